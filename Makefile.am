@@ -1,0 +1,79 @@
+# One Makefile for the whole tree, for GNU make. Each folder's local.mk adds its sources to a
+# library, and its unit tests to UNIT_TESTS: tests/unit/NAME is built from tests/unit/NAME.c.
+
+building_test = $(filter tests/%,$@)
+
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) -I$(top_srcdir)/src \
+	$(DEPS_CFLAGS) $(CURSES_CFLAGS) $(if $(building_test),$(test_cppflags))
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS) \
+	$(if $(building_test),,$(WERROR_CFLAGS))
+test_cppflags = $(CMOCKA_CFLAGS) -DTEST_DATA_DIR='"$(abs_top_srcdir)/tests/data"'
+
+ARFLAGS = cr
+LDADD = libwallprof.a libmi.a
+LIBS = @LIBS@ $(DEPS_LIBS) $(CURSES_LIBS) -lm $(if $(building_test),$(CMOCKA_LIBS))
+
+noinst_LIBRARIES = libmi.a libwallprof.a
+libmi_a_SOURCES =
+libwallprof_a_SOURCES =
+bin_PROGRAMS =
+dist_man_MANS =
+BUILT_SOURCES =
+CLEANFILES =
+UNIT_TESTS =
+check_PROGRAMS = $(UNIT_TESTS)
+
+EXTRA_PROGRAMS = demo/workers
+
+EXTRA_DIST = .ci .clang-format .clang-tidy README.md bootstrap demo/run docs tests/run \
+	tests/bench tests/cli tests/data tests/targets $(wildcard $(srcdir)/tests/unit/*.h)
+
+include mi/local.mk
+include src/base/local.mk
+include src/profile/local.mk
+include src/profile/view/local.mk
+include src/target/local.mk
+include src/symbols/local.mk
+include src/symbols/unwind/local.mk
+include src/engine/local.mk
+include src/engine/gdb/local.mk
+include src/engine/native/local.mk
+include src/engine/trace/local.mk
+include src/format/local.mk
+include src/report/local.mk
+include src/tui/local.mk
+include src/capture/local.mk
+include src/cli/local.mk
+include man/local.mk
+
+demo_workers_LDADD =
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+test_environment = WALLPROF='$(abs_top_builddir)/wallprof' CC='$(CC)' CXX='$(CXX)'
+
+# `make check ONLY='mi_parser gcore'` runs the test files whose names contain one of the words.
+all_tests = $(UNIT_TESTS) $(sort $(wildcard $(abs_top_srcdir)/tests/cli/*.bats))
+is_chosen = $(strip $(foreach word,$(ONLY),$(findstring $(word),$(notdir $(1)))))
+chosen_tests = $(foreach test,$(all_tests),$(if $(call is_chosen,$(test)),$(test)))
+
+check-local: $(check_PROGRAMS) $(bin_PROGRAMS)
+	@$(test_environment) $(srcdir)/tests/run $(if $(ONLY),$(chosen_tests),$(all_tests))
+
+# `make bench BENCH='a b'` runs tests/bench/a.bench.sh and b.bench.sh alone. GDBPMP and FLAMEGRAPH
+# say where the peers are; make hands them on from its command line or the environment.
+bench: all
+	@status=0; \
+	for script in $(foreach name,$(or $(BENCH),*),$(abs_top_srcdir)/tests/bench/$(name).bench.sh); do \
+		echo "== $$(basename "$$script" .bench.sh)"; \
+		$(test_environment) bash "$$script" || status=1; \
+	done; \
+	exit $$status
+
+demo: all demo/workers
+	@$(srcdir)/demo/run ./wallprof demo/workers
+
+# For .ci/lint, which must see each file as the compiler does.
+print-cppflags:
+	@printf '%s\n' $(DEFS) -I$(abs_top_builddir) $(DEPS_CFLAGS) $(CURSES_CFLAGS) $(test_cppflags)
+
+.PHONY: bench demo print-cppflags

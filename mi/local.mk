@@ -1,0 +1,1 @@
+# A GDB/MI client library, on libc alone.

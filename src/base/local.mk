@@ -1,0 +1,1 @@
+# Errors, allocation, buffers, atomic file output and child processes.

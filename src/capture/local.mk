@@ -1,0 +1,1 @@
+# Cores, bundles, launching a command, and remote targets.

@@ -1,0 +1,1 @@
+# Options, and one file per thing that the program does.

@@ -1,0 +1,1 @@
+# The engine that follows the scheduler through perf events.

@@ -1,0 +1,1 @@
+# The profile: the model that every source fills and every output reads.

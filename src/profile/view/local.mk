@@ -1,0 +1,1 @@
+# Views derived from a profile: filter, group, invert, diff.

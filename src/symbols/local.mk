@@ -1,0 +1,1 @@
+# Modules, and the way from an address to its names.

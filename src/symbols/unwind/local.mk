@@ -1,0 +1,1 @@
+# Unwinding a copied stack.
