@@ -1,0 +1,109 @@
+/* A connection to a gdb child that speaks MI.
+ *
+ * Nothing here blocks past its deadline, which is an absolute time on CLOCK_MONOTONIC in
+ * nanoseconds; with one that has passed, a call still takes what gdb has already said. Signal
+ * handlers do not cut a wait short. A connection belongs to one thread at a time. */
+#ifndef MI_CONNECTION_H
+#define MI_CONNECTION_H
+
+#include "mi/record.h"
+
+#include <stdarg.h>
+#include <sys/types.h>
+
+#define MI_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
+
+struct mi_connection;
+
+enum mi_status {
+    MI_OK,
+    MI_ERROR,   /* gdb answered ^error */
+    MI_TIMEOUT, /* the deadline passed; the connection is still good */
+    MI_WOKEN,   /* only from mi_pump(): the wake descriptor is readable */
+    MI_DIED,    /* gdb has ended; final */
+    MI_FAILED,  /* out of memory, a line too long, or a failed system call, which are final; or
+                   a call that broke its contract */
+};
+
+enum mi_action {
+    MI_CONTINUE,
+    MI_RETURN
+};
+
+/* Sees every record but results and prompts, in order, from within mi_wait(), mi_pump() and the
+ * calls built on them. The record lasts until it returns. It may call mi_send() and mi_discard(),
+ * but must not wait, pump or close. MI_RETURN ends a running mi_pump(); a wait ignores it, so note
+ * what happened in `context`, and look there before pumping. */
+typedef enum mi_action mi_listener(void *context, const struct mi_record *record);
+
+struct mi_options {
+    /* The whole command line, ended by NULL: {"gdb", "-nx", "--interpreter=mi3", NULL}. argv[0] is
+     * looked up on the caller's PATH. */
+    const char *const *argv;
+    /* Changes to the caller's environment, ended by NULL: "NAME=value" sets, "NAME" removes.
+     * May be NULL. */
+    const char *const *environment;
+    mi_listener *listener; /* may be NULL */
+    void *context;
+};
+
+/* The time now, for making deadlines. */
+int64_t mi_now(void);
+
+/* Starts gdb in a session of its own, with no signal blocked or ignored and none of the caller's
+ * descriptors. Commands may be sent at once. Returns NULL with errno set if it cannot be run. */
+struct mi_connection *mi_spawn(const struct mi_options *options);
+
+/* gdb's process id. It is not reaped, and so not reused, before the connection is closed. */
+pid_t mi_pid(const struct mi_connection *gdb);
+
+/* Queues a command, given as one line without token or newline, and returns its token. Never
+ * blocks. The queue is written, all in one go, by the next wait, pump or mi_flush(). Returns 0 on
+ * failure, which mi_wait() for token 0 then reports: a batch needs no checks between its sends. */
+mi_token mi_send(struct mi_connection *gdb, const char *format, ...) MI_PRINTF(2, 3);
+mi_token mi_vsend(struct mi_connection *gdb, const char *format, va_list arguments) MI_PRINTF(2, 0);
+
+/* Writes as much of the queue as gdb takes at once. For when no wait or pump follows soon. */
+void mi_flush(struct mi_connection *gdb);
+
+/* Waits for a command's result. Results are kept until waited for, in any order, even after gdb's
+ * death. After MI_TIMEOUT, wait again or discard the token; MI_OK and MI_ERROR use it up. With
+ * these two, `*result` is the record, which the caller frees; otherwise it is NULL. `result` may
+ * be NULL. */
+enum mi_status mi_wait(struct mi_connection *gdb, mi_token token, int64_t deadline,
+                       struct mi_record **result);
+
+/* Says that nobody will wait for this command's result. The command still runs. */
+void mi_discard(struct mi_connection *gdb, mi_token token);
+
+/* Sends a command and waits for it. After MI_TIMEOUT its result is discarded. */
+enum mi_status mi_call(struct mi_connection *gdb, int64_t deadline, struct mi_record **result,
+                       const char *format, ...) MI_PRINTF(4, 5);
+
+/* Like mi_call(), for a command of gdb's console, such as "info sharedlibrary", which is quoted
+ * here. With MI_OK, `*text` is what it printed, which the caller frees; otherwise it is NULL.
+ * `text` may be NULL. */
+enum mi_status mi_console(struct mi_connection *gdb, int64_t deadline, char **text,
+                          const char *format, ...) MI_PRINTF(4, 5);
+
+/* Handles whatever gdb says until the listener asks to return (MI_OK), `wake_fd` is readable
+ * (MI_WOKEN; it is not read; -1 for none), or the deadline passes (MI_TIMEOUT). */
+enum mi_status mi_pump(struct mi_connection *gdb, int64_t deadline, int wake_fd);
+
+/* Says why the last call did not return MI_OK: gdb's own message for MI_ERROR, and for MI_DIED how
+ * it ended, as in "gdb was killed by signal 11 (Segmentation fault)". Never NULL; lasts until the
+ * next call. */
+const char *mi_message(const struct mi_connection *gdb);
+
+/* The last lines that gdb wrote to its standard error, 2 kB at most, without the final newline.
+ * Never NULL; lasts until the next call. */
+const char *mi_stderr(const struct mi_connection *gdb);
+
+/* Asks gdb to exit, and kills it if it has not by the deadline. Returns false if it had to. Either
+ * way gdb is reaped and the connection freed. The listener is not called. Takes NULL. */
+bool mi_close(struct mi_connection *gdb, int64_t deadline);
+
+/* Kills gdb at once, with its process group, reaps it and frees the connection. Takes NULL. */
+void mi_kill(struct mi_connection *gdb);
+
+#endif
