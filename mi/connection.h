@@ -30,9 +30,12 @@ enum mi_action {
     MI_RETURN
 };
 
-/* Sees every record but results and prompts, in order, from within mi_wait(), mi_pump() and the
- * calls built on them. The record lasts until it returns. It may call mi_send() and mi_discard(),
- * but must not wait, pump or close. MI_RETURN ends a running mi_pump(); a wait ignores it, so note
+/* Sees every record, in order, except prompts and the results that are kept for mi_wait(). So it
+ * does see the result of a discarded command, and the ^error that gdb can send after ^running.
+ *
+ * It is called from within mi_wait(), mi_pump() and the calls built on them. The record lasts until
+ * it returns. It may call mi_send() and mi_discard(), but must not wait, pump or close. MI_RETURN
+ * ends a running mi_pump(), once the records already read are handled. A wait ignores it, so note
  * what happened in `context`, and look there before pumping. */
 typedef enum mi_action mi_listener(void *context, const struct mi_record *record);
 

@@ -1,1 +1,13 @@
 # A GDB/MI client library, on libc alone.
+libmi_a_SOURCES += \
+	mi/connection.c mi/connection.h \
+	mi/mi.h \
+	mi/parser.c mi/parser.h \
+	mi/private/buffer.c mi/private/buffer.h \
+	mi/private/channel.c mi/private/channel.h \
+	mi/private/child.c mi/private/child.h \
+	mi/private/layout.h \
+	mi/private/ledger.c mi/private/ledger.h \
+	mi/quote.c mi/quote.h \
+	mi/record.c mi/record.h \
+	mi/value.c mi/value.h
