@@ -99,8 +99,9 @@ static enum mi_status report(struct mi_connection *gdb, enum mi_status status, c
 }
 
 /* Appends a command's line to the queue. Returns NULL, or what is wrong. */
-static MI_PRINTF(3, 0) const char *append_command(struct mi_buffer *queue, mi_token token,
-                                                  const char *format, va_list arguments)
+MI_PRINTF(3, 0)
+static const char *append_command(struct mi_buffer *queue, mi_token token, const char *format,
+                                  va_list arguments)
 {
     if (!token || !mi_buffer_printf(queue, "%" PRIu64, token))
         return out_of_memory;
@@ -209,8 +210,8 @@ enum mi_status mi_call(struct mi_connection *gdb, int64_t deadline, struct mi_re
     return status;
 }
 
-static MI_PRINTF(2, 0) mi_token
-    send_to_console(struct mi_connection *gdb, const char *format, va_list arguments)
+MI_PRINTF(2, 0)
+static mi_token send_to_console(struct mi_connection *gdb, const char *format, va_list arguments)
 {
     struct mi_buffer command = {0};
     char *quoted = mi_buffer_vprintf(&command, format, arguments) ? mi_quote(command.bytes) : NULL;

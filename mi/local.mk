@@ -11,3 +11,6 @@ libmi_a_SOURCES += \
 	mi/quote.c mi/quote.h \
 	mi/record.c mi/record.h \
 	mi/value.c mi/value.h
+
+UNIT_TESTS += tests/unit/mi_connection_test tests/unit/mi_parser_test tests/unit/mi_record_test
+tests_unit_mi_parser_test_LDFLAGS = -Wl,--wrap=malloc,--wrap=realloc
