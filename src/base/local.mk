@@ -1,1 +1,19 @@
 # Errors, allocation, buffers, atomic file output and child processes.
+libwallprof_a_SOURCES += \
+	src/base/alloc.c \
+	src/base/alloc.h \
+	src/base/buffer.c \
+	src/base/buffer.h \
+	src/base/child.c \
+	src/base/child.h \
+	src/base/clock.c \
+	src/base/clock.h \
+	src/base/error.c \
+	src/base/error.h \
+	src/base/hash.c \
+	src/base/hash.h \
+	src/base/outfile.c \
+	src/base/outfile.h \
+	src/base/random.h \
+	src/base/text.c \
+	src/base/text.h

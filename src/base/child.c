@@ -1,0 +1,104 @@
+#include "base/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+static bool is_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+char *child_find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return is_program(name) ? must_strdup(name) : NULL;
+    const char *folders = getenv("PATH");
+    if (!folders)
+        folders = "/usr/local/bin:/usr/bin:/bin";
+    for (;;) {
+        int length = (int)strcspn(folders, ":");
+        char *path =
+            length ? must_format("%.*s/%s", length, folders, name) : must_format("./%s", name);
+        if (is_program(path))
+            return path;
+        free(path);
+        if (!folders[length])
+            return NULL;
+        folders += length + 1;
+    }
+}
+
+static void redirect(posix_spawn_file_actions_t *actions, int from, int to)
+{
+    if (from < 0)
+        posix_spawn_file_actions_addopen(actions, to, "/dev/null", O_RDWR, 0);
+    else if (from != to)
+        posix_spawn_file_actions_adddup2(actions, from, to);
+}
+
+pid_t child_start(const struct child_setup *setup, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    redirect(&actions, setup->input, STDIN_FILENO);
+    redirect(&actions, setup->output, STDOUT_FILENO);
+    redirect(&actions, setup->errors, STDERR_FILENO);
+
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    posix_spawnattr_init(&attributes);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    posix_spawnattr_setflags(&attributes,
+                             (short)(flags | (setup->own_session ? POSIX_SPAWN_SETSID : 0)));
+
+    pid_t child = -1;
+    int failure = posix_spawnp(&child, setup->argv[0], &actions, &attributes,
+                               (char *const *)setup->argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (!failure)
+        return child;
+    errno = failure;
+    error_errno(error, "cannot run %s", setup->argv[0]);
+    return -1;
+}
+
+bool child_wait(pid_t child, int64_t deadline, int wake_fd, int *status)
+{
+    for (int64_t step = 100 * MICROSECOND;; step = clock_earlier(step * 2, 20 * MILLISECOND)) {
+        int raw = 0;
+        pid_t ended = waitpid(child, &raw, WNOHANG);
+        if (ended == child || (ended < 0 && errno != EINTR)) {
+            *status = ended < 0 ? 127 : WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+            return true;
+        }
+        int64_t now = clock_now();
+        if (now >= deadline || clock_wait(clock_earlier(now + step, deadline), wake_fd))
+            return false;
+    }
+}
+
+int child_stop(pid_t child, int signal_number, int64_t grace)
+{
+    int status = 128 + SIGKILL;
+    kill(child, signal_number);
+    if (!child_wait(child, clock_now() + grace, -1, &status)) {
+        kill(child, SIGKILL);
+        child_wait(child, clock_now() + 5 * SECOND, -1, &status);
+    }
+    return status;
+}

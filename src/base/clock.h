@@ -1,0 +1,31 @@
+/* Time as nanoseconds on CLOCK_MONOTONIC. Every deadline is such an absolute time. */
+#ifndef WALLPROF_BASE_CLOCK_H
+#define WALLPROF_BASE_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+int64_t clock_now(void);
+
+static inline double clock_seconds(int64_t nanoseconds)
+{
+    return (double)nanoseconds / (double)SECOND;
+}
+
+static inline int64_t clock_earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Waits until the deadline, or until `fd` is readable or closed, and then returns true.
+ * With an `fd` of -1 it only sleeps. Signals do not cut the wait short. */
+bool clock_wait(int64_t deadline, int fd);
+
+/* Sleeps for a span. */
+void clock_sleep(int64_t nanoseconds);
+
+#endif

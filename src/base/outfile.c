@@ -1,0 +1,152 @@
+#include "base/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return must_strdup(".");
+    return must_strndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+const char *path_leaf(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+static bool is_stdout(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+static void forget(struct outfile *file)
+{
+    free(file->path);
+    free(file->temporary);
+    *file = (struct outfile){0};
+}
+
+/* Returns the descriptor of a new file beside the destination, or -1 with errno set. */
+static int create_temporary(struct outfile *file, mode_t mode)
+{
+    struct stat old;
+    if (stat(file->path, &old) == 0) {
+        if (S_ISDIR(old.st_mode)) {
+            errno = EISDIR;
+            return -1;
+        }
+        /* rename() would go round a file's write protection. */
+        if (access(file->path, W_OK) != 0)
+            return -1;
+        mode &= old.st_mode;
+    } else if (errno != ENOENT || !*path_leaf(file->path)) {
+        return -1;
+    }
+    char *folder = path_folder(file->path);
+    unsigned long long unique = hash_mix((uint64_t)getpid() << 32, (uint64_t)clock_now());
+    file->temporary = must_format("%s/.wallprof-%016llx", folder, unique);
+    free(folder);
+    return open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+bool outfile_open(struct outfile *file, const char *path, mode_t mode, struct error *error)
+{
+    *file = (struct outfile){0};
+    if (is_stdout(path)) {
+        file->path = must_strdup("standard output");
+        file->stream = stdout;
+        return true;
+    }
+    /* stat() goes first, as it obeys the kernel's guard against links planted in /tmp. */
+    struct stat status;
+    char resolved[PATH_MAX];
+    bool follow = stat(path, &status) == 0 && S_ISREG(status.st_mode) && realpath(path, resolved);
+    file->path = must_strdup(follow ? resolved : path);
+
+    int fd = is_stream(path) ? open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY)
+                             : create_temporary(file, mode);
+    if (fd >= 0 && (file->stream = fdopen(fd, "w")))
+        return true;
+    error_errno(error, "cannot write %s", path);
+    if (fd >= 0)
+        close(fd);
+    outfile_discard(file);
+    return false;
+}
+
+bool outfile_check(const char *path, struct error *error)
+{
+    /* Opening a named pipe would wait for its reader, and closing it would send that away. */
+    if (is_stdout(path))
+        return true;
+    if (is_stream(path))
+        return access(path, W_OK) == 0 || error_errno(error, "cannot write %s", path);
+
+    struct outfile file;
+    if (!outfile_open(&file, path, 0600, error))
+        return false;
+    bool has_room = fputc('\n', file.stream) != EOF && fflush(file.stream) == 0;
+    if (!has_room)
+        error_errno(error, "cannot write %s", path);
+    outfile_discard(&file);
+    return has_room;
+}
+
+static bool flush(FILE *stream)
+{
+    /* A failed write drops the buffer, so that the flush succeeds and errno is all that is left. */
+    int earlier = errno;
+    if (fflush(stream) != 0)
+        return errno == EPIPE;
+    errno = earlier ? earlier : EIO;
+    return !ferror(stream) || errno == EPIPE;
+}
+
+bool outfile_commit(struct outfile *file, struct error *error)
+{
+    bool written = flush(file->stream);
+    if (written && file->temporary) {
+        written = (fsync(fileno(file->stream)) == 0 || errno == EINVAL) &&
+                  rename(file->temporary, file->path) == 0;
+    }
+    if (written) {
+        free(file->temporary);
+        file->temporary = NULL;
+    } else {
+        error_errno(error, "cannot write %s", file->path);
+    }
+    outfile_discard(file);
+    return written;
+}
+
+void outfile_discard(struct outfile *file)
+{
+    if (file->stream && file->stream != stdout)
+        fclose(file->stream);
+    if (file->stream && file->temporary)
+        unlink(file->temporary);
+    forget(file);
+}

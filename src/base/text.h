@@ -1,0 +1,34 @@
+/* Small text helpers. Names come from strangers: they may hold any byte but NUL. */
+#ifndef WALLPROF_BASE_TEXT_H
+#define WALLPROF_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Decodes one UTF-8 character. Returns its length, or 0 if the bytes are not valid UTF-8. */
+size_t utf8_decode(const char *bytes, size_t length, uint32_t *code_point);
+
+/* Appends valid UTF-8 that is safe on a terminal and stays on one line: the bytes of control
+ * characters, and invalid bytes, become \xNN. Applying it twice changes nothing more. */
+void text_append_printable(struct buffer *out, const char *bytes, size_t length);
+
+/* A figure with its unit, returned by value so that it can stand among printf's arguments. */
+struct quantity {
+    char text[32];
+};
+
+/* "85 us", "12.3 ms", "4.20 s" */
+struct quantity text_duration(double seconds);
+/* "512 B", "1.5 GiB" */
+struct quantity text_size(uint64_t bytes);
+
+/* "" for 1, else "s". */
+const char *text_plural(uint64_t count);
+
+#endif
