@@ -1,0 +1,83 @@
+#include "profile/calltree.h"
+
+#include <stdlib.h>
+
+void calltree_init(struct calltree *tree, const struct profile *profile, bool inverted)
+{
+    *tree = (struct calltree){.profile = profile, .inverted = inverted};
+    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, (struct call_node){0});
+}
+
+void calltree_free(struct calltree *tree)
+{
+    free(tree->nodes);
+    free(tree->scratch.frames);
+    id_index_free(&tree->index);
+    int_map_free(&tree->ends);
+}
+
+static node_id child_for(struct calltree *tree, node_id parent, frame_id frame)
+{
+    string_id name = tree->profile->frames[frame].name;
+    uint64_t hash = hash_mix(0, (uint64_t)parent << 32 | name);
+    struct id_search search = id_index_search(&tree->index, hash);
+    for (node_id id; (id = id_index_next(&tree->index, &search));)
+        if (tree->nodes[id].parent == parent && tree->nodes[id].name == name)
+            return id;
+    node_id id = (node_id)tree->count;
+    struct call_node node = {.parent = parent, .name = name, .frame = frame};
+    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
+    id_index_add(&tree->index, hash, id);
+    return id;
+}
+
+static node_id make_path(struct calltree *tree, stack_id stack)
+{
+    struct frame_list *list = &tree->scratch;
+    profile_unfold(tree->profile, stack, list);
+    node_id node = 0;
+    for (size_t i = 0; i < list->count; i++)
+        node = child_for(tree, node, list->frames[tree->inverted ? list->count - 1 - i : i]);
+    return node;
+}
+
+node_id calltree_add_stack(struct calltree *tree, stack_id stack, double weight)
+{
+    uint64_t *end = int_map_slot(&tree->ends, stack);
+    if (!*end)
+        *end = make_path(tree, stack);
+    tree->nodes[*end].self += weight;
+    return (node_id)*end;
+}
+
+void calltree_add_thread(struct calltree *tree, const struct thread *thread)
+{
+    for (size_t i = 0; i < thread->run_count; i++)
+        calltree_add_stack(tree, thread->runs[i].activity.stack, thread->runs[i].weight);
+}
+
+void calltree_finish(struct calltree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++) {
+        tree->nodes[i].total = tree->nodes[i].self;
+        tree->nodes[i].first_child = 0;
+    }
+    for (node_id id = (node_id)tree->count - 1; id; id--) {
+        struct call_node *node = &tree->nodes[id];
+        struct call_node *parent = &tree->nodes[node->parent];
+        parent->total += node->total;
+        node->next_sibling = parent->first_child;
+        parent->first_child = id;
+    }
+}
+
+node_id calltree_next(const struct calltree *tree, node_id node, bool descend, size_t *depth)
+{
+    if (descend && tree->nodes[node].first_child) {
+        ++*depth;
+        return tree->nodes[node].first_child;
+    }
+    for (; node && !tree->nodes[node].next_sibling; node = tree->nodes[node].parent)
+        --*depth;
+    return tree->nodes[node].next_sibling;
+}

@@ -1,0 +1,44 @@
+/* Stacks merged by function name into a tree. */
+#ifndef WALLPROF_PROFILE_CALLTREE_H
+#define WALLPROF_PROFILE_CALLTREE_H
+
+#include "profile/profile.h"
+
+typedef uint32_t node_id;
+
+/* A parent's id is lower than its children's. Siblings have distinct names. */
+struct call_node {
+    node_id parent, first_child, next_sibling; /* 0 for none, or for the root */
+    string_id name;
+    frame_id frame; /* the first frame that was merged here */
+    double self;    /* the weight of the stacks that end here */
+    double total;   /* with that of all below */
+};
+
+/* Node 0 is the nameless root; empty stacks count as its `self`. */
+struct calltree {
+    const struct profile *profile;
+    bool inverted; /* innermost frames are next to the root */
+    struct call_node *nodes;
+    size_t count, capacity;
+    struct id_index index;
+    struct int_map ends; /* from a stack to the node where it ends */
+    struct frame_list scratch;
+};
+
+void calltree_init(struct calltree *tree, const struct profile *profile, bool inverted);
+void calltree_free(struct calltree *tree);
+
+/* Returns the node where the stack ends. A weight of 0 only makes the path. */
+node_id calltree_add_stack(struct calltree *tree, stack_id stack, double weight);
+void calltree_add_thread(struct calltree *tree, const struct thread *thread);
+
+/* Sums the totals, and links each node's children in order of first appearance. Call it after
+ * the last addition. */
+void calltree_finish(struct calltree *tree);
+
+/* Walks a finished tree, parents first: returns the node after `node`, or 0 at the end, and
+ * keeps `*depth` up to date. With `descend` false it skips what is below `node`. */
+node_id calltree_next(const struct calltree *tree, node_id node, bool descend, size_t *depth);
+
+#endif

@@ -1,0 +1,126 @@
+#include "profile/copy.h"
+
+#include <stdlib.h>
+
+void copy_begin(struct profile_copy *copy, const struct profile *from, struct profile *to)
+{
+    *copy = (struct profile_copy){
+        .from = from,
+        .to = to,
+        .frames = must_calloc(from->frame_count, sizeof *copy->frames),
+        .stacks = must_calloc(from->stack_count, sizeof *copy->stacks),
+    };
+    copy->frames[0] = copy->stacks[0] = 1;
+}
+
+void copy_end(struct profile_copy *copy)
+{
+    free(copy->frames);
+    free(copy->stacks);
+    free(copy->pending);
+}
+
+string_id copy_string(struct profile_copy *copy, string_id string)
+{
+    const struct string_entry *entry = &copy->from->strings.entries[string];
+    return strings_intern(&copy->to->strings, entry->text, entry->length);
+}
+
+module_id copy_module(struct profile_copy *copy, module_id module)
+{
+    if (!module)
+        return 0;
+    struct module moved = copy->from->modules[module];
+    moved.path = copy_string(copy, moved.path);
+    moved.build_id = copy_string(copy, moved.build_id);
+    return profile_module(copy->to, &moved);
+}
+
+frame_id copy_frame(struct profile_copy *copy, frame_id frame)
+{
+    if (!copy->frames[frame]) {
+        struct frame moved = copy->from->frames[frame];
+        moved.name = copy_string(copy, moved.name);
+        moved.file = copy_string(copy, moved.file);
+        moved.module = copy_module(copy, moved.module);
+        copy->frames[frame] = profile_frame(copy->to, &moved) + 1;
+    }
+    return copy->frames[frame] - 1;
+}
+
+stack_id copy_stack(struct profile_copy *copy, stack_id stack)
+{
+    size_t pending = 0;
+    for (; !copy->stacks[stack]; stack = copy->from->stacks[stack].parent)
+        ARRAY_PUSH(copy->pending, pending, copy->pending_capacity, stack);
+
+    stack_id moved = copy->stacks[stack] - 1;
+    while (pending) {
+        stack = copy->pending[--pending];
+        frame_id frame = copy->from->stacks[stack].frame;
+        moved = copy->rewrite ? copy->rewrite(copy, moved, frame)
+                              : profile_stack(copy->to, moved, copy_frame(copy, frame));
+        copy->stacks[stack] = moved + 1;
+    }
+    return moved;
+}
+
+struct activity copy_activity(struct profile_copy *copy, const struct activity *activity)
+{
+    struct activity moved = *activity;
+    moved.stack = copy_stack(copy, activity->stack);
+    moved.kernel = copy_stack(copy, activity->kernel);
+    moved.waker = copy_stack(copy, activity->waker);
+    moved.syscall = copy_string(copy, activity->syscall);
+    return moved;
+}
+
+void copy_header(struct profile_copy *copy)
+{
+    const struct profile *from = copy->from;
+    struct metadata *meta = &copy->to->meta;
+    copy->to->unit = from->unit;
+    *meta = from->meta;
+    string_id *texts[] = {&meta->process, &meta->command, &meta->host,    &meta->kernel,
+                          &meta->machine, &meta->engine,  &meta->recorder};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = copy_string(copy, *texts[i]);
+    for (size_t i = 0; i < from->note_count; i++)
+        profile_note(copy->to, "%s", profile_text(from, from->notes[i]));
+    for (module_id module = 1; module < from->module_count; module++)
+        copy_module(copy, module);
+}
+
+size_t copy_thread(struct profile_copy *copy, const struct thread *thread)
+{
+    size_t index = profile_add_thread(copy->to, profile_text(copy->from, thread->name), thread->pid,
+                                      thread->tid);
+    copy->to->threads[index].number = thread->number;
+    copy->to->threads[index].members = thread->members;
+    return index;
+}
+
+void copy_all_threads(struct profile_copy *copy)
+{
+    for (size_t t = 0; t < copy->from->thread_count; t++) {
+        const struct thread *thread = &copy->from->threads[t];
+        size_t index = copy_thread(copy, thread);
+        for (size_t i = 0; i < thread->run_count; i++) {
+            struct run run = thread->runs[i];
+            run.activity = copy_activity(copy, &run.activity);
+            profile_add_run(copy->to, index, &run);
+        }
+    }
+}
+
+struct profile *profile_rewrite(const struct profile *from, frame_rewriter *rewrite, void *context)
+{
+    struct profile_copy copy;
+    copy_begin(&copy, from, profile_new(from->traits));
+    copy.rewrite = rewrite;
+    copy.context = context;
+    copy_header(&copy);
+    copy_all_threads(&copy);
+    copy_end(&copy);
+    return copy.to;
+}

@@ -1,0 +1,236 @@
+#include "profile/profile.h"
+
+#include <stdlib.h>
+
+struct profile *profile_new(uint32_t traits)
+{
+    struct profile *profile = must_calloc(1, sizeof *profile);
+    profile->traits = traits;
+    strings_init(&profile->strings);
+    ARRAY_PUSH(profile->modules, profile->module_count, profile->module_capacity,
+               (struct module){0});
+    ARRAY_PUSH(profile->frames, profile->frame_count, profile->frame_capacity, (struct frame){0});
+    ARRAY_PUSH(profile->stacks, profile->stack_count, profile->stack_capacity, (struct stack){0});
+    return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        free(profile->threads[i].runs);
+    free(profile->threads);
+    free(profile->stacks);
+    free(profile->frames);
+    free(profile->modules);
+    free(profile->notes);
+    strings_free(&profile->strings);
+    id_index_free(&profile->module_index);
+    id_index_free(&profile->frame_index);
+    id_index_free(&profile->stack_index);
+    id_index_free(&profile->run_index);
+    free(profile);
+}
+
+static uint64_t pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+module_id profile_module(struct profile *profile, const struct module *module)
+{
+    uint64_t hash = hash_mix(0, pair(module->path, module->build_id));
+    struct id_search search = id_index_search(&profile->module_index, hash);
+    for (module_id id; (id = id_index_next(&profile->module_index, &search));) {
+        const struct module *known = &profile->modules[id];
+        if (known->path == module->path && known->build_id == module->build_id)
+            return id;
+    }
+    module_id id = (module_id)profile->module_count;
+    struct module copy = *module;
+    ARRAY_PUSH(profile->modules, profile->module_count, profile->module_capacity, copy);
+    id_index_add(&profile->module_index, hash, id);
+    return id;
+}
+
+static bool same_frame(const struct frame *a, const struct frame *b)
+{
+    return a->name == b->name && a->address == b->address && a->module == b->module &&
+           a->file == b->file && a->line == b->line && a->flags == b->flags;
+}
+
+frame_id profile_frame(struct profile *profile, const struct frame *frame)
+{
+    uint64_t hash = hash_mix(0, pair(frame->name, frame->module));
+    hash = hash_mix(hash_mix(hash, frame->address), pair(frame->file, frame->line));
+    struct id_search search = id_index_search(&profile->frame_index, hash);
+    for (frame_id id; (id = id_index_next(&profile->frame_index, &search));)
+        if (same_frame(&profile->frames[id], frame))
+            return id;
+    frame_id id = (frame_id)profile->frame_count;
+    struct frame copy = *frame;
+    ARRAY_PUSH(profile->frames, profile->frame_count, profile->frame_capacity, copy);
+    id_index_add(&profile->frame_index, hash, id);
+    return id;
+}
+
+frame_id profile_named_frame(struct profile *profile, const char *name)
+{
+    return profile_frame(profile, &(struct frame){.name = profile_intern(profile, name)});
+}
+
+stack_id profile_stack(struct profile *profile, stack_id parent, frame_id frame)
+{
+    uint64_t hash = hash_mix(0, pair(parent, frame));
+    struct id_search search = id_index_search(&profile->stack_index, hash);
+    for (stack_id id; (id = id_index_next(&profile->stack_index, &search));)
+        if (profile->stacks[id].parent == parent && profile->stacks[id].frame == frame)
+            return id;
+    stack_id id = (stack_id)profile->stack_count;
+    struct stack stack = {.parent = parent, .frame = frame};
+    ARRAY_PUSH(profile->stacks, profile->stack_count, profile->stack_capacity, stack);
+    id_index_add(&profile->stack_index, hash, id);
+    return id;
+}
+
+size_t profile_add_thread(struct profile *profile, const char *name, int32_t pid, int32_t tid)
+{
+    struct thread thread = {
+        .name = profile_intern(profile, name),
+        .number = (uint32_t)profile->thread_count + 1,
+        .pid = pid,
+        .tid = tid,
+        .members = 1,
+    };
+    ARRAY_PUSH(profile->threads, profile->thread_count, profile->thread_capacity, thread);
+    return profile->thread_count - 1;
+}
+
+static bool same_activity(const struct activity *a, const struct activity *b)
+{
+    return a->stack == b->stack && a->state == b->state && a->kernel == b->kernel &&
+           a->waker == b->waker && a->syscall == b->syscall;
+}
+
+static void add_timed_run(struct thread *thread, struct run run)
+{
+    struct run *last = thread->run_count ? &thread->runs[thread->run_count - 1] : NULL;
+    if (last && last->start + last->duration == run.start &&
+        same_activity(&last->activity, &run.activity)) {
+        last->duration += run.duration;
+        last->weight += run.weight;
+    } else {
+        ARRAY_PUSH(thread->runs, thread->run_count, thread->run_capacity, run);
+    }
+}
+
+/* The index holds places in a thread's list, plus 1. One that belongs to another thread is
+ * harmless: it is out of range or fails the comparison, or else it is right here too. */
+static void add_untimed_run(struct profile *profile, size_t thread_index, struct run run)
+{
+    struct thread *thread = &profile->threads[thread_index];
+    const struct activity *activity = &run.activity;
+    uint64_t hash = hash_mix(hash_mix(0, thread_index), pair(activity->stack, activity->state));
+    hash = hash_mix(hash, pair(activity->kernel, activity->waker));
+    hash = hash_mix(hash, activity->syscall);
+
+    struct id_search search = id_index_search(&profile->run_index, hash);
+    for (uint32_t id; (id = id_index_next(&profile->run_index, &search));) {
+        if (id <= thread->run_count && same_activity(&thread->runs[id - 1].activity, activity)) {
+            thread->runs[id - 1].weight += run.weight;
+            return;
+        }
+    }
+    run.start = run.duration = 0;
+    ARRAY_PUSH(thread->runs, thread->run_count, thread->run_capacity, run);
+    id_index_add(&profile->run_index, hash, (uint32_t)thread->run_count);
+}
+
+void profile_add_run(struct profile *profile, size_t thread, const struct run *run)
+{
+    if (!(run->weight > 0))
+        return;
+    if (profile->traits & HAS_TIMES)
+        add_timed_run(&profile->threads[thread], *run);
+    else
+        add_untimed_run(profile, thread, *run);
+}
+
+void profile_forget_times(struct profile *profile)
+{
+    if (!(profile->traits & HAS_TIMES))
+        return;
+    profile->traits &= ~(uint32_t)HAS_TIMES;
+    for (size_t t = 0; t < profile->thread_count; t++) {
+        struct thread *thread = &profile->threads[t];
+        struct thread timed = *thread;
+        thread->runs = NULL;
+        thread->run_count = thread->run_capacity = 0;
+        for (size_t i = 0; i < timed.run_count; i++)
+            add_untimed_run(profile, t, timed.runs[i]);
+        free(timed.runs);
+    }
+}
+
+void profile_note(struct profile *profile, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = must_vformat(format, args);
+    va_end(args);
+    string_id note = profile_intern(profile, text);
+    free(text);
+
+    for (size_t i = 0; i < profile->note_count; i++)
+        if (profile->notes[i] == note)
+            return;
+    ARRAY_PUSH(profile->notes, profile->note_count, profile->note_capacity, note);
+}
+
+void profile_unfold(const struct profile *profile, stack_id stack, struct frame_list *list)
+{
+    list->count = 0;
+    for (; stack; stack = profile->stacks[stack].parent)
+        ARRAY_PUSH(list->frames, list->count, list->capacity, profile->stacks[stack].frame);
+    for (size_t i = 0; i < list->count / 2; i++) {
+        frame_id inner = list->frames[i];
+        list->frames[i] = list->frames[list->count - 1 - i];
+        list->frames[list->count - 1 - i] = inner;
+    }
+}
+
+double thread_weight(const struct thread *thread)
+{
+    double weight = 0;
+    for (size_t i = 0; i < thread->run_count; i++)
+        weight += thread->runs[i].weight;
+    return weight;
+}
+
+double profile_weight(const struct profile *profile)
+{
+    double weight = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        weight += thread_weight(&profile->threads[i]);
+    return weight;
+}
+
+const char *thread_state_name(enum thread_state state)
+{
+    static const char *const names[STATE_COUNT] = {
+        [STATE_UNKNOWN] = "unknown",   [STATE_RUNNING] = "running", [STATE_RUNNABLE] = "runnable",
+        [STATE_SLEEPING] = "sleeping", [STATE_DISK] = "disk",       [STATE_STOPPED] = "stopped",
+    };
+    return names[state];
+}
+
+const char *weight_unit_name(enum weight_unit unit)
+{
+    static const char *const names[] = {
+        [UNIT_SAMPLES] = "samples",
+        [UNIT_MICROSECONDS] = "microseconds",
+        [UNIT_EVENTS] = "events",
+    };
+    return names[unit];
+}

@@ -1,0 +1,204 @@
+/* The model that every engine and reader fills, and every view and writer reads.
+ *
+ * Strings, modules, frames and stacks are interned: equal things have equal ids. Id 0 of each
+ * table means "none" and always exists. Tables only grow, so an id stays valid for the life of
+ * its profile, but a pointer into a table only until the next addition. */
+#ifndef WALLPROF_PROFILE_PROFILE_H
+#define WALLPROF_PROFILE_PROFILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+#include "profile/string_table.h"
+
+typedef uint32_t module_id;
+typedef uint32_t frame_id;
+typedef uint32_t stack_id;
+
+/* The outermost frame of a stack whose real outer end is missing. */
+#define FRAME_NAME_CUT "[stack cut]"
+/* The name of a frame that another tool could not name. */
+#define FRAME_NAME_UNKNOWN "???"
+
+/* An executable or library. */
+struct module {
+    string_id path;
+    string_id build_id;          /* lower-case hex */
+    uint64_t start, end, offset; /* its code's first mapping, and the file offset there; or 0 */
+};
+
+enum frame_flag {
+    FRAME_INLINED = 1 << 0, /* inlined into its parent, and at the same address */
+    FRAME_KERNEL = 1 << 1,
+    FRAME_UNNAMED = 1 << 2, /* no symbol was found: the name is made from the address */
+};
+
+struct frame {
+    string_id name; /* 0 only in a recording whose addresses are not named yet */
+    string_id file;
+    uint32_t line;
+    module_id module;
+    /* As the module's ELF file counts addresses, or the process if there is no module; 0 if
+     * unknown. In a caller it is the return address less 1, and so lies within the call. */
+    uint64_t address;
+    uint32_t flags;
+};
+
+/* A stack is its innermost frame and the stack of the callers, whose id is always lower. */
+struct stack {
+    stack_id parent;
+    frame_id frame;
+};
+
+enum thread_state {
+    STATE_UNKNOWN,
+    STATE_RUNNING,
+    STATE_RUNNABLE, /* waiting for a CPU; sampling cannot tell it from running */
+    STATE_SLEEPING,
+    STATE_DISK,    /* uninterruptible wait */
+    STATE_STOPPED, /* by job control */
+    STATE_COUNT,
+};
+
+/* What a thread was doing. Whatever is not known is 0. */
+struct activity {
+    stack_id stack;
+    stack_id kernel; /* the kernel's frames, or the wait channel alone */
+    stack_id waker;  /* who ended this wait: the waking thread's name, then its frames */
+    string_id syscall;
+    enum thread_state state;
+};
+
+/* A stretch in which a thread's activity did not change. */
+struct run {
+    struct activity activity;
+    int64_t start;    /* microseconds since the profile began; 0 if it has no times */
+    int64_t duration; /* likewise */
+    double weight;    /* in the profile's unit; above 0 */
+};
+
+struct thread {
+    string_id name;
+    uint32_t number;  /* from 1, in order of appearance, as gdb counts */
+    int32_t pid, tid; /* or 0 */
+    uint32_t members; /* threads merged into this one; 1 for a real thread */
+    /* With times, a real thread's runs are in order and do not overlap. Without, each activity
+     * has one run. A thread that was left out of a recording has none. */
+    struct run *runs;
+    size_t run_count, run_capacity;
+};
+
+enum weight_unit {
+    UNIT_SAMPLES,
+    UNIT_MICROSECONDS,
+    UNIT_EVENTS, /* some other count, such as cycles */
+};
+
+/* What a profile knows; imported ones lack much. */
+enum profile_trait {
+    HAS_THREADS = 1 << 0, /* else one nameless thread holds all stacks */
+    HAS_TIMES = 1 << 1,
+    HAS_STATES = 1 << 2,
+    HAS_KERNEL = 1 << 3,
+    HAS_WAKERS = 1 << 4,
+    ON_CPU_ONLY = 1 << 5, /* a CPU profile: waiting is missing, so it is not wall time */
+};
+
+/* The stops that a recording caused. */
+struct pauses {
+    uint64_t count;
+    int64_t total, longest; /* microseconds */
+};
+
+/* Whatever is not known is 0. */
+struct metadata {
+    string_id process; /* the target's name */
+    string_id command; /* its command line */
+    string_id host, kernel, machine;
+    string_id engine;   /* or the format that it was imported from */
+    string_id recorder; /* "wallprof VERSION" */
+    int32_t pid;
+    int64_t started;  /* microseconds since 1970 */
+    int64_t duration; /* microseconds */
+    uint64_t rounds;  /* times that the threads were sampled */
+    struct pauses pauses;
+};
+
+struct profile {
+    enum weight_unit unit;
+    uint32_t traits;
+    struct metadata meta;
+    string_id *notes; /* what was lost, cut short or distorted; a sentence each */
+    size_t note_count, note_capacity;
+
+    struct string_table strings;
+    struct module *modules;
+    size_t module_count, module_capacity;
+    struct frame *frames;
+    size_t frame_count, frame_capacity;
+    struct stack *stacks;
+    size_t stack_count, stack_capacity;
+    struct thread *threads; /* from index 0 */
+    size_t thread_count, thread_capacity;
+
+    struct id_index module_index, frame_index, stack_index, run_index;
+};
+
+/* Set `traits` before adding runs: HAS_TIMES decides how they are kept. */
+NEVER_NULL struct profile *profile_new(uint32_t traits);
+/* Accepts NULL. */
+void profile_free(struct profile *profile);
+
+static inline string_id profile_intern(struct profile *profile, const char *text)
+{
+    return strings_intern_text(&profile->strings, text);
+}
+
+/* "" for id 0. Valid for the life of the profile. */
+static inline const char *profile_text(const struct profile *profile, string_id id)
+{
+    return strings_text(&profile->strings, id);
+}
+
+/* Modules with the same path and build id are one; the first mapping given is kept. */
+module_id profile_module(struct profile *profile, const struct module *module);
+frame_id profile_frame(struct profile *profile, const struct frame *frame);
+/* A frame of which only the name is known. */
+frame_id profile_named_frame(struct profile *profile, const char *name);
+/* The stack in which `parent` calls `frame`. */
+stack_id profile_stack(struct profile *profile, stack_id parent, frame_id frame);
+
+/* Appends a thread, numbered by its place, and returns its index. */
+size_t profile_add_thread(struct profile *profile, const char *name, int32_t pid, int32_t tid);
+
+/* With times, extends the thread's last run if this one continues it. Without, adds the weight
+ * to the run of that activity. A run without weight is ignored. */
+void profile_add_run(struct profile *profile, size_t thread, const struct run *run);
+
+/* Drops HAS_TIMES, and merges each thread's runs by activity. */
+void profile_forget_times(struct profile *profile);
+
+/* Adds a note, unless it is there already. */
+void profile_note(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Scratch space for profile_unfold(). Starts as {0}; the caller frees `frames`. */
+struct frame_list {
+    frame_id *frames;
+    size_t count, capacity;
+};
+
+/* Replaces the list's contents with the stack's frames, outermost first. */
+void profile_unfold(const struct profile *profile, stack_id stack, struct frame_list *list);
+
+double thread_weight(const struct thread *thread);
+double profile_weight(const struct profile *profile);
+
+/* "running", "sleeping" and so on. These words are part of the file formats. */
+const char *thread_state_name(enum thread_state state);
+/* "samples", "microseconds" or "events". Likewise. */
+const char *weight_unit_name(enum weight_unit unit);
+
+#endif

@@ -1,0 +1,15 @@
+/* -m and -x, for recording and for viewing alike. */
+#ifndef WALLPROF_PROFILE_THREAD_FILTER_H
+#define WALLPROF_PROFILE_THREAD_FILTER_H
+
+#include <stdbool.h>
+
+/* Each is a comma-separated list of substrings of thread names, or NULL. */
+struct thread_filter {
+    const char *match;
+    const char *exclude;
+};
+
+bool thread_filter_accepts(const struct thread_filter *filter, const char *name);
+
+#endif

@@ -1,0 +1,38 @@
+/* A profile as the user asked to see it. Reports, writers and the viewer all start from one. */
+#ifndef WALLPROF_PROFILE_VIEW_VIEW_H
+#define WALLPROF_PROFILE_VIEW_VIEW_H
+
+#include "base/error.h"
+#include "profile/profile.h"
+#include "profile/thread_filter.h"
+
+/* {0} changes nothing. The strings belong to the caller. */
+struct view_options {
+    struct thread_filter threads;
+    bool on_cpu, off_cpu;
+    double from, to;            /* seconds since the start; 0 for no limit */
+    const char *focus, *ignore; /* extended regular expressions on function names, or NULL */
+    bool group, hide_idle;
+    bool short_names, lines;
+    bool kernel, wakers;
+    /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
+    bool invert;
+};
+
+struct view {
+    struct view_options options;
+    const struct profile *profile; /* with the options applied */
+    const struct profile *base;    /* what --diff compares with, likewise; or NULL */
+    size_t idle_threads;           /* how many `hide_idle` left out */
+};
+
+/* Finds what is wrong with the options whatever the profile, such as a bad expression. */
+bool view_check_options(const struct view_options *options, struct error *error);
+
+/* Fails, saying so, if the options need what a profile lacks. `base` may be NULL. The profiles
+ * must outlive the view, which the caller closes. */
+bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
+               const struct view_options *options, struct error *error);
+void view_close(struct view *view);
+
+#endif
