@@ -1,1 +1,8 @@
 # What /proc says of a process, and why an attach would fail.
+libwallprof_a_SOURCES += \
+	src/target/access.c \
+	src/target/access.h \
+	src/target/process.c \
+	src/target/process.h \
+	src/target/thread.c \
+	src/target/thread.h

@@ -1,0 +1,136 @@
+#include "engine/collector.h"
+
+#include "base/clock.h"
+
+void collector_init(struct collector *collector, pid_t pid, struct space *space,
+                    const struct thread_filter *filter, size_t max_depth)
+{
+    *collector = (struct collector){
+        .profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES),
+        .space = space,
+        .filter = *filter,
+        .max_depth = max_depth,
+        .origin = clock_now(),
+    };
+    collector->profile->meta.pid = pid;
+}
+
+void collector_free(struct collector *collector)
+{
+    profile_free(collector->profile);
+    space_close(collector->space);
+    int_map_free(&collector->threads);
+    int_map_free(&collector->modules);
+}
+
+void collector_begin_round(struct collector *collector, int64_t now)
+{
+    int64_t end = (now - collector->origin) / MICROSECOND;
+    collector->round_start = collector->round_end;
+    collector->round_end = end > collector->round_start ? end : collector->round_start + 1;
+}
+
+size_t collector_thread(struct collector *collector, pid_t tid, const char *name)
+{
+    struct profile *profile = collector->profile;
+    uint64_t *known = int_map_slot(&collector->threads, (uint64_t)tid);
+    if (!*known)
+        *known = profile_add_thread(profile, name, profile->meta.pid, tid) + 1;
+    size_t index = (size_t)*known - 1;
+    /* Samples stay under a name that -m and -x accept, or those options would hide them later. */
+    if (collector_wants(collector, name) || !profile->threads[index].run_count)
+        profile->threads[index].name = profile_intern(profile, name);
+    return index;
+}
+
+void collector_retire_thread(struct collector *collector, pid_t tid)
+{
+    uint64_t *known = int_map_find(&collector->threads, (uint64_t)tid);
+    if (known)
+        *known = 0;
+}
+
+bool collector_wants(const struct collector *collector, const char *name)
+{
+    return thread_filter_accepts(&collector->filter, name);
+}
+
+static module_id module_of(struct collector *collector, const struct region *region)
+{
+    uint64_t *known = int_map_slot(&collector->modules, (uintptr_t)region->image);
+    if (!*known) {
+        struct module module = {
+            .path = profile_intern(collector->profile, region->image->path),
+            .build_id = profile_intern(collector->profile, region->image->build_id),
+            .start = region->start,
+            .end = region->end,
+            .offset = region->offset,
+        };
+        *known = profile_module(collector->profile, &module);
+    }
+    return (module_id)*known;
+}
+
+static frame_id frame_at(struct collector *collector, uint64_t address)
+{
+    struct frame frame = {.address = address};
+    const struct region *region = collector->space ? space_find(collector->space, address) : NULL;
+    if (region && region->image) {
+        frame.module = module_of(collector, region);
+        frame.address -= region->bias;
+    }
+    return profile_frame(collector->profile, &frame);
+}
+
+stack_id collector_stack(struct collector *collector, const uint64_t *addresses, size_t count,
+                         bool whole)
+{
+    struct profile *profile = collector->profile;
+    bool cut = !whole || count == 0 || count > collector->max_depth;
+    if (count > collector->max_depth)
+        count = collector->max_depth;
+
+    stack_id stack =
+        cut ? profile_stack(profile, 0, profile_named_frame(profile, FRAME_NAME_CUT)) : 0;
+    while (count > 0)
+        stack = profile_stack(profile, stack, frame_at(collector, addresses[--count]));
+    return stack;
+}
+
+void collector_sample(struct collector *collector, size_t thread, const struct activity *activity)
+{
+    struct run run = {
+        .activity = *activity,
+        .start = collector->round_start,
+        .duration = collector->round_end - collector->round_start,
+        .weight = 1,
+    };
+    profile_add_run(collector->profile, thread, &run);
+}
+
+void collector_pause(struct collector *collector, int64_t length)
+{
+    struct pauses *pauses = &collector->profile->meta.pauses;
+    collector->paused += length;
+    pauses->count++;
+    pauses->total = collector->paused / MICROSECOND;
+    if (length / MICROSECOND > pauses->longest)
+        pauses->longest = length / MICROSECOND;
+}
+
+enum thread_state state_of_letter(char letter)
+{
+    switch (letter) {
+    case 'R':
+        return STATE_RUNNING;
+    case 'S':
+    case 'I':
+        return STATE_SLEEPING;
+    case 'D':
+        return STATE_DISK;
+    case 'T':
+        return STATE_STOPPED;
+    default:
+        return STATE_UNKNOWN;
+    }
+}

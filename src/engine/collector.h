@@ -1,0 +1,56 @@
+/* Takes what an engine saw, and builds from it a profile of addresses without names. */
+#ifndef WALLPROF_ENGINE_COLLECTOR_H
+#define WALLPROF_ENGINE_COLLECTOR_H
+
+#include "profile/profile.h"
+#include "profile/thread_filter.h"
+#include "symbols/space.h"
+
+/* Engines may read all of this, and add to `profile` directly: traits, notes, kernel frames, or
+ * runs with weights of their own. */
+struct collector {
+    struct profile *profile;
+    struct space *space; /* NULL if the target is on another machine */
+    struct thread_filter filter;
+    size_t max_depth;
+
+    int64_t origin; /* the clock_now() that is time 0 of the profile */
+    /* The span that this round's samples stand for, in microseconds since `origin`. */
+    int64_t round_start, round_end;
+    int64_t paused; /* nanoseconds, in all */
+
+    struct int_map threads; /* from a thread id to its index in the profile, plus 1 */
+    struct int_map modules; /* from an image to its module id */
+};
+
+/* Takes over `space`. */
+void collector_init(struct collector *collector, pid_t pid, struct space *space,
+                    const struct thread_filter *filter, size_t max_depth);
+void collector_free(struct collector *collector);
+
+/* For the recorder, before each round. */
+void collector_begin_round(struct collector *collector, int64_t now);
+
+/* Notes a thread and its present name, and returns its index in the profile. */
+size_t collector_thread(struct collector *collector, pid_t tid, const char *name);
+/* The thread has ended: if its id comes again, that is a new thread. */
+void collector_retire_thread(struct collector *collector, pid_t tid);
+/* Whether -m and -x let a thread of this name be sampled. */
+bool collector_wants(const struct collector *collector, const char *name);
+
+/* Interns a stack. `addresses` are the process's, innermost first, with 1 already taken from each
+ * return address; `space` must be true for them. A stack that is not `whole`, or is deeper than
+ * `max_depth`, is marked as cut. */
+stack_id collector_stack(struct collector *collector, const uint64_t *addresses, size_t count,
+                         bool whole);
+
+/* Adds this round's sample of a thread. */
+void collector_sample(struct collector *collector, size_t thread, const struct activity *activity);
+
+/* Counts a stop of the target, or of one thread, in nanoseconds. */
+void collector_pause(struct collector *collector, int64_t length);
+
+/* The state for a letter of /proc/PID/stat. */
+enum thread_state state_of_letter(char letter);
+
+#endif

@@ -1,0 +1,67 @@
+/* The interface of a way to take stacks. The recorder owns the schedule and the signals; an engine
+ * hands threads, states and addresses to the collector, and names nothing. */
+#ifndef WALLPROF_ENGINE_ENGINE_H
+#define WALLPROF_ENGINE_ENGINE_H
+
+#include "base/error.h"
+#include "engine/collector.h"
+
+struct engine_config {
+    pid_t pid;
+    int64_t interval; /* the mean time between rounds that was asked for, in nanoseconds */
+    bool wakers;      /* record who ends each wait */
+
+    const char *gdb_path; /* NULL for the gdb on PATH */
+    bool detach_between_samples;
+};
+
+enum engine_status {
+    ENGINE_OK,
+    ENGINE_SKIPPED, /* this round gave no samples, and a later one may */
+    ENGINE_TARGET_ENDED,
+    ENGINE_FAILED, /* with an error; the samples so far are good */
+};
+
+/* Each engine's own state starts with this. */
+struct engine {
+    const struct engine_ops *ops;
+};
+
+/* Every operation has a deadline of its own, and returns with the target running. All are called
+ * from one thread, as ptrace requires. */
+struct engine_ops {
+    const char *name;
+    /* A pause holds every thread, rather than one: the recorder spaces the rounds to suit. */
+    bool stops_whole_process;
+
+    /* Can it run here? If not, says why. Does not touch the target. */
+    bool (*probe)(const struct engine_config *config, struct error *error);
+
+    /* Gets ready to collect, or returns NULL. Both arguments outlive the engine. */
+    struct engine *(*attach)(const struct engine_config *config, struct collector *collector,
+                             struct error *error);
+
+    /* Does whatever is needed between rounds, until the deadline or until `wake_fd` is readable.
+     * NULL if that is nothing. */
+    enum engine_status (*idle)(struct engine *engine, int64_t deadline, int wake_fd,
+                               struct error *error);
+
+    /* Takes one round of samples. */
+    enum engine_status (*collect)(struct engine *engine, struct error *error);
+
+    /* Lets go of the target, and hands over any last samples and notes. Safe to call twice.
+     * A later `collect` or `dump_core` takes hold again. NULL if it never keeps hold. */
+    void (*detach)(struct engine *engine);
+
+    /* Writes a core file over `path`, which exists. Gives up once `wake_fd` is readable. Leaves
+     * the target detached. NULL if it cannot. */
+    bool (*dump_core)(struct engine *engine, const char *path, int wake_fd, struct error *error);
+
+    /* Frees it. The recorder has called `detach`. */
+    void (*destroy)(struct engine *engine);
+};
+
+/* The engine of that name, or NULL if this build has none such. */
+const struct engine_ops *engine_named(const char *name);
+
+#endif

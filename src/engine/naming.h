@@ -1,0 +1,26 @@
+/* Gives names to a profile's addresses, once the target is no longer waiting. */
+#ifndef WALLPROF_ENGINE_NAMING_H
+#define WALLPROF_ENGINE_NAMING_H
+
+#include "profile/profile.h"
+#include "symbols/space.h"
+
+struct naming_options {
+    const char *debug_dir; /* searched before the system's folders; or NULL */
+    bool symbols_only;     /* quick and small: no DWARF, so no inline frames and no lines */
+};
+
+/* Keeps what it has loaded and looked up, so that naming a growing profile again is cheap. */
+struct naming;
+
+/* `space` is that of the recorded process, and must outlive the result. It is NULL for a profile
+ * that was read from a file, whose modules are then found by build id alone. */
+struct naming *naming_open(struct space *space, const struct naming_options *options);
+/* Accepts NULL. */
+void naming_close(struct naming *naming);
+
+/* Returns a copy in which each frame that has an address has the best name known, with frames for
+ * the calls inlined there. A frame keeps the name that it has unless a better source is found. */
+struct profile *naming_apply(struct naming *naming, const struct profile *profile);
+
+#endif

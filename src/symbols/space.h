@@ -1,0 +1,48 @@
+/* The address space of a live process: what is mapped where. Loads no debug info. */
+#ifndef WALLPROF_SYMBOLS_SPACE_H
+#define WALLPROF_SYMBOLS_SPACE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "symbols/image.h"
+
+/* One mapping. */
+struct region {
+    uint64_t start, end;
+    uint64_t offset; /* in the file */
+    bool executable;
+    /* For the executable mappings of ELF files and the vDSO; NULL for data and JIT code. */
+    const struct image *image;
+    uint64_t bias; /* an address in the process, less this, is the address in `image` */
+};
+
+struct space;
+
+/* Reads the mappings and opens their images. A process that is gone gives an empty space. */
+struct space *space_open(pid_t pid);
+/* Accepts NULL. */
+void space_close(struct space *space);
+
+/* Reads the mappings again, which ends the life of every `struct region` pointer. If the process
+ * is gone, the last ones stay. Returns true if the executable mappings have changed. */
+bool space_refresh(struct space *space);
+
+/* Counts the changes to the executable mappings, so that a cache can tell that it is stale. */
+uint64_t space_generation(const struct space *space);
+
+/* The mapping that held the address at the last refresh, or NULL. */
+const struct region *space_find(const struct space *space, uint64_t address);
+
+/* All of them, in order of address. */
+const struct region *space_regions(const struct space *space, size_t *count);
+
+/* Checks, in a few microseconds, that these code addresses still lie in the images that the space
+ * has for them: dlopen, dlclose and exec can change that at any time. If that is in doubt, or one
+ * is in no executable mapping, it refreshes. Returns false if the executable mappings had
+ * changed, so that a stack unwound with the old ones is not to be trusted. */
+bool space_confirm(struct space *space, const uint64_t *addresses, size_t count);
+
+#endif

@@ -1,0 +1,152 @@
+#include "target/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "target/thread.h"
+
+static bool read_process_file(pid_t id, const char *name, struct buffer *out)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", id, name);
+    return buffer_read_file(out, path);
+}
+
+/* The text after "KEY:" and its tab, or "". The kernel escapes newlines in the name. */
+static const char *field(const char *status, const char *key)
+{
+    const char *found = strstr(status, key);
+    return found ? found + strlen(key) + 1 : "";
+}
+
+static uint64_t number(const char *status, const char *key, int base)
+{
+    return strtoull(field(status, key), NULL, base);
+}
+
+static pid_t last_id_of_line(const char *line, pid_t fallback)
+{
+    pid_t id = fallback;
+    for (char *end = NULL; *line && *line != '\n'; line = end) {
+        long next = strtol(line, &end, 10);
+        if (end == line)
+            break;
+        id = (pid_t)next;
+    }
+    return id;
+}
+
+bool task_read_status(pid_t id, struct task_status *status)
+{
+    struct buffer file = {0};
+    bool found = read_process_file(id, "status", &file);
+    const char *text = buffer_text(&file);
+    *status = (struct task_status){
+        .state = *field(text, "\nState:"),
+        .process = (pid_t)number(text, "\nTgid:", 10),
+        .parent = (pid_t)number(text, "\nPPid:", 10),
+        .tracer = (pid_t)number(text, "\nTracerPid:", 10),
+        .inner_id = last_id_of_line(field(text, "\nNSpid:"), id),
+        .seccomp = number(text, "\nSeccomp:", 10) != 0,
+        .pending = number(text, "\nSigPnd:", 16) | number(text, "\nShdPnd:", 16),
+        .caught = number(text, "\nSigCgt:", 16),
+        .capabilities = number(text, "\nCapEff:", 16),
+    };
+    status->kernel_thread = !strchr("ZX", status->state) && !*field(text, "\nVmSize:") &&
+                            (status->parent == 2 || status->parent == 0);
+    const char *name = field(text, "Name:");
+    snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
+    char *rest = NULL;
+    status->uid = (uid_t)strtoul(field(text, "\nUid:"), &rest, 10);
+    status->effective_uid = (uid_t)strtoul(rest, &rest, 10);
+    status->saved_uid = (uid_t)strtoul(rest, NULL, 10);
+    buffer_free(&file);
+    return found;
+}
+
+bool process_list_threads(pid_t pid, struct id_list *list)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    list->count = 0;
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        pid_t tid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (tid > 0)
+            ARRAY_PUSH(list->ids, list->count, list->capacity, tid);
+    }
+    closedir(folder);
+    return list->count > 0;
+}
+
+static bool is_alive(pid_t pid, pid_t tid)
+{
+    struct thread_stat stat;
+    return thread_read_stat(pid, tid, &stat) && !stat.exiting;
+}
+
+pid_t process_live_thread(pid_t pid)
+{
+    if (is_alive(pid, pid))
+        return pid;
+    struct id_list threads = {0};
+    pid_t live = 0;
+    process_list_threads(pid, &threads);
+    for (size_t i = 0; i < threads.count && !live; i++)
+        if (is_alive(pid, threads.ids[i]))
+            live = threads.ids[i];
+    free(threads.ids);
+    /* A thread that calls exec takes over the main thread's id, and may have done so by now. */
+    return !live && is_alive(pid, pid) ? pid : live;
+}
+
+uint64_t process_birth(pid_t pid)
+{
+    struct thread_stat stat;
+    return thread_read_stat(pid, pid, &stat) ? stat.birth + 1 : 0;
+}
+
+char *process_command_line(pid_t pid)
+{
+    struct buffer line = {0};
+    read_process_file(process_live_thread(pid), "cmdline", &line);
+    while (line.length && line.data[line.length - 1] == '\0')
+        line.length--;
+    for (size_t i = 0; i < line.length; i++)
+        if (line.data[i] == '\0')
+            line.data[i] = ' ';
+    return buffer_take(&line);
+}
+
+static size_t read_through_proc(pid_t tid, uint64_t address, void *out, size_t length)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/mem", tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    ssize_t got = pread(fd, out, length, (off_t)address);
+    close(fd);
+    return got > 0 ? (size_t)got : 0;
+}
+
+size_t process_read_memory(pid_t tid, uint64_t address, void *out, size_t length)
+{
+    struct iovec here = {.iov_base = out, .iov_len = length};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process
+    struct iovec there = {.iov_base = (void *)(uintptr_t)address, .iov_len = length};
+    ssize_t got = process_vm_readv(tid, &here, 1, &there, 1, 0);
+    if (got >= 0)
+        return (size_t)got;
+    /* Some sandboxes forbid the call, yet allow the file. */
+    return errno == ENOSYS || errno == EPERM ? read_through_proc(tid, address, out, length) : 0;
+}

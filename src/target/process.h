@@ -1,0 +1,55 @@
+/* What /proc says of a process as a whole. */
+#ifndef WALLPROF_TARGET_PROCESS_H
+#define WALLPROF_TARGET_PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum {
+    TASK_NAME_SIZE = 64
+};
+
+/* From the `status` file of a process or thread. */
+struct task_status {
+    char name[TASK_NAME_SIZE];
+    char state; /* R, S, D, T, t, Z and so on, as in ps */
+    pid_t process, parent, tracer;
+    pid_t inner_id; /* its id in its own PID namespace */
+    uid_t uid, effective_uid, saved_uid;
+    bool kernel_thread;
+    bool seccomp;
+    uint64_t pending;      /* signals sent to it or its process: bit N - 1 for signal N */
+    uint64_t caught;       /* signals with a handler, likewise */
+    uint64_t capabilities; /* the effective ones */
+};
+
+/* `id` is a process or any of its threads. Returns false, with errno set, if it is gone. */
+bool task_read_status(pid_t id, struct task_status *status);
+
+/* Starts as {0}; the caller frees `ids`. */
+struct id_list {
+    pid_t *ids;
+    size_t count, capacity;
+};
+
+/* Replaces the list with the process's threads, oldest first. False if the process is gone. */
+bool process_list_threads(pid_t pid, struct id_list *list);
+
+/* A thread through which the process's memory and files can be reached: the main thread,
+ * unless that has exited. 0 once the process has ended. */
+pid_t process_live_thread(pid_t pid);
+
+/* When the process began, in clock ticks since boot; 0 if it is gone. With the pid, this tells
+ * it from a later process that has the same number. */
+uint64_t process_birth(pid_t pid);
+
+/* The arguments joined by spaces. The caller frees them. */
+char *process_command_line(pid_t pid);
+
+/* Copies memory through a live thread, without stopping it. Returns the number of bytes copied,
+ * which is less than `length` where the mapping ends. */
+size_t process_read_memory(pid_t tid, uint64_t address, void *out, size_t length);
+
+#endif

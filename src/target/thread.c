@@ -1,0 +1,84 @@
+#include "target/thread.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Fields of `stat`, numbered as in proc(5), and the kernel's PF_EXITING. */
+enum {
+    FIELD_STATE = 3,
+    FIELD_FLAGS = 9,
+    FIELD_BIRTH = 22,
+    FLAG_EXITING = 0x4
+};
+
+bool thread_read_file(pid_t pid, pid_t tid, const char *name, char *out, size_t size)
+{
+    char path[96];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t got = read(fd, out, size - 1);
+    int reason = errno;
+    close(fd);
+    errno = reason;
+    out[got > 0 ? got : 0] = '\0';
+    return got >= 0;
+}
+
+static const char *skip_fields(const char *text, int count)
+{
+    for (; text && count > 0; count--)
+        text = strchr(text + 1, ' ');
+    return text;
+}
+
+bool thread_parse_stat(const char *text, struct thread_stat *stat)
+{
+    /* The name may hold spaces and parentheses of its own. */
+    const char *open = strchr(text, '(');
+    const char *close = strrchr(text, ')');
+    if (!open || !close || close < open || close[1] != ' ' || !close[2])
+        return false;
+    const char *flags = skip_fields(close + 1, FIELD_FLAGS - FIELD_STATE);
+    const char *birth = skip_fields(flags, FIELD_BIRTH - FIELD_FLAGS);
+    if (!birth)
+        return false;
+    snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
+    stat->state = close[2];
+    stat->exiting = strchr("ZXx", stat->state) || (strtoul(flags, NULL, 10) & FLAG_EXITING);
+    stat->birth = strtoull(birth, NULL, 10);
+    return true;
+}
+
+bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
+{
+    char text[1024];
+    return thread_read_file(pid, tid, "stat", text, sizeof text) && thread_parse_stat(text, stat);
+}
+
+bool thread_parse_syscall(const char *text, struct thread_syscall *call)
+{
+    char *end = NULL;
+    *call = (struct thread_syscall){.number = strtol(text, &end, 10)};
+    if (end == text)
+        return false;
+    if (call->number < 0)
+        call->number = SYSCALL_NONE;
+    for (int i = 0; call->number != SYSCALL_NONE && i < SYSCALL_ARGUMENTS; i++)
+        call->arguments[i] = strtoull(end, &end, 16);
+    call->sp = strtoull(end, &end, 16);
+    call->pc = strtoull(end, NULL, 16);
+    return call->pc != 0;
+}
+
+bool thread_read_syscall(pid_t pid, pid_t tid, struct thread_syscall *call)
+{
+    char text[256];
+    return thread_read_file(pid, tid, "syscall", text, sizeof text) &&
+           thread_parse_syscall(text, call);
+}

@@ -1,0 +1,40 @@
+/* What /proc says of one thread. None of this wakes it. */
+#ifndef WALLPROF_TARGET_THREAD_H
+#define WALLPROF_TARGET_THREAD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "target/process.h"
+
+/* Reads a small file of /proc/PID/task/TID as a string. False, with errno set, on failure. */
+bool thread_read_file(pid_t pid, pid_t tid, const char *name, char *out, size_t size);
+
+struct thread_stat {
+    char name[TASK_NAME_SIZE];
+    char state;     /* R, S, D, T (stopped), t (stopped by a tracer), Z and so on */
+    bool exiting;   /* it will run no more of the program's code */
+    uint64_t birth; /* in clock ticks since boot */
+};
+
+bool thread_parse_stat(const char *text, struct thread_stat *stat);
+bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat);
+
+enum {
+    SYSCALL_NONE = -1,
+    SYSCALL_ARGUMENTS = 6
+};
+
+/* Where a thread that is off the CPU entered the kernel. */
+struct thread_syscall {
+    long number; /* or SYSCALL_NONE, as in a page fault */
+    uint64_t arguments[SYSCALL_ARGUMENTS];
+    uint64_t sp, pc;
+};
+
+/* Both fail while the thread is running. Reading needs the right to ptrace it. */
+bool thread_parse_syscall(const char *text, struct thread_syscall *call);
+bool thread_read_syscall(pid_t pid, pid_t tid, struct thread_syscall *call);
+
+#endif
