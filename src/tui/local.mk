@@ -1,1 +1,2 @@
 # The curses viewer.
+libwallprof_a_SOURCES += src/tui/tui.h
