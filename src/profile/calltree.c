@@ -1,6 +1,7 @@
 #include "profile/calltree.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void calltree_init(struct calltree *tree, const struct profile *profile, bool inverted)
 {
@@ -69,6 +70,70 @@ void calltree_finish(struct calltree *tree)
         node->next_sibling = parent->first_child;
         parent->first_child = id;
     }
+}
+
+struct sibling {
+    double key;
+    const char *name;
+    node_id id;
+};
+
+static int by_key_then_name(const void *left, const void *right)
+{
+    const struct sibling *a = left, *b = right;
+    return a->key != b->key ? (a->key < b->key ? 1 : -1) : strcmp(a->name, b->name);
+}
+
+static int as_gdbpmp(const void *left, const void *right)
+{
+    const struct sibling *a = left, *b = right;
+    return a->key != b->key ? (a->key < b->key ? 1 : -1) : strcmp(b->name, a->name);
+}
+
+static int by_name(const void *left, const void *right)
+{
+    const struct sibling *a = left, *b = right;
+    return strcmp(a->name, b->name);
+}
+
+/* Without `keys`, the totals serve. */
+static void sort_children(struct calltree *tree, const double *keys,
+                          int (*compare)(const void *, const void *))
+{
+    struct call_node *nodes = tree->nodes;
+    struct sibling *siblings = NULL;
+    size_t capacity = 0;
+    for (size_t parent = 0; parent < tree->count; parent++) {
+        node_id first = nodes[parent].first_child;
+        if (!first || !nodes[first].next_sibling)
+            continue;
+        size_t count = 0;
+        for (node_id id = first; id; id = nodes[id].next_sibling) {
+            struct sibling sibling = {keys ? keys[id] : nodes[id].total,
+                                      profile_text(tree->profile, nodes[id].name), id};
+            ARRAY_PUSH(siblings, count, capacity, sibling);
+        }
+        qsort(siblings, count, sizeof *siblings, compare);
+        nodes[parent].first_child = siblings[0].id;
+        for (size_t i = 0; i < count; i++)
+            nodes[siblings[i].id].next_sibling = i + 1 < count ? siblings[i + 1].id : 0;
+    }
+    free(siblings);
+}
+
+void calltree_sort(struct calltree *tree)
+{
+    sort_children(tree, NULL, as_gdbpmp);
+}
+
+void calltree_sort_by_name(struct calltree *tree)
+{
+    sort_children(tree, NULL, by_name);
+}
+
+void calltree_sort_by_key(struct calltree *tree, const double *keys)
+{
+    sort_children(tree, keys, by_key_then_name);
 }
 
 node_id calltree_next(const struct calltree *tree, node_id node, bool descend, size_t *depth)

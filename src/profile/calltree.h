@@ -37,6 +37,15 @@ void calltree_add_thread(struct calltree *tree, const struct thread *thread);
  * the last addition. */
 void calltree_finish(struct calltree *tree);
 
+/* Each reorders the children of every node of a finished tree. */
+
+/* Heaviest first; equals as gdbpmp has them, by name from Z to A. */
+void calltree_sort(struct calltree *tree);
+/* From A to Z, as in a flame graph. */
+void calltree_sort_by_name(struct calltree *tree);
+/* Greatest key first, then by name; `keys` has one for each node. */
+void calltree_sort_by_key(struct calltree *tree, const double *keys);
+
 /* Walks a finished tree, parents first: returns the node after `node`, or 0 at the end, and
  * keeps `*depth` up to date. With `descend` false it skips what is below `node`. */
 node_id calltree_next(const struct calltree *tree, node_id node, bool descend, size_t *depth);

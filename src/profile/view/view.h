@@ -6,6 +6,9 @@
 #include "profile/profile.h"
 #include "profile/thread_filter.h"
 
+/* With `wakers`, the frame between a sleeper's stack and its waker's. */
+#define FRAME_NAME_WAKER "--"
+
 /* {0} changes nothing. The strings belong to the caller. */
 struct view_options {
     struct thread_filter threads;
@@ -19,11 +22,15 @@ struct view_options {
     bool invert;
 };
 
+/* A pool that `group` has merged is one thread, whose runs are in no order and may overlap. */
 struct view {
     struct view_options options;
     const struct profile *profile; /* with the options applied */
     const struct profile *base;    /* what --diff compares with, likewise; or NULL */
     size_t idle_threads;           /* how many `hide_idle` left out */
+
+    const struct profile *source, *base_source; /* as they were given */
+    struct profile *copy, *base_copy;           /* what the view owns; NULL if nothing changed */
 };
 
 /* Finds what is wrong with the options whatever the profile, such as a bad expression. */
@@ -34,5 +41,9 @@ bool view_check_options(const struct view_options *options, struct error *error)
 bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
                const struct view_options *options, struct error *error);
 void view_close(struct view *view);
+
+/* A view that is left with no samples opens all the same. This returns false for one, and says
+ * which option left nothing. */
+bool view_check_samples(const struct view *view, struct error *error);
 
 #endif

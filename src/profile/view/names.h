@@ -1,0 +1,16 @@
+/* Names made easier to read. */
+#ifndef WALLPROF_PROFILE_VIEW_NAMES_H
+#define WALLPROF_PROFILE_VIEW_NAMES_H
+
+#include "base/buffer.h"
+
+/* Appends a function's name without its return type, parameter list and qualifiers, and with its
+ * template arguments folded: "void a::b<int>::c(char) const" becomes "a::b<>::c". A name that is
+ * not C++ or Rust stays as it is. Shortening twice changes nothing more. */
+void short_name(struct buffer *out, const char *name);
+
+/* How much of a thread's name is left without a trailing number and the punctuation before it:
+ * 11 for "msgr-worker-2". Threads whose names agree that far are one pool. */
+size_t pool_name_length(const char *thread_name);
+
+#endif

@@ -1,0 +1,19 @@
+/* Weights in words. */
+#ifndef WALLPROF_PROFILE_VIEW_WEIGHT_H
+#define WALLPROF_PROFILE_VIEW_WEIGHT_H
+
+#include "base/text.h"
+#include "profile/profile.h"
+
+/* The bare number, with no more decimals than it needs: "100", "2.5". */
+struct quantity weight_number(double weight);
+/* With its unit: "1 sample", "2.5 samples", "12.3 ms", "9000 events". */
+struct quantity weight_text(enum weight_unit unit, double weight);
+
+/* `part` in percent of `whole`; 0 of nothing. */
+static inline double weight_percent(double part, double whole)
+{
+    return whole > 0 ? 100.0 * part / whole : 0;
+}
+
+#endif
