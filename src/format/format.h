@@ -5,10 +5,29 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "format/source.h"
 #include "profile/view/view.h"
 #include "report/report.h"
 
-struct format;
+/* Whether a file that starts so is of this format. It sees SOURCE_PEEK_SIZE bytes, or the whole
+ * of a shorter file. */
+typedef bool format_sniffer(struct bytes head);
+/* Reads the whole source. Returns NULL with an error that does not name the file. */
+typedef struct profile *format_reader(struct source *source, struct error *error);
+/* Leaves write errors on the stream. */
+typedef bool format_writer(FILE *out, const struct view *view, const struct report_options *options,
+                           struct error *error);
+
+/* What a format lacks is NULL. */
+struct format {
+    const char *name;
+    const char *endings[3];
+    format_sniffer *sniff;
+    format_reader *read;
+    format_writer *write;
+    bool binary;
+    bool shows_diff; /* it can hold a comparison of two profiles */
+};
 
 /* The writable format of that name, or NULL. */
 const struct format *format_named(const char *name);
@@ -22,7 +41,15 @@ bool format_is_binary(const struct format *format);
 /* Reads a file, or stdin for "-", in whichever format its content shows. Returns NULL with an
  * error that names the file. What was skipped is told in a message and in the profile's notes. */
 struct profile *format_load(const char *path, struct error *error);
+/* The same from an open descriptor, which stays open. `name` is for messages. */
+struct profile *format_load_fd(int fd, const char *name, struct error *error);
+/* The same from memory. */
+struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error);
 
+/* Writes the view to a stream, and leaves write errors on it. Fails before the first byte if the
+ * format cannot hold the view. */
+bool format_write(const struct format *format, const struct view *view,
+                  const struct report_options *options, FILE *out, struct error *error);
 /* Writes the view to `path` atomically, or to stdout for "-". */
 bool format_save(const struct format *format, const struct view *view,
                  const struct report_options *options, const char *path, struct error *error);

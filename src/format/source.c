@@ -1,0 +1,260 @@
+#include "format/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "format/limits.h"
+
+enum {
+    BUFFER_SIZE = 2 * SOURCE_PEEK_SIZE,
+    GZIP_WINDOW = 16 + MAX_WBITS,
+    MAX_GZIP_LAYERS = 2, /* a download is sometimes gzipped once more */
+};
+
+/* Sources form a chain: each layer of gzip is one that inflates the source below it. */
+struct source {
+    /* Gives up to `size` fresh bytes, as source_read() does. */
+    ssize_t (*produce)(struct source *source, char *into, size_t size, struct error *error);
+    char *name;
+    bool is_plain_file;
+
+    int fd;
+    bool owns_fd;
+    struct bytes memory;
+    struct source *below;
+    bool owns_below;
+    z_stream *gzip;
+    bool between_members;
+
+    char *buffer;
+    size_t start, end, capacity;
+    bool ended;
+    uint64_t produced;
+};
+
+static ssize_t produce_from_fd(struct source *source, char *into, size_t size, struct error *error)
+{
+    ssize_t got;
+    do
+        got = read(source->fd, into, size);
+    while (got < 0 && errno == EINTR);
+    if (got < 0)
+        error_errno(error, "cannot read it");
+    return got;
+}
+
+static ssize_t produce_from_memory(struct source *source, char *into, size_t size,
+                                   struct error *error)
+{
+    (void)error;
+    if (size > source->memory.length)
+        size = source->memory.length;
+    if (size) {
+        memcpy(into, source->memory.data, size);
+        source->memory = (struct bytes){source->memory.data + size, source->memory.length - size};
+    }
+    return (ssize_t)size;
+}
+
+static ssize_t produce_from_below(struct source *source, char *into, size_t size,
+                                  struct error *error)
+{
+    return source_read(source->below, into, size, error);
+}
+
+static bool check_expansion(const struct source *source, struct error *error)
+{
+    const struct source *bottom = source;
+    while (bottom->below)
+        bottom = bottom->below;
+    if (source->produced > LIMIT_FREE_EXPANSION_BYTES &&
+        source->produced / LIMIT_EXPANSION > bottom->produced)
+        return limit_exceeded(error, LIMIT_EXPANSION, "to 1 for the expansion of gzip data");
+    return true;
+}
+
+static bool inflate_some(struct source *source, struct bytes packed, struct error *error)
+{
+    z_stream *gzip = source->gzip;
+    if (!packed.length)
+        return error_set(error, "its gzip data is cut short");
+    if (source->between_members)
+        inflateReset(gzip);
+    gzip->next_in = (const Bytef *)packed.data;
+    gzip->avail_in = (uInt)packed.length;
+    int status = inflate(gzip, Z_NO_FLUSH);
+    source_skip(source->below, packed.length - gzip->avail_in);
+    source->between_members = status == Z_STREAM_END;
+    if (status != Z_OK && status != Z_STREAM_END)
+        return error_set(error, "its gzip data is damaged (%s)",
+                         gzip->msg ? gzip->msg : zError(status));
+    return check_expansion(source, error);
+}
+
+static ssize_t produce_from_gzip(struct source *source, char *into, size_t size,
+                                 struct error *error)
+{
+    source->gzip->next_out = (Bytef *)into;
+    source->gzip->avail_out = (uInt)size;
+    while (source->gzip->avail_out == size) {
+        struct bytes packed;
+        if (!source_peek(source->below, 1, &packed, error))
+            return -1;
+        if (!packed.length && source->between_members)
+            return 0;
+        if (!inflate_some(source, packed, error))
+            return -1;
+    }
+    return (ssize_t)(size - source->gzip->avail_out);
+}
+
+static struct source *source_new(const char *name, struct source setup)
+{
+    struct source *source = must_malloc(sizeof *source);
+    *source = setup;
+    source->name = must_strdup(name);
+    source->buffer = array_reserve(NULL, &source->capacity, BUFFER_SIZE, 1);
+    return source;
+}
+
+/* Takes over `source`, and returns it under as many layers as it has of gzip. */
+static struct source *undo_gzip(struct source *source, struct error *error)
+{
+    struct bytes head;
+    for (int layers = 0; source_peek(source, 2, &head, error); layers++) {
+        if (head.length < 2 || memcmp(head.data, "\x1f\x8b", 2) != 0)
+            return source;
+        if (layers == MAX_GZIP_LAYERS) {
+            limit_exceeded(error, MAX_GZIP_LAYERS, "layers of gzip");
+            break;
+        }
+        source =
+            source_new(source->name, (struct source){.produce = produce_from_gzip,
+                                                     .below = source,
+                                                     .owns_below = true,
+                                                     .gzip = must_calloc(1, sizeof(z_stream))});
+        if (inflateInit2(source->gzip, GZIP_WINDOW) != Z_OK) {
+            error_set(error, "out of memory");
+            break;
+        }
+    }
+    source_close(source);
+    return NULL;
+}
+
+struct source *source_open(const char *path, struct error *error)
+{
+    if (strcmp(path, "-") == 0)
+        return source_from_fd(STDIN_FILENO, "standard input", error);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0) {
+        error_errno(error, "cannot open it");
+        return NULL;
+    }
+    struct stat status = {0};
+    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+        close(fd);
+        error_set(error, "it is a folder, not a file");
+        return NULL;
+    }
+    struct source setup = {.produce = produce_from_fd,
+                           .fd = fd,
+                           .owns_fd = true,
+                           .is_plain_file = S_ISREG(status.st_mode)};
+    return undo_gzip(source_new(path, setup), error);
+}
+
+struct source *source_from_fd(int fd, const char *name, struct error *error)
+{
+    struct source setup = {.produce = produce_from_fd, .fd = fd};
+    return undo_gzip(source_new(name, setup), error);
+}
+
+struct source *source_from_bytes(struct bytes bytes, const char *name, struct error *error)
+{
+    struct source setup = {.produce = produce_from_memory, .memory = bytes};
+    return undo_gzip(source_new(name, setup), error);
+}
+
+struct source *source_from_rest(struct source *outer, struct error *error)
+{
+    struct source setup = {.produce = produce_from_below, .below = outer};
+    return undo_gzip(source_new(outer->name, setup), error);
+}
+
+void source_close(struct source *source)
+{
+    while (source) {
+        struct source *below = source->owns_below ? source->below : NULL;
+        if (source->owns_fd)
+            close(source->fd);
+        if (source->gzip)
+            inflateEnd(source->gzip);
+        free(source->gzip);
+        free(source->buffer);
+        free(source->name);
+        free(source);
+        source = below;
+    }
+}
+
+const char *source_name(const struct source *source)
+{
+    return source->name;
+}
+
+const char *source_path(const struct source *source)
+{
+    return source->is_plain_file ? source->name : NULL;
+}
+
+static bool refill(struct source *source, size_t wanted, struct error *error)
+{
+    source->end -= source->start;
+    memmove(source->buffer, source->buffer + source->start, source->end);
+    source->start = 0;
+    source->buffer = array_reserve(source->buffer, &source->capacity, wanted, 1);
+    while (source->end < wanted && !source->ended) {
+        ssize_t got = source->produce(source, source->buffer + source->end,
+                                      source->capacity - source->end, error);
+        if (got < 0)
+            return false;
+        source->ended = got == 0;
+        source->end += (size_t)got;
+        source->produced += (uint64_t)got;
+    }
+    if (source->produced > LIMIT_INPUT_BYTES)
+        return limit_exceeded(error, LIMIT_INPUT_BYTES >> 30, "GiB of input");
+    return true;
+}
+
+bool source_peek(struct source *source, size_t wanted, struct bytes *next, struct error *error)
+{
+    if (source->end - source->start < wanted && !source->ended && !refill(source, wanted, error))
+        return false;
+    *next = (struct bytes){source->buffer + source->start, source->end - source->start};
+    return true;
+}
+
+void source_skip(struct source *source, size_t count)
+{
+    source->start += count;
+}
+
+ssize_t source_read(struct source *source, void *into, size_t size, struct error *error)
+{
+    struct bytes next;
+    if (!source_peek(source, 1, &next, error))
+        return -1;
+    if (size > next.length)
+        size = next.length;
+    memcpy(into, next.data, size);
+    source_skip(source, size);
+    return (ssize_t)size;
+}

@@ -1,0 +1,50 @@
+/* A stream of bytes from a file, stdin or any descriptor, with gzip undone on the way. Its
+ * errors do not name the file: format_load() puts the name before every reader's error. */
+#ifndef WALLPROF_FORMAT_SOURCE_H
+#define WALLPROF_FORMAT_SOURCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum {
+    SOURCE_PEEK_SIZE = 64 * 1024
+};
+
+struct source;
+
+/* Bytes that belong to someone else. No NUL follows them. */
+struct bytes {
+    const char *data;
+    size_t length;
+};
+
+/* "-" is stdin. Returns NULL on failure. */
+struct source *source_open(const char *path, struct error *error);
+/* Reads from where `fd` stands, and never closes it. `name` is for messages. */
+struct source *source_from_fd(int fd, const char *name, struct error *error);
+/* Reads from memory, which must outlive the source. */
+struct source *source_from_bytes(struct bytes bytes, const char *name, struct error *error);
+/* Reads what is left of `outer`, which must outlive it: for a gzipped part within a file. */
+struct source *source_from_rest(struct source *outer, struct error *error);
+/* Accepts NULL. */
+void source_close(struct source *source);
+
+/* The path as given, or "standard input". */
+const char *source_name(const struct source *source);
+/* A path that gives these very bytes; NULL for stdin, a pipe or a gzipped file. */
+const char *source_path(const struct source *source);
+
+/* Shows the next bytes without taking them: at least `wanted`, unless the input ends first, and
+ * often many more. The buffer grows to `wanted`, so the caller bounds it. The bytes stay valid
+ * until the next peek or read. Damaged or cut gzip, and input past a limit, are errors. */
+bool source_peek(struct source *source, size_t wanted, struct bytes *next, struct error *error);
+/* Takes `count` of the bytes that the last peek showed. */
+void source_skip(struct source *source, size_t count);
+
+/* Copies up to `size` bytes. Returns how many: 0 at the end, -1 on an error. */
+ssize_t source_read(struct source *source, void *into, size_t size, struct error *error);
+
+#endif

@@ -1,0 +1,1 @@
+# Readers of other tools' text, and of perf.data.
