@@ -8,6 +8,7 @@
 struct naming_options {
     const char *debug_dir; /* searched before the system's folders; or NULL */
     bool symbols_only;     /* quick and small: no DWARF, so no inline frames and no lines */
+    bool quiet;            /* no message while large debug info is read */
 };
 
 /* Keeps what it has loaded and looked up, so that naming a growing profile again is cheap. */

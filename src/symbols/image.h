@@ -4,6 +4,9 @@
 
 #include <libelf.h>
 
+#include "symbols/elf_file.h"
+#include "symbols/maps.h"
+
 /* Belongs to its address space, and lasts as long as that does, even once it is unmapped. */
 struct image {
     char *path;     /* as the process sees it, without " (deleted)"; or "[vdso]" */
@@ -12,6 +15,33 @@ struct image {
      * Either has its program headers, and section headers for the .eh_frame, .eh_frame_hdr and
      * .dynsym that it has. No descriptor stays open for it. */
     Elf *elf;
+    bool from_memory; /* it is a likeness */
+
+    uint64_t device, inode; /* as the process's mappings give them */
+    struct elf_mark mark;
+    unsigned char *mark_bytes;
 };
+
+/* Where an image lies in a process. */
+struct placement {
+    uint64_t bias;
+    uint64_t mark; /* the address of its mark; 0 if that is not mapped, or cannot be read */
+};
+
+/* Opens what `code`, an executable one of `maps`, has mapped. NULL if that is no ELF file. */
+struct image *image_open(pid_t tid, const struct maps *maps, const struct mapping *code,
+                         struct placement *placement);
+/* Accepts NULL. */
+void image_close(struct image *image);
+
+/* Tells whether `code` maps this image, and if so where. */
+bool image_place(const struct image *image, pid_t tid, const struct maps *maps,
+                 const struct mapping *code, struct placement *placement);
+
+/* Whether the process has the image's mark at this address now. One system call. */
+bool image_is_at(const struct image *image, pid_t tid, uint64_t mark_address);
+
+/* False once the file has been overwritten in place: `elf` then shows another file's bytes. */
+bool image_is_intact(const struct image *image);
 
 #endif

@@ -45,4 +45,16 @@ const struct region *space_regions(const struct space *space, size_t *count);
  * changed, so that a stack unwound with the old ones is not to be trusted. */
 bool space_confirm(struct space *space, const uint64_t *addresses, size_t count);
 
+/* The image that the process has, or had, under this path and build id; or NULL. */
+const struct image *space_image(const struct space *space, const char *path, const char *build_id);
+
+/* Who the process was at the last refresh. It holds good after the process has ended. */
+struct space_owner {
+    int root;       /* an O_PATH descriptor of its root folder, or -1 */
+    pid_t inner_id; /* its pid in its own PID namespace */
+    uid_t uid;
+};
+
+const struct space_owner *space_owner(const struct space *space);
+
 #endif

@@ -1,0 +1,14 @@
+/* Files mapped so that it does no harm when someone cuts them short. */
+#ifndef WALLPROF_SYMBOLS_BACKING_H
+#define WALLPROF_SYMBOLS_BACKING_H
+
+#include <stddef.h>
+
+/* A private, writable mapping of the file, or NULL. Pages that the file loses read as zeros,
+ * where they would raise SIGBUS. */
+void *backing_map(int fd, size_t size);
+
+/* Takes a result of backing_map() or of malloc(). */
+void backing_release(void *bytes);
+
+#endif

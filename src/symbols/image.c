@@ -1,0 +1,185 @@
+#include "symbols/image.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbols/files.h"
+#include "symbols/likeness.h"
+#include "target/process.h"
+
+/* The mapping whose image is wanted. */
+struct wanted {
+    pid_t tid;
+    const struct maps *maps;
+    const struct mapping *code;
+    const char *path; /* as the process sees it */
+    struct placement *placement;
+};
+
+/* The kernel gives a chrooted process's paths from our root, not from its own. */
+static const char *path_in_process(pid_t tid, const char *path)
+{
+    char link[64], root[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/%d/root", tid);
+    ssize_t length = readlink(link, root, sizeof root);
+    bool below = length > 1 && strncmp(path, root, (size_t)length) == 0 && path[length] == '/';
+    return below ? path + length : path;
+}
+
+static bool maps_mark_at(const struct image *image, const struct maps *maps,
+                         const struct mapping *code, uint64_t address)
+{
+    const struct mapping *holder = maps_find(maps, address);
+    return holder && mapping_same_file(holder, code) &&
+           holder->offset + (address - holder->start) == image->mark.offset &&
+           holder->end - address >= image->mark.size;
+}
+
+/* A loader puts the mark by its address; a plain mmap() of the file, by its offset. */
+static uint64_t locate_mark(const struct image *image, const struct maps *maps,
+                            const struct mapping *code, uint64_t bias)
+{
+    uint64_t places[] = {bias + image->mark.address,
+                         code->start - code->offset + image->mark.offset};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (maps_mark_at(image, maps, code, places[i]))
+            return places[i];
+    return 0;
+}
+
+bool image_is_at(const struct image *image, pid_t tid, uint64_t mark_address)
+{
+    unsigned char found[ELF_MARK_LIMIT];
+    size_t size = image->mark.size;
+    return process_read_memory(tid, mark_address, found, size) == size &&
+           memcmp(found, image->mark_bytes, size) == 0;
+}
+
+bool image_is_intact(const struct image *image)
+{
+    const unsigned char *now = elf_file_bytes(image->elf, image->mark.offset, image->mark.size);
+    return now && memcmp(now, image->mark_bytes, image->mark.size) == 0;
+}
+
+bool image_place(const struct image *image, pid_t tid, const struct maps *maps,
+                 const struct mapping *code, struct placement *placement)
+{
+    if (!code->inode && strcmp(code->path, image->path) != 0)
+        return false;
+    if (image->device != code->device || image->inode != code->inode || !image_is_intact(image) ||
+        !elf_file_bias(image->elf, code->start, code->end, code->offset, &placement->bias))
+        return false;
+    placement->mark = locate_mark(image, maps, code, placement->bias);
+    if (!placement->mark || image_is_at(image, tid, placement->mark))
+        return true;
+    char byte;
+    if (process_read_memory(tid, placement->mark, &byte, 1) == 1)
+        return false;
+    placement->mark = 0;
+    return true;
+}
+
+/* Takes over `elf`. NULL if the process's memory shows that it has another file. */
+static struct image *image_of(const struct wanted *wanted, Elf *elf)
+{
+    struct elf_mark mark;
+    if (!elf || !elf_file_mark(elf, &mark)) {
+        elf_file_close(elf);
+        return NULL;
+    }
+    struct image *image = must_malloc(sizeof *image);
+    *image = (struct image){
+        .path = must_strdup(wanted->path),
+        .build_id = elf_file_build_id(elf),
+        .elf = elf,
+        .device = wanted->code->device,
+        .inode = wanted->code->inode,
+        .mark = mark,
+        .mark_bytes = must_malloc(mark.size),
+    };
+    memcpy(image->mark_bytes, elf_file_bytes(elf, mark.offset, mark.size), mark.size);
+    if (image_place(image, wanted->tid, wanted->maps, wanted->code, wanted->placement))
+        return image;
+    image_close(image);
+    return NULL;
+}
+
+/* Overlay and btrfs file systems give stat() other numbers than they give the mappings, so a file
+ * that differs in those can still prove itself by its contents. A first page is too weak a proof
+ * for a file that is known to have been replaced. */
+static bool is_proven(const struct wanted *wanted, const struct image *image,
+                      const struct stat *status)
+{
+    bool same_inode = status->st_ino == wanted->code->inode;
+    if (!wanted->placement->mark)
+        return same_inode && status->st_dev == wanted->code->device;
+    return same_inode || image->mark.is_build_id || !wanted->code->deleted;
+}
+
+static struct image *try_file(const struct wanted *wanted, const char *path, bool certain)
+{
+    int fd = file_open_regular(OUR_ROOT, path);
+    if (fd < 0)
+        return NULL;
+    struct stat status;
+    struct image *image = fstat(fd, &status) == 0 ? image_of(wanted, elf_file_read(fd)) : NULL;
+    close(fd);
+    if (!image || certain || is_proven(wanted, image, &status))
+        return image;
+    image_close(image);
+    return NULL;
+}
+
+static bool links_to(const char *link, const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length = readlink(link, target, sizeof target);
+    return length >= (ssize_t)strlen(path) && memcmp(target, path, strlen(path)) == 0;
+}
+
+static struct image *open_file(const struct wanted *wanted)
+{
+    const struct mapping *code = wanted->code;
+    char path[PATH_MAX + 64];
+    /* This one needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE. */
+    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, wanted->tid, code->start,
+             code->end);
+    struct image *image = links_to(path, code->path) ? try_file(wanted, path, true) : NULL;
+
+    snprintf(path, sizeof path, "/proc/%d/exe", wanted->tid);
+    if (!image && links_to(path, code->path))
+        image = try_file(wanted, path, false);
+
+    snprintf(path, sizeof path, "/proc/%d/root%s", wanted->tid, wanted->path);
+    if (!image)
+        image = try_file(wanted, path, false);
+    return image ? image : try_file(wanted, code->path, false);
+}
+
+struct image *image_open(pid_t tid, const struct maps *maps, const struct mapping *code,
+                         struct placement *placement)
+{
+    if (!code->inode && strcmp(code->path, "[vdso]") != 0)
+        return NULL;
+    struct wanted wanted = {tid, maps, code, path_in_process(tid, code->path), placement};
+    struct image *image = code->inode ? open_file(&wanted) : NULL;
+    if (!image && (image = image_of(&wanted, likeness_make(tid, maps, code))))
+        image->from_memory = true;
+    return image;
+}
+
+void image_close(struct image *image)
+{
+    if (!image)
+        return;
+    elf_file_close(image->elf);
+    free(image->path);
+    free(image->build_id);
+    free(image->mark_bytes);
+    free(image);
+}

@@ -1,0 +1,14 @@
+/* A stand-in for an ELF file that is out of reach, made from a process's memory. */
+#ifndef WALLPROF_SYMBOLS_LIKENESS_H
+#define WALLPROF_SYMBOLS_LIKENESS_H
+
+#include <libelf.h>
+
+#include "symbols/maps.h"
+
+/* `code` is an executable one of `maps`. The result has the file's program headers and notes, and
+ * sections for its unwind tables and dynamic symbols; all else reads as zeros. The vDSO is copied
+ * whole. NULL if no ELF file is mapped there. End it with elf_file_close(). */
+Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *code);
+
+#endif

@@ -1,0 +1,241 @@
+#include "symbols/space.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "target/process.h"
+
+/* What no mark can vouch for is trusted for a while after a refresh: at least this long, and
+ * long enough that refreshing takes no more than a hundredth of the time. */
+#define TRUST_SPAN (200 * MILLISECOND)
+
+enum {
+    TRUST_FACTOR = 100,
+    PAGE_BITS = 12,
+    STRAY_LIMIT = 4096,
+};
+
+enum stray {
+    STRAY_UNREADABLE = 1,
+    STRAY_READABLE,
+};
+
+struct region_check {
+    uint64_t mark;      /* the address of its image's mark, or 0 */
+    uint64_t confirmed; /* the last call of space_confirm() that looked at it */
+};
+
+struct space {
+    pid_t pid, tid;
+    uint64_t birth;
+    struct space_owner owner;
+
+    struct maps maps;
+    struct region *regions; /* these two run parallel to `maps` */
+    struct region_check *checks;
+    uint64_t code_hash, generation;
+
+    struct image **images;
+    size_t image_count, image_capacity;
+
+    uint64_t confirm_calls;
+    int64_t trusted_until;
+    struct int_map strays; /* the pages of addresses that a refresh found to hold no code */
+};
+
+static const struct image *image_for(struct space *space, const struct mapping *code,
+                                     struct placement *placement)
+{
+    for (size_t i = space->image_count; i-- > 0;)
+        if (image_place(space->images[i], space->tid, &space->maps, code, placement))
+            return space->images[i];
+    struct image *image = image_open(space->tid, &space->maps, code, placement);
+    if (image)
+        ARRAY_PUSH(space->images, space->image_count, space->image_capacity, image);
+    return image;
+}
+
+/* Returns a hash of the executable ones. */
+static uint64_t build_regions(struct space *space)
+{
+    size_t count = space->maps.count;
+    space->regions = must_realloc(space->regions, count, sizeof *space->regions);
+    space->checks = must_realloc(space->checks, count, sizeof *space->checks);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct mapping *mapping = &space->maps.mappings[i];
+        struct region *region = &space->regions[i];
+        *region = (struct region){.start = mapping->start,
+                                  .end = mapping->end,
+                                  .offset = mapping->offset,
+                                  .executable = mapping->executable};
+        space->checks[i] = (struct region_check){0};
+        if (!mapping->executable)
+            continue;
+        struct placement placement;
+        region->image = image_for(space, mapping, &placement);
+        if (region->image) {
+            region->bias = placement.bias;
+            space->checks[i].mark = placement.mark;
+        }
+        hash = hash_mix(hash_mix(hash, region->start), region->end);
+        hash = hash_mix(hash_mix(hash, region->bias), (uintptr_t)region->image);
+    }
+    return hash;
+}
+
+static void note_owner(struct space *space)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/root", space->tid);
+    int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root >= 0) {
+        if (space->owner.root >= 0)
+            close(space->owner.root);
+        space->owner.root = root;
+    }
+    struct task_status status;
+    if (task_read_status(space->pid, &status)) {
+        space->owner.inner_id = status.inner_id;
+        space->owner.uid = status.effective_uid;
+    }
+}
+
+static bool read_mappings(struct space *space)
+{
+    struct maps maps = {0};
+    pid_t tid = maps_read(&maps, space->pid);
+    if (!tid || process_birth(space->pid) != space->birth) {
+        maps_free(&maps);
+        return false;
+    }
+    maps_free(&space->maps);
+    space->maps = maps;
+    space->tid = tid;
+    return true;
+}
+
+bool space_refresh(struct space *space)
+{
+    int64_t began = clock_now();
+    if (!read_mappings(space))
+        return false;
+    int64_t span = (clock_now() - began) * TRUST_FACTOR;
+    space->trusted_until = began + (span > TRUST_SPAN ? span : TRUST_SPAN);
+
+    uint64_t hash = build_regions(space);
+    if (hash == space->code_hash)
+        return false;
+    space->code_hash = hash;
+    space->generation++;
+    int_map_free(&space->strays);
+    note_owner(space);
+    return true;
+}
+
+struct space *space_open(pid_t pid)
+{
+    struct space *space = must_malloc(sizeof *space);
+    *space = (struct space){.pid = pid, .birth = process_birth(pid), .owner.root = -1};
+    space_refresh(space);
+    return space;
+}
+
+void space_close(struct space *space)
+{
+    if (!space)
+        return;
+    for (size_t i = 0; i < space->image_count; i++)
+        image_close(space->images[i]);
+    if (space->owner.root >= 0)
+        close(space->owner.root);
+    maps_free(&space->maps);
+    int_map_free(&space->strays);
+    free(space->images);
+    free(space->regions);
+    free(space->checks);
+    free(space);
+}
+
+uint64_t space_generation(const struct space *space)
+{
+    return space->generation;
+}
+
+const struct region *space_find(const struct space *space, uint64_t address)
+{
+    const struct mapping *mapping = maps_find(&space->maps, address);
+    return mapping ? &space->regions[mapping - space->maps.mappings] : NULL;
+}
+
+const struct region *space_regions(const struct space *space, size_t *count)
+{
+    *count = space->maps.count;
+    return space->regions;
+}
+
+const struct image *space_image(const struct space *space, const char *path, const char *build_id)
+{
+    for (size_t i = space->image_count; i-- > 0;) {
+        const struct image *image = space->images[i];
+        if (strcmp(image->path, path) == 0 && strcmp(image->build_id, build_id) == 0)
+            return image;
+    }
+    return NULL;
+}
+
+const struct space_owner *space_owner(const struct space *space)
+{
+    return &space->owner;
+}
+
+static enum stray probe_stray(const struct space *space, uint64_t address)
+{
+    char byte;
+    return process_read_memory(space->tid, address, &byte, 1) ? STRAY_READABLE : STRAY_UNREADABLE;
+}
+
+static bool still_holds(struct space *space, uint64_t address)
+{
+    const struct region *region = space_find(space, address);
+    if (!region || !region->executable) {
+        const uint64_t *known = int_map_find(&space->strays, address >> PAGE_BITS);
+        return known && clock_now() < space->trusted_until && *known == probe_stray(space, address);
+    }
+    struct region_check *check = &space->checks[region - space->regions];
+    if (check->confirmed == space->confirm_calls)
+        return true;
+    check->confirmed = space->confirm_calls;
+    return check->mark ? image_is_at(region->image, space->tid, check->mark)
+                       : clock_now() < space->trusted_until;
+}
+
+static void remember_strays(struct space *space, const uint64_t *addresses, size_t count)
+{
+    if (space->strays.count > STRAY_LIMIT)
+        int_map_free(&space->strays);
+    for (size_t i = 0; i < count; i++) {
+        const struct region *region = space_find(space, addresses[i]);
+        if (!region || !region->executable)
+            *int_map_slot(&space->strays, addresses[i] >> PAGE_BITS) =
+                region ? probe_stray(space, addresses[i]) : STRAY_UNREADABLE;
+    }
+}
+
+bool space_confirm(struct space *space, const uint64_t *addresses, size_t count)
+{
+    space->confirm_calls++;
+    for (size_t i = 0; i < count; i++) {
+        if (!still_holds(space, addresses[i])) {
+            bool changed = space_refresh(space);
+            remember_strays(space, addresses, count);
+            return !changed;
+        }
+    }
+    return true;
+}
