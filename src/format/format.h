@@ -25,8 +25,11 @@ struct format {
     format_sniffer *sniff;
     format_reader *read;
     format_writer *write;
+    /* In place of `write`, for the text reports. */
+    void (*report)(FILE *out, const struct view *view, const struct report_options *options);
     bool binary;
-    bool shows_diff; /* it can hold a comparison of two profiles */
+    bool shows_diff;     /* it can hold a comparison of two profiles */
+    bool shows_inverted; /* it can put leaves first */
 };
 
 /* The writable format of that name, or NULL. */
@@ -37,6 +40,8 @@ const struct format *format_for_path(const char *path);
 char *format_list_writable(void);
 /* Whether its output would garble a terminal. */
 bool format_is_binary(const struct format *format);
+/* Fails, naming those that can, if the format cannot show --diff. Ask before a recording. */
+bool format_check_diff(const struct format *format, struct error *error);
 
 /* Reads a file, or stdin for "-", in whichever format its content shows. Returns NULL with an
  * error that names the file. What was skipped is told in a message and in the profile's notes. */

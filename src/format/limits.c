@@ -13,7 +13,7 @@ bool limit_exceeded(struct error *error, uint64_t limit, const char *what)
 static uint64_t memory_of(const struct budget *budget, const struct profile *profile)
 {
     size_t run_size = profile->traits & HAS_TIMES ? sizeof(struct run) : INDEXED_SIZE(struct run);
-    return budget->string_bytes + budget->run_count * run_size +
+    return budget->reader_bytes + budget->string_bytes + budget->run_count * run_size +
            profile->strings.count * INDEXED_SIZE(struct string_entry) +
            profile->module_count * INDEXED_SIZE(struct module) +
            profile->frame_count * INDEXED_SIZE(struct frame) +

@@ -32,6 +32,7 @@ struct budget {
     uint64_t string_bytes;
     uint64_t run_count;
     double weight;
+    uint64_t reader_bytes; /* big tables of the reader's own, which it counts here */
 };
 
 /* Fails if the profile is past a limit on names, nodes, threads, weight or memory. It is cheap:

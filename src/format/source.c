@@ -38,6 +38,16 @@ struct source {
     uint64_t produced;
 };
 
+bool bytes_start_with(struct bytes bytes, const char *text)
+{
+    return bytes.length >= strlen(text) && memcmp(bytes.data, text, strlen(text)) == 0;
+}
+
+bool bytes_contain(struct bytes bytes, const char *text)
+{
+    return memmem(bytes.data, bytes.length, text, strlen(text)) != NULL;
+}
+
 static ssize_t produce_from_fd(struct source *source, char *into, size_t size, struct error *error)
 {
     ssize_t got;

@@ -21,6 +21,9 @@ struct bytes {
     size_t length;
 };
 
+bool bytes_start_with(struct bytes bytes, const char *text);
+bool bytes_contain(struct bytes bytes, const char *text);
+
 /* "-" is stdin. Returns NULL on failure. */
 struct source *source_open(const char *path, struct error *error);
 /* Reads from where `fd` stands, and never closes it. `name` is for messages. */

@@ -1,0 +1,164 @@
+#include "format/format.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/outfile.h"
+#include "base/text.h"
+#include "format/folded.h"
+#include "format/foreign.h"
+#include "format/gdbpmp/gdbpmp.h"
+#include "format/json/json.h"
+
+/* The first row is the default for output. */
+static const struct format formats[] = {
+    {.name = "gdbpmp",
+     .sniff = gdbpmp_sniff,
+     .read = gdbpmp_read,
+     .write = gdbpmp_write,
+     .binary = true},
+    {.name = "json",
+     .endings = {".json"},
+     .sniff = json_sniff,
+     .read = json_read,
+     .write = json_write},
+    {.name = "text",
+     .endings = {".txt"},
+     .report = report_tree,
+     .shows_diff = true,
+     .shows_inverted = true},
+    {.name = "flat", .report = report_flat, .shows_diff = true, .shows_inverted = true},
+    {.name = "stacks", .report = report_stacks, .shows_diff = true, .shows_inverted = true},
+    {.name = "folded",
+     .endings = {".folded"},
+     .write = folded_write,
+     .shows_diff = true,
+     .shows_inverted = true},
+};
+
+static const struct format *const formats_end = formats + COUNT_OF(formats);
+
+static bool is_writable(const struct format *format)
+{
+    return format->write || format->report;
+}
+
+const struct format *format_named(const char *name)
+{
+    for (const struct format *format = formats; format < formats_end; format++)
+        if (is_writable(format) && strcmp(format->name, name) == 0)
+            return format;
+    return NULL;
+}
+
+const struct format *format_for_path(const char *path)
+{
+    const struct format *best = formats;
+    size_t longest = 0;
+    for (const struct format *format = formats; format < formats_end; format++) {
+        for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++) {
+            if (strlen(format->endings[i]) > longest && text_ends_with(path, format->endings[i])) {
+                best = format;
+                longest = strlen(format->endings[i]);
+            }
+        }
+    }
+    return best;
+}
+
+static char *list_writable(bool only_with_diff)
+{
+    struct buffer list = {0};
+    for (const struct format *format = formats; format < formats_end; format++)
+        if (is_writable(format) && (format->shows_diff || !only_with_diff))
+            buffer_printf(&list, "%s%s", list.length ? ", " : "", format->name);
+    return buffer_take(&list);
+}
+
+char *format_list_writable(void)
+{
+    return list_writable(false);
+}
+
+bool format_is_binary(const struct format *format)
+{
+    return format->binary;
+}
+
+static struct profile *read_by_content(struct source *source, struct error *error)
+{
+    struct bytes head;
+    if (!source_peek(source, SOURCE_PEEK_SIZE, &head, error))
+        return NULL;
+    if (head.length > SOURCE_PEEK_SIZE)
+        head.length = SOURCE_PEEK_SIZE;
+    for (const struct format *format = formats; format < formats_end; format++)
+        if (format->sniff && format->sniff(head))
+            return format->read(source, error);
+    if (foreign_recognize(head, error))
+        return NULL;
+    error_set(error, "it is in no known format");
+    return NULL;
+}
+
+/* Closes the source, which is NULL if it could not be opened. */
+static struct profile *load(struct source *source, const char *name, struct error *error)
+{
+    struct profile *profile = source ? read_by_content(source, error) : NULL;
+    if (!profile)
+        error_context(error, "%s", source ? source_name(source) : name);
+    source_close(source);
+    return profile;
+}
+
+struct profile *format_load(const char *path, struct error *error)
+{
+    return load(source_open(path, error), path, error);
+}
+
+struct profile *format_load_fd(int fd, const char *name, struct error *error)
+{
+    return load(source_from_fd(fd, name, error), name, error);
+}
+
+struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error)
+{
+    return load(source_from_bytes(bytes, name, error), name, error);
+}
+
+bool format_check_diff(const struct format *format, struct error *error)
+{
+    if (format->shows_diff)
+        return true;
+    char *others = list_writable(true);
+    error_set(error, "the %s format holds one profile, so it cannot show --diff", format->name);
+    error_cure(error, "choose one of: %s", others);
+    free(others);
+    return false;
+}
+
+bool format_write(const struct format *format, const struct view *view,
+                  const struct report_options *options, FILE *out, struct error *error)
+{
+    if (view->base && !format_check_diff(format, error))
+        return false;
+    if (view->options.invert && !format->shows_inverted)
+        message("the %s format keeps stacks outermost first: invert them when you view the file",
+                format->name);
+    if (format->write)
+        return format->write(out, view, options, error);
+    format->report(out, view, options);
+    return true;
+}
+
+bool format_save(const struct format *format, const struct view *view,
+                 const struct report_options *options, const char *path, struct error *error)
+{
+    struct outfile file;
+    if (!outfile_open(&file, path, 0666, error))
+        return false;
+    if (format_write(format, view, options, file.stream, error))
+        return outfile_commit(&file, error);
+    outfile_discard(&file);
+    return false;
+}

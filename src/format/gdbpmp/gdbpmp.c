@@ -1,0 +1,78 @@
+#include "format/gdbpmp/gdbpmp.h"
+
+#include <string.h>
+
+#include "format/gdbpmp/opcodes.h"
+#include "format/gdbpmp/pickle.h"
+#include "format/gzip.h"
+#include "format/json/json.h"
+
+/* PROTO 2, then a string that is pushed and popped. It promises the JSON, so that a file that was
+ * cut right after its pickle does not pass for one of gdbpmp's. */
+static const char preamble[] = "\x80\x02U\x08wallprof0";
+static const char marker[] = "\nwallprof-profile\n";
+
+bool gdbpmp_sniff(struct bytes head)
+{
+    return head.length >= 2 && (unsigned char)head.data[0] == OP_PROTO && head.data[1] >= 2 &&
+           head.data[1] <= 5;
+}
+
+static struct profile *read_trailer(struct source *source, struct bytes rest, struct error *error)
+{
+    struct profile *profile = NULL;
+    struct source *json = NULL;
+    if (rest.length <= strlen(marker)) {
+        error_set(error, "it is cut short");
+    } else if (!bytes_start_with(rest, marker)) {
+        error_set(error, "its marker is damaged");
+    } else {
+        source_skip(source, strlen(marker));
+        json = source_from_rest(source, error);
+        profile = json ? json_read(json, error) : NULL;
+    }
+    source_close(json);
+    if (!profile)
+        error_context(error, "the part after the pickle");
+    if (!profile && !error->cure[0])
+        error_cure(error, "the pickle is whole, so gdbpmp can still show the stacks");
+    return profile;
+}
+
+struct profile *gdbpmp_read(struct source *source, struct error *error)
+{
+    struct bytes next;
+    if (!source_peek(source, strlen(preamble), &next, error))
+        return NULL;
+    bool is_ours = bytes_start_with(next, preamble);
+
+    struct objects objects;
+    objects_init(&objects);
+    bool ok = pickle_read(source, &objects, error) &&
+              source_peek(source, strlen(marker) + 1, &next, error);
+    is_ours = ok && (is_ours || bytes_start_with(next, marker));
+    if (ok && !is_ours && next.length)
+        ok = error_set(error, "unknown data follows the pickle");
+
+    struct profile *profile = NULL;
+    if (ok && !is_ours && objects_fill_profile(&objects, error)) {
+        profile = objects.profile;
+        objects.profile = NULL;
+    }
+    objects_free(&objects);
+    return is_ours ? read_trailer(source, next, error) : profile;
+}
+
+bool gdbpmp_write(FILE *out, const struct view *view, const struct report_options *options,
+                  struct error *error)
+{
+    FILE *packed = gzip_open(out, error);
+    if (!packed)
+        return false;
+    fputs(preamble, out);
+    pickle_write(out, view->profile);
+    fputs(marker, out);
+    bool ok = json_write(packed, view, options, error);
+    fclose(packed);
+    return ok;
+}

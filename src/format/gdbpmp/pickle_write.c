@@ -1,0 +1,228 @@
+#include "format/gdbpmp/pickle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/gdbpmp/opcodes.h"
+#include "format/plain.h"
+#include "profile/calltree.h"
+
+#define FRAME_NAME_OMITTED "[frames omitted]"
+
+enum {
+    /* gdbpmp prints by recursion, and Python allows 1,000 calls. A deeper stack loses its middle.
+     */
+    MAX_DEPTH = 900,
+    GDBPMP_INDENT = 2,
+};
+
+/* The constants that every object repeats; each is memoized under its value here. */
+enum word {
+    WORD_THREAD_CLASS,
+    WORD_FUNCTION_CLASS,
+    WORD_NAME,
+    WORD_INDENT,
+    WORD_SUBFUNCTIONS,
+    WORD_COUNT,
+    WORD_NUM,
+    WORD_PTID,
+    WORD_FUNCTION,
+    WORD_END,
+};
+
+struct pickler {
+    FILE *out;
+    struct plain_stacks plain;
+    struct frame_list frames;
+    struct int_map memo;       /* keys: words, and WORD_END plus the id of a name */
+    struct int_map printables; /* from a stack to the one that is written for it */
+    double scale;
+};
+
+static void put(struct pickler *pickler, enum opcode opcode, uint64_t argument, size_t size)
+{
+    putc_unlocked((int)opcode, pickler->out);
+    for (size_t i = 0; i < size; i++)
+        putc_unlocked((int)(argument >> 8 * i & 0xff), pickler->out);
+}
+
+static void put_opcode(struct pickler *pickler, enum opcode opcode)
+{
+    put(pickler, opcode, 0, 0);
+}
+
+static void put_integer(struct pickler *pickler, int64_t number)
+{
+    if (number >= 0 && number <= UINT8_MAX) {
+        put(pickler, OP_BININT1, (uint64_t)number, 1);
+    } else if (number <= INT32_MAX) {
+        put(pickler, OP_BININT, (uint64_t)number, 4);
+    } else {
+        put_opcode(pickler, OP_LONG1);
+        put(pickler, sizeof number, (uint64_t)number, sizeof number);
+    }
+}
+
+/* Writes the text, or the class of that name, once; and a reference to it from then on. */
+static void put_memoized(struct pickler *pickler, uint64_t key, const char *text)
+{
+    uint64_t *slot = int_map_slot(&pickler->memo, key);
+    if (*slot) {
+        bool is_short = *slot - 1 <= UINT8_MAX;
+        put(pickler, is_short ? OP_BINGET : OP_LONG_BINGET, *slot - 1, is_short ? 1 : 4);
+        return;
+    }
+    if (key <= WORD_FUNCTION_CLASS) {
+        fprintf(pickler->out, "%cgdbtypes\n%s\n", OP_GLOBAL, text);
+    } else {
+        put(pickler, OP_BINUNICODE, strlen(text), 4);
+        fputs(text, pickler->out);
+    }
+    *slot = pickler->memo.count;
+    put(pickler, OP_LONG_BINPUT, *slot - 1, 4);
+}
+
+static void put_word(struct pickler *pickler, enum word word)
+{
+    static const char *const words[WORD_END] = {
+        [WORD_THREAD_CLASS] = "GDBThread",
+        [WORD_FUNCTION_CLASS] = "GDBFunction",
+        [WORD_NAME] = "name",
+        [WORD_INDENT] = "indent",
+        [WORD_SUBFUNCTIONS] = "subfunctions",
+        [WORD_COUNT] = "count",
+        [WORD_NUM] = "num",
+        [WORD_PTID] = "ptid",
+        [WORD_FUNCTION] = "function",
+    };
+    put_memoized(pickler, word, words[word]);
+}
+
+/* OBJ, unlike NEWOBJ, also works where gdbpmp runs under Python 2. */
+static void begin_object(struct pickler *pickler, enum word class, string_id name)
+{
+    put_opcode(pickler, OP_MARK);
+    put_word(pickler, class);
+    put_opcode(pickler, OP_OBJ);
+    put_opcode(pickler, OP_EMPTY_DICT);
+    put_opcode(pickler, OP_MARK);
+    put_word(pickler, WORD_NAME);
+    const char *text = profile_text(pickler->plain.copy.to, name);
+    if (class == WORD_FUNCTION_CLASS && (!name || strcmp(text, FRAME_NAME_UNKNOWN) == 0))
+        put_opcode(pickler, OP_NONE);
+    else
+        put_memoized(pickler, WORD_END + (uint64_t)name, text);
+}
+
+static void end_object(struct pickler *pickler)
+{
+    put_opcode(pickler, OP_SETITEMS);
+    put_opcode(pickler, OP_BUILD);
+}
+
+/* Leaves the list of subfunctions open. */
+static void begin_function(struct pickler *pickler, const struct call_node *node)
+{
+    begin_object(pickler, WORD_FUNCTION_CLASS, node->name);
+    put_word(pickler, WORD_INDENT);
+    put_integer(pickler, GDBPMP_INDENT);
+    put_word(pickler, WORD_COUNT);
+    put_integer(pickler, plain_count(node->self * pickler->scale));
+    put_word(pickler, WORD_SUBFUNCTIONS);
+    put_opcode(pickler, OP_EMPTY_LIST);
+}
+
+static void put_tree(struct pickler *pickler, const struct calltree *tree)
+{
+    node_id node = 0;
+    size_t depth = 0;
+    do {
+        begin_function(pickler, &tree->nodes[node]);
+        size_t open = depth;
+        node = calltree_next(tree, node, true, &depth);
+        for (; open >= (node ? depth : 1); open--) {
+            end_object(pickler);
+            put_opcode(pickler, OP_APPEND);
+        }
+    } while (node);
+    end_object(pickler);
+}
+
+static stack_id without_middle(struct pickler *pickler, stack_id stack)
+{
+    struct profile *profile = pickler->plain.copy.to;
+    struct frame_list *list = &pickler->frames;
+    profile_unfold(profile, stack, list);
+    if (list->count <= MAX_DEPTH)
+        return stack;
+    stack_id kept = 0;
+    for (size_t i = 0; i < MAX_DEPTH / 2; i++)
+        kept = profile_stack(profile, kept, list->frames[i]);
+    kept = profile_stack(profile, kept, profile_named_frame(profile, FRAME_NAME_OMITTED));
+    for (size_t i = list->count - (MAX_DEPTH / 2 - 1); i < list->count; i++)
+        kept = profile_stack(profile, kept, list->frames[i]);
+    return kept;
+}
+
+static void put_stacks(struct pickler *pickler, const struct thread *thread)
+{
+    struct calltree tree;
+    calltree_init(&tree, pickler->plain.copy.to, false);
+    for (size_t i = 0; i < thread->run_count; i++) {
+        stack_id stack = thread->runs[i].activity.stack;
+        uint64_t *printable = int_map_slot(&pickler->printables, stack);
+        if (!*printable)
+            *printable = without_middle(pickler, plain_stack(&pickler->plain, stack));
+        calltree_add_stack(&tree, (stack_id)*printable, thread->runs[i].weight);
+    }
+    calltree_finish(&tree);
+    put_tree(pickler, &tree);
+    calltree_free(&tree);
+}
+
+static void put_thread(struct pickler *pickler, const struct thread *thread, int64_t number)
+{
+    const char *name = profile_text(pickler->plain.copy.from, thread->name);
+    put_integer(pickler, number);
+    begin_object(pickler, WORD_THREAD_CLASS, plain_name(&pickler->plain, name));
+    put_word(pickler, WORD_NUM);
+    put_integer(pickler, number);
+    put_word(pickler, WORD_PTID);
+    put_integer(pickler, thread->pid);
+    put_integer(pickler, thread->tid);
+    put_integer(pickler, 0);
+    put_opcode(pickler, OP_TUPLE3);
+    put_word(pickler, WORD_FUNCTION);
+    put_stacks(pickler, thread);
+    end_object(pickler);
+    put_opcode(pickler, OP_SETITEM);
+}
+
+static bool has_unique_numbers(const struct profile *profile)
+{
+    struct int_map numbers = {0};
+    for (size_t i = 0; i < profile->thread_count; i++)
+        int_map_slot(&numbers, profile->threads[i].number);
+    bool unique = numbers.count == profile->thread_count;
+    int_map_free(&numbers);
+    return unique;
+}
+
+void pickle_write(FILE *out, const struct profile *profile)
+{
+    struct pickler pickler = {.out = out, .scale = plain_count_scale(profile)};
+    plain_open(&pickler.plain, profile, false);
+    bool keep_numbers = has_unique_numbers(profile);
+
+    put_opcode(&pickler, OP_EMPTY_DICT);
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const struct thread *thread = &profile->threads[i];
+        put_thread(&pickler, thread, keep_numbers ? thread->number : (int64_t)i + 1);
+    }
+    put_opcode(&pickler, OP_STOP);
+
+    plain_close(&pickler.plain);
+    free(pickler.frames.frames);
+    int_map_free(&pickler.memo);
+    int_map_free(&pickler.printables);
+}

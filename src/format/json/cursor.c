@@ -1,0 +1,265 @@
+#include "format/json/cursor.h"
+
+#include <inttypes.h>
+#include <json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/limits.h"
+
+enum {
+    MAX_NESTING = 64,
+    MAX_SCALAR_BYTES = 6 * LIMIT_NAME_BYTES + 2, /* a name that is all \u escapes */
+    MAX_DIGITS = 18,                             /* that surely fit 63 bits */
+};
+
+void cursor_open(struct cursor *cursor, struct source *source, struct error *error)
+{
+    *cursor =
+        (struct cursor){.source = source, .line = 1, .tokener = json_tokener_new(), .error = error};
+    if (!cursor->tokener)
+        cursor->failed = !error_set(error, "out of memory");
+}
+
+bool cursor_close(struct cursor *cursor)
+{
+    if (cursor_peek(cursor) || cursor->used < cursor->window.length)
+        cursor_fail(cursor, "something follows the end");
+    if (cursor->tokener)
+        json_tokener_free(cursor->tokener);
+    buffer_free(&cursor->key);
+    buffer_free(&cursor->text);
+    return !cursor->failed;
+}
+
+void cursor_fail(struct cursor *cursor, const char *format, ...)
+{
+    if (cursor->failed)
+        return;
+    va_list args;
+    va_start(args, format);
+    char *detail = must_vformat(format, args);
+    va_end(args);
+    error_set(cursor->error, "the JSON is damaged in line %" PRIu64 ": %s", cursor->line, detail);
+    free(detail);
+    cursor->failed = true;
+}
+
+/* Brings `wanted` bytes into the window if the input has them, and tells how many are there. */
+static inline size_t available(struct cursor *cursor, size_t wanted)
+{
+    if (!cursor->failed && cursor->window.length - cursor->used < wanted) {
+        source_skip(cursor->source, cursor->used);
+        cursor->used = 0;
+        cursor->failed = !source_peek(cursor->source, wanted, &cursor->window, cursor->error);
+    }
+    return cursor->failed ? 0 : cursor->window.length - cursor->used;
+}
+
+static void unexpected(struct cursor *cursor, const char *wanted)
+{
+    if (available(cursor, 1))
+        cursor_fail(cursor, "expected %s", wanted);
+    else if (!cursor->failed)
+        cursor->failed = !error_set(cursor->error, "the JSON is cut short");
+}
+
+char cursor_peek(struct cursor *cursor)
+{
+    for (; available(cursor, 1); cursor->used++) {
+        char next = cursor->window.data[cursor->used];
+        if (next != ' ' && next != '\n' && next != '\t' && next != '\r')
+            return next;
+        cursor->line += next == '\n';
+    }
+    return 0;
+}
+
+static bool accept(struct cursor *cursor, char wanted)
+{
+    bool found = cursor_peek(cursor) == wanted;
+    cursor->used += found;
+    return found;
+}
+
+void cursor_enter(struct cursor *cursor, char bracket)
+{
+    if (!accept(cursor, bracket))
+        unexpected(cursor, bracket == '[' ? "an array" : "an object");
+    cursor->at_first = true;
+}
+
+static bool has_more(struct cursor *cursor, char closing)
+{
+    bool is_first = cursor->at_first;
+    cursor->at_first = false;
+    if (accept(cursor, closing))
+        return false;
+    if (!is_first && !accept(cursor, ','))
+        unexpected(cursor, "a comma or a closing bracket");
+    return !cursor->failed;
+}
+
+bool cursor_next_item(struct cursor *cursor)
+{
+    return has_more(cursor, ']');
+}
+
+/* The caller releases the value. It is NULL after a failure, and for JSON's null. */
+static struct json_object *take_scalar(struct cursor *cursor, const char *wanted)
+{
+    char first = cursor_peek(cursor);
+    if (!first || first == '[' || first == '{') {
+        unexpected(cursor, wanted);
+        return NULL;
+    }
+    json_tokener_reset(cursor->tokener);
+    for (size_t taken = 0, length; (length = available(cursor, 1)); taken += length) {
+        if (taken > MAX_SCALAR_BYTES) {
+            cursor->failed = !limit_exceeded(cursor->error, LIMIT_NAME_BYTES, "bytes in a name");
+            break;
+        }
+        struct json_object *value =
+            json_tokener_parse_ex(cursor->tokener, cursor->window.data + cursor->used, (int)length);
+        enum json_tokener_error status = json_tokener_get_error(cursor->tokener);
+        if (status != json_tokener_success && status != json_tokener_continue)
+            break;
+        cursor->used += json_tokener_get_parse_end(cursor->tokener);
+        if (status == json_tokener_success) {
+            /* json-c also takes the blanks after a value, whose lines are yet to be counted. */
+            while (cursor->used && strchr(" \t\r\n", cursor->window.data[cursor->used - 1]))
+                cursor->used--;
+            return value;
+        }
+    }
+    unexpected(cursor, wanted);
+    return NULL;
+}
+
+/* Takes a string that has no escapes and lies in the window, as most do. */
+static bool take_simple_string(struct cursor *cursor, struct buffer *into)
+{
+    if (cursor_peek(cursor) != '"')
+        return false;
+    const char *start = cursor->window.data + cursor->used + 1;
+    const char *limit = cursor->window.data + cursor->window.length;
+    const char *end = start;
+    while (end < limit && *end != '"' && *end != '\\' && (unsigned char)*end >= ' ')
+        end++;
+    if (end == limit || *end != '"')
+        return false;
+    buffer_append(into, start, (size_t)(end - start));
+    cursor->used += into->length + 2;
+    return true;
+}
+
+static const char *take_string(struct cursor *cursor, struct buffer *into)
+{
+    buffer_truncate(into, 0);
+    if (take_simple_string(cursor, into))
+        return buffer_text(into);
+    struct json_object *value = take_scalar(cursor, "a string");
+    if (json_object_is_type(value, json_type_string)) {
+        buffer_append_text(into, json_object_get_string(value));
+        if (into->length != (size_t)json_object_get_string_len(value))
+            cursor_fail(cursor, "a string holds a NUL");
+    } else {
+        cursor_fail(cursor, "expected a string");
+    }
+    json_object_put(value);
+    return buffer_text(into);
+}
+
+const char *cursor_string(struct cursor *cursor)
+{
+    return take_string(cursor, &cursor->text);
+}
+
+const char *cursor_next_key(struct cursor *cursor)
+{
+    if (!has_more(cursor, '}'))
+        return NULL;
+    const char *key = take_string(cursor, &cursor->key);
+    if (!accept(cursor, ':'))
+        unexpected(cursor, "a colon");
+    return cursor->failed ? NULL : key;
+}
+
+/* Takes a number that is all digits, as most are. */
+static bool take_simple_integer(struct cursor *cursor, int64_t *number)
+{
+    bool negative = cursor_peek(cursor) == '-';
+    size_t length = available(cursor, MAX_DIGITS + 2);
+    if (!length)
+        return false;
+    const char *text = cursor->window.data + cursor->used;
+    size_t end = negative;
+    int64_t value = 0;
+    for (; end < length && end < MAX_DIGITS && text[end] >= '0' && text[end] <= '9'; end++)
+        value = value * 10 + (text[end] - '0');
+    if (end == negative || end == length ||
+        (text[end] != ',' && text[end] != ']' && text[end] != '}' && text[end] != '\n'))
+        return false;
+    *number = negative ? -value : value;
+    cursor->used += end;
+    return true;
+}
+
+double cursor_number(struct cursor *cursor)
+{
+    int64_t integer;
+    if (take_simple_integer(cursor, &integer))
+        return (double)integer;
+    struct json_object *value = take_scalar(cursor, "a number");
+    if (!json_object_is_type(value, json_type_int) && !json_object_is_type(value, json_type_double))
+        cursor_fail(cursor, "expected a number");
+    double number = cursor->failed ? 0 : json_object_get_double(value);
+    json_object_put(value);
+    return number;
+}
+
+int64_t cursor_integer(struct cursor *cursor, int64_t least, int64_t most)
+{
+    int64_t integer;
+    if (!take_simple_integer(cursor, &integer)) {
+        double number = cursor_number(cursor);
+        integer = number >= -0x1p62 && number <= 0x1p62 ? (int64_t)number : 0;
+        if ((double)integer != number)
+            cursor_fail(cursor, "%g is no usable whole number", number);
+    }
+    if (integer < least || integer > most)
+        cursor_fail(cursor, "%" PRId64 " is out of range (%" PRId64 " to %" PRId64 ")", integer,
+                    least, most);
+    return cursor->failed ? 0 : integer;
+}
+
+bool cursor_boolean(struct cursor *cursor)
+{
+    struct json_object *value = take_scalar(cursor, "true or false");
+    if (!json_object_is_type(value, json_type_boolean))
+        cursor_fail(cursor, "expected true or false");
+    bool truth = !cursor->failed && json_object_get_boolean(value);
+    json_object_put(value);
+    return truth;
+}
+
+void cursor_skip(struct cursor *cursor)
+{
+    char open[MAX_NESTING];
+    size_t depth = 0;
+    do {
+        char first = cursor_peek(cursor);
+        int64_t integer;
+        if (first != '[' && first != '{') {
+            if (!take_simple_integer(cursor, &integer))
+                json_object_put(take_scalar(cursor, "a value"));
+        } else if (depth == MAX_NESTING) {
+            cursor_fail(cursor, "it is nested over %d deep", MAX_NESTING);
+        } else {
+            cursor_enter(cursor, open[depth++] = first);
+        }
+        while (depth && !(open[depth - 1] == '[' ? cursor_next_item(cursor)
+                                                 : cursor_next_key(cursor) != NULL))
+            depth--;
+    } while (depth);
+}

@@ -1,0 +1,11 @@
+/* Our JSON, which holds all of a profile. See wallprof-profile(5). */
+#ifndef WALLPROF_FORMAT_JSON_JSON_H
+#define WALLPROF_FORMAT_JSON_JSON_H
+
+#include "format/format.h"
+
+format_sniffer json_sniff;
+format_reader json_read;
+format_writer json_write;
+
+#endif

@@ -1,0 +1,381 @@
+#include "format/json/json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/json/cursor.h"
+#include "format/json/schema.h"
+#include "format/limits.h"
+
+#define MAX_INTEGER (INT64_C(1) << 53)
+
+/* From the ids of the file to those of the profile, which differ if the file repeats itself. */
+struct id_list {
+    uint32_t *ids;
+    size_t count, capacity;
+};
+
+struct loader {
+    struct cursor cursor;
+    struct profile *profile;
+    struct budget budget;
+    struct id_list modules, frames, stacks;
+    struct id_list depths; /* by the file's id of a stack */
+    struct activity *activities;
+    size_t activity_count, activity_capacity;
+    bool times_overlap;
+};
+
+bool json_sniff(struct bytes head)
+{
+    size_t at = 0;
+    while (at < head.length && head.data[at] && strchr(" \t\r\n", head.data[at]))
+        at++;
+    return at < head.length && head.data[at] == '{' && bytes_contain(head, "\"" SCHEMA_NAME "\"");
+}
+
+static void check_budget(struct loader *loader)
+{
+    struct cursor *cursor = &loader->cursor;
+    if (!cursor->failed)
+        cursor->failed = !budget_check(&loader->budget, loader->profile, cursor->error);
+}
+
+static void check_count(struct loader *loader, size_t count, size_t limit, const char *what)
+{
+    if (count > limit && !loader->cursor.failed)
+        loader->cursor.failed = !limit_exceeded(loader->cursor.error, limit, what);
+    check_budget(loader);
+}
+
+static void add_id(struct loader *loader, struct id_list *list, uint32_t id)
+{
+    check_count(loader, list->count, LIMIT_NODES, "entries in a table");
+    ARRAY_PUSH(list->ids, list->count, list->capacity, id);
+}
+
+static size_t read_index(struct loader *loader, const struct id_list *list, int64_t least)
+{
+    return (size_t)cursor_integer(&loader->cursor, least, (int64_t)list->count - 1);
+}
+
+static const char hex_digits[] = "0123456789abcdefABCDEF";
+
+static string_id intern_hex(struct loader *loader, const char *hex)
+{
+    struct buffer bytes = {0};
+    size_t length = strspn(hex, hex_digits);
+    for (size_t i = 0; i + 1 < length; i += 2)
+        buffer_append_char(&bytes, (char)strtol((char[]){hex[i], hex[i + 1], 0}, NULL, 16));
+    if (hex[length] || length != 2 * strlen(buffer_text(&bytes)))
+        cursor_fail(&loader->cursor, "\"%.40s\" is not a text in hex", hex);
+    string_id text = profile_intern(loader->profile, buffer_text(&bytes));
+    buffer_free(&bytes);
+    return text;
+}
+
+static string_id read_text(struct loader *loader)
+{
+    struct cursor *cursor = &loader->cursor;
+    string_id text = 0;
+    if (cursor_peek(cursor) == '{') {
+        cursor_enter(cursor, '{');
+        const char *key = cursor_next_key(cursor);
+        bool is_hex = key && strcmp(key, "hex") == 0;
+        text = is_hex ? intern_hex(loader, cursor_string(cursor)) : 0;
+        if (!is_hex || cursor_next_key(cursor))
+            cursor_fail(cursor, "expected a text");
+    } else {
+        text = profile_intern(loader->profile, cursor_string(cursor));
+    }
+    check_budget(loader);
+    return text;
+}
+
+static int64_t read_address(struct cursor *cursor)
+{
+    const char *text = cursor_string(cursor);
+    size_t digits = strncmp(text, "0x", 2) == 0 ? strspn(text + 2, hex_digits) : 0;
+    if (!digits || digits > 16 || text[2 + digits])
+        cursor_fail(cursor, "\"%.40s\" is not an address", text);
+    return (int64_t)strtoull(text, NULL, 16);
+}
+
+static enum thread_state read_state(struct cursor *cursor)
+{
+    const char *name = cursor_string(cursor);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (strcmp(name, thread_state_name(state)) == 0)
+            return state;
+    cursor_fail(cursor, "\"%.40s\" is not a state", name);
+    return STATE_UNKNOWN;
+}
+
+static int64_t read_value(struct loader *loader, enum field_type type)
+{
+    struct cursor *cursor = &loader->cursor;
+    switch (type) {
+    case FIELD_TEXT:
+        return read_text(loader);
+    case FIELD_MODULE:
+        return loader->modules.ids[read_index(loader, &loader->modules, 0)];
+    case FIELD_STACK:
+        return loader->stacks.ids[read_index(loader, &loader->stacks, 0)];
+    case FIELD_STATE:
+        return read_state(cursor);
+    case FIELD_FLAG:
+        return cursor_boolean(cursor);
+    case FIELD_UINT32:
+        return cursor_integer(cursor, 0, UINT32_MAX);
+    case FIELD_INT32:
+        return cursor_integer(cursor, INT32_MIN, INT32_MAX);
+    case FIELD_INT64:
+        return cursor_integer(cursor, 0, MAX_INTEGER);
+    default:
+        return read_address(cursor);
+    }
+}
+
+static void read_field(struct loader *loader, const struct field *field, const char *key,
+                       void *record)
+{
+    while (field->key && strcmp(field->key, key) != 0)
+        field++;
+    if (field->key)
+        field_set(field, record, read_value(loader, field->type));
+    else
+        cursor_skip(&loader->cursor);
+}
+
+static void read_record(struct loader *loader, const struct field *fields, void *record)
+{
+    cursor_enter(&loader->cursor, '{');
+    for (const char *key; (key = cursor_next_key(&loader->cursor));)
+        read_field(loader, fields, key, record);
+}
+
+/* Steps to a cell that the row must have. */
+static void next_cell(struct cursor *cursor)
+{
+    if (!cursor_next_item(cursor))
+        cursor_fail(cursor, "a row is too short");
+}
+
+static void end_row(struct cursor *cursor)
+{
+    while (cursor_next_item(cursor))
+        cursor_skip(cursor);
+}
+
+static void read_format(struct loader *loader)
+{
+    if (strcmp(cursor_string(&loader->cursor), SCHEMA_NAME) != 0)
+        cursor_fail(&loader->cursor, "its format is not \"%s\"", SCHEMA_NAME);
+}
+
+static void read_version(struct loader *loader)
+{
+    struct cursor *cursor = &loader->cursor;
+    int64_t version = cursor_integer(cursor, 1, MAX_INTEGER);
+    if (version > SCHEMA_VERSION) {
+        error_set(cursor->error,
+                  "it has the newer format version %" PRId64 ", and this wallprof reads version %d",
+                  version, SCHEMA_VERSION);
+        cursor->failed = !error_cure(cursor->error, "open it with a newer wallprof");
+    }
+}
+
+static void read_unit(struct loader *loader)
+{
+    const char *name = cursor_string(&loader->cursor);
+    for (enum weight_unit unit = UNIT_SAMPLES; unit <= UNIT_EVENTS; unit++) {
+        if (strcmp(name, weight_unit_name(unit)) == 0) {
+            loader->profile->unit = unit;
+            return;
+        }
+    }
+    cursor_fail(&loader->cursor, "\"%.40s\" is not a unit", name);
+}
+
+static void read_traits(struct loader *loader)
+{
+    read_record(loader, trait_fields, loader->profile);
+}
+
+static void read_metadata(struct loader *loader)
+{
+    read_record(loader, metadata_fields, &loader->profile->meta);
+}
+
+static void read_note(struct loader *loader)
+{
+    profile_note(loader->profile, "%s", profile_text(loader->profile, read_text(loader)));
+    check_count(loader, loader->profile->note_count, LIMIT_NOTES, "notes");
+}
+
+static void read_module(struct loader *loader)
+{
+    struct module module = {0};
+    read_record(loader, module_fields, &module);
+    add_id(loader, &loader->modules, profile_module(loader->profile, &module));
+}
+
+static void read_frame(struct loader *loader)
+{
+    struct frame frame = {0};
+    read_record(loader, frame_fields, &frame);
+    if (!frame.name)
+        frame.name = profile_intern(loader->profile, FRAME_NAME_UNKNOWN);
+    add_id(loader, &loader->frames, profile_frame(loader->profile, &frame));
+}
+
+static void read_stack(struct loader *loader)
+{
+    cursor_enter(&loader->cursor, '[');
+    next_cell(&loader->cursor);
+    size_t parent = read_index(loader, &loader->stacks, 0);
+    next_cell(&loader->cursor);
+    frame_id frame = loader->frames.ids[read_index(loader, &loader->frames, 1)];
+    end_row(&loader->cursor);
+
+    uint32_t depth = loader->depths.ids[parent] + 1;
+    check_count(loader, depth, LIMIT_DEPTH, "frames in a stack");
+    add_id(loader, &loader->depths, depth);
+    add_id(loader, &loader->stacks,
+           profile_stack(loader->profile, loader->stacks.ids[parent], frame));
+}
+
+static void read_activity(struct loader *loader)
+{
+    struct activity activity = {0};
+    read_record(loader, activity_fields, &activity);
+    ARRAY_PUSH(loader->activities, loader->activity_count, loader->activity_capacity, activity);
+    loader->budget.reader_bytes += sizeof activity * 3 / 2;
+    check_count(loader, loader->activity_count, LIMIT_NODES, "entries in a table");
+}
+
+/* `end` is when the thread's last run ended. Returns whether this one starts before that. */
+static bool read_run(struct loader *loader, size_t thread, int64_t *end)
+{
+    struct cursor *cursor = &loader->cursor;
+    cursor_enter(cursor, '[');
+    next_cell(cursor);
+    int64_t activity = cursor_integer(cursor, 1, (int64_t)loader->activity_count);
+    next_cell(cursor);
+    struct run run = {.weight = cursor_number(cursor)};
+    if (!(run.weight > 0))
+        cursor_fail(cursor, "a weight is not above 0");
+    int64_t gap = 0;
+    if (loader->profile->traits & HAS_TIMES) {
+        next_cell(cursor);
+        gap = cursor_integer(cursor, -*end, MAX_INTEGER - *end);
+        run.start = *end + gap;
+        next_cell(cursor);
+        run.duration = cursor_integer(cursor, 0, MAX_INTEGER - run.start);
+        *end = run.start + run.duration;
+    }
+    end_row(cursor);
+    if (cursor->failed)
+        return false;
+    run.activity = loader->activities[activity - 1];
+    cursor->failed = !budget_add_run(&loader->budget, loader->profile, thread, &run, cursor->error);
+    return gap < 0;
+}
+
+static void read_thread(struct loader *loader)
+{
+    struct cursor *cursor = &loader->cursor;
+    size_t index = profile_add_thread(loader->profile, NULL, 0, 0);
+    struct thread *thread = &loader->profile->threads[index];
+    int64_t end = 0;
+    bool overlaps = false;
+    cursor_enter(cursor, '{');
+    for (const char *key; (key = cursor_next_key(cursor));) {
+        if (strcmp(key, "runs") != 0) {
+            read_field(loader, thread_fields, key, thread);
+            continue;
+        }
+        for (cursor_enter(cursor, '['); cursor_next_item(cursor);)
+            overlaps |= read_run(loader, index, &end);
+    }
+    if (!thread->members || thread->members > LIMIT_THREADS)
+        cursor_fail(cursor, "a thread has %" PRIu32 " members", thread->members);
+    loader->times_overlap |= overlaps && thread->members == 1;
+    check_count(loader, loader->profile->thread_count, LIMIT_THREADS, "threads");
+}
+
+/* In the order of the file, in which each part refers only to those before it. */
+static const struct section {
+    const char *key;
+    void (*read)(struct loader *loader);
+    bool is_array;
+    bool is_required;
+} sections[] = {
+    {"format", read_format, false, true},      {"version", read_version, false, true},
+    {"unit", read_unit, false, false},         {"traits", read_traits, false, false},
+    {"metadata", read_metadata, false, false}, {"notes", read_note, true, false},
+    {"modules", read_module, true, false},     {"frames", read_frame, true, false},
+    {"stacks", read_stack, true, false},       {"activities", read_activity, true, false},
+    {"threads", read_thread, true, true},
+};
+
+static void pass_over(struct cursor *cursor, const struct section *from, const struct section *to)
+{
+    for (; from < to; from++)
+        if (from->is_required)
+            cursor_fail(cursor, "\"%s\" is missing or out of order", from->key);
+}
+
+static void read_sections(struct loader *loader)
+{
+    struct cursor *cursor = &loader->cursor;
+    const struct section *next = sections;
+    const struct section *end = sections + COUNT_OF(sections);
+    cursor_enter(cursor, '{');
+    for (const char *key; (key = cursor_next_key(cursor));) {
+        const struct section *section = sections;
+        while (section < end && strcmp(section->key, key) != 0)
+            section++;
+        if (section == end) {
+            cursor_skip(cursor);
+            continue;
+        }
+        if (section < next)
+            cursor_fail(cursor, "\"%s\" is repeated or out of order", key);
+        pass_over(cursor, next, section);
+        next = section + 1;
+        if (!section->is_array)
+            section->read(loader);
+        else
+            for (cursor_enter(cursor, '['); cursor_next_item(cursor);)
+                section->read(loader);
+    }
+    pass_over(cursor, next, end);
+}
+
+struct profile *json_read(struct source *source, struct error *error)
+{
+    struct loader loader = {.profile = profile_new(0)};
+    struct id_list *lists[] = {&loader.modules, &loader.frames, &loader.stacks, &loader.depths};
+    cursor_open(&loader.cursor, source, error);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        add_id(&loader, lists[i], 0);
+
+    read_sections(&loader);
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        free(lists[i]->ids);
+    free(loader.activities);
+    if (!cursor_close(&loader.cursor)) {
+        profile_free(loader.profile);
+        return NULL;
+    }
+    if (loader.times_overlap) {
+        const char *note = "the times were dropped, since a thread's runs overlap";
+        message("%s: %s", source_name(source), note);
+        profile_note(loader.profile, "%s", note);
+        profile_forget_times(loader.profile);
+    }
+    return loader.profile;
+}

@@ -1,0 +1,107 @@
+#include "format/json/schema.h"
+
+#include <string.h>
+
+const struct field trait_fields[] = {
+    {"threads", offsetof(struct profile, traits), FIELD_FLAG, HAS_THREADS},
+    {"times", offsetof(struct profile, traits), FIELD_FLAG, HAS_TIMES},
+    {"states", offsetof(struct profile, traits), FIELD_FLAG, HAS_STATES},
+    {"kernel", offsetof(struct profile, traits), FIELD_FLAG, HAS_KERNEL},
+    {"wakers", offsetof(struct profile, traits), FIELD_FLAG, HAS_WAKERS},
+    {"on_cpu_only", offsetof(struct profile, traits), FIELD_FLAG, ON_CPU_ONLY},
+    {0},
+};
+
+const struct field metadata_fields[] = {
+    {"process", offsetof(struct metadata, process), FIELD_TEXT, 0},
+    {"command", offsetof(struct metadata, command), FIELD_TEXT, 0},
+    {"pid", offsetof(struct metadata, pid), FIELD_INT32, 0},
+    {"host", offsetof(struct metadata, host), FIELD_TEXT, 0},
+    {"kernel", offsetof(struct metadata, kernel), FIELD_TEXT, 0},
+    {"machine", offsetof(struct metadata, machine), FIELD_TEXT, 0},
+    {"engine", offsetof(struct metadata, engine), FIELD_TEXT, 0},
+    {"recorder", offsetof(struct metadata, recorder), FIELD_TEXT, 0},
+    {"started", offsetof(struct metadata, started), FIELD_INT64, 0},
+    {"duration", offsetof(struct metadata, duration), FIELD_INT64, 0},
+    {"rounds", offsetof(struct metadata, rounds), FIELD_INT64, 0},
+    {"pause_count", offsetof(struct metadata, pauses.count), FIELD_INT64, 0},
+    {"pause_total", offsetof(struct metadata, pauses.total), FIELD_INT64, 0},
+    {"pause_longest", offsetof(struct metadata, pauses.longest), FIELD_INT64, 0},
+    {0},
+};
+
+const struct field module_fields[] = {
+    {"path", offsetof(struct module, path), FIELD_TEXT, 0},
+    {"build_id", offsetof(struct module, build_id), FIELD_TEXT, 0},
+    {"start", offsetof(struct module, start), FIELD_ADDRESS, 0},
+    {"end", offsetof(struct module, end), FIELD_ADDRESS, 0},
+    {"offset", offsetof(struct module, offset), FIELD_ADDRESS, 0},
+    {0},
+};
+
+const struct field frame_fields[] = {
+    {"name", offsetof(struct frame, name), FIELD_TEXT, 0},
+    {"module", offsetof(struct frame, module), FIELD_MODULE, 0},
+    {"address", offsetof(struct frame, address), FIELD_ADDRESS, 0},
+    {"file", offsetof(struct frame, file), FIELD_TEXT, 0},
+    {"line", offsetof(struct frame, line), FIELD_UINT32, 0},
+    {"inlined", offsetof(struct frame, flags), FIELD_FLAG, FRAME_INLINED},
+    {"kernel", offsetof(struct frame, flags), FIELD_FLAG, FRAME_KERNEL},
+    {"unnamed", offsetof(struct frame, flags), FIELD_FLAG, FRAME_UNNAMED},
+    {0},
+};
+
+const struct field activity_fields[] = {
+    {"stack", offsetof(struct activity, stack), FIELD_STACK, 0},
+    {"state", offsetof(struct activity, state), FIELD_STATE, 0},
+    {"syscall", offsetof(struct activity, syscall), FIELD_TEXT, 0},
+    {"kernel", offsetof(struct activity, kernel), FIELD_STACK, 0},
+    {"waker", offsetof(struct activity, waker), FIELD_STACK, 0},
+    {0},
+};
+
+const struct field thread_fields[] = {
+    {"name", offsetof(struct thread, name), FIELD_TEXT, 0},
+    {"number", offsetof(struct thread, number), FIELD_UINT32, 0},
+    {"pid", offsetof(struct thread, pid), FIELD_INT32, 0},
+    {"tid", offsetof(struct thread, tid), FIELD_INT32, 0},
+    {"members", offsetof(struct thread, members), FIELD_UINT32, 0},
+    {0},
+};
+
+_Static_assert(sizeof(enum thread_state) == sizeof(uint32_t), "a state is kept as 32 bits");
+
+static bool is_wide(const struct field *field)
+{
+    return field->type == FIELD_INT64 || field->type == FIELD_ADDRESS;
+}
+
+int64_t field_get(const struct field *field, const void *record)
+{
+    const char *member = (const char *)record + field->offset;
+    if (is_wide(field)) {
+        int64_t wide;
+        memcpy(&wide, member, sizeof wide);
+        return wide;
+    }
+    uint32_t narrow;
+    memcpy(&narrow, member, sizeof narrow);
+    if (field->type == FIELD_INT32)
+        return (int32_t)narrow;
+    return field->type == FIELD_FLAG ? (narrow & field->flag) != 0 : narrow;
+}
+
+void field_set(const struct field *field, void *record, int64_t value)
+{
+    char *member = (char *)record + field->offset;
+    if (is_wide(field)) {
+        memcpy(member, &value, sizeof value);
+        return;
+    }
+    uint32_t narrow = (uint32_t)value;
+    if (field->type == FIELD_FLAG) {
+        memcpy(&narrow, member, sizeof narrow);
+        narrow = value ? narrow | field->flag : narrow & ~field->flag;
+    }
+    memcpy(member, &narrow, sizeof narrow);
+}

@@ -1,0 +1,43 @@
+/* The members of our JSON's objects, for the reader and the writer alike. To save one more member
+ * of a struct, add a row to its table and a line to wallprof-profile(5). The version stays, since
+ * readers ignore keys that they do not know. */
+#ifndef WALLPROF_FORMAT_JSON_SCHEMA_H
+#define WALLPROF_FORMAT_JSON_SCHEMA_H
+
+#include "profile/profile.h"
+
+#define SCHEMA_NAME "wallprof-profile"
+#define SCHEMA_VERSION 1
+
+enum field_type {
+    FIELD_TEXT,    /* string_id */
+    FIELD_MODULE,  /* module_id */
+    FIELD_STACK,   /* stack_id */
+    FIELD_STATE,   /* enum thread_state */
+    FIELD_FLAG,    /* one bit of a uint32_t */
+    FIELD_UINT32,  /* uint32_t */
+    FIELD_INT32,   /* int32_t */
+    FIELD_INT64,   /* int64_t, or a uint64_t that counts */
+    FIELD_ADDRESS, /* uint64_t */
+};
+
+/* A field whose value is 0 is left out of the file. A table ends in a row without a key. */
+struct field {
+    const char *key;
+    size_t offset;
+    enum field_type type;
+    uint32_t flag;
+};
+
+extern const struct field trait_fields[]; /* of struct profile */
+extern const struct field metadata_fields[];
+extern const struct field module_fields[];
+extern const struct field frame_fields[];
+extern const struct field activity_fields[];
+extern const struct field thread_fields[];
+
+/* Addresses pass through as their bits. */
+int64_t field_get(const struct field *field, const void *record);
+void field_set(const struct field *field, void *record, int64_t value);
+
+#endif

@@ -1,0 +1,38 @@
+/* What the writers of simpler formats share: stacks of bare names, and whole numbers. */
+#ifndef WALLPROF_FORMAT_PLAIN_H
+#define WALLPROF_FORMAT_PLAIN_H
+
+#include "base/buffer.h"
+#include "profile/copy.h"
+
+/* Stands for the stack of a sample that has no frame, where a format needs one. */
+#define FRAME_NAME_EMPTY "[no stack]"
+
+/* Stacks whose frames are printable names and nothing else, so that what prints alike is one. */
+struct plain_stacks {
+    struct profile_copy copy; /* the results are ids of `copy.to` */
+    frame_id *frames;         /* by old id; 0 if not yet made */
+    bool folded;
+    struct buffer scratch;
+};
+
+/* With `folded`, a ';' becomes ':'. `plain` must not move while it is open. */
+void plain_open(struct plain_stacks *plain, const struct profile *profile, bool folded);
+void plain_close(struct plain_stacks *plain);
+stack_id plain_stack(struct plain_stacks *plain, stack_id stack);
+string_id plain_name(struct plain_stacks *plain, const char *name);
+
+/* Empties `scratch`, and returns the text as valid UTF-8 on one line in it. */
+const char *plain_text(struct buffer *scratch, const char *text);
+
+/* The thread's name, or "thread-N" if it has none. The caller frees it. */
+char *plain_thread_name(const struct profile *profile, const struct thread *thread);
+/* What was profiled, as far as known: "ceph-osd (pid 12) on alpha", or "". Likewise. */
+char *plain_subject(const struct profile *profile);
+
+/* The power of ten by which all weights become whole numbers, or nearly so: 1 as a rule. */
+double plain_count_scale(const struct profile *profile);
+/* A scaled weight as a whole number, which is 0 only if the weight is. */
+int64_t plain_count(double weight);
+
+#endif
