@@ -1,0 +1,22 @@
+/* The kinds of text that hold stacks. */
+#ifndef WALLPROF_FORMAT_TEXT_DIALECT_H
+#define WALLPROF_FORMAT_TEXT_DIALECT_H
+
+#include "format/text/import.h"
+
+enum likeness {
+    LIKENESS_NONE,
+    LIKENESS_WEAK, /* the dialect could read the line, but prose has such lines too */
+    LIKENESS_STRONG,
+};
+
+struct dialect {
+    const char *name; /* becomes the profile's engine */
+    enum likeness (*sniff)(const struct line *line);
+    /* Reads all the lines that are left into the import's profile. */
+    void (*read)(struct import *import);
+};
+
+extern const struct dialect folded_dialect;
+
+#endif

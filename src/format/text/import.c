@@ -1,0 +1,194 @@
+#include "format/text/import.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/outfile.h"
+#include "base/text.h"
+#include "format/text/scan.h"
+
+enum {
+    EXCERPT_BYTES = 100,
+    PROMPT_BYTES = 200,
+};
+
+/* Above this, an address is where a module was mapped, and no offset within it. */
+#define LARGEST_MODULE_OFFSET UINT32_MAX
+
+void import_begin(struct import *import, struct source *source, struct error *error)
+{
+    *import = (struct import){
+        .lines = {.source = source, .error = error},
+        .profile = profile_new(0),
+    };
+}
+
+bool import_check(struct import *import, size_t depth)
+{
+    struct lines *lines = &import->lines;
+    if (!lines->failed && depth > LIMIT_DEPTH)
+        lines->failed = !limit_exceeded(lines->error, LIMIT_DEPTH, "frames in a stack");
+    if (!lines->failed)
+        lines->failed = !budget_check(&import->budget, import->profile, lines->error);
+    return !lines->failed;
+}
+
+string_id import_string(struct import *import, struct bytes text)
+{
+    return strings_intern(&import->profile->strings, text.data, text.length);
+}
+
+static string_id name_from_place(struct profile *profile, const char *module, uint64_t address)
+{
+    if (!address && !*module)
+        return profile_intern(profile, FRAME_NAME_UNKNOWN);
+    const char *joint = !*module ? "" : address > LARGEST_MODULE_OFFSET ? "@" : "+";
+    char *name = address ? must_format("%s%s0x%" PRIx64, path_leaf(module), joint, address)
+                         : must_format("[%s]", path_leaf(module));
+    string_id id = profile_intern(profile, name);
+    free(name);
+    return id;
+}
+
+struct frame import_frame(struct import *import, const struct shown_frame *shown)
+{
+    struct profile *profile = import->profile;
+    string_id path = import_string(import, shown->module);
+    struct frame frame = {
+        .name = import_string(import, shown->name),
+        .file = import_string(import, shown->file),
+        .line = shown->line,
+        .module = path ? profile_module(profile, &(struct module){.path = path}) : 0,
+        .flags = shown->flags,
+    };
+    if (!frame.name) {
+        frame.name = name_from_place(profile, profile_text(profile, path), shown->address);
+        frame.flags |= FRAME_UNNAMED;
+        frame.address = path ? 0 : shown->address;
+    }
+    return frame;
+}
+
+size_t import_thread(struct import *import, const struct shown_thread *shown)
+{
+    struct profile *profile = import->profile;
+    string_id name = import_string(import, shown->name);
+    uint32_t number = (uint32_t)shown->number;
+    uint64_t hash = hash_mix(hash_mix(0, name), shown->tid ? (uint32_t)shown->tid : number);
+    struct id_search search = id_index_search(&import->thread_index, hash);
+    for (uint32_t id; (id = id_index_next(&import->thread_index, &search));) {
+        const struct thread *known = &profile->threads[id - 1];
+        if (known->name == name && known->tid == shown->tid &&
+            (shown->tid || known->number == number))
+            return id - 1;
+    }
+    size_t index = profile_add_thread(profile, profile_text(profile, name), shown->pid, shown->tid);
+    profile->threads[index].number = number;
+    id_index_add(&import->thread_index, hash, (uint32_t)index + 1);
+    import_check(import, 0);
+    return index;
+}
+
+void import_run(struct import *import, size_t thread, const struct run *run)
+{
+    struct lines *lines = &import->lines;
+    if (!lines->failed)
+        lines->failed =
+            !budget_add_run(&import->budget, import->profile, thread, run, lines->error);
+}
+
+void import_stack(struct import *import, size_t thread, stack_id stack, double weight)
+{
+    import_run(import, thread, &(struct run){.activity.stack = stack, .weight = weight});
+}
+
+/* "user@host:~$ ", "[root@host tmp]# " or "bash-5.1$ ". */
+static bool is_shell_prompt(const char *text)
+{
+    size_t length = strcspn(text, "$#%;(<");
+    if (length > PROMPT_BYTES || !text[length] || !strchr("$#%", text[length]) ||
+        (text[length + 1] != ' ' && text[length + 1] != '\0'))
+        return false;
+    return !length || memchr(text, '@', length) || memmem(text, length, "sh-", 3);
+}
+
+bool import_is_chatter(const char *text)
+{
+    static const char *const openings[] = {
+        "// ",        "```",     "{code",   "{noformat}",         "<pre>",
+        "</pre>",     "PS C:\\", "[sudo] ", "Script started on ", "Script done on ",
+        "wallprof: ", NULL,
+    };
+    text = skip_blanks(text);
+    return !*text || starts_with_any(text, openings) || is_shell_prompt(text) ||
+           !text[strspn(text, "-=*#~ \t\f\x1a")];
+}
+
+void import_skip_line(struct import *import, const struct line *line)
+{
+    if (import_is_chatter(line->text))
+        return;
+    if (import->strange_count++ && line->number > import->first_strange_number)
+        return;
+    struct bytes text = bytes_of(line->text);
+    bool is_long = text.length > EXCERPT_BYTES;
+    import->first_strange_number = line->number;
+    buffer_truncate(&import->first_strange, 0);
+    text_append_printable(&import->first_strange, text.data, is_long ? EXCERPT_BYTES : text.length);
+    buffer_append_text(&import->first_strange, is_long ? "..." : "");
+}
+
+void import_warn(struct import *import, const char *format, ...)
+{
+    if (import->lines.failed)
+        return;
+    va_list args;
+    va_start(args, format);
+    char *text = must_vformat(format, args);
+    va_end(args);
+    message("%s: %s", source_name(import->lines.source), text);
+    profile_note(import->profile, "%s", text);
+    free(text);
+}
+
+static int by_number(const void *left, const void *right)
+{
+    const struct thread *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* The text's own numbers stay if they tell the threads apart. gdb lists the last one first. */
+static void number_threads(struct profile *profile)
+{
+    struct int_map seen = {0};
+    for (size_t i = 0; i < profile->thread_count; i++)
+        if (profile->threads[i].number)
+            int_map_slot(&seen, profile->threads[i].number);
+    if (seen.count > 0 && seen.count == profile->thread_count)
+        qsort(profile->threads, profile->thread_count, sizeof *profile->threads, by_number);
+    else
+        for (size_t i = 0; i < profile->thread_count; i++)
+            profile->threads[i].number = (uint32_t)i + 1;
+    int_map_free(&seen);
+}
+
+struct profile *import_end(struct import *import)
+{
+    if (import->strange_count)
+        import_warn(import,
+                    "skipped %" PRIu64 " line%s that could not be understood%s line %" PRIu64
+                    ": %s",
+                    import->strange_count, text_plural(import->strange_count),
+                    import->strange_count > 1 ? "; the first is" : ",",
+                    import->first_strange_number, buffer_text(&import->first_strange));
+    number_threads(import->profile);
+    if (import->lines.failed) {
+        profile_free(import->profile);
+        import->profile = NULL;
+    }
+    lines_free(&import->lines);
+    id_index_free(&import->thread_index);
+    buffer_free(&import->first_strange);
+    return import->profile;
+}

@@ -1,0 +1,52 @@
+/* Text as people really save it, as plain lines. */
+#ifndef WALLPROF_FORMAT_TEXT_LINES_H
+#define WALLPROF_FORMAT_TEXT_LINES_H
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "format/source.h"
+
+/* Free of its line end, byte order marks, NULs and terminal escape sequences. */
+struct line {
+    const char *text; /* ends in a NUL; valid until the next line is read */
+    size_t length;
+    uint64_t number; /* from 1 */
+};
+
+enum text_encoding {
+    ENCODING_UNSEEN,
+    ENCODING_BYTES,
+    ENCODING_UTF16_LE,
+    ENCODING_UTF16_BE,
+};
+
+/* Starts as {.source = ..., .error = ...}. */
+struct lines {
+    struct source *source;
+    struct error *error;
+    bool failed; /* `error` is set, and no more lines come */
+
+    enum text_encoding encoding;
+    struct buffer decoded;
+    size_t decoded_at;
+    bool drained;
+    uint64_t number;
+
+    struct buffer held; /* lines to give again, each with its NUL */
+    size_t held_at;
+    bool holding;
+    uint64_t number_at_hold;
+};
+
+/* Returns false at the end, and after a failure. */
+bool lines_next(struct lines *lines, struct line *line);
+
+/* For looking ahead: the lines read after lines_hold() come again after lines_rewind(). They are
+ * kept in memory, so the caller bounds `held_at`. */
+void lines_hold(struct lines *lines);
+void lines_rewind(struct lines *lines);
+
+void lines_free(struct lines *lines);
+
+#endif

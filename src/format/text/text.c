@@ -1,0 +1,96 @@
+#include "format/text/text.h"
+
+#include "format/text/dialect.h"
+
+/* Of two with equal votes, the earlier wins. */
+static const struct dialect *const dialects[] = {
+    &folded_dialect,
+};
+
+enum {
+    WINDOW_BYTES = 2 << 20,
+    DECISIVE_VOTES = 50,
+};
+
+/* No single line decides: a prompt or a title can look like a line of any dialect. */
+struct votes {
+    uint64_t strong[COUNT_OF(dialects)], weak[COUNT_OF(dialects)];
+    uint64_t lines;
+    size_t leader;
+};
+
+static void vote(struct votes *votes, const struct line *line)
+{
+    if (import_is_chatter(line->text))
+        return;
+    votes->lines++;
+    votes->leader = 0;
+    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+        enum likeness likeness = dialects[i]->sniff(line);
+        votes->strong[i] += likeness == LIKENESS_STRONG;
+        votes->weak[i] += likeness == LIKENESS_WEAK;
+        if (votes->strong[i] > votes->strong[votes->leader])
+            votes->leader = i;
+    }
+}
+
+/* Any text has the odd line that ends in a number, so folded stacks must make up a fair part. */
+static const struct dialect *winner(const struct votes *votes)
+{
+    uint64_t strong = votes->strong[votes->leader];
+    if (strong >= DECISIVE_VOTES || (strong && dialects[votes->leader] != &folded_dialect))
+        return dialects[votes->leader];
+    for (size_t i = 0; i < COUNT_OF(dialects); i++)
+        if (votes->strong[i] * 16 + votes->weak[i] * 2 > votes->lines)
+            return dialects[i];
+    return NULL;
+}
+
+/* Looks ahead a window at a time, and skips each window that has no stacks. */
+static const struct dialect *find_dialect(struct import *import)
+{
+    struct lines *lines = &import->lines;
+    for (;;) {
+        struct votes votes = {0};
+        struct line line;
+        lines_hold(lines);
+        while (lines->held_at < WINDOW_BYTES && votes.strong[votes.leader] < DECISIVE_VOTES &&
+               lines_next(lines, &line))
+            vote(&votes, &line);
+        uint64_t last = lines->number;
+        lines_rewind(lines);
+
+        const struct dialect *dialect = winner(&votes);
+        if (dialect || last == lines->number || lines->failed)
+            return dialect;
+        while (lines->number < last && lines_next(lines, &line))
+            import_skip_line(import, &line);
+    }
+}
+
+static void refuse_stackless(struct lines *lines, const struct dialect *dialect)
+{
+    if (dialect)
+        error_set(lines->error, "no stack found, though it looks like %s text", dialect->name);
+    else
+        error_set(lines->error, "no stack found%s", lines->number ? "" : ": the input is empty");
+    error_cure(lines->error,
+               "known formats: wallprof and gdbpmp profiles; gdb, pstack, eu-stack and pt-pmp "
+               "backtraces; perf script text and perf.data; folded stacks; the text reports of "
+               "wallprof, gdbpmp and uwpmp");
+    lines->failed = true;
+}
+
+struct profile *text_read(struct source *source, struct error *error)
+{
+    struct import import;
+    import_begin(&import, source, error);
+    const struct dialect *dialect = find_dialect(&import);
+    if (dialect) {
+        dialect->read(&import);
+        import.profile->meta.engine = profile_intern(import.profile, dialect->name);
+    }
+    if (!import.lines.failed && !(profile_weight(import.profile) > 0))
+        refuse_stackless(&import.lines, dialect);
+    return import_end(&import);
+}
