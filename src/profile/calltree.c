@@ -12,7 +12,7 @@ void calltree_init(struct calltree *tree, const struct profile *profile, bool in
 void calltree_free(struct calltree *tree)
 {
     free(tree->nodes);
-    free(tree->scratch.frames);
+    free(tree->path);
     id_index_free(&tree->index);
     int_map_free(&tree->ends);
 }
@@ -32,13 +32,37 @@ static node_id child_for(struct calltree *tree, node_id parent, frame_id frame)
     return id;
 }
 
+static node_id make_inverted_path(struct calltree *tree, stack_id stack)
+{
+    const struct stack *stacks = tree->profile->stacks;
+    node_id node = 0;
+    for (; stack; stack = stacks[stack].parent)
+        node = child_for(tree, node, stacks[stack].frame);
+    return node;
+}
+
+/* Ids rise along a path, so stepping back from the higher one finds where two paths meet. */
 static node_id make_path(struct calltree *tree, stack_id stack)
 {
-    struct frame_list *list = &tree->scratch;
-    profile_unfold(tree->profile, stack, list);
-    node_id node = 0;
-    for (size_t i = 0; i < list->count; i++)
-        node = child_for(tree, node, list->frames[tree->inverted ? list->count - 1 - i : i]);
+    const struct stack *stacks = tree->profile->stacks;
+    size_t shared = tree->path_length, fresh = 0;
+    for (stack_id at = stack; at != (shared ? tree->path[shared - 1].stack : 0);) {
+        if (shared && tree->path[shared - 1].stack > at) {
+            shared--;
+        } else {
+            at = stacks[at].parent;
+            fresh++;
+        }
+    }
+    tree->path_length = shared + fresh;
+    tree->path =
+        array_reserve(tree->path, &tree->path_capacity, tree->path_length + 1, sizeof *tree->path);
+    for (size_t i = tree->path_length; i-- > shared; stack = stacks[stack].parent)
+        tree->path[i].stack = stack;
+
+    node_id node = shared ? tree->path[shared - 1].node : 0;
+    for (size_t i = shared; i < tree->path_length; i++)
+        node = tree->path[i].node = child_for(tree, node, stacks[tree->path[i].stack].frame);
     return node;
 }
 
@@ -46,7 +70,7 @@ node_id calltree_add_stack(struct calltree *tree, stack_id stack, double weight)
 {
     uint64_t *end = int_map_slot(&tree->ends, stack);
     if (!*end)
-        *end = make_path(tree, stack);
+        *end = tree->inverted ? make_inverted_path(tree, stack) : make_path(tree, stack);
     tree->nodes[*end].self += weight;
     return (node_id)*end;
 }

@@ -15,6 +15,11 @@ struct call_node {
     double total;   /* with that of all below */
 };
 
+struct path_step {
+    stack_id stack;
+    node_id node;
+};
+
 /* Node 0 is the nameless root; empty stacks count as its `self`. */
 struct calltree {
     const struct profile *profile;
@@ -22,8 +27,9 @@ struct calltree {
     struct call_node *nodes;
     size_t count, capacity;
     struct id_index index;
-    struct int_map ends; /* from a stack to the node where it ends */
-    struct frame_list scratch;
+    struct int_map ends;    /* from a stack to the node where it ends */
+    struct path_step *path; /* of the stack added last, with which the next tends to share much */
+    size_t path_length, path_capacity;
 };
 
 void calltree_init(struct calltree *tree, const struct profile *profile, bool inverted);

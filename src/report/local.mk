@@ -1,1 +1,9 @@
 # Text reports.
+libwallprof_a_SOURCES += \
+	src/report/call_graph.c \
+	src/report/changes.c src/report/changes.h \
+	src/report/info.c \
+	src/report/printer.c src/report/printer.h \
+	src/report/ranking.c src/report/ranking.h \
+	src/report/report.h \
+	src/report/tables.c

@@ -50,6 +50,7 @@ struct change diff_change(const struct diff_scale *scale, double base_weight, do
 struct diff_tree {
     struct calltree tree;           /* finished; its weights are those of the new side */
     double *base_self, *base_total; /* by node */
+    double *biggest;                /* by node: the biggest change at or below it, in points */
     struct diff_scale scale;
 };
 

@@ -1,1 +1,12 @@
 # Views derived from a profile: filter, group, invert, diff.
+libwallprof_a_SOURCES += \
+	src/profile/view/derive.c src/profile/view/derive.h \
+	src/profile/view/diff.c src/profile/view/diff.h \
+	src/profile/view/flat.c src/profile/view/flat.h \
+	src/profile/view/merge.c src/profile/view/merge.h \
+	src/profile/view/names.c src/profile/view/names.h \
+	src/profile/view/pools.c src/profile/view/pools.h \
+	src/profile/view/selection.c src/profile/view/selection.h \
+	src/profile/view/summary.c src/profile/view/summary.h \
+	src/profile/view/view.c src/profile/view/view.h \
+	src/profile/view/weight.c src/profile/view/weight.h

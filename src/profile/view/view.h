@@ -22,6 +22,17 @@ struct view_options {
     bool invert;
 };
 
+/* The tests that a sample passes on its way into a view, in their order. */
+enum view_stage {
+    STAGE_NONE,
+    STAGE_NAMED,   /* a thread's name is accepted */
+    STAGE_SAMPLED, /* and it has samples */
+    STAGE_IN_RANGE,
+    STAGE_AWAKE,
+    STAGE_IN_STATE,
+    STAGE_SHOWN,
+};
+
 /* A pool that `group` has merged is one thread, whose runs are in no order and may overlap. */
 struct view {
     struct view_options options;
@@ -31,6 +42,7 @@ struct view {
 
     const struct profile *source, *base_source; /* as they were given */
     struct profile *copy, *base_copy;           /* what the view owns; NULL if nothing changed */
+    enum view_stage reached;                    /* the furthest that any sample came */
 };
 
 /* Finds what is wrong with the options whatever the profile, such as a bad expression. */
@@ -45,5 +57,8 @@ void view_close(struct view *view);
 /* A view that is left with no samples opens all the same. This returns false for one, and says
  * which option left nothing. */
 bool view_check_samples(const struct view *view, struct error *error);
+
+/* Whether any frame has a source line, as `lines` needs. */
+bool profile_has_lines(const struct profile *profile);
 
 #endif

@@ -1,0 +1,199 @@
+#include "profile/view/derive.h"
+
+#include <stdlib.h>
+
+#include "base/outfile.h"
+#include "profile/copy.h"
+#include "profile/view/names.h"
+#include "profile/view/pools.h"
+#include "profile/view/selection.h"
+#include "profile/view/summary.h"
+
+struct derivation {
+    const struct view_options *options;
+    struct derived *out;
+    struct profile_copy copy;
+    struct function_filter functions;
+    struct pools pools;     /* in step with the new profile's threads, if they are grouped */
+    struct thread in_range; /* the current thread's runs between `from` and `to` */
+    frame_id *renamed;      /* by old frame: the new one, or 0 */
+    struct buffer name;
+    struct frame_list frames;
+};
+
+static bool drops_samples(const struct view_options *options)
+{
+    return options->on_cpu || options->off_cpu || options->from || options->to || options->focus ||
+           options->ignore || options->hide_idle;
+}
+
+bool derive_is_needed(const struct profile *source, const struct view_options *options)
+{
+    if (drops_samples(options) || options->short_names || options->lines || options->kernel ||
+        options->wakers || (options->group && source->thread_count > 1))
+        return true;
+    for (size_t i = 0; i < source->thread_count; i++)
+        if (!thread_filter_accepts(&options->threads,
+                                   profile_text(source, source->threads[i].name)))
+            return true;
+    return false;
+}
+
+static frame_id rename_frame(struct derivation *d, struct frame frame)
+{
+    const struct profile *from = d->copy.from;
+    buffer_truncate(&d->name, 0);
+    if (d->options->short_names)
+        short_name(&d->name, profile_text(from, frame.name));
+    else
+        buffer_append_text(&d->name, profile_text(from, frame.name));
+    if (d->options->lines && frame.line)
+        buffer_printf(&d->name, " (%s:%u)", path_leaf(profile_text(from, frame.file)), frame.line);
+
+    frame.name = profile_intern(d->copy.to, buffer_text(&d->name));
+    frame.file = copy_string(&d->copy, frame.file);
+    frame.module = copy_module(&d->copy, frame.module);
+    return profile_frame(d->copy.to, &frame);
+}
+
+static stack_id push_renamed(struct profile_copy *copy, stack_id parent, frame_id frame)
+{
+    struct derivation *d = copy->context;
+    if (!d->renamed[frame])
+        d->renamed[frame] = rename_frame(d, copy->from->frames[frame]);
+    return profile_stack(copy->to, parent, d->renamed[frame]);
+}
+
+/* These two move frames into the stack, so that a saved view cannot get them a second time. */
+
+static void append_kernel(struct derivation *d, struct activity *activity)
+{
+    struct profile *to = d->copy.to;
+    if (activity->syscall) {
+        buffer_truncate(&d->name, 0);
+        buffer_printf(&d->name, "[syscall %s]", profile_text(to, activity->syscall));
+        struct frame frame = {.name = profile_intern(to, d->name.data), .flags = FRAME_KERNEL};
+        activity->stack = profile_stack(to, activity->stack, profile_frame(to, &frame));
+    }
+    profile_unfold(to, activity->kernel, &d->frames);
+    for (size_t i = 0; i < d->frames.count; i++)
+        activity->stack = profile_stack(to, activity->stack, d->frames.frames[i]);
+    activity->kernel = activity->syscall = 0;
+}
+
+static void append_waker(struct profile *to, struct activity *activity)
+{
+    if (activity->waker)
+        activity->stack =
+            profile_stack(to, activity->stack, profile_named_frame(to, FRAME_NAME_WAKER));
+    for (; activity->waker; activity->waker = to->stacks[activity->waker].parent)
+        activity->stack = profile_stack(to, activity->stack, to->stacks[activity->waker].frame);
+}
+
+static void reach(struct derivation *d, enum view_stage stage)
+{
+    if (d->out->reached < stage)
+        d->out->reached = stage;
+}
+
+static void add_run(struct derivation *d, size_t thread, struct run run)
+{
+    if (!select_state(d->options, run_state(d->copy.from, &run)))
+        return;
+    reach(d, STAGE_IN_STATE);
+    if (!select_functions(&d->functions, &run.activity))
+        return;
+    reach(d, STAGE_SHOWN);
+    run.activity = copy_activity(&d->copy, &run.activity);
+    if (d->options->kernel)
+        append_kernel(d, &run.activity);
+    if (d->options->wakers)
+        append_waker(d->copy.to, &run.activity);
+    profile_add_run(d->copy.to, thread, &run);
+}
+
+/* The new thread that gets this one's runs. */
+static size_t place_thread(struct derivation *d, const struct thread *thread)
+{
+    if (!d->options->group)
+        return copy_thread(&d->copy, thread);
+    size_t index = pools_place(&d->pools, profile_text(d->copy.from, thread->name));
+    if (index == d->copy.to->thread_count)
+        return copy_thread(&d->copy, thread);
+    struct thread *pool = &d->copy.to->threads[index];
+    pool->members += thread->members;
+    pool->tid = 0;
+    if (pool->pid != thread->pid)
+        pool->pid = 0;
+    return index;
+}
+
+static void add_thread(struct derivation *d, const struct thread *thread)
+{
+    const struct profile *from = d->copy.from;
+    if (!thread_filter_accepts(&d->options->threads, profile_text(from, thread->name)))
+        return;
+    reach(d, thread->run_count ? STAGE_SAMPLED : STAGE_NAMED);
+
+    struct thread *in_range = &d->in_range;
+    in_range->run_count = 0;
+    for (size_t i = 0; i < thread->run_count; i++) {
+        struct run run = thread->runs[i];
+        if (select_time(d->options, from->unit, &run))
+            ARRAY_PUSH(in_range->runs, in_range->run_count, in_range->run_capacity, run);
+    }
+    if (in_range->run_count)
+        reach(d, STAGE_IN_RANGE);
+    if (d->options->hide_idle && thread_is_idle(from, in_range)) {
+        d->out->idle_threads += thread->members;
+        return;
+    }
+    if (in_range->run_count)
+        reach(d, STAGE_AWAKE);
+    size_t index = place_thread(d, thread);
+    for (size_t i = 0; i < in_range->run_count; i++)
+        add_run(d, index, in_range->runs[i]);
+}
+
+/* This moves threads, so no run may be added afterwards. */
+static void drop_empty_threads(struct profile *profile)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        if (profile->threads[i].run_count)
+            profile->threads[kept++] = profile->threads[i];
+    profile->thread_count = kept;
+}
+
+bool derive_profile(struct derived *out, const struct profile *source,
+                    const struct view_options *options, struct error *error)
+{
+    struct derivation d = {.options = options, .out = out};
+    if (!function_filter_open(&d.functions, options, source, error))
+        return false;
+    *out = (struct derived){.profile = profile_new(source->traits)};
+    pools_init(&d.pools);
+    copy_begin(&d.copy, source, out->profile);
+    if (options->short_names || options->lines) {
+        d.renamed = must_calloc(source->frame_count, sizeof *d.renamed);
+        d.copy.rewrite = push_renamed;
+        d.copy.context = &d;
+    }
+
+    copy_header(&d.copy);
+    for (size_t i = 0; i < source->thread_count; i++)
+        add_thread(&d, &source->threads[i]);
+    for (size_t i = 0; i < d.pools.count; i++)
+        out->profile->threads[i].name = pool_intern_name(&d.pools.items[i], out->profile);
+    if (drops_samples(options))
+        drop_empty_threads(out->profile);
+
+    copy_end(&d.copy);
+    pools_free(&d.pools);
+    function_filter_close(&d.functions);
+    buffer_free(&d.name);
+    free(d.in_range.runs);
+    free(d.renamed);
+    free(d.frames.frames);
+    return true;
+}

@@ -1,0 +1,50 @@
+#include "profile/view/pools.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/view/names.h"
+
+void pools_init(struct pools *pools)
+{
+    *pools = (struct pools){0};
+    strings_init(&pools->stems);
+}
+
+void pools_free(struct pools *pools)
+{
+    free(pools->items);
+    strings_free(&pools->stems);
+    int_map_free(&pools->by_stem);
+}
+
+size_t pools_place(struct pools *pools, const char *thread_name)
+{
+    size_t stem = pool_name_length(thread_name);
+    uint64_t *place =
+        int_map_slot(&pools->by_stem, strings_intern(&pools->stems, thread_name, stem));
+    if (!*place) {
+        struct pool pool = {.name = thread_name, .shared = strlen(thread_name)};
+        ARRAY_PUSH(pools->items, pools->count, pools->capacity, pool);
+        *place = pools->count;
+    }
+    struct pool *pool = &pools->items[*place - 1];
+    if (strcmp(pool->name, thread_name) != 0) {
+        size_t shared = stem;
+        while (shared < pool->shared && thread_name[shared] == pool->name[shared] &&
+               !isdigit((unsigned char)thread_name[shared]))
+            shared++;
+        pool->shared = shared;
+        pool->mixed = true;
+    }
+    return (size_t)*place - 1;
+}
+
+string_id pool_intern_name(const struct pool *pool, struct profile *profile)
+{
+    char *name = must_format("%.*s%s", (int)pool->shared, pool->name, pool->mixed ? "*" : "");
+    string_id id = profile_intern(profile, name);
+    free(name);
+    return id;
+}

@@ -1,0 +1,29 @@
+/* Sorts threads into pools by their names. */
+#ifndef WALLPROF_PROFILE_VIEW_POOLS_H
+#define WALLPROF_PROFILE_VIEW_POOLS_H
+
+#include "profile/profile.h"
+
+struct pool {
+    const char *name; /* of its first thread */
+    size_t shared;    /* how much of that all the others have */
+    bool mixed;       /* whether their names differ */
+};
+
+struct pools {
+    struct pool *items; /* in order of appearance */
+    size_t count, capacity;
+    struct string_table stems;
+    struct int_map by_stem;
+};
+
+void pools_init(struct pools *pools);
+void pools_free(struct pools *pools);
+
+/* The index of the thread's pool, which is added if it is new. The name must outlive the pools. */
+size_t pools_place(struct pools *pools, const char *thread_name);
+
+/* "tp_osd_tp" or "msgr-worker-*", interned in `profile`. */
+string_id pool_intern_name(const struct pool *pool, struct profile *profile);
+
+#endif

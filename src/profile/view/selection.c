@@ -1,0 +1,136 @@
+#include "profile/view/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "profile/view/names.h"
+
+static int64_t microseconds(double seconds)
+{
+    return seconds < 9e12 ? llround(seconds * 1e6) : INT64_MAX;
+}
+
+/* Whole samples are taken to lie evenly over the run, the first at its start. So they stay whole,
+ * and ranges that meet share none and lose none. */
+static double weight_before(const struct run *run, enum weight_unit unit, int64_t time)
+{
+    if (time >= run->start + run->duration)
+        return run->weight;
+    double weight = run->weight * (double)(time - run->start) / (double)run->duration;
+    bool whole = unit != UNIT_MICROSECONDS && run->weight == floor(run->weight);
+    return whole ? ceil(weight) : weight;
+}
+
+bool select_time(const struct view_options *options, enum weight_unit unit, struct run *run)
+{
+    if (!options->from && !options->to)
+        return true;
+    int64_t from = microseconds(options->from);
+    int64_t to = options->to ? microseconds(options->to) : INT64_MAX;
+    if (run->duration <= 0)
+        return run->start >= from && run->start < to;
+
+    int64_t start = run->start > from ? run->start : from;
+    int64_t end = run->start + run->duration < to ? run->start + run->duration : to;
+    if (start >= end)
+        return false;
+    run->weight = weight_before(run, unit, end) - weight_before(run, unit, start);
+    run->start = start;
+    run->duration = end - start;
+    return run->weight > 0;
+}
+
+bool select_state(const struct view_options *options, enum thread_state state)
+{
+    if (options->on_cpu)
+        return state == STATE_RUNNING;
+    return !options->off_cpu || (state != STATE_RUNNING && state != STATE_UNKNOWN);
+}
+
+enum {
+    TESTED = 1 << 0,
+    IN_FOCUS = 1 << 1,
+    IGNORED = 1 << 2,
+};
+
+static bool compile(regex_t *regex, const char *pattern, const char *option, struct error *error)
+{
+    int status = pattern ? regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB) : 0;
+    if (status == 0)
+        return true;
+    char reason[128];
+    regerror(status, regex, reason, sizeof reason);
+    error_set(error, "%s '%s' is not a valid regular expression: %s", option, pattern, reason);
+    return error_cure(error, "put a backslash before ( ) [ { * + ? to match the character itself");
+}
+
+static int match_text(const struct function_filter *filter, const char *text)
+{
+    const struct view_options *options = filter->options;
+    bool in_focus = options->focus && regexec(&filter->focus, text, 0, NULL, 0) == 0;
+    bool ignored = options->ignore && regexec(&filter->ignore, text, 0, NULL, 0) == 0;
+    return (in_focus ? IN_FOCUS : 0) | (ignored ? IGNORED : 0);
+}
+
+/* A pattern copied from short names must match too, so both forms are tried. */
+static int match_name(struct function_filter *filter, string_id name)
+{
+    if (name && !filter->by_name[name]) {
+        const char *text = profile_text(filter->profile, name);
+        int matches = TESTED | match_text(filter, text);
+        if (filter->options->short_names) {
+            struct buffer shortened = {0};
+            short_name(&shortened, text);
+            matches |= match_text(filter, buffer_text(&shortened));
+            buffer_free(&shortened);
+        }
+        filter->by_name[name] = (uint8_t)matches;
+    }
+    return filter->by_name[name];
+}
+
+bool function_filter_open(struct function_filter *filter, const struct view_options *options,
+                          const struct profile *profile, struct error *error)
+{
+    *filter = (struct function_filter){.options = options, .profile = profile};
+    if (!compile(&filter->focus, options->focus, "--focus", error))
+        return false;
+    if (!compile(&filter->ignore, options->ignore, "--ignore", error)) {
+        if (options->focus)
+            regfree(&filter->focus);
+        return false;
+    }
+    if (!profile || (!options->focus && !options->ignore))
+        return true;
+
+    filter->by_name = must_calloc(profile->strings.count, 1);
+    filter->by_stack = must_calloc(profile->stack_count, 1);
+    for (size_t id = 1; id < profile->stack_count; id++) {
+        struct stack stack = profile->stacks[id];
+        int own = match_name(filter, profile->frames[stack.frame].name);
+        filter->by_stack[id] = (uint8_t)(filter->by_stack[stack.parent] | own);
+    }
+    return true;
+}
+
+void function_filter_close(struct function_filter *filter)
+{
+    if (filter->options->focus)
+        regfree(&filter->focus);
+    if (filter->options->ignore)
+        regfree(&filter->ignore);
+    free(filter->by_name);
+    free(filter->by_stack);
+}
+
+bool select_functions(struct function_filter *filter, const struct activity *activity)
+{
+    if (!filter->by_stack)
+        return true;
+    int matches = filter->by_stack[activity->stack];
+    if (filter->options->kernel)
+        matches |= filter->by_stack[activity->kernel] | match_name(filter, activity->syscall);
+    if (filter->options->wakers)
+        matches |= filter->by_stack[activity->waker];
+    return !(matches & IGNORED) && (!filter->options->focus || matches & IN_FOCUS);
+}

@@ -1,0 +1,31 @@
+/* Which runs a view keeps: by time, by state, and by the functions in their stacks. */
+#ifndef WALLPROF_PROFILE_VIEW_SELECTION_H
+#define WALLPROF_PROFILE_VIEW_SELECTION_H
+
+#include <regex.h>
+
+#include "profile/view/view.h"
+
+/* Cuts a run down to the part between `from` and `to`, with its share of the weight. Returns
+ * false if nothing is left. */
+bool select_time(const struct view_options *options, enum weight_unit unit, struct run *run);
+
+bool select_state(const struct view_options *options, enum thread_state state);
+
+/* `focus` and `ignore`, applied to one profile. */
+struct function_filter {
+    const struct view_options *options;
+    const struct profile *profile;
+    regex_t focus, ignore;
+    uint8_t *by_name, *by_stack; /* what each matches; NULL if there is nothing to match */
+};
+
+/* With a `profile` of NULL it only checks the expressions. On success the caller closes it. */
+bool function_filter_open(struct function_filter *filter, const struct view_options *options,
+                          const struct profile *profile, struct error *error);
+void function_filter_close(struct function_filter *filter);
+
+/* Looks at all the frames that the view will show. */
+bool select_functions(struct function_filter *filter, const struct activity *activity);
+
+#endif

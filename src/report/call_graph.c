@@ -1,0 +1,97 @@
+/* The call tree of each thread. Down to the blank at the end of a thread's heading, this is what
+ * gdbpmp prints, so that the scripts that read its reports read ours. */
+#include "profile/view/weight.h"
+#include "report/changes.h"
+#include "report/printer.h"
+
+static bool has_several_processes(const struct profile *profile)
+{
+    int32_t first = 0;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        int32_t pid = profile->threads[i].pid;
+        if (pid && first && pid != first)
+            return true;
+        first = first ? first : pid;
+    }
+    return false;
+}
+
+/* What gdbpmp has no way to say goes after its heading, in parentheses. */
+static void describe_thread(struct buffer *remarks, const struct calltree *tree,
+                            const struct thread *thread, bool with_pid)
+{
+    const struct profile *profile = tree->profile;
+    if (thread->members > 1)
+        buffer_printf(remarks, ", %u threads", thread->members);
+    if (with_pid && thread->pid)
+        buffer_printf(remarks, ", pid %d", thread->pid);
+    if (profile->traits & ON_CPU_ONLY)
+        buffer_append_text(remarks, ", CPU time only");
+    if (tree->nodes[0].self > 0)
+        buffer_printf(remarks, ", %s without a stack",
+                      weight_text(profile->unit, tree->nodes[0].self).text);
+    if (remarks->length) {
+        remarks->data[1] = '(';
+        buffer_append_char(remarks, ')');
+    }
+}
+
+static void print_heading(struct printer *printer, const struct calltree *tree,
+                          const struct thread *thread, bool with_pid)
+{
+    const struct profile *profile = tree->profile;
+    bool in_samples = profile->unit == UNIT_SAMPLES;
+    double weight = tree->nodes[0].total;
+    struct quantity amount =
+        in_samples ? weight_number(weight) : weight_text(profile->unit, weight);
+    struct buffer remarks = {0};
+    describe_thread(&remarks, tree, thread, with_pid);
+    print_blank(printer);
+    print_line(printer, "Thread: %u (%s) - %s%s %s", thread->number,
+               profile->traits & HAS_THREADS ? profile_text(profile, thread->name) : "all",
+               amount.text, in_samples ? " samples" : "", remarks.length ? remarks.data + 1 : "");
+    print_blank(printer);
+    buffer_free(&remarks);
+}
+
+static void print_nodes(struct printer *printer, const struct calltree *tree)
+{
+    /* Formatting a number is the slowest part of a line, and most lines repeat the last one's. */
+    char label[32] = "";
+    double labelled = -1;
+    size_t depth = 0;
+    bool descend = true;
+    for (node_id id = 0; (id = calltree_next(tree, id, descend, &depth));) {
+        double percent = weight_percent(tree->nodes[id].total, tree->nodes[0].total);
+        if (percent != labelled)
+            snprintf(label, sizeof label, "+ %.2f%% ", percent);
+        labelled = percent;
+        printer_enter(printer, tree, id, depth);
+        print_named(printer, label, TINT_NONE, tree->nodes[id].name);
+        descend = percent >= printer->options->threshold;
+    }
+}
+
+void report_tree(FILE *out, const struct view *view, const struct report_options *options)
+{
+    if (view->base) {
+        changes_tree(out, view, options);
+        return;
+    }
+    const struct profile *profile = view->profile;
+    bool with_pids = has_several_processes(profile);
+    struct printer printer;
+    printer_open(&printer, out, profile, options);
+    print_blank(&printer);
+    for (size_t i = 0; i < profile->thread_count && !ferror(out); i++) {
+        struct calltree tree;
+        calltree_init(&tree, profile, view->options.invert);
+        calltree_add_thread(&tree, &profile->threads[i]);
+        calltree_finish(&tree);
+        calltree_sort(&tree);
+        print_heading(&printer, &tree, &profile->threads[i], with_pids);
+        print_nodes(&printer, &tree);
+        calltree_free(&tree);
+    }
+    printer_close(&printer);
+}

@@ -1,0 +1,195 @@
+/* What a profile says of itself. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "profile/view/summary.h"
+#include "profile/view/weight.h"
+#include "report/printer.h"
+
+static struct quantity duration_text(int64_t microseconds)
+{
+    return text_duration((double)microseconds / 1e6);
+}
+
+PRINTF_LIKE(3, 4)
+static void print_field(struct printer *printer, const char *label, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *value = must_vformat(format, args);
+    va_end(args);
+    if (*value)
+        print_line(printer, "%-10s%s", label, value);
+    free(value);
+}
+
+static void print_origin(struct printer *printer, const struct profile *profile)
+{
+    const struct metadata *meta = &profile->meta;
+    print_field(printer, "Process:", "%s", profile_text(profile, meta->process));
+    if (meta->pid)
+        print_field(printer, "Pid:", "%d", meta->pid);
+    print_field(printer, "Command:", "%s", profile_text(profile, meta->command));
+    print_field(printer, "Host:", "%s", profile_text(profile, meta->host));
+    print_field(printer, "Kernel:", "%s", profile_text(profile, meta->kernel));
+    print_field(printer, "Machine:", "%s", profile_text(profile, meta->machine));
+    print_field(printer, "Recorder:", "%s", profile_text(profile, meta->recorder));
+    print_field(printer, meta->recorder ? "Engine:" : "Source:", "%s",
+                profile_text(profile, meta->engine));
+
+    time_t started = (time_t)(meta->started / 1000000);
+    struct tm parts;
+    char date[64];
+    if (started && gmtime_r(&started, &parts) &&
+        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &parts))
+        print_field(printer, "Started:", "%s", date);
+}
+
+static void print_pauses(struct printer *printer, const struct metadata *meta)
+{
+    const struct pauses *pauses = &meta->pauses;
+    if (!pauses->count) {
+        if (meta->recorder && meta->pid)
+            print_field(printer, "Paused:", "never");
+        return;
+    }
+    char share[64] = "";
+    if (meta->duration > 0)
+        snprintf(share, sizeof share, " (%.1f%% of the time)",
+                 weight_percent((double)pauses->total, (double)meta->duration));
+    print_field(printer, "Paused:", "%s in all%s, %s at most, in %llu pause%s",
+                duration_text(pauses->total).text, share, duration_text(pauses->longest).text,
+                (unsigned long long)pauses->count, text_plural(pauses->count));
+}
+
+static void print_extent(struct printer *printer, const struct profile *profile)
+{
+    const struct metadata *meta = &profile->meta;
+    unsigned long long rounds = meta->rounds;
+    if (meta->duration)
+        print_field(printer, "Duration:", "%s", duration_text(meta->duration).text);
+    if (rounds > 1 && meta->duration)
+        print_field(printer, "Rounds:", "%llu, one every %s", rounds,
+                    text_duration((double)meta->duration / 1e6 / (double)rounds).text);
+    else if (rounds)
+        print_field(printer, "Rounds:", "%llu", rounds);
+    print_field(printer, "Total:", "%s%s", weight_text(profile->unit, profile_weight(profile)).text,
+                profile->traits & ON_CPU_ONLY ? ", CPU time only" : "");
+    print_pauses(printer, meta);
+}
+
+static void print_lacks(struct printer *printer, const struct profile *profile)
+{
+    uint32_t traits = profile->traits;
+    const struct {
+        bool lacking;
+        const char *what;
+    } parts[] = {
+        {traits & ON_CPU_ONLY, "time spent waiting (--off-cpu)"},
+        {!(traits & HAS_THREADS), "threads (-m, -x, --group)"},
+        {!(traits & (HAS_STATES | ON_CPU_ONLY)),
+         "thread states (--on-cpu, --off-cpu, --hide-idle)"},
+        {!(traits & HAS_TIMES), "sample times (--from, --to)"},
+        {!profile_has_lines(profile), "source lines (--lines)"},
+        {!(traits & HAS_KERNEL), "kernel stacks (--kernel)"},
+        {!(traits & HAS_WAKERS), "wakers (--wakers)"},
+    };
+    const char *label = "Lacks:";
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].lacking) {
+            print_field(printer, label, "%s", parts[i].what);
+            label = "";
+        }
+    }
+}
+
+/* The columns of the table of threads: the states that occur at all. */
+static void find_states(const struct profile *profile, bool occurs[STATE_COUNT])
+{
+    for (size_t t = 0; t < profile->thread_count && profile->traits & HAS_STATES; t++)
+        for (size_t i = 0; i < profile->threads[t].run_count; i++)
+            occurs[run_state(profile, &profile->threads[t].runs[i])] = true;
+}
+
+static void print_thread(struct printer *printer, const struct profile *profile,
+                         const struct thread *thread, const bool occurs[STATE_COUNT])
+{
+    struct thread_summary summary = thread_summarize(profile, thread);
+    char tid[16] = "-";
+    if (thread->tid)
+        snprintf(tid, sizeof tid, "%d", thread->tid);
+    struct buffer line = {0};
+    buffer_printf(&line, "%8u %8s %12s", thread->number, tid, weight_number(summary.weight).text);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (occurs[state])
+            buffer_printf(&line, " %7.1f%%", weight_percent(summary.states[state], summary.weight));
+    buffer_printf(&line, "  %s", profile_text(profile, thread->name));
+    if (thread->members > 1)
+        buffer_printf(&line, " (%u threads)", thread->members);
+    print_line(printer, "%s", line.data);
+    buffer_free(&line);
+}
+
+static void print_threads(struct printer *printer, const struct profile *profile)
+{
+    if (!(profile->traits & HAS_THREADS))
+        return;
+    unsigned long long count = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        count += profile->threads[i].members;
+    print_blank(printer);
+    print_field(printer, "Threads:", "%llu", count);
+
+    bool occurs[STATE_COUNT] = {0};
+    find_states(profile, occurs);
+    struct buffer heading = {0};
+    buffer_printf(&heading, "%8s %8s %12s", "number", "tid", weight_unit_name(profile->unit));
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (occurs[state])
+            buffer_printf(&heading, " %8s", thread_state_name(state));
+    print_line(printer, "%s  name", heading.data);
+    buffer_free(&heading);
+    for (size_t i = 0; i < profile->thread_count; i++)
+        print_thread(printer, profile, &profile->threads[i], occurs);
+}
+
+static void print_modules(struct printer *printer, const struct profile *profile)
+{
+    if (profile->module_count <= 1)
+        return;
+    print_blank(printer);
+    print_field(printer, "Modules:", "%zu", profile->module_count - 1);
+    for (size_t i = 1; i < profile->module_count; i++) {
+        const struct module *module = &profile->modules[i];
+        print_line(printer, "  %-40s  %s",
+                   module->build_id ? profile_text(profile, module->build_id) : "(no build id)",
+                   profile_text(profile, module->path));
+    }
+}
+
+/* The threads are those of the view; all else is of the whole recording. */
+static void print_profile(struct printer *printer, const struct profile *source,
+                          const struct profile *shown)
+{
+    print_origin(printer, source);
+    print_extent(printer, source);
+    print_lacks(printer, source);
+    for (size_t i = 0; i < source->note_count; i++)
+        print_field(printer, "Note:", "%s", profile_text(source, source->notes[i]));
+    print_threads(printer, shown);
+    print_modules(printer, source);
+}
+
+void report_info(FILE *out, const struct view *view, const struct report_options *options)
+{
+    struct printer printer;
+    printer_open(&printer, out, view->profile, options);
+    print_profile(&printer, view->source, view->profile);
+    if (view->base) {
+        print_blank(&printer);
+        print_line(&printer, "The base of the comparison");
+        print_blank(&printer);
+        print_profile(&printer, view->base_source, view->base);
+    }
+    printer_close(&printer);
+}
