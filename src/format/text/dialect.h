@@ -17,6 +17,10 @@ struct dialect {
     void (*read)(struct import *import);
 };
 
+extern const struct dialect eu_stack_dialect;
 extern const struct dialect folded_dialect;
+extern const struct dialect gdb_log_dialect;
+extern const struct dialect perf_script_dialect;
+extern const struct dialect tree_report_dialect;
 
 #endif

@@ -4,7 +4,8 @@
 
 /* Of two with equal votes, the earlier wins. */
 static const struct dialect *const dialects[] = {
-    &folded_dialect,
+    &gdb_log_dialect,     &eu_stack_dialect, &tree_report_dialect,
+    &perf_script_dialect, &folded_dialect,
 };
 
 enum {
@@ -71,7 +72,8 @@ static const struct dialect *find_dialect(struct import *import)
 static void refuse_stackless(struct lines *lines, const struct dialect *dialect)
 {
     if (dialect)
-        error_set(lines->error, "no stack found, though it looks like %s text", dialect->name);
+        error_set(lines->error, "no stack found, though it looks like this format: %s",
+                  dialect->name);
     else
         error_set(lines->error, "no stack found%s", lines->number ? "" : ": the input is empty");
     error_cure(lines->error,

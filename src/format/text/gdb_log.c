@@ -1,0 +1,140 @@
+/* gdb's backtraces, and so those of pstack and pt-pmp. */
+#include <string.h>
+
+#include "format/text/backtrace.h"
+#include "format/text/dialect.h"
+#include "format/text/gdb_chatter.h"
+#include "format/text/gdb_frame.h"
+#include "format/text/scan.h"
+
+struct gdb_log {
+    struct import *import;
+    struct backtraces backtraces;
+    struct gdb_frame frame;
+    bool may_go_on; /* indented lines belong to the last frame or message */
+};
+
+/* "Thread 0x7f81 (LWP 25528)", "LWP 25528", "Thread 1931.1936" or "process 1931". */
+static void parse_target_id(const char *id, struct shown_thread *thread)
+{
+    const char *name = strchr(id, '"'), *name_end = strrchr(id, '"'), *lwp = strstr(id, "LWP ");
+    if (name != name_end)
+        thread->name = (struct bytes){name + 1, (size_t)(name_end - name - 1)};
+    int32_t pid;
+    if (lwp && (!name || lwp < name)) {
+        lwp += strlen("LWP ");
+        scan_id(&lwp, &thread->tid);
+    } else if (scan_literal(&id, "process ")) {
+        scan_id(&id, &thread->tid);
+    } else if (scan_literal(&id, "Thread ") && scan_id(&id, &pid) && scan_literal(&id, ".") &&
+               scan_id(&id, &thread->tid)) {
+        thread->pid = pid;
+    }
+}
+
+static bool parse_heading(const char *text, struct shown_thread *thread)
+{
+    const char *at = skip_blanks(text);
+    *thread = (struct shown_thread){0};
+    if (!scan_literal(&at, "Thread ") || !scan_id(&at, &thread->number))
+        return false;
+    /* With several inferiors, the number is "INFERIOR.THREAD". */
+    if (scan_literal(&at, ".") && !scan_id(&at, &thread->number))
+        return false;
+    struct bytes rest = bytes_of(at);
+    if (!scan_blanks(&at) || !scan_literal(&at, "(") || !bytes_cut_suffix(&rest, ":"))
+        return false;
+    parse_target_id(at, thread);
+    return true;
+}
+
+static enum likeness sniff_gdb(const struct line *line)
+{
+    bool has_prompt;
+    struct shown_thread thread;
+    const char *text = gdb_skip_prompts(line->text, &has_prompt);
+    return gdb_frame_sniff(text) || parse_heading(text, &thread) ? LIKENESS_STRONG : LIKENESS_NONE;
+}
+
+/* A frame into which the one before was inlined has no address of its own. */
+static void mark_inlined(struct numbered_frame *frames, size_t count)
+{
+    bool shows_addresses = false;
+    for (size_t i = 0; i < count; i++)
+        shows_addresses |= frames[i].address != 0;
+    for (size_t i = 0; shows_addresses && i + 1 < count; i++) {
+        const struct numbered_frame *caller = &frames[i + 1];
+        if (!caller->address && caller->number == frames[i].number + 1 && caller->frame.file &&
+            frames[i].frame.file)
+            frames[i].frame.flags |= FRAME_INLINED;
+    }
+}
+
+static void end_frame(struct gdb_log *log)
+{
+    if (log->frame.part == GDB_FRAME_NONE)
+        return;
+    struct shown_frame shown = gdb_frame_shown(&log->frame);
+    backtraces_frame(&log->backtraces, log->frame.number, &shown);
+    log->frame.part = GDB_FRAME_NONE;
+}
+
+static bool is_frame_number(const char *text)
+{
+    text = skip_blanks(text);
+    return text[0] == '#' && is_digit(text[1]);
+}
+
+/* Whether a line is the rest of a wrapped frame, rather than news that came in between. */
+static bool continues_frame(struct gdb_log *log, const char *text)
+{
+    if (is_frame_number(text) || gdb_is_cut_notice(text))
+        return false;
+    bool is_news = !is_blank(text[0]) && log->frame.part != GDB_FRAME_ARGUMENTS &&
+                   !strstr(text, " (") && (gdb_is_chatter(text) || import_is_chatter(text));
+    return !is_news && gdb_frame_continue(&log->frame, text);
+}
+
+/* Local variables are indented, unless the paste lost that. */
+static bool is_detail(const struct gdb_log *log, const char *text)
+{
+    return log->may_go_on && !is_frame_number(text) && (is_blank(text[0]) || strstr(text, " = "));
+}
+
+static void read_line(struct gdb_log *log, const struct line *line)
+{
+    bool has_prompt;
+    const char *text = gdb_skip_prompts(line->text, &has_prompt);
+    struct shown_thread thread;
+    bool is_heading = parse_heading(text, &thread);
+    if (!has_prompt && !is_heading && (!*skip_blanks(text) || continues_frame(log, text)))
+        return;
+
+    end_frame(log);
+    if (has_prompt)
+        backtraces_end(&log->backtraces, false);
+    if (is_heading) {
+        backtraces_thread(&log->backtraces, &thread);
+    } else if (gdb_is_cut_notice(text)) {
+        backtraces_end(&log->backtraces, true);
+    } else if (gdb_frame_begin(&log->frame, text) || has_prompt || gdb_is_chatter(text)) {
+        log->may_go_on = true;
+    } else if (!is_detail(log, text)) {
+        import_skip_line(log->import, line);
+    }
+}
+
+static void read_gdb(struct import *import)
+{
+    struct gdb_log log = {
+        .import = import,
+        .backtraces = {.import = import, .mark_inlined = mark_inlined},
+    };
+    for (struct line line; lines_next(&import->lines, &line);)
+        read_line(&log, &line);
+    end_frame(&log);
+    backtraces_finish(&log.backtraces);
+    gdb_frame_free(&log.frame);
+}
+
+const struct dialect gdb_log_dialect = {"gdb backtrace", sniff_gdb, read_gdb};
