@@ -9,6 +9,8 @@
 #include "format/foreign.h"
 #include "format/gdbpmp/gdbpmp.h"
 #include "format/json/json.h"
+#include "format/text/perf_data.h"
+#include "format/text/text.h"
 
 /* The first row is the default for output. */
 static const struct format formats[] = {
@@ -34,6 +36,7 @@ static const struct format formats[] = {
      .write = folded_write,
      .shows_diff = true,
      .shows_inverted = true},
+    {.name = "perf.data", .sniff = perf_data_sniff, .read = perf_data_read},
 };
 
 static const struct format *const formats_end = formats + COUNT_OF(formats);
@@ -97,8 +100,7 @@ static struct profile *read_by_content(struct source *source, struct error *erro
             return format->read(source, error);
     if (foreign_recognize(head, error))
         return NULL;
-    error_set(error, "it is in no known format");
-    return NULL;
+    return text_read(source, error);
 }
 
 /* Closes the source, which is NULL if it could not be opened. */
