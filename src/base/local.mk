@@ -12,8 +12,12 @@ libwallprof_a_SOURCES += \
 	src/base/error.h \
 	src/base/hash.c \
 	src/base/hash.h \
+	src/base/interrupt.c \
+	src/base/interrupt.h \
 	src/base/outfile.c \
 	src/base/outfile.h \
+	src/base/progress.c \
+	src/base/progress.h \
 	src/base/random.h \
 	src/base/text.c \
 	src/base/text.h

@@ -55,7 +55,8 @@ bool task_read_status(pid_t id, struct task_status *status)
         .tracer = (pid_t)number(text, "\nTracerPid:", 10),
         .inner_id = last_id_of_line(field(text, "\nNSpid:"), id),
         .seccomp = number(text, "\nSeccomp:", 10) != 0,
-        .pending = number(text, "\nSigPnd:", 16) | number(text, "\nShdPnd:", 16),
+        .pending = number(text, "\nSigPnd:", 16),
+        .shared_pending = number(text, "\nShdPnd:", 16),
         .caught = number(text, "\nSigCgt:", 16),
         .capabilities = number(text, "\nCapEff:", 16),
     };

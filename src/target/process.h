@@ -20,9 +20,10 @@ struct task_status {
     uid_t uid, effective_uid, saved_uid;
     bool kernel_thread;
     bool seccomp;
-    uint64_t pending;      /* signals sent to it or its process: bit N - 1 for signal N */
-    uint64_t caught;       /* signals with a handler, likewise */
-    uint64_t capabilities; /* the effective ones */
+    uint64_t pending;        /* signals sent to this thread: bit N - 1 for signal N */
+    uint64_t shared_pending; /* sent to its process, likewise */
+    uint64_t caught;         /* signals with a handler, likewise */
+    uint64_t capabilities;   /* the effective ones */
 };
 
 /* `id` is a process or any of its threads. Returns false, with errno set, if it is gone. */
