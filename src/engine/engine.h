@@ -61,7 +61,12 @@ struct engine_ops {
     void (*destroy)(struct engine *engine);
 };
 
-/* The engine of that name, or NULL if this build has none such. */
-const struct engine_ops *engine_named(const char *name);
+/* Whether some build of wallprof has an engine of that name. */
+bool engine_is_known(const char *name);
+
+/* The engine of that name if it can run here, or else NULL. With no name: gdb's, or the native
+ * one, with a notice, if there is no gdb and none was asked for. */
+const struct engine_ops *engine_choose(const char *name, const struct engine_config *config,
+                                       struct error *error);
 
 #endif

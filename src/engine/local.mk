@@ -2,5 +2,11 @@
 libwallprof_a_SOURCES += \
 	src/engine/collector.c \
 	src/engine/collector.h \
+	src/engine/engine.c \
 	src/engine/engine.h \
-	src/engine/naming.h
+	src/engine/metadata.c \
+	src/engine/metadata.h \
+	src/engine/recorder.c \
+	src/engine/recorder.h \
+	src/engine/schedule.c \
+	src/engine/schedule.h

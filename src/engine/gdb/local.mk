@@ -1,1 +1,22 @@
 # The engine that samples through gdb.
+libwallprof_a_SOURCES += \
+	src/engine/gdb/backtrace.c \
+	src/engine/gdb/backtrace.h \
+	src/engine/gdb/events.c \
+	src/engine/gdb/events.h \
+	src/engine/gdb/gdb.c \
+	src/engine/gdb/gdb.h \
+	src/engine/gdb/guardian.c \
+	src/engine/gdb/guardian.h \
+	src/engine/gdb/launch.c \
+	src/engine/gdb/launch.h \
+	src/engine/gdb/modules.c \
+	src/engine/gdb/modules.h \
+	src/engine/gdb/roster.c \
+	src/engine/gdb/roster.h \
+	src/engine/gdb/session.c \
+	src/engine/gdb/session.h \
+	src/engine/gdb/standin.c \
+	src/engine/gdb/standin.h \
+	src/engine/gdb/stops.c \
+	src/engine/gdb/stops.h

@@ -1,0 +1,32 @@
+/* Takes the stacks of threads that are held. A backtrace costs gdb about a millisecond, so it is
+ * asked only for the threads whose registers or stack bytes have changed. */
+#ifndef WALLPROF_ENGINE_GDB_BACKTRACE_H
+#define WALLPROF_ENGINE_GDB_BACKTRACE_H
+
+#include "engine/gdb/roster.h"
+#include "engine/gdb/session.h"
+
+/* Starts as {0}. */
+struct backtracer {
+    struct request *requests;
+    size_t request_count, request_capacity;
+    uint64_t *addresses; /* of all the requests */
+    size_t address_count, address_capacity;
+    char *stack_bytes;
+    struct int_map entry_points; /* from a hash of image and address to 1 for no, 2 for yes */
+};
+
+/* Marks as sampled each wanted thread that has not moved. Returns whether that is all of them. */
+bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct session *session);
+
+/* The part that needs the target held: reuses what it can, and asks gdb for the rest. */
+enum engine_status backtrace_ask(struct backtracer *tracer, struct roster *roster,
+                                 struct session *session, struct error *error);
+
+/* The part that does not: turns gdb's answers into stacks. */
+void backtrace_finish(struct backtracer *tracer, struct roster *roster,
+                      struct collector *collector);
+
+void backtrace_free(struct backtracer *tracer);
+
+#endif

@@ -1,0 +1,182 @@
+#include "engine/gdb/gdb.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "engine/gdb/backtrace.h"
+
+/* How long a core may go without growing. */
+#define CORE_STALL_LIMIT (30 * SECOND)
+
+struct gdb_engine {
+    struct engine engine;
+    const struct engine_config *config;
+    struct session session;
+    struct roster roster;
+    struct backtracer tracer;
+};
+
+static struct gdb_engine *own(struct engine *engine)
+{
+    return (struct gdb_engine *)engine;
+}
+
+static const char *program(const struct engine_config *config)
+{
+    return config->gdb_path ? config->gdb_path : "gdb";
+}
+
+static bool probe(const struct engine_config *config, struct error *error)
+{
+    char *path = child_find_program(program(config));
+    free(path);
+    if (path)
+        return true;
+    if (config->gdb_path)
+        error_set(error, "there is no gdb to run at %s", config->gdb_path);
+    else
+        error_set(error, "no gdb is installed, or none is on PATH");
+    return error_cure(
+        error, "install gdb, name one with -g, or record with --engine native, which needs none");
+}
+
+static void destroy(struct engine *engine)
+{
+    struct gdb_engine *self = own(engine);
+    session_close(&self->session);
+    roster_free(&self->roster);
+    backtrace_free(&self->tracer);
+    free(self);
+}
+
+/* The attach itself is left to the first round, so that the two make one pause. */
+static struct engine *attach(const struct engine_config *config, struct collector *collector,
+                             struct error *error)
+{
+    struct gdb_engine *self = must_calloc(1, sizeof *self);
+    self->engine.ops = &gdb_engine;
+    self->config = config;
+    if (session_open(&self->session, program(config), config->pid, collector, error))
+        return &self->engine;
+    destroy(&self->engine);
+    return NULL;
+}
+
+static enum engine_status idle(struct engine *engine, int64_t deadline, int wake_fd,
+                               struct error *error)
+{
+    return session_serve(&own(engine)->session, deadline, wake_fd, error);
+}
+
+/* The thread that gets our signal stops first. A running one has the most to gain by that: its
+ * stack is still the one that goes with its state. */
+static pid_t first_to_stop(const struct gdb_engine *self)
+{
+    const struct member *member = roster_first_in_state(&self->roster, 'R');
+    if (!member)
+        member = roster_first_in_state(&self->roster, 'S');
+    return member ? member->tid : self->config->pid;
+}
+
+static enum engine_status sample_while_paused(struct gdb_engine *self, struct error *error)
+{
+    struct session *session = &self->session;
+    enum engine_status status = session_pause(session, first_to_stop(self), error);
+    if (status == ENGINE_OK)
+        status = backtrace_ask(&self->tracer, &self->roster, session, error);
+    if (status != ENGINE_OK)
+        return status;
+    status = self->config->detach_between_samples ? session_detach(session, error)
+                                                  : session_resume(session, error);
+    backtrace_finish(&self->tracer, &self->roster, session->collector);
+    return status;
+}
+
+static enum engine_status collect(struct engine *engine, struct error *error)
+{
+    struct gdb_engine *self = own(engine);
+    struct session *session = &self->session;
+    space_refresh(session->collector->space);
+    enum engine_status status = session_update_modules(session, error);
+    if (status != ENGINE_OK)
+        return status;
+
+    roster_read(&self->roster, session->pid, session->collector);
+    /* A process that the user has stopped needs gdb only once. */
+    bool known = !session->attached && roster_first_in_state(&self->roster, 'T') &&
+                 backtrace_reuse(&self->tracer, &self->roster, session);
+    if (!known)
+        status = sample_while_paused(self, error);
+    if (status == ENGINE_OK)
+        roster_submit(&self->roster, session->collector);
+    return status;
+}
+
+static void detach(struct engine *engine)
+{
+    /* If this fails, the target has been set free by force. */
+    struct error ignored;
+    session_detach(&own(engine)->session, &ignored);
+}
+
+static enum engine_status write_core(struct session *session, int fd, int wake_fd,
+                                     struct error *error)
+{
+    /* By descriptor, so that the file keeps its mode, and its name needs no quoting. */
+    mi_token token =
+        mi_send(session->gdb, "-interpreter-exec console \"gcore /proc/%d/fd/%d\"", getpid(), fd);
+    off_t size = 0;
+    enum mi_status status = MI_TIMEOUT;
+    for (int64_t grown = clock_now();
+         status == MI_TIMEOUT && clock_now() - grown < CORE_STALL_LIMIT;) {
+        if (clock_wait(0, wake_fd)) {
+            error_set(error, "interrupted");
+            session_abandon(session);
+            return ENGINE_FAILED;
+        }
+        status = mi_wait(session->gdb, token, clock_now() + 50 * MILLISECOND, NULL);
+        struct stat file;
+        if (fstat(fd, &file) == 0 && file.st_size + file.st_blocks != size) {
+            size = file.st_size + file.st_blocks;
+            grown = clock_now();
+        }
+    }
+    if (status != MI_OK && status != MI_ERROR)
+        return session_fail(session, status, error);
+    bool whole = status == MI_OK && !session->events.core_is_damaged;
+    if (!whole)
+        error_set(error, "gdb could not write it: %s",
+                  status == MI_ERROR ? mi_message(session->gdb) : "the disk may be full");
+    struct error ignored;
+    session_detach(session, &ignored);
+    return whole ? ENGINE_OK : ENGINE_FAILED;
+}
+
+static bool dump_core(struct engine *engine, const char *path, int wake_fd, struct error *error)
+{
+    struct session *session = &own(engine)->session;
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (fd < 0)
+        return error_errno(error, "cannot open %s", path);
+    enum engine_status status = session_pause(session, session->pid, error);
+    if (status == ENGINE_OK)
+        status = write_core(session, fd, wake_fd, error);
+    close(fd);
+    return status == ENGINE_TARGET_ENDED ? error_set(error, "the target has ended")
+                                         : status == ENGINE_OK;
+}
+
+const struct engine_ops gdb_engine = {
+    .name = "gdb",
+    .stops_whole_process = true,
+    .probe = probe,
+    .attach = attach,
+    .idle = idle,
+    .collect = collect,
+    .detach = detach,
+    .dump_core = dump_core,
+    .destroy = destroy,
+};

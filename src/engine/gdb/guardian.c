@@ -1,0 +1,148 @@
+#include "engine/gdb/guardian.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "engine/gdb/stops.h"
+#include "target/thread.h"
+
+/* In memory that both processes share. The births keep reused pids safe. */
+struct guardian {
+    pid_t pid, owner, target;
+    uint64_t target_birth;
+    int lifeline; /* the owner's end of a pipe, which its death closes */
+
+    _Atomic pid_t gdb; /* 0 while there is nothing to guard */
+    uint64_t gdb_birth;
+    bool keep_stopped;
+    atomic_bool stepped_in;
+};
+
+static bool end_gdb_with(const struct guardian *guardian, pid_t gdb, int signal_number)
+{
+    int64_t deadline = clock_now() + 500 * MILLISECOND;
+    for (bool sent = false; process_birth(gdb) == guardian->gdb_birth && process_live_thread(gdb);
+         sent = true) {
+        if (!sent)
+            kill(-gdb, signal_number);
+        if (clock_now() > deadline)
+            return false;
+        clock_sleep(2 * MILLISECOND);
+    }
+    return true;
+}
+
+static void rescue(struct guardian *guardian)
+{
+    pid_t gdb = atomic_exchange(&guardian->gdb, 0);
+    if (!gdb)
+        return;
+    atomic_store(&guardian->stepped_in, true);
+    /* On SIGTERM gdb detaches, and hands on the signals that it was holding. */
+    if (!end_gdb_with(guardian, gdb, SIGTERM))
+        end_gdb_with(guardian, gdb, SIGKILL);
+    if (!guardian->keep_stopped && process_birth(guardian->target) == guardian->target_birth)
+        stops_undo(guardian->target);
+}
+
+/* Holding a pipe open would keep its reader waiting, be that gdb or the user's shell. */
+static void close_all_but(int kept)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (entry->d_name[0] != '.' && fd != kept && fd != dirfd(folder))
+            close(fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+static bool owner_is_stopped(const struct guardian *guardian)
+{
+    struct thread_stat stat;
+    return thread_read_stat(guardian->owner, guardian->owner, &stat) && stat.state == 'T';
+}
+
+static _Noreturn void stand_guard(struct guardian *guardian, int lifeline)
+{
+    /* Out of reach of what ends wallprof: its terminal, its process group and its name. */
+    setsid();
+    prctl(PR_SET_NAME, "gdb-guardian", 0, 0, 0);
+    close_all_but(lifeline);
+
+    while (!clock_wait(clock_now() + 100 * MILLISECOND, lifeline))
+        if (atomic_load(&guardian->gdb) && owner_is_stopped(guardian))
+            rescue(guardian);
+    rescue(guardian);
+    _exit(0);
+}
+
+struct guardian *guardian_start(pid_t target, struct error *error)
+{
+    int ends[2];
+    struct guardian *guardian =
+        mmap(NULL, sizeof *guardian, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (guardian == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0) {
+        error_errno(error, "cannot start the process that guards the target");
+        return NULL;
+    }
+    guardian->owner = getpid();
+    guardian->target = target;
+    guardian->target_birth = process_birth(target);
+    guardian->lifeline = ends[1];
+
+    sigset_t all;
+    sigset_t former;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &former);
+    pid_t child = fork();
+    if (child == 0)
+        stand_guard(guardian, ends[0]);
+    if (child < 0)
+        error_errno(error, "cannot start the process that guards the target");
+    sigprocmask(SIG_SETMASK, &former, NULL);
+    close(ends[0]);
+    guardian->pid = child;
+    if (child > 0)
+        return guardian;
+    guardian_end(guardian);
+    return NULL;
+}
+
+void guardian_end(struct guardian *guardian)
+{
+    if (!guardian)
+        return;
+    close(guardian->lifeline);
+    int status = 0;
+    if (guardian->pid > 0)
+        child_wait(guardian->pid, clock_now() + 3 * SECOND, -1, &status);
+    munmap(guardian, sizeof *guardian);
+}
+
+void guardian_watch(struct guardian *guardian, pid_t gdb, bool keep_stopped)
+{
+    guardian->gdb_birth = process_birth(gdb);
+    guardian->keep_stopped = keep_stopped;
+    atomic_store(&guardian->stepped_in, false);
+    atomic_store(&guardian->gdb, gdb);
+}
+
+void guardian_relax(struct guardian *guardian)
+{
+    atomic_store(&guardian->gdb, 0);
+}
+
+bool guardian_stepped_in(const struct guardian *guardian)
+{
+    return atomic_load(&guardian->stepped_in);
+}

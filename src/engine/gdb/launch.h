@@ -1,0 +1,12 @@
+/* Starts a gdb that is set up to harm nothing. */
+#ifndef WALLPROF_ENGINE_GDB_LAUNCH_H
+#define WALLPROF_ENGINE_GDB_LAUNCH_H
+
+#include "base/error.h"
+#include "mi/mi.h"
+
+/* Returns NULL on failure. */
+struct mi_connection *launch_gdb(const char *program, mi_listener *listener, void *context,
+                                 struct error *error);
+
+#endif

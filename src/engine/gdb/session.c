@@ -1,0 +1,367 @@
+#include "engine/gdb/session.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/gdb/launch.h"
+#include "engine/gdb/stops.h"
+#include "target/access.h"
+#include "target/thread.h"
+
+/* How long the other threads may be held while one cannot be stopped. */
+#define UNSTOPPABLE_LIMIT (700 * MILLISECOND)
+#define LOOK_INTERVAL (50 * MILLISECOND)
+
+#define USE_NATIVE "use --engine native, which samples such a process"
+
+static bool start_gdb(struct session *session, struct error *error)
+{
+    session->gdb = launch_gdb(session->program, events_listen, &session->events, error);
+    return session->gdb &&
+           modules_update(&session->modules, session->gdb, session->collector->space, error);
+}
+
+bool session_open(struct session *session, const char *program, pid_t pid,
+                  struct collector *collector, struct error *error)
+{
+    *session = (struct session){
+        .program = program,
+        .pid = pid,
+        .birth = process_birth(pid),
+        .collector = collector,
+        .guardian = guardian_start(pid, error),
+        .events.pid = pid,
+    };
+    return session->guardian && start_gdb(session, error);
+}
+
+void session_close(struct session *session)
+{
+    mi_close(session->gdb, clock_now() + SECOND);
+    modules_forget(&session->modules);
+    events_reset(&session->events);
+    guardian_end(session->guardian);
+}
+
+static bool target_is_gone(const struct session *session)
+{
+    return process_birth(session->pid) != session->birth || !process_live_thread(session->pid);
+}
+
+static void begin_pause(struct session *session)
+{
+    if (!session->pause_start)
+        session->pause_start = clock_now();
+}
+
+static void end_pause(struct session *session)
+{
+    if (session->pause_start && !session->was_stopped)
+        collector_pause(session->collector, clock_now() - session->pause_start);
+    session->pause_start = 0;
+}
+
+static void note_detached(struct session *session)
+{
+    end_pause(session);
+    guardian_relax(session->guardian);
+    events_reset(&session->events);
+    session->attached = false;
+    session->sender_query = 0;
+}
+
+enum engine_status session_abandon(struct session *session)
+{
+    mi_kill(session->gdb);
+    session->gdb = NULL;
+    bool rescued = guardian_stepped_in(session->guardian);
+    if (rescued)
+        session->pause_start = 0;
+    end_pause(session);
+    if (session->attached && !rescued && !session->was_stopped && !target_is_gone(session))
+        stops_undo(session->pid);
+    note_detached(session);
+    modules_forget(&session->modules);
+    return target_is_gone(session) ? ENGINE_TARGET_ENDED : rescued ? ENGINE_SKIPPED : ENGINE_FAILED;
+}
+
+enum engine_status session_fail(struct session *session, enum mi_status status, struct error *error)
+{
+    if (status == MI_TIMEOUT)
+        error_set(error, "gdb stopped answering, so it was ended; the target runs on");
+    else
+        error_set(error, "%s%s; the target runs on", status == MI_ERROR ? "gdb failed: " : "",
+                  mi_message(session->gdb));
+    return session_abandon(session);
+}
+
+enum engine_status session_update_modules(struct session *session, struct error *error)
+{
+    bool updated = session->gdb ? modules_update(&session->modules, session->gdb,
+                                                 session->collector->space, error)
+                                : start_gdb(session, error);
+    return updated ? ENGINE_OK : session_abandon(session);
+}
+
+static enum engine_status give_up_on(struct session *session, pid_t tid, struct error *error)
+{
+    struct thread_stat stat = {0};
+    thread_read_stat(session->pid, tid, &stat);
+    error_set(error,
+              "thread %d (%s) stays in uninterruptible sleep, where gdb cannot stop it; the "
+              "other threads were set free",
+              tid, stat.name);
+    error_cure(error, USE_NATIVE);
+    return session_abandon(session);
+}
+
+/* Waits for the result of `token`, or with none, for a stop. gdb blocks until every thread has
+ * stopped, so watch them from outside meanwhile. */
+static enum mi_status await(struct session *session, mi_token token, pid_t *unstoppable)
+{
+    int64_t start = clock_now();
+    int64_t limit = ANSWER_LIMIT + (int64_t)session->events.thread_count * 5 * MILLISECOND;
+    for (;;) {
+        int64_t deadline = clock_now() + LOOK_INTERVAL;
+        enum mi_status status = MI_OK;
+        if (token)
+            status = mi_wait(session->gdb, token, deadline, NULL);
+        else if (!session->events.stopped && !session->events.ended)
+            status = mi_pump(session->gdb, deadline, -1);
+        if (status != MI_TIMEOUT)
+            return status;
+
+        struct stragglers stragglers = stops_find_stragglers(session->pid, true);
+        session->unseen_stops += (int64_t)stragglers.stops_sent;
+        int64_t waited = clock_now() - start;
+        *unstoppable = waited > UNSTOPPABLE_LIMIT ? stragglers.unstoppable : 0;
+        if (*unstoppable || waited > limit)
+            return MI_TIMEOUT;
+    }
+}
+
+/* The number of the process that sent the SIGSTOP, if it went to one thread (SI_TKILL) or came
+ * with the attach (SI_KERNEL); else -1. */
+static void ask_for_sender(struct session *session)
+{
+    if (strcmp(session->events.signal, "SIGSTOP") != 0 || session->sender_query)
+        return;
+    session->sender_query =
+        mi_send(session->gdb,
+                "-data-evaluate-expression --thread %" PRId64 " \"$_siginfo.si_code == %d || "
+                "$_siginfo.si_code == %d ? $_siginfo._sifields._kill.si_pid : -1\"",
+                session->events.signalled_thread, SI_TKILL, SI_KERNEL);
+    mi_flush(session->gdb);
+}
+
+static enum engine_status await_stop(struct session *session, struct error *error)
+{
+    pid_t unstoppable = 0;
+    enum mi_status status = await(session, 0, &unstoppable);
+    if (unstoppable)
+        return give_up_on(session, unstoppable, error);
+    if (status != MI_OK)
+        return session_fail(session, status, error);
+    if (session->events.ended) {
+        note_detached(session);
+        return ENGINE_TARGET_ENDED;
+    }
+    ask_for_sender(session);
+    return ENGINE_OK;
+}
+
+static enum engine_status explain_refusal(struct session *session, struct error *error)
+{
+    char detail[256];
+    snprintf(detail, sizeof detail, "gdb says: %s", mi_message(session->gdb));
+    enum engine_status status = session_abandon(session);
+    access_explain(session->pid, detail, error);
+    return status;
+}
+
+static enum engine_status attach(struct session *session, struct error *error)
+{
+    if (target_is_gone(session))
+        return ENGINE_TARGET_ENDED;
+    if (process_live_thread(session->pid) != session->pid) {
+        error_set(error,
+                  "the main thread of %d has exited, and gdb cannot attach to such a process",
+                  session->pid);
+        error_cure(error, USE_NATIVE);
+        return ENGINE_FAILED;
+    }
+    enum engine_status ready = session_update_modules(session, error);
+    if (ready != ENGINE_OK)
+        return ready;
+
+    session->was_stopped = stops_in_force(session->pid);
+    session->unseen_stops = 0;
+    session->attached = true;
+    guardian_watch(session->guardian, mi_pid(session->gdb), session->was_stopped);
+    events_reset(&session->events);
+    begin_pause(session);
+
+    pid_t unstoppable = 0;
+    enum mi_status status =
+        await(session, mi_send(session->gdb, "-target-attach %d", session->pid), &unstoppable);
+    if (unstoppable)
+        return give_up_on(session, unstoppable, error);
+    if (status == MI_ERROR) {
+        session->attached = session->events.thread_count > 0;
+        return explain_refusal(session, error);
+    }
+    return status == MI_OK ? await_stop(session, error) : session_fail(session, status, error);
+}
+
+enum engine_status session_pause(struct session *session, pid_t tid, struct error *error)
+{
+    if (!session->attached)
+        return attach(session, error);
+    /* gdb may have stopped already, for a signal. */
+    mi_pump(session->gdb, 0, -1);
+    begin_pause(session);
+    if (!session->events.stopped && !session->events.ended)
+        session->unseen_stops += stops_send(session->pid, tid) ||
+                                 stops_send(session->pid, process_live_thread(session->pid));
+    return await_stop(session, error);
+}
+
+enum stop_cause {
+    STOP_OURS,
+    STOP_TRAP,        /* the target's own SIGTRAP */
+    STOP_JOB_CONTROL, /* someone else's stop signal, which the thread has in hand */
+    STOP_SUBSTITUTED, /* gdb took someone else's SIGSTOP for its own, and this is gdb's */
+};
+
+static enum stop_cause cause_of_stop(struct session *session)
+{
+    const char *name = session->events.signal;
+    if (strcmp(name, "SIGTRAP") == 0)
+        return STOP_TRAP;
+    if (strcmp(name, "SIGTSTP") == 0 || strcmp(name, "SIGTTIN") == 0 ||
+        strcmp(name, "SIGTTOU") == 0)
+        return STOP_JOB_CONTROL;
+    if (!session->sender_query)
+        return STOP_OURS;
+
+    /* In doubt it is ours: better to lose a user's stop than to make one. From outside the
+     * target's PID namespace, the sender reads as 0. */
+    int64_t sender = 0;
+    struct mi_record *answer = NULL;
+    if (mi_wait(session->gdb, session->sender_query, clock_now() + ANSWER_LIMIT, &answer) == MI_OK)
+        mi_int64(mi_find(answer->results, "value"), &sender);
+    mi_record_free(answer);
+    session->sender_query = 0;
+
+    struct task_status target;
+    bool from_gdb = sender > 0 && sender != getpid() && task_read_status(session->pid, &target) &&
+                    sender == target.tracer;
+    if (from_gdb && session->unseen_stops == 0 && !session->events.called_exec)
+        return STOP_SUBSTITUTED;
+    if (sender != 0 && sender != getpid() && !from_gdb)
+        return STOP_JOB_CONTROL;
+    session->unseen_stops -= session->unseen_stops > 0;
+    return STOP_OURS;
+}
+
+/* A stop signal that is handed on at the detach takes effect only if no SIGCONT has come since:
+ * the kernel sees to that. It cannot for a SIGSTOP of ours or gdb's that stands in for the user's,
+ * so where stops come in quick succession, those are dropped. */
+static enum engine_status detach_now(struct session *session, enum stop_cause cause,
+                                     struct error *error)
+{
+    bool users_stop = cause == STOP_JOB_CONTROL || cause == STOP_SUBSTITUTED;
+    bool lasting = users_stop && strcmp(session->events.signal, "SIGSTOP") == 0 &&
+                   clock_now() - session->last_handover > 100 * MILLISECOND;
+    bool hand_on = cause == STOP_JOB_CONTROL || lasting;
+    if (users_stop)
+        session->last_handover = clock_now();
+    if (!session->was_stopped && !lasting && stops_pending(session->pid))
+        stops_discard(session->pid);
+
+    struct mi_connection *gdb = session->gdb;
+    int64_t deadline = clock_now() + ANSWER_LIMIT;
+    if (hand_on)
+        mi_console(gdb, deadline, NULL, "handle SIGSTOP pass");
+    if (cause == STOP_TRAP)
+        mi_console(gdb, deadline, NULL, "handle SIGTRAP pass");
+    enum mi_status status = mi_call(gdb, deadline, NULL, "-target-detach");
+    if (status != MI_OK)
+        return session_fail(session, status, error);
+    note_detached(session);
+    if (hand_on || cause == STOP_TRAP)
+        status = mi_console(gdb, deadline, NULL, "handle SIGSTOP SIGTRAP nopass");
+    return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
+}
+
+enum engine_status session_detach(struct session *session, struct error *error)
+{
+    if (!session->attached)
+        return ENGINE_OK;
+    enum engine_status status = session_pause(session, session->pid, error);
+    return status == ENGINE_OK ? detach_now(session, cause_of_stop(session), error) : status;
+}
+
+enum engine_status session_resume(struct session *session, struct error *error)
+{
+    /* gdb would run a stopped process, and it finds the vDSO of a new program only at an attach. */
+    enum stop_cause cause = cause_of_stop(session);
+    if (cause == STOP_JOB_CONTROL || cause == STOP_SUBSTITUTED || session->was_stopped ||
+        session->events.called_exec)
+        return detach_now(session, cause, error);
+
+    struct mi_connection *gdb = session->gdb;
+    session->events.stopped = false;
+    mi_token resume =
+        cause == STOP_TRAP
+            ? mi_send(gdb, "-interpreter-exec --thread %" PRId64 " console \"signal SIGTRAP &\"",
+                      session->events.signalled_thread)
+            : mi_send(gdb, "-exec-continue");
+    /* gdb says "running" before it is so. The next answer comes when it is. */
+    mi_token next = mi_send(gdb, "-gdb-show confirm");
+    int64_t deadline = clock_now() + ANSWER_LIMIT;
+    enum mi_status status = mi_wait(gdb, resume, deadline, NULL);
+    if (status == MI_OK)
+        status = mi_wait(gdb, next, deadline, NULL);
+    if (status != MI_OK)
+        return session_fail(session, status, error);
+    end_pause(session);
+    return ENGINE_OK;
+}
+
+/* Until a vfork child execs, gdb holds all the parent's other threads. A stop has a deadline. */
+static bool is_held_by_vfork(struct session *session)
+{
+    if (!session->events.called_vfork)
+        return false;
+    session->events.called_vfork = false;
+    return stops_find_stragglers(session->pid, false).unstoppable != 0;
+}
+
+enum engine_status session_serve(struct session *session, int64_t deadline, int wake_fd,
+                                 struct error *error)
+{
+    if (!session->attached)
+        clock_wait(deadline, wake_fd);
+    while (session->attached) {
+        struct events *events = &session->events;
+        enum mi_status status = MI_OK;
+        if (!events->stopped && !events->ended)
+            status = mi_pump(session->gdb, clock_earlier(deadline, clock_now() + LOOK_INTERVAL),
+                             wake_fd);
+        if (status == MI_DIED || status == MI_FAILED)
+            return session_fail(session, status, error);
+
+        if (events->stopped || events->ended || is_held_by_vfork(session)) {
+            enum engine_status result = session_pause(session, session->pid, error);
+            if (result != ENGINE_OK || (result = session_resume(session, error)) != ENGINE_OK)
+                return result;
+        }
+        if (status == MI_WOKEN || clock_now() >= deadline || clock_wait(0, wake_fd))
+            break;
+    }
+    return ENGINE_OK;
+}

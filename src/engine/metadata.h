@@ -1,0 +1,19 @@
+/* What a recording says about itself. */
+#ifndef WALLPROF_ENGINE_METADATA_H
+#define WALLPROF_ENGINE_METADATA_H
+
+#include "profile/profile.h"
+
+void metadata_describe_host(struct profile *profile, const char *engine);
+/* Reads the name and command line of `meta.pid`; if it is gone, the former ones stay. */
+void metadata_describe_target(struct profile *profile);
+void metadata_mark_start(struct profile *profile);
+
+/* Each adds a note if there is cause. */
+void metadata_note_cut_stacks(struct profile *profile, size_t max_depth);
+void metadata_note_distortion(struct profile *profile);
+
+/* The closing line: what was taken, and what it cost the target. The caller frees it. */
+char *metadata_summary(const struct profile *profile, bool stops_whole_process);
+
+#endif

@@ -1,0 +1,239 @@
+#include "engine/recorder.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "engine/gdb/gdb.h"
+#include "engine/metadata.h"
+#include "engine/naming.h"
+#include "engine/schedule.h"
+#include "target/access.h"
+
+struct recorder {
+    const struct record_options *options;
+    struct collector collector;
+    struct engine *engine;
+    const struct record_observer *observer;
+    struct schedule schedule;
+    struct progress progress;
+    struct naming *quick_naming;
+    const char *early_end; /* why it stopped short, or NULL */
+};
+
+struct recorder *recorder_open(const struct record_options *options, struct error *error)
+{
+    const struct engine_config *config = &options->config;
+    if (!access_check(config->pid, error))
+        return NULL;
+    const struct engine_ops *ops = engine_choose(options->engine, config, error);
+    if (!ops)
+        return NULL;
+
+    struct recorder *recorder = must_calloc(1, sizeof *recorder);
+    recorder->options = options;
+    collector_init(&recorder->collector, config->pid, space_open(config->pid), &options->threads,
+                   options->max_depth);
+    metadata_describe_host(recorder->collector.profile, ops->name);
+    metadata_describe_target(recorder->collector.profile);
+    recorder->engine = ops->attach(config, &recorder->collector, error);
+    if (recorder->engine)
+        return recorder;
+    recorder_close(recorder);
+    return NULL;
+}
+
+static void let_go(struct engine *engine)
+{
+    if (engine->ops->detach)
+        engine->ops->detach(engine);
+}
+
+static void dispose(struct engine *engine)
+{
+    if (engine) {
+        let_go(engine);
+        engine->ops->destroy(engine);
+    }
+}
+
+void recorder_close(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    dispose(recorder->engine);
+    naming_close(recorder->quick_naming);
+    collector_free(&recorder->collector);
+    free(recorder);
+}
+
+static int64_t end_time(const struct recorder *recorder)
+{
+    int64_t duration = recorder->options->duration;
+    return duration ? recorder->collector.origin + duration : INT64_MAX;
+}
+
+static void show_progress(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    const struct metadata *meta = &recorder->collector.profile->meta;
+    int64_t elapsed = clock_now() - recorder->collector.origin;
+    double fraction = options->samples ? (double)meta->rounds / (double)options->samples : -1;
+    if (options->duration)
+        fraction = fmax(fraction, (double)elapsed / (double)options->duration);
+    progress_show(&recorder->progress, fraction,
+                  "%" PRIu64 " samples, %.0f s, paused %s; Ctrl-C saves", meta->rounds,
+                  clock_seconds(elapsed),
+                  text_duration(clock_seconds(recorder->collector.paused)).text);
+}
+
+static void suspend(struct recorder *recorder)
+{
+    progress_erase(&recorder->progress);
+    let_go(recorder->engine);
+    if (recorder->observer)
+        recorder->observer->suspended(recorder->observer->context);
+    else
+        interrupt_suspend();
+}
+
+/* Returns ENGINE_SKIPPED if the recording should end instead. */
+static enum engine_status await_round(struct recorder *recorder, struct error *error)
+{
+    struct engine *engine = recorder->engine;
+    int64_t until = clock_earlier(recorder->schedule.due, end_time(recorder));
+    do {
+        show_progress(recorder);
+        int64_t deadline = clock_earlier(until, clock_now() + 250 * MILLISECOND);
+        if (!engine->ops->idle) {
+            clock_wait(deadline, interrupt_fd());
+        } else {
+            enum engine_status status = engine->ops->idle(engine, deadline, interrupt_fd(), error);
+            if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
+                return status;
+        }
+        if (interrupt_wants_suspension())
+            suspend(recorder);
+        if (interrupt_wants_stop()) {
+            recorder->early_end = "interrupted";
+            return ENGINE_SKIPPED;
+        }
+    } while (clock_now() < until);
+    bool out_of_time = clock_now() >= end_time(recorder) && recorder->schedule.rounds > 0;
+    return out_of_time ? ENGINE_SKIPPED : ENGINE_OK;
+}
+
+static enum engine_status take_round(struct recorder *recorder, struct error *error)
+{
+    struct collector *collector = &recorder->collector;
+    const struct engine_ops *ops = recorder->engine->ops;
+    uint64_t generation = collector->space ? space_generation(collector->space) : 0;
+
+    collector_begin_round(collector, clock_now());
+    enum engine_status status = ops->collect(recorder->engine, error);
+    if (status == ENGINE_OK)
+        collector->profile->meta.rounds++;
+    int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
+    schedule_advance(&recorder->schedule, clock_now(), pause);
+
+    /* After an exec it is another program. */
+    if (collector->space && space_generation(collector->space) != generation)
+        metadata_describe_target(collector->profile);
+    return status;
+}
+
+bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
+                  struct error *error)
+{
+    const struct record_options *options = recorder->options;
+    struct collector *collector = &recorder->collector;
+    struct metadata *meta = &collector->profile->meta;
+
+    recorder->observer = observer;
+    collector->origin = clock_now();
+    metadata_mark_start(collector->profile);
+    schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
+                  collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
+    progress_begin(&recorder->progress, !options->quiet && !observer);
+
+    enum engine_status status = ENGINE_OK;
+    while (!options->samples || meta->rounds < options->samples) {
+        if ((status = await_round(recorder, error)) != ENGINE_OK)
+            break;
+        status = take_round(recorder, error);
+        if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
+            break;
+        if (observer)
+            observer->round_done(observer->context);
+    }
+    let_go(recorder->engine);
+    progress_end(&recorder->progress);
+
+    meta->duration = (clock_now() - collector->origin) / MICROSECOND;
+    if (status == ENGINE_TARGET_ENDED)
+        recorder->early_end = "the target ended";
+    return status != ENGINE_FAILED;
+}
+
+struct profile *recorder_snapshot(struct recorder *recorder)
+{
+    struct collector *collector = &recorder->collector;
+    if (!recorder->quick_naming) {
+        struct naming_options options = {.symbols_only = true};
+        recorder->quick_naming = naming_open(collector->space, &options);
+    }
+    struct profile *snapshot = naming_apply(recorder->quick_naming, collector->profile);
+    snapshot->meta.duration = collector->round_end;
+    return snapshot;
+}
+
+struct profile *recorder_finish(struct recorder *recorder)
+{
+    struct collector *collector = &recorder->collector;
+    metadata_note_cut_stacks(collector->profile, collector->max_depth);
+    if (recorder->engine->ops->stops_whole_process)
+        metadata_note_distortion(collector->profile);
+
+    struct naming_options options = {.debug_dir = recorder->options->debug_dir};
+    struct naming *naming = naming_open(collector->space, &options);
+    struct profile *named = naming_apply(naming, collector->profile);
+    naming_close(naming);
+    return named;
+}
+
+void recorder_print_summary(const struct recorder *recorder, const struct profile *profile)
+{
+    if (!recorder->options->quiet) {
+        char *summary = metadata_summary(profile, recorder->engine->ops->stops_whole_process);
+        if (recorder->early_end)
+            message("%s; %s", recorder->early_end, summary);
+        else
+            message("%s", summary);
+        free(summary);
+    }
+    for (size_t i = 0; i < profile->note_count; i++)
+        message("%s", profile_text(profile, profile->notes[i]));
+}
+
+bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,
+                        struct error *error)
+{
+    const struct engine_config *config = &recorder->options->config;
+    struct engine *engine = recorder->engine;
+    if (!engine->ops->dump_core) {
+        engine = gdb_engine.probe(config, error)
+                     ? gdb_engine.attach(config, &recorder->collector, error)
+                     : NULL;
+    }
+    int64_t paused_before = recorder->collector.paused;
+    bool written = engine && engine->ops->dump_core(engine, path, interrupt_fd(), error);
+    *pause = recorder->collector.paused - paused_before;
+    if (engine != recorder->engine)
+        dispose(engine);
+    return written;
+}

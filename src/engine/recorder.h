@@ -1,0 +1,55 @@
+/* Records a process with an engine: the schedule, the signals and the progress bar. */
+#ifndef WALLPROF_ENGINE_RECORDER_H
+#define WALLPROF_ENGINE_RECORDER_H
+
+#include "engine/engine.h"
+
+struct record_options {
+    const char *engine; /* NULL to choose one */
+    struct engine_config config;
+    struct thread_filter threads;
+    uint64_t samples; /* 0 for no limit */
+    int64_t duration; /* nanoseconds; 0 for no limit */
+    double max_pause; /* percent of the time; 0 for no limit */
+    size_t max_depth;
+    const char *debug_dir;
+    bool quiet; /* no progress, notices or closing line; warnings stay */
+};
+
+struct recorder;
+
+/* Checks that the target can be traced and gets the engine ready, or returns NULL. `options` must
+ * outlive the result. The caller has called interrupt_catch(). */
+struct recorder *recorder_open(const struct record_options *options, struct error *error);
+/* Accepts NULL. */
+void recorder_close(struct recorder *recorder);
+
+/* Called between rounds, while the target runs. */
+struct record_observer {
+    void (*round_done)(void *context);
+    /* The target has been let go for a suspension. Returns when that is over. */
+    void (*suspended)(void *context);
+    void *context;
+};
+
+/* Samples until the count or the time is reached, the target ends or a stop is asked for, and then
+ * lets go of the target. With an observer it prints nothing. Returns false if the engine failed;
+ * the samples up to then are kept. */
+bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
+                  struct error *error);
+
+/* The samples so far, with the names that symbol tables give. For an observer, whose copy it is. */
+struct profile *recorder_snapshot(struct recorder *recorder);
+
+/* The whole profile with all its names, after recorder_run(). The caller frees it. */
+struct profile *recorder_finish(struct recorder *recorder);
+
+/* Prints the closing line and the profile's notes. */
+void recorder_print_summary(const struct recorder *recorder, const struct profile *profile);
+
+/* Has gdb write a core over the existing file `path`: the gdb that recorded, if one did. `pause`
+ * gets the nanoseconds that the target was held. */
+bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,52 @@
+#include "engine/schedule.h"
+
+#include <math.h>
+
+#include "base/random.h"
+
+/* Aiming a little under the limit leaves room for jitter, so that the limit itself, which would
+ * make the intervals regular, seldom has to step in. */
+static const double HEADROOM = 0.9;
+
+void schedule_init(struct schedule *schedule, int64_t interval, double max_share, int64_t now,
+                   uint64_t seed)
+{
+    *schedule = (struct schedule){
+        .interval = interval, .max_share = max_share, .random = seed, .start = now, .due = now};
+}
+
+static double mean_interval(const struct schedule *schedule)
+{
+    if (schedule->max_share <= 0)
+        return (double)schedule->interval;
+    double stretched = schedule->typical_pause * (1 / (schedule->max_share * HEADROOM) - 1);
+    return fmax((double)schedule->interval, stretched);
+}
+
+void schedule_advance(struct schedule *schedule, int64_t now, int64_t pause)
+{
+    schedule->paused += pause;
+    /* The first pause includes the attach, and says little about the later ones. */
+    if (++schedule->rounds > 1)
+        schedule->typical_pause +=
+            ((double)pause - schedule->typical_pause) / fmin((double)schedule->rounds - 1, 8);
+
+    /* Spread over one whole interval, so that work on a clock of that period is met in every
+     * phase alike. Counted from the last due time, so that lateness does not lower the rate. */
+    double chance = random_fraction(&schedule->random);
+    double mean = mean_interval(schedule);
+    int64_t gap = (int64_t)(mean * (0.5 + chance));
+    int64_t due = schedule->due + pause + gap;
+    if (pause > 0 || due < now - 4 * schedule->interval)
+        due = now + gap;
+
+    if (schedule->max_share > 0) {
+        /* The limit must still hold when the next pause is over. */
+        double paused = (double)schedule->paused + schedule->typical_pause;
+        int64_t allowed =
+            schedule->start + (int64_t)(paused / schedule->max_share - schedule->typical_pause);
+        if (due < allowed)
+            due = allowed + (int64_t)(mean * chance);
+    }
+    schedule->due = due;
+}
