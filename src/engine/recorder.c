@@ -199,7 +199,8 @@ struct profile *recorder_finish(struct recorder *recorder)
     if (recorder->engine->ops->stops_whole_process)
         metadata_note_distortion(collector->profile);
 
-    struct naming_options options = {.debug_dir = recorder->options->debug_dir};
+    struct naming_options options = {.debug_dir = recorder->options->debug_dir,
+                                     .quiet = recorder->options->quiet};
     struct naming *naming = naming_open(collector->space, &options);
     struct profile *named = naming_apply(naming, collector->profile);
     naming_close(naming);

@@ -1,0 +1,96 @@
+#include "cli/deliver.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/outfile.h"
+#include "base/text.h"
+#include "cli/viewer.h"
+
+bool deliver_check(const struct options *options, struct error *error)
+{
+    const char *folder = options->record.debug_dir;
+    struct stat status;
+    if (folder && stat(folder, &status) != 0)
+        return error_errno(error, "cannot use --debug-dir %s", folder);
+    if (folder && !S_ISDIR(status.st_mode))
+        return error_set(error, "cannot use --debug-dir %s: it is not a folder", folder);
+    return !options->output || outfile_check(options->output, error);
+}
+
+bool deliver_is_interactive(const struct options *options)
+{
+    return !options->output && !options->info && viewer_is_usable();
+}
+
+typedef void report_printer(FILE *out, const struct view *view,
+                            const struct report_options *options);
+
+static bool print(report_printer *printer, const struct view *view,
+                  const struct report_options *options, struct error *error)
+{
+    struct outfile out;
+    if (!outfile_open(&out, "-", 0, error))
+        return false;
+    printer(out.stream, view, options);
+    return outfile_commit(&out, error);
+}
+
+static bool write_view(const struct options *options, const struct view *view, struct error *error)
+{
+    if (view->idle_threads && !options->record.quiet)
+        message("left out %zu idle thread%s", view->idle_threads, text_plural(view->idle_threads));
+    if (!options->info && !view_check_samples(view, error))
+        return false;
+    if (options->output &&
+        !format_save(options->format, view, &options->report, options->output, error))
+        return false;
+    if (options->info)
+        return print(report_info, view, &options->report, error);
+    return options->output || print(report_tree, view, &options->report, error);
+}
+
+bool deliver(const struct options *options, const struct profile *profile,
+             const struct profile *base, struct error *error)
+{
+    if (deliver_is_interactive(options))
+        return viewer_show(options, profile, base, NULL, error);
+    struct view view;
+    if (!view_open(&view, profile, base, &options->view, error))
+        return false;
+    bool written = write_view(options, &view, error);
+    view_close(&view);
+    return written;
+}
+
+static bool save_in(const char *folder, const struct view *view)
+{
+    struct error error;
+    char *path = must_format("%s/wallprof-%d-XXXXXX.data", folder, view->profile->meta.pid);
+    int fd = mkstemps(path, (int)strlen(".data"));
+    bool saved = fd >= 0 && format_save(format_named("gdbpmp"), view, &(struct report_options){0},
+                                        path, &error);
+    if (saved)
+        message("the samples are saved in %s instead", path);
+    else if (fd >= 0)
+        unlink(path);
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return saved;
+}
+
+void deliver_elsewhere(const struct profile *profile)
+{
+    struct error error;
+    struct view view = {.profile = profile};
+    const char *folders[] = {path_temporary_folder(), ".", "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        if (save_in(folders[i], &view))
+            return;
+    message("no folder would take the samples, so they are printed; wallprof -i reads them back");
+    if (!print(report_tree, &view, &(struct report_options){0}, &error))
+        report_tree(stderr, &view, &(struct report_options){0});
+}

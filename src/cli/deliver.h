@@ -1,0 +1,21 @@
+/* Hands a profile to the user, as the command line asks: a file, a report or the viewer. */
+#ifndef WALLPROF_CLI_DELIVER_H
+#define WALLPROF_CLI_DELIVER_H
+
+#include "cli/options.h"
+
+/* Finds a bad -o or --debug-dir before any work is done. */
+bool deliver_check(const struct options *options, struct error *error);
+
+/* Whether deliver() would open the viewer. */
+bool deliver_is_interactive(const struct options *options);
+
+/* `base` may be NULL. */
+bool deliver(const struct options *options, const struct profile *profile,
+             const struct profile *base, struct error *error);
+
+/* Saves a whole recording that could not be delivered wherever there is room, or else prints
+ * it, and says where it went. */
+void deliver_elsewhere(const struct profile *profile);
+
+#endif

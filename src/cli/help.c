@@ -1,0 +1,98 @@
+#include "cli/help.h"
+
+#include <stddef.h>
+
+enum {
+    SOURCE = 1,
+    RECORD,
+    VIEW,
+    OUTPUT
+};
+
+const struct argp_option help_options[] = {
+    {NULL, 0, NULL, 0, "What to profile:", SOURCE},
+    {"pid", 'p', "PID", 0, "Sample every thread of this process", SOURCE},
+    {"input", 'i', "FILE", 0,
+     "Read a saved profile, a gdb, eu-stack or perf log, or folded stacks (- is stdin); "
+     "several are merged",
+     SOURCE},
+
+    {NULL, 0, NULL, 0, "Recording:", RECORD},
+    {"samples", 'n', "N", 0, "Samples to take (default 1000; no limit with --duration)", RECORD},
+    {"sleep", 's', "SECS", 0,
+     "Mean time between samples, jittered (default 0.01, stretched to keep to --max-pause)",
+     RECORD},
+    {"duration", KEY_DURATION, "SECS", 0, "Stop after this long", RECORD},
+    {"max-pause", KEY_MAX_PAUSE, "PERCENT", 0,
+     "Let gdb pause the target this share of the time at most (default 20 unless -s is given)",
+     RECORD},
+    {"max-depth", KEY_MAX_DEPTH, "N", 0,
+     "Keep the innermost N frames of a stack, and mark it as cut (default 16384)", RECORD},
+    {"engine", KEY_ENGINE, "NAME", 0,
+     "gdb (default) pauses all threads for each sample; native needs no gdb, and pauses only "
+     "running threads, for microseconds",
+     RECORD},
+    {"gdb-path", 'g', "FILE", 0, "The gdb to run (default: the one on PATH)", RECORD},
+    {"detachattach", 'd', NULL, 0, "Detach gdb between samples", RECORD},
+    {"gcore", KEY_GCORE, "FILE", OPTION_ARG_OPTIONAL,
+     "Afterwards write a core (default core.PID, beside the output); the target pauses meanwhile",
+     RECORD},
+    {"live", KEY_LIVE, NULL, 0, "Watch the profile grow in the viewer; quitting saves it", RECORD},
+    {"debug-dir", KEY_DEBUG_DIR, "DIR", 0,
+     "Look here first for debug files; with -i, name a profile that was taken without them",
+     RECORD},
+    {"quiet", KEY_QUIET, NULL, 0, "Print only warnings and errors on stderr", RECORD},
+
+    {NULL, 0, NULL, 0, "Views, for the viewer and every output:", VIEW},
+    {"match", 'm', "LIST", 0, "Only threads whose name contains one of these, separated by commas",
+     VIEW},
+    {"exclude", 'x', "LIST", 0, "Leave out such threads", VIEW},
+    {"on-cpu", KEY_ON_CPU, NULL, 0, "Only the time spent running", VIEW},
+    {"off-cpu", KEY_OFF_CPU, NULL, 0, "Only the time spent waiting", VIEW},
+    {"from", KEY_FROM, "SECS", 0, "Leave out the time before this", VIEW},
+    {"to", KEY_TO, "SECS", 0, "Leave out the time after this", VIEW},
+    {"focus", KEY_FOCUS, "REGEX", 0, "Only stacks with a function that matches", VIEW},
+    {"ignore", KEY_IGNORE, "REGEX", 0, "Leave out such stacks", VIEW},
+    {"group", KEY_GROUP, NULL, 0, "Merge each thread pool", VIEW},
+    {"hide-idle", KEY_HIDE_IDLE, NULL, 0, "Leave out threads that slept in one place throughout",
+     VIEW},
+    {"invert", 'v', NULL, 0, "Innermost functions first", VIEW},
+    {"short-names", KEY_SHORT_NAMES, NULL, 0, "Fold parameter lists and template arguments", VIEW},
+    {"lines", KEY_LINES, NULL, 0, "Split functions by source line", VIEW},
+    {"kernel", KEY_KERNEL, NULL, 0, "Add the system call and kernel frames (native engine)", VIEW},
+    {"wakers", KEY_WAKERS, NULL, 0, "Record and show who ended each wait (trace engine)", VIEW},
+    {"diff", KEY_DIFF, "BASE", 0, "What grew and shrank since the profile BASE", VIEW},
+    {"info", KEY_INFO, NULL, 0, "Print how the profile was taken, and what that cost", VIEW},
+
+    {NULL, 0, NULL, 0, "Output (by default the viewer on a terminal, else the text tree):", OUTPUT},
+    {"output", 'o', "FILE", 0,
+     "Write here (- is stdout), in the format of its ending: .json .txt .folded .svg .pb.gz "
+     ".speedscope.json; else gdbpmp's, which loses nothing",
+     OUTPUT},
+    {"format", KEY_FORMAT, "NAME", 0,
+     "gdbpmp, json, text, flat, stacks, folded, svg, pprof or speedscope; to stdout without -o",
+     OUTPUT},
+    {"threshold", 't', "PERCENT", 0, "Hide what is below a smaller node (default 0.1)", OUTPUT},
+    {"max-width", 'w', "COLUMNS", 0, "Wrap text here (default: the terminal's width; 0 for never)",
+     OUTPUT},
+    {"truncate", 'r', NULL, 0, "Cut long lines instead of wrapping them", OUTPUT},
+    {0},
+};
+
+const char help_usage[] = "-p PID [-o FILE]\n"
+                          "-i FILE [-i FILE...] [-o FILE]";
+
+const char help_text[] =
+    "A wall-clock profiler: shows where each thread of a process runs and waits.\v"
+    "Examples:\n"
+    "  wallprof -p 4312 -n 100 -o gdbpmp.data     record 100 samples\n"
+    "  wallprof -i gdbpmp.data                    browse them (? lists the keys)\n"
+    "  wallprof -i gdbpmp.data --group | less     read them as text\n"
+    "  wallprof -i gdbpmp.data -o flame.svg       draw a flame graph\n"
+    "  wallprof -p 4312 -o gdbpmp.data --gcore    take a core too\n"
+    "  wallprof -p 4312 --engine native --live    watch a busy daemon, gently\n"
+    "  wallprof -i new.data --diff old.data       see what changed\n"
+    "\n"
+    "Ctrl-C ends a recording and keeps its samples. Long options take _ for -.\n"
+    "With gdb, each sample makes epoll_wait and a few other calls return EINTR.\n"
+    "Exit status: 0 if a profile was delivered, 1 on failure, 2 on wrong usage.";

@@ -1,0 +1,121 @@
+#include "cli/live.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "cli/viewer.h"
+
+struct live {
+    struct recorder *recorder;
+    int64_t next_snapshot;
+    _Atomic(struct profile *) snapshot; /* on its way to the viewer */
+    atomic_bool finished, at_rest;
+    bool recorded;
+    struct error error;
+};
+
+bool live_check(struct error *error)
+{
+    if (viewer_is_usable())
+        return true;
+#ifdef HAVE_CURSES
+    error_set(error, "--live needs a terminal that the viewer can use");
+#else
+    error_set(error, "--live needs the viewer, and this wallprof was built without it");
+#endif
+    return error_cure(error, "record with -o FILE, and open that with -i where there is one");
+}
+
+static void publish(struct live *live)
+{
+    profile_free(atomic_exchange(&live->snapshot, recorder_snapshot(live->recorder)));
+}
+
+static void round_done(void *context)
+{
+    struct live *live = context;
+    int64_t start = clock_now();
+    if (start < live->next_snapshot || atomic_load(&live->snapshot))
+        return;
+    publish(live);
+    /* Snapshots get dearer as the profile grows: keep them to a twentieth of the time. */
+    live->next_snapshot =
+        start + 400 * MILLISECOND + 20 * clock_earlier(clock_now() - start, 100 * MILLISECOND);
+}
+
+static void suspended(void *context)
+{
+    struct live *live = context;
+    atomic_store(&live->at_rest, true);
+    while (interrupt_wants_suspension())
+        clock_sleep(10 * MILLISECOND);
+    atomic_store(&live->at_rest, false);
+}
+
+static void *record(void *context)
+{
+    struct live *live = context;
+    struct record_observer observer = {
+        .round_done = round_done, .suspended = suspended, .context = live};
+    live->recorded = recorder_run(live->recorder, &observer, &live->error);
+    if (!interrupt_wants_stop())
+        publish(live);
+    atomic_store(&live->finished, true);
+    return NULL;
+}
+
+static struct profile *refresh(void *context, bool *finished)
+{
+    struct live *live = context;
+    *finished = atomic_load(&live->finished);
+    return atomic_exchange(&live->snapshot, NULL);
+}
+
+/* Ctrl-Z stops both threads, so the target must be let go first. */
+static void suspend(void *context)
+{
+    struct live *live = context;
+    interrupt_request_suspension();
+    int64_t deadline = clock_now() + 10 * SECOND;
+    while (!atomic_load(&live->at_rest) && !atomic_load(&live->finished) && clock_now() < deadline)
+        clock_sleep(MILLISECOND);
+}
+
+static void resume(void *context)
+{
+    (void)context;
+    interrupt_end_suspension();
+}
+
+bool live_run(const struct options *options, struct recorder *recorder, const struct profile *base,
+              struct error *error)
+{
+    struct live live = {.recorder = recorder};
+    /* Signals are the viewer's business, so the new thread starts with all of them blocked. */
+    sigset_t all;
+    sigset_t former;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &former);
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, record, &live);
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    if (failure) {
+        errno = failure;
+        return error_errno(error, "cannot start the recording thread");
+    }
+
+    struct viewer_feed feed = {
+        .refresh = refresh, .suspend = suspend, .resume = resume, .context = &live};
+    bool shown = viewer_show(options, NULL, base, &feed, error);
+    interrupt_request_stop();
+    pthread_join(thread, NULL);
+    interrupt_reset();
+    profile_free(atomic_load(&live.snapshot));
+    if (!live.recorded)
+        *error = live.error;
+    return shown && live.recorded;
+}

@@ -1,0 +1,46 @@
+#include "cli/load.h"
+
+#include <stdlib.h>
+
+#include "engine/naming.h"
+#include "profile/view/merge.h"
+
+static struct profile *load(const struct options *options, const char *path, struct error *error)
+{
+    struct profile *profile = format_load(path, error);
+    const char *debuginfod = getenv("DEBUGINFOD_URLS");
+    if (!profile || (!options->record.debug_dir && !(debuginfod && *debuginfod)))
+        return profile;
+
+    struct naming_options where = {.debug_dir = options->record.debug_dir,
+                                   .quiet = options->record.quiet};
+    struct naming *naming = naming_open(NULL, &where);
+    struct profile *named = naming_apply(naming, profile);
+    naming_close(naming);
+    profile_free(profile);
+    return named;
+}
+
+struct profile *load_inputs(const struct options *options, struct error *error)
+{
+    if (options->input_count == 1)
+        return load(options, options->inputs[0], error);
+
+    struct profile **parts = must_calloc(options->input_count, sizeof(struct profile *));
+    size_t count = 0;
+    while (count < options->input_count &&
+           (parts[count] = load(options, options->inputs[count], error)))
+        count++;
+    struct profile *merged =
+        count == options->input_count ? profile_merge(parts, count, error) : NULL;
+    while (count > 0)
+        profile_free(parts[--count]);
+    free(parts);
+    return merged;
+}
+
+bool load_base(const struct options *options, struct profile **base, struct error *error)
+{
+    *base = options->diff_base ? load(options, options->diff_base, error) : NULL;
+    return *base || !options->diff_base;
+}

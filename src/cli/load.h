@@ -1,0 +1,13 @@
+/* Reads the files that the command line names. The caller frees the profiles. */
+#ifndef WALLPROF_CLI_LOAD_H
+#define WALLPROF_CLI_LOAD_H
+
+#include "cli/options.h"
+
+/* All the -i files, merged; or NULL. */
+struct profile *load_inputs(const struct options *options, struct error *error);
+
+/* The profile of --diff. Without that option it succeeds, and sets `*base` to NULL. */
+bool load_base(const struct options *options, struct profile **base, struct error *error);
+
+#endif

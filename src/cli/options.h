@@ -1,0 +1,35 @@
+/* The command line, checked. */
+#ifndef WALLPROF_CLI_OPTIONS_H
+#define WALLPROF_CLI_OPTIONS_H
+
+#include "engine/recorder.h"
+#include "format/format.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+/* The strings point into argv. */
+struct options {
+    const char **inputs;
+    size_t input_count, input_capacity;
+
+    struct record_options record;
+    bool gcore;
+    const char *core_path; /* NULL for the default */
+    bool live;
+
+    struct view_options view;
+    const char *diff_base;
+    bool info;
+
+    const char *output;          /* "-" for stdout; NULL for the viewer or the text tree */
+    const struct format *format; /* set whenever `output` is */
+    struct report_options report;
+};
+
+/* Ends the program on --help, on --version, and with EXIT_USAGE on wrong usage. */
+void options_parse(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
+
+#endif
