@@ -10,3 +10,6 @@ libwallprof_a_SOURCES += \
 	src/profile/view/summary.c src/profile/view/summary.h \
 	src/profile/view/view.c src/profile/view/view.h \
 	src/profile/view/weight.c src/profile/view/weight.h
+
+UNIT_TESTS += tests/unit/profile_model_test tests/unit/view_names_test \
+	tests/unit/view_options_test tests/unit/view_sums_test
