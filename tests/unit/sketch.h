@@ -15,7 +15,7 @@
 
 #define RECORDED (HAS_THREADS | HAS_TIMES | HAS_STATES)
 
-#define assert_near(value, expected) assert_float_equal(value, expected, 1e-4)
+#define assert_near(value, expected) assert_float_equal((float)(value), (float)(expected), 1e-4f)
 
 /* "main;work", outermost first. */
 static inline stack_id sketch_stack(struct profile *profile, const char *path)

@@ -151,7 +151,7 @@ static const char *take_parentheses(struct shortener *s, const char *at)
     /* Such as (anonymous namespace), Go's main.(*T).run, and "name (file:line)". */
     if (!end || at == s->name || strchr(" :.", at[-1]))
         return take_verbatim(s, at, end);
-    if (s->after_gap > s->start) {
+    if (s->after_gap > s->start && s->after_gap < s->out->length) {
         size_t kept = s->out->length - s->after_gap;
         memmove(s->out->data + s->start, s->out->data + s->after_gap, kept);
         buffer_truncate(s->out, s->start + kept);
