@@ -2,60 +2,232 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/outfile.h"
 #include "profile/copy.h"
-#include "symbols/demangle.h"
-#include "symbols/symtab.h"
+#include "symbols/perf_map.h"
+#include "symbols/resolver.h"
+
+/* The addresses of one module, or those outside all modules, and what they stand for. */
+struct gazetteer {
+    char *path, *build_id;
+    struct resolver *resolver;
+    struct place *places;
+    size_t count, capacity;
+    size_t described;       /* the places from here on are new */
+    struct int_map indexes; /* from an address to the index of its place, plus 1 */
+};
 
 struct naming {
     struct space *space;
-    struct symtab *tables; /* by module id */
+    struct naming_options options;
+    struct debug_finder *finder;
+    struct gazetteer **modules;
+    size_t module_count, module_capacity;
+};
+
+/* One run of naming_apply(). */
+struct pass {
+    struct gazetteer **gazetteers; /* by module id */
+    struct int_map *detailed;      /* likewise: addresses that have lines or inlined calls */
+    struct gazetteer outside;      /* not kept, since a JIT compiler's map grows */
+    struct int_map parts;          /* the new frames that are split-off parts of functions */
 };
 
 struct naming *naming_open(struct space *space, const struct naming_options *options)
 {
-    (void)options;
     struct naming *naming = must_calloc(1, sizeof *naming);
     naming->space = space;
+    naming->options = *options;
+    naming->finder = debug_finder_open(&(struct debug_places){
+        .folder = options->debug_dir,
+        .target = space ? space_owner(space) : NULL,
+        .use_servers = !options->symbols_only,
+        .quiet = options->quiet,
+    });
     return naming;
+}
+
+static void gazetteer_free(struct gazetteer *gazetteer)
+{
+    resolver_close(gazetteer->resolver);
+    for (size_t i = 0; i < gazetteer->count; i++)
+        place_free(&gazetteer->places[i]);
+    int_map_free(&gazetteer->indexes);
+    free(gazetteer->places);
+    free(gazetteer->path);
+    free(gazetteer->build_id);
 }
 
 void naming_close(struct naming *naming)
 {
+    if (!naming)
+        return;
+    for (size_t i = 0; i < naming->module_count; i++) {
+        gazetteer_free(naming->modules[i]);
+        free(naming->modules[i]);
+    }
+    debug_finder_close(naming->finder);
+    free(naming->modules);
     free(naming);
 }
 
-static stack_id name_frame(struct profile_copy *copy, stack_id parent, frame_id id)
+static struct gazetteer *gazetteer_of(struct naming *naming, const char *path, const char *build_id)
 {
-    const struct naming *naming = copy->context;
-    struct frame frame = copy->from->frames[id];
-    if (frame.name)
-        return profile_stack(copy->to, parent, copy_frame(copy, id));
-    const struct symbol *symbol = symtab_find(&naming->tables[frame.module], frame.address);
-    const char *path = profile_text(copy->from, copy->from->modules[frame.module].path);
-    char *name = symbol ? demangle(symbol->name)
-                        : must_format("%s+0x%" PRIx64, path_leaf(path), frame.address);
-    frame.name = profile_intern(copy->to, name);
-    frame.module = copy_module(copy, frame.module);
-    frame.flags |= symbol ? 0 : FRAME_UNNAMED;
-    free(name);
-    return profile_stack(copy->to, parent, profile_frame(copy->to, &frame));
+    for (size_t i = 0; i < naming->module_count; i++)
+        if (strcmp(naming->modules[i]->path, path) == 0 &&
+            strcmp(naming->modules[i]->build_id, build_id) == 0)
+            return naming->modules[i];
+    struct gazetteer *gazetteer = must_calloc(1, sizeof *gazetteer);
+    gazetteer->path = must_strdup(path);
+    gazetteer->build_id = must_strdup(build_id);
+    gazetteer->resolver = resolver_open(&(struct resolver_setup){
+        .path = gazetteer->path,
+        .build_id = gazetteer->build_id,
+        .image = naming->space ? space_image(naming->space, path, build_id) : NULL,
+        .finder = naming->finder,
+        .symbols_only = naming->options.symbols_only,
+        .quiet = naming->options.quiet,
+    });
+    ARRAY_PUSH(naming->modules, naming->module_count, naming->module_capacity, gazetteer);
+    return gazetteer;
+}
+
+/* A frame with neither a name nor an address was sampled at address 0. */
+static bool is_code(const struct frame *frame)
+{
+    return !(frame->flags & FRAME_KERNEL) && (frame->address || !frame->name);
+}
+
+static void gather_addresses(struct pass *pass, const struct profile *profile)
+{
+    for (frame_id id = 1; id < profile->frame_count; id++) {
+        const struct frame *frame = &profile->frames[id];
+        if (!is_code(frame))
+            continue;
+        if (frame->line || frame->flags & FRAME_INLINED)
+            int_map_slot(&pass->detailed[frame->module], frame->address);
+        struct gazetteer *gazetteer = pass->gazetteers[frame->module];
+        uint64_t *index = int_map_slot(&gazetteer->indexes, frame->address);
+        if (!*index) {
+            ARRAY_PUSH(gazetteer->places, gazetteer->count, gazetteer->capacity,
+                       (struct place){.address = frame->address});
+            *index = gazetteer->count;
+        }
+    }
+}
+
+static void describe_outside(const struct space *space, struct place *places, size_t count)
+{
+    FILE *map = space ? perf_map_open(space_owner(space)) : NULL;
+    if (map) {
+        perf_map_lookup(map, places, count);
+        fclose(map);
+    }
+    for (struct place *place = places; place < places + count; place++) {
+        if (place->call_count)
+            continue;
+        const struct region *region = space ? space_find(space, place->address) : NULL;
+        bool generated = region && region->executable && !region->image;
+        place->unnamed = true;
+        place_set_name(
+            place, must_format("[%s]+0x%" PRIx64, generated ? "jit" : "unknown", place->address));
+    }
+}
+
+static void describe_new_places(const struct naming *naming, struct gazetteer *gazetteer)
+{
+    size_t count = gazetteer->count - gazetteer->described;
+    if (!count)
+        return;
+    struct place *places = gazetteer->places + gazetteer->described;
+    places_sort(places, count);
+    for (size_t i = 0; i < count; i++)
+        *int_map_slot(&gazetteer->indexes, places[i].address) = ++gazetteer->described;
+    if (gazetteer->resolver)
+        resolver_describe(gazetteer->resolver, places, count);
+    else
+        describe_outside(naming->space, places, count);
+}
+
+/* What is to stand for the frame and for those inlined at its address, or NULL if they stay. */
+static const struct place *better_place(const struct pass *pass, const struct frame *frame)
+{
+    if (!is_code(frame))
+        return NULL;
+    const struct gazetteer *gazetteer = pass->gazetteers[frame->module];
+    const struct place *place =
+        &gazetteer->places[*int_map_find(&gazetteer->indexes, frame->address) - 1];
+    bool detailed = place->call_count > 1 || place->calls[0].line;
+    bool loses = place->unnamed ||
+                 (!detailed && int_map_find(&pass->detailed[frame->module], frame->address));
+    return frame->name && loses ? NULL : place;
+}
+
+/* Where a function calls the part that was split off it, the part takes its place: the two would
+ * look like a recursion. */
+static stack_id caller_of_part(struct pass *pass, const struct profile *profile, stack_id parent,
+                               frame_id part)
+{
+    frame_id caller = profile->stacks[parent].frame;
+    bool is_head = parent && !int_map_find(&pass->parts, caller) &&
+                   profile->frames[caller].name == profile->frames[part].name &&
+                   profile->frames[caller].module == profile->frames[part].module;
+    int_map_slot(&pass->parts, part);
+    return is_head ? profile->stacks[parent].parent : parent;
+}
+
+static stack_id push_named(struct profile_copy *copy, stack_id stack, frame_id id)
+{
+    struct pass *pass = copy->context;
+    const struct frame *old = &copy->from->frames[id];
+    const struct place *place = better_place(pass, old);
+    if (!place)
+        return profile_stack(copy->to, stack, copy_frame(copy, id));
+    if (old->flags & FRAME_INLINED)
+        return stack;
+
+    for (size_t i = 0; i < place->call_count; i++) {
+        struct frame frame = {
+            .name = profile_intern(copy->to, place->calls[i].name),
+            .file = profile_intern(copy->to, place->calls[i].file),
+            .line = place->calls[i].line,
+            .module = copy_module(copy, old->module),
+            .address = old->address,
+            .flags = i ? FRAME_INLINED : (place->unnamed ? FRAME_UNNAMED : 0),
+        };
+        frame_id named = profile_frame(copy->to, &frame);
+        if (i == 0 && place->split_part)
+            stack = caller_of_part(pass, copy->to, stack, named);
+        stack = profile_stack(copy->to, stack, named);
+    }
+    return stack;
 }
 
 struct profile *naming_apply(struct naming *naming, const struct profile *profile)
 {
-    naming->tables = must_calloc(profile->module_count, sizeof *naming->tables);
-    for (module_id id = 1; naming->space && id < profile->module_count; id++) {
-        const struct module *module = &profile->modules[id];
-        const struct image *image = space_image(naming->space, profile_text(profile, module->path),
-                                                profile_text(profile, module->build_id));
-        symtab_add(&naming->tables[id], image ? image->elf : NULL);
-        symtab_sort(&naming->tables[id]);
+    size_t count = profile->module_count;
+    struct pass pass = {.gazetteers = must_calloc(count, sizeof(struct gazetteer *)),
+                        .detailed = must_calloc(count, sizeof *pass.detailed)};
+    pass.gazetteers[0] = &pass.outside;
+    for (module_id id = 1; id < count; id++)
+        pass.gazetteers[id] = gazetteer_of(naming, profile_text(profile, profile->modules[id].path),
+                                           profile_text(profile, profile->modules[id].build_id));
+    gather_addresses(&pass, profile);
+    for (module_id id = 0; id < count; id++)
+        describe_new_places(naming, pass.gazetteers[id]);
+
+    struct profile *named = profile_rewrite(profile, push_named, &pass);
+    for (module_id id = 0; id < count; id++) {
+        const struct gazetteer *gazetteer = pass.gazetteers[id];
+        const char *trouble = id ? resolver_trouble(gazetteer->resolver) : NULL;
+        if (trouble)
+            profile_note(named, "%s %s", gazetteer->path, trouble);
+        int_map_free(&pass.detailed[id]);
     }
-    struct profile *named = profile_rewrite(profile, name_frame, naming);
-    for (module_id id = 1; id < profile->module_count; id++)
-        symtab_free(&naming->tables[id]);
-    free(naming->tables);
+    gazetteer_free(&pass.outside);
+    int_map_free(&pass.parts);
+    free(pass.gazetteers);
+    free(pass.detailed);
     return named;
 }

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -22,17 +23,24 @@ static pthread_mutex_t slots_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction earlier_action;
 static uintptr_t page_size;
 
+static bool is_mapped(uintptr_t address)
+{
+    for (struct slot *slot = slots; slot; slot = slot->next) {
+        uintptr_t start = slot->start;
+        if (start && address - start < slot->size)
+            return true;
+    }
+    return false;
+}
+
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
     (void)context;
     uintptr_t address = (uintptr_t)info->si_addr;
-    for (struct slot *slot = slots; slot && info->si_code > 0; slot = slot->next) {
-        uintptr_t start = slot->start;
-        if (start && address - start < slot->size &&
-            mmap((void *)(address & ~(page_size - 1)), page_size, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
-            return;
-    }
+    if (info->si_code > 0 && is_mapped(address) &&
+        mmap((void *)(address & ~(page_size - 1)), page_size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
+        return;
     sigaction(number, &earlier_action, NULL);
     raise(number);
 }
@@ -70,6 +78,16 @@ void *backing_map(int fd, size_t size)
     slot->start = (uintptr_t)bytes;
     pthread_mutex_unlock(&slots_lock);
     return bytes;
+}
+
+void backing_forget(const void *bytes, size_t size)
+{
+    if (!is_mapped((uintptr_t)bytes))
+        return;
+    uintptr_t start = ((uintptr_t)bytes + page_size - 1) & ~(page_size - 1);
+    uintptr_t end = ((uintptr_t)bytes + size) & ~(page_size - 1);
+    if (start < end)
+        madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
 void backing_release(void *bytes)

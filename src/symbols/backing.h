@@ -8,6 +8,10 @@
  * where they would raise SIGBUS. */
 void *backing_map(int fd, size_t size);
 
+/* Gives back the memory of the whole pages among these bytes, if backing_map() made them. They
+ * are read from the file again when they are next used. */
+void backing_forget(const void *bytes, size_t size);
+
 /* Takes a result of backing_map() or of malloc(). */
 void backing_release(void *bytes);
 

@@ -1,7 +1,6 @@
 #include "symbols/demangle.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +62,11 @@ static void drop_version(char *name)
     /* Go's names can hold a module's version, before a slash or a bracket. */
     if (at && at > name && !strpbrk(at, "/()[]") && strcmp(at, "@plt") != 0)
         *at = '\0';
+}
+
+bool is_mangled(const char *symbol)
+{
+    return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
 }
 
 char *demangle(const char *symbol)

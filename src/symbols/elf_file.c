@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "symbols/backing.h"
+#include "symbols/files.h"
 
 /* A file up to this size is copied, so that it keeps its names even if it is then overwritten,
  * as plug-ins often are. */
@@ -50,6 +51,16 @@ Elf *elf_file_read(int fd)
     return open_backing(bytes, got > 0 ? (size_t)got : 0);
 }
 
+Elf *elf_file_open(int root, const char *path)
+{
+    int fd = file_open_regular(root, path);
+    if (fd < 0)
+        return NULL;
+    Elf *elf = elf_file_read(fd);
+    close(fd);
+    return elf;
+}
+
 void elf_file_close(Elf *elf)
 {
     if (!elf)
@@ -81,6 +92,16 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header)
             return section;
     }
     return NULL;
+}
+
+bool elf_file_same_section(Elf *elf, uint64_t low, uint64_t high)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+            header.sh_addr <= low && high - header.sh_addr < header.sh_size)
+            return true;
+    return false;
 }
 
 /* Walks the program headers of one type. `*next` starts as 0. */

@@ -10,9 +10,11 @@
 /* NULL if it is no ELF file. `fd` may be closed afterwards. If the file is cut short later, the
  * lost part reads as zeros: a handler of SIGBUS sees to that. */
 Elf *elf_file_read(int fd);
+/* The same by path, as file_open_regular() finds it. */
+Elf *elf_file_open(int root, const char *path);
 /* Takes over `bytes`, which came from malloc(), even if it fails. */
 Elf *elf_file_adopt(void *bytes, size_t size);
-/* For the results of those two. Accepts NULL. */
+/* For the results of those three. Accepts NULL. */
 void elf_file_close(Elf *elf);
 
 /* These bytes of the file, or NULL if it lacks any of them. */
@@ -20,6 +22,9 @@ const unsigned char *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size);
 
 /* The first section of that name that has contents, or NULL. `header` may be NULL. */
 Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* Whether one loaded section holds both addresses, of which `low` is the lower. */
+bool elf_file_same_section(Elf *elf, uint64_t low, uint64_t high);
 
 /* Finds the first program header of a type. */
 bool elf_file_segment(Elf *elf, uint32_t type, GElf_Phdr *segment);

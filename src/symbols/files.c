@@ -12,8 +12,7 @@
 #include <linux/openat2.h>
 #endif
 
-/* An O_PATH descriptor: the file itself is not touched. */
-static int locate(int root, const char *path)
+int file_locate(int root, const char *path)
 {
     if (root == OUR_ROOT)
         return open(path, O_PATH | O_CLOEXEC);
@@ -29,7 +28,7 @@ static int locate(int root, const char *path)
 
 int file_open_regular(int root, const char *path)
 {
-    int place = locate(root, path);
+    int place = file_locate(root, path);
     if (place < 0)
         return -1;
     int fd = -1;

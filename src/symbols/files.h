@@ -9,4 +9,7 @@
  * OUR_ROOT or a descriptor of another root folder, which symbolic links do not leave. */
 int file_open_regular(int root, const char *path);
 
+/* Likewise, an O_PATH descriptor of any kind of file, which is not touched. */
+int file_locate(int root, const char *path);
+
 #endif

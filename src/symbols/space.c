@@ -4,10 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "symbols/files.h"
 #include "target/process.h"
 
 /* What no mark can vouch for is trusted for a while after a refresh: at least this long, and
@@ -89,16 +91,23 @@ static uint64_t build_regions(struct space *space)
     return hash;
 }
 
+static void replace_descriptor(int *held, int fresh)
+{
+    if (fresh < 0)
+        return;
+    if (*held >= 0)
+        close(*held);
+    *held = fresh;
+}
+
 static void note_owner(struct space *space)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/root", space->tid);
-    int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (root >= 0) {
-        if (space->owner.root >= 0)
-            close(space->owner.root);
-        space->owner.root = root;
-    }
+    replace_descriptor(&space->owner.root, open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    /* Once a mount namespace has ended, its root no longer leads to what was mounted below. */
+    if (space->owner.root >= 0)
+        replace_descriptor(&space->owner.temporary, file_locate(space->owner.root, "/tmp"));
     struct task_status status;
     if (task_read_status(space->pid, &status)) {
         space->owner.inner_id = status.inner_id;
@@ -138,10 +147,19 @@ bool space_refresh(struct space *space)
     return true;
 }
 
+static time_t time_of_birth(uint64_t ticks)
+{
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return time(NULL) - uptime.tv_sec + (time_t)ticks / sysconf(_SC_CLK_TCK);
+}
+
 struct space *space_open(pid_t pid)
 {
     struct space *space = must_malloc(sizeof *space);
-    *space = (struct space){.pid = pid, .birth = process_birth(pid), .owner.root = -1};
+    *space = (struct space){
+        .pid = pid, .birth = process_birth(pid), .owner = {.root = -1, .temporary = -1}};
+    space->owner.started = time_of_birth(space->birth);
     space_refresh(space);
     return space;
 }
@@ -154,6 +172,8 @@ void space_close(struct space *space)
         image_close(space->images[i]);
     if (space->owner.root >= 0)
         close(space->owner.root);
+    if (space->owner.temporary >= 0)
+        close(space->owner.temporary);
     maps_free(&space->maps);
     int_map_free(&space->strays);
     free(space->images);

@@ -50,9 +50,10 @@ const struct image *space_image(const struct space *space, const char *path, con
 
 /* Who the process was at the last refresh. It holds good after the process has ended. */
 struct space_owner {
-    int root;       /* an O_PATH descriptor of its root folder, or -1 */
-    pid_t inner_id; /* its pid in its own PID namespace */
+    int root, temporary; /* O_PATH descriptors of its / and /tmp, or -1 */
+    pid_t inner_id;      /* its pid in its own PID namespace */
     uid_t uid;
+    time_t started; /* in seconds since 1970 */
 };
 
 const struct space_owner *space_owner(const struct space *space);

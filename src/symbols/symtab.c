@@ -75,11 +75,11 @@ static bool reads_better(const struct symbol *a, const struct symbol *b)
         return a->size;
     if (a->exported != b->exported)
         return a->exported;
+    if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
+        return b->binding == STB_LOCAL;
     size_t a_marks = strspn(a->name, "_"), b_marks = strspn(b->name, "_");
     if (a_marks != b_marks)
         return a_marks < b_marks;
-    if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
-        return b->binding == STB_LOCAL;
     size_t a_length = strcspn(a->name, "@"), b_length = strcspn(b->name, "@");
     return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
 }
@@ -116,7 +116,7 @@ void symtab_free(struct symtab *table)
     *table = (struct symtab){0};
 }
 
-const struct symbol *symtab_find(const struct symtab *table, uint64_t address)
+const struct symbol *symtab_before(const struct symtab *table, uint64_t address)
 {
     size_t low = 0, high = table->count;
     while (low < high) {
@@ -126,8 +126,15 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t address)
         else
             high = middle;
     }
-    for (size_t back = 1; back <= low && back <= NESTING_LIMIT; back++) {
-        const struct symbol *symbol = &table->symbols[low - back];
+    return low ? &table->symbols[low - 1] : NULL;
+}
+
+const struct symbol *symtab_find(const struct symtab *table, uint64_t address)
+{
+    const struct symbol *last = symtab_before(table, address);
+    for (ptrdiff_t back = 0; last && back <= last - table->symbols && back < NESTING_LIMIT;
+         back++) {
+        const struct symbol *symbol = last - back;
         if (address - symbol->start < symbol->size || address == symbol->start)
             return symbol;
     }

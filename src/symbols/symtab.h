@@ -33,5 +33,7 @@ void symtab_free(struct symtab *table);
 
 /* The function that holds the address, or NULL. One without a size holds just its first byte. */
 const struct symbol *symtab_find(const struct symtab *table, uint64_t address);
+/* The last one that starts at or before the address, which may lie beyond its end; or NULL. */
+const struct symbol *symtab_before(const struct symtab *table, uint64_t address);
 
 #endif

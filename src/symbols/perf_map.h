@@ -1,0 +1,17 @@
+/* /tmp/perf-PID.map, in which a JIT compiler lists the code that it has made. */
+#ifndef WALLPROF_SYMBOLS_PERF_MAP_H
+#define WALLPROF_SYMBOLS_PERF_MAP_H
+
+#include <stdio.h>
+
+#include "symbols/place.h"
+#include "symbols/space.h"
+
+/* The process's map, or NULL. One that another user owns, or that is older than the process, is
+ * not its own. */
+FILE *perf_map_open(const struct space_owner *owner);
+
+/* Names the sorted places that the map covers. A later line overrides an earlier one. */
+void perf_map_lookup(FILE *map, struct place *places, size_t count);
+
+#endif

@@ -1,0 +1,34 @@
+/* The way from a module's addresses to their names, through every source that there is. */
+#ifndef WALLPROF_SYMBOLS_RESOLVER_H
+#define WALLPROF_SYMBOLS_RESOLVER_H
+
+#include "symbols/debug_finder.h"
+#include "symbols/image.h"
+#include "symbols/place.h"
+
+/* As gdb shows it. */
+#define SIGNAL_FRAME_NAME "<signal handler called>"
+
+struct resolver_setup {
+    const char *path, *build_id;
+    const struct image *image; /* NULL if the module is known by those two alone */
+    struct debug_finder *finder;
+    bool symbols_only, quiet;
+};
+
+struct resolver;
+
+/* Loads nothing yet. What `setup` points to must outlive the result. */
+struct resolver *resolver_open(const struct resolver_setup *setup);
+/* Accepts NULL. */
+void resolver_close(struct resolver *resolver);
+
+/* Gives each of the sorted, empty places at least one named call. Each use reads the DWARF anew,
+ * and keeps none of it, so pass all the addresses at once. */
+void resolver_describe(struct resolver *resolver, struct place *places, size_t count);
+
+/* Why names are missing that the module's files should have given; or NULL. It reads as the rest
+ * of a sentence that begins with the module's path. */
+const char *resolver_trouble(const struct resolver *resolver);
+
+#endif
