@@ -9,7 +9,6 @@ static struct branch branch_of_pool(const struct profile *profile, const struct 
     return (struct branch){
         .name = pool->name ? must_strdup(profile_text(profile, pool->name)) : NULL,
         .sides = {[SIDE_BASE] = pool->base, [SIDE_NOW] = pool->now},
-        .scale = pool->scale,
     };
 }
 

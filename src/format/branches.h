@@ -14,7 +14,6 @@ enum side {
 struct branch {
     char *name;                             /* NULL where there are no threads */
     const struct thread *sides[SIDE_COUNT]; /* a side that is missing has no runs */
-    struct diff_scale scale;                /* in a comparison */
 };
 
 struct branches {

@@ -65,8 +65,7 @@ static void put_line(FILE *out, struct folder *folder, const struct line *line,
     const struct profile *profile = folder->plain.copy.to;
     struct frame_list *list = &folder->frames;
     profile_unfold(profile, line->stack, list);
-    fputs(line->thread || list->count ? profile_text(profile, line->thread) : FRAME_NAME_EMPTY,
-          out);
+    fputs(profile_text(profile, line->thread), out);
     for (size_t i = 0; i < list->count; i++) {
         frame_id frame = list->frames[view->options.invert ? list->count - 1 - i : i];
         if (i || line->thread)

@@ -9,6 +9,9 @@
 #include "format/foreign.h"
 #include "format/gdbpmp/gdbpmp.h"
 #include "format/json/json.h"
+#include "format/pprof/pprof.h"
+#include "format/speedscope.h"
+#include "format/svg/svg.h"
 #include "format/text/perf_data.h"
 #include "format/text/text.h"
 
@@ -36,6 +39,15 @@ static const struct format formats[] = {
      .write = folded_write,
      .shows_diff = true,
      .shows_inverted = true},
+    {.name = "svg",
+     .endings = {".svg"},
+     .write = svg_write,
+     .shows_diff = true,
+     .shows_inverted = true},
+    {.name = "pprof", .endings = {".pb.gz", ".pprof"}, .write = pprof_write, .binary = true},
+    {.name = "speedscope",
+     .endings = {".speedscope.json", ".speedscope"},
+     .write = speedscope_write},
     {.name = "perf.data", .sniff = perf_data_sniff, .read = perf_data_read},
 };
 

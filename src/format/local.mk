@@ -31,7 +31,38 @@ libwallprof_a_SOURCES += \
 	src/format/limits.h \
 	src/format/plain.c \
 	src/format/plain.h \
+	src/format/pprof/pprof.c \
+	src/format/pprof/pprof.h \
+	src/format/pprof/protobuf.c \
+	src/format/pprof/protobuf.h \
 	src/format/source.c \
-	src/format/source.h
+	src/format/source.h \
+	src/format/speedscope.c \
+	src/format/speedscope.h \
+	src/format/svg/assets.h \
+	src/format/svg/caption.c \
+	src/format/svg/caption.h \
+	src/format/svg/flame.c \
+	src/format/svg/flame.h \
+	src/format/svg/palette.c \
+	src/format/svg/palette.h \
+	src/format/svg/svg.c \
+	src/format/svg/svg.h
+
+# The flame graph's style and script become arrays of char, named after their files.
+svg_assets = $(srcdir)/src/format/svg/flamegraph.css $(srcdir)/src/format/svg/flamegraph.js
+EXTRA_DIST += $(svg_assets)
+CLEANFILES += src/format/svg/assets.c
+nodist_libwallprof_a_SOURCES = src/format/svg/assets.c
+
+src/format/svg/assets.c: $(svg_assets)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
+		echo '#include "format/svg/assets.h"'; \
+		for asset in $(svg_assets); do \
+			echo "const char $$(basename $$asset | tr . _)[] = {"; \
+			od -An -v -td1 $$asset | sed 's/[0-9][0-9]*/&,/g'; \
+			echo '0};'; \
+		done; \
+	} >$@.tmp && mv $@.tmp $@
 
 include src/format/text/local.mk

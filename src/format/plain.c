@@ -103,3 +103,19 @@ int64_t plain_count(double weight)
 {
     return weight > 0 ? llround(fmin(fmax(weight, 1), 0x1p62)) : 0;
 }
+
+double plain_microseconds_per_weight(const struct profile *profile)
+{
+    if (profile->unit == UNIT_MICROSECONDS)
+        return 1;
+    if (profile->unit != UNIT_SAMPLES || profile->traits & ON_CPU_ONLY)
+        return 0;
+    double duration = 0;
+    for (size_t t = 0; t < profile->thread_count; t++)
+        for (size_t i = 0; i < profile->threads[t].run_count; i++)
+            duration += (double)profile->threads[t].runs[i].duration;
+    if (duration > 0)
+        return fmax(1, round(duration / fmax(profile_weight(profile), 1)));
+    const struct metadata *meta = &profile->meta;
+    return meta->rounds ? round((double)meta->duration / (double)meta->rounds) : 0;
+}

@@ -5,9 +5,6 @@
 #include "base/buffer.h"
 #include "profile/copy.h"
 
-/* Stands for the stack of a sample that has no frame, where a format needs one. */
-#define FRAME_NAME_EMPTY "[no stack]"
-
 /* Stacks whose frames are printable names and nothing else, so that what prints alike is one. */
 struct plain_stacks {
     struct profile_copy copy; /* the results are ids of `copy.to` */
@@ -34,5 +31,8 @@ char *plain_subject(const struct profile *profile);
 double plain_count_scale(const struct profile *profile);
 /* A scaled weight as a whole number, which is 0 only if the weight is. */
 int64_t plain_count(double weight);
+/* The time that a weight of 1 stands for, on average; 0 if that is not known. One figure for all
+ * runs keeps every share as the reports give it. */
+double plain_microseconds_per_weight(const struct profile *profile);
 
 #endif

@@ -1,0 +1,127 @@
+#include "format/svg/caption.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "format/plain.h"
+#include "format/svg/palette.h"
+#include "profile/view/weight.h"
+
+#define SEPARATOR " \xc2\xb7 " /* a middle dot */
+
+static const char *kind_of(const struct view *view)
+{
+    uint32_t traits = view->profile->traits;
+    if (view->base)
+        return "Differential flame graph";
+    if (view->options.off_cpu)
+        return "Off-CPU flame graph";
+    if (view->options.on_cpu || traits & ON_CPU_ONLY)
+        return "On-CPU flame graph";
+    /* Folded stacks do not say what they measure. */
+    return traits & HAS_THREADS ? "Wall-clock flame graph" : "Flame graph";
+}
+
+void caption_title(struct buffer *out, const struct view *view)
+{
+    char *subject = plain_subject(view->profile);
+    buffer_printf(out, "%s%s%s%s", kind_of(view), *subject ? " of " : "", subject,
+                  view->options.invert ? ", inverted" : "");
+    free(subject);
+}
+
+static void add_recording(struct buffer *out, const struct profile *profile)
+{
+    uint64_t threads = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        threads += profile->threads[i].run_count ? profile->threads[i].members : 0;
+    buffer_append_text(out, weight_text(profile->unit, profile_weight(profile)).text);
+    if (profile->traits & HAS_THREADS)
+        buffer_printf(out, " of %llu thread%s", (unsigned long long)threads, text_plural(threads));
+    if (profile->meta.duration)
+        buffer_printf(out, " in %s", text_duration((double)profile->meta.duration / 1e6).text);
+
+    time_t started = (time_t)(profile->meta.started / 1000000);
+    struct tm date;
+    char text[64];
+    if (started && gmtime_r(&started, &date) && strftime(text, sizeof text, "%F %T UTC", &date))
+        buffer_printf(out, SEPARATOR "%s", text);
+}
+
+static void add_filters(struct buffer *out, const struct view *view)
+{
+    const struct view_options *options = &view->options;
+    const char *const texts[][2] = {
+        {"--match", options->threads.match},
+        {"--exclude", options->threads.exclude},
+        {"--focus", options->focus},
+        {"--ignore", options->ignore},
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i][1])
+            buffer_printf(out, SEPARATOR "%s %s", texts[i][0], texts[i][1]);
+    if (view->base && (options->on_cpu || options->off_cpu))
+        buffer_printf(out, SEPARATOR "%s", options->on_cpu ? "--on-cpu" : "--off-cpu");
+    if (options->from > 0)
+        buffer_printf(out, SEPARATOR "from %g s", options->from);
+    if (options->to > 0)
+        buffer_printf(out, SEPARATOR "to %g s", options->to);
+    if (view->idle_threads)
+        buffer_printf(out, SEPARATOR "%zu idle thread%s hidden", view->idle_threads,
+                      text_plural(view->idle_threads));
+}
+
+/* Widths are the new profile's, so what only the base has cannot be seen. */
+static void add_base(struct buffer *out, const struct view *view, const struct flame *flame)
+{
+    double gone = 0;
+    for (uint32_t id = 1; id < flame->count; id++)
+        if (flame->nodes[id].weight == 0 && flame->nodes[flame->nodes[id].parent].weight > 0)
+            gone += flame_change(flame, id).base;
+    buffer_printf(out, SEPARATOR "base: %s",
+                  weight_text(view->base->unit, profile_weight(view->base)).text);
+    if (gone > 0)
+        buffer_printf(out, ", %.2f%% in stacks that are gone (swap the profiles to see them)",
+                      gone);
+}
+
+void caption_subtitle(struct buffer *out, const struct view *view, const struct flame *flame)
+{
+    add_recording(out, view->profile);
+    add_filters(out, view);
+    if (view->base)
+        add_base(out, view, flame);
+    if (flame->omitted)
+        buffer_printf(out, SEPARATOR "%zu frame%s too narrow to draw", flame->omitted,
+                      text_plural(flame->omitted));
+}
+
+static void add_states(struct buffer *out, const struct flame *flame, uint32_t node)
+{
+    const char *separator = "; ";
+    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
+        double weight = flame_state_weight(flame, node, state);
+        if (weight > 0) {
+            buffer_printf(out, "%s%.1f%% %s", separator,
+                          weight_percent(weight, flame->nodes[node].weight),
+                          meaning_of_state(state));
+            separator = ", ";
+        }
+    }
+}
+
+void caption_figures(struct buffer *out, const struct flame *flame, uint32_t node)
+{
+    double weight = flame->nodes[node].weight;
+    buffer_printf(out, " (%s, ", weight_text(flame->branches.profile->unit, weight).text);
+    if (flame_is_diff(flame)) {
+        struct change change = flame_change(flame, node);
+        buffer_printf(out, "%.2f%%; was %.2f%%, %+.2f points%s", change.now, change.base,
+                      change.delta, change.noise && change.delta != 0 ? ", within noise" : "");
+    } else {
+        buffer_printf(out, "%.2f%%", weight_percent(weight, flame->nodes[0].weight));
+    }
+    if (flame->has_states)
+        add_states(out, flame, node);
+    buffer_append_char(out, ')');
+}

@@ -1,0 +1,250 @@
+#include "format/svg/flame.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    COMFORTABLE_BOXES = 10000
+};
+
+/* Where a stack ends under the thread that it was last seen in. `node` is 0 if it never was. */
+struct known_end {
+    uint32_t root, node;
+};
+
+struct builder {
+    struct flame *flame;
+    bool inverted;
+    struct id_index index;
+    struct known_end *ends; /* by stack */
+    stack_id *pending;
+    size_t pending_capacity;
+    size_t extras_capacity;
+};
+
+static uint32_t add_node(struct builder *builder, uint32_t parent, string_id name)
+{
+    struct flame *flame = builder->flame;
+    size_t extras = flame->extras_per_node;
+    if (extras) {
+        flame->extras = array_reserve(flame->extras, &builder->extras_capacity,
+                                      (flame->count + 1) * extras, sizeof *flame->extras);
+        memset(&flame->extras[flame->count * extras], 0, extras * sizeof *flame->extras);
+    }
+    ARRAY_PUSH(flame->nodes, flame->count, flame->capacity,
+               (struct flame_node){.parent = parent, .name = name});
+    return (uint32_t)flame->count - 1;
+}
+
+static uint32_t child_named(struct builder *builder, uint32_t parent, string_id name)
+{
+    const struct flame_node *nodes = builder->flame->nodes;
+    /* A child that was made right after its parent is found by its place, and is not indexed:
+     * most nodes are such, and the index is what takes the time. */
+    uint32_t next = parent + 1;
+    if (next == builder->flame->count)
+        return add_node(builder, parent, name);
+    if (nodes[next].parent == parent && nodes[next].name == name)
+        return next;
+
+    uint64_t hash = hash_mix(0, (uint64_t)parent << 32 | name);
+    struct id_search search = id_index_search(&builder->index, hash);
+    for (uint32_t id; (id = id_index_next(&builder->index, &search));)
+        if (nodes[id].parent == parent && nodes[id].name == name)
+            return id;
+    uint32_t id = add_node(builder, parent, name);
+    id_index_add(&builder->index, hash, id);
+    return id;
+}
+
+static uint32_t child_for(struct builder *builder, uint32_t parent, stack_id stack)
+{
+    const struct profile *profile = builder->flame->branches.profile;
+    return child_named(builder, parent, profile->frames[profile->stacks[stack].frame].name);
+}
+
+static bool is_known(const struct builder *builder, uint32_t root, stack_id stack)
+{
+    return builder->ends[stack].node && builder->ends[stack].root == root;
+}
+
+static uint32_t end_of(struct builder *builder, uint32_t root, stack_id stack)
+{
+    const struct stack *stacks = builder->flame->branches.profile->stacks;
+    uint32_t node = root;
+    if (builder->inverted && stack && !is_known(builder, root, stack)) {
+        for (stack_id rest = stack; rest; rest = stacks[rest].parent)
+            node = child_for(builder, node, rest);
+        builder->ends[stack] = (struct known_end){root, node};
+    }
+    size_t pending = 0;
+    for (; stack && !is_known(builder, root, stack); stack = stacks[stack].parent)
+        ARRAY_PUSH(builder->pending, pending, builder->pending_capacity, stack);
+    node = stack ? builder->ends[stack].node : root;
+    while (pending) {
+        stack = builder->pending[--pending];
+        node = child_for(builder, node, stack);
+        builder->ends[stack] = (struct known_end){root, node};
+    }
+    return node;
+}
+
+static void add_branch(struct builder *builder, const struct branch *branch)
+{
+    struct flame *flame = builder->flame;
+    uint32_t root = 0;
+    if (flame->has_threads)
+        root = child_named(builder, 0, strings_intern_text(&flame->thread_names, branch->name));
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct thread *thread = branch->sides[side];
+        for (size_t i = 0; i < thread->run_count; i++) {
+            const struct run *run = &thread->runs[i];
+            size_t node = end_of(builder, root, run->activity.stack);
+            if (side == SIDE_BASE)
+                flame->extras[node] += run->weight;
+            else
+                flame->nodes[node].weight += run->weight;
+            if (flame->has_states)
+                flame->extras[node * STATE_COUNT + run->activity.state] += run->weight;
+        }
+    }
+}
+
+static void sum_up(struct flame *flame)
+{
+    size_t extras = flame->extras_per_node;
+    for (size_t id = flame->count - 1; id; id--) {
+        size_t parent = flame->nodes[id].parent;
+        flame->nodes[parent].weight += flame->nodes[id].weight;
+        for (size_t i = 0; i < extras; i++)
+            flame->extras[parent * extras + i] += flame->extras[id * extras + i];
+    }
+}
+
+/* The least weight that is kept: `visible` of the whole, halved while the boxes stay few. */
+static double least_kept(const struct flame *flame, double visible)
+{
+    size_t counts[64] = {0}; /* by the halvings that it takes to reach a node */
+    double least = flame->nodes[0].weight * visible;
+    for (size_t id = 0; id < flame->count; id++) {
+        size_t halvings = 0;
+        double weight = flame->nodes[id].weight;
+        for (; weight < least && halvings + 1 < COUNT_OF(counts); halvings++)
+            weight *= 2;
+        counts[halvings] += weight > 0;
+    }
+    size_t kept = counts[0];
+    for (size_t i = 1; i + 1 < COUNT_OF(counts) && (kept += counts[i]) <= COMFORTABLE_BOXES; i++)
+        least /= 2;
+    return least;
+}
+
+static double running_share(const struct flame *flame, uint32_t node)
+{
+    return flame_state_weight(flame, node, STATE_RUNNING) / flame->nodes[node].weight;
+}
+
+/* By parent; then running before waiting, so that colours line up with those below; then name. */
+static int compare_boxes(const void *left, const void *right, void *context)
+{
+    const struct flame *flame = context;
+    uint32_t a = ((const struct flame_box *)left)->node;
+    uint32_t b = ((const struct flame_box *)right)->node;
+    if (flame->nodes[a].parent != flame->nodes[b].parent)
+        return flame->nodes[a].parent < flame->nodes[b].parent ? -1 : 1;
+    double more = running_share(flame, a) - running_share(flame, b);
+    if (more != 0)
+        return more > 0 ? -1 : 1;
+    return strcmp(flame_name(flame, a), flame_name(flame, b));
+}
+
+static void choose_boxes(struct flame *flame, double least)
+{
+    size_t capacity = 0;
+    ARRAY_PUSH(flame->boxes, flame->box_count, capacity, (struct flame_box){0});
+    for (uint32_t id = 1; id < flame->count; id++) {
+        double weight = flame->nodes[id].weight;
+        if (weight > 0 && weight >= least)
+            ARRAY_PUSH(flame->boxes, flame->box_count, capacity, (struct flame_box){.node = id});
+        else
+            flame->omitted += weight > 0;
+    }
+    qsort_r(flame->boxes + 1, flame->box_count - 1, sizeof *flame->boxes, compare_boxes, flame);
+}
+
+static void place_boxes(struct flame *flame)
+{
+    uint32_t *places = must_calloc(flame->count, sizeof *places);
+    for (size_t i = 1; i < flame->box_count; i++) {
+        struct flame_box *box = &flame->boxes[i];
+        uint32_t parent = flame->nodes[box->node].parent;
+        const struct flame_box *below = &flame->boxes[places[parent]];
+        const struct flame_node *before = &flame->nodes[box[-1].node];
+        bool follows_sibling = i > 1 && before->parent == parent;
+        box->start = follows_sibling ? box[-1].start + before->weight : below->start;
+        box->depth = below->depth + 1;
+        places[box->node] = (uint32_t)i;
+        if (box->depth > flame->depth)
+            flame->depth = box->depth;
+    }
+    free(places);
+}
+
+void flame_build(struct flame *flame, const struct view *view, double visible)
+{
+    *flame = (struct flame){.has_states = !view->base && view->profile->traits & HAS_STATES};
+    flame->extras_per_node = view->base ? 1 : flame->has_states ? STATE_COUNT : 0;
+    strings_init(&flame->thread_names);
+    branches_open(&flame->branches, view);
+    flame->has_threads = flame->branches.count && flame->branches.items[0].name;
+
+    struct builder builder = {
+        .flame = flame,
+        .inverted = view->options.invert,
+        .ends = must_calloc(flame->branches.profile->stack_count, sizeof *builder.ends),
+    };
+    add_node(&builder, 0, 0);
+    for (size_t i = 0; i < flame->branches.count; i++)
+        add_branch(&builder, &flame->branches.items[i]);
+    id_index_free(&builder.index);
+    free(builder.ends);
+    free(builder.pending);
+
+    sum_up(flame);
+    choose_boxes(flame, least_kept(flame, visible));
+    place_boxes(flame);
+}
+
+void flame_free(struct flame *flame)
+{
+    free(flame->boxes);
+    free(flame->extras);
+    free(flame->nodes);
+    strings_free(&flame->thread_names);
+    branches_close(&flame->branches);
+}
+
+bool flame_is_function(const struct flame *flame, uint32_t node)
+{
+    return node && (flame->nodes[node].parent || !flame->has_threads);
+}
+
+const char *flame_name(const struct flame *flame, uint32_t node)
+{
+    if (flame_is_function(flame, node))
+        return profile_text(flame->branches.profile, flame->nodes[node].name);
+    return node ? strings_text(&flame->thread_names, flame->nodes[node].name) : "all";
+}
+
+double flame_state_weight(const struct flame *flame, uint32_t node, enum thread_state state)
+{
+    if (flame->has_states)
+        return flame->extras[(size_t)node * STATE_COUNT + state];
+    bool on_cpu = flame->branches.profile->traits & ON_CPU_ONLY;
+    return state == (on_cpu ? STATE_RUNNING : STATE_UNKNOWN) ? flame->nodes[node].weight : 0;
+}
+
+struct change flame_change(const struct flame *flame, uint32_t node)
+{
+    return diff_change(&flame->branches.diff.scale, flame->extras[node], flame->nodes[node].weight);
+}
