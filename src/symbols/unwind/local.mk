@@ -4,3 +4,29 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/entry.h \
 	src/symbols/unwind/tables.c \
 	src/symbols/unwind/tables.h
+
+if HAVE_NATIVE
+libwallprof_a_SOURCES += \
+	src/symbols/unwind/expression.c \
+	src/symbols/unwind/expression.h \
+	src/symbols/unwind/reading.h \
+	src/symbols/unwind/registers.h \
+	src/symbols/unwind/rules.c \
+	src/symbols/unwind/rules.h \
+	src/symbols/unwind/stack_copy.c \
+	src/symbols/unwind/stack_copy.h \
+	src/symbols/unwind/unwind.c \
+	src/symbols/unwind/unwind.h
+endif
+
+if ARCH_X86_64
+libwallprof_a_SOURCES += \
+	src/symbols/unwind/x86_64.c \
+	src/symbols/unwind/x86_64.h \
+	src/symbols/unwind/x86_64_decode.c \
+	src/symbols/unwind/x86_64_reading.c
+endif
+
+if ARCH_AARCH64
+libwallprof_a_SOURCES += src/symbols/unwind/aarch64.c
+endif

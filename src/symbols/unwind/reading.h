@@ -1,0 +1,29 @@
+/* What reading the instructions tells, where tables or registers are lacking. Each architecture
+ * implements this; all may answer that they do not know. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_READING_H
+#define WALLPROF_SYMBOLS_UNWIND_READING_H
+
+#include "symbols/unwind/registers.h"
+#include "symbols/unwind/tables.h"
+
+/* A frame whose caller's stack pointer, the CFA, is a register plus an offset. */
+struct frame_layout {
+    unsigned base;
+    int64_t offset;
+    uint32_t saved;                /* a bit for each of `slots` */
+    int64_t slots[REGISTER_LIMIT]; /* where the caller's registers are, from the CFA */
+};
+
+/* Whether the instruction that ends at this address can be a call. */
+bool code_follows_call(const struct code *code, uint64_t address);
+
+/* Finds the layout at `pc` by following the function from there to its return. `in_call` says that
+ * `pc` is a return address. */
+bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
+                       struct frame_layout *layout);
+
+/* Finds how far the frame pointer is above the stack pointer at `pc`, by following the function
+ * from where it sets the frame pointer. False unless that is the same on every path. */
+bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth);
+
+#endif

@@ -1,0 +1,54 @@
+/* How to get from a frame to its caller, worked out once for each address of an image. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_RULES_H
+#define WALLPROF_SYMBOLS_UNWIND_RULES_H
+
+#include "base/hash.h"
+#include "symbols/unwind/expression.h"
+#include "symbols/unwind/tables.h"
+
+enum rule_kind {
+    RULE_UNKNOWN, /* nothing says: try the frame pointer */
+    RULE_TABLE,
+    RULE_READ, /* from the instructions, and so to be checked */
+    RULE_SIGNAL,
+    RULE_OUTERMOST,
+};
+
+/* Where one of the caller's registers is: at `offset` from the CFA, unless there is `location`. */
+struct saved_register {
+    unsigned number;
+    int64_t offset;
+    struct expression location;
+};
+
+struct rule {
+    enum rule_kind kind;
+    bool follows_call; /* the address can be a return address */
+    bool interrupted;  /* the caller's pc is not a return address */
+    unsigned cfa_base; /* the CFA is this register plus `cfa_offset`, unless there is `cfa` */
+    int64_t cfa_offset;
+    struct expression cfa;
+    unsigned return_column;
+
+    bool depth_sought, depth_found; /* see rulebook_frame_depth() */
+    int64_t depth;
+
+    size_t saved_count;
+    struct saved_register *saved;
+};
+
+struct rulebook {
+    struct tables tables;
+    struct int_map rules; /* from twice the address, plus 1 for a return address */
+};
+
+void rulebook_open(struct rulebook *book, const struct image *image);
+void rulebook_close(struct rulebook *book);
+
+/* `pc` is the image's address, with nothing taken from it. The rule belongs to the book. */
+struct rule *rulebook_find(struct rulebook *book, uint64_t pc, bool in_call);
+
+/* How far the frame pointer is above the stack pointer at the `pc` that gave `rule`. */
+bool rulebook_frame_depth(struct rulebook *book, struct rule *rule, uint64_t pc, int64_t *depth);
+
+#endif

@@ -1,0 +1,39 @@
+/* The copied part of a thread's stack. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_STACK_COPY_H
+#define WALLPROF_SYMBOLS_UNWIND_STACK_COPY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct stack_window {
+    uint64_t start; /* its address in the process */
+    const uint8_t *bytes;
+    size_t length;
+};
+
+/* Owns nothing. The second window is empty unless the thread is on an alternate signal stack: then
+ * it shows the stack that the signal interrupted. */
+struct stack_copy {
+    struct stack_window windows[2];
+};
+
+static inline bool stack_copy_word(const struct stack_copy *copy, uint64_t address, uint64_t *word)
+{
+    for (size_t i = 0; i < 2; i++) {
+        const struct stack_window *window = &copy->windows[i];
+        uint64_t offset = address - window->start;
+        if (offset < window->length && window->length - offset >= sizeof *word) {
+            memcpy(word, window->bytes + offset, sizeof *word);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* If the window seems to show an alternate signal stack, the stack pointer that the signal
+ * interrupted; else 0. Takes a microsecond or two, and is safe in a signal handler. */
+uint64_t stack_window_interrupted_sp(const struct stack_window *window, uint64_t sp);
+
+#endif

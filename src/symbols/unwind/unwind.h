@@ -1,0 +1,42 @@
+/* Turns registers and a copied stack into the addresses of the calls. It never touches the process
+ * and loads no debug info. Only for the architectures of HAVE_NATIVE. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_UNWIND_H
+#define WALLPROF_SYMBOLS_UNWIND_UNWIND_H
+
+#include "symbols/space.h"
+#include "symbols/unwind/registers.h"
+#include "symbols/unwind/stack_copy.h"
+
+enum unwind_end {
+    UNWIND_WHOLE, /* at the thread's entry point */
+    UNWIND_TOO_DEEP,
+    UNWIND_LACKS_REGISTER,
+    UNWIND_LACKS_MEMORY, /* the word at `culprit` is not in the copy */
+    UNWIND_STRAY,        /* `culprit` is in no code that the space knows of */
+    UNWIND_BROKEN,
+};
+
+/* Starts as {0}, and can be used again; the caller frees `addresses`. */
+struct backtrace {
+    /* Innermost first, with 1 taken from each return address. Nothing is taken from the first, from
+     * a signal trampoline's, or from the one that a signal interrupted. */
+    uint64_t *addresses;
+    size_t count, capacity;
+    enum unwind_end end;
+    uint64_t culprit; /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
+};
+
+/* Keeps the rules that it has worked out. */
+struct unwinder;
+
+/* `space` must outlive it, and may be refreshed between stacks. */
+struct unwinder *unwinder_new(const struct space *space);
+/* Accepts NULL. */
+void unwinder_free(struct unwinder *unwinder);
+
+/* Finds up to `max_depth` frames. The pc and the stack pointer must be known. A frame pointer that
+ * is needed but not known is worked out from the code, where that can be done for certain. */
+void unwind(struct unwinder *unwinder, const struct registers *registers,
+            const struct stack_copy *stack, size_t max_depth, struct backtrace *out);
+
+#endif
