@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# --gcore
+
+load recording
+
+@test "writes a private core beside the output, which gdb can read" {
+    program=$(build_target crowd.c)
+    start_target "$program" 2
+    mkdir "my case"
+    for engine in $ENGINES; do
+        run -0 "$WALLPROF" -p "$TARGET" --engine "$engine" -n 3 -o "my case/gdbpmp.data" --gcore
+        assert_has "$output" "the target will pause"
+        is_free "$TARGET"
+        core="my case/core.$TARGET"
+        assert_equal "$(stat -c %a "$core")" 600
+        [ ! "my case/gdbpmp.data" -nt "$core" ]
+        run -0 gdb -nx -batch -ex 'thread apply all bt' "$program" "$core"
+        assert_has "$output" " spin ("
+        assert_equal "$(grep -c ' doze (' <<<"$output")" 2
+        rm "$core"
+    done
+}
+
+@test "--gcore=FILE names it, and a stopped target stays stopped" {
+    start crowd.c 1
+    kill -STOP "$TARGET"
+    eventually is_stopped "$TARGET"
+    "$WALLPROF" -p "$TARGET" -n 2 -o out.data --gcore=dump
+    assert_has "$(eu-readelf -h dump)" CORE
+    eventually is_stopped "$TARGET"
+}
+
+@test "refuses a disk that is too small, before any pause" {
+    need_root
+    unshare -m true || skip "cannot make a mount namespace"
+    start crowd.c 8
+    mkdir small
+    # shellcheck disable=SC2016 # the inner shell expands them
+    run -1 unshare -m sh -c 'mount -t tmpfs -o size=30m none small &&
+        { "$0" -p "$1" -n 2 -o small/out.data --gcore; status=$?; ls -A small; exit $status; }' \
+        "$WALLPROF" "$TARGET"
+    assert_has "$output" "no room for the core"
+    assert_lacks "$output" "samples"
+    assert_lacks "$output" "out.data"
+}
+
+@test "an interrupted recording takes no core" {
+    start crowd.c 1
+    record_in_background -n 1000000 -o out.data --gcore
+    await_samples
+    kill -INT "$PROFILER"
+    finish_recording 0
+    assert_has "$(<messages)" "no core is written"
+    [ ! -e "core.$TARGET" ]
+    [ -s out.data ]
+}

@@ -1,0 +1,196 @@
+#!/usr/bin/env bats
+# Whatever happens to wallprof, to gdb or to the target's signals, the target runs on.
+
+load recording
+
+@test "killing wallprof at random moments leaves 200 threads running" {
+    start crowd.c 200
+    RANDOM=1
+    for engine in $ENGINES; do
+        for _ in 1 2 3 4 5 6; do
+            record_in_background --engine "$engine" -s 0 -n 1000000 -o out.data
+            [ "$engine" != gdb ] || eventually is_traced "$TARGET"
+            sleep "0.$((RANDOM % 3))$((RANDOM % 10))"
+            kill -KILL "$PROFILER"
+            eventually is_free "$TARGET"
+        done
+    done
+}
+
+@test "killing gdb at random moments frees the target and saves the samples" {
+    start crowd.c 50
+    RANDOM=2
+    for signal in KILL KILL KILL SEGV TERM; do
+        record_in_background -s 0 -n 1000000 -o out.data
+        await_samples
+        sleep "0.0$((RANDOM % 10))"
+        kill -"$signal" "$(tracer_of "$TARGET")"
+        finish_recording 1
+        is_free "$TARGET"
+        assert_has "$(<messages)" "the target runs on"
+        [ "$(samples_in out.data spinner spin)" -gt 0 ]
+        rm out.data
+    done
+}
+
+@test "killing wallprof and gdb together leaves the target running" {
+    start crowd.c 50
+    for _ in 1 2 3 4; do
+        record_in_background -s 0 -n 1000000 -o out.data
+        await_samples
+        kill -KILL "$(tracer_of "$TARGET")" "$PROFILER"
+        eventually is_free "$TARGET"
+    done
+}
+
+@test "a gdb that goes silent is ended, and the samples are saved" {
+    start crowd.c 2
+    record_in_background -n 1000000 -o out.data
+    await_samples
+    kill -STOP "$(tracer_of "$TARGET")"
+    finish_recording 1
+    is_free "$TARGET"
+    assert_has "$(<messages)" "gdb stopped answering"
+    [ "$(samples_in out.data spinner spin)" -gt 0 ]
+}
+
+@test "the target can still load libraries after gdb is killed" {
+    start restless.c dlopen
+    record_in_background -n 1000000 -o out.data
+    await_samples
+    kill -KILL "$(tracer_of "$TARGET")"
+    finish_recording 1
+    : >alive
+    eventually grep -q '\.\.\.' alive
+}
+
+@test "INT, TERM and HUP end the recording, save it and exit 0" {
+    start crowd.c 2
+    for engine in $ENGINES; do
+        for signal in INT TERM HUP; do
+            background env --default-signal=HUP "$WALLPROF" -p "$TARGET" --engine "$engine" \
+                -n 1000000 -o "$engine$signal.data" 2>messages
+            PROFILER=$PID
+            await_samples
+            kill -"$signal" "$PROFILER"
+            finish_recording 0
+            is_free "$TARGET"
+            assert_has "$(<messages)" interrupted
+            [ "$(samples_in "$engine$signal.data" spinner spin)" -gt 0 ]
+        done
+    done
+}
+
+@test "a stopped wallprof does not hold the target, and goes on when continued" {
+    start crowd.c 20
+    for engine in $ENGINES; do
+        for signal in TSTP STOP; do
+            # Job control gives it a process group that is not orphaned, as SIGTSTP requires.
+            set -m
+            record_in_background --engine "$engine" -s 0.001 -n 1000000 -o out.data
+            set +m
+            await_samples
+            kill -"$signal" "$PROFILER"
+            eventually is_stopped "$PROFILER"
+            # Only gdb needs a guardian: the native engine holds one thread for microseconds.
+            [ "$engine$signal" = nativeSTOP ] || eventually is_free "$TARGET"
+            kill -CONT "$PROFILER"
+            await_samples
+            kill -INT "$PROFILER"
+            finish_recording 0
+            is_free "$TARGET"
+        done
+    done
+}
+
+@test "a process that was stopped beforehand is sampled and stays stopped" {
+    start crowd.c 3
+    kill -STOP "$TARGET"
+    eventually is_stopped "$TARGET"
+    for engine in $ENGINES; do
+        "$WALLPROF" -p "$TARGET" --engine "$engine" -n 10 -o out.data
+        eventually is_stopped "$TARGET"
+        assert_equal "$(samples_in out.data spinner spin --off-cpu)" 10
+    done
+    kill -CONT "$TARGET"
+    eventually is_free "$TARGET"
+}
+
+@test "a stop during the recording takes effect, and so does the continue" {
+    start crowd.c 3
+    for engine in $ENGINES; do
+        record_in_background --engine "$engine" -n 1000000 -o out.data
+        for _ in 1 2 3; do
+            await_samples
+            kill -STOP "$TARGET"
+            eventually is_stopped "$TARGET"
+            sleep 0.2
+            eventually is_stopped "$TARGET"
+            kill -CONT "$TARGET"
+        done
+        await_samples
+        kill -INT "$PROFILER"
+        finish_recording 0
+        is_free "$TARGET"
+        [ "$(samples_in out.data spinner spin --off-cpu)" -gt 0 ]
+        [ "$(samples_in out.data spinner spin --on-cpu)" -gt 0 ]
+    done
+}
+
+@test "STOP and CONT in a loop neither hang the recording nor leave the target stopped" {
+    start crowd.c 5
+    for engine in $ENGINES; do
+        record_in_background --engine "$engine" -s 0.005 -n 100 -o out.data
+        until has_ended "$PROFILER"; do
+            kill -STOP "$TARGET"
+            sleep 0.00$((RANDOM % 5))
+            kill -CONT "$TARGET"
+            sleep 0.00$((RANDOM % 9))
+        done
+        finish_recording 0
+        eventually is_free "$TARGET"
+    done
+}
+
+@test "in a storm of signals, each is delivered once" {
+    for engine in $ENGINES "gdb -d"; do
+        rm -f calm
+        start storm.c with-trap
+        # shellcheck disable=SC2086 # it may hold an option
+        "$WALLPROF" -p "$TARGET" --engine $engine -s 0.005 -n 60 -o out.data
+        touch calm
+        wait "$TARGET"
+        assert_has "$(<target.out)" "lost 0 twice 0"
+        assert_between "$(awk '/^sent/ { print $2 }' target.out)" 50 1e9
+    done
+}
+
+@test "the user's own TERM reaches a target that waits for it" {
+    for engine in $ENGINES; do
+        start crowd.c 2
+        record_in_background --engine "$engine" -n 1000000 -o out.data
+        await_samples
+        kill -TERM "$TARGET"
+        finish_recording 0
+        status=0
+        wait "$TARGET" || status=$?
+        assert_equal "$status" 15
+    done
+}
+
+@test "gdb gives up on uninterruptible sleep, frees the others and names the way out" {
+    start turncoat.c vfork
+    record_in_background -n 1000000 -o out.data
+    await_samples
+    touch now
+    finish_recording 1
+    assert_has "$(<messages)" "(worker) stays in uninterruptible sleep"
+    assert_has "$(<messages)" "--engine native"
+    is_free "$TARGET"
+    [ "$(samples_in out.data worker before_change)" -gt 0 ]
+
+    run -1 "$WALLPROF" -p "$TARGET" -n 5 -o again.data
+    assert_has "$output" "uninterruptible sleep"
+    is_free "$TARGET"
+    [ ! -e again.data ]
+}

@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# Targets that change while they are recorded.
+
+load recording
+
+@test "thread churn, fork, system() and dlopen do not end the run or harm the target" {
+    start restless.c churn fork system dlopen
+    for engine in $ENGINES; do
+        "$WALLPROF" -p "$TARGET" --engine "$engine" -s 0.005 -n 100 -o out.data
+        assert_equal "$(samples_in out.data churn repeat)" 100
+        [ "$(samples_in out.data mayfly live_briefly)" -gt 0 ]
+        [ "$(samples_in out.data dlopen load_library)" -gt 0 ]
+        : >alive
+        eventually test -s alive
+        is_free "$TARGET"
+    done
+}
+
+# record_across CHANGE ENGINE: records before and after turncoat's change.
+record_across() {
+    rm -f now
+    start turncoat.c "$1"
+    record_in_background --engine "$2" -n 1000000 -o out.data
+    await_samples
+    touch now
+    eventually grep -q changed target.out
+    await_samples
+    kill -INT "$PROFILER"
+    finish_recording 0
+    is_free "$TARGET"
+}
+
+@test "the run goes on through an exec, with the right names on both sides" {
+    for engine in $ENGINES; do
+        record_across exec "$engine"
+        [ "$(samples_in out.data worker before_change)" -gt 0 ]
+        assert_has "$("$WALLPROF" -i out.data --format folded)" ";main;after_change;"
+        assert_has "$("$WALLPROF" -i out.data --info)" "turncoat anew"
+    done
+}
+
+@test "the run goes on when the main thread exits" {
+    for engine in $ENGINES; do
+        record_across orphan "$engine"
+        [ "$(samples_in out.data worker after_change)" -gt 0 ]
+    done
+}
+
+@test "gdb refuses a process whose main thread is gone, and says why" {
+    touch now
+    start turncoat.c orphan
+    eventually has_ended "$TARGET"
+    run -1 "$WALLPROF" -p "$TARGET" -n 5
+    assert_has "$output" "main thread of $TARGET has exited"
+    assert_has "$output" "--engine native"
+    is_free "$TARGET"
+}
+
+@test "a renamed thread stays one thread" {
+    for engine in $ENGINES; do
+        record_across rename "$engine"
+        [ "$(samples_in out.data renamed before_change)" -gt 0 ]
+        assert_equal "$(samples_in out.data worker)" 0
+    done
+}
+
+@test "an exit, a crash or a kill in mid-run ends it with the samples saved" {
+    ulimit -c 0
+    for engine in $ENGINES; do
+        for end in USR1:0 USR2:134 KILL:137; do
+            start crowd.c 5
+            record_in_background --engine "$engine" -s 0.002 -n 1000000 -o out.data
+            await_samples
+            kill -"${end%:*}" "$TARGET"
+            finish_recording 0
+            assert_has "$(<messages)" "the target ended"
+            [ "$(samples_in out.data spinner spin)" -gt 0 ]
+            status=0
+            wait "$TARGET" || status=$?
+            assert_equal "$status" "${end#*:}"
+            rm out.data
+        done
+    done
+}
+
+@test "work in lockstep with the sampling rate reads in its true shares" {
+    start metronome.c
+    for engine in $ENGINES; do
+        "$WALLPROF" -p "$TARGET" --engine "$engine" -s 0.01 -n 400 -o out.data
+        # 40 expected; in lockstep it would be near 0 or 400.
+        assert_between "$(samples_in out.data metronome short_beat)" 12 100
+    done
+}
+
+@test "a deadlock older than the attach is all of its threads' time" {
+    start metronome.c
+    for engine in $ENGINES; do
+        "$WALLPROF" -p "$TARGET" --engine "$engine" -n 20 -o out.data
+        assert_equal "$(samples_in out.data left take_both_forks)" 20
+        assert_equal "$(samples_in out.data right take_both_forks)" 20
+    done
+}

@@ -1,0 +1,200 @@
+#!/usr/bin/env bats
+# Recording through gdb: the options, the messages and the output.
+
+load recording
+
+@test "records every thread's whole stack and its state" {
+    start crowd.c 3
+    run -0 "$WALLPROF" -p "$TARGET" -n 20 -s 0.03 -o gdbpmp.data
+    [[ $output =~ 20\ samples\ of\ 5\ threads.*paused\ .*\ in\ all.*at\ most ]]
+    assert_equal "$(samples_in gdbpmp.data spinner spin --on-cpu)" 20
+    assert_equal "$(samples_in gdbpmp.data sleeper doze)" 60
+    assert_between "$(samples_in gdbpmp.data sleeper doze --off-cpu)" 40 60
+    assert_equal "$(samples_in gdbpmp.data crowd _start)" 20
+    run -0 "$WALLPROF" -i gdbpmp.data
+    assert_has "$output" "(spinner) - 20 samples"
+    assert_lacks "$output" "stack cut"
+    is_free "$TARGET"
+}
+
+@test "--info shows the pauses and the metadata later" {
+    start crowd.c 1
+    "$WALLPROF" -p "$TARGET" -n 5 -o out.json
+    run -0 "$WALLPROF" -i out.json --info
+    for part in "crowd 1" "$TARGET" "$(uname -r)" "$(uname -n)" gdb "at most" libc; do
+        assert_has "$output" "$part"
+    done
+}
+
+@test "-m and -x leave the other threads standing with no samples" {
+    start crowd.c 2
+    run -0 "$WALLPROF" -p "$TARGET" -n 5 -m spin,sleep -x eeper
+    assert_has "$output" "(spinner) - 5 samples"
+    assert_has "$output" "(sleeper) - 0 samples"
+    assert_has "$output" "(crowd) - 0 samples"
+
+    run -1 "$WALLPROF" -p "$TARGET" -n 2 -m nobody -o out.data
+    assert_has "$output" "-m and -x left no thread"
+    [ ! -e out.data ]
+}
+
+@test "-d is detached between samples" {
+    start crowd.c 2
+    record_in_background -d -s 0.02 -n 1000000 -o out.data
+    await_samples
+    eventually is_free "$TARGET"
+    kill -INT "$PROFILER"
+    finish_recording 0
+    "$WALLPROF" -p "$TARGET" --detachattach -n 8 -o out.data
+    assert_equal "$(samples_in out.data sleeper doze)" 16
+}
+
+@test "--duration ends a recording that has no count" {
+    start crowd.c 1
+    "$WALLPROF" -p "$TARGET" --duration 0.5 -o out.data
+    assert_between "$(samples_in out.data spinner spin)" 1 100
+}
+
+@test "--max-depth keeps the innermost frames and marks the cut" {
+    start crowd.c 1
+    run -0 "$WALLPROF" -p "$TARGET" -n 3 --max-depth 2 -m sleeper --format folded
+    assert_has "$output" "sleeper;[stack cut];doze;"
+    assert_has "$output" "deeper than --max-depth 2"
+}
+
+@test "back-to-back pauses are said to distort the profile" {
+    start crowd.c 20
+    run -0 "$WALLPROF" -p "$TARGET" -n 30 -s 0 -o out.data
+    assert_has "$output" "distort the profile"
+    assert_has "$("$WALLPROF" -i out.data --info)" "distort the profile"
+}
+
+@test "--quiet prints nothing on success" {
+    start crowd.c 1
+    run -0 "$WALLPROF" -p "$TARGET" -n 2 --quiet -o out.data
+    assert_equal "$output" ""
+}
+
+@test "works with the newest gdb" {
+    [ -x "${NEWEST_GDB-}" ] || skip "NEWEST_GDB is not set"
+    start restless.c churn fork system dlopen
+    "$WALLPROF" -p "$TARGET" --gdb_path "$NEWEST_GDB" -n 40 -s 0.005 -o out.data --gcore
+    assert_equal "$(samples_in out.data churn repeat)" 40
+    assert_equal "$(samples_in out.data restless _start)" 40
+    assert_has "$(eu-readelf -h "core.$TARGET")" CORE
+    is_free "$TARGET"
+}
+
+@test "works for an ordinary user on their own process, and names another user's" {
+    need_root
+    share_folder
+    cp "$(build_target crowd.c)" crowd
+    start_target setpriv --reuid 65534 --regid 65534 --clear-groups ./crowd 1
+    as_nobody ./wallprof -p "$TARGET" -n 5 -o out.data --gcore
+    assert_equal "$(samples_in out.data sleeper doze)" 5
+    [ -s "core.$TARGET" ]
+
+    run -1 setpriv --bounding-set -sys_ptrace ./wallprof -p "$TARGET"
+    assert_has "$output" "we lack CAP_SYS_PTRACE"
+    assert_has "$output" "--cap-add SYS_PTRACE"
+
+    start_target ./crowd 1
+    run -1 as_nobody ./wallprof -p "$TARGET"
+    assert_has "$output" "cannot attach to $TARGET (crowd): it belongs to another user"
+}
+
+@test "a refused attach names its cause" {
+    run -1 "$WALLPROF" -p 2147483647
+    assert_has "$output" "no such process"
+
+    start crowd.c 1
+    threads=("/proc/$TARGET"/task/*)
+    thread=${threads[1]##*/}
+    [ "$thread" != "$TARGET" ] || thread=${threads[0]##*/}
+    run -1 "$WALLPROF" -p "$thread"
+    assert_has "$output" "use -p $TARGET"
+
+    record_in_background -n 1000000 -o out.data
+    eventually is_traced "$TARGET"
+    run -1 "$WALLPROF" -p "$TARGET"
+    assert_has "$output" "already traced by $(tracer_of "$TARGET") (gdb)"
+}
+
+@test "a missing or broken gdb is named" {
+    start crowd.c 1
+    run -1 "$WALLPROF" -p "$TARGET" -g ./missing
+    assert_has "$output" "no gdb to run at ./missing"
+    run -1 env PATH=/nonexistent "$WALLPROF" -p "$TARGET" --engine gdb
+    assert_has "$output" "no gdb is installed"
+
+    printf '#!/bin/sh\necho "libpython is missing" >&2\nexit 127\n' >broken
+    chmod +x broken
+    run -1 "$WALLPROF" -p "$TARGET" -g ./broken
+    assert_has "$output" "libpython is missing"
+}
+
+@test "the output is checked before the attach" {
+    start crowd.c 1
+    before=$(switches_of "$TARGET")
+    run -1 "$WALLPROF" -p "$TARGET" -o missing/out.data
+    assert_has "$output" "cannot write missing/out.data: No such file or directory"
+    mkdir folder
+    run -1 "$WALLPROF" -p "$TARGET" -o folder
+    assert_has "$output" "Is a directory"
+    run -1 "$WALLPROF" -p "$TARGET" --debug-dir missing
+    assert_has "$output" "cannot use --debug-dir missing"
+    # The main thread may still have been on its way to sleep.
+    assert_between "$(switches_of "$TARGET")" "$before" $((before + 1))
+}
+
+@test "if the write fails all the same, the samples are saved elsewhere" {
+    start crowd.c 1
+    mkdir going spare
+    TMPDIR=$PWD/spare record_in_background -n 1000000 -o going/out.data
+    await_samples
+    rmdir going
+    kill -INT "$PROFILER"
+    finish_recording 1
+    saved=$(sed -n 's/.*saved in \(.*\) instead/\1/p' messages)
+    assert_has "$saved" "$PWD/spare/"
+    [ "$(samples_in "$saved" spinner spin)" -gt 0 ]
+}
+
+@test "if no file can be written, the samples are printed and the old file stays" {
+    need_command prlimit
+    start crowd.c 1
+    echo old >out.data
+    mkfifo pipe
+    background cat pipe >printed
+    reader=$PID
+    background "$WALLPROF" -p "$TARGET" -n 1000000 -o out.data >pipe 2>&1
+    PROFILER=$PID
+    await_samples
+    prlimit --pid "$PROFILER" --fsize=100
+    kill -INT "$PROFILER"
+    finish_recording 1
+    wait "$reader"
+    assert_has "$(<printed)" "cannot write $(pwd -P)/out.data: File too large"
+    [ "$(samples_in printed spinner spin)" -gt 0 ]
+    assert_equal "$(<out.data)" old
+    assert_equal "$(compgen -G '.wallprof*' || :)" ""
+}
+
+@test "with no terminal it prints whole lines and no bar, and a closed pipe is no error" {
+    start crowd.c 300
+    for engine in $ENGINES; do
+        setsid -w "$WALLPROF" -p "$TARGET" --engine "$engine" -n 2 </dev/null 2>messages | head -n 3 >top
+        assert_equal "${PIPESTATUS[0]}" 0
+        assert_has "$(<top)" "Thread: 1 (crowd) - 2 samples"
+        assert_equal "$(wc -l <messages)" 1
+        assert_lacks "$(<messages)" $'\r'
+    done
+}
+
+@test "a terminal shows a progress bar, which is gone at the end" {
+    need_command script
+    start crowd.c 1
+    TERM=xterm script -qec "'$WALLPROF' -p $TARGET -n 30 -o out.data" screen >/dev/null </dev/null
+    assert_has "$(<screen)" "[#"
+    assert_has "$(<screen)" $'\r\e[Kwallprof: 30 samples'
+}

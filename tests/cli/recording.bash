@@ -1,0 +1,73 @@
+# For tests that record: ways to watch a recording, and to read what it saved.
+# shellcheck disable=SC2034 # the variables are for the tests
+
+# shellcheck source=helpers.bash
+source "$(dirname "${BASH_SOURCE[0]}")/helpers.bash"
+
+# The engines that take samples. The native one needs x86-64 or AArch64.
+case $(uname -m) in
+x86_64 | aarch64) ENGINES=${WALLPROF_TEST_ENGINES:-gdb native} ;;
+*) ENGINES=gdb ;;
+esac
+
+# start SOURCE [ARG...]: builds and starts one of tests/targets.
+start() {
+    local program
+    program=$(build_target "$1")
+    start_target "$program" "${@:2}"
+}
+
+# record_in_background ARG...: sets $PROFILER. Its messages go to the file "messages".
+record_in_background() {
+    background "$WALLPROF" -p "$TARGET" "$@" 2>messages
+    PROFILER=$PID
+}
+
+switches_of() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$1/status"; }
+has_switched() { [ "$(switches_of "$1")" -ge "$2" ]; }
+
+# await_samples: waits until $PROFILER, which sleeps between samples, has taken some more.
+await_samples() {
+    eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 30))
+    # It also sleeps for each of gdb's answers, of which the start-up alone has many.
+    [ -z "$(<"/proc/$PROFILER/task/$PROFILER/children")" ] ||
+        eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 250))
+}
+
+# finish_recording STATUS: waits for $PROFILER, which must exit so.
+finish_recording() {
+    local status=0
+    wait "$PROFILER" || status=$?
+    [ "$status" = "$1" ] || fail "exit status $status, not $1: $(<messages)"
+}
+
+tracer_of() { awk '/^TracerPid/ { print $2 }' "/proc/$1/status"; }
+is_traced() { [ "$(tracer_of "$1")" != 0 ]; }
+is_stopped() { [ "$(state_of "$1")" = T ] && ! is_traced "$1"; }
+has_ended() { [[ $(state_of "$1") == @(|Z) ]]; }
+
+# samples_in FILE THREAD [FUNCTION] [OPTION...]: the samples of threads of that name that passed
+# through the function.
+samples_in() {
+    "$WALLPROF" -i "$1" --format folded "${@:4}" 2>/dev/null |
+        awk -v thread="$2" -v name="${3-}" '
+            { count = $NF; sub(/ [^ ]*$/, ";") }
+            index($0, thread ";") == 1 && (name == "" || index($0, ";" name ";")) { sum += count }
+            END { print sum + 0 }'
+}
+
+# as_nobody COMMAND...: runs it as an ordinary user. Its program must be within that user's reach.
+as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
+
+# share_folder: moves to a folder that every user can use, with ./wallprof in it.
+share_folder() {
+    SHARED_FOLDER=$(mktemp -d /tmp/wallprof-test.XXXXXX)
+    chmod 777 "$SHARED_FOLDER"
+    cd "$SHARED_FOLDER" || return
+    cp "$WALLPROF" wallprof
+}
+
+teardown() {
+    common_teardown
+    [ -z "${SHARED_FOLDER-}" ] || rm -rf "$SHARED_FOLDER"
+}
