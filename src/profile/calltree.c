@@ -17,17 +17,33 @@ void calltree_free(struct calltree *tree)
     int_map_free(&tree->ends);
 }
 
+static bool is_child(const struct call_node *node, node_id parent, string_id name)
+{
+    return node->parent == parent && node->name == name;
+}
+
+static node_id add_node(struct calltree *tree, node_id parent, string_id name, frame_id frame)
+{
+    struct call_node node = {.parent = parent, .name = name, .frame = frame};
+    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
+    return (node_id)tree->count - 1;
+}
+
+/* Most nodes come right after their parent. Those are found there, and stay out of the index. */
 static node_id child_for(struct calltree *tree, node_id parent, frame_id frame)
 {
     string_id name = tree->profile->frames[frame].name;
+    if (parent + 1 == tree->count)
+        return add_node(tree, parent, name, frame);
+    if (is_child(&tree->nodes[parent + 1], parent, name))
+        return parent + 1;
+
     uint64_t hash = hash_mix(0, (uint64_t)parent << 32 | name);
     struct id_search search = id_index_search(&tree->index, hash);
     for (node_id id; (id = id_index_next(&tree->index, &search));)
-        if (tree->nodes[id].parent == parent && tree->nodes[id].name == name)
+        if (is_child(&tree->nodes[id], parent, name))
             return id;
-    node_id id = (node_id)tree->count;
-    struct call_node node = {.parent = parent, .name = name, .frame = frame};
-    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
+    node_id id = add_node(tree, parent, name, frame);
     id_index_add(&tree->index, hash, id);
     return id;
 }
