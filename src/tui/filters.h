@@ -1,0 +1,14 @@
+/* The view's options as keys. */
+#ifndef WALLPROF_TUI_FILTERS_H
+#define WALLPROF_TUI_FILTERS_H
+
+#include "tui/viewer.h"
+
+/* Returns false if the action is not one of these. */
+bool filters_act(struct viewer *viewer, enum action action);
+
+/* Appends the options that are on, with commas between them. Returns how many of them leave
+ * samples out; those come first. */
+size_t filters_describe(const struct scene *scene, struct buffer *out);
+
+#endif

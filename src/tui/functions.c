@@ -1,0 +1,90 @@
+#include "tui/functions.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    RUNS_AT_A_TIME = 2048
+};
+
+static void build_diff(struct functions *functions, struct scene *scene)
+{
+    struct flat_table *table = &functions->tables[LIST_ALL];
+    size_t count;
+    diff_tree_build(&functions->merged, scene->diff, DIFF_MERGED, false);
+    functions->changes = diff_functions(&functions->merged, &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct diff_row *change = &functions->changes[i];
+        struct flat_row row = {change->name, change->frame, fabs(change->self.delta),
+                               fabs(change->total.delta)};
+        ARRAY_PUSH(table->rows, table->count, table->capacity, row);
+        *int_map_slot(&functions->change_by_name, change->name) = i;
+    }
+}
+
+/* Returns true if runs were added. */
+static bool add_some_runs(struct functions *functions, const struct profile *profile)
+{
+    size_t added = 0;
+    while (added < RUNS_AT_A_TIME && functions->next_thread < profile->thread_count) {
+        const struct thread *thread = &profile->threads[functions->next_thread];
+        if (functions->next_run == thread->run_count) {
+            functions->next_thread++;
+            functions->next_run = 0;
+            continue;
+        }
+        const struct run *run = &thread->runs[functions->next_run++];
+        calltree_add_stack(&functions->merged.tree, run->activity.stack, run->weight);
+        added++;
+    }
+    return added > 0;
+}
+
+bool functions_build_some(struct functions *functions, struct scene *scene)
+{
+    struct calltree *tree = &functions->merged.tree;
+    if (functions->ready)
+        return false;
+    if (scene->diff) {
+        build_diff(functions, scene);
+    } else {
+        if (!tree->count)
+            calltree_init(tree, scene->profile, false);
+        if (add_some_runs(functions, scene->profile))
+            return true;
+        calltree_finish(tree);
+        flat_functions(&functions->tables[LIST_ALL], tree);
+    }
+    functions->ready = true;
+    return false;
+}
+
+void functions_free(struct functions *functions)
+{
+    for (size_t i = 0; i < LIST_COUNT; i++)
+        flat_free(&functions->tables[i]);
+    diff_tree_free(&functions->merged);
+    free(functions->changes);
+    int_map_free(&functions->change_by_name);
+    *functions = (struct functions){0};
+}
+
+void functions_sort(struct functions *functions, const struct scene *scene, enum flat_order order)
+{
+    flat_sort(&functions->tables[LIST_ALL], scene->profile, order);
+}
+
+void functions_find_neighbours(struct functions *functions, string_id name)
+{
+    if (functions->neighbours_of == name + 1)
+        return;
+    functions->neighbours_of = name + 1;
+    flat_callers(&functions->tables[LIST_CALLERS], &functions->merged.tree, name);
+    flat_callees(&functions->tables[LIST_CALLEES], &functions->merged.tree, name);
+}
+
+const struct diff_row *functions_change(const struct functions *functions, string_id name)
+{
+    const uint64_t *place = int_map_find(&functions->change_by_name, name);
+    return &functions->changes[place ? *place : 0];
+}

@@ -1,0 +1,40 @@
+/* The functions of a scene, of all its threads, with their callers and callees. */
+#ifndef WALLPROF_TUI_FUNCTIONS_H
+#define WALLPROF_TUI_FUNCTIONS_H
+
+#include "profile/view/flat.h"
+#include "tui/scene.h"
+
+enum function_list {
+    LIST_ALL,
+    LIST_CALLERS,
+    LIST_CALLEES,
+    LIST_COUNT,
+};
+
+/* Starts as {0}. */
+struct functions {
+    struct flat_table tables[LIST_COUNT];
+    bool ready;
+    string_id neighbours_of; /* whose callers and callees are in the tables, plus 1 */
+
+    struct diff_tree merged; /* without a diff, only its `tree` is used */
+    size_t next_thread, next_run;
+    struct diff_row *changes; /* in a diff */
+    struct int_map change_by_name;
+};
+
+/* Does a few milliseconds of the work. Returns true while there is more. */
+bool functions_build_some(struct functions *functions, struct scene *scene);
+/* Leaves it as {0}. */
+void functions_free(struct functions *functions);
+
+/* These need it to be ready. */
+
+/* In a diff, self and total stand for the size of the change in them. */
+void functions_sort(struct functions *functions, const struct scene *scene, enum flat_order order);
+void functions_find_neighbours(struct functions *functions, string_id name);
+/* Only in a diff. */
+const struct diff_row *functions_change(const struct functions *functions, string_id name);
+
+#endif

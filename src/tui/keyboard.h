@@ -1,0 +1,13 @@
+/* Curses: from the terminal's bytes to keys and mouse events. Needs an open display. */
+#ifndef WALLPROF_TUI_KEYBOARD_H
+#define WALLPROF_TUI_KEYBOARD_H
+
+#include <stdbool.h>
+
+#include "tui/input.h"
+
+void keyboard_setup(void);
+/* Returns false if nothing is waiting. A sequence that means nothing here is INPUT_NONE. */
+bool keyboard_read(struct input *input);
+
+#endif

@@ -1,0 +1,293 @@
+#include "tui/outline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/view/summary.h"
+
+static const struct diff_scale *scale_of(const struct outline *outline, node_id thread)
+{
+    return thread ? &outline->threads[thread].scale : &outline->diff->scale;
+}
+
+struct change outline_change(const struct outline *outline, node_id node)
+{
+    const struct outline_node *at = &outline->nodes[node];
+    return diff_change(scale_of(outline, at->thread), at->base_total, at->total);
+}
+
+/* In a diff, changes that cancel out within a node must still bring it to the top. */
+static void add_stack(const struct outline *outline, struct outline_node *node,
+                      const struct outline_stack *stack)
+{
+    node->stack_count++;
+    node->total += stack->weight;
+    node->base_total += stack->base_weight;
+    node->states[stack->state] += stack->weight;
+    if (outline->diff) {
+        struct change change =
+            diff_change(scale_of(outline, node->thread), stack->base_weight, stack->weight);
+        node->rank += change.noise ? 0 : fabs(change.delta) / 2;
+    }
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const struct outline_node *a = left, *b = right;
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
+    if (a->total != b->total)
+        return a->total > b->total ? -1 : 1;
+    return (a->first_stack > b->first_stack) - (a->first_stack < b->first_stack);
+}
+
+/* Orders the nodes from `first` on, and makes them the children of `parent`. */
+static void adopt(struct outline *outline, node_id parent, node_id first)
+{
+    uint32_t count = (uint32_t)outline->count - first;
+    for (node_id id = first; outline->diff && id < outline->count; id++) {
+        struct change change = outline_change(outline, id);
+        outline->nodes[id].rank = fmax(outline->nodes[id].rank, fabs(change.delta));
+    }
+    qsort(outline->nodes + first, count, sizeof *outline->nodes, compare_nodes);
+    struct outline_node *above = &outline->nodes[parent];
+    above->first_child = count ? first : 0;
+    above->child_count = count;
+    for (node_id id = first; id < outline->count; id++) {
+        struct outline_node *node = &outline->nodes[id];
+        node->parent = parent;
+        node->depth = above->depth + 1;
+        node->level = above->level + (parent && count > 1);
+        node->head = parent && count == 1 ? above->head : id;
+        node->open = outline->born_open;
+    }
+}
+
+/* `seen` has, for each stack of the profile, its latest place in the outline plus 1. */
+static void collect_stacks(struct outline *outline, size_t first, const struct thread *thread,
+                           bool is_base, uint32_t *seen)
+{
+    for (size_t i = 0; thread && i < thread->run_count; i++) {
+        const struct run *run = &thread->runs[i];
+        stack_id stack = run->activity.stack;
+        enum thread_state state = outline->diff ? STATE_UNKNOWN : run_state(outline->profile, run);
+        uint32_t place = seen[stack];
+        while (place > first && outline->stacks[place - 1].state != state)
+            place = outline->stacks[place - 1].twin;
+        if (place <= first) {
+            struct outline_stack fresh = {.stack = stack, .state = state, .twin = seen[stack]};
+            ARRAY_PUSH(outline->stacks, outline->stack_count, outline->stack_capacity, fresh);
+            place = seen[stack] = (uint32_t)outline->stack_count;
+        }
+        struct outline_stack *found = &outline->stacks[place - 1];
+        *(is_base ? &found->base_weight : &found->weight) += run->weight;
+    }
+}
+
+static void add_thread(struct outline *outline, const struct outline_thread *thread, uint32_t *seen)
+{
+    size_t first = outline->stack_count;
+    collect_stacks(outline, first, thread->now, false, seen);
+    collect_stacks(outline, first, thread->base, true, seen);
+    if (outline->stack_count == first)
+        return;
+    struct outline_node node = {.thread = (node_id)outline->count,
+                                .name = thread->name,
+                                .first_stack = (uint32_t)first,
+                                .leaf = true,
+                                .rank = thread->rank};
+    outline->threads[node.thread] = *thread;
+    for (size_t i = first; i < outline->stack_count; i++) {
+        add_stack(outline, &node, &outline->stacks[i]);
+        node.leaf &= !outline->stacks[i].stack;
+    }
+    struct outline_node *root = &outline->nodes[0];
+    root->total += node.total;
+    root->base_total += node.base_total;
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        root->states[state] += node.states[state];
+    ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, node);
+}
+
+static struct outline_thread describe_thread(const struct outline *outline, size_t index)
+{
+    if (outline->diff) {
+        const struct diff_pool *pool = &outline->diff->pools[index];
+        return (struct outline_thread){pool->name, pool->now, pool->base, pool->scale, 0};
+    }
+    const struct thread *thread = &outline->profile->threads[index];
+    return (struct outline_thread){.name = thread->name,
+                                   .now = thread,
+                                   .rank = thread_summarize(outline->profile, thread).active};
+}
+
+/* Sorting has moved the threads' nodes; this brings `threads` into the same order. */
+static void renumber_threads(struct outline *outline)
+{
+    struct outline_thread *sorted = must_calloc(outline->count, sizeof *sorted);
+    for (node_id id = 1; id < outline->count; id++) {
+        sorted[id] = outline->threads[outline->nodes[id].thread];
+        outline->nodes[id].thread = id;
+    }
+    free(outline->threads);
+    outline->threads = sorted;
+}
+
+struct outline *outline_new(const struct profile *profile, const struct diff *diff, bool inverted)
+{
+    size_t thread_count = diff ? diff->pool_count : profile->thread_count;
+    struct outline *outline = must_malloc(sizeof *outline);
+    *outline = (struct outline){
+        .profile = profile,
+        .diff = diff,
+        .inverted = inverted,
+        .threads = must_calloc(thread_count + 1, sizeof *outline->threads),
+        .child_by_name = must_calloc(profile->strings.count, sizeof *outline->child_by_name),
+    };
+    ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, (struct outline_node){0});
+    uint32_t *seen = must_calloc(profile->stack_count, sizeof *seen);
+    for (size_t i = 0; i < thread_count; i++) {
+        struct outline_thread thread = describe_thread(outline, i);
+        add_thread(outline, &thread, seen);
+    }
+    free(seen);
+    adopt(outline, 0, 1);
+    renumber_threads(outline);
+    outline->nodes[0].open = true;
+    outline->nodes[0].leaf = outline->count == 1;
+    outline->cursor = outline->nodes[0].first_child;
+    return outline;
+}
+
+void outline_free(struct outline *outline)
+{
+    if (!outline)
+        return;
+    free(outline->threads);
+    free(outline->nodes);
+    free(outline->stacks);
+    free(outline->spare_stacks);
+    free(outline->frames);
+    free(outline->child_by_name);
+    free(outline);
+}
+
+/* Lists the frames of a thread's stacks, innermost first. */
+static void unfold_thread(struct outline *outline, const struct outline_node *thread)
+{
+    const struct stack *table = outline->profile->stacks;
+    for (uint32_t i = 0; i < thread->stack_count; i++) {
+        struct outline_stack *stack = &outline->stacks[thread->first_stack + i];
+        stack->frames = outline->frame_count;
+        for (stack_id id = stack->stack; id; id = table[id].parent)
+            ARRAY_PUSH(outline->frames, outline->frame_count, outline->frame_capacity,
+                       table[id].frame);
+        stack->depth = (uint32_t)(outline->frame_count - stack->frames);
+    }
+}
+
+/* The frame that is `step` steps from the thread's node, counting from 0. */
+static frame_id frame_at(const struct outline *outline, const struct outline_stack *stack,
+                         uint32_t step)
+{
+    return outline->frames[stack->frames + (outline->inverted ? step : stack->depth - 1 - step)];
+}
+
+static node_id *child_slot(struct outline *outline, frame_id frame)
+{
+    return &outline->child_by_name[outline->profile->frames[frame].name];
+}
+
+static void make_children(struct outline *outline, const struct outline_node *parent)
+{
+    uint32_t step = parent->depth - 1;
+    for (uint32_t i = 0; i < parent->stack_count; i++) {
+        const struct outline_stack *stack = &outline->stacks[parent->first_stack + i];
+        if (stack->depth <= step)
+            continue;
+        frame_id frame = frame_at(outline, stack, step);
+        node_id *slot = child_slot(outline, frame);
+        if (!*slot) {
+            *slot = (node_id)outline->count;
+            struct outline_node fresh = {.thread = parent->thread,
+                                         .name = outline->profile->frames[frame].name,
+                                         .frame = frame,
+                                         .leaf = true};
+            ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, fresh);
+        }
+        struct outline_node *child = &outline->nodes[*slot];
+        add_stack(outline, child, stack);
+        child->leaf &= stack->depth == step + 1;
+        if (outline->inverted ? step == 0 : stack->depth == step + 1) {
+            child->self += stack->weight;
+            child->base_self += stack->base_weight;
+        }
+    }
+}
+
+/* Rearranges the parent's stacks so that each new child's lie together. */
+static void share_out_stacks(struct outline *outline, const struct outline_node *parent,
+                             node_id first)
+{
+    uint32_t step = parent->depth - 1, end = parent->first_stack;
+    for (node_id id = first; id < outline->count; id++)
+        outline->nodes[id].first_stack = end += outline->nodes[id].stack_count;
+    outline->spare_stacks = array_reserve(outline->spare_stacks, &outline->spare_capacity,
+                                          parent->stack_count, sizeof *outline->spare_stacks);
+    memcpy(outline->spare_stacks, outline->stacks + parent->first_stack,
+           parent->stack_count * sizeof *outline->stacks);
+    for (uint32_t i = parent->stack_count; i-- > 0;) {
+        const struct outline_stack *stack = &outline->spare_stacks[i];
+        if (stack->depth <= step) {
+            outline->stacks[end++] = *stack;
+        } else {
+            node_id child = *child_slot(outline, frame_at(outline, stack, step));
+            outline->stacks[--outline->nodes[child].first_stack] = *stack;
+        }
+    }
+}
+
+node_id outline_children(struct outline *outline, node_id node)
+{
+    struct outline_node parent = outline->nodes[node];
+    if (parent.leaf || parent.child_count)
+        return parent.first_child;
+    if (parent.depth == 1)
+        unfold_thread(outline, &parent);
+    node_id first = (node_id)outline->count;
+    make_children(outline, &parent);
+    share_out_stacks(outline, &parent, first);
+    for (node_id id = first; id < outline->count; id++)
+        outline->child_by_name[outline->nodes[id].name] = 0;
+    adopt(outline, node, first);
+    return first;
+}
+
+node_id outline_sibling(const struct outline *outline, node_id node, int direction)
+{
+    const struct outline_node *parent = &outline->nodes[outline->nodes[node].parent];
+    node_id sibling = node + (node_id)direction;
+    return node && sibling - parent->first_child < parent->child_count ? sibling : 0;
+}
+
+bool outline_within(const struct outline *outline, node_id node, node_id ancestor)
+{
+    while (node > ancestor)
+        node = outline->nodes[node].parent;
+    return node == ancestor;
+}
+
+bool outline_holds(struct outline *outline, node_id node, name_test *test, void *context)
+{
+    if (outline->nodes[node].depth <= 1 && !outline_children(outline, node))
+        return false;
+    const struct outline_node *at = &outline->nodes[node];
+    for (uint32_t i = 0; i < at->stack_count; i++) {
+        const struct outline_stack *stack = &outline->stacks[at->first_stack + i];
+        for (uint32_t step = at->depth - 1; step < stack->depth; step++)
+            if (test(context, outline->profile->frames[frame_at(outline, stack, step)].name))
+                return true;
+    }
+    return false;
+}

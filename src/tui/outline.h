@@ -1,0 +1,85 @@
+/* The threads of a view with their call trees, and what is open and selected in them.
+ *
+ * Unlike a calltree, it makes a node's children only when they are first asked for, so opening,
+ * inverting and searching cost what is looked at rather than what the profile holds. */
+#ifndef WALLPROF_TUI_OUTLINE_H
+#define WALLPROF_TUI_OUTLINE_H
+
+#include "profile/view/diff.h"
+
+/* The distinct stacks of a thread. Those that pass through a node lie side by side. */
+struct outline_stack {
+    stack_id stack;
+    enum thread_state state;
+    size_t frames;  /* where its frames begin, once its thread is expanded */
+    uint32_t depth; /* how many they are */
+    uint32_t twin;  /* while they are collected: the same stack in another state, plus 1 */
+    double weight, base_weight;
+};
+
+/* Node 0 stands for all threads, and its children for one thread or pool each. Siblings have
+ * consecutive ids, most important first. */
+struct outline_node {
+    node_id parent, first_child;
+    uint32_t child_count; /* 0 until it is expanded */
+    uint32_t depth;       /* 1 for a thread */
+    uint32_t level;       /* the forks between its thread and it */
+    node_id head;         /* the start of the chain without a fork that it is in */
+    node_id thread;
+    string_id name;
+    frame_id frame;
+    uint32_t first_stack, stack_count;
+    bool leaf, open, zoomed;
+    double total, self, base_total, base_self;
+    double states[STATE_COUNT];
+    double rank;
+};
+
+struct outline_thread {
+    string_id name;
+    const struct thread *now, *base; /* `base` is NULL unless two profiles are compared */
+    struct diff_scale scale;         /* only with a base */
+    double rank;                     /* only without: how active it was */
+};
+
+struct outline {
+    const struct profile *profile;
+    const struct diff *diff; /* or NULL */
+    bool inverted;
+    struct outline_thread *threads; /* by node id; the first is unused */
+    struct outline_node *nodes;
+    size_t count, capacity;
+    struct outline_stack *stacks, *spare_stacks;
+    size_t stack_count, stack_capacity, spare_capacity;
+    frame_id *frames;
+    size_t frame_count, frame_capacity;
+    node_id *child_by_name; /* all 0 between expansions */
+
+    bool born_open; /* for nodes that are yet to be made */
+    node_id zoom;   /* only this node and what is below it are shown */
+    node_id cursor; /* 0 only if there is no thread */
+    int cursor_row; /* where it is on the screen */
+};
+
+/* With a diff, `profile` is the diff's. Both must outlive the outline. Threads without weight are
+ * left out. All nodes start closed. */
+NEVER_NULL struct outline *outline_new(const struct profile *profile, const struct diff *diff,
+                                       bool inverted);
+/* Accepts NULL. */
+void outline_free(struct outline *outline);
+
+/* Makes a node's children if need be, and returns the first, or 0. Pointers to nodes go stale. */
+node_id outline_children(struct outline *outline, node_id node);
+/* The sibling after (+1) or before (-1) a node, or 0. */
+node_id outline_sibling(const struct outline *outline, node_id node, int direction);
+/* Whether `node` is `ancestor` or below it. */
+bool outline_within(const struct outline *outline, node_id node, node_id ancestor);
+
+typedef bool name_test(void *context, string_id name);
+/* Whether a frame below a node passes the test. Makes no nodes for those frames' callees. */
+bool outline_holds(struct outline *outline, node_id node, name_test *test, void *context);
+
+/* The change in a node's total, as a share of its thread. Needs a diff. */
+struct change outline_change(const struct outline *outline, node_id node);
+
+#endif

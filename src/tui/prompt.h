@@ -1,0 +1,27 @@
+/* A line of text that the user types. */
+#ifndef WALLPROF_TUI_PROMPT_H
+#define WALLPROF_TUI_PROMPT_H
+
+#include "base/buffer.h"
+
+struct viewer;
+
+struct question {
+    const char *label;
+    const char *advice; /* what may be typed */
+    /* `text` is NULL if nothing was typed. */
+    void (*answer)(struct viewer *viewer, const char *text);
+};
+
+/* Starts as {0}. */
+struct prompt {
+    const struct question *question; /* NULL while it is closed */
+    struct buffer text;
+};
+
+/* `text`, which may be NULL, is there to be edited. */
+void prompt_open(struct prompt *prompt, const struct question *question, const char *text);
+/* Edits the text. Enter closes the prompt and passes on the answer; Escape only closes it. */
+void prompt_input(struct prompt *prompt, struct viewer *viewer, int key);
+
+#endif

@@ -1,0 +1,21 @@
+/* Looking for a name. The panes decide where; this decides what matches. */
+#ifndef WALLPROF_TUI_SEARCH_H
+#define WALLPROF_TUI_SEARCH_H
+
+#include "tui/viewer.h"
+
+void search_ask(struct viewer *viewer);
+/* Goes to the next (+1) or previous (-1) match, or says that there is none. */
+void search_again(struct viewer *viewer, int direction);
+/* For when the scene changes, or the way that it shows names. */
+void search_forget(struct viewer *viewer);
+
+/* Whether a text holds what is searched for. Case matters only if that has a capital. */
+bool search_matches_text(const struct viewer *viewer, const char *text);
+/* The same for a name of the scene, as it is shown. A name_test, whose context is the viewer. */
+bool search_matches(void *context, string_id name);
+
+/* A pane's `find`, for those that show the outline. */
+bool search_outline(struct viewer *viewer, void *state, int direction);
+
+#endif
