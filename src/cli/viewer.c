@@ -1,5 +1,86 @@
 #include "cli/viewer.h"
 
+#ifdef HAVE_CURSES
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/outfile.h"
+#include "tui/tui.h"
+
+struct viewer {
+    const struct options *options;
+    const struct viewer_feed *feed;
+};
+
+bool viewer_is_usable(void)
+{
+    return tui_usable();
+}
+
+static bool export_view(void *context, const struct view *view, const char *path,
+                        struct error *error)
+{
+    const struct viewer *viewer = context;
+    struct report_options report = {.threshold = viewer->options->report.threshold};
+    if (strcmp(path, "-") == 0)
+        return error_set(error, "name a file: standard output is the viewer's screen");
+    return format_save(format_for_path(path), view, &report, path, error);
+}
+
+static struct profile *refresh(void *context, bool *finished)
+{
+    const struct viewer_feed *feed = ((const struct viewer *)context)->feed;
+    return feed->refresh(feed->context, finished);
+}
+
+static void before_suspend(void *context)
+{
+    const struct viewer_feed *feed = ((const struct viewer *)context)->feed;
+    feed->suspend(feed->context);
+}
+
+static void after_suspend(void *context)
+{
+    const struct viewer_feed *feed = ((const struct viewer *)context)->feed;
+    feed->resume(feed->context);
+}
+
+static char *make_title(const struct options *options)
+{
+    if (!options->input_count)
+        return must_format("pid %d", options->record.config.pid);
+    if (options->input_count > 1)
+        return must_format("%s and %zu more", path_leaf(options->inputs[0]),
+                           options->input_count - 1);
+    return must_strdup(path_leaf(options->inputs[0]));
+}
+
+bool viewer_show(const struct options *options, const struct profile *profile,
+                 const struct profile *base, const struct viewer_feed *feed, struct error *error)
+{
+    const char *no_color = getenv("NO_COLOR");
+    char *title = make_title(options);
+    struct viewer viewer = {.options = options, .feed = feed};
+    struct tui_setup setup = {
+        .profile = profile,
+        .base = base,
+        .options = options->view,
+        .title = title,
+        .color = !(no_color && *no_color),
+        .export = export_view,
+        .refresh = feed ? refresh : NULL,
+        .before_suspend = feed ? before_suspend : NULL,
+        .after_suspend = feed ? after_suspend : NULL,
+        .context = &viewer,
+    };
+    bool shown = tui_run(&setup, error);
+    free(title);
+    return shown;
+}
+
+#else
+
 bool viewer_is_usable(void)
 {
     return false;
@@ -11,3 +92,5 @@ bool viewer_show(const struct options *options, const struct profile *profile,
     (void)options, (void)profile, (void)base, (void)feed;
     return error_set(error, "this wallprof was built without the viewer");
 }
+
+#endif
