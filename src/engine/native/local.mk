@@ -1,1 +1,31 @@
-# The engine that samples through /proc and ptrace.
+# The engine that needs no gdb.
+if HAVE_NATIVE
+libwallprof_a_SOURCES += \
+	src/engine/native/kernel_stack.c \
+	src/engine/native/kernel_stack.h \
+	src/engine/native/native.c \
+	src/engine/native/native.h \
+	src/engine/native/sampler.c \
+	src/engine/native/sampler.h \
+	src/engine/native/snapshot.c \
+	src/engine/native/snapshot.h \
+	src/engine/native/stop.c \
+	src/engine/native/stop.h \
+	src/engine/native/syscalls.c \
+	src/engine/native/syscalls.h \
+	src/engine/native/task_files.c \
+	src/engine/native/task_files.h
+nodist_libwallprof_a_SOURCES = syscall_names.c
+CLEANFILES += syscall_names.c
+endif
+
+syscall_names.c: $(srcdir)/src/engine/native/local.mk
+	$(AM_V_GEN){ \
+		echo '#include <sys/syscall.h>'; \
+		echo '#include "engine/native/syscalls.h"'; \
+		echo 'const char *const syscall_names[] = {'; \
+		echo '#include <sys/syscall.h>' | $(CC) $(CPPFLAGS) -E -dM - | LC_ALL=C sort | \
+			sed -n 's/^.define SYS_\([a-z0-9_]*\) .*/    [SYS_\1] = "\1",/p'; \
+		echo '};'; \
+		echo 'const size_t syscall_name_count = COUNT_OF(syscall_names);'; \
+	} >$@.tmp && mv $@.tmp $@

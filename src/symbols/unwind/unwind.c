@@ -257,6 +257,7 @@ void unwind(struct unwinder *unwinder, const struct registers *registers,
     out->count = 0;
     out->culprit = 0;
     out->end = walk_stack(&walk, max_depth, out);
+    out->stack_used = stack_pointer(&walk) - registers->values[architecture.sp];
 
     /* A worked-out frame pointer is trusted only as long as it leads somewhere. */
     if (walk.certain && out->end != UNWIND_WHOLE && out->end != UNWIND_TOO_DEEP) {

@@ -23,7 +23,8 @@ struct backtrace {
     uint64_t *addresses;
     size_t count, capacity;
     enum unwind_end end;
-    uint64_t culprit; /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
+    size_t stack_used; /* bytes from the first stack pointer to the last */
+    uint64_t culprit;  /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
 };
 
 /* Keeps the rules that it has worked out. */

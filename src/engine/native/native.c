@@ -1,0 +1,253 @@
+#include "engine/native/native.h"
+
+#include <elf.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "engine/native/sampler.h"
+#include "target/access.h"
+
+/* Waking up would take longer than it takes a thread on a CPU to stop. */
+#define SPIN_SPAN (30 * MICROSECOND)
+/* How long the last stops may take to land. */
+#define LANDING_SPAN SECOND
+
+struct native {
+    struct engine engine;
+    pid_t pid;
+    uint64_t birth;
+    struct sampler sampler;
+    struct watched_thread *threads;
+    size_t thread_count, thread_capacity;
+    struct id_list listed;
+};
+
+static bool native_probe(const struct engine_config *config, struct error *error)
+{
+    char path[64];
+    unsigned char head[EI_NIDENT];
+    snprintf(path, sizeof path, "/proc/%d/exe", process_live_thread(config->pid));
+    FILE *program = fopen(path, "re");
+    bool is_elf =
+        program && fread(head, sizeof head, 1, program) == 1 && memcmp(head, ELFMAG, SELFMAG) == 0;
+    if (program)
+        fclose(program);
+    if (!is_elf || head[EI_CLASS] == ELFCLASS64)
+        return true;
+    error_set(error, "the native engine cannot sample %d: it is a 32-bit program", config->pid);
+    return error_cure(error, "use --engine gdb");
+}
+
+/* Finds out, on one live thread, which interfaces this kernel or sandbox offers. */
+static void choose_sources(struct sampler *sampler, pid_t tid)
+{
+    struct profile *profile = sampler->collector->profile;
+    struct task_folder *folder = &sampler->folder;
+    struct task_files files;
+    task_files_init(&files, tid);
+    char text[256];
+
+    /* A kernel that has the file but keeps no such counts shows zeros. So does a thread that has
+     * never run, which makes our own the one to ask. */
+    if (!task_read(folder, &files, TASK_SCHEDSTAT, text, sizeof text) || !*text ||
+        (thread_read_file(getpid(), getpid(), "schedstat", text, sizeof text) &&
+         strcmp(text, "0 0 0\n") == 0)) {
+        folder->marks = TASK_STATUS;
+        profile_note(profile, "/proc has no schedstat here, so each thread's status was read "
+                              "instead, which is slower");
+    }
+    sampler->has_syscall_file = task_read(folder, &files, TASK_SYSCALL, text, sizeof text) && *text;
+    if (!sampler->has_syscall_file)
+        profile_note(profile, "/proc has no syscall file here, so sleeping threads were stopped "
+                              "too, once for each wait; that can lengthen a timeout");
+    bool has_stack = task_read(folder, &files, TASK_STACK, text, sizeof text);
+    sampler->kernel_file = has_stack ? TASK_STACK : TASK_WCHAN;
+    task_files_close(folder, &files);
+
+    if (process_vm_readv(getpid(), NULL, 0, NULL, 0, 0) < 0)
+        profile_note(profile, "process_vm_readv is not allowed here, so stacks were read from "
+                              "/proc/PID/mem, which is slower");
+}
+
+/* Reading memory takes the same right as tracing, and the target does not feel it. */
+static bool can_read_memory(const struct space *space, pid_t tid)
+{
+    size_t count = 0;
+    const struct region *regions = space_regions(space, &count);
+    char byte;
+    for (size_t i = 0; i < count; i++)
+        if (process_read_memory(tid, regions[i].start, &byte, 1))
+            return true;
+    return false;
+}
+
+static struct engine *native_attach(const struct engine_config *config, struct collector *collector,
+                                    struct error *error)
+{
+    pid_t pid = config->pid, tid = process_live_thread(pid);
+    if (tid && !can_read_memory(collector->space, tid)) {
+        /* It may have called exec since its mappings were read. */
+        space_refresh(collector->space);
+        if (!can_read_memory(collector->space, tid) && process_live_thread(pid) == tid) {
+            access_explain(pid, "its memory cannot be read", error);
+            return NULL;
+        }
+    }
+    struct native *native = must_malloc(sizeof *native);
+    *native =
+        (struct native){.engine.ops = &native_engine, .pid = pid, .birth = process_birth(pid)};
+    struct sampler *sampler = &native->sampler;
+    if (!task_folder_open(&sampler->folder, pid)) {
+        error_errno(error, "cannot list the threads of %d", pid);
+        free(native);
+        return NULL;
+    }
+    sampler->collector = collector;
+    sampler->unwinder = unwinder_new(collector->space);
+    collector->profile->traits |= HAS_KERNEL;
+    choose_sources(sampler, tid ? tid : pid);
+    stops_begin(pid);
+    return &native->engine;
+}
+
+static void drop_ended_threads(struct native *native)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < native->thread_count; i++) {
+        struct watched_thread *thread = &native->threads[i];
+        if (thread->gone) {
+            collector_retire_thread(native->sampler.collector, thread->files.tid);
+            watched_thread_close(&native->sampler, thread);
+        } else if (kept++ != i) {
+            native->threads[kept - 1] = *thread;
+        }
+    }
+    native->thread_count = kept;
+}
+
+static void visit_new_threads(struct native *native)
+{
+    if (task_folder_count(&native->sampler.folder) == native->thread_count)
+        return;
+    struct int_map known = {0};
+    for (size_t i = 0; i < native->thread_count; i++)
+        int_map_slot(&known, (uint64_t)native->threads[i].files.tid);
+    process_list_threads(native->pid, &native->listed);
+    for (size_t i = 0; i < native->listed.count; i++) {
+        if (int_map_find(&known, (uint64_t)native->listed.ids[i]))
+            continue;
+        struct watched_thread thread;
+        watched_thread_init(&thread, native->listed.ids[i], native->sampler.now);
+        sampler_visit(&native->sampler, &thread);
+        ARRAY_PUSH(native->threads, native->thread_count, native->thread_capacity, thread);
+    }
+    int_map_free(&known);
+}
+
+/* Returns whether samples are still waiting for a stop. */
+static bool harvest_all(struct native *native)
+{
+    bool waiting = false;
+    for (size_t i = 0; i < native->thread_count; i++) {
+        sampler_harvest(&native->sampler, &native->threads[i]);
+        waiting |= sampler_awaits(&native->threads[i]);
+    }
+    return waiting;
+}
+
+static bool has_ended(const struct native *native)
+{
+    for (size_t i = 0; i < native->thread_count; i++)
+        if (!native->threads[i].gone && !native->threads[i].exiting)
+            return false;
+    return process_birth(native->pid) != native->birth || !process_live_thread(native->pid);
+}
+
+static enum engine_status native_collect(struct engine *engine, struct error *error)
+{
+    struct native *native = (struct native *)engine;
+    struct sampler *sampler = &native->sampler;
+    sampler->now = clock_now();
+    stops_review();
+    for (size_t i = 0; i < native->thread_count; i++)
+        sampler_visit(sampler, &native->threads[i]);
+    drop_ended_threads(native);
+    visit_new_threads(native);
+
+    for (int64_t until = sampler->last_asked + SPIN_SPAN;
+         harvest_all(native) && clock_now() < until;)
+        continue;
+    if (sampler->refusals > 0 && sampler->stops == 0) {
+        access_explain(native->pid, "the kernel refused to stop a thread", error);
+        return ENGINE_FAILED;
+    }
+    return has_ended(native) ? ENGINE_TARGET_ENDED : ENGINE_OK;
+}
+
+/* Late stops are unwound at once, while their libraries are still mapped. */
+static enum engine_status native_idle(struct engine *engine, int64_t deadline, int wake_fd,
+                                      struct error *error)
+{
+    (void)error;
+    while (stops_wait(deadline, wake_fd))
+        harvest_all((struct native *)engine);
+    return ENGINE_OK;
+}
+
+static void native_detach(struct engine *engine)
+{
+    struct native *native = (struct native *)engine;
+    struct sampler *sampler = &native->sampler;
+    int64_t deadline = clock_now() + LANDING_SPAN;
+    stops_review();
+    while (harvest_all(native) && stops_wait(deadline, -1))
+        continue;
+    for (size_t i = 0; i < native->thread_count; i++) {
+        sampler_check_name(sampler, &native->threads[i]);
+        watched_thread_close(sampler, &native->threads[i]);
+    }
+    native->thread_count = 0;
+
+    struct profile *profile = sampler->collector->profile;
+    if (sampler->refusals > 0 && sampler->stops > 0)
+        profile_note(profile,
+                     "%" PRIu64 " sample%s had no stack: the kernel refused to stop the thread, "
+                     "as it does while another tracer holds it",
+                     sampler->refusals, text_plural(sampler->refusals));
+    if (sampler->left_short > 0)
+        profile_note(profile,
+                     "the stacks of some waits are cut: the rest needs registers that only a stop "
+                     "would give, and the target would have noticed one");
+    sampler->refusals = sampler->left_short = 0;
+}
+
+static void native_destroy(struct engine *engine)
+{
+    struct native *native = (struct native *)engine;
+    struct sampler *sampler = &native->sampler;
+    stops_end();
+    task_folder_close(&sampler->folder);
+    unwinder_free(sampler->unwinder);
+    snapshot_free(&sampler->snapshot);
+    free(sampler->backtrace.addresses);
+    int_map_free(&sampler->kernel_stacks);
+    free(native->threads);
+    free(native->listed.ids);
+    free(native);
+}
+
+const struct engine_ops native_engine = {
+    .name = "native",
+    .probe = native_probe,
+    .attach = native_attach,
+    .idle = native_idle,
+    .collect = native_collect,
+    .detach = native_detach,
+    .destroy = native_destroy,
+};

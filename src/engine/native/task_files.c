@@ -1,0 +1,139 @@
+#include "engine/native/task_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+
+enum {
+    SPARE_DESCRIPTORS = 48, /* for the rest of wallprof */
+    MOST_DESCRIPTORS = 1 << 16
+};
+
+static const char *const file_names[TASK_FILE_COUNT] = {
+    [TASK_SCHEDSTAT] = "schedstat",
+    [TASK_STATUS] = "status",
+    [TASK_STAT] = "stat",
+    [TASK_SYSCALL] = "syscall",
+    [TASK_STACK] = "stack",
+    [TASK_WCHAN] = "wchan",
+    [TASK_IO] = "io",
+};
+
+bool task_folder_open(struct task_folder *folder, pid_t pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    *folder = (struct task_folder){.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+                                   .marks = TASK_SCHEDSTAT};
+    if (folder->fd < 0)
+        return false;
+
+    getrlimit(RLIMIT_NOFILE, &folder->old_limit);
+    struct rlimit limit = folder->old_limit;
+    limit.rlim_cur = limit.rlim_max;
+    if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
+        limit = folder->old_limit;
+    rlim_t usable = limit.rlim_cur < MOST_DESCRIPTORS ? limit.rlim_cur : MOST_DESCRIPTORS;
+    rlim_t taken = (rlim_t)folder->fd + SPARE_DESCRIPTORS;
+    folder->most_kept = usable > taken ? usable - taken : 0;
+    return true;
+}
+
+void task_folder_close(struct task_folder *folder)
+{
+    close(folder->fd);
+    setrlimit(RLIMIT_NOFILE, &folder->old_limit);
+}
+
+size_t task_folder_count(const struct task_folder *folder)
+{
+    struct stat status;
+    return fstat(folder->fd, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+}
+
+void task_files_init(struct task_files *files, pid_t tid)
+{
+    files->tid = tid;
+    for (size_t i = 0; i < TASK_FILE_COUNT; i++)
+        files->fds[i] = -1;
+}
+
+void task_files_close(struct task_folder *folder, struct task_files *files)
+{
+    for (size_t i = 0; i < TASK_FILE_COUNT; i++) {
+        if (files->fds[i] >= 0) {
+            close(files->fds[i]);
+            folder->kept--;
+        }
+        files->fds[i] = -1;
+    }
+}
+
+/* Marks are read in every round, so they come first. */
+static bool has_room_for(const struct task_folder *folder, enum task_file file)
+{
+    size_t reserved = file == folder->marks ? 0 : task_folder_count(folder);
+    return folder->kept + reserved < folder->most_kept;
+}
+
+bool task_read(struct task_folder *folder, struct task_files *files, enum task_file file, char *out,
+               size_t size)
+{
+    int fd = files->fds[file];
+    if (fd < 0) {
+        char path[32];
+        snprintf(path, sizeof path, "%d/%s", files->tid, file_names[file]);
+        fd = openat(folder->fd, path, O_RDONLY | O_CLOEXEC);
+        if (fd < 0)
+            return false;
+        if (has_room_for(folder, file)) {
+            files->fds[file] = fd;
+            folder->kept++;
+        }
+    }
+    ssize_t got = pread(fd, out, size - 1, 0);
+    int reason = errno;
+    if (files->fds[file] < 0)
+        close(fd);
+    errno = reason;
+    out[got > 0 ? got : 0] = '\0';
+    return got >= 0;
+}
+
+static uint64_t hash_line(const char *text, const char *key)
+{
+    const char *line = strstr(text, key);
+    return line ? hash_bytes(line, strcspn(line + 1, "\n") + 1) : 0;
+}
+
+bool task_read_mark(struct task_folder *folder, struct task_files *files, uint64_t *mark)
+{
+    char text[8192];
+    if (!task_read(folder, files, folder->marks, text, sizeof text))
+        return false;
+    if (folder->marks == TASK_SCHEDSTAT) {
+        *mark = hash_bytes(text, strlen(text));
+        return true;
+    }
+    /* These count a thread's leaving the CPU; until it does, its state shows that it is there. */
+    *mark = hash_mix(hash_mix(hash_line(text, "\nState:"), hash_line(text, "\nvoluntary_ctxt")),
+                     hash_line(text, "\nnonvoluntary_ctxt"));
+    return true;
+}
+
+bool task_count_writes(struct task_folder *folder, struct task_files *files, uint64_t *count)
+{
+    static const char key[] = "\nsyscw:";
+    char text[512];
+    const char *line =
+        task_read(folder, files, TASK_IO, text, sizeof text) ? strstr(text, key) : NULL;
+    if (line)
+        *count = strtoull(line + strlen(key), NULL, 10);
+    return line != NULL;
+}

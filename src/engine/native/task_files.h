@@ -1,0 +1,53 @@
+/* The files of /proc/PID/task/TID, kept open as far as the limit on descriptors allows. */
+#ifndef WALLPROF_ENGINE_NATIVE_TASK_FILES_H
+#define WALLPROF_ENGINE_NATIVE_TASK_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+enum task_file {
+    TASK_SCHEDSTAT,
+    TASK_STATUS,
+    TASK_STAT,
+    TASK_SYSCALL,
+    TASK_STACK,
+    TASK_WCHAN,
+    TASK_IO,
+    TASK_FILE_COUNT,
+};
+
+struct task_folder {
+    int fd;
+    struct rlimit old_limit;
+    size_t kept, most_kept; /* descriptors */
+    enum task_file marks;   /* the file that tells whether a thread has run */
+};
+
+struct task_files {
+    pid_t tid;
+    int fds[TASK_FILE_COUNT];
+};
+
+/* Raises the soft limit on descriptors until the folder is closed. Sets errno if it fails. */
+bool task_folder_open(struct task_folder *folder, pid_t pid);
+void task_folder_close(struct task_folder *folder);
+/* How many threads there are, for the price of one system call. */
+size_t task_folder_count(const struct task_folder *folder);
+
+void task_files_init(struct task_files *files, pid_t tid);
+void task_files_close(struct task_folder *folder, struct task_files *files);
+
+/* Reads a file afresh, as a string. False, with errno set, on failure. */
+bool task_read(struct task_folder *folder, struct task_files *files, enum task_file file, char *out,
+               size_t size);
+
+/* A number that stays the same for a sleeping thread until it next runs. False once it is gone. */
+bool task_read_mark(struct task_folder *folder, struct task_files *files, uint64_t *mark);
+
+/* How many write calls the thread has finished. False if the kernel does not count them. */
+bool task_count_writes(struct task_folder *folder, struct task_files *files, uint64_t *count);
+
+#endif
