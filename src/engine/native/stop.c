@@ -78,12 +78,13 @@ static bool take_and_let_go(struct stop *stop, int64_t noticed)
     bool by_request = why.si_code == (PTRACE_EVENT_STOP << 8 | why.si_signo);
     stop->job_stopped = by_request && why.si_signo != SIGTRAP;
     take_snapshot(stop);
+    /* Timed before the thread is woken, since it may take our CPU. */
+    stop->late = noticed - stop->asked > PROMPT;
+    stop->pause = clock_now() - (stop->late ? noticed : stop->asked);
 
     /* This fails only if the thread has just been killed: then its end is still to be collected. */
     if (ptrace(PTRACE_DETACH, stop->tid, NULL, (long)(by_request ? 0 : why.si_signo)) != 0)
         return true;
-    stop->late = noticed - stop->asked > PROMPT;
-    stop->pause = clock_now() - (stop->late ? noticed : stop->asked);
     conclude(stop, stop->spoilt ? STOP_LOST : STOP_TAKEN);
     return true;
 }

@@ -1,0 +1,108 @@
+#!/bin/bash
+# The writes that a loaded ceph-osd keeps while it is profiled. Parts: gdb gdb_nodebug native gdbpmp
+# RUNS is how many runs are taken each way, and RUN_SECONDS how long each lasts.
+# shellcheck source=common.bash
+source "$(dirname "$0")/common.bash"
+
+cluster=$SHARED/ceph-loopback.sh
+runs=${RUNS:-$(sized 5 2)}
+seconds=${RUN_SECONDS:-$(sized 10 4)}
+
+have_command ceph-osd || exit 0
+[ -f "$cluster" ] || {
+    skipped "../shared/ceph-loopback.sh is absent"
+    exit 0
+}
+
+clean_up() { sh "$cluster" stop "$SCRATCH"; }
+MON_PORT=${MON_PORT:-26789} quietly sh "$cluster" start "$SCRATCH"
+osd=$(<osd.pid)
+
+# Prints the writes a second.
+load() {
+    rados -c ceph.conf -p bench bench "$seconds" write -b 4096 -t 16 --no-cleanup |
+        awk '/^Total time run/ { time = $4 } /^Total writes made/ { print $4 / time }'
+}
+
+# without_debug_info COMMAND...
+without_debug_info() {
+    unshare --mount sh -c 'mount -t tmpfs none /usr/lib/debug && exec "$@"' sh "$@"
+}
+
+have_debug_info() {
+    local id
+    id=$(readelf -n "/proc/$osd/exe" | awk '/Build ID/ { print $3 }')
+    [ -f "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" ]
+}
+
+# alternate COMMAND...: runs the load without and with the command, in turn. Sets KEPT to the median
+# percentage of writes kept, and LONGEST to the longest pause that wallprof reports, in ms.
+alternate() {
+    local i plain profiled profiler ratios=() pauses=()
+    for ((i = 0; i < runs; i++)); do
+        plain=$(load)
+        quietly "$@" &
+        profiler=$!
+        profiled=$(load)
+        wait "$profiler"
+        ratios+=("$(calc "100 * $profiled / $plain")")
+        printf '  run %d: %.0f writes a second alone, %.0f profiled\n' $((i + 1)) "$plain" "$profiled"
+        pauses+=("$(sed -nE 's/.* ([0-9.]+) (us|ms|s) at most.*/\1\2/p' log |
+            sed 's/us/e-3/; s/ms//; s/s/e3/')")
+    done
+    KEPT=$(median "${ratios[@]}")
+    LONGEST=$(printf '%s\n' "${pauses[@]}" | sort -g | tail -n 1)
+}
+
+# gdb_figures [PREFIX...]
+gdb_figures() {
+    alternate "$@" "$WALLPROF" --engine gdb -p "$osd" --duration "$seconds" -o ours.data
+    figure "writes kept" "$KEPT" % "at least 60" 'x >= 60'
+    figure "longest pause" "$LONGEST" ms "under 1000" 'x < 1000'
+}
+
+part_gdb() {
+    echo "The gdb engine, default options, with ceph-osd-dbg"
+    if have_debug_info; then gdb_figures; else skipped "ceph-osd-dbg is not installed"; fi
+}
+
+# hiding_debug_info FUNCTION: calls it with the prefix, if any, that hides ceph-osd-dbg.
+hiding_debug_info() {
+    if ! have_debug_info; then
+        "$1"
+    elif without_debug_info true 2>/dev/null; then
+        "$1" without_debug_info
+    else
+        skipped "hiding ceph-osd-dbg needs root"
+    fi
+}
+
+part_gdb_nodebug() {
+    echo "The gdb engine, default options, without ceph-osd-dbg"
+    hiding_debug_info gdb_figures
+}
+
+part_native() {
+    echo "The native engine, -s 0.05, $(have_debug_info && echo with || echo without) ceph-osd-dbg"
+    alternate "$WALLPROF" --engine native -p "$osd" -s 0.05 --duration "$seconds" -o ours.data
+    figure "writes kept" "$KEPT" % "at least 95" 'x >= 95'
+    figure "longest pause of one thread" "$LONGEST" ms
+    figure "stacks that reach their thread's entry point" \
+        "$(calc "100 - $(share ours.data 'stack cut')")" % "at least 99" 'x >= 99'
+}
+
+# gdbpmp has no duration, so it is given enough samples to outlast the load.
+gdbpmp_figures() {
+    runs=1 alternate "$@" python3 "$GDBPMP" -p "$osd" -n $((seconds * 15)) -o peer.data
+    figure "writes kept" "$KEPT" %
+}
+
+# Last, and never with debug info: gdbpmp's long freezes can leave the cluster stuck.
+part_gdbpmp() {
+    echo "gdbpmp, without ceph-osd-dbg"
+    have_gdbpmp || return 0
+    hiding_debug_info gdbpmp_figures
+}
+
+load >/dev/null # a new store is faster than one in use
+run_parts gdb gdb_nodebug native gdbpmp
