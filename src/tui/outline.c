@@ -110,16 +110,15 @@ static void add_thread(struct outline *outline, const struct outline_thread *thr
     ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, node);
 }
 
-static struct outline_thread describe_thread(const struct outline *outline, size_t index)
+static struct outline_thread describe_thread(const struct outline *outline, const double *ranks,
+                                             size_t index)
 {
     if (outline->diff) {
         const struct diff_pool *pool = &outline->diff->pools[index];
         return (struct outline_thread){pool->name, pool->now, pool->base, pool->scale, 0};
     }
     const struct thread *thread = &outline->profile->threads[index];
-    return (struct outline_thread){.name = thread->name,
-                                   .now = thread,
-                                   .rank = thread_summarize(outline->profile, thread).active};
+    return (struct outline_thread){.name = thread->name, .now = thread, .rank = ranks[index]};
 }
 
 /* Sorting has moved the threads' nodes; this brings `threads` into the same order. */
@@ -134,7 +133,8 @@ static void renumber_threads(struct outline *outline)
     outline->threads = sorted;
 }
 
-struct outline *outline_new(const struct profile *profile, const struct diff *diff, bool inverted)
+struct outline *outline_new(const struct profile *profile, const struct diff *diff,
+                            const double *ranks, bool inverted)
 {
     size_t thread_count = diff ? diff->pool_count : profile->thread_count;
     struct outline *outline = must_malloc(sizeof *outline);
@@ -148,7 +148,7 @@ struct outline *outline_new(const struct profile *profile, const struct diff *di
     ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, (struct outline_node){0});
     uint32_t *seen = must_calloc(profile->stack_count, sizeof *seen);
     for (size_t i = 0; i < thread_count; i++) {
-        struct outline_thread thread = describe_thread(outline, i);
+        struct outline_thread thread = describe_thread(outline, ranks, i);
         add_thread(outline, &thread, seen);
     }
     free(seen);

@@ -61,10 +61,10 @@ struct outline {
     int cursor_row; /* where it is on the screen */
 };
 
-/* With a diff, `profile` is the diff's. Both must outlive the outline. Threads without weight are
- * left out. All nodes start closed. */
+/* With a diff, `profile` is the diff's; without, `ranks` orders its threads, highest first. Profile
+ * and diff must outlive the outline. Threads without weight are left out. Nodes start closed. */
 NEVER_NULL struct outline *outline_new(const struct profile *profile, const struct diff *diff,
-                                       bool inverted);
+                                       const double *ranks, bool inverted);
 /* Accepts NULL. */
 void outline_free(struct outline *outline);
 

@@ -33,7 +33,7 @@ static struct outline *threads_of(struct viewer *viewer, struct timeline *timeli
     if (!viewer->scene->diff)
         return viewer_outline(viewer);
     if (!timeline->own)
-        timeline->own = outline_new(viewer->scene->view.profile, NULL, false);
+        timeline->own = outline_new(viewer->scene->view.profile, NULL, viewer->scene->ranks, false);
     return timeline->own;
 }
 

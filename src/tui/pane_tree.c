@@ -103,10 +103,12 @@ static void draw_thread(struct pen *pen, struct viewer *viewer, node_id id)
                      thread_label(outline->profile, node->name), thread->now);
     if (outline->diff && !(thread->now->run_count && thread->base->run_count))
         pen_text(pen, STYLE_NOTICE, thread->now->run_count ? "  new" : "  gone");
-    else if (!scene_has_states(viewer->scene) && node->stack_count == 1)
-        pen_text(pen, STYLE_DIM, "  never moved");
-    else if (!scene_has_states(viewer->scene))
-        pen_printf(pen, STYLE_DIM, "  %u stacks", node->stack_count);
+    else if (!outline->diff && !scene_has_states(viewer->scene) && thread->rank == 0 &&
+             node->stack_count <= thread->now->members)
+        pen_text(pen, STYLE_DIM, thread->now->members > 1 ? "  1 stack each" : "  1 stack");
+    else if (!outline->diff && !scene_has_states(viewer->scene))
+        pen_printf(pen, STYLE_DIM, "  %u stack%s", node->stack_count,
+                   text_plural(node->stack_count));
 }
 
 static void draw_node_figures(struct pen *pen, struct viewer *viewer, node_id id)

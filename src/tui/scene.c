@@ -1,8 +1,12 @@
 #include "tui/scene.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/view/names.h"
+#include "profile/view/pools.h"
+#include "profile/view/summary.h"
 #include "tui/browse.h"
 
 static const char *copy_text(const char *text)
@@ -17,6 +21,36 @@ static void free_scene(struct scene *scene)
     free((char *)scene->options.focus);
     free((char *)scene->options.ignore);
     free(scene);
+}
+
+/* A pool ranks no higher than its most active member. Otherwise threads that rest in different
+ * places would pass for one that moves, and a large pool would outweigh a thread that is busy. */
+static double *rank_threads(const struct view *view)
+{
+    const struct profile *source = view->source, *shown = view->profile;
+    double *busiest = must_calloc(source->thread_count + 1, sizeof *busiest);
+    struct int_map pool_by_number = {0};
+    struct pools pools;
+    pools_init(&pools);
+    for (size_t i = 0; view->options.group && i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i];
+        const char *name = profile_text(source, thread->name);
+        if (!thread_filter_accepts(&view->options.threads, name))
+            continue;
+        size_t pool = *int_map_slot(&pool_by_number, thread->number) = pools_place(&pools, name);
+        busiest[pool] = fmax(busiest[pool], thread_summarize(source, thread).active);
+    }
+    double *ranks = must_calloc(shown->thread_count + 1, sizeof *ranks);
+    for (size_t i = 0; i < shown->thread_count; i++) {
+        const uint64_t *pool = int_map_find(&pool_by_number, shown->threads[i].number);
+        ranks[i] = thread_summarize(shown, &shown->threads[i]).active;
+        if (pool && shown->threads[i].members > 1)
+            ranks[i] = fmin(ranks[i], busiest[*pool]);
+    }
+    pools_free(&pools);
+    int_map_free(&pool_by_number);
+    free(busiest);
+    return ranks;
 }
 
 struct scene *scene_open(const struct profile *profile, const struct profile *base,
@@ -36,6 +70,7 @@ struct scene *scene_open(const struct profile *profile, const struct profile *ba
         return NULL;
     }
     scene->profile = scene->view.profile;
+    scene->ranks = rank_threads(&scene->view);
     if (base) {
         scene->diff = must_malloc(sizeof *scene->diff);
         diff_open(scene->diff, &scene->view);
@@ -57,6 +92,7 @@ void scene_close(struct scene *scene)
     if (scene->diff)
         diff_close(scene->diff);
     free(scene->diff);
+    free(scene->ranks);
     view_close(&scene->view);
     free_scene(scene);
 }
@@ -66,7 +102,8 @@ struct outline *scene_outline(struct scene *scene, bool inverted)
     struct outline *outline = scene->outlines[inverted];
     if (outline)
         return outline;
-    outline = scene->outlines[inverted] = outline_new(scene->profile, scene->diff, inverted);
+    outline = scene->outlines[inverted] =
+        outline_new(scene->profile, scene->diff, scene->ranks, inverted);
     browse_visit_thread(outline, outline->cursor);
     return outline;
 }
@@ -77,12 +114,23 @@ void scene_carry_over(struct scene *scene, const struct scene *old)
         const struct outline *before = old->outlines[i];
         if (!before || !before->cursor)
             continue;
-        scene->outlines[i] = outline_new(scene->profile, scene->diff, before->inverted);
+        scene->outlines[i] =
+            outline_new(scene->profile, scene->diff, scene->ranks, before->inverted);
         if (!browse_carry_over(scene->outlines[i], before)) {
             outline_free(scene->outlines[i]);
             scene->outlines[i] = NULL;
         }
     }
+}
+
+/* Splitting by line adds " (file:line)" to a name, which is no parameter list. */
+static const char *line_suffix(const struct scene *scene, const char *name)
+{
+    const char *end = name + strlen(name), *open = strrchr(name, '('), *colon = strrchr(name, ':');
+    if (!scene->options.lines || !open || open == name || open[-1] != ' ' || !colon || colon < open)
+        return end;
+    size_t digits = strspn(colon + 1, "0123456789");
+    return digits && strcmp(colon + 1 + digits, ")") == 0 ? open - 1 : end;
 }
 
 const char *scene_name(struct scene *scene, string_id name)
@@ -92,7 +140,11 @@ const char *scene_name(struct scene *scene, string_id name)
         return full;
     if (!scene->short_names[name]) {
         struct buffer out = {0};
-        short_name(&out, full);
+        const char *suffix = line_suffix(scene, full);
+        char *function = must_strndup(full, (size_t)(suffix - full));
+        short_name(&out, function);
+        buffer_append_text(&out, suffix);
+        free(function);
         scene->short_names[name] = buffer_take(&out);
     }
     return scene->short_names[name];

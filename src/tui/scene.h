@@ -9,6 +9,7 @@ struct scene {
      * the selection's can be shown, and `short_names` and `invert` may be changed in place. */
     struct view_options options;
     struct view view;
+    double *ranks;                 /* how active each of its threads was */
     struct diff *diff;             /* NULL without a base */
     const struct profile *profile; /* what the outlines' ids refer to: the diff's or the view's */
     struct outline *outlines[2];   /* by `inverted`; NULL until needed */
