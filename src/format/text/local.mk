@@ -30,3 +30,11 @@ libwallprof_a_SOURCES += \
 	src/format/text/tree_line.c \
 	src/format/text/tree_line.h \
 	src/format/text/tree_report.c
+
+UNIT_TESTS += \
+	tests/unit/fuzz_replay_test
+
+tests_unit_fuzz_replay_test_SOURCES = \
+	tests/fuzz/fuzzers.c \
+	tests/fuzz/fuzzers.h \
+	tests/unit/fuzz_replay_test.c

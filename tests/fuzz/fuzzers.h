@@ -1,0 +1,13 @@
+/* What is done with each fuzzed input. libFuzzer and the test that replays old cases share it. */
+#ifndef WALLPROF_TESTS_FUZZ_FUZZERS_H
+#define WALLPROF_TESTS_FUZZ_FUZZERS_H
+
+#include "format/source.h"
+
+/* Returns whether the input was accepted. Aborts if the code under test breaks a promise. */
+typedef bool fuzzer(struct bytes input);
+
+/* "mi", "pickle", "json" or "text"; NULL for any other name. */
+fuzzer *fuzzer_named(const char *name);
+
+#endif
