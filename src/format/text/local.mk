@@ -32,7 +32,10 @@ libwallprof_a_SOURCES += \
 	src/format/text/tree_report.c
 
 UNIT_TESTS += \
-	tests/unit/fuzz_replay_test
+	tests/unit/fuzz_replay_test \
+	tests/unit/import_dialects_test \
+	tests/unit/import_property_test \
+	tests/unit/import_text_test
 
 tests_unit_fuzz_replay_test_SOURCES = \
 	tests/fuzz/fuzzers.c \
