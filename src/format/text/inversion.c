@@ -53,12 +53,12 @@ static void weigh(struct evidence *evidence, const struct profile *profile, cons
         root = profile->stacks[root].parent;
     bool has_false_end =
         ends_unknown(profile, leaf) && ends_in_entry(profile, profile->stacks[leaf].parent);
-    if (ends_in_entry(profile, root))
-        evidence->forward += run->weight;
-    else if (has_false_end || ends_in_entry(profile, leaf))
-        evidence->inverted += run->weight;
-    if (has_false_end)
-        evidence->with_false_end += run->weight;
+    bool is_forward = ends_in_entry(profile, root);
+    bool is_inverted = has_false_end || ends_in_entry(profile, leaf);
+    if (is_forward == is_inverted)
+        return;
+    *(is_forward ? &evidence->forward : &evidence->inverted) += run->weight;
+    evidence->with_false_end += has_false_end ? run->weight : 0;
 }
 
 struct turning {

@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# Reads what the installed gdb, eu-stack and perf say of a live process.
+
+load helpers
+
+folded() { "$WALLPROF" -i "$1" --format folded "${@:2}"; }
+
+all_asleep() { ! grep -q '^State:.R' "/proc/$TARGET"/task/*/status; }
+
+start_parked() {
+    start_target "$(build_target imported.cc -O0)"
+    eventually all_asleep
+}
+
+# backtraces GDB_OPTION...
+backtraces() { gdb -nx -q -batch -p "$TARGET" "$@" 2>&1; }
+
+record_with_perf() {
+    need_command perf
+    start_target "$(build_target imported.cc -O0)" spin
+    perf record -q -N -e cpu-clock:u -g -p "$TARGET" -o perf.data -- sleep 0.5 ||
+        skip "perf cannot record here"
+    kill "$TARGET"
+}
+
+@test "a gdb log reads the same plain, with locals, wrapped and coloured" {
+    need_command gdb
+    start_parked
+    backtraces -ex 'thread apply all bt' >plain.txt
+    run -0 --separate-stderr folded plain.txt
+    assert_equal "$stderr" ""
+    assert_equal "${#lines[@]}" 3
+    assert_has "$output" ';(anonymous namespace)::Job::operator();park;'
+    assert_has "$output" ';<signal handler called>;on_signal;park;'
+    assert_has "$output" 'a "job" 12;'
+    local expected=$output
+
+    backtraces -ex 'set print pretty on' -ex 'set print frame-arguments all' \
+        -ex 'thread apply all bt full' >full.txt
+    # gdb wraps and colours only on a terminal.
+    TERM=xterm script -qec "gdb -nx -q -iex 'set debuginfod enabled off' -iex 'set height 0' \
+        -iex 'set width 60' -iex 'set confirm off' -p $TARGET -ex 'thread apply all bt' -ex quit" \
+        terminal.txt </dev/null >/dev/null
+    grep -q '^ *at ' terminal.txt
+    for file in full.txt terminal.txt; do
+        run -0 folded "$file"
+        assert_equal "$output" "$expected"
+    done
+}
+
+@test "eu-stack reads with each of its options, and a cut backtrace is marked" {
+    need_command eu-stack
+    start_parked
+    for options in '' '-m' '-i -s' '-v -b'; do
+        # shellcheck disable=SC2086 # several options
+        eu-stack -p "$TARGET" $options >stacks.txt 2>&1
+        run -0 --separate-stderr folded stacks.txt
+        assert_equal "$stderr" ""
+        assert_equal "$(grep -Ec ';park(\(\))?;[a-z_]*pause 1$' <<<"$output")" 3
+    done
+    eu-stack -p "$TARGET" -n 2 >stacks.txt 2>&1 || :
+    run -0 folded stacks.txt
+    assert_equal "$(grep -vc '\[stack cut\];park' <<<"$output")" 0
+}
+
+@test "perf.data reads as perf script's text does, from a file, a pipe or gzip" {
+    record_with_perf
+    perf script -i perf.data >script.txt
+    run -0 folded script.txt
+    assert_has "$output" ';main;spin'
+    local expected=$output
+    assert_equal "$(awk '{ sum += $NF } END { print sum }' <<<"$output")" \
+        "$(perf script -i perf.data -F period | awk '{ sum += $1 } END { print sum }')"
+
+    mkdir tmp
+    assert_equal "$(folded perf.data)" "$expected"
+    assert_equal "$(folded - <perf.data)" "$expected"
+    assert_equal "$(gzip <perf.data | TMPDIR=tmp folded -)" "$expected"
+    assert_equal "$(ls -A tmp)" ""
+}
+
+@test "a damaged perf.data is an error that quotes perf" {
+    need_command perf
+    echo 'PERFILE2 and then nothing of use' >perf.data
+    run -1 folded perf.data
+    assert_has "$output" "perf could not read it"
+}
+
+@test "without perf, perf.data is an error that says what to do" {
+    echo PERFILE2 >perf.data
+    run -1 env PATH=/nonexistent "$WALLPROF" -i perf.data
+    assert_has "$output" "install perf"
+}
+
+@test "what a failing perf showed is not taken for the whole" {
+    echo PERFILE2 >perf.data
+    printf '#!/bin/sh\necho "a 1 1.0: cycles: 1 f (/a)"; echo "bad event" >&2; exit 3\n' >perf
+    chmod +x perf
+    run -1 env PATH="$PWD:$PATH" "$WALLPROF" -i perf.data
+    assert_has "$output" "(status 3): bad event"
+}
