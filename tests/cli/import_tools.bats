@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reads what the installed gdb, eu-stack and perf say of a live process.
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load helpers
 

@@ -19,7 +19,8 @@ static std::atomic<int> parked;
         pause();
 }
 
-namespace {
+namespace
+{
 struct Job {
     std::string text = "#1 (";
     [[gnu::noinline]] void operator()(const char *place, char mark)

@@ -73,6 +73,14 @@ static void gdb_echoes_are_no_samples(void **state)
     assert_reads("#0  a ()\n#1  b ()\n#0  a ()\n#1  b ()\n", ";b;a 2\n");
 }
 
+static void gdb_prose_is_no_frame(void **state)
+{
+    (void)state;
+    assert_reads("#1234 it hangs\n\n#0  a (s=\"cut\n\nAny idea?\n",
+                 ";a 1\nnote: skipped 2 lines that could not be understood; the first is line 1: "
+                 "#1234 it hangs\n");
+}
+
 static void eu_stack_with_each_option(void **state)
 {
     (void)state;
@@ -203,6 +211,7 @@ int main(void)
         cmocka_unit_test(gdb_frames_may_be_wrapped_and_paged),
         cmocka_unit_test(gdb_says_when_it_cut_a_backtrace),
         cmocka_unit_test(gdb_echoes_are_no_samples),
+        cmocka_unit_test(gdb_prose_is_no_frame),
         cmocka_unit_test(eu_stack_with_each_option),
         cmocka_unit_test(perf_samples_keep_what_they_show),
         cmocka_unit_test(perf_times_do_not_overlap),

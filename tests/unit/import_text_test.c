@@ -54,6 +54,7 @@ static void reads_the_same_however_it_was_saved(void **state)
         {.width = LITTLE_ENDIAN_16},
         {.width = BIG_ENDIAN_16},
         {.line_start = "    "},
+        {.line_start = "\xc2\xa0 \xc2\xa0"},
         {.line_start = "\033[1;32m", .line_end = "\033(B\033[m\n"},
         {.before = "\033]0;a title\a[root@db1 tmp]# cd /tmp; pstack 1234\n", .after = "me@db1:~$ "},
         {.before = "Script started on 2024-01-02\n$ cat log 2\n```\n", .after = "```\n"},

@@ -1,4 +1,6 @@
 /* gdb's backtraces, and so those of pstack and pt-pmp. */
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "format/text/backtrace.h"
@@ -11,7 +13,9 @@ struct gdb_log {
     struct import *import;
     struct backtraces backtraces;
     struct gdb_frame frame;
-    bool may_go_on; /* indented lines belong to the last frame or message */
+    uint64_t frame_line; /* where it began */
+    bool may_go_on;      /* indented lines belong to the last frame or message */
+    bool after_blank;
 };
 
 /* "Thread 0x7f81 (LWP 25528)", "LWP 25528", "Thread 1931.1936" or "process 1931". */
@@ -75,7 +79,15 @@ static void end_frame(struct gdb_log *log)
     if (log->frame.part == GDB_FRAME_NONE)
         return;
     struct shown_frame shown = gdb_frame_shown(&log->frame);
-    backtraces_frame(&log->backtraces, log->frame.number, &shown);
+    if (log->frame.part != GDB_FRAME_NAME || shown.address) {
+        backtraces_frame(&log->backtraces, log->frame.number, &shown);
+    } else {
+        /* With neither address nor arguments, it is prose such as "#1234 server hangs". */
+        char *text =
+            must_format("#%" PRIu64 " %s", log->frame.number, buffer_text(&log->frame.name));
+        import_skip_line(log->import, &(struct line){text, strlen(text), log->frame_line});
+        free(text);
+    }
     log->frame.part = GDB_FRAME_NONE;
 }
 
@@ -88,7 +100,8 @@ static bool is_frame_number(const char *text)
 /* Whether a line is the rest of a wrapped frame, rather than news that came in between. */
 static bool continues_frame(struct gdb_log *log, const char *text)
 {
-    if (is_frame_number(text) || gdb_is_cut_notice(text))
+    if (is_frame_number(text) || gdb_is_cut_notice(text) ||
+        (log->after_blank && !is_blank(text[0])))
         return false;
     bool is_news = !is_blank(text[0]) && log->frame.part != GDB_FRAME_ARGUMENTS &&
                    !strstr(text, " (") && (gdb_is_chatter(text) || import_is_chatter(text));
@@ -117,10 +130,14 @@ static void read_line(struct gdb_log *log, const struct line *line)
         backtraces_thread(&log->backtraces, &thread);
     } else if (gdb_is_cut_notice(text)) {
         backtraces_end(&log->backtraces, true);
-    } else if (gdb_frame_begin(&log->frame, text) || has_prompt || gdb_is_chatter(text)) {
+    } else if (gdb_frame_begin(&log->frame, text)) {
+        log->frame_line = line->number;
+        log->may_go_on = true;
+    } else if (has_prompt || gdb_is_chatter(text)) {
         log->may_go_on = true;
     } else if (!is_detail(log, text)) {
         import_skip_line(log->import, line);
+        log->may_go_on = false;
     }
 }
 
@@ -130,8 +147,10 @@ static void read_gdb(struct import *import)
         .import = import,
         .backtraces = {.import = import, .mark_inlined = mark_inlined},
     };
-    for (struct line line; lines_next(&import->lines, &line);)
+    for (struct line line; lines_next(&import->lines, &line);) {
         read_line(&log, &line);
+        log.after_blank = !*skip_blanks(line.text);
+    }
     end_frame(&log);
     backtraces_finish(&log.backtraces);
     gdb_frame_free(&log.frame);

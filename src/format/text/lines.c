@@ -5,6 +5,7 @@
 #include "format/limits.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
     ESCAPE = 0x1b,
@@ -131,14 +132,19 @@ static const char *skip_escape_sequence(const char *at)
     return *at ? at + 1 : at;
 }
 
-static size_t strip_escape_sequences(char *text)
+/* Web pages keep indentation by turning spaces into no-break ones. */
+static size_t make_plain(char *text)
 {
     char *out = text;
     for (const char *in = text; *in;) {
-        if (*in == ESCAPE)
+        if (*in == ESCAPE) {
             in = skip_escape_sequence(in);
-        else
+        } else if (strncmp(in, NO_BREAK_SPACE, 2) == 0) {
+            *out++ = ' ';
+            in += 2;
+        } else {
             *out++ = *in++;
+        }
     }
     *out = '\0';
     return (size_t)(out - text);
@@ -163,8 +169,8 @@ static bool read_line(struct lines *lines, struct line *line)
     char *text = lines->decoded.data + lines->decoded_at;
     lines->decoded_at += length + line_end_length(text + length);
     text[length] = '\0';
-    if (memchr(text, ESCAPE, length))
-        length = strip_escape_sequences(text);
+    if (memchr(text, ESCAPE, length) || memchr(text, NO_BREAK_SPACE[0], length))
+        length = make_plain(text);
     /* On any line, since files get joined. */
     size_t mark = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     *line = (struct line){.text = text + mark, .length = length - mark};

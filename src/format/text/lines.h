@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "format/source.h"
 
-/* Free of its line end, byte order marks, NULs and terminal escape sequences. */
+/* Free of its line end, byte order marks, NULs, terminal escape sequences and no-break spaces. */
 struct line {
     const char *text; /* ends in a NUL; valid until the next line is read */
     size_t length;
