@@ -79,12 +79,28 @@ static void append_modifiers(const struct type *type, struct buffer *out)
         buffer_append_text(out, type->modifiers[i]);
 }
 
-static void append_plain_type(struct scopes *scopes, struct type type, struct buffer *out)
+static void append_base(struct scopes *scopes, struct type *type, struct buffer *out)
 {
-    if (type.is_void)
+    if (type->is_void)
         buffer_append_text(out, "void");
     else
-        scopes_append_name(scopes, &type.base, out);
+        scopes_append_name(scopes, &type->base, out);
+}
+
+static void append_plain_type(struct scopes *scopes, struct type type, struct buffer *out)
+{
+    Dwarf_Die owner;
+    if (!type.is_void && dwarf_tag(&type.base) == DW_TAG_ptr_to_member_type &&
+        dwarf_file_follow(scopes->file, &type.base, DW_AT_containing_type, &owner)) {
+        struct type member = type_of(scopes, &type.base);
+        append_base(scopes, &member, out);
+        append_modifiers(&member, out);
+        buffer_append_char(out, ' ');
+        scopes_append_name(scopes, &owner, out);
+        buffer_append_text(out, "::*");
+    } else {
+        append_base(scopes, &type, out);
+    }
     append_modifiers(&type, out);
 }
 

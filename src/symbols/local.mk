@@ -49,3 +49,7 @@ libwallprof_a_SOURCES += \
 	src/symbols/stubs.h \
 	src/symbols/symtab.c \
 	src/symbols/symtab.h
+
+UNIT_TESTS += \
+	tests/unit/symbols_space_test \
+	tests/unit/symbols_text_test

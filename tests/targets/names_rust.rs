@@ -1,0 +1,22 @@
+// Waits below a generic method and an inlined function.
+mod shop {
+    pub struct Till<T>(pub T);
+
+    #[inline(always)]
+    fn count() {
+        println!("ready");
+        std::thread::sleep(std::time::Duration::from_secs(600));
+    }
+
+    impl<T: Copy> Till<T> {
+        #[inline(never)]
+        pub fn wait(&self) -> T {
+            count();
+            self.0
+        }
+    }
+}
+
+fn main() {
+    std::process::exit(std::hint::black_box(shop::Till(0)).wait());
+}

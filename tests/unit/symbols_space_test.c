@@ -1,0 +1,257 @@
+/* Address spaces, images and naming, with this very process as the target. */
+#include <fcntl.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+#include <zlib.h>
+
+#include "base/random.h"
+#include "engine/collector.h"
+#include "engine/naming.h"
+#include "symbols/extents.h"
+#include "symbols/files.h"
+#include "symbols/inflater.h"
+#include "symbols/likeness.h"
+#include "symbols/stubs.h"
+
+#define ADDRESS_OF(function) ((uint64_t)(uintptr_t)(function))
+
+/* This program's file, copied and mapped whole. */
+struct twin {
+    int fd;
+    char *bytes;
+    size_t size;
+};
+
+static struct twin map_twin(void)
+{
+    struct buffer file = {0};
+    assert_true(buffer_read_file(&file, "/proc/self/exe"));
+    char path[] = "twin.XXXXXX";
+    struct twin twin = {.fd = mkstemp(path), .size = file.length};
+    assert_int_equal(write(twin.fd, file.data, file.length), file.length);
+    buffer_free(&file);
+    twin.bytes = mmap(NULL, twin.size, PROT_READ | PROT_EXEC, MAP_PRIVATE, twin.fd, 0);
+    assert_ptr_not_equal(twin.bytes, MAP_FAILED);
+    return twin;
+}
+
+static void remove_twin(struct twin *twin, const struct image *image)
+{
+    unlink(image->path);
+    munmap(twin->bytes, twin->size);
+    close(twin->fd);
+}
+
+/* A profile of one frame, taken as an engine would. The collector takes over the space. */
+static void collect(struct collector *collector, struct space *space, uint64_t address)
+{
+    collector_init(collector, getpid(), space, &(struct thread_filter){0}, 10);
+    struct activity activity = {.stack = collector_stack(collector, &address, 1, true)};
+    collector_sample(collector, collector_thread(collector, 1, "main"), &activity);
+}
+
+static struct profile *named(const struct collector *collector)
+{
+    struct naming *naming = naming_open(collector->space, &(struct naming_options){.quiet = true});
+    profile_free(naming_apply(naming, collector->profile));
+    struct profile *profile = naming_apply(naming, collector->profile);
+    naming_close(naming);
+    return profile;
+}
+
+static void names_a_function_of_its_own(void **state)
+{
+    (void)state;
+    struct collector collector;
+    collect(&collector, space_open(getpid()), ADDRESS_OF(space_open));
+    struct profile *profile = named(&collector);
+    assert_string_equal(profile_text(profile, profile->frames[1].name), "space_open");
+    assert_int_equal(profile->frames[1].flags, 0);
+    profile_free(profile);
+    collector_free(&collector);
+}
+
+static void leaves_kernel_frames_and_names_stray_addresses(void **state)
+{
+    (void)state;
+    struct collector collector;
+    collect(&collector, space_open(getpid()), 0x10);
+    struct profile *raw = collector.profile;
+    struct frame kernel = {
+        .name = profile_intern(raw, "schedule"), .address = 0x10, .flags = FRAME_KERNEL};
+    struct activity activity = {.kernel = profile_stack(raw, 0, profile_frame(raw, &kernel))};
+    collector_sample(&collector, 0, &activity);
+
+    struct profile *profile = named(&collector);
+    assert_string_equal(profile_text(profile, profile->frames[1].name), "[unknown]+0x10");
+    assert_int_equal(profile->frames[1].flags, FRAME_UNNAMED);
+    assert_string_equal(profile_text(profile, profile->frames[2].name), "schedule");
+    profile_free(profile);
+    collector_free(&collector);
+}
+
+static void notices_code_that_comes_and_goes(void **state)
+{
+    (void)state;
+    struct space *space = space_open(getpid());
+    uint64_t own[] = {ADDRESS_OF(space_open), 0x10};
+    assert_true(space_confirm(space, own, COUNT_OF(own)));
+
+    struct twin twin = map_twin();
+    uint64_t address = (uintptr_t)twin.bytes, generation = space_generation(space);
+    assert_false(space_confirm(space, &address, 1));
+    assert_true(space_confirm(space, &address, 1));
+    assert_int_equal(space_generation(space), generation + 1);
+    const struct image *image = space_find(space, address)->image;
+    assert_string_equal(image->build_id, space_find(space, own[0])->image->build_id);
+
+    remove_twin(&twin, image);
+    assert_false(space_confirm(space, &address, 1));
+    assert_ptr_equal(space_image(space, image->path, image->build_id), image);
+    space_close(space);
+}
+
+static void outlives_a_file_that_is_cut_short(void **state)
+{
+    (void)state;
+    struct twin twin = map_twin();
+    struct space *space = space_open(getpid());
+    uint64_t address = ADDRESS_OF(space_open) - space_find(space, ADDRESS_OF(space_open))->bias;
+    const struct region *region = space_find(space, (uintptr_t)twin.bytes);
+    struct collector collector;
+    collect(&collector, space, address + region->bias);
+
+    assert_int_equal(ftruncate(twin.fd, 0), 0);
+    struct profile *profile = named(&collector);
+    assert_int_equal(profile->frames[1].flags, FRAME_UNNAMED);
+    assert_int_equal(profile->note_count, 1);
+    assert_non_null(strstr(profile_text(profile, profile->notes[0]), "overwritten"));
+    profile_free(profile);
+    remove_twin(&twin, region->image);
+    collector_free(&collector);
+}
+
+static void assert_same_section(Elf *likeness, Elf *file, const char *name)
+{
+    GElf_Shdr ours, real;
+    assert_non_null(elf_file_section(likeness, name, &ours));
+    assert_non_null(elf_file_section(file, name, &real));
+    assert_int_equal(ours.sh_addr, real.sh_addr);
+    assert_int_equal(ours.sh_size, real.sh_size);
+    assert_memory_equal(elf_file_bytes(likeness, ours.sh_offset, ours.sh_size),
+                        elf_file_bytes(file, real.sh_offset, real.sh_size), real.sh_size);
+}
+
+static void makes_a_true_likeness(void **state)
+{
+    (void)state;
+    struct space *space = space_open(getpid());
+    struct maps maps = {0};
+    maps_read(&maps, getpid());
+    uint64_t address = ADDRESS_OF(getppid);
+    const struct image *image = space_find(space, address)->image;
+    Elf *likeness = likeness_make(getpid(), &maps, maps_find(&maps, address));
+    assert_same_section(likeness, image->elf, ".dynsym");
+    assert_same_section(likeness, image->elf, ".dynstr");
+    assert_same_section(likeness, image->elf, ".eh_frame");
+    assert_same_section(likeness, image->elf, ".eh_frame_hdr");
+    char *build_id = elf_file_build_id(likeness);
+    assert_string_equal(build_id, image->build_id);
+    free(build_id);
+    elf_file_close(likeness);
+    maps_free(&maps);
+    space_close(space);
+}
+
+static void knows_functions_and_stubs_without_symbols(void **state)
+{
+    (void)state;
+    struct space *space = space_open(getpid());
+    const struct region *region = space_find(space, ADDRESS_OF(space_open));
+    Elf *elf = region->image->elf;
+    uint64_t start = ADDRESS_OF(space_open) - region->bias;
+    struct extents extents = extents_read(elf);
+    assert_int_equal(extents_before(&extents, start + 9)->start, start);
+    free(extents.items);
+
+    GElf_Shdr plt;
+    assert_true(elf_file_section(elf, ".plt.sec", &plt) || elf_file_section(elf, ".plt", &plt));
+    size_t bytes_of_stub = 0;
+    for (uint64_t at = plt.sh_addr; at < plt.sh_addr + plt.sh_size; at++) {
+        const char *target = stub_plt_target(elf, &(struct symtab){0}, at);
+        bytes_of_stub += target && strcmp(target, "elf_memory") == 0;
+    }
+    assert_int_equal(bytes_of_stub, 16);
+    space_close(space);
+}
+
+static void opens_regular_files_only_and_stays_in_the_root(void **state)
+{
+    (void)state;
+    char folder[] = "/tmp/wallprof-root.XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    int root = open(folder, O_PATH);
+    assert_int_equal(mkfifoat(root, "fifo", 0600), 0);
+    assert_int_equal(symlinkat("/proc/self/exe", root, "out"), 0);
+    close(openat(root, "file", O_CREAT | O_WRONLY, 0600));
+
+    assert_int_equal(file_open_regular(root, "/fifo"), -1);
+    assert_int_equal(file_open_regular(root, "/out"), -1);
+    assert_int_equal(file_open_regular(OUR_ROOT, "/dev/null"), -1);
+    assert_int_equal(close(file_open_regular(root, "/file")), 0);
+    unlinkat(root, "fifo", 0);
+    unlinkat(root, "out", 0);
+    unlinkat(root, "file", 0);
+    close(root);
+    rmdir(folder);
+}
+
+static void inflates_in_parts(void **state)
+{
+    (void)state;
+    size_t size = 1 << 20;
+    uLongf packed_size = compressBound(size);
+    unsigned char *plain = must_malloc(size), *packed = must_malloc(packed_size);
+    uint64_t seed = 1;
+    for (size_t i = 0; i < size; i++)
+        plain[i] = (unsigned char)(1 + random_below(&seed, 4));
+    assert_int_equal(compress2(packed, &packed_size, plain, size, 1), Z_OK);
+
+    struct inflater *inflater = inflater_open(packed, packed_size, size);
+    const unsigned char *bytes = inflater_bytes(inflater);
+    assert_true(inflater_reach(inflater, size / 2));
+    inflater_forget(inflater, 1, size / 2);
+    assert_int_equal(bytes[0], plain[0]);
+    assert_int_equal(bytes[size / 4] + bytes[size - 1], 0);
+    assert_true(inflater_restore(inflater));
+    assert_memory_equal(bytes, plain, size);
+    inflater_close(inflater);
+
+    inflater = inflater_open(packed, packed_size / 2, size);
+    assert_false(inflater_restore(inflater));
+    inflater_close(inflater);
+    free(plain);
+    free(packed);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_a_function_of_its_own),
+        cmocka_unit_test(leaves_kernel_frames_and_names_stray_addresses),
+        cmocka_unit_test(notices_code_that_comes_and_goes),
+        cmocka_unit_test(outlives_a_file_that_is_cut_short),
+        cmocka_unit_test(makes_a_true_likeness),
+        cmocka_unit_test(knows_functions_and_stubs_without_symbols),
+        cmocka_unit_test(opens_regular_files_only_and_stays_in_the_root),
+        cmocka_unit_test(inflates_in_parts),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
