@@ -72,6 +72,17 @@ void naming_close(struct naming *naming)
     free(naming);
 }
 
+static const struct image *image_of(const struct naming *naming, const char *path,
+                                    const char *build_id)
+{
+    for (size_t i = 0; i < naming->options.image_count; i++) {
+        const struct image *image = naming->options.images[i];
+        if (strcmp(image->path, path) == 0 && strcmp(image->build_id, build_id) == 0)
+            return image;
+    }
+    return naming->space ? space_image(naming->space, path, build_id) : NULL;
+}
+
 static struct gazetteer *gazetteer_of(struct naming *naming, const char *path, const char *build_id)
 {
     for (size_t i = 0; i < naming->module_count; i++)
@@ -84,7 +95,7 @@ static struct gazetteer *gazetteer_of(struct naming *naming, const char *path, c
     gazetteer->resolver = resolver_open(&(struct resolver_setup){
         .path = gazetteer->path,
         .build_id = gazetteer->build_id,
-        .image = naming->space ? space_image(naming->space, path, build_id) : NULL,
+        .image = image_of(naming, path, build_id),
         .finder = naming->finder,
         .symbols_only = naming->options.symbols_only,
         .quiet = naming->options.quiet,

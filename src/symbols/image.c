@@ -62,6 +62,8 @@ bool image_is_at(const struct image *image, pid_t tid, uint64_t mark_address)
 
 bool image_is_intact(const struct image *image)
 {
+    if (!image->mark_bytes)
+        return true;
     const unsigned char *now = elf_file_bytes(image->elf, image->mark.offset, image->mark.size);
     return now && memcmp(now, image->mark_bytes, image->mark.size) == 0;
 }
