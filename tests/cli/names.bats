@@ -153,7 +153,7 @@ expect_chain() {
     need_x86_64
     need_namespaces
     copy_target app names.c
-    start_contained 'mount -t tmpfs none /tmp; exec ./app jit'
+    start_contained 'exec 9<app; mount -t tmpfs none /tmp; exec /proc/self/fd/9 jit'
     expect ';JS:*hot loop.js:1;outer;folded;inner;'
 }
 
@@ -163,7 +163,7 @@ expect_chain() {
     copy_target app names.c
     local engine
     for engine in "${ENGINES[@]}"; do
-        start_contained 'mount -t tmpfs none /tmp; exec ./app jit'
+        start_contained 'exec 9<app; mount -t tmpfs none /tmp; exec /proc/self/fd/9 jit'
         record_until_end "$engine"
         await_samples
         kill -KILL "$TARGET"
