@@ -65,4 +65,7 @@ src/format/svg/assets.c: $(svg_assets)
 		done; \
 	} >$@.tmp && mv $@.tmp $@
 
+dist_man_MANS += man/wallprof-profile.5
+UNIT_TESTS += tests/unit/format_damage_test tests/unit/format_round_trip_test
+
 include src/format/text/local.mk

@@ -12,6 +12,10 @@
 static const char preamble[] = "\x80\x02U\x08wallprof0";
 static const char marker[] = "\nwallprof-profile\n";
 
+enum {
+    GZIP_MAGIC_SIZE = 2
+};
+
 bool gdbpmp_sniff(struct bytes head)
 {
     return head.length >= 2 && (unsigned char)head.data[0] == OP_PROTO && head.data[1] >= 2 &&
@@ -22,7 +26,7 @@ static struct profile *read_trailer(struct source *source, struct bytes rest, st
 {
     struct profile *profile = NULL;
     struct source *json = NULL;
-    if (rest.length <= strlen(marker)) {
+    if (rest.length < strlen(marker) + GZIP_MAGIC_SIZE) {
         error_set(error, "it is cut short");
     } else if (!bytes_start_with(rest, marker)) {
         error_set(error, "its marker is damaged");
@@ -49,7 +53,7 @@ struct profile *gdbpmp_read(struct source *source, struct error *error)
     struct objects objects;
     objects_init(&objects);
     bool ok = pickle_read(source, &objects, error) &&
-              source_peek(source, strlen(marker) + 1, &next, error);
+              source_peek(source, strlen(marker) + GZIP_MAGIC_SIZE, &next, error);
     is_ours = ok && (is_ours || bytes_start_with(next, marker));
     if (ok && !is_ours && next.length)
         ok = error_set(error, "unknown data follows the pickle");

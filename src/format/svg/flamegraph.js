@@ -6,6 +6,7 @@
     const HINT = "Point at a frame for details, click to zoom, / to search, Esc to reset.";
     const BAR_HEIGHT = 34;
     const MIN_LABEL_CHARACTERS = 3;
+    const GAP_FULL_AT = 10;
     const NARROWEST_DRAWN = 0.02;
 
     const container = document.getElementById("frames");
@@ -74,12 +75,16 @@
         frame.text = frame.text || add(frame.element, SVG, "text", { y: setting("labelBaseline") });
         frame.text.setAttribute("x", x + padding);
         const fits = (text) => Array.from(text).length <= room;
-        frame.text.textContent = [frame.name, frame.label].find(fits) ||
-            Array.from(frame.label).slice(0, room - 1).join("") + "\u2026";
+        let label = fits(frame.name) ? frame.name : frame.label;
+        while (!fits(label) && /::./.test(label))
+            label = label.slice(label.indexOf("::") + 2);
+        frame.text.textContent =
+            fits(label) ? label : Array.from(label).slice(0, room - 1).join("") + "\u2026";
     }
 
     function drawFrame(frame, x, width) {
         drawLabel(frame, x, width);
+        width -= Math.min(1, width / GAP_FULL_AT);
         for (const part of frame.parts) {
             const partWidth = width * (part.dataset.weight || frame.weight) / frame.weight;
             part.setAttribute("x", x);

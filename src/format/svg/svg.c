@@ -21,6 +21,7 @@ enum {
     FOOTER_HEIGHT = 44,
     LABEL_PADDING = 3,
     LABEL_BASELINE = 11,
+    GAP_FULL_AT = 10, /* a frame this wide leaves 1 pixel to the next; a narrower one less */
 };
 
 #define CHARACTER_WIDTH 6.7 /* of flamegraph.css's monospace font */
@@ -153,10 +154,13 @@ static double x_of(const struct canvas *canvas, double weight)
 static void put_rectangle(struct canvas *canvas, const struct flame_box *box, double offset,
                           double weight, uint32_t color)
 {
+    double whole = canvas->flame.nodes[box->node].weight;
+    double width = whole * canvas->pixels_per_weight;
+    double drawn = width - fmin(1, width / GAP_FULL_AT);
     fprintf(canvas->out, "<rect x=\"%.2f\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"",
-            x_of(canvas, box->start + offset), weight * canvas->pixels_per_weight, ROW_HEIGHT - 1,
-            color);
-    if (weight < canvas->flame.nodes[box->node].weight)
+            x_of(canvas, box->start) + drawn * offset / whole, drawn * weight / whole,
+            ROW_HEIGHT - 1, color);
+    if (weight < whole)
         fprintf(canvas->out, " data-weight=\"%.15g\"", weight);
     fputs("/>", canvas->out);
 }
@@ -185,6 +189,10 @@ static void put_label(struct canvas *canvas, const struct flame_box *box, const 
     double room = (width - 2 * LABEL_PADDING) / CHARACTER_WIDTH;
     if (!(room >= MIN_LABEL_CHARACTERS))
         return;
+    /* "Sync" says more than "rocks...". */
+    for (const char *scope;
+         (double)strlen(label) > room && (scope = strstr(label, "::")) && scope[2];)
+        label = scope + 2;
     fprintf(canvas->out, "<text x=\"%.2f\" y=\"%d\">", x_of(canvas, box->start) + LABEL_PADDING,
             LABEL_BASELINE);
     put_cut_text(canvas, label, (size_t)room);
