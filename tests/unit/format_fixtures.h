@@ -13,8 +13,10 @@ enum naming {
 
 static inline string_id random_name(struct profile *profile, uint64_t *seed, enum naming naming)
 {
+    /* Not "main": a text report whose stacks end in it is taken for an inverted one. */
     static const char *const ordinary[] = {
-        "main", "run", "a::b<int, char>::c(long) const", "operator()", "???", "caf\xc3\xa9", "poll",
+        "serve",       "run",  "a::b<int, char>::c(long) const", "operator()", "???",
+        "caf\xc3\xa9", "poll",
     };
     static const char *const pieces[] = {
         "a",    ";",      " ",
