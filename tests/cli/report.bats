@@ -41,10 +41,10 @@ names_only() { sed -E 's/^[| ]*(\+ [0-9.]+% )?//' | tr -d ' \n'; }
 }
 
 @test "control bytes in names are escaped in every report" {
-    printf 'main;evil\033[2J\a 3\n' >evil.folded
+    printf 'main;evil\b\302\2332J\a 3\n' >evil.folded
     for format in text flat stacks; do
         run -0 "$WALLPROF" -i evil.folded --format "$format"
-        assert_has "$output" 'evil\x1b[2J\x07'
+        assert_has "$output" 'evil\x08\xc2\x9b2J\x07'
     done
 }
 

@@ -57,8 +57,10 @@ sleepers_are() {
 @test "--short-names folds parameters and template arguments" {
     run -0 "$WALLPROF" -i "$CEPH" --short-names --format folded
     assert_has "$output" ';CommonSafeTimer<>::timer_thread;'
-    assert_has "$output" '::RepeatableThread::{lambda#1}::operator();'
     assert_lacks "$output" 'const&'
+    printf 'f(%s)::{lambda()#1}::operator()() const 1\n' int char >overloads.folded
+    run -0 "$WALLPROF" -i overloads.folded --short-names --format folded
+    assert_equal "$output" 'f::{lambda#1}::operator() 2'
 }
 
 @test "several inputs merge" {

@@ -140,7 +140,7 @@ static void knows_waits_for_locks(void **state)
         "f;pthread_cond_wait;libc.so.6+0x85d50",
         "f(pthread_rwlock_t*);clock_nanosleep",
         "wait<std::unique_lock<std::mutex> >;___pthread_cond_clockwait64;futex_wait",
-        "",
+        FRAME_NAME_CUT ";pause;__syscall_cp_c",
     };
     struct profile *profile = *state;
     for (size_t i = 0; i < COUNT_OF(locked) + COUNT_OF(resting); i++) {
@@ -152,6 +152,17 @@ static void knows_waits_for_locks(void **state)
         assert_int_equal(thread_is_idle(profile, thread), !is_locked);
         assert_near(thread_summarize(profile, thread).active, is_locked ? 4 : 0);
     }
+}
+
+static void does_not_guess_from_a_cut_stack(void **state)
+{
+    struct profile *profile = *state;
+    sketch_thread(profile, "odd-1");
+    sketch_run(profile, FRAME_NAME_CUT ";__timedwait_cp;__syscall_cp_c", STATE_SLEEPING, 4);
+    sketch_thread(profile, "odd-2");
+    sketch_run(profile, "", STATE_SLEEPING, 4);
+    assert_false(thread_is_idle(profile, &profile->threads[4]));
+    assert_false(thread_is_idle(profile, &profile->threads[5]));
 }
 
 static void summarizes_threads(void **state)
@@ -268,6 +279,7 @@ int main(void)
         ON_SERVER(groups_pools),
         ON_SERVER(hides_only_idle_threads),
         ON_SERVER(knows_waits_for_locks),
+        ON_SERVER(does_not_guess_from_a_cut_stack),
         ON_SERVER(summarizes_threads),
         cmocka_unit_test(splits_by_line),
         cmocka_unit_test(appends_kernel_and_waker_frames),

@@ -74,6 +74,22 @@ static string_id innermost_name(const struct profile *profile, stack_id stack)
     return profile->frames[profile->stacks[stack].frame].name;
 }
 
+/* Whether the stack ends before it shows what the wait is for, as in a musl without unwind
+ * tables, where locks and condition variables both come down to __timedwait. */
+static bool hides_its_wait(const struct profile *profile, stack_id stack)
+{
+    if (!stack)
+        return true;
+    for (; stack; stack = profile->stacks[stack].parent) {
+        const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
+        const char *name = profile_text(profile, frame->name);
+        if (!(frame->flags & (FRAME_KERNEL | FRAME_UNNAMED)) && !strstr(name, "futex") &&
+            !strstr(name, "syscall") && !text_starts_with(name, "__timedwait"))
+            return strcmp(name, FRAME_NAME_CUT) == 0;
+    }
+    return false;
+}
+
 static bool same_functions(const struct profile *profile, stack_id a, stack_id b)
 {
     while (a != b && a && b && innermost_name(profile, a) == innermost_name(profile, b)) {
@@ -94,7 +110,7 @@ bool thread_is_idle(const struct profile *profile, const struct thread *thread)
             !same_functions(profile, stack, run->activity.stack))
             return false;
     }
-    return !stack_waits_for_lock(profile, stack);
+    return !stack_waits_for_lock(profile, stack) && !hides_its_wait(profile, stack);
 }
 
 /* Weights by stack. */

@@ -15,7 +15,8 @@ struct thread_summary {
 
 struct thread_summary thread_summarize(const struct profile *profile, const struct thread *thread);
 
-/* Whether it slept in one stack throughout, and not on a lock. False where states are unknown. */
+/* Whether it slept in one stack throughout, and not on a lock. False where states are unknown,
+ * or the stack is cut too short to rule out a lock. */
 bool thread_is_idle(const struct profile *profile, const struct thread *thread);
 
 /* Whether the innermost frames are those of a wait for a mutex or a read-write lock. */
