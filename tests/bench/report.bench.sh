@@ -1,59 +1,44 @@
 #!/bin/bash
 # The full text report of the generated profile, beside gdbpmp's and at ten times the size.
-# Costs are processor time, the least of several runs, which other load disturbs least.
-set -euo pipefail
+# Parts: peer scale
+# shellcheck source=tests/bench/common.bash
+. "$(dirname "$0")/common.bash"
 
-here=$(cd "$(dirname "$0")" && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-status=0
-
-# measure RUNS COMMAND...: sets $seconds and $megabytes.
-measure() {
-    local runs=$1 run
-    shift
-    : >"$work/times"
-    for ((run = 0; run < runs; run++)); do
-        command time -a -o "$work/times" -f '%U %S %M' "$@" >"$work/report"
+# fastest RUNS COMMAND...: sets CPU and PEAK from the run that other load disturbed least. The
+# command's output is left in ./log.
+fastest() {
+    local run
+    : >runs
+    for ((run = 0; run < $1; run++)); do
+        timed "${@:2}"
+        echo "$CPU $PEAK" >>runs
     done
-    read -r seconds megabytes < <(awk '{ print $1 + $2, $3 / 1024 }' "$work/times" | sort -n)
+    read -r CPU PEAK < <(sort -g runs)
 }
 
-# judge LABEL NUMERATOR DENOMINATOR 'least'|'most' LIMIT
-judge() {
-    awk -v label="$1" -v a="$2" -v b="$3" -v bound="$4" -v limit="$5" 'BEGIN {
-        ok = bound == "least" ? a / b >= limit : a / b <= limit
-        printf "%-36s %6.2f  (at %s %s)  %s\n", label, a / b, bound, limit, ok ? "ok" : "MISSED"
-        exit !ok
-    }' || status=1
+part_peer() {
+    have_gdbpmp || return 0
+    fastest "$(sized 2 1)" python3 -B "$GDBPMP" -i small.data -w 200
+    cmp log ours.txt
+    figure 'gdbpmp, 64,000 stacks: processor time' "$CPU" s
+    figure 'gdbpmp, 64,000 stacks: memory' "$PEAK" MB
+    figure 'faster than gdbpmp' "$(calc "$CPU / $our_cpu")" times 'at least 20' 'x >= 20'
+    figure "share of gdbpmp's memory" "$(calc "100 * $our_peak / $PEAK")" % 'at most 50' 'x <= 50'
 }
 
-show() { printf '%-36s %6.2f s %6.0f MB\n' "$1" "$seconds" "$megabytes"; }
+part_scale() {
+    ./generate gdbpmp 10 >large.data
+    fastest "$(sized 3 1)" "$WALLPROF" -i large.data -w 200
+    figure '10 times the input: time' "$(calc "$CPU / $our_cpu")" times 'at most 12' 'x <= 12'
+    figure '10 times the input: memory' "$(calc "$PEAK / $our_peak")" times 'at most 12' 'x <= 12'
+}
 
 # shellcheck disable=SC2086 # CC may hold arguments
-${CC:-cc} -O2 -o "$work/generate" "$here/generate_profile.c"
-"$work/generate" gdbpmp >"$work/small.data"
-"$work/generate" gdbpmp 10 >"$work/large.data"
-
-measure 3 "$WALLPROF" -i "$work/large.data" -w 200
-show 'wallprof, 640,000 stacks'
-large_seconds=$seconds large_megabytes=$megabytes
-
-measure 3 "$WALLPROF" -i "$work/small.data" -w 200
-show 'wallprof, 64,000 stacks'
-our_seconds=$seconds our_megabytes=$megabytes
-mv "$work/report" "$work/ours"
-judge 'time for 10 times the input' "$large_seconds" "$our_seconds" most 12
-judge 'memory for 10 times the input' "$large_megabytes" "$our_megabytes" most 12
-
-if [ -z "${GDBPMP:-}" ]; then
-    echo 'skipped the comparison: set GDBPMP to the path of gdbpmp.py'
-    exit "$status"
-fi
-[ ! -d "$GDBPMP" ] || GDBPMP=$GDBPMP/gdbpmp.py
-measure 2 python3 -B "$GDBPMP" -i "$work/small.data" -w 200
-show 'gdbpmp, 64,000 stacks'
-cmp "$work/ours" "$work/report" || status=1
-judge 'times faster than gdbpmp' "$seconds" "$our_seconds" least 20
-judge "share of gdbpmp's memory" "$our_megabytes" "$megabytes" most 0.5
-exit "$status"
+${CC:-cc} -O2 -o generate "$BENCH_DIR/generate_profile.c"
+./generate gdbpmp >small.data
+fastest 3 "$WALLPROF" -i small.data -w 200
+our_cpu=$CPU our_peak=$PEAK
+mv log ours.txt
+figure 'wallprof, 64,000 stacks: processor time' "$CPU" s
+figure 'wallprof, 64,000 stacks: memory' "$PEAK" MB
+run_parts peer scale
