@@ -80,18 +80,28 @@ frame_id profile_named_frame(struct profile *profile, const char *name)
     return profile_frame(profile, &(struct frame){.name = profile_intern(profile, name)});
 }
 
+static bool same_stack(struct stack a, struct stack b)
+{
+    return a.parent == b.parent && a.frame == b.frame;
+}
+
+/* Most stacks come right after their parent. Those are found there, and stay out of the index. */
 stack_id profile_stack(struct profile *profile, stack_id parent, frame_id frame)
 {
-    uint64_t hash = hash_mix(0, pair(parent, frame));
-    struct id_search search = id_index_search(&profile->stack_index, hash);
-    for (stack_id id; (id = id_index_next(&profile->stack_index, &search));)
-        if (profile->stacks[id].parent == parent && profile->stacks[id].frame == frame)
-            return id;
-    stack_id id = (stack_id)profile->stack_count;
     struct stack stack = {.parent = parent, .frame = frame};
+    stack_id fresh = (stack_id)profile->stack_count;
+    if (parent + 1 < fresh) {
+        if (same_stack(profile->stacks[parent + 1], stack))
+            return parent + 1;
+        uint64_t hash = hash_mix(0, pair(parent, frame));
+        struct id_search search = id_index_search(&profile->stack_index, hash);
+        for (stack_id id; (id = id_index_next(&profile->stack_index, &search));)
+            if (same_stack(profile->stacks[id], stack))
+                return id;
+        id_index_add(&profile->stack_index, hash, fresh);
+    }
     ARRAY_PUSH(profile->stacks, profile->stack_count, profile->stack_capacity, stack);
-    id_index_add(&profile->stack_index, hash, id);
-    return id;
+    return fresh;
 }
 
 size_t profile_add_thread(struct profile *profile, const char *name, int32_t pid, int32_t tid)
