@@ -77,15 +77,26 @@ pid_t child_start(const struct child_setup *setup, struct error *error)
     return -1;
 }
 
+/* A plain waitpid() would also take away the stops of a child that we trace. */
+static bool reap(pid_t child, int *status)
+{
+    siginfo_t end = {0};
+    if (waitid(P_PID, (id_t)child, &end, WEXITED | WNOHANG | WNOWAIT) != 0) {
+        *status = 127;
+        return errno != EINTR;
+    }
+    if (!end.si_pid || end.si_code == CLD_TRAPPED || end.si_code == CLD_STOPPED)
+        return false;
+    *status = end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
+    waitpid(child, NULL, 0);
+    return true;
+}
+
 bool child_wait(pid_t child, int64_t deadline, int wake_fd, int *status)
 {
     for (int64_t step = 100 * MICROSECOND;; step = clock_earlier(step * 2, 20 * MILLISECOND)) {
-        int raw = 0;
-        pid_t ended = waitpid(child, &raw, WNOHANG);
-        if (ended == child || (ended < 0 && errno != EINTR)) {
-            *status = ended < 0 ? 127 : WIFSIGNALED(raw) ? 128 + WTERMSIG(raw) : WEXITSTATUS(raw);
+        if (reap(child, status))
             return true;
-        }
         int64_t now = clock_now();
         if (now >= deadline || clock_wait(clock_earlier(now + step, deadline), wake_fd))
             return false;

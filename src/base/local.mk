@@ -21,3 +21,4 @@ libwallprof_a_SOURCES += \
 	src/base/random.h \
 	src/base/text.c \
 	src/base/text.h
+UNIT_TESTS += tests/unit/base_test

@@ -10,3 +10,4 @@ libwallprof_a_SOURCES += \
 	src/engine/recorder.h \
 	src/engine/schedule.c \
 	src/engine/schedule.h
+UNIT_TESTS += tests/unit/schedule_test

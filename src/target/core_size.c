@@ -18,9 +18,14 @@ enum {
     DEFAULT_FILTER = 0x33,
 };
 
+/* Above the size of a thread's stack, of which there may be thousands. */
+enum {
+    SMALLEST_UNTOUCHED = 16 << 20
+};
+
 struct mapping {
-    uint64_t size;
-    bool shared, anonymous, written, starts_file;
+    struct address_range range;
+    bool shared, nameless, anonymous, written, starts_file;
 };
 
 static struct mapping parse_heading(const char *line)
@@ -32,7 +37,8 @@ static struct mapping parse_heading(const char *line)
         return (struct mapping){0};
     bool anonymous = !strchr(rest, '/') || text_ends_with(rest, " (deleted)");
     return (struct mapping){
-        .size = end - start,
+        .range = {start, end},
+        .nameless = !strchr(rest, '/'),
         .shared = rest[4] == 's',
         .anonymous = anonymous,
         .starts_file = !anonymous && strtoull(rest + 5, NULL, 16) == 0,
@@ -49,28 +55,38 @@ static bool is_dumped(const struct mapping *mapping, unsigned long filter)
            (mapping->starts_file && (filter & DUMP_ELF_HEADERS));
 }
 
-uint64_t core_size_from_smaps(const char *smaps, unsigned long filter)
+static void add_mapping(struct core_plan *plan, const struct mapping *mapping)
+{
+    uint64_t size = mapping->range.end - mapping->range.start;
+    if (mapping->nameless && !mapping->shared && !mapping->written && size >= SMALLEST_UNTOUCHED)
+        ARRAY_PUSH(plan->untouched, plan->untouched_count, plan->untouched_capacity,
+                   mapping->range);
+    else
+        plan->size += size;
+}
+
+struct core_plan core_plan_from_smaps(const char *smaps, unsigned long filter)
 {
     char *text = must_strdup(smaps);
     char *position = NULL;
     struct mapping mapping = {0};
-    uint64_t size = 0;
+    struct core_plan plan = {0};
     for (char *line = strtok_r(text, "\n", &position); line;
          line = strtok_r(NULL, "\n", &position)) {
-        if (text_starts_with(line, "Anonymous:"))
-            mapping.written = strtoull(line + strlen("Anonymous:"), NULL, 10) > 0;
-        else if (text_starts_with(line, "VmFlags:"))
-            size += !strstr(line, " dd") && !strstr(line, " io") && is_dumped(&mapping, filter)
-                        ? mapping.size
-                        : 0;
-        else if (line[strspn(line, "0123456789abcdef")] == '-')
+        if (text_starts_with(line, "Anonymous:") || text_starts_with(line, "Swap:")) {
+            mapping.written |= strtoull(strchr(line, ':') + 1, NULL, 10) > 0;
+        } else if (text_starts_with(line, "VmFlags:")) {
+            if (!strstr(line, " dd") && !strstr(line, " io") && is_dumped(&mapping, filter))
+                add_mapping(&plan, &mapping);
+        } else if (line[strspn(line, "0123456789abcdef")] == '-') {
             mapping = parse_heading(line);
+        }
     }
     free(text);
-    return size;
+    return plan;
 }
 
-uint64_t process_core_size(pid_t pid)
+struct core_plan process_core_plan(pid_t pid)
 {
     char path[64];
     struct buffer text = {0};
@@ -80,7 +96,14 @@ uint64_t process_core_size(pid_t pid)
         buffer_read_file(&text, path) ? strtoul(buffer_text(&text), NULL, 16) : DEFAULT_FILTER;
     snprintf(path, sizeof path, "/proc/%d/smaps", thread);
     buffer_read_file(&text, path);
-    uint64_t size = core_size_from_smaps(buffer_text(&text), filter);
+    struct core_plan plan = core_plan_from_smaps(buffer_text(&text), filter);
     buffer_free(&text);
-    return size;
+    return plan;
+}
+
+uint64_t process_core_size(pid_t pid)
+{
+    struct core_plan plan = process_core_plan(pid);
+    free(plan.untouched);
+    return plan.size;
 }

@@ -8,3 +8,4 @@ libwallprof_a_SOURCES += \
 	src/target/process.h \
 	src/target/thread.c \
 	src/target/thread.h
+UNIT_TESTS += tests/unit/target_test

@@ -54,3 +54,17 @@ load recording
     [ ! -e "core.$TARGET" ]
     [ -s out.data ]
 }
+
+@test "a terabyte that is only reserved takes no room in the core" {
+    [ "$(getconf LONG_BIT)" = 64 ] || skip "needs 64 bits"
+    program=$(build_target crowd.c)
+    RESERVE=1 start_target "$program" 2
+    for gdb in gdb ${NEWEST_GDB:+"$NEWEST_GDB"}; do
+        "$WALLPROF" -p "$TARGET" -g "$gdb" -n 1 -o out.data --gcore=dump
+        assert_between "$(stat -c %s dump)" 100000 100000000
+        run -0 gdb -nx -batch -ex 'thread apply all bt' -ex 'print turns > 0' "$program" dump
+        assert_equal "$(grep -c ' doze (' <<<"$output")" 2
+        assert_has "$output" "= 1"
+        assert_lacks "$output" truncated
+    done
+}

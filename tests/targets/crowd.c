@@ -1,5 +1,6 @@
 /* crowd N: one thread that spins, and N that sleep. On SIGUSR1 it exits; on SIGUSR2 it crashes. */
 #include <signal.h>
+#include <sys/mman.h>
 
 #include "target.h"
 
@@ -29,6 +30,11 @@ int main(int argc, char **argv)
     sigaddset(&ends, SIGINT);
     sigaddset(&ends, SIGTERM);
     sigprocmask(SIG_BLOCK, &ends, NULL);
+
+    /* Also as in MariaDB: address space that is reserved, and never used. */
+    if (getenv("RESERVE") &&
+        mmap(NULL, (size_t)1 << 40, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+        abort();
 
     start_thread_named("spinner", spin, NULL);
     for (long i = argc > 1 ? strtol(argv[1], NULL, 10) : 1; i > 0; i--)

@@ -1,15 +1,10 @@
 #include "engine/gdb/gdb.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/child.h"
 #include "engine/gdb/backtrace.h"
-
-/* How long a core may go without growing. */
-#define CORE_STALL_LIMIT (30 * SECOND)
+#include "engine/gdb/gcore.h"
 
 struct gdb_engine {
     struct engine engine;
@@ -122,51 +117,9 @@ static void detach(struct engine *engine)
     session_detach(&own(engine)->session, &ignored);
 }
 
-static enum engine_status write_core(struct session *session, int fd, int wake_fd,
-                                     struct error *error)
-{
-    /* By descriptor, so that the file keeps its mode, and its name needs no quoting. */
-    mi_token token =
-        mi_send(session->gdb, "-interpreter-exec console \"gcore /proc/%d/fd/%d\"", getpid(), fd);
-    off_t size = 0;
-    enum mi_status status = MI_TIMEOUT;
-    for (int64_t grown = clock_now();
-         status == MI_TIMEOUT && clock_now() - grown < CORE_STALL_LIMIT;) {
-        if (clock_wait(0, wake_fd)) {
-            error_set(error, "interrupted");
-            session_abandon(session);
-            return ENGINE_FAILED;
-        }
-        status = mi_wait(session->gdb, token, clock_now() + 50 * MILLISECOND, NULL);
-        struct stat file;
-        if (fstat(fd, &file) == 0 && file.st_size + file.st_blocks != size) {
-            size = file.st_size + file.st_blocks;
-            grown = clock_now();
-        }
-    }
-    if (status != MI_OK && status != MI_ERROR)
-        return session_fail(session, status, error);
-    bool whole = status == MI_OK && !session->events.core_is_damaged;
-    if (!whole)
-        error_set(error, "gdb could not write it: %s",
-                  status == MI_ERROR ? mi_message(session->gdb) : "the disk may be full");
-    struct error ignored;
-    session_detach(session, &ignored);
-    return whole ? ENGINE_OK : ENGINE_FAILED;
-}
-
 static bool dump_core(struct engine *engine, const char *path, int wake_fd, struct error *error)
 {
-    struct session *session = &own(engine)->session;
-    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    if (fd < 0)
-        return error_errno(error, "cannot open %s", path);
-    enum engine_status status = session_pause(session, session->pid, error);
-    if (status == ENGINE_OK)
-        status = write_core(session, fd, wake_fd, error);
-    close(fd);
-    return status == ENGINE_TARGET_ENDED ? error_set(error, "the target has ended")
-                                         : status == ENGINE_OK;
+    return gcore_write(&own(engine)->session, path, wake_fd, error);
 }
 
 const struct engine_ops gdb_engine = {

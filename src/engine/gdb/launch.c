@@ -1,6 +1,7 @@
 #include "engine/gdb/launch.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 
@@ -11,6 +12,7 @@ static const struct setting {
     {"set confirm off", true},
     {"set mi-async on", true},
     {"set language c", true},
+    {"maint set internal-error corefile no", false},
     {"set auto-load off", false},
     {"set debuginfod enabled off", false},
 
@@ -62,6 +64,9 @@ struct mi_connection *launch_gdb(const char *program, mi_listener *listener, voi
         error_errno(error, "cannot run %s", program);
         return NULL;
     }
+    /* A crashing gdb should not drop a core of its own in the user's folder. */
+    prlimit(mi_pid(gdb), RLIMIT_CORE, &(struct rlimit){0}, NULL);
+
     int64_t deadline = clock_now() + 15 * SECOND;
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         enum mi_status status = mi_console(gdb, deadline, NULL, "%s", settings[i].command);

@@ -2,8 +2,12 @@
 libwallprof_a_SOURCES += \
 	src/engine/gdb/backtrace.c \
 	src/engine/gdb/backtrace.h \
+	src/engine/gdb/core_trim.c \
+	src/engine/gdb/core_trim.h \
 	src/engine/gdb/events.c \
 	src/engine/gdb/events.h \
+	src/engine/gdb/gcore.c \
+	src/engine/gdb/gcore.h \
 	src/engine/gdb/gdb.c \
 	src/engine/gdb/gdb.h \
 	src/engine/gdb/guardian.c \

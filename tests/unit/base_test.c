@@ -1,0 +1,155 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/outfile.h"
+#include "base/random.h"
+#include "base/text.h"
+
+static char *printable(const char *text)
+{
+    struct buffer out = {0};
+    text_append_printable(&out, text, strlen(text));
+    return buffer_take(&out);
+}
+
+static void control_and_invalid_bytes_are_escaped(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"plain \\ \xc3\xa9 \xe6\x97\xa5", "plain \\ \xc3\xa9 \xe6\x97\xa5"},
+        {"\033[2J\n\x7f", "\\x1b[2J\\x0a\\x7f"},
+        {"\xc2\x9b", "\\xc2\\x9b"},
+        {"\xc0\x80 \xed\xa0\x80 \xe6\x97", "\\xc0\\x80 \\xed\\xa0\\x80 \\xe6\\x97"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *text = printable(cases[i][0]);
+        assert_string_equal(text, cases[i][1]);
+        free(text);
+    }
+}
+
+static void escaping_twice_changes_nothing_more(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int round = 0; round < 2000; round++) {
+        char bytes[12] = "";
+        for (size_t i = 0; i + 1 < sizeof bytes; i++)
+            bytes[i] = (char)(1 + random_below(&seed, 255));
+        char *once = printable(bytes);
+        char *twice = printable(once);
+        assert_string_equal(once, twice);
+        free(once);
+        free(twice);
+    }
+}
+
+static void a_map_keeps_every_key_as_it_grows(void **state)
+{
+    (void)state;
+    struct int_map map = {0};
+    for (uint64_t key = 0; key < 10000; key++)
+        *int_map_slot(&map, key << 40) += key;
+    for (uint64_t key = 0; key < 10000; key++)
+        assert_int_equal(*int_map_find(&map, key << 40), key);
+    assert_null(int_map_find(&map, 1));
+    int_map_free(&map);
+}
+
+static void expect_contents(const char *path, const char *expected)
+{
+    struct buffer contents = {0};
+    assert_true(buffer_read_file(&contents, path));
+    assert_string_equal(buffer_text(&contents), expected);
+    buffer_free(&contents);
+}
+
+static void write_file(const char *path, const char *text, bool commit)
+{
+    struct outfile file;
+    struct error error;
+    assert_true(outfile_open(&file, path, 0666, &error));
+    fputs(text, file.stream);
+    fflush(file.stream);
+    if (commit)
+        assert_true(outfile_commit(&file, &error));
+    else
+        outfile_discard(&file);
+}
+
+static void a_file_is_replaced_whole_and_keeps_its_links_and_privacy(void **state)
+{
+    (void)state;
+    char folder[] = "/tmp/wallprof-test.XXXXXX";
+    assert_non_null(mkdtemp(folder));
+    assert_int_equal(chdir(folder), 0);
+    write_file("file", "old", true);
+    assert_int_equal(chmod("file", 0600), 0);
+    assert_int_equal(symlink("file", "link"), 0);
+
+    write_file("link", "abandoned", false);
+    expect_contents("file", "old");
+    write_file("link", "new", true);
+    expect_contents("file", "new");
+    struct stat status;
+    assert_int_equal(stat("file", &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0600);
+
+    /* The folder is empty then only if no temporary file was left. */
+    assert_int_equal(unlink("link") | unlink("file") | chdir("/") | rmdir(folder), 0);
+}
+
+static void a_full_device_is_an_error(void **state)
+{
+    (void)state;
+    struct outfile file;
+    struct error error;
+    assert_true(outfile_open(&file, "/dev/full", 0666, &error));
+    fputs("text", file.stream);
+    assert_false(outfile_commit(&file, &error));
+    assert_string_equal(error.cause, "cannot write /dev/full: No space left on device");
+}
+
+static pid_t start_shell(const char *script)
+{
+    struct error error;
+    const char *argv[] = {"sh", "-c", script, NULL};
+    pid_t child = child_start(&(struct child_setup){argv, -1, -1, -1, true}, &error);
+    assert_true(child > 0);
+    return child;
+}
+
+static void a_child_gives_its_status_or_misses_its_deadline(void **state)
+{
+    (void)state;
+    int status = 0;
+    assert_true(child_wait(start_shell("exit 3"), clock_now() + 60 * SECOND, -1, &status));
+    assert_int_equal(status, 3);
+    pid_t slow = start_shell("exec sleep 600");
+    assert_false(child_wait(slow, clock_now() + MILLISECOND, -1, &status));
+    assert_int_equal(child_stop(slow, SIGTERM, 60 * SECOND), 128 + SIGTERM);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(control_and_invalid_bytes_are_escaped),
+        cmocka_unit_test(escaping_twice_changes_nothing_more),
+        cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
+        cmocka_unit_test(a_file_is_replaced_whole_and_keeps_its_links_and_privacy),
+        cmocka_unit_test(a_full_device_is_an_error),
+        cmocka_unit_test(a_child_gives_its_status_or_misses_its_deadline),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

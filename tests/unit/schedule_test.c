@@ -1,0 +1,89 @@
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/clock.h"
+#include "engine/schedule.h"
+
+enum {
+    ROUNDS = 5000,
+    PHASES = 10
+};
+
+struct outcome {
+    int64_t elapsed;
+    double highest_share;    /* of paused time, at the end of any round but the first few */
+    unsigned phases[PHASES]; /* of a 10 ms clock, at which rounds began */
+};
+
+/* On a make-believe clock, with a first pause that is 50 times as long as the others. */
+static struct outcome simulate(int64_t interval, double max_share, int64_t pause, int64_t lateness)
+{
+    struct outcome outcome = {0};
+    struct schedule schedule;
+    schedule_init(&schedule, interval, max_share, 0, 1);
+    for (int round = 0; round < ROUNDS; round++) {
+        int64_t start =
+            (schedule.due > outcome.elapsed ? schedule.due : outcome.elapsed) + lateness;
+        int64_t held = round ? pause : 50 * pause;
+        outcome.phases[start / MILLISECOND % PHASES]++;
+        outcome.elapsed = start + held;
+        schedule_advance(&schedule, outcome.elapsed, held);
+        double share = (double)schedule.paused / (double)outcome.elapsed;
+        if (round > 1 && share > outcome.highest_share)
+            outcome.highest_share = share;
+    }
+    return outcome;
+}
+
+static void every_phase_of_a_clock_in_lockstep_is_met_alike(void **state)
+{
+    (void)state;
+    struct outcome outcome = simulate(10 * MILLISECOND, 0, 0, 0);
+    for (int i = 0; i < PHASES; i++)
+        assert_in_range(outcome.phases[i], 420, 580);
+}
+
+static void lateness_does_not_lower_the_rate(void **state)
+{
+    (void)state;
+    struct outcome outcome = simulate(MILLISECOND, 0, 0, 300 * MICROSECOND);
+    assert_in_range(outcome.elapsed / MILLISECOND, 4900, 5100);
+}
+
+static void the_interval_is_time_that_the_target_runs(void **state)
+{
+    (void)state;
+    struct outcome outcome = simulate(10 * MILLISECOND, 0, 30 * MILLISECOND, 0);
+    assert_in_range(outcome.elapsed / SECOND, 198, 204);
+}
+
+static void the_interval_stretches_to_the_limit_and_little_further(void **state)
+{
+    (void)state;
+    struct outcome outcome = simulate(10 * MILLISECOND, 0.2, 30 * MILLISECOND, 0);
+    assert_true(outcome.highest_share <= 0.2001);
+    assert_in_range(outcome.elapsed / SECOND, 750, 860);
+}
+
+static void short_pauses_stretch_nothing(void **state)
+{
+    (void)state;
+    struct outcome outcome = simulate(10 * MILLISECOND, 0.2, MILLISECOND, 0);
+    assert_in_range(outcome.elapsed / SECOND, 54, 56);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_phase_of_a_clock_in_lockstep_is_met_alike),
+        cmocka_unit_test(lateness_does_not_lower_the_rate),
+        cmocka_unit_test(the_interval_is_time_that_the_target_runs),
+        cmocka_unit_test(the_interval_stretches_to_the_limit_and_little_further),
+        cmocka_unit_test(short_pauses_stretch_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
