@@ -16,6 +16,7 @@ LIBS = @LIBS@ $(DEPS_LIBS) $(CURSES_LIBS) -lm $(if $(building_test),$(CMOCKA_LIB
 noinst_LIBRARIES = libmi.a libwallprof.a
 libmi_a_SOURCES =
 libwallprof_a_SOURCES =
+nodist_libwallprof_a_SOURCES =
 bin_PROGRAMS =
 dist_man_MANS =
 BUILT_SOURCES =

@@ -1,6 +1,7 @@
 #include "engine/collector.h"
 
 #include "base/clock.h"
+#include "symbols/elf_file.h"
 
 void collector_init(struct collector *collector, pid_t pid, struct space *space,
                     const struct thread_filter *filter, size_t max_depth)
@@ -21,6 +22,8 @@ void collector_free(struct collector *collector)
     space_close(collector->space);
     int_map_free(&collector->threads);
     int_map_free(&collector->modules);
+    int_map_free(&collector->lock_stacks);
+    lock_finder_free(&collector->locks);
 }
 
 void collector_begin_round(struct collector *collector, int64_t now)
@@ -95,6 +98,61 @@ stack_id collector_stack(struct collector *collector, const uint64_t *addresses,
     while (count > 0)
         stack = profile_stack(profile, stack, frame_at(collector, addresses[--count]));
     return stack;
+}
+
+/* A global lies in a segment of its image, though that of .bss has no file behind it. */
+static const struct region *owner_of_data(const struct space *space, uint64_t address)
+{
+    size_t count = 0;
+    const struct region *regions = space_regions(space, &count);
+    for (const struct region *region = regions; region < regions + count; region++) {
+        GElf_Phdr segment;
+        for (int i = 0; region->image && gelf_getphdr(region->image->elf, i, &segment); i++)
+            if (segment.p_type == PT_LOAD &&
+                address - region->bias - segment.p_vaddr < segment.p_memsz)
+                return region;
+    }
+    return NULL;
+}
+
+static stack_id lock_at(struct collector *collector, uint64_t address)
+{
+    uint64_t key = hash_mix(hash_mix(0, address), space_generation(collector->space));
+    uint64_t *known = int_map_slot(&collector->lock_stacks, key);
+    if (!*known) {
+        struct frame frame = {.address = address, .flags = FRAME_DATA};
+        const struct region *region = owner_of_data(collector->space, address);
+        if (region) {
+            frame.module = module_of(collector, region);
+            frame.address -= region->bias;
+        }
+        *known = profile_stack(collector->profile, 0, profile_frame(collector->profile, &frame));
+    }
+    return (stack_id)*known;
+}
+
+void collector_lock_wait(struct collector *collector, const struct thread_syscall *call,
+                         const struct lock_copy *copy, struct activity *activity)
+{
+    if (!LOCK_LAYOUTS_KNOWN)
+        return;
+    collector->profile->traits |= HAS_LOCKS;
+    uint64_t address =
+        lock_find(&collector->locks, collector->space, collector->profile, call, copy, activity);
+    if (address)
+        activity->wait.lock = lock_at(collector, address);
+}
+
+void collector_sleeper_wait(struct collector *collector, pid_t tid,
+                            const struct thread_syscall *call, struct activity *activity)
+{
+    struct lock_copy copy;
+    struct thread_syscall after;
+    /* If it has woken meanwhile, the copy may show a later holder: itself, even. */
+    if (lock_take_copy(tid, call, &copy))
+        copy.taken = thread_read_syscall(collector->profile->meta.pid, tid, &after) &&
+                     after.pc == call->pc && after.arguments[0] == call->arguments[0];
+    collector_lock_wait(collector, call, &copy, activity);
 }
 
 void collector_sample(struct collector *collector, size_t thread, const struct activity *activity)

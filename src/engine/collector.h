@@ -2,6 +2,7 @@
 #ifndef WALLPROF_ENGINE_COLLECTOR_H
 #define WALLPROF_ENGINE_COLLECTOR_H
 
+#include "engine/lock_finder.h"
 #include "profile/profile.h"
 #include "profile/thread_filter.h"
 #include "symbols/space.h"
@@ -19,8 +20,10 @@ struct collector {
     int64_t round_start, round_end;
     int64_t paused; /* nanoseconds, in all */
 
-    struct int_map threads; /* from a thread id to its index in the profile, plus 1 */
-    struct int_map modules; /* from an image to its module id */
+    struct int_map threads;     /* from a thread id to its index in the profile, plus 1 */
+    struct int_map modules;     /* from an image to its module id */
+    struct int_map lock_stacks; /* from a hash of an address and the space's generation */
+    struct lock_finder locks;
 };
 
 /* Takes over `space`. */
@@ -43,6 +46,14 @@ bool collector_wants(const struct collector *collector, const char *name);
  * `max_depth`, is marked as cut. */
 stack_id collector_stack(struct collector *collector, const uint64_t *addresses, size_t count,
                          bool whole);
+
+/* Fills in `activity->wait` for a thread in `call`, given its stack and a copy of what it waits on.
+ * It touches no thread. */
+void collector_lock_wait(struct collector *collector, const struct thread_syscall *call,
+                         const struct lock_copy *copy, struct activity *activity);
+/* The same for a thread that is asleep in a running process: takes the copy too. */
+void collector_sleeper_wait(struct collector *collector, pid_t tid,
+                            const struct thread_syscall *call, struct activity *activity);
 
 /* Adds this round's sample of a thread. */
 void collector_sample(struct collector *collector, size_t thread, const struct activity *activity);

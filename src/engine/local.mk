@@ -4,6 +4,10 @@ libwallprof_a_SOURCES += \
 	src/engine/collector.h \
 	src/engine/engine.c \
 	src/engine/engine.h \
+	src/engine/lock_finder.c \
+	src/engine/lock_finder.h \
+	src/engine/lock_layout.c \
+	src/engine/lock_layout.h \
 	src/engine/metadata.c \
 	src/engine/metadata.h \
 	src/engine/recorder.c \

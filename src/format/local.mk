@@ -53,7 +53,7 @@ libwallprof_a_SOURCES += \
 svg_assets = $(srcdir)/src/format/svg/flamegraph.css $(srcdir)/src/format/svg/flamegraph.js
 EXTRA_DIST += $(svg_assets)
 CLEANFILES += src/format/svg/assets.c
-nodist_libwallprof_a_SOURCES = src/format/svg/assets.c
+nodist_libwallprof_a_SOURCES += src/format/svg/assets.c
 
 src/format/svg/assets.c: $(svg_assets)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \

@@ -71,6 +71,7 @@ struct activity copy_activity(struct profile_copy *copy, const struct activity *
     moved.stack = copy_stack(copy, activity->stack);
     moved.kernel = copy_stack(copy, activity->kernel);
     moved.waker = copy_stack(copy, activity->waker);
+    moved.wait.lock = copy_stack(copy, activity->wait.lock);
     moved.syscall = copy_string(copy, activity->syscall);
     return moved;
 }

@@ -4,6 +4,10 @@ libwallprof_a_SOURCES += \
 	src/profile/calltree.h \
 	src/profile/copy.c \
 	src/profile/copy.h \
+	src/profile/cycles.c \
+	src/profile/cycles.h \
+	src/profile/locks.c \
+	src/profile/locks.h \
 	src/profile/profile.c \
 	src/profile/profile.h \
 	src/profile/string_table.c \

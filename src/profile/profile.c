@@ -120,7 +120,8 @@ size_t profile_add_thread(struct profile *profile, const char *name, int32_t pid
 static bool same_activity(const struct activity *a, const struct activity *b)
 {
     return a->stack == b->stack && a->state == b->state && a->kernel == b->kernel &&
-           a->waker == b->waker && a->syscall == b->syscall;
+           a->waker == b->waker && a->syscall == b->syscall && a->wait.lock == b->wait.lock &&
+           a->wait.holder == b->wait.holder && a->wait.flags == b->wait.flags;
 }
 
 static void add_timed_run(struct thread *thread, struct run run)
@@ -143,7 +144,7 @@ static void add_untimed_run(struct profile *profile, size_t thread_index, struct
     const struct activity *activity = &run.activity;
     uint64_t hash = hash_mix(hash_mix(0, thread_index), pair(activity->stack, activity->state));
     hash = hash_mix(hash, pair(activity->kernel, activity->waker));
-    hash = hash_mix(hash, activity->syscall);
+    hash = hash_mix(hash, pair(activity->syscall, activity->wait.lock));
 
     struct id_search search = id_index_search(&profile->run_index, hash);
     for (uint32_t id; (id = id_index_next(&profile->run_index, &search));) {

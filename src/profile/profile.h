@@ -34,6 +34,7 @@ enum frame_flag {
     FRAME_INLINED = 1 << 0, /* inlined into its parent, and at the same address */
     FRAME_KERNEL = 1 << 1,
     FRAME_UNNAMED = 1 << 2, /* no symbol was found: the name is made from the address */
+    FRAME_DATA = 1 << 3,    /* no code, but a variable: a lock */
 };
 
 struct frame {
@@ -63,6 +64,21 @@ enum thread_state {
     STATE_COUNT,
 };
 
+/* What is certain of a wait. With no kind, it is on a condition variable or some other futex. */
+enum wait_flag {
+    WAIT_MUTEX = 1 << 0,
+    WAIT_RWLOCK = 1 << 1,
+    WAIT_TIMED = 1 << 2,
+    WAIT_HOLDER_EXITED = 1 << 3,
+};
+
+/* A wait on a futex. What the holder did meanwhile is in that thread's own runs. */
+struct lock_wait {
+    stack_id lock;  /* a stack of one FRAME_DATA frame */
+    int32_t holder; /* a thread id as `struct thread` has them; once exited, as the target had it */
+    uint32_t flags;
+};
+
 /* What a thread was doing. Whatever is not known is 0. */
 struct activity {
     stack_id stack;
@@ -70,6 +86,7 @@ struct activity {
     stack_id waker;  /* who ended this wait: the waking thread's name, then its frames */
     string_id syscall;
     enum thread_state state;
+    struct lock_wait wait;
 };
 
 /* A stretch in which a thread's activity did not change. */
@@ -105,6 +122,7 @@ enum profile_trait {
     HAS_KERNEL = 1 << 3,
     HAS_WAKERS = 1 << 4,
     ON_CPU_ONLY = 1 << 5, /* a CPU profile: waiting is missing, so it is not wall time */
+    HAS_LOCKS = 1 << 6,
 };
 
 /* The stops that a recording caused. */

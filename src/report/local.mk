@@ -3,6 +3,7 @@ libwallprof_a_SOURCES += \
 	src/report/call_graph.c \
 	src/report/changes.c src/report/changes.h \
 	src/report/info.c \
+	src/report/locks.c src/report/locks.h \
 	src/report/printer.c src/report/printer.h \
 	src/report/ranking.c src/report/ranking.h \
 	src/report/report.h \

@@ -31,7 +31,8 @@ static void try_reuse(struct backtracer *tracer, struct member *member,
 {
     const struct stack_print *print = &member->print;
     if (!thread_read_syscall(session->pid, member->tid, &member->call))
-        member->call.pc = 0;
+        member->call = (struct thread_syscall){.number = SYSCALL_NONE};
+    lock_take_copy(member->tid, &member->call, &member->lock);
     member->sampled = print->length && print->pc == member->call.pc &&
                       print->sp == member->call.sp &&
                       print->generation == space_generation(session->collector->space) &&

@@ -71,8 +71,10 @@ void roster_submit(const struct roster *roster, struct collector *collector)
         size_t thread = collector_thread(collector, member->tid, member->stat.name);
         struct activity activity = {.stack = member->stack,
                                     .state = state_of_letter(member->stat.state)};
-        if (member->wanted)
-            collector_sample(collector, thread, &activity);
+        if (!member->wanted)
+            continue;
+        collector_lock_wait(collector, &member->call, &member->lock, &activity);
+        collector_sample(collector, thread, &activity);
     }
 }
 

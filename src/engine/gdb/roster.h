@@ -19,6 +19,7 @@ struct member {
     bool wanted;                /* by -m and -x */
     bool sampled;               /* `stack` is of this round */
     struct thread_syscall call; /* while it was held; `pc` is 0 if unknown */
+    struct lock_copy lock;
     stack_id stack;
     struct stack_print print;
 };

@@ -15,7 +15,7 @@ libwallprof_a_SOURCES += \
 	src/engine/native/syscalls.h \
 	src/engine/native/task_files.c \
 	src/engine/native/task_files.h
-nodist_libwallprof_a_SOURCES = syscall_names.c
+nodist_libwallprof_a_SOURCES += syscall_names.c
 CLEANFILES += syscall_names.c
 endif
 

@@ -9,6 +9,7 @@ const struct field trait_fields[] = {
     {"kernel", offsetof(struct profile, traits), FIELD_FLAG, HAS_KERNEL},
     {"wakers", offsetof(struct profile, traits), FIELD_FLAG, HAS_WAKERS},
     {"on_cpu_only", offsetof(struct profile, traits), FIELD_FLAG, ON_CPU_ONLY},
+    {"locks", offsetof(struct profile, traits), FIELD_FLAG, HAS_LOCKS},
     {0},
 };
 
@@ -48,6 +49,7 @@ const struct field frame_fields[] = {
     {"inlined", offsetof(struct frame, flags), FIELD_FLAG, FRAME_INLINED},
     {"kernel", offsetof(struct frame, flags), FIELD_FLAG, FRAME_KERNEL},
     {"unnamed", offsetof(struct frame, flags), FIELD_FLAG, FRAME_UNNAMED},
+    {"data", offsetof(struct frame, flags), FIELD_FLAG, FRAME_DATA},
     {0},
 };
 
@@ -57,6 +59,12 @@ const struct field activity_fields[] = {
     {"syscall", offsetof(struct activity, syscall), FIELD_TEXT, 0},
     {"kernel", offsetof(struct activity, kernel), FIELD_STACK, 0},
     {"waker", offsetof(struct activity, waker), FIELD_STACK, 0},
+    {"lock", offsetof(struct activity, wait.lock), FIELD_STACK, 0},
+    {"mutex", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_MUTEX},
+    {"rwlock", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_RWLOCK},
+    {"timed", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_TIMED},
+    {"holder", offsetof(struct activity, wait.holder), FIELD_INT32, 0},
+    {"holder_exited", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_HOLDER_EXITED},
     {0},
 };
 

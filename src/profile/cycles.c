@@ -1,0 +1,115 @@
+#include "profile/cycles.h"
+
+#include <stdlib.h>
+
+/* The threads of a running process are not all read at one instant, so one round proves little. */
+enum {
+    FEWEST_SAMPLES = 3
+};
+
+static int64_t end_of(const struct run *run)
+{
+    return run->start + run->duration;
+}
+
+const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
+                               const struct run *wait)
+{
+    const struct lock_wait *lock = &wait->activity.wait;
+    if (!lock->holder || (lock->flags & WAIT_HOLDER_EXITED))
+        return NULL;
+    /* An id can come twice: in a long recording, or in merged ones. Take the nearest that fits. */
+    const struct thread *best = NULL;
+    for (const struct thread *thread = profile->threads;
+         thread < profile->threads + profile->thread_count; thread++) {
+        if (thread->tid != lock->holder || thread->pid != waiter->pid)
+            continue;
+        bool fits =
+            !thread->run_count || (thread->runs[0].start < end_of(wait) &&
+                                   end_of(&thread->runs[thread->run_count - 1]) > wait->start);
+        if (fits && (!best || llabs((long long)thread->number - waiter->number) <
+                                  llabs((long long)best->number - waiter->number)))
+            best = thread;
+    }
+    return best;
+}
+
+const char *lock_name_of(const struct profile *profile, const struct run *wait)
+{
+    return profile_text(profile,
+                        profile->frames[profile->stacks[wait->activity.wait.lock].frame].name);
+}
+
+static const struct run *last_run(const struct thread *thread)
+{
+    return &thread->runs[thread->run_count - 1];
+}
+
+/* The start of the wait in which the thread ends, or -1 if that is short or may time out. A signal
+ * or a stop can split one wait into several runs. */
+static int64_t stuck_since(const struct thread *thread)
+{
+    if (!thread->run_count)
+        return -1;
+    const struct lock_wait *final = &last_run(thread)->activity.wait;
+    double samples = 0;
+    int64_t since = 0;
+    for (size_t i = thread->run_count; i-- > 0;) {
+        const struct lock_wait *wait = &thread->runs[i].activity.wait;
+        if (wait->lock != final->lock || wait->holder != final->holder)
+            break;
+        samples += thread->runs[i].weight;
+        since = thread->runs[i].start;
+    }
+    return final->holder && !(final->flags & WAIT_TIMED) && samples >= FEWEST_SAMPLES ? since : -1;
+}
+
+static const struct thread *blocker_of(const struct profile *profile, const struct thread *thread)
+{
+    if (stuck_since(thread) < 0)
+        return NULL;
+    const struct thread *holder = holder_of(profile, thread, last_run(thread));
+    return holder && holder->run_count && end_of(last_run(holder)) == end_of(last_run(thread))
+               ? holder
+               : NULL;
+}
+
+static struct cycle trace_cycle(const struct profile *profile, const struct thread *first)
+{
+    struct cycle cycle = {0};
+    size_t capacity = 0;
+    const struct thread *thread = first;
+    do {
+        struct cycle_link link = {thread, last_run(thread),
+                                  lock_name_of(profile, last_run(thread))};
+        ARRAY_PUSH(cycle.links, cycle.count, capacity, link);
+        int64_t since = stuck_since(thread);
+        cycle.since = since > cycle.since ? since : cycle.since;
+        thread = blocker_of(profile, thread);
+    } while (thread && thread != first);
+    return cycle;
+}
+
+struct cycle_list cycles_find(const struct profile *profile)
+{
+    struct cycle_list list = {0};
+    /* Each thread has one blocker at most, so a walk that meets its own mark has closed a cycle. */
+    size_t *marks = must_calloc(profile->thread_count, sizeof *marks);
+    for (size_t start = 0; start < profile->thread_count; start++) {
+        const struct thread *thread = &profile->threads[start];
+        for (; thread && !marks[thread - profile->threads]; thread = blocker_of(profile, thread))
+            marks[thread - profile->threads] = start + 1;
+        if (thread && marks[thread - profile->threads] == start + 1)
+            ARRAY_PUSH(list.cycles, list.count, list.capacity, trace_cycle(profile, thread));
+    }
+    free(marks);
+    return list;
+}
+
+void cycles_free(struct cycle_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->cycles[i].links);
+    free(list->cycles);
+    *list = (struct cycle_list){0};
+}

@@ -1,0 +1,37 @@
+/* Finds threads that wait for each other for good. */
+#ifndef WALLPROF_PROFILE_CYCLES_H
+#define WALLPROF_PROFILE_CYCLES_H
+
+#include "profile/profile.h"
+
+/* A thread that waits for the next one in its cycle. */
+struct cycle_link {
+    const struct thread *thread;
+    const struct run *run; /* its last */
+    const char *lock;
+};
+
+/* Threads that waited for each other, with no timeout, for several samples and until the end. */
+struct cycle {
+    struct cycle_link *links;
+    size_t count;
+    int64_t since; /* the time from which it was seen, in microseconds */
+};
+
+/* Points into its profile. */
+struct cycle_list {
+    struct cycle *cycles;
+    size_t count, capacity;
+};
+
+struct cycle_list cycles_find(const struct profile *profile);
+void cycles_free(struct cycle_list *list);
+
+/* The thread that held the lock during a wait of `waiter`, or NULL if the profile has none such. */
+const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
+                               const struct run *wait);
+
+/* The name of what a run waits on. */
+const char *lock_name_of(const struct profile *profile, const struct run *wait);
+
+#endif

@@ -1,0 +1,20 @@
+/* --locks */
+#ifndef WALLPROF_REPORT_LOCKS_H
+#define WALLPROF_REPORT_LOCKS_H
+
+#include "profile/locks.h"
+#include "report/report.h"
+
+/* The deadlocks, then each lock with its waiters' and holders' stacks, then the other waits. */
+void report_locks(FILE *out, const struct lock_table *table, const struct report_options *options);
+
+/* The findings in a few lines, for a summary. */
+void report_locks_briefly(FILE *out, const struct lock_table *table);
+
+/* One line that starts with the word DEADLOCK, and says who waits for whom. The caller frees it. */
+char *cycle_text(const struct profile *profile, const struct cycle *cycle);
+
+/* "worker (4312)", or what is known of a holder that is no thread of the profile. Likewise. */
+char *party_text(const struct profile *profile, const struct lock_party *party);
+
+#endif
