@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -75,10 +74,7 @@ bool modules_update(struct modules *modules, struct mi_connection *gdb, const st
     size_t count = 0;
     const struct region *regions = space_regions(space, &count);
     for (const struct region *region = regions; region < regions + count; region++) {
-        /* gdb reads the vDSO by itself. */
-        bool wanted =
-            region->image && region->image->elf && strcmp(region->image->path, "[vdso]") != 0;
-        if (wanted && !is_loaded(modules, region) && !load(modules, gdb, region, error))
+        if (region->image && !is_loaded(modules, region) && !load(modules, gdb, region, error))
             return false;
     }
     modules->known = true;

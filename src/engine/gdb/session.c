@@ -307,7 +307,7 @@ enum engine_status session_detach(struct session *session, struct error *error)
 
 enum engine_status session_resume(struct session *session, struct error *error)
 {
-    /* gdb would run a stopped process, and it finds the vDSO of a new program only at an attach. */
+    /* gdb would run a stopped process, and an exec renumbers the threads behind our back. */
     enum stop_cause cause = cause_of_stop(session);
     if (cause == STOP_JOB_CONTROL || cause == STOP_SUBSTITUTED || session->was_stopped ||
         session->events.called_exec)
