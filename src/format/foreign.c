@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#define SVG_PICTURE "an SVG picture, which wallprof writes but does not read"
 #define USE_THE_ORIGINAL "give the profile that it was made from"
 
 static const struct foreign {
@@ -12,7 +13,8 @@ static const struct foreign {
 } kinds[] = {
     {"\177ELF", NULL, "an ELF file (a program, library or core dump), not a profile",
      "to profile a program, use -p PID or -- COMMAND"},
-    {"<", "<svg", "an SVG picture, which wallprof writes but does not read", USE_THE_ORIGINAL},
+    {"<?xml", "<svg", SVG_PICTURE, USE_THE_ORIGINAL},
+    {"<svg", "www.w3.org/2000/svg", SVG_PICTURE, USE_THE_ORIGINAL},
     {"{", "speedscope.app", "a speedscope file, which wallprof writes but does not read",
      USE_THE_ORIGINAL},
     {"{\"", NULL, "JSON, but not a wallprof profile", ""},

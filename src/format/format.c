@@ -115,14 +115,22 @@ static struct profile *read_by_content(struct source *source, struct error *erro
     return text_read(source, error);
 }
 
-/* Closes the source, which is NULL if it could not be opened. */
-static struct profile *load(struct source *source, const char *name, struct error *error)
+struct profile *format_load_source(struct source *source, struct error *error)
 {
-    struct profile *profile = source ? read_by_content(source, error) : NULL;
+    struct profile *profile = read_by_content(source, error);
     if (!profile)
-        error_context(error, "%s", source ? source_name(source) : name);
+        error_context(error, "%s", source_name(source));
     source_close(source);
     return profile;
+}
+
+/* `source` is NULL if it could not be opened. */
+static struct profile *load(struct source *source, const char *name, struct error *error)
+{
+    if (source)
+        return format_load_source(source, error);
+    error_context(error, "%s", name);
+    return NULL;
 }
 
 struct profile *format_load(const char *path, struct error *error)

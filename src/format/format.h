@@ -48,6 +48,8 @@ bool format_check_diff(const struct format *format, struct error *error);
 struct profile *format_load(const char *path, struct error *error);
 /* The same from an open descriptor, which stays open. `name` is for messages. */
 struct profile *format_load_fd(int fd, const char *name, struct error *error);
+/* The same from an open source, which it closes. */
+struct profile *format_load_source(struct source *source, struct error *error);
 /* The same from memory. */
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error);
 

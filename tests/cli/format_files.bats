@@ -41,7 +41,7 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
 
 @test "the JSON is JSON to other tools, and may be laid out anew" {
     need_command jq
-    jq --tab . "$V1.json" | "$WALLPROF" -i - -o again.json
+    { printf '\xef\xbb\xbf' && jq --tab . "$V1.json"; } | sed 's/$/\r/' | "$WALLPROF" -i - -o again.json
     cmp again.json "$V1.json"
 }
 

@@ -52,6 +52,8 @@ struct profile *gdbpmp_read(struct source *source, struct error *error)
 
     struct objects objects;
     objects_init(&objects);
+    /* Our pickle has a tree for each thread, so it may be far bigger than the profile. */
+    objects.checks_only = is_ours;
     bool ok = pickle_read(source, &objects, error) &&
               source_peek(source, strlen(marker) + GZIP_MAGIC_SIZE, &next, error);
     is_ours = ok && (is_ours || bytes_start_with(next, marker));

@@ -108,6 +108,10 @@ bool objects_set_item(struct objects *objects, struct value *dict, const struct 
 static bool build_function(struct objects *objects, struct value *instance,
                            const struct value *state, struct error *error)
 {
+    if (objects->checks_only) {
+        *instance = (struct value){.kind = VALUE_FUNCTION};
+        return true;
+    }
     if (objects->function_count > LIMIT_NODES)
         return limit_exceeded(error, LIMIT_NODES, "nodes in the call tree");
     *instance = (struct value){.kind = VALUE_FUNCTION, .first = (uint32_t)objects->function_count};
@@ -156,9 +160,9 @@ static bool add_count(struct objects *objects, size_t thread, stack_id stack, in
     return budget_add_run(&objects->budget, objects->profile, thread, &run, error);
 }
 
-/* `path` has room for LIMIT_DEPTH functions. */
+/* `path` has room for LIMIT_DEPTH functions; `frames` remembers each name's frame. */
 static bool add_tree(struct objects *objects, size_t thread, uint32_t root, uint32_t *path,
-                     struct error *error)
+                     frame_id *frames, struct error *error)
 {
     struct profile *profile = objects->profile;
     string_id unknown = profile_intern(profile, FRAME_NAME_UNKNOWN);
@@ -176,13 +180,15 @@ static bool add_tree(struct objects *objects, size_t thread, uint32_t root, uint
             return limit_exceeded(error, LIMIT_DEPTH, "frames in a stack");
         const struct function_node *node = &objects->functions[id];
         struct frame frame = {.name = node->name ? node->name : unknown};
-        stack = profile_stack(profile, stack, profile_frame(profile, &frame));
-        if (!add_count(objects, thread, stack, node->count, error))
+        if (!frames[node->name])
+            frames[node->name] = profile_frame(profile, &frame);
+        stack = profile_stack(profile, stack, frames[node->name]);
+        if (node->count && !add_count(objects, thread, stack, node->count, error))
             return false;
         path[depth++] = id;
         id = node->first_child;
     }
-    return true;
+    return budget_check(&objects->budget, profile, error);
 }
 
 bool objects_fill_profile(struct objects *objects, struct error *error)
@@ -195,6 +201,7 @@ bool objects_fill_profile(struct objects *objects, struct error *error)
     profile->meta.pid = objects->threads[0].pid;
 
     uint32_t *path = must_calloc(LIMIT_DEPTH, sizeof *path);
+    frame_id *frames = must_calloc(profile->strings.count, sizeof *frames);
     bool ok = true;
     for (size_t i = 0; ok && i < objects->thread_count; i++) {
         const struct value *thread = &objects->threads[i];
@@ -202,8 +209,9 @@ bool objects_fill_profile(struct objects *objects, struct error *error)
         profile->threads[i].number = (uint32_t)thread->integer;
         if (thread->tid && thread->tid == profile->meta.pid)
             profile->meta.process = thread->text;
-        ok = add_tree(objects, i, thread->first, path, error);
+        ok = add_tree(objects, i, thread->first, path, frames, error);
     }
+    free(frames);
     free(path);
     return ok;
 }

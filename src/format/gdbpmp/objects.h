@@ -47,6 +47,7 @@ enum attribute {
 struct objects {
     struct profile *profile; /* holds the texts from the start; the owner may take it at the end */
     struct budget budget;
+    bool checks_only; /* keeps no functions, and so has no limit on their number */
     string_id attribute_names[ATTRIBUTE_UNKNOWN];
     struct function_node *functions; /* from index 1 */
     size_t function_count, function_capacity;

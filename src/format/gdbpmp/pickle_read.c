@@ -64,17 +64,35 @@ static inline bool take_unsigned(struct unpickler *in, size_t size, uint64_t *nu
     return bytes != NULL;
 }
 
-static inline bool push(struct unpickler *in, struct value value)
+static bool grow_stack(struct unpickler *in)
 {
-    if (in->depth == MAX_STACK)
+    if (in->depth >= MAX_STACK)
         return limit_exceeded(in->error, LIMIT_DEPTH, "frames in a stack");
-    ARRAY_PUSH(in->stack, in->depth, in->stack_capacity, value);
+    in->stack = array_reserve(in->stack, &in->stack_capacity, in->depth + 1, sizeof *in->stack);
+    return true;
+}
+
+/* Values are built in place: copying one that was just put together stalls the processor. */
+static inline bool push_simple(struct unpickler *in, enum value_kind kind, int64_t integer,
+                               string_id text)
+{
+    if ((in->depth == in->stack_capacity || in->depth == MAX_STACK) && !grow_stack(in))
+        return false;
+    in->stack[in->depth++] = (struct value){.kind = kind, .integer = integer, .text = text};
     return true;
 }
 
 static inline bool push_kind(struct unpickler *in, enum value_kind kind)
 {
-    return push(in, (struct value){.kind = kind});
+    return push_simple(in, kind, 0, 0);
+}
+
+static bool push(struct unpickler *in, struct value value)
+{
+    if (!push_kind(in, value.kind))
+        return false;
+    in->stack[in->depth - 1] = value;
+    return true;
 }
 
 /* The first of the top `count` values, or NULL. */
@@ -100,7 +118,7 @@ static bool pop_mark(struct unpickler *in, size_t *count)
     return true;
 }
 
-static bool push_integer(struct unpickler *in, size_t size, bool is_signed)
+static inline bool push_integer(struct unpickler *in, size_t size, bool is_signed)
 {
     uint64_t bits;
     if (size > sizeof bits)
@@ -109,7 +127,7 @@ static bool push_integer(struct unpickler *in, size_t size, bool is_signed)
         return false;
     if (is_signed && size && size < sizeof bits && bits >> (8 * size - 1))
         bits |= UINT64_MAX << 8 * size;
-    return push(in, (struct value){.kind = VALUE_INTEGER, .integer = (int64_t)bits});
+    return push_simple(in, VALUE_INTEGER, (int64_t)bits, 0);
 }
 
 static bool push_text(struct unpickler *in, size_t length_size)
@@ -126,8 +144,9 @@ static bool push_text(struct unpickler *in, size_t length_size)
         return damaged(in, "a name holds a NUL byte");
     struct profile *profile = in->objects->profile;
     string_id text = strings_intern(&profile->strings, bytes, length);
-    return budget_check(&in->objects->budget, profile, in->error) &&
-           push(in, (struct value){.kind = VALUE_TEXT, .text = text});
+    bool maybe_new = text + 1 == profile->strings.count;
+    return (!maybe_new || budget_check(&in->objects->budget, profile, in->error)) &&
+           push_simple(in, VALUE_TEXT, 0, text);
 }
 
 static int32_t as_pid(const struct value *value)
@@ -225,7 +244,7 @@ static bool fill(struct unpickler *in, enum opcode how, size_t count)
     return ok;
 }
 
-static bool memo_put(struct unpickler *in, uint64_t index)
+static inline bool memo_put(struct unpickler *in, uint64_t index)
 {
     const struct value *value = top(in, 1);
     if (!value)
@@ -255,7 +274,7 @@ static bool memo_get(struct unpickler *in, uint64_t index)
                                     "of calls");
     if (kind == VALUE_TUPLE || kind == VALUE_INTEGER)
         return push(in, in->tuples[payload]);
-    return push(in, (struct value){.kind = kind, .text = kind == VALUE_TEXT ? payload : 0});
+    return push_simple(in, kind, 0, kind == VALUE_TEXT ? payload : 0);
 }
 
 static bool step(struct unpickler *in, enum opcode opcode)

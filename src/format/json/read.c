@@ -8,6 +8,7 @@
 #include "format/json/schema.h"
 #include "format/limits.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* some editors add it */
 #define MAX_INTEGER (INT64_C(1) << 53)
 
 /* From the ids of the file to those of the profile, which differ if the file repeats itself. */
@@ -29,7 +30,7 @@ struct loader {
 
 bool json_sniff(struct bytes head)
 {
-    size_t at = 0;
+    size_t at = bytes_start_with(head, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     while (at < head.length && head.data[at] && strchr(" \t\r\n", head.data[at]))
         at++;
     return at < head.length && head.data[at] == '{' && bytes_contain(head, "\"" SCHEMA_NAME "\"");
@@ -356,6 +357,12 @@ static void read_sections(struct loader *loader)
 
 struct profile *json_read(struct source *source, struct error *error)
 {
+    struct bytes head;
+    if (!source_peek(source, strlen(BYTE_ORDER_MARK), &head, error))
+        return NULL;
+    if (bytes_start_with(head, BYTE_ORDER_MARK))
+        source_skip(source, strlen(BYTE_ORDER_MARK));
+
     struct loader loader = {.profile = profile_new(0)};
     struct id_list *lists[] = {&loader.modules, &loader.frames, &loader.stacks, &loader.depths};
     cursor_open(&loader.cursor, source, error);
