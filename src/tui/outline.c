@@ -115,7 +115,8 @@ static struct outline_thread describe_thread(const struct outline *outline, cons
 {
     if (outline->diff) {
         const struct diff_pool *pool = &outline->diff->pools[index];
-        return (struct outline_thread){pool->name, pool->now, pool->base, pool->scale, 0};
+        return (struct outline_thread){
+            .name = pool->name, .now = pool->now, .base = pool->base, .scale = pool->scale};
     }
     const struct thread *thread = &outline->profile->threads[index];
     return (struct outline_thread){.name = thread->name, .now = thread, .rank = ranks[index]};
@@ -173,16 +174,20 @@ void outline_free(struct outline *outline)
     free(outline);
 }
 
-/* Lists the frames of a thread's stacks, innermost first. */
-static void unfold_thread(struct outline *outline, const struct outline_node *thread)
+/* Lists the frames of a thread's stacks, innermost first, unless that is done. */
+static void unfold_thread(struct outline *outline, node_id id)
 {
+    const struct outline_node *thread = &outline->nodes[id];
     const struct stack *table = outline->profile->stacks;
+    if (outline->threads[id].unfolded)
+        return;
+    outline->threads[id].unfolded = true;
     for (uint32_t i = 0; i < thread->stack_count; i++) {
         struct outline_stack *stack = &outline->stacks[thread->first_stack + i];
         stack->frames = outline->frame_count;
-        for (stack_id id = stack->stack; id; id = table[id].parent)
+        for (stack_id at = stack->stack; at; at = table[at].parent)
             ARRAY_PUSH(outline->frames, outline->frame_count, outline->frame_capacity,
-                       table[id].frame);
+                       table[at].frame);
         stack->depth = (uint32_t)(outline->frame_count - stack->frames);
     }
 }
@@ -253,8 +258,7 @@ node_id outline_children(struct outline *outline, node_id node)
     struct outline_node parent = outline->nodes[node];
     if (parent.leaf || parent.child_count)
         return parent.first_child;
-    if (parent.depth == 1)
-        unfold_thread(outline, &parent);
+    unfold_thread(outline, parent.thread);
     node_id first = (node_id)outline->count;
     make_children(outline, &parent);
     share_out_stacks(outline, &parent, first);
@@ -280,9 +284,8 @@ bool outline_within(const struct outline *outline, node_id node, node_id ancesto
 
 bool outline_holds(struct outline *outline, node_id node, name_test *test, void *context)
 {
-    if (outline->nodes[node].depth <= 1 && !outline_children(outline, node))
-        return false;
     const struct outline_node *at = &outline->nodes[node];
+    unfold_thread(outline, at->thread);
     for (uint32_t i = 0; i < at->stack_count; i++) {
         const struct outline_stack *stack = &outline->stacks[at->first_stack + i];
         for (uint32_t step = at->depth - 1; step < stack->depth; step++)

@@ -11,7 +11,7 @@
 struct outline_stack {
     stack_id stack;
     enum thread_state state;
-    size_t frames;  /* where its frames begin, once its thread is expanded */
+    size_t frames;  /* where its frames begin, once its thread is unfolded */
     uint32_t depth; /* how many they are */
     uint32_t twin;  /* while they are collected: the same stack in another state, plus 1 */
     double weight, base_weight;
@@ -40,6 +40,7 @@ struct outline_thread {
     const struct thread *now, *base; /* `base` is NULL unless two profiles are compared */
     struct diff_scale scale;         /* only with a base */
     double rank;                     /* only without: how active it was */
+    bool unfolded;                   /* its stacks have their frames */
 };
 
 struct outline {
@@ -76,7 +77,7 @@ node_id outline_sibling(const struct outline *outline, node_id node, int directi
 bool outline_within(const struct outline *outline, node_id node, node_id ancestor);
 
 typedef bool name_test(void *context, string_id name);
-/* Whether a frame below a node passes the test. Makes no nodes for those frames' callees. */
+/* Whether a frame below a node other than 0 passes the test. Makes no nodes. */
 bool outline_holds(struct outline *outline, node_id node, name_test *test, void *context);
 
 /* The change in a node's total, as a share of its thread. Needs a diff. */

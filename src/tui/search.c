@@ -32,11 +32,21 @@ void search_forget(struct viewer *viewer)
     viewer->verdicts = NULL;
 }
 
+/* Names are far fewer than nodes, so this settles a search in vain quickly. */
+static bool any_name_matches(struct viewer *viewer)
+{
+    for (string_id name = 1; name < viewer->scene->profile->strings.count; name++)
+        if (search_matches(viewer, name))
+            return true;
+    return false;
+}
+
 bool search_outline(struct viewer *viewer, void *state, int direction)
 {
     (void)state;
     struct outline *outline = viewer_outline(viewer);
-    node_id found = browse_find(outline, direction, search_matches, viewer);
+    node_id found =
+        any_name_matches(viewer) ? browse_find(outline, direction, search_matches, viewer) : 0;
     if (found)
         browse_select(outline, found);
     return found != 0;
