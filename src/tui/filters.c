@@ -184,7 +184,6 @@ size_t filters_describe(const struct scene *scene, struct buffer *out)
     mention(out, options->lines, "lines", NULL);
     mention(out, options->kernel, "kernel", NULL);
     mention(out, options->wakers, "wakers", NULL);
-    mention(out, options->invert, "inverted", NULL);
     mention(out, options->group, "pools", NULL);
     mention(out, options->short_names, "short names", NULL);
     return count;

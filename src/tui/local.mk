@@ -48,4 +48,5 @@ libwallprof_a_SOURCES += \
 	src/tui/viewer.h \
 	src/tui/widgets.c \
 	src/tui/widgets.h
+UNIT_TESTS += tests/unit/tui_outline_test tests/unit/tui_viewer_test
 endif

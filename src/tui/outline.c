@@ -261,7 +261,10 @@ node_id outline_children(struct outline *outline, node_id node)
     unfold_thread(outline, parent.thread);
     node_id first = (node_id)outline->count;
     make_children(outline, &parent);
-    share_out_stacks(outline, &parent, first);
+    if (outline->nodes[first].stack_count == parent.stack_count)
+        outline->nodes[first].first_stack = parent.first_stack;
+    else
+        share_out_stacks(outline, &parent, first);
     for (node_id id = first; id < outline->count; id++)
         outline->child_by_name[outline->nodes[id].name] = 0;
     adopt(outline, node, first);

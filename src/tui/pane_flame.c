@@ -23,6 +23,7 @@ struct flame {
     size_t count, capacity;
     size_t selected;
     struct list scroll;
+    node_id prepared; /* the last thread whose trunk has been made ahead of need */
 };
 
 /* A cursor that would be too narrow to see brings the root down towards it. */
@@ -207,6 +208,8 @@ static void draw_heading(struct pen pen, struct viewer *viewer, const struct fla
                  thread_label(outline->profile, outline->nodes[root->thread].name));
     else
         pen_text(&pen, STYLE_BOLD, "All threads");
+    if (outline->inverted)
+        pen_text(&pen, STYLE_NOTICE, "  inverted");
     if (root->depth > 1)
         pen_text(&pen, STYLE_NOTICE, "  zoomed: u goes back");
     if (!viewer->setup->color)
@@ -233,6 +236,27 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
     }
 }
 
+/* Showing all threads needs the trunk of each, which is most of the work. */
+static bool work_ahead(struct viewer *viewer, void *state)
+{
+    struct flame *flame = state;
+    struct outline *outline = viewer_outline(viewer);
+    if (flame->prepared >= outline->nodes[0].child_count ||
+        flame->prepared >= (node_id)viewer->layout.width)
+        return false;
+    node_id node = ++flame->prepared;
+    for (node_id child;
+         (child = outline_children(outline, node)) && outline->nodes[node].child_count == 1;)
+        node = child;
+    return true;
+}
+
+static void forget(struct viewer *viewer, void *state)
+{
+    (void)viewer;
+    ((struct flame *)state)->prepared = 0;
+}
+
 static void release(void *state)
 {
     free(((struct flame *)state)->boxes);
@@ -246,5 +270,7 @@ const struct pane flame_pane = {
     .find = search_outline,
     .describe = describe_outline,
     .draw = draw,
+    .work_ahead = work_ahead,
+    .forget = forget,
     .release = release,
 };

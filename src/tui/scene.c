@@ -23,6 +23,17 @@ static void free_scene(struct scene *scene)
     free(scene);
 }
 
+/* Waiting for a lock puts a thread ahead of the idle ones, but not of those that work: some
+ * programs park their spare threads on a mutex. */
+static double activity_of(const struct profile *profile, const struct thread *thread)
+{
+    struct thread_summary summary = thread_summarize(profile, thread);
+    if (summary.states[STATE_UNKNOWN] > 0)
+        return summary.active;
+    double awake = summary.weight - summary.states[STATE_SLEEPING];
+    return awake + (summary.active - awake) / 100;
+}
+
 /* A pool ranks no higher than its most active member. Otherwise threads that rest in different
  * places would pass for one that moves, and a large pool would outweigh a thread that is busy. */
 static double *rank_threads(const struct view *view)
@@ -38,12 +49,12 @@ static double *rank_threads(const struct view *view)
         if (!thread_filter_accepts(&view->options.threads, name))
             continue;
         size_t pool = *int_map_slot(&pool_by_number, thread->number) = pools_place(&pools, name);
-        busiest[pool] = fmax(busiest[pool], thread_summarize(source, thread).active);
+        busiest[pool] = fmax(busiest[pool], activity_of(source, thread));
     }
     double *ranks = must_calloc(shown->thread_count + 1, sizeof *ranks);
     for (size_t i = 0; i < shown->thread_count; i++) {
         const uint64_t *pool = int_map_find(&pool_by_number, shown->threads[i].number);
-        ranks[i] = thread_summarize(shown, &shown->threads[i]).active;
+        ranks[i] = activity_of(shown, &shown->threads[i]);
         if (pool && shown->threads[i].members > 1)
             ranks[i] = fmin(ranks[i], busiest[*pool]);
     }

@@ -1,0 +1,267 @@
+#!/usr/bin/env bats
+# The viewer on a real terminal: tmux.
+
+load helpers
+
+setup() {
+    common_setup
+    need_command tmux
+    new_socket
+    CEPH=$DATA/gdbpmp/ceph-osd.data
+    export LC_ALL=C.UTF-8
+}
+
+# A socket in the folder of the test would have too long a path.
+new_socket() {
+    end_server
+    SOCKET=$(mktemp -u /tmp/wallprof-tmux.XXXXXX)
+}
+
+end_server() {
+    [ -n "${SOCKET:-}" ] || return 0
+    mux kill-server 2>/dev/null || :
+    rm -f "$SOCKET"
+}
+
+teardown() {
+    end_server
+    common_teardown
+}
+
+mux() { tmux -u -S "$SOCKET" -f /dev/null "$@" 3>&-; }
+keys() { mux send-keys "$@"; }
+screen() { mux capture-pane -p "$@"; }
+shows() { screen | grep -qF -- "$1"; }
+hides() { ! shows "$1"; }
+see() { eventually shows "$1" || fail "$(screen)"; }
+flags() { mux display -p '#{alternate_on}#{mouse_any_flag}#{keypad_cursor_flag}#{cursor_flag}'; }
+flags_are() { [ "$(flags)" = "$1" ]; }
+modes() { stty -g -F "$(mux display -p '#{pane_tty}')"; }
+
+# launch ARG...: runs wallprof from a shell with job control, and sets $VIEWER. The shell has no
+# line editor and mends no modes, so what wallprof leaves behind stays to be seen.
+launch() {
+    {
+        echo 'echo $$ >pid'
+        printf '%q ' exec "$WALLPROF" "$@"
+        echo "${REDIRECT:-}"
+    } >command
+    rm -f pid status
+    mux new-session -d -x 80 -y 24 -c "$PWD" 'ulimit -c 0; exec sh -i'
+    MODES=$(modes)
+    keys "${PREFIX:-} bash command; echo \$? >status" Enter
+    eventually test -s pid
+    VIEWER=$(<pid)
+    end_later "$VIEWER"
+}
+
+# ended STATUS: it has exited so, and the terminal is as it was.
+ended() {
+    eventually test -s status
+    assert_equal "$(<status)" "$1"
+    eventually flags_are 0001
+    assert_equal "$(modes)" "$MODES"
+}
+
+is_gone() { [[ $(state_of "$1") =~ ^Z?$ ]]; }
+
+# mouse BUTTON COLUMN ROW [m]: as xterm reports it, counting from 1.
+mouse() { keys -l "$(printf '\033[<%d;%d;%d%s' "$1" "$2" "$3" "${4:-M}")"; }
+
+record_live() {
+    need_command gdb
+    start_target "$(build_target metronome.c)"
+    launch -p "$TARGET" --live -o live.data "$@"
+    see LIVE
+    see "Total"
+}
+
+samples_shown() { screen | sed -n '2s/.* \([0-9]*\) samples.*/\1/p'; }
+more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
+
+@test "one key leads to the end of the busy thread's hot path in a gdbpmp file" {
+    launch -i "$CEPH"
+    see "no states in this file"
+    assert_has "$(screen | sed -n 4p)" bstore_kv_sync
+    see tp_osd_tp
+    keys e
+    see __GI_fdatasync
+    assert_equal "$(flags)" 1110
+    keys q
+    ended 0
+}
+
+@test "arrows, pages, search, full names and help" {
+    launch -i "$CEPH"
+    see "q quit"
+    keys End
+    see " osd_srv_heartbt: thread"
+    keys Home Down Down Down Down
+    see " BlueStore::_kv_sync_thread()"
+    keys / do_op Enter
+    see " PrimaryLogPG::do_op(boost::intrusive_ptr<OpRequest>&)"
+    keys '?' NPage NPage
+    see "Moving"
+    keys Escape
+    see "q quit"
+}
+
+@test "signals end it with the terminal restored" {
+    for signal in INT TERM HUP; do
+        launch -i "$CEPH"
+        see "q quit"
+        kill "-$signal" "$VIEWER"
+        ended 0
+        new_socket
+    done
+}
+
+@test "a crash restores the terminal" {
+    launch -i "$CEPH"
+    see "q quit"
+    kill -ABRT "$VIEWER"
+    ended 134
+}
+
+@test "Ctrl-Z gives the terminal back, and fg takes it again" {
+    launch -i "$CEPH"
+    see "q quit"
+    keys C-z
+    ended 148
+    keys fg Enter
+    see "q quit"
+    assert_equal "$(flags)" 1110
+    keys 4
+    see "[4 Flame]"
+}
+
+@test "it ends when its terminal goes" {
+    launch -i "$CEPH"
+    see "q quit"
+    mux kill-server
+    eventually is_gone "$VIEWER"
+}
+
+@test "it follows a resize, down to one cell and back" {
+    launch -i "$CEPH"
+    see "q quit"
+    mux resize-window -x 30 -y 2
+    see "bstore_kv_sync"
+    mux resize-window -x 1 -y 1
+    keys 2 3 4 5 1 e
+    mux resize-window -x 160 -y 50
+    see "/ search"
+    see __GI_fdatasync
+}
+
+@test "NO_COLOR leaves out colours, and LC_ALL=C all but ASCII" {
+    launch -i "$CEPH"
+    see "q quit"
+    screen -e | grep -qE $'\033\\[3[0-7]m'
+    keys q
+    ended 0
+    keys "NO_COLOR=1 LC_ALL=C bash command" Enter
+    for pane in "1 Tree" "3 Functions" "4 Flame"; do
+        see "q quit"
+        keys "${pane:0:1}"
+        see "[$pane]"
+        run ! grep -E $'\033\\[([0-9;]*;)?[34][0-8](;[0-9;]*)?m' <(screen -e)
+        run ! env LC_ALL=C grep '[^ -~]' <(screen)
+    done
+}
+
+@test "wide characters keep their columns, and control bytes are spelled out" {
+    printf 'main;%s 2\nmain;evil\a\b\x0e\xc2\x9b2J 1\n' "$(printf '語%.0s' {1..60})" >in
+    launch -i in
+    see 'evil\x07\x08\x0e\xc2\x9b2J'
+    see "語語…"
+    assert_between "$(screen | grep 語 | wc -L)" 79 80
+}
+
+@test "with an unusable TERM it prints the tree" {
+    for term in dumb no-such-terminal ""; do
+        PREFIX="TERM=$term" launch -i "$CEPH" -m bstore_kv_final
+        ended 0
+        assert_has "$(screen -S -)" "Thread: 30 (bstore_kv_final)"
+        new_socket
+    done
+}
+
+@test "keys come from the terminal when the profile comes on stdin" {
+    REDIRECT="<'$CEPH'" launch -i -
+    see bstore_kv_sync
+    keys q
+    ended 0
+}
+
+@test "the mouse selects, scrolls, and works the tabs and the key bar" {
+    launch -i "$CEPH"
+    see "q quit"
+    mouse 0 40 8
+    see " BlueStore::_kv_sync_thread()"
+    mouse 64 40 8
+    see ">100.0%        ██████████   ▾ clone3"
+    mouse 0 38 1
+    see "[4 Flame]"
+    mouse 0 77 24
+    ended 0
+}
+
+@test "the view is exported as it is shown, and no file is replaced unasked" {
+    echo precious >old.folded
+    launch -i "$CEPH"
+    see "q quit"
+    keys . w out.folded Enter
+    see "Saved this view"
+    assert_equal "$(<out.folded)" \
+        "$("$WALLPROF" -i "$CEPH" -m bstore_kv_sync --group --short-names --format folded)"
+    keys w old.folded Enter Enter
+    see "Nothing was saved"
+    assert_equal "$(<old.folded)" precious
+    keys w no/folder.svg Enter
+    see "No such file"
+}
+
+@test "--diff shows changes in sign and colour" {
+    printf 'main;parse 800\nmain;reply 200\n' >before
+    printf 'main;parse 150\nmain;reply 350\n' >after
+    launch -i after --diff before
+    see "+50.0  20.0%  70.0%"
+    see "-50.0  80.0%  30.0%"
+    screen -e | grep -qE $'\033\\[31m\\+50.0'
+}
+
+@test "--live grows, and quitting detaches and saves" {
+    record_live -n 1000000
+    eventually more_samples_than "$(samples_shown)"
+    keys q
+    ended 0
+    is_free "$TARGET"
+    assert_has "$("$WALLPROF" -i live.data)" main
+}
+
+@test "--live stays open when the recording ends" {
+    need_command gdb
+    start_target "$(build_target metronome.c)"
+    launch -p "$TARGET" --live -n 5 -o live.data
+    see ENDED
+    is_free "$TARGET"
+    keys q
+    ended 0
+}
+
+switches() { cat "/proc/$1"/task/*/status | awk '/^voluntary/ { sum += $2 } END { print sum }'; }
+more_switches_than() { [ "$(switches "$1")" -gt "$2" ]; }
+
+@test "--live goes on, and can be ended, while the terminal takes no output" {
+    record_live -n 1000000 --quiet
+    keys C-s 4 3 C-l
+    local gdb
+    gdb=$(awk '/^TracerPid/ { print $2 }' "/proc/$TARGET/status")
+    eventually more_switches_than "$gdb" $(($(switches "$gdb") + 50))
+    hides "[3 Functions]"
+    kill -TERM "$VIEWER"
+    eventually test -s live.data
+    is_free "$TARGET"
+    ended 0
+}

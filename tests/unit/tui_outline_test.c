@@ -1,0 +1,137 @@
+/* The outline against the call tree that the reports use, on random profiles. */
+#include <stdio.h>
+
+#include "sketch.h"
+
+#include "base/random.h"
+#include "tui/browse.h"
+#include "tui/rows.h"
+
+enum {
+    THREADS = 3,
+    ROUNDS = 40
+};
+
+static const double ranks[THREADS] = {3, 2, 1};
+
+static struct profile *random_profile(uint64_t *seed)
+{
+    struct profile *profile = profile_new(RECORDED);
+    for (int thread = 0; thread < THREADS; thread++) {
+        sketch_thread(profile, (const char *[]){"one", "two", "three"}[thread]);
+        for (uint32_t runs = 1 + random_below(seed, 30); runs; runs--) {
+            struct buffer path = {0};
+            for (uint32_t depth = random_below(seed, 7); depth; depth--)
+                buffer_printf(&path, "%c;", 'a' + random_below(seed, 4));
+            sketch_run(profile, buffer_text(&path), STATE_RUNNING + random_below(seed, 4),
+                       0.5 * (1 + random_below(seed, 9)));
+            buffer_free(&path);
+        }
+    }
+    return profile;
+}
+
+static node_id twin_of(const struct calltree *tree, node_id parent, string_id name)
+{
+    node_id id = tree->nodes[parent].first_child;
+    while (id && tree->nodes[id].name != name)
+        id = tree->nodes[id].next_sibling;
+    assert_int_not_equal(id, 0);
+    return id;
+}
+
+static void assert_thread_agrees(struct outline *outline, node_id thread)
+{
+    struct calltree tree;
+    calltree_init(&tree, outline->profile, outline->inverted);
+    calltree_add_thread(&tree, outline->threads[thread].now);
+    calltree_finish(&tree);
+    node_id path[16] = {0};
+    size_t count = 1;
+    for (node_id id = browse_step(outline, thread, +1); id && outline->nodes[id].depth > 1;
+         id = browse_step(outline, id, +1), count++) {
+        const struct outline_node *node = &outline->nodes[id];
+        node_id twin = path[node->depth] = twin_of(&tree, path[node->depth - 1], node->name);
+        assert_near(node->total, tree.nodes[twin].total);
+        if (!outline->inverted)
+            assert_near(node->self, tree.nodes[twin].self);
+        assert_int_equal(node->leaf, !tree.nodes[twin].first_child);
+        node_id before = outline_sibling(outline, id, -1);
+        assert_true(!before || outline->nodes[before].total >= node->total);
+    }
+    assert_int_equal(count, tree.count);
+    calltree_free(&tree);
+}
+
+static void agrees_with_the_call_tree(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0, seed = 1; round < ROUNDS; round++) {
+        struct profile *profile = random_profile(&seed);
+        struct outline *outline = outline_new(profile, NULL, ranks, round % 2);
+        browse_open_all(outline, true);
+        for (node_id thread = 1; thread <= THREADS; thread++)
+            assert_thread_agrees(outline, thread);
+        outline_free(outline);
+        profile_free(profile);
+    }
+}
+
+static bool is_wanted(void *context, string_id name)
+{
+    return name == *(string_id *)context;
+}
+
+static void search_finds_each_match_in_order(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0, seed = 2; round < ROUNDS; round++) {
+        struct profile *profile = random_profile(&seed);
+        string_id wanted = profile_intern(profile, "c");
+        struct outline *outline = outline_new(profile, NULL, ranks, round % 2);
+        int direction = round % 4 < 2 ? +1 : -1;
+        node_id found[1000];
+        size_t count = 0, seen = 0;
+        for (node_id id; (id = browse_find(outline, direction, is_wanted, &wanted)) &&
+                         (!count || id != found[0]);)
+            outline->cursor = found[count++] = id;
+        browse_open_all(outline, true);
+        for (node_id id = browse_end(outline, -direction); id;
+             id = browse_step(outline, id, direction))
+            if (outline->nodes[id].name == wanted)
+                assert_true(seen < count && found[seen++] == id);
+        assert_int_equal(seen, count);
+        outline_free(outline);
+        profile_free(profile);
+    }
+}
+
+static void the_cursor_is_always_in_sight(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0, seed = 3; round < ROUNDS; round++) {
+        struct profile *profile = random_profile(&seed);
+        struct outline *outline = outline_new(profile, NULL, ranks, round % 2);
+        struct rows rows = {0};
+        int height = 1 + (int)random_below(&seed, 25);
+        for (int i = 0; i < 300; i++) {
+            rows_act(&rows, outline, random_below(&seed, ACTION_SORT), height);
+            rows_lay_out(&rows, outline, height);
+            assert_in_range(outline->cursor_row, 0, rows.gap - 1);
+            assert_int_equal(rows.nodes[outline->cursor_row], outline->cursor);
+        }
+        free(rows.nodes);
+        outline_free(outline);
+        profile_free(profile);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(agrees_with_the_call_tree),
+        cmocka_unit_test(search_finds_each_match_in_order),
+        cmocka_unit_test(the_cursor_is_always_in_sight),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,401 @@
+/* Keys in, pictures out, with no terminal. */
+#include <stdio.h>
+
+#include "sketch.h"
+
+#include "base/random.h"
+#include "tui/draw.h"
+
+struct fixture {
+    struct tui_setup setup;
+    struct viewer viewer;
+    struct canvas canvas;
+    struct buffer picture;
+    struct profile *profile, *base, *news;
+    bool finished;
+    struct view_options exported;
+};
+
+static struct profile *server(double parsing)
+{
+    struct profile *profile = profile_new(RECORDED);
+    sketch_thread(profile, "timer");
+    sketch_run(profile, "start;tick;nanosleep", STATE_SLEEPING, 100);
+    for (int i = 0; i < 2; i++) {
+        sketch_thread(profile, i ? "io-1" : "io-0");
+        sketch_run(profile, "start;flush;fsync", STATE_DISK, 10);
+        sketch_run(profile, "start;poll", STATE_SLEEPING, 90);
+    }
+    sketch_thread(profile, "worker");
+    sketch_run(profile, "start;serve;db::parse(char const*);lex", STATE_RUNNING, parsing);
+    sketch_run(profile, "start;serve;reply;encode;deflate", STATE_RUNNING, 90 - parsing);
+    sketch_run(profile, "start;serve;poll", STATE_SLEEPING, 10);
+    return profile;
+}
+
+static bool export(void *context, const struct view *view, const char *path, struct error *error)
+{
+    ((struct fixture *)context)->exported = view->options;
+    return !text_starts_with(path, "full") || error_set(error, "no space left");
+}
+
+static struct profile *refresh(void *context, bool *finished)
+{
+    struct fixture *f = context;
+    struct profile *news = f->news;
+    f->news = NULL;
+    *finished = f->finished;
+    return news;
+}
+
+/* Takes over the profiles. Without one, the viewer is live. */
+static struct fixture *begin(void **state, struct profile *profile, struct profile *base)
+{
+    struct fixture *f = *state = must_calloc(1, sizeof *f);
+    f->profile = profile;
+    f->base = base;
+    f->setup = (struct tui_setup){.profile = profile,
+                                  .base = base,
+                                  .title = "test",
+                                  .export = export,
+                                  .refresh = profile ? NULL : refresh,
+                                  .context = f};
+    struct error error;
+    assert_true(viewer_open(&f->viewer, &f->setup, &error));
+    return f;
+}
+
+static int end(void **state)
+{
+    struct fixture *f = *state;
+    viewer_close(&f->viewer);
+    canvas_free(&f->canvas);
+    buffer_free(&f->picture);
+    profile_free(f->profile);
+    profile_free(f->base);
+    free(f);
+    return 0;
+}
+
+/* Types the keys, and returns the picture in ASCII, with runs of spaces squeezed. */
+static const char *type(struct fixture *f, const char *keys)
+{
+    for (; *keys; keys++)
+        viewer_input(&f->viewer, (struct input){.key = (unsigned char)*keys});
+    draw_viewer(&f->viewer, &f->canvas);
+    buffer_truncate(&f->picture, 0);
+    for (int row = 0; row < f->canvas.height; row++) {
+        const struct cell *cells = canvas_cell(&f->canvas, row, 0);
+        for (int i = 0; i < f->canvas.width; i++)
+            if (cells[i].character != ' ' || (i && cells[i - 1].character != ' '))
+                buffer_append_char(&f->picture, (char)cells[i].character);
+        buffer_append_char(&f->picture, '\n');
+    }
+    return buffer_text(&f->picture);
+}
+
+static void assert_selected(struct fixture *f, const char *keys, const char *name)
+{
+    type(f, keys);
+    struct detail detail = viewer_describe(&f->viewer);
+    assert_string_equal(buffer_text(&detail.name), name);
+    buffer_free(&detail.name);
+    buffer_free(&detail.facts);
+}
+
+static void assert_lacks(const char *text, const char *part)
+{
+    if (strstr(text, part))
+        fail_msg("did not expect '%s' in:\n%s", part, text);
+}
+
+static void opens_on_the_busiest_thread(void **state)
+{
+    assert_contains(type(begin(state, server(60), NULL), ""),
+                    "> 100 samples #########. - worker 103 \n"
+                    "100.0% #########. - start \n"
+                    "100.0% #########. - serve \n"
+                    "60.0% ###### |-- db::parse \n"
+                    "60.0% 60.0% ###### | lex \n"
+                    "30.0% ### |-+ reply \n"
+                    "10.0% 10.0% . `- poll \n"
+                    "200 samples D......... + io-* x2 \n"
+                    "100 samples .......... + timer 100 \n");
+}
+
+static void a_pool_that_rests_in_several_places_is_not_active(void **state)
+{
+    struct profile *profile = profile_new(HAS_THREADS);
+    for (int i = 0; i < 3; i++) {
+        sketch_thread(profile, "timer");
+        sketch_samples(profile, (const char *[]){"a", "b", "c"}[i], 100);
+    }
+    sketch_thread(profile, "mover");
+    sketch_samples(profile, "a", 90);
+    sketch_samples(profile, "b", 10);
+    struct fixture *f = begin(state, profile, NULL);
+    assert_selected(f, "", "mover: thread 103");
+    assert_contains(type(f, ""), "no states in this file");
+    assert_contains(type(f, "c"), "--on-cpu needs thread states");
+    assert_false(f->viewer.scene->options.on_cpu);
+    assert_contains(type(f, "5"), "has no times");
+}
+
+static void threads_on_a_lock_come_between_the_busy_and_the_idle(void **state)
+{
+    struct profile *profile = server(60);
+    sketch_thread(profile, "parked");
+    sketch_run(profile, "start;pthread_mutex_lock", STATE_SLEEPING, 100);
+    struct fixture *f = begin(state, profile, NULL);
+    assert_selected(f, "]]", "parked: thread 104");
+    assert_selected(f, "]", "timer: thread 100");
+}
+
+static void moves_opens_and_zooms(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    assert_selected(f, "e", "lex");
+    assert_selected(f, "h", "db::parse(char const*)");
+    assert_lacks(type(f, "h"), "lex");
+    assert_contains(type(f, "j\n"), "deflate");
+    assert_lacks(type(f, "z"), "serve");
+    assert_selected(f, "G", "deflate");
+    assert_contains(type(f, "u"), "serve");
+    assert_selected(f, "]e", "poll");
+    assert_lacks(type(f, "-"), "start");
+    assert_contains(type(f, "+"), "nanosleep");
+}
+
+static void searches_closed_nodes_and_goes_round(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    assert_selected(f, "/sleep\n", "nanosleep");
+    assert_contains(type(f, "/poll\n"), "-- 10 samples");
+    assert_contains(type(f, "n"), "-- 180 samples");
+    assert_contains(type(f, "NN"), "-- 180 samples");
+    assert_contains(type(f, "/Poll\n"), "Not found: Poll");
+}
+
+static void filters_keep_the_place_and_are_shown(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    assert_selected(f, "/fsync\np", "fsync");
+    assert_contains(type(f, ""), "io-1");
+    assert_selected(f, "po", "fsync");
+    assert_contains(type(f, "axwork\n"), "without work, off CPU, 1 idle hidden");
+    assert_contains(type(f, "mnobody\n"), "Nothing to show: no thread matches");
+    assert_contains(type(f, "r"), "4 threads, 400 samples");
+    assert_contains(type(f, "."), "1 thread, 100 samples - only worker");
+    assert_contains(type(f, "fenc.de\n"), "1 thread, 30 samples");
+    assert_contains(type(f, "i(\n"), "not a valid regular expression");
+    assert_contains(type(f, "rt10-20\n"), "40 samples - time 10-20 s");
+    assert_contains(type(f, "tsoon\n"), "not a range of seconds");
+    assert_contains(type(f, "rs+"), "db::parse(char const*)");
+}
+
+static void lines_survive_short_names(void **state)
+{
+    struct profile *profile = profile_new(RECORDED);
+    struct frame frame = {.name = profile_intern(profile, "a::b(int)"),
+                          .file = profile_intern(profile, "/src/a.cc"),
+                          .line = 7};
+    frame.module =
+        profile_module(profile, &(struct module){.path = profile_intern(profile, "/lib/liba.so")});
+    sketch_thread(profile, "main");
+    stack_id stack = profile_stack(profile, 0, profile_frame(profile, &frame));
+    sketch_activity(profile, (struct activity){.stack = stack, .state = STATE_RUNNING}, 2.5);
+    struct fixture *f = begin(state, profile, NULL);
+    assert_contains(type(f, "e"), "-- 2.5 samples - liba.so - a.cc:7 --");
+    assert_contains(type(f, "L"), "########## a::b (a.cc:7)");
+    assert_selected(f, "", "a::b(int) (a.cc:7)");
+}
+
+static void inverts(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    assert_contains(type(f, "v"), "60.0% 60.0% ###### |-+ lex");
+    assert_selected(f, "jlj", "db::parse(char const*)");
+    assert_contains(type(f, "v"), "[1 Tree]");
+}
+
+static void follows_callers_and_callees(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    assert_contains(type(f, "3"), "> 47.5% 47.5% ####");
+    assert_contains(type(f, ""), "2 callers");
+    assert_selected(f, "hj", "serve");
+    assert_contains(type(f, "\n"), "3 callees");
+    assert_selected(f, "l", "db::parse(char const*)");
+    assert_selected(f, "p", "db::parse(char const*)");
+    assert_selected(f, "uu", "poll");
+    assert_selected(f, ">", "start");
+}
+
+static void flame_boxes_are_as_wide_as_their_weight(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    type(f, "4");
+    int row = f->viewer.layout.body.top + 3;
+    assert_int_equal(canvas_cell(&f->canvas, row, 49)->character, 'r');
+    assert_int_equal(canvas_cell(&f->canvas, row, 73)->character, 'p');
+    viewer_input(&f->viewer, (struct input){INPUT_PRESS, row, 50});
+    assert_selected(f, "", "reply");
+    assert_lacks(type(f, "\n"), "parse");
+    assert_contains(type(f, "uu"), "all threads");
+}
+
+static void the_timeline_picks_a_range(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    assert_contains(type(f, "5j"), "DDDDD......");
+    type(f, "]]]\n]llll\n");
+    assert_near(f->viewer.scene->options.from, 50);
+    assert_near(f->viewer.scene->options.to, 75);
+    assert_lacks(type(f, "e"), "flush");
+    assert_selected(f, "", "io-*: a pool of 2 threads; p shows each");
+    assert_contains(type(f, "5u"), "400 samples");
+}
+
+static void a_diff_shows_signs_and_noise(void **state)
+{
+    struct fixture *f = begin(state, server(20), server(70));
+    assert_contains(type(f, ""), "+50.0 20.0% 70.0%");
+    assert_contains(type(f, ""), "-50.0 70.0% 20.0%");
+    assert_contains(type(f, "3"), "-12.5");
+    end(state);
+    assert_contains(type(begin(state, server(59), server(60)), "+"), "~-1.0 60.0% 59.0%");
+}
+
+static void exports_what_is_shown(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    assert_contains(type(f, "cvwno/such.svg\n"), "Saved this view to no/such.svg");
+    assert_true(f->exported.on_cpu && f->exported.invert && f->exported.short_names);
+    assert_contains(type(f, "wfull.svg\n"), "no space left");
+    assert_contains(type(f, "w.\n"), "Replace it?");
+    assert_contains(type(f, "n\n"), "Nothing was saved");
+}
+
+static void live_keeps_the_place_by_name(void **state)
+{
+    struct fixture *f = begin(state, NULL, NULL);
+    assert_contains(type(f, ""), "Waiting for the first samples");
+    f->news = server(60);
+    assert_true(viewer_refresh(&f->viewer));
+    assert_selected(f, "/encode\nzj", "deflate");
+    assert_false(viewer_refresh(&f->viewer));
+    f->news = server(10);
+    f->finished = true;
+    assert_true(viewer_refresh(&f->viewer));
+    assert_contains(type(f, ""), "The recording has ended");
+    assert_selected(f, "", "deflate");
+    assert_lacks(type(f, "k"), "serve");
+    assert_contains(type(f, "u"), "80.0%");
+    assert_false(f->viewer.quit);
+}
+
+static void deep_trees_stay_on_the_screen(void **state)
+{
+    struct profile *profile = profile_new(HAS_THREADS);
+    struct buffer path = {0};
+    sketch_thread(profile, "deep");
+    for (int depth = 0; depth < 300; depth++) {
+        size_t length = path.length;
+        buffer_append_text(&path, "aside");
+        sketch_samples(profile, path.data, 1);
+        buffer_truncate(&path, length);
+        buffer_append_text(&path, "recurse;");
+    }
+    buffer_append_text(&path, "the_innermost_function");
+    sketch_samples(profile, path.data, 5);
+    buffer_free(&path);
+    struct fixture *f = begin(state, profile, NULL);
+    viewer_resize(&f->viewer, 11, 80);
+    assert_contains(type(f, "e"), " the_innermost_function ");
+}
+
+static void the_help_has_every_key(void **state)
+{
+    struct fixture *f = begin(state, server(60), NULL);
+    viewer_resize(&f->viewer, 60, 100);
+    const char *help = type(f, "?");
+    for (const struct key_group *group = key_groups; group < key_groups + key_group_count;
+         group++) {
+        enum pane_id pane = (enum pane_id)__builtin_ctz(group->panes);
+        for (size_t i = 0; group->title && i < group->count; i++) {
+            assert_contains(help, group->bindings[i].help);
+            for (size_t k = 0; group->bindings[i].keys[k]; k++)
+                assert_ptr_equal(keys_lookup(pane, group->bindings[i].keys[k]),
+                                 &group->bindings[i]);
+        }
+    }
+    assert_contains(type(f, "q"), "worker");
+    assert_false(f->viewer.quit);
+}
+
+static void press_at_random(struct fixture *f, uint64_t seed)
+{
+    for (int i = 0; i < 3000; i++) {
+        const struct key_group *group = &key_groups[random_below(&seed, (uint32_t)key_group_count)];
+        const int *keys = group->bindings[random_below(&seed, (uint32_t)group->count)].keys;
+        struct input input = {keys[random_below(&seed, keys[4] ? 5 : 1)],
+                              (int)random_below(&seed, 30), (int)random_below(&seed, 90)};
+        if (i % 5 == 0)
+            input.key = INPUT_WHEEL_UP + (int)random_below(&seed, 5);
+        if (i % 20 == 0)
+            viewer_resize(&f->viewer, 1 + input.row, 1 + input.column);
+        viewer_input(&f->viewer, input);
+        viewer_work_ahead(&f->viewer);
+        if (f->viewer.prompt.question)
+            type(f, i % 3 ? "\x15\n" : "e\n");
+        if (f->setup.refresh && i % 7 == 0) {
+            f->news = server(1 + random_below(&seed, 80));
+            viewer_refresh(&f->viewer);
+        }
+        type(f, "");
+        for (int cell = 0; cell < f->canvas.height * f->canvas.width; cell++)
+            assert_in_range(f->canvas.cells[cell].character, ' ', '~');
+    }
+}
+
+static void any_keys_at_any_size_give_printable_pictures(void **state)
+{
+    struct profile *odd = server(60);
+    sketch_thread(odd, "\033]0;x\a");
+    sketch_run(odd, "\xff\n;日本語;\xc2\x9b", STATE_UNKNOWN, 0.25);
+    sketch_thread(odd, "");
+    sketch_run(odd, "", STATE_STOPPED, 1e12);
+    press_at_random(begin(state, odd, NULL), 1);
+    end(state);
+    press_at_random(begin(state, server(1), server(89)), 2);
+    end(state);
+    press_at_random(begin(state, NULL, NULL), 3);
+    end(state);
+    press_at_random(begin(state, profile_new(0), server(5)), 4);
+}
+
+#define TEST(function) cmocka_unit_test_teardown(function, end)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(opens_on_the_busiest_thread),
+        TEST(a_pool_that_rests_in_several_places_is_not_active),
+        TEST(threads_on_a_lock_come_between_the_busy_and_the_idle),
+        TEST(moves_opens_and_zooms),
+        TEST(searches_closed_nodes_and_goes_round),
+        TEST(filters_keep_the_place_and_are_shown),
+        TEST(lines_survive_short_names),
+        TEST(inverts),
+        TEST(follows_callers_and_callees),
+        TEST(flame_boxes_are_as_wide_as_their_weight),
+        TEST(the_timeline_picks_a_range),
+        TEST(a_diff_shows_signs_and_noise),
+        TEST(exports_what_is_shown),
+        TEST(live_keeps_the_place_by_name),
+        TEST(deep_trees_stay_on_the_screen),
+        TEST(the_help_has_every_key),
+        TEST(any_keys_at_any_size_give_printable_pictures),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
