@@ -51,6 +51,17 @@ static void gdb_frames_may_be_wrapped_and_paged(void **state)
                  ";wrapped_by_a_terminal{/long/path.c:5};d;c{/lib/c.so};b{b.c:2};a{a.c:1} 1\n");
 }
 
+static void gdb_pages_in_the_middle_of_a_line(void **state)
+{
+    (void)state;
+#define PAGER "--Type <RET> for more, q to quit, c to continue without paging--"
+    assert_reads("\xe2\x94\x83 a tip\n\xe2\x9a\xa0 warning: of something\n"
+                 "#0  a (th" PAGER "\r\n\ris=1) at /usr" PAGER "c\r\n\r/a.c:1\r\n"
+                 "#1  0x1 in b" PAGER "eta ()" PAGER "\n"
+                 "#2  0x2 in c (x=" PAGER "q\nQuit\n",
+                 ";[stack cut];c;beta;a{/usr/a.c:1} 1\n" ONE_CUT);
+}
+
 static void gdb_says_when_it_cut_a_backtrace(void **state)
 {
     (void)state;
@@ -209,6 +220,7 @@ int main(void)
         cmocka_unit_test(gdb_headings_old_and_new),
         cmocka_unit_test(gdb_frames_keep_what_they_show),
         cmocka_unit_test(gdb_frames_may_be_wrapped_and_paged),
+        cmocka_unit_test(gdb_pages_in_the_middle_of_a_line),
         cmocka_unit_test(gdb_says_when_it_cut_a_backtrace),
         cmocka_unit_test(gdb_echoes_are_no_samples),
         cmocka_unit_test(gdb_prose_is_no_frame),

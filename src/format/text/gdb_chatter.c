@@ -2,7 +2,11 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "format/text/scan.h"
+
+/* How the characters that boxes are drawn with begin in UTF-8. */
+#define BOX_DRAWING "\xe2\x94"
 
 static const char *const banner[] = {
     "GNU gdb",
@@ -73,28 +77,41 @@ static const char *const around_frames[] = {
     NULL,
 };
 
-static bool scan_pager(const char **at)
+const char *gdb_find_pager(const char *text, const char **after)
 {
-    if (!scan_literal(at, "--Type <RET> for more, q to quit, c to continue without paging--") &&
-        !scan_literal(at, "---Type <return> to continue, or q <return> to quit---"))
-        return false;
-    struct bytes answer = bytes_of(*at);
-    if (bytes_equal(answer, "c") || bytes_equal(answer, "q"))
-        *at += strlen(*at);
-    return true;
+    static const char *const questions[] = {
+        "--Type <RET> for more, q to quit, c to continue without paging--",
+        "---Type <return> to continue, or q <return> to quit---",
+    };
+    for (const char *at = text; (at = strstr(at, "--")); at++) {
+        *after = at;
+        for (size_t i = 0; i < COUNT_OF(questions); i++) {
+            if (!scan_literal(after, questions[i]))
+                continue;
+            if ((**after == 'c' || **after == 'q') && !*skip_blanks(*after + 1))
+                *after += strlen(*after);
+            return at;
+        }
+    }
+    return NULL;
 }
 
 const char *gdb_skip_prompts(const char *text, bool *has_prompt)
 {
     *has_prompt = false;
-    for (;;) {
-        const char *at = skip_blanks(text);
-        if (scan_literal(&at, "(gdb)"))
-            *has_prompt = true;
-        else if (!scan_pager(&at))
-            return text;
+    for (const char *at = skip_blanks(text); scan_literal(&at, "(gdb)"); at = skip_blanks(at)) {
+        *has_prompt = true;
         text = at;
     }
+    return text;
+}
+
+/* On a terminal, a recent gdb puts its messages in boxes and after emoji. */
+static const char *skip_decoration(const char *text)
+{
+    while (is_blank(*text) || *text & 0x80)
+        text++;
+    return text;
 }
 
 bool gdb_is_cut_notice(const char *text)
@@ -106,7 +123,8 @@ bool gdb_is_cut_notice(const char *text)
         "Previous frame ",
         NULL,
     };
-    return starts_with_any(skip_blanks(text), notices) || bytes_equal(bytes_of(text), "Quit");
+    text = skip_decoration(text);
+    return starts_with_any(text, notices) || bytes_equal(bytes_of(text), "Quit");
 }
 
 /* "48\t  source text", a row of "info threads", or a value such as "$1 = 5". */
@@ -132,9 +150,11 @@ static bool is_stop(const char *text)
 
 bool gdb_is_chatter(const char *text)
 {
-    text = skip_blanks(text);
+    bool is_rule = text_starts_with(text, BOX_DRAWING);
+    text = skip_decoration(text);
     struct bytes whole = bytes_of(text);
-    return (text[0] == '[' && bytes_cut_suffix(&whole, "]")) || starts_with_any(text, banner) ||
-           starts_with_any(text, progress) || starts_with_any(text, around_frames) ||
-           is_numbered(text) || (!strchr(text, '#') && is_stop(text));
+    return is_rule || (text[0] == '[' && bytes_cut_suffix(&whole, "]")) ||
+           starts_with_any(text, banner) || starts_with_any(text, progress) ||
+           starts_with_any(text, around_frames) || is_numbered(text) ||
+           (!strchr(text, '#') && is_stop(text));
 }

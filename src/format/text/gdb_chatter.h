@@ -4,8 +4,10 @@
 
 #include <stdbool.h>
 
-/* Returns what follows the prompts and pager questions at the start of a line. `*has_prompt`
- * tells whether there was a "(gdb)" among them. */
+/* Finds the pager's question, or returns NULL. `*after` is what follows it and its answer. */
+const char *gdb_find_pager(const char *text, const char **after);
+
+/* Returns what follows each "(gdb)" at the start of a line, and tells whether there was one. */
 const char *gdb_skip_prompts(const char *text, bool *has_prompt);
 
 /* Whether the line says that the backtrace above it lacks its outer frames. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "format/text/backtrace.h"
 #include "format/text/dialect.h"
 #include "format/text/gdb_chatter.h"
@@ -16,6 +17,7 @@ struct gdb_log {
     uint64_t frame_line; /* where it began */
     bool may_go_on;      /* indented lines belong to the last frame or message */
     bool after_blank;
+    struct buffer paged; /* the start of a line that the pager interrupted */
 };
 
 /* "Thread 0x7f81 (LWP 25528)", "LWP 25528", "Thread 1931.1936" or "process 1931". */
@@ -141,6 +143,34 @@ static void read_line(struct gdb_log *log, const struct line *line)
     }
 }
 
+static void read_paged(struct gdb_log *log, uint64_t number)
+{
+    if (log->paged.length)
+        read_line(log, &(struct line){log->paged.data, log->paged.length, number});
+    buffer_truncate(&log->paged, 0);
+}
+
+/* The pager may ask in the middle of a word. The rest comes after the answer. */
+static void undo_pager(struct gdb_log *log, const struct line *line)
+{
+    const char *after, *question = gdb_find_pager(line->text, &after);
+    if (!question && !log->paged.length) {
+        read_line(log, line);
+        return;
+    }
+    if (is_frame_number(line->text) || text_starts_with(line->text, "Thread ") ||
+        gdb_is_cut_notice(line->text) || log->paged.length > LIMIT_LINE_BYTES)
+        read_paged(log, line->number - 1);
+    const char *rest = line->text;
+    for (; question; question = gdb_find_pager(rest, &after)) {
+        buffer_append(&log->paged, rest, (size_t)(question - rest));
+        rest = after;
+    }
+    buffer_append_text(&log->paged, rest);
+    if (*rest)
+        read_paged(log, line->number);
+}
+
 static void read_gdb(struct import *import)
 {
     struct gdb_log log = {
@@ -148,12 +178,14 @@ static void read_gdb(struct import *import)
         .backtraces = {.import = import, .mark_inlined = mark_inlined},
     };
     for (struct line line; lines_next(&import->lines, &line);) {
-        read_line(&log, &line);
+        undo_pager(&log, &line);
         log.after_blank = !*skip_blanks(line.text);
     }
+    read_paged(&log, import->lines.number);
     end_frame(&log);
     backtraces_finish(&log.backtraces);
     gdb_frame_free(&log.frame);
+    buffer_free(&log.paged);
 }
 
 const struct dialect gdb_log_dialect = {"gdb backtrace", sniff_gdb, read_gdb};

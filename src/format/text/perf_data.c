@@ -131,7 +131,10 @@ static bool finish_perf(struct perf_run *run, pid_t perf, struct profile *profil
         return false;
     }
     char *complaint = read_complaint(run);
-    if (status != 0 || (!profile && *complaint)) {
+    if (status > 128 && status < 128 + NSIG) {
+        error_set(error, "perf died while reading it (%s)", strsignal(status - 128));
+        error_cure(error, "the file may be cut short or damaged");
+    } else if (status != 0 || (!profile && *complaint)) {
         error_set(error, "perf could not read it (status %d): %s", status, complaint);
     } else if (!profile) {
         error_set(error, "perf shows no sample in it");

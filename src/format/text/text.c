@@ -42,7 +42,7 @@ static const struct dialect *winner(const struct votes *votes)
     if (strong >= DECISIVE_VOTES || (strong && dialects[votes->leader] != &folded_dialect))
         return dialects[votes->leader];
     for (size_t i = 0; i < COUNT_OF(dialects); i++)
-        if (votes->strong[i] * 16 + votes->weak[i] * 2 > votes->lines)
+        if (votes->strong[i] * 32 + votes->weak[i] * 3 > votes->lines * 2)
             return dialects[i];
     return NULL;
 }
