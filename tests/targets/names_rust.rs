@@ -12,7 +12,7 @@ mod shop {
         #[inline(never)]
         pub fn wait(&self) -> T {
             count();
-            self.0
+            std::hint::black_box(self.0)
         }
     }
 }
