@@ -9,7 +9,9 @@
 
 /* Belongs to its address space, and lasts as long as that does, even once it is unmapped. */
 struct image {
-    char *path;     /* as the process sees it, without " (deleted)"; or "[vdso]" */
+    /* As the process sees it, without " (deleted)"; or "[vdso]". " (2)" and so on follow if only
+     * that tells it from an earlier image. */
+    char *path;
     char *build_id; /* lower-case hex; "" if it has none */
     /* The file itself or, where that is out of reach, a likeness made from the process's memory.
      * Either has its program headers, and section headers for the .eh_frame, .eh_frame_hdr and

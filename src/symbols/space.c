@@ -50,6 +50,20 @@ struct space {
     struct int_map strays; /* the pages of addresses that a refresh found to hold no code */
 };
 
+/* A profile knows a module by its path and build id. Files without one that followed each other at
+ * a path must not share their names, so each later one gets a number. */
+static void keep_apart(const struct space *space, struct image *image)
+{
+    char *path = image->path;
+    for (int number = 2; !*image->build_id && space_image(space, image->path, ""); number++) {
+        if (image->path != path)
+            free(image->path);
+        image->path = must_format("%s (%d)", path, number);
+    }
+    if (image->path != path)
+        free(path);
+}
+
 static const struct image *image_for(struct space *space, const struct mapping *code,
                                      struct placement *placement)
 {
@@ -57,8 +71,10 @@ static const struct image *image_for(struct space *space, const struct mapping *
         if (image_place(space->images[i], space->tid, &space->maps, code, placement))
             return space->images[i];
     struct image *image = image_open(space->tid, &space->maps, code, placement);
-    if (image)
+    if (image) {
+        keep_apart(space, image);
         ARRAY_PUSH(space->images, space->image_count, space->image_capacity, image);
+    }
     return image;
 }
 

@@ -81,6 +81,25 @@ replace_running_program() {
     done
 }
 
+@test "two libraries without build ids that follow each other at one path" {
+    copy_plugin one.so -DHIDDEN=plugin_one -Wl,--build-id=none
+    copy_plugin two.so -DHIDDEN=plugin_second -Wl,--build-id=none
+    local engine
+    for engine in "${ENGINES[@]}"; do
+        cp one.so lib.so
+        cp two.so next.so
+        start_target "$(build_target names.c)" swap ./lib.so ./lib.so
+        record_until_end "$engine"
+        await_samples
+        mv next.so lib.so
+        await_samples
+        kill -KILL "$TARGET"
+        wait "$RECORDER"
+        assert_has "$(<stacks.folded)" ';plugin_one;nap_'
+        assert_has "$(<stacks.folded)" ';plugin_second;nap_'
+    done
+}
+
 @test "another mount namespace, where the same path is another file" {
     need_namespaces
     mkdir root
