@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Frames get the right names, however the program was compiled, linked and loaded.
+# shellcheck disable=SC2030,SC2031,SC2153 # names.bash sets these for each test
 
 load helpers
 load names

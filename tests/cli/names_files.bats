@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Names come from the file that was really mapped, and from debug files that really belong to it.
+# shellcheck disable=SC2030,SC2031,SC2153 # names.bash sets these for each test
 
 load helpers
 load names

@@ -149,7 +149,7 @@ int main(int argc, char **argv)
         start_thread_named("orphan", orphan, NULL);
         pthread_exit(NULL);
     } else if (strcmp(mode, "signal") == 0) {
-        signal(SIGUSR2, handler);
+        sigaction(SIGUSR2, &(struct sigaction){.sa_handler = handler}, NULL);
         raise(SIGUSR2);
     } else if (strcmp(mode, "clock") == 0) {
         watch_clock();
