@@ -50,7 +50,7 @@ struct Clerk {
     EITHER void serve(const char *name, const unsigned long count, Order *order) const
     {
         Sorter<Order>()(*order, count);
-        steps = *name;
+        steps = *name != 0;
     }
 };
 } // namespace
