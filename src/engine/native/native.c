@@ -13,8 +13,6 @@
 #include "engine/native/sampler.h"
 #include "target/access.h"
 
-/* Waking up would take longer than it takes a thread on a CPU to stop. */
-#define SPIN_SPAN (30 * MICROSECOND)
 /* How long the last stops may take to land. */
 #define LANDING_SPAN SECOND
 
@@ -135,6 +133,8 @@ static void visit_new_threads(struct native *native)
 {
     if (task_folder_count(&native->sampler.folder) == native->thread_count)
         return;
+    /* Those that were there before us count as old. */
+    int64_t since = native->sampler.now - (native->thread_count ? 0 : 2 * SECOND);
     struct int_map known = {0};
     for (size_t i = 0; i < native->thread_count; i++)
         int_map_slot(&known, (uint64_t)native->threads[i].files.tid);
@@ -143,7 +143,7 @@ static void visit_new_threads(struct native *native)
         if (int_map_find(&known, (uint64_t)native->listed.ids[i]))
             continue;
         struct watched_thread thread;
-        watched_thread_init(&thread, native->listed.ids[i], native->sampler.now);
+        watched_thread_init(&thread, native->listed.ids[i], since);
         sampler_visit(&native->sampler, &thread);
         ARRAY_PUSH(native->threads, native->thread_count, native->thread_capacity, thread);
     }
@@ -174,15 +174,14 @@ static enum engine_status native_collect(struct engine *engine, struct error *er
     struct native *native = (struct native *)engine;
     struct sampler *sampler = &native->sampler;
     sampler->now = clock_now();
+    sampler->vain_watches = 0;
     stops_review();
     for (size_t i = 0; i < native->thread_count; i++)
         sampler_visit(sampler, &native->threads[i]);
     drop_ended_threads(native);
     visit_new_threads(native);
 
-    for (int64_t until = sampler->last_asked + SPIN_SPAN;
-         harvest_all(native) && clock_now() < until;)
-        continue;
+    harvest_all(native);
     if (sampler->refusals > 0 && sampler->stops == 0) {
         access_explain(native->pid, "the kernel refused to stop a thread", error);
         return ENGINE_FAILED;

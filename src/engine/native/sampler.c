@@ -13,7 +13,9 @@ enum {
     REACH_GROWTH = 8,
     LONGEST_REACH = 256 << 20,
     /* Enough for the reach to grow to its longest. */
-    MOST_ATTEMPTS = 8
+    MOST_ATTEMPTS = 8,
+    /* In a round. On a busy machine, most running threads are waiting for a CPU. */
+    MOST_VAIN_WATCHES = 2
 };
 
 /* How an attempt to see a thread went. */
@@ -275,9 +277,10 @@ static void ask_for_stop(struct sampler *sampler, struct watched_thread *thread)
 {
     thread->settled = false;
     thread->stopped_asleep = thread->activity.state != STATE_RUNNING;
-    thread->stop = stop_ask(thread->files.tid, thread->reach);
+    thread->stop =
+        stop_ask(thread->files.tid, thread->reach, sampler->vain_watches < MOST_VAIN_WATCHES);
     if (thread->stop) {
-        sampler->last_asked = thread->stop->asked;
+        sampler->vain_watches += thread->stop->phase == STOP_PENDING;
         sampler->stops++;
     } else if (read_stat(sampler, thread) && !thread->exiting) {
         sampler->refusals++;
@@ -311,6 +314,8 @@ void sampler_visit(struct sampler *sampler, struct watched_thread *thread)
         sampler_check_name(sampler, thread);
     if (thread->gone)
         return;
+    if (thread->activity.state == STATE_RUNNING && thread->wanted && !thread->stop)
+        stop_rehearse(thread->files.tid, thread->reach, thread->call.sp);
     if (has_moved(sampler, thread) || !thread->settled)
         observe(sampler, thread);
     else

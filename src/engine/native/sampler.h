@@ -46,8 +46,8 @@ struct sampler {
     struct backtrace backtrace;
     struct int_map kernel_stacks;
 
-    int64_t now;        /* when the round began */
-    int64_t last_asked; /* for a stop */
+    int64_t now;           /* when the round began */
+    unsigned vain_watches; /* this round: stops that were watched, and did not land */
     uint64_t stops;
     uint64_t refusals;   /* stops that the kernel did not allow */
     uint64_t left_short; /* sleepers whose stack is cut, since a stop would have shown */

@@ -16,7 +16,7 @@
 #include "engine/native/syscalls.h"
 
 /* A thread on a CPU stops within this time. */
-#define PROMPT (100 * MICROSECOND)
+#define PROMPT (80 * MICROSECOND)
 
 /* Global, for the handler. Whatever it reads is changed only while SIGCHLD is blocked. */
 static struct {
@@ -194,7 +194,15 @@ static struct stop *spare_stop(void)
     return stop;
 }
 
-struct stop *stop_ask(pid_t tid, size_t reach)
+void stop_rehearse(pid_t tid, size_t reach, uint64_t sp)
+{
+    struct snapshot *snapshot = &spare_stop()->snapshot;
+    snapshot_set_reach(snapshot, reach);
+    registers_set(&snapshot->registers, architecture.sp, sp);
+    snapshot_copy_stack(snapshot, tid);
+}
+
+struct stop *stop_ask(pid_t tid, size_t reach, bool watch)
 {
     struct stop *stop = spare_stop();
     snapshot_set_reach(&stop->snapshot, reach);
@@ -210,7 +218,10 @@ struct stop *stop_ask(pid_t tid, size_t reach)
     stop->claimed = true;
     stop->spoilt = false;
     stop->phase = STOP_PENDING;
-    attend(stop, clock_now());
+    int64_t now = stop->asked;
+    do
+        attend(stop, now);
+    while (watch && stop->phase == STOP_PENDING && (now = clock_now()) < stop->asked + PROMPT);
     set_blocked(SIG_UNBLOCK, NULL);
     return stop;
 }

@@ -43,8 +43,13 @@ void stops_begin(pid_t pid);
 /* If a stop is still pending, the handler stays, to let go of that thread when it can. */
 void stops_end(void);
 
-/* Returns NULL, with errno set, if the thread cannot be traced. */
-struct stop *stop_ask(pid_t tid, size_t reach);
+/* Copies the stack from where it last was, for a stop that is likely to follow. With the caches
+ * warm, the copy that counts takes a fraction of the time. */
+void stop_rehearse(pid_t tid, size_t reach, uint64_t sp);
+
+/* Returns NULL, with errno set, if the thread cannot be traced. To `watch` is to poll for some
+ * microseconds, which lets a thread that is on a CPU go sooner than a signal would. */
+struct stop *stop_ask(pid_t tid, size_t reach, bool watch);
 /* Hands a stop back, in any phase. */
 void stop_release(struct stop *stop);
 
