@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "engine/gdb/gdb.h"
+#include "engine/native/native.h"
 
 #ifdef HAVE_NATIVE
-#define IF_NATIVE(ops) NULL
+#define IF_NATIVE(ops) (ops)
 #else
 #define IF_NATIVE(ops) NULL
 #endif
