@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# Under either engine, a stack is whole or is marked as cut.
+
+load stacks
+
+# sample_each SHAPE CHECK: calls CHECK THREAD BOTTOM for the shape's running and sleeping threads,
+# under each engine, built with and without frame pointers.
+sample_each() {
+    local flags engine
+    for flags in -fomit-frame-pointer -fno-omit-frame-pointer; do
+        start_built stacks.c "$flags" "$1"
+        eventually threads_in S 2
+        for engine in $ENGINES; do
+            echo "$engine $flags"
+            sample "$engine" -n 3
+            "$2" "$1.run" 'spin(;|$)'
+            "$2" "$1.nap" 'nap;.*pause'
+        done
+        kill "$TARGET"
+    done
+}
+
+@test "10,000 frames are all there" {
+    check() {
+        assert_whole "$1" ";begin;deep;(recurse;)+$2"
+        assert_equal "$(stacks_of "$1" | head -n 1 | tr ';' '\n' | grep -cx recurse)" 10000
+    }
+    sample_each deep check
+}
+
+@test "a stack deeper than --max-depth keeps its inner frames and is marked" {
+    start_built stacks.c '' deep
+    for engine in $ENGINES; do
+        sample "$engine" --max-depth 50
+        assert_stacks deep.run '^\[stack cut\];(recurse;){49}spin$'
+        assert_has "$(<messages)" --max-depth
+    done
+}
+
+@test "a frame of 2 MB is crossed" {
+    check() { assert_whole "$1" ";begin;bulky;$2"; }
+    sample_each bulky check
+}
+
+@test "a frame of no fixed size is crossed" {
+    check() { assert_whole "$1" ";begin;elastic;$2"; }
+    sample_each elastic check
+}
+
+@test "a signal handler's stack goes on into the code that was interrupted" {
+    check() { assert_whole "$1" ";begin;handler;interrupted;.*;on_signal;$2"; }
+    sample_each handler check
+}
+
+@test "so it does from an alternate signal stack" {
+    check() { assert_whole "$1" ";begin;altstack;interrupted;.*;on_signal;$2"; }
+    sample_each altstack check
+}
+
+@test "a corrupt stack keeps its good frames and is marked" {
+    check() { assert_stacks "$1" "^\[stack cut\];(.*;)?corrupt;$2"; }
+    sample_each corrupt check
+}
+
+@test "a cyclic stack ends, and is marked" {
+    check() { assert_stacks "$1" "^\[stack cut\];(cyclic;){1,2}own_caller;$2"; }
+    sample_each cyclic check
+}
+
+@test "stale frames in an unused buffer are not taken for callers" {
+    check() { assert_whole "$1" ";begin;stale;roomy;$2"; }
+    sample_each stale check
+}
+
+@test "a stack leads out of the vDSO" {
+    start_built stacks.c '' vdso
+    for engine in $ENGINES; do
+        sample "$engine" -n 40
+        assert_whole vdso.run ';begin;vdso(;|$)'
+        assert_has "$("$WALLPROF" -i out.data --info)" '[vdso]'
+    done
+}
+
+@test "the native engine needs no .eh_frame" {
+    need_native
+    need_x86_64
+    local bare='-fno-asynchronous-unwind-tables -fno-unwind-tables'
+    for flags in "$bare -gz" "$bare -g0" "$bare -g0 -fno-omit-frame-pointer" -static; do
+        echo "$flags"
+        start_built stacks.c "$flags" stale elastic
+        eventually threads_in S 3
+        sample native
+        assert_whole stale.run ';begin;stale;roomy;spin$'
+        assert_whole stale.nap ';begin;stale;roomy;nap;.*pause'
+        assert_whole elastic.nap ';begin;elastic;nap;.*pause'
+        kill "$TARGET"
+    done
+}
+
+@test "the native engine gets through musl, which has neither tables nor frame pointers" {
+    need_native
+    need_x86_64
+    need_command musl-gcc
+    for flags in '' -static; do
+        CC=musl-gcc start_built stacks.c "$flags" handler altstack
+        eventually threads_in S 3
+        sample native
+        assert_whole stacks '^_start;.*main;nap;pause'
+        assert_whole handler.nap ';begin;handler;interrupted;raise;.*on_signal;nap;pause'
+        assert_whole altstack.run ';begin;altstack;interrupted;raise;.*on_signal;spin$'
+        kill "$TARGET"
+    done
+}
+
+@test "the engines agree on quiet C and C++ programs" {
+    need_native
+    for program in 'waiters.c 6' 'waiters_cxx.cc 5'; do
+        for flags in -O0 -O2 '-O2 -fno-omit-frame-pointer'; do
+            start_built "${program% *}" "$flags" quiet
+            eventually threads_in S "${program#* }"
+            for engine in native gdb; do
+                sample "$engine" -n 1
+                "$WALLPROF" -i out.data --format folded --lines | sort >"$engine.folded"
+            done
+            diff native.folded gdb.folded
+            assert_equal "$(wc -l <native.folded)" "${program#* }"
+            assert_lacks "$(<native.folded)" '[stack cut]'
+            kill "$TARGET"
+        done
+    done
+}
