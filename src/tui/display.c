@@ -84,7 +84,7 @@ static void choose_styles(struct display *display, bool color)
 {
     color = color && has_colors() && start_color() == OK && use_default_colors() == OK &&
             COLOR_PAIRS > STYLE_COUNT;
-    for (short style = 0; style < STYLE_BOX_WARM; style++) {
+    for (short style = 0; style < (short)STYLE_BOX_WARM; style++) {
         const struct look *look = &looks[style];
         display->attributes[style] = color ? look->colored : look->plain;
         if (color && look->ink != DEFAULT && init_pair(style, look->ink, DEFAULT) == OK)

@@ -49,6 +49,10 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     struct buffer options = {0};
     bool filtered = filters_describe(viewer->scene, &options) > 0;
     pen_take(&pen, 1);
+    pen.key = '1' + PANE_LOCKS;
+    if (viewer->scene->cycle_count && viewer->tab != PANE_LOCKS)
+        pen_printf(&pen, STYLE_ERROR, "DEADLOCK: press %c · ", pen.key);
+    pen.key = 0;
     draw_totals(&pen, profile);
     if (filtered)
         pen_printf(&pen, STYLE_NOTICE, " · %s", buffer_text(&options));

@@ -18,6 +18,7 @@ static const struct binding tree_keys[] = {
     {ACTION_CLOSE_ALL, {'-'}, "close all: only the threads", "close all"},
     {ACTION_ZOOM, {'z'}, "zoom in", "zoom"},
     {ACTION_BACK, {'u', INPUT_BACKSPACE, INPUT_ESCAPE}, "zoom back out", NULL},
+    {ACTION_HOLDER, {'H'}, "from a wait to the lock's holder", NULL},
 };
 
 static const struct binding function_keys[] = {
@@ -36,6 +37,7 @@ static const struct binding flame_keys[] = {
     {ACTION_HOT_PATH, {'e'}, "to the end of the hot path", "hot path"},
     {ACTION_NEXT_THREAD, {']'}, "next thread", "next thread"},
     {ACTION_PREVIOUS_THREAD, {'['}, "previous thread", NULL},
+    {ACTION_HOLDER, {'H'}, "from a wait to the lock's holder", NULL},
 };
 
 static const struct binding timeline_keys[] = {
@@ -48,6 +50,12 @@ static const struct binding timeline_keys[] = {
     {ACTION_HOT_PATH, {'e'}, "this thread in the tree", "to tree"},
 };
 
+static const struct binding lock_keys[] = {
+    {ACTION_ENTER, {INPUT_ENTER, INPUT_RIGHT, 'l'}, "go in; show a thread in the tree", "go in"},
+    {ACTION_HOLDER, {'H'}, "from a waiter to its holder", "to holder"},
+    {ACTION_BACK, {'u', INPUT_ESCAPE, INPUT_LEFT, 'h'}, "back to the list of locks", "back"},
+};
+
 static const struct binding moving_keys[] = {
     {ACTION_UP, {INPUT_UP, 'k'}, "up; the wheel scrolls too", NULL},
     {ACTION_DOWN, {INPUT_DOWN, 'j'}, "down; a click selects", NULL},
@@ -55,7 +63,7 @@ static const struct binding moving_keys[] = {
     {ACTION_PAGE_DOWN, {INPUT_PAGE_DOWN, CONTROL('F')}, "a page down", NULL},
     {ACTION_FIRST, {INPUT_HOME, 'g'}, "to the top", NULL},
     {ACTION_LAST, {INPUT_END, 'G'}, "to the bottom", NULL},
-    {ACTION_PANE, {'1', '2', '3', '4', '5'}, "show that pane", NULL},
+    {ACTION_PANE, {'1', '2', '3', '4', '5', '6'}, "show that pane", NULL},
     {ACTION_NEXT_PANE, {INPUT_TAB}, "next pane", NULL},
     {ACTION_PREVIOUS_PANE, {INPUT_BACK_TAB}, "previous pane", NULL},
     {ACTION_REPAINT, {CONTROL('L')}, "redraw the screen", NULL},
@@ -100,6 +108,7 @@ const struct key_group key_groups[] = {
     {"Functions", IN(PANE_FUNCTIONS), function_keys, COUNT_OF(function_keys)},
     {"Flame", IN(PANE_FLAME), flame_keys, COUNT_OF(flame_keys)},
     {"Timeline", IN(PANE_TIMELINE), timeline_keys, COUNT_OF(timeline_keys)},
+    {"Locks", IN(PANE_LOCKS), lock_keys, COUNT_OF(lock_keys)},
     {"General", TABS, general_keys, COUNT_OF(general_keys)},
     {"Views", TABS, view_keys, COUNT_OF(view_keys)},
     {"Moving", EVERYWHERE, moving_keys, COUNT_OF(moving_keys)},

@@ -13,6 +13,7 @@ enum pane_id {
     PANE_FUNCTIONS,
     PANE_FLAME,
     PANE_TIMELINE,
+    PANE_LOCKS,
     PANE_TAB_COUNT,             /* the panes so far have a tab, and its number for a key */
     PANE_HELP = PANE_TAB_COUNT, /* the rest are pages, shown over another pane */
     PANE_INFO,
@@ -38,6 +39,7 @@ enum action {
     ACTION_NEXT_THREAD,
     ACTION_PREVIOUS_THREAD,
     ACTION_SORT,
+    ACTION_HOLDER,
     ACTION_LEAP_LEFT,
     ACTION_LEAP_RIGHT,
     /* The view's options. */

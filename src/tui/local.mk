@@ -17,17 +17,22 @@ libwallprof_a_SOURCES += \
 	src/tui/filters.h \
 	src/tui/functions.c \
 	src/tui/functions.h \
+	src/tui/holders.c \
+	src/tui/holders.h \
 	src/tui/input.h \
 	src/tui/keyboard.c \
 	src/tui/keyboard.h \
 	src/tui/keys.c \
 	src/tui/keys.h \
 	src/tui/list.h \
+	src/tui/lock_lines.c \
+	src/tui/lock_lines.h \
 	src/tui/outline.c \
 	src/tui/outline.h \
 	src/tui/pane.h \
 	src/tui/pane_flame.c \
 	src/tui/pane_functions.c \
+	src/tui/pane_locks.c \
 	src/tui/pane_pages.c \
 	src/tui/pane_timeline.c \
 	src/tui/pane_tree.c \

@@ -48,7 +48,10 @@ static void adopt(struct outline *outline, node_id parent, node_id first)
     uint32_t count = (uint32_t)outline->count - first;
     for (node_id id = first; outline->diff && id < outline->count; id++) {
         struct change change = outline_change(outline, id);
-        outline->nodes[id].rank = fmax(outline->nodes[id].rank, fabs(change.delta));
+        struct outline_node *node = &outline->nodes[id];
+        /* That a thread is new or gone is less news than what changed within the others. */
+        bool one_sided = !parent && (node->total == 0 || node->base_total == 0);
+        node->rank = one_sided ? 1 : fmax(node->rank, fabs(change.delta));
     }
     qsort(outline->nodes + first, count, sizeof *outline->nodes, compare_nodes);
     struct outline_node *above = &outline->nodes[parent];

@@ -39,6 +39,6 @@ struct pane {
 };
 
 extern const struct pane tree_pane, inverted_pane, functions_pane, flame_pane, timeline_pane;
-extern const struct pane help_pane, info_pane;
+extern const struct pane locks_pane, help_pane, info_pane;
 
 #endif

@@ -21,8 +21,8 @@ struct page {
 };
 
 enum {
-    KEYS_WIDTH = 13,
-    HELP_COLUMN_WIDTH = 50
+    KEYS_WIDTH = 15,
+    HELP_COLUMN_WIDTH = 52
 };
 
 static void add_line(struct page *page, char *keys, enum style style, char *text)

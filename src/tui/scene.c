@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/cycles.h"
 #include "profile/view/names.h"
 #include "profile/view/pools.h"
 #include "profile/view/summary.h"
@@ -82,6 +83,11 @@ struct scene *scene_open(const struct profile *profile, const struct profile *ba
     }
     scene->profile = scene->view.profile;
     scene->ranks = rank_threads(&scene->view);
+    if (profile->traits & HAS_LOCKS) {
+        struct cycle_list cycles = cycles_find(profile);
+        scene->cycle_count = cycles.count;
+        cycles_free(&cycles);
+    }
     if (base) {
         scene->diff = must_malloc(sizeof *scene->diff);
         diff_open(scene->diff, &scene->view);

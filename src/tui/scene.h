@@ -10,6 +10,7 @@ struct scene {
     struct view_options options;
     struct view view;
     double *ranks;                 /* how active each of its threads was */
+    size_t cycle_count;            /* of threads that wait for each other, whatever the filters */
     struct diff *diff;             /* NULL without a base */
     const struct profile *profile; /* what the outlines' ids refer to: the diff's or the view's */
     struct outline *outlines[2];   /* by `inverted`; NULL until needed */

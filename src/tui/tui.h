@@ -11,6 +11,7 @@ struct tui_setup {
     struct view_options options;   /* to begin with; the viewer adds `group` and `short_names` */
     const char *title;
     bool color;
+    bool locks; /* begin on the locks pane */
 
     /* Saves the view in the format that the path's ending names. */
     bool (*export)(void *context, const struct view *view, const char *path, struct error *error);

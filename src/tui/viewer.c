@@ -5,6 +5,7 @@
 #include "tui/browse.h"
 #include "tui/export.h"
 #include "tui/filters.h"
+#include "tui/holders.h"
 #include "tui/search.h"
 
 enum {
@@ -14,8 +15,8 @@ enum {
 const struct pane *const panes[PANE_COUNT] = {
     [PANE_TREE] = &tree_pane,           [PANE_INVERTED] = &inverted_pane,
     [PANE_FUNCTIONS] = &functions_pane, [PANE_FLAME] = &flame_pane,
-    [PANE_TIMELINE] = &timeline_pane,   [PANE_HELP] = &help_pane,
-    [PANE_INFO] = &info_pane,
+    [PANE_TIMELINE] = &timeline_pane,   [PANE_LOCKS] = &locks_pane,
+    [PANE_HELP] = &help_pane,           [PANE_INFO] = &info_pane,
 };
 
 void viewer_say(struct viewer *viewer, const char *format, ...)
@@ -74,7 +75,7 @@ bool viewer_open(struct viewer *viewer, const struct tui_setup *setup, struct er
     viewer->recording = viewer->waiting = setup->refresh != NULL;
     if (viewer->waiting)
         viewer->profile = viewer->snapshot =
-            profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES | HAS_KERNEL | HAS_WAKERS);
+            profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES | HAS_KERNEL | HAS_WAKERS | HAS_LOCKS);
     struct view_options options = setup->options;
     options.group = options.short_names = true;
     viewer->scene =
@@ -85,7 +86,9 @@ bool viewer_open(struct viewer *viewer, const struct tui_setup *setup, struct er
     }
     for (size_t i = 0; i < PANE_COUNT; i++)
         viewer->states[i] = must_calloc(1, panes[i]->state_size);
-    viewer->pane = viewer->tab = options.invert ? PANE_INVERTED : PANE_TREE;
+    viewer->pane = viewer->tab = setup->locks     ? PANE_LOCKS
+                                 : options.invert ? PANE_INVERTED
+                                                  : PANE_TREE;
     viewer_resize(viewer, 24, 80);
     return true;
 }
@@ -190,15 +193,32 @@ void viewer_show_pane(struct viewer *viewer, enum pane_id pane)
         panes[pane]->enter(viewer, viewer->states[pane]);
 }
 
+/* The node of that very thread, or 0. A diff knows only pools, and takes the thread's. */
+static node_id find_thread(struct viewer *viewer, const char *name, int32_t tid)
+{
+    const struct outline *outline = scene_outline(viewer->scene, false);
+    node_id node = browse_find_thread(outline, name, tid);
+    return !node || !tid || outline->diff || outline->threads[node].now->tid == tid ? node : 0;
+}
+
 void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid)
 {
-    node_id thread = browse_find_thread(scene_outline(viewer->scene, false), name, tid);
-    if (!thread) {
-        viewer_say(viewer, "Thread %s is not in this view; r removes the filters.", name);
-        return;
+    char *kept = must_strdup(name);
+    node_id thread = find_thread(viewer, kept, tid);
+    struct view_options options = viewer->scene->options;
+    if (!thread && options.group &&
+        browse_find_thread(scene_outline(viewer->scene, false), kept, 0)) {
+        options.group = false;
+        viewer_set_options(viewer, &options);
+        thread = find_thread(viewer, kept, tid);
     }
-    viewer_show_pane(viewer, PANE_TREE);
-    browse_visit_thread(viewer_outline(viewer), thread);
+    if (thread) {
+        viewer_show_pane(viewer, PANE_TREE);
+        browse_visit_thread(viewer_outline(viewer), thread);
+    } else {
+        viewer_say(viewer, "%s (%d) is not in this view; r removes the filters.", kept, tid);
+    }
+    free(kept);
 }
 
 struct detail viewer_describe(struct viewer *viewer)
@@ -254,6 +274,12 @@ static void act(struct viewer *viewer, enum action action, int key)
     case ACTION_HELP:
     case ACTION_INFO:
         viewer_show_pane(viewer, action == ACTION_HELP ? PANE_HELP : PANE_INFO);
+        break;
+    case ACTION_HOLDER:
+        if (viewer->pane == PANE_LOCKS)
+            act_in_pane(viewer, action);
+        else
+            holders_jump_from_outline(viewer);
         break;
     case ACTION_CLOSE_PAGE:
         viewer->pane = viewer->tab;

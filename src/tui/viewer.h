@@ -55,7 +55,8 @@ bool viewer_work_ahead(struct viewer *viewer);
 /* Replaces the scene. If the profile cannot give that view, says why and returns false. */
 bool viewer_set_options(struct viewer *viewer, const struct view_options *options);
 void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
-/* Goes to a thread, or its pool, in the tree, with its hot path open. `tid` may be 0. */
+/* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. With
+ * a `tid` of 0 it goes by name. May replace the scene. */
 void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
 
 void viewer_say(struct viewer *viewer, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -45,11 +45,11 @@ launch() {
         echo 'echo $$ >pid'
         printf '%q ' exec "$WALLPROF" "$@"
         echo "${REDIRECT:-}"
-    } >command
+    } >launcher
     rm -f pid status
     mux new-session -d -x 80 -y 24 -c "$PWD" 'ulimit -c 0; exec sh -i'
     MODES=$(modes)
-    keys "${PREFIX:-} bash command; echo \$? >status" Enter
+    keys "${PREFIX:-} bash launcher; echo \$? >status" Enter
     eventually test -s pid
     VIEWER=$(<pid)
     end_later "$VIEWER"
@@ -160,7 +160,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     screen -e | grep -qE $'\033\\[3[0-7]m'
     keys q
     ended 0
-    keys "NO_COLOR=1 LC_ALL=C bash command" Enter
+    keys "NO_COLOR=1 LC_ALL=C bash launcher" Enter
     for pane in "1 Tree" "3 Functions" "4 Flame"; do
         see "q quit"
         keys "${pane:0:1}"
@@ -248,6 +248,18 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     is_free "$TARGET"
     keys q
     ended 0
+}
+
+@test "a recorded cycle is pointed out, and H goes round it" {
+    need_command gdb
+    start_target "$(build_target metronome.c)"
+    "$WALLPROF" -p "$TARGET" -n 20 -o stuck.data --quiet
+    launch -i stuck.data
+    see "DEADLOCK: press 6"
+    keys 6
+    see "waits for"
+    keys H
+    see "was the holder for 100% of that wait"
 }
 
 switches() { cat "/proc/$1"/task/*/status | awk '/^voluntary/ { sum += $2 } END { print sum }'; }

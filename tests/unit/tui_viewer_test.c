@@ -266,6 +266,69 @@ static void a_diff_shows_signs_and_noise(void **state)
     assert_contains(type(begin(state, server(59), server(60)), "+"), "~-1.0 60.0% 59.0%");
 }
 
+static void sketch_wait(struct profile *profile, const char *path, const char *lock, int32_t holder,
+                        double weight)
+{
+    struct activity activity = {.stack = sketch_stack(profile, path), .state = STATE_SLEEPING};
+    activity.wait =
+        (struct lock_wait){sketch_stack(profile, lock), holder, holder ? WAIT_MUTEX : 0};
+    sketch_activity(profile, activity, weight);
+}
+
+static struct profile *contended(bool stuck)
+{
+    struct profile *profile = profile_new(RECORDED | HAS_LOCKS);
+    profile->meta.duration = 100000000;
+    profile->meta.rounds = 100;
+    sketch_thread(profile, "w-0");
+    sketch_run(profile, "start;compact", STATE_RUNNING, 100);
+    sketch_thread(profile, "w-1");
+    sketch_wait(profile, "start;get", "table_lock", 100, 70);
+    sketch_wait(profile, "start;put", "log_lock", 102, 20);
+    sketch_wait(profile, "start;idle", "queue", 0, 10);
+    sketch_thread(profile, "logger");
+    sketch_run(profile, "start;sync", STATE_DISK, 100);
+    for (int i = 0; stuck && i < 2; i++) {
+        sketch_thread(profile, i ? "right" : "left");
+        sketch_wait(profile, "start;grab", i ? "a" : "b", 104 - i, 100);
+    }
+    return profile;
+}
+
+static void locks_are_ranked_and_lead_to_their_holders(void **state)
+{
+    struct fixture *f = begin(state, contended(false), NULL);
+    assert_contains(type(f, "6"),
+                    "> 70.00 s mutex table_lock: w-1 (101) waits, held by w-0 (100) \n"
+                    "20.00 s mutex log_lock");
+    assert_contains(type(f, ""), "What the holder was doing \n100.0% start \n100.0% compact");
+    assert_lacks(type(f, "?"), "DEADLOCK");
+    assert_lacks(type(f, "q"), "DEADLOCK");
+    assert_selected(f, "H", "w-0: thread 100");
+    assert_selected(f, "6j\n/w-1\nH", "logger: thread 102");
+    assert_selected(f, "6\n", "w-1: thread 101");
+    assert_contains(type(f, "6ujH"), "no known holder.");
+}
+
+static void the_tree_leads_from_a_wait_to_its_holder(void **state)
+{
+    struct fixture *f = begin(state, contended(false), NULL);
+    assert_selected(f, "/put\nH", "logger: thread 102");
+    assert_contains(type(f, "H"), "Nothing here was seen waiting");
+    assert_contains(type(f, "/get\nhH"), "w-0 (100) was the holder for 70%");
+    assert_selected(f, "", "w-0: thread 100");
+    assert_contains(type(f, "xw-0\n/get\nH"), "w-0 (100) is not in this view");
+}
+
+static void a_cycle_comes_first(void **state)
+{
+    struct fixture *f = begin(state, contended(true), NULL);
+    assert_contains(type(f, ""), "DEADLOCK: press 6");
+    assert_contains(type(f, "6"), ">DEADLOCK: left (103) waits for b, held by right (104)");
+    assert_selected(f, "H", "right: thread 104");
+    assert_selected(f, "H", "left: thread 103");
+}
+
 static void exports_what_is_shown(void **state)
 {
     struct fixture *f = begin(state, server(60), NULL);
@@ -317,7 +380,7 @@ static void deep_trees_stay_on_the_screen(void **state)
 static void the_help_has_every_key(void **state)
 {
     struct fixture *f = begin(state, server(60), NULL);
-    viewer_resize(&f->viewer, 60, 100);
+    viewer_resize(&f->viewer, 60, 110);
     const char *help = type(f, "?");
     for (const struct key_group *group = key_groups; group < key_groups + key_group_count;
          group++) {
@@ -338,7 +401,7 @@ static void press_at_random(struct fixture *f, uint64_t seed)
     for (int i = 0; i < 3000; i++) {
         const struct key_group *group = &key_groups[random_below(&seed, (uint32_t)key_group_count)];
         const int *keys = group->bindings[random_below(&seed, (uint32_t)group->count)].keys;
-        struct input input = {keys[random_below(&seed, keys[4] ? 5 : 1)],
+        struct input input = {keys[random_below(&seed, keys[5] ? 6 : 1)],
                               (int)random_below(&seed, 30), (int)random_below(&seed, 90)};
         if (i % 5 == 0)
             input.key = INPUT_WHEEL_UP + (int)random_below(&seed, 5);
@@ -369,6 +432,8 @@ static void any_keys_at_any_size_give_printable_pictures(void **state)
     end(state);
     press_at_random(begin(state, server(1), server(89)), 2);
     end(state);
+    press_at_random(begin(state, contended(true), NULL), 5);
+    end(state);
     press_at_random(begin(state, NULL, NULL), 3);
     end(state);
     press_at_random(begin(state, profile_new(0), server(5)), 4);
@@ -391,6 +456,9 @@ int main(void)
         TEST(flame_boxes_are_as_wide_as_their_weight),
         TEST(the_timeline_picks_a_range),
         TEST(a_diff_shows_signs_and_noise),
+        TEST(locks_are_ranked_and_lead_to_their_holders),
+        TEST(the_tree_leads_from_a_wait_to_its_holder),
+        TEST(a_cycle_comes_first),
         TEST(exports_what_is_shown),
         TEST(live_keeps_the_place_by_name),
         TEST(deep_trees_stay_on_the_screen),
