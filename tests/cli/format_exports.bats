@@ -48,6 +48,7 @@ pprof() {
 @test "speedscope has a profile for each thread, in time order" {
     need_command jq
     "$WALLPROF" -i "$V1" -o out.speedscope.json
+    # shellcheck disable=SC2016 # the variable is jq's
     run -0 jq -r '.shared.frames as $frames | .profiles[] | "\(.name) \(.unit) \(.endValue)",
         ([.samples, .weights] | transpose[] | "\($frames[.[0][-1]].name) \(.[1])")' \
         out.speedscope.json
@@ -57,7 +58,8 @@ poll 700000
 add 100000
 writer-1 (tid 4313) microseconds 1000000
 fsync 400000
-poll 600000'
+poll 500000
+poll 100000'
 }
 
 @test "speedscope is valid against its schema" {

@@ -51,7 +51,7 @@ hostile_stacks() {
 
 @test "without scripts it has a title, a legend, labels and details" {
     "$WALLPROF" -i "$V1" -o out.svg
-    run -0 sed '/<script>/,$d' out.svg
+    run -0 sed '/<script>/q' out.svg
     assert_has "$output" ">Wall-clock flame graph of shop (pid 4312) on alpha</text>"
     assert_has "$output" ">200 samples of 2 threads in 1.00 s"
     assert_has "$output" ">Note: 1 stack was cut<"

@@ -51,7 +51,7 @@ static inline void random_tables(struct profile *profile, uint64_t *seed, enum n
         frame.line = (uint32_t)random_next(seed);
         frame.module = random_below(seed, (uint32_t)profile->module_count);
         frame.address = random_next(seed);
-        frame.flags = random_below(seed, 2 * FRAME_UNNAMED);
+        frame.flags = random_below(seed, 2 * FRAME_DATA);
         profile_frame(profile, &frame);
     }
     for (uint32_t left = 1 + random_below(seed, 20); left; left--) {
@@ -76,6 +76,9 @@ static inline void random_thread(struct profile *profile, uint64_t *seed, enum n
         run.activity.waker = random_below(seed, stacks);
         run.activity.syscall = random_name(profile, seed, naming);
         run.activity.state = random_below(seed, STATE_COUNT);
+        run.activity.wait.lock = random_below(seed, stacks);
+        run.activity.wait.holder = (int32_t)random_below(seed, INT32_MAX);
+        run.activity.wait.flags = random_below(seed, 2 * WAIT_HOLDER_EXITED);
         run.start = now + random_below(seed, 2);
         run.duration = random_below(seed, UINT32_MAX);
         now = run.start + run.duration;
@@ -85,7 +88,7 @@ static inline void random_thread(struct profile *profile, uint64_t *seed, enum n
 
 static inline struct profile *random_profile(uint64_t seed, enum naming naming)
 {
-    struct profile *profile = profile_new(HAS_THREADS | random_below(&seed, 2 * ON_CPU_ONLY));
+    struct profile *profile = profile_new(HAS_THREADS | random_below(&seed, 2 * HAS_LOCKS));
     if (naming == NAMES_HOSTILE)
         profile->unit = random_below(&seed, UNIT_EVENTS + 1);
     struct metadata *meta = &profile->meta;

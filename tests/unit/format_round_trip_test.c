@@ -77,6 +77,9 @@ static void assert_same_thread(const struct profile *a, const struct profile *b,
         SAME(threads[t].runs[i].activity.waker);
         SAME(threads[t].runs[i].activity.state);
         SAME_TEXT(threads[t].runs[i].activity.syscall);
+        SAME(threads[t].runs[i].activity.wait.lock);
+        SAME(threads[t].runs[i].activity.wait.holder);
+        SAME(threads[t].runs[i].activity.wait.flags);
         SAME(threads[t].runs[i].start);
         SAME(threads[t].runs[i].duration);
         assert_true(a->threads[t].runs[i].weight == b->threads[t].runs[i].weight);
