@@ -203,12 +203,11 @@ static void put_box(struct canvas *canvas, const struct flame_box *box)
 {
     const struct flame *flame = &canvas->flame;
     const char *name = flame_name(flame, box->node);
-    uint64_t row = canvas->view->options.invert ? box->depth : flame->depth - box->depth;
+    unsigned long long row = canvas->view->options.invert ? box->depth : flame->depth - box->depth;
     fprintf(canvas->out,
             "<g transform=\"translate(0 %llu)\" data-depth=\"%u\" data-start=\"%.15g\" "
             "data-weight=\"%.15g\"",
-            (unsigned long long)(canvas->top + row * ROW_HEIGHT), box->depth, box->start,
-            flame->nodes[box->node].weight);
+            canvas->top + row * ROW_HEIGHT, box->depth, box->start, flame->nodes[box->node].weight);
 
     struct buffer label = {0};
     if (flame_is_function(flame, box->node))
