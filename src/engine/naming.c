@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/outfile.h"
 #include "profile/copy.h"
 #include "symbols/perf_map.h"
 #include "symbols/resolver.h"
@@ -107,7 +108,7 @@ static struct gazetteer *gazetteer_of(struct naming *naming, const char *path, c
 /* A frame with neither a name nor an address was sampled at address 0. */
 static bool is_code(const struct frame *frame)
 {
-    return !(frame->flags & FRAME_KERNEL) && (frame->address || !frame->name);
+    return !(frame->flags & (FRAME_KERNEL | FRAME_DATA)) && (frame->address || !frame->name);
 }
 
 static void gather_addresses(struct pass *pass, const struct profile *profile)
@@ -188,10 +189,31 @@ static stack_id caller_of_part(struct pass *pass, const struct profile *profile,
     return is_head ? profile->stacks[parent].parent : parent;
 }
 
+static frame_id name_data(struct profile_copy *copy, frame_id id)
+{
+    const struct pass *pass = copy->context;
+    struct frame frame = copy->from->frames[id];
+    const struct gazetteer *home = pass->gazetteers[frame.module];
+    char *name = frame.module ? resolver_name_variable(home->resolver, frame.address) : NULL;
+    if (!name && frame.name)
+        return copy_frame(copy, id);
+    frame.flags = FRAME_DATA | (name ? 0 : FRAME_UNNAMED);
+    if (!name)
+        name = frame.module ? must_format("%s+0x%" PRIx64, path_leaf(home->path), frame.address)
+                            : must_format("0x%" PRIx64, frame.address);
+    frame.name = profile_intern(copy->to, name);
+    frame.file = 0;
+    frame.module = copy_module(copy, frame.module);
+    free(name);
+    return profile_frame(copy->to, &frame);
+}
+
 static stack_id push_named(struct profile_copy *copy, stack_id stack, frame_id id)
 {
     struct pass *pass = copy->context;
     const struct frame *old = &copy->from->frames[id];
+    if (old->flags & FRAME_DATA)
+        return profile_stack(copy->to, stack, name_data(copy, id));
     const struct place *place = better_place(pass, old);
     if (!place)
         return profile_stack(copy->to, stack, copy_frame(copy, id));

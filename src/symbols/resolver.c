@@ -220,3 +220,19 @@ void resolver_describe(struct resolver *resolver, struct place *places, size_t c
     for (size_t i = 0; i < count; i++)
         name_function(resolver, &places[i]);
 }
+
+char *resolver_name_variable(struct resolver *resolver, uint64_t address)
+{
+    load(resolver);
+    struct symbol variable;
+    if (!symtab_scan_variable(resolver->binary, address, &variable) &&
+        !symtab_scan_variable(resolver->debug.elf, address, &variable) &&
+        !symtab_scan_variable(resolver->minidebug, address, &variable))
+        return NULL;
+    char *name = demangle(variable.name);
+    if (address == variable.start)
+        return name;
+    char *within = must_format("%s+0x%" PRIx64, name, address - variable.start);
+    free(name);
+    return within;
+}

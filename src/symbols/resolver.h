@@ -27,6 +27,9 @@ void resolver_close(struct resolver *resolver);
  * and keeps none of it, so pass all the addresses at once. */
 void resolver_describe(struct resolver *resolver, struct place *places, size_t count);
 
+/* "name" or "name+0x28" for the variable that holds an address, or NULL. The caller frees it. */
+char *resolver_name_variable(struct resolver *resolver, uint64_t address);
+
 /* Why names are missing that the module's files should have given; or NULL. It reads as the rest
  * of a sentence that begins with the module's path. */
 const char *resolver_trouble(const struct resolver *resolver);

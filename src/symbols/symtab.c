@@ -58,12 +58,17 @@ static void add_section(struct symtab *table, Elf *elf, Elf_Scn *section, const 
     }
 }
 
+static bool is_symbol_table(Elf_Scn *section, GElf_Shdr *header)
+{
+    return gelf_getshdr(section, header) &&
+           (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM);
+}
+
 void symtab_add(struct symtab *table, Elf *elf)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) &&
-            (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
+        if (is_symbol_table(section, &header))
             add_section(table, elf, section, &header);
 }
 
@@ -139,4 +144,25 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t address)
             return symbol;
     }
     return NULL;
+}
+
+bool symtab_scan_variable(Elf *elf, uint64_t address, struct symbol *variable)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        if (!is_symbol_table(section, &header))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym entry;
+        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+            if (GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF ||
+                address - entry.st_value >= entry.st_size)
+                continue;
+            *variable = (struct symbol){.start = entry.st_value,
+                                        .name = elf_strptr(elf, header.sh_link, entry.st_name)};
+            if (variable->name && *variable->name)
+                return true;
+        }
+    }
+    return false;
 }

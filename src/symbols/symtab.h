@@ -36,4 +36,7 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t address);
 /* The last one that starts at or before the address, which may lie beyond its end; or NULL. */
 const struct symbol *symtab_before(const struct symtab *table, uint64_t address);
 
+/* Finds the variable that holds an address, by a scan of the file's symbols. Accepts NULL. */
+bool symtab_scan_variable(Elf *elf, uint64_t address, struct symbol *variable);
+
 #endif

@@ -22,6 +22,8 @@
 
 #define ADDRESS_OF(function) ((uint64_t)(uintptr_t)(function))
 
+static char some_locks[64];
+
 /* This program's file, copied and mapped whole. */
 struct twin {
     int fd;
@@ -93,6 +95,26 @@ static void leaves_kernel_frames_and_names_stray_addresses(void **state)
     assert_string_equal(profile_text(profile, profile->frames[1].name), "[unknown]+0x10");
     assert_int_equal(profile->frames[1].flags, FRAME_UNNAMED);
     assert_string_equal(profile_text(profile, profile->frames[2].name), "schedule");
+    profile_free(profile);
+    collector_free(&collector);
+}
+
+static void names_a_variable(void **state)
+{
+    (void)state;
+    struct collector collector;
+    collect(&collector, space_open(getpid()), ADDRESS_OF(space_open));
+    struct profile *raw = collector.profile;
+    uint64_t bias = space_find(collector.space, ADDRESS_OF(space_open))->bias;
+    struct frame data = {
+        .module = 1, .address = (uintptr_t)&some_locks[0x28] - bias, .flags = FRAME_DATA};
+    struct activity activity = {.stack = profile_stack(raw, 0, profile_frame(raw, &data))};
+    collector_sample(&collector, 0, &activity);
+
+    struct profile *profile = named(&collector);
+    const struct frame *last = &profile->frames[profile->frame_count - 1];
+    assert_string_equal(profile_text(profile, last->name), "some_locks+0x28");
+    assert_int_equal(last->flags, FRAME_DATA);
     profile_free(profile);
     collector_free(&collector);
 }
@@ -246,6 +268,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_a_function_of_its_own),
         cmocka_unit_test(leaves_kernel_frames_and_names_stray_addresses),
+        cmocka_unit_test(names_a_variable),
         cmocka_unit_test(notices_code_that_comes_and_goes),
         cmocka_unit_test(outlives_a_file_that_is_cut_short),
         cmocka_unit_test(makes_a_true_likeness),
