@@ -69,7 +69,7 @@ assert_quiet_stacks() {
     assert_between "$gained" 1 2
 
     assert_equal "$(grep ^epoll <<<"$after")" "$(grep ^epoll <<<"$before")"
-    assert_stacks epoll '^\[stack cut\];elastically;quietly;wait_epoll;'
+    assert_stacks epoll '^\[stack cut\];wait_epoll_elastically;'
     assert_has "$(<messages)" 'the stacks of some waits are cut'
     assert_has "$(<target.out)" 'timed out'
     assert_lacks "$(<target.out)" EINTR
@@ -185,7 +185,7 @@ func spin() { for {} }
 
 func main() { println("ready"); spin() }
 GO
-    GOCACHE=${GOCACHE:-$BATS_RUN_TMPDIR/go} go build -o gopher main.go
+    go build -o gopher main.go
     start_target sh -c 'exec ./gopher 2>&1'
     sample native -n 50
     assert_has "$(stacks_of gopher)" ';runtime.main;main.main;main.spin'

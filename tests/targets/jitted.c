@@ -20,6 +20,7 @@ static FRAME void spin(void)
 
 static FRAME void nap(void)
 {
+    prctl(PR_SET_NAME, "napper", 0, 0, 0); /* musl would need /proc for this */
     while (going)
         pause();
 }

@@ -99,12 +99,18 @@ static FRAME void *elastically(void *wait)
     return NULL;
 }
 
+static FRAME void wait_epoll_elastically(int milliseconds)
+{
+    struct epoll_event *events = alloca(sizeof *events * (size_t)going);
+    int fd = epoll_create1(0);
+    check(epoll_wait(fd, events, 1, milliseconds), "epoll_wait");
+    close(fd);
+}
+
 static FRAME void *timing_out(void *unused)
 {
-    volatile char *room = alloca(100 * (size_t)going);
-    room[0] = 1;
     while (going) {
-        wait_epoll(TIMEOUT_MS);
+        wait_epoll_elastically(TIMEOUT_MS);
         dprintf(STDOUT_FILENO, "timed out\n");
     }
     return unused;
@@ -146,7 +152,7 @@ int main(int argc, char **argv)
     } else if (strcmp(mode, "restless") == 0) {
         start_breakable(restlessly);
     } else if (strcmp(mode, "elastic") == 0) {
-        start_thread_named("epoll", elastically, (void *)wait_epoll);
+        start_thread_named("epoll", quietly, (void *)wait_epoll_elastically);
         start_thread_named("poll", elastically, (void *)wait_poll);
         start_thread_named("timeout", timing_out, NULL);
     } else {

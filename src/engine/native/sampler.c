@@ -42,14 +42,20 @@ static void owe_round(const struct collector *collector, struct watched_thread *
 
 static void pay(struct sampler *sampler, struct watched_thread *thread)
 {
-    thread->owed.activity = thread->activity;
-    if (thread->wanted && !thread->exiting)
+    struct activity *activity = &thread->owed.activity;
+    *activity = thread->activity;
+    if (thread->wanted && !thread->exiting) {
+        /* Asked anew in each round: a lock changes hands while its waiters sleep. */
+        if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED)
+            collector_sleeper_wait(sampler->collector, thread->files.tid, &thread->call, activity);
         profile_add_run(sampler->collector->profile, thread->index, &thread->owed);
+    }
     thread->owed.weight = 0;
 }
 
 static void pay_without_stack(struct sampler *sampler, struct watched_thread *thread)
 {
+    thread->call.number = SYSCALL_NONE;
     thread->activity =
         (struct activity){.stack = collector_stack(sampler->collector, NULL, 0, false),
                           .state = thread->activity.state};
@@ -217,7 +223,7 @@ static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread 
     if (!thread->stop && state != STATE_DISK &&
         (state == STATE_STOPPED || syscall_survives_stop(call)))
         /* By now it may be in a call that would not survive. */
-        return has_moved(sampler, thread) ? SEE_AGAIN : NEEDS_STOP;
+        return has_moved(sampler, thread) || !thread->settled ? SEE_AGAIN : NEEDS_STOP;
     sampler->left_short++;
     return SEEN;
 }
@@ -277,8 +283,10 @@ static void ask_for_stop(struct sampler *sampler, struct watched_thread *thread)
 {
     thread->settled = false;
     thread->stopped_asleep = thread->activity.state != STATE_RUNNING;
-    thread->stop =
-        stop_ask(thread->files.tid, thread->reach, sampler->vain_watches < MOST_VAIN_WATCHES);
+    bool watch = sampler->vain_watches < MOST_VAIN_WATCHES;
+    /* The kernel refuses a main thread in the moment when an exec replaces it. */
+    for (int tries = 0; tries < 2 && !thread->stop; tries++)
+        thread->stop = stop_ask(thread->files.tid, thread->reach, watch);
     if (thread->stop) {
         sampler->vain_watches += thread->stop->phase == STOP_PENDING;
         sampler->stops++;

@@ -25,6 +25,7 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/x86_64.h \
 	src/symbols/unwind/x86_64_decode.c \
 	src/symbols/unwind/x86_64_reading.c
+UNIT_TESTS += tests/unit/unwind_x86_64_test
 endif
 
 if ARCH_AARCH64
