@@ -7,6 +7,8 @@ source "$(dirname "$0")/common.bash"
 cluster=$SHARED/ceph-loopback.sh
 runs=${RUNS:-$(sized 5 2)}
 seconds=${RUN_SECONDS:-$(sized 10 4)}
+# The recording outlasts the load, so that naming the addresses does not compete with it.
+span=$((seconds + 1))
 
 have_command ceph-osd || exit 0
 [ -f "$cluster" ] || {
@@ -56,7 +58,7 @@ alternate() {
 
 # gdb_figures [PREFIX...]
 gdb_figures() {
-    alternate "$@" "$WALLPROF" --engine gdb -p "$osd" --duration "$seconds" -o ours.data
+    alternate "$@" "$WALLPROF" --engine gdb -p "$osd" --duration "$span" -o ours.data
     figure "writes kept" "$KEPT" % "at least 60" 'x >= 60'
     figure "longest pause" "$LONGEST" ms "under 1000" 'x < 1000'
 }
@@ -84,7 +86,7 @@ part_gdb_nodebug() {
 
 part_native() {
     echo "The native engine, -s 0.05, $(have_debug_info && echo with || echo without) ceph-osd-dbg"
-    alternate "$WALLPROF" --engine native -p "$osd" -s 0.05 --duration "$seconds" -o ours.data
+    alternate "$WALLPROF" --engine native -p "$osd" -s 0.05 --duration "$span" -o ours.data
     figure "writes kept" "$KEPT" % "at least 95" 'x >= 95'
     figure "longest pause of one thread" "$LONGEST" ms
     figure "stacks that reach their thread's entry point" \

@@ -5,7 +5,7 @@
 #   GDBPMP=PATH   gdbpmp.py, or its folder
 # shellcheck disable=SC2034 # the variables are for the benchmarks
 set -euo pipefail
-export LC_ALL=C
+export LC_ALL=C PATH=$PATH:/usr/sbin
 unset DEBUGINFOD_URLS
 
 BENCH_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -135,4 +135,22 @@ timed() {
     read -r ELAPSED user system PEAK <times
     CPU=$(calc "$user + $system")
     PEAK=$(calc "$PEAK / 1024")
+}
+
+# start_mariadb: starts a server, and 8 clients that keep it busy until it ends. Sets $TARGET,
+# MARIADB_CLIENT to a client's options, and $MARIADB_LOAD to the clients' pid.
+start_mariadb() {
+    local i server=(--no-defaults --datadir="$SCRATCH/data" --user="$(id -un)")
+    MARIADB_CLIENT=(--no-defaults --socket="$SCRATCH/socket" --user=root)
+    stop_target
+    quietly mariadb-install-db "${server[@]}" --auth-root-authentication-method=normal
+    mariadbd "${server[@]}" --socket="$SCRATCH/socket" --skip-networking 2>server.log &
+    TARGET=$!
+    for ((i = 0; i < 300; i++)); do
+        ! mariadb-admin "${MARIADB_CLIENT[@]}" ping &>/dev/null || break
+        sleep 0.1
+    done
+    mariadb-slap "${MARIADB_CLIENT[@]}" --concurrency=8 --iterations=10000 --auto-generate-sql \
+        --auto-generate-sql-add-autoincrement --number-of-queries=20000 &>load.log &
+    MARIADB_LOAD=$!
 }
