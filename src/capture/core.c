@@ -37,34 +37,45 @@ static bool check_room(const char *path, uint64_t size, struct error *error)
     return available >= needed;
 }
 
-bool core_check(const struct engine_config *config, const char *path, struct error *error)
+/* 0 if it is not known. */
+static uint64_t expected_size(const struct engine_config *config)
+{
+    return config->server ? 0 : process_core_size(config->pid);
+}
+
+bool core_check_path(const char *path, struct error *error)
 {
     struct stat status;
-    if (!gdb_engine.probe(config, error))
-        return error_context(error, "--gcore needs gdb");
     if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
         return error_set(error, "cannot write the core to %s: it must be a plain file", path);
-    return outfile_check(path, error) && check_room(path, process_core_size(config->pid), error);
+    return outfile_check(path, error);
+}
+
+bool core_check(const struct engine_config *config, const char *path, struct error *error)
+{
+    if (!gdb_engine.probe(config, error))
+        return error_context(error, "--gcore needs gdb");
+    return core_check_path(path, error) && check_room(path, expected_size(config), error);
 }
 
 bool core_write(struct recorder *recorder, const struct engine_config *config, const char *path,
-                int64_t *pause, struct error *error)
+                const char *name, int64_t *pause, struct error *error)
 {
-    uint64_t size = process_core_size(config->pid);
+    uint64_t size = expected_size(config);
     struct outfile file;
     *pause = 0;
     if (!check_room(path, size, error) || !outfile_open(&file, path, 0600, error))
         return false;
 
-    message("the target will pause while gdb writes %s (up to %s); Ctrl-C cancels", path,
-            text_size(size).text);
+    message("the target will pause while gdb writes %s (%s%s); Ctrl-C cancels", name,
+            size ? "up to " : "", size ? text_size(size).text : "over the link, which is slow");
     if (!file.temporary || !recorder_dump_core(recorder, file.temporary, pause, error)) {
         outfile_discard(&file);
         return error_context(error, "no core was written");
     }
     if (!outfile_commit(&file, error))
         return false;
-    message("wrote %s; the target was paused %s. A core holds all of its memory, secrets too", path,
+    message("wrote %s; the target was paused %s. A core holds all of its memory, secrets too", name,
             text_duration(clock_seconds(*pause)).text);
     return true;
 }

@@ -2,11 +2,17 @@
 #ifndef WALLPROF_CLI_COMMANDS_H
 #define WALLPROF_CLI_COMMANDS_H
 
+#include <signal.h>
+
 #include "cli/options.h"
 
 /* -i FILE */
 int command_show(const struct options *options);
-/* -p PID */
+/* -p PID, --remote */
 int command_record(const struct options *options);
+/* -- COMMAND. `ignored` are the signals that wallprof was started ignoring. */
+int command_run(const struct options *options, const sigset_t *ignored);
+/* --via PREFIX */
+int command_via(const struct options *options);
 
 #endif

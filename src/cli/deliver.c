@@ -8,21 +8,29 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "cli/viewer.h"
+#include "report/locks.h"
+
+static bool check_folder(const char *option, const char *folder, struct error *error)
+{
+    struct stat status;
+    if (folder && stat(folder, &status) != 0)
+        return error_errno(error, "cannot use %s %s", option, folder);
+    if (folder && !S_ISDIR(status.st_mode))
+        return error_set(error, "cannot use %s %s: it is not a folder", option, folder);
+    return true;
+}
 
 bool deliver_check(const struct options *options, struct error *error)
 {
-    const char *folder = options->record.debug_dir;
-    struct stat status;
-    if (folder && stat(folder, &status) != 0)
-        return error_errno(error, "cannot use --debug-dir %s", folder);
-    if (folder && !S_ISDIR(status.st_mode))
-        return error_set(error, "cannot use --debug-dir %s: it is not a folder", folder);
-    return !options->output || outfile_check(options->output, error);
+    return check_folder("--debug-dir", options->record.debug_dir, error) &&
+           check_folder("--sysroot", options->record.config.sysroot, error) &&
+           (!options->output || outfile_check(options->output, error)) &&
+           (!options->bundle || outfile_check(options->bundle, error));
 }
 
 bool deliver_is_interactive(const struct options *options)
 {
-    return !options->output && !options->info && viewer_is_usable();
+    return !options->output && !options->info && !options->bundle && viewer_is_usable();
 }
 
 typedef void report_printer(FILE *out, const struct view *view,
@@ -38,23 +46,48 @@ static bool print(report_printer *printer, const struct view *view,
     return outfile_commit(&out, error);
 }
 
+static bool write_locks(const struct options *options, const struct profile *profile,
+                        const char *path, struct error *error)
+{
+    struct lock_table table;
+    struct outfile out;
+    if (!locks_open(&table, profile, &options->view, error))
+        return false;
+    bool opened = outfile_open(&out, path, 0666, error);
+    if (opened)
+        report_locks(out.stream, &table, &options->report);
+    locks_close(&table);
+    return opened && outfile_commit(&out, error);
+}
+
+/* With --locks, that report takes the text tree's place. */
+static bool writes_only_locks(const struct options *options)
+{
+    return options->locks && (!options->format || options->format == format_named("text"));
+}
+
 static bool write_view(const struct options *options, const struct view *view, struct error *error)
 {
     if (view->idle_threads && !options->record.quiet)
         message("left out %zu idle thread%s", view->idle_threads, text_plural(view->idle_threads));
     if (!options->info && !view_check_samples(view, error))
         return false;
-    if (options->output &&
+    if (options->output && !writes_only_locks(options) &&
         !format_save(options->format, view, &options->report, options->output, error))
+        return false;
+    const char *locks_path = writes_only_locks(options) && options->output ? options->output : "-";
+    if (options->locks && !write_locks(options, view->source, locks_path, error))
         return false;
     if (options->info)
         return print(report_info, view, &options->report, error);
-    return options->output || print(report_tree, view, &options->report, error);
+    return options->output || options->locks || print(report_tree, view, &options->report, error);
 }
 
 bool deliver(const struct options *options, const struct profile *profile,
              const struct profile *base, struct error *error)
 {
+    if (options->bundle && !options->output && !options->info && !options->locks)
+        return true;
     if (deliver_is_interactive(options))
         return viewer_show(options, profile, base, NULL, error);
     struct view view;

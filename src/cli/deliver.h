@@ -4,13 +4,13 @@
 
 #include "cli/options.h"
 
-/* Finds a bad -o or --debug-dir before any work is done. */
+/* Finds a bad -o, --bundle, --debug-dir or --sysroot before any work is done. */
 bool deliver_check(const struct options *options, struct error *error);
 
 /* Whether deliver() would open the viewer. */
 bool deliver_is_interactive(const struct options *options);
 
-/* `base` may be NULL. */
+/* `base` may be NULL. Does nothing if a bundle is all that was asked for. */
 bool deliver(const struct options *options, const struct profile *profile,
              const struct profile *base, struct error *error);
 

@@ -13,12 +13,22 @@ const struct argp_option help_options[] = {
     {NULL, 0, NULL, 0, "What to profile:", SOURCE},
     {"pid", 'p', "PID", 0, "Sample every thread of this process", SOURCE},
     {"input", 'i', "FILE", 0,
-     "Read a saved profile, a gdb, eu-stack or perf log, or folded stacks (- is stdin); "
-     "several are merged",
+     "Read a saved profile, a bundle, a core, a gdb, eu-stack or perf log, or folded stacks "
+     "(- is stdin); several are merged",
      SOURCE},
+    {"via", KEY_VIA, "PREFIX", 0,
+     "The process is where this command prefix leads, such as 'ssh node3' or 'kubectl exec -i "
+     "POD --'. Uses the wallprof or gdbserver there, or a copy of a static wallprof",
+     SOURCE},
+    {"remote", KEY_REMOTE, "HOST:PORT", 0,
+     "Sample through a gdbserver that you have started; -p is needed only if it has no process",
+     SOURCE},
+    {"sysroot", KEY_SYSROOT, "DIR", 0,
+     "For gdbserver or a core, look for the process's files under here first", SOURCE},
 
     {NULL, 0, NULL, 0, "Recording:", RECORD},
-    {"samples", 'n', "N", 0, "Samples to take (default 1000; no limit with --duration)", RECORD},
+    {"samples", 'n', "N", 0,
+     "Samples to take (default 1000; no limit with --duration or a COMMAND)", RECORD},
     {"sleep", 's', "SECS", 0,
      "Mean time between samples, jittered (default 0.01, stretched to keep to --max-pause)",
      RECORD},
@@ -36,6 +46,10 @@ const struct argp_option help_options[] = {
     {"detachattach", 'd', NULL, 0, "Detach gdb between samples", RECORD},
     {"gcore", KEY_GCORE, "FILE", OPTION_ARG_OPTIONAL,
      "Afterwards write a core (default core.PID, beside the output); the target pauses meanwhile",
+     RECORD},
+    {"bundle", KEY_BUNDLE, "FILE", 0,
+     "Write one .tar.gz or .tar.zst for a support case: the profile, a flame graph, gdb's "
+     "backtraces, perf's profile and, with --gcore, the core",
      RECORD},
     {"live", KEY_LIVE, NULL, 0, "Watch the profile grow in the viewer; quitting saves it", RECORD},
     {"debug-dir", KEY_DEBUG_DIR, "DIR", 0,
@@ -62,6 +76,7 @@ const struct argp_option help_options[] = {
     {"kernel", KEY_KERNEL, NULL, 0, "Add the system call and kernel frames (native engine)", VIEW},
     {"wakers", KEY_WAKERS, NULL, 0, "Record and show who ended each wait (trace engine)", VIEW},
     {"diff", KEY_DIFF, "BASE", 0, "What grew and shrank since the profile BASE", VIEW},
+    {"locks", KEY_LOCKS, NULL, 0, "Who waited on which lock, and who held it", VIEW},
     {"info", KEY_INFO, NULL, 0, "Print how the profile was taken, and what that cost", VIEW},
 
     {NULL, 0, NULL, 0, "Output (by default the viewer on a terminal, else the text tree):", OUTPUT},
@@ -80,6 +95,7 @@ const struct argp_option help_options[] = {
 };
 
 const char help_usage[] = "-p PID [-o FILE]\n"
+                          "[-o FILE] -- COMMAND [ARG...]\n"
                           "-i FILE [-i FILE...] [-o FILE]";
 
 const char help_text[] =
@@ -91,8 +107,13 @@ const char help_text[] =
     "  wallprof -i gdbpmp.data -o flame.svg       draw a flame graph\n"
     "  wallprof -p 4312 -o gdbpmp.data --gcore    take a core too\n"
     "  wallprof -p 4312 --engine native --live    watch a busy daemon, gently\n"
+    "  wallprof -o make.svg -- make -j1           profile a command until it ends\n"
+    "  wallprof -p 4312 --bundle case.tar.gz      collect all for a support case\n"
+    "  wallprof -p 4312 --via 'ssh node3'         profile on another host\n"
+    "  wallprof -p 4312 -n 20 --locks             find a deadlock or a hot lock\n"
     "  wallprof -i new.data --diff old.data       see what changed\n"
     "\n"
     "Ctrl-C ends a recording and keeps its samples. Long options take _ for -.\n"
     "With gdb, each sample makes epoll_wait and a few other calls return EINTR.\n"
-    "Exit status: 0 if a profile was delivered, 1 on failure, 2 on wrong usage.";
+    "Exit status: 0, or the COMMAND's, if a profile was delivered; 1 on failure;\n"
+    "2 on wrong usage.";

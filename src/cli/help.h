@@ -11,6 +11,10 @@ enum option_key {
     KEY_MAX_PAUSE,
     KEY_MAX_DEPTH,
     KEY_GCORE,
+    KEY_BUNDLE,
+    KEY_VIA,
+    KEY_REMOTE,
+    KEY_SYSROOT,
     KEY_LIVE,
     KEY_DEBUG_DIR,
     KEY_QUIET,
@@ -27,6 +31,7 @@ enum option_key {
     KEY_FROM,
     KEY_TO,
     KEY_DIFF,
+    KEY_LOCKS,
     KEY_INFO,
     KEY_FORMAT,
 };

@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
+#include "capture/bundle/bundle.h"
+#include "capture/postmortem.h"
 #include "engine/naming.h"
 #include "profile/view/merge.h"
 
-static struct profile *load(const struct options *options, const char *path, struct error *error)
+struct profile *load_name_late(const struct options *options, struct profile *profile)
 {
-    struct profile *profile = format_load(path, error);
     const char *debuginfod = getenv("DEBUGINFOD_URLS");
     if (!profile || (!options->record.debug_dir && !(debuginfod && *debuginfod)))
         return profile;
@@ -19,6 +20,25 @@ static struct profile *load(const struct options *options, const char *path, str
     naming_close(naming);
     profile_free(profile);
     return named;
+}
+
+static struct profile *load(const struct options *options, const char *path, struct error *error)
+{
+    struct bytes head;
+    struct source *source = source_open(path, error);
+    bool readable = source && source_peek(source, SOURCE_PEEK_SIZE, &head, error);
+    if (readable && !postmortem_sniff(head) && !bundle_sniff(head))
+        return load_name_late(options, format_load_source(source, error));
+
+    struct profile *profile = NULL;
+    if (readable && postmortem_sniff(head))
+        profile = postmortem_read(source_path(source), &options->record, error);
+    else if (readable)
+        profile = load_name_late(options, bundle_read(source, error));
+    if (!profile)
+        error_context(error, "%s", source ? source_name(source) : path);
+    source_close(source);
+    return profile;
 }
 
 struct profile *load_inputs(const struct options *options, struct error *error)

@@ -1,6 +1,8 @@
 # Options, and one file per thing that the program does.
 bin_PROGRAMS += wallprof
 wallprof_SOURCES = \
+	src/cli/combination.c \
+	src/cli/combination.h \
 	src/cli/commands.h \
 	src/cli/deliver.c \
 	src/cli/deliver.h \
@@ -14,6 +16,10 @@ wallprof_SOURCES = \
 	src/cli/options.c \
 	src/cli/options.h \
 	src/cli/record.c \
+	src/cli/recording.c \
+	src/cli/recording.h \
+	src/cli/run.c \
 	src/cli/show.c \
+	src/cli/via.c \
 	src/cli/viewer.c \
 	src/cli/viewer.h

@@ -10,7 +10,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/combination.h"
 #include "cli/help.h"
+#include "engine/gdb/remote/remote.h"
 
 enum {
     DEFAULT_SAMPLES = 1000,
@@ -65,6 +67,13 @@ static double seconds_above_zero(struct parser *parser, const char *text)
     return number(parser, text, 1e-6, LONGEST_SECONDS, "a number of seconds above 0");
 }
 
+static const char *not_empty(struct parser *parser, const char *text, const char *what)
+{
+    if (!*text)
+        REFUSE(parser, "--%s takes %s, not an empty one", parser->name, what);
+    return text;
+}
+
 static bool parse_record_option(struct parser *parser, int key, const char *value)
 {
     struct options *options = parser->options;
@@ -87,6 +96,17 @@ static bool parse_record_option(struct parser *parser, int key, const char *valu
     case KEY_GCORE:
         options->gcore = true;
         options->core_path = value && *value ? value : NULL;
+        break;
+    case KEY_BUNDLE:
+        options->bundle = not_empty(parser, value, "a file's name");
+        break;
+    case KEY_VIA:
+        options->via = not_empty(parser, value + strspn(value, " \t\n"), "a command");
+        break;
+    case KEY_REMOTE:
+        if (!remote_is_address(value))
+            REFUSE(parser, "--remote takes HOST:PORT, not '%s'", value);
+        record->config.server = value;
         break;
     case KEY_LIVE:
         options->live = true;
@@ -125,6 +145,9 @@ static bool parse_source_option(struct parser *parser, int key, const char *valu
     case 'd':
         record->config.detach_between_samples = true;
         return true;
+    case KEY_SYSROOT:
+        record->config.sysroot = not_empty(parser, value, "a folder's name");
+        return true;
     case KEY_DEBUG_DIR:
         record->debug_dir = value;
         return true;
@@ -152,6 +175,7 @@ static bool *view_switch(struct options *options, int key)
         {KEY_LINES, &view->lines},
         {KEY_KERNEL, &view->kernel},
         {KEY_WAKERS, &view->wakers},
+        {KEY_LOCKS, &options->locks},
         {KEY_INFO, &options->info},
     };
     for (size_t i = 0; i < COUNT_OF(switches); i++)
@@ -190,9 +214,7 @@ static bool parse_output_option(struct parser *parser, int key, const char *valu
     struct options *options = parser->options;
     switch (key) {
     case 'o':
-        if (!*value)
-            REFUSE(parser, "--output takes a file's name, not an empty one");
-        options->output = value;
+        options->output = not_empty(parser, value, "a file's name");
         return true;
     case KEY_FORMAT:
         if (!(options->format = format_named(value))) {
@@ -218,26 +240,6 @@ static bool parse_output_option(struct parser *parser, int key, const char *valu
     }
 }
 
-static void check_combination(struct parser *parser)
-{
-    const struct options *options = parser->options;
-    const struct record_options *record = &options->record;
-    struct error error;
-    if (!options->input_count && !record->config.pid)
-        REFUSE(parser, "give a process with -p PID, or a file with -i FILE");
-    if (options->input_count && record->config.pid)
-        REFUSE(parser, "-p records and -i reads: give one or the other");
-    if (options->input_count && parser->record_only)
-        REFUSE(parser, "--%s is for recording, and does not go with -i", parser->record_only);
-    if (record->config.detach_between_samples && record->engine &&
-        strcmp(record->engine, "gdb") != 0)
-        REFUSE(parser, "-d is for the gdb engine; the others never stay attached");
-    if (options->core_path && options->output && strcmp(options->core_path, options->output) == 0)
-        REFUSE(parser, "the core would overwrite the profile: give them different names");
-    if (!view_check_options(&options->view, &error))
-        REFUSE(parser, "%s", error.cause);
-}
-
 static size_t terminal_width(void)
 {
     const char *columns = getenv("COLUMNS");
@@ -252,11 +254,13 @@ static void fill_defaults(struct parser *parser)
 {
     struct options *options = parser->options;
     struct record_options *record = &options->record;
-    if (!record->samples && !record->duration)
+    record->shares_terminal = options->command != NULL;
+    if (!record->samples && !record->duration && !options->command)
         record->samples = DEFAULT_SAMPLES;
     if (record->max_pause <= 0 && !parser->interval_given)
         record->max_pause = DEFAULT_MAX_PAUSE;
     record->config.wakers = options->view.wakers;
+    record->config.quiet = record->quiet;
     if (!options->input_count) {
         /* The recorder applies these; as in gdbpmp, the other threads stay, with no samples. */
         record->threads = options->view.threads;
@@ -270,14 +274,29 @@ static void fill_defaults(struct parser *parser)
     struct error error;
     if (options->diff_base && options->format && !format_check_diff(options->format, &error))
         REFUSE(parser, "%s", error.cause);
-    bool to_terminal =
-        (!options->output || strcmp(options->output, "-") == 0) && isatty(STDOUT_FILENO);
+    bool to_stdout = options->output && strcmp(options->output, "-") == 0;
+    if (options->locks && to_stdout && options->format != format_named("text"))
+        REFUSE(parser, "--locks prints its report, so the profile needs a file: name one with -o");
+    bool to_terminal = (!options->output || to_stdout) && isatty(STDOUT_FILENO);
     if (to_terminal && options->format && format_is_binary(options->format))
         REFUSE(parser, "that format would garble a terminal: name a file with -o");
     if (to_terminal && !parser->width_given)
         options->report.width = terminal_width();
     const char *no_color = getenv("NO_COLOR");
     options->report.color = to_terminal && !(no_color && *no_color);
+}
+
+/* The views and the output are applied here, so only what shapes the recording travels. */
+static void note_if_forwarded(struct parser *parser, int key, const char *value)
+{
+    static const int keys[] = {'p',           'n',       's',        'g',          'd',
+                               'm',           'x',       KEY_ENGINE, KEY_DURATION, KEY_MAX_PAUSE,
+                               KEY_MAX_DEPTH, KEY_QUIET, KEY_WAKERS};
+    struct options *options = parser->options;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i] == key)
+            ARRAY_PUSH(options->forwarded, options->forwarded_count, options->forwarded_capacity,
+                       must_format("--%s%s%s", parser->name, value ? "=" : "", value ? value : ""));
 }
 
 static error_t parse_option(int key, char *value, struct argp_state *state)
@@ -288,10 +307,18 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         if (option->key == key)
             parser->name = option->name;
 
+    note_if_forwarded(parser, key, value);
+    struct error error;
     if (key == ARGP_KEY_ARG) {
-        REFUSE(parser, "what is '%s'? A process goes after -p, a file after -i", value);
+        if (!state->quoted || state->next <= state->quoted)
+            REFUSE(parser,
+                   "what is '%s'? A process goes after -p, a file after -i, a command after --",
+                   value);
+        parser->options->command = state->argv + state->next - 1;
+        state->next = state->argc;
     } else if (key == ARGP_KEY_END) {
-        check_combination(parser);
+        if (!combination_check(parser->options, parser->record_only, &error))
+            REFUSE(parser, "%s", error.cause);
         fill_defaults(parser);
     } else if (!parse_source_option(parser, key, value) &&
                !parse_record_option(parser, key, value) && !parse_view_option(parser, key, value) &&
@@ -313,6 +340,19 @@ static void respell_long_options(int argc, char **argv)
     }
 }
 
+static char *as_typed(int argc, char **argv)
+{
+    struct buffer line = {0};
+    for (int i = 0; i < argc; i++) {
+        bool plain = *argv[i] && !strpbrk(argv[i], " \t\n'\"\\$`|&;<>()[]{}*?#~!");
+        buffer_printf(&line, "%s%s", i ? " " : "", plain ? "" : "'");
+        for (const char *at = argv[i]; *at; at++)
+            buffer_printf(&line, "%s%c", *at == '\'' ? "'\\'" : "", *at);
+        buffer_append_text(&line, plain ? "" : "'");
+    }
+    return buffer_take(&line);
+}
+
 void options_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){
@@ -322,15 +362,20 @@ void options_parse(struct options *options, int argc, char **argv)
     static char program_name[] = "wallprof";
     argv[0] = program_name;
     argp_err_exit_status = EXIT_USAGE;
+    options->invocation = as_typed(argc, argv);
     respell_long_options(argc, argv);
 
     struct parser parser = {.options = options};
     struct argp argp = {
         .options = help_options, .parser = parse_option, .args_doc = help_usage, .doc = help_text};
-    argp_parse(&argp, argc, argv, 0, NULL, &parser);
+    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &parser);
 }
 
 void options_free(struct options *options)
 {
     free(options->inputs);
+    for (size_t i = 0; i < options->forwarded_count; i++)
+        free(options->forwarded[i]);
+    free(options->forwarded);
+    free(options->invocation);
 }

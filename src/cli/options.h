@@ -9,19 +9,27 @@ enum {
     EXIT_USAGE = 2
 };
 
-/* The strings point into argv. */
+/* The strings point into argv, unless they are owned. */
 struct options {
     const char **inputs;
     size_t input_count, input_capacity;
 
+    char **command; /* after --, ending in NULL; or NULL */
+    const char *via;
+    /* The options that a wallprof at the far end of --via needs, spelt out. These are owned. */
+    char **forwarded;
+    size_t forwarded_count, forwarded_capacity;
+    char *invocation; /* the whole command line, quoted for a shell; owned */
+
     struct record_options record;
+    const char *bundle;
     bool gcore;
     const char *core_path; /* NULL for the default */
     bool live;
 
     struct view_options view;
     const char *diff_base;
-    bool info;
+    bool info, locks;
 
     const char *output;          /* "-" for stdout; NULL for the viewer or the text tree */
     const struct format *format; /* set whenever `output` is */

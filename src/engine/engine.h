@@ -13,6 +13,11 @@ struct engine_config {
 
     const char *gdb_path; /* NULL for the gdb on PATH */
     bool detach_between_samples;
+
+    /* For a target behind a gdbserver: HOST:PORT, or "| COMMAND". Then `pid` may be 0. */
+    const char *server;
+    const char *sysroot; /* where copies of its files are; or NULL */
+    bool quiet;          /* no progress while they are fetched */
 };
 
 enum engine_status {
@@ -56,6 +61,10 @@ struct engine_ops {
     /* Writes a core file over `path`, which exists. Gives up once `wake_fd` is readable. Leaves
      * the target detached. NULL if it cannot. */
     bool (*dump_core)(struct engine *engine, const char *path, int wake_fd, struct error *error);
+
+    /* The target's files, for naming, where there is no address space to give them. They last as
+     * long as the engine. NULL if it leaves that to the space. */
+    const struct image *const *(*images)(struct engine *engine, size_t *count);
 
     /* Frees it. The recorder has called `detach`. */
     void (*destroy)(struct engine *engine);

@@ -10,13 +10,17 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "engine/gdb/gdb.h"
+#include "engine/gdb/remote/remote.h"
 #include "engine/metadata.h"
 #include "engine/naming.h"
 #include "engine/schedule.h"
 #include "target/access.h"
 
+#define FAILURE_NOTE "the recording was cut short: "
+
 struct recorder {
     const struct record_options *options;
+    uint64_t birth;
     struct collector collector;
     struct engine *engine;
     const struct record_observer *observer;
@@ -26,26 +30,55 @@ struct recorder {
     const char *early_end; /* why it stopped short, or NULL */
 };
 
+static const struct engine_ops *choose(const struct record_options *options, struct error *error)
+{
+    const struct engine_config *config = &options->config;
+    if (config->server)
+        return remote_engine.probe(config, error) ? &remote_engine : NULL;
+    return access_check(config->pid, error) ? engine_choose(options->engine, config, error) : NULL;
+}
+
 struct recorder *recorder_open(const struct record_options *options, struct error *error)
 {
     const struct engine_config *config = &options->config;
-    if (!access_check(config->pid, error))
-        return NULL;
-    const struct engine_ops *ops = engine_choose(options->engine, config, error);
+    const struct engine_ops *ops = choose(options, error);
     if (!ops)
         return NULL;
 
     struct recorder *recorder = must_calloc(1, sizeof *recorder);
     recorder->options = options;
-    collector_init(&recorder->collector, config->pid, space_open(config->pid), &options->threads,
+    recorder->birth = config->server ? 0 : process_birth(config->pid);
+    collector_init(&recorder->collector, config->pid,
+                   config->server ? NULL : space_open(config->pid), &options->threads,
                    options->max_depth);
     metadata_describe_host(recorder->collector.profile, ops->name);
-    metadata_describe_target(recorder->collector.profile);
+    if (!config->server)
+        metadata_describe_target(recorder->collector.profile);
     recorder->engine = ops->attach(config, &recorder->collector, error);
     if (recorder->engine)
         return recorder;
     recorder_close(recorder);
     return NULL;
+}
+
+pid_t recorder_pid(const struct recorder *recorder)
+{
+    return recorder->collector.profile->meta.pid;
+}
+
+uint64_t recorder_birth(const struct recorder *recorder)
+{
+    return recorder->birth;
+}
+
+struct space *recorder_space(const struct recorder *recorder)
+{
+    return recorder->collector.space;
+}
+
+bool recorder_stops_whole_process(const struct recorder *recorder)
+{
+    return recorder->engine->ops->stops_whole_process;
 }
 
 static void let_go(struct engine *engine)
@@ -159,7 +192,7 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     metadata_mark_start(collector->profile);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
                   collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
-    progress_begin(&recorder->progress, !options->quiet && !observer);
+    progress_begin(&recorder->progress, !options->quiet && !options->shares_terminal && !observer);
 
     enum engine_status status = ENGINE_OK;
     while (!options->samples || meta->rounds < options->samples) {
@@ -180,12 +213,28 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     return status != ENGINE_FAILED;
 }
 
+void recorder_note_failure(struct recorder *recorder, const struct error *error)
+{
+    struct profile *profile = recorder->collector.profile;
+    profile_note(profile, FAILURE_NOTE "%s", error->cause);
+}
+
+static struct naming *open_naming(struct recorder *recorder, struct naming_options options)
+{
+    struct engine *engine = recorder->engine;
+    if (engine->ops->images)
+        options.images = engine->ops->images(engine, &options.image_count);
+    return naming_open(recorder->collector.space, &options);
+}
+
 struct profile *recorder_snapshot(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
-    if (!recorder->quick_naming) {
-        struct naming_options options = {.symbols_only = true};
-        recorder->quick_naming = naming_open(collector->space, &options);
+    /* An engine's own list of images does not outlast a round. */
+    if (!recorder->quick_naming || recorder->engine->ops->images) {
+        naming_close(recorder->quick_naming);
+        recorder->quick_naming =
+            open_naming(recorder, (struct naming_options){.symbols_only = true});
     }
     struct profile *snapshot = naming_apply(recorder->quick_naming, collector->profile);
     snapshot->meta.duration = collector->round_end;
@@ -201,7 +250,7 @@ struct profile *recorder_finish(struct recorder *recorder)
 
     struct naming_options options = {.debug_dir = recorder->options->debug_dir,
                                      .quiet = recorder->options->quiet};
-    struct naming *naming = naming_open(collector->space, &options);
+    struct naming *naming = open_naming(recorder, options);
     struct profile *named = naming_apply(naming, collector->profile);
     naming_close(naming);
     return named;
@@ -217,8 +266,12 @@ void recorder_print_summary(const struct recorder *recorder, const struct profil
             message("%s", summary);
         free(summary);
     }
-    for (size_t i = 0; i < profile->note_count; i++)
-        message("%s", profile_text(profile, profile->notes[i]));
+    for (size_t i = 0; i < profile->note_count; i++) {
+        /* A failure has been reported as such. */
+        const char *note = profile_text(profile, profile->notes[i]);
+        if (!text_starts_with(note, FAILURE_NOTE))
+            message("%s", note);
+    }
 }
 
 bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,

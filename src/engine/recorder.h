@@ -13,7 +13,9 @@ struct record_options {
     double max_pause; /* percent of the time; 0 for no limit */
     size_t max_depth;
     const char *debug_dir;
-    bool quiet; /* no progress, notices or closing line; warnings stay */
+    bool shares_terminal; /* with the target, whose output a progress bar would garble */
+    bool on_behalf;       /* of a wallprof elsewhere, whose user knows nothing of our files */
+    bool quiet;           /* no progress, notices or closing line; warnings stay */
 };
 
 struct recorder;
@@ -23,6 +25,13 @@ struct recorder;
 struct recorder *recorder_open(const struct record_options *options, struct error *error);
 /* Accepts NULL. */
 void recorder_close(struct recorder *recorder);
+
+/* The target's. A gdbserver may have chosen it. */
+pid_t recorder_pid(const struct recorder *recorder);
+/* As process_birth() gave it at the start, and its address space; 0 and NULL behind a gdbserver. */
+uint64_t recorder_birth(const struct recorder *recorder);
+struct space *recorder_space(const struct recorder *recorder);
+bool recorder_stops_whole_process(const struct recorder *recorder);
 
 /* Called between rounds, while the target runs. */
 struct record_observer {
@@ -37,6 +46,9 @@ struct record_observer {
  * the samples up to then are kept. */
 bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
                   struct error *error);
+
+/* Has the profile say that it was cut short by this failure. */
+void recorder_note_failure(struct recorder *recorder, const struct error *error);
 
 /* The samples so far, with the names that symbol tables give. For an observer, whose copy it is. */
 struct profile *recorder_snapshot(struct recorder *recorder);

@@ -1,0 +1,69 @@
+#include "cli/combination.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool check_source(const struct options *options, const char *record_only,
+                         struct error *error)
+{
+    const struct engine_config *config = &options->record.config;
+    if (options->input_count && config->pid)
+        return error_set(error, "-p records and -i reads: give one or the other");
+    if (options->input_count && record_only)
+        return error_set(error, "--%s is for recording, and does not go with -i", record_only);
+    if (options->command && (options->input_count || config->pid))
+        return error_set(error, "give a command after --, or %s, but not both",
+                         config->pid ? "-p" : "-i");
+    if (options->command && (options->via || config->server))
+        return error_set(error, "a command starts here; --via and --remote take a running process");
+    if (options->via && config->server)
+        return error_set(error, "--via and --remote are two ways to a process: give one");
+    if (options->via && !config->pid)
+        return error_set(error, "--via needs -p, with the pid that the process has over there");
+    if (config->sysroot && !options->via && !config->server && !options->input_count)
+        return error_set(error, "--sysroot goes with --remote, --via, or -i of a core");
+    if (!options->input_count && !config->pid && !options->command && !config->server)
+        return error_set(error,
+                         "give a process with -p PID, a file with -i FILE, or a command after --");
+    return true;
+}
+
+static bool check_recording(const struct options *options, struct error *error)
+{
+    const struct record_options *record = &options->record;
+    bool without_gdb = record->engine && strcmp(record->engine, "gdb") != 0;
+    if (without_gdb && record->config.detach_between_samples)
+        return error_set(error, "-d is for the gdb engine; the others never stay attached");
+    if (without_gdb && record->config.server)
+        return error_set(error, "--remote works through gdb, not with --engine %s", record->engine);
+    if (options->command && options->gcore && !record->samples && !record->duration)
+        return error_set(error, "a command has no core once it has ended: give -n or --duration");
+    return true;
+}
+
+static bool same(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+static bool check_files(const struct options *options, struct error *error)
+{
+    if (options->locks && options->diff_base)
+        return error_set(error, "--locks shows one profile, so it does not go with --diff");
+    if (same(options->core_path, options->output))
+        return error_set(error, "the core would overwrite the profile: give them different names");
+    if (same(options->bundle, options->output) || same(options->bundle, options->core_path))
+        return error_set(error, "the bundle would overwrite the %s: give them different names",
+                         same(options->bundle, options->output) ? "profile" : "core");
+    bool prints = options->info || options->locks || (options->format && !options->output) ||
+                  options->command;
+    if (same(options->bundle, "-") && (prints || isatty(STDOUT_FILENO)))
+        return error_set(error, "a bundle needs standard output to itself: name a file");
+    return true;
+}
+
+bool combination_check(const struct options *options, const char *record_only, struct error *error)
+{
+    return check_source(options, record_only, error) && check_recording(options, error) &&
+           check_files(options, error) && view_check_options(&options->view, error);
+}

@@ -1,0 +1,35 @@
+/* The steps of a recording, in their order. Each reports its own failure, and sets `failed`. */
+#ifndef WALLPROF_CLI_RECORDING_H
+#define WALLPROF_CLI_RECORDING_H
+
+#include "cli/options.h"
+
+/* Starts as {.options = ...}. */
+struct recording {
+    struct options options;
+    char *core_path;   /* NULL without --gcore */
+    char *live_output; /* where --live saves if there is no -o */
+    struct profile *base, *profile;
+    struct recorder *recorder;
+    bool failed;
+};
+
+/* Returns false. */
+bool recording_fail(struct recording *recording, const struct error *error);
+
+/* Finds what can be found wrong without touching the target. */
+bool recording_prepare(struct recording *recording);
+bool recording_open(struct recording *recording);
+/* Returns whether there are samples. Having none is left for the caller to explain. */
+bool recording_sample(struct recording *recording);
+void recording_explain_no_samples(struct recording *recording);
+
+/* Saves the profile if it goes to a file, then takes the core or makes the bundle. */
+void recording_save(struct recording *recording);
+/* Lets go of the target for good. */
+void recording_close(struct recording *recording);
+/* Delivers the profile if it goes to the viewer or to stdout. Gives the signals back. */
+void recording_show(struct recording *recording);
+void recording_free(struct recording *recording);
+
+#endif

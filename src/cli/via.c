@@ -1,0 +1,112 @@
+/* --via: records a process wherever a command prefix leads, and delivers the profile here. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/interrupt.h"
+#include "capture/core.h"
+#include "capture/via/client.h"
+#include "capture/via/far_side.h"
+#include "cli/commands.h"
+#include "cli/deliver.h"
+#include "cli/load.h"
+#include "engine/gdb/remote/remote.h"
+
+static int through_gdbserver(const struct options *options, struct link *link)
+{
+    struct error error;
+    struct options remote = *options;
+    char *server = far_side_start_gdbserver(link, options->record.config.pid, &error);
+    if (!server) {
+        error_report(&error);
+        return EXIT_FAILURE;
+    }
+    if (!options->record.quiet)
+        message("there is no wallprof there, so using gdbserver, which pauses the target longer");
+    remote.record.config.server = server;
+    int status = command_record(&remote);
+    free(server);
+    return status;
+}
+
+static bool deliver_received(const struct options *options, struct profile *received,
+                             const struct profile *base)
+{
+    struct error error;
+    struct profile *profile = load_name_late(options, received);
+    bool delivered = deliver(options, profile, base, &error);
+    if (!delivered) {
+        error_report(&error);
+        deliver_elsewhere(profile);
+    }
+    profile_free(profile);
+    return delivered;
+}
+
+static int through_wallprof(const struct options *options, struct link *link,
+                            const struct profile *base, const char *core_path)
+{
+    struct error error;
+    struct client_order order = {
+        .arguments = options->forwarded,
+        .argument_count = options->forwarded_count,
+        .core_path = core_path,
+        .bundle_path = options->bundle,
+        .gcore = options->gcore,
+        .quiet = options->record.quiet,
+    };
+    struct client_result result = {0};
+    if (!interrupt_catch(&error) || !client_run(link, &order, &result, &error)) {
+        error_report(&error);
+        result.status = EXIT_FAILURE;
+    }
+    link_close(link);
+    interrupt_release();
+    if (result.profile && !deliver_received(options, result.profile, base))
+        return EXIT_FAILURE;
+    return result.status;
+}
+
+static bool gdbserver_will_do(const struct options *options)
+{
+    struct error ignored;
+    const struct record_options *record = &options->record;
+    return (!record->engine || strcmp(record->engine, "gdb") == 0) && !record->config.wakers &&
+           remote_engine.probe(&record->config, &ignored);
+}
+
+static bool check_files(const struct options *options, const char *core_path, struct error *error)
+{
+    if (options->live) {
+        error_set(error, "--live does not work through --via");
+        return error_cure(error, "record with -o FILE, and open that with -i");
+    }
+    return deliver_check(options, error) && (!core_path || core_check_path(core_path, error));
+}
+
+int command_via(const struct options *options)
+{
+    char *core_path = NULL;
+    if (options->core_path)
+        core_path = must_strdup(options->core_path);
+    else if (options->gcore && !options->bundle)
+        core_path = core_default_path(options->output, options->record.config.pid);
+
+    struct error error;
+    struct profile *base = NULL;
+    struct link link = {0};
+    enum far_tool tool = FAR_NOTHING;
+    int status = EXIT_FAILURE;
+    if (check_files(options, core_path, &error) && load_base(options, &base, &error))
+        tool = far_side_reach(&link, options->via, gdbserver_will_do(options), &error);
+    if (tool == FAR_WALLPROF)
+        status = through_wallprof(options, &link, base, core_path);
+    else if (tool == FAR_GDBSERVER)
+        status = through_gdbserver(options, &link);
+    else
+        error_report(&error);
+
+    link_close(&link);
+    profile_free(base);
+    free(core_path);
+    return status;
+}

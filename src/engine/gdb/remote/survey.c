@@ -1,0 +1,123 @@
+#include "engine/gdb/remote/survey.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "target/thread.h"
+
+struct surveyed {
+    pid_t tid;
+    int64_t number; /* gdb's */
+    char name[TASK_NAME_SIZE];
+    mi_token request;
+    size_t first, count; /* in `addresses` */
+};
+
+enum mi_status survey_states(struct survey *survey, struct stub *stub)
+{
+    struct buffer text = {0};
+    enum mi_status status = MI_OK;
+    int_map_free(&survey->states);
+    survey->unstoppable = 0;
+    for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
+        pid_t tid = survey->threads[i].tid;
+        struct thread_stat stat;
+        status = stub_read(stub, &text, "/proc/%d/task/%d/stat", stub->pid, tid);
+        if (status != MI_OK || !thread_parse_stat(buffer_text(&text), &stat))
+            continue;
+        *int_map_slot(&survey->states, (uint64_t)tid) = (unsigned char)stat.state;
+        if (stat.state == 'D')
+            survey->unstoppable = tid;
+    }
+    buffer_free(&text);
+    return status == MI_ERROR ? MI_OK : status;
+}
+
+enum mi_status survey_threads(struct survey *survey, struct stub *stub)
+{
+    struct mi_record *answer = NULL;
+    enum mi_status status = mi_call(stub->gdb, clock_now() + STUB_LIMIT, &answer, "-thread-info");
+    const struct mi_value *list = status == MI_OK ? mi_find(answer->results, "threads") : NULL;
+    survey->thread_count = 0;
+    for (const struct mi_value *item = mi_first(list); item; item = mi_next(item)) {
+        /* "Thread PID.TID" */
+        const char *id = mi_string(mi_find(item, "target-id"));
+        const char *dot = id ? strchr(id, '.') : NULL;
+        const char *name = mi_string(mi_find(item, "name"));
+        struct surveyed thread = {.tid = dot ? (pid_t)strtol(dot + 1, NULL, 10) : stub->pid};
+        mi_int64(mi_find(item, "id"), &thread.number);
+        snprintf(thread.name, sizeof thread.name, "%s", name ? name : "");
+        ARRAY_PUSH(survey->threads, survey->thread_count, survey->thread_capacity, thread);
+    }
+    mi_record_free(answer);
+    return status;
+}
+
+static void keep_addresses(struct survey *survey, const struct mi_value *frames)
+{
+    bool interrupted = true;
+    uint64_t address = 0;
+    for (const struct mi_value *frame = mi_first(frames);
+         mi_uint64(mi_find(frame, "addr"), &address) && address; frame = mi_next(frame)) {
+        bool in_trampoline = mi_equals(mi_find(frame, "func"), "<signal handler called>");
+        bool returns_here = !interrupted && !in_trampoline;
+        ARRAY_PUSH(survey->addresses, survey->address_count, survey->address_capacity,
+                   address - returns_here);
+        interrupted = in_trampoline;
+    }
+}
+
+enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
+                             const struct collector *collector)
+{
+    survey->address_count = 0;
+    for (size_t i = 0; i < survey->thread_count; i++) {
+        struct surveyed *thread = &survey->threads[i];
+        if (collector_wants(collector, thread->name))
+            thread->request = mi_send(stub->gdb, "-stack-list-frames --thread %" PRId64 " 0 %zu",
+                                      thread->number, collector->max_depth);
+    }
+    /* One deadline for them all, as it bounds the pause. */
+    int64_t deadline = clock_now() + STUB_LIMIT;
+    for (size_t i = 0; i < survey->thread_count; i++) {
+        struct surveyed *thread = &survey->threads[i];
+        struct mi_record *answer = NULL;
+        enum mi_status status =
+            thread->request ? mi_wait(stub->gdb, thread->request, deadline, &answer) : MI_ERROR;
+        thread->first = survey->address_count;
+        if (status == MI_OK)
+            keep_addresses(survey, mi_find(answer->results, "stack"));
+        thread->count = survey->address_count - thread->first;
+        mi_record_free(answer);
+        if (status != MI_OK && status != MI_ERROR)
+            return status;
+    }
+    return MI_OK;
+}
+
+void survey_submit(const struct survey *survey, struct atlas *atlas, struct collector *collector)
+{
+    for (size_t i = 0; i < survey->thread_count; i++) {
+        const struct surveyed *thread = &survey->threads[i];
+        size_t index = collector_thread(collector, thread->tid, thread->name);
+        if (!thread->request)
+            continue;
+        const uint64_t *letter = int_map_find(&survey->states, (uint64_t)thread->tid);
+        struct activity activity = {
+            .stack = atlas_stack(atlas, collector->profile,
+                                 thread->count ? survey->addresses + thread->first : NULL,
+                                 thread->count, collector->max_depth),
+            .state = letter ? state_of_letter((char)*letter) : STATE_UNKNOWN,
+        };
+        collector_sample(collector, index, &activity);
+    }
+}
+
+void survey_free(struct survey *survey)
+{
+    free(survey->threads);
+    free(survey->addresses);
+    int_map_free(&survey->states);
+}

@@ -1,0 +1,29 @@
+/* One round through a gdbserver: the threads' states before the pause, their stacks within it. */
+#ifndef WALLPROF_ENGINE_GDB_REMOTE_SURVEY_H
+#define WALLPROF_ENGINE_GDB_REMOTE_SURVEY_H
+
+#include "engine/atlas.h"
+#include "engine/gdb/remote/stub.h"
+
+/* Starts as {0}. */
+struct survey {
+    struct surveyed *threads; /* as the last pause found them */
+    size_t thread_count, thread_capacity;
+    struct int_map states; /* from a thread id to its letter */
+    pid_t unstoppable;     /* a thread that is in uninterruptible sleep, or 0 */
+    uint64_t *addresses;
+    size_t address_count, address_capacity;
+};
+
+/* While the target runs. A thread's state is known from the round after its first. */
+enum mi_status survey_states(struct survey *survey, struct stub *stub);
+/* While it is held. */
+enum mi_status survey_threads(struct survey *survey, struct stub *stub);
+enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
+                             const struct collector *collector);
+/* Afterwards. */
+void survey_submit(const struct survey *survey, struct atlas *atlas, struct collector *collector);
+
+void survey_free(struct survey *survey);
+
+#endif
