@@ -56,7 +56,7 @@ alternate() {
     LONGEST=$(printf '%s\n' "${pauses[@]}" | sort -g | tail -n 1)
 }
 
-# gdb_figures [PREFIX...]
+# gdb_figures PREFIX
 gdb_figures() {
     alternate "$@" "$WALLPROF" --engine gdb -p "$osd" --duration "$span" -o ours.data
     figure "writes kept" "$KEPT" % "at least 60" 'x >= 60'
@@ -65,13 +65,13 @@ gdb_figures() {
 
 part_gdb() {
     echo "The gdb engine, default options, with ceph-osd-dbg"
-    if have_debug_info; then gdb_figures; else skipped "ceph-osd-dbg is not installed"; fi
+    if have_debug_info; then gdb_figures env; else skipped "ceph-osd-dbg is not installed"; fi
 }
 
-# hiding_debug_info FUNCTION: calls it with the prefix, if any, that hides ceph-osd-dbg.
+# hiding_debug_info FUNCTION: calls it with a prefix that hides ceph-osd-dbg.
 hiding_debug_info() {
     if ! have_debug_info; then
-        "$1"
+        "$1" env
     elif without_debug_info true 2>/dev/null; then
         "$1" without_debug_info
     else

@@ -131,8 +131,8 @@ running_share() {
 # timed COMMAND...: sets ELAPSED and CPU in seconds, and PEAK in MB, for it and its children.
 timed() {
     local user system
-    quietly /usr/bin/time -o times -f '%e %U %S %M' "$@"
-    read -r ELAPSED user system PEAK <times
+    quietly /usr/bin/time -o usage -f '%e %U %S %M' "$@"
+    read -r ELAPSED user system PEAK <usage
     CPU=$(calc "$user + $system")
     PEAK=$(calc "$PEAK / 1024")
 }

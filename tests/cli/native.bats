@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The native engine: what the target feels, and what gdb cannot do.
+# shellcheck disable=SC2030,SC2031 # each test has a TARGET of its own
 
 load stacks
 

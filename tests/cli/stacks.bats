@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Under either engine, a stack is whole or is marked as cut.
+# shellcheck disable=SC2317 # sample_each calls each check
 
 load stacks
 
