@@ -64,6 +64,16 @@ static stack_id push_renamed(struct profile_copy *copy, stack_id parent, frame_i
     return profile_stack(copy->to, parent, d->renamed[frame]);
 }
 
+/* Stacks that differ still do after a plain copy, so they need not be looked up: that is most of
+ * a copy's cost. It leaves them out of the index, and so no other stack may be added. */
+static stack_id push_distinct(struct profile_copy *copy, stack_id parent, frame_id frame)
+{
+    struct profile *to = copy->to;
+    struct stack stack = {.parent = parent, .frame = copy_frame(copy, frame)};
+    ARRAY_PUSH(to->stacks, to->stack_count, to->stack_capacity, stack);
+    return (stack_id)to->stack_count - 1;
+}
+
 /* These two move frames into the stack, so that a saved view cannot get them a second time. */
 
 static void append_kernel(struct derivation *d, struct activity *activity)
@@ -178,6 +188,8 @@ bool derive_profile(struct derived *out, const struct profile *source,
         d.renamed = must_calloc(source->frame_count, sizeof *d.renamed);
         d.copy.rewrite = push_renamed;
         d.copy.context = &d;
+    } else if (!options->kernel && !options->wakers) {
+        d.copy.rewrite = push_distinct;
     }
 
     copy_header(&d.copy);

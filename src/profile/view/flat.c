@@ -41,6 +41,16 @@ static void count_node(struct flat_table *table, struct progress *progress,
         row->total += node->total;
 }
 
+/* Marks the nodes below which a row may gain something. The caller frees the marks. */
+static bool *mark_wanted(const struct calltree *tree, enum relation relation, string_id function)
+{
+    bool *wanted = must_calloc(tree->count, sizeof *wanted);
+    for (node_id id = (node_id)tree->count - 1; id; id--)
+        if (wanted[id] || relation == EVERY_FUNCTION || tree->nodes[id].name == function)
+            wanted[id] = wanted[tree->nodes[id].parent] = true;
+    return wanted;
+}
+
 static void fill(struct flat_table *table, const struct calltree *tree, enum relation relation,
                  string_id function)
 {
@@ -49,8 +59,9 @@ static void fill(struct flat_table *table, const struct calltree *tree, enum rel
     table->count = 0;
     table->weight = nodes[0].total;
 
+    bool *wanted = mark_wanted(tree, relation, function);
     size_t depth = 0;
-    for (node_id last = 0, id; (id = calltree_next(tree, last, true, &depth)); last = id) {
+    for (node_id last = 0, id; (id = calltree_next(tree, last, wanted[last], &depth)); last = id) {
         for (; last != nodes[id].parent; last = nodes[last].parent) {
             node_id left = subject(tree, last, relation, function);
             if (left)
@@ -60,6 +71,7 @@ static void fill(struct flat_table *table, const struct calltree *tree, enum rel
         if (named)
             count_node(table, &by_name[nodes[named].name], &nodes[named], &nodes[id]);
     }
+    free(wanted);
     free(by_name);
     flat_sort(table, tree->profile, relation == EVERY_FUNCTION ? FLAT_BY_SELF : FLAT_BY_TOTAL);
 }

@@ -78,12 +78,10 @@ static int match_name(struct function_filter *filter, string_id name)
     if (name && !filter->by_name[name]) {
         const char *text = profile_text(filter->profile, name);
         int matches = TESTED | match_text(filter, text);
-        if (filter->options->short_names) {
-            struct buffer shortened = {0};
-            short_name(&shortened, text);
-            matches |= match_text(filter, buffer_text(&shortened));
-            buffer_free(&shortened);
-        }
+        struct buffer shortened = {0};
+        short_name(&shortened, text);
+        matches |= match_text(filter, buffer_text(&shortened));
+        buffer_free(&shortened);
         filter->by_name[name] = (uint8_t)matches;
     }
     return filter->by_name[name];
