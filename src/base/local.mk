@@ -8,6 +8,8 @@ libwallprof_a_SOURCES += \
 	src/base/child.h \
 	src/base/clock.c \
 	src/base/clock.h \
+	src/base/descriptors.c \
+	src/base/descriptors.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/hash.c \

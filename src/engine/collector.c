@@ -3,6 +3,11 @@
 #include "base/clock.h"
 #include "symbols/elf_file.h"
 
+enum {
+    MOST_TIMED_RUNS = 2000000,
+    ROUNDS_BETWEEN_COUNTS = 64
+};
+
 void collector_init(struct collector *collector, pid_t pid, struct space *space,
                     const struct thread_filter *filter, size_t max_depth)
 {
@@ -26,8 +31,25 @@ void collector_free(struct collector *collector)
     lock_finder_free(&collector->locks);
 }
 
+/* A recording that runs for days must not eat the memory of the machine that it is to heal. */
+static void bound_memory(struct profile *profile)
+{
+    size_t runs = 0;
+    for (size_t i = 0; (profile->traits & HAS_TIMES) && i < profile->thread_count; i++)
+        runs += profile->threads[i].run_count;
+    if (runs <= MOST_TIMED_RUNS)
+        return;
+    profile_forget_times(profile);
+    profile_note(profile,
+                 "after %d changes of stack their order was dropped, to bound the memory; the "
+                 "totals are whole, but there is no timeline and no lock report",
+                 MOST_TIMED_RUNS);
+}
+
 void collector_begin_round(struct collector *collector, int64_t now)
 {
+    if (collector->profile->meta.rounds % ROUNDS_BETWEEN_COUNTS == 0)
+        bound_memory(collector->profile);
     int64_t end = (now - collector->origin) / MICROSECOND;
     collector->round_start = collector->round_end;
     collector->round_end = end > collector->round_start ? end : collector->round_start + 1;

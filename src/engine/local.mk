@@ -15,3 +15,4 @@ libwallprof_a_SOURCES += \
 	src/engine/schedule.c \
 	src/engine/schedule.h
 UNIT_TESTS += tests/unit/schedule_test
+UNIT_TESTS += tests/unit/collector_test

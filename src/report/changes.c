@@ -50,7 +50,7 @@ static void begin(struct comparison *c, FILE *out, const struct view *view,
                measure_name(c->diff.profile),
                weight_text(view->base->unit, scale->base.weight).text,
                weight_text(view->profile->unit, scale->now.weight).text);
-    if (!scale->base.samples || !scale->now.samples)
+    if (scale->base.samples <= 0 || scale->now.samples <= 0)
         print_line(&c->printer, "Without sample counts, chance cannot be told from change.");
 }
 

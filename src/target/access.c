@@ -11,6 +11,11 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/descriptors.h"
+
+enum {
+    DESCRIPTORS_TO_RECORD = 20
+};
 
 #define ADD_CAPABILITY                                                                             \
     "give the container CAP_SYS_PTRACE (docker: --cap-add SYS_PTRACE; Kubernetes: "                \
@@ -156,7 +161,7 @@ bool access_explain(pid_t pid, const char *detail, struct error *error)
 bool access_check(pid_t pid, struct error *error)
 {
     struct task_status target;
-    if (!check_traceable(pid, &target, error))
+    if (!descriptors_ensure(DESCRIPTORS_TO_RECORD, error) || !check_traceable(pid, &target, error))
         return false;
     /* Opening this file passes through the same check as an attach does. */
     char path[64];

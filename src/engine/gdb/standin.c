@@ -7,7 +7,12 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/descriptors.h"
 #include "base/text.h"
+
+enum {
+    DESCRIPTORS_TO_SPARE = 8
+};
 
 static const char *const unwind_tables[] = {".eh_frame", ".debug_frame", ".zdebug_frame",
                                             ".ARM.exidx", ".ARM.extab"};
@@ -179,6 +184,8 @@ static bool build(struct builder *builder)
 
 int standin_create(const struct image *image, struct error *error)
 {
+    if (!descriptors_ensure(DESCRIPTORS_TO_SPARE, error))
+        return -1;
     int fd = memfd_create("wallprof", MFD_CLOEXEC);
     if (fd < 0) {
         error_errno(error, "cannot prepare %s for gdb", image->path);
