@@ -9,6 +9,10 @@ AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS) \
 	$(if $(building_test),,$(WERROR_CFLAGS))
 test_cppflags = $(CMOCKA_CFLAGS) -DTEST_DATA_DIR='"$(abs_top_srcdir)/tests/data"'
 
+if STATIC_BINARY
+AM_LDFLAGS = $(if $(filter wallprof$(EXEEXT),$@),-static)
+endif
+
 ARFLAGS = cr
 LDADD = libwallprof.a libmi.a
 LIBS = @LIBS@ $(DEPS_LIBS) $(CURSES_LIBS) -lm $(if $(building_test),$(CMOCKA_LIBS))
@@ -27,7 +31,7 @@ check_PROGRAMS = $(UNIT_TESTS)
 EXTRA_PROGRAMS = demo/workers
 
 EXTRA_DIST = .ci .clang-format .clang-tidy README.md bootstrap demo/run docs tests/run \
-	tests/bench tests/cli tests/data tests/targets $(wildcard $(srcdir)/tests/unit/*.h)
+	tests/bench tests/cli tests/data tests/fuzz tests/install tests/soak tests/targets $(wildcard $(srcdir)/tests/unit/*.h)
 
 include mi/local.mk
 include src/base/local.mk
@@ -47,6 +51,7 @@ include src/tui/local.mk
 include src/capture/local.mk
 include src/cli/local.mk
 include man/local.mk
+include packaging/local.mk
 
 demo_workers_LDADD =
 CLEANFILES += $(EXTRA_PROGRAMS)
@@ -71,6 +76,15 @@ bench: all
 	done; \
 	exit $$status
 
+# Hours in full; the scripts say how to run less.
+soak: all
+	@$(test_environment) $(abs_top_srcdir)/tests/soak/kills
+	@$(test_environment) $(abs_top_srcdir)/tests/soak/daemons
+
+FUZZ_SECONDS = 600
+fuzz:
+	@$(abs_top_srcdir)/tests/fuzz/run $(FUZZ_SECONDS)
+
 demo: all demo/workers
 	@$(srcdir)/demo/run ./wallprof demo/workers
 
@@ -78,4 +92,4 @@ demo: all demo/workers
 print-cppflags:
 	@printf '%s\n' $(DEFS) -I$(abs_top_builddir) $(DEPS_CFLAGS) $(CURSES_CFLAGS) $(test_cppflags)
 
-.PHONY: bench demo print-cppflags
+.PHONY: bench deb demo fuzz soak print-cppflags

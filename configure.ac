@@ -31,6 +31,10 @@ AS_IF([test $have_native = yes],
 
 AC_DEFUN([WP_MISSING], [AC_MSG_ERROR([$1 is missing; ./bootstrap installs it])])
 
+AC_ARG_ENABLE([static-binary],
+              [AS_HELP_STRING([--enable-static-binary], [link a wallprof that needs no libraries])])
+AM_CONDITIONAL([STATIC_BINARY], [test "$enable_static_binary" = yes])
+
 PKG_CHECK_MODULES([DEPS], [json-c libdw libelf zlib liblzma libarchive])
 AC_SEARCH_LIBS([argp_parse], [argp], [], [WP_MISSING([argp])])
 AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [], [WP_MISSING([libiberty])])
@@ -49,6 +53,21 @@ AS_IF([test "$with_curses" != no],
                          [AC_MSG_ERROR([ncursesw is missing; install it or use --without-curses])])
        AC_DEFINE([HAVE_CURSES], [1], [Define to build the interactive viewer.])])
 AM_CONDITIONAL([HAVE_CURSES], [test "$with_curses" != no])
+
+dnl Of what libarchive and libdw can use, only what wallprof calls gets linked. So ask the linker
+dnl which of the likely libraries are there, rather than demand all that pkg-config lists.
+AS_IF([test "$enable_static_binary" = yes],
+      [saved_LDFLAGS=$LDFLAGS
+       LDFLAGS="$LDFLAGS -static"
+       AC_CHECK_LIB([elf], [elf_errmsg], [:], [AC_MSG_ERROR([a static libelf is missing])])
+       AC_CHECK_LIB([archive], [archive_version_number], [:],
+                    [AC_MSG_ERROR([a static libarchive is missing; ./bootstrap static installs it])])
+       AC_CHECK_LIB([zstd], [ZSTD_versionNumber], [DEPS_LIBS="$DEPS_LIBS -lzstd"])
+       AC_CHECK_LIB([bz2], [BZ2_bzlibVersion], [DEPS_LIBS="$DEPS_LIBS -lbz2"])
+       AC_CHECK_LIB([lz4], [LZ4_versionNumber], [DEPS_LIBS="$DEPS_LIBS -llz4"])
+       AC_CHECK_LIB([acl], [acl_free], [DEPS_LIBS="$DEPS_LIBS -lacl"])
+       DEPS_LIBS="-Wl,--start-group $DEPS_LIBS -Wl,--end-group"
+       LDFLAGS=$saved_LDFLAGS])
 
 dnl cmocka may be installed after configure has run, so the tests link it either way.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [CMOCKA_LIBS=-lcmocka])
