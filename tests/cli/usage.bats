@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# Wrong usage, and that --help, the man page and the completions agree with the options.
+
+load helpers
+
+ROOT=$(dirname "$TESTS")
+
+# refuses TEXT ARG...
+refuses() {
+    run -2 --separate-stderr "$WALLPROF" "${@:2}"
+    assert_equal "$output" ""
+    # shellcheck disable=SC2154 # bats sets it
+    assert_has "$stderr" "$1"
+}
+
+# One a line: "-p --pid", or "--engine".
+options_in_help() {
+    "$WALLPROF" --help | sed -n 's/^  \(\(-.\), \|    \)\(--[a-z-]*\).*/\2 \3/p' | sed 's/^ //' | sort
+}
+
+options_in_manual() {
+    sed -n '/^\.SH OPTIONS/,/^\.SH [^O]/ { /^\.TP/ { n; p } }' "$ROOT/man/wallprof.1" |
+        sed -e 's/\\f[BIRP]//g; s/\\-/-/g; s/,//' -e 's/^\(\(-. \)\?--[a-z-]*\).*/\1/' | sort
+}
+
+formats() { "$WALLPROF" --format none 2>&1 | sed -n 's/.*one of \(.*\); not.*/\1/p' | tr -d , | xargs -n1 | sort; }
+
+# completions WORD...
+completions() {
+    # shellcheck source=../../packaging/bash/wallprof
+    source "$ROOT/packaging/bash/wallprof"
+    COMP_WORDS=(wallprof "$@")
+    COMP_CWORD=$#
+    _wallprof "$WALLPROF"
+    printf '%s\n' "${COMPREPLY[@]}" | sort
+}
+
+@test "wrong usage exits 2 and names the mistake" {
+    refuses "-p PID"
+    refuses "one or the other" -p 1 -i file
+    refuses "--pid takes a whole number" -p abc
+    refuses "--pid takes a whole number" -p 0
+    refuses "--samples takes a whole number" -p 1 -n 1.5
+    refuses "--sleep takes a number of seconds" -p 1 -s -1
+    refuses "--sleep takes a number of seconds" -p 1 -s nan
+    refuses "--duration takes a number of seconds" -p 1 --duration 10s
+    refuses "--max-pause takes a percentage" -p 1 --max-pause 101
+    refuses "--engine takes" -p 1 --engine perf
+    refuses "--format takes one of" -i file --format xml
+    refuses "--gcore is for recording" -i file --gcore
+    refuses "would overwrite the profile" -p 1 -o same --gcore=same
+    refuses "unrecognized option" -p 1 --frobnicate
+    refuses "--focus" -i file --focus '('
+}
+
+@test "long options take underscores or dashes" {
+    expected=$("$WALLPROF" -i "$DATA/gdbpmp/redis.data" -w 30)
+    assert_equal "$("$WALLPROF" --input "$DATA/gdbpmp/redis.data" --max_width 30)" "$expected"
+    assert_equal "$("$WALLPROF" --input="$DATA/gdbpmp/redis.data" --max-width=30)" "$expected"
+    [ "$("$WALLPROF" -i "$DATA/gdbpmp/redis.data")" != "$expected" ]
+}
+
+@test "the man page and --help list the same options" {
+    [ "$(options_in_help | wc -l)" -gt 30 ]
+    diff <(options_in_help) <(options_in_manual)
+}
+
+@test "--help, the man page and the completions name every format" {
+    [ "$(formats | wc -l)" = 9 ]
+    for format in $(formats); do
+        "$WALLPROF" --help | grep -qw "$format"
+        grep -qw "$format" "$ROOT/man/wallprof.1"
+        grep -qw "$format" "$ROOT/packaging/zsh/_wallprof"
+    done
+    diff <(formats) <(completions --format '')
+}
+
+@test "the man pages are clean" {
+    need_command mandoc
+    run -0 mandoc -T lint "$ROOT"/man/*.[15]
+    assert_equal "$output" ""
+}
+
+@test "bash completes options and their values" {
+    assert_equal "$(completions --ma | xargs)" "--match --max-depth --max-pause --max-width"
+    assert_equal "$(completions --engine = n)" native
+    completions -p "$$" | grep -qx "$$"
+}
+
+@test "zsh completes options and their values" {
+    need_command zsh
+    need_command tmux
+    screen() { tmux -S socket capture-pane -p; }
+    shows() { screen | grep -qF -- "$1"; }
+    PATH=$(dirname "$WALLPROF"):$PATH tmux -S socket -f /dev/null new-session -d -x 120 zsh -f 3>&-
+    end_later "$(tmux -S socket display-message -p '#{pid}')"
+    tmux -S socket send-keys "fpath=('$ROOT/packaging/zsh' \$fpath); autoload compinit; compinit -uD; echo \$((6 * 7))" Enter
+    eventually shows 42
+    tmux -S socket send-keys "wallprof --hide-i" Tab "--engine=nat" Tab
+    eventually shows "wallprof --hide-idle --engine=native"
+}
