@@ -69,6 +69,12 @@ load recording
     assert_has "$("$WALLPROF" -i out.data --info)" "distort the profile"
 }
 
+@test "sleepers do not read as running because the last stop woke them" {
+    start crowd.c 100
+    "$WALLPROF" -p "$TARGET" -n 30 -s 0 -o out.data
+    assert_between "$(samples_in out.data sleeper doze --off-cpu)" 2850 3000
+}
+
 @test "--quiet prints nothing on success" {
     start crowd.c 1
     run -0 "$WALLPROF" -p "$TARGET" -n 2 --quiet -o out.data

@@ -8,10 +8,26 @@ static struct member *find(const struct roster *roster, pid_t tid)
     return place ? &roster->members[*place - 1] : NULL;
 }
 
+static uint64_t read_turns(pid_t pid, pid_t tid)
+{
+    char text[96];
+    const char *last =
+        thread_read_file(pid, tid, "schedstat", text, sizeof text) ? strrchr(text, ' ') : NULL;
+    return last ? strtoull(last, NULL, 10) : 0;
+}
+
+/* A stop wakes a sleeper twice: to stop, and to go back to sleep. On a busy machine the next round
+ * can find it still waiting for that second turn, which is our doing and not its own. */
+static bool only_woken_by_us(const struct member *before, const struct member *now)
+{
+    return before->stat.state == 'S' && now->stat.state == 'R' && before->turns &&
+           now->turns <= before->turns + 1;
+}
+
 static struct member *add(struct roster *roster, pid_t pid, pid_t tid,
                           const struct collector *collector)
 {
-    struct member member = {.tid = tid};
+    struct member member = {.tid = tid, .turns = read_turns(pid, tid)};
     if (!thread_read_stat(pid, tid, &member.stat) || member.stat.exiting)
         return NULL;
     /* gdb is passing it a signal, or has just stopped a newborn: left alone, it would be running.
@@ -37,6 +53,8 @@ void roster_read(struct roster *roster, pid_t pid, struct collector *collector)
     for (const struct member *old = former.members; old < former.members + former.count; old++) {
         struct member *member = find(roster, old->tid);
         if (member && member->stat.birth == old->stat.birth) {
+            if (only_woken_by_us(old, member) && old->print.length)
+                member->stat.state = 'S';
             member->stack = old->stack;
             member->print = old->print;
         } else if (member || process_birth(old->tid) == 0) {

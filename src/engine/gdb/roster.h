@@ -16,6 +16,7 @@ struct stack_print {
 struct member {
     pid_t tid;
     struct thread_stat stat;
+    uint64_t turns;             /* on a CPU so far; 0 if the kernel does not say */
     bool wanted;                /* by -m and -x */
     bool sampled;               /* `stack` is of this round */
     struct thread_syscall call; /* while it was held; `pc` is 0 if unknown */
