@@ -243,7 +243,9 @@ sample_without() {
 
 @test "without ptrace, it fails and says why" {
     start waiters.c spin
-    run -1 "$(build_target forbid.c)" ptrace "$WALLPROF" -p "$TARGET" --engine native -n 5 -o out.data
+    export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0 # that check needs ptrace too
+    run -1 "$(build_target forbid.c)" ptrace \
+        "$WALLPROF" -p "$TARGET" --engine native -n 5 -o out.data
     assert_has "$output" "cannot attach to $TARGET"
 }
 
