@@ -32,7 +32,7 @@ verdict() {
 }
 
 browsing=(j e z u + G $'\002' g $'/no such name\n' $'/42\n' n N - ']' s s 2 e + G $'/no such name\n'
-    3 j '>' l $'\n' 4 e u 1)
+    3 j '>' l $'j\n' 4 e u 1)
 filtering=(p p $'f42\n' r $'x1\n' r)
 
 "$work/generate_profile" gdbpmp >"$work/small.data"

@@ -260,6 +260,9 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     see "waits for"
     keys H
     see "was the holder for 100% of that wait"
+    new_socket
+    launch -i stuck.data --locks
+    see "[6 Locks]"
 }
 
 switches() { cat "/proc/$1"/task/*/status | awk '/^voluntary/ { sum += $2 } END { print sum }'; }
