@@ -24,7 +24,7 @@ NEVER_NULL void *array_reserve(void *items, size_t *capacity, size_t needed, siz
 /* Appends a value to an array that is described by three variables. */
 #define ARRAY_PUSH(items, count, capacity, ...)                                                    \
     do {                                                                                           \
-        if ((count) >= (capacity))                                                                 \
+        if (!(items) || (count) >= (capacity))                                                     \
             (items) =                                                                              \
                 array_reserve((items), &(capacity), (count) + 1, sizeof(__typeof__(*(items))));    \
         (items)[(count)] = (__VA_ARGS__);                                                          \

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # each test sets the variables that it reads
 # Whatever happens to wallprof, to gdb or to the target's signals, the target runs on.
 
 load recording

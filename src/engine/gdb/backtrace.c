@@ -214,7 +214,8 @@ void backtrace_finish(struct backtracer *tracer, struct roster *roster, struct c
         const struct request *request = &tracer->requests[i];
         struct member *member = &roster->members[request->member];
         const uint64_t *addresses = request->count ? tracer->addresses + request->first : NULL;
-        size_t count = plausible_frames(collector->space, addresses, request->count);
+        size_t count =
+            addresses ? plausible_frames(collector->space, addresses, request->count) : 0;
         bool whole = count && is_entry_point(tracer, collector->space, addresses[count - 1]);
         member->stack = collector_stack(collector, addresses, count, whole);
         /* With no answer and no registers, the thread was on its way out. */

@@ -1,6 +1,7 @@
 #include "engine/gdb/roster.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct member *find(const struct roster *roster, pid_t tid)
 {
