@@ -37,3 +37,5 @@ libwallprof_a_SOURCES += \
 	src/capture/via/packet.h \
 	src/capture/via/server.c \
 	src/capture/via/server.h
+
+UNIT_TESTS += tests/unit/archive_test

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -125,12 +126,27 @@ static void show_progress(struct recorder *recorder)
                   text_duration(clock_seconds(recorder->collector.paused)).text);
 }
 
+/* Ctrl-Z reaches a command by itself, but a detach at that moment can discard it. Where there is
+ * no handler, a second one changes nothing. */
+static void suspend_with_command(pid_t pid)
+{
+    struct task_status status;
+    bool repeated = task_read_status(pid, &status) && getpgid(pid) == getpgrp() &&
+                    status.state != 'T' && !(status.caught >> (SIGTSTP - 1) & 1) &&
+                    kill(pid, SIGTSTP) == 0;
+    interrupt_suspend();
+    if (repeated && task_read_status(pid, &status) && status.state == 'T')
+        kill(pid, SIGCONT);
+}
+
 static void suspend(struct recorder *recorder)
 {
     progress_erase(&recorder->progress);
     let_go(recorder->engine);
     if (recorder->observer)
         recorder->observer->suspended(recorder->observer->context);
+    else if (recorder->options->shares_terminal)
+        suspend_with_command(recorder_pid(recorder));
     else
         interrupt_suspend();
 }

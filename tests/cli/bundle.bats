@@ -1,0 +1,161 @@
+#!/usr/bin/env bats
+# --bundle, and -i of one
+
+load recording
+
+member() { tar -xOf "$1" "$2"; }
+members() { tar -tf "$1" | sort | xargs; }
+# step_of BUNDLE STEP KEY
+step_of() { member "$1" manifest.json | jq -r ".steps[] | select(.name == \"$2\").$3"; }
+
+# tools COMMAND...: prints a PATH that has only these.
+tools() {
+    mkdir -p tools
+    for name; do ln -sf "$(command -v "$name")" tools/; done
+    echo "$PWD/tools"
+}
+
+@test "one command makes a private archive of all that a case needs" {
+    SECRET=hunter2 start metronome.c
+    umask 0
+    SECRET=hunter2 run -0 --separate-stderr "$WALLPROF" -p "$TARGET" -n 5 --bundle case.tar.gz
+    assert_equal "$output" ""
+    # shellcheck disable=SC2154 # set by run
+    assert_has "$stderr" secrets
+    is_free "$TARGET"
+    assert_equal "$(stat -c %a case.tar.gz)" 600
+    assert_equal "$(find . -name '.wallprof*')" ""
+
+    assert_equal "$(samples_in case.tar.gz left take_both_forks)" 5
+    assert_equal "$(samples_in - left <case.tar.gz)" 5
+    assert_has "$(member case.tar.gz flamegraph.svg)" take_both_forks
+    assert_has "$(member case.tar.gz summary.txt)" DEADLOCK
+
+    member case.tar.gz gdb.txt >gdb.txt
+    assert_equal "$(samples_in gdb.txt left take_both_forks)" 4
+    grep -q 'tick = ' gdb.txt
+
+    member case.tar.gz manifest.json >manifest.json
+    assert_equal "$(jq -r .kernel manifest.json)" "$(uname -r)"
+    assert_has "$(readelf -n "/proc/$TARGET/exe")" \
+        "Build ID: $(jq -er '.modules[] | select(.path | endswith("metronome")).build_id' manifest.json)"
+    assert_between "$(step_of case.tar.gz backtraces pause_seconds)" 0.0001 9
+    run ! grep -q hunter2 manifest.json
+}
+
+@test "perf's profile has DWARF call graphs" {
+    need_command perf
+    perf record -o probe.data -- true || skip "perf is not allowed here"
+    start crowd.c
+    PATH=$(tools perf sleep) run -0 "$WALLPROF" -p "$TARGET" -n 2 --bundle case.tar.gz
+    assert_has "$(member case.tar.gz perf_report)" spin
+    member case.tar.gz perf.data >perf.data
+    assert_has "$(perf evlist -v -i perf.data)" STACK_USER
+}
+
+@test "with --gcore the core is sparse, and gdb.txt costs no further pause" {
+    need_command zstd
+    start metronome.c
+    PATH=$(tools gdb) run -0 "$WALLPROF" -p "$TARGET" -n 2 --gcore --bundle case.tar.zst
+    assert_equal "$(members case.tar.zst)" \
+        "core.$TARGET flamegraph.svg gdb.txt gdbpmp.data manifest.json summary.txt"
+    [ ! -e "core.$TARGET" ]
+    assert_between "$(step_of case.tar.zst backtraces pause_seconds)" 0 0
+    assert_has "$(member case.tar.zst gdb.txt)" "tick = "
+    assert_equal "$(samples_in case.tar.zst left)" 2
+
+    tar -xf case.tar.zst
+    [ "$(zstd -dc case.tar.zst | wc -c)" -lt $(($(stat -c %s "core.$TARGET") / 4)) ]
+    assert_equal "$(samples_in "core.$TARGET" metronome take_both_forks)" 2
+}
+
+@test "a step that cannot run is reported, and the rest goes on" {
+    [[ $ENGINES == *native* ]] || skip "needs the native engine"
+    start metronome.c
+    mkdir tools
+    printf '#!/bin/sh\necho "see perf_event_paranoid" >&2; exit 255\n' >tools/perf
+    chmod +x tools/perf
+    PATH=$PWD/tools run -0 "$WALLPROF" -p "$TARGET" -n 2 --gcore --bundle case.tar.gz
+    assert_has "$output" CAP_PERFMON
+    assert_equal "$(members case.tar.gz)" "flamegraph.svg gdbpmp.data manifest.json summary.txt"
+    assert_equal "$(step_of case.tar.gz perf result)" failed
+    assert_has "$(step_of case.tar.gz core detail)" "no gdb"
+    assert_has "$(member case.tar.gz summary.txt)" "backtraces   skipped: no gdb"
+}
+
+@test "Ctrl-C leaves a valid archive of what is done" {
+    start metronome.c
+    mkdir tools
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\n[ "$1" = record ] || exit 0\n: >began; exec sleep 60\n' >tools/perf
+    chmod +x tools/perf
+    PATH=$PWD/tools:$PATH record_in_background -n 3 --gcore --bundle case.tar.gz
+    eventually test -e began
+    kill -INT "$PROFILER"
+    finish_recording 0
+    gzip -t case.tar.gz
+    assert_equal "$(samples_in case.tar.gz left)" 3
+    assert_equal "$(step_of case.tar.gz perf result)" interrupted
+    assert_equal "$(step_of case.tar.gz core result)" skipped
+    is_free "$TARGET"
+}
+
+@test "a gdb that hangs in a backtrace is ended within the budget" {
+    [[ $ENGINES == *native* ]] || skip "needs the native engine"
+    start metronome.c
+    printf 'define hook-backtrace\nshell sleep 60\nend\n' >hang.gdb
+    printf '#!/bin/sh\nexec gdb -x hang.gdb "$@"\n' >slow-gdb
+    chmod +x slow-gdb
+    PATH=$(tools gdb sleep) run -0 "$WALLPROF" -p "$TARGET" -n 2 --engine native -g ./slow-gdb \
+        --bundle case.tar.gz
+    assert_has "$(step_of case.tar.gz backtraces detail)" "gdb was ended"
+    assert_between "$(step_of case.tar.gz backtraces pause_seconds)" 1 20
+    eventually is_free "$TARGET"
+}
+
+@test "gdb.txt has the names of the file that is mapped, not of ours at that path" {
+    need_root
+    cp "$(build_target crowd.c)" program
+    # shellcheck disable=SC2016 # for the inner shell
+    start_target unshare -m sh -c 'mount --bind "$0" program && exec ./program' \
+        "$(build_target metronome.c)"
+    PATH=$(tools gdb) run -0 "$WALLPROF" -p "$TARGET" -n 1 --gcore --bundle case.tar.gz
+    assert_has "$(member case.tar.gz gdb.txt)" take_both_forks
+}
+
+@test "a bundle made without symbols gets its names later" {
+    cp "$(build_target metronome.c)" metronome
+    local id
+    id=$(readelf -n metronome | awk '/Build ID/ { print $3 }')
+    mkdir -p "debug/.build-id/${id:0:2}"
+    objcopy --only-keep-debug metronome "debug/.build-id/${id:0:2}/${id:2}.debug"
+    strip metronome
+    start_target ./metronome
+    PATH=$(tools gdb) run -0 "$WALLPROF" -p "$TARGET" -n 2 --gcore --bundle case.tar.gz
+    rm metronome
+    assert_equal "$(samples_in case.tar.gz left take_both_forks)" 0
+    assert_equal "$(samples_in case.tar.gz left take_both_forks --debug-dir debug)" 2
+}
+
+@test "other archives are refused, and nothing is unpacked" {
+    mkdir inside
+    seq 100000 >inside/other
+    tar -czf other.tar.gz inside
+    rm -r inside
+    run -1 "$WALLPROF" -i other.tar.gz
+    assert_has "$output" "other.tar.gz: it is an archive without a gdbpmp.data"
+    [ ! -e inside ]
+
+    cp "$DATA/gdbpmp/ceph-osd.data" gdbpmp.data
+    tar -cf - gdbpmp.data | head -c 3000 >cut.tar
+    run -1 "$WALLPROF" -i cut.tar
+    assert_has "$output" "damaged or cut short"
+}
+
+@test "a bad name is found before the target is touched" {
+    start metronome.c
+    run -1 "$WALLPROF" -p "$TARGET" --bundle no/such/case.tar.gz
+    assert_lacks "$output" samples
+    run -2 "$WALLPROF" -p "$TARGET" --bundle same -o same
+    run -2 "$WALLPROF" -i x --bundle case.tar.gz
+}

@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# --remote. gdbserver listens on every address, so each test has a network of its own.
+
+load far
+
+setup() {
+    common_setup
+    need_command gdbserver
+    own_network
+}
+
+# serve ARG...: starts a gdbserver, and sets $SERVER.
+serve() {
+    background "${NET[@]}" gdbserver "$@" >server.log 2>&1
+    SERVER=$PID
+    eventually grep -q Listening server.log
+}
+
+remote() { "${NET[@]}" "$WALLPROF" --remote 127.0.0.1:2345 "$@"; }
+
+remote_in_background() {
+    background "${NET[@]}" "$WALLPROF" --remote 127.0.0.1:2345 "$@" 2>messages
+    PROFILER=$PID
+}
+
+@test "samples the process that gdbserver holds, and leaves it running" {
+    start crowd.c
+    serve --attach :2345 "$TARGET"
+    run -0 remote -n 3 -s 0.01 -o out.data
+    assert_equal "$(samples_in out.data spinner spin)" 3
+    assert_equal "$(samples_in out.data sleeper doze --off-cpu)" 3
+    assert_lacks "$("$WALLPROF" -i out.data --format folded)" "[stack cut]"
+    assert_has "$("$WALLPROF" -i out.data --info)" "$TARGET"
+    is_free "$TARGET"
+    eventually has_ended "$SERVER"
+}
+
+@test "a server for many needs -p, and stays; a core and a bundle come through it" {
+    ulimit -s 256
+    start metronome.c
+    serve --multi :2345
+    run -1 remote
+    assert_has "$output" "name one with -p"
+    run -1 remote -p 2147483647
+    assert_has "$output" "no such process"
+    run -0 remote -p "$TARGET" -n 1 --gcore=core --bundle case.tar.gz
+    assert_equal "$(samples_in core metronome take_both_forks)" 2
+    assert_equal "$(samples_in case.tar.gz left)" 1
+    assert_has "$output" "perf skipped"
+    is_free "$SERVER"
+}
+
+@test "--sysroot gives the names that the board's files lack, unless it has another build" {
+    mkdir -p "root/$PWD"
+    cp "$(build_target metronome.c)" "root/$PWD/program"
+    strip -o program "root/$PWD/program"
+    start_target ./program
+    serve --multi :2345
+    run -0 remote -p "$TARGET" -n 1 --sysroot root -o out.data
+    assert_equal "$(samples_in out.data left take_both_forks)" 1
+
+    cp "$(build_target metronome.c -O1)" "root/$PWD/program"
+    run -0 remote -p "$TARGET" -n 1 --sysroot root -o out.data
+    assert_has "$output" "is another build"
+    assert_equal "$(samples_in out.data left take_both_forks)" 0
+    assert_equal "$(samples_in out.data left pthread_mutex_lock)" 1
+}
+
+@test "if gdb dies in a pause, the target is set free" {
+    start metronome.c
+    serve --multi :2345
+    remote_in_background -p "$TARGET" -n 100000 -s 0 -o out.data
+    eventually freeze_in_pause "$PROFILER"
+    kill -KILL "$(xargs <"/proc/$PROFILER/task/$PROFILER/children")"
+    kill -CONT "$PROFILER"
+    finish_recording 1
+    assert_has "$(<messages)" "the target runs on"
+    is_free "$TARGET"
+}
+
+@test "when the target ends, its samples are kept" {
+    start crowd.c
+    serve --multi :2345
+    remote_in_background -p "$TARGET" -n 100000 -s 0.01 -o out.data
+    eventually has_attached 3
+    kill -USR1 "$TARGET"
+    finish_recording 0
+    assert_has "$(<messages)" "the target ended"
+}
+
+has_attached() { [ "$(grep -c Detaching server.log)" -ge "$1" ]; }
+
+@test "no server, or a silent one, is an error in good time" {
+    run -1 remote
+    assert_has "$output" "cannot use the gdbserver at 127.0.0.1:2345"
+    serve --multi :2345
+    kill -STOP "$SERVER"
+    run -1 remote -p 1
+    assert_has "$output" "does not answer"
+    run -2 "$WALLPROF" --remote '|true :1'
+    run -2 remote --engine native
+}

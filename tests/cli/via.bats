@@ -1,0 +1,171 @@
+#!/usr/bin/env bats
+# --via
+
+load far
+
+start_sshd() {
+    own_network
+    [ -x /usr/sbin/sshd ] || skip "sshd is not installed"
+    mkdir -p /run/sshd
+    ssh-keygen -q -t ed25519 -N '' -f host_key
+    ssh-keygen -q -t ed25519 -N '' -f user_key
+    echo "[127.0.0.1]:2222 $(<host_key.pub)" >known_hosts
+    background "${NET[@]}" /usr/sbin/sshd -D -e -f /dev/null -h "$PWD/host_key" \
+        -o ListenAddress=127.0.0.1:2222 -o AuthorizedKeysFile="$PWD/user_key.pub" \
+        -o StrictModes=no -o UsePAM=yes -o PidFile=none 2>sshd.log
+    eventually grep -q listening sshd.log
+    SSH="${NET[*]} ssh -F /dev/null -p 2222 -i user_key -o IdentityAgent=none -o BatchMode=yes"
+    SSH+=" -o UserKnownHostsFile=known_hosts 127.0.0.1"
+}
+
+children_of() { xargs <"/proc/$1/task/$1/children"; }
+
+@test "over ssh, arguments arrive intact, and the profile and the core come back" {
+    start_sshd
+    far_side "$WALLPROF" gdb
+    start metronome.c
+    # shellcheck disable=SC2016 # no shell may expand it
+    run -0 "$WALLPROF" --via "$SSH $FAR" -p "$TARGET" -n 4 -o out.data --gcore \
+        -m 'left,a b;$(: >ran)'\''"\,'$'\n'
+    assert_has "$output" "4 samples of 1 thread"
+    assert_equal "$(samples_in out.data left take_both_forks)" 4
+    assert_equal "$(samples_in "core.$TARGET" metronome take_both_forks)" 2
+    assert_equal "$(stat -c %a "core.$TARGET")" 600
+    far_side_is_clean
+}
+
+@test "over ssh, a broken link leaves the target running, and says so" {
+    start_sshd
+    far_side "$WALLPROF" gdb
+    start metronome.c
+    record_in_background --via "exec $SSH $FAR" -n 100000 -o out.data
+    eventually is_traced "$TARGET"
+    kill -KILL "$(children_of "$PROFILER")"
+    finish_recording 1
+    assert_has "$(<messages)" "broke; the target runs on"
+    eventually is_free "$TARGET"
+    eventually far_side_is_clean
+}
+
+@test "over ssh, gdbserver does where there is no wallprof" {
+    need_command gdbserver
+    start_sshd
+    far_side gdbserver
+    start metronome.c
+    run -0 "$WALLPROF" --via "$SSH $FAR" -p "$TARGET" -n 2 -o out.data
+    assert_has "$output" "using gdbserver"
+    assert_equal "$(samples_in out.data left take_both_forks --off-cpu)" 2
+    is_free "$TARGET"
+}
+
+@test "into other namespaces, with the pid as it is there, and a bundle comes back" {
+    need_root
+    unshare -p -f --mount-proc true || skip "cannot make namespaces"
+    far_side "$WALLPROF" gdb
+    start_target unshare -p -f --kill-child --mount-proc "$(build_target metronome.c)"
+    run -0 "$WALLPROF" --via "nsenter -t $(children_of "$TARGET") -p -m $FAR" -p 1 -n 3 --gcore \
+        --bundle case.tar.gz
+    assert_equal "$(samples_in case.tar.gz left take_both_forks)" 3
+    assert_has "$(tar -tzf case.tar.gz)" core.1
+    assert_equal "$(stat -c %a case.tar.gz)" 600
+    far_side_is_clean
+}
+
+@test "Ctrl-C ends the recording over there, and the samples come back" {
+    far_side "$WALLPROF" gdb
+    start metronome.c
+    set -m
+    record_in_background --via "$FAR" -n 100000 -o out.data
+    set +m
+    eventually is_traced "$TARGET"
+    kill -INT -- "-$PROFILER"
+    finish_recording 0
+    assert_has "$(<messages)" interrupted
+    [ "$(samples_in out.data left)" -gt 0 ]
+    is_free "$TARGET"
+}
+
+@test "a prefix may ask for a password, and the progress shows" {
+    need_command script
+    far_side "$WALLPROF" gdb
+    start metronome.c
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\nread -r word </dev/tty && [ "$word" = sesame ] && exec "$@"\n' >login
+    chmod +x login
+    TERM=xterm run -0 script -qec \
+        "$WALLPROF --via './login $FAR' -p $TARGET -n 3 -o out.data" /dev/null <<<sesame
+    assert_has "$output" "Ctrl-C saves"
+    assert_equal "$(samples_in out.data left)" 3
+}
+
+@test "a greeting does no harm, and a wallprof needs no shell beside it" {
+    far_side "$WALLPROF" gdb
+    rm far/bin/sh
+    start metronome.c
+    run -0 "$WALLPROF" --via "printf 'Welcome\nto node3'; $FAR" -p "$TARGET" -n 2 -o out.data
+    assert_equal "$(samples_in out.data left)" 2
+}
+
+@test "a static wallprof sends a copy of itself, says so, and leaves nothing" {
+    [ -n "${WALLPROF_STATIC-}" ] || skip "WALLPROF_STATIC is not set"
+    far_side
+    start metronome.c
+    run -0 "$WALLPROF_STATIC" --via "$FAR" -p "$TARGET" -n 3 -o out.data
+    assert_has "$output" "temporary copy"
+    assert_equal "$(samples_in out.data left take_both_forks)" 3
+    far_side_is_clean
+
+    rm far/bin/uname
+    printf '#!/bin/sh\necho s390x\n' >far/bin/uname
+    chmod +x far/bin/uname
+    run -1 "$WALLPROF_STATIC" --via "$FAR" -p "$TARGET"
+    assert_has "$output" "that machine is s390x"
+}
+
+@test "gdbserver sends no signal, and loses none" {
+    need_command gdbserver
+    far_side gdbserver
+    start storm.c with-trap
+    run -0 "$WALLPROF" --via "$FAR" -p "$TARGET" -n 10 -s 0.01 -o out.data
+    touch calm
+    wait "$TARGET"
+    assert_has "$(<target.out)" "lost 0 twice 0"
+
+    # This one takes SIGINT with sigwait, and would end.
+    start crowd.c
+    run -0 "$WALLPROF" --via "$FAR" -p "$TARGET" -n 3 -s 0.01 -o out.data
+    assert_equal "$(samples_in out.data spinner spin --on-cpu)" 3
+    is_free "$TARGET"
+}
+
+@test "gdbserver lets go if wallprof is killed in a pause, or the link falls silent" {
+    need_command gdbserver
+    far_side gdbserver
+    start metronome.c
+    for end in KILL STOP; do
+        record_in_background --via "$FAR" -n 100000 -s 0 -o out.data
+        eventually freeze_in_pause "$PROFILER"
+        kill "-$end" "$PROFILER"
+        eventually is_free "$TARGET"
+    done
+    kill -CONT "$PROFILER"
+    finish_recording 1
+    assert_has "$(<messages)" "the target runs on"
+}
+
+@test "what stands in the way is named" {
+    far_side
+    run -1 "$WALLPROF" --via false -p 1
+    assert_has "$output" "'false' ended with status 1"
+    run -1 "$WALLPROF" --via '</dev/null env' -p 1
+    assert_has "$output" "need -i"
+    if readelf -l "$WALLPROF" | grep -q INTERP; then
+        run -1 "$WALLPROF" --via "$FAR" -p 1
+        assert_has "$output" "neither wallprof nor gdbserver: this wallprof is not static"
+    fi
+    far_side "$WALLPROF"
+    run -1 "$WALLPROF" --via "$FAR" -p 2147483647
+    assert_has "$output" "no such process"
+    run -2 "$WALLPROF" --via "$FAR"
+    run -2 "$WALLPROF" --via '' -p 1
+}
