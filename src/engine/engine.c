@@ -4,6 +4,7 @@
 
 #include "engine/gdb/gdb.h"
 #include "engine/native/native.h"
+#include "engine/trace/trace.h"
 
 #ifdef HAVE_NATIVE
 #define IF_NATIVE(ops) (ops)
@@ -17,6 +18,7 @@ static const struct engine_row {
 } engines[] = {
     {"gdb", &gdb_engine},
     {"native", IF_NATIVE(&native_engine)},
+    {"trace", IF_NATIVE(&trace_engine)},
 };
 
 static const struct engine_row *find_row(const char *name)

@@ -1,0 +1,39 @@
+/* The target's threads: passes each record to the one that it concerns. */
+#ifndef WALLPROF_ENGINE_TRACE_CREW_H
+#define WALLPROF_ENGINE_TRACE_CREW_H
+
+#include "engine/trace/wakers.h"
+
+struct crew {
+    struct collector *collector;
+    struct books books; /* its owner sets these up, before the first survey */
+    struct stacks stacks;
+    struct wakers wakers;
+    bool wants_wakers;
+
+    struct track **tracks;
+    size_t count, capacity;
+    struct int_map by_tid;
+    bool in_first_namespace;
+    struct int_map inner_tids; /* else: ours, by the ids that tracepoints use */
+
+    uint64_t switches, switch_stacks, wakings;
+};
+
+void crew_init(struct crew *crew, struct collector *collector, bool wants_wakers);
+void crew_free(struct crew *crew);
+
+/* Takes on the threads that /proc lists, and drops all others, as of `time`. */
+void crew_survey(struct crew *crew, int64_t time);
+void crew_handle(struct crew *crew, const struct record *record);
+
+/* Both follow a pass over the records up to `horizon`. The second reads the stacks that sleeping
+ * threads lack: of long waits all, of others as many as a moment allows. */
+void crew_advance(struct crew *crew, int64_t horizon);
+void crew_peek(struct crew *crew, int64_t horizon, bool kernel_frames);
+
+/* Books all time until `from`, and forgets what the threads were doing. The time from then until
+ * `to` is booked under a frame called `reason`, or left out if that is NULL. */
+void crew_interrupt(struct crew *crew, int64_t from, int64_t to, const char *reason);
+
+#endif

@@ -1,0 +1,75 @@
+#include "engine/trace/kernel_names.h"
+
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static int by_address(const void *a, const void *b)
+{
+    uint64_t first = ((const struct kernel_symbol *)a)->address;
+    uint64_t second = ((const struct kernel_symbol *)b)->address;
+    return (first > second) - (first < second);
+}
+
+void kernel_names_load(struct kernel_names *names)
+{
+    *names = (struct kernel_names){0};
+    if (!buffer_read_file(&names->text, "/proc/kallsyms"))
+        return;
+    /* A line is "ADDRESS TYPE NAME", and perhaps a tab and the module. */
+    for (char *rest = names->text.data, *line; (line = strsep(&rest, "\n"));) {
+        char *end;
+        uint64_t address = strtoull(line, &end, 16);
+        if (!address || strlen(end) < 4 || !strchr("tTwW", end[1]))
+            continue;
+        end[strcspn(end, "\t")] = '\0';
+        ARRAY_PUSH(names->symbols, names->count, names->capacity,
+                   (struct kernel_symbol){address, end + 3});
+    }
+    if (names->count)
+        qsort(names->symbols, names->count, sizeof *names->symbols, by_address);
+}
+
+void kernel_names_free(struct kernel_names *names)
+{
+    buffer_free(&names->text);
+    free(names->symbols);
+    int_map_free(&names->frames);
+}
+
+static frame_id name_frame(const struct kernel_names *names, struct profile *profile,
+                           uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = names->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (names->symbols[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    /* The tracepoint's own frame is no part of the wait. */
+    if (low == 0 || text_starts_with(names->symbols[low - 1].name, "perf_trace_"))
+        return 0;
+    struct frame frame = {.name = profile_intern(profile, names->symbols[low - 1].name),
+                          .flags = FRAME_KERNEL};
+    return profile_frame(profile, &frame);
+}
+
+stack_id kernel_names_stack(struct kernel_names *names, struct profile *profile,
+                            const uint64_t *chain, size_t count)
+{
+    stack_id stack = 0;
+    for (size_t i = count; i-- > 0 && chain[i] < (uint64_t)PERF_CONTEXT_MAX;) {
+        /* After the marker comes the pc, and then return addresses. */
+        uint64_t address = chain[i] - (i > 1);
+        uint64_t *known = int_map_slot(&names->frames, address);
+        if (!*known)
+            *known = (uint64_t)name_frame(names, profile, address) + 1;
+        if (*known > 1)
+            stack = profile_stack(profile, stack, (frame_id)(*known - 1));
+    }
+    return stack;
+}

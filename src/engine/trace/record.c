@@ -1,0 +1,191 @@
+#include "engine/trace/record.h"
+
+#include <string.h>
+
+/* Bits of a tracepoint's common_flags, and of sched_switch's prev_state. */
+enum {
+    IN_HARD_INTERRUPT = 0x08 | 0x40,
+    IN_SOFT_INTERRUPT = 0x10,
+    LEAVES_UNINTERRUPTIBLE = 0x02,
+    LEAVES_STOPPED = 0x04 | 0x08,
+};
+
+/* What a sample starts with, and every other record ends with. */
+struct stamp {
+    int32_t pid, tid;
+    int64_t time;
+};
+
+struct task_body {
+    int32_t pid, parent_pid, tid, parent_tid;
+};
+
+struct name_body {
+    int32_t pid, tid;
+    char name[];
+};
+
+struct mapping_body {
+    int32_t pid, tid;
+    uint64_t start, length, offset;
+    char path[];
+};
+
+static size_t stamp_offset(const struct perf_event_header *header)
+{
+    return header->type == PERF_RECORD_SAMPLE ? sizeof *header
+                                              : header->size - sizeof(struct stamp);
+}
+
+int64_t record_time(const struct ring *ring, uint64_t position)
+{
+    size_t offset = stamp_offset(ring_word(ring, position)) + offsetof(struct stamp, time);
+    return *(const int64_t *)ring_word(ring, position + offset);
+}
+
+static void decode_user_stack(const uint64_t *words, struct sampled_stack *stack)
+{
+    stack->registers = NULL;
+    stack->length = 0;
+    if (*words++ != PERF_SAMPLE_REGS_ABI_64)
+        return;
+    stack->registers = words;
+    words += __builtin_popcountll(SAMPLED_REGISTERS);
+    uint64_t room = *words++;
+    stack->bytes = (const uint8_t *)words;
+    if (room)
+        stack->length = words[room / sizeof *words];
+}
+
+static void decode_tracepoint(const struct tracepoints *points, const uint8_t *data, size_t length,
+                              struct record *record)
+{
+    const struct tracepoint *waking = &points->waking;
+    record->outer_tid = (pid_t)field_value(waking->current, data, length);
+    if (field_value(waking->type, data, length) == waking->id) {
+        uint64_t flags = field_value(waking->flags, data, length);
+        record->kind = RECORD_WAKING;
+        record->wakee = (pid_t)field_value(waking->subject, data, length);
+        record->context = flags & IN_HARD_INTERRUPT   ? BY_INTERRUPT
+                          : flags & IN_SOFT_INTERRUPT ? BY_SOFT_INTERRUPT
+                                                      : BY_THREAD;
+        return;
+    }
+    uint64_t state = field_value(points->leaving.subject, data, length);
+    if (state & LEAVES_UNINTERRUPTIBLE)
+        record->state = STATE_DISK;
+    else if (state & LEAVES_STOPPED)
+        record->state = STATE_STOPPED;
+}
+
+static void decode_sample(const uint64_t *words, enum channel channel,
+                          const struct tracepoints *points, struct record *record)
+{
+    record->has_stack = channel != CHANNEL_TIMELINE;
+    if (record->has_stack) {
+        record->stack.kernel_count = *words++;
+        record->stack.kernel = words;
+        words += record->stack.kernel_count;
+    }
+    uint32_t length;
+    memcpy(&length, words, sizeof length);
+    if (record->has_stack) {
+        decode_user_stack(words + (sizeof length + length) / sizeof *words, &record->stack);
+        record->kind = channel == CHANNEL_CLOCK ? RECORD_RUNNING : RECORD_LEAVING;
+        record->state = STATE_SLEEPING;
+    }
+    if (points && channel != CHANNEL_CLOCK)
+        decode_tracepoint(points, (const uint8_t *)words + sizeof length, length, record);
+}
+
+static void decode_task(const struct task_body *body, enum record_kind kind, struct record *record)
+{
+    record->kind = kind;
+    record->pid = body->pid;
+    record->tid = body->tid;
+    record->parent = body->parent_tid;
+}
+
+static void decode_name(const struct name_body *body, bool exec, struct record *record)
+{
+    record->kind = exec ? RECORD_EXEC : RECORD_NAME;
+    record->pid = body->pid;
+    record->tid = body->tid;
+    record->text = body->name;
+}
+
+static void decode_mapping(const struct mapping_body *body, struct record *record)
+{
+    record->kind = RECORD_MAPPING;
+    record->start = body->start;
+    record->end = body->start + body->length;
+    record->text = body->path;
+}
+
+void record_decode(const struct perf_event_header *header, enum channel channel,
+                   const struct tracepoints *points, struct record *record)
+{
+    const void *body = header + 1;
+    const struct stamp *stamp = (const void *)((const uint8_t *)header + stamp_offset(header));
+    record->kind = RECORD_OTHER;
+    record->time = stamp->time;
+    record->pid = stamp->pid;
+    record->tid = stamp->tid;
+    record->outer_tid = 0;
+
+    switch (header->type) {
+    case PERF_RECORD_SAMPLE:
+        decode_sample((const void *)(stamp + 1), channel, points, record);
+        break;
+    case PERF_RECORD_SWITCH:
+        record->kind = header->misc & PERF_RECORD_MISC_SWITCH_OUT ? RECORD_OFF_CPU : RECORD_ON_CPU;
+        record->state =
+            header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? STATE_RUNNABLE : STATE_SLEEPING;
+        break;
+    case PERF_RECORD_FORK:
+        decode_task(body, RECORD_BIRTH, record);
+        break;
+    case PERF_RECORD_EXIT:
+        decode_task(body, RECORD_END, record);
+        break;
+    case PERF_RECORD_COMM:
+        decode_name(body, header->misc & PERF_RECORD_MISC_COMM_EXEC, record);
+        break;
+    case PERF_RECORD_MMAP:
+        decode_mapping(body, record);
+        break;
+    case PERF_RECORD_LOST:
+        record->kind = RECORD_LOST;
+        record->count = ((const uint64_t *)body)[1];
+        break;
+    default:
+        break;
+    }
+}
+
+static void unpack_registers(const uint64_t *in, struct user_regs_struct *out)
+{
+#ifdef __x86_64__
+    unsigned long long *places[] = {&out->rax, &out->rbx, &out->rcx, &out->rdx, &out->rsi,
+                                    &out->rdi, &out->rbp, &out->rsp, &out->rip, &out->r8,
+                                    &out->r9,  &out->r10, &out->r11, &out->r12, &out->r13,
+                                    &out->r14, &out->r15};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        *places[i] = in[i];
+#else
+    memcpy(out->regs, in, sizeof out->regs);
+    out->sp = in[COUNT_OF(out->regs)];
+    out->pc = in[COUNT_OF(out->regs) + 1];
+#endif
+}
+
+void record_unpack_stack(const struct sampled_stack *sample, struct registers *registers,
+                         struct stack_copy *copy)
+{
+    struct user_regs_struct raw = {0};
+    unpack_registers(sample->registers, &raw);
+    registers_from_ptrace(registers, &raw);
+    *copy = (struct stack_copy){.windows[0] = {.start = registers->values[architecture.sp],
+                                               .bytes = sample->bytes,
+                                               .length = sample->length}};
+}

@@ -1,0 +1,89 @@
+/* The kernel's records, decoded. */
+#ifndef WALLPROF_ENGINE_TRACE_RECORD_H
+#define WALLPROF_ENGINE_TRACE_RECORD_H
+
+#include "engine/trace/ring.h"
+#include "engine/trace/tracepoints.h"
+#include "profile/profile.h"
+#include "symbols/unwind/registers.h"
+#include "symbols/unwind/stack_copy.h"
+
+/* The two layouts of a sample. */
+#define SAMPLE_PLAIN (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW)
+#define SAMPLE_WITH_STACK                                                                          \
+    (SAMPLE_PLAIN | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+/* The general registers and the pc, by perf's numbers. */
+#ifdef __x86_64__
+#define SAMPLED_REGISTERS UINT64_C(0xff01ff)
+#else
+#define SAMPLED_REGISTERS UINT64_C(0x1ffffffff)
+#endif
+
+/* Each CPU has a ring for each. */
+enum channel {
+    CHANNEL_TIMELINE, /* plain samples, and all that is not a sample */
+    CHANNEL_SWITCHES, /* the stacks of switches and wake-ups; paused to sample them */
+    CHANNEL_CLOCK,
+    CHANNEL_COUNT,
+};
+
+enum record_kind {
+    RECORD_OTHER,
+    RECORD_ON_CPU,
+    RECORD_OFF_CPU, /* with `state`: runnable or sleeping */
+    RECORD_LEAVING, /* just before that, with `stack`, and a `state` that tells the kind of sleep */
+    RECORD_WAKING,  /* with `wakee`, `context`, and perhaps `stack` */
+    RECORD_RUNNING, /* with `stack` */
+    RECORD_BIRTH,   /* with `parent` */
+    RECORD_END,
+    RECORD_NAME,    /* with `text` */
+    RECORD_EXEC,    /* likewise */
+    RECORD_MAPPING, /* of code, from `start` to `end`; `text` is the path */
+    RECORD_LOST,    /* with `count` */
+};
+
+enum waking_context {
+    BY_THREAD,
+    BY_INTERRUPT,
+    BY_SOFT_INTERRUPT,
+};
+
+struct sampled_stack {
+    const uint64_t *kernel; /* innermost first, among perf's markers */
+    size_t kernel_count;
+    const uint64_t *registers; /* NULL unless the thread has those of a 64-bit program */
+    const uint8_t *bytes;
+    size_t length;
+};
+
+/* Points into the ring. Only the fields that its kind names are set. */
+struct record {
+    enum record_kind kind;
+    int64_t time;
+    pid_t pid, tid;
+    /* Tracepoints count threads as the first PID namespace does, whichever ours is. */
+    pid_t outer_tid; /* or 0 */
+    pid_t wakee;
+
+    pid_t parent;
+    enum thread_state state;
+    enum waking_context context;
+    bool has_stack;
+    struct sampled_stack stack;
+    const char *text;
+    uint64_t start, end, count;
+};
+
+/* The time of the record at a position. */
+int64_t record_time(const struct ring *ring, uint64_t position);
+
+/* `points` is NULL if they are not in use. */
+void record_decode(const struct perf_event_header *header, enum channel channel,
+                   const struct tracepoints *points, struct record *record);
+
+/* Puts a sample in the unwinder's terms. It must have registers. */
+void record_unpack_stack(const struct sampled_stack *sample, struct registers *registers,
+                         struct stack_copy *copy);
+
+#endif

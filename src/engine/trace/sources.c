@@ -1,0 +1,162 @@
+#include "engine/trace/sources.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "engine/trace/record.h"
+
+enum {
+    /* Nanoseconds. It is in step with no round period, so periodic work is met in every phase. */
+    CLOCK_PERIOD = 2061803
+};
+
+static struct perf_event_attr dummy_event(void)
+{
+    return (struct perf_event_attr){
+        .size = sizeof(struct perf_event_attr),
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_DUMMY,
+        .disabled = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
+    };
+}
+
+static int open_event(struct perf_event_attr *attr, pid_t tid, int cpu)
+{
+    return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static void use_tracepoint(struct perf_event_attr *attr, const struct abilities *abilities,
+                           const struct tracepoint *point)
+{
+    if (abilities->has_tracepoints) {
+        attr->type = PERF_TYPE_TRACEPOINT;
+        attr->config = point->id;
+    }
+}
+
+static void ask_for_stacks(struct perf_event_attr *attr, bool kernel_frames)
+{
+    attr->sample_type = SAMPLE_WITH_STACK;
+    attr->sample_regs_user = SAMPLED_REGISTERS;
+    attr->sample_stack_user = STACK_COPY_SIZE;
+    attr->exclude_callchain_user = 1;
+    attr->exclude_callchain_kernel = !kernel_frames;
+}
+
+int event_open(const struct abilities *abilities, enum source source, pid_t tid, int cpu)
+{
+    struct perf_event_attr attr = dummy_event();
+    attr.sample_period = 1;
+    attr.sample_id_all = 1;
+    attr.inherit = tid >= 0;
+    attr.inherit_thread = tid >= 0 && abilities->threads_only;
+
+    if (source == SOURCE_TIMELINE) {
+        attr.sample_type = SAMPLE_PLAIN;
+        attr.context_switch = attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
+    } else if (source == SOURCE_WAKING) {
+        use_tracepoint(&attr, abilities, &abilities->points.waking);
+        attr.sample_type = SAMPLE_PLAIN;
+    } else if (source == SOURCE_WAKER) {
+        use_tracepoint(&attr, abilities, &abilities->points.waking);
+        ask_for_stacks(&attr, false);
+    } else if (source == SOURCE_CLOCK) {
+        attr.config = PERF_COUNT_SW_CPU_CLOCK;
+        attr.sample_period = CLOCK_PERIOD;
+        attr.exclude_idle = 1;
+        ask_for_stacks(&attr, true);
+    } else {
+        attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+        use_tracepoint(&attr, abilities, &abilities->points.leaving);
+        ask_for_stacks(&attr, source == SOURCE_DEEP_SWITCH);
+    }
+    return open_event(&attr, tid, cpu);
+}
+
+int event_open_owner(int cpu, size_t watermark)
+{
+    struct perf_event_attr attr = dummy_event();
+    attr.exclude_kernel = 1;
+    attr.watermark = 1;
+    attr.wakeup_watermark = (uint32_t)watermark;
+    return open_event(&attr, 0, cpu);
+}
+
+static bool can_open(const struct abilities *abilities, enum source source, pid_t tid)
+{
+    int fd = event_open(abilities, source, tid, tid < 0 ? 0 : -1);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
+static bool explain_refusal(struct error *error)
+{
+    int reason = errno;
+    struct buffer level = {0};
+    bool has_perf = buffer_read_file(&level, "/proc/sys/kernel/perf_event_paranoid");
+    long paranoid = strtol(buffer_text(&level), NULL, 10);
+    buffer_free(&level);
+
+    if (!has_perf || (reason != EACCES && reason != EPERM)) {
+        error_set(error, "the trace engine needs the perf events of Linux 4.17 or later: %s",
+                  strerror(reason));
+        return error_cure(error, "use --engine native");
+    }
+    if (paranoid > 1 && reason == EACCES)
+        error_set(error,
+                  "the trace engine may not follow the scheduler: kernel.perf_event_paranoid is "
+                  "%ld, and wallprof lacks CAP_PERFMON",
+                  paranoid);
+    else
+        error_set(error,
+                  "the trace engine may not call perf_event_open (%s): a seccomp filter, as in a "
+                  "container, or a security module forbids it",
+                  strerror(reason));
+    return error_cure(error, "run as root, with CAP_PERFMON or with kernel.perf_event_paranoid at "
+                             "1 or less (--wakers also reads tracefs); or use --engine native");
+}
+
+static bool explain_no_wakers(bool found, struct error *error)
+{
+    error_set(error, "--wakers needs the scheduler's tracepoints: %s",
+              found ? "they take CAP_PERFMON, or kernel.perf_event_paranoid at -1"
+                    : "tracefs is not mounted on /sys/kernel/tracing, or may not be read");
+    return error_cure(error, "run as root, or leave out --wakers, or use --engine native");
+}
+
+bool abilities_suffice(struct error *error)
+{
+    const struct abilities none = {0};
+    return (can_open(&none, SOURCE_TIMELINE, 0) && can_open(&none, SOURCE_SWITCH, 0)) ||
+           explain_refusal(error);
+}
+
+bool abilities_probe(struct abilities *abilities, bool wakers, struct error *error)
+{
+    *abilities = (struct abilities){.threads_only = true, .anchors = {-1, -1}};
+    abilities->threads_only = can_open(abilities, SOURCE_SWITCH, 0);
+    abilities->cpu_clocks = can_open(abilities, SOURCE_CLOCK, -1);
+
+    bool found = abilities->has_tracepoints = tracepoints_find(&abilities->points);
+    if (found) {
+        abilities->anchors[0] = event_open(abilities, SOURCE_WAKING, -1, 0);
+        abilities->anchors[1] = event_open(abilities, SOURCE_SWITCH, -1, 0);
+        abilities->has_tracepoints = abilities->anchors[0] >= 0 && abilities->anchors[1] >= 0;
+    }
+    return abilities->has_tracepoints || !wakers || explain_no_wakers(found, error);
+}
+
+void abilities_release(struct abilities *abilities)
+{
+    for (size_t i = 0; i < COUNT_OF(abilities->anchors); i++)
+        if (abilities->anchors[i] >= 0)
+            close(abilities->anchors[i]);
+}

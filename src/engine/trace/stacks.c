@@ -1,0 +1,212 @@
+#include "engine/trace/stacks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/outfile.h"
+#include "base/text.h"
+#include "engine/native/kernel_stack.h"
+
+enum {
+    FIRST_REACH = 64 << 10,
+    REACH_GROWTH = 8,
+    LONGEST_REACH = 32 << 20,
+    MOST_READINGS = 4,
+};
+
+void stacks_init(struct stacks *stacks, struct collector *collector)
+{
+    *stacks = (struct stacks){.collector = collector, .unwinder = unwinder_new(collector->space)};
+    kernel_names_load(&stacks->kernel);
+}
+
+static void forget_code(struct stacks *stacks, uint64_t start, uint64_t end)
+{
+    for (size_t i = stacks->loaded_count; i-- > 0;) {
+        struct loaded_code *code = &stacks->loaded[i];
+        if (code->start < end && start < code->end) {
+            free(code->name);
+            *code = stacks->loaded[--stacks->loaded_count];
+        }
+    }
+    stacks->checked_generation = 0;
+}
+
+void stacks_free(struct stacks *stacks)
+{
+    forget_code(stacks, 0, UINT64_MAX);
+    free(stacks->loaded);
+    unwinder_free(stacks->unwinder);
+    free(stacks->backtrace.addresses);
+    snapshot_free(&stacks->snapshot);
+    kernel_names_free(&stacks->kernel);
+    int_map_free(&stacks->kernel_texts);
+}
+
+/* A library can be replaced while it is being read, so it takes two readings that agree. */
+static void refresh_space(struct stacks *stacks)
+{
+    for (int reading = 0; reading < MOST_READINGS; reading++) {
+        stacks->refreshed_at = clock_now();
+        if (!space_refresh(stacks->collector->space))
+            return;
+    }
+}
+
+static void add_code(struct stacks *stacks, uint64_t start, uint64_t end, const char *path)
+{
+    struct loaded_code code = {start, end, must_strdup(path_leaf(path))};
+    if (text_ends_with(code.name, " (deleted)"))
+        *strrchr(code.name, ' ') = '\0';
+    ARRAY_PUSH(stacks->loaded, stacks->loaded_count, stacks->loaded_capacity, code);
+}
+
+void stacks_survey_mappings(struct stacks *stacks)
+{
+    forget_code(stacks, 0, UINT64_MAX);
+    refresh_space(stacks);
+    size_t count;
+    const struct region *regions = space_regions(stacks->collector->space, &count);
+    for (size_t i = 0; i < count; i++)
+        if (regions[i].image)
+            add_code(stacks, regions[i].start, regions[i].end, regions[i].image->path);
+}
+
+void stacks_note_mapping(struct stacks *stacks, const struct record *record)
+{
+    if (record->time > stacks->mapped_at)
+        stacks->mapped_at = record->time;
+    if (record->kind == RECORD_EXEC) {
+        forget_code(stacks, 0, UINT64_MAX);
+        return;
+    }
+    forget_code(stacks, record->start, record->end);
+    /* Anonymous memory is called "//anon". */
+    if (record->text[0] == '/' && record->text[1] != '/')
+        add_code(stacks, record->start, record->end, record->text);
+}
+
+/* A loader may first map a whole file as code, and then parts of it again as data. */
+static bool is_outdated(const struct space *space, const struct loaded_code *code)
+{
+    size_t count;
+    const struct region *regions = space_regions(space, &count);
+    const struct region *region = space_find(space, code->start);
+    for (region = region ? region : regions; region < regions + count; region++) {
+        if (region->start >= code->end)
+            break;
+        if (region->end > code->start && region->image &&
+            strcmp(path_leaf(region->image->path), code->name) != 0)
+            return true;
+    }
+    return false;
+}
+
+static void update_space(struct stacks *stacks)
+{
+    struct space *space = stacks->collector->space;
+    if (stacks->mapped_at > stacks->refreshed_at)
+        refresh_space(stacks);
+    if (stacks->checked_generation == space_generation(space) + 1)
+        return;
+    stacks->checked_generation = space_generation(space) + 1;
+    stacks->outdated = 0;
+    for (size_t i = 0; i < stacks->loaded_count; i++) {
+        struct loaded_code code = stacks->loaded[i];
+        if (is_outdated(space, &code)) {
+            stacks->loaded[i] = stacks->loaded[stacks->outdated];
+            stacks->loaded[stacks->outdated++] = code;
+        }
+    }
+}
+
+/* Cuts the backtrace at its first frame in code that has since been replaced. */
+static stack_id intern_backtrace(struct stacks *stacks)
+{
+    const struct backtrace *trace = &stacks->backtrace;
+    size_t count = trace->count;
+    for (size_t i = 0; i < stacks->outdated; i++) {
+        const struct loaded_code *code = &stacks->loaded[i];
+        for (size_t depth = 0; depth < count; depth++)
+            if (trace->addresses[depth] >= code->start && trace->addresses[depth] < code->end)
+                count = depth;
+    }
+    return collector_stack(stacks->collector, trace->addresses, count,
+                           trace->end == UNWIND_WHOLE && count == trace->count);
+}
+
+bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sample,
+                        struct activity *activity)
+{
+    struct collector *collector = stacks->collector;
+    activity->kernel = kernel_names_stack(&stacks->kernel, collector->profile, sample->kernel,
+                                          sample->kernel_count);
+    stacks->taken++;
+    if (!sample->registers) {
+        activity->stack = collector_stack(collector, NULL, 0, false);
+        return true;
+    }
+    struct registers registers;
+    struct stack_copy copy;
+    record_unpack_stack(sample, &registers, &copy);
+    update_space(stacks);
+    struct backtrace *trace = &stacks->backtrace;
+    unwind(stacks->unwinder, &registers, &copy, collector->max_depth, trace);
+    activity->stack = intern_backtrace(stacks);
+
+    bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
+    bool cut =
+        lacking && trace->culprit + sizeof(uint64_t) > copy.windows[0].start + sample->length;
+    stacks->cut_by_size += cut;
+    return !cut;
+}
+
+static void unwind_sleeper(struct stacks *stacks, pid_t tid)
+{
+    struct snapshot *snapshot = &stacks->snapshot;
+    struct backtrace *trace = &stacks->backtrace;
+    for (size_t reach = FIRST_REACH;; reach *= REACH_GROWTH) {
+        snapshot_set_reach(snapshot, reach);
+        snapshot_copy_stack(snapshot, tid);
+        unwind(stacks->unwinder, &snapshot->registers, &snapshot->stack,
+               stacks->collector->max_depth, trace);
+        bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
+        if (!lacking || !snapshot_fell_short(snapshot, trace->culprit, LONGEST_REACH))
+            return;
+    }
+}
+
+bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
+                         struct activity *activity)
+{
+    struct profile *profile = stacks->collector->profile;
+    pid_t pid = profile->meta.pid;
+    struct thread_stat stat;
+    if (!thread_read_stat(pid, tid, &stat) || stat.state == 'R' || stat.exiting)
+        return false;
+    struct thread_syscall call;
+    if (!thread_read_syscall(pid, tid, &call))
+        return false;
+
+    registers_from_syscall(&stacks->snapshot.registers, &call);
+    update_space(stacks);
+    unwind_sleeper(stacks, tid);
+    *activity = (struct activity){
+        .stack = intern_backtrace(stacks),
+        .state = stat.state == 't' ? STATE_STOPPED : state_of_letter(stat.state),
+    };
+    char text[4096];
+    if (kernel_frames && thread_read_file(pid, tid, "stack", text, sizeof text))
+        activity->kernel = kernel_stack_intern(profile, &stacks->kernel_texts, text);
+    return true;
+}
+
+bool stacks_is_cut(const struct stacks *stacks, stack_id stack)
+{
+    const struct profile *profile = stacks->collector->profile;
+    while (profile->stacks[stack].parent)
+        stack = profile->stacks[stack].parent;
+    /* No other frame has a name before the recording is over. */
+    return profile->frames[profile->stacks[stack].frame].name != 0;
+}

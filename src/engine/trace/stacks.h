@@ -1,0 +1,55 @@
+/* Gets stacks into the profile: those that the kernel copied, and those of sleeping threads. */
+#ifndef WALLPROF_ENGINE_TRACE_STACKS_H
+#define WALLPROF_ENGINE_TRACE_STACKS_H
+
+#include "engine/collector.h"
+#include "engine/native/snapshot.h"
+#include "engine/trace/kernel_names.h"
+#include "engine/trace/record.h"
+#include "symbols/unwind/unwind.h"
+
+/* Code that the target had mapped at the time of the record last read. */
+struct loaded_code {
+    uint64_t start, end;
+    char *name;
+};
+
+struct stacks {
+    struct collector *collector;
+    struct unwinder *unwinder;
+    struct backtrace backtrace;
+    struct snapshot snapshot;
+    struct kernel_names kernel;
+    struct int_map kernel_texts;
+
+    /* Samples are read later than they were taken, and the space shows the present. The first
+     * `outdated` of these are no longer there, so it must not be asked about them. */
+    struct loaded_code *loaded;
+    size_t loaded_count, loaded_capacity, outdated;
+    uint64_t checked_generation; /* of the space, plus 1; 0 when `loaded` has changed */
+    int64_t mapped_at, refreshed_at;
+
+    uint64_t taken, cut_by_size;
+};
+
+void stacks_init(struct stacks *stacks, struct collector *collector);
+void stacks_free(struct stacks *stacks);
+
+/* Takes note of a RECORD_MAPPING or a RECORD_EXEC. */
+void stacks_note_mapping(struct stacks *stacks, const struct record *record);
+/* Reads the mappings afresh, at the start or after records were missed. */
+void stacks_survey_mappings(struct stacks *stacks);
+
+/* Sets `stack` and `kernel`. Returns false if the stack is cut for the size of the copy. */
+bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sample,
+                        struct activity *activity);
+
+/* Reads a sleeping thread through /proc; false if it is not asleep. The result is void if the
+ * thread ran at any time during the call, which the caller must find out. */
+bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
+                         struct activity *activity);
+
+/* Whether the stack's outer end is missing. */
+bool stacks_is_cut(const struct stacks *stacks, stack_id stack);
+
+#endif

@@ -1,0 +1,284 @@
+#include "engine/trace/trace.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "engine/metadata.h"
+#include "engine/trace/crew.h"
+#include "engine/trace/pacer.h"
+#include "engine/trace/tap.h"
+
+#define FRAME_NAME_LOST "[events lost]"
+
+struct tracer {
+    struct engine base;
+    const struct engine_config *config;
+    struct collector *collector;
+    struct abilities abilities;
+    struct tap tap;
+    struct crew crew;
+    struct pacer pacer;
+
+    bool tapped, following;
+    int64_t horizon; /* the records up to here have been read */
+    struct cycle cycle;
+    bool window_open;
+    int64_t next_step;
+
+    uint64_t lost;
+    int64_t blind, suspended;
+    uint64_t generation; /* of the space, when the target was last described */
+    size_t first_note, note_count;
+};
+
+static bool open_tap(struct tracer *tracer, struct error *error)
+{
+    tracer->tapped = tap_open(&tracer->tap, &tracer->abilities, tracer->config->pid,
+                              tracer->config->wakers, tracer->crew.stacks.kernel.count > 0, error);
+    return tracer->tapped;
+}
+
+static void close_tap(struct tracer *tracer)
+{
+    if (tracer->tapped)
+        tap_close(&tracer->tap);
+    tracer->tapped = tracer->following = tracer->window_open = false;
+}
+
+static void set_window(struct tracer *tracer, bool open)
+{
+    if (tracer->window_open != open)
+        stream_pause(&tracer->tap.stream, CHANNEL_SWITCHES, !open);
+    tracer->window_open = open;
+}
+
+/* Begins the recording, or takes it up again. */
+static bool follow(struct tracer *tracer, struct error *error)
+{
+    if (!tracer->tapped && !open_tap(tracer, error))
+        return false;
+    struct crew *crew = &tracer->crew;
+    stream_skip(&tracer->tap.stream);
+    int64_t now = clock_now();
+    stacks_survey_mappings(&crew->stacks);
+    stream_pause(&tracer->tap.stream, CHANNEL_CLOCK, false);
+    set_window(tracer, true);
+
+    if (crew->books.profile) {
+        tracer->suspended += now - tracer->horizon;
+        crew_interrupt(crew, tracer->horizon, now, NULL);
+    } else {
+        books_init(&crew->books, tracer->collector->profile, tracer->collector->origin);
+    }
+    crew_survey(crew, now);
+    tracer->horizon = tracer->next_step = tracer->pacer.last_time = now;
+    tracer->cycle = (struct cycle){0};
+    tracer->following = true;
+    return true;
+}
+
+static void read_records(struct tracer *tracer)
+{
+    struct stream *stream = &tracer->tap.stream;
+    struct crew *crew = &tracer->crew;
+    tracer->horizon = stream_begin(stream);
+    struct record record;
+    for (enum channel channel; stream_next(stream, &record, &channel);) {
+        /* What a paused ring drops is reported as lost too. Of the switches' stacks, those that
+         * are missing are counted in another way. */
+        if (record.kind != RECORD_LOST)
+            crew_handle(crew, &record);
+        else if (channel == CHANNEL_TIMELINE)
+            tracer->lost += record.count;
+    }
+    if (!stream_end(stream, &tracer->lost)) {
+        int64_t now = clock_now();
+        stacks_survey_mappings(&crew->stacks);
+        crew_interrupt(crew, tracer->horizon, now, FRAME_NAME_LOST);
+        crew_survey(crew, now);
+        tracer->blind += now - tracer->horizon;
+        tracer->horizon = now;
+    }
+    crew_advance(crew, tracer->horizon);
+}
+
+static void catch_up(struct tracer *tracer)
+{
+    struct crew *crew = &tracer->crew;
+    read_records(tracer);
+    pacer_observe(&tracer->pacer, tracer->horizon,
+                  crew->switches + (tracer->config->wakers ? crew->wakings : 0));
+    tap_set_deep(&tracer->tap, !tracer->pacer.sampling);
+    crew_peek(crew, tracer->horizon, tracer->tap.deep);
+}
+
+/* A cycle is: open the window, wait, close it, read the records, wait. */
+static void step(struct tracer *tracer)
+{
+    if (tracer->window_open) {
+        int64_t rest_until = clock_now() + tracer->cycle.closed;
+        set_window(tracer, tracer->cycle.closed == 0);
+        catch_up(tracer);
+        tracer->next_step = rest_until;
+        if (!tracer->window_open)
+            return;
+    }
+    tracer->cycle = pacer_next(&tracer->pacer);
+    set_window(tracer, true);
+    tracer->next_step = clock_now() + tracer->cycle.open;
+}
+
+/* The kernel takes the events from a process that gains privileges by exec, as if it had ended. */
+static enum engine_status check_target(struct tracer *tracer, struct error *error)
+{
+    struct crew *crew = &tracer->crew;
+    if (crew->count > 0)
+        return ENGINE_OK;
+    read_records(tracer);
+    if (crew->count > 0)
+        return ENGINE_OK;
+    crew_survey(crew, tracer->horizon);
+    if (crew->count == 0)
+        return ENGINE_TARGET_ENDED;
+    close_tap(tracer);
+    return follow(tracer, error) ? ENGINE_OK : ENGINE_FAILED;
+}
+
+static enum engine_status trace_idle(struct engine *engine, int64_t deadline, int wake_fd,
+                                     struct error *error)
+{
+    struct tracer *tracer = (struct tracer *)engine;
+    if (!tracer->following && !follow(tracer, error))
+        return ENGINE_FAILED;
+    for (;;) {
+        int64_t wait = clock_earlier(deadline, tracer->next_step) - clock_now();
+        struct timespec timeout = {0};
+        if (wait > 0)
+            timeout = (struct timespec){.tv_sec = wait / SECOND, .tv_nsec = wait % SECOND};
+        struct pollfd fds[] = {{.fd = wake_fd, .events = POLLIN},
+                               {.fd = tracer->tap.stream.ready_fd, .events = POLLIN}};
+        ppoll(fds, COUNT_OF(fds), &timeout, NULL);
+
+        if (clock_now() >= tracer->next_step || (fds[1].revents && tracer->window_open))
+            step(tracer);
+        else if (fds[1].revents)
+            catch_up(tracer);
+        enum engine_status status = check_target(tracer, error);
+        if (status != ENGINE_OK || fds[0].revents || clock_now() >= deadline)
+            return status;
+    }
+}
+
+/* A round only marks the passing of time. */
+static enum engine_status trace_collect(struct engine *engine, struct error *error)
+{
+    struct tracer *tracer = (struct tracer *)engine;
+    struct collector *collector = tracer->collector;
+    if (tracer->generation != space_generation(collector->space)) {
+        tracer->generation = space_generation(collector->space);
+        metadata_describe_target(collector->profile);
+    }
+    return tracer->following || follow(tracer, error) ? ENGINE_OK : ENGINE_FAILED;
+}
+
+static void note_stacks(const struct tracer *tracer, struct profile *profile)
+{
+    const struct crew *crew = &tracer->crew;
+    if (tracer->pacer.ever_sampled)
+        profile_note(profile,
+                     "switches were too frequent to take every stack: all %" PRIu64
+                     " were timed, the stacks of %.3g%% were sampled, and their weights are scaled "
+                     "to match",
+                     crew->switches, 100 * (double)crew->switch_stacks / (double)crew->switches);
+    if (crew->stacks.cut_by_size)
+        profile_note(
+            profile,
+            "%" PRIu64 " of %" PRIu64
+            " stacks were cut where the kernel stopped copying, at %s or at a page not in memory",
+            crew->stacks.cut_by_size, crew->stacks.taken, text_size(STACK_COPY_SIZE).text);
+    if (crew->books.unknown > crew->books.total / 100)
+        profile_note(profile, "%.3g%% of the time has no stack, and is shown as %s",
+                     100 * (double)crew->books.unknown / (double)crew->books.total,
+                     FRAME_NAME_UNSAMPLED);
+}
+
+/* The notes of an earlier detach, which are the last ones, make way for the new totals. */
+static void write_notes(struct tracer *tracer)
+{
+    struct profile *profile = tracer->collector->profile;
+    if (profile->note_count == tracer->first_note + tracer->note_count)
+        profile->note_count = tracer->first_note;
+    tracer->first_note = profile->note_count;
+
+    note_stacks(tracer, profile);
+    if (tracer->lost)
+        profile_note(profile, "%" PRIu64 " event%s lost, as wallprof could not keep up%s%s%s",
+                     tracer->lost, tracer->lost == 1 ? " was" : "s were", tracer->blind ? "; " : "",
+                     tracer->blind ? text_duration(clock_seconds(tracer->blind)).text : "",
+                     tracer->blind ? " of each thread is shown as " FRAME_NAME_LOST : "");
+    if (tracer->suspended)
+        profile_note(profile, "%s in which wallprof had let go of the target is left out",
+                     text_duration(clock_seconds(tracer->suspended)).text);
+    if (!tracer->abilities.has_tracepoints)
+        profile_note(profile, "without tracefs and the right to use it, waiting for the disk, and "
+                              "for a CPU after a wake-up, count as sleeping");
+    tracer->note_count = profile->note_count - tracer->first_note;
+}
+
+static void trace_detach(struct engine *engine)
+{
+    struct tracer *tracer = (struct tracer *)engine;
+    if (tracer->following) {
+        catch_up(tracer);
+        read_records(tracer);
+        crew_interrupt(&tracer->crew, tracer->horizon, tracer->horizon, NULL);
+        write_notes(tracer);
+    }
+    close_tap(tracer);
+}
+
+static void trace_destroy(struct engine *engine)
+{
+    struct tracer *tracer = (struct tracer *)engine;
+    crew_free(&tracer->crew);
+    abilities_release(&tracer->abilities);
+    free(tracer);
+}
+
+static bool trace_probe(const struct engine_config *config, struct error *error)
+{
+    (void)config;
+    return abilities_suffice(error);
+}
+
+static struct engine *trace_attach(const struct engine_config *config, struct collector *collector,
+                                   struct error *error)
+{
+    struct tracer *tracer = must_calloc(1, sizeof *tracer);
+    tracer->base.ops = &trace_engine;
+    tracer->config = config;
+    tracer->collector = collector;
+    tracer->pacer.random = (uint64_t)clock_now();
+    crew_init(&tracer->crew, collector, config->wakers);
+    if (!abilities_probe(&tracer->abilities, config->wakers, error) || !open_tap(tracer, error)) {
+        trace_destroy(&tracer->base);
+        return NULL;
+    }
+    collector->profile->unit = UNIT_MICROSECONDS;
+    collector->profile->traits |=
+        (config->wakers ? HAS_WAKERS : 0U) | (tracer->crew.stacks.kernel.count ? HAS_KERNEL : 0U);
+    return &tracer->base;
+}
+
+const struct engine_ops trace_engine = {
+    .name = "trace",
+    .probe = trace_probe,
+    .attach = trace_attach,
+    .idle = trace_idle,
+    .collect = trace_collect,
+    .detach = trace_detach,
+    .destroy = trace_destroy,
+};

@@ -1,0 +1,56 @@
+/* Follows one thread on and off the CPU, and books its time. */
+#ifndef WALLPROF_ENGINE_TRACE_TRACK_H
+#define WALLPROF_ENGINE_TRACE_TRACK_H
+
+#include "engine/trace/ledger.h"
+#include "target/process.h"
+
+enum track_phase {
+    PHASE_UNSEEN, /* no record has told yet */
+    PHASE_RUNNING,
+    PHASE_PREEMPTED, /* or new */
+    PHASE_ASLEEP,    /* and perhaps woken since */
+};
+
+struct waker {
+    stack_id name;  /* all that is known without its stack */
+    stack_id stack; /* with the name; or 0 */
+};
+
+struct wait {
+    struct activity sampled; /* as it left the CPU; the stack is 0 if that was not taken */
+    bool sampled_short;      /* the copy held too little of it */
+    struct activity peeked;  /* through /proc; true if the wait lasted until `peeked_at` */
+    int64_t peeked_at;
+    bool posted; /* a part of it is in the profile */
+
+    int64_t woken_at; /* or 0 */
+    struct waker waker;
+};
+
+struct track {
+    pid_t tid;
+    char name[TASK_NAME_SIZE];
+    stack_id name_as_waker; /* 0 until it is needed */
+    size_t place;           /* in its owner's list */
+    enum track_phase phase;
+    int64_t since;
+    struct wait wait; /* while it runs, the one that it is about to begin */
+    struct ledger ledger;
+};
+
+void track_on_cpu(struct track *track, struct books *books, int64_t time);
+void track_off_cpu(struct track *track, struct books *books, int64_t time, bool preempted);
+void track_woken(struct track *track, int64_t time, struct waker waker);
+void track_seen_running(struct track *track, struct books *books, int64_t time,
+                        const struct activity *activity);
+
+/* Whether it has been waiting for a while with no good stack, which /proc may give. */
+bool track_wants_peek(const struct track *track, int64_t now);
+
+/* Brings the profile roughly up to a time until which all records are in. */
+void track_advance(struct track *track, struct books *books, int64_t horizon);
+/* Books all its time until then, and forgets what it was doing. */
+void track_settle(struct track *track, struct books *books, int64_t time);
+
+#endif

@@ -1,0 +1,81 @@
+#include "engine/trace/wakers.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_OUTSIDERS = 4096
+};
+
+void wakers_free(struct wakers *wakers)
+{
+    int_map_free(&wakers->outsiders);
+    int_map_free(&wakers->joined);
+    free(wakers->frames.frames);
+}
+
+static stack_id push_name(struct wakers *wakers, stack_id parent, const char *name)
+{
+    struct profile *profile = wakers->stacks->collector->profile;
+    return profile_stack(profile, parent, profile_named_frame(profile, name));
+}
+
+static stack_id name_interrupt(struct wakers *wakers, enum waking_context context)
+{
+    if (!wakers->interrupt) {
+        wakers->interrupt = push_name(wakers, 0, "[interrupt]");
+        wakers->soft_interrupt = push_name(wakers, 0, "[soft interrupt]");
+    }
+    return context == BY_INTERRUPT ? wakers->interrupt : wakers->soft_interrupt;
+}
+
+/* `pid` is 0 for the idle task, and for a process outside our PID namespace. */
+static stack_id name_outsider(struct wakers *wakers, pid_t pid)
+{
+    if (wakers->outsiders.count >= MOST_OUTSIDERS)
+        int_map_free(&wakers->outsiders);
+    uint64_t *known = int_map_slot(&wakers->outsiders, (uint64_t)pid);
+    if (!*known) {
+        struct task_status status;
+        char *name =
+            pid > 0 && task_read_status(pid, &status)
+                ? must_format("[%s %s]", status.kernel_thread ? "kernel thread" : "process",
+                              status.name)
+                : must_strdup("[another process]");
+        *known = push_name(wakers, 0, name);
+        free(name);
+    }
+    return (stack_id)*known;
+}
+
+static stack_id join(struct wakers *wakers, stack_id name, stack_id stack)
+{
+    struct profile *profile = wakers->stacks->collector->profile;
+    uint64_t *known = int_map_slot(&wakers->joined, (uint64_t)name << 32 | stack);
+    if (!*known) {
+        *known = name;
+        profile_unfold(profile, stack, &wakers->frames);
+        for (size_t i = 0; i < wakers->frames.count; i++)
+            *known = profile_stack(profile, (stack_id)*known, wakers->frames.frames[i]);
+    }
+    return (stack_id)*known;
+}
+
+struct waker wakers_identify(struct wakers *wakers, const struct record *record, struct track *by)
+{
+    /* The thread that an interrupt happens to land on has no part in it. */
+    if (record->context != BY_THREAD)
+        return (struct waker){.name = name_interrupt(wakers, record->context)};
+    if (!by)
+        return (struct waker){.name = name_outsider(wakers, record->pid)};
+
+    if (!by->name_as_waker)
+        by->name_as_waker = push_name(wakers, push_name(wakers, 0, by->name), FRAME_NAME_UNSAMPLED);
+    struct waker waker = {.name = by->name_as_waker};
+    if (record->has_stack) {
+        struct activity activity;
+        stacks_from_sample(wakers->stacks, &record->stack, &activity);
+        const struct profile *profile = wakers->stacks->collector->profile;
+        waker.stack = join(wakers, profile->stacks[waker.name].parent, activity.stack);
+    }
+    return waker;
+}
