@@ -155,14 +155,27 @@ need_strict_kernel() {
     assert_between "$(weight ';await_long' -m ping)" 50000 2000000
 }
 
+@test "a command's threads, which inherit their events, are sampled too" {
+    need_perf
+    UNIT_NS=1000 LIFE=2 "$WALLPROF" --engine trace -o out.data \
+        -- "$(build_target scheduling.c -ldl)" ping pong slow 2>said || :
+    assert_has "$(<said)" "were sampled, and their weights are scaled"
+    assert_between "$(percent "$(weight . -m ping)" "$(weight . -m slow)")" 97 103
+    assert_between "$(share ';slow;(rest|doze)' -m slow)" 80 100
+    assert_between "$(share ';ping;' -m ping)" 60 100
+}
+
 @test "events that are lost are counted, and their time is shown as unknown" {
     UNIT_NS=0 start_scenes ping pong asleep
+    # It must not see the rate beforehand, or it would turn the events off.
+    kill -STOP "$TARGET"
     trace_meanwhile
     sleep 0.2
     kill -STOP "$TRACER"
+    kill -CONT "$TARGET"
     local before
     switches() { awk '/ctxt_switches/ { sum += $2 } END { print sum }' "/proc/$TARGET"/task/*/status; }
-    has_overflowed() { (($(switches) > before + 300000)); }
+    has_overflowed() { (($(switches) > before + 150000)); }
     before=$(switches)
     eventually has_overflowed
     kill -CONT "$TRACER"

@@ -230,6 +230,8 @@ int main(int argc, char **argv)
             if (strcmp(argv[i], scenes[s].name) == 0)
                 start_thread_named(argv[i], scenes[s].body, NULL);
     announce_ready();
+    if (getenv("LIFE"))
+        alarm((unsigned)atoi(getenv("LIFE")));
 
     for (int number; sigwait(&signals, &number) == 0 && number == SIGUSR1; fflush(stdout))
         printf("%lld %lld %lld %lld\n", (long long)now_ns(), passes, busy_ns, idle_ns);

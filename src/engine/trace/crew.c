@@ -40,7 +40,7 @@ void crew_free(struct crew *crew)
     stacks_free(&crew->stacks);
 }
 
-static struct track *find(const struct crew *crew, pid_t tid)
+struct track *crew_find(const struct crew *crew, pid_t tid)
 {
     const uint64_t *known = int_map_find(&crew->by_tid, (uint64_t)tid);
     return known ? (struct track *)(uintptr_t)*known : NULL;
@@ -90,21 +90,31 @@ void crew_survey(struct crew *crew, int64_t time)
     process_list_threads(pid, &threads);
     for (size_t i = 0; i < threads.count; i++) {
         pid_t tid = threads.ids[i];
-        if (!find(crew, tid) && thread_read_stat(pid, tid, &stat) && !stat.exiting)
+        if (!crew_find(crew, tid) && thread_read_stat(pid, tid, &stat) && !stat.exiting)
             take_on(crew, tid, stat.name, time);
     }
     free(threads.ids);
 }
 
+void crew_set_sharing(struct crew *crew, bool shares)
+{
+    for (size_t i = 0; i < crew->count; i++)
+        crew->tracks[i]->shares_events = shares;
+}
+
 static void handle_birth(struct crew *crew, const struct record *record, struct track *track)
 {
-    if (!track) {
-        const struct track *parent = find(crew, record->parent);
+    struct track *parent = crew_find(crew, record->parent);
+    if (!track)
         track = take_on(crew, record->tid, parent ? parent->name : "", record->time);
-    }
+    track->shares_events = true;
+    if (parent)
+        parent->shares_events = true;
+    /* Its events go on and off with its parent's. */
+    track->blinks = parent && parent->blinks;
     /* A survey may have been quicker than the record. */
     if (track->phase == PHASE_UNSEEN) {
-        track->phase = PHASE_PREEMPTED;
+        track->phase = track->blinks && parent->phase == PHASE_DARK ? PHASE_DARK : PHASE_PREEMPTED;
         track->since = track->ledger.start = track->ledger.end = record->time;
         track->wait = (struct wait){0};
     }
@@ -113,14 +123,26 @@ static void handle_birth(struct crew *crew, const struct record *record, struct 
 /* Whichever thread called exec is now the only one, and has the process's id. */
 static void handle_exec(struct crew *crew, const struct record *record)
 {
+    /* Its events have been taken away, and it has to be tapped again. */
+    if (crew->count == 0)
+        return;
+    bool blinks = false;
+    for (size_t i = 0; i < crew->count; i++)
+        blinks |= crew->tracks[i]->blinks;
     for (size_t i = crew->count; i-- > 0;)
         if (crew->tracks[i]->tid != record->tid)
             drop(crew, crew->tracks[i], record->time);
     if (crew->count)
         set_name(crew, crew->tracks[0], record->text);
     else
-        take_on(crew, record->tid, record->text, record->time);
+        take_on(crew, record->tid, record->text, record->time)->blinks = blinks;
     stacks_note_mapping(&crew->stacks, record);
+}
+
+static bool is_watched(const struct crew *crew, const struct track *track, int64_t time)
+{
+    return !track->blinks ||
+           (track->phase != PHASE_DARK && time >= crew->lit_from && time <= crew->lit_until);
 }
 
 static void handle_waking(struct crew *crew, const struct record *record, struct track *by)
@@ -131,8 +153,8 @@ static void handle_waking(struct crew *crew, const struct record *record, struct
         tid = inner ? (pid_t)*inner : 0;
     }
     crew->wakings += by && !record->has_stack;
-    struct track *wakee = find(crew, tid);
-    if (!wakee)
+    struct track *wakee = crew_find(crew, tid);
+    if (!wakee || !is_watched(crew, wakee, record->time))
         return;
     struct waker waker = {0};
     if (crew->wants_wakers && wakee->ledger.wanted) {
@@ -159,6 +181,10 @@ static void handle_stack(struct crew *crew, const struct record *record, struct 
 
 static void handle_for_thread(struct crew *crew, const struct record *record, struct track *track)
 {
+    bool is_switch = record->kind == RECORD_ON_CPU || record->kind == RECORD_OFF_CPU ||
+                     record->kind == RECORD_LEAVING;
+    if (is_switch && !is_watched(crew, track, record->time))
+        return;
     switch (record->kind) {
     case RECORD_ON_CPU:
         track_on_cpu(track, &crew->books, record->time);
@@ -166,6 +192,7 @@ static void handle_for_thread(struct crew *crew, const struct record *record, st
     case RECORD_OFF_CPU:
         track_off_cpu(track, &crew->books, record->time, record->state == STATE_RUNNABLE);
         crew->switches++;
+        track->switches++;
         break;
     case RECORD_LEAVING:
     case RECORD_RUNNING:
@@ -185,7 +212,7 @@ static void handle_for_thread(struct crew *crew, const struct record *record, st
 void crew_handle(struct crew *crew, const struct record *record)
 {
     bool is_ours = record->pid == crew->collector->profile->meta.pid;
-    struct track *track = is_ours ? find(crew, record->tid) : NULL;
+    struct track *track = is_ours ? crew_find(crew, record->tid) : NULL;
     if (track && record->outer_tid && !crew->in_first_namespace)
         *int_map_slot(&crew->inner_tids, (uint64_t)record->outer_tid) = (uint64_t)record->tid;
 
@@ -209,7 +236,7 @@ void crew_advance(struct crew *crew, int64_t horizon)
         track_advance(crew->tracks[i], &crew->books, horizon);
 }
 
-static void peek(struct crew *crew, struct track *track, bool kernel_frames)
+void crew_peek_at(struct crew *crew, struct track *track, bool kernel_frames)
 {
     struct wait *wait = &track->wait;
     if (!stacks_from_sleeper(&crew->stacks, track->tid, kernel_frames, &wait->peeked))
@@ -232,7 +259,7 @@ static void peek_within(struct crew *crew, int64_t horizon, int64_t least_age, i
         bool due = track->phase == PHASE_UNSEEN || horizon - track->since >= least_age;
         if (!due || !track_wants_peek(track, horizon))
             continue;
-        peek(crew, track, kernel_frames);
+        crew_peek_at(crew, track, kernel_frames);
         if (track->wait.peeked_at > deadline)
             return;
     }

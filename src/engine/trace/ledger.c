@@ -26,6 +26,7 @@ struct span_class {
     struct activity blank; /* for its time, if it has no sightings */
     size_t memory;
     int64_t unseen;
+    int64_t since_mark;
     struct sighting *sightings;
     size_t count, capacity;
     size_t witnesses; /* the spans or samples behind the evidence */
@@ -201,6 +202,7 @@ void ledger_add(struct ledger *ledger, struct books *books, const struct span *s
     }
 
     struct span_class *class = find_class(ledger, books, span);
+    class->since_mark += amount;
     if (!activity.stack) {
         class->unseen += amount;
     } else {
@@ -212,6 +214,33 @@ void ledger_add(struct ledger *ledger, struct books *books, const struct span *s
     ledger->end = span->end;
     if (ledger->end - ledger->start >= books->slice)
         ledger_flush(ledger, books);
+}
+
+void ledger_stretch(struct ledger *ledger, struct books *books, int64_t end)
+{
+    int64_t pattern = 0;
+    for (size_t i = 0; i < ledger->count; i++)
+        pattern += ledger->classes[i].since_mark;
+    if (pattern == 0 || end <= ledger->end) {
+        ledger_post(ledger, books, end, &(struct activity){.stack = books->unsampled});
+        return;
+    }
+    int64_t left = end - ledger->end;
+    for (struct span_class *class = ledger->classes; pattern > 0; class ++) {
+        int64_t share = (int64_t)((double)class->since_mark / (double)pattern * (double)left);
+        class->unseen += share;
+        left -= share;
+        pattern -= class->since_mark;
+    }
+    ledger->end = end;
+    if (ledger->end - ledger->start >= books->slice)
+        ledger_flush(ledger, books);
+}
+
+void ledger_mark(struct ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->count; i++)
+        ledger->classes[i].since_mark = 0;
 }
 
 void ledger_witness(struct ledger *ledger, struct books *books, const struct activity *activity)

@@ -65,6 +65,10 @@ void ledger_post(struct ledger *ledger, struct books *books, int64_t end,
 void ledger_amend(const struct ledger *ledger, const struct books *books, int64_t since,
                   stack_id waker);
 
+/* Fills the time up to `end` as the time since the last mark was filled. */
+void ledger_stretch(struct ledger *ledger, struct books *books, int64_t end);
+void ledger_mark(struct ledger *ledger);
+
 /* Ends the slice. */
 void ledger_flush(struct ledger *ledger, struct books *books);
 void ledger_free(struct ledger *ledger);

@@ -1,6 +1,8 @@
 # The engine that follows the scheduler through perf events.
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
+	src/engine/trace/blinker.c \
+	src/engine/trace/blinker.h \
 	src/engine/trace/crew.c \
 	src/engine/trace/crew.h \
 	src/engine/trace/kernel_names.c \

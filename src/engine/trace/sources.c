@@ -58,9 +58,10 @@ int event_open(const struct abilities *abilities, enum source source, pid_t tid,
     attr.inherit = tid >= 0;
     attr.inherit_thread = tid >= 0 && abilities->threads_only;
 
-    if (source == SOURCE_TIMELINE) {
+    if (source == SOURCE_TIMELINE || source == SOURCE_CHANGES) {
         attr.sample_type = SAMPLE_PLAIN;
-        attr.context_switch = attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
+        attr.context_switch = source == SOURCE_TIMELINE;
+        attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
     } else if (source == SOURCE_WAKING) {
         use_tracepoint(&attr, abilities, &abilities->points.waking);
         attr.sample_type = SAMPLE_PLAIN;

@@ -17,6 +17,7 @@ enum source {
     /* Every wake-up on a CPU, with no stack. Not all kernels tell a thread's own events that it is
      * being woken. */
     SOURCE_WAKING,
+    SOURCE_CHANGES,     /* the births, ends, names and libraries on a CPU: these never blink */
     SOURCE_SWITCH,      /* the stack of a thread that leaves the CPU */
     SOURCE_DEEP_SWITCH, /* the same with the kernel's frames, which cost even when dropped */
     SOURCE_WAKER,       /* the stack of a thread that wakes another */

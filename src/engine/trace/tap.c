@@ -19,6 +19,7 @@ static const enum channel channel_of[SOURCE_COUNT] = {
     [SOURCE_TIMELINE] = CHANNEL_TIMELINE,    [SOURCE_SWITCH] = CHANNEL_SWITCHES,
     [SOURCE_DEEP_SWITCH] = CHANNEL_SWITCHES, [SOURCE_WAKER] = CHANNEL_SWITCHES,
     [SOURCE_CLOCK] = CHANNEL_CLOCK,          [SOURCE_WAKING] = CHANNEL_TIMELINE,
+    [SOURCE_CHANGES] = CHANNEL_TIMELINE,
 };
 
 static size_t count_cpus(const struct tap *tap)
@@ -40,7 +41,8 @@ static bool open_on_each_cpu(struct tap *tap, enum source source, pid_t tid)
             continue; /* the CPU is offline */
         if (fd < 0)
             return errno == ESRCH;
-        ARRAY_PUSH(tap->events, tap->count, tap->capacity, (struct tap_event){fd, source});
+        ARRAY_PUSH(tap->events, tap->count, tap->capacity,
+                   (struct tap_event){.fd = fd, .source = source, .tid = tid});
         if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, lane->ring.fd) != 0 ||
             (is_on(tap, source) && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
             return false;
@@ -77,7 +79,8 @@ static bool open_threads(struct tap *tap, pid_t pid, struct id_list *threads)
 
 static bool open_cpus(struct tap *tap)
 {
-    return (!tap->abilities->cpu_clocks || open_on_each_cpu(tap, SOURCE_CLOCK, -1)) &&
+    return (!tap->abilities->cpu_clocks || (open_on_each_cpu(tap, SOURCE_CLOCK, -1) &&
+                                            open_on_each_cpu(tap, SOURCE_CHANGES, -1))) &&
            (!tap->abilities->has_tracepoints || open_on_each_cpu(tap, SOURCE_WAKING, -1));
 }
 
@@ -86,7 +89,7 @@ static size_t descriptors_needed(const struct tap *tap, size_t threads)
     size_t each = 0;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         each += tap->wanted[source];
-    return (threads * each + CHANNEL_COUNT + 2) * count_cpus(tap) + SPARE_DESCRIPTORS;
+    return (threads * each + CHANNEL_COUNT + 3) * count_cpus(tap) + SPARE_DESCRIPTORS;
 }
 
 /* Leaves out the kernel's frames rather than run out of descriptors. */
@@ -159,4 +162,23 @@ void tap_set_deep(struct tap *tap, bool deep)
     for (size_t i = 0; i < tap->count; i++)
         if (!is_on(tap, tap->events[i].source))
             ioctl(tap->events[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void tap_choose_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
+                         const void *context)
+{
+    for (size_t i = 0; i < tap->count; i++) {
+        struct tap_event *event = &tap->events[i];
+        if (event->tid < 0)
+            event->blinks = event->source == SOURCE_WAKING && !tap->wanted[SOURCE_WAKER];
+        else
+            event->blinks = is_on(tap, event->source) && blinks(context, event->tid);
+    }
+}
+
+void tap_light(const struct tap *tap, bool lit)
+{
+    for (size_t i = 0; i < tap->count; i++)
+        if (tap->events[i].blinks)
+            ioctl(tap->events[i].fd, lit ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }

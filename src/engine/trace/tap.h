@@ -10,6 +10,8 @@
 struct tap_event {
     int fd;
     enum source source;
+    pid_t tid; /* or -1 */
+    bool blinks;
 };
 
 struct tap {
@@ -30,5 +32,11 @@ void tap_close(struct tap *tap);
 
 /* Turns the kernel's frames at switches on or off, if they are to be had at all. */
 void tap_set_deep(struct tap *tap, bool deep);
+
+/* Chooses the events that tap_light() acts on: those of the threads for which `blinks` is true,
+ * and the wake-ups unless wakers are wanted. The last choice must be lit, and `deep` off. */
+void tap_choose_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
+                         const void *context);
+void tap_light(const struct tap *tap, bool lit);
 
 #endif

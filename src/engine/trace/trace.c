@@ -7,11 +7,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "engine/metadata.h"
-#include "engine/trace/crew.h"
+#include "engine/trace/blinker.h"
 #include "engine/trace/pacer.h"
-#include "engine/trace/tap.h"
 
 #define FRAME_NAME_LOST "[events lost]"
+
+/* While threads blink, the others' records are read this often. */
+static const int64_t DARK_CYCLE = 5 * MILLISECOND;
 
 struct tracer {
     struct engine base;
@@ -21,12 +23,15 @@ struct tracer {
     struct tap tap;
     struct crew crew;
     struct pacer pacer;
+    struct blinker blinker;
 
     bool tapped, following;
     int64_t horizon; /* the records up to here have been read */
     struct cycle cycle;
     bool window_open;
-    int64_t next_step;
+    int64_t next_step, next_glimpse;
+    bool wants_new_tap;
+    int64_t unshared_at;
 
     uint64_t lost;
     int64_t blind, suspended;
@@ -38,6 +43,7 @@ static bool open_tap(struct tracer *tracer, struct error *error)
 {
     tracer->tapped = tap_open(&tracer->tap, &tracer->abilities, tracer->config->pid,
                               tracer->config->wakers, tracer->crew.stacks.kernel.count > 0, error);
+    crew_set_sharing(&tracer->crew, false);
     return tracer->tapped;
 }
 
@@ -45,6 +51,8 @@ static void close_tap(struct tracer *tracer)
 {
     if (tracer->tapped)
         tap_close(&tracer->tap);
+    if (tracer->blinker.active)
+        blinker_stop(&tracer->blinker, tracer->horizon);
     tracer->tapped = tracer->following = tracer->window_open = false;
 }
 
@@ -68,8 +76,9 @@ static bool follow(struct tracer *tracer, struct error *error)
     set_window(tracer, true);
 
     if (crew->books.profile) {
-        tracer->suspended += now - tracer->horizon;
-        crew_interrupt(crew, tracer->horizon, now, NULL);
+        bool was_away = !tracer->wants_new_tap;
+        tracer->suspended += was_away ? now - tracer->horizon : 0;
+        crew_interrupt(crew, tracer->horizon, now, was_away ? NULL : FRAME_NAME_UNSAMPLED);
     } else {
         books_init(&crew->books, tracer->collector->profile, tracer->collector->origin);
     }
@@ -77,6 +86,8 @@ static bool follow(struct tracer *tracer, struct error *error)
     tracer->horizon = tracer->next_step = tracer->pacer.last_time = now;
     tracer->cycle = (struct cycle){0};
     tracer->following = true;
+    tracer->wants_new_tap = false;
+    blinker_stop(&tracer->blinker, now);
     return true;
 }
 
@@ -101,6 +112,9 @@ static void read_records(struct tracer *tracer)
         crew_survey(crew, now);
         tracer->blind += now - tracer->horizon;
         tracer->horizon = now;
+        /* Births were missed, and so who has inherited whose events. */
+        crew_set_sharing(crew, true);
+        tracer->wants_new_tap = tracer->blinker.active;
     }
     crew_advance(crew, tracer->horizon);
 }
@@ -109,14 +123,16 @@ static void catch_up(struct tracer *tracer)
 {
     struct crew *crew = &tracer->crew;
     read_records(tracer);
-    pacer_observe(&tracer->pacer, tracer->horizon,
-                  crew->switches + (tracer->config->wakers ? crew->wakings : 0));
-    tap_set_deep(&tracer->tap, !tracer->pacer.sampling);
+    if (!tracer->blinker.active) {
+        pacer_observe(&tracer->pacer, tracer->horizon,
+                      crew->switches + (tracer->config->wakers ? crew->wakings : 0));
+        tap_set_deep(&tracer->tap, !tracer->pacer.sampling);
+    }
     crew_peek(crew, tracer->horizon, tracer->tap.deep);
 }
 
 /* A cycle is: open the window, wait, close it, read the records, wait. */
-static void step(struct tracer *tracer)
+static void step_windows(struct tracer *tracer)
 {
     if (tracer->window_open) {
         int64_t rest_until = clock_now() + tracer->cycle.closed;
@@ -131,18 +147,64 @@ static void step(struct tracer *tracer)
     tracer->next_step = clock_now() + tracer->cycle.open;
 }
 
+/* Stacks are taken during the glimpses. */
+static void step_glimpses(struct tracer *tracer)
+{
+    struct blinker *blinker = &tracer->blinker;
+    if (blinker->lit) {
+        blinker_turn_off(blinker);
+        set_window(tracer, false);
+        catch_up(tracer);
+        tracer->next_glimpse = blinker_darken(blinker);
+    } else if (clock_now() >= tracer->next_glimpse) {
+        set_window(tracer, true);
+        tracer->next_step = blinker_light(blinker);
+        return;
+    } else {
+        catch_up(tracer);
+    }
+    tracer->next_step = clock_earlier(tracer->next_glimpse, clock_now() + DARK_CYCLE);
+}
+
+static void review_blinking(struct tracer *tracer)
+{
+    struct blinker *blinker = &tracer->blinker;
+    enum blinker_verdict verdict = blinker_review(blinker, tracer->horizon);
+    if (verdict == BLINKER_STOP) {
+        blinker_light(blinker);
+        read_records(tracer);
+        blinker_stop(blinker, tracer->horizon);
+    } else if (verdict == BLINKER_UNSHARE && tracer->horizon - tracer->unshared_at > SECOND) {
+        tracer->wants_new_tap = true;
+        tracer->unshared_at = tracer->horizon;
+    } else if (verdict == BLINKER_START) {
+        blinker_start(blinker, tracer->horizon);
+    }
+}
+
+static void step(struct tracer *tracer)
+{
+    if (tracer->blinker.active)
+        step_glimpses(tracer);
+    else
+        step_windows(tracer);
+    if (!tracer->blinker.active || !tracer->blinker.lit)
+        review_blinking(tracer);
+}
+
 /* The kernel takes the events from a process that gains privileges by exec, as if it had ended. */
 static enum engine_status check_target(struct tracer *tracer, struct error *error)
 {
     struct crew *crew = &tracer->crew;
-    if (crew->count > 0)
-        return ENGINE_OK;
-    read_records(tracer);
-    if (crew->count > 0)
+    if (crew->count == 0)
+        read_records(tracer);
+    if (crew->count > 0 && !tracer->wants_new_tap)
         return ENGINE_OK;
     crew_survey(crew, tracer->horizon);
     if (crew->count == 0)
         return ENGINE_TARGET_ENDED;
+    tracer->wants_new_tap = true;
+    crew_interrupt(crew, tracer->horizon, tracer->horizon, NULL);
     close_tap(tracer);
     return follow(tracer, error) ? ENGINE_OK : ENGINE_FAILED;
 }
@@ -187,7 +249,17 @@ static enum engine_status trace_collect(struct engine *engine, struct error *err
 static void note_stacks(const struct tracer *tracer, struct profile *profile)
 {
     const struct crew *crew = &tracer->crew;
-    if (tracer->pacer.ever_sampled)
+    const struct blinker *blinker = &tracer->blinker;
+    if (blinker->all_dark > 0)
+        profile_note(
+            profile,
+            "some threads switched too often to follow: for %s their switches were sampled, "
+            "and their weights are scaled to match%s",
+            text_duration(clock_seconds(blinker->all_lit + blinker->all_dark)).text,
+            tracer->config->wakers ? ""
+                                   : "; meanwhile the other threads' waits for a CPU after a "
+                                     "wake-up count as sleeping");
+    else if (tracer->pacer.ever_sampled)
         profile_note(profile,
                      "switches were too frequent to take every stack: all %" PRIu64
                      " were timed, the stacks of %.3g%% were sampled, and their weights are scaled "
@@ -262,6 +334,8 @@ static struct engine *trace_attach(const struct engine_config *config, struct co
     tracer->config = config;
     tracer->collector = collector;
     tracer->pacer.random = (uint64_t)clock_now();
+    tracer->blinker = (struct blinker){
+        .crew = &tracer->crew, .tap = &tracer->tap, .random = ~tracer->pacer.random};
     crew_init(&tracer->crew, collector, config->wakers);
     if (!abilities_probe(&tracer->abilities, config->wakers, error) || !open_tap(tracer, error)) {
         trace_destroy(&tracer->base);

@@ -4,6 +4,8 @@
 
 /* A thread can be woken when it has resolved to sleep, yet is still on the CPU. */
 static const int64_t EARLY_WAKING = 50 * MICROSECOND;
+/* A thread that runs is met by the clock within this time. */
+static const int64_t CLOCK_GAP = 2500 * MICROSECOND;
 static const int64_t PEEK_AFTER = 2 * MILLISECOND;
 static const int64_t POST_EVERY = 200 * MILLISECOND;
 
@@ -63,7 +65,11 @@ static void book_until(struct track *track, struct books *books, int64_t end)
 {
     if (track->phase == PHASE_RUNNING)
         book_running(track, books, end);
-    else if (is_unknown(track, end))
+    else if (track->phase == PHASE_DARK && track->wait.peeked.stack)
+        ledger_post(&track->ledger, books, end, &track->wait.peeked);
+    else if (track->phase == PHASE_DARK)
+        ledger_stretch(&track->ledger, books, end);
+    else if (is_unknown(track, end) && !track->blinks)
         ledger_post(&track->ledger, books, end, &(struct activity){.stack = books->unsampled});
     else
         book_wait(track, books, end);
@@ -111,6 +117,12 @@ void track_woken(struct track *track, int64_t time, struct waker waker)
 void track_seen_running(struct track *track, struct books *books, int64_t time,
                         const struct activity *activity)
 {
+    track->seen_running_at = time;
+    if (track->blinks) {
+        if (activity->stack)
+            ledger_witness(&track->ledger, books, activity);
+        return;
+    }
     if (track->phase == PHASE_UNSEEN) {
         track->wait = (struct wait){0};
         track->phase = PHASE_RUNNING;
@@ -125,7 +137,8 @@ void track_seen_running(struct track *track, struct books *books, int64_t time,
 bool track_wants_peek(const struct track *track, int64_t now)
 {
     const struct wait *wait = &track->wait;
-    if (!track->ledger.wanted || wait->peeked.stack || wait->woken_at > track->since)
+    if (!track->ledger.wanted || track->blinks || wait->peeked.stack ||
+        wait->woken_at > track->since)
         return false;
     /* One that failed is tried again, ever more seldom. */
     if (wait->peeked_at && now - wait->peeked_at < wait->peeked_at - track->since)
@@ -135,8 +148,30 @@ bool track_wants_peek(const struct track *track, int64_t now)
     return now - track->since >= PEEK_AFTER && (!wait->sampled.stack || wait->sampled_short);
 }
 
+void track_darken(struct track *track, struct books *books, int64_t time)
+{
+    if (is_unknown(track, time) && time - track->seen_running_at < CLOCK_GAP)
+        track->phase = PHASE_RUNNING;
+    bool slept_throughout =
+        track->phase == PHASE_UNSEEN && !track->wait.woken_at && peek_holds(&track->wait, time);
+    book_until(track, books, time);
+    if (!slept_throughout)
+        track->wait.peeked.stack = 0;
+    enter(track, PHASE_DARK, time);
+}
+
+void track_glimpse(struct track *track, struct books *books, int64_t time)
+{
+    book_until(track, books, time);
+    ledger_mark(&track->ledger);
+    track->wait = (struct wait){0};
+    enter(track, PHASE_UNSEEN, time);
+}
+
 void track_advance(struct track *track, struct books *books, int64_t horizon)
 {
+    if (track->blinks)
+        return;
     if (track->phase == PHASE_RUNNING) {
         book_running(track, books, horizon);
         return;

@@ -10,6 +10,7 @@ enum track_phase {
     PHASE_RUNNING,
     PHASE_PREEMPTED, /* or new */
     PHASE_ASLEEP,    /* and perhaps woken since */
+    PHASE_DARK,      /* its events are off */
 };
 
 struct waker {
@@ -37,6 +38,11 @@ struct track {
     int64_t since;
     struct wait wait; /* while it runs, the one that it is about to begin */
     struct ledger ledger;
+
+    uint64_t switches;  /* of late */
+    bool blinks;        /* it is followed only in glimpses: see blinker.h */
+    bool shares_events; /* it has inherited them, or passed them on */
+    int64_t seen_running_at;
 };
 
 void track_on_cpu(struct track *track, struct books *books, int64_t time);
@@ -47,6 +53,10 @@ void track_seen_running(struct track *track, struct books *books, int64_t time,
 
 /* Whether it has been waiting for a while with no good stack, which /proc may give. */
 bool track_wants_peek(const struct track *track, int64_t now);
+
+/* A glimpse begins, and ends. The time until the next is booked as this one was spent. */
+void track_glimpse(struct track *track, struct books *books, int64_t time);
+void track_darken(struct track *track, struct books *books, int64_t time);
 
 /* Brings the profile roughly up to a time until which all records are in. */
 void track_advance(struct track *track, struct books *books, int64_t horizon);
