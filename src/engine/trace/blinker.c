@@ -1,5 +1,9 @@
 #include "engine/trace/blinker.h"
 
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/random.h"
 
@@ -10,8 +14,10 @@ static const double STOPPING_RATE = 8000;
 
 static const int64_t REVIEW_EVERY = 100 * MILLISECOND;
 static const int64_t GLIMPSE = 300 * MICROSECOND;
-/* Even with its jitter, shorter than LONG_WAIT. */
-static const int64_t DARKNESS = 20 * MILLISECOND;
+/* A glimpse that overran is followed by a longer darkness, within these bounds. */
+static const int64_t DARK_FOR_EACH_LIT = 30;
+static const int64_t LEAST_DARKNESS = 20 * MILLISECOND;
+static const int64_t MOST_DARKNESS = 60 * MILLISECOND;
 
 static bool is_hot(const struct track *track, int64_t span)
 {
@@ -57,6 +63,23 @@ static bool blinks(const void *crew, pid_t tid)
     return track && track->blinks;
 }
 
+/* Has Linux 6.12 and later run this thread promptly when it wakes, for no greater share of the CPU.
+ * Otherwise a glimpse on a busy machine lasts until some other thread's turn is over. */
+static void ask_for_short_turns(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attr = {0};
+    if (syscall(SYS_sched_getattr, 0, &attr, sizeof attr, 0) == 0 && attr.policy == SCHED_OTHER) {
+        attr.runtime = (uint64_t)GLIMPSE;
+        syscall(SYS_sched_setattr, 0, &attr, 0);
+    }
+}
+
 void blinker_start(struct blinker *blinker, int64_t now)
 {
     struct crew *crew = blinker->crew;
@@ -65,6 +88,7 @@ void blinker_start(struct blinker *blinker, int64_t now)
         track->blinks = is_hot(track, now - blinker->counted_since);
         ledger_mark(&track->ledger);
     }
+    ask_for_short_turns();
     tap_set_deep(blinker->tap, false);
     tap_choose_blinking(blinker->tap, blinks, crew);
     blinker->active = blinker->lit = true;
@@ -115,8 +139,14 @@ int64_t blinker_darken(struct blinker *blinker)
     for (size_t i = 0; i < crew->count; i++)
         if (crew->tracks[i]->blinks)
             track_darken(crew->tracks[i], &crew->books, crew->lit_until);
-    blinker->lit_time += crew->lit_until - crew->lit_from;
-    blinker->all_lit += crew->lit_until - crew->lit_from;
+    int64_t lit = crew->lit_until - crew->lit_from;
+    blinker->lit_time += lit;
+    blinker->all_lit += lit;
+    /* By the mean, as each glimpse must have the same weight whatever happened in it. */
+    blinker->usual_lit += (lit - blinker->usual_lit) / 8;
+    int64_t darkness = clock_earlier(blinker->usual_lit * DARK_FOR_EACH_LIT, MOST_DARKNESS);
+    if (darkness < LEAST_DARKNESS)
+        darkness = LEAST_DARKNESS;
     return crew->lit_until +
-           (int64_t)((double)DARKNESS * (0.5 + random_fraction(&blinker->random)));
+           (int64_t)((double)darkness * (0.5 + random_fraction(&blinker->random)));
 }

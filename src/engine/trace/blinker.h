@@ -14,6 +14,7 @@ struct blinker {
     bool active, lit;
     int64_t counted_since; /* the threads' `switches` */
     int64_t lit_time;      /* since then */
+    int64_t usual_lit;     /* a moving mean of the glimpses */
     uint64_t random;
     int64_t all_lit, all_dark; /* over the whole recording */
 };

@@ -253,9 +253,11 @@ static void note_stacks(const struct tracer *tracer, struct profile *profile)
     if (blinker->all_dark > 0)
         profile_note(
             profile,
-            "some threads switched too often to follow: for %s their switches were sampled, "
+            "some threads switched too often to follow: for %s, %.2g%% of their switches were "
+            "sampled, "
             "and their weights are scaled to match%s",
             text_duration(clock_seconds(blinker->all_lit + blinker->all_dark)).text,
+            100 * (double)blinker->all_lit / (double)(blinker->all_lit + blinker->all_dark),
             tracer->config->wakers ? ""
                                    : "; meanwhile the other threads' waits for a CPU after a "
                                      "wake-up count as sleeping");
