@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "target/process.h"
 #include "target/thread.h"
@@ -78,8 +79,10 @@ void stops_discard(pid_t pid)
     if (!task_read_status(pid, &process))
         return;
     kill(pid, SIGCONT);
-    if (has(process.shared_pending, SIGSTOP))
-        kill(pid, SIGSTOP);
+    static const int discarded[] = {SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < COUNT_OF(discarded); i++)
+        if (has(process.shared_pending, discarded[i]))
+            kill(pid, discarded[i]);
 }
 
 /* A thread can have a SIGSTOP in hand, neither pending nor in force yet. SIGCONT cancels that too,
