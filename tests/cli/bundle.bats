@@ -31,11 +31,11 @@ tools() {
     assert_has "$(member case.tar.gz flamegraph.svg)" take_both_forks
     assert_has "$(member case.tar.gz summary.txt)" DEADLOCK
 
-    member case.tar.gz gdb.txt >gdb.txt
+    tar -xf case.tar.gz gdb.txt
     assert_equal "$(samples_in gdb.txt left take_both_forks)" 4
     grep -q 'tick = ' gdb.txt
 
-    member case.tar.gz manifest.json >manifest.json
+    tar -xf case.tar.gz manifest.json
     assert_equal "$(jq -r .kernel manifest.json)" "$(uname -r)"
     assert_has "$(readelf -n "/proc/$TARGET/exe")" \
         "Build ID: $(jq -er '.modules[] | select(.path | endswith("metronome")).build_id' manifest.json)"
@@ -49,7 +49,7 @@ tools() {
     start crowd.c
     PATH=$(tools perf sleep) run -0 "$WALLPROF" -p "$TARGET" -n 2 --bundle case.tar.gz
     assert_has "$(member case.tar.gz perf_report)" spin
-    member case.tar.gz perf.data >perf.data
+    tar -xf case.tar.gz perf.data
     assert_has "$(perf evlist -v -i perf.data)" STACK_USER
 }
 

@@ -37,8 +37,8 @@ stack_of() { "$WALLPROF" -i "$1" --format folded | grep -m1 take_both_forks | cu
 @test "a damaged core is an error or a note, and never a crash" {
     dump
     for size in 64 1000 100000; do
-        head -c "$size" core >cut
-        run -1 "$WALLPROF" -i cut
+        head -c "$size" core >part
+        run -1 "$WALLPROF" -i part
         assert_has "$output" "it is a core, but"
     done
     gzip -1 <core >core.gz

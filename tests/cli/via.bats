@@ -125,7 +125,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
 @test "gdbserver sends no signal, and loses none" {
     need_command gdbserver
     far_side gdbserver
-    start storm.c with-trap
+    start storm.c
     run -0 "$WALLPROF" --via "$FAR" -p "$TARGET" -n 10 -s 0.01 -o out.data
     touch calm
     wait "$TARGET"

@@ -1,5 +1,5 @@
-/* heir [wait]: prints what it has inherited. With "wait" it then counts SIGINT and SIGTERM until the
- * file "calm" appears, prints the counts, and exits with 5. */
+/* heir [wait]: prints what it has inherited. With "wait" it then counts SIGINT and SIGTERM until
+ * the file "calm" appears, prints the counts, and exits with 5. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
