@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stddef.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 int64_t clock_now(void)
 {
@@ -25,6 +28,25 @@ bool clock_wait(int64_t deadline, int fd)
         if (ready >= 0 || errno != EINTR)
             return ready > 0;
     }
+}
+
+/* On a busy CPU, a thread that wakes may have to wait for the next tick, or until the running
+ * thread sleeps; samples taken then would be biased. Since Linux 6.12, one with a shorter slice
+ * goes first. Older kernels ignore the wish. */
+void clock_ask_for_punctuality(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.slice = 100 * MICROSECOND;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 void clock_sleep(int64_t nanoseconds)

@@ -25,6 +25,10 @@ static inline int64_t clock_earlier(int64_t a, int64_t b)
  * With an `fd` of -1 it only sleeps. Signals do not cut the wait short. */
 bool clock_wait(int64_t deadline, int fd);
 
+/* Asks the scheduler to wake this thread on time, and the threads and children that it starts
+ * later. It gets no larger share of the CPU by that. */
+void clock_ask_for_punctuality(void);
+
 /* Sleeps for a span. */
 void clock_sleep(int64_t nanoseconds);
 

@@ -35,6 +35,7 @@ bool session_open(struct session *session, const char *program, pid_t pid,
         .guardian = guardian_start(pid, error),
         .events.pid = pid,
     };
+    clock_ask_for_punctuality();
     return session->guardian && start_gdb(session, error);
 }
 

@@ -110,6 +110,7 @@ static struct engine *native_attach(const struct engine_config *config, struct c
     sampler->unwinder = unwinder_new(collector->space);
     collector->profile->traits |= HAS_KERNEL;
     choose_sources(sampler, tid ? tid : pid);
+    clock_ask_for_punctuality();
     stops_begin(pid);
     return &native->engine;
 }
