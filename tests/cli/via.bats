@@ -145,8 +145,11 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     for end in KILL STOP; do
         record_in_background --via "$FAR" -n 100000 -s 0 -o out.data
         eventually freeze_in_pause "$PROFILER"
+        server=$(tracer_of "$TARGET")
+        end_later "$server"
         kill "-$end" "$PROFILER"
         eventually is_free "$TARGET"
+        eventually has_ended "$server"
     done
     kill -CONT "$PROFILER"
     finish_recording 1

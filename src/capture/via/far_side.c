@@ -32,13 +32,13 @@ static const char probe_script[] =
 
 /* If the link falls silent during a pause, gdbserver would hold the target for as long as that
  * lasts. So a loop ends a gdbserver that has held it for ten seconds without a word, and the kernel
- * then sets the target free. */
+ * then sets the target free. Without --once, gdbserver would spin at the end of its input. */
 #define GDBSERVER_SCRIPT                                                                           \
     "if [ ! -d /proc/%d ]; then " SAY "absent; exit; fi; "                                         \
     "(trap '' HUP TERM; n=0; while sleep 1 && kill -0 $$; do now=$(grep ctxt /proc/$$/status); "   \
     "if [ \"$now\" = \"$was\" ] && grep -q \"^TracerPid:.$$\\$\" /proc/%d/status; "                \
     "then n=$((n + 1)); else n=0; fi; was=$now; [ $n -lt 10 ] || kill -9 $$; done) "               \
-    "</dev/null >/dev/null 2>&1 & " SAY "; exec gdbserver --multi - 2>/dev/null\n"
+    "</dev/null >/dev/null 2>&1 & " SAY "; exec gdbserver --once --multi - 2>/dev/null\n"
 
 /* A failure to send shows as the lack of an answer. */
 static char *ask(struct link *link, const char *script, struct error *error)
