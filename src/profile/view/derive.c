@@ -1,6 +1,7 @@
 #include "profile/view/derive.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/outfile.h"
 #include "profile/copy.h"
@@ -17,6 +18,7 @@ struct derivation {
     struct pools pools;     /* in step with the new profile's threads, if they are grouped */
     struct thread in_range; /* the current thread's runs between `from` and `to` */
     frame_id *renamed;      /* by old frame: the new one, or 0 */
+    bool same_ids;          /* the new profile began with the source's tables */
     struct buffer name;
     struct frame_list frames;
 };
@@ -39,7 +41,7 @@ bool derive_is_needed(const struct profile *source, const struct view_options *o
     return false;
 }
 
-static frame_id rename_frame(struct derivation *d, struct frame frame)
+static string_id new_name(struct derivation *d, struct frame frame)
 {
     const struct profile *from = d->copy.from;
     buffer_truncate(&d->name, 0);
@@ -49,8 +51,12 @@ static frame_id rename_frame(struct derivation *d, struct frame frame)
         buffer_append_text(&d->name, profile_text(from, frame.name));
     if (d->options->lines && frame.line)
         buffer_printf(&d->name, " (%s:%u)", path_leaf(profile_text(from, frame.file)), frame.line);
+    return profile_intern(d->copy.to, buffer_text(&d->name));
+}
 
-    frame.name = profile_intern(d->copy.to, buffer_text(&d->name));
+static frame_id rename_frame(struct derivation *d, struct frame frame)
+{
+    frame.name = new_name(d, frame);
     frame.file = copy_string(&d->copy, frame.file);
     frame.module = copy_module(&d->copy, frame.module);
     return profile_frame(d->copy.to, &frame);
@@ -72,6 +78,38 @@ static stack_id push_distinct(struct profile_copy *copy, stack_id parent, frame_
     struct stack stack = {.parent = parent, .frame = copy_frame(copy, frame)};
     ARRAY_PUSH(to->stacks, to->stack_count, to->stack_capacity, stack);
     return (stack_id)to->stack_count - 1;
+}
+
+static void *copy_array(void *old, size_t *capacity, const void *items, size_t count, size_t size)
+{
+    return memcpy(array_reserve(old, capacity, count, size), items, count * size);
+}
+
+/* Interning in order gives the same ids. Frames that differ still do once their line is added to
+ * the name; with short names they may not. */
+static void take_tables(struct derivation *d)
+{
+    const struct profile *from = d->copy.from;
+    struct profile *to = d->copy.to;
+    for (string_id id = 1; id < from->strings.count; id++)
+        copy_string(&d->copy, id);
+    for (frame_id id = 1; id < from->frame_count; id++) {
+        struct frame frame = from->frames[id];
+        if (d->options->lines)
+            frame.name = new_name(d, frame);
+        if (profile_frame(to, &frame) != id)
+            ARRAY_PUSH(to->frames, to->frame_count, to->frame_capacity, frame);
+    }
+    to->stack_count = from->stack_count;
+    to->stacks = copy_array(to->stacks, &to->stack_capacity, from->stacks, from->stack_count,
+                            sizeof *to->stacks);
+    const struct id_index *index = &from->stack_index;
+    if (index->slots && (d->options->kernel || d->options->wakers)) {
+        to->stack_index = *index;
+        to->stack_index.slots =
+            copy_array(NULL, &(size_t){0}, index->slots, index->mask + 1, sizeof *index->slots);
+    }
+    d->same_ids = true;
 }
 
 /* These two move frames into the stack, so that a saved view cannot get them a second time. */
@@ -114,12 +152,17 @@ static void add_run(struct derivation *d, size_t thread, struct run run)
     if (!select_functions(&d->functions, &run.activity))
         return;
     reach(d, STAGE_SHOWN);
-    run.activity = copy_activity(&d->copy, &run.activity);
+    if (!d->same_ids)
+        run.activity = copy_activity(&d->copy, &run.activity);
     if (d->options->kernel)
         append_kernel(d, &run.activity);
     if (d->options->wakers)
         append_waker(d->copy.to, &run.activity);
-    profile_add_run(d->copy.to, thread, &run);
+    struct thread *to = &d->copy.to->threads[thread];
+    if (d->same_ids && !(d->copy.to->traits & HAS_TIMES))
+        ARRAY_PUSH(to->runs, to->run_count, to->run_capacity, run);
+    else
+        profile_add_run(d->copy.to, thread, &run);
 }
 
 /* The new thread that gets this one's runs. */
@@ -184,7 +227,9 @@ bool derive_profile(struct derived *out, const struct profile *source,
     *out = (struct derived){.profile = profile_new(source->traits)};
     pools_init(&d.pools);
     copy_begin(&d.copy, source, out->profile);
-    if (options->short_names || options->lines) {
+    if (options->whole_tables && !options->short_names) {
+        take_tables(&d);
+    } else if (options->short_names || options->lines) {
         d.renamed = must_calloc(source->frame_count, sizeof *d.renamed);
         d.copy.rewrite = push_renamed;
         d.copy.context = &d;

@@ -20,6 +20,10 @@ struct view_options {
     bool kernel, wakers;
     /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
     bool invert;
+    /* Takes the source's tables whole, which is far quicker than picking from them. Such a view
+     * still holds the stacks that were left out, and may have several runs for one activity, so
+     * it is for showing, never for saving. */
+    bool whole_tables;
 };
 
 /* The tests that a sample passes on its way into a view, in their order. */
