@@ -256,6 +256,45 @@ static void share_out_stacks(struct outline *outline, const struct outline_node 
     }
 }
 
+/* One pass over the stacks here saves one for each node of a chain without forks. */
+static uint32_t measure_trunk(const struct outline *outline, const struct outline_node *node,
+                              uint32_t from)
+{
+    const struct outline_stack *first = &outline->stacks[node->first_stack];
+    uint32_t trunk = first->depth;
+    for (const struct outline_stack *stack = first;
+         stack < first + node->stack_count && trunk > from; stack++) {
+        uint32_t step = from;
+        while (step < trunk && step + 1 < stack->depth &&
+               frame_at(outline, stack, step) == frame_at(outline, first, step))
+            step++;
+        trunk = step;
+    }
+    return trunk;
+}
+
+static void extend_trunk(struct outline *outline, const struct outline_node *parent)
+{
+    struct outline_node child = *parent;
+    child.frame = frame_at(outline, &outline->stacks[parent->first_stack], parent->depth - 1);
+    child.name = outline->profile->frames[child.frame].name;
+    child.self = child.base_self = 0;
+    child.zoomed = false;
+    ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, child);
+}
+
+static void branch_out(struct outline *outline, const struct outline_node *parent)
+{
+    node_id first = (node_id)outline->count;
+    make_children(outline, parent);
+    if (outline->nodes[first].stack_count == parent->stack_count)
+        outline->nodes[first].first_stack = parent->first_stack;
+    else
+        share_out_stacks(outline, parent, first);
+    for (node_id id = first; id < outline->count; id++)
+        outline->child_by_name[outline->nodes[id].name] = 0;
+}
+
 node_id outline_children(struct outline *outline, node_id node)
 {
     struct outline_node parent = outline->nodes[node];
@@ -263,13 +302,12 @@ node_id outline_children(struct outline *outline, node_id node)
         return parent.first_child;
     unfold_thread(outline, parent.thread);
     node_id first = (node_id)outline->count;
-    make_children(outline, &parent);
-    if (outline->nodes[first].stack_count == parent.stack_count)
-        outline->nodes[first].first_stack = parent.first_stack;
+    if (parent.depth > 1 && parent.trunk < parent.depth)
+        parent.trunk = measure_trunk(outline, &parent, parent.depth - 1);
+    if (parent.trunk >= parent.depth)
+        extend_trunk(outline, &parent);
     else
-        share_out_stacks(outline, &parent, first);
-    for (node_id id = first; id < outline->count; id++)
-        outline->child_by_name[outline->nodes[id].name] = 0;
+        branch_out(outline, &parent);
     adopt(outline, node, first);
     return first;
 }

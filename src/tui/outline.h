@@ -29,6 +29,7 @@ struct outline_node {
     string_id name;
     frame_id frame;
     uint32_t first_stack, stack_count;
+    uint32_t trunk; /* its stacks are known to agree in this many frames, and all to go on */
     bool leaf, open, zoomed;
     double total, self, base_total, base_self;
     double states[STATE_COUNT];

@@ -76,8 +76,8 @@ struct scene *scene_open(const struct profile *profile, const struct profile *ba
     scene->options.ignore = copy_text(options->ignore);
     struct view_options full_names = scene->options;
     full_names.short_names = false;
-    if (!view_check_options(&full_names, error) ||
-        !view_open(&scene->view, profile, base, &full_names, error)) {
+    full_names.whole_tables = true;
+    if (!view_open(&scene->view, profile, base, &full_names, error)) {
         free_scene(scene);
         return NULL;
     }

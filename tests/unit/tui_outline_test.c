@@ -77,6 +77,67 @@ static void agrees_with_the_call_tree(void **state)
     }
 }
 
+/* Gives frames lines, and runs the stacks of other runs as their kernel's and waker's. */
+static void enrich(struct profile *profile, uint64_t *seed)
+{
+    profile->traits |= HAS_KERNEL | HAS_WAKERS;
+    for (frame_id id = 1; id < profile->frame_count; id++) {
+        profile->frames[id].file = profile_intern(profile, "a.c");
+        profile->frames[id].line = id - 1;
+    }
+    for (struct thread *thread = profile->threads; thread < profile->threads + THREADS; thread++) {
+        for (struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
+            run->activity.kernel = random_below(seed, (uint32_t)profile->stack_count);
+            run->activity.waker = random_below(seed, (uint32_t)profile->stack_count);
+            run->activity.syscall = random_below(seed, 2) ? profile_intern(profile, "read") : 0;
+        }
+    }
+}
+
+/* The caller frees the text. */
+static char *list_runs(const struct profile *source, const struct view_options *options)
+{
+    struct view view;
+    struct error error;
+    struct buffer out = {0};
+    assert_true(view_open(&view, source, NULL, options, &error));
+    const struct profile *profile = view.profile;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const struct thread *thread = &profile->threads[i];
+        for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
+            buffer_printf(&out, "\n%s %g", profile_text(profile, thread->name), run->weight);
+            for (stack_id at = run->activity.stack; at; at = profile->stacks[at].parent) {
+                string_id name = profile->frames[profile->stacks[at].frame].name;
+                buffer_printf(&out, ";%s", profile_text(profile, name));
+            }
+        }
+    }
+    view_close(&view);
+    return buffer_take(&out);
+}
+
+static void whole_tables_change_nothing_that_is_shown(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0, seed = 1; round < 64; round++) {
+        struct profile *profile = random_profile(&seed);
+        enrich(profile, &seed);
+        struct view_options options = {.lines = round & 1,
+                                       .kernel = round & 2,
+                                       .wakers = round & 4,
+                                       .group = round & 8,
+                                       .off_cpu = round & 16,
+                                       .focus = round & 32 ? "^a" : NULL};
+        char *picked = list_runs(profile, &options);
+        options.whole_tables = true;
+        char *whole = list_runs(profile, &options);
+        assert_string_equal(whole, picked);
+        free(whole);
+        free(picked);
+        profile_free(profile);
+    }
+}
+
 static bool is_wanted(void *context, string_id name)
 {
     return name == *(string_id *)context;
@@ -130,6 +191,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_the_call_tree),
+        cmocka_unit_test(whole_tables_change_nothing_that_is_shown),
         cmocka_unit_test(search_finds_each_match_in_order),
         cmocka_unit_test(the_cursor_is_always_in_sight),
     };

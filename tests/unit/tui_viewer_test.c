@@ -334,6 +334,7 @@ static void exports_what_is_shown(void **state)
     struct fixture *f = begin(state, server(60), NULL);
     assert_contains(type(f, "cvwno/such.svg\n"), "Saved this view to no/such.svg");
     assert_true(f->exported.on_cpu && f->exported.invert && f->exported.short_names);
+    assert_false(f->exported.whole_tables);
     assert_contains(type(f, "wfull.svg\n"), "no space left");
     assert_contains(type(f, "w.\n"), "Replace it?");
     assert_contains(type(f, "n\n"), "Nothing was saved");
