@@ -23,3 +23,6 @@ wallprof_SOURCES = \
 	src/cli/via.c \
 	src/cli/viewer.c \
 	src/cli/viewer.h
+
+# Or a static link would take in all of libarchive's formats, and the libraries that they need.
+wallprof_LDFLAGS = $(AM_LDFLAGS) -Wl,--gc-sections
