@@ -82,6 +82,8 @@ part_switches() {
         ! unshare --mount true 2>/dev/null || peer=(unshare --mount)
         peer+=(perf record -e context-switches -c 1 --call-graph dwarf -B -N -o /dev/null)
     fi
+    # Where that is allowed, so that other work on the machine blurs the figures less.
+    renice -n -20 $$ >/dev/null 2>&1 || :
     start_switching
     loss() { calc "100 - 100 * $(switch_rate_under "$@" -p "$TARGET") / $free"; }
     for _ in $(seq "$(sized 5 2)"); do

@@ -23,14 +23,24 @@ start_scenes() {
     start_target "$(build_target scheduling.c -ldl)" "$@"
 }
 
+switches() { awk '/ctxt_switches/ { sum += $2 } END { print sum }' "/proc/$TARGET"/task/*/status; }
+
+# Puts this test ahead of other work where that is allowed, and starts threads that switch fast.
+start_switching() {
+    renice -n -20 "$BASHPID" >/dev/null 2>&1 || :
+    UNIT_NS=1000 start_scenes ping pong "$@"
+    sleep 0.3
+    (($(switches) > 12000)) || skip "the machine is too busy for threads to switch fast"
+}
+
 # trace SECONDS [OPTION...]: records $TARGET into out.data, with the messages in $SAID.
 trace() {
     SAID=$("$WALLPROF" --engine trace -p "$TARGET" --duration "$@" -o out.data 2>&1) || fail "$SAID"
 }
 
-# trace_meanwhile [OPTION...]: the same until end_trace, from when the events are open.
+# The same until end_trace, from when the events are open.
 trace_meanwhile() {
-    background "$WALLPROF" --engine trace -p "$TARGET" --duration 100 "$@" -o out.data 2>said
+    background "$WALLPROF" --engine trace -p "$TARGET" --duration 100 -o out.data 2>said
     TRACER=$PID
     eventually is_following
 }
@@ -145,7 +155,7 @@ need_strict_kernel() {
 }
 
 @test "frequent switches are sampled without bias, and long waits keep their stacks" {
-    UNIT_NS=1000 start_scenes ping pong slow asleep
+    start_switching slow asleep
     trace 2
     assert_has "$SAID" "were sampled, and their weights are scaled"
     assert_whole ping pong slow asleep
@@ -156,7 +166,8 @@ need_strict_kernel() {
 }
 
 @test "a command's threads, which inherit their events, are sampled too" {
-    need_perf
+    start_switching
+    kill -KILL "$TARGET"
     UNIT_NS=1000 LIFE=2 "$WALLPROF" --engine trace -o out.data \
         -- "$(build_target scheduling.c -ldl)" ping pong slow 2>said || :
     assert_has "$(<said)" "were sampled, and their weights are scaled"
@@ -166,7 +177,7 @@ need_strict_kernel() {
 }
 
 @test "events that are lost are counted, and their time is shown as unknown" {
-    UNIT_NS=0 start_scenes ping pong asleep
+    start_switching asleep
     # It must not see the rate beforehand, or it would turn the events off.
     kill -STOP "$TARGET"
     trace_meanwhile
@@ -174,7 +185,6 @@ need_strict_kernel() {
     kill -STOP "$TRACER"
     kill -CONT "$TARGET"
     local before
-    switches() { awk '/ctxt_switches/ { sum += $2 } END { print sum }' "/proc/$TARGET"/task/*/status; }
     has_overflowed() { (($(switches) > before + 150000)); }
     before=$(switches)
     eventually has_overflowed

@@ -213,6 +213,12 @@ static const struct {
     {"reader", read_input}, {"churn", churn},           {"deep", deep}, {"plugins", plugins},
 };
 
+static long setting(const char *name, long otherwise)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : otherwise;
+}
+
 int main(int argc, char **argv)
 {
     sigset_t signals;
@@ -223,15 +229,14 @@ int main(int argc, char **argv)
     sem_init(&parcel, 0, 0);
     sem_init(&turns[0], 0, 0);
     sem_init(&turns[1], 0, 0);
-    unit = getenv("UNIT_NS") ? atol(getenv("UNIT_NS")) : 4000;
+    unit = setting("UNIT_NS", 4000);
 
     for (int i = 1; i < argc; i++)
         for (size_t s = 0; s < sizeof scenes / sizeof *scenes; s++)
             if (strcmp(argv[i], scenes[s].name) == 0)
                 start_thread_named(argv[i], scenes[s].body, NULL);
     announce_ready();
-    if (getenv("LIFE"))
-        alarm((unsigned)atoi(getenv("LIFE")));
+    alarm((unsigned)setting("LIFE", 0));
 
     for (int number; sigwait(&signals, &number) == 0 && number == SIGUSR1; fflush(stdout))
         printf("%lld %lld %lld %lld\n", (long long)now_ns(), passes, busy_ns, idle_ns);
