@@ -85,7 +85,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     assert_has "$(screen | sed -n 4p)" bstore_kv_sync
     see tp_osd_tp
     keys e
-    see __GI_fdatasync
+    see fdatasync
     assert_equal "$(flags)" 1110
     keys q
     ended 0
@@ -151,7 +151,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     keys 2 3 4 5 1 e
     mux resize-window -x 160 -y 50
     see "/ search"
-    see __GI_fdatasync
+    see fdatasync
 }
 
 @test "NO_COLOR leaves out colours, and LC_ALL=C all but ASCII" {
