@@ -5,12 +5,17 @@
 /* An id_index is between a quarter and half full, and an array up to a third empty. */
 #define INDEXED_SIZE(type) (sizeof(type) * 3 / 2 + 3 * sizeof(struct id_slot))
 
+enum {
+    /* A longer one may leave as much again unused in its block of the string table. */
+    LONG_NAME_BYTES = 4096
+};
+
 bool limit_exceeded(struct error *error, uint64_t limit, const char *what)
 {
     return error_set(error, "past wallprof's limit of %" PRIu64 " %s", limit, what);
 }
 
-static uint64_t memory_of(const struct budget *budget, const struct profile *profile)
+uint64_t budget_memory(const struct budget *budget, const struct profile *profile)
 {
     size_t run_size = profile->traits & HAS_TIMES ? sizeof(struct run) : INDEXED_SIZE(struct run);
     return budget->reader_bytes + budget->string_bytes + budget->run_count * run_size +
@@ -27,15 +32,17 @@ bool budget_check(struct budget *budget, const struct profile *profile, struct e
         size_t length = profile->strings.entries[budget->strings_seen].length;
         if (length > LIMIT_NAME_BYTES)
             return limit_exceeded(error, LIMIT_NAME_BYTES, "bytes in a name");
-        budget->string_bytes += length + 1;
+        budget->string_bytes += length > LONG_NAME_BYTES ? 2 * length : length + 1;
     }
+    if (profile->strings.count > LIMIT_NAMES)
+        return limit_exceeded(error, LIMIT_NAMES, "distinct names");
     if (profile->stack_count > LIMIT_NODES)
         return limit_exceeded(error, LIMIT_NODES, "nodes in the call tree");
     if (profile->thread_count > LIMIT_THREADS)
         return limit_exceeded(error, LIMIT_THREADS, "threads");
     if (!(budget->weight <= LIMIT_WEIGHT))
         return limit_exceeded(error, (uint64_t)LIMIT_WEIGHT, "for the sum of all counts");
-    if (memory_of(budget, profile) > LIMIT_PROFILE_BYTES)
+    if (budget_memory(budget, profile) > LIMIT_PROFILE_BYTES)
         return limit_exceeded(error, LIMIT_PROFILE_BYTES >> 20, "MiB of memory for a profile");
     return true;
 }

@@ -11,7 +11,7 @@
 
 #define LIMIT_INPUT_BYTES (UINT64_C(64) << 30)
 /* Gzip may expand to this much in any case, and beyond it by LIMIT_EXPANSION times. */
-#define LIMIT_FREE_EXPANSION_BYTES (UINT64_C(1) << 30)
+#define LIMIT_FREE_EXPANSION_BYTES (UINT64_C(64) << 20)
 /* The sum of all weights: up to here a double counts exactly. */
 #define LIMIT_WEIGHT 0x1p53
 
@@ -20,10 +20,12 @@ enum {
     LIMIT_LINE_BYTES = 16 << 20,
     LIMIT_NAME_BYTES = 1 << 20,
     LIMIT_DEPTH = 100000, /* frames in a stack */
+    LIMIT_NAMES = 2000000,
     LIMIT_THREADS = 1000000,
     LIMIT_NODES = 8000000, /* distinct stacks, with those of the callers */
     LIMIT_NOTES = 1000,
-    LIMIT_PROFILE_BYTES = 512 << 20, /* the memory that a profile takes */
+    LIMIT_EARLY_JSON_BYTES = 256 << 20, /* members that come before those they refer to */
+    LIMIT_PROFILE_BYTES = 512 << 20,    /* the memory that a profile takes */
 };
 
 /* Keeps a running account of one growing profile. Starts as {0}. */
@@ -38,6 +40,9 @@ struct budget {
 /* Fails if the profile is past a limit on names, nodes, threads, weight or memory. It is cheap:
  * call it after each line or stack. Depth and line length are the reader's to check. */
 bool budget_check(struct budget *budget, const struct profile *profile, struct error *error);
+
+/* An estimate in bytes, as of the last check. */
+uint64_t budget_memory(const struct budget *budget, const struct profile *profile);
 
 /* profile_add_run(), then budget_check(). A reader adds all its runs this way. */
 bool budget_add_run(struct budget *budget, struct profile *profile, size_t thread,

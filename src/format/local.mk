@@ -26,6 +26,8 @@ libwallprof_a_SOURCES += \
 	src/format/json/read.c \
 	src/format/json/schema.c \
 	src/format/json/schema.h \
+	src/format/json/sections.c \
+	src/format/json/sections.h \
 	src/format/json/write.c \
 	src/format/limits.c \
 	src/format/limits.h \

@@ -67,7 +67,7 @@ static ssize_t produce_from_memory(struct source *source, char *into, size_t siz
         size = source->memory.length;
     if (size) {
         memcpy(into, source->memory.data, size);
-        source->memory = (struct bytes){source->memory.data + size, source->memory.length - size};
+        source->memory = bytes_after(source->memory, size);
     }
     return (ssize_t)size;
 }
@@ -78,14 +78,23 @@ static ssize_t produce_from_below(struct source *source, char *into, size_t size
     return source_read(source->below, into, size, error);
 }
 
+static bool check_size(uint64_t size, struct error *error)
+{
+    return size <= LIMIT_INPUT_BYTES ||
+           limit_exceeded(error, LIMIT_INPUT_BYTES >> 30, "GiB of input");
+}
+
 static bool check_expansion(const struct source *source, struct error *error)
 {
     const struct source *bottom = source;
     while (bottom->below)
         bottom = bottom->below;
     if (source->produced > LIMIT_FREE_EXPANSION_BYTES &&
-        source->produced / LIMIT_EXPANSION > bottom->produced)
-        return limit_exceeded(error, LIMIT_EXPANSION, "to 1 for the expansion of gzip data");
+        source->produced / LIMIT_EXPANSION > bottom->produced) {
+        limit_exceeded(error, LIMIT_EXPANSION, "to 1 for the expansion of gzip data");
+        return error_cure(error,
+                          "if you trust it, unpack it into a pipe: zcat FILE | wallprof -i -");
+    }
     return true;
 }
 
@@ -168,9 +177,11 @@ struct source *source_open(const char *path, struct error *error)
         return NULL;
     }
     struct stat status = {0};
-    if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
-        close(fd);
+    bool is_folder = fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_folder)
         error_set(error, "it is a folder, not a file");
+    if (is_folder || !check_size((uint64_t)status.st_size, error)) {
+        close(fd);
         return NULL;
     }
     struct source setup = {.produce = produce_from_fd,
@@ -239,9 +250,7 @@ static bool refill(struct source *source, size_t wanted, struct error *error)
         source->end += (size_t)got;
         source->produced += (uint64_t)got;
     }
-    if (source->produced > LIMIT_INPUT_BYTES)
-        return limit_exceeded(error, LIMIT_INPUT_BYTES >> 30, "GiB of input");
-    return true;
+    return check_size(source->produced, error);
 }
 
 bool source_peek(struct source *source, size_t wanted, struct bytes *next, struct error *error)

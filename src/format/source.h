@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* some editors add it */
+
 enum {
     SOURCE_PEEK_SIZE = 64 * 1024
 };
@@ -23,6 +25,12 @@ struct bytes {
 
 bool bytes_start_with(struct bytes bytes, const char *text);
 bool bytes_contain(struct bytes bytes, const char *text);
+
+/* All but the first `count`, which must be there. */
+static inline struct bytes bytes_after(struct bytes bytes, size_t count)
+{
+    return (struct bytes){bytes.data + count, bytes.length - count};
+}
 
 /* "-" is stdin. Returns NULL on failure. */
 struct source *source_open(const char *path, struct error *error);

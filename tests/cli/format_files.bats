@@ -45,6 +45,17 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
     cmp again.json "$V1.json"
 }
 
+@test "the JSON's keys may come in any order" {
+    need_command jq
+    "$WALLPROF" -i "$DATA/gdbpmp/ceph-osd.data" -o ceph.json
+    # Enough activities to push "format" far from the start.
+    jq '.activities += [range(20000) | {}]' ceph.json >padded.json
+    for order in . 'to_entries | reverse | from_entries'; do
+        jq -S . "$V1.json" | jq "$order" | "$WALLPROF" -i - --format json | cmp - "$V1.json"
+        jq -S . padded.json | jq -c "$order" | "$WALLPROF" -i - --format json | cmp - ceph.json
+    done
+}
+
 @test "the example in the man page opens" {
     sed -n '/^{"format"/,/]}]}$/p' "$TESTS/../man/wallprof-profile.5" >example
     run -0 "$WALLPROF" -i example --format folded

@@ -3,7 +3,7 @@
 #include "format/limits.h"
 #include "format_fixtures.h"
 
-#define HEADER "{\"format\":\"wallprof-profile\",\"version\":1,"
+#define HEADER "{\"format\":\"wallprof-profile\",\"version\":1,\"modules\":[],"
 #define TABLES "\"frames\":[{\"name\":\"f\"}],\"stacks\":[[0,1]],\"activities\":[{\"stack\":1}],"
 #define TIMED "\"traits\":{\"times\":true},"
 
@@ -175,7 +175,10 @@ static void bad_json_is_refused(void **state)
         {"{\"format\":\"wallprof-profile\",\"version\":2,\"threads\":7}", "newer format version 2"},
         {"{\"format\":\"wallprof-profile\",\"threads\":[]}", "\"version\" is missing"},
         {HEADER "\"unit\":\"samples\"}", "\"threads\" is missing"},
-        {HEADER "\"threads\":[],\"traits\":{}}", "out of order"},
+        {"{\"threads\":7,\"version\":2,\"format\":\"wallprof-profile\"}", "newer format version 2"},
+        {"{\"frames\":[]}", "not a wallprof profile: \"format\" is missing"},
+        {HEADER "\"threads\":[],\"threads\":[]}", "is repeated"},
+        {HEADER "\"threads\":[\n  {},\n  {\"pid\":\"x\"}],\n\"traits\":{}}", "in line 3"},
         {HEADER "\"threads\":[]}{}", "follows the end"},
         {HEADER "\"unit\":\"ells\"", "not a unit"},
         {HEADER "\"notes\":[\"a\\u0000b\"]", "NUL"},
@@ -185,7 +188,7 @@ static void bad_json_is_refused(void **state)
         {HEADER "\"frames\":[{\"address\":\"0x10000000000000000\"}]", "not an address"},
         {HEADER "\"frames\":[{}],\"stacks\":[[1,1]]", "out of range"},
         {HEADER "\"frames\":[{}],\"stacks\":[[0,0]]", "out of range"},
-        {HEADER "\"activities\":[{\"state\":\"bored\"}]", "not a state"},
+        {HEADER "\"activities\":[{\"state\":\"bored\"}]}", "not a state"},
         {HEADER "\"unit\":\"samples\"\n\n,\"threads\":[,]}", "in line 3"},
         {HEADER TABLES "\"threads\":[{\"runs\":[[2,1]]}]}", "out of range"},
         {HEADER TABLES "\"threads\":[{\"runs\":[[1,-1]]}]}", "not above 0"},

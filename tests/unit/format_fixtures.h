@@ -13,7 +13,6 @@ enum naming {
 
 static inline string_id random_name(struct profile *profile, uint64_t *seed, enum naming naming)
 {
-    /* Not "main": a text report whose stacks end in it is taken for an inverted one. */
     static const char *const ordinary[] = {
         "serve",       "run",  "a::b<int, char>::c(long) const", "operator()", "???",
         "caf\xc3\xa9", "poll",

@@ -202,16 +202,75 @@ static void damaged_trees_keep_their_totals(void **state)
                  ";f 100\nnote: a tree has no thread heading, so its counts are percentages\n");
 }
 
+#define TEN "Thread: 1 (a) - 10 samples\n"
+#define DOUBTED                                                                                    \
+    "note: the report may be inverted, since stacks end in main, clone or the like; it was read "  \
+    "as it stands, and -v turns it around\n"
+
 static void inverted_trees_are_turned_around(void **state)
 {
     (void)state;
-    assert_reads("Thread: 1 (a) - 10 samples\n+ 90.00% f\n|+ 90.00% main\n| + 90.00% ???\n"
-                 "+ 10.00% g\n",
-                 "a/0;main;f 9\na/0;[stack cut];g 1\n" TURNED);
-    assert_reads("Thread: 1 (a) - 10 samples\n+ 90.00% f\n|+ 90.00% main\n+ 10.00% g\n",
-                 "a/0;main;f 9\na/0;[stack cut];g 1\n" TURNED);
-    assert_reads("Thread: 1 (a) - 10 samples\n+ 100.00% _start\n + 100.00% main\n",
-                 "a/0;_start;main 10\n");
+    assert_reads(TEN "+ 90.00% poll\n|+ 90.00% main\n| + 90.00% ???\n+ 10.00% g\n",
+                 "a/0;main;poll 9\na/0;[stack cut];g 1\n" TURNED);
+    assert_reads(TEN "+ 90.00% __GI___libc_write\n|+ 90.00% main\n+ 10.00% g\n",
+                 "a/0;main;__GI___libc_write 9\na/0;[stack cut];g 1\n" TURNED);
+    assert_reads(TEN "+ 90.00% f\n|+ 90.00% main\n+ 10.00% g\n + 10.00% main\n",
+                 "a/0;main;f 9\na/0;main;g 1\n" TURNED);
+    assert_reads(TEN "+ 100.00% f\n + 100.00% start_thread\n  + 100.00% clone\n",
+                 "a/0;clone;start_thread;f 10\n" TURNED);
+    assert_reads(TEN "+ 100.00% main\n + 100.00% libc.so.6+0x2724a\n  + 100.00% _start\n",
+                 "a/0;_start;libc.so.6+0x2724a;main 10\n" TURNED);
+}
+
+static void upright_trees_may_end_in_main_or_clone(void **state)
+{
+    (void)state;
+    assert_reads(TEN "+ 100.00% _start\n + 100.00% main\n", "a/0;_start;main 10\n");
+    assert_reads(TEN "+ 100.00% app\n + 100.00% main\n  + 10.00% f\n",
+                 "a/0;app;main;f 1\na/0;app;main 9\n");
+    assert_reads(TEN "+ 100.00% ???\n + 100.00% __libc_start_main\n  + 100.00% main\n",
+                 "a/0;???;__libc_start_main;main 10\n");
+    assert_reads(TEN "+ 100.00% main\n + 100.00% pthread_create\n  + 100.00% clone\n",
+                 "a/0;main;pthread_create;clone 10\n");
+}
+
+static void doubtful_trees_stay_as_they_are(void **state)
+{
+    (void)state;
+    assert_reads(TEN "+ 100.00% app\n + 100.00% main\n", "a/0;app;main 10\n" DOUBTED);
+    assert_reads(TEN "+ 90.00% ???\n|+ 90.00% main\n+ 10.00% g\n",
+                 "a/0;???;main 9\na/0;g 1\n" DOUBTED);
+    assert_reads(TEN "+ 90.00% f\n|+ 90.00% clone\n+ 10.00% g\n + 10.00% clone\n",
+                 "a/0;f;clone 9\na/0;g;clone 1\n" DOUBTED);
+    assert_reads(
+        "Thread: 1 (all) - 10 samples\n+ 90.00% cc\n|+ 90.00% main\n+ 10.00% ld\n + 10.00% main\n",
+        ";cc;main 9\n;ld;main 1\n" DOUBTED);
+}
+
+static void mangled_names_are_made_plain(void **state)
+{
+    (void)state;
+    assert_reads(
+        "a 1 1.0: cycles:\n\t 1 _ZN4shop4Cart3addEi@plt+0x1 (/a)\n\t 2 _Zebra (/a)\n"
+        "\t 3 _ZN4core3fmt5write17h0123456789abcdefE (/a)\n\t 4 _RNvC3app3run (/a)\n",
+        "a/1;app::run{/a};core::fmt::write{/a};_Zebra{/a};shop::Cart::add(int)@plt{/a} 1\n");
+    assert_reads("TID 1:\n#0  0x1 _Z1fv\n#1  0x2 _Z1fv\n", "/1;f();f() 1\n");
+    assert_reads("main;_Z1fv 1\n", ";main;_Z1fv 1\n");
+}
+
+static void a_name_that_would_explode_stays_mangled(void **state)
+{
+    (void)state;
+    struct buffer name = {0};
+    buffer_append_text(&name, "_Z1f1AIiiE");
+    for (const char *last = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *last; last++)
+        buffer_printf(&name, "S_IS%c_S%c_E", *last, *last);
+    char *text = must_format("TID 1:\n#0  0x1 %s\n", name.data);
+    char *expected = must_format("/1;%s 1\n", name.data);
+    assert_reads(text, expected);
+    free(text);
+    free(expected);
+    buffer_free(&name);
 }
 
 int main(void)
@@ -232,6 +291,10 @@ int main(void)
         cmocka_unit_test(trees_in_both_indent_styles),
         cmocka_unit_test(damaged_trees_keep_their_totals),
         cmocka_unit_test(inverted_trees_are_turned_around),
+        cmocka_unit_test(upright_trees_may_end_in_main_or_clone),
+        cmocka_unit_test(doubtful_trees_stay_as_they_are),
+        cmocka_unit_test(mangled_names_are_made_plain),
+        cmocka_unit_test(a_name_that_would_explode_stays_mangled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,7 +30,8 @@ static struct profile *random_profile(uint64_t *seed)
     for (uint32_t t = 0, count = 1 + random_below(seed, COUNT_OF(threads)); t < count; t++) {
         profile_add_thread(profile, threads[t], 0, 100 + (int32_t)t);
         for (uint32_t runs = 1 + random_below(seed, 12); runs > 0; runs--) {
-            stack_id stack = profile_stack(profile, 0, profile_named_frame(profile, "main"));
+            stack_id stack = profile_stack(profile, 0, profile_named_frame(profile, "_start"));
+            stack = profile_stack(profile, stack, profile_named_frame(profile, "main"));
             for (uint32_t depth = random_below(seed, 7); depth > 0; depth--) {
                 const char *name = names[random_below(seed, COUNT_OF(names))];
                 stack = profile_stack(profile, stack, profile_named_frame(profile, name));

@@ -54,6 +54,15 @@ static void reads_the_same_however_it_was_saved(void **state)
         {.width = LITTLE_ENDIAN_16},
         {.width = BIG_ENDIAN_16},
         {.line_start = "    "},
+        {.line_start = "> "},
+        {.line_start = ">> > ", .before = ">\n"},
+        {.line_start = "2024-01-02T03:04:05.678901Z "},
+        {.line_start = "2024-01-02T03:04:05.678+01:00 stdout F "},
+        {.line_start = "2024-01-02 03:04:05,678\t"},
+        {.line_start = "Jan  2 03:04:05 db1 dump.sh[4312]: "},
+        {.line_start = "[Tue Jan 02 03:04:05 2024] "},
+        {.line_start = "[  12.345678] "},
+        {.line_start = "> 03:04:05 "},
         {.line_start = "\xc2\xa0 \xc2\xa0"},
         {.line_start = "\033[1;32m", .line_end = "\033(B\033[m\n"},
         {.before = "\033]0;a title\a[root@db1 tmp]# cd /tmp; pstack 1234\n", .after = "me@db1:~$ "},
@@ -75,6 +84,15 @@ static void reads_the_same_however_it_was_saved(void **state)
         buffer_free(&clean);
         buffer_free(&saved);
     }
+}
+
+static void keeps_a_margin_that_few_lines_have(void **state)
+{
+    (void)state;
+    assert_reads("a;b 1\n> c;d 2\n03:04:05 e;f 3\na;g 4\na;h 5\n",
+                 ";a;b 1\n;> c;d 2\n;03:04:05 e;f 3\n;a;g 4\n;a;h 5\n");
+    assert_reads("Any news?\n> a;b 1\n",
+                 ";a;b 1\nnote: skipped 1 line that could not be understood, line 1: Any news?\n");
 }
 
 static void decodes_what_straddles_two_reads(void **state)
@@ -186,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_the_same_however_it_was_saved),
         cmocka_unit_test(decodes_what_straddles_two_reads),
+        cmocka_unit_test(keeps_a_margin_that_few_lines_have),
         cmocka_unit_test(ignores_nuls),
         cmocka_unit_test(sees_past_a_long_preamble),
         cmocka_unit_test(refuses_text_without_stacks),

@@ -45,14 +45,35 @@ void cursor_fail(struct cursor *cursor, const char *format, ...)
     cursor->failed = true;
 }
 
+static void copy_used(struct cursor *cursor)
+{
+    struct buffer *copy = cursor->copy;
+    size_t length = copy->length;
+    if (cursor->used > cursor->copied)
+        buffer_append(copy, cursor->window.data + cursor->copied, cursor->used - cursor->copied);
+    for (size_t i = length; i < copy->length; i++)
+        if ((copy->data[i] != ' ' && copy->data[i] != '\t') || !length ||
+            copy->data[length - 1] != '\n')
+            copy->data[length++] = copy->data[i];
+    buffer_truncate(copy, length);
+    cursor->failed |= length > cursor->most_copied;
+}
+
+static void move_window(struct cursor *cursor, size_t wanted)
+{
+    if (cursor->copy)
+        copy_used(cursor);
+    source_skip(cursor->source, cursor->used);
+    cursor->used = cursor->copied = 0;
+    if (!cursor->failed)
+        cursor->failed = !source_peek(cursor->source, wanted, &cursor->window, cursor->error);
+}
+
 /* Brings `wanted` bytes into the window if the input has them, and tells how many are there. */
 static inline size_t available(struct cursor *cursor, size_t wanted)
 {
-    if (!cursor->failed && cursor->window.length - cursor->used < wanted) {
-        source_skip(cursor->source, cursor->used);
-        cursor->used = 0;
-        cursor->failed = !source_peek(cursor->source, wanted, &cursor->window, cursor->error);
-    }
+    if (!cursor->failed && cursor->window.length - cursor->used < wanted)
+        move_window(cursor, wanted);
     return cursor->failed ? 0 : cursor->window.length - cursor->used;
 }
 
@@ -251,7 +272,9 @@ void cursor_skip(struct cursor *cursor)
         char first = cursor_peek(cursor);
         int64_t integer;
         if (first != '[' && first != '{') {
-            if (!take_simple_integer(cursor, &integer))
+            buffer_truncate(&cursor->text, 0);
+            if (!take_simple_integer(cursor, &integer) &&
+                !take_simple_string(cursor, &cursor->text))
                 json_object_put(take_scalar(cursor, "a value"));
         } else if (depth == MAX_NESTING) {
             cursor_fail(cursor, "it is nested over %d deep", MAX_NESTING);
@@ -262,4 +285,19 @@ void cursor_skip(struct cursor *cursor)
                                                  : cursor_next_key(cursor) != NULL))
             depth--;
     } while (depth);
+}
+
+bool cursor_copy(struct cursor *cursor, struct buffer *into, size_t most)
+{
+    cursor->copy = into;
+    cursor->copied = cursor->used;
+    cursor->most_copied = most;
+    cursor_skip(cursor);
+    if (!cursor->failed)
+        copy_used(cursor);
+    cursor->copy = NULL;
+    /* A number ends only at the byte after it. */
+    bool fits = into->length <= most;
+    buffer_append_char(into, '\n');
+    return fits;
 }

@@ -18,6 +18,8 @@ struct cursor {
     uint64_t line;
     struct json_tokener *tokener;
     struct buffer key, text;
+    struct buffer *copy; /* in cursor_copy(): it has the window up to `copied` */
+    size_t copied, most_copied;
     bool at_first; /* just after an opening bracket */
     bool failed;
     struct error *error;
@@ -45,5 +47,8 @@ int64_t cursor_integer(struct cursor *cursor, int64_t least, int64_t most);
 double cursor_number(struct cursor *cursor);
 bool cursor_boolean(struct cursor *cursor);
 void cursor_skip(struct cursor *cursor);
+/* Skips a value, and puts its text, less the indentation, in the empty `into`. Returns false if
+ * that is over `most` bytes: the cursor has then failed, and the caller sets the error. */
+bool cursor_copy(struct cursor *cursor, struct buffer *into, size_t most);
 
 #endif

@@ -6,9 +6,8 @@
 
 #include "format/json/cursor.h"
 #include "format/json/schema.h"
-#include "format/limits.h"
+#include "format/json/sections.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf" /* some editors add it */
 #define MAX_INTEGER (INT64_C(1) << 53)
 
 /* From the ids of the file to those of the profile, which differ if the file repeats itself. */
@@ -28,12 +27,11 @@ struct loader {
     bool times_overlap;
 };
 
-bool json_sniff(struct bytes head)
+static struct bytes after_blanks(struct bytes text)
 {
-    size_t at = bytes_start_with(head, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    while (at < head.length && head.data[at] && strchr(" \t\r\n", head.data[at]))
-        at++;
-    return at < head.length && head.data[at] == '{' && bytes_contain(head, "\"" SCHEMA_NAME "\"");
+    while (text.length && *text.data && strchr(" \t\r\n", *text.data))
+        text = bytes_after(text, 1);
+    return text;
 }
 
 static void check_budget(struct loader *loader)
@@ -306,53 +304,55 @@ static void read_thread(struct loader *loader)
     check_count(loader, loader->profile->thread_count, LIMIT_THREADS, "threads");
 }
 
-/* In the order of the file, in which each part refers only to those before it. */
-static const struct section {
-    const char *key;
-    void (*read)(struct loader *loader);
-    bool is_array;
-    bool is_required;
-} sections[] = {
-    {"format", read_format, false, true},      {"version", read_version, false, true},
-    {"unit", read_unit, false, false},         {"traits", read_traits, false, false},
-    {"metadata", read_metadata, false, false}, {"notes", read_note, true, false},
-    {"modules", read_module, true, false},     {"frames", read_frame, true, false},
-    {"stacks", read_stack, true, false},       {"activities", read_activity, true, false},
-    {"threads", read_thread, true, true},
+/* In the order in which they are written. */
+enum row {
+    ROW_FORMAT,
+    ROW_VERSION,
+    ROW_UNIT,
+    ROW_TRAITS,
+    ROW_METADATA,
+    ROW_NOTES,
+    ROW_MODULES,
+    ROW_FRAMES,
+    ROW_STACKS,
+    ROW_ACTIVITIES,
+    ROW_THREADS,
 };
 
-static void pass_over(struct cursor *cursor, const struct section *from, const struct section *to)
-{
-    for (; from < to; from++)
-        if (from->is_required)
-            cursor_fail(cursor, "\"%s\" is missing or out of order", from->key);
-}
+/* A newer version may mean anything by the other members, so all wait for it. */
+#define HEADER (1U << ROW_FORMAT | 1U << ROW_VERSION)
 
-static void read_sections(struct loader *loader)
+static const struct section sections[] = {
+    [ROW_FORMAT] = {"format", read_format, 0, .is_required = true},
+    [ROW_VERSION] = {"version", read_version, 1U << ROW_FORMAT, .is_required = true},
+    [ROW_UNIT] = {"unit", read_unit, .needs = HEADER},
+    [ROW_TRAITS] = {"traits", read_traits, .needs = HEADER},
+    [ROW_METADATA] = {"metadata", read_metadata, .needs = HEADER},
+    [ROW_NOTES] = {"notes", read_note, HEADER, .is_array = true},
+    [ROW_MODULES] = {"modules", read_module, HEADER, .is_array = true},
+    [ROW_FRAMES] = {"frames", read_frame, 1U << ROW_MODULES, .is_array = true},
+    [ROW_STACKS] = {"stacks", read_stack, 1U << ROW_FRAMES, .is_array = true},
+    [ROW_ACTIVITIES] = {"activities", read_activity, 1U << ROW_STACKS, .is_array = true},
+    [ROW_THREADS] = {"threads", read_thread, 1U << ROW_ACTIVITIES | 1U << ROW_TRAITS,
+                     .is_array = true, .is_required = true},
+};
+
+/* With the keys reordered, a big table may push "format" out of the head. */
+bool json_sniff(struct bytes head)
 {
-    struct cursor *cursor = &loader->cursor;
-    const struct section *next = sections;
-    const struct section *end = sections + COUNT_OF(sections);
-    cursor_enter(cursor, '{');
-    for (const char *key; (key = cursor_next_key(cursor));) {
-        const struct section *section = sections;
-        while (section < end && strcmp(section->key, key) != 0)
-            section++;
-        if (section == end) {
-            cursor_skip(cursor);
-            continue;
-        }
-        if (section < next)
-            cursor_fail(cursor, "\"%s\" is repeated or out of order", key);
-        pass_over(cursor, next, section);
-        next = section + 1;
-        if (!section->is_array)
-            section->read(loader);
-        else
-            for (cursor_enter(cursor, '['); cursor_next_item(cursor);)
-                section->read(loader);
+    if (bytes_start_with(head, BYTE_ORDER_MARK))
+        head = bytes_after(head, strlen(BYTE_ORDER_MARK));
+    head = after_blanks(head);
+    if (!bytes_start_with(head, "{"))
+        return false;
+    struct bytes first = after_blanks(bytes_after(head, 1));
+    for (enum row row = ROW_MODULES; row <= ROW_THREADS; row++) {
+        char key[16];
+        snprintf(key, sizeof key, "\"%s\"", sections[row].key);
+        if (bytes_start_with(first, key))
+            return true;
     }
-    pass_over(cursor, next, end);
+    return bytes_contain(head, "\"" SCHEMA_NAME "\"");
 }
 
 struct profile *json_read(struct source *source, struct error *error)
@@ -369,7 +369,7 @@ struct profile *json_read(struct source *source, struct error *error)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         add_id(&loader, lists[i], 0);
 
-    read_sections(&loader);
+    sections_read(sections, COUNT_OF(sections), &loader, &loader.cursor, &loader.budget);
 
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]->ids);

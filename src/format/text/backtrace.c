@@ -17,7 +17,8 @@ void backtraces_frame(struct backtraces *backtraces, uint64_t number,
 {
     if (backtraces->count && number <= backtraces->frames[backtraces->count - 1].number)
         backtraces_end(backtraces, false);
-    struct numbered_frame frame = {import_frame(backtraces->import, shown), number, shown->address};
+    struct numbered_frame frame = {import_symbol(backtraces->import, shown), number,
+                                   shown->address};
     ARRAY_PUSH(backtraces->frames, backtraces->count, backtraces->capacity, frame);
     import_check(backtraces->import, backtraces->count);
 }

@@ -6,6 +6,7 @@
 
 #include "base/outfile.h"
 #include "base/text.h"
+#include "format/text/mangled.h"
 #include "format/text/scan.h"
 
 enum {
@@ -67,6 +68,13 @@ struct frame import_frame(struct import *import, const struct shown_frame *shown
         frame.flags |= FRAME_UNNAMED;
         frame.address = path ? 0 : shown->address;
     }
+    return frame;
+}
+
+struct frame import_symbol(struct import *import, const struct shown_frame *shown)
+{
+    struct frame frame = import_frame(import, shown);
+    frame.name = mangled_undo(import->profile, &import->demangled, frame.name);
     return frame;
 }
 
@@ -189,6 +197,7 @@ struct profile *import_end(struct import *import)
     }
     lines_free(&import->lines);
     id_index_free(&import->thread_index);
+    int_map_free(&import->demangled);
     buffer_free(&import->first_strange);
     return import->profile;
 }

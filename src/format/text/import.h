@@ -13,6 +13,7 @@ struct import {
     struct profile *profile; /* a reader may replace it, if it clears `budget` too */
     struct budget budget;
     struct id_index thread_index;
+    struct int_map demangled;
 
     uint64_t strange_count;
     uint64_t first_strange_number;
@@ -46,6 +47,8 @@ string_id import_string(struct import *import, struct bytes text);
 /* A frame without a name gets one from its module and address. Only then is the address kept:
  * that of a named frame would multiply the stacks and add nothing. */
 struct frame import_frame(struct import *import, const struct shown_frame *shown);
+/* The same for a name from a symbol table, which may still be mangled. */
+struct frame import_symbol(struct import *import, const struct shown_frame *shown);
 /* Finds or adds the thread, and returns its index. Its name and its tid, or else its number, tell
  * it from others. */
 size_t import_thread(struct import *import, const struct shown_thread *shown);

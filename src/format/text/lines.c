@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "format/limits.h"
+#include "format/text/margin.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
@@ -177,6 +177,14 @@ static bool read_line(struct lines *lines, struct line *line)
     return true;
 }
 
+bool line_cut_margin(struct line *line)
+{
+    size_t margin = margin_length(line->text);
+    line->text += margin;
+    line->length -= margin;
+    return margin > 0;
+}
+
 bool lines_next(struct lines *lines, struct line *line)
 {
     if (lines->failed)
@@ -192,6 +200,8 @@ bool lines_next(struct lines *lines, struct line *line)
         lines->held_at = lines->held.length;
     }
     line->number = ++lines->number;
+    if (lines->cuts_margins)
+        line_cut_margin(line);
     return true;
 }
 

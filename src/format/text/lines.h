@@ -25,7 +25,8 @@ enum text_encoding {
 struct lines {
     struct source *source;
     struct error *error;
-    bool failed; /* `error` is set, and no more lines come */
+    bool failed;       /* `error` is set, and no more lines come */
+    bool cuts_margins; /* whether lines lose their quote marks and timestamps */
 
     enum text_encoding encoding;
     struct buffer decoded;
@@ -41,6 +42,9 @@ struct lines {
 
 /* Returns false at the end, and after a failure. */
 bool lines_next(struct lines *lines, struct line *line);
+
+/* Takes the margin off a line, and returns whether it had one. */
+bool line_cut_margin(struct line *line);
 
 /* For looking ahead: the lines read after lines_hold() come again after lines_rewind(). They are
  * kept in memory, so the caller bounds `held_at`. */

@@ -16,6 +16,12 @@ libwallprof_a_SOURCES += \
 	src/format/text/inversion.h \
 	src/format/text/lines.c \
 	src/format/text/lines.h \
+	src/format/text/mangled.c \
+	src/format/text/mangled.h \
+	src/format/text/margin.c \
+	src/format/text/margin.h \
+	src/format/text/orientation.c \
+	src/format/text/orientation.h \
 	src/format/text/perf_data.c \
 	src/format/text/perf_data.h \
 	src/format/text/perf_line.c \

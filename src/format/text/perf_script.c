@@ -96,7 +96,7 @@ static void count_sample(struct perf_script *script)
 
 static void add_frame(struct perf_script *script, const struct shown_frame *shown)
 {
-    struct frame frame = import_frame(script->import, shown);
+    struct frame frame = import_symbol(script->import, shown);
     ARRAY_PUSH(script->frames, script->frame_count, script->frame_capacity, frame);
     import_check(script->import, script->frame_count);
 }

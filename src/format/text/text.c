@@ -11,6 +11,7 @@ static const struct dialect *const dialects[] = {
 enum {
     WINDOW_BYTES = 2 << 20,
     DECISIVE_VOTES = 50,
+    STRONG_WEIGHT = 10, /* in weak votes */
 };
 
 /* No single line decides: a prompt or a title can look like a line of any dialect. */
@@ -18,10 +19,12 @@ struct votes {
     uint64_t strong[COUNT_OF(dialects)], weak[COUNT_OF(dialects)];
     uint64_t lines;
     size_t leader;
+    int64_t for_margins; /* the readable lines that have a margin, less those that have none */
 };
 
-static void vote(struct votes *votes, const struct line *line)
+static void vote(struct votes *votes, struct line *line)
 {
+    bool has_margin = line_cut_margin(line);
     if (import_is_chatter(line->text))
         return;
     votes->lines++;
@@ -30,6 +33,9 @@ static void vote(struct votes *votes, const struct line *line)
         enum likeness likeness = dialects[i]->sniff(line);
         votes->strong[i] += likeness == LIKENESS_STRONG;
         votes->weak[i] += likeness == LIKENESS_WEAK;
+        if (likeness != LIKENESS_NONE)
+            votes->for_margins +=
+                (has_margin ? 1 : -1) * (likeness == LIKENESS_STRONG ? STRONG_WEIGHT : 1);
         if (votes->strong[i] > votes->strong[votes->leader])
             votes->leader = i;
     }
@@ -62,6 +68,7 @@ static const struct dialect *find_dialect(struct import *import)
         lines_rewind(lines);
 
         const struct dialect *dialect = winner(&votes);
+        lines->cuts_margins = dialect && votes.for_margins > 0;
         if (dialect || last == lines->number || lines->failed)
             return dialect;
         while (lines->number < last && lines_next(lines, &line))
