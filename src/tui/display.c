@@ -58,9 +58,8 @@ static const struct look {
 static const struct {
     short basic, shades[BOX_SHADES]; /* of 8 colours, and of 256 */
 } papers[] = {
-    {COLOR_RED, {209, 215, 216}},
-    {COLOR_CYAN, {111, 117, 153}},
-    {COLOR_MAGENTA, {141, 177, 183}},
+    {COLOR_RED, {209, 215, 216}},     {COLOR_CYAN, {111, 117, 153}},
+    {COLOR_MAGENTA, {141, 177, 183}}, {COLOR_YELLOW, {184, 226, 228}},
     {COLOR_WHITE, {248, 250, 252}},
 };
 

@@ -158,6 +158,8 @@ static enum style box_colour(const struct outline *outline, node_id id)
         return STYLE_BOX_GREY;
     if (node->states[STATE_SLEEPING] + node->states[STATE_STOPPED] > node->total / 2)
         return STYLE_BOX_COOL;
+    if (node->states[STATE_RUNNABLE] > node->total / 2)
+        return STYLE_BOX_YELLOW;
     return node->states[STATE_DISK] > node->total / 2 ? STYLE_BOX_PURPLE : STYLE_BOX_WARM;
 }
 
@@ -220,6 +222,8 @@ static void draw_heading(struct pen pen, struct viewer *viewer, const struct fla
     } else if (scene_has_states(viewer->scene)) {
         pen_right(&pen, STYLE_BOX_COOL, " sleeping ");
         pen_right(&pen, STYLE_BOX_PURPLE, " disk wait ");
+        if (outline->nodes[0].states[STATE_RUNNABLE] > 0)
+            pen_right(&pen, STYLE_BOX_YELLOW, " runnable ");
         pen_right(&pen, STYLE_BOX_WARM, " running, or mixed ");
     }
 }

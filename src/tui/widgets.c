@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/outfile.h"
 #include "profile/view/weight.h"
@@ -217,6 +218,8 @@ void describe_frame(struct detail *detail, const struct profile *profile, frame_
 {
     const struct frame *at = &profile->frames[frame];
     buffer_append_text(&detail->name, profile_text(profile, at->name));
+    if (strcmp(profile_text(profile, at->name), FRAME_NAME_WAKER) == 0)
+        buffer_append_text(&detail->name, " joins a wait to the stack that ended it");
     if (at->module)
         describe_fact(detail, "%s",
                       path_leaf(profile_text(profile, profile->modules[at->module].path)));

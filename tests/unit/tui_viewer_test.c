@@ -244,6 +244,26 @@ static void flame_boxes_are_as_wide_as_their_weight(void **state)
     assert_contains(type(f, "uu"), "all threads");
 }
 
+static void a_trace_shows_times_queueing_and_wakers(void **state)
+{
+    struct profile *profile = profile_new(RECORDED | HAS_KERNEL | HAS_WAKERS);
+    profile->unit = UNIT_MICROSECONDS;
+    sketch_thread(profile, "consumer");
+    struct activity woken = {.stack = sketch_stack(profile, "main;take"),
+                             .kernel = sketch_stack(profile, "futex_wait"),
+                             .waker = sketch_stack(profile, "producer;give"),
+                             .state = STATE_RUNNABLE};
+    sketch_activity(profile, woken, 1500);
+    struct fixture *f = begin(state, profile, NULL);
+    assert_contains(type(f, ""), "1.5 ms - 100.0% runnable");
+    assert_selected(f, "Ke", "futex_wait");
+    assert_selected(f, "We", "producer");
+    assert_contains(type(f, "kk"), "-- joins a wait");
+    type(f, "4");
+    enum style style = canvas_cell(&f->canvas, f->viewer.layout.body.top + 1, 1)->style;
+    assert_in_range(style, STYLE_BOX_YELLOW, STYLE_BOX_YELLOW + BOX_SHADES - 1);
+}
+
 static void the_timeline_picks_a_range(void **state)
 {
     struct fixture *f = begin(state, server(60), NULL);
@@ -455,6 +475,7 @@ int main(void)
         TEST(inverts),
         TEST(follows_callers_and_callees),
         TEST(flame_boxes_are_as_wide_as_their_weight),
+        TEST(a_trace_shows_times_queueing_and_wakers),
         TEST(the_timeline_picks_a_range),
         TEST(a_diff_shows_signs_and_noise),
         TEST(locks_are_ranked_and_lead_to_their_holders),
