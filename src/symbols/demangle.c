@@ -24,7 +24,7 @@ static size_t suffix_length(const char *text)
 {
     static const char *const kinds[] = {
         ".cold", ".part",        ".isra",   ".constprop", ".lto_priv", ".localalias",
-        ".llvm", ".specialized", ".__uniq", ".__part",    ".clone",    ".abi0",
+        ".llvm", ".specialized", ".__uniq", ".__part",    ".clone",
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!text_starts_with(text, kinds[i]))
@@ -39,6 +39,11 @@ static size_t suffix_length(const char *text)
 
 static void drop_clone_suffixes(char *name)
 {
+    /* Go's assembly functions have this one suffix; `runtime.clone` is such a function. */
+    if (text_ends_with(name, ".abi0") && name[0] != '.') {
+        name[strlen(name) - strlen(".abi0")] = '\0';
+        return;
+    }
     char *first = strchr(name, '.');
     /* In Go's `main.part` and `main.T.clone` the dots are part of the name. gcc numbers all its
      * clones but the cold ones. */

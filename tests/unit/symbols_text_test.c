@@ -34,6 +34,8 @@ static void demangles(void **state)
         {"main.till.cold", "main.till.cold"},
         {"main.main.func1.2", "main.main.func1.2"},
         {"runtime.futex.abi0", "runtime.futex"},
+        {"runtime.clone.abi0", "runtime.clone"},
+        {"main.cold.abi0", "main.cold"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *name = demangle(cases[i][0]);
