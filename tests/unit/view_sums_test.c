@@ -149,6 +149,11 @@ static void tells_noise_from_change(void **state)
     assert_false(diff_change(&few, 20, 45).noise);
     assert_false(diff_change(&many, 50000, 51000).noise);
     assert_false(diff_change(&unknown, 50, 55).noise);
+
+    struct diff_scale shorter = {{5900, 5900}, {177, 177}}, longer = {{177, 177}, {5900, 5900}};
+    assert_true(diff_change(&shorter, 0, 1).noise);
+    assert_true(diff_change(&longer, 1, 0).noise);
+    assert_false(diff_change(&shorter, 0, 20).noise);
 }
 
 static void merges_profiles(void **state)

@@ -186,6 +186,9 @@ static bool is_noise(const struct diff_scale *scale, const struct change *change
         return false;
     double pooled = (change->base * before + change->now * after) / (before + after);
     double variance = pooled * (100 - pooled) * (1 / before + 1 / after);
+    /* Pooling alone would make much of a single sample in the shorter of two unequal profiles. */
+    variance = fmax(variance, change->base * (100 - change->base) / before +
+                                  change->now * (100 - change->now) / after);
     return change->delta * change->delta < NOISE_LIMIT * NOISE_LIMIT * variance;
 }
 
