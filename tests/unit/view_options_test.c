@@ -154,6 +154,23 @@ static void knows_waits_for_locks(void **state)
     }
 }
 
+static void trusts_the_record_of_a_lock_without_names(void **state)
+{
+    static const uint32_t flags[] = {WAIT_MUTEX, WAIT_RWLOCK | WAIT_TIMED, WAIT_TIMED};
+    struct profile *profile = *state;
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        bool is_locked = flags[i] != WAIT_TIMED;
+        struct activity activity = {.stack = sketch_stack(profile, "f;libc.so.6+0x860a0"),
+                                    .state = STATE_SLEEPING,
+                                    .wait.flags = flags[i]};
+        sketch_thread(profile, "t");
+        sketch_activity(profile, activity, 4);
+        const struct thread *thread = &profile->threads[profile->thread_count - 1];
+        assert_int_equal(thread_is_idle(profile, thread), !is_locked);
+        assert_near(thread_summarize(profile, thread).active, is_locked ? 4 : 0);
+    }
+}
+
 static void does_not_guess_from_a_cut_stack(void **state)
 {
     struct profile *profile = *state;
@@ -279,6 +296,7 @@ int main(void)
         ON_SERVER(groups_pools),
         ON_SERVER(hides_only_idle_threads),
         ON_SERVER(knows_waits_for_locks),
+        ON_SERVER(trusts_the_record_of_a_lock_without_names),
         ON_SERVER(does_not_guess_from_a_cut_stack),
         ON_SERVER(summarizes_threads),
         cmocka_unit_test(splits_by_line),

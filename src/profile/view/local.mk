@@ -9,6 +9,7 @@ libwallprof_a_SOURCES += \
 	src/profile/view/selection.c src/profile/view/selection.h \
 	src/profile/view/summary.c src/profile/view/summary.h \
 	src/profile/view/view.c src/profile/view/view.h \
+	src/profile/view/waits.c src/profile/view/waits.h \
 	src/profile/view/weight.c src/profile/view/weight.h
 
 UNIT_TESTS += tests/unit/profile_model_test tests/unit/view_names_test \

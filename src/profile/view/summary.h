@@ -4,6 +4,7 @@
 #define WALLPROF_PROFILE_VIEW_SUMMARY_H
 
 #include "profile/profile.h"
+#include "profile/view/waits.h"
 
 struct thread_summary {
     double weight;
@@ -18,9 +19,6 @@ struct thread_summary thread_summarize(const struct profile *profile, const stru
 /* Whether it slept in one stack throughout, and not on a lock. False where states are unknown,
  * or the stack is cut too short to rule out a lock. */
 bool thread_is_idle(const struct profile *profile, const struct thread *thread);
-
-/* Whether the innermost frames are those of a wait for a mutex or a read-write lock. */
-bool stack_waits_for_lock(const struct profile *profile, stack_id stack);
 
 /* The state of a run, which a CPU profile implies. */
 static inline enum thread_state run_state(const struct profile *profile, const struct run *run)

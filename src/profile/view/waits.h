@@ -1,0 +1,18 @@
+/* Tells a wait for a lock, which is time lost, from a wait for work. */
+#ifndef WALLPROF_PROFILE_VIEW_WAITS_H
+#define WALLPROF_PROFILE_VIEW_WAITS_H
+
+#include "profile/profile.h"
+
+/* Whether the recording found the thread waiting for a mutex or a read-write lock. This needs no
+ * names, but only glibc's locks are found, and imported profiles have no such record. */
+bool run_found_a_lock(const struct run *run);
+
+/* Whether the innermost frames are those of a wait for a mutex or a read-write lock. */
+bool stack_waits_for_lock(const struct profile *profile, stack_id stack);
+
+/* Whether the stack ends before it shows what the wait is for, as in a musl without unwind
+ * tables, where locks and condition variables both come down to __timedwait. */
+bool stack_hides_its_wait(const struct profile *profile, stack_id stack);
+
+#endif
