@@ -57,6 +57,14 @@ static void shortens_names(void **state)
          "<alloc::vec::Vec<> as core::ops::Drop>::drop"},
         {"core::ptr::drop_in_place::<fn() -> u8>", "core::ptr::drop_in_place::<>"},
         {"a::<impl b::C for D<E>>::f", "a::<impl b::C for D<>>::f"},
+        {"__GI___libc_read", "read"},
+        {"__libc_pread64", "pread"},
+        {"__GI___poll", "poll"},
+        {"__GI_fdatasync", "fdatasync"},
+        {"___pthread_cond_clockwait64", "pthread_cond_clockwait"},
+        {"__GI___lll_lock_wait", "__lll_lock_wait"},
+        {"__GI___futex_abstimed_wait_cancelable64", "__futex_abstimed_wait_cancelable64"},
+        {"__libc_start_main_impl", "__libc_start_main"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_short(cases[i][0], cases[i][1]);
@@ -71,6 +79,10 @@ static void leaves_other_names_alone(void **state)
         "",
         "main",
         "???",
+        "_read",
+        "__GI_",
+        "__libc_fatal",
+        "__pthread_cond_wait_common",
         "[stack cut]",
         "libc.so.6+0x8f5d0",
         "<signal handler called>",

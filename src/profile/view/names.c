@@ -199,12 +199,52 @@ static const char *take_piece(struct shortener *s, const char *at)
     }
 }
 
+/* Debug info, and so gdb, knows glibc's functions by their inner names, such as __GI___libc_read
+ * and ___pthread_cond_clockwait64. Returns false if the name cannot be one of those. */
+static bool append_glibc_name(struct buffer *out, const char *name)
+{
+    static const char *const calls[] = {
+        "accept",  "calloc",         "clock_gettime", "clock_nanosleep",
+        "close",   "connect",        "fcntl",         "free",
+        "ioctl",   "malloc",         "memalign",      "mmap",
+        "munmap",  "nanosleep",      "open",          "pause",
+        "poll",    "posix_memalign", "ppoll",         "pread",
+        "pwrite",  "read",           "readv",         "realloc",
+        "recv",    "recvfrom",       "recvmsg",       "select",
+        "send",    "sendmsg",        "sendto",        "sigtimedwait",
+        "sigwait", "sleep",          "wait4",         "waitpid",
+        "write",   "writev",
+    };
+    if (name[0] != '_' || *after_word(name))
+        return false;
+    const char *inner = name;
+    while (text_starts_with(inner, "__GI_") && inner[strlen("__GI_")])
+        inner += strlen("__GI_");
+    const char *bare = inner + strspn(inner, "_");
+    bool is_pthread = text_starts_with(inner, "___pthread_");
+    bool is_marked = inner != name || text_starts_with(inner, "__libc_");
+    bare += text_starts_with(bare, "libc_") ? strlen("libc_") : 0;
+    size_t length = strlen(bare) - (text_ends_with(bare, "64") ? strlen("64") : 0);
+
+    bool is_public = is_pthread;
+    for (size_t i = 0; is_marked && i < COUNT_OF(calls); i++)
+        is_public |= strlen(calls[i]) == length && text_starts_with(bare, calls[i]);
+    if (is_public)
+        buffer_append(out, bare, length);
+    else
+        buffer_append_text(out,
+                           strcmp(inner, "__libc_start_main_impl") ? inner : "__libc_start_main");
+    return true;
+}
+
 void short_name(struct buffer *out, const char *name)
 {
     static const char *const preambles[] = {
         "non-virtual thunk to ",  "virtual thunk to ",         "covariant return thunk to ",
         "TLS init function for ", "TLS wrapper function for ", "transaction clone for ",
     };
+    if (append_glibc_name(out, name))
+        return;
     size_t preamble = match_any(name, preambles, COUNT_OF(preambles));
     buffer_append(out, name, preamble);
 

@@ -5,8 +5,9 @@
 #include "base/buffer.h"
 
 /* Appends a function's name without its return type, parameter list and qualifiers, and with its
- * template arguments folded: "void a::b<int>::c(char) const" becomes "a::b<>::c". A name that is
- * not C++ or Rust stays as it is. Shortening twice changes nothing more. */
+ * template arguments folded: "void a::b<int>::c(char) const" becomes "a::b<>::c". glibc's inner
+ * aliases become the names that programs call; any other name stays as it is. Shortening twice
+ * changes nothing more. */
 void short_name(struct buffer *out, const char *name);
 
 /* How much of a thread's name is left without a trailing number and the punctuation before it:
