@@ -160,6 +160,18 @@ static void prints_tables(void **state)
                         "  0.00%     0   90.00%     9  main\n");
 }
 
+static void says_that_idle_threads_dilute_the_shares(void **state)
+{
+    struct fixture *f = *state;
+    f->profile->traits = RECORDED;
+    sketch_run(f->profile, "main;work", STATE_RUNNING, 5);
+    assert_contains(render(f, report_flat, OPTIONS(0)), "5 samples in 1 thread\n");
+    sketch_thread(f->profile, "u");
+    sketch_run(f->profile, "main;poll", STATE_SLEEPING, 5);
+    assert_contains(render(f, report_flat, OPTIONS(0)),
+                    "10 samples in 2 threads; --hide-idle leaves out the 1 that only slept\n");
+}
+
 static void prints_changes(void **state)
 {
     struct fixture *f = *state;
@@ -240,6 +252,7 @@ int main(void)
         TEST(escapes_control_bytes_everywhere),
         TEST(prints_very_deep_stacks),
         TEST(prints_tables),
+        TEST(says_that_idle_threads_dilute_the_shares),
         TEST(prints_changes),
         TEST(prints_what_is_known_and_what_is_not),
     };

@@ -23,7 +23,7 @@ struct derivation {
     struct frame_list frames;
 };
 
-static bool drops_samples(const struct view_options *options)
+bool derive_drops_samples(const struct view_options *options)
 {
     return options->on_cpu || options->off_cpu || options->from || options->to || options->focus ||
            options->ignore || options->hide_idle;
@@ -31,8 +31,8 @@ static bool drops_samples(const struct view_options *options)
 
 bool derive_is_needed(const struct profile *source, const struct view_options *options)
 {
-    if (drops_samples(options) || options->short_names || options->lines || options->kernel ||
-        options->wakers || (options->group && source->thread_count > 1))
+    if (derive_drops_samples(options) || options->short_names || options->lines ||
+        options->kernel || options->wakers || (options->group && source->thread_count > 1))
         return true;
     for (size_t i = 0; i < source->thread_count; i++)
         if (!thread_filter_accepts(&options->threads,
@@ -242,7 +242,7 @@ bool derive_profile(struct derived *out, const struct profile *source,
         add_thread(&d, &source->threads[i]);
     for (size_t i = 0; i < d.pools.count; i++)
         out->profile->threads[i].name = pool_intern_name(&d.pools.items[i], out->profile);
-    if (drops_samples(options))
+    if (derive_drops_samples(options))
         drop_empty_threads(out->profile);
 
     copy_end(&d.copy);

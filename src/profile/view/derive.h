@@ -17,4 +17,7 @@ struct derived {
 bool derive_profile(struct derived *out, const struct profile *source,
                     const struct view_options *options, struct error *error);
 
+/* Whether the options choose among a thread's samples, or among threads by their samples. */
+bool derive_drops_samples(const struct view_options *options);
+
 #endif
