@@ -130,12 +130,6 @@ static int as_gdbpmp(const void *left, const void *right)
     return a->key != b->key ? (a->key < b->key ? 1 : -1) : strcmp(b->name, a->name);
 }
 
-static int by_name(const void *left, const void *right)
-{
-    const struct sibling *a = left, *b = right;
-    return strcmp(a->name, b->name);
-}
-
 /* Without `keys`, the totals serve. */
 static void sort_children(struct calltree *tree, const double *keys,
                           int (*compare)(const void *, const void *))
@@ -164,11 +158,6 @@ static void sort_children(struct calltree *tree, const double *keys,
 void calltree_sort(struct calltree *tree)
 {
     sort_children(tree, NULL, as_gdbpmp);
-}
-
-void calltree_sort_by_name(struct calltree *tree)
-{
-    sort_children(tree, NULL, by_name);
 }
 
 void calltree_sort_by_key(struct calltree *tree, const double *keys)

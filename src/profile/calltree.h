@@ -47,8 +47,6 @@ void calltree_finish(struct calltree *tree);
 
 /* Heaviest first; equals as gdbpmp has them, by name from Z to A. */
 void calltree_sort(struct calltree *tree);
-/* From A to Z, as in a flame graph. */
-void calltree_sort_by_name(struct calltree *tree);
 /* Greatest key first, then by name; `keys` has one for each node. */
 void calltree_sort_by_key(struct calltree *tree, const double *keys);
 

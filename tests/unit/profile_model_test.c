@@ -151,7 +151,7 @@ static void builds_and_sorts_trees(void **state)
     assert_walk(&tree, "1m=0/5 2b=1/1 2a=0/1 3b=1/1 2c=3/3 ");
     calltree_sort(&tree);
     assert_walk(&tree, "1m=0/5 2c=3/3 2b=1/1 2a=0/1 3b=1/1 ");
-    calltree_sort_by_name(&tree);
+    calltree_sort_by_key(&tree, (const double[6]){0});
     assert_walk(&tree, "1m=0/5 2a=0/1 3b=1/1 2b=1/1 2c=3/3 ");
     calltree_sort_by_key(&tree, (const double[]){0, 0, 9, 1, 0, 1});
     assert_walk(&tree, "1m=0/5 2b=1/1 2a=0/1 3b=1/1 2c=3/3 ");
