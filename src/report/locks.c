@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "profile/view/weight.h"
 #include "report/printer.h"
 
@@ -95,12 +96,60 @@ static void print_tree(struct printer *printer, const char *heading, const struc
     buffer_truncate(&printer->bars, 0);
 }
 
+static bool is_standard_library(const char *name)
+{
+    static const char *const prefixes[] = {
+        "std::",    "core::", "parking_lot", "runtime.", "__",
+        "pthread_", "sem_",   "lll_",        "futex_",   "syscall",
+    };
+    name += *name == '<';
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(name, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* The next frame outward on the heaviest path, or 0. */
+static node_id caller_of(const struct calltree *tree, node_id node)
+{
+    return tree->inverted ? tree->nodes[node].first_child : tree->nodes[node].parent;
+}
+
+static module_id module_of(const struct calltree *tree, node_id node)
+{
+    return tree->profile->frames[tree->nodes[node].frame].module;
+}
+
+/* The program's own function that waits, on the heaviest path: outside the module that calls the
+ * kernel, and if possible outside the wrappers that C++ and Rust compile into the program. */
+static const char *waiting_place(const struct calltree *tree)
+{
+    const struct profile *profile = tree->profile;
+    node_id innermost = tree->nodes[0].first_child;
+    while (!tree->inverted && tree->nodes[innermost].first_child)
+        innermost = tree->nodes[innermost].first_child;
+
+    /* In a static program all frames are of one module, and only the names tell. */
+    node_id start = innermost;
+    while (start && module_of(tree, start) == module_of(tree, innermost))
+        start = caller_of(tree, start);
+    start = start ? start : innermost;
+
+    node_id place = start;
+    while (place && is_standard_library(profile_text(profile, tree->nodes[place].name)))
+        place = caller_of(tree, place);
+    return profile_text(profile, tree->nodes[place ? place : start].name);
+}
+
 static void print_lock(struct printer *printer, const struct lock_table *table,
                        const struct lock *lock)
 {
-    print_line(printer, "Lock %td: %s %s - %s waited by %zu thread%s", lock - table->locks + 1,
+    /* A bare address says nothing of what the lock guards. */
+    bool nameless = text_starts_with(lock->name, "0x");
+    print_line(printer, "Lock %td: %s %s - %s waited by %zu thread%s%s%s", lock - table->locks + 1,
                lock_kind_name(lock->kind), lock->name, span(lock->time).text, lock->waiter_count,
-               text_plural(lock->waiter_count));
+               text_plural(lock->waiter_count), nameless ? ", in " : "",
+               nameless ? waiting_place(&lock->waiting) : "");
     print_blank(printer);
     print_line(printer, "  Held meanwhile by:");
     print_parties(printer, table->everyone.profile, lock->holders, lock->holder_count, lock->time);
@@ -110,21 +159,6 @@ static void print_lock(struct printer *printer, const struct lock_table *table,
         print_tree(printer, "What the holder was doing:", &lock->holding, lock->time);
     print_tree(printer, "Where they waited:", &lock->waiting, lock->time);
     print_blank(printer);
-}
-
-/* The function that called into the library which waits, on the heaviest path. */
-static const char *waiting_place(const struct calltree *tree)
-{
-    const struct profile *profile = tree->profile;
-    node_id outermost = 0;
-    while (tree->nodes[outermost].first_child)
-        outermost = tree->nodes[outermost].first_child;
-    node_id node = tree->inverted ? tree->nodes[0].first_child : outermost;
-    const struct call_node *innermost = &tree->nodes[node];
-    while (node && profile->frames[tree->nodes[node].frame].module ==
-                       profile->frames[innermost->frame].module)
-        node = tree->inverted ? tree->nodes[node].first_child : tree->nodes[node].parent;
-    return profile_text(profile, node ? tree->nodes[node].name : innermost->name);
 }
 
 static void print_other_waits(struct printer *printer, const struct lock *locks, size_t count)

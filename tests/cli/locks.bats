@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --locks
+# shellcheck disable=SC2030,SC2031 # each test sets the variables that it reads
 
 load recording
 
@@ -29,6 +30,7 @@ expect_every_kind() {
         assert_has "$(section "$lock")" "100.00%  lockers ($TARGET)"
         assert_has "$(section "$lock")" "100.00% hold_for_good"
     done
+    assert_has "$(section "mutex 0x")" "waited by 1 thread, in take"
     assert_has "$(section written_lock)" "waited by 2 threads"
     assert_has "$(section plain_lock)" "100.00% take"
     assert_lacks "$output$(<messages)" DEADLOCK
@@ -68,6 +70,7 @@ expect_every_kind() {
         report "$engine"
         assert_has "$(section "mutex store::journal ")" "100.00%  guarded ($TARGET)"
         assert_has "$(section "rwlock store::index ")" "100.00%  guarded ($TARGET)"
+        assert_has "$(section "no known holder")" "in await_work()"
     done
 }
 
