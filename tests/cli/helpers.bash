@@ -99,7 +99,7 @@ start_target() {
 # is_free PID: it lives, and none of its threads is traced or stopped.
 is_free() {
     local status
-    status=$(cat "/proc/$1"/task/*/status 2>/dev/null)
+    status=$(cat "/proc/$1"/task/*/status 2>/dev/null) || : # a thread may end meanwhile
     grep -q '^State:.[RSD]' <<<"$status" &&
         ! grep -Eq '^(TracerPid:.[1-9]|State:.[Tt])' <<<"$status"
 }

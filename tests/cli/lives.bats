@@ -5,14 +5,16 @@ load recording
 
 @test "thread churn, fork, system() and dlopen do not end the run or harm the target" {
     start restless.c churn fork system dlopen
-    for engine in $ENGINES; do
-        "$WALLPROF" -p "$TARGET" --engine "$engine" -s 0.005 -n 100 -o out.data
+    for engine in $ENGINES "gdb -d"; do
+        # shellcheck disable=SC2086 # it may hold an option
+        "$WALLPROF" -p "$TARGET" --engine $engine -s 0.005 -n 100 -o out.data
         assert_equal "$(samples_in out.data churn repeat)" 100
         [ "$(samples_in out.data mayfly live_briefly)" -gt 0 ]
         [ "$(samples_in out.data dlopen load_library)" -gt 0 ]
         : >alive
         eventually test -s alive
         is_free "$TARGET"
+        assert_equal "$(<target.out)" ready
     done
 }
 

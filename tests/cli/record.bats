@@ -89,6 +89,7 @@ load recording
     assert_equal "$(samples_in out.data restless _start)" 40
     assert_has "$(eu-readelf -h "core.$TARGET")" CORE
     is_free "$TARGET"
+    assert_equal "$(<target.out)" ready
 }
 
 @test "works for an ordinary user on their own process, and names another user's" {

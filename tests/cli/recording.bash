@@ -24,7 +24,7 @@ record_in_background() {
 }
 
 switches_of() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$1/status"; }
-has_switched() { [ "$(switches_of "$1")" -ge "$2" ]; }
+has_switched() { has_ended "$1" || [ "$(switches_of "$1")" -ge "$2" ]; }
 
 # await_samples: waits until $PROFILER, which sleeps between samples, has taken some more.
 await_samples() {
@@ -32,6 +32,7 @@ await_samples() {
     # It also sleeps for each of gdb's answers, of which the start-up alone has many.
     [ -z "$(<"/proc/$PROFILER/task/$PROFILER/children")" ] ||
         eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 250))
+    ! has_ended "$PROFILER" || fail "the recording has ended: $(<messages)"
 }
 
 # finish_recording STATUS: waits for $PROFILER, which must exit so.

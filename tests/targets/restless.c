@@ -1,7 +1,9 @@
-/* restless HABIT...: a thread for each of churn, fork, system and dlopen, over and over. It aborts
- * if one of them goes wrong, and appends a dot to the file "alive" whenever all have moved on. */
+/* restless HABIT...: a thread for each of churn, fork, system and dlopen, over and over. It aborts,
+ * or says so, if one of them goes wrong, and appends a dot to the file "alive" whenever all have
+ * moved on. */
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -29,7 +31,11 @@ FRAME static void fork_child(void)
     pid_t child = fork();
     if (child == 0)
         _exit(7);
-    if (waitpid(child, &status, 0) != child || !WIFEXITED(status) || WEXITSTATUS(status) != 7)
+    if (waitpid(child, &status, 0) != child)
+        abort();
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGTRAP)
+        dprintf(STDOUT_FILENO, "a child died of SIGTRAP\n");
+    else if (!WIFEXITED(status) || WEXITSTATUS(status) != 7)
         abort();
 }
 

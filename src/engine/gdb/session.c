@@ -166,6 +166,11 @@ static enum engine_status await_stop(struct session *session, struct error *erro
         return give_up_on(session, unstoppable, error);
     if (status != MI_OK)
         return session_fail(session, status, error);
+    /* gdb says the same of a process that it has let go because it was told to quit. */
+    if (session->events.ended && !target_is_gone(session)) {
+        error_set(error, "gdb has quit; the target runs on");
+        return session_abandon(session);
+    }
     if (session->events.ended) {
         note_detached(session);
         return ENGINE_TARGET_ENDED;
@@ -285,16 +290,13 @@ static enum engine_status detach_now(struct session *session, enum stop_cause ca
 
     struct mi_connection *gdb = session->gdb;
     int64_t deadline = clock_now() + ANSWER_LIMIT;
-    if (hand_on)
-        mi_console(gdb, deadline, NULL, "handle SIGSTOP pass");
-    if (cause == STOP_TRAP)
-        mi_console(gdb, deadline, NULL, "handle SIGTRAP pass");
+    /* gdb drops the signals that threads have in hand, unless they are set to pass. */
+    mi_console(gdb, deadline, NULL, "handle SIGTRAP %s pass", hand_on ? "SIGSTOP" : "");
     enum mi_status status = mi_call(gdb, deadline, NULL, "-target-detach");
     if (status != MI_OK)
         return session_fail(session, status, error);
     note_detached(session);
-    if (hand_on || cause == STOP_TRAP)
-        status = mi_console(gdb, deadline, NULL, "handle SIGSTOP SIGTRAP nopass");
+    status = mi_console(gdb, deadline, NULL, "handle SIGSTOP SIGTRAP nopass");
     return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
 }
 
