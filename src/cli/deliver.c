@@ -83,6 +83,15 @@ static bool write_view(const struct options *options, const struct view *view, s
     return options->output || options->locks || print(report_tree, view, &options->report, error);
 }
 
+/* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
+static struct view_options view_to_write(const struct options *options)
+{
+    struct view_options view = options->view;
+    if (options->format == format_named("gdbpmp") || options->format == format_named("json"))
+        view.wakers = view.kernel = false;
+    return view;
+}
+
 bool deliver(const struct options *options, const struct profile *profile,
              const struct profile *base, struct error *error)
 {
@@ -91,7 +100,8 @@ bool deliver(const struct options *options, const struct profile *profile,
     if (deliver_is_interactive(options))
         return viewer_show(options, profile, base, NULL, error);
     struct view view;
-    if (!view_open(&view, profile, base, &options->view, error))
+    struct view_options wanted = view_to_write(options);
+    if (!view_open(&view, profile, base, &wanted, error))
         return false;
     bool written = write_view(options, &view, error);
     view_close(&view);

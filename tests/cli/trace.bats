@@ -140,6 +140,8 @@ need_strict_kernel() {
     assert_between "$(share ';await_parcel;.*;--;.*hand_over;producer;.*;producer ' -m consumer --wakers)" 40 100
     assert_between "$(share ';rest;.*;--;.(soft )?interrupt. ' -m producer --wakers)" 40 100
     assert_between "$(share ';read_input;.*;--;.process bash. ' -m reader --wakers)" 40 100
+    # The file keeps them apart from the stacks.
+    assert_lacks "$("$WALLPROF" -i out.data --format folded)" ';--;'
 }
 
 @test "wakers are found from inside a PID namespace" {

@@ -1,9 +1,5 @@
 #include "engine/trace/blinker.h"
 
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "base/clock.h"
 #include "base/random.h"
 
@@ -63,23 +59,6 @@ static bool blinks(const void *crew, pid_t tid)
     return track && track->blinks;
 }
 
-/* Has Linux 6.12 and later run this thread promptly when it wakes, for no greater share of the CPU.
- * Otherwise a glimpse on a busy machine lasts until some other thread's turn is over. */
-static void ask_for_short_turns(void)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attr = {0};
-    if (syscall(SYS_sched_getattr, 0, &attr, sizeof attr, 0) == 0 && attr.policy == SCHED_OTHER) {
-        attr.runtime = (uint64_t)GLIMPSE;
-        syscall(SYS_sched_setattr, 0, &attr, 0);
-    }
-}
-
 void blinker_start(struct blinker *blinker, int64_t now)
 {
     struct crew *crew = blinker->crew;
@@ -88,7 +67,8 @@ void blinker_start(struct blinker *blinker, int64_t now)
         track->blinks = is_hot(track, now - blinker->counted_since);
         ledger_mark(&track->ledger);
     }
-    ask_for_short_turns();
+    /* Or a glimpse on a busy machine lasts until some other thread's turn is over. */
+    clock_ask_for_punctuality();
     tap_set_deep(blinker->tap, false);
     tap_choose_blinking(blinker->tap, blinks, crew);
     blinker->active = blinker->lit = true;
