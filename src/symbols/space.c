@@ -12,7 +12,7 @@
 #include "symbols/files.h"
 #include "target/process.h"
 
-/* What no mark can vouch for is trusted for a while after a refresh: at least this long, and
+/* What no build id can vouch for is trusted for a while after a refresh: at least this long, and
  * long enough that refreshing takes no more than a hundredth of the time. */
 #define TRUST_SPAN (200 * MILLISECOND)
 
@@ -145,12 +145,20 @@ static bool read_mappings(struct space *space)
     return true;
 }
 
+/* Unlike the time that passes, this does not grow when the machine is loaded. */
+static int64_t own_cpu_time(void)
+{
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * SECOND + used.tv_nsec;
+}
+
 bool space_refresh(struct space *space)
 {
-    int64_t began = clock_now();
+    int64_t began = clock_now(), used = own_cpu_time();
     if (!read_mappings(space))
         return false;
-    int64_t span = (clock_now() - began) * TRUST_FACTOR;
+    int64_t span = (own_cpu_time() - used) * TRUST_FACTOR;
     space->trusted_until = began + (span > TRUST_SPAN ? span : TRUST_SPAN);
 
     uint64_t hash = build_regions(space);
@@ -247,8 +255,10 @@ static bool still_holds(struct space *space, uint64_t address)
     if (check->confirmed == space->confirm_calls)
         return true;
     check->confirmed = space->confirm_calls;
-    return check->mark ? image_is_at(region->image, space->tid, check->mark)
-                       : clock_now() < space->trusted_until;
+    if (check->mark && !image_is_at(region->image, space->tid, check->mark))
+        return false;
+    /* Two builds can have the same first page, so only a build id vouches for good. */
+    return (check->mark && region->image->mark.is_build_id) || clock_now() < space->trusted_until;
 }
 
 static void remember_strays(struct space *space, const uint64_t *addresses, size_t count)
