@@ -138,11 +138,6 @@ struct profile *format_load(const char *path, struct error *error)
     return load(source_open(path, error), path, error);
 }
 
-struct profile *format_load_fd(int fd, const char *name, struct error *error)
-{
-    return load(source_from_fd(fd, name, error), name, error);
-}
-
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error)
 {
     return load(source_from_bytes(bytes, name, error), name, error);

@@ -46,8 +46,6 @@ bool format_check_diff(const struct format *format, struct error *error);
 /* Reads a file, or stdin for "-", in whichever format its content shows. Returns NULL with an
  * error that names the file. What was skipped is told in a message and in the profile's notes. */
 struct profile *format_load(const char *path, struct error *error);
-/* The same from an open descriptor, which stays open. `name` is for messages. */
-struct profile *format_load_fd(int fd, const char *name, struct error *error);
 /* The same from an open source, which it closes. */
 struct profile *format_load_source(struct source *source, struct error *error);
 /* The same from memory. */

@@ -21,6 +21,7 @@ enum {
     LIMIT_NAME_BYTES = 1 << 20,
     LIMIT_DEPTH = 100000, /* frames in a stack */
     LIMIT_NAMES = 2000000,
+    LIMIT_BACKTRACES = 500000, /* distinct ones, from gdb or eu-stack */
     LIMIT_THREADS = 1000000,
     LIMIT_NODES = 8000000, /* distinct stacks, with those of the callers */
     LIMIT_NOTES = 1000,

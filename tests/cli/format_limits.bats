@@ -24,10 +24,14 @@ endless() {
 }
 
 @test "endless frames without names are refused" {
-    refused "2000000 distinct names" < <(endless '' $'#0  0x1@ in ?? ()\n')
+    refused "500000 distinct backtraces" < <(endless '' $'#0  0x1@ in ?? ()\n')
 }
 
-@test "endless backtraces of few functions are refused" {
+@test "endless names are refused" {
+    refused "2000000 distinct names" < <(endless '' $'a@;b@;c@;d@;e@;f@;g@;h@ 1\n')
+}
+
+@test "endless stacks of few functions are refused" {
     refused "8000000 nodes" < <(endless '' $'a~;b^;c;d;e;f;g;h;i;j;k;l;m;n;o;p;q;r 1\n')
 }
 

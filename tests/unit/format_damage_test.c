@@ -168,6 +168,13 @@ static void depth_is_limited(void **state)
     buffer_free(&file);
 }
 
+static void a_leap_in_the_memo_is_refused(void **state)
+{
+    (void)state;
+    static const char pickle[] = "\x80\2}r\1\1\1\1.";
+    assert_refused(pickle, sizeof pickle - 1, "out of range");
+}
+
 static void bad_json_is_refused(void **state)
 {
     (void)state;
@@ -231,6 +238,7 @@ int main(void)
         cmocka_unit_test(corruptions_do_no_harm),
         cmocka_unit_test(a_damaged_trailer_is_an_error),
         cmocka_unit_test(hostile_pickles_are_refused),
+        cmocka_unit_test(a_leap_in_the_memo_is_refused),
         cmocka_unit_test(depth_is_limited),
         cmocka_unit_test(bad_json_is_refused),
         cmocka_unit_test(additions_to_the_json_are_ignored),

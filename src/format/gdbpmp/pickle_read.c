@@ -251,7 +251,8 @@ static inline bool memo_put(struct unpickler *in, uint64_t index)
         return false;
     if (in->memo_count >= MAX_MEMO || in->tuple_count > LIMIT_THREADS)
         return limit_exceeded(in->error, LIMIT_NODES, "nodes in the call tree");
-    if (index >= MAX_MEMO)
+    /* Python numbers them in turn. A leap would let five bytes claim a huge table. */
+    if (index >= MAX_MEMO || index > in->offset + in->used)
         return damaged(in, "a memo index is out of range");
     size_t payload = value->kind == VALUE_TEXT ? value->text : in->tuple_count;
     if (value->kind == VALUE_TUPLE || value->kind == VALUE_INTEGER)

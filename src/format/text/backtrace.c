@@ -51,6 +51,10 @@ static void count_backtrace(struct backtraces *backtraces, bool is_cut)
     } else {
         ++*int_map_slot(&backtraces->threadless, stack);
     }
+    struct lines *lines = &backtraces->import->lines;
+    if (!lines->failed &&
+        backtraces->counted.count + backtraces->threadless.count > LIMIT_BACKTRACES)
+        lines->failed = !limit_exceeded(lines->error, LIMIT_BACKTRACES, "distinct backtraces");
 }
 
 void backtraces_end(struct backtraces *backtraces, bool is_cut)
