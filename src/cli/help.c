@@ -40,7 +40,7 @@ const struct argp_option help_options[] = {
      "Keep the innermost N frames of a stack, and mark it as cut (default 16384)", RECORD},
     {"engine", KEY_ENGINE, "NAME", 0,
      "gdb (default) pauses all threads for each sample; native needs no gdb, and pauses only "
-     "running threads, for microseconds",
+     "running threads, for microseconds; trace times every wait through perf events, as root",
      RECORD},
     {"gdb-path", 'g', "FILE", 0, "The gdb to run (default: the one on PATH)", RECORD},
     {"detachattach", 'd', NULL, 0, "Detach gdb between samples", RECORD},
@@ -87,7 +87,8 @@ const struct argp_option help_options[] = {
     {"format", KEY_FORMAT, "NAME", 0,
      "gdbpmp, json, text, flat, stacks, folded, svg, pprof or speedscope; to stdout without -o",
      OUTPUT},
-    {"threshold", 't', "PERCENT", 0, "Hide what is below a smaller node (default 0.1)", OUTPUT},
+    {"threshold", 't', "PERCENT", 0, "Hide the callees of nodes with a smaller share (default 0.1)",
+     OUTPUT},
     {"max-width", 'w', "COLUMNS", 0, "Wrap text here (default: the terminal's width; 0 for never)",
      OUTPUT},
     {"truncate", 'r', NULL, 0, "Cut long lines instead of wrapping them", OUTPUT},

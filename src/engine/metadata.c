@@ -100,7 +100,7 @@ void metadata_note_distortion(struct profile *profile)
     profile_note(
         profile,
         "pauses took %.0f%% of the time, enough to distort the profile, as timers and other "
-        "processes run on meanwhile; use a longer -s%s",
+        "processes run on meanwhile; use a lower --max-pause%s",
         percent, other_way);
 }
 

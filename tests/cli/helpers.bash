@@ -12,6 +12,7 @@ common_setup() {
     cd "$BATS_TEST_TMPDIR" || return
     : >.started
     unset DEBUGINFOD_URLS NO_COLOR COLUMNS
+    [ -z "${GO-}" ] || PATH=$PATH:$(dirname "$GO")
 }
 
 common_teardown() {

@@ -54,7 +54,7 @@ static stack_id telling_stack(const struct profile *profile, const struct thread
     for (int resting = 0; resting <= 1 && !best; resting++) {
         for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
             stack_id stack = run->activity.stack;
-            if (!resting && run->activity.state == STATE_SLEEPING &&
+            if (!resting && run->activity.state == STATE_SLEEPING && !run_found_a_lock(run) &&
                 !stack_waits_for_lock(profile, stack))
                 continue;
             weights[stack] += run->weight;
