@@ -296,6 +296,8 @@ static enum engine_status detach_now(struct session *session, enum stop_cause ca
     if (status != MI_OK)
         return session_fail(session, status, error);
     note_detached(session);
+    if (session->was_stopped)
+        stops_await_return(session->pid);
     status = mi_console(gdb, deadline, NULL, "handle SIGSTOP SIGTRAP nopass");
     return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
 }

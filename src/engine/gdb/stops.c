@@ -51,10 +51,25 @@ static bool any_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid))
     return found;
 }
 
-static bool is_stopped(pid_t pid, pid_t tid)
+static bool is_in_state(pid_t pid, pid_t tid, char state)
 {
     struct thread_stat stat;
-    return thread_read_stat(pid, tid, &stat) && stat.state == 'T';
+    return thread_read_stat(pid, tid, &stat) && stat.state == state;
+}
+
+static bool is_stopped(pid_t pid, pid_t tid)
+{
+    return is_in_state(pid, tid, 'T');
+}
+
+static bool is_running(pid_t pid, pid_t tid)
+{
+    return is_in_state(pid, tid, 'R');
+}
+
+static bool is_asleep(pid_t pid, pid_t tid)
+{
+    return is_in_state(pid, tid, 'S');
 }
 
 static bool awaits_stop(pid_t pid, pid_t tid)
@@ -66,6 +81,14 @@ static bool awaits_stop(pid_t pid, pid_t tid)
 bool stops_in_force(pid_t pid)
 {
     return any_thread(pid, is_stopped);
+}
+
+void stops_await_return(pid_t pid)
+{
+    /* A sleeper shows that the user has continued it meanwhile. */
+    int64_t deadline = clock_now() + SECOND;
+    while (any_thread(pid, is_running) && !any_thread(pid, is_asleep) && clock_now() < deadline)
+        clock_sleep(MILLISECOND);
 }
 
 bool stops_pending(pid_t pid)

@@ -23,6 +23,9 @@ struct stragglers stops_find_stragglers(pid_t pid, bool resend);
 /* Whether the process is under job control's stop. */
 bool stops_in_force(pid_t pid);
 
+/* After a detach, the threads of a stopped process need a CPU to stop again. Waits for that. */
+void stops_await_return(pid_t pid);
+
 /* Whether a SIGSTOP is waiting for some one thread. */
 bool stops_pending(pid_t pid);
 
