@@ -16,6 +16,12 @@ start_parked() {
 # backtraces GDB_OPTION...
 backtraces() { gdb -nx -q -batch -p "$TARGET" "$@" 2>&1; }
 
+# on_terminal GDB_COMMAND: only there does gdb wrap and colour.
+on_terminal() {
+    TERM=xterm script -qec "gdb -nx -q -iex 'set debuginfod enabled off' -iex 'set height 0' \
+        -iex 'set confirm off' -p $TARGET -ex 'set width 40' -ex '$1' -ex quit" /dev/null </dev/null
+}
+
 record_with_perf() {
     need_command perf
     start_target "$(build_target imported.cc -O0)" spin
@@ -38,15 +44,20 @@ record_with_perf() {
 
     backtraces -ex 'set print pretty on' -ex 'set print frame-arguments all' \
         -ex 'thread apply all bt full' >full.txt
-    # gdb wraps and colours only on a terminal.
-    TERM=xterm script -qec "gdb -nx -q -iex 'set debuginfod enabled off' -iex 'set height 0' \
-        -iex 'set width 60' -iex 'set confirm off' -p $TARGET -ex 'thread apply all bt' -ex quit" \
-        terminal.txt </dev/null >/dev/null
-    grep -q '^ *at ' terminal.txt
-    for file in full.txt terminal.txt; do
+    on_terminal "thread apply all bt" >coloured.txt
+    assert_has "$(<coloured.txt)" $'\e[33mpark'
+    for file in full.txt coloured.txt; do
         run -0 folded "$file"
         assert_equal "$output" "$expected"
     done
+
+    # What goes through "thread apply" is never wrapped.
+    on_terminal bt >wrapped.txt
+    backtraces -ex bt >unwrapped.txt
+    grep -q '^ *at .*imported.cc' wrapped.txt
+    run -0 folded wrapped.txt
+    assert_has "$output" 'main;park;'
+    assert_equal "$output" "$(folded unwrapped.txt)"
 }
 
 @test "eu-stack reads with each of its options, and a cut backtrace is marked" {
