@@ -93,6 +93,8 @@ replace_running_program() {
         record_until_end "$engine"
         await_samples
         mv next.so lib.so
+        # With no build id to check, only the next reading of the mappings shows the change.
+        sleep 1
         await_samples
         kill -KILL "$TARGET"
         wait "$RECORDER"

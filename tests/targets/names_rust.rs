@@ -12,11 +12,11 @@ mod shop {
         #[inline(never)]
         pub fn wait(&self) -> T {
             count();
-            std::hint::black_box(self.0)
+            unsafe { std::ptr::read_volatile(&self.0) }
         }
     }
 }
 
 fn main() {
-    std::process::exit(std::hint::black_box(shop::Till(0)).wait());
+    std::process::exit(shop::Till(std::env::args().count() as i32).wait());
 }
