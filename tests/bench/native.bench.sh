@@ -14,7 +14,7 @@ sleepers_switches() {
 eu_stack_loop() {
     local i
     for ((i = 0; i < $1; i++)); do
-        eu-stack -q -p "$TARGET" || return
+        eu-stack -p "$TARGET" || return
         sleep 0.01
     done
 }

@@ -63,6 +63,8 @@ static void end_pause(struct session *session)
     if (session->pause_start && !session->was_stopped)
         collector_pause(session->collector, clock_now() - session->pause_start);
     session->pause_start = 0;
+    session->asked_to_stop = 0;
+    session->stop_is_ours = false;
 }
 
 static void note_detached(struct session *session)
@@ -144,12 +146,30 @@ static enum mi_status await(struct session *session, mi_token token, pid_t *unst
     }
 }
 
+/* Asking gdb takes long. If the thread that we signalled has stopped, and our signal is no longer
+ * waiting for it, then that was the one. */
+static bool took_our_stop(const struct session *session)
+{
+    const struct events *events = &session->events;
+    for (size_t i = 0; i < events->thread_count; i++)
+        if (events->threads[i].number == events->signalled_thread)
+            return events->threads[i].tid == session->asked_to_stop &&
+                   !stops_pending_for(session->pid, session->asked_to_stop);
+    return false;
+}
+
 /* The number of the process that sent the SIGSTOP, if it went to one thread (SI_TKILL) or came
  * with the attach (SI_KERNEL); else -1. */
 static void ask_for_sender(struct session *session)
 {
-    if (strcmp(session->events.signal, "SIGSTOP") != 0 || session->sender_query)
+    if (strcmp(session->events.signal, "SIGSTOP") != 0 || session->sender_query ||
+        session->stop_is_ours)
         return;
+    if (session->asked_to_stop && took_our_stop(session)) {
+        session->stop_is_ours = true;
+        session->unseen_stops--;
+        return;
+    }
     session->sender_query =
         mi_send(session->gdb,
                 "-data-evaluate-expression --thread %" PRId64 " \"$_siginfo.si_code == %d || "
@@ -229,9 +249,11 @@ enum engine_status session_pause(struct session *session, pid_t tid, struct erro
     /* gdb may have stopped already, for a signal. */
     mi_pump(session->gdb, 0, -1);
     begin_pause(session);
-    if (!session->events.stopped && !session->events.ended)
-        session->unseen_stops += stops_send(session->pid, tid) ||
-                                 stops_send(session->pid, process_live_thread(session->pid));
+    if (!session->events.stopped && !session->events.ended) {
+        session->asked_to_stop = stops_send(session->pid, tid) ? tid : 0;
+        session->unseen_stops +=
+            session->asked_to_stop || stops_send(session->pid, process_live_thread(session->pid));
+    }
     return await_stop(session, error);
 }
 

@@ -28,6 +28,8 @@ struct session {
     bool was_stopped;     /* by the user, before the attach */
     int64_t pause_start;  /* 0 while the target runs */
     int64_t unseen_stops; /* SIGSTOPs that we sent and gdb has not reported */
+    pid_t asked_to_stop;  /* the thread that we signalled for this pause, or 0 */
+    bool stop_is_ours;    /* known without asking gdb */
     mi_token sender_query;
     int64_t last_handover;
 };

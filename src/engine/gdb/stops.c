@@ -72,7 +72,7 @@ static bool is_asleep(pid_t pid, pid_t tid)
     return is_in_state(pid, tid, 'S');
 }
 
-static bool awaits_stop(pid_t pid, pid_t tid)
+bool stops_pending_for(pid_t pid, pid_t tid)
 {
     struct task_status thread;
     return task_read_status(tid, &thread) && thread.process == pid && has(thread.pending, SIGSTOP);
@@ -93,7 +93,7 @@ void stops_await_return(pid_t pid)
 
 bool stops_pending(pid_t pid)
 {
-    return any_thread(pid, awaits_stop);
+    return any_thread(pid, stops_pending_for);
 }
 
 void stops_discard(pid_t pid)

@@ -28,6 +28,7 @@ void stops_await_return(pid_t pid);
 
 /* Whether a SIGSTOP is waiting for some one thread. */
 bool stops_pending(pid_t pid);
+bool stops_pending_for(pid_t pid, pid_t tid);
 
 /* Discards those, and keeps a user's. For use while gdb holds every thread. */
 void stops_discard(pid_t pid);
