@@ -84,11 +84,35 @@ part_gdb_nodebug() {
     hiding_debug_info gdb_figures
 }
 
+# interleave COMMAND...: like alternate, for an effect that the store's own drift would drown. Under
+# one load, wallprof runs in every other second, and is suspended in those between. Each of its
+# seconds is compared with the mean of the two around it.
+interleave() {
+    local profiler second finished before=0
+    set -m # or SIGTSTP would not stop it
+    "$@" </dev/null >log 2>&1 &
+    profiler=$!
+    set +m
+    while read -r second _ _ finished _; do
+        [[ $second =~ ^[0-9]+$ ]] || continue
+        if ((second % 2)); then kill -CONT "$profiler"; else kill -TSTP "$profiler"; fi
+        echo "$second $((finished - before))"
+        before=$finished
+    done < <(rados -c ceph.conf -p bench bench "$(sized 60 20)" write -b 4096 -t 16 --no-cleanup) >seconds
+    kill -INT "$profiler"
+    kill -CONT "$profiler"
+    # The first wait may report the last suspension.
+    wait -f "$profiler" || wait -f "$profiler"
+    # shellcheck disable=SC2046 # one ratio a word
+    KEPT=$(median $(awk '{ n[$1] = $2 } END { for (s = 4; (s + 2) in n; s += 2)
+        if (n[s - 1] + n[s + 1]) print 200 * n[s] / (n[s - 1] + n[s + 1]) }' seconds))
+}
+
 part_native() {
     echo "The native engine, -s 0.05, $(have_debug_info && echo with || echo without) ceph-osd-dbg"
-    alternate "$WALLPROF" --engine native -p "$osd" -s 0.05 --duration "$span" -o ours.data
+    interleave "$WALLPROF" --engine native -p "$osd" -s 0.05 --duration 1000 -o ours.data
     figure "writes kept" "$KEPT" % "at least 95" 'x >= 95'
-    figure "longest pause of one thread" "$LONGEST" ms
+    sed -n 's/^wallprof: interrupted; /  /p' log
     figure "stacks that reach their thread's entry point" \
         "$(calc "100 - $(share ours.data 'stack cut')")" % "at least 99" 'x >= 99'
 }

@@ -75,7 +75,7 @@ start_switching() {
 }
 
 part_switches() {
-    local free rates=() ours=() wakers=() theirs=() peer=() limit=100
+    local free rates=() ours=() wakers=() theirs=() floor=() peer=() limit=100
     local trace=("$WALLPROF" --engine trace --duration 100 -o out.data)
     # perf mounts tracefs, which must not outlast it.
     if have_command perf; then
@@ -92,11 +92,13 @@ part_switches() {
         wakers+=("$(loss "${trace[@]}" --wakers)")
         ours+=("$(loss "${trace[@]}")")
         ((${#peer[@]} == 0)) || theirs+=("$(loss "${peer[@]}")")
+        ((${#peer[@]} == 0)) || floor+=("$(loss "${peer[@]}" --delay 100000)")
     done
     figure "switches a second, unobserved" "$(median "${rates[@]}")" ""
     if ((${#peer[@]})); then
         limit=$(median "${theirs[@]}")
         figure "throughput lost under perf record, writing to /dev/null" "$limit" %
+        figure "the same with its events open, but never turned on" "$(median "${floor[@]}")" %
     fi
     figure "throughput lost under --engine trace" "$(median "${ours[@]}")" % \
         "under 10, and under perf's" "x < 10 && x < $limit"
