@@ -10,6 +10,8 @@ libwallprof_a_SOURCES += \
 	src/engine/lock_layout.h \
 	src/engine/metadata.c \
 	src/engine/metadata.h \
+	src/engine/naming.c \
+	src/engine/naming.h \
 	src/engine/recorder.c \
 	src/engine/recorder.h \
 	src/engine/schedule.c \

@@ -1,6 +1,5 @@
 # Modules, and the way from an address to its names.
 libwallprof_a_SOURCES += \
-	src/engine/naming.c \
 	src/symbols/backing.c \
 	src/symbols/backing.h \
 	src/symbols/debug_finder.c \
