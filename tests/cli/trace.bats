@@ -167,6 +167,17 @@ need_strict_kernel() {
     assert_between "$(weight ';await_long' -m ping)" 50000 2000000
 }
 
+@test "threads that calm down are followed in full again, and so are their offspring" {
+    CALM_MS=1500 start_switching
+    trace 4.5
+    assert_has "$SAID" "some threads switched too often to follow"
+    for thread in ping heir; do
+        assert_between "$(share ';slow;rest' -m $thread --from 2.5)" 65 85
+        assert_between "$(share ';slow;doze' -m $thread --from 2.5)" 15 35
+    done
+    assert_whole ping pong
+}
+
 @test "a command's threads, which inherit their events, are sampled too" {
     start_switching
     kill -KILL "$TARGET"

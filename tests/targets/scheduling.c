@@ -122,9 +122,9 @@ FRAME static void *read_input(void *unused)
 }
 
 /* Two threads take turns on one CPU. While the first waits in await_short() the second works for
- * one unit, and while it waits in await_long() for three. */
+ * one unit, and while it waits in await_long() for three. After $CALM_MS the first turns slow. */
 static sem_t turns[2];
-static int64_t unit;
+static int64_t unit, calm_at;
 
 FRAME static void await_short(void)
 {
@@ -148,13 +148,14 @@ static void take_turns_strictly(void)
 FRAME static void *ping(void *unused)
 {
     take_turns_strictly();
-    for (;; passes += 4) {
+    for (; !calm_at || now_ns() < calm_at; passes += 4) {
         work(2 * unit);
         await_short();
         work(2 * unit);
         await_long();
     }
-    return unused;
+    start_thread_named("heir", slow, NULL);
+    return slow(unused);
 }
 
 FRAME static void *pong(void *unused)
@@ -230,6 +231,7 @@ int main(int argc, char **argv)
     sem_init(&turns[0], 0, 0);
     sem_init(&turns[1], 0, 0);
     unit = setting("UNIT_NS", 4000);
+    calm_at = getenv("CALM_MS") ? now_ns() + setting("CALM_MS", 0) * MS : 0;
 
     for (int i = 1; i < argc; i++)
         for (size_t s = 0; s < sizeof scenes / sizeof *scenes; s++)

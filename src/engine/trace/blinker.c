@@ -65,16 +65,31 @@ void blinker_start(struct blinker *blinker, int64_t now)
     for (size_t i = 0; i < crew->count; i++) {
         struct track *track = crew->tracks[i];
         track->blinks = is_hot(track, now - blinker->counted_since);
+        track->tapped_again = false;
         ledger_mark(&track->ledger);
     }
     /* Or a glimpse on a busy machine lasts until some other thread's turn is over. */
     clock_ask_for_punctuality();
     tap_set_deep(blinker->tap, false);
-    tap_choose_blinking(blinker->tap, blinks, crew);
+    tap_start_blinking(blinker->tap, blinks, crew);
     blinker->active = blinker->lit = true;
     crew->lit_from = now;
     crew->lit_until = INT64_MAX;
     restart_count(blinker, now);
+}
+
+size_t blinker_tap_again(struct blinker *blinker, bool *failed)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < blinker->crew->count && !*failed; i++) {
+        struct track *track = blinker->crew->tracks[i];
+        if (track->blinks && !track->tapped_again) {
+            track->tapped_again = true;
+            *failed = !tap_add_thread(blinker->tap, track->tid);
+            count++;
+        }
+    }
+    return count;
 }
 
 void blinker_stop(struct blinker *blinker, int64_t now)

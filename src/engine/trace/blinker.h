@@ -1,6 +1,6 @@
 /* Bounds the cost of threads that switch so often that even timing each switch would slow them.
- * Their events are turned on only for glimpses, at random times, and each glimpse stands for the
- * time until the next. The other threads are followed as before. */
+ * They lose their own events, and those of the CPUs are turned on for glimpses, at random times.
+ * Each glimpse stands for the time until the next. The other threads are followed as before. */
 #ifndef WALLPROF_ENGINE_TRACE_BLINKER_H
 #define WALLPROF_ENGINE_TRACE_BLINKER_H
 
@@ -29,8 +29,11 @@ enum blinker_verdict {
 /* Looks at the rates of switches, if it has been long enough since the last time. */
 enum blinker_verdict blinker_review(struct blinker *blinker, int64_t now);
 
-/* Begins with a glimpse.  */
+/* Begins with a glimpse. */
 void blinker_start(struct blinker *blinker, int64_t now);
+/* Before the stop: gives events to the blinking threads that have not got them yet, and returns
+ * their number. Sets `failed` if it could not. */
+size_t blinker_tap_again(struct blinker *blinker, bool *failed);
 /* During a glimpse, or when the tap is about to be closed. */
 void blinker_stop(struct blinker *blinker, int64_t now);
 

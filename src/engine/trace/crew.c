@@ -110,7 +110,7 @@ static void handle_birth(struct crew *crew, const struct record *record, struct 
     track->shares_events = true;
     if (parent)
         parent->shares_events = true;
-    /* Its events go on and off with its parent's. */
+    /* A parent that blinks has no events to pass on. */
     track->blinks = parent && parent->blinks;
     /* A survey may have been quicker than the record. */
     if (track->phase == PHASE_UNSEEN) {
@@ -157,10 +157,8 @@ static void handle_waking(struct crew *crew, const struct record *record, struct
     if (!wakee || !is_watched(crew, wakee, record->time))
         return;
     struct waker waker = {0};
-    if (crew->wants_wakers && wakee->ledger.wanted) {
-
+    if (crew->wants_wakers && wakee->ledger.wanted)
         waker = wakers_identify(&crew->wakers, record, by);
-    }
     track_woken(wakee, record->time, waker);
 }
 

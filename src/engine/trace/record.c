@@ -138,6 +138,7 @@ void record_decode(const struct perf_event_header *header, enum channel channel,
         decode_sample((const void *)(stamp + 1), channel, points, record);
         break;
     case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
         record->kind = header->misc & PERF_RECORD_MISC_SWITCH_OUT ? RECORD_OFF_CPU : RECORD_ON_CPU;
         record->state =
             header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? STATE_RUNNABLE : STATE_SLEEPING;

@@ -62,6 +62,9 @@ int event_open(const struct abilities *abilities, enum source source, pid_t tid,
         attr.sample_type = SAMPLE_PLAIN;
         attr.context_switch = source == SOURCE_TIMELINE;
         attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
+    } else if (source == SOURCE_TURNS) {
+        attr.sample_type = SAMPLE_PLAIN;
+        attr.context_switch = 1;
     } else if (source == SOURCE_WAKING) {
         use_tracepoint(&attr, abilities, &abilities->points.waking);
         attr.sample_type = SAMPLE_PLAIN;

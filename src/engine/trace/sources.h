@@ -18,6 +18,7 @@ enum source {
      * being woken. */
     SOURCE_WAKING,
     SOURCE_CHANGES,     /* the births, ends, names and libraries on a CPU: these never blink */
+    SOURCE_TURNS,       /* every switch on a CPU, with no stack */
     SOURCE_SWITCH,      /* the stack of a thread that leaves the CPU */
     SOURCE_DEEP_SWITCH, /* the same with the kernel's frames, which cost even when dropped */
     SOURCE_WAKER,       /* the stack of a thread that wakes another */

@@ -19,7 +19,7 @@ static const enum channel channel_of[SOURCE_COUNT] = {
     [SOURCE_TIMELINE] = CHANNEL_TIMELINE,    [SOURCE_SWITCH] = CHANNEL_SWITCHES,
     [SOURCE_DEEP_SWITCH] = CHANNEL_SWITCHES, [SOURCE_WAKER] = CHANNEL_SWITCHES,
     [SOURCE_CLOCK] = CHANNEL_CLOCK,          [SOURCE_WAKING] = CHANNEL_TIMELINE,
-    [SOURCE_CHANGES] = CHANNEL_TIMELINE,
+    [SOURCE_CHANGES] = CHANNEL_TIMELINE,     [SOURCE_TURNS] = CHANNEL_TIMELINE,
 };
 
 static size_t count_cpus(const struct tap *tap)
@@ -27,9 +27,22 @@ static size_t count_cpus(const struct tap *tap)
     return tap->stream.lane_count / CHANNEL_COUNT;
 }
 
-static bool is_on(const struct tap *tap, enum source source)
+static bool is_for_glimpses(const struct tap_event *event)
 {
-    return source != (tap->deep ? SOURCE_SWITCH : SOURCE_DEEP_SWITCH);
+    return (event->tid < 0 && channel_of[event->source] == CHANNEL_SWITCHES) ||
+           event->source == SOURCE_TURNS;
+}
+
+/* Outside glimpses. */
+static bool is_on(const struct tap *tap, const struct tap_event *event)
+{
+    return !is_for_glimpses(event) &&
+           event->source != (tap->deep ? SOURCE_SWITCH : SOURCE_DEEP_SWITCH);
+}
+
+static bool turn(const struct tap_event *event, bool on)
+{
+    return ioctl(event->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) == 0;
 }
 
 static bool open_on_each_cpu(struct tap *tap, enum source source, pid_t tid)
@@ -41,22 +54,26 @@ static bool open_on_each_cpu(struct tap *tap, enum source source, pid_t tid)
             continue; /* the CPU is offline */
         if (fd < 0)
             return errno == ESRCH;
-        ARRAY_PUSH(tap->events, tap->count, tap->capacity,
-                   (struct tap_event){.fd = fd, .source = source, .tid = tid});
+        struct tap_event event = {.fd = fd, .source = source, .tid = tid};
+        ARRAY_PUSH(tap->events, tap->count, tap->capacity, event);
         if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, lane->ring.fd) != 0 ||
-            (is_on(tap, source) && ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) != 0))
+            (is_on(tap, &event) && !turn(&event, true)))
             return false;
     }
     return true;
 }
 
-static bool open_thread(struct tap *tap, pid_t tid)
+static bool open_sources(struct tap *tap, const bool wanted[SOURCE_COUNT], pid_t tid)
 {
     for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (tap->wanted[source] && !open_on_each_cpu(tap, source, tid))
+        if (wanted[source] && !open_on_each_cpu(tap, source, tid))
             return false;
-    stream_skip(&tap->stream);
     return true;
+}
+
+bool tap_add_thread(struct tap *tap, pid_t tid)
+{
+    return open_sources(tap, tap->wanted, tid);
 }
 
 /* A thread that is born meanwhile may or may not have inherited the events, so it gets its own
@@ -67,9 +84,11 @@ static bool open_threads(struct tap *tap, pid_t pid, struct id_list *threads)
     bool good = true;
     for (int listing = 0; good && listing < MOST_LISTINGS; listing++) {
         size_t before = done.count;
-        for (size_t i = 0; good && i < threads->count; i++)
+        for (size_t i = 0; good && i < threads->count; i++) {
             if ((*int_map_slot(&done, (uint64_t)threads->ids[i]))++ == 0)
-                good = open_thread(tap, threads->ids[i]);
+                good = tap_add_thread(tap, threads->ids[i]);
+            stream_skip(&tap->stream);
+        }
         if (!good || done.count == before || !process_list_threads(pid, threads))
             break;
     }
@@ -79,9 +98,16 @@ static bool open_threads(struct tap *tap, pid_t pid, struct id_list *threads)
 
 static bool open_cpus(struct tap *tap)
 {
-    return (!tap->abilities->cpu_clocks || (open_on_each_cpu(tap, SOURCE_CLOCK, -1) &&
-                                            open_on_each_cpu(tap, SOURCE_CHANGES, -1))) &&
-           (!tap->abilities->has_tracepoints || open_on_each_cpu(tap, SOURCE_WAKING, -1));
+    bool cpu_wide = tap->abilities->cpu_clocks;
+    const bool wanted[SOURCE_COUNT] = {
+        [SOURCE_WAKING] = tap->abilities->has_tracepoints,
+        [SOURCE_CLOCK] = cpu_wide,
+        [SOURCE_CHANGES] = cpu_wide,
+        [SOURCE_TURNS] = cpu_wide,
+        [SOURCE_SWITCH] = cpu_wide,
+        [SOURCE_WAKER] = cpu_wide && tap->wanted[SOURCE_WAKER],
+    };
+    return open_sources(tap, wanted, -1);
 }
 
 static size_t descriptors_needed(const struct tap *tap, size_t threads)
@@ -89,7 +115,7 @@ static size_t descriptors_needed(const struct tap *tap, size_t threads)
     size_t each = 0;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         each += tap->wanted[source];
-    return (threads * each + CHANNEL_COUNT + 3) * count_cpus(tap) + SPARE_DESCRIPTORS;
+    return (threads * each + CHANNEL_COUNT + SOURCE_COUNT) * count_cpus(tap) + SPARE_DESCRIPTORS;
 }
 
 /* Leaves out the kernel's frames rather than run out of descriptors. */
@@ -156,29 +182,39 @@ void tap_set_deep(struct tap *tap, bool deep)
     if (!tap->wanted[SOURCE_DEEP_SWITCH] || tap->deep == deep)
         return;
     tap->deep = deep;
-    for (size_t i = 0; i < tap->count; i++)
-        if (tap->events[i].source == (deep ? SOURCE_DEEP_SWITCH : SOURCE_SWITCH))
-            ioctl(tap->events[i].fd, PERF_EVENT_IOC_ENABLE, 0);
-    for (size_t i = 0; i < tap->count; i++)
-        if (!is_on(tap, tap->events[i].source))
-            ioctl(tap->events[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+    /* The new kind first, so that no switch goes without. */
+    for (int on = 1; on >= 0; on--)
+        for (const struct tap_event *event = tap->events; event < tap->events + tap->count; event++)
+            if (event->tid >= 0 &&
+                event->source == (deep == on ? SOURCE_DEEP_SWITCH : SOURCE_SWITCH))
+                turn(event, on);
 }
 
-void tap_choose_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
-                         const void *context)
+void tap_start_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
+                        const void *context)
 {
+    tap_light(tap, true);
+    size_t kept = 0;
     for (size_t i = 0; i < tap->count; i++) {
-        struct tap_event *event = &tap->events[i];
-        if (event->tid < 0)
-            event->blinks = event->source == SOURCE_WAKING && !tap->wanted[SOURCE_WAKER];
+        if (tap->events[i].tid >= 0 && blinks(context, tap->events[i].tid))
+            close(tap->events[i].fd);
         else
-            event->blinks = is_on(tap, event->source) && blinks(context, event->tid);
+            tap->events[kept++] = tap->events[i];
     }
+    tap->count = kept;
 }
 
 void tap_light(const struct tap *tap, bool lit)
 {
-    for (size_t i = 0; i < tap->count; i++)
-        if (tap->events[i].blinks)
-            ioctl(tap->events[i].fd, lit ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    for (const struct tap_event *event = tap->events; event < tap->events + tap->count; event++)
+        if (is_for_glimpses(event) ||
+            (event->source == SOURCE_WAKING && !tap->wanted[SOURCE_WAKER]))
+            turn(event, lit);
+}
+
+void tap_stop_blinking(const struct tap *tap)
+{
+    for (const struct tap_event *event = tap->events; event < tap->events + tap->count; event++)
+        if (is_for_glimpses(event))
+            turn(event, false);
 }

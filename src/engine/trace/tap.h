@@ -11,7 +11,6 @@ struct tap_event {
     int fd;
     enum source source;
     pid_t tid; /* or -1 */
-    bool blinks;
 };
 
 struct tap {
@@ -33,10 +32,16 @@ void tap_close(struct tap *tap);
 /* Turns the kernel's frames at switches on or off, if they are to be had at all. */
 void tap_set_deep(struct tap *tap, bool deep);
 
-/* Chooses the events that tap_light() acts on: those of the threads for which `blinks` is true,
- * and the wake-ups unless wakers are wanted. The last choice must be lit, and `deep` off. */
-void tap_choose_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
-                         const void *context);
+/* The kernel spends time on a thread's events at each of its switches, even while they are off. So
+ * the threads for which `blinks` is true lose theirs, and are seen through those of the CPUs. These
+ * begin lit. `deep` must be off. */
+void tap_start_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
+                        const void *context);
+/* Acts on the CPUs' switches, and on the wake-ups unless wakers are wanted. */
 void tap_light(const struct tap *tap, bool lit);
+/* Gives a thread its events again. */
+bool tap_add_thread(struct tap *tap, pid_t tid);
+/* While they are lit, once all threads have their events. */
+void tap_stop_blinking(const struct tap *tap);
 
 #endif

@@ -15,6 +15,10 @@
 /* While threads blink, the others' records are read this often. */
 static const int64_t DARK_CYCLE = 5 * MILLISECOND;
 
+enum {
+    MOST_TAPPINGS = 4
+};
+
 struct tracer {
     struct engine base;
     const struct engine_config *config;
@@ -114,7 +118,7 @@ static void read_records(struct tracer *tracer)
         tracer->horizon = now;
         /* Births were missed, and so who has inherited whose events. */
         crew_set_sharing(crew, true);
-        tracer->wants_new_tap = tracer->blinker.active;
+        tracer->wants_new_tap |= tracer->blinker.active;
     }
     crew_advance(crew, tracer->horizon);
 }
@@ -166,14 +170,27 @@ static void step_glimpses(struct tracer *tracer)
     tracer->next_step = clock_earlier(tracer->next_glimpse, clock_now() + DARK_CYCLE);
 }
 
+/* A thread may be born just before its parent has events again. Where that keeps happening, all
+ * threads are tapped anew. */
+static void end_blinking(struct tracer *tracer)
+{
+    struct blinker *blinker = &tracer->blinker;
+    for (int pass = 1; blinker_tap_again(blinker, &tracer->wants_new_tap) > 0; pass++) {
+        read_records(tracer);
+        tracer->wants_new_tap |= pass == MOST_TAPPINGS;
+    }
+    blinker_light(blinker);
+    read_records(tracer);
+    tap_stop_blinking(&tracer->tap);
+    blinker_stop(blinker, tracer->horizon);
+}
+
 static void review_blinking(struct tracer *tracer)
 {
     struct blinker *blinker = &tracer->blinker;
     enum blinker_verdict verdict = blinker_review(blinker, tracer->horizon);
     if (verdict == BLINKER_STOP) {
-        blinker_light(blinker);
-        read_records(tracer);
-        blinker_stop(blinker, tracer->horizon);
+        end_blinking(tracer);
     } else if (verdict == BLINKER_UNSHARE && tracer->horizon - tracer->unshared_at > SECOND) {
         tracer->wants_new_tap = true;
         tracer->unshared_at = tracer->horizon;
@@ -254,8 +271,7 @@ static void note_stacks(const struct tracer *tracer, struct profile *profile)
         profile_note(
             profile,
             "some threads switched too often to follow: for %s, %.2g%% of their switches were "
-            "sampled, "
-            "and their weights are scaled to match%s",
+            "sampled, and their weights are scaled to match%s",
             text_duration(clock_seconds(blinker->all_lit + blinker->all_dark)).text,
             100 * (double)blinker->all_lit / (double)(blinker->all_lit + blinker->all_dark),
             tracer->config->wakers ? ""

@@ -10,7 +10,7 @@ enum track_phase {
     PHASE_RUNNING,
     PHASE_PREEMPTED, /* or new */
     PHASE_ASLEEP,    /* and perhaps woken since */
-    PHASE_DARK,      /* its events are off */
+    PHASE_DARK,      /* it blinks, and this is between glimpses */
 };
 
 struct waker {
@@ -41,6 +41,7 @@ struct track {
 
     uint64_t switches;  /* of late */
     bool blinks;        /* it is followed only in glimpses: see blinker.h */
+    bool tapped_again;  /* it blinks, but has its events back */
     bool shares_events; /* it has inherited them, or passed them on */
     int64_t seen_running_at;
 };
