@@ -30,8 +30,10 @@ check_PROGRAMS = $(UNIT_TESTS)
 
 EXTRA_PROGRAMS = demo/workers
 
+# A folder that is named here must have no twin in the build folder, or its objects are shipped.
 EXTRA_DIST = .ci .clang-format .clang-tidy README.md bootstrap demo/run docs tests/run \
-	tests/bench tests/cli tests/data tests/fuzz tests/install tests/soak tests/targets $(wildcard $(srcdir)/tests/unit/*.h)
+	tests/bench tests/cli tests/data tests/install tests/soak tests/targets \
+	tests/fuzz/run $(wildcard $(srcdir)/tests/fuzz/*.[ch] $(srcdir)/tests/unit/*.h)
 
 include mi/local.mk
 include src/base/local.mk
