@@ -88,7 +88,7 @@ part_gdb_nodebug() {
 # one load, wallprof runs in every other second, and is suspended in those between. Each of its
 # seconds is compared with the mean of the two around it.
 interleave() {
-    local profiler second finished before=0
+    local profiler second finished so_far=0
     set -m # or SIGTSTP would not stop it
     "$@" </dev/null >log 2>&1 &
     profiler=$!
@@ -96,8 +96,8 @@ interleave() {
     while read -r second _ _ finished _; do
         [[ $second =~ ^[0-9]+$ ]] || continue
         if ((second % 2)); then kill -CONT "$profiler"; else kill -TSTP "$profiler"; fi
-        echo "$second $((finished - before))"
-        before=$finished
+        echo "$second $((finished - so_far))"
+        so_far=$finished
     done < <(rados -c ceph.conf -p bench bench "$(sized 60 20)" write -b 4096 -t 16 --no-cleanup) >seconds
     kill -INT "$profiler"
     kill -CONT "$profiler"

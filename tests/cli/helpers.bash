@@ -105,6 +105,29 @@ is_free() {
         ! grep -Eq '^(TracerPid:.[1-9]|State:.[Tt])' <<<"$status"
 }
 
+tracer_of() { awk '/^TracerPid/ { print $2 }' "/proc/$1/status"; }
+is_traced() { [ "$(tracer_of "$1")" != 0 ]; }
+has_ended() { [[ $(state_of "$1") == @(|Z) ]]; }
+
+switches_of() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$1/status"; }
+has_switched() { has_ended "$1" || [ "$(switches_of "$1")" -ge "$2" ]; }
+writes_of() { awk '/^syscw/ { print $2 }' "/proc/$1/io"; }
+has_written() { has_ended "$1" || [ "$(writes_of "$1")" -ge "$2" ]; }
+has_begun() { has_ended "$PROFILER" || is_traced "$TARGET"; }
+
+# await_samples: waits until $PROFILER has taken some more of $TARGET. It sleeps between samples,
+# but also for each byte from gdb. So there its commands are counted: up to one for each thread and
+# a few more in a round.
+await_samples() {
+    local threads=("/proc/$TARGET"/task/*)
+    eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 30))
+    if pgrep -P "$PROFILER" -x gdb-guardian >/dev/null; then
+        eventually has_begun
+        eventually has_written "$PROFILER" $(($(writes_of "$PROFILER") + ${#threads[@]} + 20))
+    fi
+    ! has_ended "$PROFILER" || fail "the recording has ended: $(cat messages 2>&1)"
+}
+
 # assert_has TEXT PART and assert_lacks TEXT PART
 assert_has() { [[ $1 == *"$2"* ]] || fail "expected '$2' in: ${1:0:4000}"; }
 assert_lacks() { [[ $1 != *"$2"* ]] || fail "did not expect '$2' in: ${1:0:4000}"; }

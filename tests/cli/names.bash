@@ -91,16 +91,8 @@ teardown() {
     [ -z "${OPEN_FOLDER:-}" ] || rm -rf "$OPEN_FOLDER"
 }
 
-# record_until_end ENGINE: starts recording to stacks.folded, and sets $RECORDER.
+# record_until_end ENGINE: starts recording to stacks.folded, and sets $PROFILER.
 record_until_end() {
     background "$WALLPROF" --engine "$1" -p "$TARGET" -n 1000000 -s 0.001 --quiet -o stacks.folded
-    RECORDER=$PID
-}
-
-wakings() { awk '/^voluntary/ { print $2 }' "/proc/$RECORDER/status"; }
-woke_past() { [ ! -e "/proc/$RECORDER" ] || [ "$(wakings)" -gt "$1" ]; }
-
-# The recorder sleeps between rounds, and some dozen times in each: 600 sleeps are many rounds.
-await_samples() {
-    eventually woke_past $(($(wakings) + 600))
+    PROFILER=$PID
 }

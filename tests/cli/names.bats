@@ -168,7 +168,7 @@ expect_chain() {
         record_until_end "$engine"
         await_samples
         kill -KILL "$TARGET"
-        wait "$RECORDER"
+        wait "$PROFILER"
         assert_has "$(<stacks.folded)" ';JS:*hot loop.js:1;outer;folded;inner;'
     done
 }

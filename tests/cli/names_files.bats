@@ -97,7 +97,7 @@ replace_running_program() {
         sleep 1
         await_samples
         kill -KILL "$TARGET"
-        wait "$RECORDER"
+        wait "$PROFILER"
         assert_has "$(<stacks.folded)" ';plugin_one;nap_'
         assert_has "$(<stacks.folded)" ';plugin_second;nap_'
     done

@@ -23,18 +23,6 @@ record_in_background() {
     PROFILER=$PID
 }
 
-switches_of() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$1/status"; }
-has_switched() { has_ended "$1" || [ "$(switches_of "$1")" -ge "$2" ]; }
-
-# await_samples: waits until $PROFILER, which sleeps between samples, has taken some more.
-await_samples() {
-    eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 30))
-    # It also sleeps for each of gdb's answers, of which the start-up alone has many.
-    [ -z "$(<"/proc/$PROFILER/task/$PROFILER/children")" ] ||
-        eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 250))
-    ! has_ended "$PROFILER" || fail "the recording has ended: $(<messages)"
-}
-
 # finish_recording STATUS: waits for $PROFILER, which must exit so.
 finish_recording() {
     local status=0
@@ -42,10 +30,7 @@ finish_recording() {
     [ "$status" = "$1" ] || fail "exit status $status, not $1: $(<messages)"
 }
 
-tracer_of() { awk '/^TracerPid/ { print $2 }' "/proc/$1/status"; }
-is_traced() { [ "$(tracer_of "$1")" != 0 ]; }
 is_stopped() { [ "$(state_of "$1")" = T ] && ! is_traced "$1"; }
-has_ended() { [[ $(state_of "$1") == @(|Z) ]]; }
 
 # samples_in FILE THREAD [FUNCTION] [OPTION...]: the samples of threads of that name that passed
 # through the function.
