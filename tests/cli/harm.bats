@@ -138,6 +138,21 @@ load recording
     done
 }
 
+@test "a stop takes effect though the next sample is due before the target gets a CPU" {
+    local cpu
+    cpu=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+    start_target taskset -c "$cpu" "$(build_target crowd.c)" 3
+    background taskset -c "$cpu" sh -c 'while :; do :; done'
+    record_in_background -s 0 -n 1000000 -o out.data
+    for _ in $(seq 12); do
+        await_samples
+        kill -STOP "$TARGET"
+        eventually is_stopped "$TARGET"
+        sleep 0.15
+        kill -CONT "$TARGET"
+    done
+}
+
 @test "STOP and CONT in a loop neither hang the recording nor leave the target stopped" {
     start crowd.c 5
     for engine in $ENGINES; do

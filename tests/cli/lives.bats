@@ -3,6 +3,25 @@
 
 load recording
 
+@test "gdb stays attached to a calm target, and away from one that keeps forking" {
+    start restless.c dlopen
+    record_in_background -s 100 -o out.data
+    eventually is_traced "$TARGET"
+    sleep 0.5
+    is_traced "$TARGET"
+
+    for habit in fork system; do
+        start restless.c $habit
+        record_in_background -s 100 -o out.data
+        eventually has_switched "$PROFILER" 30
+        sleep 0.5
+        eventually is_free "$TARGET"
+        kill -INT "$PROFILER"
+        finish_recording 0
+        assert_equal "$(samples_in out.data $habit repeat)" 1
+    done
+}
+
 @test "thread churn, fork, system() and dlopen do not end the run or harm the target" {
     start restless.c churn fork system dlopen
     for engine in $ENGINES "gdb -d"; do

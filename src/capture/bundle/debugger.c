@@ -14,6 +14,7 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "capture/io.h"
+#include "engine/gdb/launch.h"
 #include "symbols/files.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -210,11 +211,10 @@ static void offer_to_oom_killer(pid_t gdb)
 bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64_t largest,
                    int64_t deadline, struct error *error)
 {
-    const char *program = owner->order->record->config.gdb_path;
+    const char *program = gdb_program(owner->order->record->config.gdb_path);
     *debugger = (struct debugger){.owner = owner};
     collector_init(&debugger->collector, owner->pid, space_open(0), &(struct thread_filter){0}, 0);
-    if (!session_open(&debugger->session, program ? program : "gdb", owner->pid,
-                      &debugger->collector, error))
+    if (!session_open(&debugger->session, program, owner->pid, &debugger->collector, error))
         return false;
 
     struct mi_connection *gdb = debugger->session.gdb;

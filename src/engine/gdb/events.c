@@ -67,6 +67,7 @@ static void on_console(struct events *events, const char *text)
 {
     struct gdb_thread *newest =
         events->thread_count ? &events->threads[events->thread_count - 1] : NULL;
+    events->forks += text_starts_with(text, "[Detaching after ");
     if (text_starts_with(text, "[New ") && newest && !newest->tid)
         newest->tid = tid_in(text);
     else if (text_starts_with(text, "[Detaching after vfork"))
@@ -88,6 +89,14 @@ enum mi_action events_listen(void *context, const struct mi_record *record)
                                                strstr(record->text, "writing note section")))
         events->core_is_damaged = true;
     return events->stopped || events->ended ? MI_RETURN : MI_CONTINUE;
+}
+
+pid_t events_signalled_tid(const struct events *events)
+{
+    for (size_t i = 0; i < events->thread_count; i++)
+        if (events->threads[i].number == events->signalled_thread)
+            return events->threads[i].tid;
+    return 0;
 }
 
 void events_reset(struct events *events)

@@ -16,6 +16,7 @@ struct events {
     char signal[16]; /* the name of the signal that stopped it; "" after the attach */
     int64_t signalled_thread;
     bool ended, called_exec, called_vfork, core_is_damaged;
+    size_t forks; /* of either kind */
 
     struct gdb_thread *threads;
     size_t thread_count, thread_capacity;
@@ -26,6 +27,9 @@ enum mi_action events_listen(void *context, const struct mi_record *record);
 
 /* Takes thread ids from the result of -thread-info. */
 void events_learn_ids(struct events *events, const struct mi_record *thread_info);
+
+/* The thread that the last stop was reported for; 0 if its id is not known. */
+pid_t events_signalled_tid(const struct events *events);
 
 /* Forgets all but the pid, as before an attach. */
 void events_reset(struct events *events);

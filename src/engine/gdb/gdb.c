@@ -5,6 +5,7 @@
 #include "base/child.h"
 #include "engine/gdb/backtrace.h"
 #include "engine/gdb/gcore.h"
+#include "engine/gdb/launch.h"
 
 struct gdb_engine {
     struct engine engine;
@@ -19,14 +20,9 @@ static struct gdb_engine *own(struct engine *engine)
     return (struct gdb_engine *)engine;
 }
 
-static const char *program(const struct engine_config *config)
-{
-    return config->gdb_path ? config->gdb_path : "gdb";
-}
-
 static bool probe(const struct engine_config *config, struct error *error)
 {
-    char *path = child_find_program(program(config));
+    char *path = child_find_program(gdb_program(config->gdb_path));
     free(path);
     if (path)
         return true;
@@ -54,7 +50,7 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     struct gdb_engine *self = must_calloc(1, sizeof *self);
     self->engine.ops = &gdb_engine;
     self->config = config;
-    if (session_open(&self->session, program(config), config->pid, collector, error))
+    if (session_open(&self->session, gdb_program(config->gdb_path), config->pid, collector, error))
         return &self->engine;
     destroy(&self->engine);
     return NULL;

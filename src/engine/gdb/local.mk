@@ -2,6 +2,8 @@
 libwallprof_a_SOURCES += \
 	src/engine/gdb/backtrace.c \
 	src/engine/gdb/backtrace.h \
+	src/engine/gdb/cause.c \
+	src/engine/gdb/cause.h \
 	src/engine/gdb/core_trim.c \
 	src/engine/gdb/core_trim.h \
 	src/engine/gdb/events.c \

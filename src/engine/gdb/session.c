@@ -1,11 +1,10 @@
 #include "engine/gdb/session.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "engine/gdb/cause.h"
 #include "engine/gdb/launch.h"
 #include "engine/gdb/stops.h"
 #include "target/access.h"
@@ -14,6 +13,7 @@
 /* How long the other threads may be held while one cannot be stopped. */
 #define UNSTOPPABLE_LIMIT (700 * MILLISECOND)
 #define LOOK_INTERVAL (50 * MILLISECOND)
+#define ALOOF_SPAN (10 * SECOND)
 
 #define USE_NATIVE "use --engine native, which samples such a process"
 
@@ -138,44 +138,12 @@ static enum mi_status await(struct session *session, mi_token token, pid_t *unst
             return status;
 
         struct stragglers stragglers = stops_find_stragglers(session->pid, true);
-        session->unseen_stops += (int64_t)stragglers.stops_sent;
+        session->stops_astray |= stragglers.stops_sent > 0;
         int64_t waited = clock_now() - start;
         *unstoppable = waited > UNSTOPPABLE_LIMIT ? stragglers.unstoppable : 0;
         if (*unstoppable || waited > limit)
             return MI_TIMEOUT;
     }
-}
-
-/* Asking gdb takes long. If the thread that we signalled has stopped, and our signal is no longer
- * waiting for it, then that was the one. */
-static bool took_our_stop(const struct session *session)
-{
-    const struct events *events = &session->events;
-    for (size_t i = 0; i < events->thread_count; i++)
-        if (events->threads[i].number == events->signalled_thread)
-            return events->threads[i].tid == session->asked_to_stop &&
-                   !stops_pending_for(session->pid, session->asked_to_stop);
-    return false;
-}
-
-/* The number of the process that sent the SIGSTOP, if it went to one thread (SI_TKILL) or came
- * with the attach (SI_KERNEL); else -1. */
-static void ask_for_sender(struct session *session)
-{
-    if (strcmp(session->events.signal, "SIGSTOP") != 0 || session->sender_query ||
-        session->stop_is_ours)
-        return;
-    if (session->asked_to_stop && took_our_stop(session)) {
-        session->stop_is_ours = true;
-        session->unseen_stops--;
-        return;
-    }
-    session->sender_query =
-        mi_send(session->gdb,
-                "-data-evaluate-expression --thread %" PRId64 " \"$_siginfo.si_code == %d || "
-                "$_siginfo.si_code == %d ? $_siginfo._sifields._kill.si_pid : -1\"",
-                session->events.signalled_thread, SI_TKILL, SI_KERNEL);
-    mi_flush(session->gdb);
 }
 
 static enum engine_status await_stop(struct session *session, struct error *error)
@@ -195,7 +163,7 @@ static enum engine_status await_stop(struct session *session, struct error *erro
         note_detached(session);
         return ENGINE_TARGET_ENDED;
     }
-    ask_for_sender(session);
+    cause_inquire(session);
     return ENGINE_OK;
 }
 
@@ -224,7 +192,7 @@ static enum engine_status attach(struct session *session, struct error *error)
         return ready;
 
     session->was_stopped = stops_in_force(session->pid);
-    session->unseen_stops = 0;
+    session->stops_astray = false;
     session->attached = true;
     guardian_watch(session->guardian, mi_pid(session->gdb), session->was_stopped);
     events_reset(&session->events);
@@ -242,6 +210,15 @@ static enum engine_status attach(struct session *session, struct error *error)
     return status == MI_OK ? await_stop(session, error) : session_fail(session, status, error);
 }
 
+/* Ours would merge with a SIGSTOP that is waiting already, and hide whose that was. */
+static bool ask_to_stop(struct session *session, pid_t tid)
+{
+    if (stops_pending_for(session->pid, tid))
+        return true;
+    session->asked_to_stop = stops_send(session->pid, tid) ? tid : 0;
+    return session->asked_to_stop != 0;
+}
+
 enum engine_status session_pause(struct session *session, pid_t tid, struct error *error)
 {
     if (!session->attached)
@@ -249,50 +226,9 @@ enum engine_status session_pause(struct session *session, pid_t tid, struct erro
     /* gdb may have stopped already, for a signal. */
     mi_pump(session->gdb, 0, -1);
     begin_pause(session);
-    if (!session->events.stopped && !session->events.ended) {
-        session->asked_to_stop = stops_send(session->pid, tid) ? tid : 0;
-        session->unseen_stops +=
-            session->asked_to_stop || stops_send(session->pid, process_live_thread(session->pid));
-    }
+    if (!session->events.stopped && !session->events.ended && !ask_to_stop(session, tid))
+        ask_to_stop(session, process_live_thread(session->pid));
     return await_stop(session, error);
-}
-
-enum stop_cause {
-    STOP_OURS,
-    STOP_TRAP,        /* the target's own SIGTRAP */
-    STOP_JOB_CONTROL, /* someone else's stop signal, which the thread has in hand */
-    STOP_SUBSTITUTED, /* gdb took someone else's SIGSTOP for its own, and this is gdb's */
-};
-
-static enum stop_cause cause_of_stop(struct session *session)
-{
-    const char *name = session->events.signal;
-    if (strcmp(name, "SIGTRAP") == 0)
-        return STOP_TRAP;
-    if (strcmp(name, "SIGTSTP") == 0 || strcmp(name, "SIGTTIN") == 0 ||
-        strcmp(name, "SIGTTOU") == 0)
-        return STOP_JOB_CONTROL;
-    if (!session->sender_query)
-        return STOP_OURS;
-
-    /* In doubt it is ours: better to lose a user's stop than to make one. From outside the
-     * target's PID namespace, the sender reads as 0. */
-    int64_t sender = 0;
-    struct mi_record *answer = NULL;
-    if (mi_wait(session->gdb, session->sender_query, clock_now() + ANSWER_LIMIT, &answer) == MI_OK)
-        mi_int64(mi_find(answer->results, "value"), &sender);
-    mi_record_free(answer);
-    session->sender_query = 0;
-
-    struct task_status target;
-    bool from_gdb = sender > 0 && sender != getpid() && task_read_status(session->pid, &target) &&
-                    sender == target.tracer;
-    if (from_gdb && session->unseen_stops == 0 && !session->events.called_exec)
-        return STOP_SUBSTITUTED;
-    if (sender != 0 && sender != getpid() && !from_gdb)
-        return STOP_JOB_CONTROL;
-    session->unseen_stops -= session->unseen_stops > 0;
-    return STOP_OURS;
 }
 
 /* A stop signal that is handed on at the detach takes effect only if no SIGCONT has come since:
@@ -311,6 +247,7 @@ static enum engine_status detach_now(struct session *session, enum stop_cause ca
         stops_discard(session->pid);
 
     struct mi_connection *gdb = session->gdb;
+    pid_t signalled = events_signalled_tid(&session->events);
     int64_t deadline = clock_now() + ANSWER_LIMIT;
     /* gdb drops the signals that threads have in hand, unless they are set to pass. */
     mi_console(gdb, deadline, NULL, "handle SIGTRAP %s pass", hand_on ? "SIGSTOP" : "");
@@ -320,6 +257,8 @@ static enum engine_status detach_now(struct session *session, enum stop_cause ca
     note_detached(session);
     if (session->was_stopped)
         stops_await_return(session->pid);
+    else if (hand_on)
+        stops_await_delivery(session->pid, signalled);
     status = mi_console(gdb, deadline, NULL, "handle SIGSTOP SIGTRAP nopass");
     return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
 }
@@ -332,14 +271,30 @@ enum engine_status session_detach(struct session *session, struct error *error)
     return status == ENGINE_OK ? detach_now(session, cause_of_stop(session), error) : status;
 }
 
+/* While gdb is attached, each fork waits for it, a vfork holds up all threads, and gdb's death can
+ * kill the child. Two within a second are taken for a habit. */
+static bool keeps_forking(struct session *session)
+{
+    int64_t now = clock_now();
+    if (session->events.forks > 1) {
+        session->aloof_until = now + ALOOF_SPAN;
+    } else if (session->events.forks == 0 || now - session->forks_since > SECOND) {
+        session->events.forks = 0;
+        session->forks_since = now;
+    }
+    return now < session->aloof_until;
+}
+
 enum engine_status session_resume(struct session *session, struct error *error)
 {
     /* gdb would run a stopped process, and an exec renumbers the threads behind our back. */
     enum stop_cause cause = cause_of_stop(session);
     if (cause == STOP_JOB_CONTROL || cause == STOP_SUBSTITUTED || session->was_stopped ||
-        session->events.called_exec)
+        session->events.called_exec || keeps_forking(session))
         return detach_now(session, cause, error);
 
+    if (session->stops_astray || (session->asked_to_stop && !session->stop_is_ours))
+        session->stops_astray = stops_pending(session->pid);
     struct mi_connection *gdb = session->gdb;
     session->events.stopped = false;
     mi_token resume =
@@ -382,7 +337,8 @@ enum engine_status session_serve(struct session *session, int64_t deadline, int 
         if (status == MI_DIED || status == MI_FAILED)
             return session_fail(session, status, error);
 
-        if (events->stopped || events->ended || is_held_by_vfork(session)) {
+        if (events->stopped || events->ended || is_held_by_vfork(session) ||
+            keeps_forking(session)) {
             enum engine_status result = session_pause(session, session->pid, error);
             if (result != ENGINE_OK || (result = session_resume(session, error)) != ENGINE_OK)
                 return result;

@@ -25,13 +25,15 @@ struct session {
     struct events events;
 
     bool attached;
-    bool was_stopped;     /* by the user, before the attach */
-    int64_t pause_start;  /* 0 while the target runs */
-    int64_t unseen_stops; /* SIGSTOPs that we sent and gdb has not reported */
-    pid_t asked_to_stop;  /* the thread that we signalled for this pause, or 0 */
-    bool stop_is_ours;    /* known without asking gdb */
+    bool was_stopped;    /* by the user, before the attach */
+    int64_t pause_start; /* 0 while the target runs */
+    bool stops_astray;   /* a SIGSTOP of ours, or gdb's in its place, may be yet to come */
+    pid_t asked_to_stop; /* the thread that we signalled for this pause, or 0 */
+    bool stop_is_ours;   /* known without asking gdb */
     mi_token sender_query;
     int64_t last_handover;
+    int64_t forks_since; /* the events' count of them */
+    int64_t aloof_until; /* every pause until then ends in a detach */
 };
 
 /* Starts gdb and loads what it needs, without touching the target. On failure too, close it. */
@@ -42,7 +44,8 @@ void session_close(struct session *session);
 /* Gets every thread held: attaches, or else stops the process by way of the thread `tid`. */
 enum engine_status session_pause(struct session *session, pid_t tid, struct error *error);
 
-/* Ends a pause. Detaches instead if the user has stopped the target, so that this takes effect. */
+/* Ends a pause. Detaches instead if the user has stopped the target, so that this takes effect, and
+ * if the target keeps forking. */
 enum engine_status session_resume(struct session *session, struct error *error);
 
 /* Ends a pause by detaching. Does nothing if it is not attached; stops the target if need be. */

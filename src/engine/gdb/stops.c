@@ -91,6 +91,14 @@ void stops_await_return(pid_t pid)
         clock_sleep(MILLISECOND);
 }
 
+void stops_await_delivery(pid_t pid, pid_t tid)
+{
+    /* It may run on, if it has a handler or the user has continued it. */
+    int64_t deadline = clock_now() + 300 * MILLISECOND;
+    while (is_running(pid, tid) && clock_now() < deadline)
+        clock_sleep(MILLISECOND);
+}
+
 bool stops_pending(pid_t pid)
 {
     return any_thread(pid, stops_pending_for);

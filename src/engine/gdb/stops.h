@@ -26,6 +26,9 @@ bool stops_in_force(pid_t pid);
 /* After a detach, the threads of a stopped process need a CPU to stop again. Waits for that. */
 void stops_await_return(pid_t pid);
 
+/* Likewise a thread that was let go with a stop signal. An attach before then would undo it. */
+void stops_await_delivery(pid_t pid, pid_t tid);
+
 /* Whether a SIGSTOP is waiting for some one thread. */
 bool stops_pending(pid_t pid);
 bool stops_pending_for(pid_t pid, pid_t tid);

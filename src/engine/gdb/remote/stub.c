@@ -47,8 +47,7 @@ static bool connect_and_release(struct stub *stub, struct error *error)
 {
     const struct engine_config *config = stub->config;
     events_reset(&stub->events);
-    stub->gdb = launch_gdb(config->gdb_path ? config->gdb_path : "gdb", events_listen,
-                           &stub->events, error);
+    stub->gdb = launch_gdb(gdb_program(config->gdb_path), events_listen, &stub->events, error);
     if (!stub->gdb)
         return false;
     for (size_t i = 0; i < COUNT_OF(settings); i++)
