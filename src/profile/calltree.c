@@ -97,19 +97,56 @@ void calltree_add_thread(struct calltree *tree, const struct thread *thread)
         calltree_add_stack(tree, thread->runs[i].activity.stack, thread->runs[i].weight);
 }
 
-void calltree_finish(struct calltree *tree)
+/* The nodes' totals and first children must be 0. */
+static void sum_and_link(struct calltree *tree)
 {
-    for (size_t i = 0; i < tree->count; i++) {
-        tree->nodes[i].total = tree->nodes[i].self;
-        tree->nodes[i].first_child = 0;
-    }
     for (node_id id = (node_id)tree->count - 1; id; id--) {
         struct call_node *node = &tree->nodes[id];
         struct call_node *parent = &tree->nodes[node->parent];
+        node->total += node->self;
         parent->total += node->total;
         node->next_sibling = parent->first_child;
         parent->first_child = id;
     }
+    tree->nodes[0].total += tree->nodes[0].self;
+}
+
+void calltree_finish(struct calltree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++) {
+        tree->nodes[i].total = 0;
+        tree->nodes[i].first_child = 0;
+    }
+    sum_and_link(tree);
+}
+
+void calltree_mirror(struct calltree *tree, const struct profile *profile)
+{
+    const struct thread *threads = profile->threads;
+    const struct stack *stacks = profile->stacks;
+    /* At first 1 for a stack in use. */
+    node_id *node_of = must_calloc(profile->stack_count, sizeof *node_of);
+    for (size_t t = 0; t < profile->thread_count; t++)
+        for (size_t i = 0; i < threads[t].run_count; i++)
+            for (stack_id at = threads[t].runs[i].activity.stack; at && !node_of[at];
+                 at = stacks[at].parent)
+                node_of[at] = 1;
+
+    calltree_init(tree, profile, false);
+    tree->nodes =
+        array_reserve(tree->nodes, &tree->capacity, profile->stack_count, sizeof *tree->nodes);
+    for (stack_id id = 1; id < profile->stack_count; id++) {
+        frame_id frame = stacks[id].frame;
+        if (node_of[id])
+            node_of[id] =
+                add_node(tree, node_of[stacks[id].parent], profile->frames[frame].name, frame);
+    }
+    for (size_t t = 0; t < profile->thread_count; t++)
+        for (size_t i = 0; i < threads[t].run_count; i++)
+            tree->nodes[node_of[threads[t].runs[i].activity.stack]].self +=
+                threads[t].runs[i].weight;
+    free(node_of);
+    sum_and_link(tree);
 }
 
 struct sibling {

@@ -3,10 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    RUNS_AT_A_TIME = 2048
-};
-
 static void build_diff(struct functions *functions, struct scene *scene)
 {
     struct flat_table *table = &functions->tables[LIST_ALL];
@@ -22,24 +18,6 @@ static void build_diff(struct functions *functions, struct scene *scene)
     }
 }
 
-/* Returns true if runs were added. */
-static bool add_some_runs(struct functions *functions, const struct profile *profile)
-{
-    size_t added = 0;
-    while (added < RUNS_AT_A_TIME && functions->next_thread < profile->thread_count) {
-        const struct thread *thread = &profile->threads[functions->next_thread];
-        if (functions->next_run == thread->run_count) {
-            functions->next_thread++;
-            functions->next_run = 0;
-            continue;
-        }
-        const struct run *run = &thread->runs[functions->next_run++];
-        calltree_add_stack(&functions->merged.tree, run->activity.stack, run->weight);
-        added++;
-    }
-    return added > 0;
-}
-
 bool functions_build_some(struct functions *functions, struct scene *scene)
 {
     struct calltree *tree = &functions->merged.tree;
@@ -47,12 +25,10 @@ bool functions_build_some(struct functions *functions, struct scene *scene)
         return false;
     if (scene->diff) {
         build_diff(functions, scene);
+    } else if (!tree->count) {
+        calltree_mirror(tree, scene->profile);
+        return true;
     } else {
-        if (!tree->count)
-            calltree_init(tree, scene->profile, false);
-        if (add_some_runs(functions, scene->profile))
-            return true;
-        calltree_finish(tree);
         flat_functions(&functions->tables[LIST_ALL], tree);
     }
     functions->ready = true;
@@ -79,8 +55,8 @@ void functions_find_neighbours(struct functions *functions, string_id name)
     if (functions->neighbours_of == name + 1)
         return;
     functions->neighbours_of = name + 1;
-    flat_callers(&functions->tables[LIST_CALLERS], &functions->merged.tree, name);
-    flat_callees(&functions->tables[LIST_CALLEES], &functions->merged.tree, name);
+    flat_neighbours(&functions->tables[LIST_CALLERS], &functions->tables[LIST_CALLEES],
+                    &functions->merged.tree, name);
 }
 
 const struct diff_row *functions_change(const struct functions *functions, string_id name)

@@ -18,13 +18,12 @@ struct functions {
     bool ready;
     string_id neighbours_of; /* whose callers and callees are in the tables, plus 1 */
 
-    struct diff_tree merged; /* without a diff, only its `tree` is used */
-    size_t next_thread, next_run;
+    struct diff_tree merged;  /* without a diff, only its `tree` is used */
     struct diff_row *changes; /* in a diff */
     struct int_map change_by_name;
 };
 
-/* Does a few milliseconds of the work. Returns true while there is more. */
+/* Does a part of the work. Returns true while there is more. */
 bool functions_build_some(struct functions *functions, struct scene *scene);
 /* Leaves it as {0}. */
 void functions_free(struct functions *functions);

@@ -97,10 +97,8 @@ struct scene *scene_open(const struct profile *profile, const struct profile *ba
     return scene;
 }
 
-void scene_close(struct scene *scene)
+static void close_one(struct scene *scene)
 {
-    if (!scene)
-        return;
     for (size_t i = 0; i < scene->profile->strings.count; i++)
         free(scene->short_names[i]);
     free(scene->short_names);
@@ -114,19 +112,17 @@ void scene_close(struct scene *scene)
     free_scene(scene);
 }
 
-struct outline *scene_outline(struct scene *scene, bool inverted)
+void scene_close(struct scene *scene)
 {
-    struct outline *outline = scene->outlines[inverted];
-    if (outline)
-        return outline;
-    outline = scene->outlines[inverted] =
-        outline_new(scene->profile, scene->diff, scene->ranks, inverted);
-    browse_visit_thread(outline, outline->cursor);
-    return outline;
+    if (scene && scene->ancestor)
+        close_one(scene->ancestor);
+    if (scene)
+        close_one(scene);
 }
 
-void scene_carry_over(struct scene *scene, const struct scene *old)
+static void carry_over(struct scene *scene)
 {
+    const struct scene *old = scene->ancestor;
     for (size_t i = 0; i < COUNT_OF(old->outlines); i++) {
         const struct outline *before = old->outlines[i];
         if (!before || !before->cursor)
@@ -138,6 +134,39 @@ void scene_carry_over(struct scene *scene, const struct scene *old)
             scene->outlines[i] = NULL;
         }
     }
+    scene_close(scene->ancestor);
+    scene->ancestor = NULL;
+}
+
+struct outline *scene_outline(struct scene *scene, bool inverted)
+{
+    if (scene->ancestor)
+        carry_over(scene);
+    struct outline *outline = scene->outlines[inverted];
+    if (outline)
+        return outline;
+    outline = scene->outlines[inverted] =
+        outline_new(scene->profile, scene->diff, scene->ranks, inverted);
+    browse_visit_thread(outline, outline->cursor);
+    return outline;
+}
+
+void scene_succeed(struct scene *scene, struct scene *old)
+{
+    scene->ancestor = old->ancestor ? old->ancestor : old;
+    old->ancestor = NULL;
+    if (scene->ancestor != old)
+        scene_close(old);
+    if (scene->ancestor->view.source != scene->view.source)
+        carry_over(scene);
+}
+
+bool scene_is_empty(const struct scene *scene)
+{
+    for (size_t i = 0; i < scene->profile->thread_count; i++)
+        if (scene->profile->threads[i].run_count)
+            return false;
+    return true;
 }
 
 /* Splitting by line adds " (file:line)" to a name, which is no parameter list. */

@@ -15,6 +15,7 @@ struct scene {
     const struct profile *profile; /* what the outlines' ids refer to: the diff's or the view's */
     struct outline *outlines[2];   /* by `inverted`; NULL until needed */
     char **short_names;            /* by string; likewise */
+    struct scene *ancestor;        /* whose outlines are yet to be carried over; or NULL */
 };
 
 /* The profiles must outlive the scene. Returns NULL if they cannot give that view. */
@@ -25,8 +26,11 @@ void scene_close(struct scene *scene);
 
 /* A new outline starts with its first thread's hot path open. */
 NEVER_NULL struct outline *scene_outline(struct scene *scene, bool inverted);
-/* Takes over what is open and selected in an older scene. */
-void scene_carry_over(struct scene *scene, const struct scene *old);
+/* Takes over what is open and selected in an older scene, and closes that. With the same profile,
+ * this waits until an outline is needed. */
+void scene_succeed(struct scene *scene, struct scene *old);
+
+bool scene_is_empty(const struct scene *scene);
 
 /* A function's name as it is to be shown. Valid for the life of the scene. */
 const char *scene_name(struct scene *scene, string_id name);

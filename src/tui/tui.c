@@ -3,6 +3,7 @@
 
 #include <langinfo.h>
 #include <locale.h>
+#include <malloc.h>
 #include <poll.h>
 #include <string.h>
 
@@ -151,8 +152,18 @@ static bool run_on_tty(struct loop *loop, struct error *error)
     return started;
 }
 
+/* A change of view frees large tables and makes them anew. Fresh pages would double its time. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
 bool tui_run(const struct tui_setup *setup, struct error *error)
 {
+    keep_freed_memory();
     struct loop loop = {.setup = setup, .stale = true};
     if (strcmp(setlocale(LC_CTYPE, NULL), "C") == 0)
         setlocale(LC_CTYPE, "");

@@ -37,13 +37,12 @@ void viewer_complain(struct viewer *viewer, const struct error *error)
     viewer->notice_is_error = true;
 }
 
-static void drop_scene(struct viewer *viewer)
+static void forget_scene(struct viewer *viewer)
 {
     for (size_t i = 0; i < PANE_COUNT; i++)
         if (panes[i]->forget)
             panes[i]->forget(viewer, viewer->states[i]);
     search_forget(viewer);
-    scene_close(viewer->scene);
 }
 
 static bool change_scene(struct viewer *viewer, const struct profile *profile,
@@ -56,9 +55,11 @@ static bool change_scene(struct viewer *viewer, const struct profile *profile,
         viewer_complain(viewer, &error);
         return false;
     }
+    forget_scene(viewer);
     if (viewer->touched)
-        scene_carry_over(scene, viewer->scene);
-    drop_scene(viewer);
+        scene_succeed(scene, viewer->scene);
+    else
+        scene_close(viewer->scene);
     viewer->scene = scene;
     viewer->profile = profile;
     return true;
@@ -95,7 +96,8 @@ bool viewer_open(struct viewer *viewer, const struct tui_setup *setup, struct er
 
 void viewer_close(struct viewer *viewer)
 {
-    drop_scene(viewer);
+    forget_scene(viewer);
+    scene_close(viewer->scene);
     for (size_t i = 0; i < PANE_COUNT; i++) {
         if (panes[i]->release)
             panes[i]->release(viewer->states[i]);

@@ -71,7 +71,7 @@ static inline struct outline *viewer_outline(struct viewer *viewer)
 /* Whether the view has no samples. */
 static inline bool viewer_is_empty(struct viewer *viewer)
 {
-    return !viewer_outline(viewer)->cursor;
+    return scene_is_empty(viewer->scene);
 }
 
 /* What is selected in the current tab. The caller frees both buffers. */

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The viewer on 64,000 stacks and about 500,000 nodes: the time to its first screen, the time that
 # each key takes, and what ten times the input costs. Each figure is the median of three runs.
-# Parts: keys scaling
+# Parts: keys diff scaling
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
 
@@ -20,23 +20,35 @@ medians() {
     done | sort -k1,1n -k2,2n | awk -v runs="$runs" '(NR - 1) % runs == int(runs / 2)' | cut -f2-
 }
 
-# slowest KIND FIRST_LINE COUNT
+# slowest KIND COUNT
 slowest() {
     local time keys
     while IFS=$'\t' read -r time keys; do
         figure "$1: $keys" "$time" ms "at most 50" "x <= 50"
-    done < <(sed -n "$2,$(($2 + $3 - 1))p" times.txt | cat -v | sort -rn | sed -n 1,4p)
+    done < <(sed 1d times.txt | cat -v | sort -rn | sed -n "1,$2p")
 }
 
 part_keys() {
     local browsing=(j e z u + G $'\002' g $'/no such name\n' $'/42\n' n N - ']' s s 2 e + G
         $'/no such name\n' 3 j '>' l $'j\n' 4 e u 1)
-    local filtering=(p p $'f42\n' r $'x1\n' r $'i_42\n' r)
+    local filters=(p p $'f42\n' r $'x1\n' r $'i_42\n' r) pane
     echo "The first screen, and the slowest keys of each kind"
-    medians small.data "${browsing[@]}" "${filtering[@]}" >times.txt
+    medians small.data "${browsing[@]}" >times.txt
     figure "first screen" "$(head -1 times.txt | cut -f1)" ms "at most 1000" "x <= 1000"
-    slowest browsing 2 "${#browsing[@]}"
-    slowest filtering $((2 + ${#browsing[@]})) "${#filtering[@]}"
+    slowest browsing 4
+    for pane in 1 2 3 4; do
+        medians small.data "$pane" "${filters[@]}" >times.txt
+        slowest "filtering in pane $pane" 1
+    done
+}
+
+# Two profiles of that size are beyond the goal.
+part_diff() {
+    printf '#!/bin/sh\nexec "%s" --diff small.data "$@"\n' "$WALLPROF" >diffing
+    chmod +x diffing
+    WALLPROF=./diffing medians small.data j e p $'f42\n' r 2 p 3 p 4 p >times.txt
+    figure "with --diff: first screen" "$(head -1 times.txt | cut -f1)" ms
+    figure "with --diff: slowest key" "$(sed 1d times.txt | sort -rn | sed -n 1p | cut -f1)" ms
 }
 
 part_scaling() {
@@ -48,4 +60,4 @@ part_scaling() {
     figure "first screen" "$(calc "$large / $small")" times "at most 12" "x <= 12"
 }
 
-run_parts keys scaling
+run_parts keys diff scaling

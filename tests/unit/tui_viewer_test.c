@@ -185,7 +185,8 @@ static void filters_keep_the_place_and_are_shown(void **state)
     assert_contains(type(f, "axwork\n"), "without work, off CPU, 1 idle hidden");
     assert_contains(type(f, "mnobody\n"), "Nothing to show: no thread matches");
     assert_contains(type(f, "r"), "4 threads, 400 samples");
-    assert_contains(type(f, "."), "1 thread, 100 samples - only worker");
+    assert_selected(f, "", "fsync");
+    assert_contains(type(f, "g."), "1 thread, 100 samples - only worker");
     assert_contains(type(f, "fenc.de\n"), "1 thread, 30 samples");
     assert_contains(type(f, "i(\n"), "not a valid regular expression");
     assert_contains(type(f, "rt10-20\n"), "40 samples - time 10-20 s");

@@ -24,24 +24,28 @@ static void counts_recursion_once(void **state)
     sketch_samples(profile, "m;a;b;a;b;a", 1);
     sketch_samples(profile, "m;a;a;c", 2);
     sketch_samples(profile, "m;b", 4);
-    struct calltree tree;
-    calltree_init(&tree, profile, false);
-    calltree_add_thread(&tree, &profile->threads[0]);
-    calltree_finish(&tree);
+    profile_stack(profile, 0, profile_named_frame(profile, "unused"));
+    struct calltree trees[2];
+    calltree_init(&trees[0], profile, false);
+    calltree_add_thread(&trees[0], &profile->threads[0]);
+    calltree_finish(&trees[0]);
+    calltree_mirror(&trees[1], profile);
 
-    struct flat_table table = {0};
-    flat_functions(&table, &tree);
-    assert_rows(&table, profile, "b=4/5 c=2/2 a=1/3 m=0/7 ");
-    flat_sort(&table, profile, FLAT_BY_TOTAL);
-    assert_rows(&table, profile, "m=0/7 b=4/5 a=1/3 c=2/2 ");
-    flat_callers(&table, &tree, profile_intern(profile, "a"));
-    assert_rows(&table, profile, "m=0/3 a=0/2 b=1/1 ");
-    flat_callees(&table, &tree, profile_intern(profile, "a"));
-    assert_rows(&table, profile, "c=2/2 a=0/2 b=0/1 ");
-    flat_callers(&table, &tree, profile_intern(profile, "m"));
-    assert_rows(&table, profile, "");
-    flat_free(&table);
-    calltree_free(&tree);
+    for (struct calltree *tree = trees; tree < trees + COUNT_OF(trees); tree++) {
+        struct flat_table table = {0}, callees = {0};
+        flat_functions(&table, tree);
+        assert_rows(&table, profile, "b=4/5 c=2/2 a=1/3 m=0/7 ");
+        flat_sort(&table, profile, FLAT_BY_TOTAL);
+        assert_rows(&table, profile, "m=0/7 b=4/5 a=1/3 c=2/2 ");
+        flat_neighbours(&table, &callees, tree, profile_intern(profile, "a"));
+        assert_rows(&table, profile, "m=0/3 a=0/2 b=1/1 ");
+        assert_rows(&callees, profile, "c=2/2 a=0/2 b=0/1 ");
+        flat_neighbours(&table, &callees, tree, profile_intern(profile, "m"));
+        assert_rows(&table, profile, "");
+        flat_free(&table);
+        flat_free(&callees);
+        calltree_free(tree);
+    }
     profile_free(profile);
 }
 

@@ -42,26 +42,27 @@ static void count_node(struct flat_table *table, struct progress *progress,
 }
 
 /* Marks the nodes below which a row may gain something. The caller frees the marks. */
-static bool *mark_wanted(const struct calltree *tree, enum relation relation, string_id function)
+static bool *mark_wanted(const struct calltree *tree, string_id function)
 {
     bool *wanted = must_calloc(tree->count, sizeof *wanted);
     for (node_id id = (node_id)tree->count - 1; id; id--)
-        if (wanted[id] || relation == EVERY_FUNCTION || tree->nodes[id].name == function)
+        if (wanted[id] || tree->nodes[id].name == function)
             wanted[id] = wanted[tree->nodes[id].parent] = true;
     return wanted;
 }
 
+/* `wanted` is NULL for all nodes. */
 static void fill(struct flat_table *table, const struct calltree *tree, enum relation relation,
-                 string_id function)
+                 string_id function, const bool *wanted)
 {
     const struct call_node *nodes = tree->nodes;
     struct progress *by_name = must_calloc(tree->profile->strings.count, sizeof *by_name);
     table->count = 0;
     table->weight = nodes[0].total;
 
-    bool *wanted = mark_wanted(tree, relation, function);
     size_t depth = 0;
-    for (node_id last = 0, id; (id = calltree_next(tree, last, wanted[last], &depth)); last = id) {
+    for (node_id last = 0, id; (id = calltree_next(tree, last, !wanted || wanted[last], &depth));
+         last = id) {
         for (; last != nodes[id].parent; last = nodes[last].parent) {
             node_id left = subject(tree, last, relation, function);
             if (left)
@@ -71,24 +72,22 @@ static void fill(struct flat_table *table, const struct calltree *tree, enum rel
         if (named)
             count_node(table, &by_name[nodes[named].name], &nodes[named], &nodes[id]);
     }
-    free(wanted);
     free(by_name);
     flat_sort(table, tree->profile, relation == EVERY_FUNCTION ? FLAT_BY_SELF : FLAT_BY_TOTAL);
 }
 
 void flat_functions(struct flat_table *table, const struct calltree *tree)
 {
-    fill(table, tree, EVERY_FUNCTION, 0);
+    fill(table, tree, EVERY_FUNCTION, 0, NULL);
 }
 
-void flat_callers(struct flat_table *table, const struct calltree *tree, string_id function)
+void flat_neighbours(struct flat_table *callers, struct flat_table *callees,
+                     const struct calltree *tree, string_id function)
 {
-    fill(table, tree, CALLERS, function);
-}
-
-void flat_callees(struct flat_table *table, const struct calltree *tree, string_id function)
-{
-    fill(table, tree, CALLEES, function);
+    bool *wanted = mark_wanted(tree, function);
+    fill(callers, tree, CALLERS, function, wanted);
+    fill(callees, tree, CALLEES, function, wanted);
+    free(wanted);
 }
 
 struct ordering {

@@ -17,14 +17,14 @@ struct flat_table {
     double weight; /* of the whole tree */
 };
 
-/* These three take a finished tree that is not inverted, of whichever threads are wanted. */
+/* These two take a finished tree that is not inverted, of whichever threads are wanted. */
 
 /* A row for each function, sorted by self. */
 void flat_functions(struct flat_table *table, const struct calltree *tree);
-/* A row for each direct caller, or callee, of a function, sorted by total. `total` is the weight
+/* A row for each direct caller, and callee, of a function, sorted by total. `total` is the weight
  * of the stacks that hold that call, and `self` of those that end with it. */
-void flat_callers(struct flat_table *table, const struct calltree *tree, string_id function);
-void flat_callees(struct flat_table *table, const struct calltree *tree, string_id function);
+void flat_neighbours(struct flat_table *callers, struct flat_table *callees,
+                     const struct calltree *tree, string_id function);
 
 enum flat_order {
     FLAT_BY_SELF, /* heaviest first */
