@@ -79,6 +79,14 @@ void buffer_truncate(struct buffer *buffer, size_t length)
     }
 }
 
+void buffer_drop(struct buffer *buffer, size_t length)
+{
+    if (!length)
+        return;
+    memmove(buffer->data, buffer->data + length, buffer->length - length);
+    buffer_truncate(buffer, buffer->length - length);
+}
+
 const char *buffer_text(const struct buffer *buffer)
 {
     return buffer->data ? buffer->data : "";

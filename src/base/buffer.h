@@ -26,6 +26,8 @@ bool buffer_read_file(struct buffer *buffer, const char *path);
 
 /* Keeps the first `length` bytes, and the memory. */
 void buffer_truncate(struct buffer *buffer, size_t length);
+/* Removes the first `length` bytes, of which there must be so many. */
+void buffer_drop(struct buffer *buffer, size_t length);
 /* The contents, valid until the next change. */
 NEVER_NULL const char *buffer_text(const struct buffer *buffer);
 /* Hands the contents to the caller, who frees them, and leaves the buffer empty. */

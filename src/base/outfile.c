@@ -25,6 +25,28 @@ const char *path_leaf(const char *path)
     return slash ? slash + 1 : path;
 }
 
+static bool is_same_inode(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+bool path_is_same(const char *one, const char *other)
+{
+    if (!one || !other)
+        return false;
+    if (strcmp(one, other) == 0 || is_same_inode(one, other))
+        return true;
+    char *folders[] = {path_folder(one), path_folder(other)};
+    bool same =
+        strcmp(path_leaf(one), path_leaf(other)) == 0 && is_same_inode(folders[0], folders[1]);
+    free(folders[0]);
+    free(folders[1]);
+    return same;
+}
+
 const char *path_temporary_folder(void)
 {
     const char *folder = getenv("TMPDIR");

@@ -31,6 +31,8 @@ void outfile_discard(struct outfile *file);
 char *path_folder(const char *path);
 /* The part of `path` after its last slash. */
 const char *path_leaf(const char *path);
+/* Whether writing to one would replace the other, however each is spelt. Accepts NULL. */
+bool path_is_same(const char *one, const char *other);
 /* $TMPDIR, or /tmp. */
 const char *path_temporary_folder(void);
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 bool text_starts_with(const char *text, const char *prefix)
 {
@@ -91,6 +92,17 @@ struct quantity text_size(uint64_t bytes)
     struct quantity out;
     snprintf(out.text, sizeof out.text, "%.*f %s", unit ? 1 : 0, size, units[unit]);
     return out;
+}
+
+struct quantity text_date(int64_t time)
+{
+    struct quantity date = {""};
+    struct tm parts;
+    time_t seconds = (time_t)(time / 1000000);
+    if (seconds && gmtime_r(&seconds, &parts) &&
+        !strftime(date.text, sizeof date.text, "%F %T UTC", &parts))
+        date.text[0] = '\0';
+    return date;
 }
 
 const char *text_plural(uint64_t count)

@@ -27,6 +27,8 @@ struct quantity {
 struct quantity text_duration(double seconds);
 /* "512 B", "1.5 GiB" */
 struct quantity text_size(uint64_t bytes);
+/* "2024-05-01 09:30:00 UTC", from microseconds since 1970; "" for 0, which is unknown. */
+struct quantity text_date(int64_t time);
 
 /* "" for 1, else "s". */
 const char *text_plural(uint64_t count);

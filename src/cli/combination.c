@@ -1,7 +1,10 @@
 #include "cli/combination.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "base/outfile.h"
 
 static bool check_source(const struct options *options, const char *record_only,
                          struct error *error)
@@ -41,23 +44,29 @@ static bool check_recording(const struct options *options, struct error *error)
     return true;
 }
 
-static bool same(const char *a, const char *b)
+static bool check_overwriting(const struct options *options, struct error *error)
 {
-    return a && b && strcmp(a, b) == 0;
+    char *core = options_core_path(options, options->record.config.pid);
+    const char *clash = NULL;
+    if (path_is_same(core, options->output))
+        clash = "the core would overwrite the profile";
+    else if (path_is_same(options->bundle, options->output))
+        clash = "the bundle would overwrite the profile";
+    else if (path_is_same(options->bundle, core))
+        clash = "the bundle would overwrite the core";
+    free(core);
+    return !clash || error_set(error, "%s: give them different names", clash);
 }
 
 static bool check_files(const struct options *options, struct error *error)
 {
     if (options->locks && options->diff_base)
         return error_set(error, "--locks shows one profile, so it does not go with --diff");
-    if (same(options->core_path, options->output))
-        return error_set(error, "the core would overwrite the profile: give them different names");
-    if (same(options->bundle, options->output) || same(options->bundle, options->core_path))
-        return error_set(error, "the bundle would overwrite the %s: give them different names",
-                         same(options->bundle, options->output) ? "profile" : "core");
+    if (!check_overwriting(options, error))
+        return false;
     bool prints = options->info || options->locks || (options->format && !options->output) ||
                   options->command;
-    if (same(options->bundle, "-") && (prints || isatty(STDOUT_FILENO)))
+    if (options->bundle && strcmp(options->bundle, "-") == 0 && (prints || isatty(STDOUT_FILENO)))
         return error_set(error, "a bundle needs standard output to itself: name a file");
     return true;
 }

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/core.h"
 #include "cli/combination.h"
 #include "cli/help.h"
 #include "engine/gdb/remote/remote.h"
@@ -378,4 +379,11 @@ void options_free(struct options *options)
         free(options->forwarded[i]);
     free(options->forwarded);
     free(options->invocation);
+}
+
+char *options_core_path(const struct options *options, pid_t pid)
+{
+    if (options->core_path)
+        return must_strdup(options->core_path);
+    return options->gcore && !options->bundle ? core_default_path(options->output, pid) : NULL;
 }

@@ -40,4 +40,8 @@ struct options {
 void options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
 
+/* Where the core of that process goes; NULL if nowhere, or only into a bundle. The caller frees it.
+ */
+char *options_core_path(const struct options *options, pid_t pid);
+
 #endif

@@ -29,11 +29,7 @@ static void name_files(struct recording *recording, pid_t pid)
         options->format = format_for_path(options->output);
     }
     free(recording->core_path);
-    recording->core_path = NULL;
-    if (options->core_path)
-        recording->core_path = must_strdup(options->core_path);
-    else if (options->gcore && !options->bundle)
-        recording->core_path = core_default_path(options->output, pid);
+    recording->core_path = options_core_path(options, pid);
 }
 
 bool recording_prepare(struct recording *recording)

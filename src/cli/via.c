@@ -85,12 +85,7 @@ static bool check_files(const struct options *options, const char *core_path, st
 
 int command_via(const struct options *options)
 {
-    char *core_path = NULL;
-    if (options->core_path)
-        core_path = must_strdup(options->core_path);
-    else if (options->gcore && !options->bundle)
-        core_path = core_default_path(options->output, options->record.config.pid);
-
+    char *core_path = options_core_path(options, options->record.config.pid);
     struct error error;
     struct profile *base = NULL;
     struct link link = {0};

@@ -1,6 +1,5 @@
 /* What a profile says of itself. */
 #include <stdlib.h>
-#include <time.h>
 
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
@@ -37,12 +36,7 @@ static void print_origin(struct printer *printer, const struct profile *profile)
     print_field(printer, meta->recorder ? "Engine:" : "Source:", "%s",
                 profile_text(profile, meta->engine));
 
-    time_t started = (time_t)(meta->started / 1000000);
-    struct tm parts;
-    char date[64];
-    if (started && gmtime_r(&started, &parts) &&
-        strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S UTC", &parts))
-        print_field(printer, "Started:", "%s", date);
+    print_field(printer, "Started:", "%s", text_date(meta->started).text);
 }
 
 static void print_pauses(struct printer *printer, const struct metadata *meta)

@@ -49,6 +49,9 @@ completions() {
     refuses "--format takes one of" -i file --format xml
     refuses "--gcore is for recording" -i file --gcore
     refuses "would overwrite the profile" -p 1 -o same --gcore=same
+    refuses "would overwrite the profile" -p 1 -o ./same --gcore="$PWD/same"
+    refuses "would overwrite the profile" -p 1 -o core.1 --gcore
+    refuses "would overwrite the core" -p 1 --bundle ./same --gcore=same
     refuses "unrecognized option" -p 1 --frobnicate
     refuses "--focus" -i file --focus '('
 }

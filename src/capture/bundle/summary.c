@@ -1,7 +1,6 @@
 /* summary.txt: a page for whoever reads the ticket. */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/text.h"
 #include "capture/bundle/case.h"
@@ -31,16 +30,12 @@ static void add_line(struct buffer *out, const char *format, ...)
 static void add_origin(struct buffer *out, const struct profile *profile)
 {
     const struct metadata *meta = &profile->meta;
-    char started[32] = "";
-    struct tm parts;
-    if (gmtime_r(&(time_t){meta->started / 1000000}, &parts))
-        strftime(started, sizeof started, "%F %T UTC", &parts);
     add_line(out, "Process:  %s, pid %d", profile_text(profile, meta->process), meta->pid);
     add_line(out, "Command:  %s", profile_text(profile, meta->command));
     add_line(out, "Host:     %s, Linux %s %s", profile_text(profile, meta->host),
              profile_text(profile, meta->kernel), profile_text(profile, meta->machine));
-    add_line(out, "Taken:    %s by %s, %s engine", started, profile_text(profile, meta->recorder),
-             profile_text(profile, meta->engine));
+    add_line(out, "Taken:    %s by %s, %s engine", text_date(meta->started).text,
+             profile_text(profile, meta->recorder), profile_text(profile, meta->engine));
     for (size_t i = 0; i < profile->note_count; i++)
         add_line(out, "Note:     %s", profile_text(profile, profile->notes[i]));
 }

@@ -198,7 +198,7 @@ static bool handle_all(struct client *client)
          !client->finished && packet_peek(&client->link->received, &packet);) {
         if (!handle(client, &packet))
             return false;
-        link_take(client->link, PACKET_HEADER + packet.length);
+        buffer_drop(&client->link->received, PACKET_HEADER + packet.length);
         client->last_heard = clock_now();
     }
     return true;

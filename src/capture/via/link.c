@@ -80,13 +80,6 @@ bool link_receive(struct link *link)
     return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
-void link_take(struct link *link, size_t length)
-{
-    struct buffer *received = &link->received;
-    memmove(received->data, received->data + length, received->length - length);
-    buffer_truncate(received, received->length - length);
-}
-
 static bool move_terminal(pid_t from, pid_t to)
 {
     int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
@@ -125,7 +118,7 @@ static char *take_line(struct link *link, const char *marker)
         return NULL;
     start += strlen(marker);
     char *rest = must_strndup(start, (size_t)(end - start));
-    link_take(link, (size_t)(end + 1 - text));
+    buffer_drop(&link->received, (size_t)(end + 1 - text));
     return rest;
 }
 

@@ -26,8 +26,6 @@ bool link_send(struct link *link, const void *bytes, size_t length);
 
 /* Adds to `received` what has come, if anything. Returns false at the end of the link. */
 bool link_receive(struct link *link);
-/* Drops the first bytes of `received`. */
-void link_take(struct link *link, size_t length);
 
 /* Skips whatever comes before `marker`, such as a greeting, and returns the rest of that line,
  * which the caller frees. The prefix may use the terminal meanwhile, to ask for a password. On

@@ -110,9 +110,7 @@ static void listen_to_client(struct server *server)
     buffer_append(input, block, (size_t)count);
     for (struct packet packet; packet_peek(input, &packet);) {
         obey(server, &packet);
-        size_t rest = input->length - PACKET_HEADER - packet.length;
-        memmove(input->data, input->data + input->length - rest, rest);
-        buffer_truncate(input, rest);
+        buffer_drop(input, PACKET_HEADER + packet.length);
     }
 }
 

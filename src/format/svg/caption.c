@@ -1,7 +1,6 @@
 #include "format/svg/caption.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "format/plain.h"
 #include "format/svg/palette.h"
@@ -41,11 +40,9 @@ static void add_recording(struct buffer *out, const struct profile *profile)
     if (profile->meta.duration)
         buffer_printf(out, " in %s", text_duration((double)profile->meta.duration / 1e6).text);
 
-    time_t started = (time_t)(profile->meta.started / 1000000);
-    struct tm date;
-    char text[64];
-    if (started && gmtime_r(&started, &date) && strftime(text, sizeof text, "%F %T UTC", &date))
-        buffer_printf(out, SEPARATOR "%s", text);
+    struct quantity date = text_date(profile->meta.started);
+    if (*date.text)
+        buffer_printf(out, SEPARATOR "%s", date.text);
 }
 
 static void add_filters(struct buffer *out, const struct view *view)
