@@ -16,11 +16,14 @@ libwallprof_a_SOURCES += \
 	src/base/hash.h \
 	src/base/interrupt.c \
 	src/base/interrupt.h \
+	src/base/mangling.c \
+	src/base/mangling.h \
 	src/base/outfile.c \
 	src/base/outfile.h \
 	src/base/progress.c \
 	src/base/progress.h \
 	src/base/random.h \
+	src/base/sorted.h \
 	src/base/text.c \
 	src/base/text.h
 UNIT_TESTS += tests/unit/base_test

@@ -35,9 +35,4 @@ static inline const char *strings_text(const struct string_table *table, string_
     return table->entries[id].text;
 }
 
-static inline size_t strings_length(const struct string_table *table, string_id id)
-{
-    return table->entries[id].length;
-}
-
 #endif

@@ -4,20 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef HAVE_LIBIBERTY_DEMANGLE_H
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
-
 #include "base/alloc.h"
+#include "base/mangling.h"
 #include "base/text.h"
-
-/* libiberty refuses names of over 1,024 bytes unless its limit is lifted, and then takes stack in
- * proportion to the length: under 100 bytes for each. */
-enum {
-    MANGLED_LIMIT = 16384
-};
 
 /* The length of a clone's suffix at `text`, with its numbers; or 0. */
 static size_t suffix_length(const char *text)
@@ -69,23 +58,12 @@ static void drop_version(char *name)
         *at = '\0';
 }
 
-bool is_mangled(const char *symbol)
-{
-    return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
-}
-
 char *demangle(const char *symbol)
 {
     char *name = must_strdup(symbol);
     drop_version(name);
     drop_clone_suffixes(name);
-    if (name[0] != '_' || strlen(name) > MANGLED_LIMIT)
-        return name;
-    /* Rust's older scheme is valid C++ too, so Rust goes first. */
-    char *plain = rust_demangle(name, DMGL_PARAMS);
-    if (!plain)
-        plain = cplus_demangle_v3(name,
-                                  DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT);
+    char *plain = mangling_undo(name, SYMBOL_FROM_PROGRAM);
     if (!plain)
         return name;
     free(name);

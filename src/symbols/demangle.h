@@ -2,11 +2,6 @@
 #ifndef WALLPROF_SYMBOLS_DEMANGLE_H
 #define WALLPROF_SYMBOLS_DEMANGLE_H
 
-#include <stdbool.h>
-
-/* Whether it is in one of the schemes of C++ and Rust. */
-bool is_mangled(const char *symbol);
-
 /* C++ names get their parameter lists, and Rust names lose their hashes. Symbol versions and the
  * suffixes of a compiler's clones (.cold, .isra.0) are dropped, so that a function's parts merge.
  * The caller frees the result. */

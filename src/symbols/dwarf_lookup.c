@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/mangling.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_name.h"
 #include "symbols/files.h"

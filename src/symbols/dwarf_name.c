@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/mangling.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
 

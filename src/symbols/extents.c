@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "symbols/elf_file.h"
 
 enum {
@@ -124,13 +125,5 @@ struct extents extents_read(Elf *elf)
 
 const struct extent *extents_before(const struct extents *extents, uint64_t address)
 {
-    size_t low = 0, high = extents->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (extents->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &extents->items[low - 1] : NULL;
+    return sorted_at_or_before(extents->items, extents->count, sizeof *extents->items, address);
 }

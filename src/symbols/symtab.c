@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 #include "base/text.h"
 
 /* How many entry points may lie inside a function and still let it be found. */
@@ -123,15 +124,7 @@ void symtab_free(struct symtab *table)
 
 const struct symbol *symtab_before(const struct symtab *table, uint64_t address)
 {
-    size_t low = 0, high = table->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (table->symbols[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &table->symbols[low - 1] : NULL;
+    return sorted_at_or_before(table->symbols, table->count, sizeof *table->symbols, address);
 }
 
 const struct symbol *symtab_find(const struct symtab *table, uint64_t address)

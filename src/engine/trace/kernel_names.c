@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sorted.h"
 #include "base/text.h"
 
 static int by_address(const void *a, const void *b)
@@ -42,19 +43,12 @@ void kernel_names_free(struct kernel_names *names)
 static frame_id name_frame(const struct kernel_names *names, struct profile *profile,
                            uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = names->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (names->symbols[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const struct kernel_symbol *symbol =
+        sorted_at_or_before(names->symbols, names->count, sizeof *symbol, address);
     /* The tracepoint's own frame is no part of the wait. */
-    if (low == 0 || text_starts_with(names->symbols[low - 1].name, "perf_trace_"))
+    if (!symbol || text_starts_with(symbol->name, "perf_trace_"))
         return 0;
-    struct frame frame = {.name = profile_intern(profile, names->symbols[low - 1].name),
-                          .flags = FRAME_KERNEL};
+    struct frame frame = {.name = profile_intern(profile, symbol->name), .flags = FRAME_KERNEL};
     return profile_frame(profile, &frame);
 }
 

@@ -190,6 +190,6 @@ enum orientation orientation_of(const struct profile *profile)
     if (evidence.inverted > evidence.upright * CLEAR_MAJORITY)
         return evidence.with_false_end * 2 > suspect ? ORIENTATION_FALSE_ENDS
                                                      : ORIENTATION_INVERTED;
-    bool is_doubtful = evidence.upright ? evidence.inverted > evidence.upright : suspect > 0;
+    bool is_doubtful = evidence.upright > 0 ? evidence.inverted > evidence.upright : suspect > 0;
     return is_doubtful ? ORIENTATION_DOUBTFUL : ORIENTATION_UPRIGHT;
 }

@@ -25,8 +25,8 @@ struct derivation {
 
 bool derive_drops_samples(const struct view_options *options)
 {
-    return options->on_cpu || options->off_cpu || options->from || options->to || options->focus ||
-           options->ignore || options->hide_idle;
+    return options->on_cpu || options->off_cpu || options->from > 0 || options->to > 0 ||
+           options->focus || options->ignore || options->hide_idle;
 }
 
 bool derive_is_needed(const struct profile *source, const struct view_options *options)

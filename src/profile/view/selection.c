@@ -23,10 +23,10 @@ static double weight_before(const struct run *run, enum weight_unit unit, int64_
 
 bool select_time(const struct view_options *options, enum weight_unit unit, struct run *run)
 {
-    if (!options->from && !options->to)
+    if (options->from <= 0 && options->to <= 0)
         return true;
     int64_t from = microseconds(options->from);
-    int64_t to = options->to ? microseconds(options->to) : INT64_MAX;
+    int64_t to = options->to > 0 ? microseconds(options->to) : INT64_MAX;
     if (run->duration <= 0)
         return run->start >= from && run->start < to;
 

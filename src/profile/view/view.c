@@ -12,7 +12,7 @@ bool view_check_options(const struct view_options *options, struct error *error)
     }
     if (!(options->from >= 0 && options->to >= 0))
         return error_set(error, "--from and --to take seconds since the start, from 0 up");
-    if (options->to && options->from >= options->to)
+    if (options->to > 0 && options->from >= options->to)
         return error_set(error, "--from %g is not before --to %g", options->from, options->to);
     struct function_filter filter;
     if (!function_filter_open(&filter, options, NULL, error))

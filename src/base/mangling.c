@@ -1,0 +1,65 @@
+#include "base/mangling.h"
+
+#include <setjmp.h>
+#include <string.h>
+
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+enum {
+    /* A mangled name refers back to its own parts, so 200 bytes can stand for gigabytes. */
+    MOST_GROWTH_IN_TEXT = 100,
+    LONGEST_NAME = 1 << 20,
+    /* libiberty refuses symbols of over 1,024 bytes unless its limit is lifted, and then takes
+     * stack in proportion to the length: under 100 bytes for each. */
+    LONGEST_SYMBOL = 16384,
+};
+
+struct growing_name {
+    struct buffer text;
+    size_t most;
+    jmp_buf too_long; /* libiberty has no other way to stop */
+};
+
+static void append_piece(const char *piece, size_t length, void *context)
+{
+    struct growing_name *name = context;
+    if (name->text.length + length > name->most)
+        longjmp(name->too_long, 1);
+    buffer_append(&name->text, piece, length);
+}
+
+/* Rust's older scheme is valid C++ too, so Rust goes first. */
+static bool expand(const char *symbol, int flags, struct growing_name *name)
+{
+    if (setjmp(name->too_long))
+        return false;
+    if (rust_demangle_callback(symbol, DMGL_PARAMS, append_piece, name))
+        return true;
+    buffer_truncate(&name->text, 0);
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | flags,
+                                      append_piece, name);
+}
+
+bool is_mangled(const char *symbol)
+{
+    return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
+}
+
+char *mangling_undo(const char *symbol, enum symbol_origin origin)
+{
+    size_t length = strlen(symbol);
+    bool from_text = origin == SYMBOL_FROM_TEXT;
+    struct growing_name name = {.most = from_text ? length * MOST_GROWTH_IN_TEXT : LONGEST_NAME};
+    if (symbol[0] == '_' && length <= LONGEST_SYMBOL &&
+        expand(symbol, from_text ? 0 : DMGL_NO_RECURSE_LIMIT, &name) && name.text.length)
+        return buffer_take(&name.text);
+    buffer_free(&name.text);
+    return NULL;
+}
