@@ -30,6 +30,7 @@ enum stray {
 struct region_check {
     uint64_t mark;      /* the address of its image's mark, or 0 */
     uint64_t confirmed; /* the last call of space_confirm() that looked at it */
+    bool outdated;      /* it changed while its image was being looked for */
 };
 
 struct space {
@@ -103,8 +104,22 @@ static uint64_t build_regions(struct space *space)
         }
         hash = hash_mix(hash_mix(hash, region->start), region->end);
         hash = hash_mix(hash_mix(hash, region->bias), (uintptr_t)region->image);
+        hash = hash_mix(hash, space->checks[i].mark);
     }
     return hash;
+}
+
+/* Images are checked against the memory, which may have changed since the mappings were read. */
+static void find_outdated(struct space *space)
+{
+    struct maps now = {0};
+    size_t count = maps_read(&now, space->pid) ? space->maps.count : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct mapping *old = &space->maps.mappings[i];
+        const struct mapping *fresh = maps_find(&now, old->start);
+        space->checks[i].outdated = !fresh || !mapping_same_file(fresh, old);
+    }
+    maps_free(&now);
 }
 
 static void replace_descriptor(int *held, int fresh)
@@ -164,6 +179,7 @@ bool space_refresh(struct space *space)
     uint64_t hash = build_regions(space);
     if (hash == space->code_hash)
         return false;
+    find_outdated(space);
     space->code_hash = hash;
     space->generation++;
     int_map_free(&space->strays);
@@ -255,7 +271,7 @@ static bool still_holds(struct space *space, uint64_t address)
     if (check->confirmed == space->confirm_calls)
         return true;
     check->confirmed = space->confirm_calls;
-    if (check->mark && !image_is_at(region->image, space->tid, check->mark))
+    if (check->outdated || (check->mark && !image_is_at(region->image, space->tid, check->mark)))
         return false;
     /* Two builds can have the same first page, so only a build id vouches for good. */
     return (check->mark && region->image->mark.is_build_id) || clock_now() < space->trusted_until;

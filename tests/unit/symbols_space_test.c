@@ -1,7 +1,10 @@
 /* Address spaces, images and naming, with this very process as the target. */
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +14,7 @@
 #include <cmocka.h>
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/random.h"
 #include "engine/collector.h"
 #include "engine/naming.h"
@@ -138,6 +142,68 @@ static void notices_code_that_comes_and_goes(void **state)
     assert_false(space_confirm(space, &address, 1));
     assert_ptr_equal(space_image(space, image->path, image->build_id), image);
     space_close(space);
+}
+
+/* Two files that take turns at the first one's address, with a gap between. */
+struct swapper {
+    struct twin twins[2];
+    atomic_int wanted, done; /* counts of swaps */
+};
+
+static void *keep_swapping(void *context)
+{
+    struct swapper *swapper = context;
+    const struct twin *place = &swapper->twins[0];
+    for (int wanted; (wanted = swapper->wanted) >= 0; sched_yield()) {
+        if (swapper->done == wanted)
+            continue;
+        /* So that it meets each phase of a refresh. */
+        for (int64_t end = clock_now() + wanted * 7 % 300 * MICROSECOND; clock_now() < end;)
+            continue;
+        const int flags = MAP_PRIVATE | MAP_FIXED;
+        if (mmap(place->bytes, place->size, PROT_NONE, flags | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+            abort();
+        clock_sleep(20 * MICROSECOND);
+        if (mmap(place->bytes, place->size, PROT_READ | PROT_EXEC, flags,
+                 swapper->twins[wanted % 2].fd, 0) == MAP_FAILED)
+            abort();
+        swapper->done = wanted;
+    }
+    return NULL;
+}
+
+static void mistakes_no_file_that_changes_during_a_refresh(void **state)
+{
+    (void)state;
+    struct swapper swapper = {.twins = {map_twin(), map_twin()}};
+    struct space *space = space_open(getpid());
+    uint64_t address = ADDRESS_OF(swapper.twins[0].bytes);
+    const struct image *first = space_find(space, address)->image;
+    char other = (char)~first->mark_bytes[first->mark.size - 1];
+    off_t last = (off_t)(first->mark.offset + first->mark.size - 1);
+    assert_int_equal(pwrite(swapper.twins[1].fd, &other, 1, last), 1);
+    space_refresh(space);
+    const struct image *images[] = {first,
+                                    space_find(space, ADDRESS_OF(swapper.twins[1].bytes))->image};
+    assert_string_not_equal(images[0]->build_id, images[1]->build_id);
+
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, keep_swapping, &swapper), 0);
+    int mistakes = 0;
+    for (int swap = 1; swap <= 400; swap++) {
+        swapper.wanted = swap;
+        space_refresh(space);
+        while (swapper.done != swap)
+            sched_yield();
+        space_confirm(space, &address, 1);
+        mistakes += space_find(space, address)->image != images[swap % 2];
+    }
+    swapper.wanted = -1;
+    pthread_join(thread, NULL);
+    for (size_t i = 0; i < COUNT_OF(images); i++)
+        remove_twin(&swapper.twins[i], images[i]);
+    space_close(space);
+    assert_int_equal(mistakes, 0);
 }
 
 static void outlives_a_file_that_is_cut_short(void **state)
@@ -270,6 +336,7 @@ int main(void)
         cmocka_unit_test(leaves_kernel_frames_and_names_stray_addresses),
         cmocka_unit_test(names_a_variable),
         cmocka_unit_test(notices_code_that_comes_and_goes),
+        cmocka_unit_test(mistakes_no_file_that_changes_during_a_refresh),
         cmocka_unit_test(outlives_a_file_that_is_cut_short),
         cmocka_unit_test(makes_a_true_likeness),
         cmocka_unit_test(knows_functions_and_stubs_without_symbols),

@@ -209,7 +209,12 @@ static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread 
         return SEE_AGAIN;
     note_call(sampler, thread, call);
     settle(sampler, thread);
+    uint64_t generation = space_generation(sampler->collector->space);
     if (!unwind_snapshot(sampler, thread, &sampler->snapshot))
+        return SEE_AGAIN;
+    /* It may have left its library since the copy, and another be in that place now. */
+    if (generation != space_generation(sampler->collector->space) &&
+        (has_moved(sampler, thread) || !thread->settled))
         return SEE_AGAIN;
     thread->activity.stack = intern_backtrace(sampler);
     if (sampler->backtrace.end != UNWIND_LACKS_REGISTER)
