@@ -53,8 +53,11 @@ struct mi_options {
 /* The time now, for making deadlines. */
 int64_t mi_now(void);
 
-/* Starts gdb in a session of its own, with no signal blocked or ignored and none of the caller's
- * descriptors. Commands may be sent at once. Returns NULL with errno set if it cannot be run. */
+/* Starts gdb in a session of its own, with no signal ignored and none of the caller's descriptors.
+ * Commands may be sent at once. Returns NULL with errno set if it cannot be run.
+ *
+ * SIGINT and SIGTERM are blocked: during an attach, gdb turns either into a SIGINT for the process.
+ * So is SIGPIPE, which would end it without a detach. SIGHUP makes it quit in good order. */
 struct mi_connection *mi_spawn(const struct mi_options *options);
 
 /* gdb's process id. It is not reaped, and so not reused, before the connection is closed. */

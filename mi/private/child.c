@@ -113,9 +113,12 @@ static void reset_signals(void)
         signal(number, SIG_IGN);
         signal(number, SIG_DFL);
     }
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGINT);
+    sigaddset(&blocked, SIGTERM);
+    sigaddset(&blocked, SIGPIPE);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
 }
 
 /* Runs after fork(), where nothing may allocate or lock. */

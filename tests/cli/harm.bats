@@ -18,6 +18,21 @@ load recording
     done
 }
 
+@test "ending wallprof or gdb during the attach does not interrupt the target" {
+    start crowd.c 1000
+    for blow in "KILL wallprof" "TERM gdb" "INT gdb"; do
+        record_in_background -n 1000000 -o out.data
+        eventually is_traced "$TARGET"
+        victim=$PROFILER
+        [[ $blow == *wallprof ]] || victim=$(tracer_of "$TARGET")
+        kill -"${blow% *}" "$victim"
+        wait "$PROFILER" || :
+        eventually is_free "$TARGET"
+    done
+    kill -USR1 "$TARGET"
+    wait "$TARGET"
+}
+
 @test "killing gdb at random moments frees the target and saves the samples" {
     start crowd.c 50
     RANDOM=2

@@ -21,6 +21,7 @@ struct guardian {
     int lifeline; /* the owner's end of a pipe, which its death closes */
 
     _Atomic pid_t gdb; /* 0 while there is nothing to guard */
+    _Atomic pid_t last_gdb;
     uint64_t gdb_birth;
     bool keep_stopped;
     atomic_bool stepped_in;
@@ -46,8 +47,8 @@ static void rescue(struct guardian *guardian)
     if (!gdb)
         return;
     atomic_store(&guardian->stepped_in, true);
-    /* On SIGTERM gdb detaches, and hands on the signals that it was holding. */
-    if (!end_gdb_with(guardian, gdb, SIGTERM))
+    /* On SIGHUP gdb detaches, and hands on the signals that it was holding. */
+    if (!end_gdb_with(guardian, gdb, SIGHUP))
         end_gdb_with(guardian, gdb, SIGKILL);
     if (!guardian->keep_stopped && process_birth(guardian->target) == guardian->target_birth)
         stops_undo(guardian->target);
@@ -72,6 +73,17 @@ static bool owner_is_stopped(const struct guardian *guardian)
     return thread_read_stat(guardian->owner, guardian->owner, &stat) && stat.state == 'T';
 }
 
+/* gdb has these two blocked, but whoever sends one wants it to end. */
+static void honour_requests_to_quit(const struct guardian *guardian)
+{
+    const uint64_t requests = 1U << (SIGINT - 1) | 1U << (SIGTERM - 1);
+    pid_t gdb = atomic_load(&guardian->last_gdb);
+    struct task_status status;
+    if (gdb && task_read_status(gdb, &status) && status.shared_pending & requests &&
+        process_birth(gdb) == guardian->gdb_birth)
+        kill(gdb, SIGHUP);
+}
+
 static _Noreturn void stand_guard(struct guardian *guardian, int lifeline)
 {
     /* Out of reach of what ends wallprof: its terminal, its process group and its name. */
@@ -79,9 +91,11 @@ static _Noreturn void stand_guard(struct guardian *guardian, int lifeline)
     prctl(PR_SET_NAME, "gdb-guardian", 0, 0, 0);
     close_all_but(lifeline);
 
-    while (!clock_wait(clock_now() + 100 * MILLISECOND, lifeline))
+    while (!clock_wait(clock_now() + 100 * MILLISECOND, lifeline)) {
         if (atomic_load(&guardian->gdb) && owner_is_stopped(guardian))
             rescue(guardian);
+        honour_requests_to_quit(guardian);
+    }
     rescue(guardian);
     _exit(0);
 }
@@ -134,6 +148,7 @@ void guardian_watch(struct guardian *guardian, pid_t gdb, bool keep_stopped)
     guardian->gdb_birth = process_birth(gdb);
     guardian->keep_stopped = keep_stopped;
     atomic_store(&guardian->stepped_in, false);
+    atomic_store(&guardian->last_gdb, gdb);
     atomic_store(&guardian->gdb, gdb);
 }
 
