@@ -4,12 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+void exit_out_of_memory(void)
+{
+    fputs("wallprof: out of memory\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
 static void *checked(void *memory)
 {
-    if (!memory) {
-        fputs("wallprof: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
-    }
+    if (!memory)
+        exit_out_of_memory();
     return memory;
 }
 

@@ -9,6 +9,8 @@
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+_Noreturn void exit_out_of_memory(void);
+
 /* The caller frees what these return. */
 NEVER_NULL void *must_malloc(size_t size);
 NEVER_NULL void *must_calloc(size_t count, size_t size);

@@ -29,16 +29,19 @@ void collector_free(struct collector *collector)
     int_map_free(&collector->modules);
     int_map_free(&collector->lock_stacks);
     lock_finder_free(&collector->locks);
+    shelf_free(&collector->shelf);
 }
 
 /* A recording that runs for days must not eat the memory of the machine that it is to heal. */
-static void bound_memory(struct profile *profile)
+static void bound_memory(struct collector *collector)
 {
-    size_t runs = 0;
+    struct profile *profile = collector->profile;
+    size_t runs = collector->shelf.run_count;
     for (size_t i = 0; (profile->traits & HAS_TIMES) && i < profile->thread_count; i++)
         runs += profile->threads[i].run_count;
     if (runs <= MOST_TIMED_RUNS)
         return;
+    shelf_restore(&collector->shelf, profile);
     profile_forget_times(profile);
     profile_note(profile,
                  "after %d changes of stack their order was dropped, to bound the memory; the "
@@ -46,13 +49,30 @@ static void bound_memory(struct profile *profile)
                  MOST_TIMED_RUNS);
 }
 
+/* A few threads in each round, so that no round comes late. */
+static void shelve_runs(struct collector *collector)
+{
+    struct profile *profile = collector->profile;
+    if (collector->is_watched || !(profile->traits & HAS_TIMES))
+        return;
+    for (size_t i = profile->meta.rounds % ROUNDS_BETWEEN_COUNTS; i < profile->thread_count;
+         i += ROUNDS_BETWEEN_COUNTS)
+        shelf_store(&collector->shelf, profile, i);
+}
+
 void collector_begin_round(struct collector *collector, int64_t now)
 {
     if (collector->profile->meta.rounds % ROUNDS_BETWEEN_COUNTS == 0)
-        bound_memory(collector->profile);
+        bound_memory(collector);
+    shelve_runs(collector);
     int64_t end = (now - collector->origin) / MICROSECOND;
     collector->round_start = collector->round_end;
     collector->round_end = end > collector->round_start ? end : collector->round_start + 1;
+}
+
+void collector_end(struct collector *collector)
+{
+    shelf_restore(&collector->shelf, collector->profile);
 }
 
 size_t collector_thread(struct collector *collector, pid_t tid, const char *name)

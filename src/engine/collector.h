@@ -3,12 +3,14 @@
 #define WALLPROF_ENGINE_COLLECTOR_H
 
 #include "engine/lock_finder.h"
+#include "engine/shelf.h"
 #include "profile/profile.h"
 #include "profile/thread_filter.h"
 #include "symbols/space.h"
 
 /* Engines may read all of this, and add to `profile` directly: traits, notes, kernel frames, or
- * runs with weights of their own. */
+ * runs with weights of their own. While they record, its threads lack the runs that are on `shelf`.
+ */
 struct collector {
     struct profile *profile;
     struct space *space; /* NULL if the target is on another machine */
@@ -24,6 +26,8 @@ struct collector {
     struct int_map modules;     /* from an image to its module id */
     struct int_map lock_stacks; /* from a hash of an address and the space's generation */
     struct lock_finder locks;
+    struct shelf shelf;
+    bool is_watched; /* someone keeps reading the whole profile, so no run is shelved */
 };
 
 /* Takes over `space`. */
@@ -33,6 +37,8 @@ void collector_free(struct collector *collector);
 
 /* For the recorder, before each round. */
 void collector_begin_round(struct collector *collector, int64_t now);
+/* For the recorder, after the last round: makes the profile whole. */
+void collector_end(struct collector *collector);
 
 /* Notes a thread and its present name, and returns its index in the profile. */
 size_t collector_thread(struct collector *collector, pid_t tid, const char *name);

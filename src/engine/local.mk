@@ -15,6 +15,8 @@ libwallprof_a_SOURCES += \
 	src/engine/recorder.c \
 	src/engine/recorder.h \
 	src/engine/schedule.c \
-	src/engine/schedule.h
+	src/engine/schedule.h \
+	src/engine/shelf.c \
+	src/engine/shelf.h
 UNIT_TESTS += tests/unit/schedule_test
 UNIT_TESTS += tests/unit/collector_test

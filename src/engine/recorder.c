@@ -204,6 +204,7 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     struct metadata *meta = &collector->profile->meta;
 
     recorder->observer = observer;
+    collector->is_watched = observer != NULL;
     collector->origin = clock_now();
     metadata_mark_start(collector->profile);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
@@ -224,6 +225,7 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     progress_end(&recorder->progress);
 
     meta->duration = (clock_now() - collector->origin) / MICROSECOND;
+    collector_end(collector);
     if (status == ENGINE_TARGET_ENDED)
         recorder->early_end = "the target ended";
     return status != ENGINE_FAILED;

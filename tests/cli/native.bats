@@ -260,6 +260,12 @@ sample_without() {
     assert_lacks "$(<messages)" cut
 }
 
+@test "a long recording of threads that keep changing has every sample" {
+    start lockers.c busy
+    sample native -n 3000 -s 0.0002
+    assert_equal "$(samples_in out.data busy)" 18000
+}
+
 @test "a 32-bit program is refused clearly" {
     need_x86_64
     # shellcheck disable=SC2016 # assembly
