@@ -30,16 +30,18 @@ void metadata_describe_host(struct profile *profile, const char *engine)
     }
 }
 
-void metadata_describe_target(struct profile *profile)
+bool metadata_describe_target(struct profile *profile)
 {
     struct metadata *meta = &profile->meta;
     struct thread_stat stat;
     char *command = process_command_line(meta->pid);
-    if (*command && thread_read_stat(meta->pid, meta->pid, &stat)) {
+    bool known = *command && thread_read_stat(meta->pid, meta->pid, &stat);
+    if (known) {
         meta->process = profile_intern(profile, stat.name);
         meta->command = profile_intern(profile, command);
     }
     free(command);
+    return known;
 }
 
 void metadata_mark_start(struct profile *profile)

@@ -5,8 +5,9 @@
 #include "profile/profile.h"
 
 void metadata_describe_host(struct profile *profile, const char *engine);
-/* Reads the name and command line of `meta.pid`; if it is gone, the former ones stay. */
-void metadata_describe_target(struct profile *profile);
+/* Reads the name and command line of `meta.pid`. Returns false, and the former ones stay, if it is
+ * gone or in the middle of an exec. */
+bool metadata_describe_target(struct profile *profile);
 void metadata_mark_start(struct profile *profile);
 
 /* Each adds a note if there is cause. */

@@ -22,6 +22,7 @@
 struct recorder {
     const struct record_options *options;
     uint64_t birth;
+    uint64_t described; /* the space's generation when the target was last described, plus 1 */
     struct collector collector;
     struct engine *engine;
     const struct record_observer *observer;
@@ -39,6 +40,17 @@ static const struct engine_ops *choose(const struct record_options *options, str
     return access_check(config->pid, error) ? engine_choose(options->engine, config, error) : NULL;
 }
 
+/* After an exec it is another program. Engines also meet new mappings between rounds. */
+static void describe_target(struct recorder *recorder)
+{
+    struct collector *collector = &recorder->collector;
+    if (!collector->space)
+        return;
+    uint64_t present = space_generation(collector->space) + 1;
+    if (recorder->described != present && metadata_describe_target(collector->profile))
+        recorder->described = present;
+}
+
 struct recorder *recorder_open(const struct record_options *options, struct error *error)
 {
     const struct engine_config *config = &options->config;
@@ -53,8 +65,7 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
                    config->server ? NULL : space_open(config->pid), &options->threads,
                    options->max_depth);
     metadata_describe_host(recorder->collector.profile, ops->name);
-    if (!config->server)
-        metadata_describe_target(recorder->collector.profile);
+    describe_target(recorder);
     recorder->engine = ops->attach(config, &recorder->collector, error);
     if (recorder->engine)
         return recorder;
@@ -181,7 +192,6 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
 {
     struct collector *collector = &recorder->collector;
     const struct engine_ops *ops = recorder->engine->ops;
-    uint64_t generation = collector->space ? space_generation(collector->space) : 0;
 
     collector_begin_round(collector, clock_now());
     enum engine_status status = ops->collect(recorder->engine, error);
@@ -189,10 +199,7 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
         collector->profile->meta.rounds++;
     int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
     schedule_advance(&recorder->schedule, clock_now(), pause);
-
-    /* After an exec it is another program. */
-    if (collector->space && space_generation(collector->space) != generation)
-        metadata_describe_target(collector->profile);
+    describe_target(recorder);
     return status;
 }
 

@@ -244,6 +244,7 @@ need_strict_kernel() {
     assert_has "$(<said)" "the target ended"
     assert_between "$(weight 'main;.*sigtimedwait')" 100000 100000000
     assert_between "$(weight nanosleep -m sleep)" 200000 100000000
+    assert_has "$("$WALLPROF" -i out.data --info)" "Process:  sleep"
 }
 
 @test "Ctrl-Z lets go of the target, and the recording goes on afterwards" {

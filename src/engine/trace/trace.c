@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "engine/metadata.h"
 #include "engine/trace/blinker.h"
 #include "engine/trace/pacer.h"
 
@@ -39,7 +38,6 @@ struct tracer {
 
     uint64_t lost;
     int64_t blind, suspended;
-    uint64_t generation; /* of the space, when the target was last described */
     size_t first_note, note_count;
 };
 
@@ -255,11 +253,6 @@ static enum engine_status trace_idle(struct engine *engine, int64_t deadline, in
 static enum engine_status trace_collect(struct engine *engine, struct error *error)
 {
     struct tracer *tracer = (struct tracer *)engine;
-    struct collector *collector = tracer->collector;
-    if (tracer->generation != space_generation(collector->space)) {
-        tracer->generation = space_generation(collector->space);
-        metadata_describe_target(collector->profile);
-    }
     return tracer->following || follow(tracer, error) ? ENGINE_OK : ENGINE_FAILED;
 }
 
