@@ -176,17 +176,29 @@ static enum engine_status explain_refusal(struct session *session, struct error 
     return status;
 }
 
+/* A process that is ending may lose its main thread first, so that takes a moment to tell. */
+static bool outlives_main_thread(const struct session *session)
+{
+    int64_t deadline = clock_now() + 200 * MILLISECOND;
+    while (process_live_thread(session->pid) != session->pid && !target_is_gone(session)) {
+        if (clock_now() >= deadline)
+            return true;
+        clock_sleep(2 * MILLISECOND);
+    }
+    return false;
+}
+
 static enum engine_status attach(struct session *session, struct error *error)
 {
-    if (target_is_gone(session))
-        return ENGINE_TARGET_ENDED;
-    if (process_live_thread(session->pid) != session->pid) {
+    if (outlives_main_thread(session)) {
         error_set(error,
                   "the main thread of %d has exited, and gdb cannot attach to such a process",
                   session->pid);
         error_cure(error, USE_NATIVE);
         return ENGINE_FAILED;
     }
+    if (target_is_gone(session))
+        return ENGINE_TARGET_ENDED;
     enum engine_status ready = session_update_modules(session, error);
     if (ready != ENGINE_OK)
         return ready;
