@@ -123,7 +123,7 @@ static bool is_proven(const struct wanted *wanted, const struct image *image,
     return same_inode || image->mark.is_build_id || !wanted->code->deleted;
 }
 
-static struct image *try_file(const struct wanted *wanted, const char *path, bool certain)
+static struct image *try_file(const struct wanted *wanted, const char *path)
 {
     int fd = file_open_regular(OUR_ROOT, path);
     if (fd < 0)
@@ -131,7 +131,7 @@ static struct image *try_file(const struct wanted *wanted, const char *path, boo
     struct stat status;
     struct image *image = fstat(fd, &status) == 0 ? image_of(wanted, elf_file_read(fd)) : NULL;
     close(fd);
-    if (!image || certain || is_proven(wanted, image, &status))
+    if (!image || is_proven(wanted, image, &status))
         return image;
     image_close(image);
     return NULL;
@@ -144,23 +144,81 @@ static bool links_to(const char *link, const char *path)
     return length >= (ssize_t)strlen(path) && memcmp(target, path, strlen(path)) == 0;
 }
 
-static struct image *open_file(const struct wanted *wanted)
+/* Needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE. The kernel gives what is mapped there now, which
+ * may be a successor, so the name is checked on the open file. */
+static struct image *try_mapped_file(const struct wanted *wanted)
 {
     const struct mapping *code = wanted->code;
-    char path[PATH_MAX + 64];
-    /* This one needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE. */
-    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, wanted->tid, code->start,
+    char link[96];
+    snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, wanted->tid, code->start,
              code->end);
-    struct image *image = links_to(path, code->path) ? try_file(wanted, path, true) : NULL;
+    int fd = file_open_regular(OUR_ROOT, link);
+    if (fd < 0)
+        return NULL;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    struct image *image = links_to(link, code->path) ? image_of(wanted, elf_file_read(fd)) : NULL;
+    close(fd);
+    return image;
+}
 
+static struct image *open_file(const struct wanted *wanted)
+{
+    struct image *image = try_mapped_file(wanted);
+
+    char path[PATH_MAX + 64];
     snprintf(path, sizeof path, "/proc/%d/exe", wanted->tid);
-    if (!image && links_to(path, code->path))
-        image = try_file(wanted, path, false);
+    if (!image && links_to(path, wanted->code->path))
+        image = try_file(wanted, path);
 
     snprintf(path, sizeof path, "/proc/%d/root%s", wanted->tid, wanted->path);
     if (!image)
-        image = try_file(wanted, path, false);
-    return image ? image : try_file(wanted, code->path, false);
+        image = try_file(wanted, path);
+    return image ? image : try_file(wanted, wanted->code->path);
+}
+
+static bool has_left(const struct wanted *wanted)
+{
+    struct maps now = {0};
+    bool alive = maps_read(&now, wanted->tid) != 0;
+    const struct mapping *fresh = maps_find(&now, wanted->code->start);
+    bool left = alive && (!fresh || !mapping_same_file(fresh, wanted->code));
+    maps_free(&now);
+    return left;
+}
+
+/* This catches a file that left and came back while its likeness was being made. */
+static bool file_disagrees(const struct wanted *wanted, const struct image *likeness)
+{
+    char path[PATH_MAX + 64];
+    snprintf(path, sizeof path, "/proc/%d/root%s", wanted->tid, wanted->path);
+    int fd = wanted->code->deleted ? -1 : file_open_regular(OUR_ROOT, path);
+    if (fd < 0)
+        return false;
+    struct stat status;
+    bool same = fstat(fd, &status) == 0 && status.st_ino == wanted->code->inode;
+    Elf *elf = same ? elf_file_read(fd) : NULL;
+    close(fd);
+    if (!elf)
+        return false;
+    char *build_id = elf_file_build_id(elf);
+    bool differs = strcmp(build_id, likeness->build_id) != 0;
+    free(build_id);
+    elf_file_close(elf);
+    return differs;
+}
+
+/* The memory may hold another file by now, which must not get this one's path. */
+static struct image *make_likeness(const struct wanted *wanted)
+{
+    struct image *image = image_of(wanted, likeness_make(wanted->tid, wanted->maps, wanted->code));
+    if (!image)
+        return NULL;
+    image->from_memory = true;
+    if (!wanted->code->inode || (!has_left(wanted) && !file_disagrees(wanted, image)))
+        return image;
+    wanted->placement->replaced = true;
+    image_close(image);
+    return NULL;
 }
 
 struct image *image_open(pid_t tid, const struct maps *maps, const struct mapping *code,
@@ -170,9 +228,7 @@ struct image *image_open(pid_t tid, const struct maps *maps, const struct mappin
         return NULL;
     struct wanted wanted = {tid, maps, code, path_in_process(tid, code->path), placement};
     struct image *image = code->inode ? open_file(&wanted) : NULL;
-    if (!image && (image = image_of(&wanted, likeness_make(tid, maps, code))))
-        image->from_memory = true;
-    return image;
+    return image ? image : make_likeness(&wanted);
 }
 
 void image_close(struct image *image)

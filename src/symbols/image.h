@@ -28,6 +28,7 @@ struct image {
 struct placement {
     uint64_t bias;
     uint64_t mark; /* the address of its mark; 0 if that is not mapped, or cannot be read */
+    bool replaced; /* set if there is no image because another file has taken the place */
 };
 
 /* Opens what `code`, an executable one of `maps`, has mapped. NULL if that is no ELF file. */

@@ -96,15 +96,16 @@ static uint64_t build_regions(struct space *space)
         space->checks[i] = (struct region_check){0};
         if (!mapping->executable)
             continue;
-        struct placement placement;
+        struct placement placement = {0};
         region->image = image_for(space, mapping, &placement);
+        region->replaced = placement.replaced;
         if (region->image) {
             region->bias = placement.bias;
             space->checks[i].mark = placement.mark;
         }
         hash = hash_mix(hash_mix(hash, region->start), region->end);
         hash = hash_mix(hash_mix(hash, region->bias), (uintptr_t)region->image);
-        hash = hash_mix(hash, space->checks[i].mark);
+        hash = hash_mix(hash_mix(hash, space->checks[i].mark), region->replaced);
     }
     return hash;
 }
@@ -271,7 +272,9 @@ static bool still_holds(struct space *space, uint64_t address)
     if (check->confirmed == space->confirm_calls)
         return true;
     check->confirmed = space->confirm_calls;
-    if (check->outdated || (check->mark && !image_is_at(region->image, space->tid, check->mark)))
+    if (region->replaced || check->outdated)
+        return false;
+    if (check->mark && !image_is_at(region->image, space->tid, check->mark))
         return false;
     /* Two builds can have the same first page, so only a build id vouches for good. */
     return (check->mark && region->image->mark.is_build_id) || clock_now() < space->trusted_until;

@@ -14,6 +14,7 @@ struct region {
     uint64_t start, end;
     uint64_t offset; /* in the file */
     bool executable;
+    bool replaced; /* another file took its place during the refresh; it has no image */
     /* For the executable mappings of ELF files and the vDSO; NULL for data and JIT code. */
     const struct image *image;
     uint64_t bias; /* an address in the process, less this, is the address in `image` */

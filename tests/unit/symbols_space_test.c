@@ -48,6 +48,13 @@ static struct twin map_twin(void)
     return twin;
 }
 
+static void change_build_id(const struct twin *twin, const struct image *image)
+{
+    char other = (char)~image->mark_bytes[image->mark.size - 1];
+    off_t last = (off_t)(image->mark.offset + image->mark.size - 1);
+    assert_int_equal(pwrite(twin->fd, &other, 1, last), 1);
+}
+
 static void remove_twin(struct twin *twin, const struct image *image)
 {
     unlink(image->path);
@@ -179,9 +186,7 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
     struct space *space = space_open(getpid());
     uint64_t address = ADDRESS_OF(swapper.twins[0].bytes);
     const struct image *first = space_find(space, address)->image;
-    char other = (char)~first->mark_bytes[first->mark.size - 1];
-    off_t last = (off_t)(first->mark.offset + first->mark.size - 1);
-    assert_int_equal(pwrite(swapper.twins[1].fd, &other, 1, last), 1);
+    change_build_id(&swapper.twins[1], first);
     space_refresh(space);
     const struct image *images[] = {first,
                                     space_find(space, ADDRESS_OF(swapper.twins[1].bytes))->image};
@@ -204,6 +209,32 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
         remove_twin(&swapper.twins[i], images[i]);
     space_close(space);
     assert_int_equal(mistakes, 0);
+}
+
+static void gives_no_file_the_contents_of_its_successor(void **state)
+{
+    (void)state;
+    struct twin twins[] = {map_twin(), map_twin()};
+    struct space *space = space_open(getpid());
+    const struct image *images[] = {space_find(space, ADDRESS_OF(twins[0].bytes))->image,
+                                    space_find(space, ADDRESS_OF(twins[1].bytes))->image};
+    change_build_id(&twins[1], images[1]);
+
+    struct maps earlier = {0};
+    maps_read(&earlier, getpid());
+    assert_ptr_equal(mmap(twins[0].bytes, twins[0].size, PROT_READ | PROT_EXEC,
+                          MAP_PRIVATE | MAP_FIXED, twins[1].fd, 0),
+                     twins[0].bytes);
+    struct placement placement = {0};
+    struct image *image =
+        image_open(getpid(), &earlier, maps_find(&earlier, ADDRESS_OF(twins[0].bytes)), &placement);
+
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        remove_twin(&twins[i], images[i]);
+    maps_free(&earlier);
+    space_close(space);
+    assert_null(image);
+    assert_true(placement.replaced);
 }
 
 static void outlives_a_file_that_is_cut_short(void **state)
@@ -337,6 +368,7 @@ int main(void)
         cmocka_unit_test(names_a_variable),
         cmocka_unit_test(notices_code_that_comes_and_goes),
         cmocka_unit_test(mistakes_no_file_that_changes_during_a_refresh),
+        cmocka_unit_test(gives_no_file_the_contents_of_its_successor),
         cmocka_unit_test(outlives_a_file_that_is_cut_short),
         cmocka_unit_test(makes_a_true_likeness),
         cmocka_unit_test(knows_functions_and_stubs_without_symbols),

@@ -96,8 +96,10 @@ static bool is_outdated(const struct space *space, const struct loaded_code *cod
     for (region = region ? region : regions; region < regions + count; region++) {
         if (region->start >= code->end)
             break;
-        if (region->end > code->start && region->image &&
-            strcmp(path_leaf(region->image->path), code->name) != 0)
+        if (region->end <= code->start)
+            continue;
+        if (region->replaced ||
+            (region->image && strcmp(path_leaf(region->image->path), code->name) != 0))
             return true;
     }
     return false;
