@@ -47,7 +47,9 @@ libwallprof_a_SOURCES += \
 	src/symbols/stubs.c \
 	src/symbols/stubs.h \
 	src/symbols/symtab.c \
-	src/symbols/symtab.h
+	src/symbols/symtab.h \
+	src/symbols/tenancy.c \
+	src/symbols/tenancy.h
 
 UNIT_TESTS += \
 	tests/unit/symbols_space_test \

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "symbols/files.h"
+#include "symbols/tenancy.h"
 #include "target/process.h"
 
 /* What no build id can vouch for is trusted for a while after a refresh: at least this long, and
@@ -30,6 +31,7 @@ enum stray {
 struct region_check {
     uint64_t mark;      /* the address of its image's mark, or 0 */
     uint64_t confirmed; /* the last call of space_confirm() that looked at it */
+    size_t tenancy;     /* an index, if it has an image */
     bool outdated;      /* it changed while its image was being looked for */
 };
 
@@ -42,6 +44,8 @@ struct space {
     struct region *regions; /* these two run parallel to `maps` */
     struct region_check *checks;
     uint64_t code_hash, generation;
+    struct tenancies tenancies;
+    bool unsteady; /* some code was outdated at the last look */
 
     struct image **images;
     size_t image_count, image_capacity;
@@ -86,6 +90,7 @@ static uint64_t build_regions(struct space *space)
     space->regions = must_realloc(space->regions, count, sizeof *space->regions);
     space->checks = must_realloc(space->checks, count, sizeof *space->checks);
     uint64_t hash = 0;
+    int64_t now = clock_now();
     for (size_t i = 0; i < count; i++) {
         const struct mapping *mapping = &space->maps.mappings[i];
         struct region *region = &space->regions[i];
@@ -102,6 +107,8 @@ static uint64_t build_regions(struct space *space)
         if (region->image) {
             region->bias = placement.bias;
             space->checks[i].mark = placement.mark;
+            space->checks[i].tenancy = tenancies_note(&space->tenancies, region->start,
+                                                      region->image, space->generation + 1, now);
         }
         hash = hash_mix(hash_mix(hash, region->start), region->end);
         hash = hash_mix(hash_mix(hash, region->bias), (uintptr_t)region->image);
@@ -115,10 +122,12 @@ static void find_outdated(struct space *space)
 {
     struct maps now = {0};
     size_t count = maps_read(&now, space->pid) ? space->maps.count : 0;
+    space->unsteady = false;
     for (size_t i = 0; i < count; i++) {
         const struct mapping *old = &space->maps.mappings[i];
         const struct mapping *fresh = maps_find(&now, old->start);
         space->checks[i].outdated = !fresh || !mapping_same_file(fresh, old);
+        space->unsteady |= old->executable && space->checks[i].outdated;
     }
     maps_free(&now);
 }
@@ -178,9 +187,10 @@ bool space_refresh(struct space *space)
     space->trusted_until = began + (span > TRUST_SPAN ? span : TRUST_SPAN);
 
     uint64_t hash = build_regions(space);
+    if (hash != space->code_hash || space->unsteady)
+        find_outdated(space);
     if (hash == space->code_hash)
         return false;
-    find_outdated(space);
     space->code_hash = hash;
     space->generation++;
     int_map_free(&space->strays);
@@ -217,6 +227,7 @@ void space_close(struct space *space)
         close(space->owner.temporary);
     maps_free(&space->maps);
     int_map_free(&space->strays);
+    tenancies_free(&space->tenancies);
     free(space->images);
     free(space->regions);
     free(space->checks);
@@ -232,6 +243,36 @@ const struct region *space_find(const struct space *space, uint64_t address)
 {
     const struct mapping *mapping = maps_find(&space->maps, address);
     return mapping ? &space->regions[mapping - space->maps.mappings] : NULL;
+}
+
+static const struct tenancy *tenancy_at(const struct space *space, uint64_t address)
+{
+    const struct region *region = space_find(space, address);
+    if (!region || !region->image)
+        return NULL;
+    return &space->tenancies.items[space->checks[region - space->regions].tenancy];
+}
+
+bool space_came_after(const struct space *space, uint64_t generation, const uint64_t *addresses,
+                      size_t count)
+{
+    for (size_t i = 0; i < count && generation != space->generation; i++) {
+        const struct tenancy *tenancy = tenancy_at(space, addresses[i]);
+        if (tenancy && tenancy->since > generation)
+            return true;
+    }
+    return false;
+}
+
+size_t space_count_uncontested(const struct space *space, const uint64_t *addresses, size_t count)
+{
+    int64_t now = clock_now();
+    for (size_t i = 0; i < count && now < space->tenancies.contested_until; i++) {
+        const struct tenancy *tenancy = tenancy_at(space, addresses[i]);
+        if (tenancy && now < tenancy->contested_until)
+            return i;
+    }
+    return count;
 }
 
 const struct region *space_regions(const struct space *space, size_t *count)

@@ -37,6 +37,14 @@ uint64_t space_generation(const struct space *space);
 /* The mapping that held the address at the last refresh, or NULL. */
 const struct region *space_find(const struct space *space, uint64_t address);
 
+/* Whether any of the addresses lies in an image that this generation did not have there. */
+bool space_came_after(const struct space *space, uint64_t generation, const uint64_t *addresses,
+                      size_t count);
+
+/* How many of the addresses come before the first in a place where libraries keep taking turns.
+ * There, space_confirm() says nothing of even a moment ago. */
+size_t space_count_uncontested(const struct space *space, const uint64_t *addresses, size_t count);
+
 /* All of them, in order of address. */
 const struct region *space_regions(const struct space *space, size_t *count);
 

@@ -278,6 +278,20 @@ sample_without() {
     assert_has "$output" '--engine gdb'
 }
 
+@test "libraries that take turns at one address keep their own names" {
+    for name in one two; do
+        cp "$(build_target scheduling_plugin.c -shared -fPIC "-DENTRY=via_$name")" "$name.so"
+    done
+    start_built scheduling.c -ldl plugins
+    sample native -s 0.001 -n 100000 --duration 4
+    # It takes two swaps to learn that the place is contested.
+    stacks=$(stacks_of plugins --from 1)
+    assert_has "$stacks" 'via_one;rest'
+    assert_has "$stacks" 'via_two;doze'
+    assert_lacks "$stacks" 'via_one;doze'
+    assert_lacks "$stacks" 'via_two;rest'
+}
+
 @test "the unwinder and the engine compile for AArch64" {
     need_command aarch64-linux-gnu-gcc
     for source in "$TESTS"/../src/{symbols/unwind,engine/native}/*.c; do

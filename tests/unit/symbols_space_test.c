@@ -55,6 +55,13 @@ static void change_build_id(const struct twin *twin, const struct image *image)
     assert_int_equal(pwrite(twin->fd, &other, 1, last), 1);
 }
 
+static void put_in_place(const struct twin *twin, const struct twin *place)
+{
+    assert_ptr_equal(mmap(place->bytes, place->size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED,
+                          twin->fd, 0),
+                     place->bytes);
+}
+
 static void remove_twin(struct twin *twin, const struct image *image)
 {
     unlink(image->path);
@@ -222,9 +229,7 @@ static void gives_no_file_the_contents_of_its_successor(void **state)
 
     struct maps earlier = {0};
     maps_read(&earlier, getpid());
-    assert_ptr_equal(mmap(twins[0].bytes, twins[0].size, PROT_READ | PROT_EXEC,
-                          MAP_PRIVATE | MAP_FIXED, twins[1].fd, 0),
-                     twins[0].bytes);
+    put_in_place(&twins[1], &twins[0]);
     struct placement placement = {0};
     struct image *image =
         image_open(getpid(), &earlier, maps_find(&earlier, ADDRESS_OF(twins[0].bytes)), &placement);
@@ -235,6 +240,32 @@ static void gives_no_file_the_contents_of_its_successor(void **state)
     space_close(space);
     assert_null(image);
     assert_true(placement.replaced);
+}
+
+static void knows_where_files_take_turns(void **state)
+{
+    (void)state;
+    struct twin twins[] = {map_twin(), map_twin()};
+    struct space *space = space_open(getpid());
+    const struct image *images[] = {space_find(space, ADDRESS_OF(twins[0].bytes))->image,
+                                    space_find(space, ADDRESS_OF(twins[1].bytes))->image};
+    uint64_t stack[] = {ADDRESS_OF(space_open), ADDRESS_OF(twins[0].bytes)};
+    uint64_t before = space_generation(space);
+
+    put_in_place(&twins[1], &twins[0]);
+    assert_true(space_refresh(space));
+    assert_false(space_came_after(space, before, stack, 1));
+    assert_true(space_came_after(space, before, stack, 2));
+    assert_false(space_came_after(space, space_generation(space), stack, 2));
+    assert_int_equal(space_count_uncontested(space, stack, 2), 2);
+
+    put_in_place(&twins[0], &twins[0]);
+    assert_true(space_refresh(space));
+    assert_int_equal(space_count_uncontested(space, stack, 2), 1);
+
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        remove_twin(&twins[i], images[i]);
+    space_close(space);
 }
 
 static void outlives_a_file_that_is_cut_short(void **state)
@@ -369,6 +400,7 @@ int main(void)
         cmocka_unit_test(notices_code_that_comes_and_goes),
         cmocka_unit_test(mistakes_no_file_that_changes_during_a_refresh),
         cmocka_unit_test(gives_no_file_the_contents_of_its_successor),
+        cmocka_unit_test(knows_where_files_take_turns),
         cmocka_unit_test(outlives_a_file_that_is_cut_short),
         cmocka_unit_test(makes_a_true_likeness),
         cmocka_unit_test(knows_functions_and_stubs_without_symbols),

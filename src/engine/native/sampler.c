@@ -150,6 +150,12 @@ static stack_id intern_backtrace(struct sampler *sampler)
                            trace->end == UNWIND_WHOLE);
 }
 
+static size_t uncontested_depth(const struct sampler *sampler)
+{
+    const struct backtrace *trace = &sampler->backtrace;
+    return space_count_uncontested(sampler->collector->space, trace->addresses, trace->count);
+}
+
 static stack_id read_kernel_stack(struct sampler *sampler, struct watched_thread *thread)
 {
     char text[4096];
@@ -213,8 +219,9 @@ static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread 
     if (!unwind_snapshot(sampler, thread, &sampler->snapshot))
         return SEE_AGAIN;
     /* It may have left its library since the copy, and another be in that place now. */
-    if (generation != space_generation(sampler->collector->space) &&
-        (has_moved(sampler, thread) || !thread->settled))
+    bool doubtful = generation != space_generation(sampler->collector->space) ||
+                    uncontested_depth(sampler) < sampler->backtrace.count;
+    if (doubtful && (has_moved(sampler, thread) || !thread->settled))
         return SEE_AGAIN;
     thread->activity.stack = intern_backtrace(sampler);
     if (sampler->backtrace.end != UNWIND_LACKS_REGISTER)
@@ -288,6 +295,7 @@ static void ask_for_stop(struct sampler *sampler, struct watched_thread *thread)
 {
     thread->settled = false;
     thread->stopped_asleep = thread->activity.state != STATE_RUNNING;
+    thread->stop_generation = space_generation(sampler->collector->space);
     bool watch = sampler->vain_watches < MOST_VAIN_WATCHES;
     /* The kernel refuses a main thread in the moment when an exec replaces it. */
     for (int tries = 0; tries < 2 && !thread->stop; tries++)
@@ -358,10 +366,18 @@ static bool take_from_stop(struct sampler *sampler, struct watched_thread *threa
 {
     if (!unwind_snapshot(sampler, thread, &stop->snapshot))
         return false;
+    /* At the stop, another library may have been where this one is now. */
+    const struct backtrace *trace = &sampler->backtrace;
+    size_t depth = uncontested_depth(sampler);
+    if (space_came_after(sampler->collector->space, thread->stop_generation, trace->addresses,
+                         depth))
+        return false;
     struct activity *activity = &thread->activity;
     bool as_seen = thread->stopped_asleep && stop->call.pc == thread->call.pc &&
                    stop->call.sp == thread->call.sp;
-    activity->stack = intern_backtrace(sampler);
+    activity->stack = depth == trace->count
+                          ? intern_backtrace(sampler)
+                          : collector_stack(sampler->collector, trace->addresses, depth, false);
     if (!as_seen) {
         if (activity->state != STATE_DISK)
             activity->state = state_in_stop(stop);

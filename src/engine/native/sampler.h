@@ -28,8 +28,9 @@ struct watched_thread {
 
     struct run owed; /* the rounds that still lack a stack */
     struct stop *stop;
-    bool stopped_asleep; /* the stop is just for its registers */
-    size_t reach;        /* how much of its stack is copied */
+    uint64_t stop_generation; /* the address space's, when the stop was asked for */
+    bool stopped_asleep;      /* the stop is just for its registers */
+    size_t reach;             /* how much of its stack is copied */
     /* From the last stop in which it was waiting; they spare it another in the same place. */
     struct registers *waiting_registers;
     struct activity waiting_activity;
