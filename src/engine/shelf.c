@@ -22,26 +22,44 @@ static void expect_success(int status)
         exit_out_of_memory();
 }
 
+static void transpose(Bytef *to, const Bytef *from, size_t rows, size_t columns)
+{
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = 0; column < columns; column++)
+            to[column * rows + row] = from[row * columns + column];
+}
+
+/* Zeros take no room: a run mostly starts where the last one ended, and the trace engine's weighs
+ * what it lasts. Like bytes of all runs are put side by side, which saves another third. */
 static struct bale pack(size_t thread, const struct run *runs)
 {
-    /* A run mostly starts where the last one ended, and zeros take no room. */
     struct run plain[BALE_RUNS];
     memcpy(plain, runs, sizeof plain);
-    for (size_t i = 1; i < BALE_RUNS; i++)
-        plain[i].start -= runs[i - 1].start + runs[i - 1].duration;
+    for (size_t i = 0; i < BALE_RUNS; i++) {
+        plain[i].start -= i ? runs[i - 1].start + runs[i - 1].duration : 0;
+        if (runs[i].weight == (double)runs[i].duration)
+            plain[i].weight = 0;
+    }
+    Bytef columns[sizeof plain];
+    transpose(columns, (const Bytef *)plain, BALE_RUNS, sizeof *plain);
 
-    uLongf size = compressBound(sizeof plain);
+    uLongf size = compressBound(sizeof columns);
     Bytef *bytes = must_malloc(size);
-    expect_success(compress2(bytes, &size, (const Bytef *)plain, sizeof plain, Z_BEST_SPEED));
+    expect_success(compress2(bytes, &size, columns, sizeof columns, Z_BEST_SPEED));
     return (struct bale){.thread = thread, .size = size, .bytes = must_realloc(bytes, size, 1)};
 }
 
 static void unpack(const struct bale *bale, struct run *runs)
 {
-    uLongf size = BALE_RUNS * sizeof *runs;
-    expect_success(uncompress((Bytef *)runs, &size, bale->bytes, bale->size));
-    for (size_t i = 1; i < BALE_RUNS; i++)
-        runs[i].start += runs[i - 1].start + runs[i - 1].duration;
+    Bytef columns[BALE_RUNS * sizeof *runs];
+    uLongf size = sizeof columns;
+    expect_success(uncompress(columns, &size, bale->bytes, bale->size));
+    transpose((Bytef *)runs, columns, sizeof *runs, BALE_RUNS);
+    for (size_t i = 0; i < BALE_RUNS; i++) {
+        runs[i].start += i ? runs[i - 1].start + runs[i - 1].duration : 0;
+        if (runs[i].weight == 0)
+            runs[i].weight = (double)runs[i].duration;
+    }
 }
 
 void shelf_store(struct shelf *shelf, struct profile *profile, size_t thread_index)

@@ -60,6 +60,8 @@ static struct run random_run(uint64_t *seed, int64_t *end)
         .duration = 1 + random_below(seed, 100000),
         .weight = 1 + random_fraction(seed),
     };
+    if (random_below(seed, 2))
+        run.weight = (double)run.duration;
     *end = run.start + run.duration;
     return run;
 }
