@@ -43,6 +43,16 @@ sample_each() {
     sample_each bulky check
 }
 
+@test "a running thread gets its stack in even the shortest native recording" {
+    need_native
+    start_built stacks.c '' bulky
+    eventually threads_in S 2
+    for _ in {1..40}; do
+        sample native -n 1
+        assert_whole bulky.run ';begin;bulky;spin'
+    done
+}
+
 @test "a frame of no fixed size is crossed" {
     check() { assert_whole "$1" ";begin;elastic;$2"; }
     sample_each elastic check

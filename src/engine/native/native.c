@@ -151,13 +151,13 @@ static void visit_new_threads(struct native *native)
     int_map_free(&known);
 }
 
-/* Returns whether samples are still waiting for a stop. */
+/* Returns whether samples still lack a stack. */
 static bool harvest_all(struct native *native)
 {
     bool waiting = false;
     for (size_t i = 0; i < native->thread_count; i++) {
         sampler_harvest(&native->sampler, &native->threads[i]);
-        waiting |= sampler_awaits(&native->threads[i]);
+        waiting |= sampler_owes(&native->threads[i]);
     }
     return waiting;
 }
@@ -200,14 +200,23 @@ static enum engine_status native_idle(struct engine *engine, int64_t deadline, i
     return ENGINE_OK;
 }
 
+/* No next round will come for a late stop, or for a thread that was just waking when looked at. */
+static void take_last_stacks(struct native *native)
+{
+    int64_t deadline = clock_now() + LANDING_SPAN;
+    stops_review();
+    while (harvest_all(native) && clock_now() < deadline) {
+        stops_wait(clock_now() + MILLISECOND, -1);
+        for (size_t i = 0; i < native->thread_count; i++)
+            sampler_look_again(&native->sampler, &native->threads[i]);
+    }
+}
+
 static void native_detach(struct engine *engine)
 {
     struct native *native = (struct native *)engine;
     struct sampler *sampler = &native->sampler;
-    int64_t deadline = clock_now() + LANDING_SPAN;
-    stops_review();
-    while (harvest_all(native) && stops_wait(deadline, -1))
-        continue;
+    take_last_stacks(native);
     for (size_t i = 0; i < native->thread_count; i++) {
         sampler_check_name(sampler, &native->threads[i]);
         watched_thread_close(sampler, &native->threads[i]);

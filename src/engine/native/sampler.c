@@ -343,9 +343,17 @@ void sampler_visit(struct sampler *sampler, struct watched_thread *thread)
         pay(sampler, thread);
 }
 
-bool sampler_awaits(const struct watched_thread *thread)
+bool sampler_owes(const struct watched_thread *thread)
 {
-    return thread->stop && thread->owed.weight > 0;
+    return !thread->gone && thread->owed.weight > 0;
+}
+
+void sampler_look_again(struct sampler *sampler, struct watched_thread *thread)
+{
+    if (thread->stop || !sampler_owes(thread))
+        return;
+    has_moved(sampler, thread);
+    observe(sampler, thread);
 }
 
 static enum thread_state state_in_stop(const struct stop *stop)
@@ -408,8 +416,6 @@ void sampler_harvest(struct sampler *sampler, struct watched_thread *thread)
     thread->stop = NULL;
     if (!taken)
         thread->owed.weight = 0;
-    if (again) {
-        has_moved(sampler, thread);
-        observe(sampler, thread);
-    }
+    if (again)
+        sampler_look_again(sampler, thread);
 }

@@ -64,8 +64,11 @@ void sampler_visit(struct sampler *sampler, struct watched_thread *thread);
 /* Makes the samples from the thread's stop, if it has one that is no longer pending. */
 void sampler_harvest(struct sampler *sampler, struct watched_thread *thread);
 
-/* Whether samples are waiting for the thread's stop. */
-bool sampler_awaits(const struct watched_thread *thread);
+/* Whether some of the thread's samples still lack a stack. */
+bool sampler_owes(const struct watched_thread *thread);
+
+/* Tries again for those stacks, unless a stop that will give them is under way. */
+void sampler_look_again(struct sampler *sampler, struct watched_thread *thread);
 
 /* Reads its name again: another thread can change that while it sleeps. */
 void sampler_check_name(struct sampler *sampler, struct watched_thread *thread);
