@@ -35,6 +35,18 @@ remote_in_background() {
     eventually has_ended "$SERVER"
 }
 
+@test "a sleeper that a detach has woken does not count as running" {
+    start crowd.c
+    # On the spinner's CPU, and last in line, it is slow to get back to sleep.
+    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' "/proc/$TARGET/status")
+    taskset -apc "$cpu" "$TARGET" >/dev/null
+    renice -n 5 "$(basename "$(dirname "$(grep -lx sleeper "/proc/$TARGET"/task/*/comm)")")" >/dev/null
+    serve --attach :2345 "$TARGET"
+    run -0 remote -n 40 -s 0 -o out.data
+    assert_equal "$(samples_in out.data sleeper doze --off-cpu)" 40
+    assert_equal "$(samples_in out.data spinner spin --on-cpu)" 40
+}
+
 @test "a server for many needs -p, and stays; a core and a bundle come through it" {
     ulimit -s 256
     start metronome.c

@@ -171,8 +171,12 @@ static enum engine_status visit(struct remote *self, bool with_stacks, struct er
     enum mi_status status = survey_threads(&self->survey, &self->stub);
     if (status == MI_OK && trusted && with_stacks)
         status = survey_stacks(&self->survey, &self->stub, self->collector);
-    result = release(self, status, error);
-    return result == ENGINE_OK && (!trusted || status != MI_OK) ? ENGINE_SKIPPED : result;
+    if ((result = release(self, status, error)) != ENGINE_OK)
+        return result;
+    bool whole = trusted && status == MI_OK;
+    if ((status = survey_settle(&self->survey, &self->stub)) != MI_OK)
+        return lose_link(self, status, error);
+    return whole ? ENGINE_OK : ENGINE_SKIPPED;
 }
 
 static enum engine_status collect(struct engine *engine, struct error *error)

@@ -7,6 +7,10 @@
 
 #include "target/thread.h"
 
+#define SETTLING_LIMIT (50 * MILLISECOND)
+/* Far more CPU time than it takes to go back to sleep. */
+#define OWN_WORK (200 * MICROSECOND)
+
 struct surveyed {
     pid_t tid;
     int64_t number; /* gdb's */
@@ -95,6 +99,40 @@ enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
             return status;
     }
     return MI_OK;
+}
+
+/* MI_ERROR if the thread is gone, or the kernel does not count its CPU time. */
+static enum mi_status await_settled(struct stub *stub, struct buffer *text, pid_t tid,
+                                    int64_t deadline)
+{
+    for (int64_t first = -1; clock_now() < deadline; clock_sleep(MILLISECOND)) {
+        struct thread_stat stat;
+        enum mi_status status = stub_read(stub, text, "/proc/%d/task/%d/stat", stub->pid, tid);
+        if (status != MI_OK || !thread_parse_stat(buffer_text(text), &stat) || stat.state != 'R')
+            return status;
+        if ((status = stub_read(stub, text, "/proc/%d/task/%d/schedstat", stub->pid, tid)) != MI_OK)
+            return status;
+        int64_t used = strtoll(buffer_text(text), NULL, 10);
+        if (first < 0)
+            first = used;
+        else if (used - first > OWN_WORK)
+            break;
+    }
+    return MI_OK;
+}
+
+enum mi_status survey_settle(const struct survey *survey, struct stub *stub)
+{
+    struct buffer text = {0};
+    enum mi_status status = MI_OK;
+    int64_t deadline = clock_now() + SETTLING_LIMIT;
+    for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
+        const uint64_t *letter = int_map_find(&survey->states, (uint64_t)survey->threads[i].tid);
+        if (!letter || *letter != 'R')
+            status = await_settled(stub, &text, survey->threads[i].tid, deadline);
+    }
+    buffer_free(&text);
+    return status == MI_ERROR ? MI_OK : status;
 }
 
 void survey_submit(const struct survey *survey, struct atlas *atlas, struct collector *collector)

@@ -21,7 +21,9 @@ enum mi_status survey_states(struct survey *survey, struct stub *stub);
 enum mi_status survey_threads(struct survey *survey, struct stub *stub);
 enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
                              const struct collector *collector);
-/* Afterwards. */
+/* Afterwards. A detach wakes every sleeper, so this waits a little for them to go back to sleep:
+ * the next round would take them for running. */
+enum mi_status survey_settle(const struct survey *survey, struct stub *stub);
 void survey_submit(const struct survey *survey, struct atlas *atlas, struct collector *collector);
 
 void survey_free(struct survey *survey);
