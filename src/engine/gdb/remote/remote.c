@@ -126,13 +126,12 @@ static enum engine_status release(struct remote *self, enum mi_status status, st
  * not be listening meanwhile. So that wait is done here. */
 static enum mi_status await_stoppable(struct remote *self, pid_t *stuck)
 {
-    struct thread_stat stat;
+    char state = 0;
     enum mi_status status = MI_OK;
     *stuck = self->survey.unstoppable;
     for (int64_t deadline = clock_now() + UNSTOPPABLE_LIMIT; *stuck && clock_now() < deadline;) {
-        status =
-            stub_read(&self->stub, &self->text, "/proc/%d/task/%d/stat", self->stub.pid, *stuck);
-        if (!thread_parse_stat(buffer_text(&self->text), &stat) || stat.state != 'D')
+        status = stub_thread_state(&self->stub, *stuck, &state);
+        if (state != 'D')
             *stuck = 0;
         else
             clock_sleep(5 * MILLISECOND);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "engine/gdb/launch.h"
+#include "target/thread.h"
 
 static const char *const settings[] = {
     "set remotetimeout 5",
@@ -171,6 +172,18 @@ enum mi_status stub_read(struct stub *stub, struct buffer *text, const char *for
     buffer_truncate(text, 0);
     if (status == MI_OK && lseek(stub->scratch, 0, SEEK_SET) == 0)
         buffer_read_fd(text, stub->scratch);
+    return status;
+}
+
+enum mi_status stub_thread_state(struct stub *stub, pid_t tid, char *state)
+{
+    struct buffer text = {0};
+    struct thread_stat stat;
+    enum mi_status status = stub_read(stub, &text, "/proc/%d/task/%d/stat", stub->pid, tid);
+    *state = 0;
+    if (thread_parse_stat(buffer_text(&text), &stat))
+        *state = stat.state;
+    buffer_free(&text);
     return status;
 }
 

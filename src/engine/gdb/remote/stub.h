@@ -37,6 +37,8 @@ enum mi_status stub_fetch(struct stub *stub, const char *path, int fd, int wake_
 /* The same into `text`, for a file of /proc. Its path is a format. */
 enum mi_status stub_read(struct stub *stub, struct buffer *text, const char *format, ...)
     PRINTF_LIKE(3, 4);
+/* Gives the letter of a thread's state, or 0 if that cannot be read. */
+enum mi_status stub_thread_state(struct stub *stub, pid_t tid, char *state);
 
 /* Holds every thread. */
 enum mi_status stub_attach(struct stub *stub);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "target/thread.h"
+#include "target/process.h"
 
 #define SETTLING_LIMIT (50 * MILLISECOND)
 /* Far more CPU time than it takes to go back to sleep. */
@@ -21,21 +21,18 @@ struct surveyed {
 
 enum mi_status survey_states(struct survey *survey, struct stub *stub)
 {
-    struct buffer text = {0};
     enum mi_status status = MI_OK;
     int_map_free(&survey->states);
     survey->unstoppable = 0;
     for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
         pid_t tid = survey->threads[i].tid;
-        struct thread_stat stat;
-        status = stub_read(stub, &text, "/proc/%d/task/%d/stat", stub->pid, tid);
-        if (status != MI_OK || !thread_parse_stat(buffer_text(&text), &stat))
-            continue;
-        *int_map_slot(&survey->states, (uint64_t)tid) = (unsigned char)stat.state;
-        if (stat.state == 'D')
+        char state = 0;
+        status = stub_thread_state(stub, tid, &state);
+        if (state)
+            *int_map_slot(&survey->states, (uint64_t)tid) = (unsigned char)state;
+        if (state == 'D')
             survey->unstoppable = tid;
     }
-    buffer_free(&text);
     return status == MI_ERROR ? MI_OK : status;
 }
 
@@ -106,9 +103,9 @@ static enum mi_status await_settled(struct stub *stub, struct buffer *text, pid_
                                     int64_t deadline)
 {
     for (int64_t first = -1; clock_now() < deadline; clock_sleep(MILLISECOND)) {
-        struct thread_stat stat;
-        enum mi_status status = stub_read(stub, text, "/proc/%d/task/%d/stat", stub->pid, tid);
-        if (status != MI_OK || !thread_parse_stat(buffer_text(text), &stat) || stat.state != 'R')
+        char state = 0;
+        enum mi_status status = stub_thread_state(stub, tid, &state);
+        if (state != 'R')
             return status;
         if ((status = stub_read(stub, text, "/proc/%d/task/%d/schedstat", stub->pid, tid)) != MI_OK)
             return status;
