@@ -179,9 +179,7 @@ static struct image *open_file(const struct wanted *wanted)
 static bool has_left(const struct wanted *wanted)
 {
     struct maps now = {0};
-    bool alive = maps_read(&now, wanted->tid) != 0;
-    const struct mapping *fresh = maps_find(&now, wanted->code->start);
-    bool left = alive && (!fresh || !mapping_same_file(fresh, wanted->code));
+    bool left = maps_read(&now, wanted->tid) && !maps_still_have(&now, wanted->code);
     maps_free(&now);
     return left;
 }

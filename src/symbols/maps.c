@@ -118,3 +118,9 @@ const struct mapping *maps_find(const struct maps *maps, uint64_t address)
     }
     return NULL;
 }
+
+bool maps_still_have(const struct maps *maps, const struct mapping *earlier)
+{
+    const struct mapping *now = maps_find(maps, earlier->start);
+    return now && mapping_same_file(now, earlier);
+}

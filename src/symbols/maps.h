@@ -33,6 +33,9 @@ void maps_free(struct maps *maps);
 /* The mapping that holds the address, or NULL. */
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);
 
+/* Whether the file of an earlier mapping is still at its start. */
+bool maps_still_have(const struct maps *maps, const struct mapping *earlier);
+
 static inline bool mapping_same_file(const struct mapping *a, const struct mapping *b)
 {
     return a->device == b->device && a->inode == b->inode;

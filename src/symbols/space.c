@@ -125,8 +125,7 @@ static void find_outdated(struct space *space)
     space->unsteady = false;
     for (size_t i = 0; i < count; i++) {
         const struct mapping *old = &space->maps.mappings[i];
-        const struct mapping *fresh = maps_find(&now, old->start);
-        space->checks[i].outdated = !fresh || !mapping_same_file(fresh, old);
+        space->checks[i].outdated = !maps_still_have(&now, old);
         space->unsteady |= old->executable && space->checks[i].outdated;
     }
     maps_free(&now);
