@@ -218,26 +218,44 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
     assert_int_equal(mistakes, 0);
 }
 
+/* Two twins, and a space that knows both. */
+struct pair {
+    struct twin twins[2];
+    const struct image *images[2];
+    struct space *space;
+};
+
+static struct pair open_pair(void)
+{
+    struct pair pair = {.twins = {map_twin(), map_twin()}};
+    pair.space = space_open(getpid());
+    for (size_t i = 0; i < COUNT_OF(pair.twins); i++)
+        pair.images[i] = space_find(pair.space, ADDRESS_OF(pair.twins[i].bytes))->image;
+    return pair;
+}
+
+static void close_pair(struct pair *pair)
+{
+    for (size_t i = 0; i < COUNT_OF(pair->twins); i++)
+        remove_twin(&pair->twins[i], pair->images[i]);
+    space_close(pair->space);
+}
+
 static void gives_no_file_the_contents_of_its_successor(void **state)
 {
     (void)state;
-    struct twin twins[] = {map_twin(), map_twin()};
-    struct space *space = space_open(getpid());
-    const struct image *images[] = {space_find(space, ADDRESS_OF(twins[0].bytes))->image,
-                                    space_find(space, ADDRESS_OF(twins[1].bytes))->image};
-    change_build_id(&twins[1], images[1]);
+    struct pair pair = open_pair();
+    change_build_id(&pair.twins[1], pair.images[1]);
 
     struct maps earlier = {0};
     maps_read(&earlier, getpid());
-    put_in_place(&twins[1], &twins[0]);
+    put_in_place(&pair.twins[1], &pair.twins[0]);
     struct placement placement = {0};
-    struct image *image =
-        image_open(getpid(), &earlier, maps_find(&earlier, ADDRESS_OF(twins[0].bytes)), &placement);
+    struct image *image = image_open(
+        getpid(), &earlier, maps_find(&earlier, ADDRESS_OF(pair.twins[0].bytes)), &placement);
 
-    for (size_t i = 0; i < COUNT_OF(twins); i++)
-        remove_twin(&twins[i], images[i]);
+    close_pair(&pair);
     maps_free(&earlier);
-    space_close(space);
     assert_null(image);
     assert_true(placement.replaced);
 }
@@ -245,27 +263,22 @@ static void gives_no_file_the_contents_of_its_successor(void **state)
 static void knows_where_files_take_turns(void **state)
 {
     (void)state;
-    struct twin twins[] = {map_twin(), map_twin()};
-    struct space *space = space_open(getpid());
-    const struct image *images[] = {space_find(space, ADDRESS_OF(twins[0].bytes))->image,
-                                    space_find(space, ADDRESS_OF(twins[1].bytes))->image};
-    uint64_t stack[] = {ADDRESS_OF(space_open), ADDRESS_OF(twins[0].bytes)};
-    uint64_t before = space_generation(space);
+    struct pair pair = open_pair();
+    uint64_t stack[] = {ADDRESS_OF(space_open), ADDRESS_OF(pair.twins[0].bytes)};
+    uint64_t before = space_generation(pair.space);
 
-    put_in_place(&twins[1], &twins[0]);
-    assert_true(space_refresh(space));
-    assert_false(space_came_after(space, before, stack, 1));
-    assert_true(space_came_after(space, before, stack, 2));
-    assert_false(space_came_after(space, space_generation(space), stack, 2));
-    assert_int_equal(space_count_uncontested(space, stack, 2), 2);
+    put_in_place(&pair.twins[1], &pair.twins[0]);
+    assert_true(space_refresh(pair.space));
+    assert_false(space_came_after(pair.space, before, stack, 1));
+    assert_true(space_came_after(pair.space, before, stack, 2));
+    assert_false(space_came_after(pair.space, space_generation(pair.space), stack, 2));
+    assert_int_equal(space_count_uncontested(pair.space, stack, 2), 2);
 
-    put_in_place(&twins[0], &twins[0]);
-    assert_true(space_refresh(space));
-    assert_int_equal(space_count_uncontested(space, stack, 2), 1);
+    put_in_place(&pair.twins[0], &pair.twins[0]);
+    assert_true(space_refresh(pair.space));
+    assert_int_equal(space_count_uncontested(pair.space, stack, 2), 1);
 
-    for (size_t i = 0; i < COUNT_OF(twins); i++)
-        remove_twin(&twins[i], images[i]);
-    space_close(space);
+    close_pair(&pair);
 }
 
 static void outlives_a_file_that_is_cut_short(void **state)
