@@ -1,4 +1,4 @@
-/* Runs a command as a sandbox would: forbid process_vm_readv|ptrace COMMAND [ARG...] */
+/* Runs a command as a sandbox would: forbid process_vm_readv|ptrace|perf_event_open COMMAND... */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -12,7 +12,9 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
-    unsigned number = strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace : SYS_process_vm_readv;
+    unsigned number = strcmp(argv[1], "ptrace") == 0            ? SYS_ptrace
+                      : strcmp(argv[1], "perf_event_open") == 0 ? SYS_perf_event_open
+                                                                : SYS_process_vm_readv;
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
