@@ -4,6 +4,8 @@ libwallprof_a_SOURCES += \
 	src/target/access.h \
 	src/target/core_size.c \
 	src/target/core_size.h \
+	src/target/freezer.c \
+	src/target/freezer.h \
 	src/target/process.c \
 	src/target/process.h \
 	src/target/thread.c \
