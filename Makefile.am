@@ -32,7 +32,7 @@ EXTRA_PROGRAMS = demo/workers
 
 # A folder that is named here must have no twin in the build folder, or its objects are shipped.
 EXTRA_DIST = .ci .clang-format .clang-tidy README.md bootstrap demo/run docs tests/run \
-	tests/bench tests/cli tests/data tests/install tests/soak tests/targets \
+	tests/bench tests/cli tests/data tests/install tests/soak tests/targets tests/vm \
 	tests/fuzz/run $(wildcard $(srcdir)/tests/fuzz/*.[ch] $(srcdir)/tests/unit/*.h)
 
 include mi/local.mk
@@ -68,6 +68,10 @@ chosen_tests = $(foreach test,$(all_tests),$(if $(call is_chosen,$(test)),$(test
 check-local: $(check_PROGRAMS) $(bin_PROGRAMS)
 	@$(test_environment) $(srcdir)/tests/run $(if $(ONLY),$(chosen_tests),$(all_tests))
 
+# tests/soak/unfelt on an emulated AArch64 machine. The script makes a build of its own.
+check-vm:
+	@$(abs_top_srcdir)/tests/vm/run
+
 # `make bench BENCH='a b'` runs tests/bench/a.bench.sh and b.bench.sh alone. GDBPMP and FLAMEGRAPH
 # say where the peers are; make hands them on from its command line or the environment.
 bench: all
@@ -94,4 +98,4 @@ demo: all demo/workers
 print-cppflags:
 	@printf '%s\n' $(DEFS) -I$(abs_top_builddir) $(DEPS_CFLAGS) $(CURSES_CFLAGS) $(test_cppflags)
 
-.PHONY: bench deb demo fuzz soak print-cppflags
+.PHONY: bench check-vm deb demo fuzz soak print-cppflags
