@@ -62,18 +62,32 @@ static void on_stop(struct events *events, const struct mi_record *record)
     mi_int64(mi_find(record->results, "thread-id"), &events->signalled_thread);
 }
 
+/* gdb 8.2 to 10.2 say this in the log, and later ones on the console. */
+static void notice_fork(struct events *events, const char *text)
+{
+    events->forks += text_starts_with(text, "[Detaching after ");
+    events->called_vfork |= text_starts_with(text, "[Detaching after vfork");
+}
+
 /* MI has no records for these. -thread-info would give the ids, but unwinds every thread. */
 static void on_console(struct events *events, const char *text)
 {
     struct gdb_thread *newest =
         events->thread_count ? &events->threads[events->thread_count - 1] : NULL;
-    events->forks += text_starts_with(text, "[Detaching after ");
     if (text_starts_with(text, "[New ") && newest && !newest->tid)
         newest->tid = tid_in(text);
-    else if (text_starts_with(text, "[Detaching after vfork"))
-        events->called_vfork = true;
     else if (strstr(text, " is executing new program"))
         events->called_exec = true;
+    else
+        notice_fork(events, text);
+}
+
+static void on_log(struct events *events, const char *text)
+{
+    if (strstr(text, "Failed to write corefile") || strstr(text, "writing note section"))
+        events->core_is_damaged = true;
+    else
+        notice_fork(events, text);
 }
 
 enum mi_action events_listen(void *context, const struct mi_record *record)
@@ -85,9 +99,8 @@ enum mi_action events_listen(void *context, const struct mi_record *record)
         on_stop(events, record);
     else if (record->kind == MI_RECORD_CONSOLE)
         on_console(events, record->text);
-    else if (record->kind == MI_RECORD_LOG && (strstr(record->text, "Failed to write corefile") ||
-                                               strstr(record->text, "writing note section")))
-        events->core_is_damaged = true;
+    else if (record->kind == MI_RECORD_LOG)
+        on_log(events, record->text);
     return events->stopped || events->ended ? MI_RETURN : MI_CONTINUE;
 }
 
@@ -97,6 +110,14 @@ pid_t events_signalled_tid(const struct events *events)
         if (events->threads[i].number == events->signalled_thread)
             return events->threads[i].tid;
     return 0;
+}
+
+const struct gdb_thread *events_thread_of(const struct events *events, pid_t tid)
+{
+    for (size_t i = 0; i < events->thread_count; i++)
+        if (events->threads[i].tid == tid)
+            return &events->threads[i];
+    return NULL;
 }
 
 void events_reset(struct events *events)
