@@ -54,7 +54,8 @@ struct mi_options {
 int64_t mi_now(void);
 
 /* Starts gdb in a session of its own, with no signal ignored and none of the caller's descriptors.
- * Commands may be sent at once. Returns NULL with errno set if it cannot be run.
+ * Its soft limit on open files is at most FD_SETSIZE. Commands may be sent at once. Returns NULL
+ * with errno set if it cannot be run.
  *
  * SIGINT and SIGTERM are blocked: during an attach, gdb turns either into a SIGINT for the process.
  * So is SIGPIPE, which would end it without a detach. SIGHUP makes it quit in good order. */

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -106,6 +108,17 @@ static void close_from(int first)
         close(fd);
 }
 
+/* gdb keeps symbol files open, up to an eighth of its limit, and aborts when it then gives select()
+ * a descriptor past FD_SETSIZE. */
+static void cap_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur > FD_SETSIZE) {
+        limit.rlim_cur = FD_SETSIZE;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 static void reset_signals(void)
 {
     for (int number = 1; number < NSIG; number++) {
@@ -129,6 +142,7 @@ static _Noreturn void become_gdb(const int *fds, const char *const *argv, const 
     for (int fd = 0; fd < CHILD_FDS; fd++)
         dup3(fds[fd], fd, fd == REPORT_FD ? O_CLOEXEC : 0);
     close_from(CHILD_FDS);
+    cap_descriptors();
     execvpe(argv[0], (char *const *)argv, (char *const *)environment);
     int error = errno;
     _exit(write(REPORT_FD, &error, sizeof error) < 0 ? 126 : 127);
