@@ -25,6 +25,7 @@ struct naming {
     struct debug_finder *finder;
     struct gazetteer **modules;
     size_t module_count, module_capacity;
+    struct id_index module_paths; /* indexes into `modules`, plus 1 */
 };
 
 /* One run of naming_apply(). */
@@ -69,6 +70,7 @@ void naming_close(struct naming *naming)
         free(naming->modules[i]);
     }
     debug_finder_close(naming->finder);
+    id_index_free(&naming->module_paths);
     free(naming->modules);
     free(naming);
 }
@@ -86,10 +88,13 @@ static const struct image *image_of(const struct naming *naming, const char *pat
 
 static struct gazetteer *gazetteer_of(struct naming *naming, const char *path, const char *build_id)
 {
-    for (size_t i = 0; i < naming->module_count; i++)
-        if (strcmp(naming->modules[i]->path, path) == 0 &&
-            strcmp(naming->modules[i]->build_id, build_id) == 0)
-            return naming->modules[i];
+    uint64_t hash = hash_bytes(path, strlen(path));
+    struct id_search search = id_index_search(&naming->module_paths, hash);
+    for (uint32_t id; (id = id_index_next(&naming->module_paths, &search));) {
+        struct gazetteer *known = naming->modules[id - 1];
+        if (strcmp(known->path, path) == 0 && strcmp(known->build_id, build_id) == 0)
+            return known;
+    }
     struct gazetteer *gazetteer = must_calloc(1, sizeof *gazetteer);
     gazetteer->path = must_strdup(path);
     gazetteer->build_id = must_strdup(build_id);
@@ -102,6 +107,7 @@ static struct gazetteer *gazetteer_of(struct naming *naming, const char *path, c
         .quiet = naming->options.quiet,
     });
     ARRAY_PUSH(naming->modules, naming->module_count, naming->module_capacity, gazetteer);
+    id_index_add(&naming->module_paths, hash, (uint32_t)naming->module_count);
     return gazetteer;
 }
 

@@ -8,9 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "symbols/files.h"
 #include "symbols/likeness.h"
 #include "target/process.h"
+
+enum {
+    LINK_SIZE = 96
+};
 
 /* The mapping whose image is wanted. */
 struct wanted {
@@ -140,8 +145,20 @@ static struct image *try_file(const struct wanted *wanted, const char *path)
 static bool links_to(const char *link, const char *path)
 {
     char target[PATH_MAX];
-    ssize_t length = readlink(link, target, sizeof target);
-    return length >= (ssize_t)strlen(path) && memcmp(target, path, strlen(path)) == 0;
+    ssize_t length = readlink(link, target, sizeof target - 1);
+    if (length < 0)
+        return false;
+    target[length] = '\0';
+    if (!text_starts_with(target, path))
+        return false;
+    const char *rest = target + strlen(path);
+    return !*rest || strcmp(rest, " (deleted)") == 0;
+}
+
+static void name_mapping_link(const struct wanted *wanted, char link[LINK_SIZE])
+{
+    snprintf(link, LINK_SIZE, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, wanted->tid,
+             wanted->code->start, wanted->code->end);
 }
 
 /* Needs CAP_SYS_ADMIN or CAP_CHECKPOINT_RESTORE. The kernel gives what is mapped there now, which
@@ -149,9 +166,8 @@ static bool links_to(const char *link, const char *path)
 static struct image *try_mapped_file(const struct wanted *wanted)
 {
     const struct mapping *code = wanted->code;
-    char link[96];
-    snprintf(link, sizeof link, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, wanted->tid, code->start,
-             code->end);
+    char link[LINK_SIZE];
+    name_mapping_link(wanted, link);
     int fd = file_open_regular(OUR_ROOT, link);
     if (fd < 0)
         return NULL;
@@ -176,8 +192,13 @@ static struct image *open_file(const struct wanted *wanted)
     return image ? image : try_file(wanted, wanted->code->path);
 }
 
+/* The link can be read without the right to follow it, and spares a reading of all mappings. */
 static bool has_left(const struct wanted *wanted)
 {
+    char link[LINK_SIZE];
+    name_mapping_link(wanted, link);
+    if (links_to(link, wanted->code->path))
+        return false;
     struct maps now = {0};
     bool left = maps_read(&now, wanted->tid) && !maps_still_have(&now, wanted->code);
     maps_free(&now);

@@ -1,6 +1,7 @@
 #include "symbols/space.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/interrupt.h"
 #include "symbols/files.h"
 #include "symbols/tenancy.h"
 #include "target/process.h"
@@ -17,7 +19,12 @@
  * long enough that refreshing takes no more than a hundredth of the time. */
 #define TRUST_SPAN (200 * MILLISECOND)
 
+/* How long a refresh goes on opening images once a stop is asked for. A usual one is done by then,
+ * so the last samples keep their names. */
+#define OPENING_GRACE (100 * MILLISECOND)
+
 enum {
+    MOST_FAILED_OPENS = 8, /* of one file in one refresh; then it is taken to be no ELF file */
     TRUST_FACTOR = 100,
     PAGE_BITS = 12,
     STRAY_LIMIT = 4096,
@@ -35,6 +42,17 @@ struct region_check {
     bool outdated;      /* it changed while its image was being looked for */
 };
 
+struct known_image {
+    struct image *image;
+    size_t older; /* the previous one with the same file_key(), as an index plus 1; or 0 */
+};
+
+/* One run of build_regions(). */
+struct survey {
+    int64_t began;
+    struct int_map failed_opens; /* by file_key() */
+};
+
 struct space {
     pid_t pid, tid;
     uint64_t birth;
@@ -47,40 +65,82 @@ struct space {
     struct tenancies tenancies;
     bool unsteady; /* some code was outdated at the last look */
 
-    struct image **images;
+    struct known_image *images;
     size_t image_count, image_capacity;
+    struct int_map newest_images; /* by file_key(): an index plus 1 */
+    struct id_index image_paths;  /* by path_key(): likewise */
+    struct int_map last_numbers;  /* by path_key(): the last that keep_apart() gave */
 
     uint64_t confirm_calls;
     int64_t trusted_until;
     struct int_map strays; /* the pages of addresses that a refresh found to hold no code */
 };
 
+static uint64_t file_key(const struct mapping *mapping)
+{
+    return hash_mix(hash_mix(0, mapping->device), mapping->inode);
+}
+
+static uint64_t path_key(const char *path, const char *build_id)
+{
+    return hash_mix(hash_bytes(path, strlen(path)), hash_bytes(build_id, strlen(build_id)));
+}
+
 /* A profile knows a module by its path and build id. Files without one that followed each other at
  * a path must not share their names, so each later one gets a number. */
-static void keep_apart(const struct space *space, struct image *image)
+static void keep_apart(struct space *space, struct image *image)
 {
     char *path = image->path;
-    for (int number = 2; !*image->build_id && space_image(space, image->path, ""); number++) {
+    while (!*image->build_id && space_image(space, image->path, "")) {
+        uint64_t *number = int_map_slot(&space->last_numbers, path_key(path, ""));
+        *number = *number ? *number + 1 : 2;
         if (image->path != path)
             free(image->path);
-        image->path = must_format("%s (%d)", path, number);
+        image->path = must_format("%s (%" PRIu64 ")", path, *number);
     }
     if (image->path != path)
         free(path);
 }
 
-static const struct image *image_for(struct space *space, const struct mapping *code,
-                                     struct placement *placement)
+static void add_image(struct space *space, struct image *image, uint64_t key)
 {
-    for (size_t i = space->image_count; i-- > 0;)
-        if (image_place(space->images[i], space->tid, &space->maps, code, placement))
-            return space->images[i];
-    struct image *image = image_open(space->tid, &space->maps, code, placement);
-    if (image) {
-        keep_apart(space, image);
-        ARRAY_PUSH(space->images, space->image_count, space->image_capacity, image);
+    keep_apart(space, image);
+    uint64_t *newest = int_map_slot(&space->newest_images, key);
+    struct known_image known = {image, (size_t)*newest};
+    ARRAY_PUSH(space->images, space->image_count, space->image_capacity, known);
+    *newest = space->image_count;
+    id_index_add(&space->image_paths, path_key(image->path, image->build_id),
+                 (uint32_t)space->image_count);
+}
+
+/* A JIT compiler may map one file thousands of times, and each try takes many system calls. */
+static const struct image *open_image(struct space *space, struct survey *survey,
+                                      const struct mapping *code, struct placement *placement)
+{
+    uint64_t key = file_key(code);
+    const uint64_t *failures = int_map_find(&survey->failed_opens, key);
+    if (failures && *failures >= MOST_FAILED_OPENS)
+        return NULL;
+    if (code->inode && interrupt_wants_stop() && clock_now() - survey->began > OPENING_GRACE) {
+        placement->replaced = true;
+        return NULL;
     }
+    struct image *image = image_open(space->tid, &space->maps, code, placement);
+    if (image)
+        add_image(space, image, key);
+    else if (code->inode && !placement->replaced)
+        ++*int_map_slot(&survey->failed_opens, key);
     return image;
+}
+
+static const struct image *image_for(struct space *space, struct survey *survey,
+                                     const struct mapping *code, struct placement *placement)
+{
+    const uint64_t *newest = int_map_find(&space->newest_images, file_key(code));
+    for (size_t id = newest ? (size_t)*newest : 0; id; id = space->images[id - 1].older)
+        if (image_place(space->images[id - 1].image, space->tid, &space->maps, code, placement))
+            return space->images[id - 1].image;
+    return open_image(space, survey, code, placement);
 }
 
 /* Returns a hash of the executable ones. */
@@ -91,6 +151,7 @@ static uint64_t build_regions(struct space *space)
     space->checks = must_realloc(space->checks, count, sizeof *space->checks);
     uint64_t hash = 0;
     int64_t now = clock_now();
+    struct survey survey = {.began = now};
     for (size_t i = 0; i < count; i++) {
         const struct mapping *mapping = &space->maps.mappings[i];
         struct region *region = &space->regions[i];
@@ -102,7 +163,7 @@ static uint64_t build_regions(struct space *space)
         if (!mapping->executable)
             continue;
         struct placement placement = {0};
-        region->image = image_for(space, mapping, &placement);
+        region->image = image_for(space, &survey, mapping, &placement);
         region->replaced = placement.replaced;
         if (region->image) {
             region->bias = placement.bias;
@@ -114,6 +175,7 @@ static uint64_t build_regions(struct space *space)
         hash = hash_mix(hash_mix(hash, region->bias), (uintptr_t)region->image);
         hash = hash_mix(hash_mix(hash, space->checks[i].mark), region->replaced);
     }
+    int_map_free(&survey.failed_opens);
     return hash;
 }
 
@@ -219,13 +281,16 @@ void space_close(struct space *space)
     if (!space)
         return;
     for (size_t i = 0; i < space->image_count; i++)
-        image_close(space->images[i]);
+        image_close(space->images[i].image);
     if (space->owner.root >= 0)
         close(space->owner.root);
     if (space->owner.temporary >= 0)
         close(space->owner.temporary);
     maps_free(&space->maps);
     int_map_free(&space->strays);
+    int_map_free(&space->newest_images);
+    int_map_free(&space->last_numbers);
+    id_index_free(&space->image_paths);
     tenancies_free(&space->tenancies);
     free(space->images);
     free(space->regions);
@@ -282,12 +347,14 @@ const struct region *space_regions(const struct space *space, size_t *count)
 
 const struct image *space_image(const struct space *space, const char *path, const char *build_id)
 {
-    for (size_t i = space->image_count; i-- > 0;) {
-        const struct image *image = space->images[i];
-        if (strcmp(image->path, path) == 0 && strcmp(image->build_id, build_id) == 0)
-            return image;
+    uint32_t newest = 0;
+    struct id_search search = id_index_search(&space->image_paths, path_key(path, build_id));
+    for (uint32_t id; (id = id_index_next(&space->image_paths, &search));) {
+        const struct image *image = space->images[id - 1].image;
+        if (id > newest && strcmp(image->path, path) == 0 && strcmp(image->build_id, build_id) == 0)
+            newest = id;
     }
-    return NULL;
+    return newest ? space->images[newest - 1].image : NULL;
 }
 
 const struct space_owner *space_owner(const struct space *space)

@@ -14,7 +14,8 @@ struct region {
     uint64_t start, end;
     uint64_t offset; /* in the file */
     bool executable;
-    bool replaced; /* another file took its place during the refresh; it has no image */
+    /* Another file took its place during the refresh, or that was cut short; it has no image. */
+    bool replaced;
     /* For the executable mappings of ELF files and the vDSO; NULL for data and JIT code. */
     const struct image *image;
     uint64_t bias; /* an address in the process, less this, is the address in `image` */
@@ -28,7 +29,8 @@ struct space *space_open(pid_t pid);
 void space_close(struct space *space);
 
 /* Reads the mappings again, which ends the life of every `struct region` pointer. If the process
- * is gone, the last ones stay. Returns true if the executable mappings have changed. */
+ * is gone, the last ones stay. Returns true if the executable mappings have changed. Once
+ * interrupt_wants_stop(), a long refresh opens no more images. */
 bool space_refresh(struct space *space);
 
 /* Counts the changes to the executable mappings, so that a cache can tell that it is stale. */

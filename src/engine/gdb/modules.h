@@ -20,7 +20,18 @@ struct modules {
     uint64_t generation; /* of the space, when they were last in step */
 };
 
-/* Costs nothing if nothing has changed. The target need not be attached, or stopped. */
+/* The caller frees `regions`. */
+struct module_choice {
+    struct region *regions;
+    size_t count, capacity;
+};
+
+/* What a gdb is to load: one region for each image at each bias. gdb slows with every module, so
+ * of the places where a plain mmap() has put one image, only the first few are chosen. */
+struct module_choice modules_choose(const struct space *space);
+
+/* Costs nothing if nothing has changed. The target need not be attached, or stopped. Once
+ * interrupt_wants_stop(), a long update returns true early, and leaves `known` false. */
 bool modules_update(struct modules *modules, struct mi_connection *gdb, const struct space *space,
                     struct error *error);
 
