@@ -1,9 +1,7 @@
 #include <elf.h>
 #include <signal.h>
-#include <string.h>
 #include <ucontext.h>
 
-#include "symbols/unwind/reading.h"
 #include "symbols/unwind/registers.h"
 
 enum {
@@ -63,28 +61,5 @@ enum call_outcome registers_read_call(const struct user_regs_struct *raw,
 bool registers_restart_call(struct user_regs_struct *raw)
 {
     (void)raw;
-    return false;
-}
-
-bool code_follows_call(const struct code *code, uint64_t address)
-{
-    uint32_t before = 0;
-    if (address < code->start + INSTRUCTION_SIZE || address > code->end)
-        return false;
-    memcpy(&before, code->bytes + (address - INSTRUCTION_SIZE - code->start), sizeof before);
-    /* bl, or blr with or without authentication */
-    return (before & 0xfc000000) == 0x94000000 || (before & 0xfefff000) == 0xd63f0000;
-}
-
-bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
-                       struct frame_layout *layout)
-{
-    (void)code, (void)pc, (void)in_call, (void)layout;
-    return false;
-}
-
-bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth)
-{
-    (void)code, (void)pc, (void)depth;
     return false;
 }

@@ -17,6 +17,30 @@ struct frame_layout {
 /* Whether the instruction that ends at this address can be a call. */
 bool code_follows_call(const struct code *code, uint64_t address);
 
+enum branch_kind {
+    BRANCH_NONE, /* also a return */
+    BRANCH_CALL,
+    BRANCH_JUMP, /* conditional or not */
+    BRANCH_INDIRECT_CALL,
+    BRANCH_INDIRECT_JUMP,
+};
+
+struct branch {
+    enum branch_kind kind;
+    uint64_t target; /* of a direct one */
+    uint64_t next;   /* the address of the next instruction */
+};
+
+/* What the instruction at this address does to the flow of control. */
+struct branch code_branch_at(const struct code *code, uint64_t address);
+
+/* The target of the direct call that ends at this address, or 0. */
+uint64_t code_call_target(const struct code *code, uint64_t address);
+
+/* Whether any instruction may jump to the function from outside it, or compute its address. Reads
+ * all of the code. */
+bool code_refers_to(const struct code *code, uint64_t start, uint64_t end);
+
 /* Finds the layout at `pc` by following the function from there to its return. `in_call` says that
  * `pc` is a return address. */
 bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,

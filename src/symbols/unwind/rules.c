@@ -7,13 +7,19 @@
 #include "symbols/unwind/entry.h"
 #include "symbols/unwind/reading.h"
 
-void rulebook_open(struct rulebook *book, const struct image *image)
+struct rulebook *rulebooks_find(struct rulebooks *books, const struct image *image)
 {
-    *book = (struct rulebook){0};
-    tables_open(&book->tables, image);
+    uint64_t *known = int_map_slot(&books->by_image, (uintptr_t)image);
+    if (!*known) {
+        struct rulebook *book = must_calloc(1, sizeof *book);
+        tables_open(&book->tables, image);
+        book->functions.tables = &book->tables;
+        *known = (uintptr_t)book;
+    }
+    return (struct rulebook *)(uintptr_t)*known;
 }
 
-void rulebook_close(struct rulebook *book)
+static void close_book(struct rulebook *book)
 {
     for (size_t i = 0; i < book->rules.count; i++) {
         struct rule *rule = (struct rule *)(uintptr_t)book->rules.entries[i].value;
@@ -24,7 +30,16 @@ void rulebook_close(struct rulebook *book)
         free(rule);
     }
     int_map_free(&book->rules);
+    function_index_free(&book->functions);
     tables_close(&book->tables);
+    free(book);
+}
+
+void rulebooks_close(struct rulebooks *books)
+{
+    for (size_t i = 0; i < books->by_image.count; i++)
+        close_book((struct rulebook *)(uintptr_t)books->by_image.entries[i].value);
+    int_map_free(&books->by_image);
 }
 
 static struct expression copy_expression(const Dwarf_Op *ops, size_t count)

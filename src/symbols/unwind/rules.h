@@ -3,7 +3,9 @@
 #define WALLPROF_SYMBOLS_UNWIND_RULES_H
 
 #include "base/hash.h"
+#include "symbols/space.h"
 #include "symbols/unwind/expression.h"
+#include "symbols/unwind/function_index.h"
 #include "symbols/unwind/tables.h"
 
 enum rule_kind {
@@ -39,11 +41,19 @@ struct rule {
 
 struct rulebook {
     struct tables tables;
+    struct function_index functions;
     struct int_map rules; /* from twice the address, plus 1 for a return address */
 };
 
-void rulebook_open(struct rulebook *book, const struct image *image);
-void rulebook_close(struct rulebook *book);
+/* The books of a process's images. Starts as {space}. */
+struct rulebooks {
+    const struct space *space;
+    struct int_map by_image;
+};
+
+/* Opens the book on first use. It lasts until all are closed. */
+struct rulebook *rulebooks_find(struct rulebooks *books, const struct image *image);
+void rulebooks_close(struct rulebooks *books);
 
 /* `pc` is the image's address, with nothing taken from it. The rule belongs to the book. */
 struct rule *rulebook_find(struct rulebook *book, uint64_t pc, bool in_call);

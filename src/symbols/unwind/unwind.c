@@ -3,42 +3,18 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "symbols/unwind/rules.h"
-
-enum {
-    WORD = sizeof(uint64_t),
-    /* The most that the frame of a thread's start-up function is taken to hold. */
-    START_FRAME_WORDS = 12,
-    MOST_STACK_SWITCHES = 4
-};
+#include "symbols/unwind/frame_search.h"
 
 struct unwinder {
-    const struct space *space;
-    struct int_map books; /* from an image to its rulebook */
-};
-
-/* What is known of the code at a pc. Without a rule, it is not code. */
-struct site {
-    struct rule *rule;
-    struct rulebook *book; /* NULL for JIT code */
-    uint64_t image_pc;
-};
-
-struct walk {
-    struct unwinder *unwinder;
-    struct registers registers;
-    struct machine machine;
-    struct rule jit_rule;
-    bool in_call;   /* the pc is a return address */
-    bool doubtful;  /* it was not found through a table */
-    size_t certain; /* how many frames came before the first worked-out frame pointer; or 0 */
-    unsigned stack_switches;
+    struct rulebooks books;
+    struct calls calls;
 };
 
 struct unwinder *unwinder_new(const struct space *space)
 {
     struct unwinder *unwinder = must_calloc(1, sizeof *unwinder);
-    unwinder->space = space;
+    unwinder->books.space = space;
+    unwinder->calls.books = &unwinder->books;
     return unwinder;
 }
 
@@ -46,218 +22,59 @@ void unwinder_free(struct unwinder *unwinder)
 {
     if (!unwinder)
         return;
-    for (size_t i = 0; i < unwinder->books.count; i++) {
-        struct rulebook *book = (struct rulebook *)(uintptr_t)unwinder->books.entries[i].value;
-        rulebook_close(book);
-        free(book);
-    }
-    int_map_free(&unwinder->books);
+    calls_forget(&unwinder->calls);
+    rulebooks_close(&unwinder->books);
     free(unwinder);
 }
 
-static struct rulebook *book_of(struct unwinder *unwinder, const struct image *image)
+/* Goes on from a frame whose rule needs a register that is not known. */
+static bool step_by_search(struct calls *calls, struct walk *walk, const struct site *site,
+                           struct backtrace *out)
 {
-    uint64_t *known = int_map_slot(&unwinder->books, (uintptr_t)image);
-    if (!*known) {
-        struct rulebook *book = must_malloc(sizeof *book);
-        rulebook_open(book, image);
-        *known = (uintptr_t)book;
-    }
-    return (struct rulebook *)(uintptr_t)*known;
-}
-
-static struct site site_at(struct walk *walk, uint64_t pc, bool in_call)
-{
-    const struct region *region = space_find(walk->unwinder->space, pc - in_call);
-    if (!region || !region->executable)
-        return (struct site){0};
-    if (!region->image)
-        return (struct site){.rule = &walk->jit_rule};
-    struct site site = {.book = book_of(walk->unwinder, region->image),
-                        .image_pc = pc - region->bias};
-    site.rule = rulebook_find(site.book, site.image_pc, in_call);
-    return site;
-}
-
-static uint64_t stack_pointer(const struct walk *walk)
-{
-    return walk->registers.values[architecture.sp];
-}
-
-/* Makes `caller` the present frame, if it lies further out: so no stack can go round in circles. */
-static bool move_to(struct walk *walk, const struct registers *caller, bool interrupted)
-{
-    uint64_t from = stack_pointer(walk), to = caller->values[architecture.sp];
-    bool outward = to > from || (to == from && !walk->in_call);
-    if (!outward && !(interrupted && walk->stack_switches++ < MOST_STACK_SWITCHES))
+    uint64_t fp = 0;
+    if (!frame_search(calls, walk, &fp, &out->culprit))
         return false;
-    walk->registers = *caller;
-    walk->registers.pc &= architecture.code_mask;
-    walk->in_call = !interrupted;
-    return true;
+    registers_set(&walk->registers, architecture.fp, fp);
+    return walk_step(walk, site, out->count);
 }
 
-static bool step_through_signal(struct walk *walk)
-{
-    uint64_t context = stack_pointer(walk) + architecture.context;
-    struct registers caller = {0};
-    for (unsigned number = 0; number < architecture.register_count; number++) {
-        uint64_t value = 0;
-        if (!machine_load(&walk->machine, context + architecture.context_register(number), &value))
-            return false;
-        registers_set(&caller, number, value);
-    }
-    return machine_load(&walk->machine, context + architecture.context_pc, &caller.pc) &&
-           move_to(walk, &caller, true);
-}
-
-static void restore_register(struct walk *walk, const struct saved_register *saved,
-                             struct registers *caller)
-{
-    uint64_t value = 0, slot = walk->machine.cfa + (uint64_t)saved->offset;
-    if (saved->location.ops ? expression_fetch(&saved->location, &walk->machine, &value)
-                            : machine_load(&walk->machine, slot, &value))
-        registers_set(caller, saved->number, value);
-    /* In an epilogue, tables still name the slot of a register that has been popped. */
-    else if (saved->location.ops || slot >= stack_pointer(walk))
-        caller->known &= ~(UINT32_C(1) << saved->number);
-}
-
-static bool step_by_rule(struct walk *walk, const struct rule *rule)
-{
-    struct machine *machine = &walk->machine;
-    if (rule->cfa.ops ? !expression_value(&rule->cfa, machine, &machine->cfa)
-                      : !machine_register(machine, rule->cfa_base, &machine->cfa))
-        return false;
-    machine->cfa += (uint64_t)rule->cfa_offset;
-
-    struct registers caller = walk->registers;
-    /* A leaf function may leave its return address in the link register. */
-    caller.known &= architecture.preserved | (uint32_t)!walk->in_call << rule->return_column;
-    registers_set(&caller, architecture.sp, machine->cfa);
-    for (size_t i = 0; i < rule->saved_count; i++)
-        restore_register(walk, &rule->saved[i], &caller);
-
-    if (!registers_have(&caller, rule->return_column)) {
-        machine->lacked_register |= !machine->lacked_address;
-        return false;
-    }
-    caller.pc = caller.values[rule->return_column];
-    return move_to(walk, &caller, rule->interrupted);
-}
-
-static bool step_by_frame_pointer(struct walk *walk)
-{
-    uint64_t fp = 0, next_fp = 0;
-    struct registers caller = {0};
-    if (!machine_register(&walk->machine, architecture.fp, &fp) || fp % WORD ||
-        fp < stack_pointer(walk) || !machine_load(&walk->machine, fp, &next_fp) ||
-        !machine_load(&walk->machine, fp + WORD, &caller.pc))
-        return false;
-    registers_set(&caller, architecture.fp, next_fp);
-    registers_set(&caller, architecture.sp, fp + 2 * WORD);
-    return move_to(walk, &caller, false);
-}
-
-/* musl's start-up functions have no table, no frame pointer, and no return to read the frame's size
- * from. But the next return address above such a frame is into the thread's entry point. */
-static bool step_to_entry_point(struct walk *walk)
-{
-    for (uint64_t i = 0; walk->in_call && i < START_FRAME_WORDS; i++) {
-        struct registers caller = {0};
-        registers_set(&caller, architecture.sp, stack_pointer(walk) + (i + 1) * WORD);
-        if (!stack_copy_word(walk->machine.stack, stack_pointer(walk) + i * WORD, &caller.pc))
-            return false;
-        const struct rule *rule = site_at(walk, caller.pc, true).rule;
-        if (rule && rule->follows_call)
-            return rule->kind == RULE_OUTERMOST && move_to(walk, &caller, false);
-    }
-    return false;
-}
-
-static void work_out_frame_pointer(struct walk *walk, const struct site *site, size_t frames)
-{
-    int64_t depth = 0;
-    if (registers_have(&walk->registers, architecture.fp) || !site->book ||
-        !rulebook_frame_depth(site->book, site->rule, site->image_pc, &depth))
-        return;
-    registers_set(&walk->registers, architecture.fp, stack_pointer(walk) + (uint64_t)depth);
-    if (!walk->certain)
-        walk->certain = frames;
-}
-
-static bool step(struct walk *walk, const struct site *site, size_t frames)
-{
-    const struct rule *rule = site->rule;
-    walk->machine.lacked_register = false;
-    walk->machine.lacked_address = 0;
-    walk->doubtful = rule->kind == RULE_UNKNOWN || rule->kind == RULE_READ;
-    if (rule->kind == RULE_SIGNAL)
-        return step_through_signal(walk);
-    if (rule->kind == RULE_UNKNOWN && site->book && step_to_entry_point(walk))
-        return true;
-
-    bool by_fp =
-        rule->kind == RULE_UNKNOWN || (!rule->cfa.ops && rule->cfa_base == architecture.fp);
-    if (by_fp && !registers_have(&walk->registers, architecture.fp)) {
-        work_out_frame_pointer(walk, site, frames);
-        walk->doubtful = true;
-    }
-    return rule->kind == RULE_UNKNOWN ? step_by_frame_pointer(walk) : step_by_rule(walk, rule);
-}
-
-static bool is_outermost(const struct walk *walk, const struct site *site)
-{
-    if (site->rule->kind == RULE_OUTERMOST)
-        return true;
-    /* Stripped Go has only its chain of frame pointers, which ends in 0. */
-    return site->rule->kind == RULE_UNKNOWN && site->book && site->book->tables.is_go &&
-           walk->in_call && registers_have(&walk->registers, architecture.fp) &&
-           walk->registers.values[architecture.fp] == 0;
-}
-
-static bool is_credible(const struct walk *walk, const struct site *site)
-{
-    return !walk->doubtful || site->rule->follows_call || site->rule->kind == RULE_SIGNAL ||
-           (site->book && site->book->tables.is_go); /* which forges return addresses */
-}
-
-static enum unwind_end walk_stack(struct walk *walk, size_t max_depth, struct backtrace *out)
+static enum unwind_end walk_stack(struct calls *calls, struct walk *walk, size_t max_depth,
+                                  struct backtrace *out)
 {
     for (;;) {
         uint64_t pc = walk->registers.pc;
-        struct site site = site_at(walk, pc, walk->in_call);
+        struct site site = walk_site(walk);
         if (!site.rule) {
             out->culprit = pc - walk->in_call;
             return UNWIND_STRAY;
         }
-        if (!is_credible(walk, &site))
+        if (!walk_is_credible(walk, &site))
             return UNWIND_BROKEN;
         if (out->count == max_depth)
             return UNWIND_TOO_DEEP;
         bool trampoline = site.rule->kind == RULE_SIGNAL || site.rule->interrupted;
         ARRAY_PUSH(out->addresses, out->count, out->capacity, pc - (walk->in_call && !trampoline));
-        if (is_outermost(walk, &site))
+        if (walk_is_outermost(walk, &site))
             return UNWIND_WHOLE;
-        if (step(walk, &site, out->count))
+        if (walk_step(walk, &site, out->count))
             continue;
         out->culprit = walk->machine.lacked_address;
-        if (walk->machine.lacked_register)
+        if (!walk->machine.lacked_register)
+            return out->culprit ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
+        if (!step_by_search(calls, walk, &site, out))
             return UNWIND_LACKS_REGISTER;
-        return out->culprit ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
     }
 }
 
 void unwind(struct unwinder *unwinder, const struct registers *registers,
             const struct stack_copy *stack, size_t max_depth, struct backtrace *out)
 {
-    struct walk walk = {
-        .unwinder = unwinder, .registers = *registers, .jit_rule = {.follows_call = true}};
-    walk.machine = (struct machine){.registers = &walk.registers, .stack = stack};
+    struct walk walk;
+    walk_begin(&walk, &unwinder->books, registers, stack);
     out->count = 0;
     out->culprit = 0;
-    out->end = walk_stack(&walk, max_depth, out);
-    out->stack_used = stack_pointer(&walk) - registers->values[architecture.sp];
+    out->end = walk_stack(&unwinder->calls, &walk, max_depth, out);
+    out->stack_used = walk_sp(&walk) - registers->values[architecture.sp];
 
     /* A worked-out frame pointer is trusted only as long as it leads somewhere. */
     if (walk.certain && out->end != UNWIND_WHOLE && out->end != UNWIND_TOO_DEEP) {

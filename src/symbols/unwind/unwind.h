@@ -36,7 +36,8 @@ struct unwinder *unwinder_new(const struct space *space);
 void unwinder_free(struct unwinder *unwinder);
 
 /* Finds up to `max_depth` frames. The pc and the stack pointer must be known. A frame pointer that
- * is needed but not known is worked out from the code, where that can be done for certain. */
+ * is needed but not known is worked out from the code or searched for on the stack, and used
+ * only if the evidence leaves one answer. */
 void unwind(struct unwinder *unwinder, const struct registers *registers,
             const struct stack_copy *stack, size_t max_depth, struct backtrace *out);
 

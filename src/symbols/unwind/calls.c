@@ -1,0 +1,221 @@
+#include "symbols/unwind/calls.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "symbols/stubs.h"
+#include "symbols/unwind/reading.h"
+
+enum {
+    MOST_SITES = 1 << 17,
+    MOST_TAIL_CALLS = 24,
+    MOST_VERSIONS = 8,
+    LONGEST_FUNCTION = 1 << 20,
+    /* Among the targets in `sites`. */
+    NO_CALL = 1,
+    UNKNOWN_TARGET = 2
+};
+
+/* The functions that may run in the frame of one call. */
+struct callee {
+    uint64_t starts[MOST_TAIL_CALLS]; /* PLT stubs too */
+    size_t count;
+    bool open; /* there may be others */
+};
+
+/* An address as its image has it. Without a book, it is in no image's code. */
+struct location {
+    struct rulebook *book;
+    uint64_t address, bias;
+};
+
+void calls_forget(struct calls *calls)
+{
+    for (size_t i = 0; i < calls->callees.count; i++)
+        free((struct callee *)(uintptr_t)calls->callees.entries[i].value);
+    int_map_free(&calls->callees);
+    int_map_free(&calls->sites);
+    int_map_free(&calls->starts);
+}
+
+void calls_refresh(struct calls *calls)
+{
+    uint64_t generation = space_generation(calls->books->space);
+    if (generation != calls->generation || calls->sites.count + calls->starts.count > MOST_SITES)
+        calls_forget(calls);
+    calls->generation = generation;
+}
+
+static struct location locate(struct calls *calls, uint64_t address)
+{
+    const struct region *region = space_find(calls->books->space, address);
+    if (!region || !region->image)
+        return (struct location){0};
+    return (struct location){.book = rulebooks_find(calls->books, region->image),
+                             .address = address - region->bias,
+                             .bias = region->bias};
+}
+
+static struct function function_at(struct location at)
+{
+    return at.book ? function_index_find(&at.book->functions, at.address) : (struct function){0};
+}
+
+uint64_t calls_function_start(struct calls *calls, uint64_t function)
+{
+    const uint64_t *known = int_map_find(&calls->starts, function);
+    if (known)
+        return *known;
+    struct location at = locate(calls, function);
+    struct function found = function_at(at);
+    return *int_map_slot(&calls->starts, function) = found.end ? found.start + at.bias : 0;
+}
+
+static bool callee_has(const struct callee *callee, uint64_t start)
+{
+    for (size_t i = 0; i < callee->count; i++)
+        if (callee->starts[i] == start)
+            return true;
+    return false;
+}
+
+/* The name of the function that a PLT stub leads to, or NULL. */
+static const char *stub_name(struct location at)
+{
+    static const struct symtab no_symbols;
+    return at.book ? stub_plt_target(at.book->tables.elf, &no_symbols, at.address) : NULL;
+}
+
+static void add_target(struct calls *calls, struct callee *callee, uint64_t target)
+{
+    uint64_t start =
+        stub_name(locate(calls, target)) ? target : calls_function_start(calls, target);
+    if (callee_has(callee, start))
+        return;
+    if (start && callee->count < MOST_TAIL_CALLS)
+        callee->starts[callee->count++] = start;
+    else
+        callee->open = true;
+}
+
+/* Only the process's memory tells which definition the dynamic linker chose, so all count. */
+static void add_definitions(struct calls *calls, struct callee *callee, const char *name)
+{
+    size_t region_count = 0, total = 0;
+    const struct region *regions = space_regions(calls->books->space, &region_count);
+    for (const struct region *region = regions; region < regions + region_count; region++) {
+        if (!region->image)
+            continue;
+        struct rulebook *book = rulebooks_find(calls->books, region->image);
+        uint64_t addresses[MOST_VERSIONS];
+        size_t count = function_index_exported(&book->functions, name, addresses, MOST_VERSIONS);
+        for (size_t i = 0; i < count; i++)
+            add_target(calls, callee, addresses[i] ? addresses[i] + region->bias : 0);
+        total += count;
+    }
+    callee->open |= total == 0;
+}
+
+static void add_tail_calls(struct calls *calls, struct callee *callee, struct location at)
+{
+    struct function function = function_at(at);
+    struct code code = tables_code(&at.book->tables, at.address);
+    if (function.end > code.end || function.end - function.start > LONGEST_FUNCTION) {
+        callee->open = true;
+        return;
+    }
+    for (uint64_t pc = function.start; pc < function.end;) {
+        struct branch branch = code_branch_at(&code, pc);
+        bool inward = branch.target >= function.start && branch.target < function.end;
+        if (branch.kind == BRANCH_JUMP && !inward)
+            add_target(calls, callee, branch.target + at.bias);
+        else if (branch.kind == BRANCH_INDIRECT_JUMP) /* within a frame, it is a switch */
+            callee->open |= function_index_lacks_frame(&at.book->functions, pc);
+        else if (branch.kind == BRANCH_CALL) /* a retpoline calls into itself */
+            callee->open |= inward && branch.target != function.start;
+        pc = branch.next;
+    }
+}
+
+static const struct callee *callee_at(struct calls *calls, uint64_t target)
+{
+    uint64_t *known = int_map_slot(&calls->callees, target);
+    if (*known)
+        return (const struct callee *)(uintptr_t)*known;
+    struct callee *callee = must_calloc(1, sizeof *callee);
+    *known = (uintptr_t)callee;
+    add_target(calls, callee, target);
+    for (size_t i = 0; i < callee->count; i++) {
+        struct location at = locate(calls, callee->starts[i]);
+        const char *name = stub_name(at);
+        if (name)
+            add_definitions(calls, callee, name);
+        else if (at.book)
+            add_tail_calls(calls, callee, at);
+    }
+    return callee;
+}
+
+enum link calls_target_link(struct calls *calls, uint64_t target, uint64_t function)
+{
+    const struct callee *callee = callee_at(calls, target);
+    uint64_t start = calls_function_start(calls, function);
+    if (callee_has(callee, start))
+        return LINK_DIRECT;
+    return callee->open || !start ? LINK_POSSIBLE : LINK_NONE;
+}
+
+static uint64_t read_site(struct location at)
+{
+    if (!at.book)
+        return UNKNOWN_TARGET;
+    struct code code = tables_code(&at.book->tables, at.address);
+    uint64_t after = at.address + 1;
+    if (!code.bytes ||
+        code_matches(&code, after, architecture.sigreturn, architecture.sigreturn_length))
+        return UNKNOWN_TARGET;
+    if (!code_follows_call(&code, after))
+        return NO_CALL;
+    uint64_t target = code_call_target(&code, after);
+    return target ? target + at.bias : UNKNOWN_TARGET;
+}
+
+static bool is_code(const struct calls *calls, uint64_t address)
+{
+    const struct region *region = space_find(calls->books->space, address);
+    return region && region->executable;
+}
+
+static uint64_t site_target(struct calls *calls, uint64_t return_address)
+{
+    if (!is_code(calls, return_address - 1))
+        return NO_CALL;
+    uint64_t *known = int_map_slot(&calls->sites, return_address);
+    if (!*known)
+        *known = read_site(locate(calls, return_address - 1));
+    return *known;
+}
+
+bool calls_is_direct(struct calls *calls, uint64_t return_address)
+{
+    return site_target(calls, return_address) > UNKNOWN_TARGET;
+}
+
+enum link calls_link(struct calls *calls, uint64_t return_address, uint64_t function)
+{
+    uint64_t target = site_target(calls, return_address);
+    if (target > UNKNOWN_TARGET)
+        return calls_target_link(calls, target, function);
+    return target == NO_CALL ? LINK_NONE : LINK_POSSIBLE;
+}
+
+bool calls_is_function(struct calls *calls, uint64_t address)
+{
+    return is_code(calls, address) && calls_function_start(calls, address) == address;
+}
+
+bool calls_is_addressed(struct calls *calls, uint64_t function)
+{
+    struct location at = locate(calls, function);
+    return !at.book || function_index_is_addressed(&at.book->functions, function_at(at));
+}

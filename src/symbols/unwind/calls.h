@@ -1,0 +1,47 @@
+/* Which functions a call can have led to, through PLT stubs and tail calls. Every address is the
+ * process's, and a function is given by any address within it. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_CALLS_H
+#define WALLPROF_SYMBOLS_UNWIND_CALLS_H
+
+#include "symbols/unwind/rules.h"
+
+enum link {
+    LINK_NONE,
+    LINK_POSSIBLE, /* through a pointer, or through code that cannot be read */
+    LINK_DIRECT,   /* each call or jump on the way names its target */
+};
+
+/* Keeps the answers until the mappings change. Starts as {books}. */
+struct calls {
+    struct rulebooks *books;
+    uint64_t generation;
+    struct int_map sites;   /* from an address to what the call before it names */
+    struct int_map callees; /* from an address that is called to a `struct callee` */
+    struct int_map starts;  /* from an address to its function's */
+};
+
+/* Frees the answers, and leaves `calls` usable. */
+void calls_forget(struct calls *calls);
+
+/* Forgets the answers if they are out of date or too many. Call it before each search. */
+void calls_refresh(struct calls *calls);
+
+/* Where the function starts, or 0 if that is not known. */
+uint64_t calls_function_start(struct calls *calls, uint64_t function);
+
+/* Whether a call that names its target ends at this address. */
+bool calls_is_direct(struct calls *calls, uint64_t return_address);
+
+/* Whether the function can return to this address, which may be any number. */
+enum link calls_link(struct calls *calls, uint64_t return_address, uint64_t function);
+
+/* Whether a function starts at this address, which may be any number. */
+bool calls_is_function(struct calls *calls, uint64_t address);
+
+/* Whether a call to `target` can lead to the function. */
+enum link calls_target_link(struct calls *calls, uint64_t target, uint64_t function);
+
+/* False if the function's image has no pointer to it and no jump to it. */
+bool calls_is_addressed(struct calls *calls, uint64_t function);
+
+#endif

@@ -1,0 +1,175 @@
+#include "symbols/unwind/frame_search.h"
+
+#include "symbols/unwind/probe.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    LONGEST_SCAN = 256 << 10,
+    MOST_STEPS = 4096,
+    MOST_CANDIDATES = 16
+};
+
+/* A frame pointer from which the stack is whole. */
+struct candidate {
+    uint64_t fp;
+    struct probe probe;
+};
+
+/* The guesses with one kind of link to the function. */
+struct tally {
+    struct candidate whole[MOST_CANDIDATES];
+    size_t count;   /* may exceed the array */
+    bool undecided; /* one could be neither followed to the end nor ruled out */
+    bool broken;
+};
+
+struct search {
+    struct calls *calls;
+    const struct walk *walk;
+    uint64_t function;
+    int64_t return_offset; /* from the frame pointer to the return address */
+    size_t budget;
+    uint64_t top; /* of the stack, once a guess has led there; else 0 */
+    uint64_t lacked;
+    struct tally direct, indirect;
+};
+
+static bool find_return_offset(const struct rule *rule, int64_t *offset)
+{
+    if (rule->cfa.ops || rule->cfa_base != architecture.fp)
+        return false;
+    for (size_t i = 0; i < rule->saved_count; i++) {
+        const struct saved_register *saved = &rule->saved[i];
+        if (saved->number == rule->return_column && !saved->location.ops) {
+            *offset = rule->cfa_offset + saved->offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether a direct call has been found, to a function that no pointer leads to. */
+static bool needs_direct_call(struct search *search)
+{
+    return search->direct.count > 0 && !calls_is_addressed(search->calls, search->function);
+}
+
+static void try_frame_pointer(struct search *search, uint64_t fp, struct tally *tally)
+{
+    struct walk guess = *search->walk;
+    registers_set(&guess.registers, architecture.fp, fp);
+    struct probe probe = probe_stack(search->calls, &guess, &search->budget);
+    tally->undecided |= probe.end == PROBE_UNDECIDED || probe.end == PROBE_SHORT;
+    tally->broken |= probe.end == PROBE_BROKEN;
+    if (probe.end == PROBE_SHORT)
+        search->lacked = probe.lacked;
+    /* Any copy of the entry point's return address would pass for a whole stack. */
+    if (probe.end != PROBE_WHOLE || probe.callers < 2)
+        return;
+    if (tally->count < MOST_CANDIDATES)
+        tally->whole[tally->count] = (struct candidate){fp, probe};
+    tally->count++;
+    if (probe.top > search->top)
+        search->top = probe.top;
+}
+
+/* Returns false if it gave up before the end of the stack. */
+static bool scan(struct search *search)
+{
+    uint64_t sp = walk_sp(search->walk), word = 0;
+    for (uint64_t fp = sp; fp - sp < LONGEST_SCAN; fp += WORD) {
+        uint64_t slot = fp + (uint64_t)search->return_offset;
+        if (search->top > sp && slot >= search->top)
+            return true;
+        if (!stack_copy_word(search->walk->machine.stack, slot, &word)) {
+            if (!search->top && probe_is_past_copy(search->walk, slot))
+                search->lacked = slot;
+            return true;
+        }
+        word &= architecture.code_mask;
+        enum link link = word ? calls_link(search->calls, word, search->function) : LINK_NONE;
+        if (link == LINK_DIRECT)
+            try_frame_pointer(search, fp, &search->direct);
+        else if (link == LINK_POSSIBLE && !needs_direct_call(search))
+            try_frame_pointer(search, fp, &search->indirect);
+        if (search->budget == 0 || search->direct.count > 1)
+            return false;
+    }
+    return false;
+}
+
+static bool started_with(struct search *search, const struct candidate *start, uint64_t function,
+                         uint64_t other)
+{
+    return probe_started_with(search->calls, search->walk, &start->probe, function, other);
+}
+
+/* Whether the guess can be dismissed, given that the function is the thread's start function. What
+ * lies below is then stale, unless that function has called itself. */
+static bool yields_to_start(struct search *search, const struct candidate *inner,
+                            const struct candidate *start)
+{
+    uint64_t other = inner->probe.start_function;
+    if (inner->probe.start_sp != start->probe.start_sp)
+        return false;
+    if (calls_function_start(search->calls, other) ==
+        calls_function_start(search->calls, search->function))
+        return inner->probe.first_link != LINK_DIRECT;
+    return !started_with(search, start, other, 0);
+}
+
+/* The C library's call to the start function is indirect, so it is always among the guesses. A
+ * stack that an earlier thread has used can show another start function just as well, so the
+ * pointer that the C library keeps must decide. */
+static const struct candidate *choose_by_start(struct search *search)
+{
+    const struct tally *direct = &search->direct, *indirect = &search->indirect;
+    const struct candidate *start = &indirect->whole[indirect->count - 1];
+    if (!start->probe.is_start)
+        return NULL;
+    if (started_with(search, start, search->function, 0)) {
+        for (const struct candidate *inner = indirect->whole; inner < start; inner++)
+            if (!yields_to_start(search, inner, start))
+                return NULL;
+        return direct->count == 0 || yields_to_start(search, direct->whole, start) ? start : NULL;
+    }
+    const struct candidate *inner = direct->count ? direct->whole : indirect->whole;
+    bool confirmed = direct->count + indirect->count == 2 &&
+                     inner->probe.start_sp == start->probe.start_sp &&
+                     started_with(search, start, inner->probe.start_function, search->function);
+    return confirmed ? inner : NULL;
+}
+
+static const struct candidate *choose(struct search *search)
+{
+    const struct tally *direct = &search->direct, *indirect = &search->indirect;
+    if (direct->undecided)
+        return NULL;
+    if (needs_direct_call(search))
+        return direct->whole;
+    if (indirect->undecided || indirect->count > MOST_CANDIDATES)
+        return NULL;
+    if (indirect->count == 0)
+        return direct->count ? direct->whole : NULL;
+    /* A direct call may be the true one on a stack that is never whole, such as a coroutine's. */
+    return direct->broken && direct->count == 0 ? NULL : choose_by_start(search);
+}
+
+bool frame_search(struct calls *calls, const struct walk *walk, uint64_t *fp, uint64_t *lacked)
+{
+    struct search search = {
+        .calls = calls, .walk = walk, .function = walk_address(walk), .budget = MOST_STEPS};
+    struct site site = walk_site(walk);
+    if (!site.book || registers_have(&walk->registers, architecture.fp) ||
+        !find_return_offset(site.rule, &search.return_offset))
+        return false;
+    calls_refresh(calls);
+    if (!calls_function_start(calls, search.function) || !scan(&search))
+        return false;
+    const struct candidate *chosen = choose(&search);
+    if (chosen)
+        *fp = chosen->fp;
+    else if (search.lacked)
+        *lacked = search.lacked;
+    return chosen != NULL;
+}

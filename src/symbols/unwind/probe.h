@@ -1,0 +1,45 @@
+/* Tests a guess at a frame's caller: unwinds from it, and checks that each call on the way can have
+ * led to the function below it. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_PROBE_H
+#define WALLPROF_SYMBOLS_UNWIND_PROBE_H
+
+#include "symbols/unwind/calls.h"
+#include "symbols/unwind/walk.h"
+
+enum probe_end {
+    PROBE_WHOLE,
+    PROBE_MISMATCH, /* a call leads to another function than the one below it */
+    PROBE_BROKEN,   /* a table leads to what is no return address, as at a coroutine's start */
+    PROBE_SHORT,    /* the word at `lacked` is on the stack, but not in the copy */
+    PROBE_UNDECIDED,
+};
+
+struct probe {
+    enum probe_end end;
+    uint64_t lacked;
+    /* The rest is set if it is whole. */
+    size_t callers;
+    enum link first_link; /* from the first caller to the frame */
+    uint64_t top;         /* the last stack pointer */
+    /* The C library calls main, or a thread's start function, through a pointer. This is an address
+     * in that function, or 0; and the stack pointer at the call. */
+    uint64_t start_function, start_sp;
+    bool is_start; /* the frame itself is that function's */
+};
+
+/* Unwinds a copy of `from`, and takes each step from `*budget`. */
+struct probe probe_stack(struct calls *calls, const struct walk *from, size_t *budget);
+
+/* Whether the address is past the copy's end, and may be on the walk's present stack. */
+bool probe_is_past_copy(const struct walk *walk, uint64_t address);
+
+/* Whether the C library, which keeps the start function's address above that function's frame,
+ * holds a pointer that leads directly to `function` and cannot lead to `other`. `other` may be 0.
+ */
+bool probe_started_with(struct calls *calls, const struct walk *walk, const struct probe *probe,
+                        uint64_t function, uint64_t other);
+
+/* Just past the copied window that holds the address; the address itself if none does. */
+uint64_t probe_copy_end(const struct walk *walk, uint64_t address);
+
+#endif

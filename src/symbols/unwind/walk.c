@@ -1,0 +1,170 @@
+#include "symbols/unwind/walk.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    /* The most that the frame of a thread's start-up function is taken to hold. */
+    START_FRAME_WORDS = 12,
+    MOST_STACK_SWITCHES = 4
+};
+
+void walk_begin(struct walk *walk, struct rulebooks *books, const struct registers *registers,
+                const struct stack_copy *stack)
+{
+    *walk = (struct walk){.books = books, .registers = *registers, .machine.stack = stack};
+}
+
+static struct site site_at(const struct walk *walk, uint64_t pc, bool in_call)
+{
+    static struct rule jit_rule = {.follows_call = true};
+    const struct region *region = space_find(walk->books->space, pc - in_call);
+    if (!region || !region->executable)
+        return (struct site){0};
+    if (!region->image)
+        return (struct site){.rule = &jit_rule};
+    struct site site = {.book = rulebooks_find(walk->books, region->image),
+                        .image_pc = pc - region->bias};
+    site.rule = rulebook_find(site.book, site.image_pc, in_call);
+    return site;
+}
+
+struct site walk_site(const struct walk *walk)
+{
+    return site_at(walk, walk->registers.pc, walk->in_call);
+}
+
+/* Makes `caller` the present frame, if it lies further out: so no stack can go round in circles. */
+static bool move_to(struct walk *walk, const struct registers *caller, bool interrupted)
+{
+    uint64_t from = walk_sp(walk), to = caller->values[architecture.sp];
+    bool outward = to > from || (to == from && !walk->in_call);
+    if (!outward && !(interrupted && walk->stack_switches++ < MOST_STACK_SWITCHES))
+        return false;
+    walk->registers = *caller;
+    walk->registers.pc &= architecture.code_mask;
+    walk->in_call = !interrupted;
+    return true;
+}
+
+static bool step_through_signal(struct walk *walk)
+{
+    uint64_t context = walk_sp(walk) + architecture.context;
+    struct registers caller = {0};
+    for (unsigned number = 0; number < architecture.register_count; number++) {
+        uint64_t value = 0;
+        if (!machine_load(&walk->machine, context + architecture.context_register(number), &value))
+            return false;
+        registers_set(&caller, number, value);
+    }
+    return machine_load(&walk->machine, context + architecture.context_pc, &caller.pc) &&
+           move_to(walk, &caller, true);
+}
+
+static void restore_register(struct walk *walk, const struct saved_register *saved,
+                             struct registers *caller)
+{
+    uint64_t value = 0, slot = walk->machine.cfa + (uint64_t)saved->offset;
+    if (saved->location.ops ? expression_fetch(&saved->location, &walk->machine, &value)
+                            : machine_load(&walk->machine, slot, &value))
+        registers_set(caller, saved->number, value);
+    /* In an epilogue, tables still name the slot of a register that has been popped. */
+    else if (saved->location.ops || slot >= walk_sp(walk))
+        caller->known &= ~(UINT32_C(1) << saved->number);
+}
+
+static bool step_by_rule(struct walk *walk, const struct rule *rule)
+{
+    struct machine *machine = &walk->machine;
+    if (rule->cfa.ops ? !expression_value(&rule->cfa, machine, &machine->cfa)
+                      : !machine_register(machine, rule->cfa_base, &machine->cfa))
+        return false;
+    machine->cfa += (uint64_t)rule->cfa_offset;
+
+    struct registers caller = walk->registers;
+    /* A leaf function may leave its return address in the link register. */
+    caller.known &= architecture.preserved | (uint32_t)!walk->in_call << rule->return_column;
+    registers_set(&caller, architecture.sp, machine->cfa);
+    for (size_t i = 0; i < rule->saved_count; i++)
+        restore_register(walk, &rule->saved[i], &caller);
+
+    if (!registers_have(&caller, rule->return_column)) {
+        machine->lacked_register |= !machine->lacked_address;
+        return false;
+    }
+    caller.pc = caller.values[rule->return_column];
+    return move_to(walk, &caller, rule->interrupted);
+}
+
+static bool step_by_frame_pointer(struct walk *walk)
+{
+    uint64_t fp = 0, next_fp = 0;
+    struct registers caller = {0};
+    if (!machine_register(&walk->machine, architecture.fp, &fp) || fp % WORD ||
+        fp < walk_sp(walk) || !machine_load(&walk->machine, fp, &next_fp) ||
+        !machine_load(&walk->machine, fp + WORD, &caller.pc))
+        return false;
+    registers_set(&caller, architecture.fp, next_fp);
+    registers_set(&caller, architecture.sp, fp + 2 * WORD);
+    return move_to(walk, &caller, false);
+}
+
+/* musl's start-up functions have no table, no frame pointer, and no return to read the frame's size
+ * from. But the next return address above such a frame is into the thread's entry point. */
+static bool step_to_entry_point(struct walk *walk)
+{
+    for (uint64_t i = 0; walk->in_call && i < START_FRAME_WORDS; i++) {
+        struct registers caller = {0};
+        registers_set(&caller, architecture.sp, walk_sp(walk) + (i + 1) * WORD);
+        if (!stack_copy_word(walk->machine.stack, walk_sp(walk) + i * WORD, &caller.pc))
+            return false;
+        const struct rule *rule = site_at(walk, caller.pc, true).rule;
+        if (rule && rule->follows_call)
+            return rule->kind == RULE_OUTERMOST && move_to(walk, &caller, false);
+    }
+    return false;
+}
+
+static void work_out_frame_pointer(struct walk *walk, const struct site *site, size_t frames)
+{
+    int64_t depth = 0;
+    if (registers_have(&walk->registers, architecture.fp) || !site->book ||
+        !rulebook_frame_depth(site->book, site->rule, site->image_pc, &depth))
+        return;
+    registers_set(&walk->registers, architecture.fp, walk_sp(walk) + (uint64_t)depth);
+    if (!walk->certain)
+        walk->certain = frames;
+}
+
+bool walk_step(struct walk *walk, const struct site *site, size_t frames)
+{
+    const struct rule *rule = site->rule;
+    walk->machine = (struct machine){.registers = &walk->registers, .stack = walk->machine.stack};
+    walk->doubtful = rule->kind == RULE_UNKNOWN || rule->kind == RULE_READ;
+    if (rule->kind == RULE_SIGNAL)
+        return step_through_signal(walk);
+    if (rule->kind == RULE_UNKNOWN && site->book && step_to_entry_point(walk))
+        return true;
+
+    bool by_fp =
+        rule->kind == RULE_UNKNOWN || (!rule->cfa.ops && rule->cfa_base == architecture.fp);
+    if (by_fp && !registers_have(&walk->registers, architecture.fp)) {
+        work_out_frame_pointer(walk, site, frames);
+        walk->doubtful = true;
+    }
+    return rule->kind == RULE_UNKNOWN ? step_by_frame_pointer(walk) : step_by_rule(walk, rule);
+}
+
+bool walk_is_outermost(const struct walk *walk, const struct site *site)
+{
+    if (site->rule->kind == RULE_OUTERMOST)
+        return true;
+    /* Stripped Go has only its chain of frame pointers, which ends in 0. */
+    return site->rule->kind == RULE_UNKNOWN && site->book && site->book->tables.is_go &&
+           walk->in_call && registers_have(&walk->registers, architecture.fp) &&
+           walk->registers.values[architecture.fp] == 0;
+}
+
+bool walk_is_credible(const struct walk *walk, const struct site *site)
+{
+    return !walk->doubtful || site->rule->follows_call || site->rule->kind == RULE_SIGNAL ||
+           (site->book && site->book->tables.is_go); /* which forges return addresses */
+}

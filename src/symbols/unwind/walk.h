@@ -1,0 +1,53 @@
+/* Steps from a frame to its caller. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_WALK_H
+#define WALLPROF_SYMBOLS_UNWIND_WALK_H
+
+#include "symbols/unwind/rules.h"
+
+/* What is known of the code at a pc. Without a rule, it is not code. */
+struct site {
+    struct rule *rule;
+    struct rulebook *book; /* NULL for JIT code */
+    uint64_t image_pc;
+};
+
+/* A copy can go on by itself. */
+struct walk {
+    struct rulebooks *books;
+    struct registers registers;
+    struct machine machine;
+    bool in_call;   /* the pc is a return address */
+    bool doubtful;  /* it was not found through a table */
+    size_t certain; /* how many frames came before the first worked-out frame pointer; or 0 */
+    unsigned stack_switches;
+};
+
+/* Starts at the innermost frame. `books` and `stack` must outlive the walk. */
+void walk_begin(struct walk *walk, struct rulebooks *books, const struct registers *registers,
+                const struct stack_copy *stack);
+
+static inline uint64_t walk_sp(const struct walk *walk)
+{
+    return walk->registers.values[architecture.sp];
+}
+
+/* An address within the present frame's instruction. */
+static inline uint64_t walk_address(const struct walk *walk)
+{
+    return walk->registers.pc - walk->in_call;
+}
+
+/* The present frame's site. The functions below take it, and need it to have a rule. */
+struct site walk_site(const struct walk *walk);
+
+/* False if the pc was not found through a table, and cannot be a return address. */
+bool walk_is_credible(const struct walk *walk, const struct site *site);
+
+/* Whether the frame is the thread's entry point. */
+bool walk_is_outermost(const struct walk *walk, const struct site *site);
+
+/* Moves to the caller; `frames` counts those so far. If it fails, the walk stays at its frame and
+ * `machine` says what was lacking. */
+bool walk_step(struct walk *walk, const struct site *site, size_t frames);
+
+#endif

@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# A sleeper's stack is found without its frame pointer, or is cut; it is never false.
+# The trace engine never stops a thread, so it shows what the unwinder finds alone.
+# shellcheck disable=SC2317 # each_build calls each check
+
+load stacks
+
+setup() {
+    common_setup
+    local said refusal
+    said=$("$WALLPROF" --engine trace -n 2 --format folded -p $$ 2>&1 >/dev/null) || :
+    refusal=$(grep -Em1 'trace engine (may not|needs)|has no trace engine' <<<"$said") || return 0
+    skip "$refusal"
+}
+
+# each_build SOURCE SLEEPERS [ARG...]: records each build of the program, and calls `check`.
+each_build() {
+    local flags
+    for flags in -fomit-frame-pointer -fno-omit-frame-pointer -static '-fno-pie -no-pie'; do
+        echo "$flags"
+        start_built "$1" "$flags ${MORE_FLAGS-}" "${@:3}"
+        eventually threads_in S "$2"
+        sample trace
+        check
+        kill "$TARGET"
+    done
+}
+
+each_case() { MORE_FLAGS=-foptimize-sibling-calls each_build frame_search.c 11; }
+
+# assert_thread THREAD FRAMES: just these lie between the C library's start and its poll.
+assert_thread() { assert_whole "$1" "(^|;)start_thread;$2;_*(libc_)?poll\$"; }
+
+# assert_true_or_cut THREAD CALLERS SLEEPER
+assert_true_or_cut() { assert_stacks "$1" "(^\[stack cut\]|start_thread;$2);$3;[^;]*\$"; }
+
+@test "a direct call to a frame of no fixed size is found, among stale ones and from afar" {
+    check() {
+        assert_thread direct 'serve;dispatch;direct;named'
+        assert_thread stale 'serve;dispatch;stale;named'
+        assert_thread far 'serve;dispatch;far;vast'
+    }
+    each_case
+}
+
+@test "so is a tail call, and the only indirect call" {
+    check() {
+        assert_thread tail 'tail;jumped_to'
+        assert_thread pointer 'pointer;dispatch;pointed'
+    }
+    each_case
+}
+
+@test "main and a start function are found, even on the stack of an earlier thread" {
+    check() {
+        assert_whole frame_search '^_start;(_*libc_start[a-z_]*;)+main;[^;]*$'
+        assert_thread reused later
+    }
+    each_case
+}
+
+@test "stale recursion and a coroutine's host are not taken for callers" {
+    check() {
+        assert_true_or_cut recursive recursive recurse
+        assert_stacks coroutine '^\[stack cut\];(.*coroutine;)?in_coroutine;[^;]*$'
+    }
+    each_case
+}
+
+@test "a stack that stale frames make ambiguous is cut" {
+    need_x86_64
+    check() {
+        assert_stacks hidden.poll '^\[stack cut\];hidden_poll;[^;]*$'
+        assert_stacks hidden.epoll '^\[stack cut\];hidden_epoll;[^;]*$'
+    }
+    each_case
+}
+
+@test "frames are found below a start function that was given a function" {
+    check() {
+        assert_thread poll 'elastically;quietly;wait_poll'
+        assert_whole epoll 'start_thread;quietly;wait_epoll_elastically;[^;]*$'
+    }
+    each_build waiters.c 4 elastic
+}
+
+@test "the search does not mend a corrupt or cyclic stack" {
+    check() {
+        assert_whole elastic.nap 'start_thread;begin;elastic;nap;[^;]*$'
+        assert_stacks corrupt.nap '^\[stack cut\];'
+        assert_stacks cyclic.nap '^\[stack cut\];'
+    }
+    each_build stacks.c 4 elastic corrupt cyclic
+}
