@@ -84,7 +84,8 @@ bench: all
 
 # Hours in full; the scripts say how to run less.
 soak: all
-	@$(test_environment) $(abs_top_srcdir)/tests/soak/kills
+	@$(test_environment) $(abs_top_srcdir)/tests/soak/endings
+	@$(test_environment) $(abs_top_srcdir)/tests/soak/commands
 	@$(test_environment) $(abs_top_srcdir)/tests/soak/daemons
 
 FUZZ_SECONDS = 600
