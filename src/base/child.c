@@ -1,11 +1,14 @@
 #include "base/child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -90,6 +93,36 @@ static bool reap(pid_t child, int *status)
     *status = end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
     waitpid(child, NULL, 0);
     return true;
+}
+
+/* Holding a pipe open would keep its reader waiting, be that gdb or the user's shell. */
+static void close_all_but(int kept)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (entry->d_name[0] != '.' && fd != kept && fd != STDERR_FILENO && fd != dirfd(folder))
+            close(fd);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+pid_t child_fork_helper(const char *name, int kept_fd)
+{
+    sigset_t all;
+    sigset_t former;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &former);
+    pid_t child = fork();
+    if (child == 0) {
+        setsid();
+        prctl(PR_SET_NAME, name, 0, 0, 0);
+        close_all_but(kept_fd);
+    } else {
+        pthread_sigmask(SIG_SETMASK, &former, NULL);
+    }
+    return child;
 }
 
 bool child_wait(pid_t child, int64_t deadline, int wake_fd, int *status)

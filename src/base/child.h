@@ -20,6 +20,11 @@ struct child_setup {
 /* Starts a child with no signal blocked or ignored. Returns its pid, or -1. */
 pid_t child_start(const struct child_setup *setup, struct error *error);
 
+/* Forks a part of wallprof that is out of reach of what ends or stops the rest: its terminal, its
+ * process group and its name. The child has all signals blocked, and of the descriptors only
+ * `kept_fd` and standard error. Returns as fork() does. */
+pid_t child_fork_helper(const char *name, int kept_fd);
+
 /* Waits for the child's end and gives its status as a shell would: 128 + N for signal N.
  * Returns false if the deadline passes, or `wake_fd` (or -1) is readable, before that. */
 bool child_wait(pid_t child, int64_t deadline, int wake_fd, int *status);

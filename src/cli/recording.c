@@ -171,7 +171,9 @@ void recording_save(struct recording *recording)
 
 void recording_close(struct recording *recording)
 {
-    recorder_close(recording->recorder);
+    struct error error;
+    if (!recorder_close(recording->recorder, &error))
+        recording_fail(recording, &error);
     recording->recorder = NULL;
 }
 

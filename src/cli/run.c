@@ -16,7 +16,9 @@ static bool start(struct recording *recording, struct command *command, const si
     const struct engine_ops *engine = engine_choose(record->engine, &record->config, &error);
     if (!engine || !command_start(command, recording->options.command, ignored, &error))
         return recording_fail(recording, &error);
-    record->engine = engine->name;
+    /* The default stays unnamed, so that another engine can take over from it. */
+    if (strcmp(engine->name, "gdb") != 0)
+        record->engine = engine->name;
     record->config.pid = command->pid;
     return true;
 }

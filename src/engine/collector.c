@@ -127,6 +127,11 @@ static frame_id frame_at(struct collector *collector, uint64_t address)
     return profile_frame(collector->profile, &frame);
 }
 
+stack_id collector_named_stack(struct collector *collector, const char *name)
+{
+    return profile_stack(collector->profile, 0, profile_named_frame(collector->profile, name));
+}
+
 stack_id collector_stack(struct collector *collector, const uint64_t *addresses, size_t count,
                          bool whole)
 {
@@ -135,8 +140,7 @@ stack_id collector_stack(struct collector *collector, const uint64_t *addresses,
     if (count > collector->max_depth)
         count = collector->max_depth;
 
-    stack_id stack =
-        cut ? profile_stack(profile, 0, profile_named_frame(profile, FRAME_NAME_CUT)) : 0;
+    stack_id stack = cut ? collector_named_stack(collector, FRAME_NAME_CUT) : 0;
     while (count > 0)
         stack = profile_stack(profile, stack, frame_at(collector, addresses[--count]));
     return stack;

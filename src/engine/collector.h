@@ -8,6 +8,8 @@
 #include "profile/thread_filter.h"
 #include "symbols/space.h"
 
+#define FRAME_NAME_NO_USER_STACK "[no user stack]"
+
 /* Engines may read all of this, and add to `profile` directly: traits, notes, kernel frames, or
  * runs with weights of their own. While they record, its threads lack the runs that are on `shelf`.
  */
@@ -52,6 +54,9 @@ bool collector_wants(const struct collector *collector, const char *name);
  * `max_depth`, is marked as cut. */
 stack_id collector_stack(struct collector *collector, const uint64_t *addresses, size_t count,
                          bool whole);
+
+/* A stack of one frame that stands for no code, such as FRAME_NAME_NO_USER_STACK. */
+stack_id collector_named_stack(struct collector *collector, const char *name);
 
 /* Fills in `activity->wait` for a thread in `call`, given its stack and a copy of what it waits on.
  * It touches no thread. */

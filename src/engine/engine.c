@@ -45,10 +45,22 @@ static const struct engine_ops *probed(const char *name, const struct engine_con
     return NULL;
 }
 
+const struct engine_ops *engine_for_kernel_workers(const struct engine_config *config)
+{
+    struct error ignored;
+    return probed("native", config, &ignored);
+}
+
 const struct engine_ops *engine_choose(const char *name, const struct engine_config *config,
                                        struct error *error)
 {
-    const struct engine_ops *ops = probed(name ? name : "gdb", config, error);
+    const struct engine_ops *ops = NULL;
+    if (!name && config->pid && process_find_kernel_worker(config->pid) &&
+        (ops = engine_for_kernel_workers(config))) {
+        message(KERNEL_WORKERS_NOTICE ", so using --engine native");
+        return ops;
+    }
+    ops = probed(name ? name : "gdb", config, error);
     bool gdb_was_asked_for = config->gdb_path || config->detach_between_samples;
     if (ops || name || gdb_was_asked_for)
         return ops;

@@ -22,7 +22,8 @@ struct engine_config {
 
 enum engine_status {
     ENGINE_OK,
-    ENGINE_SKIPPED, /* this round gave no samples, and a later one may */
+    ENGINE_SKIPPED,  /* this round gave no samples, and a later one may */
+    ENGINE_UNSUITED, /* it would harm the target as that is now, and has not touched it */
     ENGINE_TARGET_ENDED,
     ENGINE_FAILED, /* with an error; the samples so far are good */
 };
@@ -30,6 +31,7 @@ enum engine_status {
 /* Each engine's own state starts with this. */
 struct engine {
     const struct engine_ops *ops;
+    bool can_be_replaced; /* set by the recorder: `collect` may return ENGINE_UNSUITED */
 };
 
 /* Every operation has a deadline of its own, and returns with the target running. All are called
@@ -74,8 +76,16 @@ struct engine_ops {
 bool engine_is_known(const char *name);
 
 /* The engine of that name if it can run here, or else NULL. With no name: gdb's, or the native
- * one, with a notice, if there is no gdb and none was asked for. */
+ * one, with a notice, if the target has kernel workers, or there is no gdb and none was asked for.
+ */
 const struct engine_ops *engine_choose(const char *name, const struct engine_config *config,
                                        struct error *error);
+
+/* The engine that takes over from the default one for a target with kernel workers; or NULL. */
+const struct engine_ops *engine_for_kernel_workers(const struct engine_config *config);
+
+/* Why it does. */
+#define KERNEL_WORKERS_NOTICE                                                                      \
+    "the target has io_uring or other kernel workers, whose requests a stop by gdb would fail"
 
 #endif

@@ -16,6 +16,8 @@ libwallprof_a_SOURCES += \
 	src/engine/recorder.h \
 	src/engine/schedule.c \
 	src/engine/schedule.h \
+	src/engine/seccomp_watch.c \
+	src/engine/seccomp_watch.h \
 	src/engine/shelf.c \
 	src/engine/shelf.h
 UNIT_TESTS += tests/unit/schedule_test

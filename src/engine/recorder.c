@@ -11,13 +11,16 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "engine/gdb/gdb.h"
+#include "engine/gdb/release.h"
 #include "engine/gdb/remote/remote.h"
 #include "engine/metadata.h"
 #include "engine/naming.h"
 #include "engine/schedule.h"
+#include "engine/seccomp_watch.h"
 #include "target/access.h"
 
 #define FAILURE_NOTE "the recording was cut short: "
+#define START_UP_SPAN (10 * MILLISECOND)
 
 struct recorder {
     const struct record_options *options;
@@ -29,7 +32,9 @@ struct recorder {
     struct schedule schedule;
     struct progress progress;
     struct naming *quick_naming;
-    const char *early_end; /* why it stopped short, or NULL */
+    struct seccomp_watch seccomp;
+    bool paused_whole_process; /* by an engine that has been replaced */
+    const char *early_end;     /* why it stopped short, or NULL */
 };
 
 static const struct engine_ops *choose(const struct record_options *options, struct error *error)
@@ -51,6 +56,13 @@ static void describe_target(struct recorder *recorder)
         recorder->described = present;
 }
 
+static void free_recorder(struct recorder *recorder)
+{
+    naming_close(recorder->quick_naming);
+    collector_free(&recorder->collector);
+    free(recorder);
+}
+
 struct recorder *recorder_open(const struct record_options *options, struct error *error)
 {
     const struct engine_config *config = &options->config;
@@ -67,10 +79,13 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
     metadata_describe_host(recorder->collector.profile, ops->name);
     describe_target(recorder);
     recorder->engine = ops->attach(config, &recorder->collector, error);
-    if (recorder->engine)
-        return recorder;
-    recorder_close(recorder);
-    return NULL;
+    if (!recorder->engine) {
+        free_recorder(recorder);
+        return NULL;
+    }
+    recorder->engine->can_be_replaced =
+        ops == &gdb_engine && !options->engine && engine_for_kernel_workers(config);
+    return recorder;
 }
 
 pid_t recorder_pid(const struct recorder *recorder)
@@ -90,7 +105,7 @@ struct space *recorder_space(const struct recorder *recorder)
 
 bool recorder_stops_whole_process(const struct recorder *recorder)
 {
-    return recorder->engine->ops->stops_whole_process;
+    return recorder->paused_whole_process || recorder->engine->ops->stops_whole_process;
 }
 
 static void let_go(struct engine *engine)
@@ -107,14 +122,13 @@ static void dispose(struct engine *engine)
     }
 }
 
-void recorder_close(struct recorder *recorder)
+bool recorder_close(struct recorder *recorder, struct error *error)
 {
     if (!recorder)
-        return;
+        return true;
     dispose(recorder->engine);
-    naming_close(recorder->quick_naming);
-    collector_free(&recorder->collector);
-    free(recorder);
+    free_recorder(recorder);
+    return release_confirm(error);
 }
 
 static int64_t end_time(const struct recorder *recorder)
@@ -143,7 +157,7 @@ static void suspend_with_command(pid_t pid)
 {
     struct task_status status;
     bool repeated = task_read_status(pid, &status) && getpgid(pid) == getpgrp() &&
-                    status.state != 'T' && !(status.caught >> (SIGTSTP - 1) & 1) &&
+                    status.state != 'T' && !signals_have(status.caught, SIGTSTP) &&
                     kill(pid, SIGTSTP) == 0;
     interrupt_suspend();
     if (repeated && task_read_status(pid, &status) && status.state == 'T')
@@ -188,13 +202,39 @@ static enum engine_status await_round(struct recorder *recorder, struct error *e
     return out_of_time ? ENGINE_SKIPPED : ENGINE_OK;
 }
 
+/* The samples so far stay. */
+static bool replace_engine(struct recorder *recorder, struct error *error)
+{
+    const struct engine_config *config = &recorder->options->config;
+    struct profile *profile = recorder->collector.profile;
+    const struct engine_ops *ops = engine_for_kernel_workers(config);
+    let_go(recorder->engine);
+    struct engine *engine = ops ? ops->attach(config, &recorder->collector, error) : NULL;
+    if (!engine)
+        return ops ? false : error_set(error, KERNEL_WORKERS_NOTICE);
+    dispose(recorder->engine);
+    recorder->engine = engine;
+    recorder->paused_whole_process = profile->meta.pauses.count > 0;
+    profile->meta.engine =
+        profile_intern(profile, recorder->paused_whole_process ? "gdb, then native" : ops->name);
+    profile_note(profile,
+                 KERNEL_WORKERS_NOTICE ", so --engine native took over after %" PRIu64 " sample%s",
+                 profile->meta.rounds, text_plural(profile->meta.rounds));
+    return true;
+}
+
 static enum engine_status take_round(struct recorder *recorder, struct error *error)
 {
     struct collector *collector = &recorder->collector;
-    const struct engine_ops *ops = recorder->engine->ops;
-
+    if (collector->space)
+        seccomp_watch_look(&recorder->seccomp, recorder_pid(recorder));
     collector_begin_round(collector, clock_now());
-    enum engine_status status = ops->collect(recorder->engine, error);
+    enum engine_status status = recorder->engine->ops->collect(recorder->engine, error);
+    if (status == ENGINE_UNSUITED)
+        status = replace_engine(recorder, error)
+                     ? recorder->engine->ops->collect(recorder->engine, error)
+                     : ENGINE_FAILED;
+    const struct engine_ops *ops = recorder->engine->ops;
     if (status == ENGINE_OK)
         collector->profile->meta.rounds++;
     int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
@@ -216,6 +256,9 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     metadata_mark_start(collector->profile);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
                   collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
+    /* A command that is just starting may set up io_uring between our look and gdb's attach. */
+    if (options->shares_terminal && recorder->engine->can_be_replaced)
+        recorder->schedule.due += START_UP_SPAN;
     progress_begin(&recorder->progress, !options->quiet && !options->shares_terminal && !observer);
 
     enum engine_status status = ENGINE_OK;
@@ -235,6 +278,8 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     collector_end(collector);
     if (status == ENGINE_TARGET_ENDED)
         recorder->early_end = "the target ended";
+    if (status == ENGINE_TARGET_ENDED && collector->space)
+        seccomp_watch_note_end(&recorder->seccomp, recorder->birth, collector->profile);
     return status != ENGINE_FAILED;
 }
 
@@ -270,7 +315,7 @@ struct profile *recorder_finish(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
     metadata_note_cut_stacks(collector->profile, collector->max_depth);
-    if (recorder->engine->ops->stops_whole_process)
+    if (recorder_stops_whole_process(recorder))
         metadata_note_distortion(collector->profile);
 
     struct naming_options options = {.debug_dir = recorder->options->debug_dir,
@@ -284,7 +329,7 @@ struct profile *recorder_finish(struct recorder *recorder)
 void recorder_print_summary(const struct recorder *recorder, const struct profile *profile)
 {
     if (!recorder->options->quiet) {
-        char *summary = metadata_summary(profile, recorder->engine->ops->stops_whole_process);
+        char *summary = metadata_summary(profile, recorder_stops_whole_process(recorder));
         if (recorder->early_end)
             message("%s; %s", recorder->early_end, summary);
         else

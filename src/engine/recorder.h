@@ -23,8 +23,8 @@ struct recorder;
 /* Checks that the target can be traced and gets the engine ready, or returns NULL. `options` must
  * outlive the result. The caller has called interrupt_catch(). */
 struct recorder *recorder_open(const struct record_options *options, struct error *error);
-/* Accepts NULL. */
-void recorder_close(struct recorder *recorder);
+/* Accepts NULL. False if the target was left stopped, and cannot be continued. */
+bool recorder_close(struct recorder *recorder, struct error *error);
 
 /* The target's. A gdbserver may have chosen it. */
 pid_t recorder_pid(const struct recorder *recorder);

@@ -58,6 +58,9 @@ bool task_read_status(pid_t id, struct task_status *status)
         .pending = number(text, "\nSigPnd:", 16),
         .shared_pending = number(text, "\nShdPnd:", 16),
         .caught = number(text, "\nSigCgt:", 16),
+        .ignored = number(text, "\nSigIgn:", 16),
+        .blocked = number(text, "\nSigBlk:", 16),
+        .sleeps = number(text, "\nvoluntary_ctxt_switches:", 10),
         .capabilities = number(text, "\nCapEff:", 16),
     };
     status->kernel_thread = !strchr("ZX", status->state) && !*field(text, "\nVmSize:") &&
@@ -68,6 +71,8 @@ bool task_read_status(pid_t id, struct task_status *status)
     status->uid = (uid_t)strtoul(field(text, "\nUid:"), &rest, 10);
     status->effective_uid = (uid_t)strtoul(rest, &rest, 10);
     status->saved_uid = (uid_t)strtoul(rest, NULL, 10);
+    status->signals_queued = strtoull(field(text, "\nSigQ:"), &rest, 10);
+    status->signal_limit = *rest == '/' ? strtoull(rest + 1, NULL, 10) : 0;
     buffer_free(&file);
     return found;
 }
@@ -89,6 +94,29 @@ bool process_list_threads(pid_t pid, struct id_list *list)
     return list->count > 0;
 }
 
+pid_t process_find_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid))
+{
+    struct id_list threads = {0};
+    pid_t found = 0;
+    process_list_threads(pid, &threads);
+    for (size_t i = 0; i < threads.count && !found; i++)
+        if (test(pid, threads.ids[i]))
+            found = threads.ids[i];
+    free(threads.ids);
+    return found;
+}
+
+static bool is_kernel_worker(pid_t pid, pid_t tid)
+{
+    struct thread_stat stat;
+    return thread_read_stat(pid, tid, &stat) && stat.kernel_worker;
+}
+
+pid_t process_find_kernel_worker(pid_t pid)
+{
+    return process_find_thread(pid, is_kernel_worker);
+}
+
 static bool is_alive(pid_t pid, pid_t tid)
 {
     struct thread_stat stat;
@@ -99,13 +127,7 @@ pid_t process_live_thread(pid_t pid)
 {
     if (is_alive(pid, pid))
         return pid;
-    struct id_list threads = {0};
-    pid_t live = 0;
-    process_list_threads(pid, &threads);
-    for (size_t i = 0; i < threads.count && !live; i++)
-        if (is_alive(pid, threads.ids[i]))
-            live = threads.ids[i];
-    free(threads.ids);
+    pid_t live = process_find_thread(pid, is_alive);
     /* A thread that calls exec takes over the main thread's id, and may have done so by now. */
     return !live && is_alive(pid, pid) ? pid : live;
 }

@@ -20,11 +20,21 @@ struct task_status {
     uid_t uid, effective_uid, saved_uid;
     bool kernel_thread;
     bool seccomp;
-    uint64_t pending;        /* signals sent to this thread: bit N - 1 for signal N */
+    uint64_t pending;        /* signals sent to this thread; see signals_have() */
     uint64_t shared_pending; /* sent to its process, likewise */
     uint64_t caught;         /* signals with a handler, likewise */
-    uint64_t capabilities;   /* the effective ones */
+    uint64_t ignored;        /* those set to SIG_IGN, likewise */
+    uint64_t blocked;        /* by this thread, likewise */
+    /* The signals that wait in all its user's processes; past the limit they lose their sender. */
+    uint64_t signals_queued, signal_limit;
+    uint64_t sleeps;       /* how often the thread has left the CPU to wait */
+    uint64_t capabilities; /* the effective ones */
 };
+
+static inline bool signals_have(uint64_t signals, int number)
+{
+    return signals >> (number - 1) & 1;
+}
 
 /* `id` is a process or any of its threads. Returns false, with errno set, if it is gone. */
 bool task_read_status(pid_t id, struct task_status *status);
@@ -37,6 +47,12 @@ struct id_list {
 
 /* Replaces the list with the process's threads, oldest first. False if the process is gone. */
 bool process_list_threads(pid_t pid, struct id_list *list);
+
+/* Calls `test` for each thread, and returns the first for which it is true; or 0. */
+pid_t process_find_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid));
+
+/* The first thread that is a worker of the kernel's, such as io_uring's; or 0. */
+pid_t process_find_kernel_worker(pid_t pid);
 
 /* A thread through which the process's memory and files can be reached: the main thread,
  * unless that has exited. 0 once the process has ended. */

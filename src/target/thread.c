@@ -5,14 +5,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-/* Fields of `stat`, numbered as in proc(5), and the kernel's PF_EXITING. */
+#include "base/text.h"
+
+/* Fields of `stat`, numbered as in proc(5), and the kernel's PF_ flags. */
 enum {
     FIELD_STATE = 3,
     FIELD_FLAGS = 9,
     FIELD_BIRTH = 22,
-    FLAG_EXITING = 0x4
+    FIELD_PENDING = 31,
+    FIELD_EXIT_STATUS = 52,
+    FLAG_EXITING = 0x4,
+    FLAG_IO_WORKER = 0x10,
+    FLAG_USER_WORKER = 0x4000
 };
 
 bool thread_read_file(pid_t pid, pid_t tid, const char *name, char *out, size_t size)
@@ -50,8 +57,17 @@ bool thread_parse_stat(const char *text, struct thread_stat *stat)
         return false;
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
     stat->state = close[2];
-    stat->exiting = strchr("ZXx", stat->state) || (strtoul(flags, NULL, 10) & FLAG_EXITING);
+    unsigned long bits = strtoul(flags, NULL, 10);
+    stat->exiting = strchr("ZXx", stat->state) || (bits & FLAG_EXITING);
+    /* Kernels that have no such workers use the io_uring bit for a virtual CPU. */
+    stat->kernel_worker = (bits & FLAG_USER_WORKER) ||
+                          ((bits & FLAG_IO_WORKER) && text_starts_with(stat->name, "iou-"));
     stat->birth = strtoull(birth, NULL, 10);
+    const char *pending = skip_fields(birth, FIELD_PENDING - FIELD_BIRTH);
+    stat->pending = pending ? strtoull(pending, NULL, 10) : 0;
+    const char *exit_status =
+        stat->state == 'Z' ? skip_fields(pending, FIELD_EXIT_STATUS - FIELD_PENDING) : NULL;
+    stat->exit_status = exit_status ? (int)strtol(exit_status, NULL, 10) : 0;
     return true;
 }
 
@@ -59,6 +75,40 @@ bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
 {
     char text[1024];
     return thread_read_file(pid, tid, "stat", text, sizeof text) && thread_parse_stat(text, stat);
+}
+
+uint64_t thread_parse_turns(const char *text)
+{
+    const char *last = strrchr(text, ' ');
+    return last ? strtoull(last, NULL, 10) : 0;
+}
+
+uint64_t thread_read_turns(pid_t pid, pid_t tid)
+{
+    char text[96];
+    return thread_read_file(pid, tid, "schedstat", text, sizeof text) ? thread_parse_turns(text)
+                                                                      : 0;
+}
+
+static bool is_younger_than(pid_t pid, unsigned seconds)
+{
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    uint64_t birth = process_birth(pid);
+    /* One that has gone since it was listed was most likely brief. */
+    return !birth || birth / (uint64_t)sysconf(_SC_CLK_TCK) + seconds >= (uint64_t)uptime.tv_sec;
+}
+
+bool thread_has_young_child(pid_t pid, pid_t tid, unsigned seconds, bool (*test)(pid_t child))
+{
+    char list[16384];
+    if (!thread_read_file(pid, tid, "children", list, sizeof list))
+        return false;
+    char *rest = list;
+    for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0 && *rest == ' ';)
+        if (is_younger_than(child, seconds) && (!test || test(child)))
+            return true;
+    return false;
 }
 
 bool thread_parse_syscall(const char *text, struct thread_syscall *call)

@@ -13,13 +13,25 @@ bool thread_read_file(pid_t pid, pid_t tid, const char *name, char *out, size_t 
 
 struct thread_stat {
     char name[TASK_NAME_SIZE];
-    char state;     /* R, S, D, T (stopped), t (stopped by a tracer), Z and so on */
-    bool exiting;   /* it will run no more of the program's code */
-    uint64_t birth; /* in clock ticks since boot */
+    char state;   /* R, S, D, T (stopped), t (stopped by a tracer), Z and so on */
+    bool exiting; /* it will run no more of the program's code */
+    /* One of io_uring's or vhost's. It has no user stack, and a stop ends its work in hand. */
+    bool kernel_worker;
+    uint64_t birth;   /* in clock ticks since boot */
+    uint64_t pending; /* of signals 1 to 31, those sent to this thread; see signals_have() */
+    int exit_status;  /* of a zombie, as wait() would give it */
 };
 
 bool thread_parse_stat(const char *text, struct thread_stat *stat);
 bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat);
+
+/* How often it has been given a CPU, from the text of `schedstat`; 0 if the kernel does not say. */
+uint64_t thread_parse_turns(const char *text);
+uint64_t thread_read_turns(pid_t pid, pid_t tid);
+
+/* Whether it has a child process that was born in the last `seconds`, and passes `test` (or NULL).
+ */
+bool thread_has_young_child(pid_t pid, pid_t tid, unsigned seconds, bool (*test)(pid_t child));
 
 enum {
     SYSCALL_NONE = -1,

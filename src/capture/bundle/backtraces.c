@@ -9,6 +9,7 @@
 #include "capture/bundle/debugger.h"
 #include "capture/bundle/headroom.h"
 #include "engine/gdb/gdb.h"
+#include "engine/gdb/resume.h"
 
 enum {
     DUMPS = 3,

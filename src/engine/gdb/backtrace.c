@@ -6,11 +6,6 @@
 
 #include "symbols/unwind/entry.h"
 
-/* Hashing more than this would take as long as asking gdb. */
-enum {
-    LARGEST_PRINT = 4 << 20
-};
-
 struct request {
     size_t member;
     int64_t number; /* gdb's for the thread */
@@ -19,70 +14,57 @@ struct request {
     bool answered, in_signal_handler;
 };
 
-static size_t read_stack(struct backtracer *tracer, const struct member *member, size_t length)
+static void read_call(struct member *member, const struct session *session)
 {
-    if (!tracer->stack_bytes)
-        tracer->stack_bytes = must_malloc(LARGEST_PRINT);
-    return process_read_memory(member->tid, member->call.sp, tracer->stack_bytes, length);
-}
-
-static void try_reuse(struct backtracer *tracer, struct member *member,
-                      const struct session *session)
-{
-    const struct stack_print *print = &member->print;
     if (!thread_read_syscall(session->pid, member->tid, &member->call))
         member->call = (struct thread_syscall){.number = SYSCALL_NONE};
-    lock_take_copy(member->tid, &member->call, &member->lock);
-    member->sampled = print->length && print->pc == member->call.pc &&
-                      print->sp == member->call.sp &&
-                      print->generation == space_generation(session->collector->space) &&
-                      read_stack(tracer, member, print->length) == print->length &&
-                      hash_bytes(tracer->stack_bytes, print->length) == print->hash;
+}
+
+static bool has_same_stack(struct backtracer *tracer, const struct member *member,
+                           const struct space *space)
+{
+    return fingerprint_matches(&member->print, &tracer->stack_words, member->tid, &member->call,
+                               space);
+}
+
+/* Whether a thread of a running process has the stack that it last had. */
+static bool has_stayed(struct backtracer *tracer, struct member *member,
+                       const struct session *session)
+{
+    const struct space *space = session->collector->space;
+    if (member->motion == MOTION_NONE)
+        return member->print.generation == space_generation(space);
+    read_call(member, session);
+    return member->print.length ? has_same_stack(tracer, member, space)
+                                : member->motion == MOTION_OURS &&
+                                      fingerprint_has_place(&member->print, &member->call, space);
 }
 
 bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct session *session)
 {
-    bool all = true;
-    for (struct member *member = roster->members; member < roster->members + roster->count;
-         member++) {
-        if (member->wanted)
-            try_reuse(tracer, member, session);
-        all &= !member->wanted || member->sampled;
-    }
-    return all;
+    struct member *end = roster->members + roster->count;
+    for (const struct member *member = roster->members; member < end; member++)
+        if (member_needs_stack(member) && member->motion == MOTION_OWN)
+            return false;
+    for (struct member *member = roster->members; member < end; member++)
+        if (member_needs_stack(member) && !has_stayed(tracer, member, session))
+            return false;
+    for (struct member *member = roster->members; member < end; member++)
+        member->sampled = member_needs_stack(member);
+    return roster->count > 0;
 }
 
-/* Thread-local data lies above the frames, and changes whenever the thread moves to another CPU.
- * So the print ends at the highest word that holds the outermost return address. */
-static size_t length_of_frames(const char *bytes, size_t length, uint64_t outermost)
+static void take_fingerprint(struct backtracer *tracer, struct member *member,
+                             const struct request *request, const struct space *space)
 {
-    for (size_t end = length - length % sizeof outermost; end > 0; end -= sizeof outermost)
-        if (memcmp(bytes + end - sizeof outermost, &outermost, sizeof outermost) == 0)
-            return end;
-    return length;
-}
-
-static void take_print(struct backtracer *tracer, struct member *member,
-                       const struct request *request, const struct space *space)
-{
-    member->print = (struct stack_print){0};
-    /* A handler may run on a stack of its own, which says nothing of the interrupted one. */
-    const struct region *region = space_find(space, member->call.sp);
-    bool will_move = member->call.number == SYSCALL_NONE && member->stat.state != 'T';
-    if (!member->call.pc || !region || !request->count || request->in_signal_handler || will_move)
-        return;
-    uint64_t span = region->end - member->call.sp;
-    size_t length = read_stack(tracer, member, span < LARGEST_PRINT ? (size_t)span : LARGEST_PRINT);
-    length = length_of_frames(tracer->stack_bytes, length,
-                              tracer->addresses[request->first + request->count - 1] + 1);
-    if (length < LARGEST_PRINT)
-        member->print = (struct stack_print){
-            .sp = member->call.sp,
-            .pc = member->call.pc,
-            .length = length,
-            .hash = hash_bytes(tracer->stack_bytes, length),
-            .generation = space_generation(space),
-        };
+    bool will_move = member->call.number == SYSCALL_NONE && member->stat.state == 'R';
+    struct fingerprint_frames frames = {
+        .addresses = request->count ? tracer->addresses + request->first : NULL,
+        .count = will_move ? 0 : request->count,
+        .in_signal_handler = request->in_signal_handler,
+    };
+    fingerprint_take(&member->print, &tracer->stack_words, member->tid, &member->call, &frames,
+                     space);
 }
 
 static void read_frames(struct backtracer *tracer, struct request *request,
@@ -132,35 +114,32 @@ static enum engine_status await_answers(struct backtracer *tracer, struct sessio
     return ENGINE_OK;
 }
 
-static void learn_thread_ids(struct session *session)
+static void request_unless_same(struct backtracer *tracer, struct roster *roster,
+                                struct member *member, int64_t number, struct session *session)
 {
-    bool all_known = true;
-    for (size_t i = 0; i < session->events.thread_count; i++)
-        all_known &= session->events.threads[i].tid != 0;
-    struct mi_record *answer = NULL;
-    if (!all_known &&
-        mi_call(session->gdb, clock_now() + ANSWER_LIMIT, &answer, "-thread-info") == MI_OK)
-        events_learn_ids(&session->events, answer);
-    mi_record_free(answer);
+    read_call(member, session);
+    lock_take_copy(member->tid, &member->call, &member->lock);
+    member->sampled = has_same_stack(tracer, member, session->collector->space);
+    if (member->sampled)
+        return;
+    struct request request = {.member = (size_t)(member - roster->members), .number = number};
+    send_request(&request, session);
+    ARRAY_PUSH(tracer->requests, tracer->request_count, tracer->request_capacity, request);
 }
 
+/* The threads that have run come first, so that gdb is at work while the others are checked. */
 static void send_requests(struct backtracer *tracer, struct roster *roster, struct session *session)
 {
-    learn_thread_ids(session);
+    session_learn_thread_ids(session);
     tracer->request_count = 0;
-    for (size_t i = 0; i < session->events.thread_count; i++) {
-        const struct gdb_thread *thread = &session->events.threads[i];
-        struct member *member =
-            roster_member(roster, session->pid, thread->tid, session->collector);
-        if (!member || !member->wanted)
-            continue;
-        try_reuse(tracer, member, session);
-        if (member->sampled)
-            continue;
-        struct request request = {.member = (size_t)(member - roster->members),
-                                  .number = thread->number};
-        send_request(&request, session);
-        ARRAY_PUSH(tracer->requests, tracer->request_count, tracer->request_capacity, request);
+    for (int moved = 1; moved >= 0; moved--) {
+        for (size_t i = 0; i < session->events.thread_count; i++) {
+            const struct gdb_thread *thread = &session->events.threads[i];
+            struct member *member =
+                roster_member(roster, session->pid, thread->tid, session->collector);
+            if (member && member_needs_stack(member) && (member->motion == MOTION_OWN) == moved)
+                request_unless_same(tracer, roster, member, thread->number, session);
+        }
     }
 }
 
@@ -179,8 +158,8 @@ enum engine_status backtrace_ask(struct backtracer *tracer, struct roster *roste
         status = await_answers(tracer, session, error);
     }
     for (size_t i = 0; status == ENGINE_OK && i < tracer->request_count; i++)
-        take_print(tracer, &roster->members[tracer->requests[i].member], &tracer->requests[i],
-                   space);
+        take_fingerprint(tracer, &roster->members[tracer->requests[i].member], &tracer->requests[i],
+                         space);
     return status;
 }
 
@@ -227,6 +206,6 @@ void backtrace_free(struct backtracer *tracer)
 {
     free(tracer->requests);
     free(tracer->addresses);
-    free(tracer->stack_bytes);
+    free(tracer->stack_words);
     int_map_free(&tracer->entry_points);
 }

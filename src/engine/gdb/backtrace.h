@@ -1,5 +1,5 @@
 /* Takes the stacks of threads that are held. A backtrace costs gdb about a millisecond, so it is
- * asked only for the threads whose registers or stack bytes have changed. */
+ * asked only for the threads whose registers or callers have changed. */
 #ifndef WALLPROF_ENGINE_GDB_BACKTRACE_H
 #define WALLPROF_ENGINE_GDB_BACKTRACE_H
 
@@ -12,11 +12,12 @@ struct backtracer {
     size_t request_count, request_capacity;
     uint64_t *addresses; /* of all the requests */
     size_t address_count, address_capacity;
-    char *stack_bytes;
+    fingerprint_buffer stack_words;
     struct int_map entry_points; /* from a hash of image and address to 1 for no, 2 for yes */
 };
 
-/* Marks as sampled each wanted thread that has not moved. Returns whether that is all of them. */
+/* If no wanted thread has run since its last sample, marks them all as sampled and returns true.
+ * It needs no pause. */
 bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct session *session);
 
 /* The part that needs the target held: reuses what it can, and asks gdb for the rest. */

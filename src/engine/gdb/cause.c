@@ -2,71 +2,117 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/gdb/stops.h"
 #include "target/thread.h"
 
-/* Asking gdb takes long. If the thread that we signalled has stopped, and our signal is no longer
- * waiting for it, then that was the one. */
-static bool took_our_stop(const struct session *session)
+/* What the query gives. Above 0, it is the sender of a SIGSTOP that went to one thread. */
+enum {
+    SENDER_NONE = 0,       /* another signal, an attach's, or ours as a container sees it */
+    SENDER_KILL = -1,      /* kill() and the like, which neither we nor gdb use to stop */
+    SENDER_ANONYMOUS = -2, /* the same from outside the PID namespace, or no record at all */
+    SENDER_TERMINAL = -3,
+};
+
+enum {
+    /* A thread that gdb has held since its birth has slept no more often than this. */
+    NEWBORN_SLEEPS = 3
+};
+
+struct query {
+    const struct gdb_thread *thread;
+    mi_token token;
+};
+
+static mi_token ask_for_sender(struct session *session, const struct gdb_thread *thread)
 {
-    return session->asked_to_stop &&
-           events_signalled_tid(&session->events) == session->asked_to_stop &&
-           !stops_pending_for(session->pid, session->asked_to_stop);
+#define SIGNO "$_siginfo.si_signo"
+#define CODE "$_siginfo.si_code"
+#define SENDER "$_siginfo._sifields._kill.si_pid"
+    return mi_send(session->gdb,
+                   "-data-evaluate-expression --thread %" PRId64 " \"" SIGNO " != %d ? (" SIGNO
+                   " == %d || " SIGNO " == %d || " SIGNO " == %d ? %d : %d) : " CODE
+                   " == %d ? " SENDER " : " CODE " == %d ? %d : " SENDER " > 0 ? %d : %d\"",
+                   thread->number, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SENDER_TERMINAL, SENDER_NONE,
+                   SI_TKILL, SI_KERNEL, SENDER_NONE, SENDER_KILL, SENDER_ANONYMOUS);
 }
 
-/* Asks for the number of the process that sent the SIGSTOP, if it went to one thread (SI_TKILL) or
- * came with the attach (SI_KERNEL); else -1. */
-void cause_inquire(struct session *session)
+/* In doubt it is ours: better to lose a user's stop than to make one. */
+static bool is_foreign(const struct session *session, pid_t tid, int64_t sender)
 {
-    if (strcmp(session->events.signal, "SIGSTOP") != 0 || session->sender_query ||
-        session->stop_is_ours)
-        return;
-    if (took_our_stop(session)) {
-        session->stop_is_ours = true;
-        return;
-    }
-    session->sender_query =
-        mi_send(session->gdb,
-                "-data-evaluate-expression --thread %" PRId64 " \"$_siginfo.si_code == %d || "
-                "$_siginfo.si_code == %d ? $_siginfo._sifields._kill.si_pid : -1\"",
-                session->events.signalled_thread, SI_TKILL, SI_KERNEL);
-    mi_flush(session->gdb);
+    struct task_status thread;
+    if (sender == SENDER_NONE || !task_read_status(tid, &thread))
+        return false;
+    if (sender != SENDER_ANONYMOUS)
+        return sender != getpid() && sender != thread.tracer;
+    /* A new thread's first SIGSTOP has no record, and nor has ours if the queue is full. */
+    return (tid == session->pid || thread.sleeps > NEWBORN_SLEEPS) &&
+           thread.signals_queued + session->events.thread_count < thread.signal_limit;
 }
 
-enum stop_cause cause_of_stop(struct session *session)
+/* A thread that joins a stop of the whole process has no signal in hand. Nor has one that is dead.
+ */
+static bool is_in_group_stop(const struct session *session, pid_t tid)
 {
-    const char *name = session->events.signal;
-    if (strcmp(name, "SIGTRAP") == 0)
-        return STOP_TRAP;
-    if (strcmp(name, "SIGTSTP") == 0 || strcmp(name, "SIGTTIN") == 0 ||
-        strcmp(name, "SIGTTOU") == 0)
-        return STOP_JOB_CONTROL;
-    if (!session->sender_query)
-        return STOP_OURS;
+    struct thread_stat stat;
+    return strstr(mi_message(session->gdb), "Unable to read siginfo") &&
+           thread_read_stat(session->pid, tid, &stat) && stat.state == 't';
+}
 
-    /* In doubt it is ours: better to lose a user's stop than to make one. From outside the
-     * target's PID namespace, the sender reads as 0. */
-    int64_t sender = 0;
+static void read_answer(struct session *session, const struct query *query, int64_t deadline,
+                        struct foreign_stops *found)
+{
+    int64_t sender = SENDER_NONE;
     struct mi_record *answer = NULL;
-    enum mi_status status =
-        mi_wait(session->gdb, session->sender_query, clock_now() + ANSWER_LIMIT, &answer);
+    enum mi_status status = mi_wait(session->gdb, query->token, deadline, &answer);
     if (status == MI_OK)
         mi_int64(mi_find(answer->results, "value"), &sender);
     mi_record_free(answer);
-    session->sender_query = 0;
-    /* A thread that joins a stop which began just before the attach has no signal in hand. */
-    if (status == MI_ERROR && strstr(mi_message(session->gdb), "Unable to read siginfo") &&
-        !stops_pending(session->pid))
-        session->was_stopped = true;
+    if (status == MI_ERROR)
+        found->group_stop |= is_in_group_stop(session, query->thread->tid);
+    else if (sender == SENDER_TERMINAL)
+        found->terminal_stop = true;
+    else if (is_foreign(session, query->thread->tid, sender))
+        found->sigstop_holder = query->thread;
+}
 
-    struct task_status target;
-    bool from_gdb = sender > 0 && sender != getpid() && task_read_status(session->pid, &target) &&
-                    sender == target.tracer;
-    if (from_gdb && !session->stops_astray && events_signalled_tid(&session->events) &&
-        !session->events.called_exec)
-        return STOP_SUBSTITUTED;
-    return sender != 0 && sender != getpid() && !from_gdb ? STOP_JOB_CONTROL : STOP_OURS;
+static bool is_listed(const struct id_list *list, pid_t tid)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->ids[i] == tid)
+            return true;
+    return false;
+}
+
+/* Asking gdb takes long. If the thread that we signalled was reported with a SIGSTOP, and ours is
+ * no longer waiting for it, then that was the one. */
+static bool was_reported_for_another(const struct session *session, const struct gdb_thread *thread)
+{
+    const struct events *events = &session->events;
+    return thread->number == events->signalled_thread && *events->signal &&
+           (strcmp(events->signal, "SIGSTOP") != 0 || thread->tid != session->asked_to_stop);
+}
+
+struct foreign_stops cause_find(struct session *session, const struct id_list *waiting,
+                                bool every_thread)
+{
+    struct query *queries = NULL;
+    size_t count = 0, capacity = 0;
+    session_learn_thread_ids(session);
+    for (size_t i = 0; i < session->events.thread_count; i++) {
+        const struct gdb_thread *thread = &session->events.threads[i];
+        if (every_thread || was_reported_for_another(session, thread) ||
+            is_listed(waiting, thread->tid)) {
+            struct query query = {thread, ask_for_sender(session, thread)};
+            ARRAY_PUSH(queries, count, capacity, query);
+        }
+    }
+    struct foreign_stops found = {0};
+    int64_t deadline = clock_now() + session_answer_limit(session);
+    for (size_t i = 0; i < count; i++)
+        read_answer(session, &queries[i], deadline, &found);
+    free(queries);
+    return found;
 }

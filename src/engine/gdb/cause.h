@@ -1,20 +1,20 @@
-/* Tells whose signal has stopped the target, so that only ours are swallowed. */
+/* Finds the stop signals that are proven to be someone else's. All others are swallowed. */
 #ifndef WALLPROF_ENGINE_GDB_CAUSE_H
 #define WALLPROF_ENGINE_GDB_CAUSE_H
 
 #include "engine/gdb/session.h"
+#include "target/process.h"
 
-enum stop_cause {
-    STOP_OURS,
-    STOP_TRAP,        /* the target's own SIGTRAP */
-    STOP_JOB_CONTROL, /* someone else's stop signal, which the thread has in hand */
-    STOP_SUBSTITUTED, /* gdb took someone else's SIGSTOP for its own, and this is gdb's */
+struct foreign_stops {
+    /* A thread that has such a SIGSTOP in hand, or NULL. Valid until gdb next resumes. */
+    const struct gdb_thread *sigstop_holder;
+    bool terminal_stop; /* one has SIGTSTP, SIGTTIN or SIGTTOU, which gdb passes on by itself */
+    bool group_stop;    /* the kernel has the process as stopped already */
 };
 
-/* As soon as the target is held. It does not wait for gdb's answer. */
-void cause_inquire(struct session *session);
-
-/* Once, before the pause ends. Sets `was_stopped` if it finds the process under a user's stop. */
-enum stop_cause cause_of_stop(struct session *session);
+/* While the target is held. Looks at `every_thread`, or else at the one that gdb reported and at
+ * those for which a SIGSTOP is `waiting`: gdb may have taken someone else's for that one. */
+struct foreign_stops cause_find(struct session *session, const struct id_list *waiting,
+                                bool every_thread);
 
 #endif

@@ -31,6 +31,9 @@ void events_learn_ids(struct events *events, const struct mi_record *thread_info
 /* The thread that the last stop was reported for; 0 if its id is not known. */
 pid_t events_signalled_tid(const struct events *events);
 
+/* The thread with that id, or NULL. */
+const struct gdb_thread *events_thread_of(const struct events *events, pid_t tid);
+
 /* Forgets all but the pid, as before an attach. */
 void events_reset(struct events *events);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/gdb/core_trim.h"
+#include "engine/gdb/resume.h"
 
 /* How long a core may go without growing. */
 #define STALL_LIMIT (30 * SECOND)
@@ -50,8 +51,8 @@ static enum engine_status dump_while_paused(struct session *session, const struc
     if (status == MI_OK)
         status = run_gcore(session->gdb, fd, wake_fd);
     if (status == MI_WOKEN) {
-        session_abandon(session);
         error_set(error, "interrupted");
+        session_abandon(session, error);
         return ENGINE_FAILED;
     }
     if (status != MI_OK && status != MI_ERROR)

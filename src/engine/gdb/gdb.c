@@ -6,6 +6,7 @@
 #include "engine/gdb/backtrace.h"
 #include "engine/gdb/gcore.h"
 #include "engine/gdb/launch.h"
+#include "engine/gdb/resume.h"
 
 struct gdb_engine {
     struct engine engine;
@@ -50,10 +51,13 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     struct gdb_engine *self = must_calloc(1, sizeof *self);
     self->engine.ops = &gdb_engine;
     self->config = config;
-    if (session_open(&self->session, gdb_program(config->gdb_path), config->pid, collector, error))
-        return &self->engine;
-    destroy(&self->engine);
-    return NULL;
+    if (!session_open(&self->session, gdb_program(config->gdb_path), config->pid, collector,
+                      error)) {
+        destroy(&self->engine);
+        return NULL;
+    }
+    session_warn_of_workers(&self->session);
+    return &self->engine;
 }
 
 static enum engine_status idle(struct engine *engine, int64_t deadline, int wake_fd,
@@ -80,8 +84,7 @@ static enum engine_status sample_while_paused(struct gdb_engine *self, struct er
         status = backtrace_ask(&self->tracer, &self->roster, session, error);
     if (status != ENGINE_OK)
         return status;
-    status = self->config->detach_between_samples ? session_detach(session, error)
-                                                  : session_resume(session, error);
+    status = session_resume(session, self->config->detach_between_samples, error);
     backtrace_finish(&self->tracer, &self->roster, session->collector);
     return status;
 }
@@ -96,19 +99,19 @@ static enum engine_status collect(struct engine *engine, struct error *error)
         return status;
 
     roster_read(&self->roster, session->pid, session->collector);
-    /* A process that the user has stopped needs gdb only once. */
-    bool known = !session->attached && roster_first_in_state(&self->roster, 'T') &&
-                 backtrace_reuse(&self->tracer, &self->roster, session);
-    if (!known)
+    if (self->roster.kernel_worker && engine->can_be_replaced)
+        return ENGINE_UNSUITED;
+    bool paused = !backtrace_reuse(&self->tracer, &self->roster, session);
+    if (paused)
         status = sample_while_paused(self, error);
     if (status == ENGINE_OK)
-        roster_submit(&self->roster, session->collector);
+        roster_submit(&self->roster, paused, session->collector);
     return status;
 }
 
 static void detach(struct engine *engine)
 {
-    /* If this fails, the target has been set free by force. */
+    /* If this fails, the target has been set free by force, or release_confirm() will tell. */
     struct error ignored;
     session_detach(&own(engine)->session, &ignored);
 }

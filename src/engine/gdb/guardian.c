@@ -1,17 +1,14 @@
 #include "engine/gdb/guardian.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/child.h"
 #include "base/clock.h"
-#include "engine/gdb/stops.h"
+#include "engine/gdb/release.h"
 #include "target/thread.h"
 
 /* In memory that both processes share. The births keep reused pids safe. */
@@ -23,8 +20,8 @@ struct guardian {
     _Atomic pid_t gdb; /* 0 while there is nothing to guard */
     _Atomic pid_t last_gdb;
     uint64_t gdb_birth;
-    bool keep_stopped;
-    atomic_bool stepped_in;
+    atomic_bool keep_stopped;
+    _Atomic enum guardian_action action;
 };
 
 static bool end_gdb_with(const struct guardian *guardian, pid_t gdb, int signal_number)
@@ -46,25 +43,17 @@ static void rescue(struct guardian *guardian)
     pid_t gdb = atomic_exchange(&guardian->gdb, 0);
     if (!gdb)
         return;
-    atomic_store(&guardian->stepped_in, true);
+    atomic_store(&guardian->action, GUARDIAN_AT_WORK);
     /* On SIGHUP gdb detaches, and hands on the signals that it was holding. */
     if (!end_gdb_with(guardian, gdb, SIGHUP))
         end_gdb_with(guardian, gdb, SIGKILL);
-    if (!guardian->keep_stopped && process_birth(guardian->target) == guardian->target_birth)
-        stops_undo(guardian->target);
-}
-
-/* Holding a pipe open would keep its reader waiting, be that gdb or the user's shell. */
-static void close_all_but(int kept)
-{
-    DIR *folder = opendir("/proc/self/fd");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (entry->d_name[0] != '.' && fd != kept && fd != dirfd(folder))
-            close(fd);
-    }
-    if (folder)
-        closedir(folder);
+    struct error error;
+    bool freed = atomic_load(&guardian->keep_stopped) ||
+                 process_birth(guardian->target) != guardian->target_birth ||
+                 release_target(guardian->target, &error);
+    if (!freed)
+        error_report(&error);
+    atomic_store(&guardian->action, freed ? GUARDIAN_FREED : GUARDIAN_FAILED);
 }
 
 static bool owner_is_stopped(const struct guardian *guardian)
@@ -86,11 +75,6 @@ static void honour_requests_to_quit(const struct guardian *guardian)
 
 static _Noreturn void stand_guard(struct guardian *guardian, int lifeline)
 {
-    /* Out of reach of what ends wallprof: its terminal, its process group and its name. */
-    setsid();
-    prctl(PR_SET_NAME, "gdb-guardian", 0, 0, 0);
-    close_all_but(lifeline);
-
     while (!clock_wait(clock_now() + 100 * MILLISECOND, lifeline)) {
         if (atomic_load(&guardian->gdb) && owner_is_stopped(guardian))
             rescue(guardian);
@@ -114,16 +98,11 @@ struct guardian *guardian_start(pid_t target, struct error *error)
     guardian->target_birth = process_birth(target);
     guardian->lifeline = ends[1];
 
-    sigset_t all;
-    sigset_t former;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &former);
-    pid_t child = fork();
+    pid_t child = child_fork_helper("gdb-guardian", ends[0]);
     if (child == 0)
         stand_guard(guardian, ends[0]);
     if (child < 0)
         error_errno(error, "cannot start the process that guards the target");
-    sigprocmask(SIG_SETMASK, &former, NULL);
     close(ends[0]);
     guardian->pid = child;
     if (child > 0)
@@ -146,10 +125,15 @@ void guardian_end(struct guardian *guardian)
 void guardian_watch(struct guardian *guardian, pid_t gdb, bool keep_stopped)
 {
     guardian->gdb_birth = process_birth(gdb);
-    guardian->keep_stopped = keep_stopped;
-    atomic_store(&guardian->stepped_in, false);
+    atomic_store(&guardian->keep_stopped, keep_stopped);
+    atomic_store(&guardian->action, GUARDIAN_IDLE);
     atomic_store(&guardian->last_gdb, gdb);
     atomic_store(&guardian->gdb, gdb);
+}
+
+void guardian_keep_stopped(struct guardian *guardian)
+{
+    atomic_store(&guardian->keep_stopped, true);
 }
 
 void guardian_relax(struct guardian *guardian)
@@ -159,5 +143,13 @@ void guardian_relax(struct guardian *guardian)
 
 bool guardian_stepped_in(const struct guardian *guardian)
 {
-    return atomic_load(&guardian->stepped_in);
+    return atomic_load(&guardian->action) != GUARDIAN_IDLE;
+}
+
+enum guardian_action guardian_await_action(const struct guardian *guardian)
+{
+    int64_t deadline = clock_now() + SECOND;
+    while (atomic_load(&guardian->action) == GUARDIAN_AT_WORK && clock_now() < deadline)
+        clock_sleep(2 * MILLISECOND);
+    return atomic_load(&guardian->action);
 }

@@ -8,6 +8,8 @@ libwallprof_a_SOURCES += \
 	src/engine/gdb/core_trim.h \
 	src/engine/gdb/events.c \
 	src/engine/gdb/events.h \
+	src/engine/gdb/fingerprint.c \
+	src/engine/gdb/fingerprint.h \
 	src/engine/gdb/gcore.c \
 	src/engine/gdb/gcore.h \
 	src/engine/gdb/gdb.c \
@@ -18,6 +20,10 @@ libwallprof_a_SOURCES += \
 	src/engine/gdb/launch.h \
 	src/engine/gdb/modules.c \
 	src/engine/gdb/modules.h \
+	src/engine/gdb/release.c \
+	src/engine/gdb/release.h \
+	src/engine/gdb/resume.c \
+	src/engine/gdb/resume.h \
 	src/engine/gdb/roster.c \
 	src/engine/gdb/roster.h \
 	src/engine/gdb/session.c \

@@ -3,38 +3,71 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    TURNS_OF_A_PAUSE = 2,
+    /* For a thread that was preempted on its way. With many more, a thread that runs in short
+     * bursts would be taken as asleep too often. */
+    SPARE_TURNS = 2
+};
+
 static struct member *find(const struct roster *roster, pid_t tid)
 {
     const uint64_t *place = int_map_find(&roster->places, (uint64_t)tid);
     return place ? &roster->members[*place - 1] : NULL;
 }
 
-static uint64_t read_turns(pid_t pid, pid_t tid)
-{
-    char text[96];
-    const char *last =
-        thread_read_file(pid, tid, "schedstat", text, sizeof text) ? strrchr(text, ' ') : NULL;
-    return last ? strtoull(last, NULL, 10) : 0;
-}
-
 /* A stop wakes a sleeper twice: to stop, and to go back to sleep. On a busy machine the next round
  * can find it still waiting for that second turn, which is our doing and not its own. */
 static bool only_woken_by_us(const struct member *before, const struct member *now)
 {
-    return before->stat.state == 'S' && now->stat.state == 'R' && before->turns &&
-           now->turns <= before->turns + 1;
+    return before->stat.state == 'S' && now->stat.state == 'R' && before->turns_before_pause &&
+           now->turns <= before->turns_before_pause + 1 && before->print.pc;
+}
+
+static enum motion motion_since(const struct member *before, const struct member *now)
+{
+    if (!before->sampled || !before->print.pc || now->stat.state == 'R')
+        return MOTION_OWN;
+    /* A stopped process runs none of its code, however often gdb has woken it. */
+    if (now->stat.state == 'T')
+        return MOTION_OURS;
+    if (!now->turns)
+        return MOTION_OWN;
+    if (!before->turns_before_pause)
+        return now->turns == before->turns ? MOTION_NONE : MOTION_OWN;
+    uint64_t turns = now->turns - before->turns_before_pause;
+    return turns <= TURNS_OF_A_PAUSE                 ? MOTION_OURS
+           : turns <= TURNS_OF_A_PAUSE + SPARE_TURNS ? MOTION_UNSURE
+                                                     : MOTION_OWN;
+}
+
+static void carry_over(struct member *before, struct member *now)
+{
+    if (before->sampled && only_woken_by_us(before, now)) {
+        now->stat.state = 'S';
+        now->motion = MOTION_NONE;
+        now->turns_before_pause = before->turns_before_pause;
+    } else {
+        now->motion = motion_since(before, now);
+    }
+    now->stack = before->stack;
+    now->call = before->call;
+    now->print = before->print;
+    before->print = (struct fingerprint){0};
 }
 
 static struct member *add(struct roster *roster, pid_t pid, pid_t tid,
                           const struct collector *collector)
 {
-    struct member member = {.tid = tid, .turns = read_turns(pid, tid)};
+    struct member member = {.tid = tid, .turns = thread_read_turns(pid, tid)};
     if (!thread_read_stat(pid, tid, &member.stat) || member.stat.exiting)
         return NULL;
     /* gdb is passing it a signal, or has just stopped a newborn: left alone, it would be running.
      */
     if (member.stat.state == 't')
         member.stat.state = 'R';
+    if (member.stat.kernel_worker)
+        roster->kernel_worker = tid;
     member.wanted = collector_wants(collector, member.stat.name);
     ARRAY_PUSH(roster->members, roster->count, roster->capacity, member);
     *int_map_slot(&roster->places, (uint64_t)tid) = roster->count;
@@ -51,13 +84,10 @@ void roster_read(struct roster *roster, pid_t pid, struct collector *collector)
     for (size_t i = 0; i < roster->ids.count; i++)
         add(roster, pid, roster->ids.ids[i], collector);
 
-    for (const struct member *old = former.members; old < former.members + former.count; old++) {
+    for (struct member *old = former.members; old < former.members + former.count; old++) {
         struct member *member = find(roster, old->tid);
         if (member && member->stat.birth == old->stat.birth) {
-            if (only_woken_by_us(old, member) && old->print.length)
-                member->stat.state = 'S';
-            member->stack = old->stack;
-            member->print = old->print;
+            carry_over(old, member);
         } else if (member || process_birth(old->tid) == 0) {
             /* A listing can skip a live thread while others exit, hence the second look. */
             collector_retire_thread(collector, old->tid);
@@ -76,29 +106,43 @@ struct member *roster_member(struct roster *roster, pid_t pid, pid_t tid,
 const struct member *roster_first_in_state(const struct roster *roster, char state)
 {
     for (size_t i = 0; i < roster->count; i++)
-        if (roster->members[i].stat.state == state)
+        if (roster->members[i].stat.state == state && !roster->members[i].stat.kernel_worker)
             return &roster->members[i];
     return NULL;
 }
 
-void roster_submit(const struct roster *roster, struct collector *collector)
+static void submit(const struct member *member, bool paused, struct collector *collector)
 {
-    for (size_t i = 0; i < roster->count; i++) {
-        const struct member *member = &roster->members[i];
-        if (member->wanted && !member->sampled)
-            continue;
-        size_t thread = collector_thread(collector, member->tid, member->stat.name);
-        struct activity activity = {.stack = member->stack,
-                                    .state = state_of_letter(member->stat.state)};
-        if (!member->wanted)
-            continue;
+    if (member_needs_stack(member) && !member->sampled)
+        return;
+    size_t thread = collector_thread(collector, member->tid, member->stat.name);
+    struct activity activity = {.stack = member->stack,
+                                .state = state_of_letter(member->stat.state)};
+    if (!member->wanted)
+        return;
+    if (member->stat.kernel_worker)
+        activity.stack = collector_named_stack(collector, FRAME_NAME_NO_USER_STACK);
+    else if (paused)
         collector_lock_wait(collector, &member->call, &member->lock, &activity);
-        collector_sample(collector, thread, &activity);
+    else
+        collector_sleeper_wait(collector, member->tid, &member->call, &activity);
+    collector_sample(collector, thread, &activity);
+}
+
+void roster_submit(struct roster *roster, bool paused, struct collector *collector)
+{
+    for (struct member *member = roster->members; member < roster->members + roster->count;
+         member++) {
+        submit(member, paused, collector);
+        if (paused)
+            member->turns_before_pause = member->turns;
     }
 }
 
 void roster_free(struct roster *roster)
 {
+    for (size_t i = 0; i < roster->count; i++)
+        fingerprint_clear(&roster->members[i].print);
     free(roster->members);
     free(roster->ids.ids);
     int_map_free(&roster->places);

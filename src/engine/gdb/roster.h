@@ -3,27 +3,36 @@
 #define WALLPROF_ENGINE_GDB_ROSTER_H
 
 #include "engine/collector.h"
+#include "engine/gdb/fingerprint.h"
 #include "target/thread.h"
 
-/* Enough to tell, without gdb, that a thread still has the stack that gdb last found. */
-struct stack_print {
-    uint64_t sp, pc;
-    size_t length; /* of the stack's bytes that were hashed; 0 if there is no print */
-    uint64_t hash;
-    uint64_t generation; /* of the address space */
+/* What a thread has done since its last sample. */
+enum motion {
+    MOTION_OWN,    /* it has run, or that is not known */
+    MOTION_UNSURE, /* it has had a turn or two on a CPU beyond those that our pause gave it */
+    MOTION_OURS,   /* it has had only those */
+    MOTION_NONE,
 };
 
 struct member {
     pid_t tid;
     struct thread_stat stat;
-    uint64_t turns;             /* on a CPU so far; 0 if the kernel does not say */
+    uint64_t turns; /* on a CPU so far; 0 if the kernel does not say */
+    /* Those before the last pause, until it has been seen to sleep again; else 0. */
+    uint64_t turns_before_pause;
+    enum motion motion;
     bool wanted;                /* by -m and -x */
     bool sampled;               /* `stack` is of this round */
-    struct thread_syscall call; /* while it was held; `pc` is 0 if unknown */
-    struct lock_copy lock;
+    struct thread_syscall call; /* at its last sample; `pc` is 0 if unknown */
+    struct lock_copy lock;      /* while it was held */
     stack_id stack;
-    struct stack_print print;
+    struct fingerprint print;
 };
+
+static inline bool member_needs_stack(const struct member *member)
+{
+    return member->wanted && !member->stat.kernel_worker;
+}
 
 /* Starts as {0}. */
 struct roster {
@@ -31,9 +40,10 @@ struct roster {
     size_t count, capacity;
     struct int_map places; /* from a thread id to its index, plus 1 */
     struct id_list ids;
+    pid_t kernel_worker; /* one such thread, or 0 */
 };
 
-/* Reads each thread's name and state. Those that remain keep their stack and print. */
+/* Reads each thread's name and state. Those that remain keep their stack and fingerprint. */
 void roster_read(struct roster *roster, pid_t pid, struct collector *collector);
 
 /* A thread that gdb holds. One that was born since the reading is added; NULL if it is gone. */
@@ -43,8 +53,8 @@ struct member *roster_member(struct roster *roster, pid_t pid, pid_t tid,
 /* The first thread in that state, or NULL. */
 const struct member *roster_first_in_state(const struct roster *roster, char state);
 
-/* Hands this round's samples to the collector. */
-void roster_submit(const struct roster *roster, struct collector *collector);
+/* Hands this round's samples to the collector. `paused`: the round held the threads. */
+void roster_submit(struct roster *roster, bool paused, struct collector *collector);
 
 void roster_free(struct roster *roster);
 

@@ -1,19 +1,18 @@
 #include "engine/gdb/session.h"
 
-#include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "engine/gdb/cause.h"
 #include "engine/gdb/launch.h"
+#include "engine/gdb/release.h"
 #include "engine/gdb/stops.h"
 #include "target/access.h"
+#include "target/freezer.h"
 #include "target/thread.h"
 
 /* How long the other threads may be held while one cannot be stopped. */
 #define UNSTOPPABLE_LIMIT (700 * MILLISECOND)
-#define LOOK_INTERVAL (50 * MILLISECOND)
-#define ALOOF_SPAN (10 * SECOND)
 
 #define USE_NATIVE "use --engine native, which samples such a process"
 
@@ -58,37 +57,44 @@ static void begin_pause(struct session *session)
         session->pause_start = clock_now();
 }
 
-static void end_pause(struct session *session)
+void session_end_pause(struct session *session)
 {
-    if (session->pause_start && !session->was_stopped)
+    if (session->pause_start && !session->user_stopped)
         collector_pause(session->collector, clock_now() - session->pause_start);
     session->pause_start = 0;
     session->asked_to_stop = 0;
-    session->stop_is_ours = false;
 }
 
-static void note_detached(struct session *session)
+void session_note_detached(struct session *session)
 {
-    end_pause(session);
+    session_end_pause(session);
     guardian_relax(session->guardian);
     events_reset(&session->events);
     session->attached = false;
-    session->sender_query = 0;
 }
 
-enum engine_status session_abandon(struct session *session)
+void session_keep_stopped(struct session *session)
+{
+    session->user_stopped = true;
+    guardian_keep_stopped(session->guardian);
+}
+
+enum engine_status session_abandon(struct session *session, struct error *error)
 {
     mi_kill(session->gdb);
     session->gdb = NULL;
-    bool rescued = guardian_stepped_in(session->guardian);
-    if (rescued)
+    enum guardian_action guardian = guardian_await_action(session->guardian);
+    if (guardian != GUARDIAN_IDLE)
         session->pause_start = 0;
-    end_pause(session);
-    if (session->attached && !rescued && !session->was_stopped && !target_is_gone(session))
-        stops_undo(session->pid);
-    note_detached(session);
+    session_end_pause(session);
+    bool is_free = !session->attached || session->user_stopped || target_is_gone(session) ||
+                   (guardian == GUARDIAN_FREED && !session->signalled_late) ||
+                   release_target(session->pid, error);
+    session_note_detached(session);
     modules_forget(&session->modules);
-    return target_is_gone(session) ? ENGINE_TARGET_ENDED : rescued ? ENGINE_SKIPPED : ENGINE_FAILED;
+    if (target_is_gone(session))
+        return ENGINE_TARGET_ENDED;
+    return is_free && guardian != GUARDIAN_IDLE ? ENGINE_SKIPPED : ENGINE_FAILED;
 }
 
 enum engine_status session_fail(struct session *session, enum mi_status status, struct error *error)
@@ -98,7 +104,7 @@ enum engine_status session_fail(struct session *session, enum mi_status status, 
     else
         error_set(error, "%s%s; the target runs on", status == MI_ERROR ? "gdb failed: " : "",
                   mi_message(session->gdb));
-    return session_abandon(session);
+    return session_abandon(session, error);
 }
 
 enum engine_status session_update_modules(struct session *session, struct error *error)
@@ -106,29 +112,50 @@ enum engine_status session_update_modules(struct session *session, struct error 
     bool updated = session->gdb ? modules_update(&session->modules, session->gdb,
                                                  session->collector->space, error)
                                 : start_gdb(session, error);
-    return updated ? ENGINE_OK : session_abandon(session);
+    return updated ? ENGINE_OK : session_abandon(session, error);
 }
 
-static enum engine_status give_up_on(struct session *session, pid_t tid, struct error *error)
+static bool send_stop(struct session *session, pid_t tid)
 {
+    bool sent = stops_send(session->pid, tid);
+    session->signalled_late |= guardian_stepped_in(session->guardian);
+    return sent;
+}
+
+static bool check_thawed(const struct session *session, struct error *error)
+{
+    return freezer_check(session->pid, error) ||
+           error_context(error, "gdb cannot stop %d", session->pid);
+}
+
+/* While gdb is awaited: replaces lost SIGSTOPs, and returns false if the stop cannot land. */
+static bool help_stop_along(struct session *session, int64_t waited, struct error *error)
+{
+    struct stragglers stragglers = stops_find_stragglers(session->pid);
+    for (size_t i = 0; i < stragglers.unsignalled.count; i++)
+        send_stop(session, stragglers.unsignalled.ids[i]);
+    free(stragglers.unsignalled.ids);
+    if (!check_thawed(session, error))
+        return false;
+    if (waited <= UNSTOPPABLE_LIMIT || !stragglers.unstoppable)
+        return true;
     struct thread_stat stat = {0};
-    thread_read_stat(session->pid, tid, &stat);
+    thread_read_stat(session->pid, stragglers.unstoppable, &stat);
     error_set(error,
               "thread %d (%s) stays in uninterruptible sleep, where gdb cannot stop it; the "
               "other threads were set free",
-              tid, stat.name);
-    error_cure(error, USE_NATIVE);
-    return session_abandon(session);
+              stragglers.unstoppable, stat.name);
+    return error_cure(error, USE_NATIVE);
 }
 
 /* Waits for the result of `token`, or with none, for a stop. gdb blocks until every thread has
- * stopped, so watch them from outside meanwhile. */
-static enum mi_status await(struct session *session, mi_token token, pid_t *unstoppable)
+ * stopped, so watch them from outside meanwhile. Gives MI_WOKEN, with an error, if one cannot. */
+static enum mi_status await(struct session *session, mi_token token, int64_t interval,
+                            struct error *error)
 {
     int64_t start = clock_now();
-    int64_t limit = ANSWER_LIMIT + (int64_t)session->events.thread_count * 5 * MILLISECOND;
     for (;;) {
-        int64_t deadline = clock_now() + LOOK_INTERVAL;
+        int64_t deadline = clock_now() + interval;
         enum mi_status status = MI_OK;
         if (token)
             status = mi_wait(session->gdb, token, deadline, NULL);
@@ -137,33 +164,31 @@ static enum mi_status await(struct session *session, mi_token token, pid_t *unst
         if (status != MI_TIMEOUT)
             return status;
 
-        struct stragglers stragglers = stops_find_stragglers(session->pid, true);
-        session->stops_astray |= stragglers.stops_sent > 0;
         int64_t waited = clock_now() - start;
-        *unstoppable = waited > UNSTOPPABLE_LIMIT ? stragglers.unstoppable : 0;
-        if (*unstoppable || waited > limit)
+        if (!help_stop_along(session, waited, error))
+            return MI_WOKEN;
+        if (waited > session_answer_limit(session))
             return MI_TIMEOUT;
     }
 }
 
-static enum engine_status await_stop(struct session *session, struct error *error)
+enum engine_status session_await_stop(struct session *session, int64_t interval,
+                                      struct error *error)
 {
-    pid_t unstoppable = 0;
-    enum mi_status status = await(session, 0, &unstoppable);
-    if (unstoppable)
-        return give_up_on(session, unstoppable, error);
+    enum mi_status status = await(session, 0, interval, error);
+    if (status == MI_WOKEN)
+        return session_abandon(session, error);
     if (status != MI_OK)
         return session_fail(session, status, error);
     /* gdb says the same of a process that it has let go because it was told to quit. */
     if (session->events.ended && !target_is_gone(session)) {
         error_set(error, "gdb has quit; the target runs on");
-        return session_abandon(session);
+        return session_abandon(session, error);
     }
     if (session->events.ended) {
-        note_detached(session);
+        session_note_detached(session);
         return ENGINE_TARGET_ENDED;
     }
-    cause_inquire(session);
     return ENGINE_OK;
 }
 
@@ -171,7 +196,7 @@ static enum engine_status explain_refusal(struct session *session, struct error 
 {
     char detail[256];
     snprintf(detail, sizeof detail, "gdb says: %s", mi_message(session->gdb));
-    enum engine_status status = session_abandon(session);
+    enum engine_status status = session_abandon(session, error);
     access_explain(session->pid, detail, error);
     return status;
 }
@@ -188,6 +213,17 @@ static bool outlives_main_thread(const struct session *session)
     return false;
 }
 
+void session_warn_of_workers(struct session *session)
+{
+    pid_t worker = session->warned_of_workers ? 0 : process_find_kernel_worker(session->pid);
+    if (!worker)
+        return;
+    session->warned_of_workers = true;
+    message("warning: thread %d is a worker of the kernel's, such as io_uring's; gdb will stop it, "
+            "which can fail its request with EINTR. --engine native does not",
+            worker);
+}
+
 static enum engine_status attach(struct session *session, struct error *error)
 {
     if (outlives_main_thread(session)) {
@@ -199,35 +235,42 @@ static enum engine_status attach(struct session *session, struct error *error)
     }
     if (target_is_gone(session))
         return ENGINE_TARGET_ENDED;
+    if (!check_thawed(session, error))
+        return ENGINE_FAILED;
     enum engine_status ready = session_update_modules(session, error);
     if (ready != ENGINE_OK)
         return ready;
 
-    session->was_stopped = stops_in_force(session->pid);
-    session->stops_astray = false;
+    session_warn_of_workers(session);
+    session->user_stopped = stops_in_force(session->pid);
+    session->resumed = session->signalled_late = false;
     session->attached = true;
-    guardian_watch(session->guardian, mi_pid(session->gdb), session->was_stopped);
+    guardian_watch(session->guardian, mi_pid(session->gdb), session->user_stopped);
     events_reset(&session->events);
     begin_pause(session);
 
-    pid_t unstoppable = 0;
-    enum mi_status status =
-        await(session, mi_send(session->gdb, "-target-attach %d", session->pid), &unstoppable);
-    if (unstoppable)
-        return give_up_on(session, unstoppable, error);
+    enum mi_status status = await(session, mi_send(session->gdb, "-target-attach %d", session->pid),
+                                  LOOK_INTERVAL, error);
+    if (status == MI_WOKEN)
+        return session_abandon(session, error);
     if (status == MI_ERROR) {
         session->attached = session->events.thread_count > 0;
         return explain_refusal(session, error);
     }
-    return status == MI_OK ? await_stop(session, error) : session_fail(session, status, error);
+    return status == MI_OK ? session_await_stop(session, LOOK_INTERVAL, error)
+                           : session_fail(session, status, error);
 }
 
-/* Ours would merge with a SIGSTOP that is waiting already, and hide whose that was. */
-static bool ask_to_stop(struct session *session, pid_t tid)
+/* A SIGSTOP to a thread that gdb does not trace would stop the process for good. And ours would
+ * merge with one that is waiting already, and hide whose that was. */
+bool session_ask_to_stop(struct session *session, pid_t tid)
 {
-    if (stops_pending_for(session->pid, tid))
+    struct task_status thread;
+    if (!task_read_status(tid, &thread) || thread.process != session->pid || !thread.tracer)
+        return false;
+    if (signals_have(thread.pending, SIGSTOP))
         return true;
-    session->asked_to_stop = stops_send(session->pid, tid) ? tid : 0;
+    session->asked_to_stop = send_stop(session, tid) ? tid : 0;
     return session->asked_to_stop != 0;
 }
 
@@ -238,125 +281,19 @@ enum engine_status session_pause(struct session *session, pid_t tid, struct erro
     /* gdb may have stopped already, for a signal. */
     mi_pump(session->gdb, 0, -1);
     begin_pause(session);
-    if (!session->events.stopped && !session->events.ended && !ask_to_stop(session, tid))
-        ask_to_stop(session, process_live_thread(session->pid));
-    return await_stop(session, error);
+    if (!session->events.stopped && !session->events.ended && !session_ask_to_stop(session, tid))
+        session_ask_to_stop(session, process_live_thread(session->pid));
+    return session_await_stop(session, LOOK_INTERVAL, error);
 }
 
-/* A stop signal that is handed on at the detach takes effect only if no SIGCONT has come since:
- * the kernel sees to that. It cannot for a SIGSTOP of ours or gdb's that stands in for the user's,
- * so where stops come in quick succession, those are dropped. */
-static enum engine_status detach_now(struct session *session, enum stop_cause cause,
-                                     struct error *error)
+void session_learn_thread_ids(struct session *session)
 {
-    bool users_stop = cause == STOP_JOB_CONTROL || cause == STOP_SUBSTITUTED;
-    bool lasting = users_stop && strcmp(session->events.signal, "SIGSTOP") == 0 &&
-                   clock_now() - session->last_handover > 100 * MILLISECOND;
-    bool hand_on = cause == STOP_JOB_CONTROL || lasting;
-    if (users_stop)
-        session->last_handover = clock_now();
-    if (!session->was_stopped && !lasting && stops_pending(session->pid))
-        stops_discard(session->pid);
-
-    struct mi_connection *gdb = session->gdb;
-    pid_t signalled = events_signalled_tid(&session->events);
-    int64_t deadline = clock_now() + ANSWER_LIMIT;
-    /* gdb drops the signals that threads have in hand, unless they are set to pass. */
-    mi_console(gdb, deadline, NULL, "handle SIGTRAP %s pass", hand_on ? "SIGSTOP" : "");
-    enum mi_status status = mi_call(gdb, deadline, NULL, "-target-detach");
-    if (status != MI_OK)
-        return session_fail(session, status, error);
-    note_detached(session);
-    if (session->was_stopped)
-        stops_await_return(session->pid);
-    else if (hand_on)
-        stops_await_delivery(session->pid, signalled);
-    status = mi_console(gdb, deadline, NULL, "handle SIGSTOP SIGTRAP nopass");
-    return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
-}
-
-enum engine_status session_detach(struct session *session, struct error *error)
-{
-    if (!session->attached)
-        return ENGINE_OK;
-    enum engine_status status = session_pause(session, session->pid, error);
-    return status == ENGINE_OK ? detach_now(session, cause_of_stop(session), error) : status;
-}
-
-/* While gdb is attached, each fork waits for it, a vfork holds up all threads, and gdb's death can
- * kill the child. Two within a second are taken for a habit. */
-static bool keeps_forking(struct session *session)
-{
-    int64_t now = clock_now();
-    if (session->events.forks > 1) {
-        session->aloof_until = now + ALOOF_SPAN;
-    } else if (session->events.forks == 0 || now - session->forks_since > SECOND) {
-        session->events.forks = 0;
-        session->forks_since = now;
-    }
-    return now < session->aloof_until;
-}
-
-enum engine_status session_resume(struct session *session, struct error *error)
-{
-    /* gdb would run a stopped process, and an exec renumbers the threads behind our back. */
-    enum stop_cause cause = cause_of_stop(session);
-    if (cause == STOP_JOB_CONTROL || cause == STOP_SUBSTITUTED || session->was_stopped ||
-        session->events.called_exec || keeps_forking(session))
-        return detach_now(session, cause, error);
-
-    if (session->stops_astray || (session->asked_to_stop && !session->stop_is_ours))
-        session->stops_astray = stops_pending(session->pid);
-    struct mi_connection *gdb = session->gdb;
-    session->events.stopped = false;
-    mi_token resume =
-        cause == STOP_TRAP
-            ? mi_send(gdb, "-interpreter-exec --thread %" PRId64 " console \"signal SIGTRAP &\"",
-                      session->events.signalled_thread)
-            : mi_send(gdb, "-exec-continue");
-    /* gdb says "running" before it is so. The next answer comes when it is. */
-    mi_token next = mi_send(gdb, "-gdb-show confirm");
-    int64_t deadline = clock_now() + ANSWER_LIMIT;
-    enum mi_status status = mi_wait(gdb, resume, deadline, NULL);
-    if (status == MI_OK)
-        status = mi_wait(gdb, next, deadline, NULL);
-    if (status != MI_OK)
-        return session_fail(session, status, error);
-    end_pause(session);
-    return ENGINE_OK;
-}
-
-/* Until a vfork child execs, gdb holds all the parent's other threads. A stop has a deadline. */
-static bool is_held_by_vfork(struct session *session)
-{
-    if (!session->events.called_vfork)
-        return false;
-    session->events.called_vfork = false;
-    return stops_find_stragglers(session->pid, false).unstoppable != 0;
-}
-
-enum engine_status session_serve(struct session *session, int64_t deadline, int wake_fd,
-                                 struct error *error)
-{
-    if (!session->attached)
-        clock_wait(deadline, wake_fd);
-    while (session->attached) {
-        struct events *events = &session->events;
-        enum mi_status status = MI_OK;
-        if (!events->stopped && !events->ended)
-            status = mi_pump(session->gdb, clock_earlier(deadline, clock_now() + LOOK_INTERVAL),
-                             wake_fd);
-        if (status == MI_DIED || status == MI_FAILED)
-            return session_fail(session, status, error);
-
-        if (events->stopped || events->ended || is_held_by_vfork(session) ||
-            keeps_forking(session)) {
-            enum engine_status result = session_pause(session, session->pid, error);
-            if (result != ENGINE_OK || (result = session_resume(session, error)) != ENGINE_OK)
-                return result;
-        }
-        if (status == MI_WOKEN || clock_now() >= deadline || clock_wait(0, wake_fd))
-            break;
-    }
-    return ENGINE_OK;
+    bool all_known = true;
+    for (size_t i = 0; i < session->events.thread_count; i++)
+        all_known &= session->events.threads[i].tid != 0;
+    struct mi_record *answer = NULL;
+    if (!all_known &&
+        mi_call(session->gdb, clock_now() + ANSWER_LIMIT, &answer, "-thread-info") == MI_OK)
+        events_learn_ids(&session->events, answer);
+    mi_record_free(answer);
 }

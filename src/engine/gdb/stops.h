@@ -5,20 +5,19 @@
 #ifndef WALLPROF_ENGINE_GDB_STOPS_H
 #define WALLPROF_ENGINE_GDB_STOPS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <sys/types.h>
+#include "target/process.h"
 
 bool stops_send(pid_t pid, pid_t tid);
 
 struct stragglers {
-    size_t stops_sent;
+    /* The threads that need another SIGSTOP, or gdb would wait for ever. None while gdb is at work
+     * or a SIGSTOP is on its way, so a slow stop gets no extra ones. The caller frees them. */
+    struct id_list unsignalled;
     pid_t unstoppable; /* a thread in uninterruptible sleep, or 0 */
 };
 
-/* Looks for the traced threads that have not stopped yet. With `resend`, those that have lost
- * their SIGSTOP get another, or gdb would wait for them for ever. */
-struct stragglers stops_find_stragglers(pid_t pid, bool resend);
+/* Looks for the traced threads that have not stopped yet. */
+struct stragglers stops_find_stragglers(pid_t pid);
 
 /* Whether the process is under job control's stop. */
 bool stops_in_force(pid_t pid);
@@ -31,12 +30,18 @@ void stops_await_delivery(pid_t pid, pid_t tid);
 
 /* Whether a SIGSTOP is waiting for some one thread. */
 bool stops_pending(pid_t pid);
-bool stops_pending_for(pid_t pid, pid_t tid);
+/* Replaces the list with those threads. */
+void stops_list_pending(pid_t pid, struct id_list *list);
+/* False if one read shows that none is: its user has no signal waiting at all. */
+bool stops_may_be_pending(pid_t pid);
 
-/* Discards those, and keeps a user's. For use while gdb holds every thread. */
+/* Whether a stop signal is waiting for the whole process, which only someone else can have sent. */
+bool stops_sent_to_process(pid_t pid);
+
+/* Discards the SIGSTOPs of single threads, and keeps those. While gdb holds every thread. */
 void stops_discard(pid_t pid);
 
-/* After gdb has ended uncleanly: gets the process, and any child just forked, running again. */
-void stops_undo(pid_t pid);
+/* Whether some thread is stopped in any way, or has a SIGSTOP waiting. */
+bool stops_hold(pid_t pid);
 
 #endif

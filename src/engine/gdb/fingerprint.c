@@ -1,0 +1,107 @@
+#include "engine/gdb/fingerprint.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+
+enum {
+    /* Reading more than this would take as long as asking gdb. */
+    LONGEST = 4 << 20,
+    WORD = sizeof(uint64_t),
+    /* AArch64 shows a held thread at its system call, and a sleeping one after it. */
+    SYSCALL_INSTRUCTION_SIZE = 4
+};
+
+static size_t read_stack(fingerprint_buffer *buffer, pid_t tid, uint64_t sp, size_t length)
+{
+    if (!*buffer)
+        *buffer = must_malloc(LONGEST);
+    return process_read_memory(tid, sp, *buffer, length);
+}
+
+static uint64_t hash_words(const struct fingerprint *print, const uint64_t *words)
+{
+    if (!print->slot_count)
+        return hash_bytes(words, print->length);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < print->slot_count; i++)
+        hash = hash_mix(hash, words[print->slots[i]]);
+    return hash;
+}
+
+/* Thread-local data lies above the frames, and changes whenever the thread moves to another CPU.
+ * So the fingerprint ends at the highest word that holds the outermost return address. */
+static size_t length_of_frames(const uint64_t *words, size_t length, uint64_t outermost)
+{
+    for (size_t end = length / WORD; end > 0; end--)
+        if (words[end - 1] == outermost)
+            return end * WORD;
+    return length;
+}
+
+/* Local variables change while a thread keeps coming back to one wait, so they are left out if all
+ * the callers can be found. Those in a register, signed, or on another stack cannot. */
+static void find_slots(struct fingerprint *print, const uint64_t *words,
+                       const struct fingerprint_frames *frames)
+{
+    struct int_map callers = {0}; /* to whether the address was found */
+    for (size_t i = 1; i < frames->count; i++)
+        int_map_slot(&callers, frames->addresses[i]);
+    size_t found = 0, capacity = 0;
+    for (uint32_t i = 0; i < print->length / WORD; i++) {
+        uint64_t *seen = int_map_find(&callers, words[i] - 1);
+        if (!seen && frames->in_signal_handler)
+            seen = int_map_find(&callers, words[i]);
+        if (!seen)
+            continue;
+        found += (*seen)++ == 0;
+        ARRAY_PUSH(print->slots, print->slot_count, capacity, i);
+    }
+    if (found < callers.count)
+        print->slot_count = 0;
+    int_map_free(&callers);
+}
+
+void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
+                      const struct thread_syscall *call, const struct fingerprint_frames *frames,
+                      const struct space *space)
+{
+    fingerprint_clear(print);
+    const struct region *region = space_find(space, call->sp);
+    if (!call->pc || !region || !frames->count)
+        return;
+    *print =
+        (struct fingerprint){.sp = call->sp, .pc = call->pc, .generation = space_generation(space)};
+    uint64_t span = region->end - call->sp;
+    size_t length = read_stack(buffer, tid, call->sp, span < LONGEST ? (size_t)span : LONGEST);
+    print->length = length_of_frames(*buffer, length, frames->addresses[frames->count - 1] + 1);
+    find_slots(print, *buffer, frames);
+    /* A handler may run on a stack of its own, which says nothing of the interrupted one. */
+    if (!print->slot_count && (frames->in_signal_handler || print->length >= LONGEST))
+        print->length = 0;
+    print->hash = hash_words(print, *buffer);
+}
+
+bool fingerprint_has_place(const struct fingerprint *print, const struct thread_syscall *call,
+                           const struct space *space)
+{
+    bool same_pc = call->pc == print->pc || (call->number != SYSCALL_NONE &&
+                                             call->pc == print->pc + SYSCALL_INSTRUCTION_SIZE);
+    return print->pc && same_pc && print->sp == call->sp &&
+           print->generation == space_generation(space);
+}
+
+bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
+                         const struct thread_syscall *call, const struct space *space)
+{
+    return print->length && fingerprint_has_place(print, call, space) &&
+           read_stack(buffer, tid, call->sp, print->length) == print->length &&
+           hash_words(print, *buffer) == print->hash;
+}
+
+void fingerprint_clear(struct fingerprint *print)
+{
+    free(print->slots);
+    *print = (struct fingerprint){0};
+}

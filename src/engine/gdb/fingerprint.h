@@ -1,0 +1,45 @@
+/* Enough to tell, without gdb, that a thread still has the stack that gdb last found. */
+#ifndef WALLPROF_ENGINE_GDB_FINGERPRINT_H
+#define WALLPROF_ENGINE_GDB_FINGERPRINT_H
+
+#include "symbols/space.h"
+#include "target/thread.h"
+
+/* Starts as {0}, which matches nothing. */
+struct fingerprint {
+    uint64_t sp, pc;
+    uint64_t generation; /* of the address space */
+    size_t length;       /* of the stack's bytes that it covers; 0 if it knows only the place */
+    /* The words that hold return addresses, by index. With none, all words count. */
+    uint32_t *slots;
+    size_t slot_count;
+    uint64_t hash;
+};
+
+/* The memory into which stacks are read. Starts as NULL; the caller frees it. */
+typedef uint64_t *fingerprint_buffer;
+
+/* A backtrace from gdb: innermost first, with 1 taken from each return address. */
+struct fingerprint_frames {
+    const uint64_t *addresses;
+    size_t count;
+    bool in_signal_handler;
+};
+
+/* Replaces the fingerprint with that of a thread that is held in `call`. */
+void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
+                      const struct thread_syscall *call, const struct fingerprint_frames *frames,
+                      const struct space *space);
+
+/* Whether a thread in `call` has the same pc and stack pointer. */
+bool fingerprint_has_place(const struct fingerprint *print, const struct thread_syscall *call,
+                           const struct space *space);
+
+/* Whether it has the same callers too. */
+bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
+                         const struct thread_syscall *call, const struct space *space);
+
+/* Leaves it as {0}. */
+void fingerprint_clear(struct fingerprint *print);
+
+#endif
