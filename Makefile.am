@@ -45,6 +45,7 @@ include src/symbols/unwind/local.mk
 include src/engine/local.mk
 include src/engine/gdb/local.mk
 include src/engine/gdb/remote/local.mk
+include src/engine/perf/local.mk
 include src/engine/native/local.mk
 include src/engine/trace/local.mk
 include src/format/local.mk

@@ -1,7 +1,6 @@
 #include "base/clock.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sched.h>
 #include <stddef.h>
 #include <sys/syscall.h>
@@ -15,7 +14,7 @@ int64_t clock_now(void)
     return (int64_t)now.tv_sec * SECOND + now.tv_nsec;
 }
 
-bool clock_wait(int64_t deadline, int fd)
+bool clock_poll(int64_t deadline, struct pollfd *watched, nfds_t count)
 {
     for (;;) {
         int64_t left = deadline - clock_now();
@@ -23,11 +22,15 @@ bool clock_wait(int64_t deadline, int fd)
             left = 0;
         struct timespec timeout = {.tv_sec = (time_t)(left / SECOND),
                                    .tv_nsec = (long)(left % SECOND)};
-        struct pollfd watched = {.fd = fd, .events = POLLIN};
-        int ready = ppoll(&watched, 1, &timeout, NULL);
+        int ready = ppoll(watched, count, &timeout, NULL);
         if (ready >= 0 || errno != EINTR)
             return ready > 0;
     }
+}
+
+bool clock_wait(int64_t deadline, int fd)
+{
+    return clock_poll(deadline, &(struct pollfd){.fd = fd, .events = POLLIN}, 1);
 }
 
 /* On a busy CPU, a thread that wakes may have to wait for the next tick, or until the running

@@ -2,6 +2,7 @@
 #ifndef WALLPROF_BASE_CLOCK_H
 #define WALLPROF_BASE_CLOCK_H
 
+#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -24,6 +25,9 @@ static inline int64_t clock_earlier(int64_t a, int64_t b)
 /* Waits until the deadline, or until `fd` is readable or closed, and then returns true.
  * With an `fd` of -1 it only sleeps. Signals do not cut the wait short. */
 bool clock_wait(int64_t deadline, int fd);
+
+/* The same for several descriptors, as poll() takes them. */
+bool clock_poll(int64_t deadline, struct pollfd *watched, nfds_t count);
 
 /* Asks the scheduler to wake this thread on time, and the threads and children that it starts
  * later. It gets no larger share of the CPU by that. */

@@ -70,8 +70,13 @@ static void hand_on_signals(void)
 }
 
 static _Noreturn void become(char *const *argv, const sigset_t *ignored, const sigset_t *mask,
-                             int report_fd)
+                             int report_fd, int start_fd)
 {
+    /* Should wallprof be killed while the command is held. */
+    prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0);
+    char unused;
+    while (read(start_fd, &unused, 1) > 0)
+        continue;
     for (size_t i = 0; i < COUNT_OF(changed); i++)
         signal(changed[i], sigismember(ignored, changed[i]) ? SIG_IGN : SIG_DFL);
     sigprocmask(SIG_SETMASK, mask, NULL);
@@ -90,19 +95,41 @@ static void hold(struct command *command)
         waitid(P_PID, (id_t)command->pid, &info, WSTOPPED | WEXITED | WNOWAIT);
 }
 
+/* A SIGSTOP from here could find the command in a call, and cut that short. So the kernel is to
+ * send it when the exec closes the pipe, before the command's first instruction. */
+static void stop_at_exec(pid_t child, int report_fd)
+{
+    if (fcntl(report_fd, F_SETSIG, SIGSTOP) == 0 && fcntl(report_fd, F_SETOWN, child) == 0)
+        fcntl(report_fd, F_SETFL, O_ASYNC);
+}
+
 /* Returns 0 once the exec has succeeded, or else an errno. */
 static int spawn(struct command *command, char *const *argv, const sigset_t *ignored,
                  const sigset_t *mask)
 {
     int report[2];
+    int start[2];
     if (pipe2(report, O_CLOEXEC) != 0)
         return errno;
-    if ((command->pid = fork()) == 0)
-        become(argv, ignored, mask, report[1]);
+    if (pipe2(start, O_CLOEXEC) != 0) {
+        int cause = errno;
+        close(report[0]);
+        close(report[1]);
+        return cause;
+    }
+    if ((command->pid = fork()) == 0) {
+        close(report[0]);
+        close(start[1]);
+        become(argv, ignored, mask, report[1], start[0]);
+    }
     int cause = command->pid < 0 ? errno : 0;
     close(report[1]);
+    if (!cause)
+        stop_at_exec(command->pid, report[0]);
+    close(start[0]);
+    close(start[1]);
     if (!cause && read(report[0], &cause, sizeof cause) > 0)
-        waitpid(command->pid, NULL, 0);
+        child_stop(command->pid, SIGKILL, SECOND);
     else if (!cause)
         hold(command);
     close(report[0]);

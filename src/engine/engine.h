@@ -60,6 +60,9 @@ struct engine_ops {
      * A later `collect` or `dump_core` takes hold again. NULL if it never keeps hold. */
     void (*detach)(struct engine *engine);
 
+    /* Once, after the last `detach` of a recording: the notes on all of it. May be NULL. */
+    void (*add_notes)(struct engine *engine);
+
     /* Writes a core file over `path`, which exists. Gives up once `wake_fd` is readable. Leaves
      * the target detached. NULL if it cannot. */
     bool (*dump_core)(struct engine *engine, const char *path, int wake_fd, struct error *error);

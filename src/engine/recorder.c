@@ -272,6 +272,8 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
             observer->round_done(observer->context);
     }
     let_go(recorder->engine);
+    if (recorder->engine->ops->add_notes)
+        recorder->engine->ops->add_notes(recorder->engine);
     progress_end(&recorder->progress);
 
     meta->duration = (clock_now() - collector->origin) / MICROSECOND;

@@ -82,8 +82,8 @@ void copy_header(struct profile_copy *copy)
     struct metadata *meta = &copy->to->meta;
     copy->to->unit = from->unit;
     *meta = from->meta;
-    string_id *texts[] = {&meta->process, &meta->command, &meta->host,    &meta->kernel,
-                          &meta->machine, &meta->engine,  &meta->recorder};
+    string_id *texts[] = {&meta->process, &meta->command, &meta->host,   &meta->kernel,
+                          &meta->machine, &meta->engine,  &meta->method, &meta->recorder};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = copy_string(copy, *texts[i]);
     for (size_t i = 0; i < from->note_count; i++)

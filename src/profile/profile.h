@@ -20,6 +20,7 @@ typedef uint32_t stack_id;
 
 /* The outermost frame of a stack whose real outer end is missing. */
 #define FRAME_NAME_CUT "[stack cut]"
+#define FRAME_NAME_UNSAMPLED "[stack not sampled]"
 /* The name of a frame that another tool could not name. */
 #define FRAME_NAME_UNKNOWN "???"
 
@@ -137,6 +138,7 @@ struct metadata {
     string_id command; /* its command line */
     string_id host, kernel, machine;
     string_id engine;   /* or the format that it was imported from */
+    string_id method;   /* how the native engine took the stacks of running threads */
     string_id recorder; /* "wallprof VERSION" */
     int32_t pid;
     int64_t started;  /* microseconds since 1970 */

@@ -1,5 +1,6 @@
 /* What a profile says of itself. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
@@ -35,12 +36,14 @@ static void print_origin(struct printer *printer, const struct profile *profile)
     print_field(printer, "Recorder:", "%s", profile_text(profile, meta->recorder));
     print_field(printer, meta->recorder ? "Engine:" : "Source:", "%s",
                 profile_text(profile, meta->engine));
+    print_field(printer, "Method:", "%s", profile_text(profile, meta->method));
 
     print_field(printer, "Started:", "%s", text_date(meta->started).text);
 }
 
-static void print_pauses(struct printer *printer, const struct metadata *meta)
+static void print_pauses(struct printer *printer, const struct profile *profile)
 {
+    const struct metadata *meta = &profile->meta;
     const struct pauses *pauses = &meta->pauses;
     if (!pauses->count) {
         if (meta->recorder && meta->pid)
@@ -48,9 +51,13 @@ static void print_pauses(struct printer *printer, const struct metadata *meta)
         return;
     }
     char share[64] = "";
+    /* The native engine pauses one thread at a time. A sample stands for one round of a thread. */
+    bool of_threads = strcmp(profile_text(profile, meta->engine), "native") == 0 && meta->rounds;
+    double threads = of_threads ? profile_weight(profile) / (double)meta->rounds : 1;
     if (meta->duration > 0)
-        snprintf(share, sizeof share, " (%.1f%% of the time)",
-                 weight_percent((double)pauses->total, (double)meta->duration));
+        snprintf(share, sizeof share,
+                 of_threads ? " (%.3f%% of thread time)" : " (%.1f%% of the time)",
+                 weight_percent((double)pauses->total, threads * (double)meta->duration));
     print_field(printer, "Paused:", "%s in all%s, %s at most, in %llu pause%s",
                 duration_text(pauses->total).text, share, duration_text(pauses->longest).text,
                 (unsigned long long)pauses->count, text_plural(pauses->count));
@@ -69,7 +76,7 @@ static void print_extent(struct printer *printer, const struct profile *profile)
         print_field(printer, "Rounds:", "%llu", rounds);
     print_field(printer, "Total:", "%s%s", weight_text(profile->unit, profile_weight(profile)).text,
                 profile->traits & ON_CPU_ONLY ? ", CPU time only" : "");
-    print_pauses(printer, meta);
+    print_pauses(printer, profile);
 }
 
 static void print_lacks(struct printer *printer, const struct profile *profile)

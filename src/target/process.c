@@ -43,11 +43,8 @@ static pid_t last_id_of_line(const char *line, pid_t fallback)
     return id;
 }
 
-bool task_read_status(pid_t id, struct task_status *status)
+void task_parse_status(const char *text, pid_t id, struct task_status *status)
 {
-    struct buffer file = {0};
-    bool found = read_process_file(id, "status", &file);
-    const char *text = buffer_text(&file);
     *status = (struct task_status){
         .state = *field(text, "\nState:"),
         .process = (pid_t)number(text, "\nTgid:", 10),
@@ -73,7 +70,16 @@ bool task_read_status(pid_t id, struct task_status *status)
     status->saved_uid = (uid_t)strtoul(rest, NULL, 10);
     status->signals_queued = strtoull(field(text, "\nSigQ:"), &rest, 10);
     status->signal_limit = *rest == '/' ? strtoull(rest + 1, NULL, 10) : 0;
+}
+
+bool task_read_status(pid_t id, struct task_status *status)
+{
+    struct buffer file = {0};
+    bool found = read_process_file(id, "status", &file);
+    int reason = errno;
+    task_parse_status(buffer_text(&file), id, status);
     buffer_free(&file);
+    errno = reason;
     return found;
 }
 

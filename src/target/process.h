@@ -36,6 +36,8 @@ static inline bool signals_have(uint64_t signals, int number)
     return signals >> (number - 1) & 1;
 }
 
+/* From the file's text. It allocates nothing. */
+void task_parse_status(const char *text, pid_t id, struct task_status *status);
 /* `id` is a process or any of its threads. Returns false, with errno set, if it is gone. */
 bool task_read_status(pid_t id, struct task_status *status);
 

@@ -77,17 +77,19 @@ bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
     return thread_read_file(pid, tid, "stat", text, sizeof text) && thread_parse_stat(text, stat);
 }
 
-uint64_t thread_parse_turns(const char *text)
+struct thread_schedstat thread_parse_schedstat(const char *text)
 {
-    const char *last = strrchr(text, ' ');
-    return last ? strtoull(last, NULL, 10) : 0;
+    char *rest = NULL;
+    struct thread_schedstat counts = {.queued = strtoull(text + strcspn(text, " "), &rest, 10)};
+    counts.turns = strtoull(rest, NULL, 10);
+    return counts;
 }
 
 uint64_t thread_read_turns(pid_t pid, pid_t tid)
 {
     char text[96];
-    return thread_read_file(pid, tid, "schedstat", text, sizeof text) ? thread_parse_turns(text)
-                                                                      : 0;
+    bool known = thread_read_file(pid, tid, "schedstat", text, sizeof text);
+    return known ? thread_parse_schedstat(text).turns : 0;
 }
 
 static bool is_younger_than(pid_t pid, unsigned seconds)

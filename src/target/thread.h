@@ -25,8 +25,13 @@ struct thread_stat {
 bool thread_parse_stat(const char *text, struct thread_stat *stat);
 bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat);
 
-/* How often it has been given a CPU, from the text of `schedstat`; 0 if the kernel does not say. */
-uint64_t thread_parse_turns(const char *text);
+/* From `schedstat`. All 0 if the kernel does not say. */
+struct thread_schedstat {
+    uint64_t queued; /* nanoseconds spent waiting for a CPU, up to the last turn */
+    uint64_t turns;  /* how often it has been given one */
+};
+
+struct thread_schedstat thread_parse_schedstat(const char *text);
 uint64_t thread_read_turns(pid_t pid, pid_t tid);
 
 /* Whether it has a child process that was born in the last `seconds`, and passes `test` (or NULL).

@@ -170,14 +170,9 @@ static bool warm_up(struct debugger *debugger, const struct region *region, int6
            error_set(error, "gdb ran out of time over the debug info of %s", region->image->path);
 }
 
-static bool is_first_of_its_file(const struct region *regions, const struct region *region)
+static bool is_of_a_file(const struct region *region)
 {
-    if (!region->image || !region->image->elf || strcmp(region->image->path, "[vdso]") == 0)
-        return false;
-    for (const struct region *earlier = regions; earlier < region; earlier++)
-        if (earlier->image == region->image && earlier->bias == region->bias)
-            return false;
-    return true;
+    return region->image->elf && strcmp(region->image->path, "[vdso]") != 0;
 }
 
 static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadline,
@@ -185,15 +180,18 @@ static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadli
 {
     struct space *space = recorder_space(debugger->owner->recorder);
     space_refresh(space);
-    size_t count = 0;
-    const struct region *regions = space_regions(space, &count);
-    for (const struct region *region = regions; region < regions + count; region++)
-        if (is_first_of_its_file(regions, region) &&
-            (!load(debugger, region, largest, deadline, error) ||
-             (!debugger->owner->core && !warm_up(debugger, region, deadline, error))))
-            return false;
-    mi_console(debugger->session.gdb, deadline, NULL, "set debug-file-directory /dev/null");
-    return true;
+    struct module_choice chosen = modules_choose(space);
+    bool going = true;
+    for (size_t i = 0; going && i < chosen.count; i++) {
+        const struct region *region = &chosen.regions[i];
+        going = !is_of_a_file(region) ||
+                (load(debugger, region, largest, deadline, error) &&
+                 (debugger->owner->core || warm_up(debugger, region, deadline, error)));
+    }
+    free(chosen.regions);
+    if (going)
+        mi_console(debugger->session.gdb, deadline, NULL, "set debug-file-directory /dev/null");
+    return going;
 }
 
 /* If memory runs out, the kernel is to take gdb and not the target. */

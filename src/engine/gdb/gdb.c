@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/child.h"
+#include "base/interrupt.h"
 #include "engine/gdb/backtrace.h"
 #include "engine/gdb/gcore.h"
 #include "engine/gdb/launch.h"
@@ -14,6 +15,7 @@ struct gdb_engine {
     struct session session;
     struct roster roster;
     struct backtracer tracer;
+    int64_t next_freezer_check;
 };
 
 static struct gdb_engine *own(struct engine *engine)
@@ -89,6 +91,15 @@ static enum engine_status sample_while_paused(struct gdb_engine *self, struct er
     return status;
 }
 
+/* A frozen process looks idle, and the user should know the difference. */
+static bool check_idleness(struct gdb_engine *self, struct error *error)
+{
+    if (clock_now() < self->next_freezer_check)
+        return true;
+    self->next_freezer_check = clock_now() + 2 * LOOK_INTERVAL;
+    return session_check_thawed(&self->session, error);
+}
+
 static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct gdb_engine *self = own(engine);
@@ -97,6 +108,8 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     enum engine_status status = session_update_modules(session, error);
     if (status != ENGINE_OK)
         return status;
+    if (interrupt_wants_stop() && !session->modules.known)
+        return ENGINE_SKIPPED;
 
     roster_read(&self->roster, session->pid, session->collector);
     if (self->roster.kernel_worker && engine->can_be_replaced)
@@ -104,6 +117,8 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     bool paused = !backtrace_reuse(&self->tracer, &self->roster, session);
     if (paused)
         status = sample_while_paused(self, error);
+    else if (!check_idleness(self, error))
+        status = ENGINE_FAILED;
     if (status == ENGINE_OK)
         roster_submit(&self->roster, paused, session->collector);
     return status;

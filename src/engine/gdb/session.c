@@ -122,7 +122,7 @@ static bool send_stop(struct session *session, pid_t tid)
     return sent;
 }
 
-static bool check_thawed(const struct session *session, struct error *error)
+bool session_check_thawed(const struct session *session, struct error *error)
 {
     return freezer_check(session->pid, error) ||
            error_context(error, "gdb cannot stop %d", session->pid);
@@ -135,7 +135,7 @@ static bool help_stop_along(struct session *session, int64_t waited, struct erro
     for (size_t i = 0; i < stragglers.unsignalled.count; i++)
         send_stop(session, stragglers.unsignalled.ids[i]);
     free(stragglers.unsignalled.ids);
-    if (!check_thawed(session, error))
+    if (!session_check_thawed(session, error))
         return false;
     if (waited <= UNSTOPPABLE_LIMIT || !stragglers.unstoppable)
         return true;
@@ -235,7 +235,7 @@ static enum engine_status attach(struct session *session, struct error *error)
     }
     if (target_is_gone(session))
         return ENGINE_TARGET_ENDED;
-    if (!check_thawed(session, error))
+    if (!session_check_thawed(session, error))
         return ENGINE_FAILED;
     enum engine_status ready = session_update_modules(session, error);
     if (ready != ENGINE_OK)

@@ -71,6 +71,9 @@ void session_end_pause(struct session *session);
 /* Once gdb has let go and the target has been seen to: the guardian stands down. */
 void session_note_detached(struct session *session);
 
+/* False if the target's control group is frozen, where gdb cannot stop it. */
+bool session_check_thawed(const struct session *session, struct error *error);
+
 /* Warns, once, if an attach would stop a worker of the kernel's. */
 void session_warn_of_workers(struct session *session);
 

@@ -1,7 +1,6 @@
 #include "engine/native/native.h"
 
 #include <elf.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +8,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "engine/native/method.h"
 #include "engine/native/sampler.h"
 #include "target/access.h"
 
-/* How long the last stops may take to land. */
+/* How long the last registers may take to come. */
 #define LANDING_SPAN SECOND
 
 struct native {
@@ -63,7 +62,7 @@ static void choose_sources(struct sampler *sampler, pid_t tid)
     sampler->has_syscall_file = task_read(folder, &files, TASK_SYSCALL, text, sizeof text) && *text;
     if (!sampler->has_syscall_file)
         profile_note(profile, "/proc has no syscall file here, so sleeping threads were stopped "
-                              "too, once for each wait; that can lengthen a timeout");
+                              "too, once for each wait; that can make it fail with EINTR");
     bool has_stack = task_read(folder, &files, TASK_STACK, text, sizeof text);
     sampler->kernel_file = has_stack ? TASK_STACK : TASK_WCHAN;
     task_files_close(folder, &files);
@@ -83,6 +82,19 @@ static bool can_read_memory(const struct space *space, pid_t tid)
         if (process_read_memory(tid, regions[i].start, &byte, 1))
             return true;
     return false;
+}
+
+/* Without the `syscall` file, only a stop shows a thread that never wakes. */
+static bool choose_method(struct sampler *sampler, pid_t pid, pid_t tid, struct error *error)
+{
+    sampler->method = sampler->has_syscall_file ? perf_method_open(tid) : NULL;
+    if (sampler->method)
+        sampler->folder.most_kept /= 2; /* each running thread's event takes a descriptor too */
+    else if (!(sampler->method = stop_method_open(pid, error)))
+        return false;
+    struct profile *profile = sampler->collector->profile;
+    profile->meta.method = profile_intern(profile, sampler->method->ops->name);
+    return true;
 }
 
 static struct engine *native_attach(const struct engine_config *config, struct collector *collector,
@@ -107,11 +119,15 @@ static struct engine *native_attach(const struct engine_config *config, struct c
         return NULL;
     }
     sampler->collector = collector;
-    sampler->unwinder = unwinder_new(collector->space);
-    collector->profile->traits |= HAS_KERNEL;
     choose_sources(sampler, tid ? tid : pid);
     clock_ask_for_punctuality();
-    stops_begin(pid);
+    if (!choose_method(sampler, pid, tid ? tid : pid, error)) {
+        task_folder_close(&sampler->folder);
+        free(native);
+        return NULL;
+    }
+    sampler->unwinder = unwinder_new(collector->space);
+    collector->profile->traits |= HAS_KERNEL;
     return &native->engine;
 }
 
@@ -122,7 +138,7 @@ static void drop_ended_threads(struct native *native)
         struct watched_thread *thread = &native->threads[i];
         if (thread->gone) {
             collector_retire_thread(native->sampler.collector, thread->files.tid);
-            watched_thread_close(&native->sampler, thread);
+            sampler_close_thread(&native->sampler, thread);
         } else if (kept++ != i) {
             native->threads[kept - 1] = *thread;
         }
@@ -175,38 +191,45 @@ static enum engine_status native_collect(struct engine *engine, struct error *er
     struct native *native = (struct native *)engine;
     struct sampler *sampler = &native->sampler;
     sampler->now = clock_now();
-    sampler->vain_watches = 0;
-    stops_review();
     for (size_t i = 0; i < native->thread_count; i++)
         sampler_visit(sampler, &native->threads[i]);
     drop_ended_threads(native);
     visit_new_threads(native);
 
     harvest_all(native);
-    if (sampler->refusals > 0 && sampler->stops == 0) {
-        access_explain(native->pid, "the kernel refused to stop a thread", error);
+    if (sampler->method->ops->check && !sampler->method->ops->check(sampler, error))
         return ENGINE_FAILED;
-    }
     return has_ended(native) ? ENGINE_TARGET_ENDED : ENGINE_OK;
 }
 
-/* Late stops are unwound at once, while their libraries are still mapped. */
+static bool await_registers(struct native *native, int64_t deadline, int wake_fd)
+{
+    struct sampler *sampler = &native->sampler;
+    return sampler->method->ops->wait(sampler, native->threads, native->thread_count, deadline,
+                                      wake_fd);
+}
+
+/* Late answers are unwound at once, while their libraries are still mapped. */
 static enum engine_status native_idle(struct engine *engine, int64_t deadline, int wake_fd,
                                       struct error *error)
 {
     (void)error;
-    while (stops_wait(deadline, wake_fd))
-        harvest_all((struct native *)engine);
+    struct native *native = (struct native *)engine;
+    while (await_registers(native, deadline, wake_fd)) {
+        harvest_all(native);
+        if (clock_now() >= deadline)
+            break;
+    }
     return ENGINE_OK;
 }
 
-/* No next round will come for a late stop, or for a thread that was just waking when looked at. */
+/* No next round will come for a late answer, or for a thread that was just waking when looked at.
+ */
 static void take_last_stacks(struct native *native)
 {
     int64_t deadline = clock_now() + LANDING_SPAN;
-    stops_review();
     while (harvest_all(native) && clock_now() < deadline) {
-        stops_wait(clock_now() + MILLISECOND, -1);
+        await_registers(native, clock_now() + MILLISECOND, -1);
         for (size_t i = 0; i < native->thread_count; i++)
             sampler_look_again(&native->sampler, &native->threads[i]);
     }
@@ -219,28 +242,26 @@ static void native_detach(struct engine *engine)
     take_last_stacks(native);
     for (size_t i = 0; i < native->thread_count; i++) {
         sampler_check_name(sampler, &native->threads[i]);
-        watched_thread_close(sampler, &native->threads[i]);
+        sampler_close_thread(sampler, &native->threads[i]);
     }
     native->thread_count = 0;
+}
 
-    struct profile *profile = sampler->collector->profile;
-    if (sampler->refusals > 0 && sampler->stops > 0)
-        profile_note(profile,
-                     "%" PRIu64 " sample%s had no stack: the kernel refused to stop the thread, "
-                     "as it does while another tracer holds it",
-                     sampler->refusals, text_plural(sampler->refusals));
+static void native_add_notes(struct engine *engine)
+{
+    struct sampler *sampler = &((struct native *)engine)->sampler;
+    sampler->method->ops->add_notes(sampler);
     if (sampler->left_short > 0)
-        profile_note(profile,
+        profile_note(sampler->collector->profile,
                      "the stacks of some waits are cut: the rest needs registers that only a stop "
                      "would give, and the target would have noticed one");
-    sampler->refusals = sampler->left_short = 0;
 }
 
 static void native_destroy(struct engine *engine)
 {
     struct native *native = (struct native *)engine;
     struct sampler *sampler = &native->sampler;
-    stops_end();
+    sampler->method->ops->destroy(sampler);
     task_folder_close(&sampler->folder);
     unwinder_free(sampler->unwinder);
     snapshot_free(&sampler->snapshot);
@@ -258,5 +279,6 @@ const struct engine_ops native_engine = {
     .idle = native_idle,
     .collect = native_collect,
     .detach = native_detach,
+    .add_notes = native_add_notes,
     .destroy = native_destroy,
 };

@@ -13,17 +13,22 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "engine/native/call_site.h"
 #include "engine/native/syscalls.h"
 
 /* A thread on a CPU stops within this time. */
 #define PROMPT (80 * MICROSECOND)
+/* A call that has waited for less than this has only just begun. */
+#define JUST_BEGUN MILLISECOND
+
+/* The kernel's ERESTART_RESTARTBLOCK. */
+enum {
+    RESUMES_APART = 516
+};
 
 /* Global, for the handler. Whatever it reads is changed only while SIGCHLD is blocked. */
 static struct {
-    pid_t pid, tracer;
-    bool is_our_child;
-    bool installed;
-    struct sigaction old_action;
+    pid_t pid;
     struct stop *stops; /* those that are neither pending nor claimed are spare */
     atomic_bool news;
 } tracing;
@@ -36,16 +41,66 @@ static void set_blocked(int how, sigset_t *old)
     pthread_sigmask(how, &child, old);
 }
 
-static pid_t own_thread_id(void)
-{
-    return (pid_t)syscall(SYS_gettid);
-}
-
 static void conclude(struct stop *stop, enum stop_phase phase)
 {
     stop->phase = phase;
     tracing.news = true;
 }
+
+static bool read_status(pid_t tid, struct task_status *status)
+{
+    char text[8192];
+    if (!thread_read_file(tracing.pid, tid, "status", text, sizeof text))
+        return false;
+    task_parse_status(text, tid, status);
+    return true;
+}
+
+#ifdef __x86_64__
+/* A thread also shows as running when its timeout is over and it waits for a CPU. That one has had
+ * a new turn since the look, and has slept only for this stop. */
+static bool call_has_just_begun(const struct stop *stop)
+{
+    struct task_status thread;
+    return stop->was_running && stop->asked - stop->looked < JUST_BEGUN &&
+           ((stop->turns && thread_read_turns(tracing.pid, stop->tid) == stop->turns) ||
+            (read_status(stop->tid, &thread) && thread.sleeps >= stop->sleeps + 2));
+}
+
+/* Hides from the call what it can of the stop. Returns true if that changed the registers. */
+static bool examine_call(struct stop *stop, struct user_regs_struct *raw)
+{
+    struct stop_findings *findings = &stop->findings;
+    const struct thread_syscall *call = &findings->call;
+    findings->outcome = registers_read_call(raw, &findings->call);
+    findings->result = (int64_t)raw->rax;
+    bool broken = findings->outcome == CALL_BROKEN && syscall_may_restart(call->number);
+    bool forbidden = findings->outcome == CALL_RESTARTS && findings->result == -RESUMES_APART &&
+                     stop->filtered && call->number != SYS_restart_syscall;
+    if (findings->job_stopped || (!broken && !forbidden))
+        return false;
+    /* An EINTR is the lesser harm beside a timeout that starts anew, or a filter that kills. */
+    if (syscall_may_time_out(call) && !call_has_just_begun(stop))
+        raw->rax = (uint64_t)-EINTR;
+    else
+        registers_restart_call(raw);
+    findings->result = (int64_t)raw->rax;
+    return true;
+}
+#else
+static bool examine_call(struct stop *stop, struct user_regs_struct *raw)
+{
+    struct stop_findings *findings = &stop->findings;
+    call_site_read(stop->tid, &stop->snapshot.registers, &findings->call);
+    /* The result has taken the place of the first argument. */
+    findings->result = (int64_t)raw->regs[0];
+    findings->call.arguments[0] = UINT64_MAX;
+    findings->outcome = findings->call.number == SYSCALL_NONE ? CALL_NONE
+                        : findings->result == -EINTR          ? CALL_BROKEN
+                                                              : CALL_RETURNED;
+    return false;
+}
+#endif
 
 static void take_snapshot(struct stop *stop)
 {
@@ -57,15 +112,23 @@ static void take_snapshot(struct stop *stop)
         stop->spoilt = true;
         return;
     }
-    /* First of all, hide the EINTR that the stop has caused. */
-    stop->outcome = registers_read_call(&raw, &stop->call);
-    if (stop->outcome == CALL_BROKEN && !stop->job_stopped &&
-        syscall_may_restart(stop->call.number) && registers_restart_call(&raw))
-        ptrace(PTRACE_SETREGSET, stop->tid, NT_PRSTATUS, &place);
-
     registers_from_ptrace(&stop->snapshot.registers, &raw);
-    if (stop->claimed)
-        snapshot_copy_stack(&stop->snapshot, stop->tid);
+    if (examine_call(stop, &raw))
+        ptrace(PTRACE_SETREGSET, stop->tid, NT_PRSTATUS, &place);
+    snapshot_copy_stack(&stop->snapshot, stop->tid);
+}
+
+/* A signal to the process goes by way of its main thread. While that is traced, one that would
+ * have been dropped can wake any other thread. */
+static bool got_ignored_signal(const struct stop *stop, int in_hand)
+{
+    const uint64_t by_default =
+        1 << (SIGCHLD - 1) | 1 << (SIGCONT - 1) | 1 << (SIGURG - 1) | 1 << (SIGWINCH - 1);
+    struct task_status thread;
+    if (stop->tid != tracing.pid || !read_status(stop->tid, &thread))
+        return false;
+    uint64_t came = thread.shared_pending | (in_hand ? UINT64_C(1) << (in_hand - 1) : 0);
+    return came & (thread.ignored | (by_default & ~thread.caught)) & ~thread.blocked;
 }
 
 /* Returns false if the thread has not stopped. */
@@ -76,11 +139,13 @@ static bool take_and_let_go(struct stop *stop, int64_t noticed)
         return false;
     /* Otherwise a signal of the target's came first, and must be passed on. */
     bool by_request = why.si_code == (PTRACE_EVENT_STOP << 8 | why.si_signo);
-    stop->job_stopped = by_request && why.si_signo != SIGTRAP;
+    struct stop_findings *findings = &stop->findings;
+    findings->job_stopped = by_request && why.si_signo != SIGTRAP;
     take_snapshot(stop);
+    findings->ignored_signal = got_ignored_signal(stop, by_request ? 0 : why.si_signo);
     /* Timed before the thread is woken, since it may take our CPU. */
-    stop->late = noticed - stop->asked > PROMPT;
-    stop->pause = clock_now() - (stop->late ? noticed : stop->asked);
+    findings->late = noticed - stop->asked > PROMPT;
+    findings->pause = clock_now() - (findings->late ? noticed : stop->asked);
 
     /* This fails only if the thread has just been killed: then its end is still to be collected. */
     if (ptrace(PTRACE_DETACH, stop->tid, NULL, (long)(by_request ? 0 : why.si_signo)) != 0)
@@ -90,12 +155,11 @@ static bool take_and_let_go(struct stop *stop, int64_t noticed)
 }
 
 /* A traced thread that has ended holds up its parent's wait, and any exec, until it is collected.
- * But our own child's exit status is not for us to take. */
+ */
 static void collect_end(struct stop *stop)
 {
     siginfo_t info;
-    if (stop->tid != tracing.pid || !tracing.is_our_child)
-        waitid(P_PID, (id_t)stop->tid, &info, WEXITED | WNOHANG | __WALL);
+    waitid(P_PID, (id_t)stop->tid, &info, WEXITED | WNOHANG | __WALL);
     conclude(stop, STOP_LOST);
 }
 
@@ -127,14 +191,9 @@ static void attend(struct stop *stop, int64_t noticed)
 
 static void on_child_signal(int number, siginfo_t *info, void *context)
 {
-    (void)context;
+    (void)number, (void)context;
     int saved_errno = errno;
     int64_t noticed = clock_now();
-    if (own_thread_id() != tracing.tracer) {
-        syscall(SYS_tgkill, getpid(), tracing.tracer, number);
-        errno = saved_errno;
-        return;
-    }
     for (struct stop *stop = tracing.stops; stop; stop = stop->next)
         if (stop->phase == STOP_PENDING && stop->tid == info->si_pid)
             take_and_let_go(stop, noticed);
@@ -147,36 +206,11 @@ static void on_child_signal(int number, siginfo_t *info, void *context)
 
 void stops_begin(pid_t pid)
 {
-    struct task_status status;
-    set_blocked(SIG_BLOCK, NULL);
     tracing.pid = pid;
-    tracing.tracer = own_thread_id();
-    tracing.is_our_child = task_read_status(pid, &status) && status.parent == getpid();
     struct sigaction action = {.sa_sigaction = on_child_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
-    if (!tracing.installed)
-        sigaction(SIGCHLD, &action, &tracing.old_action);
-    tracing.installed = true;
-    set_blocked(SIG_UNBLOCK, NULL);
-}
-
-void stops_end(void)
-{
-    set_blocked(SIG_BLOCK, NULL);
-    for (struct stop **link = &tracing.stops; *link;) {
-        struct stop *stop = *link;
-        snapshot_free(&stop->snapshot);
-        if (stop->phase == STOP_PENDING) {
-            link = &stop->next;
-        } else {
-            *link = stop->next;
-            free(stop);
-        }
-    }
-    tracing.installed = tracing.stops != NULL;
-    if (!tracing.installed)
-        sigaction(SIGCHLD, &tracing.old_action, NULL);
+    sigaction(SIGCHLD, &action, NULL);
     set_blocked(SIG_UNBLOCK, NULL);
 }
 
@@ -194,34 +228,60 @@ static struct stop *spare_stop(void)
     return stop;
 }
 
-void stop_rehearse(pid_t tid, size_t reach, uint64_t sp)
+/* Copies the stack from where it last was. With the caches warm, the copy that counts takes a
+ * fraction of the time. */
+static void rehearse(struct snapshot *snapshot, const struct stop_request *request)
 {
-    struct snapshot *snapshot = &spare_stop()->snapshot;
-    snapshot_set_reach(snapshot, reach);
-    registers_set(&snapshot->registers, architecture.sp, sp);
-    snapshot_copy_stack(snapshot, tid);
+    snapshot_set_reach(snapshot, request->reach);
+    registers_set(&snapshot->registers, architecture.sp, request->sp);
+    snapshot_copy_stack(snapshot, request->tid);
 }
 
-struct stop *stop_ask(pid_t tid, size_t reach, bool watch)
+/* Gives STOP_PENDING if the thread is now traced. */
+static enum stop_phase look_and_seize(struct stop *stop, const struct stop_request *request)
+{
+    struct task_status thread;
+    stop->turns = thread_read_turns(tracing.pid, stop->tid);
+    stop->looked = clock_now();
+    if (!read_status(stop->tid, &thread))
+        return STOP_LOST;
+    stop->sleeps = thread.sleeps;
+    stop->filtered = thread.seccomp;
+    stop->was_running = thread.state == 'R';
+    /* By now it may be in a call that a stop would spoil. */
+    if (stop->was_running == request->asleep || (request->asleep && stop->turns != request->turns))
+        return STOP_MOVED;
+    /* This waits for an exec that is under way, which in turn waits for the handler to collect the
+     * threads that it has killed. So SIGCHLD cannot be blocked yet. And the kernel refuses a main
+     * thread in the moment when an exec replaces it. */
+    for (int tries = 0; tries < 2; tries++)
+        if (ptrace(PTRACE_SEIZE, stop->tid, NULL, NULL) == 0)
+            return STOP_PENDING;
+    return STOP_REFUSED;
+}
+
+struct stop *stop_ask(const struct stop_request *request)
 {
     struct stop *stop = spare_stop();
-    snapshot_set_reach(&stop->snapshot, reach);
-    /* This waits for an exec that is under way, which in turn waits for the handler to collect the
-     * threads that it has killed. So SIGCHLD cannot be blocked yet. */
-    if (ptrace(PTRACE_SEIZE, tid, NULL, NULL) != 0)
-        return NULL;
-
-    set_blocked(SIG_BLOCK, NULL);
-    stop->asked = clock_now();
-    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
-    stop->tid = tid;
+    stop->tid = request->tid;
     stop->claimed = true;
     stop->spoilt = false;
+    rehearse(&stop->snapshot, request);
+    enum stop_phase phase = look_and_seize(stop, request);
+    if (phase != STOP_PENDING) {
+        stop->phase = phase;
+        return stop;
+    }
+
+    set_blocked(SIG_BLOCK, NULL);
+    ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL);
+    stop->asked = clock_now();
     stop->phase = STOP_PENDING;
     int64_t now = stop->asked;
     do
         attend(stop, now);
-    while (watch && stop->phase == STOP_PENDING && (now = clock_now()) < stop->asked + PROMPT);
+    while (request->watch && stop->phase == STOP_PENDING &&
+           (now = clock_now()) < stop->asked + PROMPT);
     set_blocked(SIG_UNBLOCK, NULL);
     return stop;
 }

@@ -1,10 +1,11 @@
-/* Stops one thread just long enough to take a snapshot.
+/* Stops one thread just long enough to take a snapshot. This is all use of ptrace, and runs in the
+ * process of stop_helper.h.
  *
  * Nobody waits for a stop to land: the thread may be queueing for a CPU, or be deep in the kernel.
- * The handler of SIGCHLD takes the snapshot and lets go, whatever else wallprof is then doing. Till
- * then the thread runs none of its own code, so the snapshot is true of all that time.
+ * The handler of SIGCHLD takes the snapshot and lets go, whatever else the process is then doing.
+ * Till then the thread runs none of its own code, so the snapshot is true of all that time.
  *
- * No signal is sent, and none of the target's is taken from the kernel's keeping. So if wallprof
+ * No signal is sent, and none of the target's is taken from the kernel's keeping. So if the process
  * dies at any point, the kernel lets the thread go on as it would have. */
 #ifndef WALLPROF_ENGINE_NATIVE_STOP_H
 #define WALLPROF_ENGINE_NATIVE_STOP_H
@@ -16,40 +17,52 @@
 enum stop_phase {
     STOP_PENDING,
     STOP_TAKEN,
-    STOP_LOST, /* the thread ended first, or called exec */
+    STOP_LOST,    /* the thread ended first, or called exec */
+    STOP_MOVED,   /* it was no longer as it had been seen, and was not stopped */
+    STOP_REFUSED, /* by the kernel */
+};
+
+struct stop_request {
+    pid_t tid;
+    bool asleep; /* as it was seen; else running */
+    /* Poll for some microseconds, which lets a thread that is on a CPU go sooner than a signal. */
+    bool watch;
+    uint64_t turns; /* on a CPU, when it was seen */
+    uint64_t sp;    /* where its stack last was */
+    size_t reach;
+};
+
+/* What a stop that was taken showed, beside the snapshot. */
+struct stop_findings {
+    struct thread_syscall call;
+    enum call_outcome outcome;
+    int64_t result; /* of the call, as the thread gets it */
+    bool job_stopped;
+    bool late;           /* the thread was not on a CPU, or not in its own code */
+    bool ignored_signal; /* one came meanwhile, which the kernel keeps for a traced thread */
+    int64_t pause;       /* nanoseconds */
 };
 
 struct stop {
     _Atomic enum stop_phase phase;
-    int64_t asked;
-
-    /* Once it is taken: */
     struct snapshot snapshot;
-    struct thread_syscall call;
-    enum call_outcome outcome;
-    bool job_stopped;
-    bool late;     /* the thread was not on a CPU, or not in its own code */
-    int64_t pause; /* nanoseconds */
+    struct stop_findings findings;
 
     /* Private. */
     pid_t tid;
+    int64_t looked, asked;
+    uint64_t turns, sleeps; /* at the look */
+    bool was_running, filtered;
     atomic_bool claimed;
     bool spoilt;
     struct stop *next;
 };
 
-/* There is one handler, so there is one target at a time; all calls come from one thread. */
+/* There is one handler, so there is one target at a time. The process has one thread. */
 void stops_begin(pid_t pid);
-/* If a stop is still pending, the handler stays, to let go of that thread when it can. */
-void stops_end(void);
 
-/* Copies the stack from where it last was, for a stop that is likely to follow. With the caches
- * warm, the copy that counts takes a fraction of the time. */
-void stop_rehearse(pid_t tid, size_t reach, uint64_t sp);
-
-/* Returns NULL, with errno set, if the thread cannot be traced. To `watch` is to poll for some
- * microseconds, which lets a thread that is on a CPU go sooner than a signal would. */
-struct stop *stop_ask(pid_t tid, size_t reach, bool watch);
+/* The result may have left STOP_PENDING already. */
+struct stop *stop_ask(const struct stop_request *request);
 /* Hands a stop back, in any phase. */
 void stop_release(struct stop *stop);
 

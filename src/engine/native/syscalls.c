@@ -1,7 +1,9 @@
 #include "engine/native/syscalls.h"
 
+#include <limits.h>
 #include <linux/futex.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 enum behaviour {
@@ -48,7 +50,6 @@ static unsigned behaviour_of(long number)
 #endif
     case SYS_accept:
     case SYS_accept4:
-    case SYS_connect:
     case SYS_preadv2:
     case SYS_pwritev2:
     case SYS_read:
@@ -85,24 +86,44 @@ bool syscall_may_restart(long number)
     return behaviour_of(number) & REPEATABLE;
 }
 
-/* A call that is made again starts its timeout anew, so it must have none. A socket's timeout is
- * not among the arguments. Only x86-64 lets a tracer hide the EINTR. */
-static bool repeats_unnoticed(const struct thread_syscall *call)
+/* A socket's timeout is not among the arguments, so any call on one may have it. */
+bool syscall_may_time_out(const struct thread_syscall *call)
+{
+    const uint64_t *arguments = call->arguments;
+    switch (call->number) {
+#ifdef SYS_poll
+    case SYS_poll:
+        return (int)arguments[2] >= 0;
+    case SYS_epoll_wait:
+#endif
+    case SYS_epoll_pwait:
+        return (int)arguments[3] >= 0;
+    case SYS_futex: /* the other operations take a deadline */
+        return ((int)arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && arguments[3];
+    case SYS_rt_sigtimedwait:
+        return arguments[2];
+    case SYS_semtimedop:
+        return arguments[3];
+    case SYS_io_getevents:
+        return arguments[4];
+    case SYS_semop:
+        return false;
+    default:
+        return true;
+    }
+}
+
+bool syscall_resumes_apart(const struct thread_syscall *call)
 {
     switch (call->number) {
-#ifdef __x86_64__
-    case SYS_epoll_wait:
-    case SYS_epoll_pwait:
-        return (int)call->arguments[3] < 0;
-    case SYS_rt_sigtimedwait:
-        return call->arguments[2] == 0;
-    case SYS_semtimedop:
-        return call->arguments[3] == 0;
-    case SYS_io_getevents:
-        return call->arguments[1] <= 1 && call->arguments[4] == 0;
-    case SYS_semop:
-        return true;
+#ifdef SYS_poll
+    case SYS_poll:
 #endif
+    case SYS_clock_nanosleep:
+    case SYS_nanosleep:
+        return true;
+    case SYS_futex:
+        return syscall_is_wait(call) && call->arguments[3];
     default:
         return false;
     }
@@ -111,7 +132,82 @@ static bool repeats_unnoticed(const struct thread_syscall *call)
 bool syscall_survives_stop(const struct thread_syscall *call)
 {
     return call->number == SYSCALL_NONE || (behaviour_of(call->number) & RESUMES) ||
-           repeats_unnoticed(call);
+           (CAN_RESTART_CALLS && syscall_may_restart(call->number) && !syscall_may_time_out(call) &&
+            syscall_transfer(call).kind == TRANSFER_NONE);
+}
+
+static struct transfer transfer_of(enum transfer_kind kind, const struct thread_syscall *call,
+                                   uint64_t length)
+{
+    /* The kernel looks for signals between pages, and a pipe takes one page whole. */
+    if (length <= PIPE_BUF)
+        return (struct transfer){0};
+    return (struct transfer){.kind = kind, .fd = (int)call->arguments[0], .wanted = length};
+}
+
+static struct transfer send_with_flags(const struct thread_syscall *call, uint64_t flags,
+                                       uint64_t length)
+{
+    return transfer_of(flags & MSG_DONTWAIT ? TRANSFER_NONE : TRANSFER_OUT, call, length);
+}
+
+static struct transfer receive_with_flags(const struct thread_syscall *call, uint64_t flags,
+                                          uint64_t length)
+{
+    bool waits_for_all = (flags & MSG_WAITALL) && !(flags & MSG_DONTWAIT);
+    return (struct transfer){waits_for_all ? TRANSFER_WAIT : TRANSFER_NONE, (int)call->arguments[0],
+                             length};
+}
+
+static struct transfer batch_of(uint64_t count)
+{
+    return (struct transfer){count > 1 ? TRANSFER_ANY : TRANSFER_NONE, -1, UINT64_MAX};
+}
+
+struct transfer syscall_transfer(const struct thread_syscall *call)
+{
+    const uint64_t *arguments = call->arguments;
+    switch (call->number) {
+    case SYS_write:
+        return transfer_of(TRANSFER_OUT, call, arguments[2]);
+    case SYS_writev:
+    case SYS_pwritev2:
+        return transfer_of(TRANSFER_OUT, call, UINT64_MAX);
+    case SYS_sendto:
+        return send_with_flags(call, arguments[3], arguments[2]);
+    case SYS_sendmsg:
+        return send_with_flags(call, arguments[2], UINT64_MAX);
+    case SYS_sendmmsg:
+        return send_with_flags(call, arguments[3], UINT64_MAX);
+    case SYS_read:
+    case SYS_pread64:
+        return transfer_of(TRANSFER_IN, call, arguments[2]);
+    case SYS_readv:
+        return transfer_of(TRANSFER_IN, call, UINT64_MAX);
+    case SYS_recvfrom:
+        return receive_with_flags(call, arguments[3], arguments[2]);
+    case SYS_recvmsg:
+        return receive_with_flags(call, arguments[2], UINT64_MAX);
+    case SYS_recvmmsg:
+        return receive_with_flags(
+            call, arguments[3] & MSG_WAITFORONE ? 0 : arguments[3] | MSG_WAITALL, arguments[2]);
+    case SYS_connect:
+        return (struct transfer){TRANSFER_WAIT, (int)arguments[0], 0};
+    case SYS_getrandom:
+        return transfer_of(TRANSFER_ANY, call, arguments[1]);
+    case SYS_sendfile:
+        return transfer_of(TRANSFER_WAIT, call, arguments[3]);
+    case SYS_splice:
+        return transfer_of(TRANSFER_ANY, call, arguments[4]);
+    case SYS_io_getevents:
+        return batch_of(arguments[1]);
+#ifdef SYS_io_uring_enter
+    case SYS_io_uring_enter:
+        return batch_of((unsigned)arguments[2]);
+#endif
+    default:
+        return (struct transfer){0};
+    }
 }
 
 bool syscall_is_wait(const struct thread_syscall *call)

@@ -112,18 +112,19 @@ static uint64_t hash_line(const char *text, const char *key)
     return line ? hash_bytes(line, strcspn(line + 1, "\n") + 1) : 0;
 }
 
-bool task_read_mark(struct task_folder *folder, struct task_files *files, uint64_t *mark)
+bool task_read_mark(struct task_folder *folder, struct task_files *files, struct task_mark *mark)
 {
     char text[8192];
     if (!task_read(folder, files, folder->marks, text, sizeof text))
         return false;
     if (folder->marks == TASK_SCHEDSTAT) {
-        *mark = hash_bytes(text, strlen(text));
+        *mark = (struct task_mark){hash_bytes(text, strlen(text)), thread_parse_schedstat(text)};
         return true;
     }
     /* These count a thread's leaving the CPU; until it does, its state shows that it is there. */
-    *mark = hash_mix(hash_mix(hash_line(text, "\nState:"), hash_line(text, "\nvoluntary_ctxt")),
-                     hash_line(text, "\nnonvoluntary_ctxt"));
+    mark->hash =
+        hash_mix(hash_mix(hash_line(text, "\nState:"), hash_line(text, "\nvoluntary_ctxt")),
+                 hash_line(text, "\nnonvoluntary_ctxt"));
     return true;
 }
 

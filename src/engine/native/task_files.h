@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include "target/thread.h"
+
 enum task_file {
     TASK_SCHEDSTAT,
     TASK_STATUS,
@@ -44,8 +46,13 @@ void task_files_close(struct task_folder *folder, struct task_files *files);
 bool task_read(struct task_folder *folder, struct task_files *files, enum task_file file, char *out,
                size_t size);
 
-/* A number that stays the same for a sleeping thread until it next runs. False once it is gone. */
-bool task_read_mark(struct task_folder *folder, struct task_files *files, uint64_t *mark);
+struct task_mark {
+    uint64_t hash; /* stays the same for a sleeping thread until it next runs */
+    struct thread_schedstat counts;
+};
+
+/* False once the thread is gone. */
+bool task_read_mark(struct task_folder *folder, struct task_files *files, struct task_mark *mark);
 
 /* How many write calls the thread has finished. False if the kernel does not count them. */
 bool task_count_writes(struct task_folder *folder, struct task_files *files, uint64_t *count);

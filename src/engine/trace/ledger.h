@@ -16,8 +16,6 @@
 #define MEDIUM_WAIT (INT64_C(1) << 23)
 #define LONG_WAIT (INT64_C(1) << 25)
 
-#define FRAME_NAME_UNSAMPLED "[stack not sampled]"
-
 /* What the ledgers of all threads share. */
 struct books {
     struct profile *profile;

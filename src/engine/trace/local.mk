@@ -13,8 +13,6 @@ libwallprof_a_SOURCES += \
 	src/engine/trace/pacer.h \
 	src/engine/trace/record.c \
 	src/engine/trace/record.h \
-	src/engine/trace/ring.c \
-	src/engine/trace/ring.h \
 	src/engine/trace/sources.c \
 	src/engine/trace/sources.h \
 	src/engine/trace/stacks.c \

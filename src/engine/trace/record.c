@@ -43,20 +43,6 @@ int64_t record_time(const struct ring *ring, uint64_t position)
     return *(const int64_t *)ring_word(ring, position + offset);
 }
 
-static void decode_user_stack(const uint64_t *words, struct sampled_stack *stack)
-{
-    stack->registers = NULL;
-    stack->length = 0;
-    if (*words++ != PERF_SAMPLE_REGS_ABI_64)
-        return;
-    stack->registers = words;
-    words += __builtin_popcountll(SAMPLED_REGISTERS);
-    uint64_t room = *words++;
-    stack->bytes = (const uint8_t *)words;
-    if (room)
-        stack->length = words[room / sizeof *words];
-}
-
 static void decode_tracepoint(const struct tracepoints *points, const uint8_t *data, size_t length,
                               struct record *record)
 {
@@ -90,7 +76,7 @@ static void decode_sample(const uint64_t *words, enum channel channel,
     uint32_t length;
     memcpy(&length, words, sizeof length);
     if (record->has_stack) {
-        decode_user_stack(words + (sizeof length + length) / sizeof *words, &record->stack);
+        user_stack_decode(words + (sizeof length + length) / sizeof *words, &record->stack.user);
         record->kind = channel == CHANNEL_CLOCK ? RECORD_RUNNING : RECORD_LEAVING;
         record->state = STATE_SLEEPING;
     }
@@ -162,31 +148,4 @@ void record_decode(const struct perf_event_header *header, enum channel channel,
     default:
         break;
     }
-}
-
-static void unpack_registers(const uint64_t *in, struct user_regs_struct *out)
-{
-#ifdef __x86_64__
-    unsigned long long *places[] = {&out->rax, &out->rbx, &out->rcx, &out->rdx, &out->rsi,
-                                    &out->rdi, &out->rbp, &out->rsp, &out->rip, &out->r8,
-                                    &out->r9,  &out->r10, &out->r11, &out->r12, &out->r13,
-                                    &out->r14, &out->r15};
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        *places[i] = in[i];
-#else
-    memcpy(out->regs, in, sizeof out->regs);
-    out->sp = in[COUNT_OF(out->regs)];
-    out->pc = in[COUNT_OF(out->regs) + 1];
-#endif
-}
-
-void record_unpack_stack(const struct sampled_stack *sample, struct registers *registers,
-                         struct stack_copy *copy)
-{
-    struct user_regs_struct raw = {0};
-    unpack_registers(sample->registers, &raw);
-    registers_from_ptrace(registers, &raw);
-    *copy = (struct stack_copy){.windows[0] = {.start = registers->values[architecture.sp],
-                                               .bytes = sample->bytes,
-                                               .length = sample->length}};
 }

@@ -2,23 +2,15 @@
 #ifndef WALLPROF_ENGINE_TRACE_RECORD_H
 #define WALLPROF_ENGINE_TRACE_RECORD_H
 
-#include "engine/trace/ring.h"
+#include "engine/perf/ring.h"
+#include "engine/perf/user_stack.h"
 #include "engine/trace/tracepoints.h"
 #include "profile/profile.h"
-#include "symbols/unwind/registers.h"
-#include "symbols/unwind/stack_copy.h"
 
 /* The two layouts of a sample. */
 #define SAMPLE_PLAIN (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW)
 #define SAMPLE_WITH_STACK                                                                          \
     (SAMPLE_PLAIN | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
-
-/* The general registers and the pc, by perf's numbers. */
-#ifdef __x86_64__
-#define SAMPLED_REGISTERS UINT64_C(0xff01ff)
-#else
-#define SAMPLED_REGISTERS UINT64_C(0x1ffffffff)
-#endif
 
 /* Each CPU has a ring for each. */
 enum channel {
@@ -52,9 +44,7 @@ enum waking_context {
 struct sampled_stack {
     const uint64_t *kernel; /* innermost first, among perf's markers */
     size_t kernel_count;
-    const uint64_t *registers; /* NULL unless the thread has those of a 64-bit program */
-    const uint8_t *bytes;
-    size_t length;
+    struct user_stack user;
 };
 
 /* Points into the ring. Only the fields that its kind names are set. */
@@ -81,9 +71,5 @@ int64_t record_time(const struct ring *ring, uint64_t position);
 /* `points` is NULL if they are not in use. */
 void record_decode(const struct perf_event_header *header, enum channel channel,
                    const struct tracepoints *points, struct record *record);
-
-/* Puts a sample in the unwinder's terms. It must have registers. */
-void record_unpack_stack(const struct sampled_stack *sample, struct registers *registers,
-                         struct stack_copy *copy);
 
 #endif

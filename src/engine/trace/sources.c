@@ -3,34 +3,16 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "engine/perf/event.h"
 #include "engine/trace/record.h"
 
 enum {
     /* Nanoseconds. It is in step with no round period, so periodic work is met in every phase. */
     CLOCK_PERIOD = 2061803
 };
-
-static struct perf_event_attr dummy_event(void)
-{
-    return (struct perf_event_attr){
-        .size = sizeof(struct perf_event_attr),
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_DUMMY,
-        .disabled = 1,
-        .use_clockid = 1,
-        .clockid = CLOCK_MONOTONIC,
-    };
-}
-
-static int open_event(struct perf_event_attr *attr, pid_t tid, int cpu)
-{
-    return (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-}
 
 static void use_tracepoint(struct perf_event_attr *attr, const struct abilities *abilities,
                            const struct tracepoint *point)
@@ -52,7 +34,7 @@ static void ask_for_stacks(struct perf_event_attr *attr, bool kernel_frames)
 
 int event_open(const struct abilities *abilities, enum source source, pid_t tid, int cpu)
 {
-    struct perf_event_attr attr = dummy_event();
+    struct perf_event_attr attr = perf_software_event(PERF_COUNT_SW_DUMMY);
     attr.sample_period = 1;
     attr.sample_id_all = 1;
     attr.inherit = tid >= 0;
@@ -81,16 +63,16 @@ int event_open(const struct abilities *abilities, enum source source, pid_t tid,
         use_tracepoint(&attr, abilities, &abilities->points.leaving);
         ask_for_stacks(&attr, source == SOURCE_DEEP_SWITCH);
     }
-    return open_event(&attr, tid, cpu);
+    return perf_open(&attr, tid, cpu);
 }
 
 int event_open_owner(int cpu, size_t watermark)
 {
-    struct perf_event_attr attr = dummy_event();
+    struct perf_event_attr attr = perf_software_event(PERF_COUNT_SW_DUMMY);
     attr.exclude_kernel = 1;
     attr.watermark = 1;
     attr.wakeup_watermark = (uint32_t)watermark;
-    return open_event(&attr, 0, cpu);
+    return perf_open(&attr, 0, cpu);
 }
 
 static bool can_open(const struct abilities *abilities, enum source source, pid_t tid)

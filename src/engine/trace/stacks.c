@@ -145,13 +145,13 @@ bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sampl
     activity->kernel = kernel_names_stack(&stacks->kernel, collector->profile, sample->kernel,
                                           sample->kernel_count);
     stacks->taken++;
-    if (!sample->registers) {
+    if (!sample->user.registers) {
         activity->stack = collector_stack(collector, NULL, 0, false);
         return true;
     }
     struct registers registers;
     struct stack_copy copy;
-    record_unpack_stack(sample, &registers, &copy);
+    user_stack_unpack(&sample->user, &registers, &copy);
     update_space(stacks);
     struct backtrace *trace = &stacks->backtrace;
     unwind(stacks->unwinder, &registers, &copy, collector->max_depth, trace);
@@ -159,7 +159,7 @@ bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sampl
 
     bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
     bool cut =
-        lacking && trace->culprit + sizeof(uint64_t) > copy.windows[0].start + sample->length;
+        lacking && trace->culprit + sizeof(uint64_t) > copy.windows[0].start + sample->user.length;
     stacks->cut_by_size += cut;
     return !cut;
 }

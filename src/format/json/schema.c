@@ -21,6 +21,7 @@ const struct field metadata_fields[] = {
     {"kernel", offsetof(struct metadata, kernel), FIELD_TEXT, 0},
     {"machine", offsetof(struct metadata, machine), FIELD_TEXT, 0},
     {"engine", offsetof(struct metadata, engine), FIELD_TEXT, 0},
+    {"method", offsetof(struct metadata, method), FIELD_TEXT, 0},
     {"recorder", offsetof(struct metadata, recorder), FIELD_TEXT, 0},
     {"started", offsetof(struct metadata, started), FIELD_INT64, 0},
     {"duration", offsetof(struct metadata, duration), FIELD_INT64, 0},

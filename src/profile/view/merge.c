@@ -141,6 +141,7 @@ static void keep_agreed(struct metadata *meta, const struct metadata *other)
     meta->kernel = meta->kernel == other->kernel ? meta->kernel : 0;
     meta->machine = meta->machine == other->machine ? meta->machine : 0;
     meta->engine = meta->engine == other->engine ? meta->engine : 0;
+    meta->method = meta->method == other->method ? meta->method : 0;
     meta->recorder = meta->recorder == other->recorder ? meta->recorder : 0;
     meta->pid = meta->pid == other->pid ? meta->pid : 0;
 }

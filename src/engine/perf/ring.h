@@ -1,6 +1,6 @@
 /* One of the buffers through which the kernel hands over the records of perf events. */
-#ifndef WALLPROF_ENGINE_TRACE_RING_H
-#define WALLPROF_ENGINE_TRACE_RING_H
+#ifndef WALLPROF_ENGINE_PERF_RING_H
+#define WALLPROF_ENGINE_PERF_RING_H
 
 #include <linux/perf_event.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "engine/trace/ring.h"
+#include "engine/perf/ring.h"
 
 #include <errno.h>
 #include <string.h>

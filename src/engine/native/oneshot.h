@@ -1,0 +1,41 @@
+/* A perf event that takes one sample of one thread: its registers, and the inner 63 KiB of its
+ * stack. The kernel does that in a timer interrupt, so no call of the thread's notices. */
+#ifndef WALLPROF_ENGINE_NATIVE_ONESHOT_H
+#define WALLPROF_ENGINE_NATIVE_ONESHOT_H
+
+#include "engine/perf/ring.h"
+#include "engine/perf/user_stack.h"
+
+/* Starts as {0}, which is closed. */
+struct oneshot {
+    struct ring ring;
+    bool armed;
+    int64_t armed_at;
+};
+
+/* Points into the event, until that is armed or closed. */
+struct oneshot_sample {
+    int64_t time;
+    bool in_kernel;
+    struct user_stack stack;
+};
+
+static inline bool oneshot_is_open(const struct oneshot *event)
+{
+    return event->ring.control != NULL;
+}
+
+/* On a thread, or with 0 on this one. Sets errno if it fails. */
+bool oneshot_open(struct oneshot *event, pid_t tid);
+/* Accepts one that is closed. */
+void oneshot_close(struct oneshot *event);
+
+/* Has the sample taken once the thread has run for `delay` nanoseconds. With 0, a new event takes
+ * it as soon as the thread is on a CPU, and a used one within 10 microseconds of that. */
+bool oneshot_arm(struct oneshot *event, uint64_t delay);
+
+/* False until the sample is there. `spare` has room for RECORD_SIZE_LIMIT bytes. */
+bool oneshot_take(struct oneshot *event, void *spare, struct oneshot_sample *sample);
+bool oneshot_has_fired(struct oneshot *event);
+
+#endif

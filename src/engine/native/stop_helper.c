@@ -1,0 +1,220 @@
+#include "engine/native/stop_helper.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+
+#define REVIEW_INTERVAL (10 * MILLISECOND)
+/* How long either side waits for the other, and the helper for its last stops. */
+#define PATIENCE (5 * SECOND)
+
+struct request_message {
+    uint64_t id;
+    struct stop_request request;
+};
+
+/* If the stop was taken, the bytes of the stack's windows follow. */
+struct reply_message {
+    uint64_t id;
+    enum stop_phase phase;
+    struct stop_findings findings;
+    struct registers registers;
+    struct stack_copy stack;
+};
+
+static bool send_all(int fd, const void *bytes, size_t length)
+{
+    for (ssize_t sent = 0; length > 0; bytes = (const char *)bytes + sent, length -= (size_t)sent)
+        if ((sent = send(fd, bytes, length, MSG_NOSIGNAL)) < 0)
+            return false;
+    return true;
+}
+
+static bool receive_all(int fd, void *bytes, size_t length)
+{
+    for (ssize_t got = 0; length > 0; bytes = (char *)bytes + got, length -= (size_t)got) {
+        if (!clock_wait(clock_now() + PATIENCE, fd) || (got = recv(fd, bytes, length, 0)) <= 0)
+            return false;
+    }
+    return true;
+}
+
+/* The helper's side. */
+
+struct job {
+    uint64_t id;
+    struct stop *stop;
+};
+
+struct jobs {
+    struct job *items;
+    size_t count, capacity;
+};
+
+/* This blocks while wallprof is stopped. The handler of SIGCHLD lets the threads go meanwhile. */
+static void send_reply(int fd, const struct job *job)
+{
+    const struct stop *stop = job->stop;
+    struct reply_message reply = {job->id, stop->phase, stop->findings, stop->snapshot.registers,
+                                  stop->snapshot.stack};
+    send_all(fd, &reply, sizeof reply);
+    for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(reply.stack.windows); i++)
+        send_all(fd, reply.stack.windows[i].bytes, reply.stack.windows[i].length);
+}
+
+static void answer_finished(int fd, struct jobs *jobs)
+{
+    for (size_t i = jobs->count; i-- > 0;) {
+        if (jobs->items[i].stop->phase == STOP_PENDING)
+            continue;
+        send_reply(fd, &jobs->items[i]);
+        stop_release(jobs->items[i].stop);
+        jobs->items[i] = jobs->items[--jobs->count];
+    }
+}
+
+static _Noreturn void serve(int fd, pid_t target)
+{
+    struct jobs jobs = {0};
+    stops_begin(target);
+    int64_t review = 0, end = INT64_MAX;
+    for (int input = fd; input >= 0 || (jobs.count && clock_now() < end);) {
+        stops_wait(jobs.count ? review : clock_now() + PATIENCE, input);
+        if (clock_now() >= review) {
+            stops_review();
+            review = clock_now() + REVIEW_INTERVAL;
+        }
+        struct request_message message;
+        if (input >= 0 && clock_wait(0, input)) {
+            if (receive_all(input, &message, sizeof message)) {
+                struct job job = {message.id, stop_ask(&message.request)};
+                ARRAY_PUSH(jobs.items, jobs.count, jobs.capacity, job);
+            } else {
+                input = -1;
+                end = clock_now() + PATIENCE;
+            }
+        }
+        answer_finished(fd, &jobs);
+    }
+    _exit(0);
+}
+
+/* wallprof's side. */
+
+bool stop_helper_start(struct stop_helper *helper, pid_t target, struct error *error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(error, "cannot start the process that stops threads");
+    *helper = (struct stop_helper){.pid = child_fork_helper("stop-helper", ends[1]), .fd = ends[0]};
+    if (helper->pid == 0)
+        serve(ends[1], target);
+    if (helper->pid < 0) {
+        error_errno(error, "cannot start the process that stops threads");
+        close(ends[0]);
+    }
+    close(ends[1]);
+    return helper->pid > 0;
+}
+
+static void hang_up(struct stop_helper *helper)
+{
+    if (helper->fd >= 0)
+        close(helper->fd);
+    helper->fd = -1;
+    for (; helper->pending; helper->pending = helper->pending->next)
+        helper->pending->phase = STOP_LOST;
+}
+
+void stop_helper_end(struct stop_helper *helper)
+{
+    bool failed = helper->fd < 0;
+    hang_up(helper);
+    int status = 0;
+    if (failed || !child_wait(helper->pid, clock_now() + SECOND, -1, &status))
+        child_stop(helper->pid, SIGKILL, SECOND);
+}
+
+static struct stop_reply *take_pending(struct stop_helper *helper, uint64_t id)
+{
+    struct stop_reply **link = &helper->pending;
+    while (*link && (*link)->id != id)
+        link = &(*link)->next;
+    struct stop_reply *reply = *link;
+    if (reply)
+        *link = reply->next;
+    return reply;
+}
+
+static bool receive_stack(int fd, const struct reply_message *message, struct snapshot *snapshot)
+{
+    const struct stack_window *windows = message->stack.windows;
+    snapshot->registers = message->registers;
+    snapshot->stack = message->stack;
+    uint8_t *room = snapshot->buffer = must_malloc(windows[0].length + windows[1].length + 1);
+    snapshot->stack.windows[0].bytes = room;
+    snapshot->stack.windows[1].bytes = room + windows[0].length;
+    return receive_all(fd, room, windows[0].length + windows[1].length);
+}
+
+static void receive_reply(struct stop_helper *helper)
+{
+    struct reply_message message;
+    if (!receive_all(helper->fd, &message, sizeof message)) {
+        hang_up(helper);
+        return;
+    }
+    struct stop_reply unwanted = {0};
+    struct stop_reply *reply = take_pending(helper, message.id);
+    reply = reply ? reply : &unwanted;
+    reply->phase = message.phase;
+    reply->findings = message.findings;
+    if (message.phase == STOP_TAKEN && !receive_stack(helper->fd, &message, &reply->snapshot)) {
+        reply->phase = STOP_LOST;
+        hang_up(helper);
+    }
+    snapshot_free(&unwanted.snapshot);
+}
+
+bool stop_helper_wait(struct stop_helper *helper, int64_t deadline, int wake_fd)
+{
+    struct pollfd watched[] = {{.fd = helper->fd, .events = POLLIN},
+                               {.fd = wake_fd, .events = POLLIN}};
+    if (!clock_poll(deadline, watched, COUNT_OF(watched)) || !watched[0].revents)
+        return false;
+    do
+        receive_reply(helper);
+    while (helper->fd >= 0 && helper->pending && clock_wait(0, helper->fd));
+    return true;
+}
+
+struct stop_reply *stop_helper_ask(struct stop_helper *helper, const struct stop_request *request)
+{
+    struct request_message message = {++helper->requests, *request};
+    struct stop_reply *reply = must_malloc(sizeof *reply);
+    *reply = (struct stop_reply){
+        .snapshot.reach = request->reach, .id = message.id, .next = helper->pending};
+    helper->pending = reply;
+    /* The helper takes no requests while its replies are not taken. */
+    int64_t deadline = clock_now() + PATIENCE;
+    while (send(helper->fd, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
+        if (errno != EAGAIN || clock_now() > deadline) {
+            hang_up(helper);
+            break;
+        }
+        stop_helper_wait(helper, clock_now() + MILLISECOND, -1);
+    }
+    return reply;
+}
+
+void stop_helper_release(struct stop_helper *helper, struct stop_reply *reply)
+{
+    take_pending(helper, reply->id);
+    snapshot_free(&reply->snapshot);
+    free(reply);
+}

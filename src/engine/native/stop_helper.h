@@ -1,0 +1,40 @@
+/* A process that does the stops. Were wallprof the tracer, a SIGSTOP to wallprof would leave the
+ * threads held that it was just stopping. */
+#ifndef WALLPROF_ENGINE_NATIVE_STOP_HELPER_H
+#define WALLPROF_ENGINE_NATIVE_STOP_HELPER_H
+
+#include "base/error.h"
+#include "engine/native/stop.h"
+
+/* What became of a request. */
+struct stop_reply {
+    enum stop_phase phase;
+    struct stop_findings findings;
+    struct snapshot snapshot;
+
+    /* Private. */
+    uint64_t id;
+    struct stop_reply *next;
+};
+
+struct stop_helper {
+    pid_t pid;
+    int fd; /* -1 once the helper has failed; then every reply is STOP_LOST */
+    uint64_t requests;
+    struct stop_reply *pending;
+};
+
+bool stop_helper_start(struct stop_helper *helper, pid_t target, struct error *error);
+/* The helper itself stays until the stops that are under way have landed. */
+void stop_helper_end(struct stop_helper *helper);
+
+/* The reply is STOP_PENDING until stop_helper_wait() fills it in. */
+struct stop_reply *stop_helper_ask(struct stop_helper *helper, const struct stop_request *request);
+/* Frees a reply, in any phase. */
+void stop_helper_release(struct stop_helper *helper, struct stop_reply *reply);
+
+/* Takes in replies. Returns false if the deadline passes, or `wake_fd` (or -1) is readable, before
+ * one comes. */
+bool stop_helper_wait(struct stop_helper *helper, int64_t deadline, int wake_fd);
+
+#endif
