@@ -5,6 +5,9 @@
 
 load stacks
 
+# The C library's two frames, which have names only if its symbols are installed.
+START='^[^;]*;[^;]*'
+
 setup() {
     common_setup
     local said refusal
@@ -29,10 +32,10 @@ each_build() {
 each_case() { MORE_FLAGS=-foptimize-sibling-calls each_build frame_search.c 11; }
 
 # assert_thread THREAD FRAMES: just these lie between the C library's start and its poll.
-assert_thread() { assert_whole "$1" "(^|;)start_thread;$2;_*(libc_)?poll\$"; }
+assert_thread() { assert_whole "$1" "$START;$2;_*(libc_)?poll\$"; }
 
 # assert_true_or_cut THREAD CALLERS SLEEPER
-assert_true_or_cut() { assert_stacks "$1" "(^\[stack cut\]|start_thread;$2);$3;[^;]*\$"; }
+assert_true_or_cut() { assert_stacks "$1" "(^\[stack cut\]|$START;$2);$3;[^;]*\$"; }
 
 @test "a direct call to a frame of no fixed size is found, among stale ones and from afar" {
     check() {
@@ -53,7 +56,7 @@ assert_true_or_cut() { assert_stacks "$1" "(^\[stack cut\]|start_thread;$2);$3;[
 
 @test "main and a start function are found, even on the stack of an earlier thread" {
     check() {
-        assert_whole frame_search '^_start;(_*libc_start[a-z_]*;)+main;[^;]*$'
+        assert_whole frame_search '^_start;([^;]*;){1,2}main;[^;]*$'
         assert_thread reused later
     }
     each_case
@@ -79,16 +82,31 @@ assert_true_or_cut() { assert_stacks "$1" "(^\[stack cut\]|start_thread;$2);$3;[
 @test "frames are found below a start function that was given a function" {
     check() {
         assert_thread poll 'elastically;quietly;wait_poll'
-        assert_whole epoll 'start_thread;quietly;wait_epoll_elastically;[^;]*$'
+        assert_whole epoll "$START;quietly;wait_epoll_elastically;[^;]*\$"
     }
     each_build waiters.c 4 elastic
 }
 
 @test "the search does not mend a corrupt or cyclic stack" {
     check() {
-        assert_whole elastic.nap 'start_thread;begin;elastic;nap;[^;]*$'
+        assert_whole elastic.nap "$START;begin;elastic;nap;[^;]*\$"
         assert_stacks corrupt.nap '^\[stack cut\];'
         assert_stacks cyclic.nap '^\[stack cut\];'
     }
     each_build stacks.c 4 elastic corrupt cyclic
+}
+
+@test "a leaf's caller is found without the link register" {
+    check() {
+        assert_whole mutex ';serve;lock;_*pthread_mutex_lock'
+        assert_whole condition ';serve;await;_*pthread_cond_wait'
+        assert_whole poll ';serve;in_poll;[^;]*$'
+        assert_whole nanosleep ';serve;in_nanosleep;'
+        assert_whole raw ';serve;raw;wait_raw;syscall$'
+        assert_whole stale ';serve;stale;wait_roomily;syscall$'
+        assert_whole twice ';serve;twice;wait_twice;syscall$'
+        assert_whole start ';start;syscall$'
+        assert_stacks hidden '(^\[stack cut\]|;serve;wait_raw);syscall$'
+    }
+    each_build leaf_search.c 10
 }

@@ -45,6 +45,21 @@ static void instructions_are_decoded(void **state)
     check_instruction(CODE("\x62\xf1\xfe\x48\x6f\x47\x01"), X86_OTHER, 0);             /* AVX-512 */
 }
 
+static bool refers_to_its_end(struct code code)
+{
+    return code_refers_to(&code, code.end, code.end + 1);
+}
+
+static void jumps_and_addresses_are_references(void **state)
+{
+    (void)state;
+    assert_true(refers_to_its_end(CODE("\xe9\x01\x00\x00\x00\xc3")));         /* jmp */
+    assert_true(refers_to_its_end(CODE("\x48\x8d\x3d\x01\x00\x00\x00\xc3"))); /* lea */
+    assert_false(refers_to_its_end(CODE("\xe8\x01\x00\x00\x00\xc3")));        /* call */
+    assert_false(refers_to_its_end(CODE("\xb8\x01\x00\x00\x00\xc3")));        /* mov */
+    assert_false(refers_to_its_end(CODE("\x0f\x1f\x80\x00\x00\x00\x00")));    /* nop */
+}
+
 static void layout_is_read_from_the_way_out(void **state)
 {
     (void)state;
@@ -143,6 +158,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(instructions_are_decoded),
+        cmocka_unit_test(jumps_and_addresses_are_references),
         cmocka_unit_test(layout_is_read_from_the_way_out),
         cmocka_unit_test(the_next_function_is_not_taken_for_the_way_out),
         cmocka_unit_test(depth_counts_pushed_arguments),

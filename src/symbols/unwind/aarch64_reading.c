@@ -97,3 +97,40 @@ bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth)
     (void)code, (void)pc, (void)depth;
     return false;
 }
+
+/* The operand of an add or sub with an immediate. */
+static int64_t immediate_of(uint32_t word)
+{
+    return (int64_t)(word >> 10 & 0xfff) << (word >> 22 & 1 ? 12 : 0);
+}
+
+/* mov sp, xN; add or sub sp, xN, #imm; add or sub sp, xN, xM; and sp, xN, #imm */
+static bool loses_sp(uint32_t word)
+{
+    bool from_sp = (word >> 5 & 31) == 31;
+    return ((word & 0xbf80001f) == 0x9100001f && !from_sp) || (word & 0xbfe0001f) == 0x8b20001f ||
+           (word & 0xff80001f) == 0x9200001f;
+}
+
+bool code_function_depth(const struct code *code, uint64_t start, uint64_t end, uint64_t pc,
+                         int64_t *depth)
+{
+    bool set = false, in_prologue = false;
+    for (uint64_t at = start; at < end && at < code->end; at += INSTRUCTION_SIZE) {
+        uint32_t word = instruction_at(code, at);
+        if ((word & 0xff8003ff) == 0x910003fd) { /* add x29, sp, #imm */
+            if (set || at >= pc)
+                return false;
+            set = in_prologue = true;
+            *depth = immediate_of(word);
+        } else if (set && (word & 0xff8003ff) == 0xd10003ff) { /* sub sp, sp, #imm */
+            if (!in_prologue || at >= pc)
+                return false;
+            *depth += immediate_of(word);
+        } else if (loses_sp(word)) {
+            return false;
+        }
+        in_prologue &= code_branch_at(code, at).kind == BRANCH_NONE;
+    }
+    return set;
+}

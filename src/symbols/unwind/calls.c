@@ -20,7 +20,9 @@ enum {
 struct callee {
     uint64_t starts[MOST_TAIL_CALLS]; /* PLT stubs too */
     size_t count;
-    bool open; /* there may be others */
+    bool open;         /* there may be others */
+    uint64_t *returns; /* of their direct calls */
+    size_t return_count, return_capacity;
 };
 
 /* An address as its image has it. Without a book, it is in no image's code. */
@@ -31,8 +33,11 @@ struct location {
 
 void calls_forget(struct calls *calls)
 {
-    for (size_t i = 0; i < calls->callees.count; i++)
-        free((struct callee *)(uintptr_t)calls->callees.entries[i].value);
+    for (size_t i = 0; i < calls->callees.count; i++) {
+        struct callee *callee = (struct callee *)(uintptr_t)calls->callees.entries[i].value;
+        free(callee->returns);
+        free(callee);
+    }
     int_map_free(&calls->callees);
     int_map_free(&calls->sites);
     int_map_free(&calls->starts);
@@ -116,7 +121,7 @@ static void add_definitions(struct calls *calls, struct callee *callee, const ch
     callee->open |= total == 0;
 }
 
-static void add_tail_calls(struct calls *calls, struct callee *callee, struct location at)
+static void add_branches(struct calls *calls, struct callee *callee, struct location at)
 {
     struct function function = function_at(at);
     struct code code = tables_code(&at.book->tables, at.address);
@@ -131,8 +136,11 @@ static void add_tail_calls(struct calls *calls, struct callee *callee, struct lo
             add_target(calls, callee, branch.target + at.bias);
         else if (branch.kind == BRANCH_INDIRECT_JUMP) /* within a frame, it is a switch */
             callee->open |= function_index_lacks_frame(&at.book->functions, pc);
-        else if (branch.kind == BRANCH_CALL) /* a retpoline calls into itself */
-            callee->open |= inward && branch.target != function.start;
+        else if (branch.kind == BRANCH_CALL && inward && branch.target != function.start)
+            callee->open = true; /* a retpoline */
+        else if (branch.kind == BRANCH_CALL)
+            ARRAY_PUSH(callee->returns, callee->return_count, callee->return_capacity,
+                       branch.next + at.bias);
         pc = branch.next;
     }
 }
@@ -151,7 +159,7 @@ static const struct callee *callee_at(struct calls *calls, uint64_t target)
         if (name)
             add_definitions(calls, callee, name);
         else if (at.book)
-            add_tail_calls(calls, callee, at);
+            add_branches(calls, callee, at);
     }
     return callee;
 }
@@ -196,9 +204,17 @@ static uint64_t site_target(struct calls *calls, uint64_t return_address)
     return *known;
 }
 
-bool calls_is_direct(struct calls *calls, uint64_t return_address)
+uint64_t calls_target(struct calls *calls, uint64_t return_address)
 {
-    return site_target(calls, return_address) > UNKNOWN_TARGET;
+    uint64_t target = site_target(calls, return_address);
+    return target > UNKNOWN_TARGET ? target : 0;
+}
+
+const uint64_t *calls_made_by(struct calls *calls, uint64_t target, size_t *count)
+{
+    const struct callee *callee = callee_at(calls, target);
+    *count = callee->return_count;
+    return callee->returns;
 }
 
 enum link calls_link(struct calls *calls, uint64_t return_address, uint64_t function)

@@ -29,9 +29,6 @@ void calls_refresh(struct calls *calls);
 /* Where the function starts, or 0 if that is not known. */
 uint64_t calls_function_start(struct calls *calls, uint64_t function);
 
-/* Whether a call that names its target ends at this address. */
-bool calls_is_direct(struct calls *calls, uint64_t return_address);
-
 /* Whether the function can return to this address, which may be any number. */
 enum link calls_link(struct calls *calls, uint64_t return_address, uint64_t function);
 
@@ -40,6 +37,13 @@ bool calls_is_function(struct calls *calls, uint64_t address);
 
 /* Whether a call to `target` can lead to the function. */
 enum link calls_target_link(struct calls *calls, uint64_t target, uint64_t function);
+
+/* The target of the direct call that ends at this address, which may be any number; or 0. */
+uint64_t calls_target(struct calls *calls, uint64_t return_address);
+
+/* The return addresses of the direct calls that the function at `target` makes, and those that it
+ * tail-calls. They last until the next refresh. */
+const uint64_t *calls_made_by(struct calls *calls, uint64_t target, size_t *count);
 
 /* False if the function's image has no pointer to it and no jump to it. */
 bool calls_is_addressed(struct calls *calls, uint64_t function);

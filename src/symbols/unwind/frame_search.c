@@ -114,7 +114,7 @@ static bool yields_to_start(struct search *search, const struct candidate *inner
         return false;
     if (calls_function_start(search->calls, other) ==
         calls_function_start(search->calls, search->function))
-        return inner->probe.first_link != LINK_DIRECT;
+        return inner->probe.links[0] != LINK_DIRECT;
     return !started_with(search, start, other, 0);
 }
 

@@ -6,6 +6,10 @@
 
 #include "symbols/unwind/reading.h"
 
+enum {
+    SHORT_JUMP_REACH = 130
+};
+
 void function_index_free(struct function_index *index)
 {
     free(index->extents.items);
@@ -118,6 +122,27 @@ static bool section_holds(struct function_index *index, Elf_Scn *section, uint64
     return data && data->d_buf && memmem(data->d_buf, data->d_size, &address, size);
 }
 
+/* Many bytes look like a short jump, so these are found by decoding the functions nearby. */
+static bool has_short_jump_to(struct function_index *index, const struct code *code,
+                              struct function function)
+{
+    uint64_t first = function.start - code->start < SHORT_JUMP_REACH
+                         ? code->start
+                         : function.start - SHORT_JUMP_REACH;
+    for (uint64_t at = first; at < function.start + SHORT_JUMP_REACH;) {
+        struct function near = function_index_find(index, at);
+        for (uint64_t pc = near.start;
+             near.start != function.start && pc < near.end && pc < code->end;) {
+            struct branch branch = code_branch_at(code, pc);
+            if (branch.kind == BRANCH_JUMP && branch.target == function.start)
+                return true;
+            pc = branch.next;
+        }
+        at = near.end > at ? near.end : at + 1;
+    }
+    return false;
+}
+
 static bool find_reference(struct function_index *index, struct function function)
 {
     Elf *elf = index->tables->elf;
@@ -131,7 +156,8 @@ static bool find_reference(struct function_index *index, struct function functio
         if (section_holds(index, section, function.start))
             return true;
     struct code code = tables_code(index->tables, function.start);
-    return !code.bytes || code_refers_to(&code, function.start, function.end);
+    return !code.bytes || has_short_jump_to(index, &code, function) ||
+           code_refers_to(&code, function.start, function.end);
 }
 
 bool function_index_is_addressed(struct function_index *index, struct function function)

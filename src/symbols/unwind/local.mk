@@ -15,6 +15,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/frame_search.h \
 	src/symbols/unwind/function_index.c \
 	src/symbols/unwind/function_index.h \
+	src/symbols/unwind/leaf_search.c \
+	src/symbols/unwind/leaf_search.h \
 	src/symbols/unwind/probe.c \
 	src/symbols/unwind/probe.h \
 	src/symbols/unwind/reading.h \

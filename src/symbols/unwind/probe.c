@@ -47,7 +47,7 @@ static void add_frame(struct trail *trail, const struct walk *walk)
 static void find_start_function(struct calls *calls, const struct trail *trail, struct probe *probe)
 {
     for (size_t i = 1; i + 1 < KEPT_FRAMES && i + 1 < trail->count; i++) {
-        if (calls_is_direct(calls, trail->frames[i].address + 1))
+        if (calls_target(calls, trail->frames[i].address + 1))
             continue;
         probe->start_function = trail->frames[i + 1].address;
         probe->start_sp = trail->frames[i].sp;
@@ -65,7 +65,7 @@ static enum probe_end explain_failed_step(const struct walk *walk, const struct 
 }
 
 static enum probe_end follow(struct calls *calls, struct walk *walk, size_t *budget,
-                             struct trail *trail, enum link *first_link)
+                             struct trail *trail, enum link links[2])
 {
     struct site site = walk_site(walk);
     for (; site.rule && *budget > 0; --*budget) {
@@ -84,8 +84,8 @@ static enum probe_end follow(struct calls *calls, struct walk *walk, size_t *bud
         enum link link = called ? calls_link(calls, walk->registers.pc, callee) : LINK_POSSIBLE;
         if (link == LINK_NONE)
             return PROBE_MISMATCH;
-        if (trail->count == 1)
-            *first_link = link;
+        if (trail->count <= 2)
+            links[trail->count - 1] = link;
     }
     return PROBE_UNDECIDED;
 }
@@ -95,7 +95,7 @@ struct probe probe_stack(struct calls *calls, const struct walk *from, size_t *b
     struct walk walk = *from;
     struct trail trail = {0};
     struct probe probe = {0};
-    probe.end = follow(calls, &walk, budget, &trail, &probe.first_link);
+    probe.end = follow(calls, &walk, budget, &trail, probe.links);
     probe.lacked = walk.machine.lacked_address;
     if (probe.end == PROBE_WHOLE) {
         probe.callers = trail.count - 1;

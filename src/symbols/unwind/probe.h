@@ -19,8 +19,8 @@ struct probe {
     uint64_t lacked;
     /* The rest is set if it is whole. */
     size_t callers;
-    enum link first_link; /* from the first caller to the frame */
-    uint64_t top;         /* the last stack pointer */
+    enum link links[2]; /* of the call to the frame, and of the call to its caller */
+    uint64_t top;       /* the last stack pointer */
     /* The C library calls main, or a thread's start function, through a pointer. This is an address
      * in that function, or 0; and the stack pointer at the call. */
     uint64_t start_function, start_sp;

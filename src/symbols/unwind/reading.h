@@ -38,7 +38,7 @@ struct branch code_branch_at(const struct code *code, uint64_t address);
 uint64_t code_call_target(const struct code *code, uint64_t address);
 
 /* Whether any instruction may jump to the function from outside it, or compute its address. Reads
- * all of the code. */
+ * all of the code, but misses a jump whose distance takes one byte. */
 bool code_refers_to(const struct code *code, uint64_t start, uint64_t end);
 
 /* Finds the layout at `pc` by following the function from there to its return. `in_call` says that
@@ -49,5 +49,10 @@ bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
 /* Finds how far the frame pointer is above the stack pointer at `pc`, by following the function
  * from where it sets the frame pointer. False unless that is the same on every path. */
 bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth);
+
+/* The same for a function that is known to keep a frame pointer, and to lie between `start` and
+ * `end`. False unless its frame has a fixed size. */
+bool code_function_depth(const struct code *code, uint64_t start, uint64_t end, uint64_t pc,
+                         int64_t *depth);
 
 #endif

@@ -150,11 +150,21 @@ struct rule *rulebook_find(struct rulebook *book, uint64_t pc, bool in_call)
     return (struct rule *)(uintptr_t)*known;
 }
 
+static bool find_frame_depth(struct rulebook *book, struct rule *rule, uint64_t pc)
+{
+    struct code code = tables_code(&book->tables, pc);
+    if (code_frame_depth(&code, pc, &rule->depth))
+        return true;
+    if (rule->kind != RULE_TABLE)
+        return false;
+    struct function function = function_index_find(&book->functions, pc - 1);
+    return code_function_depth(&code, function.start, function.end, pc, &rule->depth);
+}
+
 bool rulebook_frame_depth(struct rulebook *book, struct rule *rule, uint64_t pc, int64_t *depth)
 {
     if (!rule->depth_sought) {
-        struct code code = tables_code(&book->tables, pc);
-        rule->depth_found = code_frame_depth(&code, pc, &rule->depth);
+        rule->depth_found = find_frame_depth(book, rule, pc);
         rule->depth_sought = true;
     }
     *depth = rule->depth;

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "symbols/unwind/frame_search.h"
+#include "symbols/unwind/leaf_search.h"
 
 struct unwinder {
     struct rulebooks books;
@@ -27,21 +28,28 @@ void unwinder_free(struct unwinder *unwinder)
     free(unwinder);
 }
 
-/* Goes on from a frame whose rule needs a register that is not known. */
+/* Goes on from a frame whose rule needs a register that is not known. Sets `*shown` if the caller
+ * is to be shown at another address than the one that the walk goes on from. */
 static bool step_by_search(struct calls *calls, struct walk *walk, const struct site *site,
-                           struct backtrace *out)
+                           struct backtrace *out, uint64_t *shown)
 {
     uint64_t fp = 0;
-    if (!frame_search(calls, walk, &fp, &out->culprit))
+    struct leaf_caller caller;
+    if (leaf_search(calls, walk, &caller, &out->culprit)) {
+        registers_set(&walk->registers, site->rule->return_column, caller.return_address);
+        *shown = caller.is_only_call ? 0 : calls_function_start(calls, caller.return_address - 1);
+    } else if (frame_search(calls, walk, &fp, &out->culprit)) {
+        registers_set(&walk->registers, architecture.fp, fp);
+    } else {
         return false;
-    registers_set(&walk->registers, architecture.fp, fp);
+    }
     return walk_step(walk, site, out->count);
 }
 
 static enum unwind_end walk_stack(struct calls *calls, struct walk *walk, size_t max_depth,
                                   struct backtrace *out)
 {
-    for (;;) {
+    for (uint64_t shown = 0;;) {
         uint64_t pc = walk->registers.pc;
         struct site site = walk_site(walk);
         if (!site.rule) {
@@ -53,7 +61,9 @@ static enum unwind_end walk_stack(struct calls *calls, struct walk *walk, size_t
         if (out->count == max_depth)
             return UNWIND_TOO_DEEP;
         bool trampoline = site.rule->kind == RULE_SIGNAL || site.rule->interrupted;
-        ARRAY_PUSH(out->addresses, out->count, out->capacity, pc - (walk->in_call && !trampoline));
+        ARRAY_PUSH(out->addresses, out->count, out->capacity,
+                   shown ? shown : pc - (walk->in_call && !trampoline));
+        shown = 0;
         if (walk_is_outermost(walk, &site))
             return UNWIND_WHOLE;
         if (walk_step(walk, &site, out->count))
@@ -61,7 +71,7 @@ static enum unwind_end walk_stack(struct calls *calls, struct walk *walk, size_t
         out->culprit = walk->machine.lacked_address;
         if (!walk->machine.lacked_register)
             return out->culprit ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
-        if (!step_by_search(calls, walk, &site, out))
+        if (!step_by_search(calls, walk, &site, out, &shown))
             return UNWIND_LACKS_REGISTER;
     }
 }

@@ -19,7 +19,8 @@ enum unwind_end {
 /* Starts as {0}, and can be used again; the caller frees `addresses`. */
 struct backtrace {
     /* Innermost first, with 1 taken from each return address. Nothing is taken from the first, from
-     * a signal trampoline's, or from the one that a signal interrupted. */
+     * a signal trampoline's, or from the one that a signal interrupted. A leaf's caller that was
+     * searched for, and calls it in several places, is given by its start. */
     uint64_t *addresses;
     size_t count, capacity;
     enum unwind_end end;
@@ -35,9 +36,9 @@ struct unwinder *unwinder_new(const struct space *space);
 /* Accepts NULL. */
 void unwinder_free(struct unwinder *unwinder);
 
-/* Finds up to `max_depth` frames. The pc and the stack pointer must be known. A frame pointer that
- * is needed but not known is worked out from the code or searched for on the stack, and used
- * only if the evidence leaves one answer. */
+/* Finds up to `max_depth` frames. The pc and the stack pointer must be known. A frame pointer or
+ * link register that is needed but not known is worked out from the code or searched for on the
+ * stack, and used only if the evidence leaves one answer. */
 void unwind(struct unwinder *unwinder, const struct registers *registers,
             const struct stack_copy *stack, size_t max_depth, struct backtrace *out);
 

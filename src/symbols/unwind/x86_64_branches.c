@@ -6,9 +6,9 @@
 
 enum {
     CALL = 0xe8,
-    SHORT_JUMP = 0xeb,
-    SHORT_BRANCHES = 0x70,
-    SHORT_REACH = 130,
+    JUMP = 0xe9,
+    BRANCHES = 0x80,
+    RIP_RELATIVE = 0x05,
     DISTANCE_SIZE = 4,
     CALL_SIZE = 1 + DISTANCE_SIZE
 };
@@ -50,23 +50,19 @@ struct branch code_branch_at(const struct code *code, uint64_t address)
     return branch;
 }
 
-static bool has_short_jump_to(const struct code *code, uint64_t start, uint64_t end)
+/* Whether the byte can end a jump's opcode, or be the ModRM of a rip-relative operand. */
+static bool precedes_distance(uint8_t byte)
 {
-    uint64_t first = start - code->start < SHORT_REACH ? code->start : start - SHORT_REACH;
-    for (uint64_t at = first; at < start + SHORT_REACH && at + 2 <= code->end; at++) {
-        const uint8_t *bytes = code->bytes + (at - code->start);
-        if ((at < start || at >= end) &&
-            (bytes[0] == SHORT_JUMP || (bytes[0] & 0xf0) == SHORT_BRANCHES) &&
-            at + 2 + (uint64_t)(int8_t)bytes[1] == start)
-            return true;
-    }
-    return false;
+    return byte == JUMP || (byte & 0xf0) == BRANCHES || (byte & 0xc7) == RIP_RELATIVE;
 }
 
 bool code_refers_to(const struct code *code, uint64_t start, uint64_t end)
 {
+    (void)end;
+    /* The padding before a function may end in zeros, which read as a distance to it. */
     for (uint64_t at = code->start + CALL_SIZE; at <= code->end; at++)
-        if (relative_target(code, at) == start && code_call_target(code, at) != start)
+        if (relative_target(code, at) == start && at != start &&
+            precedes_distance(code->bytes[at - CALL_SIZE - code->start]))
             return true;
-    return has_short_jump_to(code, start, end);
+    return false;
 }
