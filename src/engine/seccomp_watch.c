@@ -26,10 +26,10 @@ void seccomp_watch_look(struct seccomp_watch *watch, pid_t pid)
     watch->next_look = now + clock_earlier((now - watch->first_look) / 4, 100 * MILLISECOND);
 }
 
-static bool ended_as_asked(int status)
+static bool ended_in_order(int status)
 {
     int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    return status == 0 || number == SIGTERM || number == SIGINT || number == SIGHUP ||
+    return number == 0 || number == SIGTERM || number == SIGINT || number == SIGHUP ||
            number == SIGKILL;
 }
 
@@ -41,7 +41,7 @@ void seccomp_watch_note_end(const struct seccomp_watch *watch, uint64_t birth,
     /* Until its parent has collected it, it still shows its filter and how it ended. */
     bool remains = process_birth(pid) == birth && thread_read_stat(pid, pid, &stat);
     if (!profile->meta.pauses.count || !(watch->filtered || (remains && is_filtered(pid, pid))) ||
-        (remains && stat.state == 'Z' && ended_as_asked(stat.exit_status)))
+        (remains && stat.state == 'Z' && ended_in_order(stat.exit_status)))
         return;
     profile_note(profile,
                  "the target died under a seccomp filter, and a stop may be the cause: after one, "

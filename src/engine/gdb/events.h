@@ -15,6 +15,7 @@ struct events {
     bool stopped;    /* every thread is held */
     char signal[16]; /* the name of the signal that stopped it; "" after the attach */
     int64_t signalled_thread;
+    int64_t solo_thread; /* the only one that has been resumed, or 0 */
     bool ended, called_exec, called_vfork, core_is_damaged;
     size_t forks; /* of either kind */
 

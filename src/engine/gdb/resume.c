@@ -40,7 +40,7 @@ static enum engine_status run_alone(struct session *session, const struct gdb_th
                                     const char *signal_name, struct error *error)
 {
     struct mi_connection *gdb = session->gdb;
-    int64_t number = thread->number;
+    int64_t number = session->events.solo_thread = thread->number;
     session_ask_to_stop(session, thread->tid);
     mi_discard(gdb, mi_send(gdb, "-gdb-set scheduler-locking on"));
     enum mi_status status =
@@ -48,6 +48,7 @@ static enum engine_status run_alone(struct session *session, const struct gdb_th
     if (status != MI_OK)
         return session_fail(session, status, error);
     enum engine_status result = session_await_stop(session, SHORT_LOOK_INTERVAL, error);
+    session->events.solo_thread = 0;
     if (result == ENGINE_OK)
         mi_discard(gdb, mi_send(gdb, "-gdb-set scheduler-locking off"));
     return result;
@@ -192,12 +193,9 @@ enum engine_status session_resume(struct session *session, bool detach, struct e
     mi_token resume = send_continue(session, trap ? reported : 0, trap);
     /* gdb says "running" before it is so. The next answer comes when it is. */
     mi_token next = mi_send(gdb, "-gdb-show confirm");
-    int64_t deadline = clock_now() + session_answer_limit(session);
-    enum mi_status status = mi_wait(gdb, resume, deadline, NULL);
-    if (status == MI_OK)
-        status = mi_wait(gdb, next, deadline, NULL);
-    if (status != MI_OK)
-        return session_fail(session, status, error);
+    enum engine_status status = session_await_answer(session, resume, error);
+    if (status != ENGINE_OK || (status = session_await_answer(session, next, error)) != ENGINE_OK)
+        return status;
     session->resumed = true;
     session_end_pause(session);
     return ENGINE_OK;

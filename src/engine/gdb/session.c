@@ -172,14 +172,26 @@ static enum mi_status await(struct session *session, mi_token token, int64_t int
     }
 }
 
+static enum engine_status conclude_wait(struct session *session, enum mi_status status,
+                                        struct error *error)
+{
+    if (status == MI_WOKEN)
+        return session_abandon(session, error);
+    return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
+}
+
+enum engine_status session_await_answer(struct session *session, mi_token token,
+                                        struct error *error)
+{
+    return conclude_wait(session, await(session, token, LOOK_INTERVAL, error), error);
+}
+
 enum engine_status session_await_stop(struct session *session, int64_t interval,
                                       struct error *error)
 {
-    enum mi_status status = await(session, 0, interval, error);
-    if (status == MI_WOKEN)
-        return session_abandon(session, error);
-    if (status != MI_OK)
-        return session_fail(session, status, error);
+    enum engine_status status = conclude_wait(session, await(session, 0, interval, error), error);
+    if (status != ENGINE_OK)
+        return status;
     /* gdb says the same of a process that it has let go because it was told to quit. */
     if (session->events.ended && !target_is_gone(session)) {
         error_set(error, "gdb has quit; the target runs on");

@@ -60,6 +60,10 @@ bool session_ask_to_stop(struct session *session, pid_t tid);
 enum engine_status session_await_stop(struct session *session, int64_t interval,
                                       struct error *error);
 
+/* The same for the answer to a command, before which gdb may have to stop threads. */
+enum engine_status session_await_answer(struct session *session, mi_token token,
+                                        struct error *error);
+
 /* Asks gdb for the thread ids that its events have not given. The target must be held. */
 void session_learn_thread_ids(struct session *session);
 
