@@ -6,12 +6,17 @@
 
 #include "symbols/unwind/entry.h"
 
+enum {
+    MOST_VAIN_WAITS = 32
+};
+
 struct request {
     size_t member;
     int64_t number; /* gdb's for the thread */
     mi_token token;
     size_t first, count; /* in `addresses` */
-    bool answered, in_signal_handler;
+    bool deferred;       /* until gdb has answered for another thread at its pc */
+    bool answered, failed, in_signal_handler;
 };
 
 static void read_call(struct member *member, const struct session *session)
@@ -54,17 +59,18 @@ bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct se
     return roster->count > 0;
 }
 
-static void take_fingerprint(struct backtracer *tracer, struct member *member,
-                             const struct request *request, const struct space *space)
+static struct fingerprint_frames take_fingerprint(struct backtracer *tracer, struct member *member,
+                                                  const struct request *request,
+                                                  const struct space *space)
 {
-    bool will_move = member->call.number == SYSCALL_NONE && member->stat.state == 'R';
     struct fingerprint_frames frames = {
         .addresses = request->count ? tracer->addresses + request->first : NULL,
-        .count = will_move ? 0 : request->count,
+        .count = request->count,
         .in_signal_handler = request->in_signal_handler,
     };
     fingerprint_take(&member->print, &tracer->stack_words, member->tid, &member->call, &frames,
                      space);
+    return frames;
 }
 
 static void read_frames(struct backtracer *tracer, struct request *request,
@@ -94,75 +100,6 @@ static void send_request(struct request *request, struct session *session)
     mi_flush(session->gdb);
 }
 
-static enum engine_status await_answers(struct backtracer *tracer, struct session *session,
-                                        struct error *error)
-{
-    tracer->address_count = 0;
-    for (size_t i = 0; i < tracer->request_count; i++) {
-        struct request *request = &tracer->requests[i];
-        struct mi_record *answer = NULL;
-        enum mi_status status =
-            mi_wait(session->gdb, request->token, clock_now() + ANSWER_LIMIT, &answer);
-        request->first = tracer->address_count;
-        if (status == MI_OK)
-            read_frames(tracer, request, answer);
-        mi_record_free(answer);
-        if (status != MI_OK && status != MI_ERROR)
-            return session_fail(session, status, error);
-        request->answered = status == MI_OK;
-    }
-    return ENGINE_OK;
-}
-
-static void request_unless_same(struct backtracer *tracer, struct roster *roster,
-                                struct member *member, int64_t number, struct session *session)
-{
-    read_call(member, session);
-    lock_take_copy(member->tid, &member->call, &member->lock);
-    member->sampled = has_same_stack(tracer, member, session->collector->space);
-    if (member->sampled)
-        return;
-    struct request request = {.member = (size_t)(member - roster->members), .number = number};
-    send_request(&request, session);
-    ARRAY_PUSH(tracer->requests, tracer->request_count, tracer->request_capacity, request);
-}
-
-/* The threads that have run come first, so that gdb is at work while the others are checked. */
-static void send_requests(struct backtracer *tracer, struct roster *roster, struct session *session)
-{
-    session_learn_thread_ids(session);
-    tracer->request_count = 0;
-    for (int moved = 1; moved >= 0; moved--) {
-        for (size_t i = 0; i < session->events.thread_count; i++) {
-            const struct gdb_thread *thread = &session->events.threads[i];
-            struct member *member =
-                roster_member(roster, session->pid, thread->tid, session->collector);
-            if (member && member_needs_stack(member) && (member->motion == MOTION_OWN) == moved)
-                request_unless_same(tracer, roster, member, thread->number, session);
-        }
-    }
-}
-
-enum engine_status backtrace_ask(struct backtracer *tracer, struct roster *roster,
-                                 struct session *session, struct error *error)
-{
-    struct space *space = session->collector->space;
-    send_requests(tracer, roster, session);
-    enum engine_status status = await_answers(tracer, session, error);
-
-    /* A library came or went just before the stop, so gdb had the wrong tables. */
-    if (status == ENGINE_OK && !space_confirm(space, tracer->addresses, tracer->address_count) &&
-        (status = session_update_modules(session, error)) == ENGINE_OK) {
-        for (size_t i = 0; i < tracer->request_count; i++)
-            send_request(&tracer->requests[i], session);
-        status = await_answers(tracer, session, error);
-    }
-    for (size_t i = 0; status == ENGINE_OK && i < tracer->request_count; i++)
-        take_fingerprint(tracer, &roster->members[tracer->requests[i].member], &tracer->requests[i],
-                         space);
-    return status;
-}
-
 static bool is_entry_point(struct backtracer *tracer, const struct space *space, uint64_t address)
 {
     const struct region *region = space_find(space, address);
@@ -174,6 +111,140 @@ static bool is_entry_point(struct backtracer *tracer, const struct space *space,
     if (!*known)
         *known = unwind_is_entry_point(region->image, address) ? 2 : 1;
     return *known == 2;
+}
+
+/* A cut stack could go on differently in another thread, so only whole ones are shared. */
+static void keep_answer(struct backtracer *tracer, struct member *member,
+                        const struct request *request, const struct space *space)
+{
+    struct fingerprint_frames frames = take_fingerprint(tracer, member, request, space);
+    if (frames.count && is_entry_point(tracer, space, frames.addresses[frames.count - 1]))
+        stack_cache_add(&tracer->cache, &member->print, &frames);
+}
+
+static enum engine_status await_answers(struct backtracer *tracer, struct roster *roster,
+                                        struct session *session, struct error *error)
+{
+    for (size_t i = 0; i < tracer->request_count; i++) {
+        struct request *request = &tracer->requests[i];
+        if (request->answered || request->deferred || request->failed)
+            continue;
+        struct mi_record *answer = NULL;
+        enum mi_status status =
+            mi_wait(session->gdb, request->token, clock_now() + ANSWER_LIMIT, &answer);
+        request->first = tracer->address_count;
+        if (status == MI_OK)
+            read_frames(tracer, request, answer);
+        mi_record_free(answer);
+        if (status != MI_OK && status != MI_ERROR)
+            return session_fail(session, status, error);
+        request->answered = status == MI_OK;
+        request->failed = !request->answered;
+        keep_answer(tracer, &roster->members[request->member], request, session->collector->space);
+    }
+    return ENGINE_OK;
+}
+
+static bool answer_from_cache(struct backtracer *tracer, struct member *member,
+                              struct request *request, const struct space *space)
+{
+    struct fingerprint_frames known =
+        stack_cache_find(&tracer->cache, member->tid, &member->call, space);
+    if (!known.count)
+        return false;
+    request->first = tracer->address_count;
+    request->count = known.count;
+    request->answered = true;
+    request->deferred = false;
+    for (size_t i = 0; i < known.count; i++)
+        ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity,
+                   known.addresses[i]);
+    take_fingerprint(tracer, member, request, space);
+    return true;
+}
+
+/* `asked` has the pcs for which gdb has been asked in this pause. */
+static void request_unless_same(struct backtracer *tracer, struct member *member,
+                                struct request request, struct int_map *asked,
+                                struct session *session)
+{
+    const struct space *space = session->collector->space;
+    read_call(member, session);
+    lock_take_copy(member->tid, &member->call, &member->lock);
+    /* A running thread may be in a library that has just been replaced, which a request finds. */
+    member->sampled = member->stat.state != 'R' && has_same_stack(tracer, member, space);
+    if (member->sampled)
+        return;
+    if (!answer_from_cache(tracer, member, &request, space)) {
+        request.deferred = (*int_map_slot(asked, member->call.pc))++ > 0;
+        if (!request.deferred)
+            send_request(&request, session);
+    }
+    ARRAY_PUSH(tracer->requests, tracer->request_count, tracer->request_capacity, request);
+}
+
+/* The threads that have run come first, so that gdb is at work while the others are checked. */
+static void send_requests(struct backtracer *tracer, struct roster *roster, struct session *session)
+{
+    struct int_map asked = {0};
+    session_learn_thread_ids(session);
+    tracer->request_count = tracer->address_count = 0;
+    for (int moved = 1; moved >= 0; moved--) {
+        for (size_t i = 0; i < session->events.thread_count; i++) {
+            const struct gdb_thread *thread = &session->events.threads[i];
+            struct member *member =
+                roster_member(roster, session->pid, thread->tid, session->collector);
+            if (!member || !member_needs_stack(member) || (member->motion == MOTION_OWN) != moved)
+                continue;
+            struct request request = {.member = (size_t)(member - roster->members),
+                                      .number = thread->number};
+            request_unless_same(tracer, member, request, &asked, session);
+        }
+    }
+    int_map_free(&asked);
+}
+
+/* A pool's threads are mostly next to each other. So while an answer serves the ones after it, each
+ * is awaited; then the rest are asked for at once. */
+static enum engine_status settle_deferred(struct backtracer *tracer, struct roster *roster,
+                                          struct session *session, struct error *error)
+{
+    enum engine_status status = ENGINE_OK;
+    int vain_waits = 0;
+    for (size_t i = 0; status == ENGINE_OK && i < tracer->request_count; i++) {
+        struct request *request = &tracer->requests[i];
+        if (!request->deferred)
+            continue;
+        if (answer_from_cache(tracer, &roster->members[request->member], request,
+                              session->collector->space)) {
+            vain_waits = 0;
+            continue;
+        }
+        send_request(request, session);
+        if (++vain_waits <= MOST_VAIN_WAITS)
+            status = await_answers(tracer, roster, session, error);
+    }
+    return status == ENGINE_OK ? await_answers(tracer, roster, session, error) : status;
+}
+
+enum engine_status backtrace_ask(struct backtracer *tracer, struct roster *roster,
+                                 struct session *session, struct error *error)
+{
+    send_requests(tracer, roster, session);
+    enum engine_status status = await_answers(tracer, roster, session, error);
+    if (status == ENGINE_OK)
+        status = settle_deferred(tracer, roster, session, error);
+
+    /* A library came or went just before the stop, so gdb had the wrong tables. */
+    if (status == ENGINE_OK &&
+        !space_confirm(session->collector->space, tracer->addresses, tracer->address_count) &&
+        (status = session_update_modules(session, error)) == ENGINE_OK) {
+        tracer->address_count = 0;
+        for (size_t i = 0; i < tracer->request_count; i++)
+            send_request(&tracer->requests[i], session);
+        status = await_answers(tracer, roster, session, error);
+    }
+    return status;
 }
 
 /* Where it has no table, gdb guesses, and takes any word for a return address. */
@@ -207,5 +278,6 @@ void backtrace_free(struct backtracer *tracer)
     free(tracer->requests);
     free(tracer->addresses);
     free(tracer->stack_words);
+    stack_cache_free(&tracer->cache);
     int_map_free(&tracer->entry_points);
 }

@@ -1,10 +1,11 @@
 /* Takes the stacks of threads that are held. A backtrace costs gdb about a millisecond, so it is
- * asked only for the threads whose registers or callers have changed. */
+ * asked only for a stack that it has not given before. */
 #ifndef WALLPROF_ENGINE_GDB_BACKTRACE_H
 #define WALLPROF_ENGINE_GDB_BACKTRACE_H
 
 #include "engine/gdb/roster.h"
 #include "engine/gdb/session.h"
+#include "engine/gdb/stack_cache.h"
 
 /* Starts as {0}. */
 struct backtracer {
@@ -13,6 +14,7 @@ struct backtracer {
     uint64_t *addresses; /* of all the requests */
     size_t address_count, address_capacity;
     fingerprint_buffer stack_words;
+    struct stack_cache cache;
     struct int_map entry_points; /* from a hash of image and address to 1 for no, 2 for yes */
 };
 

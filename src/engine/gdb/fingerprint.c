@@ -92,12 +92,22 @@ bool fingerprint_has_place(const struct fingerprint *print, const struct thread_
            print->generation == space_generation(space);
 }
 
+bool fingerprint_fits(const struct fingerprint *print, const uint64_t *words, size_t length)
+{
+    return length >= print->length && hash_words(print, words) == print->hash;
+}
+
+static bool has_words(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid)
+{
+    size_t length = read_stack(buffer, tid, print->sp, print->length);
+    return fingerprint_fits(print, *buffer, length);
+}
+
 bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
                          const struct thread_syscall *call, const struct space *space)
 {
     return print->length && fingerprint_has_place(print, call, space) &&
-           read_stack(buffer, tid, call->sp, print->length) == print->length &&
-           hash_words(print, *buffer) == print->hash;
+           has_words(print, buffer, tid);
 }
 
 void fingerprint_clear(struct fingerprint *print)

@@ -39,6 +39,9 @@ bool fingerprint_has_place(const struct fingerprint *print, const struct thread_
 bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
                          const struct thread_syscall *call, const struct space *space);
 
+/* Whether a stack of `length` bytes, from its stack pointer on, holds the same words. */
+bool fingerprint_fits(const struct fingerprint *print, const uint64_t *words, size_t length);
+
 /* Leaves it as {0}. */
 void fingerprint_clear(struct fingerprint *print);
 

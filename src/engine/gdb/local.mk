@@ -28,6 +28,8 @@ libwallprof_a_SOURCES += \
 	src/engine/gdb/roster.h \
 	src/engine/gdb/session.c \
 	src/engine/gdb/session.h \
+	src/engine/gdb/stack_cache.c \
+	src/engine/gdb/stack_cache.h \
 	src/engine/gdb/standin.c \
 	src/engine/gdb/standin.h \
 	src/engine/gdb/stops.c \

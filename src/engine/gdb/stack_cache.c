@@ -1,0 +1,85 @@
+#include "engine/gdb/stack_cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+/* These bound the memory, and the time of a look-up within a pause. */
+enum {
+    LONGEST_STACK = 64 << 10,
+    MOST_FRAMES = 256,
+    MOST_STACKS = 2048,
+    MOST_TRIED = 128
+};
+
+struct cached_stack {
+    struct fingerprint print;
+    uint64_t *addresses;
+    size_t count;
+    size_t older;   /* the index of the one before it at this pc, plus 1 */
+    size_t longest; /* of the lengths of those and this */
+};
+
+static void *copy_of(const void *items, size_t count, size_t size)
+{
+    return memcpy(must_calloc(count, size), items, count * size);
+}
+
+void stack_cache_add(struct stack_cache *cache, const struct fingerprint *print,
+                     const struct fingerprint_frames *frames)
+{
+    if (!print->slot_count || print->length > LONGEST_STACK || frames->count > MOST_FRAMES ||
+        frames->in_signal_handler)
+        return;
+    if (cache->count == MOST_STACKS || cache->generation != print->generation)
+        stack_cache_free(cache);
+    cache->generation = print->generation;
+
+    uint64_t *newest = int_map_slot(&cache->newest, print->pc);
+    struct cached_stack stack = {
+        .print = *print,
+        .addresses = copy_of(frames->addresses, frames->count, sizeof *frames->addresses),
+        .count = frames->count,
+        .older = (size_t)*newest,
+        .longest = print->length,
+    };
+    stack.print.slots = copy_of(print->slots, print->slot_count, sizeof *print->slots);
+    if (stack.older && cache->stacks[stack.older - 1].longest > stack.longest)
+        stack.longest = cache->stacks[stack.older - 1].longest;
+    ARRAY_PUSH(cache->stacks, cache->count, cache->capacity, stack);
+    *newest = cache->count;
+}
+
+struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
+                                           const struct thread_syscall *call,
+                                           const struct space *space)
+{
+    const uint64_t *newest = int_map_find(&cache->newest, call->pc);
+    if (!newest || cache->generation != space_generation(space))
+        return (struct fingerprint_frames){0};
+    if (!cache->words)
+        cache->words = must_malloc(LONGEST_STACK);
+    size_t at = (size_t)*newest;
+    size_t length = process_read_memory(tid, call->sp, cache->words, cache->stacks[at - 1].longest);
+    for (int tried = 0; at && tried < MOST_TRIED; tried++) {
+        const struct cached_stack *stack = &cache->stacks[at - 1];
+        if (fingerprint_fits(&stack->print, cache->words, length))
+            return (struct fingerprint_frames){.addresses = stack->addresses,
+                                               .count = stack->count};
+        at = stack->older;
+    }
+    return (struct fingerprint_frames){0};
+}
+
+void stack_cache_free(struct stack_cache *cache)
+{
+    for (size_t i = 0; i < cache->count; i++) {
+        fingerprint_clear(&cache->stacks[i].print);
+        free(cache->stacks[i].addresses);
+    }
+    free(cache->stacks);
+    free(cache->words);
+    int_map_free(&cache->newest);
+    *cache = (struct stack_cache){0};
+}

@@ -1,0 +1,29 @@
+/* The backtraces that gdb has given, for any thread that is later at the same pc with the same
+ * return addresses in the same places: one of a pool, or one that moves among a few waits. */
+#ifndef WALLPROF_ENGINE_GDB_STACK_CACHE_H
+#define WALLPROF_ENGINE_GDB_STACK_CACHE_H
+
+#include "base/hash.h"
+#include "engine/gdb/fingerprint.h"
+
+/* Starts as {0}. */
+struct stack_cache {
+    struct cached_stack *stacks;
+    size_t count, capacity;
+    struct int_map newest; /* from a pc to the index of its newest stack, plus 1 */
+    uint64_t generation;   /* of the address space */
+    uint64_t *words;
+};
+
+/* Copies both, if they are of a kind that is kept. */
+void stack_cache_add(struct stack_cache *cache, const struct fingerprint *print,
+                     const struct fingerprint_frames *frames);
+
+/* The frames of a thread that is held in `call`, valid until the next addition; or none. */
+struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
+                                           const struct thread_syscall *call,
+                                           const struct space *space);
+
+void stack_cache_free(struct stack_cache *cache);
+
+#endif
