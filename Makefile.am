@@ -86,6 +86,7 @@ bench: all
 # Hours in full; the scripts say how to run less.
 soak: all
 	@$(test_environment) $(abs_top_srcdir)/tests/soak/endings
+	@$(test_environment) $(abs_top_srcdir)/tests/soak/unfelt
 	@$(test_environment) $(abs_top_srcdir)/tests/soak/commands
 	@$(test_environment) $(abs_top_srcdir)/tests/soak/daemons
 

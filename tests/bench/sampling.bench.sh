@@ -3,7 +3,7 @@
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
 
-# compare THREADS SAMPLES
+# compare THREADS SAMPLES GOAL
 compare() {
     local ours theirs
     echo "$1 threads, one spinning, $2 samples: time that it loses, the attach included"
@@ -13,11 +13,11 @@ compare() {
     have_gdbpmp || return 0
     theirs=$(gdbpmp_loss "$2")
     figure "gdbpmp, a sample" "$(calc "$theirs / 1000")" ms
-    figure "gdbpmp / wallprof" "$(calc "$theirs / $ours")" times "at least 5" 'x >= 5'
+    figure "gdbpmp / wallprof" "$(calc "$theirs / $ours")" times "at least $3" "x >= $3"
 }
 
-part_crowd64() { compare 64 100; }
-part_crowd640() { compare 640 "$(sized 100 20)"; }
+part_crowd64() { compare 64 100 7; }
+part_crowd640() { compare 640 "$(sized 100 20)" 5; }
 
 part_duty() {
     echo "A thread that spins 30% and sleeps 70%, at -s 0.04"

@@ -108,8 +108,7 @@ load recording
             await_samples
             kill -"$signal" "$PROFILER"
             eventually is_stopped "$PROFILER"
-            # Only gdb needs a guardian: the native engine holds one thread for microseconds.
-            [ "$engine$signal" = nativeSTOP ] || eventually is_free "$TARGET"
+            eventually is_free "$TARGET"
             kill -CONT "$PROFILER"
             await_samples
             kill -INT "$PROFILER"
@@ -224,4 +223,83 @@ load recording
     assert_has "$output" "uninterruptible sleep"
     is_free "$TARGET"
     [ ! -e again.data ]
+}
+
+@test "a user's stop is kept though threads come and go, and so is a stop just before the end" {
+    start churn.c 10
+    for option in -s0.001 -d; do
+        record_in_background $option -n 1000000 -o out.data
+        for _ in 1 2 3 4 5 6; do
+            await_samples
+            kill -STOP "$TARGET"
+            eventually is_stopped "$TARGET"
+            kill -CONT "$TARGET"
+        done
+        await_samples
+        kill -STOP "$TARGET"
+        kill -INT "$PROFILER"
+        finish_recording 0
+        eventually is_stopped "$TARGET"
+        kill -CONT "$TARGET"
+    done
+}
+
+@test "our own SIGSTOPs are not taken for a user's when the kernel records no sender" {
+    # shellcheck disable=SC2016 # the inner shell expands it
+    start_target bash -c 'ulimit -i 0; exec "$0" 10' "$(build_target churn.c)"
+    "$WALLPROF" -p "$TARGET" -s 0.001 -n 200 -o out.data
+    is_free "$TARGET"
+    assert_equal "$("$WALLPROF" -i out.data --info | grep -c stopped)" 0
+}
+
+# Writes ./faulty-gdb, which leaves a SIGSTOP waiting for the main thread at its detach.
+make_faulty_gdb() {
+    cat >faulty-gdb <<END
+#!/bin/bash
+exec gdb "\$@" < <(while IFS= read -r line; do
+    [[ \$line != *-target-detach ]] || "$(build_target stop_thread.c)" $TARGET
+    printf '%s\n' "\$line"
+done)
+END
+    chmod +x faulty-gdb
+}
+
+@test "a stop that slips through the last detach is undone" {
+    start crowd.c 3
+    make_faulty_gdb
+    "$WALLPROF" -p "$TARGET" -g ./faulty-gdb -n 5 -o out.data 2>messages
+    is_free "$TARGET"
+    assert_has "$(<messages)" 'so it got a SIGCONT'
+}
+
+@test "if that fails, it gives the command to type and exits with 1" {
+    start crowd.c 3
+    make_faulty_gdb
+    # Under ASan, a library that comes before its own is refused.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0
+    LD_PRELOAD=$(build_target no_sigcont.c -shared -fPIC) \
+        run -1 "$WALLPROF" -p "$TARGET" -g ./faulty-gdb -n 5 -o out.data
+    assert_has "$output" "kill -CONT $TARGET"
+    is_stopped "$TARGET"
+    assert_equal "$(samples_in out.data spinner spin)" 5
+}
+
+@test "an idle process is paused for its first sample and the detach, and keeps its stacks" {
+    start waiters.c quiet
+    "$WALLPROF" -p "$TARGET" -n 200 -s 0.002 -o out.json
+    # A thread may still have been on its way to sleep, or back to it.
+    assert_between "$(jq .metadata.pause_count out.json)" 2 6
+    assert_between "$(samples_in out.json epoll wait_epoll)" 198 200
+}
+
+@test "a command is not left held if wallprof is killed at its start" {
+    printf '#!/bin/sh\ntouch asked\nwhile read -r _; do :; done\n' >silent-gdb
+    chmod +x silent-gdb
+    background "$WALLPROF" -g ./silent-gdb -o out.data -- sleep 100
+    eventually test -e asked
+    command=$(pgrep -P "$PID" -x sleep)
+    end_later "$command"
+    is_stopped "$command"
+    kill -KILL "$PID"
+    eventually is_free "$command"
 }

@@ -56,24 +56,59 @@ assert_quiet_stacks() {
     assert_has "$("$WALLPROF" -i out.data --format folded --on-cpu)" now_ns
 }
 
-@test "a sleeper is stopped for its registers once, and never if that would stretch its timeout" {
+@test "a thread that runs in a system call has that call" {
+    start sensitive.c urandom
+    sample native -n 1
+    assert_stacks sensitive '\[syscall read\]$' --kernel
+}
+
+gained_switches() {
+    local script='$1 == name { print $2 }'
+    echo $(($(switches_by_thread | awk -v name="$1" "$script") - $(awk -v name="$1" "$script" <<<"$2")))
+}
+
+@test "sleepers in frames of no fixed size are whole, and keep their timeouts" {
     need_x86_64
     start waiters.c elastic
     eventually threads_in S 4
     before=$(switches_by_thread)
     sample native -n 100 -s 0.01
-    after=$(switches_by_thread)
-
     assert_whole poll ';elastically;quietly;wait_poll;'
     assert_stacks poll '\[syscall poll\]' --kernel
-    gained=$(($(awk '$1 == "poll" { print $2 }' <<<"$after") - $(awk '$1 == "poll" { print $2 }' <<<"$before")))
-    assert_between "$gained" 1 2
-
-    assert_equal "$(grep ^epoll <<<"$after")" "$(grep ^epoll <<<"$before")"
-    assert_stacks epoll '^\[stack cut\];wait_epoll_elastically;'
-    assert_has "$(<messages)" 'the stacks of some waits are cut'
+    assert_whole epoll ';quietly;wait_epoll_elastically;'
+    assert_equal "$(gained_switches poll "$before") $(gained_switches epoll "$before")" "0 0"
     assert_has "$(<target.out)" 'timed out'
     assert_lacks "$(<target.out)" EINTR
+}
+
+@test "a sleeper is stopped for its registers once, and never if that would stretch its timeout" {
+    need_x86_64
+    with_ptrace_alone
+    start frame_search.c
+    eventually threads_in S 11
+    before=$(switches_by_thread)
+    sample native -n 100 -s 0.01
+
+    assert_whole hidden.poll ';hide;dispatch;hidden_poll;'
+    assert_stacks hidden.poll '\[syscall poll\]' --kernel
+    assert_between "$(gained_switches hidden.poll "$before")" 1 2
+
+    assert_equal "$(gained_switches hidden.epoll "$before")" 0
+    assert_stacks hidden.epoll '^\[stack cut\];hidden_epoll;'
+    assert_has "$(<messages)" 'the stacks of some waits are cut'
+    assert_lacks "$(<target.out)" EINTR
+}
+
+@test "with perf events even that sleeper is not stopped" {
+    need_x86_64
+    need_perf_events
+    start frame_search.c
+    eventually threads_in S 11
+    before=$(switches_by_thread)
+    sample native -n 20
+    assert_equal "$(switches_by_thread)" "$before"
+    assert_stacks hidden.poll '^\[stack cut\];hidden_poll;'
+    assert_has "$(<messages)" 'the stacks of some waits are cut'
 }
 
 @test "threads that are left out are listed, and not touched" {
@@ -227,7 +262,9 @@ sample_without() {
     sample_without syscall
     assert_has "$(<messages)" 'no syscall file'
     assert_quiet_stacks 50
-    assert_equal "$(<target.out)" ready
+    # These three have a timeout, which must not start anew.
+    assert_equal "$(sort target.out | xargs)" 'EINTR in epoll_wait EINTR in recv EINTR in sigtimedwait ready'
+    assert_has "$(<messages)" '3 system calls may have been cut short'
     assert_between "$(switches_by_thread | awk '$1 == "epoll" { print $2 }')" 2 8
 }
 
@@ -241,8 +278,9 @@ sample_without() {
     assert_whole stale.nap ';begin;stale;roomy;nap;'
 }
 
-@test "without ptrace, it fails and says why" {
+@test "without ptrace and perf events, it fails and says why" {
     start waiters.c spin
+    with_ptrace_alone
     export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0 # that check needs ptrace too
     run -1 "$(build_target forbid.c)" ptrace \
         "$WALLPROF" -p "$TARGET" --engine native -n 5 -o out.data
@@ -294,7 +332,7 @@ sample_without() {
 
 @test "the unwinder and the engine compile for AArch64" {
     need_command aarch64-linux-gnu-gcc
-    for source in "$TESTS"/../src/{symbols/unwind,engine/native}/*.c; do
+    for source in "$TESTS"/../src/{symbols/unwind,engine/native,engine/perf}/*.c; do
         [[ $source != */x86_64* ]] || continue
         # The libraries' headers suit any architecture.
         aarch64-linux-gnu-gcc -c -fPIC -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wconversion -Werror \

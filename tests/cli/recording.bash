@@ -45,6 +45,20 @@ samples_in() {
 # as_nobody COMMAND...: runs it as an ordinary user. Its program must be within that user's reach.
 as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 
+# with_ptrace_alone: from here on, wallprof may not use perf events, as for most ordinary users.
+with_ptrace_alone() {
+    printf '#!/bin/sh\nexec "%s" perf_event_open "%s" "$@"\n' \
+        "$(build_target forbid.c)" "$WALLPROF" >"$BATS_TEST_TMPDIR/confined"
+    chmod +x "$BATS_TEST_TMPDIR/confined"
+    WALLPROF=$BATS_TEST_TMPDIR/confined
+}
+
+has_perf_events() {
+    "$WALLPROF" --engine native -p $$ -n 1 --info 2>/dev/null | grep -q '^Method: *perf'
+}
+
+need_perf_events() { has_perf_events || skip "may not use perf events"; }
+
 # share_folder: moves to a folder that every user can use, with ./wallprof in it.
 share_folder() {
     SHARED_FOLDER=$(mktemp -d /tmp/wallprof-test.XXXXXX)

@@ -70,12 +70,65 @@ sample_each() {
 
 @test "a corrupt stack keeps its good frames and is marked" {
     check() { assert_stacks "$1" "^\[stack cut\];(.*;)?corrupt;$2"; }
+    with_ptrace_alone
     sample_each corrupt check
 }
 
 @test "a cyclic stack ends, and is marked" {
     check() { assert_stacks "$1" "^\[stack cut\];(cyclic;){1,2}own_caller;$2"; }
+    with_ptrace_alone
     sample_each cyclic check
+}
+
+@test "with no stop, so are both; a sleeper keeps the frames that need no register" {
+    need_native
+    need_perf_events
+    for flags in -fomit-frame-pointer -fno-omit-frame-pointer; do
+        start_built stacks.c "$flags" corrupt cyclic
+        eventually threads_in S 3
+        sample native
+        assert_stacks corrupt.run '^\[stack cut\];(.*;)?corrupt;spin$'
+        assert_stacks cyclic.run '^\[stack cut\];(cyclic;){1,2}own_caller;spin$'
+        assert_stacks corrupt.nap '^\[stack cut\];(corrupt;)?nap;[^;]*pause$'
+        assert_stacks cyclic.nap '^\[stack cut\];((cyclic;){0,2}own_caller;)?nap;[^;]*pause$'
+    done
+}
+
+@test "with ptrace alone, long stacks and signal stacks are whole too" {
+    need_native
+    with_ptrace_alone
+    start_built stacks.c '' deep bulky altstack
+    sample native
+    assert_whole deep.run ';begin;deep;(recurse;)+spin$'
+    assert_whole bulky.run ';begin;bulky;spin$'
+    assert_whole altstack.run ';begin;altstack;interrupted;.*;on_signal;spin$'
+}
+
+@test "callers that change beyond a perf sample's copy are true, or cut" {
+    need_native
+    need_perf_events
+    for microseconds in 5 100 50000; do
+        start alternating.c "$microseconds" 100000
+        sample native -n 400 -s 0.001
+        stacks=$(stacks_of worker)
+        assert_has "$stacks" 'descend;left'
+        assert_lacks "$stacks" 'via_left;descend;right'
+        assert_lacks "$stacks" 'via_right;descend;left'
+        kill "$TARGET"
+    done
+    assert_between "$(samples_in out.data worker alternate)" 100 400
+}
+
+@test "a stack is not taken for another that has the same pc" {
+    start alternating.c 3000 16
+    for engine in $ENGINES; do
+        sample "$engine" -n 100
+        stacks=$(stacks_of worker)
+        assert_has "$stacks" 'via_left;descend;left'
+        assert_has "$stacks" 'via_right;descend;right'
+        assert_lacks "$stacks" 'via_left;descend;right'
+        assert_lacks "$stacks" 'via_right;descend;left'
+    done
 }
 
 @test "stale frames in an unused buffer are not taken for callers" {

@@ -136,7 +136,8 @@ static enum engine_status detach_now(struct session *session, bool last, struct 
     session_end_pause(session);
     if (!is_released(session, drained, stop_to_come, last)) {
         /* gdb is ended, as it may still trace a thread. */
-        error_set(error, "the target was still stopped after gdb's detach, and was continued");
+        error_set(error, "the target was still stopped after gdb's detach, so it got a SIGCONT");
+        profile_note(session->collector->profile, "%s", error->cause);
         return session_abandon(session, error);
     }
     session_note_detached(session);

@@ -3,6 +3,8 @@ if HAVE_NATIVE
 libwallprof_a_SOURCES += \
 	src/engine/native/call_site.c \
 	src/engine/native/call_site.h \
+	src/engine/native/jit_frame.c \
+	src/engine/native/jit_frame.h \
 	src/engine/native/kernel_stack.c \
 	src/engine/native/kernel_stack.h \
 	src/engine/native/method.h \
