@@ -39,8 +39,8 @@ const struct argp_option help_options[] = {
     {"max-depth", KEY_MAX_DEPTH, "N", 0,
      "Keep the innermost N frames of a stack, and mark it as cut (default 16384)", RECORD},
     {"engine", KEY_ENGINE, "NAME", 0,
-     "gdb (default) pauses all threads for each sample; native needs no gdb, and pauses only "
-     "running threads, for microseconds; trace times every wait through perf events, as root",
+     "gdb (default) pauses all threads for each sample; native needs no gdb, and pauses nothing as "
+     "root, else single running threads; trace times every wait through perf events, as root",
      RECORD},
     {"gdb-path", 'g', "FILE", 0, "The gdb to run (default: the one on PATH)", RECORD},
     {"detachattach", 'd', NULL, 0, "Detach gdb between samples", RECORD},
@@ -116,6 +116,7 @@ const char help_text[] =
     "  wallprof -i new.data --diff old.data       see what changed\n"
     "\n"
     "Ctrl-C ends a recording and keeps its samples. Long options take _ for -.\n"
-    "With gdb, each sample makes epoll_wait and a few other calls return EINTR.\n"
+    "A pause can fail epoll_wait and a few other calls with EINTR, or cut a large\n"
+    "read or write short. As root, native and trace never pause; see the man page.\n"
     "Exit status: 0, or the COMMAND's, if a profile was delivered; 1 on failure;\n"
     "2 on wrong usage.";

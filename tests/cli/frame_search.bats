@@ -10,10 +10,7 @@ START='^[^;]*;[^;]*'
 
 setup() {
     common_setup
-    local said refusal
-    said=$("$WALLPROF" --engine trace -n 2 --format folded -p $$ 2>&1 >/dev/null) || :
-    refusal=$(grep -Em1 'trace engine (may not|needs)|has no trace engine' <<<"$said") || return 0
-    skip "$refusal"
+    need_perf_events
 }
 
 # each_build SOURCE SLEEPERS [ARG...]: records each build of the program, and calls `check`.

@@ -53,11 +53,13 @@ with_ptrace_alone() {
     WALLPROF=$BATS_TEST_TMPDIR/confined
 }
 
-has_perf_events() {
-    "$WALLPROF" --engine native -p $$ -n 1 --info 2>/dev/null | grep -q '^Method: *perf'
+# The native engine takes perf samples with the rights of the trace engine.
+need_perf_events() {
+    local said refusal
+    said=$("$WALLPROF" --engine trace -n 2 --format folded -p $$ 2>&1 >/dev/null) || :
+    refusal=$(grep -Em1 'trace engine (may not|needs)|has no trace engine' <<<"$said") || return 0
+    skip "$refusal"
 }
-
-need_perf_events() { has_perf_events || skip "may not use perf events"; }
 
 # share_folder: moves to a folder that every user can use, with ./wallprof in it.
 share_folder() {
