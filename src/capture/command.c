@@ -18,45 +18,74 @@ static const int changed[] = {SIGPIPE, SIGXFSZ, SIGCHLD};
 /* For the signal handler: the pipe to the courier. */
 static int courier_fd = -1;
 
-static void on_signal(int number)
+/* In place of a signal's number. */
+enum {
+    RELEASED = 0
+};
+
+static void tell_courier(int number)
 {
-    int saved = errno;
     unsigned char byte = (unsigned char)number;
     while (write(courier_fd, &byte, 1) < 0 && errno == EINTR)
         continue;
+}
+
+static void on_signal(int number)
+{
+    int saved = errno;
+    tell_courier(number);
     interrupt_request_stop();
     errno = saved;
 }
 
 /* A signal to the whole process group, such as Ctrl-C, reaches the command by itself, and must not
- * reach it twice. The courier is in that group too, and so can tell: it has the signal pending. */
+ * reach it twice. The courier is in that group too, and so can tell: it has the signal pending.
+ * It also continues the command if wallprof is killed before it has sent RELEASED. */
 static _Noreturn void run_courier(int fd, pid_t command)
 {
     prctl(PR_SET_NAME, "signal-courier", 0, 0, 0);
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
         close(standard);
+    bool held = true;
     for (unsigned char number; read(fd, &number, 1) == 1;) {
+        if (number == RELEASED) {
+            held = false;
+            continue;
+        }
         sigset_t one;
         sigemptyset(&one);
         sigaddset(&one, number);
         if (sigtimedwait(&one, NULL, &(struct timespec){.tv_nsec = 50 * MILLISECOND}) < 0)
             kill(command, number);
     }
+    if (held)
+        kill(command, SIGCONT);
     _exit(0);
 }
 
-static void start_courier(struct command *command)
+/* The courier closes its copies of `report_fd` and `start_fd`. */
+static void start_courier(struct command *command, int report_fd, int start_fd)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return;
     if ((command->courier = fork()) == 0) {
+        close(report_fd);
+        close(start_fd);
         close(ends[1]);
         run_courier(ends[0], command->pid);
     }
     close(ends[0]);
     courier_fd = ends[1];
     fcntl(courier_fd, F_SETFL, O_NONBLOCK);
+}
+
+static void end_courier(const struct command *command)
+{
+    if (command->courier > 0)
+        child_stop(command->courier, SIGKILL, SECOND);
+    close(courier_fd);
+    courier_fd = -1;
 }
 
 static void hand_on_signals(void)
@@ -72,8 +101,6 @@ static void hand_on_signals(void)
 static _Noreturn void become(char *const *argv, const sigset_t *ignored, const sigset_t *mask,
                              int report_fd, int start_fd)
 {
-    /* Should wallprof be killed while the command is held. */
-    prctl(PR_SET_PDEATHSIG, SIGCONT, 0, 0, 0);
     char unused;
     while (read(start_fd, &unused, 1) > 0)
         continue;
@@ -124,14 +151,18 @@ static int spawn(struct command *command, char *const *argv, const sigset_t *ign
     }
     int cause = command->pid < 0 ? errno : 0;
     close(report[1]);
-    if (!cause)
-        stop_at_exec(command->pid, report[0]);
     close(start[0]);
+    if (!cause) {
+        start_courier(command, report[0], start[1]);
+        stop_at_exec(command->pid, report[0]);
+    }
     close(start[1]);
-    if (!cause && read(report[0], &cause, sizeof cause) > 0)
+    if (!cause && read(report[0], &cause, sizeof cause) > 0) {
+        end_courier(command);
         child_stop(command->pid, SIGKILL, SECOND);
-    else if (!cause)
+    } else if (!cause) {
         hold(command);
+    }
     close(report[0]);
     return cause;
 }
@@ -148,7 +179,6 @@ bool command_start(struct command *command, char *const *argv, const sigset_t *i
     *command = (struct command){0};
     int cause = spawn(command, argv, ignored, &mask);
     if (!cause) {
-        start_courier(command);
         interrupt_catch(error);
         hand_on_signals();
     }
@@ -167,8 +197,10 @@ bool command_start(struct command *command, char *const *argv, const sigset_t *i
 
 void command_release(struct command *command)
 {
-    if (command->held)
+    if (command->held) {
         kill(command->pid, SIGCONT);
+        tell_courier(RELEASED);
+    }
     command->held = false;
 }
 
@@ -190,10 +222,7 @@ int command_wait(struct command *command)
         clock_sleep(step);
     }
     /* The courier goes first: until the command is reaped, its pid cannot be another's. */
-    if (command->courier > 0)
-        child_stop(command->courier, SIGKILL, SECOND);
-    close(courier_fd);
-    courier_fd = -1;
+    end_courier(command);
 
     int status = 0;
     child_wait(command->pid, INT64_MAX, -1, &status);

@@ -214,6 +214,7 @@ static bool replace_engine(struct recorder *recorder, struct error *error)
         return ops ? false : error_set(error, KERNEL_WORKERS_NOTICE);
     dispose(recorder->engine);
     recorder->engine = engine;
+    recorder->schedule.typical_pause = 0;
     recorder->paused_whole_process = profile->meta.pauses.count > 0;
     profile->meta.engine =
         profile_intern(profile, recorder->paused_whole_process ? "gdb, then native" : ops->name);

@@ -8,6 +8,9 @@
  * make the intervals regular, seldom has to step in. */
 static const double HEADROOM = 0.9;
 
+/* The first pause includes the attach, and is about this many times as long as the later ones. */
+static const double ATTACH_FACTOR = 4;
+
 void schedule_init(struct schedule *schedule, int64_t interval, double max_share, int64_t now,
                    uint64_t seed)
 {
@@ -26,18 +29,23 @@ static double mean_interval(const struct schedule *schedule)
 void schedule_advance(struct schedule *schedule, int64_t now, int64_t pause)
 {
     schedule->paused += pause;
-    /* The first pause includes the attach, and says little about the later ones. */
-    if (++schedule->rounds > 1)
+    schedule->rounds++;
+    /* A round without a pause is given as much time as one with it. If rounds came faster while the
+     * target is idle, that state would outweigh the others. */
+    int64_t saved = pause > 0 ? 0 : (int64_t)schedule->typical_pause;
+    if (pause > 0 && ++schedule->pauses == 1)
+        schedule->typical_pause = (double)pause / ATTACH_FACTOR;
+    else if (pause > 0)
         schedule->typical_pause +=
-            ((double)pause - schedule->typical_pause) / fmin((double)schedule->rounds - 1, 8);
+            ((double)pause - schedule->typical_pause) / fmin((double)schedule->pauses - 1, 8);
 
     /* Spread over one whole interval, so that work on a clock of that period is met in every
      * phase alike. Counted from the last due time, so that lateness does not lower the rate. */
     double chance = random_fraction(&schedule->random);
     double mean = mean_interval(schedule);
-    int64_t gap = (int64_t)(mean * (0.5 + chance));
+    int64_t gap = saved + (int64_t)(mean * (0.5 + chance));
     int64_t due = schedule->due + pause + gap;
-    if (pause > 0 || due < now - 4 * schedule->interval)
+    if (pause > 0 || saved > 0 || due < now - 4 * schedule->interval)
         due = now + gap;
 
     if (schedule->max_share > 0) {

@@ -13,7 +13,7 @@ struct schedule {
     int64_t due;          /* of the next round */
     int64_t paused;       /* so far */
     double typical_pause; /* a moving mean */
-    uint64_t rounds;
+    uint64_t rounds, pauses;
 };
 
 /* The first round is due at once. */

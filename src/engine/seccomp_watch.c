@@ -43,8 +43,9 @@ void seccomp_watch_note_end(const struct seccomp_watch *watch, uint64_t birth,
     if (!profile->meta.pauses.count || !(watch->filtered || (remains && is_filtered(pid, pid))) ||
         (remains && stat.state == 'Z' && ended_in_order(stat.exit_status)))
         return;
-    profile_note(profile,
-                 "the target died under a seccomp filter, and a stop may be the cause: after one, "
-                 "a timed wait goes on through restart_syscall, which the filter must allow; as "
-                 "root, --engine native stops nothing");
+    profile_note(
+        profile,
+        "the target had a seccomp filter; if it was killed, a stop may be the cause: after one, "
+        "a timed wait goes on through restart_syscall, which the filter must allow; as "
+        "root, --engine native stops nothing");
 }

@@ -58,6 +58,7 @@ void task_parse_status(const char *text, pid_t id, struct task_status *status)
         .ignored = number(text, "\nSigIgn:", 16),
         .blocked = number(text, "\nSigBlk:", 16),
         .sleeps = number(text, "\nvoluntary_ctxt_switches:", 10),
+        .preemptions = number(text, "\nnonvoluntary_ctxt_switches:", 10),
         .capabilities = number(text, "\nCapEff:", 16),
     };
     status->kernel_thread = !strchr("ZX", status->state) && !*field(text, "\nVmSize:") &&

@@ -28,6 +28,7 @@ struct task_status {
     /* The signals that wait in all its user's processes; past the limit they lose their sender. */
     uint64_t signals_queued, signal_limit;
     uint64_t sleeps;       /* how often the thread has left the CPU to wait */
+    uint64_t preemptions;  /* and how often it was taken off */
     uint64_t capabilities; /* the effective ones */
 };
 

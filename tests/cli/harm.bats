@@ -303,3 +303,31 @@ END
     kill -KILL "$PID"
     eventually is_free "$command"
 }
+
+@test "once it has been let go, a command that the user has stopped stays so" {
+    background "$WALLPROF" -o out.data -- sh -c 'touch begun; exec sleep 100'
+    eventually test -e begun
+    eventually pgrep -P "$PID" -x sleep >command
+    end_later "$(<command)"
+    kill -STOP "$(<command)"
+    eventually is_stopped "$(<command)"
+    sleep 0.3
+    kill -KILL "$PID"
+    sleep 0.5
+    eventually is_stopped "$(<command)"
+}
+
+@test "a stop from outside the target's PID namespace is kept" {
+    unshare --pid --fork true || skip "cannot make a PID namespace"
+    start_target unshare --pid --fork --kill-child "$(build_target churn.c)" 8
+    read -r TARGET <"/proc/$TARGET/task/$TARGET/children" || :
+    for _ in $(seq 12); do
+        record_in_background -s 0.02 -n 1000000 -o out.data
+        await_samples
+        kill -STOP "$TARGET"
+        eventually is_stopped "$TARGET"
+        kill -INT "$PROFILER"
+        finish_recording 0
+        kill -CONT "$TARGET"
+    done
+}

@@ -111,6 +111,31 @@ gained_switches() {
     assert_has "$(<messages)" 'the stacks of some waits are cut'
 }
 
+@test "runs that end before their sample still count as running" {
+    for _ in perf ptrace; do
+        start bursts.c 30 300
+        sample native -n 3000 -s 0.001
+        kill "$TARGET"
+        wait "$TARGET"
+        # Waking and going to sleep take some more, which the program does not count.
+        assert_between "$(samples_in out.data bursts '' --on-cpu)" \
+            "$(awk 'END { print $1 * 30 * 0.6 }' target.out)" 1500
+        with_ptrace_alone
+    done
+}
+
+@test "more running threads than descriptors lose no sample" {
+    need_command taskset
+    cpu=$(taskset -cp $$ | sed -E 's/.*[ ,-]//')
+    mapfile -t shapes < <(yes stale | head -n 60)
+    start_target taskset -c "$cpu" "$(build_target stacks.c)" "${shapes[@]}"
+    (
+        ulimit -n 64
+        sample native -n 20
+    )
+    assert_equal "$(samples_in out.data stale.run spin)" 1200
+}
+
 @test "threads that are left out are listed, and not touched" {
     start waiters.c spin
     before=$(switches_by_thread | awk '$1 == "spinner" { print $2 }')

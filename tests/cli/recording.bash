@@ -47,6 +47,7 @@ as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 
 # with_ptrace_alone: from here on, wallprof may not use perf events, as for most ordinary users.
 with_ptrace_alone() {
+    [ "$WALLPROF" != "$BATS_TEST_TMPDIR/confined" ] || return 0
     printf '#!/bin/sh\nexec "%s" perf_event_open "%s" "$@"\n' \
         "$(build_target forbid.c)" "$WALLPROF" >"$BATS_TEST_TMPDIR/confined"
     chmod +x "$BATS_TEST_TMPDIR/confined"

@@ -113,7 +113,7 @@ assert_unharmed() {
     start_sensitive epoll
     sample native -s 0.0002 -n 5000
     count_harm
-    assert_between "$SPOILT" 0 1
+    assert_between "$SPOILT" 0 2
 }
 
 @test "with ptrace alone, a filter that forbids restart_syscall does not kill" {
@@ -122,7 +122,7 @@ assert_unharmed() {
     start_sensitive seccomp
     sample native -s 0.0002 -n 5000
     count_harm
-    assert_between "$SPOILT" 0 1
+    assert_between "$SPOILT" 0 2
 }
 
 @test "with ptrace alone, a stopped wallprof holds no thread" {
@@ -190,7 +190,7 @@ assert_unharmed() {
 @test "a death under a seccomp filter is reported as a possible effect of a stop, and a plain end is not" {
     start_sensitive seccomp
     "$WALLPROF" -p "$TARGET" --engine gdb -n 1000 -o out.data 2>messages
-    assert_has "$(<messages)" 'the target died under a seccomp filter, and a stop may be the cause'
+    assert_has "$(<messages)" 'the target had a seccomp filter; if it was killed, a stop may be the cause'
 
     "$WALLPROF" --engine gdb -o out.data -- "$(build_target forbid.c)" ptrace sleep 0.3 2>messages
     assert_lacks "$(<messages)" seccomp

@@ -193,3 +193,9 @@ sample_each() {
         done
     done
 }
+
+@test "nor for one that has a frame more, above a frame of no fixed size" {
+    start wrapped.c
+    sample gdb -n 200
+    assert_between "$(samples_in out.data wrapped wrapper)" 60 140
+}

@@ -76,6 +76,24 @@ static void short_pauses_stretch_nothing(void **state)
     assert_in_range(outcome.elapsed / SECOND, 54, 56);
 }
 
+static void rounds_come_no_faster_while_they_need_no_pause(void **state)
+{
+    (void)state;
+    static const double limits[] = {0, 0.2};
+    for (size_t i = 0; i < 2; i++) {
+        struct schedule schedule;
+        schedule_init(&schedule, 10 * MILLISECOND, limits[i], 0, 1);
+        int busy_rounds = 0;
+        for (int round = 0; round < ROUNDS; round++) {
+            bool busy = schedule.due / (2 * SECOND) % 2 == 0;
+            int64_t held = busy ? 8 * MILLISECOND : 0;
+            busy_rounds += busy;
+            schedule_advance(&schedule, schedule.due + held, held);
+        }
+        assert_in_range(100 * busy_rounds / ROUNDS, 47, 53);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -83,6 +101,7 @@ int main(void)
         cmocka_unit_test(lateness_does_not_lower_the_rate),
         cmocka_unit_test(the_interval_is_time_that_the_target_runs),
         cmocka_unit_test(the_interval_stretches_to_the_limit_and_little_further),
+        cmocka_unit_test(rounds_come_no_faster_while_they_need_no_pause),
         cmocka_unit_test(short_pauses_stretch_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "symbols/unwind/entry.h"
+#include "symbols/unwind/frame_size.h"
 
 enum {
     MOST_VAIN_WAITS = 32
@@ -29,7 +30,7 @@ static bool has_same_stack(struct backtracer *tracer, const struct member *membe
                            const struct space *space)
 {
     return fingerprint_matches(&member->print, &tracer->stack_words, member->tid, &member->call,
-                               space);
+                               space, member->motion == MOTION_OURS);
 }
 
 /* Whether a thread of a running process has the stack that it last had. */
@@ -59,6 +60,26 @@ bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct se
     return roster->count > 0;
 }
 
+/* `answers` goes from a hash of image and address to 1 for no, and 2 for yes. */
+static bool ask_image(struct int_map *answers, bool (*question)(const struct image *, uint64_t),
+                      const struct space *space, uint64_t address)
+{
+    const struct region *region = space_find(space, address);
+    if (!region || !region->image)
+        return false;
+    address -= region->bias;
+    uint64_t *known =
+        int_map_slot(answers, hash_mix(hash_mix(0, (uintptr_t)region->image), address));
+    if (!*known)
+        *known = question(region->image, address) ? 2 : 1;
+    return *known == 2;
+}
+
+static bool is_entry_point(struct backtracer *tracer, const struct space *space, uint64_t address)
+{
+    return ask_image(&tracer->entry_points, unwind_is_entry_point, space, address);
+}
+
 static struct fingerprint_frames take_fingerprint(struct backtracer *tracer, struct member *member,
                                                   const struct request *request,
                                                   const struct space *space)
@@ -67,7 +88,14 @@ static struct fingerprint_frames take_fingerprint(struct backtracer *tracer, str
         .addresses = request->count ? tracer->addresses + request->first : NULL,
         .count = request->count,
         .in_signal_handler = request->in_signal_handler,
+        .fixed_sizes = true,
     };
+    for (size_t i = 0; i < frames.count && frames.fixed_sizes; i++)
+        frames.fixed_sizes =
+            ask_image(&tracer->fixed_frames, unwind_has_fixed_frame, space, frames.addresses[i]);
+    /* Its locals will have changed by the next round. */
+    if (!frames.fixed_sizes && member->call.number == SYSCALL_NONE && member->stat.state == 'R')
+        frames.count = 0;
     fingerprint_take(&member->print, &tracer->stack_words, member->tid, &member->call, &frames,
                      space);
     return frames;
@@ -100,25 +128,13 @@ static void send_request(struct request *request, struct session *session)
     mi_flush(session->gdb);
 }
 
-static bool is_entry_point(struct backtracer *tracer, const struct space *space, uint64_t address)
-{
-    const struct region *region = space_find(space, address);
-    if (!region || !region->image)
-        return false;
-    address -= region->bias;
-    uint64_t *known = int_map_slot(&tracer->entry_points,
-                                   hash_mix(hash_mix(0, (uintptr_t)region->image), address));
-    if (!*known)
-        *known = unwind_is_entry_point(region->image, address) ? 2 : 1;
-    return *known == 2;
-}
-
 /* A cut stack could go on differently in another thread, so only whole ones are shared. */
 static void keep_answer(struct backtracer *tracer, struct member *member,
                         const struct request *request, const struct space *space)
 {
     struct fingerprint_frames frames = take_fingerprint(tracer, member, request, space);
-    if (frames.count && is_entry_point(tracer, space, frames.addresses[frames.count - 1]))
+    if (member->print.slots_suffice &&
+        is_entry_point(tracer, space, frames.addresses[frames.count - 1]))
         stack_cache_add(&tracer->cache, &member->print, &frames);
 }
 
@@ -280,4 +296,5 @@ void backtrace_free(struct backtracer *tracer)
     free(tracer->stack_words);
     stack_cache_free(&tracer->cache);
     int_map_free(&tracer->entry_points);
+    int_map_free(&tracer->fixed_frames);
 }

@@ -15,7 +15,7 @@ struct backtracer {
     size_t address_count, address_capacity;
     fingerprint_buffer stack_words;
     struct stack_cache cache;
-    struct int_map entry_points; /* from a hash of image and address to 1 for no, 2 for yes */
+    struct int_map entry_points, fixed_frames; /* what is known of addresses */
 };
 
 /* If no wanted thread has run since its last sample, marks them all as sampled and returns true.

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "target/thread.h"
@@ -18,7 +19,9 @@ enum {
 
 enum {
     /* A thread that gdb has held since its birth has slept no more often than this. */
-    NEWBORN_SLEEPS = 3
+    NEWBORN_SLEEPS = 3,
+    /* The same on every architecture, and missing from older headers. */
+    CLONE3 = 435
 };
 
 struct query {
@@ -39,6 +42,21 @@ static mi_token ask_for_sender(struct session *session, const struct gdb_thread 
                    SI_TKILL, SI_KERNEL, SENDER_NONE, SENDER_KILL, SENDER_ANONYMOUS);
 }
 
+/* A new thread's first SIGSTOP has no record. gdb never reports that one, but may still be holding
+ * the thread with it, inside the call that made it. */
+static bool may_be_newborn(const struct session *session, pid_t tid,
+                           const struct task_status *thread)
+{
+    if (tid == session->pid || thread->sleeps > NEWBORN_SLEEPS)
+        return false;
+    if (thread->sleeps < 2)
+        return true;
+    struct thread_syscall call;
+    return tid != events_signalled_tid(&session->events) &&
+           (!thread_read_syscall(session->pid, tid, &call) || call.number == SYSCALL_NONE ||
+            call.number == SYS_clone || call.number == CLONE3);
+}
+
 /* In doubt it is ours: better to lose a user's stop than to make one. */
 static bool is_foreign(const struct session *session, pid_t tid, int64_t sender)
 {
@@ -47,9 +65,9 @@ static bool is_foreign(const struct session *session, pid_t tid, int64_t sender)
         return false;
     if (sender != SENDER_ANONYMOUS)
         return sender != getpid() && sender != thread.tracer;
-    /* A new thread's first SIGSTOP has no record, and nor has ours if the queue is full. */
-    return (tid == session->pid || thread.sleeps > NEWBORN_SLEEPS) &&
-           thread.signals_queued + session->events.thread_count < thread.signal_limit;
+    /* Ours has no record either, if the queue is full. */
+    return thread.signals_queued + session->events.thread_count < thread.signal_limit &&
+           !may_be_newborn(session, tid, &thread);
 }
 
 /* A thread that joins a stop of the whole process has no signal in hand. Nor has one that is dead.

@@ -20,10 +20,8 @@ static size_t read_stack(fingerprint_buffer *buffer, pid_t tid, uint64_t sp, siz
     return process_read_memory(tid, sp, *buffer, length);
 }
 
-static uint64_t hash_words(const struct fingerprint *print, const uint64_t *words)
+static uint64_t hash_slots(const struct fingerprint *print, const uint64_t *words)
 {
-    if (!print->slot_count)
-        return hash_bytes(words, print->length);
     uint64_t hash = 0;
     for (size_t i = 0; i < print->slot_count; i++)
         hash = hash_mix(hash, words[print->slots[i]]);
@@ -40,26 +38,25 @@ static size_t length_of_frames(const uint64_t *words, size_t length, uint64_t ou
     return length;
 }
 
-/* Local variables change while a thread keeps coming back to one wait, so they are left out if all
- * the callers can be found. Those in a register, signed, or on another stack cannot. */
+/* Local variables change while a thread keeps coming back to one wait, and its callers do not.
+ * Those that are in a register, or signed, cannot be found. */
 static void find_slots(struct fingerprint *print, const uint64_t *words,
                        const struct fingerprint_frames *frames)
 {
+    uint32_t *slots = NULL;
     struct int_map callers = {0}; /* to whether the address was found */
     for (size_t i = 1; i < frames->count; i++)
         int_map_slot(&callers, frames->addresses[i]);
-    size_t found = 0, capacity = 0;
+    size_t found = 0, count = 0, capacity = 0;
     for (uint32_t i = 0; i < print->length / WORD; i++) {
         uint64_t *seen = int_map_find(&callers, words[i] - 1);
-        if (!seen && frames->in_signal_handler)
-            seen = int_map_find(&callers, words[i]);
         if (!seen)
             continue;
         found += (*seen)++ == 0;
-        ARRAY_PUSH(print->slots, print->slot_count, capacity, i);
+        ARRAY_PUSH(slots, count, capacity, i);
     }
-    if (found < callers.count)
-        print->slot_count = 0;
+    print->slots = slots;
+    print->slot_count = found == callers.count ? count : 0;
     int_map_free(&callers);
 }
 
@@ -76,11 +73,13 @@ void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid
     uint64_t span = region->end - call->sp;
     size_t length = read_stack(buffer, tid, call->sp, span < LONGEST ? (size_t)span : LONGEST);
     print->length = length_of_frames(*buffer, length, frames->addresses[frames->count - 1] + 1);
-    find_slots(print, *buffer, frames);
     /* A handler may run on a stack of its own, which says nothing of the interrupted one. */
-    if (!print->slot_count && (frames->in_signal_handler || print->length >= LONGEST))
+    if (frames->in_signal_handler || print->length >= LONGEST)
         print->length = 0;
-    print->hash = hash_words(print, *buffer);
+    find_slots(print, *buffer, frames);
+    print->slots_suffice = print->slot_count && frames->fixed_sizes;
+    print->slots_hash = hash_slots(print, *buffer);
+    print->hash = hash_bytes(*buffer, print->length);
 }
 
 bool fingerprint_has_place(const struct fingerprint *print, const struct thread_syscall *call,
@@ -94,20 +93,19 @@ bool fingerprint_has_place(const struct fingerprint *print, const struct thread_
 
 bool fingerprint_fits(const struct fingerprint *print, const uint64_t *words, size_t length)
 {
-    return length >= print->length && hash_words(print, words) == print->hash;
-}
-
-static bool has_words(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid)
-{
-    size_t length = read_stack(buffer, tid, print->sp, print->length);
-    return fingerprint_fits(print, *buffer, length);
+    return length >= print->length && hash_slots(print, words) == print->slots_hash;
 }
 
 bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
-                         const struct thread_syscall *call, const struct space *space)
+                         const struct thread_syscall *call, const struct space *space,
+                         bool barely_run)
 {
-    return print->length && fingerprint_has_place(print, call, space) &&
-           has_words(print, buffer, tid);
+    if (!print->length || !fingerprint_has_place(print, call, space) ||
+        read_stack(buffer, tid, print->sp, print->length) != print->length)
+        return false;
+    return print->slots_suffice || (barely_run && print->slot_count)
+               ? fingerprint_fits(print, *buffer, print->length)
+               : hash_bytes(*buffer, print->length) == print->hash;
 }
 
 void fingerprint_clear(struct fingerprint *print)

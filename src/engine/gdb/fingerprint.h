@@ -10,10 +10,14 @@ struct fingerprint {
     uint64_t sp, pc;
     uint64_t generation; /* of the address space */
     size_t length;       /* of the stack's bytes that it covers; 0 if it knows only the place */
-    /* The words that hold return addresses, by index. With none, all words count. */
+    uint64_t hash;       /* of those */
+    /* The words that hold return addresses, by index; none unless all of them were found. */
     uint32_t *slots;
     size_t slot_count;
-    uint64_t hash;
+    uint64_t slots_hash;
+    /* Those alone tell the stack, as every frame has a fixed size. Else another could lie between.
+     */
+    bool slots_suffice;
 };
 
 /* The memory into which stacks are read. Starts as NULL; the caller frees it. */
@@ -24,6 +28,7 @@ struct fingerprint_frames {
     const uint64_t *addresses;
     size_t count;
     bool in_signal_handler;
+    bool fixed_sizes;
 };
 
 /* Replaces the fingerprint with that of a thread that is held in `call`. */
@@ -35,11 +40,12 @@ void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid
 bool fingerprint_has_place(const struct fingerprint *print, const struct thread_syscall *call,
                            const struct space *space);
 
-/* Whether it has the same callers too. */
+/* Whether it has the same callers too. For a thread that has `barely_run`, the slots suffice. */
 bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
-                         const struct thread_syscall *call, const struct space *space);
+                         const struct thread_syscall *call, const struct space *space,
+                         bool barely_run);
 
-/* Whether a stack of `length` bytes, from its stack pointer on, holds the same words. */
+/* Whether a stack of `length` bytes, from its stack pointer on, has the same words in the slots. */
 bool fingerprint_fits(const struct fingerprint *print, const uint64_t *words, size_t length);
 
 /* Leaves it as {0}. */

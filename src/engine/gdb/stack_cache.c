@@ -29,8 +29,7 @@ static void *copy_of(const void *items, size_t count, size_t size)
 void stack_cache_add(struct stack_cache *cache, const struct fingerprint *print,
                      const struct fingerprint_frames *frames)
 {
-    if (!print->slot_count || print->length > LONGEST_STACK || frames->count > MOST_FRAMES ||
-        frames->in_signal_handler)
+    if (!print->slots_suffice || print->length > LONGEST_STACK || frames->count > MOST_FRAMES)
         return;
     if (cache->count == MOST_STACKS || cache->generation != print->generation)
         stack_cache_free(cache);

@@ -1,5 +1,6 @@
 /* The backtraces that gdb has given, for any thread that is later at the same pc with the same
- * return addresses in the same places: one of a pool, or one that moves among a few waits. */
+ * return addresses in the same places: one of a pool, or one that moves among a few waits.
+ * Only stacks whose frames all have a fixed size are kept. */
 #ifndef WALLPROF_ENGINE_GDB_STACK_CACHE_H
 #define WALLPROF_ENGINE_GDB_STACK_CACHE_H
 

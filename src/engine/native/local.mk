@@ -1,6 +1,8 @@
 # The engine that needs no gdb.
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
+	src/engine/native/backlog.c \
+	src/engine/native/backlog.h \
 	src/engine/native/call_site.c \
 	src/engine/native/call_site.h \
 	src/engine/native/jit_frame.c \

@@ -251,6 +251,11 @@ static void native_add_notes(struct engine *engine)
 {
     struct sampler *sampler = &((struct native *)engine)->sampler;
     sampler->method->ops->add_notes(sampler);
+    if (sampler->missed > 0)
+        profile_note(sampler->collector->profile,
+                     "%.0f samples show as " FRAME_NAME_UNSAMPLED ": their threads ran too briefly "
+                     "for a stack to be taken; --engine trace sees such runs",
+                     sampler->missed);
     if (sampler->left_short > 0)
         profile_note(sampler->collector->profile,
                      "the stacks of some waits are cut: the rest needs registers that only a stop "

@@ -1,25 +1,27 @@
 #include "engine/native/oneshot.h"
 
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "engine/perf/event.h"
 
 enum {
-    COPY_SIZE = 63 << 10
+    ROOM_FOR_THE_REST = 1 << 10
 };
 
-bool oneshot_open(struct oneshot *event, pid_t tid)
+bool oneshot_open(struct oneshot *event, pid_t tid, size_t size)
 {
     struct perf_event_attr attr = perf_software_event(PERF_COUNT_SW_TASK_CLOCK);
     attr.sample_period = 1;
     attr.wakeup_events = 1;
     attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = SAMPLED_REGISTERS;
-    attr.sample_stack_user = COPY_SIZE;
+    attr.sample_stack_user = (uint32_t)size - ROOM_FOR_THE_REST;
     *event = (struct oneshot){0};
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
     int fd = perf_open(&attr, tid, -1);
-    return fd >= 0 && ring_open(&event->ring, fd, RECORD_SIZE_LIMIT);
+    return fd >= 0 && ring_open(&event->ring, fd, size > page ? size : page);
 }
 
 void oneshot_close(struct oneshot *event)
@@ -39,6 +41,12 @@ bool oneshot_arm(struct oneshot *event, uint64_t delay)
                    ioctl(ring->fd, PERF_EVENT_IOC_REFRESH, 1) == 0;
     event->armed_at = clock_now();
     return event->armed;
+}
+
+void oneshot_drop_descriptor(struct oneshot *event)
+{
+    close(event->ring.fd);
+    event->ring.fd = -1;
 }
 
 bool oneshot_has_fired(struct oneshot *event)

@@ -1,4 +1,4 @@
-/* A perf event that takes one sample of one thread: its registers, and the inner 63 KiB of its
+/* A perf event that takes one sample of one thread: its registers, and the inner part of its
  * stack. The kernel does that in a timer interrupt, so no call of the thread's notices. */
 #ifndef WALLPROF_ENGINE_NATIVE_ONESHOT_H
 #define WALLPROF_ENGINE_NATIVE_ONESHOT_H
@@ -25,14 +25,18 @@ static inline bool oneshot_is_open(const struct oneshot *event)
     return event->ring.control != NULL;
 }
 
-/* On a thread, or with 0 on this one. Sets errno if it fails. */
-bool oneshot_open(struct oneshot *event, pid_t tid);
+/* On a thread, or with 0 on this one. The sample gets `size` bytes of locked memory, a power of two
+ * up to RECORD_SIZE_LIMIT. Sets errno if it fails. */
+bool oneshot_open(struct oneshot *event, pid_t tid, size_t size);
 /* Accepts one that is closed. */
 void oneshot_close(struct oneshot *event);
 
 /* Has the sample taken once the thread has run for `delay` nanoseconds. With 0, a new event takes
  * it as soon as the thread is on a CPU, and a used one within 10 microseconds of that. */
 bool oneshot_arm(struct oneshot *event, uint64_t delay);
+
+/* An armed event needs no descriptor, but can then be neither polled nor armed again. */
+void oneshot_drop_descriptor(struct oneshot *event);
 
 /* False until the sample is there. `spare` has room for RECORD_SIZE_LIMIT bytes. */
 bool oneshot_take(struct oneshot *event, void *spare, struct oneshot_sample *sample);

@@ -3,16 +3,20 @@
 #include <stdlib.h>
 
 enum {
-    /* Readings in a row that must agree. Callers that change all the time seldom pass so many. */
     AGREEMENTS_NEEDED = 16,
     /* After so many samples that did without, it is no longer read. */
-    MOST_UNUSED = 256
+    MOST_UNUSED = 256,
+    MOST_JOINTS = 4096,
+    /* What is known of a joint: a hash of its outer frames, with a count in these bits. */
+    COUNT_MASK = 0xff,
+    CONTESTED = COUNT_MASK
 };
 
 struct outer_stack {
     uint64_t start; /* the innermost stack pointer that has needed it */
     struct snapshot before;
-    unsigned agreements, unused;
+    struct int_map joints; /* by the last frame within a sample, and where its caller is stored */
+    unsigned unused;
 };
 
 static void copy_outer(const struct watched_thread *thread, struct snapshot *snapshot)
@@ -33,51 +37,90 @@ void outer_stack_prepare(struct watched_thread *thread)
 
 void outer_stack_free(struct watched_thread *thread)
 {
-    if (thread->perf.outer)
+    if (thread->perf.outer) {
         snapshot_free(&thread->perf.outer->before);
+        int_map_free(&thread->perf.outer->joints);
+    }
     free(thread->perf.outer);
     thread->perf.outer = NULL;
 }
 
-/* Where the two overlap, the sample counts. */
-static bool unwind_joined(struct sampler *sampler, struct watched_thread *thread,
-                          const struct snapshot *sample, const struct snapshot *outer)
+/* Where the two overlap, the sample counts. On an alternate signal stack, what it lacks is the
+ * stack that the signal interrupted. */
+static struct snapshot joined(const struct snapshot *sample, const struct snapshot *reading)
 {
-    struct snapshot joined = *sample;
-    joined.stack.windows[1] = outer->stack.windows[0];
-    joined.reach = outer->reach;
-    return watched_thread_unwind(sampler, thread, &joined);
+    const struct stack_window *windows = reading->stack.windows;
+    struct snapshot both = *sample;
+    both.stack.windows[1] = windows[windows[1].length > 0];
+    both.reach = reading->reach;
+    return both;
 }
 
-static uint64_t hash_of(const struct backtrace *trace)
+static uint64_t hash_from(const struct backtrace *trace, size_t first)
 {
-    return hash_mix(hash_bytes(trace->addresses, trace->count * sizeof *trace->addresses),
+    size_t count = trace->count > first ? trace->count - first : 0;
+    return hash_mix(count ? hash_bytes(trace->addresses + first, count * sizeof(uint64_t)) : 0,
                     trace->end);
 }
 
-/* The sampler's backtrace is the one from before the sample, and stays so if this is true. */
-static bool holds_afterwards(struct sampler *sampler, struct watched_thread *thread,
-                             const struct snapshot *sample)
+struct comparison {
+    const struct snapshot *sample;
+    size_t inner; /* the frames within the sample */
+    uint64_t joint;
+    uint64_t hash; /* of the whole stack, from the first reading */
+    bool agreed, exact;
+};
+
+static void note_outer_frames(struct outer_stack *outer, uint64_t joint, uint64_t hash)
 {
-    struct outer_stack *outer = thread->perf.outer;
-    uint64_t before = hash_of(&sampler->backtrace);
-    do {
-        copy_outer(thread, &sampler->snapshot);
-        unwind_joined(sampler, thread, sample, &sampler->snapshot);
-        if (hash_of(&sampler->backtrace) != before) {
-            outer->agreements = 0;
-            return false;
-        }
-    } while (++outer->agreements < AGREEMENTS_NEEDED);
-    outer->agreements = AGREEMENTS_NEEDED;
+    uint64_t *known = int_map_slot(&outer->joints, joint);
+    uint64_t count = *known & COUNT_MASK;
+    if (count && (*known ^ hash) > COUNT_MASK)
+        count = CONTESTED;
+    else if (count < AGREEMENTS_NEEDED)
+        count++;
+    *known = (hash & ~(uint64_t)COUNT_MASK) | count;
+}
+
+/* Leaves the joined stack in the sampler's backtrace. False if the reading was too short. */
+static bool compare(struct sampler *sampler, struct watched_thread *thread,
+                    const struct snapshot *reading, struct comparison *comparison)
+{
+    struct backtrace *trace = &sampler->backtrace;
+    unwind(sampler->unwinder, &comparison->sample->registers, &reading->stack,
+           sampler->collector->max_depth, trace);
+    uint64_t alone = hash_from(trace, 0);
+    struct snapshot both = joined(comparison->sample, reading);
+    if (!watched_thread_unwind(sampler, thread, &both))
+        return false;
+    uint64_t hash = hash_from(trace, 0);
+    comparison->agreed &= !comparison->hash || hash == comparison->hash;
+    comparison->exact &= hash == alone;
+    comparison->hash = hash;
+    note_outer_frames(thread->perf.outer, comparison->joint, hash_from(trace, comparison->inner));
     return true;
 }
 
-/* Whether the last reading began at or below `lacked`, in the stack that `start` points into. */
-static bool was_read(const struct outer_stack *outer, uint64_t start, uint64_t lacked)
+static bool is_credible(const struct outer_stack *outer, const struct comparison *comparison)
 {
-    const struct stack_window *window = outer ? &outer->before.stack.windows[0] : NULL;
-    return window && window->start <= lacked && start <= window->start + window->length;
+    const uint64_t *known = int_map_find(&outer->joints, comparison->joint);
+    return comparison->agreed && (comparison->exact || (*known & COUNT_MASK) == AGREEMENTS_NEEDED);
+}
+
+/* Whether the last reading has this stack pointer. If not, the next one will. */
+static bool was_read(struct watched_thread *thread, uint64_t sp)
+{
+    if (!thread->perf.outer)
+        thread->perf.outer = must_calloc(1, sizeof *thread->perf.outer);
+    struct outer_stack *outer = thread->perf.outer;
+    const struct stack_window *window = &outer->before.stack.windows[0];
+    outer->unused = 0;
+    if (outer->joints.count > MOST_JOINTS)
+        int_map_free(&outer->joints);
+    if (sp - window->start < window->length)
+        return true;
+    outer->start = sp;
+    return false;
 }
 
 bool outer_stack_unwind(struct sampler *sampler, struct watched_thread *thread,
@@ -85,25 +128,26 @@ bool outer_stack_unwind(struct sampler *sampler, struct watched_thread *thread,
 {
     const struct backtrace *trace = &sampler->backtrace;
     watched_thread_unwind(sampler, thread, sample);
-    /* On an alternate signal stack, what is missing is the stack that the signal interrupted. */
-    uint64_t sp = sample->registers.values[architecture.sp], lacked = trace->culprit;
-    if (trace->end != UNWIND_LACKS_MEMORY)
+    if (trace->end != UNWIND_LACKS_MEMORY || trace->count == 0)
         return true;
+    uint64_t sp = sample->registers.values[architecture.sp];
     uint64_t interrupted = stack_window_interrupted_sp(&sample->stack.windows[0], sp);
-    uint64_t start = interrupted ? interrupted : sp;
-    if (lacked - start >= LONGEST_REACH)
+    if (trace->culprit - (interrupted ? interrupted : sp) >= LONGEST_REACH)
         return true;
-
-    struct outer_stack *outer = thread->perf.outer;
-    if (!was_read(outer, start, lacked)) {
-        if (!outer)
-            outer = thread->perf.outer = must_calloc(1, sizeof *outer);
-        outer->start = start;
+    if (!was_read(thread, sp))
         return false;
-    }
-    outer->unused = 0;
-    bool long_enough = unwind_joined(sampler, thread, sample, &outer->before);
-    if (!long_enough || !holds_afterwards(sampler, thread, sample))
+
+    struct comparison comparison = {
+        .sample = sample,
+        .inner = trace->count,
+        .joint = hash_mix(hash_mix(0, trace->addresses[trace->count - 1]), trace->culprit),
+        .agreed = true,
+        .exact = true,
+    };
+    copy_outer(thread, &sampler->snapshot);
+    bool long_enough = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
+                       compare(sampler, thread, &sampler->snapshot, &comparison);
+    if (!long_enough || !is_credible(thread->perf.outer, &comparison))
         watched_thread_unwind(sampler, thread, sample);
     return long_enough;
 }

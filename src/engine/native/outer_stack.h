@@ -1,8 +1,8 @@
 /* The part of a running thread's stack that lies beyond a perf sample's copy.
  *
- * It is read while the thread runs on, once before the sample and again after it, and used only if
- * both give the same callers. A thread could leave them and come back in between, so a thread whose
- * callers there have lately changed gets a cut stack. */
+ * It is read while the thread runs on, once before the sample and again after it. It is used if
+ * each reading by itself gives the sample's whole stack. Failing that, the sample's inner frames
+ * are joined to outer ones only if many readings have all shown the same ones in that place. */
 #ifndef WALLPROF_ENGINE_NATIVE_OUTER_STACK_H
 #define WALLPROF_ENGINE_NATIVE_OUTER_STACK_H
 

@@ -17,14 +17,17 @@
 #define PROMPT (10 * MICROSECOND)
 /* Polling that long spares the thread's CPU the work of waking wallprof. */
 #define WATCH_SPAN (50 * MICROSECOND)
-/* Longer than the runs that end before a sample can be asked for. */
-#define LATER_RUN_SPAN (200 * MICROSECOND)
+#define LONGEST_LATENCY (200 * MICROSECOND)
 
 enum {
     /* Enough for the reach to grow to its longest. */
     MOST_RETRIES = 8,
-    /* These can stay armed for the whole recording, and each locks 68 KiB. */
-    MOST_ARMED_SLEEPERS = 64
+    /* These can stay armed for the whole recording. */
+    MOST_ARMED_SLEEPERS = 16,
+    /* Hundreds of threads can be queueing, and locked memory is often limited to 8 MiB. */
+    MOST_LARGE_EVENTS = 48,
+    SMALL_EVENT_SIZE = 8 << 10,
+    FEWEST_DESCRIPTORS = 4
 };
 
 struct perf_method {
@@ -35,7 +38,7 @@ struct perf_method {
     struct pollfd *watched;
     size_t watched_capacity;
     uint64_t random;
-    unsigned armed_sleepers;
+    size_t events, descriptors, armed_sleepers;
     uint64_t failures; /* samples for which no event could be had */
     int failure;       /* the errno of the last */
 };
@@ -47,36 +50,78 @@ static struct perf_method *own(const struct sampler *sampler)
 
 static void close_event(struct sampler *sampler, struct watched_thread *thread)
 {
-    own(sampler)->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
+    struct perf_method *self = own(sampler);
+    struct oneshot *event = &thread->perf.event;
+    self->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
+    self->events -= oneshot_is_open(event);
+    self->descriptors -= oneshot_is_open(event) && event->ring.fd >= 0;
     thread->perf.purpose = FOR_RUNNER;
-    oneshot_close(&thread->perf.event);
+    oneshot_close(event);
+}
+
+static bool open_event(struct perf_method *self, struct watched_thread *thread)
+{
+    size_t size = self->events < MOST_LARGE_EVENTS ? RECORD_SIZE_LIMIT : SMALL_EVENT_SIZE;
+    if (!oneshot_open(&thread->perf.event, thread->files.tid, size))
+        return false;
+    self->events++;
+    self->descriptors++;
+    return true;
 }
 
 static bool arm(struct sampler *sampler, struct watched_thread *thread, enum sample_purpose purpose,
                 uint64_t delay)
 {
+    struct perf_method *self = own(sampler);
     struct perf_state *state = &thread->perf;
+    int64_t began = clock_now();
+    if (state->event.ring.fd < 0)
+        close_event(sampler, thread);
     state->purpose = purpose;
-    own(sampler)->armed_sleepers += purpose == FOR_SLEEPER;
-    state->counts = thread->mark.counts;
+    self->armed_sleepers += purpose == FOR_SLEEPER;
+    state->mark = thread->mark;
     thread->asked_generation = space_generation(sampler->collector->space);
     outer_stack_prepare(thread);
-    if ((oneshot_is_open(&state->event) || oneshot_open(&state->event, thread->files.tid)) &&
-        oneshot_arm(&state->event, delay))
-        return true;
-    int reason = errno;
+    if (!(oneshot_is_open(&state->event) || open_event(self, thread)) ||
+        !oneshot_arm(&state->event, delay)) {
+        int reason = errno;
+        close_event(sampler, thread);
+        errno = reason;
+        return false;
+    }
+    if (purpose == FOR_RUNNER)
+        state->latency = state->event.armed_at - began;
+    /* Without a descriptor for /proc, a thread would pass for gone. */
+    if (self->descriptors > sampler->folder.most_kept + FEWEST_DESCRIPTORS) {
+        oneshot_drop_descriptor(&state->event);
+        self->descriptors--;
+    }
+    return true;
+}
+
+/* Each sample comes some time after the look. So the ends of runs are missed, and as much of their
+ * beginnings never gets a sample: one from there makes up for both. */
+static bool arm_for_later_run(struct sampler *sampler, struct watched_thread *thread)
+{
+    double span = (double)clock_earlier(thread->perf.latency, LONGEST_LATENCY);
     close_event(sampler, thread);
-    errno = reason;
-    return false;
+    return arm(sampler, thread, FOR_LATER_RUN,
+               PROMPT + (uint64_t)(random_fraction(&own(sampler)->random) * span));
 }
 
 static void ask(struct sampler *sampler, struct watched_thread *thread)
 {
     struct perf_state *state = &thread->perf;
+    /* The kernel disables an event a moment after its sample, which can undo the next arming. */
+    bool silent = state->event.armed && state->purpose == FOR_RUNNER &&
+                  state->mark.hash != thread->mark.hash && !oneshot_has_fired(&state->event);
+    if (silent)
+        close_event(sampler, thread);
     if (state->event.armed)
         return;
     /* A thread that has left its CPU may be queueing, and only a new event shows just where. */
-    state->steady = state->counts.turns && state->counts.turns == thread->mark.counts.turns;
+    state->steady =
+        state->mark.counts.turns && state->mark.counts.turns == thread->mark.counts.turns;
     if (!state->steady)
         close_event(sampler, thread);
     if (arm(sampler, thread, FOR_RUNNER, 0)) {
@@ -90,12 +135,16 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
     }
 }
 
-/* The registers come when it wakes, and serve its later waits in the same place. */
+/* Registers that it lacks come when it wakes, and serve its later waits in the same place. */
 static bool see_sleeper(struct sampler *sampler, struct watched_thread *thread,
                         bool lacks_registers)
 {
+    if (thread->perf.purpose == FOR_LATER_RUN && thread->perf.event.armed)
+        return false;
     close_event(sampler, thread);
-    if (lacks_registers && own(sampler)->armed_sleepers < MOST_ARMED_SLEEPERS)
+    if (thread->owed_running.weight > 0)
+        arm_for_later_run(sampler, thread);
+    else if (lacks_registers && own(sampler)->armed_sleepers < MOST_ARMED_SLEEPERS)
         arm(sampler, thread, FOR_SLEEPER, 0);
     return false;
 }
@@ -115,10 +164,11 @@ static enum arrival arrival_of(struct sampler *sampler, struct watched_thread *t
     if (state->purpose != FOR_RUNNER)
         return state->purpose == FOR_SLEEPER ? AFTER_QUEUEING : ON_CPU;
     if (delay < PROMPT || !task_read_mark(&sampler->folder, &thread->files, &now) ||
-        now.counts.turns == state->counts.turns)
+        now.counts.turns == state->mark.counts.turns)
         return ON_CPU;
-    return (int64_t)(now.counts.queued - state->counts.queued) >= delay - PROMPT ? AFTER_QUEUEING
-                                                                                 : AFTER_SLEEP;
+    return (int64_t)(now.counts.queued - state->mark.counts.queued) >= delay - PROMPT
+               ? AFTER_QUEUEING
+               : AFTER_SLEEP;
 }
 
 /* Returns 0 if another sample is needed. */
@@ -146,11 +196,17 @@ static bool take_from_sample(struct sampler *sampler, struct watched_thread *thr
     if (thread->perf.purpose == FOR_SLEEPER && call.pc == thread->call.pc &&
         call.sp == thread->call.sp)
         watched_thread_keep_registers(thread, &snapshot.registers, &activity);
-    if (thread->owed.weight == 0)
-        return true;
-
     if (sample->in_kernel)
         call_site_read(thread->files.tid, &snapshot.registers, &call);
+    if (thread->owed.weight == 0) {
+        struct activity running = {.stack = activity.stack,
+                                   .state = STATE_RUNNING,
+                                   .syscall =
+                                       syscall_intern(sampler->collector->profile, call.number)};
+        if (thread->perf.purpose == FOR_LATER_RUN)
+            backlog_resolve(&thread->backlog, sampler->collector, thread->index, &running);
+        return true;
+    }
     /* Its wait was over, but it had no CPU to return on. */
     bool woken = arrival == AFTER_QUEUEING && syscall_is_wait(&call);
     thread->activity =
@@ -167,19 +223,19 @@ static bool harvest(struct sampler *sampler, struct watched_thread *thread)
     struct perf_method *self = own(sampler);
     struct perf_state *state = &thread->perf;
     struct oneshot_sample sample;
+    if (state->purpose == FOR_LATER_RUN && !thread->backlog.count && thread->owed.weight == 0)
+        close_event(sampler, thread);
     if (!oneshot_take(&state->event, self->spare, &sample))
         return false;
     enum arrival arrival = arrival_of(sampler, thread, sample.time);
     /* The stack of its waking would put all short runs in the wait. */
-    if (arrival == AFTER_SLEEP && thread->owed.weight > 0) {
-        double delay = PROMPT + random_fraction(&self->random) * LATER_RUN_SPAN;
-        return !arm(sampler, thread, FOR_LATER_RUN, (uint64_t)delay);
-    }
+    if (arrival == AFTER_SLEEP && thread->owed.weight > 0)
+        return !arm_for_later_run(sampler, thread);
     bool again = false;
     if (sample.stack.registers)
         again = !take_from_sample(sampler, thread, &sample, arrival);
     else /* it is ending, or has become a 32-bit program */
-        thread->owed.weight = 0;
+        watched_thread_drop_owed(thread);
     if (!state->steady || state->purpose != FOR_RUNNER || arrival != ON_CPU)
         close_event(sampler, thread);
     return again;
@@ -200,7 +256,7 @@ static bool await_samples(struct sampler *sampler, struct watched_thread *thread
     ARRAY_PUSH(self->watched, watching, self->watched_capacity, entry);
     for (size_t i = 0; i < count; i++) {
         entry.fd = threads[i].perf.event.ring.fd;
-        if (threads[i].perf.event.armed)
+        if (threads[i].perf.event.armed && entry.fd >= 0)
             ARRAY_PUSH(self->watched, watching, self->watched_capacity, entry);
     }
     if (!clock_poll(deadline, self->watched, watching))
@@ -209,7 +265,8 @@ static bool await_samples(struct sampler *sampler, struct watched_thread *thread
     const struct pollfd *result = self->watched + 1;
     for (size_t i = 0; i < count; i++) {
         struct oneshot *event = &threads[i].perf.event;
-        if (event->armed && (result++->revents & (POLLHUP | POLLERR)) && !oneshot_has_fired(event))
+        if (event->armed && event->ring.fd >= 0 && (result++->revents & (POLLHUP | POLLERR)) &&
+            !oneshot_has_fired(event))
             close_event(sampler, &threads[i]);
     }
     return !self->watched[0].revents;
@@ -221,8 +278,8 @@ static void add_notes(struct sampler *sampler)
     if (self->failures > 0)
         profile_note(sampler->collector->profile,
                      "%" PRIu64 " sample%s of running threads show%s as " FRAME_NAME_UNSAMPLED
-                     ": no perf event could be had (%s); each takes a descriptor (ulimit -n) and "
-                     "68 KiB of locked memory (ulimit -l)",
+                     ": no perf event could be had (%s); each takes up to 68 KiB of locked "
+                     "memory, so raise ulimit -l",
                      self->failures, text_plural(self->failures), self->failures == 1 ? "s" : "",
                      strerror(self->failure));
 }
@@ -252,7 +309,8 @@ struct method *perf_method_open(pid_t tid)
     self->method.ops = &ops;
     self->random = (uint64_t)clock_now();
     struct oneshot trial = {0};
-    bool allowed = oneshot_open(&self->anchor, 0) && (oneshot_open(&trial, tid) || errno == ESRCH);
+    bool allowed = oneshot_open(&self->anchor, 0, SMALL_EVENT_SIZE) &&
+                   (oneshot_open(&trial, tid, RECORD_SIZE_LIMIT) || errno == ESRCH);
     oneshot_close(&trial);
     if (allowed)
         return &self->method;

@@ -33,6 +33,7 @@ void sampler_close_thread(struct sampler *sampler, struct watched_thread *thread
 {
     if (thread->owed.weight > 0 && !thread->gone)
         watched_thread_pay_as(sampler, thread, FRAME_NAME_CUT);
+    sampler->missed += backlog_flush(&thread->backlog, sampler->collector, thread->index);
     sampler->method->ops->forget(sampler, thread);
     task_files_close(&sampler->folder, &thread->files);
     free(thread->waiting_registers);
@@ -253,6 +254,8 @@ static void observe(struct sampler *sampler, struct watched_thread *thread)
         return;
     }
     thread->settled = false;
+    if (sighting == NEEDS_REGISTERS && thread->activity.state == STATE_RUNNING)
+        thread->owed_running = thread->owed;
     if (sighting == NEEDS_REGISTERS)
         sampler->method->ops->ask(sampler, thread);
 }

@@ -19,6 +19,7 @@ enum stop_phase {
     STOP_TAKEN,
     STOP_LOST,    /* the thread ended first, or called exec */
     STOP_MOVED,   /* it was no longer as it had been seen, and was not stopped */
+    STOP_PUT_OFF, /* it has no CPU, and may be in a timed wait that a stop would fail */
     STOP_REFUSED, /* by the kernel */
 };
 
@@ -27,6 +28,9 @@ struct stop_request {
     bool asleep; /* as it was seen; else running */
     /* Poll for some microseconds, which lets a thread that is on a CPU go sooner than a signal. */
     bool watch;
+    /* It has been seen in a timed wait that a stop breaks, or one that goes on as restart_syscall.
+     */
+    bool has_breakable_wait, has_resumed_wait;
     uint64_t turns; /* on a CPU, when it was seen */
     uint64_t sp;    /* where its stack last was */
     size_t reach;

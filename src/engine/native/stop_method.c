@@ -39,6 +39,13 @@ static bool has_siblings(const struct sampler *sampler)
     return task_folder_count(&sampler->folder) > 1;
 }
 
+static void leave_alone(struct sampler *sampler, struct watched_thread *thread)
+{
+    own(sampler)->left_alone += !thread->stop.left_alone;
+    thread->stop.left_alone = true;
+    watched_thread_pay_as(sampler, thread, FRAME_NAME_UNSAMPLED);
+}
+
 static void ask(struct sampler *sampler, struct watched_thread *thread)
 {
     struct stop_method *self = own(sampler);
@@ -48,9 +55,7 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
     thread->asked_asleep = thread->activity.state != STATE_RUNNING;
     if (thread->activity.state != STATE_STOPPED &&
         stop_risk_is_high(&state->risk, self->pid, thread->files.tid, has_siblings(sampler))) {
-        self->left_alone += !state->left_alone;
-        state->left_alone = true;
-        watched_thread_pay_as(sampler, thread, FRAME_NAME_UNSAMPLED);
+        leave_alone(sampler, thread);
         return;
     }
     thread->asked_generation = space_generation(sampler->collector->space);
@@ -58,6 +63,8 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
         .tid = thread->files.tid,
         .asleep = thread->asked_asleep,
         .watch = self->vain_watches < MOST_VAIN_WATCHES,
+        .has_breakable_wait = state->risk.has_breakable_wait,
+        .has_resumed_wait = state->risk.has_resumed_wait,
         .turns = thread->mark.counts.turns,
         .sp = thread->call.sp,
         .reach = thread->reach,
@@ -152,8 +159,11 @@ static bool harvest(struct sampler *sampler, struct watched_thread *thread)
                !is_leaving(self, thread)) {
         self->refusals++;
         watched_thread_pay_as(sampler, thread, FRAME_NAME_CUT);
+    } else if (reply->phase == STOP_PUT_OFF) {
+        if (thread->owed.weight > 0 && thread->owed.duration > SECOND / MICROSECOND)
+            leave_alone(sampler, thread);
     } else if (!again) {
-        thread->owed.weight = 0;
+        watched_thread_drop_owed(thread);
     }
     forget(sampler, thread);
     return again;

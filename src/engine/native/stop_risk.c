@@ -61,6 +61,8 @@ void stop_risk_note_sleep(struct stop_risk *risk, pid_t tid, const struct thread
     /* A device that makes its data never sleeps. */
     struct transfer transfer = syscall_transfer(call);
     risk->lasting = transfer.kind != TRANSFER_IN && can_be_cut(tid, &transfer);
+    risk->has_breakable_wait |= syscall_may_restart(call->number) && syscall_may_time_out(call);
+    risk->has_resumed_wait |= syscall_resumes_apart(call) && syscall_may_time_out(call);
     /* Elsewhere a stop that lands just as the thread enters such a wait can be hidden. */
     if (!CAN_RESTART_CALLS)
         risk->lasting |= (syscall_is_wait(call) && syscall_may_restart(call->number)) ||
@@ -79,7 +81,10 @@ bool stop_risk_note_stop(struct stop_risk *risk, pid_t tid, const struct stop_fi
                    can_be_cut(tid, &transfer);
     bool cut = exposed && findings->result >= 0 && (uint64_t)findings->result < transfer.wanted;
     bool woke_sibling = findings->ignored_signal && has_siblings;
-    risk->lasting |= failed || exposed || woke_sibling;
+    /* The first failure may be the first sight of that wait, and later stops take more care. */
+    risk->lasting |= (failed && risk->has_failed) || exposed || woke_sibling;
+    risk->has_failed |= failed;
+    risk->has_breakable_wait |= failed;
     return failed || cut || woke_sibling;
 }
 

@@ -6,7 +6,9 @@
 
 /* Of one thread. Starts as {0}. */
 struct stop_risk {
-    bool lasting;           /* it makes calls that a stop would spoil, or gets ignored signals */
+    bool lasting; /* it makes calls that a stop would spoil, or gets ignored signals */
+    bool has_breakable_wait, has_resumed_wait; /* as in a stop_request */
+    bool has_failed;                           /* a call of its, through a stop */
     int64_t children_until; /* till then it counts as one whose children come and go */
 };
 

@@ -16,17 +16,37 @@ void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now)
     task_files_init(&thread->files, tid);
 }
 
+static void put_off_missed_rounds(struct watched_thread *thread)
+{
+    struct run *missed = &thread->owed_running, *owed = &thread->owed;
+    missed->activity = (struct activity){.stack = thread->activity.stack, .state = STATE_RUNNING};
+    backlog_add_missed(&thread->backlog, missed);
+    owed->start += missed->duration;
+    owed->duration -= missed->duration;
+    owed->weight -= missed->weight;
+}
+
 void watched_thread_pay(struct sampler *sampler, struct watched_thread *thread)
 {
     struct activity *activity = &thread->owed.activity;
     *activity = thread->activity;
-    if (thread->wanted && !thread->exiting) {
+    bool counts = thread->wanted && !thread->exiting;
+    if (counts && thread->owed_running.weight > 0 && activity->state != STATE_RUNNING &&
+        activity->state != STATE_RUNNABLE)
+        put_off_missed_rounds(thread);
+    if (counts && thread->owed.weight > 0) {
         /* Asked anew in each round: a lock changes hands while its waiters sleep. */
         if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED)
             collector_sleeper_wait(sampler->collector, thread->files.tid, &thread->call, activity);
-        profile_add_run(sampler->collector->profile, thread->index, &thread->owed);
+        sampler->missed +=
+            backlog_add(&thread->backlog, sampler->collector, thread->index, &thread->owed);
     }
-    thread->owed.weight = 0;
+    watched_thread_drop_owed(thread);
+}
+
+void watched_thread_drop_owed(struct watched_thread *thread)
+{
+    thread->owed.weight = thread->owed_running.weight = 0;
     thread->perf.retries = 0;
 }
 

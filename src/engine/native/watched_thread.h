@@ -3,6 +3,7 @@
 #define WALLPROF_ENGINE_NATIVE_WATCHED_THREAD_H
 
 #include "engine/collector.h"
+#include "engine/native/backlog.h"
 #include "engine/native/oneshot.h"
 #include "engine/native/stop_helper.h"
 #include "engine/native/stop_risk.h"
@@ -21,8 +22,9 @@ enum sample_purpose {
 struct perf_state {
     struct oneshot event;
     enum sample_purpose purpose;
-    struct thread_schedstat counts; /* when it was last armed */
-    bool steady;                    /* it had kept its CPU since the time before */
+    struct task_mark mark; /* when it was last armed */
+    bool steady;           /* it had kept its CPU since the time before */
+    int64_t latency;       /* of arming it, in nanoseconds */
     unsigned retries;
     struct outer_stack *outer; /* NULL while the samples hold its whole stack */
 };
@@ -54,7 +56,9 @@ struct watched_thread {
     bool writing; /* it was last seen asleep in a write, after finishing `writes` others */
     uint64_t writes;
 
-    struct run owed; /* the rounds that still lack a stack */
+    struct run owed;         /* the rounds that still lack a stack */
+    struct run owed_running; /* those of them in which it was seen running */
+    struct backlog backlog;
     struct perf_state perf;
     struct stop_state stop;
     uint64_t asked_generation; /* the address space's, when its registers were asked for */
@@ -79,6 +83,7 @@ struct sampler {
 
     int64_t now;         /* when the round began */
     uint64_t left_short; /* sleepers whose stack is cut, since a stop would have shown */
+    double missed;       /* samples of runs too short, or too risky, to get a stack */
 };
 
 void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now);
@@ -88,6 +93,9 @@ void watched_thread_pay(struct sampler *sampler, struct watched_thread *thread);
 /* The same with a stack of one such frame as FRAME_NAME_CUT. */
 void watched_thread_pay_as(struct sampler *sampler, struct watched_thread *thread,
                            const char *frame_name);
+
+/* Forgets them, as the thread has ended. */
+void watched_thread_drop_owed(struct watched_thread *thread);
 
 /* Sets `call`, and the call's name in `activity`. */
 void watched_thread_note_call(struct sampler *sampler, struct watched_thread *thread,

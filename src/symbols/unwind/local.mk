@@ -2,6 +2,8 @@
 libwallprof_a_SOURCES += \
 	src/symbols/unwind/entry.c \
 	src/symbols/unwind/entry.h \
+	src/symbols/unwind/frame_size.c \
+	src/symbols/unwind/frame_size.h \
 	src/symbols/unwind/tables.c \
 	src/symbols/unwind/tables.h
 
