@@ -307,14 +307,14 @@ END
 @test "once it has been let go, a command that the user has stopped stays so" {
     background "$WALLPROF" -o out.data -- sh -c 'touch begun; exec sleep 100'
     eventually test -e begun
-    eventually pgrep -P "$PID" -x sleep >command
-    end_later "$(<command)"
-    kill -STOP "$(<command)"
-    eventually is_stopped "$(<command)"
+    eventually pgrep -P "$PID" -x sleep >command.pid
+    end_later "$(<command.pid)"
+    kill -STOP "$(<command.pid)"
+    eventually is_stopped "$(<command.pid)"
     sleep 0.3
     kill -KILL "$PID"
     sleep 0.5
-    eventually is_stopped "$(<command)"
+    eventually is_stopped "$(<command.pid)"
 }
 
 @test "a stop from outside the target's PID namespace is kept" {

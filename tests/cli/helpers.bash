@@ -115,6 +115,17 @@ writes_of() { awk '/^syscw/ { print $2 }' "/proc/$1/io"; }
 has_written() { has_ended "$1" || [ "$(writes_of "$1")" -ge "$2" ]; }
 has_begun() { has_ended "$PROFILER" || is_traced "$TARGET"; }
 
+# gdb gets no command while its target is idle, though the rounds go on.
+is_in_idle_rounds() {
+    local writes switches
+    writes=$(writes_of "$1") switches=$(switches_of "$1")
+    sleep 0.5
+    ! grep -qs '^State:.[RDTt]' "/proc/$TARGET"/task/*/status &&
+        [ "$(writes_of "$1")" = "$writes" ] && has_switched "$1" $((switches + 3))
+}
+
+has_sampled() { has_written "$1" "$2" || { ((SECONDS > $3)) && is_in_idle_rounds "$1"; }; }
+
 # await_samples: waits until $PROFILER has taken some more of $TARGET. It sleeps between samples,
 # but also for each byte from gdb. So there its commands are counted: up to one for each thread and
 # a few more in a round.
@@ -123,7 +134,8 @@ await_samples() {
     eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 30))
     if pgrep -P "$PROFILER" -x gdb-guardian >/dev/null; then
         eventually has_begun
-        eventually has_written "$PROFILER" $(($(writes_of "$PROFILER") + ${#threads[@]} + 20))
+        eventually has_sampled "$PROFILER" $(($(writes_of "$PROFILER") + ${#threads[@]} + 20)) \
+            $((SECONDS + 1))
     fi
     ! has_ended "$PROFILER" || fail "the recording has ended: $(cat messages 2>&1)"
 }

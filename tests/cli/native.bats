@@ -63,6 +63,7 @@ assert_quiet_stacks() {
 }
 
 gained_switches() {
+    # shellcheck disable=SC2016 # awk expands them
     local script='$1 == name { print $2 }'
     echo $(($(switches_by_thread | awk -v name="$1" "$script") - $(awk -v name="$1" "$script" <<<"$2")))
 }

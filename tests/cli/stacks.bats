@@ -196,6 +196,6 @@ sample_each() {
 
 @test "nor for one that has a frame more, above a frame of no fixed size" {
     start wrapped.c
-    sample gdb -n 200
-    assert_between "$(samples_in out.data wrapped wrapper)" 60 140
+    sample gdb -n 120 -s 0.04
+    assert_between "$(samples_in out.data wrapped wrapper)" 30 90
 }

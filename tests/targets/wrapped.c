@@ -1,5 +1,6 @@
 /* One call site leads in turn to wrapper(), which calls work(), and to work() itself. The frame of
- * work() has no fixed size, so both stacks can hold the same return addresses in the same places. */
+ * work() has no fixed size, so both stacks can hold the same return addresses in the same places.
+ */
 #include <alloca.h>
 
 #include "target.h"

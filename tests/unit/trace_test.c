@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "engine/trace/pacer.h"
 #include "engine/perf/ring.h"
+#include "engine/trace/pacer.h"
 #include "engine/trace/tracepoints.h"
 #include "engine/trace/track.h"
 

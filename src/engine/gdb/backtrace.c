@@ -50,7 +50,8 @@ bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct se
 {
     struct member *end = roster->members + roster->count;
     for (const struct member *member = roster->members; member < end; member++)
-        if (member_needs_stack(member) && member->motion == MOTION_OWN)
+        if (member_needs_stack(member) &&
+            (member->motion == MOTION_OWN || member->motion == MOTION_UNKNOWN))
             return false;
     for (struct member *member = roster->members; member < end; member++)
         if (member_needs_stack(member) && !has_stayed(tracer, member, session))
@@ -90,7 +91,7 @@ static struct fingerprint_frames take_fingerprint(struct backtracer *tracer, str
         .in_signal_handler = request->in_signal_handler,
         .fixed_sizes = true,
     };
-    for (size_t i = 0; i < frames.count && frames.fixed_sizes; i++)
+    for (size_t i = 0; frames.addresses && i < frames.count && frames.fixed_sizes; i++)
         frames.fixed_sizes =
             ask_image(&tracer->fixed_frames, unwind_has_fixed_frame, space, frames.addresses[i]);
     /* Its locals will have changed by the next round. */
@@ -187,8 +188,9 @@ static void request_unless_same(struct backtracer *tracer, struct member *member
     const struct space *space = session->collector->space;
     read_call(member, session);
     lock_take_copy(member->tid, &member->call, &member->lock);
-    /* A running thread may be in a library that has just been replaced, which a request finds. */
-    member->sampled = member->stat.state != 'R' && has_same_stack(tracer, member, space);
+    /* One that has run can have the same bytes with other callers, or be in a library that has just
+     * been replaced. The cache and the request see to both. */
+    member->sampled = member->motion != MOTION_OWN && has_same_stack(tracer, member, space);
     if (member->sampled)
         return;
     if (!answer_from_cache(tracer, member, &request, space)) {

@@ -32,7 +32,7 @@ static enum motion motion_since(const struct member *before, const struct member
     if (now->stat.state == 'T')
         return MOTION_OURS;
     if (!now->turns)
-        return MOTION_OWN;
+        return MOTION_UNKNOWN;
     if (!before->turns_before_pause)
         return now->turns == before->turns ? MOTION_NONE : MOTION_OWN;
     uint64_t turns = now->turns - before->turns_before_pause;

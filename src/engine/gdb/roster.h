@@ -8,9 +8,10 @@
 
 /* What a thread has done since its last sample. */
 enum motion {
-    MOTION_OWN,    /* it has run, or that is not known */
-    MOTION_UNSURE, /* it has had a turn or two on a CPU beyond those that our pause gave it */
-    MOTION_OURS,   /* it has had only those */
+    MOTION_OWN,     /* it has run, or is new */
+    MOTION_UNKNOWN, /* the kernel does not count its turns */
+    MOTION_UNSURE,  /* it has had a turn or two on a CPU beyond those that our pause gave it */
+    MOTION_OURS,    /* it has had only those */
     MOTION_NONE,
 };
 

@@ -17,6 +17,8 @@ struct outer_stack {
     struct snapshot before;
     struct int_map joints; /* by the last frame within a sample, and where its caller is stored */
     unsigned unused;
+    unsigned steady; /* readings since the last that differed from the one before */
+    bool has_differed;
 };
 
 static void copy_outer(const struct watched_thread *thread, struct snapshot *snapshot)
@@ -104,7 +106,25 @@ static bool compare(struct sampler *sampler, struct watched_thread *thread,
 static bool is_credible(const struct outer_stack *outer, const struct comparison *comparison)
 {
     const uint64_t *known = int_map_find(&outer->joints, comparison->joint);
-    return comparison->agreed && (comparison->exact || (*known & COUNT_MASK) == AGREEMENTS_NEEDED);
+    return comparison->agreed && outer->steady >= AGREEMENTS_NEEDED &&
+           (comparison->exact || (*known & COUNT_MASK) == AGREEMENTS_NEEDED);
+}
+
+/* A reading takes a while, and may itself be torn. So it takes many that agree: at first all at
+ * once, and after a difference one for each sample. */
+static bool compare_afterwards(struct sampler *sampler, struct watched_thread *thread,
+                               struct comparison *comparison)
+{
+    struct outer_stack *outer = thread->perf.outer;
+    for (;; copy_outer(thread, &sampler->snapshot)) {
+        if (!compare(sampler, thread, &sampler->snapshot, comparison))
+            return false;
+        outer->has_differed |= !comparison->agreed;
+        outer->steady =
+            comparison->agreed ? outer->steady + (outer->steady < AGREEMENTS_NEEDED) : 0;
+        if (outer->has_differed || outer->steady == AGREEMENTS_NEEDED)
+            return true;
+    }
 }
 
 /* Whether the last reading has this stack pointer. If not, the next one will. */
@@ -146,7 +166,7 @@ bool outer_stack_unwind(struct sampler *sampler, struct watched_thread *thread,
     };
     copy_outer(thread, &sampler->snapshot);
     bool long_enough = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
-                       compare(sampler, thread, &sampler->snapshot, &comparison);
+                       compare_afterwards(sampler, thread, &comparison);
     if (!long_enough || !is_credible(thread->perf.outer, &comparison))
         watched_thread_unwind(sampler, thread, sample);
     return long_enough;

@@ -255,7 +255,7 @@ static enum stop_phase look_and_seize(struct stop *stop, const struct stop_reque
     bool queued = stop->turns && stop->turns <= thread.sleeps + thread.preemptions;
     if (stop->was_running && queued &&
         (request->has_breakable_wait || (request->has_resumed_wait && stop->filtered)))
-        return STOP_PUT_OFF;
+        return STOP_QUEUED;
     /* This waits for an exec that is under way, which in turn waits for the handler to collect the
      * threads that it has killed. So SIGCHLD cannot be blocked yet. And the kernel refuses a main
      * thread in the moment when an exec replaces it. */

@@ -19,7 +19,7 @@ enum stop_phase {
     STOP_TAKEN,
     STOP_LOST,    /* the thread ended first, or called exec */
     STOP_MOVED,   /* it was no longer as it had been seen, and was not stopped */
-    STOP_PUT_OFF, /* it has no CPU, and may be in a timed wait that a stop would fail */
+    STOP_QUEUED,  /* it has no CPU, and may be in a timed wait that a stop would fail */
     STOP_REFUSED, /* by the kernel */
 };
 

@@ -159,9 +159,9 @@ static bool harvest(struct sampler *sampler, struct watched_thread *thread)
                !is_leaving(self, thread)) {
         self->refusals++;
         watched_thread_pay_as(sampler, thread, FRAME_NAME_CUT);
-    } else if (reply->phase == STOP_PUT_OFF) {
-        if (thread->owed.weight > 0 && thread->owed.duration > SECOND / MICROSECOND)
-            leave_alone(sampler, thread);
+    } else if (reply->phase == STOP_QUEUED && thread->owed.weight > 0) {
+        thread->activity.state = STATE_RUNNABLE;
+        leave_alone(sampler, thread);
     } else if (!again) {
         watched_thread_drop_owed(thread);
     }
@@ -203,7 +203,7 @@ static void add_notes(struct sampler *sampler)
     if (self->left_alone > 0)
         profile_note(profile,
                      "some samples of %" PRIu64 " thread%s show as " FRAME_NAME_UNSAMPLED
-                     ", since a stop could have cut a call short; " HOW_TO_AVOID,
+                     ", since a stop could have spoilt a call; " HOW_TO_AVOID,
                      self->left_alone, text_plural(self->left_alone));
 }
 

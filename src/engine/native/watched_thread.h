@@ -83,7 +83,7 @@ struct sampler {
 
     int64_t now;         /* when the round began */
     uint64_t left_short; /* sleepers whose stack is cut, since a stop would have shown */
-    double missed;       /* samples of runs too short, or too risky, to get a stack */
+    double missed;       /* samples of runs too short to get a stack */
 };
 
 void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now);
