@@ -2,8 +2,10 @@
  * so it stays open between rounds only on a thread that keeps its CPU. */
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/random.h"
@@ -26,6 +28,7 @@ enum {
     MOST_ARMED_SLEEPERS = 16,
     /* Hundreds of threads can be queueing, and locked memory is often limited to 8 MiB. */
     MOST_LARGE_EVENTS = 48,
+    MOST_LARGE_EVENTS_WITHOUT_LIMIT = 1024,
     SMALL_EVENT_SIZE = 8 << 10,
     FEWEST_DESCRIPTORS = 4
 };
@@ -38,7 +41,7 @@ struct perf_method {
     struct pollfd *watched;
     size_t watched_capacity;
     uint64_t random;
-    size_t events, descriptors, armed_sleepers;
+    size_t events, most_large_events, descriptors, armed_sleepers;
     uint64_t failures; /* samples for which no event could be had */
     int failure;       /* the errno of the last */
 };
@@ -61,7 +64,7 @@ static void close_event(struct sampler *sampler, struct watched_thread *thread)
 
 static bool open_event(struct perf_method *self, struct watched_thread *thread)
 {
-    size_t size = self->events < MOST_LARGE_EVENTS ? RECORD_SIZE_LIMIT : SMALL_EVENT_SIZE;
+    size_t size = self->events < self->most_large_events ? RECORD_SIZE_LIMIT : SMALL_EVENT_SIZE;
     if (!oneshot_open(&thread->perf.event, thread->files.tid, size))
         return false;
     self->events++;
@@ -308,6 +311,9 @@ struct method *perf_method_open(pid_t tid)
     struct perf_method *self = must_calloc(1, sizeof *self);
     self->method.ops = &ops;
     self->random = (uint64_t)clock_now();
+    struct task_status us;
+    bool unlimited = task_read_status(getpid(), &us) && (us.capabilities >> CAP_IPC_LOCK & 1);
+    self->most_large_events = unlimited ? MOST_LARGE_EVENTS_WITHOUT_LIMIT : MOST_LARGE_EVENTS;
     struct oneshot trial = {0};
     bool allowed = oneshot_open(&self->anchor, 0, SMALL_EVENT_SIZE) &&
                    (oneshot_open(&trial, tid, RECORD_SIZE_LIMIT) || errno == ESRCH);
