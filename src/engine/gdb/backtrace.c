@@ -134,7 +134,7 @@ static void keep_answer(struct backtracer *tracer, struct member *member,
                         const struct request *request, const struct space *space)
 {
     struct fingerprint_frames frames = take_fingerprint(tracer, member, request, space);
-    if (member->print.slots_suffice &&
+    if (frames.addresses && member->print.slots_suffice &&
         is_entry_point(tracer, space, frames.addresses[frames.count - 1]))
         stack_cache_add(&tracer->cache, &member->print, &frames);
 }
