@@ -80,6 +80,30 @@ sample_each() {
     sample_each cyclic check
 }
 
+@test "with ptrace alone, a sleeper's stack is not cut because its stop is slow to come" {
+    need_native
+    with_ptrace_alone
+    local program helper
+    program=$(build_target stacks.c -fomit-frame-pointer)
+    mkfifo go
+    # shellcheck disable=SC2016 # the inner shell expands it
+    start_target sh -c 'echo ready; read -r _ <go; exec "$0" cyclic' "$program"
+    record_in_background --engine native -s 0.002 -n 1000000 -m cyclic.nap -o out.data
+    eventually pgrep -P "$PROFILER" -x stop-helper
+    helper=$(pgrep -P "$PROFILER" -x stop-helper)
+    kill -STOP "$helper"
+    echo >go
+    eventually threads_in S 2
+    eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 20))
+    kill -CONT "$helper"
+    eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 20))
+    kill -INT "$PROFILER"
+    finish_recording 0
+    assert_has "$(stacks_of cyclic.nap)" ';cyclic;own_caller;nap;'
+    assert_lacks "$(stacks_of cyclic.nap)" '[stack cut];own_caller;nap;'
+    assert_lacks "$(<messages)" 'the stacks of some waits are cut'
+}
+
 @test "with no stop, so are both; a sleeper keeps the frames that need no register" {
     need_native
     need_perf_events

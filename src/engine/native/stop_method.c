@@ -84,8 +84,9 @@ static bool see_sleeper(struct sampler *sampler, struct watched_thread *thread,
     struct stop_risk *risk = &thread->stop.risk;
     enum thread_state state = thread->activity.state;
     stop_risk_note_sleep(risk, tid, &thread->call);
-    return lacks_registers && !thread->stop.reply && state != STATE_DISK &&
-           (state == STATE_STOPPED ||
+    /* A stop that is under way will bring the registers. */
+    return lacks_registers && state != STATE_DISK &&
+           (thread->stop.reply || state == STATE_STOPPED ||
             (stop_risk_spares_sleeper(tid, &thread->call) &&
              !stop_risk_is_high(risk, own(sampler)->pid, tid, has_siblings(sampler))));
 }
