@@ -104,6 +104,25 @@ sample_each() {
     assert_lacks "$(<messages)" 'the stacks of some waits are cut'
 }
 
+@test "with ptrace alone, a sleeper that is short of CPU after its stop still reads as asleep" {
+    need_native
+    with_ptrace_alone
+    local program sleeper cpu
+    program=$(build_target stacks.c -fomit-frame-pointer)
+    cpu=$(awk -F '[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+    start_target taskset -c "$cpu" "$program" cyclic
+    eventually threads_in S 2
+    sleeper=$(grep -lx cyclic.nap "/proc/$TARGET"/task/*/comm | cut -d/ -f5)
+    chrt --idle --pid 0 "$sleeper"
+    sample native -n 200 -m cyclic.nap
+    assert_stacks cyclic.nap ';cyclic;own_caller;nap;.*pause'
+    # A look can come in the moment when it has the CPU. The last share is that of sleeping.
+    "$WALLPROF" -i out.data --info | tee info
+    grep -q ' sleeping  name$' info
+    [ "$(awk '$NF == "cyclic.nap" { print int($(NF - 1)) }' info)" -ge 97 ]
+    [ "$(awk '/^voluntary_ctxt/ { print $2 }' "/proc/$TARGET/task/$sleeper/status")" -le 12 ]
+}
+
 @test "with no stop, so are both; a sleeper keeps the frames that need no register" {
     need_native
     need_perf_events

@@ -82,6 +82,13 @@ static bool has_moved(struct sampler *sampler, struct watched_thread *thread)
     return thread->gone || thread->mark.hash != before;
 }
 
+/* `turns` is 0 if it is not known. */
+static bool has_not_run_since(struct sampler *sampler, struct watched_thread *thread,
+                              uint64_t turns)
+{
+    return turns && !has_moved(sampler, thread) && turns == thread->mark.counts.turns;
+}
+
 static stack_id read_kernel_stack(struct sampler *sampler, struct watched_thread *thread)
 {
     char text[4096];
@@ -211,19 +218,22 @@ static enum sighting see(struct sampler *sampler, struct watched_thread *thread)
     thread->settled = letter && (thread->exiting || !thread->wanted);
     if (!letter || thread->settled)
         return SEEN;
+    /* Our own stop holds it for a moment, or has woken it. */
+    if (thread->stop.reply && (letter == 't' || (letter == 'R' && thread->asked_asleep)))
+        return SEE_AGAIN;
+    /* It needs a CPU only to go back to the wait that our stop woke it from. */
+    if (letter == 'R' && has_not_run_since(sampler, thread, thread->stop.woken_turns))
+        return SEEN;
     thread->activity.state = letter == 't' ? STATE_STOPPED : state_of_letter(letter);
     if (thread->kernel_worker)
         return see_kernel_worker(sampler, thread);
     /* It has been woken, and has had no CPU since. A stop would end that wait with an error. */
-    if (letter == 'R' && thread->turns_asleep && !has_moved(sampler, thread) &&
-        thread->turns_asleep == thread->mark.counts.turns) {
+    if (letter == 'R' && has_not_run_since(sampler, thread, thread->turns_asleep)) {
         thread->activity.state = STATE_RUNNABLE;
         thread->activity.kernel = 0;
         return SEEN;
     }
-    thread->turns_asleep = 0;
-    if (thread->stop.reply && letter == 't') /* by us, for a moment */
-        return SEE_AGAIN;
+    thread->turns_asleep = thread->stop.woken_turns = 0;
     if (!sampler->has_syscall_file)
         return letter == 'R' ? see_runner(sampler, thread) : see_sleeper_blindly(sampler, thread);
 

@@ -142,6 +142,7 @@ static bool take_and_let_go(struct stop *stop, int64_t noticed)
     struct stop_findings *findings = &stop->findings;
     findings->job_stopped = by_request && why.si_signo != SIGTRAP;
     take_snapshot(stop);
+    findings->turns = stop->was_running ? 0 : thread_read_turns(tracing.pid, stop->tid);
     findings->ignored_signal = got_ignored_signal(stop, by_request ? 0 : why.si_signo);
     /* Timed before the thread is woken, since it may take our CPU. */
     findings->late = noticed - stop->asked > PROMPT;

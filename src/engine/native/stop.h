@@ -38,6 +38,7 @@ struct stop_request {
 
 /* What a stop that was taken showed, beside the snapshot. */
 struct stop_findings {
+    uint64_t turns; /* on a CPU so far; read only of a sleeper */
     struct thread_syscall call;
     enum call_outcome outcome;
     int64_t result; /* of the call, as the thread gets it */

@@ -126,6 +126,7 @@ static bool take_from_stop(struct sampler *sampler, struct watched_thread *threa
         watched_thread_keep_registers(thread, &reply->snapshot.registers, activity);
     thread->settled = thread->writing = false;
     thread->turns_asleep = 0;
+    thread->stop.woken_turns = as_seen && state_in_stop(stop) == STATE_SLEEPING ? stop->turns : 0;
     watched_thread_pay(sampler, thread);
     return true;
 }

@@ -32,7 +32,8 @@ struct perf_state {
 struct stop_state {
     struct stop_reply *reply;
     struct stop_risk risk;
-    bool left_alone; /* at some time */
+    bool left_alone;      /* at some time */
+    uint64_t woken_turns; /* its turns on a CPU when the last stop woke it from a wait; else 0 */
 };
 
 struct watched_thread {
