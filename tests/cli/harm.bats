@@ -154,7 +154,7 @@ load recording
 
 @test "a stop takes effect though the next sample is due before the target gets a CPU" {
     local cpu
-    cpu=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+    cpu=$(allowed_cpu)
     start_target taskset -c "$cpu" "$(build_target crowd.c)" 3
     background taskset -c "$cpu" sh -c 'while :; do :; done'
     record_in_background -s 0 -n 1000000 -o out.data

@@ -109,6 +109,8 @@ tracer_of() { awk '/^TracerPid/ { print $2 }' "/proc/$1/status"; }
 is_traced() { [ "$(tracer_of "$1")" != 0 ]; }
 has_ended() { [[ $(state_of "$1") == @(|Z) ]]; }
 
+tid_of() { grep -lx "$1" "/proc/$TARGET"/task/*/comm | cut -d/ -f5; }
+allowed_cpu() { taskset -cp $$ | sed 's/.*[ ,-]//'; }
 switches_of() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$1/status"; }
 has_switched() { has_ended "$1" || [ "$(switches_of "$1")" -ge "$2" ]; }
 writes_of() { awk '/^syscw/ { print $2 }' "/proc/$1/io"; }
@@ -138,6 +140,13 @@ await_samples() {
             $((SECONDS + 1))
     fi
     ! has_ended "$PROFILER" || fail "the recording has ended: $(cat messages 2>&1)"
+}
+
+# state_share THREAD STATE: the percentage that --info gives for out.data.
+state_share() {
+    "$WALLPROF" -i out.data -m "$1" --info | awk -v state="$2" '
+        $NF == "name" { for (i = 1; i <= NF; i++) if ($i == state) column = i; next }
+        column { print $column + 0; exit }'
 }
 
 # assert_has TEXT PART and assert_lacks TEXT PART

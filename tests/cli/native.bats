@@ -127,7 +127,7 @@ gained_switches() {
 
 @test "more running threads than descriptors lose no sample" {
     need_command taskset
-    cpu=$(taskset -cp $$ | sed -E 's/.*[ ,-]//')
+    cpu=$(allowed_cpu)
     mapfile -t shapes < <(yes stale | head -n 60)
     start_target taskset -c "$cpu" "$(build_target stacks.c)" "${shapes[@]}"
     (
@@ -149,7 +149,7 @@ gained_switches() {
 @test "a thread that is waiting for a CPU gets a sample in every round" {
     need_command taskset
     program=$(build_target stacks.c)
-    cpu=$(taskset -cp $$ | sed -E 's/.*[ ,-]//')
+    cpu=$(allowed_cpu)
     start_target taskset -c "$cpu" "$program" stale stale stale stale stale stale stale stale
     sample native -n 200 -s 0.001
     assert_equal "$(samples_in out.data stale.run spin --on-cpu)" 1600

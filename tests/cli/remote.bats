@@ -38,9 +38,9 @@ remote_in_background() {
 @test "a sleeper that a detach has woken does not count as running" {
     start crowd.c
     # On the spinner's CPU, and last in line, it is slow to get back to sleep.
-    cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' "/proc/$TARGET/status")
+    cpu=$(allowed_cpu)
     taskset -apc "$cpu" "$TARGET" >/dev/null
-    renice -n 5 "$(basename "$(dirname "$(grep -lx sleeper "/proc/$TARGET"/task/*/comm)")")" >/dev/null
+    renice -n 5 "$(tid_of sleeper)" >/dev/null
     serve --attach :2345 "$TARGET"
     run -0 remote -n 40 -s 0 -o out.data
     assert_equal "$(samples_in out.data sleeper doze --off-cpu)" 40

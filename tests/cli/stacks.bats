@@ -109,18 +109,18 @@ sample_each() {
     with_ptrace_alone
     local program sleeper cpu
     program=$(build_target stacks.c -fomit-frame-pointer)
-    cpu=$(awk -F '[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+    cpu=$(allowed_cpu)
     start_target taskset -c "$cpu" "$program" cyclic
     eventually threads_in S 2
-    sleeper=$(grep -lx cyclic.nap "/proc/$TARGET"/task/*/comm | cut -d/ -f5)
+    sleeper=$(tid_of cyclic.nap)
     chrt --idle --pid 0 "$sleeper"
     sample native -n 200 -m cyclic.nap
     assert_stacks cyclic.nap ';cyclic;own_caller;nap;.*pause'
-    # A look can come in the moment when it has the CPU. The last share is that of sleeping.
+    # A look can come in the moment when it has the CPU.
     "$WALLPROF" -i out.data --info | tee info
     grep -q ' sleeping  name$' info
-    [ "$(awk '$NF == "cyclic.nap" { print int($(NF - 1)) }' info)" -ge 97 ]
-    [ "$(awk '/^voluntary_ctxt/ { print $2 }' "/proc/$TARGET/task/$sleeper/status")" -le 12 ]
+    assert_between "$(state_share cyclic.nap sleeping)" 97 100
+    [ "$(switches_of "$sleeper")" -le 12 ]
 }
 
 @test "with no stop, so are both; a sleeper keeps the frames that need no register" {

@@ -60,13 +60,6 @@ percent() { awk "BEGIN { print 100 * $1 / $2 }"; }
 # share PATTERN [OPTION...]
 share() { percent "$(weight "$@")" "$(weight . "${@:2}")"; }
 
-# state_share THREAD STATE
-state_share() {
-    "$WALLPROF" -i out.data -m "$1" --info | awk -v state="$2" '
-        $NF == "name" { for (i = 1; i <= NF; i++) if ($i == state) column = i; next }
-        column { print $column + 0; exit }'
-}
-
 # Every one of these threads has the time of the main thread, which sleeps throughout.
 assert_whole() {
     local thread
