@@ -5,22 +5,40 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
-static const int caught[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGTSTP};
+#include "base/signal_kinds.h"
 
 /* A signal handler can reach nothing else. */
 static struct {
     int fd;
     bool catching;
     atomic_bool stop, suspension;
-    struct sigaction former[COUNT_OF(caught)];
+    sigset_t caught;
+    struct sigaction former[NSIG];
 } requests = {.fd = -1};
 
-static void on_signal(int number)
+static void request(atomic_bool *wish)
 {
     int saved = errno;
-    atomic_store(number == SIGTSTP ? &requests.suspension : &requests.stop, true);
+    atomic_store(wish, true);
     eventfd_write(requests.fd, 1);
     errno = saved;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    if (signal_is_crash(info))
+        signal_resume_crash(number, &requests.former[number]);
+    else
+        request(number == SIGTSTP ? &requests.suspension : &requests.stop);
+}
+
+/* A shell starts its background jobs with SIGINT and SIGQUIT ignored, unasked. */
+static bool should_catch(int number, const struct sigaction *former)
+{
+    if (number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGTSTP)
+        return true;
+    return signal_is_fatal(number) && former->sa_handler != SIG_IGN;
 }
 
 bool interrupt_catch(struct error *error)
@@ -31,20 +49,28 @@ bool interrupt_catch(struct error *error)
         return error_errno(error, "cannot prepare for signals");
     requests.catching = true;
 
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < COUNT_OF(caught); i++) {
-        sigaction(caught[i], NULL, &requests.former[i]);
-        if (caught[i] != SIGHUP || requests.former[i].sa_handler != SIG_IGN)
-            sigaction(caught[i], &action, NULL);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
+    sigemptyset(&requests.caught);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction *former = &requests.former[number];
+        if (sigaction(number, NULL, former) == 0 && should_catch(number, former) &&
+            sigaction(number, &action, NULL) == 0)
+            sigaddset(&requests.caught, number);
     }
     return true;
 }
 
 void interrupt_release(void)
 {
-    for (size_t i = 0; requests.catching && i < COUNT_OF(caught); i++)
-        sigaction(caught[i], &requests.former[i], NULL);
+    for (int number = 1; requests.catching && number < NSIG; number++)
+        if (sigismember(&requests.caught, number) == 1)
+            sigaction(number, &requests.former[number], NULL);
     requests.catching = false;
+}
+
+bool interrupt_is_catching(void)
+{
+    return requests.catching;
 }
 
 int interrupt_fd(void)
@@ -64,12 +90,12 @@ bool interrupt_wants_suspension(void)
 
 void interrupt_request_stop(void)
 {
-    on_signal(SIGTERM);
+    request(&requests.stop);
 }
 
 void interrupt_request_suspension(void)
 {
-    on_signal(SIGTSTP);
+    request(&requests.suspension);
 }
 
 static void settle_fd(void)

@@ -6,11 +6,13 @@
 
 #include "base/error.h"
 
-/* From here on SIGINT, SIGTERM, SIGQUIT and SIGHUP (unless that is ignored, as under nohup) only
- * ask for a stop, and SIGTSTP for a suspension. Safe to call twice. */
+/* From here on each signal that would end the process only asks for a stop, and SIGTSTP for a
+ * suspension. So do SIGINT, SIGQUIT and SIGTERM if they were ignored; others stay ignored, as
+ * SIGHUP under nohup. A real crash still ends the process. Safe to call twice. */
 bool interrupt_catch(struct error *error);
 /* Gives those signals their former actions back. */
 void interrupt_release(void);
+bool interrupt_is_catching(void);
 
 /* Readable while a stop or a suspension is asked for. */
 int interrupt_fd(void);

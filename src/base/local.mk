@@ -23,6 +23,8 @@ libwallprof_a_SOURCES += \
 	src/base/progress.c \
 	src/base/progress.h \
 	src/base/random.h \
+	src/base/signal_kinds.c \
+	src/base/signal_kinds.h \
 	src/base/sorted.h \
 	src/base/text.c \
 	src/base/text.h

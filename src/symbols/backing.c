@@ -35,12 +35,16 @@ static bool is_mapped(uintptr_t address)
 
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
-    (void)context;
     uintptr_t address = (uintptr_t)info->si_addr;
     if (info->si_code > 0 && is_mapped(address) &&
         mmap((void *)(address & ~(page_size - 1)), page_size, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
         return;
+    /* That handler must see who sent the signal, which raise() would hide. */
+    if (earlier_action.sa_flags & SA_SIGINFO) {
+        earlier_action.sa_sigaction(number, info, context);
+        return;
+    }
     sigaction(number, &earlier_action, NULL);
     raise(number);
 }

@@ -6,27 +6,11 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-/* A signal without an event is fatal. */
-static const struct {
-    int number;
-    unsigned event;
-} handled[] = {
-    {SIGINT, SIGNAL_QUIT},
-    {SIGTERM, SIGNAL_QUIT},
-    {SIGHUP, SIGNAL_QUIT},
-    {SIGQUIT, SIGNAL_QUIT},
-    {SIGTSTP, SIGNAL_SUSPEND},
-    {SIGWINCH, SIGNAL_REDRAW},
-    {SIGCONT, SIGNAL_REDRAW},
-    {SIGSEGV, 0},
-    {SIGBUS, 0},
-    {SIGFPE, 0},
-    {SIGILL, 0},
-    {SIGABRT, 0},
-};
+#include "base/interrupt.h"
+#include "base/signal_kinds.h"
 
-static struct sigaction old_actions[COUNT_OF(handled)];
-static sigset_t old_mask;
+static struct sigaction old_actions[NSIG];
+static sigset_t handled, old_mask;
 static int wake_fd = -1; /* never closed: a handler on another thread may be about to use it */
 static atomic_uint events;
 static _Atomic(const struct tty *) guarded;
@@ -38,21 +22,42 @@ static void rescue(void)
         tty_rescue(tty);
 }
 
-static void on_signal(int number)
+/* 0 if the signal is to end the process. */
+static unsigned event_of(const siginfo_t *info)
 {
+    int number = info->si_signo;
+    if (number == SIGTSTP)
+        return SIGNAL_SUSPEND;
+    if (number == SIGWINCH || number == SIGCONT)
+        return SIGNAL_REDRAW;
+    /* Whoever sends SIGABRT wants a core, and gets it unless a recording is at stake. */
+    if (signal_is_crash(info) || (signal_is_fault(number) && !interrupt_is_catching()))
+        return 0;
+    return SIGNAL_QUIT;
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
     int saved_errno = errno;
-    size_t i = 0;
-    while (handled[i].number != number)
-        i++;
-    if (handled[i].event) {
-        atomic_fetch_or(&events, handled[i].event);
+    unsigned event = event_of(info);
+    if (event) {
+        atomic_fetch_or(&events, event);
         eventfd_write(wake_fd, 1);
     } else {
         rescue();
-        sigaction(number, &old_actions[i], NULL);
-        raise(number);
+        signal_resume_crash(number, &old_actions[number]);
     }
     errno = saved_errno;
+}
+
+static bool should_handle(int number, const struct sigaction *old)
+{
+    static const int always[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH, SIGCONT};
+    for (size_t i = 0; i < COUNT_OF(always); i++)
+        if (number == always[i])
+            return true;
+    return signal_is_fatal(number) && old->sa_handler != SIG_IGN;
 }
 
 int signals_begin(void)
@@ -64,22 +69,24 @@ int signals_begin(void)
         atexit(rescue);
     }
     events = 0;
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigset_t mask;
-    sigemptyset(&mask);
-    for (size_t i = 0; i < COUNT_OF(handled); i++) {
-        sigaction(handled[i].number, &action, &old_actions[i]);
-        sigaddset(&mask, handled[i].number);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO};
+    sigemptyset(&handled);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction *old = &old_actions[number];
+        if (sigaction(number, NULL, old) == 0 && should_handle(number, old) &&
+            sigaction(number, &action, NULL) == 0)
+            sigaddset(&handled, number);
     }
-    pthread_sigmask(SIG_UNBLOCK, &mask, &old_mask);
+    pthread_sigmask(SIG_UNBLOCK, &handled, &old_mask);
     return wake_fd;
 }
 
 void signals_end(void)
 {
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
-    for (size_t i = 0; i < COUNT_OF(handled); i++)
-        sigaction(handled[i].number, &old_actions[i], NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&handled, number) == 1)
+            sigaction(number, &old_actions[number], NULL);
 }
 
 unsigned signals_take(void)

@@ -28,7 +28,7 @@ struct tui_setup {
 /* Tells whether stdout is a terminal that can show the viewer, with a keyboard. Prints nothing. */
 bool tui_usable(void);
 
-/* Returns true when the user quits, on SIGINT, SIGTERM, SIGHUP or SIGQUIT, or when the terminal
+/* Returns true when the user quits, on a signal that would end the process, or when the terminal
  * is gone; false if the viewer cannot start, as when the options ask what the profile lacks.
  * Handles these signals, SIGTSTP and SIGWINCH meanwhile, on whichever thread they arrive, and
  * then puts the old handlers back. The terminal is restored on exit() and on a crash too.
