@@ -172,3 +172,34 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     run -2 "$WALLPROF" --via "$FAR"
     run -2 "$WALLPROF" --via '' -p 1
 }
+
+# fake_kubectl STATUS: a prefix that acts as kubectl exec does, into an image without a shell.
+fake_kubectl() {
+    cat >kubectl <<END
+#!/bin/sh
+[ "\$1" = sh ] || exec $FAR "\$@"
+echo 'error: exec: "sh": executable file not found in \$PATH' >&2
+exit $1
+END
+    chmod +x kubectl
+}
+
+@test "a wallprof without a shell is reached, whatever status the runtime gives for sh" {
+    far_side "$WALLPROF" gdb
+    start metronome.c
+    for refusal in 1 126 255; do
+        fake_kubectl "$refusal"
+        run -0 "$WALLPROF" --via ./kubectl -p "$TARGET" -n 2 -o "$refusal.data"
+        assert_equal "$(samples_in "$refusal.data" left)" 2
+    done
+}
+
+@test "a refused password is not asked for again" {
+    need_command script
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\necho >>asked\nread -r word </dev/tty\nexit 1\n' >login
+    chmod +x login
+    run -1 script -qec "$WALLPROF --via ./login -p 1 -o out.data" /dev/null <<<$'wrong\nwrong'
+    assert_has "$output" "ended with status 1"
+    assert_equal "$(wc -l <asked)" 1
+}

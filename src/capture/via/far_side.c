@@ -116,16 +116,27 @@ static enum far_tool last_resort(struct link *link, const char *found, struct er
     return tool;
 }
 
+/* For a missing program, a shell and docker give 126 or 127, and kubectl gives 1 or 255. Those two
+ * also stand for a refused password, which is not to be asked for again. */
+static bool may_lack_shell(const struct link *link)
+{
+    if (link->timed_out)
+        return false;
+    return link->status == 126 || link->status == 127 ||
+           ((link->status == 1 || link->status == 255) && !link->prompted);
+}
+
 /* An image without a shell may still have a wallprof. */
 static enum far_tool reach_without_shell(struct link *link, const char *prefix, struct error *error)
 {
+    if (!may_lack_shell(link))
+        return FAR_NOTHING;
+    message("sh did not start over there, so trying wallprof without it");
     struct error ignored;
-    bool not_found = link->status == 126 || link->status == 127;
-    if (not_found && link_open(link, prefix, "wallprof " SERVER_OPTION, &ignored) &&
+    if (link_open(link, prefix, "wallprof " SERVER_OPTION, &ignored) &&
         await_server(link, &ignored) == FAR_WALLPROF)
         return FAR_WALLPROF;
-    if (not_found)
-        error_cure(error, "check the prefix; the far side needs sh or wallprof on its PATH");
+    error_cure(error, "check the prefix; the far side needs sh or wallprof on its PATH");
     return FAR_NOTHING;
 }
 

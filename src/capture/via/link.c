@@ -100,6 +100,7 @@ static void lend_terminal_if_needed(struct link *link)
         return;
     if (link->has_terminal || (link->has_terminal = move_terminal(getpgrp(), link->pid)))
         kill(-link->pid, SIGCONT);
+    link->prompted = true;
 }
 
 static void take_terminal_back(struct link *link)
@@ -138,6 +139,7 @@ char *link_await(struct link *link, const char *marker, struct error *error)
         return rest;
 
     link_close(link);
+    link->timed_out = open;
     if (open)
         error_set(error, "'%s' does not answer", link->prefix);
     else

@@ -15,7 +15,9 @@ struct link {
     int to, from;
     struct buffer received; /* and not yet taken */
     bool has_terminal;
-    int status; /* of the prefix, once it is closed */
+    bool prompted;  /* it has had the terminal, as for a password */
+    bool timed_out; /* it was closed for not answering */
+    int status;     /* of the prefix, once it is closed */
 };
 
 /* Has the shell run the prefix with `words` after it. Its stderr is ours. */
