@@ -159,3 +159,19 @@ tools() {
     run -2 "$WALLPROF" -p "$TARGET" --bundle same -o same
     run -2 "$WALLPROF" -i x --bundle case.tar.gz
 }
+
+@test "no text in a bundle holds the target's control bytes" {
+    local odd=$'\e[2J\r\a\177\302\233\377' name
+    cp "$(build_target crowd.c -g0)" app
+    objcopy --redefine-sym "spin=spin$odd" app
+    start_target ./app 2 "$odd"
+    run -0 "$WALLPROF" -p "$TARGET" -n 3 --bundle case.tar.gz
+    mkdir case
+    tar -C case -xf case.tar.gz --exclude '*.data'
+    for name in case/*; do
+        echo "member: $name"
+        assert_equal "$(LC_ALL=C tr -cd '\033\r\a\177\233\377' <"$name" | wc -c)" 0
+        assert_has "$(<"$name")" 'x1b[2J'
+    done
+    assert_equal "$(samples_in case/gdb.txt spinner)" 4
+}

@@ -184,7 +184,7 @@ enum outcome backtraces_take(struct support_case *self, struct step *step)
     step->pause = debugger.collector.paused;
     if (dumps.begun) {
         describe(&debugger, &dumps, whole, step);
-        whole &= case_add_bytes(self, "gdb.txt", dumps.text.data, dumps.text.length, &step->detail);
+        whole &= case_add_text(self, "gdb.txt", dumps.text.data, dumps.text.length, &step->detail);
     }
     debugger_close(&debugger);
     buffer_free(&dumps.text);

@@ -150,7 +150,7 @@ static bool add_description(struct support_case *self, const char *name,
                             char *(*describe)(const struct support_case *), struct error *error)
 {
     char *text = describe(self);
-    bool added = case_add_bytes(self, name, text, strlen(text), error);
+    bool added = case_add_text(self, name, text, strlen(text), error);
     free(text);
     return added;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "capture/io.h"
 #include "target/process.h"
 
@@ -28,13 +29,30 @@ void case_add(struct support_case *self, const char *name)
     ARRAY_PUSH(self->members, self->member_count, self->member_capacity, member);
 }
 
-bool case_add_bytes(struct support_case *self, const char *name, const char *bytes, size_t length,
-                    struct error *error)
+static void append_printable_lines(struct buffer *out, const char *text, size_t length)
+{
+    size_t start = 0;
+    for (size_t at = 0; at < length; at++) {
+        if (text[at] != '\n' && text[at] != '\t')
+            continue;
+        text_append_printable(out, text + start, at - start);
+        buffer_append_char(out, text[at]);
+        start = at + 1;
+    }
+    text_append_printable(out, text + start, length - start);
+}
+
+bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,
+                   struct error *error)
 {
     int fd = case_create(self, name, error);
     if (fd < 0)
         return false;
-    bool written = write_fully(fd, bytes, length) || error_errno(error, "cannot write %s", name);
+    struct buffer printable = {0};
+    append_printable_lines(&printable, text, length);
+    bool written = write_fully(fd, printable.data, printable.length) ||
+                   error_errno(error, "cannot write %s", name);
+    buffer_free(&printable);
     close(fd);
     if (written)
         case_add(self, name);

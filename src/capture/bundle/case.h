@@ -44,9 +44,10 @@ char *case_path(const struct support_case *self, const char *name);
 int case_create(const struct support_case *self, const char *name, struct error *error);
 /* Has it packed. */
 void case_add(struct support_case *self, const char *name);
-/* Creates a file with these contents, and has it packed. */
-bool case_add_bytes(struct support_case *self, const char *name, const char *bytes, size_t length,
-                    struct error *error);
+/* Creates a file with this text, and has it packed. The text may hold the target's strings, so
+ * control characters other than tab and newline, and invalid bytes, are written as \xNN. */
+bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,
+                   struct error *error);
 
 /* Whether the target is on this machine and alive; if not, says so in the step. */
 bool case_can_reach_target(const struct support_case *self, struct step *step);

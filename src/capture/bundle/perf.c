@@ -23,6 +23,7 @@
 #define LONGEST_RECORDING (10 * SECOND)
 #define START_AND_END_LIMIT (20 * SECOND)
 #define REPORT_LIMIT (60 * SECOND)
+#define RAW_REPORT "perf_report.raw" /* as perf wrote it; not packed */
 
 struct job {
     const char *const *argv;
@@ -163,11 +164,25 @@ enum outcome perf_record(struct support_case *self, struct step *step)
     return outcome;
 }
 
+static enum outcome add_report(struct support_case *self, struct step *step)
+{
+    struct buffer text = {0};
+    char *path = case_path(self, RAW_REPORT);
+    bool added =
+        buffer_read_file(&text, path)
+            ? case_add_text(self, "perf_report", buffer_text(&text), text.length, &step->detail)
+            : error_errno(&step->detail, "cannot read %s", path);
+    struct quantity size = text_size(text.length);
+    buffer_free(&text);
+    free(path);
+    return added ? step_ends(step, OUTCOME_DONE, "%s of text", size.text) : OUTCOME_FAILED;
+}
+
 enum outcome perf_report(struct support_case *self, struct step *step)
 {
     if (self->steps[self->step_count - 1].outcome != OUTCOME_DONE)
         return step_ends(step, OUTCOME_SKIPPED, "there is no perf.data");
-    int fd = case_create(self, "perf_report", &step->detail);
+    int fd = case_create(self, RAW_REPORT, &step->detail);
     if (fd < 0)
         return OUTCOME_FAILED;
     char *data = case_path(self, "perf.data");
@@ -176,11 +191,7 @@ enum outcome perf_report(struct support_case *self, struct step *step)
     struct job job = {
         .argv = argv, .output = fd, .doing = "perf is reporting", .limit = REPORT_LIMIT};
     bool reported = run(self, &job, &step->detail);
-    off_t size = lseek(fd, 0, SEEK_END);
     free(data);
     close(fd);
-    if (!reported)
-        return OUTCOME_FAILED;
-    case_add(self, "perf_report");
-    return step_ends(step, OUTCOME_DONE, "%s of text", text_size((uint64_t)size).text);
+    return reported ? add_report(self, step) : OUTCOME_FAILED;
 }
