@@ -108,31 +108,21 @@ bool deliver(const struct options *options, const struct profile *profile,
     return written;
 }
 
-static bool save_in(const char *folder, const struct view *view)
+void deliver_elsewhere(const struct profile *profile, struct backup *backup)
 {
-    struct error error;
-    char *path = must_format("%s/wallprof-%d-XXXXXX.data", folder, view->profile->meta.pid);
-    int fd = mkstemps(path, (int)strlen(".data"));
-    bool saved = fd >= 0 && format_save(format_named("gdbpmp"), view, &(struct report_options){0},
-                                        path, &error);
-    if (saved)
+    char *path = backup_save_named(profile);
+    if (path) {
         message("the samples are saved in %s instead", path);
-    else if (fd >= 0)
-        unlink(path);
-    if (fd >= 0)
-        close(fd);
-    free(path);
-    return saved;
-}
-
-void deliver_elsewhere(const struct profile *profile)
-{
+        free(path);
+        backup_remove(backup);
+        return;
+    }
+    if (backup->path) {
+        backup_keep(backup);
+        return;
+    }
     struct error error;
     struct view view = {.profile = profile};
-    const char *folders[] = {path_temporary_folder(), ".", "/var/tmp", "/dev/shm"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++)
-        if (save_in(folders[i], &view))
-            return;
     message("no folder would take the samples, so they are printed; wallprof -i reads them back");
     if (!print(report_tree, &view, &(struct report_options){0}, &error))
         report_tree(stderr, &view, &(struct report_options){0});

@@ -2,6 +2,7 @@
 #ifndef WALLPROF_CLI_DELIVER_H
 #define WALLPROF_CLI_DELIVER_H
 
+#include "cli/backup.h"
 #include "cli/options.h"
 
 /* Finds a bad -o, --bundle, --debug-dir or --sysroot before any work is done. */
@@ -15,7 +16,7 @@ bool deliver(const struct options *options, const struct profile *profile,
              const struct profile *base, struct error *error);
 
 /* Saves a whole recording that could not be delivered wherever there is room, or else prints
- * it, and says where it went. */
-void deliver_elsewhere(const struct profile *profile);
+ * it, and says where it went. Ends the backup. */
+void deliver_elsewhere(const struct profile *profile, struct backup *backup);
 
 #endif

@@ -10,7 +10,8 @@
 struct profile *load_name_late(const struct options *options, struct profile *profile)
 {
     const char *debuginfod = getenv("DEBUGINFOD_URLS");
-    if (!profile || (!options->record.debug_dir && !(debuginfod && *debuginfod)))
+    if (!profile || !(profile->traits & NAMING_UNFINISHED || options->record.debug_dir ||
+                      (debuginfod && *debuginfod)))
         return profile;
 
     struct naming_options where = {.debug_dir = options->record.debug_dir,

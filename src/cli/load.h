@@ -8,7 +8,7 @@
 struct profile *load_inputs(const struct options *options, struct error *error);
 
 /* Takes over a profile that was made elsewhere, and returns it with whatever names --debug-dir and
- * debuginfod can add. Accepts NULL. */
+ * debuginfod can add, or that an unfinished naming left out. Accepts NULL. */
 struct profile *load_name_late(const struct options *options, struct profile *profile);
 
 /* The profile of --diff. Without that option it succeeds, and sets `*base` to NULL. */

@@ -1,6 +1,8 @@
 # Options, and one file per thing that the program does.
 bin_PROGRAMS += wallprof
 wallprof_SOURCES = \
+	src/cli/backup.c \
+	src/cli/backup.h \
 	src/cli/combination.c \
 	src/cli/combination.h \
 	src/cli/commands.h \

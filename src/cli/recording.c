@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "capture/bundle/bundle.h"
 #include "capture/core.h"
+#include "capture/via/server.h"
 #include "cli/deliver.h"
 #include "cli/live.h"
 #include "cli/load.h"
@@ -75,6 +76,22 @@ static void tell_of_deadlocks(const struct recording *recording)
     cycles_free(&list);
 }
 
+/* The symbols' names go to disk as well, since only the live target leads to some of its files. */
+static void name_samples(struct recording *recording)
+{
+    const struct options *options = &recording->options;
+    const struct profile *unnamed = recorder_finish(recording->recorder);
+    if (profile_weight(unnamed) > 0) {
+        if (options->record.on_behalf)
+            backup_place(&recording->backup, server_backup_path(options->output));
+        backup_save(&recording->backup, unnamed);
+        struct profile *partly_named = recorder_name(recording->recorder, true);
+        backup_save(&recording->backup, partly_named);
+        profile_free(partly_named);
+    }
+    recording->profile = recorder_name(recording->recorder, false);
+}
+
 bool recording_sample(struct recording *recording)
 {
     struct error error;
@@ -84,7 +101,7 @@ bool recording_sample(struct recording *recording)
         recording_fail(recording, &error);
         recorder_note_failure(recording->recorder, &error);
     }
-    recording->profile = recorder_finish(recording->recorder);
+    name_samples(recording);
     if (!has_samples(recording))
         return false;
     recorder_print_summary(recording->recorder, recording->profile);
@@ -108,17 +125,29 @@ void recording_explain_no_samples(struct recording *recording)
     recording_fail(recording, &error);
 }
 
+/* Most formats have no addresses, from which the names could be finished. */
+static void end_backup(struct recording *recording)
+{
+    if (recording->profile->traits & NAMING_UNFINISHED && !recording->options.record.on_behalf)
+        backup_keep(&recording->backup);
+    else
+        backup_remove(&recording->backup);
+}
+
 static void deliver_samples(struct recording *recording)
 {
     struct error error;
+    const struct options *options = &recording->options;
     if (!has_samples(recording))
         return;
-    if (!deliver(&recording->options, recording->profile, recording->base, &error)) {
+    if (!deliver(options, recording->profile, recording->base, &error)) {
         recording_fail(recording, &error);
-        deliver_elsewhere(recording->profile);
+        deliver_elsewhere(recording->profile, &recording->backup);
     } else if (recording->live_output) {
         message("saved in %s", recording->live_output);
     }
+    if (options->output || !options->bundle)
+        end_backup(recording);
 }
 
 static void take_core(struct recording *recording)
@@ -144,11 +173,13 @@ static void make_bundle(struct recording *recording)
         .invocation = options->invocation,
         .record = &options->record,
     };
-    if (bundle_make(&order, recording->recorder, recording->profile, &error))
+    if (bundle_make(&order, recording->recorder, recording->profile, &error)) {
+        end_backup(recording);
         return;
+    }
     recording_fail(recording, &error);
     if (has_samples(recording) && !options->output)
-        deliver_elsewhere(recording->profile);
+        deliver_elsewhere(recording->profile, &recording->backup);
 }
 
 /* The viewer waits until gdb is gone, and stdout until a command has done with it. */

@@ -2,6 +2,7 @@
 #ifndef WALLPROF_CLI_RECORDING_H
 #define WALLPROF_CLI_RECORDING_H
 
+#include "cli/backup.h"
 #include "cli/options.h"
 
 /* Starts as {.options = ...}. */
@@ -11,6 +12,7 @@ struct recording {
     char *live_output; /* where --live saves if there is no -o */
     struct profile *base, *profile;
     struct recorder *recorder;
+    struct backup backup;
     bool failed;
 };
 

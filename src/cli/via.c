@@ -28,16 +28,27 @@ static int through_gdbserver(const struct options *options, struct link *link)
     return status;
 }
 
-static bool deliver_received(const struct options *options, struct profile *received,
+/* A bundle is made over there, so after a failure there it may not hold the samples. */
+static bool deliver_received(const struct options *options, const struct client_result *result,
                              const struct profile *base)
 {
     struct error error;
-    struct profile *profile = load_name_late(options, received);
+    struct backup backup = {0};
+    backup_save(&backup, result->profile);
+    interrupt_release();
+    bool unfinished = result->profile->traits & NAMING_UNFINISHED;
+    struct profile *profile = load_name_late(options, result->profile);
+    unfinished |= (profile->traits & NAMING_UNFINISHED) != 0;
+
     bool delivered = deliver(options, profile, base, &error);
-    if (!delivered) {
+    if (!delivered)
         error_report(&error);
-        deliver_elsewhere(profile);
-    }
+    if (!delivered || (result->status && options->bundle && !options->output && !unfinished))
+        deliver_elsewhere(profile, &backup);
+    else if (unfinished)
+        backup_keep(&backup);
+    else
+        backup_remove(&backup);
     profile_free(profile);
     return delivered;
 }
@@ -60,8 +71,7 @@ static int through_wallprof(const struct options *options, struct link *link,
         result.status = EXIT_FAILURE;
     }
     link_close(link);
-    interrupt_release();
-    if (result.profile && !deliver_received(options, result.profile, base))
+    if (result.profile && !deliver_received(options, &result, base))
         return EXIT_FAILURE;
     return result.status;
 }

@@ -257,11 +257,14 @@ struct profile *naming_apply(struct naming *naming, const struct profile *profil
         describe_new_places(naming, pass.gazetteers[id]);
 
     struct profile *named = profile_rewrite(profile, push_named, &pass);
+    named->traits &= ~(uint32_t)NAMING_UNFINISHED;
     for (module_id id = 0; id < count; id++) {
         const struct gazetteer *gazetteer = pass.gazetteers[id];
         const char *trouble = id ? resolver_trouble(gazetteer->resolver) : NULL;
         if (trouble)
             profile_note(named, "%s %s", gazetteer->path, trouble);
+        if (id && resolver_is_unfinished(gazetteer->resolver))
+            named->traits |= NAMING_UNFINISHED;
         int_map_free(&pass.detailed[id]);
     }
     gazetteer_free(&pass.outside);

@@ -25,7 +25,8 @@ struct naming *naming_open(struct space *space, const struct naming_options *opt
 void naming_close(struct naming *naming);
 
 /* Returns a copy in which each frame that has an address has the best name known, with frames for
- * the calls inlined there. A frame keeps the name that it has unless a better source is found. */
+ * the calls inlined there. A frame keeps the name that it has unless a better source is found.
+ * The copy has NAMING_UNFINISHED if the reading of some debug info failed. */
 struct profile *naming_apply(struct naming *naming, const struct profile *profile);
 
 #endif

@@ -314,17 +314,25 @@ struct profile *recorder_snapshot(struct recorder *recorder)
     return snapshot;
 }
 
-struct profile *recorder_finish(struct recorder *recorder)
+const struct profile *recorder_finish(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
     metadata_note_cut_stacks(collector->profile, collector->max_depth);
     if (recorder_stops_whole_process(recorder))
         metadata_note_distortion(collector->profile);
+    naming_close(recorder->quick_naming);
+    recorder->quick_naming = NULL;
+    return collector->profile;
+}
 
-    struct naming_options options = {.debug_dir = recorder->options->debug_dir,
+struct profile *recorder_name(struct recorder *recorder, bool symbols_only)
+{
+    struct naming_options options = {.debug_dir =
+                                         symbols_only ? NULL : recorder->options->debug_dir,
+                                     .symbols_only = symbols_only,
                                      .quiet = recorder->options->quiet};
     struct naming *naming = open_naming(recorder, options);
-    struct profile *named = naming_apply(naming, collector->profile);
+    struct profile *named = naming_apply(naming, recorder->collector.profile);
     naming_close(naming);
     return named;
 }

@@ -53,8 +53,12 @@ void recorder_note_failure(struct recorder *recorder, const struct error *error)
 /* The samples so far, with the names that symbol tables give. For an observer, whose copy it is. */
 struct profile *recorder_snapshot(struct recorder *recorder);
 
-/* The whole profile with all its names, after recorder_run(). The caller frees it. */
-struct profile *recorder_finish(struct recorder *recorder);
+/* Call it once, after recorder_run(). Returns the whole profile with its addresses not yet named,
+ * which stays the recorder's. */
+const struct profile *recorder_finish(struct recorder *recorder);
+/* A copy of that with all its names, or quickly with those of the symbol tables. The caller frees
+ * it. */
+struct profile *recorder_name(struct recorder *recorder, bool symbols_only);
 
 /* Prints the closing line and the profile's notes. */
 void recorder_print_summary(const struct recorder *recorder, const struct profile *profile);

@@ -40,6 +40,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/perf_map.h \
 	src/symbols/place.c \
 	src/symbols/place.h \
+	src/symbols/place_reader.c \
+	src/symbols/place_reader.h \
 	src/symbols/resolver.c \
 	src/symbols/resolver.h \
 	src/symbols/space.c \

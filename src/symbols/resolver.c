@@ -13,6 +13,7 @@
 #include "symbols/extents.h"
 #include "symbols/go_table.h"
 #include "symbols/minidebug.h"
+#include "symbols/place_reader.h"
 #include "symbols/stubs.h"
 
 enum {
@@ -22,8 +23,9 @@ enum {
 
 struct resolver {
     struct resolver_setup setup;
-    bool loaded, announced;
+    bool loaded, announced, unfinished;
     const char *trouble;
+    char *dwarf_trouble; /* takes the place of `trouble` */
 
     Elf *binary; /* the image's, or the debug file if there is no image */
     struct debug_file debug;
@@ -45,6 +47,7 @@ static void unload(struct resolver *resolver)
 {
     symtab_free(&resolver->symbols);
     free(resolver->extents.items);
+    free(resolver->dwarf_trouble);
     elf_file_close(resolver->minidebug);
     debug_file_close(&resolver->debug);
     *resolver = (struct resolver){.setup = resolver->setup};
@@ -59,7 +62,12 @@ void resolver_close(struct resolver *resolver)
 
 const char *resolver_trouble(const struct resolver *resolver)
 {
-    return resolver->trouble;
+    return resolver->dwarf_trouble ? resolver->dwarf_trouble : resolver->trouble;
+}
+
+bool resolver_is_unfinished(const struct resolver *resolver)
+{
+    return resolver->unfinished;
 }
 
 static void load_symbols(struct resolver *resolver)
@@ -104,6 +112,20 @@ static void load(struct resolver *resolver)
         resolver->trouble = "is deleted or unreadable, so only its exported functions are named";
 }
 
+struct dwarf_job {
+    Elf *elf, *shared;
+    const struct symtab *symbols;
+};
+
+/* Runs in a child process, and returns the trouble. */
+static const char *look_up(void *context, struct place *places, size_t count)
+{
+    const struct dwarf_job *job = context;
+    if (!dwarf_lookup(job->elf, job->shared, job->symbols, places, count))
+        return "has debug info that cannot be read, so it has no lines or inlined calls";
+    return NULL;
+}
+
 static void read_dwarf(struct resolver *resolver, struct place *places, size_t count)
 {
     const struct resolver_setup *setup = &resolver->setup;
@@ -120,9 +142,14 @@ static void read_dwarf(struct resolver *resolver, struct place *places, size_t c
         debug_finder_find_shared(setup->finder, elf, separate ? resolver->debug.path : setup->path);
     if (!shared.elf && elf_file_section(elf, ".gnu_debugaltlink", NULL))
         resolver->trouble = "lacks the dwz file of its debug info, so inlined calls may be missing";
-    if (!dwarf_lookup(elf, shared.elf, &resolver->symbols, places, count))
-        resolver->trouble =
-            "has debug info that cannot be read, so it has no lines or inlined calls";
+    struct error error;
+    struct dwarf_job job = {elf, shared.elf, &resolver->symbols};
+    free(resolver->dwarf_trouble);
+    if (!place_reader_run(look_up, &job, places, count, &resolver->dwarf_trouble, &error)) {
+        message("the debug info of %s was not read, so it has no lines or inlined calls: %s",
+                path_leaf(setup->path), error.cause);
+        resolver->unfinished = true;
+    }
     debug_file_close(&shared);
 }
 

@@ -34,4 +34,8 @@ char *resolver_name_variable(struct resolver *resolver, uint64_t address);
  * of a sentence that begins with the module's path. */
 const char *resolver_trouble(const struct resolver *resolver);
 
+/* Whether the reading of its DWARF crashed or ran out of memory, which a message has told. Its
+ * symbols have given the names, and another try may give more. */
+bool resolver_is_unfinished(const struct resolver *resolver);
+
 #endif

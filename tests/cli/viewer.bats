@@ -8,7 +8,8 @@ setup() {
     need_command tmux
     new_socket
     CEPH=$DATA/gdbpmp/ceph-osd.data
-    export LC_ALL=C.UTF-8
+    mkdir spare
+    export LC_ALL=C.UTF-8 TMPDIR=$PWD/spare
 }
 
 # A socket in the folder of the test would have too long a path.

@@ -200,6 +200,21 @@ static bool relay_errors(struct server *server)
     return count < 0 && errno == EAGAIN;
 }
 
+char *server_backup_path(const char *output)
+{
+    return must_format("%s.backup", output);
+}
+
+static void fall_back_on_backup(const struct server *server)
+{
+    const char *profile = server->parcels[PARCEL_PROFILE];
+    if (!profile || access(profile, F_OK) == 0)
+        return;
+    char *backup = server_backup_path(profile);
+    rename(backup, profile);
+    free(backup);
+}
+
 static int attend_worker(struct server *server)
 {
     int status = EXIT_FAILURE;
@@ -224,6 +239,7 @@ static int attend_worker(struct server *server)
     }
     server->worker = 0;
     relay_errors(server);
+    fall_back_on_backup(server);
     for (enum parcel parcel = 0; parcel < PARCEL_COUNT; parcel++)
         send_parcel(server, parcel);
     return status;

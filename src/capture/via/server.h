@@ -14,4 +14,8 @@ typedef int server_worker(int argc, char **argv);
 /* Returns the exit status. If the link breaks, the worker is interrupted. No file stays. */
 int server_run(server_worker *work);
 
+/* Where the worker keeps the samples while it names them, given its -o. If it dies meanwhile, that
+ * file is sent as the profile. The caller frees the path. */
+char *server_backup_path(const char *output);
+
 #endif

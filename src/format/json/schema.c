@@ -10,6 +10,7 @@ const struct field trait_fields[] = {
     {"wakers", offsetof(struct profile, traits), FIELD_FLAG, HAS_WAKERS},
     {"on_cpu_only", offsetof(struct profile, traits), FIELD_FLAG, ON_CPU_ONLY},
     {"locks", offsetof(struct profile, traits), FIELD_FLAG, HAS_LOCKS},
+    {"naming_unfinished", offsetof(struct profile, traits), FIELD_FLAG, NAMING_UNFINISHED},
     {0},
 };
 

@@ -1,0 +1,131 @@
+#include "cli/backup.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/outfile.h"
+#include "format/gzip.h"
+#include "format/json/json.h"
+
+typedef bool profile_saver(const struct profile *profile, const char *path);
+
+static bool save_named(const struct profile *profile, const char *path)
+{
+    struct error error;
+    return format_save(format_named("gdbpmp"), &(struct view){.profile = profile},
+                       &(struct report_options){0}, path, &error);
+}
+
+/* Without gdbpmp's pickle, which needs names and is the slow part. */
+static bool save_unfinished(const struct profile *profile, const char *path)
+{
+    struct error error;
+    struct outfile file;
+    if (!outfile_open(&file, path, 0600, &error))
+        return false;
+    FILE *packed = gzip_open(file.stream, &error);
+    if (!packed) {
+        outfile_discard(&file);
+        return false;
+    }
+    struct profile marked = *profile;
+    marked.traits |= NAMING_UNFINISHED;
+    json_write(packed, &(struct view){.profile = &marked}, NULL, &error);
+    fclose(packed);
+    return outfile_commit(&file, &error);
+}
+
+static char *save_anywhere(profile_saver *save, const struct profile *profile, const char *ending)
+{
+    const char *folders[] = {path_temporary_folder(), ".", "/var/tmp", "/dev/shm"};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        char *path = must_format("%s/wallprof-%d-XXXXXX%s", folders[i], profile->meta.pid, ending);
+        int fd = mkstemps(path, (int)strlen(ending));
+        if (fd >= 0) {
+            close(fd);
+            if (save(profile, path))
+                return path;
+            unlink(path);
+        }
+        free(path);
+    }
+    return NULL;
+}
+
+char *backup_save_named(const struct profile *profile)
+{
+    return save_anywhere(save_named, profile, ".data");
+}
+
+static void tell(const char *path)
+{
+    message("the samples are kept in %s; wallprof -i opens that, and finishes their names", path);
+}
+
+/* No handler of ours could tell of a SIGKILL. */
+static void start_reporter(struct backup *backup)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return;
+    pid_t child = child_fork_helper("backup-reporter", ends[0]);
+    if (child == 0) {
+        clock_wait(INT64_MAX, ends[0]);
+        tell(backup->path);
+        _exit(0);
+    }
+    close(ends[0]);
+    if (child < 0) {
+        close(ends[1]);
+        return;
+    }
+    backup->reporter = child;
+    backup->lifeline = ends[1];
+}
+
+void backup_place(struct backup *backup, char *path)
+{
+    backup->path = path;
+}
+
+void backup_save(struct backup *backup, const struct profile *profile)
+{
+    if (backup->path)
+        save_unfinished(profile, backup->path);
+    else if ((backup->path = save_anywhere(save_unfinished, profile, ".json.gz")))
+        start_reporter(backup);
+}
+
+static void stop_reporter(const struct backup *backup)
+{
+    if (backup->reporter) {
+        child_stop(backup->reporter, SIGKILL, SECOND);
+        close(backup->lifeline);
+    }
+}
+
+static void end(struct backup *backup, bool keep)
+{
+    stop_reporter(backup);
+    if (backup->path && keep)
+        tell(backup->path);
+    else if (backup->path)
+        unlink(backup->path);
+    free(backup->path);
+    *backup = (struct backup){0};
+}
+
+void backup_remove(struct backup *backup)
+{
+    end(backup, false);
+}
+
+void backup_keep(struct backup *backup)
+{
+    end(backup, true);
+}

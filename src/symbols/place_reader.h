@@ -1,0 +1,18 @@
+/* Describes places in a child process. Debug info can be huge or damaged, and a crash or a lack of
+ * memory in there must not cost the profile. */
+#ifndef WALLPROF_SYMBOLS_PLACE_READER_H
+#define WALLPROF_SYMBOLS_PLACE_READER_H
+
+#include "base/error.h"
+#include "symbols/place.h"
+
+/* Gives calls to empty places. Returns a remark for its caller, or NULL. */
+typedef const char *place_reader(void *context, struct place *places, size_t count);
+
+/* Of all that `reader` does, only the places and the remark come back; the caller frees that. If
+ * the child fails the places stay empty, and the error says how it ended. The caller must have no
+ * other thread. */
+bool place_reader_run(place_reader *reader, void *context, struct place *places, size_t count,
+                      char **remark, struct error *error);
+
+#endif
