@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "symbols/unwind/entry.h"
-
 struct image *atlas_add_image(struct atlas *atlas, const char *path, const char *build_id, Elf *elf)
 {
     struct image *image = must_calloc(1, sizeof *image);
@@ -40,17 +38,18 @@ static size_t trusted_frames(const struct atlas *atlas, const uint64_t *addresse
     return count;
 }
 
-static bool is_entry_point(struct atlas *atlas, uint64_t address)
+static unsigned facts_at(struct atlas *atlas, uint64_t address)
 {
-    const struct region *region = atlas_find(atlas, address);
-    if (!region || !region->image || !region->image->elf)
-        return false;
-    address -= region->bias;
-    uint64_t *known = int_map_slot(&atlas->entry_points,
-                                   hash_mix(hash_mix(0, (uintptr_t)region->image), address));
-    if (!*known)
-        *known = 1 + (uint64_t)unwind_is_entry_point(region->image, address);
-    return *known > 1;
+    return frame_facts_at(&atlas->facts, atlas_find(atlas, address), address);
+}
+
+/* Neither gdb nor libdw knows where a fiber's stack ends. */
+static size_t frames_within_fiber(struct atlas *atlas, const uint64_t *addresses, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (facts_at(atlas, addresses[i]) & FRAME_FIBER_START)
+            return i + 1;
+    return count;
 }
 
 static frame_id frame_at(const struct atlas *atlas, struct profile *profile, uint64_t address)
@@ -69,11 +68,15 @@ stack_id atlas_stack(struct atlas *atlas, struct profile *profile, const uint64_
                      size_t count, size_t max_depth)
 {
     count = trusted_frames(atlas, addresses, count);
-    bool whole = count && count <= max_depth && is_entry_point(atlas, addresses[count - 1]);
+    count = frames_within_fiber(atlas, addresses, count);
+    unsigned last = count && count <= max_depth ? facts_at(atlas, addresses[count - 1]) : 0;
+    bool whole = last & FRAME_OUTERMOST;
     stack_id stack =
         whole ? 0 : profile_stack(profile, 0, profile_named_frame(profile, FRAME_NAME_CUT));
-    for (size_t i = count < max_depth ? count : max_depth; i-- > 0;)
-        stack = profile_stack(profile, stack, frame_at(atlas, profile, addresses[i]));
+    for (size_t i = count < max_depth ? count : max_depth; i-- > 0;) {
+        bool uncalled = i == count - 1 && (last & FRAME_FIBER_START);
+        stack = profile_stack(profile, stack, frame_at(atlas, profile, addresses[i] + uncalled));
+    }
     return stack;
 }
 
@@ -89,10 +92,10 @@ const struct image *const *atlas_images(struct atlas *atlas, size_t *count)
 
 void atlas_free(struct atlas *atlas)
 {
+    frame_facts_free(&atlas->facts);
     for (size_t i = 0; i < atlas->image_count; i++)
         image_close(atlas->images[i]);
     free(atlas->images);
     free(atlas->regions);
     free(atlas->usable);
-    int_map_free(&atlas->entry_points);
 }

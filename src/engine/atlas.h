@@ -3,7 +3,7 @@
 #define WALLPROF_ENGINE_ATLAS_H
 
 #include "profile/profile.h"
-#include "symbols/space.h"
+#include "symbols/unwind/frame_facts.h"
 
 /* Starts as {0}. */
 struct atlas {
@@ -12,7 +12,7 @@ struct atlas {
     struct image **images;
     size_t image_count, image_capacity;
     const struct image **usable; /* for atlas_images() */
-    struct int_map entry_points;
+    struct frame_facts facts;
 };
 
 /* Takes over `elf`, which is NULL if the file is out of reach. The image lasts as long as the
@@ -23,7 +23,7 @@ void atlas_add_region(struct atlas *atlas, const struct region *region);
 const struct region *atlas_find(const struct atlas *atlas, uint64_t address);
 
 /* As collector_stack(). It drops the frames that an unwinder can only have guessed, and marks a
- * stack as cut unless it ends where a thread begins. */
+ * stack as cut unless it ends where a thread or a fiber begins. */
 stack_id atlas_stack(struct atlas *atlas, struct profile *profile, const uint64_t *addresses,
                      size_t count, size_t max_depth);
 

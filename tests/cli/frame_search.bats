@@ -62,7 +62,7 @@ assert_true_or_cut() { assert_stacks "$1" "(^\[stack cut\]|$START;$2);$3;[^;]*\$
 @test "stale recursion and a coroutine's host are not taken for callers" {
     check() {
         assert_true_or_cut recursive recursive recurse
-        assert_stacks coroutine '^\[stack cut\];(.*coroutine;)?in_coroutine;[^;]*$'
+        assert_stacks coroutine '^(\[stack cut\]|[^;]*;coroutine);in_coroutine;[^;]*$'
     }
     each_case
 }

@@ -188,33 +188,35 @@ sample_each() {
     done
 }
 
-@test "the native engine needs no .eh_frame" {
-    need_native
+@test "no .eh_frame is needed" {
     need_x86_64
     local bare='-fno-asynchronous-unwind-tables -fno-unwind-tables'
     for flags in "$bare -gz" "$bare -g0" "$bare -g0 -fno-omit-frame-pointer" -static; do
         echo "$flags"
         start_built stacks.c "$flags" stale elastic
         eventually threads_in S 3
-        sample native
-        assert_whole stale.run ';begin;stale;roomy;spin$'
-        assert_whole stale.nap ';begin;stale;roomy;nap;.*pause'
-        assert_whole elastic.nap ';begin;elastic;nap;.*pause'
+        for engine in $ENGINES; do
+            sample "$engine"
+            assert_whole stale.run ';begin;stale;roomy;spin$'
+            assert_whole stale.nap ';begin;stale;roomy;nap;.*pause'
+            assert_whole elastic.nap ';begin;elastic;nap;.*pause'
+        done
         kill "$TARGET"
     done
 }
 
-@test "the native engine gets through musl, which has neither tables nor frame pointers" {
-    need_native
+@test "stacks go through musl, which has neither tables nor frame pointers" {
     need_x86_64
     need_command musl-gcc
     for flags in '' -static; do
         CC=musl-gcc start_built stacks.c "$flags" handler altstack
         eventually threads_in S 3
-        sample native
-        assert_whole stacks '^_start;.*main;nap;pause'
-        assert_whole handler.nap ';begin;handler;interrupted;raise;.*on_signal;nap;pause'
-        assert_whole altstack.run ';begin;altstack;interrupted;raise;.*on_signal;spin$'
+        for engine in $ENGINES; do
+            sample "$engine"
+            assert_whole stacks '^_start;.*main;nap;pause'
+            assert_whole handler.nap ';begin;handler;interrupted;raise;.*on_signal;nap;pause'
+            assert_whole altstack.run ';begin;altstack;interrupted;raise;.*on_signal;spin$'
+        done
         kill "$TARGET"
     done
 }

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/unwind/entry.h"
-#include "symbols/unwind/frame_size.h"
+#include "engine/gdb/own_unwind.h"
 
 enum {
     MOST_VAIN_WAITS = 32
@@ -17,7 +16,9 @@ struct request {
     mi_token token;
     size_t first, count; /* in `addresses` */
     bool deferred;       /* until gdb has answered for another thread at its pc */
-    bool answered, failed, in_signal_handler;
+    bool answered, failed;
+    bool whole, on_two_stacks;
+    bool awaits_registers; /* `token` is now that request's */
 };
 
 static void read_call(struct member *member, const struct session *session)
@@ -61,39 +62,43 @@ bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct se
     return roster->count > 0;
 }
 
-/* `answers` goes from a hash of image and address to 1 for no, and 2 for yes. */
-static bool ask_image(struct int_map *answers, bool (*question)(const struct image *, uint64_t),
-                      const struct space *space, uint64_t address)
+static unsigned facts_at(struct backtracer *tracer, const struct space *space, uint64_t address)
 {
-    const struct region *region = space_find(space, address);
-    if (!region || !region->image)
-        return false;
-    address -= region->bias;
-    uint64_t *known =
-        int_map_slot(answers, hash_mix(hash_mix(0, (uintptr_t)region->image), address));
-    if (!*known)
-        *known = question(region->image, address) ? 2 : 1;
-    return *known == 2;
+    return frame_facts_at(&tracer->facts, space_find(space, address), address);
 }
 
-static bool is_entry_point(struct backtracer *tracer, const struct space *space, uint64_t address)
+static struct fingerprint_frames frames_of(const struct backtracer *tracer,
+                                           const struct request *request)
 {
-    return ask_image(&tracer->entry_points, unwind_is_entry_point, space, address);
+    return (struct fingerprint_frames){
+        .addresses = request->count ? tracer->addresses + request->first : NULL,
+        .count = request->count,
+        .whole = request->whole,
+        .on_two_stacks = request->on_two_stacks,
+    };
+}
+
+static void set_frames(struct backtracer *tracer, struct request *request,
+                       const struct fingerprint_frames *frames)
+{
+    request->first = tracer->address_count;
+    request->count = frames->count;
+    request->whole = frames->whole;
+    request->on_two_stacks |= frames->on_two_stacks;
+    for (size_t i = 0; i < frames->count; i++)
+        ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity,
+                   frames->addresses[i]);
 }
 
 static struct fingerprint_frames take_fingerprint(struct backtracer *tracer, struct member *member,
                                                   const struct request *request,
                                                   const struct space *space)
 {
-    struct fingerprint_frames frames = {
-        .addresses = request->count ? tracer->addresses + request->first : NULL,
-        .count = request->count,
-        .in_signal_handler = request->in_signal_handler,
-        .fixed_sizes = true,
-    };
-    for (size_t i = 0; frames.addresses && i < frames.count && frames.fixed_sizes; i++)
+    struct fingerprint_frames frames = frames_of(tracer, request);
+    frames.fixed_sizes = true;
+    for (size_t i = 0; i < frames.count && frames.fixed_sizes; i++)
         frames.fixed_sizes =
-            ask_image(&tracer->fixed_frames, unwind_has_fixed_frame, space, frames.addresses[i]);
+            facts_at(tracer, space, frames.addresses[i]) & (FRAME_FIXED_SIZE | FRAME_OUTERMOST);
     /* Its locals will have changed by the next round. */
     if (!frames.fixed_sizes && member->call.number == SYSCALL_NONE && member->stat.state == 'R')
         frames.count = 0;
@@ -106,6 +111,7 @@ static void read_frames(struct backtracer *tracer, struct request *request,
                         const struct mi_record *answer)
 {
     bool exact = true;
+    request->first = tracer->address_count;
     const struct mi_value *stack = mi_find(answer->results, "stack");
     for (const struct mi_value *frame = mi_first(stack); frame; frame = mi_next(frame)) {
         uint64_t address = 0;
@@ -115,7 +121,7 @@ static void read_frames(struct backtracer *tracer, struct request *request,
         bool trampoline = mi_equals(mi_find(frame, "func"), "<signal handler called>");
         ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity,
                    exact || trampoline ? address : address - 1);
-        request->in_signal_handler |= trampoline;
+        request->on_two_stacks |= trampoline;
         request->count++;
         exact = trampoline;
     }
@@ -134,30 +140,106 @@ static void keep_answer(struct backtracer *tracer, struct member *member,
                         const struct request *request, const struct space *space)
 {
     struct fingerprint_frames frames = take_fingerprint(tracer, member, request, space);
-    if (frames.addresses && member->print.slots_suffice &&
-        is_entry_point(tracer, space, frames.addresses[frames.count - 1]))
+    if (frames.whole)
         stack_cache_add(&tracer->cache, &member->print, &frames);
 }
 
+/* Ends gdb's frames where a thread or fiber begins, or at an address that is not code. Returns
+ * false if gdb has guessed at one of them, or has given up early. */
+static bool judge_frames(struct backtracer *tracer, struct request *request,
+                         const struct collector *collector)
+{
+    bool by_tables = true;
+    for (size_t i = 0; i < request->count; i++) {
+        uint64_t address = tracer->addresses[request->first + i];
+        const struct region *region = space_find(collector->space, address);
+        if (i > 0 && (!region || !region->executable)) {
+            request->count = i;
+            return false;
+        }
+        unsigned facts = frame_facts_at(&tracer->facts, region, address);
+        if ((facts & FRAME_OUTERMOST) && (by_tables || i + 1 == request->count)) {
+            request->count = i + 1;
+            request->whole = true;
+            return by_tables;
+        }
+        by_tables &= (facts & FRAME_HAS_TABLE) != 0;
+    }
+    return request->count == 0 || (by_tables && request->count > collector->max_depth);
+}
+
+static void ask_for_registers(struct backtracer *tracer, const struct member *member,
+                              struct request *request, struct session *session)
+{
+    const struct collector *collector = session->collector;
+    if (!tracer->unwinder)
+        tracer->unwinder = own_unwinder_new(collector->space, collector->max_depth);
+    if (!tracer->unwinder)
+        return;
+    struct fingerprint_frames frames = frames_of(tracer, request);
+    if (frames.whole && own_unwind_confirms(tracer->unwinder, member->tid, &member->call, &frames))
+        return;
+    request->token = own_unwind_ask(session->gdb, request->number);
+    request->awaits_registers = true;
+    mi_flush(session->gdb);
+}
+
+/* gdb's frames stay if they only go on from where ours end, or are whole while ours are not. */
+static void unwind_from_registers(struct backtracer *tracer, const struct member *member,
+                                  struct request *request, const struct mi_record *answer)
+{
+    const uint64_t *theirs = tracer->addresses + request->first;
+    uint64_t stray = 0;
+    struct fingerprint_frames ours =
+        own_unwind(tracer->unwinder, member->tid, *theirs, answer, &stray);
+    if (!ours.count)
+        return;
+    bool is_prefix = ours.count <= request->count &&
+                     memcmp(ours.addresses, theirs, ours.count * sizeof *theirs) == 0;
+    if (ours.whole || (!is_prefix && !request->whole))
+        set_frames(tracer, request, &ours);
+    /* It may be in code that has just been mapped, which space_confirm() will find. */
+    if (stray)
+        ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity, stray);
+}
+
+static void take_answer(struct backtracer *tracer, struct member *member, struct request *request,
+                        const struct mi_record *answer, struct session *session)
+{
+    if (request->awaits_registers) {
+        request->awaits_registers = false;
+        if (answer)
+            unwind_from_registers(tracer, member, request, answer);
+    } else if (answer) {
+        request->answered = true;
+        read_frames(tracer, request, answer);
+        if (!judge_frames(tracer, request, session->collector))
+            ask_for_registers(tracer, member, request, session);
+    } else {
+        request->failed = true;
+    }
+    if (!request->awaits_registers)
+        keep_answer(tracer, member, request, session->collector->space);
+}
+
+/* The first pass may ask for registers, and the second takes those. */
 static enum engine_status await_answers(struct backtracer *tracer, struct roster *roster,
                                         struct session *session, struct error *error)
 {
-    for (size_t i = 0; i < tracer->request_count; i++) {
-        struct request *request = &tracer->requests[i];
-        if (request->answered || request->deferred || request->failed)
+    for (size_t i = 0; i < 2 * tracer->request_count; i++) {
+        struct request *request = &tracer->requests[i % tracer->request_count];
+        if ((request->answered && !request->awaits_registers) || request->deferred ||
+            request->failed)
             continue;
         struct mi_record *answer = NULL;
         enum mi_status status =
             mi_wait(session->gdb, request->token, clock_now() + ANSWER_LIMIT, &answer);
-        request->first = tracer->address_count;
-        if (status == MI_OK)
-            read_frames(tracer, request, answer);
+        if (status == MI_OK || status == MI_ERROR)
+            take_answer(tracer, &roster->members[request->member], request,
+                        status == MI_OK ? answer : NULL, session);
         mi_record_free(answer);
         if (status != MI_OK && status != MI_ERROR)
             return session_fail(session, status, error);
-        request->answered = status == MI_OK;
-        request->failed = !request->answered;
-        keep_answer(tracer, &roster->members[request->member], request, session->collector->space);
     }
     return ENGINE_OK;
 }
@@ -169,13 +251,9 @@ static bool answer_from_cache(struct backtracer *tracer, struct member *member,
         stack_cache_find(&tracer->cache, member->tid, &member->call, space);
     if (!known.count)
         return false;
-    request->first = tracer->address_count;
-    request->count = known.count;
+    set_frames(tracer, request, &known);
     request->answered = true;
     request->deferred = false;
-    for (size_t i = 0; i < known.count; i++)
-        ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity,
-                   known.addresses[i]);
     take_fingerprint(tracer, member, request, space);
     return true;
 }
@@ -265,27 +343,17 @@ enum engine_status backtrace_ask(struct backtracer *tracer, struct roster *roste
     return status;
 }
 
-/* Where it has no table, gdb guesses, and takes any word for a return address. */
-static size_t plausible_frames(const struct space *space, const uint64_t *addresses, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        const struct region *region = space_find(space, addresses[i]);
-        if (!region || !region->executable)
-            return i;
-    }
-    return count;
-}
-
 void backtrace_finish(struct backtracer *tracer, struct roster *roster, struct collector *collector)
 {
     for (size_t i = 0; i < tracer->request_count; i++) {
         const struct request *request = &tracer->requests[i];
         struct member *member = &roster->members[request->member];
-        const uint64_t *addresses = request->count ? tracer->addresses + request->first : NULL;
-        size_t count =
-            addresses ? plausible_frames(collector->space, addresses, request->count) : 0;
-        bool whole = count && is_entry_point(tracer, collector->space, addresses[count - 1]);
-        member->stack = collector_stack(collector, addresses, count, whole);
+        struct fingerprint_frames frames = frames_of(tracer, request);
+        if (frames.whole) {
+            uint64_t *last = &tracer->addresses[request->first + request->count - 1];
+            *last += (facts_at(tracer, collector->space, *last) & FRAME_FIBER_START) != 0;
+        }
+        member->stack = collector_stack(collector, frames.addresses, frames.count, frames.whole);
         /* With no answer and no registers, the thread was on its way out. */
         member->sampled = request->answered || member->call.pc;
     }
@@ -297,6 +365,6 @@ void backtrace_free(struct backtracer *tracer)
     free(tracer->addresses);
     free(tracer->stack_words);
     stack_cache_free(&tracer->cache);
-    int_map_free(&tracer->entry_points);
-    int_map_free(&tracer->fixed_frames);
+    frame_facts_free(&tracer->facts);
+    own_unwinder_free(tracer->unwinder);
 }

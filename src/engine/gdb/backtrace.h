@@ -1,11 +1,13 @@
 /* Takes the stacks of threads that are held. A backtrace costs gdb about a millisecond, so it is
- * asked only for a stack that it has not given before. */
+ * asked only for a stack that it has not given before. Where it had no table to go by, our own
+ * unwinder takes over. */
 #ifndef WALLPROF_ENGINE_GDB_BACKTRACE_H
 #define WALLPROF_ENGINE_GDB_BACKTRACE_H
 
 #include "engine/gdb/roster.h"
 #include "engine/gdb/session.h"
 #include "engine/gdb/stack_cache.h"
+#include "symbols/unwind/frame_facts.h"
 
 /* Starts as {0}. */
 struct backtracer {
@@ -15,7 +17,8 @@ struct backtracer {
     size_t address_count, address_capacity;
     fingerprint_buffer stack_words;
     struct stack_cache cache;
-    struct int_map entry_points, fixed_frames; /* what is known of addresses */
+    struct frame_facts facts;
+    struct own_unwinder *unwinder; /* made on first use */
 };
 
 /* If no wanted thread has run since its last sample, marks them all as sampled and returns true.

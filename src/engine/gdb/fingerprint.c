@@ -70,11 +70,13 @@ void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid
         return;
     *print =
         (struct fingerprint){.sp = call->sp, .pc = call->pc, .generation = space_generation(space)};
+    /* The present stack says nothing of the one that the thread has left. */
+    if (frames->on_two_stacks)
+        return;
     uint64_t span = region->end - call->sp;
     size_t length = read_stack(buffer, tid, call->sp, span < LONGEST ? (size_t)span : LONGEST);
     print->length = length_of_frames(*buffer, length, frames->addresses[frames->count - 1] + 1);
-    /* A handler may run on a stack of its own, which says nothing of the interrupted one. */
-    if (frames->in_signal_handler || print->length >= LONGEST)
+    if (print->length >= LONGEST)
         print->length = 0;
     find_slots(print, *buffer, frames);
     print->slots_suffice = print->slot_count && frames->fixed_sizes;

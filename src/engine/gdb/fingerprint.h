@@ -23,11 +23,12 @@ struct fingerprint {
 /* The memory into which stacks are read. Starts as NULL; the caller frees it. */
 typedef uint64_t *fingerprint_buffer;
 
-/* A backtrace from gdb: innermost first, with 1 taken from each return address. */
+/* A backtrace: innermost first, with 1 taken from each return address. */
 struct fingerprint_frames {
     const uint64_t *addresses;
     size_t count;
-    bool in_signal_handler;
+    bool whole;
+    bool on_two_stacks; /* or it may be: in a signal handler, or in a call from Go */
     bool fixed_sizes;
 };
 

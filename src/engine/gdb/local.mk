@@ -20,6 +20,7 @@ libwallprof_a_SOURCES += \
 	src/engine/gdb/launch.h \
 	src/engine/gdb/modules.c \
 	src/engine/gdb/modules.h \
+	src/engine/gdb/own_unwind.h \
 	src/engine/gdb/release.c \
 	src/engine/gdb/release.h \
 	src/engine/gdb/resume.c \
@@ -34,3 +35,9 @@ libwallprof_a_SOURCES += \
 	src/engine/gdb/standin.h \
 	src/engine/gdb/stops.c \
 	src/engine/gdb/stops.h
+
+if HAVE_NATIVE
+libwallprof_a_SOURCES += src/engine/gdb/own_unwind.c
+else
+libwallprof_a_SOURCES += src/engine/gdb/own_unwind_none.c
+endif

@@ -65,7 +65,9 @@ struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
         const struct cached_stack *stack = &cache->stacks[at - 1];
         if (fingerprint_fits(&stack->print, cache->words, length))
             return (struct fingerprint_frames){.addresses = stack->addresses,
-                                               .count = stack->count};
+                                               .count = stack->count,
+                                               .whole = true,
+                                               .fixed_sizes = true};
         at = stack->older;
     }
     return (struct fingerprint_frames){0};

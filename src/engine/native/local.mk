@@ -19,8 +19,6 @@ libwallprof_a_SOURCES += \
 	src/engine/native/perf_method.c \
 	src/engine/native/sampler.c \
 	src/engine/native/sampler.h \
-	src/engine/native/snapshot.c \
-	src/engine/native/snapshot.h \
 	src/engine/native/stop.c \
 	src/engine/native/stop.h \
 	src/engine/native/stop_helper.c \

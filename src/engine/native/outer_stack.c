@@ -24,6 +24,7 @@ struct outer_stack {
 static void copy_outer(const struct watched_thread *thread, struct snapshot *snapshot)
 {
     snapshot_set_reach(snapshot, thread->reach);
+    snapshot->cgo = thread->cgo;
     registers_set(&snapshot->registers, architecture.sp, thread->perf.outer->start);
     snapshot_copy_stack(snapshot, thread->files.tid);
 }
@@ -48,12 +49,14 @@ void outer_stack_free(struct watched_thread *thread)
 }
 
 /* Where the two overlap, the sample counts. On an alternate signal stack, what it lacks is the
- * stack that the signal interrupted. */
+ * stack that the signal interrupted; in a call from Go, the goroutine's. */
 static struct snapshot joined(const struct snapshot *sample, const struct snapshot *reading)
 {
     const struct stack_window *windows = reading->stack.windows;
     struct snapshot both = *sample;
     both.stack.windows[1] = windows[windows[1].length > 0];
+    both.stack.goroutine = reading->stack.goroutine;
+    both.stack.goroutine_depth = reading->stack.goroutine_depth;
     both.reach = reading->reach;
     return both;
 }
@@ -143,24 +146,42 @@ static bool was_read(struct watched_thread *thread, uint64_t sp)
     return false;
 }
 
+static bool lacks_outer_frames(const struct snapshot *sample, const struct backtrace *trace)
+{
+    if (trace->cgo.goroutine)
+        return true;
+    uint64_t sp = sample->registers.values[architecture.sp];
+    if (trace->end != UNWIND_LACKS_MEMORY)
+        return false;
+    uint64_t interrupted = stack_window_interrupted_sp(&sample->stack.windows[0], sp);
+    return trace->culprit - (interrupted ? interrupted : sp) < LONGEST_REACH;
+}
+
+/* All of Go's calls to C come from one place, so there the C function is part of the joint. */
+static uint64_t joint_of(const struct snapshot *sample, const struct backtrace *trace)
+{
+    uint64_t joint = hash_mix(0, trace->addresses[trace->count - 1]), depth = 0;
+    if (!trace->cgo.goroutine)
+        return hash_mix(joint, trace->culprit);
+    stack_copy_word(&sample->stack, trace->cgo.depth, &depth);
+    return hash_mix(hash_mix(joint, depth),
+                    trace->count > 2 ? trace->addresses[trace->count - 2] : 0);
+}
+
 bool outer_stack_unwind(struct sampler *sampler, struct watched_thread *thread,
                         const struct snapshot *sample)
 {
     const struct backtrace *trace = &sampler->backtrace;
     watched_thread_unwind(sampler, thread, sample);
-    if (trace->end != UNWIND_LACKS_MEMORY || trace->count == 0)
+    if (trace->count == 0 || !lacks_outer_frames(sample, trace))
         return true;
-    uint64_t sp = sample->registers.values[architecture.sp];
-    uint64_t interrupted = stack_window_interrupted_sp(&sample->stack.windows[0], sp);
-    if (trace->culprit - (interrupted ? interrupted : sp) >= LONGEST_REACH)
-        return true;
-    if (!was_read(thread, sp))
+    if (!was_read(thread, sample->registers.values[architecture.sp]))
         return false;
 
     struct comparison comparison = {
         .sample = sample,
         .inner = trace->count,
-        .joint = hash_mix(hash_mix(0, trace->addresses[trace->count - 1]), trace->culprit),
+        .joint = joint_of(sample, trace),
         .agreed = true,
         .exact = true,
     };

@@ -114,6 +114,7 @@ static bool waits_as_before(struct sampler *sampler, struct watched_thread *thre
 static bool copy_sleeper(struct sampler *sampler, struct watched_thread *thread)
 {
     snapshot_set_reach(&sampler->snapshot, thread->reach);
+    sampler->snapshot.cgo = thread->cgo;
     snapshot_copy_stack(&sampler->snapshot, thread->files.tid);
     return !has_moved(sampler, thread);
 }

@@ -234,6 +234,7 @@ static struct stop *spare_stop(void)
 static void rehearse(struct snapshot *snapshot, const struct stop_request *request)
 {
     snapshot_set_reach(snapshot, request->reach);
+    snapshot->cgo = request->cgo;
     registers_set(&snapshot->registers, architecture.sp, request->sp);
     snapshot_copy_stack(snapshot, request->tid);
 }

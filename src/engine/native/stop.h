@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-#include "engine/native/snapshot.h"
+#include "symbols/unwind/snapshot.h"
 
 enum stop_phase {
     STOP_PENDING,
@@ -34,6 +34,7 @@ struct stop_request {
     uint64_t turns; /* on a CPU, when it was seen */
     uint64_t sp;    /* where its stack last was */
     size_t reach;
+    struct cgo_slots cgo;
 };
 
 /* What a stop that was taken showed, beside the snapshot. */

@@ -68,6 +68,7 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
         .turns = thread->mark.counts.turns,
         .sp = thread->call.sp,
         .reach = thread->reach,
+        .cgo = thread->cgo,
     };
     state->reply = stop_helper_ask(&self->helper, &request);
     int64_t deadline = clock_now() + REPLY_SPAN;

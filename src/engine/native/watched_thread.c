@@ -4,11 +4,6 @@
 
 #include "engine/native/syscalls.h"
 
-enum {
-    FIRST_REACH = 64 << 10,
-    REACH_GROWTH = 8,
-};
-
 void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now)
 {
     *thread = (struct watched_thread){
@@ -86,6 +81,8 @@ bool watched_thread_unwind(struct sampler *sampler, struct watched_thread *threa
             break;
     }
 
+    if (snapshot_learn_cgo(&thread->cgo, trace))
+        return false;
     bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
     if (lacking && snapshot_fell_short(snapshot, trace->culprit, LONGEST_REACH)) {
         thread->reach = snapshot->reach * REACH_GROWTH;

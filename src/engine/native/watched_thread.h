@@ -65,6 +65,7 @@ struct watched_thread {
     uint64_t asked_generation; /* the address space's, when its registers were asked for */
     bool asked_asleep;         /* it was asleep then */
     size_t reach;              /* how much of its stack is copied */
+    struct cgo_slots cgo;      /* for its snapshots */
     /* From the last time that they were got while it was waiting; they hold for the same place. */
     struct registers *waiting_registers;
     struct activity waiting_activity;

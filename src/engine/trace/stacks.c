@@ -9,9 +9,6 @@
 #include "engine/native/kernel_stack.h"
 
 enum {
-    FIRST_REACH = 64 << 10,
-    REACH_GROWTH = 8,
-    LONGEST_REACH = 32 << 20,
     MOST_READINGS = 4,
 };
 
@@ -161,22 +158,7 @@ bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sampl
     bool cut =
         lacking && trace->culprit + sizeof(uint64_t) > copy.windows[0].start + sample->user.length;
     stacks->cut_by_size += cut;
-    return !cut;
-}
-
-static void unwind_sleeper(struct stacks *stacks, pid_t tid)
-{
-    struct snapshot *snapshot = &stacks->snapshot;
-    struct backtrace *trace = &stacks->backtrace;
-    for (size_t reach = FIRST_REACH;; reach *= REACH_GROWTH) {
-        snapshot_set_reach(snapshot, reach);
-        snapshot_copy_stack(snapshot, tid);
-        unwind(stacks->unwinder, &snapshot->registers, &snapshot->stack,
-               stacks->collector->max_depth, trace);
-        bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
-        if (!lacking || !snapshot_fell_short(snapshot, trace->culprit, LONGEST_REACH))
-            return;
-    }
+    return !cut && !trace->cgo.goroutine;
 }
 
 bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
@@ -193,7 +175,8 @@ bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
 
     registers_from_syscall(&stacks->snapshot.registers, &call);
     update_space(stacks);
-    unwind_sleeper(stacks, tid);
+    snapshot_unwind(&stacks->snapshot, tid, stacks->unwinder, stacks->collector->max_depth,
+                    &stacks->backtrace);
     *activity = (struct activity){
         .stack = intern_backtrace(stacks),
         .state = stat.state == 't' ? STATE_STOPPED : state_of_letter(stat.state),

@@ -3,9 +3,9 @@
 #define WALLPROF_ENGINE_TRACE_STACKS_H
 
 #include "engine/collector.h"
-#include "engine/native/snapshot.h"
 #include "engine/trace/kernel_names.h"
 #include "engine/trace/record.h"
+#include "symbols/unwind/snapshot.h"
 #include "symbols/unwind/unwind.h"
 
 /* Code that the target had mapped at the time of the record last read. */

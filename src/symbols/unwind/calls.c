@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "symbols/stubs.h"
+#include "symbols/unwind/entry.h"
 #include "symbols/unwind/reading.h"
 
 enum {
@@ -179,7 +180,7 @@ static uint64_t read_site(struct location at)
         return UNKNOWN_TARGET;
     struct code code = tables_code(&at.book->tables, at.address);
     uint64_t after = at.address + 1;
-    if (!code.bytes ||
+    if (!code.bytes || entry_is_fiber_start(&at.book->tables, after) ||
         code_matches(&code, after, architecture.sigreturn, architecture.sigreturn_length))
         return UNKNOWN_TARGET;
     if (!code_follows_call(&code, after))

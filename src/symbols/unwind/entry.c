@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "symbols/unwind/tables.h"
 
 /* Start-up code makes its one call within this many bytes. */
 enum {
@@ -28,21 +27,55 @@ static bool is_entry_name(const char *name)
     return false;
 }
 
-static bool in_entry_symbol(Elf *elf, uint64_t address)
+static void read_entries(struct tables *tables)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    struct symtab *entries = &tables->entries;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(tables->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
             continue;
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Sym symbol;
         for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            uint64_t size = symbol.st_size ? symbol.st_size : START_CODE_SIZE;
-            if (address - symbol.st_value < size &&
-                is_entry_name(elf_strptr(elf, header.sh_link, symbol.st_name)))
-                return true;
+            struct symbol entry = {
+                .start = symbol.st_value,
+                .size = symbol.st_size ? (uint32_t)symbol.st_size : START_CODE_SIZE,
+            };
+            if (is_entry_name(elf_strptr(tables->elf, header.sh_link, symbol.st_name)))
+                ARRAY_PUSH(entries->symbols, entries->count, entries->capacity, entry);
         }
     }
+    tables->entries_read = true;
+}
+
+static bool in_entry_symbol(struct tables *tables, uint64_t address)
+{
+    struct go_frame go;
+    if (go_table_frame(&tables->go, address, &go))
+        return is_entry_name(go.function);
+    if (!tables->entries_read)
+        read_entries(tables);
+    for (size_t i = 0; i < tables->entries.count; i++)
+        if (address - tables->entries.symbols[i].start < tables->entries.symbols[i].size)
+            return true;
+    return false;
+}
+
+/* Instructions, of which the first `before` bytes come before a return address. */
+struct pattern {
+    unsigned machine;
+    size_t before, length;
+    const char *bytes;
+};
+
+static bool matches_any(const struct tables *tables, uint64_t return_address,
+                        const struct pattern *patterns, size_t count)
+{
+    struct code code = tables_code(tables, return_address - 1);
+    for (const struct pattern *pattern = patterns; pattern < patterns + count; pattern++)
+        if (tables->header.e_machine == pattern->machine &&
+            code_matches(&code, return_address - pattern->before, pattern->bytes, pattern->length))
+            return true;
     return false;
 }
 
@@ -50,20 +83,27 @@ static bool in_entry_symbol(Elf *elf, uint64_t address)
  * which the new thread calls its function. */
 static bool in_musl_clone(const struct tables *tables, uint64_t address)
 {
-    static const struct {
-        unsigned machine;
-        size_t length;
-        const char *bytes;
-    } calls[] = {
-        {EM_X86_64, 6, "\x31\xed\x5f\x41\xff\xd1"},          /* xor ebp; pop rdi; call r9 */
-        {EM_AARCH64, 8, "\xe1\x03\xc1\xa8\x20\x00\x3f\xd6"}, /* ldp x1, x0; blr x1 */
+    static const struct pattern calls[] = {
+        {EM_X86_64, 6, 6, "\x31\xed\x5f\x41\xff\xd1"},          /* xor ebp; pop rdi; call r9 */
+        {EM_AARCH64, 8, 8, "\xe1\x03\xc1\xa8\x20\x00\x3f\xd6"}, /* ldp x1, x0; blr x1 */
     };
-    struct code code = tables_code(tables, address);
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (tables->header.e_machine == calls[i].machine &&
-            code_matches(&code, address + 1 - calls[i].length, calls[i].bytes, calls[i].length))
-            return true;
-    return false;
+    return matches_any(tables, address + 1, calls, COUNT_OF(calls));
+}
+
+/* These have no symbol in a stripped file. On AArch64, glibc's table marks its own as outermost. */
+bool entry_is_fiber_start(const struct tables *tables, uint64_t return_address)
+{
+    static const struct pattern starts[] = {
+        /* glibc's __start_context: [endbr64;] mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
+        {EM_X86_64, 0, 10, "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"},
+        {EM_X86_64, 0, 14, "\xf3\x0f\x1e\xfa\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"},
+        /* The end of Boost's make_fcontext: jmp *%rbx; [endbr64;] xor %rdi, %rdi; call _exit */
+        {EM_X86_64, 2, 6, "\xff\xe3\x48\x31\xff\xe8"},
+        {EM_X86_64, 2, 10, "\xff\xe3\xf3\x0f\x1e\xfa\x48\x31\xff\xe8"},
+        /* str x1, [x0, #0x98]; ret; mov x0, #0 */
+        {EM_AARCH64, 8, 12, "\x01\x4c\x00\xf9\xc0\x03\x5f\xd6\x00\x00\x80\xd2"},
+    };
+    return matches_any(tables, return_address, starts, COUNT_OF(starts));
 }
 
 static bool lacks_return_address(Dwarf_Frame *row)
@@ -83,18 +123,9 @@ bool entry_point_in(struct tables *tables, uint64_t address)
         bool outermost = lacks_return_address(row);
         free(row);
         return outermost || in_musl_clone(tables, address) ||
-               (tables->is_go && in_entry_symbol(tables->elf, address));
+               (tables->is_go && in_entry_symbol(tables, address));
     }
     uint64_t entry = tables->header.e_entry;
     return (entry && address - entry < START_CODE_SIZE) || in_musl_clone(tables, address) ||
-           in_entry_symbol(tables->elf, address);
-}
-
-bool unwind_is_entry_point(const struct image *image, uint64_t image_address)
-{
-    struct tables tables;
-    tables_open(&tables, image);
-    bool found = entry_point_in(&tables, image_address);
-    tables_close(&tables);
-    return found;
+           in_entry_symbol(tables, address);
 }

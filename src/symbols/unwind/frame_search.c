@@ -63,6 +63,9 @@ static void try_frame_pointer(struct search *search, uint64_t fp, struct tally *
     tally->broken |= probe.end == PROBE_BROKEN;
     if (probe.end == PROBE_SHORT)
         search->lacked = probe.lacked;
+    /* The function may be the fiber's first, and what lies above another fiber's stack. */
+    if (probe.in_fiber && probe.callers < 2 && !search->top)
+        search->direct.undecided = true;
     /* Any copy of the entry point's return address would pass for a whole stack. */
     if (probe.end != PROBE_WHOLE || probe.callers < 2)
         return;

@@ -1,9 +1,9 @@
-# Unwinding a copied stack. Only the test for a thread's outermost frame is for any architecture.
+# Unwinding a copied stack. Only the facts of single frames are for any architecture.
 libwallprof_a_SOURCES += \
 	src/symbols/unwind/entry.c \
 	src/symbols/unwind/entry.h \
-	src/symbols/unwind/frame_size.c \
-	src/symbols/unwind/frame_size.h \
+	src/symbols/unwind/frame_facts.c \
+	src/symbols/unwind/frame_facts.h \
 	src/symbols/unwind/tables.c \
 	src/symbols/unwind/tables.h
 
@@ -17,6 +17,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/frame_search.h \
 	src/symbols/unwind/function_index.c \
 	src/symbols/unwind/function_index.h \
+	src/symbols/unwind/go_rules.c \
+	src/symbols/unwind/go_rules.h \
 	src/symbols/unwind/leaf_search.c \
 	src/symbols/unwind/leaf_search.h \
 	src/symbols/unwind/probe.c \
@@ -25,6 +27,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/registers.h \
 	src/symbols/unwind/rules.c \
 	src/symbols/unwind/rules.h \
+	src/symbols/unwind/snapshot.c \
+	src/symbols/unwind/snapshot.h \
 	src/symbols/unwind/stack_copy.c \
 	src/symbols/unwind/stack_copy.h \
 	src/symbols/unwind/unwind.c \

@@ -100,7 +100,9 @@ struct probe probe_stack(struct calls *calls, const struct walk *from, size_t *b
     if (probe.end == PROBE_WHOLE) {
         probe.callers = trail.count - 1;
         probe.top = walk_sp(&walk);
-        find_start_function(calls, &trail, &probe);
+        probe.in_fiber = walk_site(&walk).rule->uncalled;
+        if (!probe.in_fiber)
+            find_start_function(calls, &trail, &probe);
     }
     return probe;
 }

@@ -9,7 +9,7 @@
 enum probe_end {
     PROBE_WHOLE,
     PROBE_MISMATCH, /* a call leads to another function than the one below it */
-    PROBE_BROKEN,   /* a table leads to what is no return address, as at a coroutine's start */
+    PROBE_BROKEN,   /* a table leads to what is no return address, as at some coroutines' start */
     PROBE_SHORT,    /* the word at `lacked` is on the stack, but not in the copy */
     PROBE_UNDECIDED,
 };
@@ -21,6 +21,7 @@ struct probe {
     size_t callers;
     enum link links[2]; /* of the call to the frame, and of the call to its caller */
     uint64_t top;       /* the last stack pointer */
+    bool in_fiber;
     /* The C library calls main, or a thread's start function, through a pointer. This is an address
      * in that function, or 0; and the stack pointer at the call. */
     uint64_t start_function, start_sp;

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "symbols/unwind/entry.h"
-#include "symbols/unwind/reading.h"
+#include "symbols/unwind/go_rules.h"
 
 struct rulebook *rulebooks_find(struct rulebooks *books, const struct image *image)
 {
@@ -82,6 +82,7 @@ static void fill_from_row(struct rule *rule, Dwarf_Frame *row)
     if (column < 0 || column >= REGISTER_LIMIT || dwarf_frame_cfa(row, &ops, &count) != 0 || !count)
         return;
     rule->kind = RULE_TABLE;
+    rule->uncalled = rule->interrupted;
     rule->return_column = (unsigned)column;
     if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < REGISTER_LIMIT) {
         rule->cfa_base = (unsigned)ops[0].number;
@@ -93,19 +94,17 @@ static void fill_from_row(struct rule *rule, Dwarf_Frame *row)
         add_from_row(rule, row, number);
 }
 
-static void fill_from_code(struct rule *rule, const struct code *code, uint64_t pc, bool in_call)
+static void fill_from_layout(struct rule *rule, enum rule_kind kind,
+                             const struct frame_layout *layout)
 {
-    struct frame_layout layout;
-    if (!code_frame_layout(code, pc, in_call, &layout))
-        return;
-    rule->kind = RULE_READ;
-    rule->cfa_base = layout.base;
-    rule->cfa_offset = layout.offset;
+    rule->kind = kind;
+    rule->cfa_base = layout->base;
+    rule->cfa_offset = layout->offset;
     rule->return_column = architecture.return_address;
     for (unsigned number = 0; number < architecture.register_count; number++)
-        if (layout.saved >> number & 1)
+        if (layout->saved >> number & 1)
             add_saved(rule,
-                      (struct saved_register){.number = number, .offset = layout.slots[number]});
+                      (struct saved_register){.number = number, .offset = layout->slots[number]});
 }
 
 static bool is_sigreturn(const struct code *code, uint64_t start)
@@ -125,17 +124,35 @@ static void fill_rule(struct rule *rule, struct tables *tables, uint64_t pc, boo
     if (is_sigreturn(&code, pc) ||
         (!in_call && is_sigreturn(&code, pc - architecture.sigreturn_step))) {
         rule->kind = RULE_SIGNAL;
+        rule->uncalled = true;
+        return;
+    }
+    if (in_call && entry_is_fiber_start(tables, pc)) {
+        rule->kind = RULE_OUTERMOST;
+        rule->uncalled = rule->follows_call = true;
         return;
     }
     if (entry_point_in(tables, within)) {
         rule->kind = RULE_OUTERMOST;
         return;
     }
+    struct frame_layout layout;
+    if (in_call && go_calls_c(tables, pc, &rule->cgo, &layout)) {
+        fill_from_layout(rule, RULE_CGO, &layout);
+        return;
+    }
+    /* A preempted goroutine has made no call, so nothing may be taken from its address. */
+    if (go_frame_layout(tables, pc, &layout)) {
+        fill_from_layout(rule, RULE_TABLE, &layout);
+        return;
+    }
     Dwarf_Frame *row = tables_row(tables, within);
+    /* Go aligns no call, which misleads the reading of a caller's code; it has frame pointers. */
+    bool readable = !tables->is_go || !in_call;
     if (row)
         fill_from_row(rule, row);
-    else if (!tables->is_go || !in_call) /* Go aligns no call, and has frame pointers */
-        fill_from_code(rule, &code, pc, in_call);
+    else if (readable && code_frame_layout(&code, pc, in_call, &layout))
+        fill_from_layout(rule, RULE_READ, &layout);
     free(row);
 }
 

@@ -6,6 +6,7 @@
 #include "symbols/space.h"
 #include "symbols/unwind/expression.h"
 #include "symbols/unwind/function_index.h"
+#include "symbols/unwind/stack_copy.h"
 #include "symbols/unwind/tables.h"
 
 enum rule_kind {
@@ -13,6 +14,7 @@ enum rule_kind {
     RULE_TABLE,
     RULE_READ, /* from the instructions, and so to be checked */
     RULE_SIGNAL,
+    RULE_CGO, /* as a table's, once back on the goroutine's stack */
     RULE_OUTERMOST,
 };
 
@@ -27,10 +29,12 @@ struct rule {
     enum rule_kind kind;
     bool follows_call; /* the address can be a return address */
     bool interrupted;  /* the caller's pc is not a return address */
+    bool uncalled;     /* the frame made no call, so nothing is taken from its return address */
     unsigned cfa_base; /* the CFA is this register plus `cfa_offset`, unless there is `cfa` */
     int64_t cfa_offset;
     struct expression cfa;
     unsigned return_column;
+    struct cgo_slots cgo; /* for RULE_CGO, from the stack pointer */
 
     bool depth_sought, depth_found; /* see rulebook_frame_depth() */
     int64_t depth;

@@ -13,10 +13,17 @@ struct stack_window {
     size_t length;
 };
 
-/* Owns nothing. The second window is empty unless the thread is on an alternate signal stack: then
- * it shows the stack that the signal interrupted. */
+/* Where Go, while it calls C, keeps the way back: the goroutine, and the depth of its stack. */
+struct cgo_slots {
+    uint64_t goroutine, depth;
+};
+
+/* Owns nothing. The second window is empty unless the thread has left a stack: the one that a
+ * signal interrupted, if it is on an alternate signal stack, or that of a goroutine which is
+ * calling C. */
 struct stack_copy {
     struct stack_window windows[2];
+    uint64_t goroutine, goroutine_depth; /* what the slots held, for such a second window; or 0 */
 };
 
 static inline bool stack_copy_word(const struct stack_copy *copy, uint64_t address, uint64_t *word)

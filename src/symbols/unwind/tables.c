@@ -6,29 +6,15 @@
 
 #include "base/alloc.h"
 
-static Elf_Scn *find_section(Elf *elf, const char *wanted)
-{
-    size_t names = 0;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
-            continue;
-        const char *name = elf_strptr(elf, names, header.sh_name);
-        if (name && strcmp(name, wanted) == 0)
-            return section;
-    }
-    return NULL;
-}
-
 void tables_open(struct tables *tables, const struct image *image)
 {
     *tables = (struct tables){.elf = image->elf};
     if (!gelf_getehdr(image->elf, &tables->header))
         return;
     tables->eh_frame = dwarf_getcfi_elf(image->elf);
-    tables->is_go = find_section(image->elf, ".go.buildinfo") != NULL;
+    tables->is_go = elf_file_section(image->elf, ".go.buildinfo", NULL) != NULL;
+    if (tables->is_go)
+        tables->go = go_table_read(image->elf);
 }
 
 void tables_close(struct tables *tables)
@@ -38,6 +24,7 @@ void tables_close(struct tables *tables)
     dwarf_end(tables->debug);
     elf_end(tables->debug_elf);
     free(tables->debug_file);
+    symtab_free(&tables->entries);
 }
 
 struct lone_section_file {
@@ -51,10 +38,10 @@ struct lone_section_file {
  * shown a file with just this one. */
 static void isolate_section(struct tables *tables, const char *name)
 {
-    Elf_Scn *section = find_section(tables->elf, name);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
     GElf_Shdr original;
-    if (!data || !data->d_buf || !gelf_getshdr(section, &original))
+    Elf_Scn *section = elf_file_section(tables->elf, name, &original);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    if (!data || !data->d_buf)
         return;
 
     size_t size = sizeof(struct lone_section_file) + data->d_size;

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "symbols/go_table.h"
 #include "symbols/image.h"
 
 /* A stretch of an image's instructions. */
@@ -20,7 +21,12 @@ struct tables {
     Elf *elf;
     GElf_Ehdr header;
     bool is_go;
+    struct go_table go;
     Dwarf_CFI *eh_frame;
+
+    /* The functions in which threads begin, read on first use. */
+    bool entries_read;
+    struct symtab entries;
 
     /* .debug_frame is loaded when .eh_frame first fails, from a file that holds nothing else. */
     bool debug_tried;

@@ -9,13 +9,21 @@
 struct unwinder {
     struct rulebooks books;
     struct calls calls;
+    bool searches;
 };
 
-struct unwinder *unwinder_new(const struct space *space)
+struct unwinder *unwinder_new_without_search(const struct space *space)
 {
     struct unwinder *unwinder = must_calloc(1, sizeof *unwinder);
     unwinder->books.space = space;
     unwinder->calls.books = &unwinder->books;
+    return unwinder;
+}
+
+struct unwinder *unwinder_new(const struct space *space)
+{
+    struct unwinder *unwinder = unwinder_new_without_search(space);
+    unwinder->searches = true;
     return unwinder;
 }
 
@@ -46,7 +54,7 @@ static bool step_by_search(struct calls *calls, struct walk *walk, const struct 
     return walk_step(walk, site, out->count);
 }
 
-static enum unwind_end walk_stack(struct calls *calls, struct walk *walk, size_t max_depth,
+static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, size_t max_depth,
                                   struct backtrace *out)
 {
     for (uint64_t shown = 0;;) {
@@ -60,9 +68,8 @@ static enum unwind_end walk_stack(struct calls *calls, struct walk *walk, size_t
             return UNWIND_BROKEN;
         if (out->count == max_depth)
             return UNWIND_TOO_DEEP;
-        bool trampoline = site.rule->kind == RULE_SIGNAL || site.rule->interrupted;
         ARRAY_PUSH(out->addresses, out->count, out->capacity,
-                   shown ? shown : pc - (walk->in_call && !trampoline));
+                   shown ? shown : pc - (walk->in_call && !site.rule->uncalled));
         shown = 0;
         if (walk_is_outermost(walk, &site))
             return UNWIND_WHOLE;
@@ -71,7 +78,7 @@ static enum unwind_end walk_stack(struct calls *calls, struct walk *walk, size_t
         out->culprit = walk->machine.lacked_address;
         if (!walk->machine.lacked_register)
             return out->culprit ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
-        if (!step_by_search(calls, walk, &site, out, &shown))
+        if (!unwinder->searches || !step_by_search(&unwinder->calls, walk, &site, out, &shown))
             return UNWIND_LACKS_REGISTER;
     }
 }
@@ -83,7 +90,8 @@ void unwind(struct unwinder *unwinder, const struct registers *registers,
     walk_begin(&walk, &unwinder->books, registers, stack);
     out->count = 0;
     out->culprit = 0;
-    out->end = walk_stack(&unwinder->calls, &walk, max_depth, out);
+    out->end = walk_stack(unwinder, &walk, max_depth, out);
+    out->cgo = walk.lacked_cgo;
     out->stack_used = walk_sp(&walk) - registers->values[architecture.sp];
 
     /* A worked-out frame pointer is trusted only as long as it leads somewhere. */

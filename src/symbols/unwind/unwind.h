@@ -19,13 +19,14 @@ enum unwind_end {
 /* Starts as {0}, and can be used again; the caller frees `addresses`. */
 struct backtrace {
     /* Innermost first, with 1 taken from each return address. Nothing is taken from the first, from
-     * a signal trampoline's, or from the one that a signal interrupted. A leaf's caller that was
-     * searched for, and calls it in several places, is given by its start. */
+     * a signal trampoline's, a fiber's start, or the one that a signal interrupted. A leaf's caller
+     * that was searched for, and calls it in several places, is given by its start. */
     uint64_t *addresses;
     size_t count, capacity;
     enum unwind_end end;
-    size_t stack_used; /* bytes from the first stack pointer to the last */
-    uint64_t culprit;  /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
+    size_t stack_used;    /* bytes from the first stack pointer to the last */
+    uint64_t culprit;     /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
+    struct cgo_slots cgo; /* their addresses, if the copy lacked a goroutine's stack; or {0} */
 };
 
 /* Keeps the rules that it has worked out. */
@@ -33,6 +34,8 @@ struct unwinder;
 
 /* `space` must outlive it, and may be refreshed between stacks. */
 struct unwinder *unwinder_new(const struct space *space);
+/* One that never searches the stack for a register, which can take a pass over a whole image. */
+struct unwinder *unwinder_new_without_search(const struct space *space);
 /* Accepts NULL. */
 void unwinder_free(struct unwinder *unwinder);
 

@@ -94,6 +94,26 @@ static bool step_by_rule(struct walk *walk, const struct rule *rule)
     return move_to(walk, &caller, rule->interrupted);
 }
 
+static bool step_to_goroutine(struct walk *walk, const struct rule *rule)
+{
+    const struct stack_copy *stack = walk->machine.stack;
+    uint64_t sp = walk_sp(walk), goroutine = 0, depth = 0;
+    struct cgo_slots slots = {sp + rule->cgo.goroutine, sp + rule->cgo.depth};
+    if (!machine_load(&walk->machine, slots.goroutine, &goroutine) ||
+        !machine_load(&walk->machine, slots.depth, &depth) || !goroutine ||
+        walk->stack_switches++ >= MOST_STACK_SWITCHES)
+        return false;
+    if (goroutine != stack->goroutine || depth != stack->goroutine_depth) {
+        walk->lacked_cgo = slots;
+        return false;
+    }
+    registers_set(&walk->registers, architecture.sp, stack->windows[1].start);
+    if (step_by_rule(walk, rule))
+        return true;
+    registers_set(&walk->registers, architecture.sp, sp);
+    return false;
+}
+
 static bool step_by_frame_pointer(struct walk *walk)
 {
     uint64_t fp = 0, next_fp = 0;
@@ -141,6 +161,8 @@ bool walk_step(struct walk *walk, const struct site *site, size_t frames)
     walk->doubtful = rule->kind == RULE_UNKNOWN || rule->kind == RULE_READ;
     if (rule->kind == RULE_SIGNAL)
         return step_through_signal(walk);
+    if (rule->kind == RULE_CGO)
+        return step_to_goroutine(walk, rule);
     if (rule->kind == RULE_UNKNOWN && site->book && step_to_entry_point(walk))
         return true;
 
@@ -157,9 +179,10 @@ bool walk_is_outermost(const struct walk *walk, const struct site *site)
 {
     if (site->rule->kind == RULE_OUTERMOST)
         return true;
-    /* Stripped Go has only its chain of frame pointers, which ends in 0. */
+    /* Stripped Go before 1.18 has only its chain of frame pointers, which ends in 0. */
     return site->rule->kind == RULE_UNKNOWN && site->book && site->book->tables.is_go &&
-           walk->in_call && registers_have(&walk->registers, architecture.fp) &&
+           !site->book->tables.go.bytes && walk->in_call &&
+           registers_have(&walk->registers, architecture.fp) &&
            walk->registers.values[architecture.fp] == 0;
 }
 

@@ -20,6 +20,7 @@ struct walk {
     bool doubtful;  /* it was not found through a table */
     size_t certain; /* how many frames came before the first worked-out frame pointer; or 0 */
     unsigned stack_switches;
+    struct cgo_slots lacked_cgo; /* their addresses, if it lacked a goroutine's stack; or {0} */
 };
 
 /* Starts at the innermost frame. `books` and `stack` must outlive the walk. */

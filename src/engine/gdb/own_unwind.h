@@ -1,0 +1,29 @@
+/* Our own unwinder on a thread that gdb holds, for the stacks that gdb cuts or guesses at: those
+ * through code without unwind tables. */
+#ifndef WALLPROF_ENGINE_GDB_OWN_UNWIND_H
+#define WALLPROF_ENGINE_GDB_OWN_UNWIND_H
+
+#include "engine/gdb/fingerprint.h"
+#include "mi/mi.h"
+
+struct own_unwinder;
+
+/* NULL on an architecture that has none. The other functions need one. */
+struct own_unwinder *own_unwinder_new(const struct space *space, size_t max_depth);
+/* Accepts NULL. */
+void own_unwinder_free(struct own_unwinder *own);
+
+/* Whether it finds the same whole stack from the little that `call` tells. It asks gdb nothing. */
+bool own_unwind_confirms(struct own_unwinder *own, pid_t tid, const struct thread_syscall *call,
+                         const struct fingerprint_frames *frames);
+
+/* Asks for the registers of the thread that gdb knows by this number. */
+mi_token own_unwind_ask(struct mi_connection *gdb, int64_t number);
+
+/* Unwinds from the answer to that. The frames are valid until the next call; there are none if the
+ * registers are not those of a thread at `pc`. `*stray` is an address in no known code at which the
+ * stack ended, or 0. */
+struct fingerprint_frames own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
+                                     const struct mi_record *answer, uint64_t *stray);
+
+#endif
