@@ -1,8 +1,10 @@
 #include "cli/deliver.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/outfile.h"
@@ -28,9 +30,27 @@ bool deliver_check(const struct options *options, struct error *error)
            (!options->bundle || outfile_check(options->bundle, error));
 }
 
+static bool wants_viewer(const struct options *options)
+{
+    return !options->output && !options->info && !options->bundle && !options->live;
+}
+
 bool deliver_is_interactive(const struct options *options)
 {
-    return !options->output && !options->info && !options->bundle && viewer_is_usable();
+    return wants_viewer(options) && viewer_is_usable();
+}
+
+static bool terminal_has_hung_up(void)
+{
+    struct termios modes;
+    return tcgetattr(STDOUT_FILENO, &modes) != 0 && errno == EIO;
+}
+
+bool deliver_offers_saving(const struct options *options)
+{
+    if (options->live)
+        return !options->output && !options->bundle;
+    return wants_viewer(options) && (viewer_is_usable() || terminal_has_hung_up());
 }
 
 typedef void report_printer(FILE *out, const struct view *view,
@@ -98,7 +118,7 @@ bool deliver(const struct options *options, const struct profile *profile,
     if (options->bundle && !options->output && !options->info && !options->locks)
         return true;
     if (deliver_is_interactive(options))
-        return viewer_show(options, profile, base, NULL, error);
+        return viewer_show(options, profile, base, NULL, NULL, error);
     struct view view;
     struct view_options wanted = view_to_write(options);
     if (!view_open(&view, profile, base, &wanted, error))
@@ -106,6 +126,18 @@ bool deliver(const struct options *options, const struct profile *profile,
     bool written = write_view(options, &view, error);
     view_close(&view);
     return written;
+}
+
+bool deliver_recording(const struct options *options, const struct profile *profile,
+                       const struct profile *base, struct save_offer *offer, struct error *error)
+{
+    if (!deliver_offers_saving(options))
+        return deliver(options, profile, base, error);
+    if (deliver_is_interactive(options) && !viewer_show(options, profile, base, NULL, offer, error))
+        return false;
+    bool has_report = options->live && (options->info || options->locks);
+    return save_offer_fulfil(offer, options, profile, error) &&
+           (!has_report || deliver(options, profile, base, error));
 }
 
 void deliver_elsewhere(const struct profile *profile, struct backup *backup)

@@ -3,7 +3,7 @@
 #define WALLPROF_CLI_DELIVER_H
 
 #include "cli/backup.h"
-#include "cli/options.h"
+#include "cli/save_offer.h"
 
 /* Finds a bad -o, --bundle, --debug-dir or --sysroot before any work is done. */
 bool deliver_check(const struct options *options, struct error *error);
@@ -14,6 +14,15 @@ bool deliver_is_interactive(const struct options *options);
 /* `base` may be NULL. Does nothing if a bundle is all that was asked for. */
 bool deliver(const struct options *options, const struct profile *profile,
              const struct profile *base, struct error *error);
+
+/* Whether a recording goes to no file or report, but to the viewer, be that live or on a terminal
+ * that has hung up. */
+bool deliver_offers_saving(const struct options *options);
+
+/* deliver() for a profile that is in no file yet, which the viewer then offers to save. A live
+ * viewer has left its answer in `offer` already. */
+bool deliver_recording(const struct options *options, const struct profile *profile,
+                       const struct profile *base, struct save_offer *offer, struct error *error);
 
 /* Saves a whole recording that could not be delivered wherever there is room, or else prints
  * it, and says where it went. Ends the backup. */

@@ -21,6 +21,8 @@ wallprof_SOURCES = \
 	src/cli/recording.c \
 	src/cli/recording.h \
 	src/cli/run.c \
+	src/cli/save_offer.c \
+	src/cli/save_offer.h \
 	src/cli/show.c \
 	src/cli/via.c \
 	src/cli/viewer.c \

@@ -3,17 +3,17 @@
 #define WALLPROF_CLI_RECORDING_H
 
 #include "cli/backup.h"
-#include "cli/options.h"
+#include "cli/save_offer.h"
 
 /* Starts as {.options = ...}. */
 struct recording {
     struct options options;
-    char *core_path;   /* NULL without --gcore */
-    char *live_output; /* where --live saves if there is no -o */
+    char *core_path; /* NULL without --gcore */
     struct profile *base, *profile;
     struct recorder *recorder;
     struct backup backup;
-    bool failed;
+    struct save_offer offer;
+    bool delivered, failed;
 };
 
 /* Returns false. */
@@ -30,7 +30,8 @@ void recording_explain_no_samples(struct recording *recording);
 void recording_save(struct recording *recording);
 /* Lets go of the target for good. */
 void recording_close(struct recording *recording);
-/* Delivers the profile if it goes to the viewer or to stdout. Gives the signals back. */
+/* Delivers the profile if it goes to the viewer or to stdout. Gives the signals back, unless the
+ * viewer offers to save it. */
 void recording_show(struct recording *recording);
 void recording_free(struct recording *recording);
 

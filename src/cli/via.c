@@ -35,20 +35,23 @@ static bool deliver_received(const struct options *options, const struct client_
     struct error error;
     struct backup backup = {0};
     backup_save(&backup, result->profile);
-    interrupt_release();
+    if (!deliver_offers_saving(options))
+        interrupt_release();
     bool unfinished = result->profile->traits & NAMING_UNFINISHED;
     struct profile *profile = load_name_late(options, result->profile);
     unfinished |= (profile->traits & NAMING_UNFINISHED) != 0;
 
-    bool delivered = deliver(options, profile, base, &error);
+    struct save_offer offer = {0};
+    bool delivered = deliver_recording(options, profile, base, &offer, &error);
     if (!delivered)
         error_report(&error);
     if (!delivered || (result->status && options->bundle && !options->output && !unfinished))
         deliver_elsewhere(profile, &backup);
-    else if (unfinished)
+    else if (unfinished && !offer.declined)
         backup_keep(&backup);
     else
         backup_remove(&backup);
+    save_offer_free(&offer);
     profile_free(profile);
     return delivered;
 }

@@ -11,6 +11,7 @@
 struct viewer {
     const struct options *options;
     const struct viewer_feed *feed;
+    struct save_offer *offer;
 };
 
 bool viewer_is_usable(void)
@@ -26,6 +27,11 @@ static bool export_view(void *context, const struct view *view, const char *path
     if (strcmp(path, "-") == 0)
         return error_set(error, "name a file: standard output is the viewer's screen");
     return format_save(format_for_path(path), view, &report, path, error);
+}
+
+static bool answer_offer(void *context, const char *path, struct error *error)
+{
+    return save_offer_answer(((const struct viewer *)context)->offer, path, error);
 }
 
 static struct profile *refresh(void *context, bool *finished)
@@ -57,11 +63,13 @@ static char *make_title(const struct options *options)
 }
 
 bool viewer_show(const struct options *options, const struct profile *profile,
-                 const struct profile *base, const struct viewer_feed *feed, struct error *error)
+                 const struct profile *base, const struct viewer_feed *feed,
+                 struct save_offer *offer, struct error *error)
 {
     const char *no_color = getenv("NO_COLOR");
     char *title = make_title(options);
-    struct viewer viewer = {.options = options, .feed = feed};
+    char *offered_path = offer ? save_offer_default_path(options->record.config.pid) : NULL;
+    struct viewer viewer = {.options = options, .feed = feed, .offer = offer};
     struct tui_setup setup = {
         .profile = profile,
         .base = base,
@@ -70,6 +78,8 @@ bool viewer_show(const struct options *options, const struct profile *profile,
         .locks = options->locks,
         .color = !(no_color && *no_color),
         .export = export_view,
+        .offered_path = offered_path,
+        .answer_offer = answer_offer,
         .refresh = feed ? refresh : NULL,
         .before_suspend = feed ? before_suspend : NULL,
         .after_suspend = feed ? after_suspend : NULL,
@@ -77,6 +87,7 @@ bool viewer_show(const struct options *options, const struct profile *profile,
     };
     bool shown = tui_run(&setup, error);
     free(title);
+    free(offered_path);
     return shown;
 }
 
@@ -88,9 +99,10 @@ bool viewer_is_usable(void)
 }
 
 bool viewer_show(const struct options *options, const struct profile *profile,
-                 const struct profile *base, const struct viewer_feed *feed, struct error *error)
+                 const struct profile *base, const struct viewer_feed *feed,
+                 struct save_offer *offer, struct error *error)
 {
-    (void)options, (void)profile, (void)base, (void)feed;
+    (void)options, (void)profile, (void)base, (void)feed, (void)offer;
     return error_set(error, "this wallprof was built without the viewer");
 }
 

@@ -2,7 +2,7 @@
 #ifndef WALLPROF_CLI_VIEWER_H
 #define WALLPROF_CLI_VIEWER_H
 
-#include "cli/options.h"
+#include "cli/save_offer.h"
 
 bool viewer_is_usable(void);
 
@@ -16,8 +16,10 @@ struct viewer_feed {
     void *context;
 };
 
-/* Shows `profile`, or else `feed`, until the user quits. `base` may be NULL. */
+/* Shows `profile`, or else `feed`, until the user quits. `base` may be NULL. With an `offer`,
+ * quitting asks whether to save the recording, and leaves the answer there. */
 bool viewer_show(const struct options *options, const struct profile *profile,
-                 const struct profile *base, const struct viewer_feed *feed, struct error *error);
+                 const struct profile *base, const struct viewer_feed *feed,
+                 struct save_offer *offer, struct error *error);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void save(struct viewer *viewer)
+static void save_view(struct viewer *viewer)
 {
     const struct tui_setup *setup = viewer->setup;
     struct error error;
@@ -24,7 +24,7 @@ static void save(struct viewer *viewer)
 static void confirm(struct viewer *viewer, const char *text)
 {
     if (text && (strcasecmp(text, "y") == 0 || strcasecmp(text, "yes") == 0))
-        save(viewer);
+        viewer->use_path(viewer);
     else
         viewer_say(viewer, "Nothing was saved.");
 }
@@ -42,7 +42,7 @@ static void choose_path(struct viewer *viewer, const char *path)
     if (access(viewer->export_path, F_OK) == 0)
         prompt_open(&viewer->prompt, &question, NULL);
     else
-        save(viewer);
+        viewer->use_path(viewer);
 }
 
 void export_ask(struct viewer *viewer)
@@ -50,5 +50,41 @@ void export_ask(struct viewer *viewer)
     static const struct question question = {
         "Export to", "The ending picks the format: .svg .txt .folded .json .pb.gz .speedscope.json",
         choose_path};
+    viewer->use_path = save_view;
     prompt_open(&viewer->prompt, &question, NULL);
+}
+
+static void answer_and_quit(struct viewer *viewer, const char *path)
+{
+    struct error error;
+    viewer->quit = viewer->setup->answer_offer(viewer->setup->context, path, &error);
+    if (!viewer->quit)
+        viewer_complain(viewer, &error);
+}
+
+static void save_and_quit(struct viewer *viewer)
+{
+    answer_and_quit(viewer, viewer->export_path);
+}
+
+static void decide(struct viewer *viewer, const char *text)
+{
+    static const struct question question = {
+        "Save to", "The whole recording, without the filters; wallprof -i opens a .data or .json.",
+        choose_path};
+    if (!text || strcasecmp(text, "y") == 0) {
+        viewer->use_path = save_and_quit;
+        prompt_open(&viewer->prompt, &question, viewer->setup->offered_path);
+    } else if (strcasecmp(text, "n") == 0) {
+        answer_and_quit(viewer, NULL);
+    } else {
+        export_offer_saving(viewer);
+    }
+}
+
+void export_offer_saving(struct viewer *viewer)
+{
+    static const struct question question = {
+        "Save the recording? (Y/n)", "It is not saved yet. n quits and discards it.", decide};
+    prompt_open_for_key(&viewer->prompt, &question);
 }

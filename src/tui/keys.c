@@ -76,7 +76,7 @@ static const struct binding general_keys[] = {
     {ACTION_EXPORT, {'w'}, "export this view to a file", "export"},
     {ACTION_INFO, {'='}, "the selection in full; file info", "info"},
     {ACTION_HELP, {'?', INPUT_F1}, "this help", "help"},
-    {ACTION_QUIT, {'q', INPUT_F10}, "quit; ends and saves a recording", "quit"},
+    {ACTION_QUIT, {'q', INPUT_F10}, "quit; offers to save a recording", "quit"},
 };
 
 static const struct binding view_keys[] = {

@@ -7,8 +7,15 @@
 void prompt_open(struct prompt *prompt, const struct question *question, const char *text)
 {
     prompt->question = question;
+    prompt->one_key = false;
     buffer_truncate(&prompt->text, 0);
     buffer_append_text(&prompt->text, text ? text : "");
+}
+
+void prompt_open_for_key(struct prompt *prompt, const struct question *question)
+{
+    prompt_open(prompt, question, NULL);
+    prompt->one_key = true;
 }
 
 static void erase_character(struct buffer *text)
@@ -30,7 +37,10 @@ static void erase_word(struct buffer *text)
 void prompt_input(struct prompt *prompt, struct viewer *viewer, int key)
 {
     const struct question *question = prompt->question;
-    if (key == INPUT_ENTER) {
+    bool is_character = key >= ' ' && key <= 0xff && key != INPUT_BACKSPACE;
+    if (is_character)
+        buffer_append_char(&prompt->text, (char)key);
+    if (key == INPUT_ENTER || (is_character && prompt->one_key)) {
         char *text = buffer_take(&prompt->text);
         prompt->question = NULL;
         question->answer(viewer, *text ? text : NULL);
@@ -43,7 +53,5 @@ void prompt_input(struct prompt *prompt, struct viewer *viewer, int key)
         erase_word(&prompt->text);
     } else if (key == CONTROL('U')) {
         buffer_truncate(&prompt->text, 0);
-    } else if (key >= ' ' && key <= 0xff) {
-        buffer_append_char(&prompt->text, (char)key);
     }
 }

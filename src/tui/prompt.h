@@ -17,10 +17,13 @@ struct question {
 struct prompt {
     const struct question *question; /* NULL while it is closed */
     struct buffer text;
+    bool one_key;
 };
 
 /* `text`, which may be NULL, is there to be edited. */
 void prompt_open(struct prompt *prompt, const struct question *question, const char *text);
+/* The first character typed is the answer. */
+void prompt_open_for_key(struct prompt *prompt, const struct question *question);
 /* Edits the text. Enter closes the prompt and passes on the answer; Escape only closes it. */
 void prompt_input(struct prompt *prompt, struct viewer *viewer, int key);
 

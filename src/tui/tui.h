@@ -15,6 +15,12 @@ struct tui_setup {
 
     /* Saves the view in the format that the path's ending names. */
     bool (*export)(void *context, const struct view *view, const char *path, struct error *error);
+    /* For a recording that is saved nowhere, else NULL: the path that quitting offers to save it
+     * to. */
+    const char *offered_path;
+    /* Gets the user's answer to that: a path, or NULL to discard the recording. If it fails, the
+     * viewer stays open. It is not called when a signal or a hang-up ends the viewer. */
+    bool (*answer_offer)(void *context, const char *path, struct error *error);
     /* For a recording under way, else NULL. Called a few times a second, and must not block.
      * Returns a newer snapshot, which the viewer frees, or NULL. Sets `*finished` along with or
      * after the last snapshot, and is then not called again. */

@@ -290,7 +290,10 @@ static void act(struct viewer *viewer, enum action action, int key)
         viewer->repaint = true;
         break;
     case ACTION_QUIT:
-        viewer->quit = true;
+        if (viewer->setup->offered_path && !viewer->waiting)
+            export_offer_saving(viewer);
+        else
+            viewer->quit = true;
         break;
     default:
         if (!filters_act(viewer, action))

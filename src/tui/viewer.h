@@ -30,6 +30,7 @@ struct viewer {
     char *search;
     uint8_t *verdicts; /* by string: whether it matches the search, plus 1; or NULL */
     char *export_path; /* the last one given */
+    void (*use_path)(struct viewer *viewer); /* what that was asked for */
 
     bool recording; /* more snapshots may come */
     bool waiting;   /* for the first */

@@ -281,3 +281,100 @@ more_switches_than() { [ "$(switches "$1")" -gt "$2" ]; }
     is_free "$TARGET"
     ended 0
 }
+
+# record_unsaved [ARG...]: a recording without -o, in the viewer. Sets $SAVED to its default path.
+record_unsaved() {
+    start_target "$(build_target metronome.c)"
+    launch -p "$TARGET" "$@"
+    see "Total"
+    SAVED=wallprof-$TARGET.data
+}
+
+# holds_recording FILE: it has all the threads' stacks, and no backup is left.
+holds_recording() {
+    assert_has "$("$WALLPROF" -i "$1" --format folded)" ";main;"
+    assert_equal "$(ls -A spare)" ""
+}
+
+@test "quitting a recording offers to save all of it, live or not" {
+    for how in -n5 --live; do
+        record_unsaved "$how" --duration 600 --ignore main
+        keys q
+        see "Save the recording? (Y/n)"
+        keys Escape
+        see "q quit"
+        keys q q y
+        see "Save to: $SAVED"
+        keys Enter
+        ended 0
+        see "saved in $SAVED"
+        holds_recording "$SAVED"
+        is_free "$TARGET"
+        new_socket
+    done
+}
+
+@test "a recording is discarded only on request" {
+    for how in -n5 --live; do
+        record_unsaved "$how" --duration 600
+        keys q n
+        ended 0
+        assert_equal "$(find . -name 'wallprof-*')" ""
+        new_socket
+    done
+}
+
+@test "a bad path for a recording keeps the viewer open, and no file is replaced unasked" {
+    echo precious >old.json
+    record_unsaved -n 5
+    keys q Enter C-u no/folder.data Enter
+    see "No such file"
+    keys q Enter C-u old.json Enter Enter
+    see "Nothing was saved"
+    assert_equal "$(<old.json)" precious
+    keys q Enter C-u old.json Enter y Enter
+    ended 0
+    assert_has "$(<old.json)" wallprof-profile
+    holds_recording old.json
+}
+
+@test "a signal that ends the viewer saves the recording, beside an older one" {
+    for blow in "INT -n5" "USR1 -n5" "ABRT -n5" "ALRM --live" "RTMIN --live" "SEGV --live"; do
+        record_unsaved "${blow#* }" --duration 600
+        echo older >"$SAVED"
+        kill -s "${blow% *}" "$VIEWER"
+        ended 0
+        holds_recording "wallprof-$TARGET-2.data"
+        assert_equal "$(<"$SAVED")" older
+        is_free "$TARGET"
+        new_socket
+    done
+}
+
+@test "a hang-up saves the recording: in the viewer, live, or before the viewer" {
+    for how in -n5 --live; do
+        record_unsaved "$how" --duration 600
+        mux kill-server
+        eventually is_gone "$VIEWER"
+        holds_recording "$SAVED"
+        is_free "$TARGET"
+        new_socket
+    done
+    launch -p "$TARGET" --duration 600
+    rm "$SAVED"
+    eventually has_counted_samples
+    mux kill-server
+    eventually is_gone "$VIEWER"
+    holds_recording "$SAVED"
+}
+
+has_counted_samples() { screen | grep -q ' [1-9][0-9]* samples, '; }
+
+@test "a recording through --via is offered too" {
+    mkdir far
+    ln -s "$WALLPROF" far/wallprof
+    record_unsaved -n 5 --via "env PATH=$PWD/far:$PATH"
+    keys q Enter Enter
+    ended 0
+    holds_recording "$SAVED"
+}

@@ -1,0 +1,26 @@
+/* A recording without -o: the viewer offers to save it, and it is saved unless the user declines.
+ */
+#ifndef WALLPROF_CLI_SAVE_OFFER_H
+#define WALLPROF_CLI_SAVE_OFFER_H
+
+#include "cli/options.h"
+
+/* Starts as {0}, which is no answer. */
+struct save_offer {
+    char *path; /* the user's choice */
+    bool declined;
+};
+
+/* wallprof-PID.data, or with a number added, so that no file has that name. The caller frees it. */
+char *save_offer_default_path(pid_t pid);
+
+/* Takes the user's answer: a path, which must be writable, or NULL for no. */
+bool save_offer_answer(struct save_offer *offer, const char *path, struct error *error);
+
+/* Saves the whole profile as answered, or with no answer to the default path, and says where. */
+bool save_offer_fulfil(const struct save_offer *offer, const struct options *options,
+                       const struct profile *profile, struct error *error);
+
+void save_offer_free(struct save_offer *offer);
+
+#endif
