@@ -65,9 +65,9 @@ static struct slot *slot_of(uintptr_t start)
     return slot;
 }
 
-void *backing_map(int fd, size_t size)
+void *backing_map(int fd, off_t offset, size_t size)
 {
-    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, 0);
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, offset);
     if (bytes == MAP_FAILED)
         return NULL;
     pthread_mutex_lock(&slots_lock);

@@ -3,10 +3,11 @@
 #define WALLPROF_SYMBOLS_BACKING_H
 
 #include <stddef.h>
+#include <sys/types.h>
 
 /* A private, writable mapping of the file, or NULL. Pages that the file loses read as zeros,
  * where they would raise SIGBUS. */
-void *backing_map(int fd, size_t size);
+void *backing_map(int fd, off_t offset, size_t size);
 
 /* Gives back the memory of the whole pages among these bytes, if backing_map() made them. They
  * are read from the file again when they are next used. */

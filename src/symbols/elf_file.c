@@ -38,16 +38,22 @@ Elf *elf_file_adopt(void *bytes, size_t size)
 
 Elf *elf_file_read(int fd)
 {
+    return elf_file_read_at(fd, 0);
+}
+
+Elf *elf_file_read_at(int fd, uint64_t offset)
+{
+    off_t start = (off_t)offset;
     struct stat status;
     char magic[SELFMAG];
-    if (fstat(fd, &status) != 0 || pread(fd, magic, SELFMAG, 0) != SELFMAG ||
-        memcmp(magic, ELFMAG, SELFMAG) != 0)
+    if (fstat(fd, &status) != 0 || status.st_size <= start ||
+        pread(fd, magic, SELFMAG, start) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
         return NULL;
-    size_t size = (size_t)status.st_size;
+    size_t size = (size_t)(status.st_size - start);
     if (size > COPY_LIMIT)
-        return open_backing(backing_map(fd, size), size);
+        return open_backing(backing_map(fd, start, size), size);
     void *bytes = must_malloc(size);
-    ssize_t got = pread(fd, bytes, size, 0);
+    ssize_t got = pread(fd, bytes, size, start);
     return open_backing(bytes, got > 0 ? (size_t)got : 0);
 }
 

@@ -10,11 +10,13 @@
 /* NULL if it is no ELF file. `fd` may be closed afterwards. If the file is cut short later, the
  * lost part reads as zeros: a handler of SIGBUS sees to that. */
 Elf *elf_file_read(int fd);
+/* The same for one that begins at a page boundary within a file, as in an archive. */
+Elf *elf_file_read_at(int fd, uint64_t offset);
 /* The same by path, as file_open_regular() finds it. */
 Elf *elf_file_open(int root, const char *path);
 /* Takes over `bytes`, which came from malloc(), even if it fails. */
 Elf *elf_file_adopt(void *bytes, size_t size);
-/* For the results of those three. Accepts NULL. */
+/* For the results of those four. Accepts NULL. */
 void elf_file_close(Elf *elf);
 
 /* These bytes of the file, or NULL if it lacks any of them. */

@@ -14,7 +14,8 @@
 #include "target/process.h"
 
 enum {
-    LINK_SIZE = 96
+    LINK_SIZE = 96,
+    MOST_SEGMENTS_BEFORE_CODE = 8,
 };
 
 /* The mapping whose image is wanted. */
@@ -24,6 +25,7 @@ struct wanted {
     const struct mapping *code;
     const char *path; /* as the process sees it */
     struct placement *placement;
+    uint64_t offset; /* of the image in the file */
 };
 
 /* The kernel gives a chrooted process's paths from our root, not from its own. */
@@ -41,7 +43,7 @@ static bool maps_mark_at(const struct image *image, const struct maps *maps,
 {
     const struct mapping *holder = maps_find(maps, address);
     return holder && mapping_same_file(holder, code) &&
-           holder->offset + (address - holder->start) == image->mark.offset &&
+           holder->offset + (address - holder->start) == image->offset + image->mark.offset &&
            holder->end - address >= image->mark.size;
 }
 
@@ -50,7 +52,7 @@ static uint64_t locate_mark(const struct image *image, const struct maps *maps,
                             const struct mapping *code, uint64_t bias)
 {
     uint64_t places[] = {bias + image->mark.address,
-                         code->start - code->offset + image->mark.offset};
+                         code->start - code->offset + image->offset + image->mark.offset};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (maps_mark_at(image, maps, code, places[i]))
             return places[i];
@@ -78,8 +80,10 @@ bool image_place(const struct image *image, pid_t tid, const struct maps *maps,
 {
     if (!code->inode && strcmp(code->path, image->path) != 0)
         return false;
-    if (image->device != code->device || image->inode != code->inode || !image_is_intact(image) ||
-        !elf_file_bias(image->elf, code->start, code->end, code->offset, &placement->bias))
+    placement->offset = code->offset - image->offset;
+    if (image->device != code->device || image->inode != code->inode ||
+        code->offset < image->offset || !image_is_intact(image) ||
+        !elf_file_bias(image->elf, code->start, code->end, placement->offset, &placement->bias))
         return false;
     placement->mark = locate_mark(image, maps, code, placement->bias);
     if (!placement->mark || image_is_at(image, tid, placement->mark))
@@ -101,11 +105,13 @@ static struct image *image_of(const struct wanted *wanted, Elf *elf)
     }
     struct image *image = must_malloc(sizeof *image);
     *image = (struct image){
-        .path = must_strdup(wanted->path),
+        .path = wanted->offset ? must_format("%s@%#" PRIx64, wanted->path, wanted->offset)
+                               : must_strdup(wanted->path),
         .build_id = elf_file_build_id(elf),
         .elf = elf,
         .device = wanted->code->device,
         .inode = wanted->code->inode,
+        .offset = wanted->offset,
         .mark = mark,
         .mark_bytes = must_malloc(mark.size),
     };
@@ -134,7 +140,8 @@ static struct image *try_file(const struct wanted *wanted, const char *path)
     if (fd < 0)
         return NULL;
     struct stat status;
-    struct image *image = fstat(fd, &status) == 0 ? image_of(wanted, elf_file_read(fd)) : NULL;
+    struct image *image =
+        fstat(fd, &status) == 0 ? image_of(wanted, elf_file_read_at(fd, wanted->offset)) : NULL;
     close(fd);
     if (!image || is_proven(wanted, image, &status))
         return image;
@@ -172,7 +179,8 @@ static struct image *try_mapped_file(const struct wanted *wanted)
     if (fd < 0)
         return NULL;
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    struct image *image = links_to(link, code->path) ? image_of(wanted, elf_file_read(fd)) : NULL;
+    struct image *image =
+        links_to(link, code->path) ? image_of(wanted, elf_file_read_at(fd, wanted->offset)) : NULL;
     close(fd);
     return image;
 }
@@ -215,7 +223,7 @@ static bool file_disagrees(const struct wanted *wanted, const struct image *like
         return false;
     struct stat status;
     bool same = fstat(fd, &status) == 0 && status.st_ino == wanted->code->inode;
-    Elf *elf = same ? elf_file_read(fd) : NULL;
+    Elf *elf = same ? elf_file_read_at(fd, wanted->offset) : NULL;
     close(fd);
     if (!elf)
         return false;
@@ -229,7 +237,8 @@ static bool file_disagrees(const struct wanted *wanted, const struct image *like
 /* The memory may hold another file by now, which must not get this one's path. */
 static struct image *make_likeness(const struct wanted *wanted)
 {
-    struct image *image = image_of(wanted, likeness_make(wanted->tid, wanted->maps, wanted->code));
+    struct image *image =
+        image_of(wanted, likeness_make(wanted->tid, wanted->maps, wanted->code, wanted->offset));
     if (!image)
         return NULL;
     image->from_memory = true;
@@ -240,14 +249,47 @@ static struct image *make_likeness(const struct wanted *wanted)
     return NULL;
 }
 
+/* A loader maps an image's headers at or shortly before each of its segments. Returns their offset
+ * in the file, or 0. */
+static uint64_t find_headers(const struct wanted *wanted)
+{
+    size_t index = (size_t)(wanted->code - wanted->maps->mappings);
+    for (size_t back = 0; back <= index && back <= MOST_SEGMENTS_BEFORE_CODE; back++) {
+        const struct mapping *mapping = wanted->code - back;
+        char magic[SELFMAG];
+        if (mapping_same_file(mapping, wanted->code) && mapping->offset <= wanted->code->offset &&
+            process_read_memory(wanted->tid, mapping->start, magic, SELFMAG) == SELFMAG &&
+            memcmp(magic, ELFMAG, SELFMAG) == 0)
+            return mapping->offset;
+    }
+    return 0;
+}
+
+/* Sets the offset that is wanted, whether or not the file can be opened. */
+static struct image *open_file_or_member(struct wanted *wanted)
+{
+    struct image *image = open_file(wanted);
+    if (image)
+        return image;
+    wanted->offset = find_headers(wanted);
+    return wanted->offset ? open_file(wanted) : NULL;
+}
+
 struct image *image_open(pid_t tid, const struct maps *maps, const struct mapping *code,
                          struct placement *placement)
 {
     if (!code->inode && strcmp(code->path, "[vdso]") != 0)
         return NULL;
-    struct wanted wanted = {tid, maps, code, path_in_process(tid, code->path), placement};
-    struct image *image = code->inode ? open_file(&wanted) : NULL;
+    struct wanted wanted = {tid, maps, code, path_in_process(tid, code->path), placement, 0};
+    struct image *image = code->inode ? open_file_or_member(&wanted) : NULL;
     return image ? image : make_likeness(&wanted);
+}
+
+struct image *image_open_file(pid_t tid, const struct maps *maps, const struct mapping *mapping)
+{
+    struct placement unwanted = {0};
+    struct wanted wanted = {tid, maps, mapping, path_in_process(tid, mapping->path), &unwanted, 0};
+    return open_file_or_member(&wanted);
 }
 
 void image_close(struct image *image)

@@ -62,11 +62,12 @@ static void set_section_table(char *bytes, uint64_t offset, uint16_t count)
     }
 }
 
-/* The nearest mapping of the file's first page, or NULL. */
-static const struct mapping *find_headers(const struct maps *maps, const struct mapping *code)
+/* The nearest mapping of the image's first page, or NULL. */
+static const struct mapping *find_headers(const struct maps *maps, const struct mapping *code,
+                                          uint64_t offset)
 {
     for (size_t i = (size_t)(code - maps->mappings) + 1; i-- > 0;)
-        if (maps->mappings[i].offset == 0 && mapping_same_file(&maps->mappings[i], code))
+        if (maps->mappings[i].offset == offset && mapping_same_file(&maps->mappings[i], code))
             return &maps->mappings[i];
     return NULL;
 }
@@ -296,11 +297,11 @@ static Elf *assemble(struct likeness *likeness)
     return elf_file_adopt(likeness->bytes, likeness->size);
 }
 
-Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *code)
+Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *code, uint64_t offset)
 {
     const struct mapping *first = code;
     if (code->inode) {
-        first = find_headers(maps, code);
+        first = find_headers(maps, code, offset);
     } else {
         Elf *whole = copy_whole(tid, code);
         if (!whole || elf_file_section(whole, ".dynsym", NULL))
@@ -310,8 +311,8 @@ Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *cod
     struct likeness likeness = {.tid = tid};
     likeness.headers = first ? read_headers(tid, first->start) : NULL;
     Elf *elf = NULL;
-    if (likeness.headers &&
-        elf_file_bias(likeness.headers, code->start, code->end, code->offset, &likeness.bias))
+    if (likeness.headers && elf_file_bias(likeness.headers, code->start, code->end,
+                                          code->offset - offset, &likeness.bias))
         elf = assemble(&likeness);
     elf_file_close(likeness.headers);
     return elf;

@@ -36,6 +36,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/maps.h \
 	src/symbols/minidebug.c \
 	src/symbols/minidebug.h \
+	src/symbols/moved_code.c \
+	src/symbols/moved_code.h \
 	src/symbols/perf_map.c \
 	src/symbols/perf_map.h \
 	src/symbols/place.c \

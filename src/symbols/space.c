@@ -12,6 +12,7 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "symbols/files.h"
+#include "symbols/moved_code.h"
 #include "symbols/tenancy.h"
 #include "target/process.h"
 
@@ -28,6 +29,7 @@ enum {
     TRUST_FACTOR = 100,
     PAGE_BITS = 12,
     STRAY_LIMIT = 4096,
+    MOST_DATA_FILES = 4096,
 };
 
 enum stray {
@@ -70,6 +72,8 @@ struct space {
     struct int_map newest_images; /* by file_key(): an index plus 1 */
     struct id_index image_paths;  /* by path_key(): likewise */
     struct int_map last_numbers;  /* by path_key(): the last that keep_apart() gave */
+    struct int_map
+        data_files; /* by file_key() and address: neighbours of code that gave no image */
 
     uint64_t confirm_calls;
     int64_t trusted_until;
@@ -113,6 +117,11 @@ static void add_image(struct space *space, struct image *image, uint64_t key)
                  (uint32_t)space->image_count);
 }
 
+static bool must_give_way(const struct survey *survey)
+{
+    return interrupt_wants_stop() && clock_now() - survey->began > OPENING_GRACE;
+}
+
 /* A JIT compiler may map one file thousands of times, and each try takes many system calls. */
 static const struct image *open_image(struct space *space, struct survey *survey,
                                       const struct mapping *code, struct placement *placement)
@@ -121,7 +130,7 @@ static const struct image *open_image(struct space *space, struct survey *survey
     const uint64_t *failures = int_map_find(&survey->failed_opens, key);
     if (failures && *failures >= MOST_FAILED_OPENS)
         return NULL;
-    if (code->inode && interrupt_wants_stop() && clock_now() - survey->began > OPENING_GRACE) {
+    if (code->inode && must_give_way(survey)) {
         placement->replaced = true;
         return NULL;
     }
@@ -133,14 +142,55 @@ static const struct image *open_image(struct space *space, struct survey *survey
     return image;
 }
 
+/* An index plus 1, or 0. */
+static size_t newest_image_of(const struct space *space, const struct mapping *mapping)
+{
+    const uint64_t *newest = int_map_find(&space->newest_images, file_key(mapping));
+    return newest ? (size_t)*newest : 0;
+}
+
+/* A file whose code has all been moved has no executable mapping by which it would be opened. */
+static void open_neighbour(struct space *space, const struct mapping *neighbour)
+{
+    if (space->data_files.count > MOST_DATA_FILES)
+        int_map_free(&space->data_files);
+    uint64_t key = hash_mix(file_key(neighbour), neighbour->start);
+    if (neighbour->executable || int_map_find(&space->data_files, key))
+        return;
+    struct image *image = image_open_file(space->tid, &space->maps, neighbour);
+    if (image)
+        add_image(space, image, file_key(neighbour));
+    else
+        int_map_slot(&space->data_files, key);
+}
+
+static const struct image *origin_of_copy(struct space *space, const struct survey *survey,
+                                          const struct mapping *code, struct placement *placement)
+{
+    const struct mapping *neighbours[MOST_NEIGHBOURS];
+    size_t count = moved_code_neighbours(&space->maps, code, neighbours);
+    for (size_t i = 0; i < count; i++) {
+        if (!newest_image_of(space, neighbours[i]) && !must_give_way(survey))
+            open_neighbour(space, neighbours[i]);
+        for (size_t id = newest_image_of(space, neighbours[i]); id;
+             id = space->images[id - 1].older)
+            if (moved_code_place(space->images[id - 1].image, space->tid, code, neighbours[i],
+                                 placement))
+                return space->images[id - 1].image;
+    }
+    return NULL;
+}
+
 static const struct image *image_for(struct space *space, struct survey *survey,
                                      const struct mapping *code, struct placement *placement)
 {
-    const uint64_t *newest = int_map_find(&space->newest_images, file_key(code));
-    for (size_t id = newest ? (size_t)*newest : 0; id; id = space->images[id - 1].older)
+    for (size_t id = newest_image_of(space, code); id; id = space->images[id - 1].older)
         if (image_place(space->images[id - 1].image, space->tid, &space->maps, code, placement))
             return space->images[id - 1].image;
-    return open_image(space, survey, code, placement);
+    /* Huge pages show as a deleted file, and a copy with the headers would pass for a whole one. */
+    const struct image *origin =
+        !code->inode || code->deleted ? origin_of_copy(space, survey, code, placement) : NULL;
+    return origin ? origin : open_image(space, survey, code, placement);
 }
 
 /* Returns a hash of the executable ones. */
@@ -158,6 +208,7 @@ static uint64_t build_regions(struct space *space)
         *region = (struct region){.start = mapping->start,
                                   .end = mapping->end,
                                   .offset = mapping->offset,
+                                  .path = mapping->path,
                                   .executable = mapping->executable};
         space->checks[i] = (struct region_check){0};
         if (!mapping->executable)
@@ -167,6 +218,7 @@ static uint64_t build_regions(struct space *space)
         region->replaced = placement.replaced;
         if (region->image) {
             region->bias = placement.bias;
+            region->offset = placement.offset;
             space->checks[i].mark = placement.mark;
             space->checks[i].tenancy = tenancies_note(&space->tenancies, region->start,
                                                       region->image, space->generation + 1, now);
@@ -290,6 +342,7 @@ void space_close(struct space *space)
     int_map_free(&space->strays);
     int_map_free(&space->newest_images);
     int_map_free(&space->last_numbers);
+    int_map_free(&space->data_files);
     id_index_free(&space->image_paths);
     tenancies_free(&space->tenancies);
     free(space->images);

@@ -12,11 +12,13 @@
 /* One mapping. */
 struct region {
     uint64_t start, end;
-    uint64_t offset; /* in the file */
+    uint64_t offset;  /* in the image, if it has one; else in the file */
+    const char *path; /* of what is mapped, which need not be the image's; NULL in an atlas */
     bool executable;
     /* Another file took its place during the refresh, or that was cut short; it has no image. */
     bool replaced;
-    /* For the executable mappings of ELF files and the vDSO; NULL for data and JIT code. */
+    /* For the code of ELF files, even once moved to other memory, and for the vDSO; NULL for data
+     * and JIT code. */
     const struct image *image;
     uint64_t bias; /* an address in the process, less this, is the address in `image` */
 };

@@ -320,7 +320,7 @@ static void makes_a_true_likeness(void **state)
     maps_read(&maps, getpid());
     uint64_t address = ADDRESS_OF(getppid);
     const struct image *image = space_find(space, address)->image;
-    Elf *likeness = likeness_make(getpid(), &maps, maps_find(&maps, address));
+    Elf *likeness = likeness_make(getpid(), &maps, maps_find(&maps, address), 0);
     assert_same_section(likeness, image->elf, ".dynsym");
     assert_same_section(likeness, image->elf, ".dynstr");
     assert_same_section(likeness, image->elf, ".eh_frame");

@@ -38,7 +38,8 @@ static bool has_its_data(const struct space *space, const struct region *code)
             continue;
         uint64_t address = code->bias + segment.p_vaddr;
         const struct region *data = space_find(space, address);
-        if (data && !data->executable && data->offset + address - data->start == segment.p_offset)
+        if (data && !data->executable &&
+            data->offset + address - data->start == code->image->offset + segment.p_offset)
             return true;
     }
     return false;

@@ -67,7 +67,7 @@ void stacks_survey_mappings(struct stacks *stacks)
     const struct region *regions = space_regions(stacks->collector->space, &count);
     for (size_t i = 0; i < count; i++)
         if (regions[i].image)
-            add_code(stacks, regions[i].start, regions[i].end, regions[i].image->path);
+            add_code(stacks, regions[i].start, regions[i].end, regions[i].path);
 }
 
 void stacks_note_mapping(struct stacks *stacks, const struct record *record)
@@ -84,6 +84,13 @@ void stacks_note_mapping(struct stacks *stacks, const struct record *record)
         add_code(stacks, record->start, record->end, record->text);
 }
 
+/* Code that was moved may have been reported under either name. */
+static bool has_name(const struct region *region, const char *name)
+{
+    return strcmp(path_leaf(region->path), name) == 0 ||
+           strcmp(path_leaf(region->image->path), name) == 0;
+}
+
 /* A loader may first map a whole file as code, and then parts of it again as data. */
 static bool is_outdated(const struct space *space, const struct loaded_code *code)
 {
@@ -95,8 +102,7 @@ static bool is_outdated(const struct space *space, const struct loaded_code *cod
             break;
         if (region->end <= code->start)
             continue;
-        if (region->replaced ||
-            (region->image && strcmp(path_leaf(region->image->path), code->name) != 0))
+        if (region->replaced || (region->image && !has_name(region, code->name)))
             return true;
     }
     return false;
