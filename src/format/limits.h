@@ -18,6 +18,12 @@
 enum {
     LIMIT_EXPANSION = 400,
     LIMIT_LINE_BYTES = 16 << 20,
+    /* Text from a pipe or a device, which may never end, may go this far without a stack. Each
+     * stack allows a further 1 / LIMIT_STACKLESS_PARTS of both. */
+    LIMIT_STACKLESS_BYTES = 256 << 20,
+    LIMIT_STACKLESS_LINES = 4000000,
+    LIMIT_STACKLESS_PARTS = 16,
+    LIMIT_EMPTY_GZIP_BYTES = 1 << 20, /* in a row that unpack to nothing */
     LIMIT_NAME_BYTES = 1 << 20,
     LIMIT_DEPTH = 100000, /* frames in a stack */
     LIMIT_NAMES = 2000000,

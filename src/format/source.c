@@ -22,7 +22,7 @@ struct source {
     /* Gives up to `size` fresh bytes, as source_read() does. */
     ssize_t (*produce)(struct source *source, char *into, size_t size, struct error *error);
     char *name;
-    bool is_plain_file;
+    bool is_plain_file, may_be_endless;
 
     int fd;
     bool owns_fd;
@@ -84,11 +84,16 @@ static bool check_size(uint64_t size, struct error *error)
            limit_exceeded(error, LIMIT_INPUT_BYTES >> 30, "GiB of input");
 }
 
+static const struct source *bottom_of(const struct source *source)
+{
+    while (source->below)
+        source = source->below;
+    return source;
+}
+
 static bool check_expansion(const struct source *source, struct error *error)
 {
-    const struct source *bottom = source;
-    while (bottom->below)
-        bottom = bottom->below;
+    const struct source *bottom = bottom_of(source);
     if (source->produced > LIMIT_FREE_EXPANSION_BYTES &&
         source->produced / LIMIT_EXPANSION > bottom->produced) {
         limit_exceeded(error, LIMIT_EXPANSION, "to 1 for the expansion of gzip data");
@@ -121,8 +126,13 @@ static ssize_t produce_from_gzip(struct source *source, char *into, size_t size,
 {
     source->gzip->next_out = (Bytef *)into;
     source->gzip->avail_out = (uInt)size;
+    uint64_t produced_before = source->below->produced;
     while (source->gzip->avail_out == size) {
         struct bytes packed;
+        if (source->below->produced - produced_before > LIMIT_EMPTY_GZIP_BYTES) {
+            limit_exceeded(error, LIMIT_EMPTY_GZIP_BYTES >> 20, "MiB of gzip data with no content");
+            return -1;
+        }
         if (!source_peek(source->below, 1, &packed, error))
             return -1;
         if (!packed.length && source->between_members)
@@ -167,6 +177,13 @@ static struct source *undo_gzip(struct source *source, struct error *error)
     return NULL;
 }
 
+/* The files of /proc are regular, but have no size. */
+static bool may_be_endless(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size;
+}
+
 struct source *source_open(const char *path, struct error *error)
 {
     if (strcmp(path, "-") == 0)
@@ -187,13 +204,15 @@ struct source *source_open(const char *path, struct error *error)
     struct source setup = {.produce = produce_from_fd,
                            .fd = fd,
                            .owns_fd = true,
-                           .is_plain_file = S_ISREG(status.st_mode)};
+                           .is_plain_file = S_ISREG(status.st_mode),
+                           .may_be_endless = may_be_endless(fd)};
     return undo_gzip(source_new(path, setup), error);
 }
 
 struct source *source_from_fd(int fd, const char *name, struct error *error)
 {
-    struct source setup = {.produce = produce_from_fd, .fd = fd};
+    struct source setup = {
+        .produce = produce_from_fd, .fd = fd, .may_be_endless = may_be_endless(fd)};
     return undo_gzip(source_new(name, setup), error);
 }
 
@@ -233,6 +252,11 @@ const char *source_name(const struct source *source)
 const char *source_path(const struct source *source)
 {
     return source->is_plain_file ? source->name : NULL;
+}
+
+bool source_may_be_endless(const struct source *source)
+{
+    return bottom_of(source)->may_be_endless;
 }
 
 static bool refill(struct source *source, size_t wanted, struct error *error)

@@ -47,6 +47,8 @@ void source_close(struct source *source);
 const char *source_name(const struct source *source);
 /* A path that gives these very bytes; NULL for stdin, a pipe or a gzipped file. */
 const char *source_path(const struct source *source);
+/* Whether its bytes come from a pipe, a socket or a device. */
+bool source_may_be_endless(const struct source *source);
 
 /* Shows the next bytes without taking them: at least `wanted`, unless the input ends first, and
  * often many more. The buffer grows to `wanted`, so the caller bounds it. The bytes stay valid

@@ -71,3 +71,36 @@ endless() {
     truncate -s 65G huge || skip "the file system has no sparse files"
     refused "64 GiB of input" huge
 }
+
+@test "endless bytes with no stack are refused" {
+    refused "256 MiB without a stack" /dev/zero
+    assert_has "$output" "save it to a file"
+    refused "" /dev/urandom
+    assert_has "$output" "without a stack"
+}
+
+@test "endless lines with no stack are refused, whatever they look like, and gzipped too" {
+    refused "4000000 lines without a stack" < <(yes | gzip -1)
+    for line in "" "Thread 1 (LWP 1):" "a;b 0"; do
+        refused "4000000 lines without a stack" < <(yes "$line")
+    done
+    refused "4000000 lines without a stack" < <(cat "$DATA/text/redis.gdb.txt" && yes "")
+}
+
+@test "endless gzip data with no content is refused" {
+    refused "1 MiB of gzip data with no content" < <(printf '\37\213\10\10\0\0\0\0\0\3' && yes)
+}
+
+@test "a pipe may be long if it has stacks, and a file even if they come late" {
+    run -0 capped - < <(yes "a;b 1" | head -n 4500000)
+    assert_equal "$output" "a;b 4500000"
+    run -0 capped - < <(yes $'#0  b ()\n#1  a ()\n\n\n\n\n\n\n\n' | head -n 4500000)
+    assert_equal "$output" "a;b 450000"
+    { yes "" | head -n 4500000 && echo "a;b 1"; } >late
+    gzip -k -1 late
+    for file in late late.gz; do
+        run -0 capped "$file"
+        assert_equal "$output" "a;b 1"
+    done
+    run -0 capped - <late
+}

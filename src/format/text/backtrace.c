@@ -50,6 +50,7 @@ static void count_backtrace(struct backtraces *backtraces, bool is_cut)
         int_map_slot(&backtraces->counted, stack);
     } else {
         ++*int_map_slot(&backtraces->threadless, stack);
+        backtraces->import->lines.stack_count++;
     }
     struct lines *lines = &backtraces->import->lines;
     if (!lines->failed &&

@@ -101,6 +101,7 @@ size_t import_thread(struct import *import, const struct shown_thread *shown)
 void import_run(struct import *import, size_t thread, const struct run *run)
 {
     struct lines *lines = &import->lines;
+    lines->stack_count += run->weight > 0;
     if (!lines->failed)
         lines->failed =
             !budget_add_run(&import->budget, import->profile, thread, run, lines->error);

@@ -87,12 +87,33 @@ static void drop_front(struct buffer *buffer, size_t count)
     buffer_truncate(buffer, buffer->length - count);
 }
 
+/* By proportion, since random text has the odd line that passes for a stack. */
+static bool is_past(const struct lines *lines, uint64_t amount, uint64_t limit)
+{
+    return amount > limit &&
+           (amount - limit) / (limit / LIMIT_STACKLESS_PARTS) >= lines->stack_count;
+}
+
+static bool check_stackless(const struct lines *lines)
+{
+    bool by_lines = is_past(lines, lines->number, LIMIT_STACKLESS_LINES);
+    if (!source_may_be_endless(lines->source) ||
+        !(by_lines || is_past(lines, lines->byte_count, LIMIT_STACKLESS_BYTES)))
+        return true;
+    limit_exceeded(lines->error, by_lines ? LIMIT_STACKLESS_LINES : LIMIT_STACKLESS_BYTES >> 20,
+                   by_lines ? "lines without a stack" : "MiB without a stack");
+    return error_cure(lines->error,
+                      "if it does end, save it to a file and give that: files have no such limit");
+}
+
 static bool refill(struct lines *lines)
 {
     drop_front(&lines->decoded, lines->decoded_at);
     lines->decoded_at = 0;
     if (lines->decoded.length > LIMIT_LINE_BYTES)
         return limit_exceeded(lines->error, LIMIT_LINE_BYTES, "bytes in a line");
+    if (!check_stackless(lines))
+        return false;
 
     struct bytes chunk;
     if (!source_peek(lines->source, ENCODING_SAMPLE_BYTES, &chunk, lines->error))
@@ -103,7 +124,9 @@ static bool refill(struct lines *lines)
     if (lines->encoding == ENCODING_UNSEEN)
         lines->encoding = guess_encoding(chunk);
     bool is_wide = lines->encoding != ENCODING_BYTES;
-    source_skip(lines->source, is_wide ? decode_utf16(lines, chunk) : decode_bytes(lines, chunk));
+    size_t used = is_wide ? decode_utf16(lines, chunk) : decode_bytes(lines, chunk);
+    source_skip(lines->source, used);
+    lines->byte_count += used;
     return true;
 }
 

@@ -33,6 +33,8 @@ struct lines {
     size_t decoded_at;
     bool drained;
     uint64_t number;
+    uint64_t byte_count;  /* taken from the source */
+    uint64_t stack_count; /* which the reader counts, so that endless text without any is refused */
 
     struct buffer held; /* lines to give again, each with its NUL */
     size_t held_at;
