@@ -35,7 +35,7 @@ AC_ARG_ENABLE([static-binary],
               [AS_HELP_STRING([--enable-static-binary], [link a wallprof that needs no libraries])])
 AM_CONDITIONAL([STATIC_BINARY], [test "$enable_static_binary" = yes])
 
-PKG_CHECK_MODULES([DEPS], [json-c libdw libelf zlib liblzma libarchive])
+PKG_CHECK_MODULES([DEPS], [json-c libdw libelf zlib libzstd liblzma libarchive])
 AC_SEARCH_LIBS([argp_parse], [argp], [], [WP_MISSING([argp])])
 AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [], [WP_MISSING([libiberty])])
 
@@ -62,7 +62,6 @@ AS_IF([test "$enable_static_binary" = yes],
        AC_CHECK_LIB([elf], [elf_errmsg], [:], [AC_MSG_ERROR([a static libelf is missing])])
        AC_CHECK_LIB([archive], [archive_version_number], [:],
                     [AC_MSG_ERROR([a static libarchive is missing; ./bootstrap static installs it])])
-       AC_CHECK_LIB([zstd], [ZSTD_versionNumber], [DEPS_LIBS="$DEPS_LIBS -lzstd"])
        AC_CHECK_LIB([bz2], [BZ2_bzlibVersion], [DEPS_LIBS="$DEPS_LIBS -lbz2"])
        AC_CHECK_LIB([lz4], [LZ4_versionNumber], [DEPS_LIBS="$DEPS_LIBS -llz4"])
        AC_CHECK_LIB([acl], [acl_free], [DEPS_LIBS="$DEPS_LIBS -lacl"])

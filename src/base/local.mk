@@ -16,6 +16,8 @@ libwallprof_a_SOURCES += \
 	src/base/hash.h \
 	src/base/interrupt.c \
 	src/base/interrupt.h \
+	src/base/io.c \
+	src/base/io.h \
 	src/base/mangling.c \
 	src/base/mangling.h \
 	src/base/outfile.c \

@@ -9,8 +9,6 @@ libwallprof_a_SOURCES += \
 	src/capture/bundle/case.h \
 	src/capture/bundle/debugger.c \
 	src/capture/bundle/debugger.h \
-	src/capture/bundle/headroom.c \
-	src/capture/bundle/headroom.h \
 	src/capture/bundle/manifest.c \
 	src/capture/bundle/perf.c \
 	src/capture/bundle/read.c \
@@ -23,8 +21,6 @@ libwallprof_a_SOURCES += \
 	src/capture/core_file.h \
 	src/capture/core_modules.c \
 	src/capture/core_modules.h \
-	src/capture/io.c \
-	src/capture/io.h \
 	src/capture/postmortem.c \
 	src/capture/postmortem.h \
 	src/capture/via/client.c \

@@ -1,8 +1,10 @@
 #include "symbols/debug_finder.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include "base/error.h"
@@ -12,6 +14,7 @@
 #include "symbols/dwarf_file.h"
 #include "symbols/elf_file.h"
 #include "symbols/files.h"
+#include "symbols/section_reader.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
@@ -39,6 +42,7 @@ struct search {
 
     struct debug_file best;
     enum worth worth;
+    enum dwarf_status status;
 };
 
 struct debug_finder *debug_finder_open(const struct debug_places *places)
@@ -99,8 +103,37 @@ static void consider(struct search *search, Elf *elf, const char *path)
         return;
     }
     debug_file_close(&search->best);
-    search->best = (struct debug_file){elf, path ? must_strdup(path) : NULL};
+    search->best = (struct debug_file){.elf = elf, .path = path ? must_strdup(path) : NULL};
     search->worth = worth;
+}
+
+/* The section headers come last in a file, so one that was cut short has none. */
+static bool is_cut_short(Elf *elf)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) && header.e_shoff &&
+           !elf_file_bytes(elf, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
+}
+
+/* Takes over `fd`, which may be -1. */
+static void consider_file(struct search *search, int fd, const char *path)
+{
+    if (fd < 0)
+        return;
+    errno = 0;
+    Elf *elf = elf_file_read(fd);
+    if (!elf && errno == ENOMEM)
+        search->status = DWARF_NO_MEMORY;
+    else if (elf && is_cut_short(elf))
+        search->status = DWARF_DAMAGED;
+    close(fd);
+    consider(search, elf, path);
+}
+
+static struct debug_file conclude(struct search *search)
+{
+    search->best.status = is_over(search) ? DWARF_OK : search->status;
+    return search->best;
 }
 
 PRINTF_LIKE(3, 4) static void try_path(struct search *search, int root, const char *format, ...)
@@ -111,7 +144,7 @@ PRINTF_LIKE(3, 4) static void try_path(struct search *search, int root, const ch
     va_start(args, format);
     char *path = must_vformat(format, args);
     va_end(args);
-    consider(search, elf_file_open(root, path), path);
+    consider_file(search, file_open_regular(root, path), path);
     free(path);
 }
 
@@ -149,19 +182,25 @@ static void try_build_id_trees(struct search *search)
     try_both_roots(search, SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
 }
 
-static void try_whole_folder(struct search *search)
+/* Empty if the user has named no folder. */
+static const struct debug_folder *listing_of(struct debug_finder *finder)
 {
-    struct debug_finder *finder = search->finder;
-    if (!finder->folder || is_over(search))
-        return;
-    if (!finder->listed) {
+    if (finder->folder && !finder->listed) {
         finder->listed = true;
         finder->listing = debug_folder_scan(finder->folder);
         if (finder->listing.cut_short && !finder->places.quiet)
             message("%s holds too many files, and is searched only in part", finder->folder);
     }
-    for (size_t i = 0; i < finder->listing.count; i++) {
-        const struct folder_file *file = &finder->listing.files[i];
+    return &finder->listing;
+}
+
+static void try_whole_folder(struct search *search)
+{
+    if (is_over(search))
+        return;
+    const struct debug_folder *listing = listing_of(search->finder);
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct folder_file *file = &listing->files[i];
         if ((*file->build_id && strcmp(file->build_id, search->build_id) == 0) ||
             (search->link && strcmp(path_leaf(file->path), search->link) == 0))
             try_path(search, OUR_ROOT, "%s", file->path);
@@ -177,7 +216,7 @@ static void try_servers(struct search *search, const char *name)
         finder->server = debug_server_open(finder->places.quiet);
     finder->server_tried = true;
     if (finder->server)
-        consider(search, debug_server_fetch(finder->server, search->build_id, name), NULL);
+        consider_file(search, debug_server_fetch(finder->server, search->build_id, name), NULL);
 }
 
 struct debug_file debug_finder_find(struct debug_finder *finder, const char *path,
@@ -197,7 +236,7 @@ struct debug_file debug_finder_find(struct debug_finder *finder, const char *pat
         try_path(&search, OUR_ROOT, "%s", path);
     try_whole_folder(&search);
     try_servers(&search, path_leaf(path));
-    return search.best;
+    return conclude(&search);
 }
 
 struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf, const char *path)
@@ -225,5 +264,37 @@ struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf
     try_whole_folder(&search);
     try_servers(&search, path_leaf(link));
     free(build_id);
-    return search.best;
+    return conclude(&search);
+}
+
+/* Opens PREFIX + PATH + ".dwp" in the target's root, or else in ours. */
+static int open_package(const struct debug_finder *finder, const char *prefix, const char *path)
+{
+    const struct space_owner *target = finder->places.target;
+    char *package = must_format("%s%s.dwp", prefix, path);
+    int fd = target && target->root >= 0 ? file_open_regular(target->root, package) : -1;
+    if (fd < 0)
+        fd = file_open_regular(OUR_ROOT, package);
+    free(package);
+    return fd;
+}
+
+int debug_finder_find_package(struct debug_finder *finder, Elf *elf, const char *path,
+                              const char *debug_path)
+{
+    /* Split DWARF keeps its addresses there. */
+    if (!stored_section_find(elf, ".debug_addr").size)
+        return -1;
+    int fd = -1;
+    char *name = must_format("%s.dwp", path_leaf(path));
+    const struct debug_folder *listing = listing_of(finder);
+    for (size_t i = 0; i < listing->count && fd < 0; i++)
+        if (strcmp(path_leaf(listing->files[i].path), name) == 0)
+            fd = file_open_regular(OUR_ROOT, listing->files[i].path);
+    free(name);
+    if (fd < 0 && debug_path)
+        fd = open_package(finder, "", debug_path);
+    if (fd < 0)
+        fd = open_package(finder, "", path);
+    return fd < 0 ? open_package(finder, SYSTEM_FOLDER, path) : fd;
 }

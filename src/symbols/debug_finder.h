@@ -5,6 +5,7 @@
 #include <libelf.h>
 #include <stdbool.h>
 
+#include "symbols/dwarf_status.h"
 #include "symbols/space.h"
 
 struct debug_places {
@@ -24,6 +25,8 @@ void debug_finder_close(struct debug_finder *finder);
 struct debug_file {
     Elf *elf;
     char *path; /* NULL if it came from a server */
+    enum dwarf_status
+        status; /* why one that was found is of no use, if none with DWARF took its place */
 };
 
 void debug_file_close(struct debug_file *file);
@@ -35,5 +38,10 @@ struct debug_file debug_finder_find(struct debug_finder *finder, const char *pat
 
 /* The file that dwz has moved a part of this one's DWARF to. `path` is this one's, or NULL. */
 struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf, const char *path);
+
+/* A descriptor of the module's .dwp file, or -1. `elf` holds its DWARF, and `debug_path` is that
+ * file's path or NULL. libdw checks that each unit belongs. */
+int debug_finder_find_package(struct debug_finder *finder, Elf *elf, const char *path,
+                              const char *debug_path);
 
 #endif

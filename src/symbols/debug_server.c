@@ -90,10 +90,10 @@ static bool is_network_failure(int code)
            code == ENETUNREACH;
 }
 
-Elf *debug_server_fetch(struct debug_server *server, const char *build_id, const char *name)
+int debug_server_fetch(struct debug_server *server, const char *build_id, const char *name)
 {
     if (server->unreachable)
-        return NULL;
+        return -1;
     server->unannounced = server->quiet ? NULL : name;
     server->announce_at = clock_now() + PATIENCE;
     int fd = server->find(server->client, (const unsigned char *)build_id, 0, NULL);
@@ -102,9 +102,7 @@ Elf *debug_server_fetch(struct debug_server *server, const char *build_id, const
         server->unreachable = is_network_failure(-fd);
         if (server->unreachable && !server->quiet)
             message("cannot reach the servers in DEBUGINFOD_URLS: %s", strerror(-fd));
-        return NULL;
+        return -1;
     }
-    Elf *elf = elf_file_read(fd);
-    close(fd);
-    return elf;
+    return fd;
 }

@@ -12,7 +12,7 @@ struct debug_server *debug_server_open(bool quiet);
 /* Accepts NULL. */
 void debug_server_close(struct debug_server *server);
 
-/* NULL if no server has it. `name` is for messages. End the result with elf_file_close(). */
-Elf *debug_server_fetch(struct debug_server *server, const char *build_id, const char *name);
+/* A descriptor of the file, or -1 if no server has it. `name` is for messages. */
+int debug_server_fetch(struct debug_server *server, const char *build_id, const char *name);
 
 #endif

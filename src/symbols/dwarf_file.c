@@ -2,132 +2,128 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/text.h"
+#include "base/alloc.h"
 #include "symbols/backing.h"
+#include "symbols/dwarf_copy.h"
+#include "symbols/dwarf_split.h"
 #include "symbols/elf_file.h"
-#include "symbols/inflater.h"
+#include "symbols/section_reader.h"
 
 enum {
-    /* To find a unit, libdw reads the headers and root entries of all before it. */
-    UNIT_HEAD = 512,
     /* libdw is started afresh after this many bytes of units, to be rid of its caches. */
-    RESTART_AFTER = 4 << 20,
-};
-
-/* A section that libdw is shown in another form than the file's. */
-struct disguise {
-    Elf_Scn *section;
-    GElf_Shdr header;
-    Elf_Data data;
-    struct inflater *inflater; /* NULL if it is hidden */
+    BATCH_SIZE = 4 << 20,
+    /* What libdw takes for a unit's line table, at most, for each byte of the unit. */
+    MEMORY_PER_UNIT_BYTE = 8,
+    /* The bytes of units between two checks of free memory, which take several reads of /proc. */
+    CHECK_INTERVAL = 1 << 20,
 };
 
 struct dwarf_file {
-    Elf *elf;
-    Dwarf *dwarf, *shared;
-    struct disguise *disguises;
-    size_t disguise_count, disguise_capacity;
+    struct dwarf_sources sources;
+    struct dwarf_copy *copy, *shared_copy; /* NULL for a file that is read in place */
+    struct dwarf_package package;
+    Elf *elf;              /* what libdw is given */
+    Dwarf *dwarf, *shared; /* `dwarf` is NULL once reading has failed */
+    bool partial;          /* `elf` has only the units of one batch */
+    enum dwarf_status status;
 
-    struct inflater *units; /* NULL unless .debug_info is inflated by us */
-    bool keep_units;        /* they refer to each other */
-    Dwarf_Off unit_start, unit_end, restarted_at;
+    /* Offsets in the source's .debug_info. */
+    Dwarf_Off size, batch_start, unit_start, unit_end, checked_until;
 };
 
 uint64_t dwarf_file_size(Elf *elf)
 {
-    GElf_Shdr header;
-    GElf_Chdr compression;
-    Elf_Scn *section = elf_file_section(elf, ".debug_info", &header);
-    if (!section && !(section = elf_file_section(elf, ".zdebug_info", &header)))
-        return 0;
-    return gelf_getchdr(section, &compression) ? compression.ch_size : header.sh_size;
+    return stored_section_find(elf, ".debug_info").size;
 }
 
-/* Given .gnu_debugaltlink, libdw would open whatever path it names. */
-static bool is_unwanted(const char *name)
+static void end_dwarf(struct dwarf_file *file)
 {
-    static const char *const prefixes[] = {
-        ".debug_loc",   ".debug_mac",   ".debug_pub",        ".debug_frame",
-        ".debug_names", ".debug_types", ".gnu_debugaltlink", ".debug_aranges",
-    };
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(name, prefixes[i]))
-            return true;
+    dwarf_end(file->dwarf);
+    file->dwarf = NULL;
+}
+
+/* Returns whether reading can go on. */
+static bool check(struct dwarf_file *file, enum dwarf_status status)
+{
+    if (status == DWARF_OK)
+        return true;
+    file->status = status;
+    end_dwarf(file);
     return false;
 }
 
-/* Returns the inflater that now backs the section, if any. Other kinds of compression than zlib
- * are left to libdw. */
-static struct inflater *disguise_section(struct dwarf_file *file, Elf *elf, Elf_Scn *section,
-                                         GElf_Shdr header, const char *name)
+static bool begin_dwarf(struct dwarf_file *file)
 {
-    GElf_Chdr compression = {0};
-    bool hide = is_unwanted(name);
-    if (!hide && (!text_starts_with(name, ".debug_") || !gelf_getchdr(section, &compression) ||
-                  compression.ch_type != ELFCOMPRESS_ZLIB))
-        return NULL;
-    Elf_Data *data = elf_getdata(section, NULL);
-    const unsigned char *bytes = elf_file_bytes(elf, header.sh_offset, header.sh_size);
-    if (!data || !bytes)
-        return NULL;
-
-    struct disguise disguise = {.section = section, .header = header, .data = *data};
-    size_t skip = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-    if (!hide)
-        disguise.inflater = inflater_open(bytes + skip, header.sh_size - skip, compression.ch_size);
-    if (disguise.inflater) {
-        data->d_buf = inflater_bytes(disguise.inflater);
-        data->d_size = compression.ch_size;
-    } else {
-        header.sh_type = SHT_NOBITS;
-    }
-    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    gelf_update_shdr(section, &header);
-    ARRAY_PUSH(file->disguises, file->disguise_count, file->disguise_capacity, disguise);
-    return disguise.inflater;
-}
-
-static bool prepare_sections(struct dwarf_file *file, Elf *elf)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        struct inflater *inflater =
-            name ? disguise_section(file, elf, section, header, name) : NULL;
-        if (inflater && elf == file->elf && strcmp(name, ".debug_info") == 0)
-            file->units = inflater;
-        else if (inflater && !inflater_restore(inflater))
-            return false;
-    }
-    return true;
-}
-
-static bool restart(struct dwarf_file *file)
-{
-    dwarf_end(file->dwarf);
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (file->dwarf && file->shared)
         dwarf_setalt(file->dwarf, file->shared);
-    file->restarted_at = file->unit_end;
-    return file->dwarf;
+    return check(file, file->dwarf ? DWARF_OK : DWARF_DAMAGED);
 }
 
-struct dwarf_file *dwarf_file_open(Elf *elf, Elf *shared)
+static bool names_shared_file(Elf *elf)
+{
+    return elf_file_section(elf, ".gnu_debugaltlink", NULL) ||
+           stored_section_find(elf, ".debug_sup").size;
+}
+
+/* Unless it is given the shared file, libdw opens whatever path is named for that. A copy names
+ * none. */
+static bool needs_copy(Elf *elf, const Dwarf *shared)
+{
+    return dwarf_is_compressed(elf) || (!shared && names_shared_file(elf));
+}
+
+static enum dwarf_status open_shared(struct dwarf_file *file)
+{
+    Elf *elf = file->sources.shared;
+    enum dwarf_status status = DWARF_OK;
+    if (elf && needs_copy(elf, NULL)) {
+        status = dwarf_copy_open(elf, &file->shared_copy);
+        if (status == DWARF_OK)
+            status = dwarf_copy_load_all(file->shared_copy, &elf);
+    }
+    if (elf && status == DWARF_OK)
+        file->shared = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!file->shared && names_shared_file(file->sources.elf))
+        file->status = DWARF_NO_SHARED_FILE;
+    return status;
+}
+
+static enum dwarf_status open_with_package(struct dwarf_file *file)
+{
+    enum dwarf_status status = dwarf_copy_load_all(file->copy, &file->elf);
+    if (status == DWARF_OK &&
+        dwarf_package_open(&file->package, file->elf, file->sources.package)) {
+        file->elf = file->package.elf;
+        dwarf_copy_close(file->copy);
+        file->copy = NULL;
+    }
+    return status;
+}
+
+static enum dwarf_status open_units(struct dwarf_file *file)
+{
+    if (!file->sources.package && !needs_copy(file->elf, file->shared))
+        return DWARF_OK;
+    enum dwarf_status status = dwarf_copy_open(file->elf, &file->copy);
+    if (status != DWARF_OK)
+        return status;
+    if (file->sources.package)
+        return open_with_package(file);
+    file->partial = true;
+    return dwarf_copy_load_next(file->copy, BATCH_SIZE, &file->elf);
+}
+
+struct dwarf_file *dwarf_file_open(const struct dwarf_sources *sources)
 {
     struct dwarf_file *file = must_calloc(1, sizeof *file);
-    file->elf = elf;
-    if (shared && prepare_sections(file, shared))
-        file->shared = dwarf_begin_elf(shared, DWARF_C_READ, NULL);
-    if (prepare_sections(file, elf) && restart(file))
-        return file;
-    dwarf_file_close(file);
-    return NULL;
+    file->sources = *sources;
+    file->elf = sources->elf;
+    file->size = dwarf_file_size(sources->elf);
+    if (check(file, open_shared(file)) && check(file, open_units(file)))
+        begin_dwarf(file);
+    return file;
 }
 
 /* Gives back the pages of the file that were read in place. */
@@ -140,64 +136,89 @@ static void forget_sections(Elf *elf)
             backing_forget(elf_file_bytes(elf, header.sh_offset, header.sh_size), header.sh_size);
 }
 
-void dwarf_file_close(struct dwarf_file *file)
+enum dwarf_status dwarf_file_close(struct dwarf_file *file)
 {
-    if (!file)
-        return;
+    enum dwarf_status status = file->status;
     dwarf_end(file->dwarf);
     dwarf_end(file->shared);
-    for (size_t i = 0; i < file->disguise_count; i++) {
-        struct disguise *disguise = &file->disguises[i];
-        *elf_getdata(disguise->section, NULL) = disguise->data;
-        gelf_update_shdr(disguise->section, &disguise->header);
-        inflater_close(disguise->inflater);
-    }
-    forget_sections(file->elf);
-    free(file->disguises);
+    dwarf_package_close(&file->package);
+    dwarf_copy_close(file->copy);
+    dwarf_copy_close(file->shared_copy);
+    forget_sections(file->sources.elf);
     free(file);
+    return status;
 }
 
-static bool reach(struct dwarf_file *file, Dwarf_Off end)
+static bool start_batch(struct dwarf_file *file)
 {
-    return !file->units || inflater_reach(file->units, end);
+    end_dwarf(file);
+    forget_sections(file->sources.elf);
+    file->batch_start = file->unit_start;
+    return (!file->partial ||
+            check(file, dwarf_copy_load_next(file->copy, BATCH_SIZE, &file->elf))) &&
+           begin_dwarf(file);
 }
 
-static bool leave_unit(struct dwarf_file *file)
+/* Finds the root and the end of the unit at `unit_start`. */
+static bool read_unit(struct dwarf_file *file, Dwarf_Die *unit)
 {
-    if (file->units && !file->keep_units)
-        inflater_forget(file->units, file->unit_start + UNIT_HEAD, file->unit_end);
-    file->unit_start = file->unit_end;
-    if (file->unit_end - file->restarted_at < RESTART_AFTER)
-        return true;
-    if (!file->units)
-        forget_sections(file->elf);
-    return restart(file);
+    Dwarf_Off base = file->partial ? file->batch_start : 0, start = file->unit_start - base, end;
+    size_t header_size;
+    if (dwarf_next_unit(file->dwarf, start, &end, &header_size, NULL, NULL, NULL, NULL, NULL,
+                        NULL) != 0 ||
+        end <= start || end > file->size - base ||
+        !dwarf_offdie(file->dwarf, start + header_size, unit))
+        return check(file, DWARF_DAMAGED);
+    file->unit_end = base + end;
+    return true;
 }
 
 bool dwarf_file_next_unit(struct dwarf_file *file, Dwarf_Die *unit)
 {
-    while (leave_unit(file) && reach(file, file->unit_start + UNIT_HEAD)) {
-        size_t header_size;
-        if (dwarf_next_unit(file->dwarf, file->unit_start, &file->unit_end, &header_size, NULL,
-                            NULL, NULL, NULL, NULL, NULL) != 0 ||
-            file->unit_end <= file->unit_start + header_size || !reach(file, file->unit_end))
-            break;
-        if (dwarf_offdie(file->dwarf, file->unit_start + header_size, unit))
-            return true;
-    }
-    return false;
+    file->unit_start = file->unit_end;
+    return file->dwarf && file->unit_start < file->size &&
+           (file->unit_start - file->batch_start < BATCH_SIZE || start_batch(file)) &&
+           read_unit(file, unit);
 }
 
-bool dwarf_file_follow(struct dwarf_file *file, Dwarf_Die *from, unsigned attribute, Dwarf_Die *to)
+/* As after link-time optimisation or dwz. The unit's abbreviations list every form that it uses. */
+static bool refers_to_other_units(Dwarf_Die *unit)
 {
-    Dwarf_Attribute reference;
-    if (!dwarf_attr(from, attribute, &reference))
-        return false;
-    unsigned form = dwarf_whatform(&reference);
-    if (file->units && !file->keep_units &&
-        (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8)) {
-        file->keep_units = true;
-        inflater_restore(file->units);
+    size_t length;
+    for (Dwarf_Off offset = 0;; offset += length) {
+        Dwarf_Abbrev *abbreviation = dwarf_getabbrev(unit, offset, &length);
+        if (!abbreviation || abbreviation == DWARF_END_ABBREV)
+            return false;
+        unsigned form;
+        for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, NULL, &form, NULL) == 0; i++)
+            if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form == DW_FORM_indirect)
+                return true;
     }
-    return dwarf_formref_die(&reference, to);
+}
+
+static bool load_all_units(struct dwarf_file *file, Dwarf_Die *unit)
+{
+    end_dwarf(file);
+    file->partial = false;
+    return check(file, dwarf_copy_load_all(file->copy, &file->elf)) && begin_dwarf(file) &&
+           read_unit(file, unit);
+}
+
+static bool has_memory_for_unit(struct dwarf_file *file)
+{
+    if (file->unit_end <= file->checked_until)
+        return true;
+    file->checked_until = file->unit_end + CHECK_INTERVAL;
+    return dwarf_memory_allows(MEMORY_PER_UNIT_BYTE * (file->unit_end - file->unit_start));
+}
+
+bool dwarf_file_enter_unit(struct dwarf_file *file, Dwarf_Die *unit)
+{
+    if (file->partial && refers_to_other_units(unit) && !load_all_units(file, unit))
+        return false;
+    if (!has_memory_for_unit(file))
+        return check(file, DWARF_NO_MEMORY);
+    if (!dwarf_split_enter(unit, &file->package))
+        file->status = file->sources.package ? DWARF_UNUSABLE_PACKAGE : DWARF_NO_SPLIT_FILE;
+    return true;
 }

@@ -1,6 +1,6 @@
 /* A file's DWARF, read one unit after another so that little of it is in memory at a time.
  *
- * Left to itself, libdw inflates every section at once and keeps each line table that it has
+ * Left to itself, libdw decompresses every section at once and keeps each line table that it has
  * read: gigabytes for a large C++ daemon. */
 #ifndef WALLPROF_SYMBOLS_DWARF_FILE_H
 #define WALLPROF_SYMBOLS_DWARF_FILE_H
@@ -8,22 +8,30 @@
 #include <elfutils/libdw.h>
 #include <stdbool.h>
 
+#include "symbols/dwarf_status.h"
+
+struct dwarf_sources {
+    Elf *elf;
+    Elf *shared;         /* the file that dwz moved common parts to, or NULL */
+    const char *package; /* an absolute path of its .dwp file, or NULL */
+};
+
 struct dwarf_file;
 
-/* The size of the file's .debug_info once inflated; 0 if it has none. Accepts NULL. */
+/* The size of the file's .debug_info once decompressed; 0 if it has none. Accepts NULL. */
 uint64_t dwarf_file_size(Elf *elf);
 
-/* `shared` is the file that dwz moved common parts to, or NULL. Until the result is closed, nothing
- * else may use the debug sections of either. NULL if the DWARF cannot be read. */
-struct dwarf_file *dwarf_file_open(Elf *elf, Elf *shared);
-/* Accepts NULL. */
-void dwarf_file_close(struct dwarf_file *file);
+/* The sources must outlive the result. If they cannot be read, it gives no units. */
+struct dwarf_file *dwarf_file_open(const struct dwarf_sources *sources);
+/* Returns why anything that was asked for could not be given. */
+enum dwarf_status dwarf_file_close(struct dwarf_file *file);
 
-/* Gives the next unit's root, and ends the life of all that came from earlier ones. */
+/* Gives the next unit's root, and ends the life of all that came from earlier ones. Only the root's
+ * address ranges may be read before dwarf_file_enter_unit(). */
 bool dwarf_file_next_unit(struct dwarf_file *file, Dwarf_Die *unit);
 
-/* Gives the entry that an attribute of `from` refers to, in whatever unit. `to` may be `from`.
- * libdw's own ways to do so, such as dwarf_attr_integrate(), must not be used. */
-bool dwarf_file_follow(struct dwarf_file *file, Dwarf_Die *from, unsigned attribute, Dwarf_Die *to);
+/* Loads all that the unit's entries refer to, and gives its root anew. After a failure there are no
+ * more units. */
+bool dwarf_file_enter_unit(struct dwarf_file *file, Dwarf_Die *unit);
 
 #endif

@@ -4,12 +4,10 @@
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/mangling.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf_name.h"
-#include "symbols/files.h"
 
 /* What the unit in hand has for a place. */
 struct match {
@@ -24,6 +22,7 @@ struct lookup {
     struct match *matches; /* parallel to `places` */
     size_t count;
 
+    struct dwarf_file *file;
     Dwarf_Die unit;
     size_t *members; /* the places in the unit */
     size_t member_count, member_capacity, unmatched;
@@ -76,7 +75,7 @@ static void match_function(struct lookup *lookup, Dwarf_Die *function)
     }
     Dwarf_Die origin;
     if (walk.start >= lookup->lowest_code &&
-        dwarf_file_follow(lookup->scopes.file, function, DW_AT_abstract_origin, &origin))
+        follow_reference(function, DW_AT_abstract_origin, &origin))
         *int_map_slot(&lookup->copies, (uintptr_t)origin.addr) = walk.start;
 }
 
@@ -126,13 +125,13 @@ static bool enter_inlined_call(Dwarf_Die *scope, uint64_t address)
 static char *name_of_copy(struct lookup *lookup, Dwarf_Die *call)
 {
     Dwarf_Die origin;
-    if (!dwarf_file_follow(lookup->scopes.file, call, DW_AT_abstract_origin, &origin))
+    if (!follow_reference(call, DW_AT_abstract_origin, &origin))
         return NULL;
     const uint64_t *address = int_map_find(&lookup->copies, (uintptr_t)origin.addr);
     const struct symbol *symbol = address ? symtab_find(lookup->symbols, *address) : NULL;
     if (!symbol)
         return NULL;
-    struct declaration declared = scopes_declaration(&lookup->scopes, call);
+    struct declaration declared = declaration_of(call);
     if (!declared.name || (declared.linkage_name && is_mangled(declared.linkage_name)))
         return NULL;
     char *name = demangle(symbol->name);
@@ -144,10 +143,10 @@ static char *name_of_copy(struct lookup *lookup, Dwarf_Die *call)
 
 /* gcc splits a function, and then often inlines the part where it came from. It records that as a
  * call from the function's own heading. */
-static bool is_rejoined_part(struct lookup *lookup, Dwarf_Die *caller, Dwarf_Die *call)
+static bool is_rejoined_part(Dwarf_Die *caller, Dwarf_Die *call)
 {
-    struct declaration outer = scopes_declaration(&lookup->scopes, caller);
-    struct declaration inner = scopes_declaration(&lookup->scopes, call);
+    struct declaration outer = declaration_of(caller);
+    struct declaration inner = declaration_of(call);
     if (outer.entry.addr != inner.entry.addr)
         return false;
     Dwarf_Word line = number_of(call, DW_AT_call_line), column = number_of(call, DW_AT_call_column);
@@ -176,7 +175,7 @@ static void set_call_site(struct lookup *lookup, struct place *place, Dwarf_Die 
 static bool add_inlined_calls(struct lookup *lookup, struct place *place, Dwarf_Die caller)
 {
     for (Dwarf_Die call = caller; enter_inlined_call(&call, place->address); caller = call) {
-        if (is_rejoined_part(lookup, &caller, &call))
+        if (is_rejoined_part(&caller, &call))
             continue;
         set_call_site(lookup, place, &call);
         char *name = name_of_copy(lookup, &call);
@@ -206,25 +205,6 @@ static void describe(struct lookup *lookup, struct place *place, struct match *m
         set_source(place, dwarf_linesrc(row, NULL, NULL), (Dwarf_Word)line);
 }
 
-/* With -gsplit-dwarf the entries are in a file of their own. libdw would open a FIFO too. */
-static void enter_split_unit(Dwarf_Die *unit)
-{
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute));
-    if (!name && !(name = dwarf_formstring(dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute))))
-        return;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    char *path = must_format("%s/%s", folder && *name != '/' ? folder : "", name);
-    int fd = file_open_regular(OUR_ROOT, path);
-    free(path);
-    if (fd < 0)
-        return;
-    close(fd);
-    Dwarf_Die split;
-    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 && split.addr)
-        *unit = split;
-}
-
 /* The unit's own ranges are asked, since clang and rustc may write no .debug_aranges. Returns the
  * number of places that it described. */
 static size_t search_unit(struct lookup *lookup)
@@ -237,10 +217,9 @@ static size_t search_unit(struct lookup *lookup)
             ARRAY_PUSH(lookup->members, lookup->member_count, lookup->member_capacity, i);
         }
     }
-    if (!lookup->member_count)
+    if (!lookup->member_count || !dwarf_file_enter_unit(lookup->file, &lookup->unit))
         return 0;
 
-    enter_split_unit(&lookup->unit);
     lookup->unmatched = lookup->member_count;
     match_functions(lookup, false);
     match_functions(lookup, true);
@@ -267,24 +246,20 @@ static uint64_t lowest_code_address(Elf *elf)
     return lowest == UINT64_MAX ? 1 : lowest;
 }
 
-bool dwarf_lookup(Elf *elf, Elf *shared, const struct symtab *symbols, struct place *places,
-                  size_t count)
+enum dwarf_status dwarf_lookup(const struct dwarf_sources *sources, const struct symtab *symbols,
+                               struct place *places, size_t count)
 {
-    struct dwarf_file *file = dwarf_file_open(elf, shared);
-    if (!file)
-        return false;
     struct lookup lookup = {
         .symbols = symbols,
-        .lowest_code = lowest_code_address(elf),
+        .lowest_code = lowest_code_address(sources->elf),
         .places = places,
         .matches = must_calloc(count, sizeof *lookup.matches),
         .count = count,
-        .scopes.file = file,
+        .file = dwarf_file_open(sources),
     };
-    for (size_t left = count; left && dwarf_file_next_unit(file, &lookup.unit);)
+    for (size_t left = count; left && dwarf_file_next_unit(lookup.file, &lookup.unit);)
         left -= search_unit(&lookup);
     free(lookup.matches);
     free(lookup.members);
-    dwarf_file_close(file);
-    return true;
+    return dwarf_file_close(lookup.file);
 }

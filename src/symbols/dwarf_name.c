@@ -48,13 +48,13 @@ static const char *modifier_of(int tag)
     }
 }
 
-static struct type type_of(struct scopes *scopes, Dwarf_Die *owner)
+static struct type type_of(Dwarf_Die *owner)
 {
     struct type type = {.base = *owner};
     bool after_typedef = false;
     for (int step = 0; step < MODIFIER_LIMIT; step++) {
         Dwarf_Die next;
-        type.is_void = !dwarf_file_follow(scopes->file, &type.base, DW_AT_type, &next);
+        type.is_void = !follow_reference(&type.base, DW_AT_type, &next);
         if (type.is_void)
             break;
         const char *modifier = modifier_of(dwarf_tag(&next));
@@ -92,8 +92,8 @@ static void append_plain_type(struct scopes *scopes, struct type type, struct bu
 {
     Dwarf_Die owner;
     if (!type.is_void && dwarf_tag(&type.base) == DW_TAG_ptr_to_member_type &&
-        dwarf_file_follow(scopes->file, &type.base, DW_AT_containing_type, &owner)) {
-        struct type member = type_of(scopes, &type.base);
+        follow_reference(&type.base, DW_AT_containing_type, &owner)) {
+        struct type member = type_of(&type.base);
         append_base(scopes, &member, out);
         append_modifiers(&member, out);
         buffer_append_char(out, ' ');
@@ -105,31 +105,31 @@ static void append_plain_type(struct scopes *scopes, struct type type, struct bu
     append_modifiers(&type, out);
 }
 
-static void add_parameter(struct scopes *scopes, Dwarf_Die *entry, struct parameters *list)
+static void add_parameter(Dwarf_Die *entry, struct parameters *list)
 {
     if (dwarf_tag(entry) != DW_TAG_formal_parameter || list->count == PARAMETER_LIMIT)
         return;
-    Dwarf_Die declared = scopes_declaration(scopes, entry).entry;
+    Dwarf_Die declared = declaration_of(entry).entry;
     if (!dwarf_hasattr(&declared, DW_AT_artificial)) {
         list->entries[list->count++] = declared;
         return;
     }
-    struct type self = type_of(scopes, &declared);
+    struct type self = type_of(&declared);
     if (self.modifier_count > 1 && text_ends_with(self.modifiers[1], "const"))
         list->on_const_object = true;
 }
 
-static void list_parameters(struct scopes *scopes, Dwarf_Die *function, struct parameters *list)
+static void list_parameters(Dwarf_Die *function, struct parameters *list)
 {
     *list = (struct parameters){0};
     Dwarf_Die child, packed;
     for (int end = dwarf_child(function, &child); !end; end = dwarf_siblingof(&child, &child)) {
-        add_parameter(scopes, &child, list);
+        add_parameter(&child, list);
         list->variadic |= dwarf_tag(&child) == DW_TAG_unspecified_parameters;
         if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
             for (int last = dwarf_child(&child, &packed); !last;
                  last = dwarf_siblingof(&packed, &packed))
-                add_parameter(scopes, &packed, list);
+                add_parameter(&packed, list);
     }
 }
 
@@ -139,11 +139,11 @@ static void append_parameters(struct scopes *scopes, Dwarf_Die *function, type_w
                               struct buffer *out)
 {
     struct parameters list;
-    list_parameters(scopes, function, &list);
+    list_parameters(function, &list);
     buffer_append_char(out, '(');
     for (size_t i = 0; i < list.count; i++) {
         buffer_append_text(out, i ? ", " : "");
-        write(scopes, type_of(scopes, &list.entries[i]), out);
+        write(scopes, type_of(&list.entries[i]), out);
     }
     if (list.variadic)
         buffer_append_text(out, list.count ? ", ..." : "...");
@@ -157,7 +157,7 @@ static void append_type(struct scopes *scopes, struct type type, struct buffer *
         append_plain_type(scopes, type, out);
         return;
     }
-    append_plain_type(scopes, type_of(scopes, &type.base), out);
+    append_plain_type(scopes, type_of(&type.base), out);
     buffer_append_text(out, " (");
     append_modifiers(&type, out);
     buffer_append_char(out, ')');
@@ -177,7 +177,7 @@ static bool is_cplusplus(Dwarf_Die *entry, Dwarf_Die *unit)
 
 char *dwarf_name_function(struct scopes *scopes, Dwarf_Die *unit, Dwarf_Die *function)
 {
-    struct declaration declared = scopes_declaration(scopes, function);
+    struct declaration declared = declaration_of(function);
     if (declared.linkage_name && is_mangled(declared.linkage_name))
         return demangle(declared.linkage_name);
     if (!declared.name)

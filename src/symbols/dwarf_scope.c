@@ -71,29 +71,35 @@ static bool find_scope(struct scopes *scopes, Dwarf_Die *entry, Dwarf_Die *scope
     return found && at;
 }
 
-static const char *text_of(Dwarf_Die *entry, unsigned name)
+bool follow_reference(Dwarf_Die *from, unsigned attribute, Dwarf_Die *to)
 {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr(entry, name, &attribute));
+    Dwarf_Attribute reference;
+    return dwarf_attr(from, attribute, &reference) && dwarf_formref_die(&reference, to);
 }
 
-struct declaration scopes_declaration(struct scopes *scopes, Dwarf_Die *entry)
+const char *attribute_text(Dwarf_Die *entry, unsigned attribute)
+{
+    Dwarf_Attribute text;
+    return dwarf_formstring(dwarf_attr(entry, attribute, &text));
+}
+
+struct declaration declaration_of(Dwarf_Die *entry)
 {
     struct declaration found = {.entry = *entry, .definition = *entry};
     Dwarf_Die *at = &found.entry;
     for (int step = 0; step < CHAIN_LIMIT; step++) {
         if (!found.name)
-            found.name = text_of(at, DW_AT_name);
+            found.name = attribute_text(at, DW_AT_name);
         if (!found.linkage_name)
-            found.linkage_name = text_of(at, DW_AT_linkage_name);
+            found.linkage_name = attribute_text(at, DW_AT_linkage_name);
         if (!found.linkage_name)
-            found.linkage_name = text_of(at, DW_AT_MIPS_linkage_name);
+            found.linkage_name = attribute_text(at, DW_AT_MIPS_linkage_name);
         if (!dwarf_hasattr(at, DW_AT_declaration))
             found.definition = *at;
         Dwarf_Die next;
-        if (!dwarf_file_follow(scopes->file, at, DW_AT_abstract_origin, &next) &&
-            !dwarf_file_follow(scopes->file, at, DW_AT_specification, &next) &&
-            !dwarf_file_follow(scopes->file, at, DW_AT_signature, &next))
+        if (!follow_reference(at, DW_AT_abstract_origin, &next) &&
+            !follow_reference(at, DW_AT_specification, &next) &&
+            !follow_reference(at, DW_AT_signature, &next))
             break;
         *at = next;
     }
@@ -132,7 +138,7 @@ static bool is_lambda(struct scopes *scopes, Dwarf_Die *type)
 {
     const struct family *members = family_of(scopes, type);
     for (size_t i = 0; i < members->count; i++) {
-        const char *name = text_of(&members->children[i], DW_AT_name);
+        const char *name = attribute_text(&members->children[i], DW_AT_name);
         if (name && text_starts_with(name, "operator()"))
             return true;
     }
@@ -173,7 +179,7 @@ bool scopes_append_name(struct scopes *scopes, Dwarf_Die *entry, struct buffer *
     Dwarf_Die scope = *entry;
     const char *outermost = NULL; /* a function whose linkage name says all the rest */
     do {
-        chain[depth] = scopes_declaration(scopes, &scope);
+        chain[depth] = declaration_of(&scope);
         if (depth > 0 && dwarf_tag(&scope) == DW_TAG_subprogram &&
             (outermost = chain[depth].linkage_name))
             break;

@@ -2,18 +2,23 @@
 #ifndef WALLPROF_SYMBOLS_DWARF_SCOPE_H
 #define WALLPROF_SYMBOLS_DWARF_SCOPE_H
 
+#include <elfutils/libdw.h>
+
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "symbols/dwarf_file.h"
 
 /* Entries do not point to their parents, so these are found from above, and the children of each
- * scope on the way are kept. Starts with `file` alone, and lasts no longer than a unit. */
+ * scope on the way are kept. Starts as {0}, and lasts no longer than a unit. */
 struct scopes {
-    struct dwarf_file *file;
     struct int_map families; /* from a scope to its children */
 };
 
 void scopes_free(struct scopes *scopes);
+
+/* Gives the entry that an attribute of `from` refers to. `to` may be `from`. */
+bool follow_reference(Dwarf_Die *from, unsigned attribute, Dwarf_Die *to);
+/* The text of one of the entry's own attributes, or NULL. */
+const char *attribute_text(Dwarf_Die *entry, unsigned attribute);
 
 /* What the chain from a function's or type's entry back to its declaration says. */
 struct declaration {
@@ -22,7 +27,7 @@ struct declaration {
     const char *name, *linkage_name; /* or NULL */
 };
 
-struct declaration scopes_declaration(struct scopes *scopes, Dwarf_Die *entry);
+struct declaration declaration_of(Dwarf_Die *entry);
 
 /* Appends the entry's name as C++ would qualify it. Returns false if it is in no scope. */
 bool scopes_append_name(struct scopes *scopes, Dwarf_Die *entry, struct buffer *out);

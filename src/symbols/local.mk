@@ -10,6 +10,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/debug_server.h \
 	src/symbols/demangle.c \
 	src/symbols/demangle.h \
+	src/symbols/dwarf_copy.c \
+	src/symbols/dwarf_copy.h \
 	src/symbols/dwarf_file.c \
 	src/symbols/dwarf_file.h \
 	src/symbols/dwarf_lookup.c \
@@ -18,6 +20,10 @@ libwallprof_a_SOURCES += \
 	src/symbols/dwarf_name.h \
 	src/symbols/dwarf_scope.c \
 	src/symbols/dwarf_scope.h \
+	src/symbols/dwarf_split.c \
+	src/symbols/dwarf_split.h \
+	src/symbols/dwarf_status.c \
+	src/symbols/dwarf_status.h \
 	src/symbols/elf_file.c \
 	src/symbols/elf_file.h \
 	src/symbols/extents.c \
@@ -28,8 +34,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/go_table.h \
 	src/symbols/image.c \
 	src/symbols/image.h \
-	src/symbols/inflater.c \
-	src/symbols/inflater.h \
 	src/symbols/likeness.c \
 	src/symbols/likeness.h \
 	src/symbols/maps.c \
@@ -46,6 +50,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/place_reader.h \
 	src/symbols/resolver.c \
 	src/symbols/resolver.h \
+	src/symbols/section_reader.c \
+	src/symbols/section_reader.h \
 	src/symbols/space.c \
 	src/symbols/space.h \
 	src/symbols/stubs.c \
@@ -56,5 +62,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/tenancy.h
 
 UNIT_TESTS += \
+	tests/unit/section_reader_test \
 	tests/unit/symbols_space_test \
 	tests/unit/symbols_text_test

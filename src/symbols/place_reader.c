@@ -80,12 +80,12 @@ static void prepare_child(pid_t parent)
     sigprocmask(SIG_UNBLOCK, &bus_error, NULL);
 }
 
-static _Noreturn void answer(int fd, const char *remark, const struct place *places, size_t count)
+static _Noreturn void answer(int fd, int status, const struct place *places, size_t count)
 {
     FILE *out = fdopen(fd, "w");
     if (!out)
         exit_out_of_memory();
-    put_text(out, remark);
+    fwrite(&status, sizeof status, 1, out);
     for (size_t i = 0; i < count; i++)
         put_place(out, &places[i]);
     _exit(ferror(out) || fclose(out) != 0 ? EXIT_FAILURE : EXIT_SUCCESS);
@@ -107,9 +107,8 @@ static bool await_answer(pid_t child, int fd, struct buffer *bytes, struct error
 }
 
 bool place_reader_run(place_reader *reader, void *context, struct place *places, size_t count,
-                      char **remark, struct error *error)
+                      int *status, struct error *error)
 {
-    *remark = NULL;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return error_errno(error, "its reader cannot start");
@@ -129,7 +128,7 @@ bool place_reader_run(place_reader *reader, void *context, struct place *places,
     bool answered = child > 0 && await_answer(child, ends[0], &bytes, error);
     if (answered) {
         const char *at = buffer_text(&bytes);
-        *remark = take_text(&at);
+        take_bytes(&at, status, sizeof *status);
         for (size_t i = 0; i < count; i++)
             take_place(&at, &places[i]);
     }

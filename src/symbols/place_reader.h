@@ -6,13 +6,12 @@
 #include "base/error.h"
 #include "symbols/place.h"
 
-/* Gives calls to empty places. Returns a remark for its caller, or NULL. */
-typedef const char *place_reader(void *context, struct place *places, size_t count);
+/* Gives calls to empty places. Returns a status for its caller. */
+typedef int place_reader(void *context, struct place *places, size_t count);
 
-/* Of all that `reader` does, only the places and the remark come back; the caller frees that. If
- * the child fails the places stay empty, and the error says how it ended. The caller must have no
- * other thread. */
+/* Of all that `reader` does, only the places and the status come back. If the child fails the
+ * places stay empty, and the error says how it ended. The caller must have no other thread. */
 bool place_reader_run(place_reader *reader, void *context, struct place *places, size_t count,
-                      char **remark, struct error *error);
+                      int *status, struct error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/outfile.h"
@@ -25,7 +26,6 @@ struct resolver {
     struct resolver_setup setup;
     bool loaded, announced, unfinished;
     const char *trouble;
-    char *dwarf_trouble; /* takes the place of `trouble` */
 
     Elf *binary; /* the image's, or the debug file if there is no image */
     struct debug_file debug;
@@ -47,7 +47,6 @@ static void unload(struct resolver *resolver)
 {
     symtab_free(&resolver->symbols);
     free(resolver->extents.items);
-    free(resolver->dwarf_trouble);
     elf_file_close(resolver->minidebug);
     debug_file_close(&resolver->debug);
     *resolver = (struct resolver){.setup = resolver->setup};
@@ -62,7 +61,7 @@ void resolver_close(struct resolver *resolver)
 
 const char *resolver_trouble(const struct resolver *resolver)
 {
-    return resolver->dwarf_trouble ? resolver->dwarf_trouble : resolver->trouble;
+    return resolver->trouble;
 }
 
 bool resolver_is_unfinished(const struct resolver *resolver)
@@ -113,17 +112,27 @@ static void load(struct resolver *resolver)
 }
 
 struct dwarf_job {
-    Elf *elf, *shared;
+    struct dwarf_sources sources;
     const struct symtab *symbols;
 };
 
-/* Runs in a child process, and returns the trouble. */
-static const char *look_up(void *context, struct place *places, size_t count)
+/* Runs in a child process. */
+static int look_up(void *context, struct place *places, size_t count)
 {
     const struct dwarf_job *job = context;
-    if (!dwarf_lookup(job->elf, job->shared, job->symbols, places, count))
-        return "has debug info that cannot be read, so it has no lines or inlined calls";
-    return NULL;
+    return (int)dwarf_lookup(&job->sources, job->symbols, places, count);
+}
+
+/* A lack of memory passes, so it is no note that stays in the profile. */
+static void take_status(struct resolver *resolver, enum dwarf_status status)
+{
+    if (status == DWARF_NO_MEMORY) {
+        if (!resolver->unfinished)
+            message("%s %s", resolver->setup.path, dwarf_status_text(status));
+        resolver->unfinished = true;
+    } else if (status != DWARF_OK) {
+        resolver->trouble = dwarf_status_text(status);
+    }
 }
 
 static void read_dwarf(struct resolver *resolver, struct place *places, size_t count)
@@ -131,6 +140,7 @@ static void read_dwarf(struct resolver *resolver, struct place *places, size_t c
     const struct resolver_setup *setup = &resolver->setup;
     bool separate = resolver->debug.elf;
     Elf *elf = separate ? resolver->debug.elf : resolver->binary;
+    take_status(resolver, resolver->debug.status);
     uint64_t size = dwarf_file_size(elf);
     if (!size)
         return;
@@ -140,16 +150,22 @@ static void read_dwarf(struct resolver *resolver, struct place *places, size_t c
 
     struct debug_file shared =
         debug_finder_find_shared(setup->finder, elf, separate ? resolver->debug.path : setup->path);
-    if (!shared.elf && elf_file_section(elf, ".gnu_debugaltlink", NULL))
-        resolver->trouble = "lacks the dwz file of its debug info, so inlined calls may be missing";
+    int package_fd =
+        debug_finder_find_package(setup->finder, elf, setup->path, resolver->debug.path);
+    /* By a path, since the child keeps none of our descriptors. */
+    char *package = package_fd < 0 ? NULL : must_format("/proc/%d/fd/%d", getpid(), package_fd);
+    struct dwarf_job job = {{elf, shared.elf, package}, &resolver->symbols};
     struct error error;
-    struct dwarf_job job = {elf, shared.elf, &resolver->symbols};
-    free(resolver->dwarf_trouble);
-    if (!place_reader_run(look_up, &job, places, count, &resolver->dwarf_trouble, &error)) {
+    int status = DWARF_OK;
+    if (!place_reader_run(look_up, &job, places, count, &status, &error)) {
         message("the debug info of %s was not read, so it has no lines or inlined calls: %s",
                 path_leaf(setup->path), error.cause);
         resolver->unfinished = true;
     }
+    take_status(resolver, shared.status ? shared.status : (enum dwarf_status)status);
+    if (package)
+        close(package_fd);
+    free(package);
     debug_file_close(&shared);
 }
 

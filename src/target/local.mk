@@ -6,6 +6,8 @@ libwallprof_a_SOURCES += \
 	src/target/core_size.h \
 	src/target/freezer.c \
 	src/target/freezer.h \
+	src/target/headroom.c \
+	src/target/headroom.h \
 	src/target/process.c \
 	src/target/process.h \
 	src/target/thread.c \

@@ -12,15 +12,12 @@
 #include <unistd.h>
 
 #include <cmocka.h>
-#include <zlib.h>
 
 #include "base/clock.h"
-#include "base/random.h"
 #include "engine/collector.h"
 #include "engine/naming.h"
 #include "symbols/extents.h"
 #include "symbols/files.h"
-#include "symbols/inflater.h"
 #include "symbols/likeness.h"
 #include "symbols/stubs.h"
 
@@ -376,34 +373,6 @@ static void opens_regular_files_only_and_stays_in_the_root(void **state)
     rmdir(folder);
 }
 
-static void inflates_in_parts(void **state)
-{
-    (void)state;
-    size_t size = 1 << 20;
-    uLongf packed_size = compressBound(size);
-    unsigned char *plain = must_malloc(size), *packed = must_malloc(packed_size);
-    uint64_t seed = 1;
-    for (size_t i = 0; i < size; i++)
-        plain[i] = (unsigned char)(1 + random_below(&seed, 4));
-    assert_int_equal(compress2(packed, &packed_size, plain, size, 1), Z_OK);
-
-    struct inflater *inflater = inflater_open(packed, packed_size, size);
-    const unsigned char *bytes = inflater_bytes(inflater);
-    assert_true(inflater_reach(inflater, size / 2));
-    inflater_forget(inflater, 1, size / 2);
-    assert_int_equal(bytes[0], plain[0]);
-    assert_int_equal(bytes[size / 4] + bytes[size - 1], 0);
-    assert_true(inflater_restore(inflater));
-    assert_memory_equal(bytes, plain, size);
-    inflater_close(inflater);
-
-    inflater = inflater_open(packed, packed_size / 2, size);
-    assert_false(inflater_restore(inflater));
-    inflater_close(inflater);
-    free(plain);
-    free(packed);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -418,7 +387,6 @@ int main(void)
         cmocka_unit_test(makes_a_true_likeness),
         cmocka_unit_test(knows_functions_and_stubs_without_symbols),
         cmocka_unit_test(opens_regular_files_only_and_stays_in_the_root),
-        cmocka_unit_test(inflates_in_parts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/text.h"
-#include "capture/io.h"
 
 enum {
     CHUNK_SIZE = 1 << 20,

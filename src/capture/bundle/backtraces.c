@@ -7,9 +7,9 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "capture/bundle/debugger.h"
-#include "capture/bundle/headroom.h"
 #include "engine/gdb/gdb.h"
 #include "engine/gdb/resume.h"
+#include "target/headroom.h"
 
 enum {
     DUMPS = 3,

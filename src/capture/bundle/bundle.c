@@ -7,11 +7,11 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/io.h"
 #include "base/outfile.h"
 #include "base/text.h"
 #include "capture/bundle/case.h"
 #include "capture/core.h"
-#include "capture/io.h"
 #include "engine/metadata.h"
 #include "format/format.h"
 #include "target/process.h"

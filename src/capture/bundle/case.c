@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "base/text.h"
-#include "capture/io.h"
 #include "target/process.h"
 
 char *case_path(const struct support_case *self, const char *name)

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
+#include "base/io.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "capture/io.h"
 #include "engine/gdb/launch.h"
 #include "symbols/files.h"
 

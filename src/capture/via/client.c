@@ -7,10 +7,10 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/io.h"
 #include "base/outfile.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "capture/io.h"
 #include "capture/via/packet.h"
 #include "format/format.h"
 

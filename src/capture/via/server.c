@@ -16,8 +16,8 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/io.h"
 #include "base/outfile.h"
-#include "capture/io.h"
 #include "capture/via/packet.h"
 
 enum {

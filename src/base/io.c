@@ -1,4 +1,4 @@
-#include "capture/io.h"
+#include "base/io.h"
 
 #include <dirent.h>
 #include <errno.h>

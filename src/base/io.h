@@ -1,6 +1,6 @@
-/* Small helpers for the files that a capture moves about. */
-#ifndef WALLPROF_CAPTURE_IO_H
-#define WALLPROF_CAPTURE_IO_H
+/* Whole writes, and private folders for temporary files. */
+#ifndef WALLPROF_BASE_IO_H
+#define WALLPROF_BASE_IO_H
 
 #include <stdbool.h>
 #include <stddef.h>

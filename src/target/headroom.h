@@ -1,0 +1,10 @@
+/* How much memory we or a helper may take, before that fails or the target suffers. */
+#ifndef WALLPROF_TARGET_HEADROOM_H
+#define WALLPROF_TARGET_HEADROOM_H
+
+#include <stdint.h>
+
+/* The least of what the machine, our control groups and our resource limits have left, in bytes. */
+uint64_t memory_headroom(void);
+
+#endif
