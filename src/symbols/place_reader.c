@@ -100,9 +100,9 @@ static bool await_answer(pid_t child, int fd, struct buffer *bytes, struct error
     child_wait(child, INT64_MAX, -1, &status);
     if (status > 128)
         return error_set(error, "its reader died (%s)", strsignal(status - 128));
-    /* libdw exits so when it is out of memory, as we do. */
+    /* Neither libdw nor our own code exits for any other reason. */
     if (status != 0)
-        return error_set(error, "its reader gave up");
+        return error_set(error, "its reader ran out of memory");
     return received;
 }
 
