@@ -108,7 +108,7 @@ static struct view_options view_to_write(const struct options *options)
 {
     struct view_options view = options->view;
     if (options->format == format_named("gdbpmp") || options->format == format_named("json"))
-        view.wakers = view.kernel = false;
+        view.wakers = view.kernel = view.runnable = false;
     return view;
 }
 

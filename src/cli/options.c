@@ -358,6 +358,7 @@ void options_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){
         .record = {.config.interval = 10 * MILLISECOND, .max_depth = DEFAULT_MAX_DEPTH},
+        .view.runnable = true,
         .report.threshold = 0.1,
     };
     static char program_name[] = "wallprof";

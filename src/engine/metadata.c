@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "profile/view/weight.h"
 #include "target/process.h"
 #include "target/thread.h"
 
@@ -120,12 +121,15 @@ char *metadata_summary(const struct profile *profile, bool stops_whole_process)
 
     struct buffer line = {0};
     if (profile->unit == UNIT_SAMPLES)
-        buffer_printf(&line, "%" PRIu64 " sample%s of %zu thread%s in %s; ", meta->rounds,
-                      text_plural(meta->rounds), sampled, text_plural(sampled),
-                      span(meta->duration).text);
+        buffer_printf(&line, "%s of %zu thread%s in %s",
+                      weight_text(UNIT_SAMPLES, profile_weight(profile)).text, sampled,
+                      text_plural(sampled), span(meta->duration).text);
     else
-        buffer_printf(&line, "followed %zu thread%s for %s; ", sampled, text_plural(sampled),
+        buffer_printf(&line, "followed %zu thread%s for %s", sampled, text_plural(sampled),
                       span(meta->duration).text);
+    if (profile->unit == UNIT_SAMPLES && sampled > 1)
+        buffer_printf(&line, " (%" PRIu64 " round%s)", meta->rounds, text_plural(meta->rounds));
+    buffer_append_text(&line, "; ");
 
     if (meta->pauses.count == 0)
         buffer_append_text(&line, "the target was never paused");
@@ -136,5 +140,9 @@ char *metadata_summary(const struct profile *profile, bool stops_whole_process)
     else
         buffer_printf(&line, "single threads were paused %s in all, %s at most",
                       span(meta->pauses.total).text, span(meta->pauses.longest).text);
+    char *caution = weight_caution(profile);
+    if (caution)
+        buffer_printf(&line, "; %s", caution);
+    free(caution);
     return buffer_take(&line);
 }

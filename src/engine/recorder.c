@@ -146,7 +146,7 @@ static void show_progress(struct recorder *recorder)
     if (options->duration)
         fraction = fmax(fraction, (double)elapsed / (double)options->duration);
     progress_show(&recorder->progress, fraction,
-                  "%" PRIu64 " samples, %.0f s, paused %s; Ctrl-C saves", meta->rounds,
+                  "%" PRIu64 " rounds, %.0f s, paused %s; Ctrl-C saves", meta->rounds,
                   clock_seconds(elapsed),
                   text_duration(clock_seconds(recorder->collector.paused)).text);
 }
@@ -219,7 +219,7 @@ static bool replace_engine(struct recorder *recorder, struct error *error)
     profile->meta.engine =
         profile_intern(profile, recorder->paused_whole_process ? "gdb, then native" : ops->name);
     profile_note(profile,
-                 KERNEL_WORKERS_NOTICE ", so --engine native took over after %" PRIu64 " sample%s",
+                 KERNEL_WORKERS_NOTICE ", so --engine native took over after %" PRIu64 " round%s",
                  profile->meta.rounds, text_plural(profile->meta.rounds));
     return true;
 }
@@ -281,6 +281,8 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     collector_end(collector);
     if (status == ENGINE_TARGET_ENDED)
         recorder->early_end = "the target ended";
+    if (status == ENGINE_TARGET_ENDED && options->shares_terminal)
+        collector->profile->traits |= WHOLE_RUN;
     if (status == ENGINE_TARGET_ENDED && collector->space)
         seccomp_watch_note_end(&recorder->seccomp, recorder->birth, collector->profile);
     return status != ENGINE_FAILED;

@@ -21,12 +21,14 @@ static const struct format formats[] = {
      .sniff = gdbpmp_sniff,
      .read = gdbpmp_read,
      .write = gdbpmp_write,
+     .keeps_states = true,
      .binary = true},
     {.name = "json",
      .endings = {".json"},
      .sniff = json_sniff,
      .read = json_read,
-     .write = json_write},
+     .write = json_write,
+     .keeps_states = true},
     {.name = "text",
      .endings = {".txt"},
      .report = report_tree,
@@ -154,6 +156,20 @@ bool format_check_diff(const struct format *format, struct error *error)
     return false;
 }
 
+static bool write_without_state_frames(const struct format *format, const struct view *view,
+                                       const struct report_options *options, FILE *out,
+                                       struct error *error)
+{
+    struct view plain;
+    struct view_options wanted = view->options;
+    wanted.runnable = false;
+    if (!view_open(&plain, view->source, NULL, &wanted, error))
+        return false;
+    bool written = format->write(out, &plain, options, error);
+    view_close(&plain);
+    return written;
+}
+
 bool format_write(const struct format *format, const struct view *view,
                   const struct report_options *options, FILE *out, struct error *error)
 {
@@ -162,6 +178,8 @@ bool format_write(const struct format *format, const struct view *view,
     if (view->options.invert && !format->shows_inverted)
         message("the %s format keeps stacks outermost first: invert them when you view the file",
                 format->name);
+    if (format->keeps_states && view->options.runnable && view->copy)
+        return write_without_state_frames(format, view, options, out, error);
     if (format->write)
         return format->write(out, view, options, error);
     format->report(out, view, options);

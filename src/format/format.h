@@ -28,6 +28,7 @@ struct format {
     /* In place of `write`, for the text reports. */
     void (*report)(FILE *out, const struct view *view, const struct report_options *options);
     bool binary;
+    bool keeps_states;   /* they are read back, so no frame need stand for one */
     bool shows_diff;     /* it can hold a comparison of two profiles */
     bool shows_inverted; /* it can put leaves first */
 };

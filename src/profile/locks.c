@@ -152,7 +152,11 @@ bool locks_open(struct lock_table *table, const struct profile *profile,
     struct view_options chosen = *options;
     chosen.group = false;
     struct view_options everyone = {
-        .short_names = options->short_names, .lines = options->lines, .kernel = options->kernel};
+        .short_names = options->short_names,
+        .lines = options->lines,
+        .kernel = options->kernel,
+        .runnable = options->runnable,
+    };
     *table = (struct lock_table){0};
     if (!check_profile(profile, error) || !view_open(&table->chosen, profile, NULL, &chosen, error))
         return false;

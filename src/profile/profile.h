@@ -124,6 +124,7 @@ enum profile_trait {
     HAS_WAKERS = 1 << 4,
     ON_CPU_ONLY = 1 << 5, /* a CPU profile: waiting is missing, so it is not wall time */
     HAS_LOCKS = 1 << 6,
+    WHOLE_RUN = 1 << 7,          /* a command, from its start to its end */
     NAMING_UNFINISHED = 1 << 15, /* its addresses are to be named again when it is read */
 };
 

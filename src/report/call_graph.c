@@ -1,8 +1,12 @@
 /* The call tree of each thread. Down to the blank at the end of a thread's heading, this is what
  * gdbpmp prints, so that the scripts that read its reports read ours. */
+#include "profile/view/summary.h"
 #include "profile/view/weight.h"
 #include "report/changes.h"
 #include "report/printer.h"
+
+/* Every wake-up waits a little for a CPU, which is not worth a place in a heading. */
+static const double NOTABLE_RUNNABLE_PERCENT = 10;
 
 static bool has_several_processes(const struct profile *profile)
 {
@@ -27,6 +31,10 @@ static void describe_thread(struct buffer *remarks, const struct calltree *tree,
         buffer_printf(remarks, ", pid %d", thread->pid);
     if (profile->traits & ON_CPU_ONLY)
         buffer_append_text(remarks, ", CPU time only");
+    struct thread_summary summary = thread_summarize(profile, thread);
+    double runnable = weight_percent(summary.states[STATE_RUNNABLE], summary.weight);
+    if (runnable >= NOTABLE_RUNNABLE_PERCENT)
+        buffer_printf(remarks, ", %.0f%% waiting for a CPU", runnable);
     if (tree->nodes[0].self > 0)
         buffer_printf(remarks, ", %s without a stack",
                       weight_text(profile->unit, tree->nodes[0].self).text);

@@ -175,6 +175,10 @@ static void print_profile(struct printer *printer, const struct profile *source,
     print_origin(printer, source);
     print_extent(printer, source);
     print_lacks(printer, source);
+    char *caution = weight_caution(source);
+    if (caution)
+        print_field(printer, "Note:", "%s", caution);
+    free(caution);
     for (size_t i = 0; i < source->note_count; i++)
         print_field(printer, "Note:", "%s", profile_text(source, source->notes[i]));
     print_threads(printer, shown);

@@ -4,6 +4,7 @@
 
 #include "profile/view/derive.h"
 #include "profile/view/flat.h"
+#include "profile/view/lifetimes.h"
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
 #include "report/changes.h"
@@ -30,15 +31,29 @@ static int wider(int width, struct quantity quantity)
     return needed > width ? needed : width;
 }
 
+static uint64_t count_idle(const struct view *view)
+{
+    const struct profile *source = view->source;
+    struct lifetimes lifetimes;
+    lifetimes_open(&lifetimes, source);
+    uint64_t idle = 0;
+    for (size_t i = 0; i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i];
+        if (thread_filter_accepts(&view->options.threads, profile_text(source, thread->name)) &&
+            thread_is_idle(source, thread) && !thread_is_transient(&lifetimes, thread))
+            idle += thread->members;
+    }
+    lifetimes_close(&lifetimes);
+    return idle;
+}
+
 static void print_flat_heading(struct printer *printer, const struct view *view, double weight)
 {
     const struct profile *profile = view->profile;
-    uint64_t threads = 0, idle = 0;
-    for (size_t i = 0; i < profile->thread_count; i++) {
-        const struct thread *thread = &profile->threads[i];
-        threads += thread->run_count ? thread->members : 0;
-        idle += thread_is_idle(profile, thread) ? thread->members : 0;
-    }
+    uint64_t threads = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        threads += profile->threads[i].run_count ? profile->threads[i].members : 0;
+    uint64_t idle = derive_drops_samples(&view->options) ? 0 : count_idle(view);
 
     struct buffer heading = {0};
     buffer_append_text(&heading, weight_text(profile->unit, weight).text);
@@ -49,10 +64,10 @@ static void print_flat_heading(struct printer *printer, const struct view *view,
         buffer_append_text(&heading, ", CPU time only");
     else if (view->options.on_cpu || view->options.off_cpu)
         buffer_append_text(&heading, view->options.on_cpu ? ", on CPU" : ", off CPU");
-    /* Idle threads dilute every share. After a filter, a busy one can look idle too. */
-    if (idle && idle < threads && !derive_drops_samples(&view->options))
-        buffer_printf(&heading, "; --hide-idle leaves out %s%llu that only slept",
-                      view->options.group ? "at least " : "the ", (unsigned long long)idle);
+    /* Idle threads dilute every share. */
+    if (idle && idle < threads)
+        buffer_printf(&heading, "; --hide-idle leaves out the %llu that only slept",
+                      (unsigned long long)idle);
     print_line(printer, "%s", heading.data);
     print_blank(printer);
     buffer_free(&heading);

@@ -61,6 +61,10 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     else if (!(profile->traits & HAS_STATES))
         pen_text(&pen, STYLE_NOTICE, " · no states in this file");
     pen.key = '=';
+    char *caution = weight_caution(viewer->scene->view.source);
+    if (caution)
+        pen_text(&pen, STYLE_NOTICE, " · too few samples");
+    free(caution);
     if (profile->note_count)
         pen_printf(&pen, STYLE_NOTICE, " · %zu note%s: press =", profile->note_count,
                    text_plural(profile->note_count));

@@ -131,6 +131,7 @@ static bool toggle(struct view_options *options, enum action action)
     case ACTION_RESET:
         *options = (struct view_options){.group = options->group,
                                          .short_names = options->short_names,
+                                         .runnable = options->runnable,
                                          .invert = options->invert};
         return true;
     default:

@@ -149,6 +149,9 @@ state_share() {
         column { print $column + 0; exit }'
 }
 
+# A filter for folded stacks, where a test is about functions and the machine may be busy.
+without_runnable() { sed 's/;\[runnable: waiting for a CPU\]//'; }
+
 # assert_has TEXT PART and assert_lacks TEXT PART
 assert_has() { [[ $1 == *"$2"* ]] || fail "expected '$2' in: ${1:0:4000}"; }
 assert_lacks() { [[ $1 != *"$2"* ]] || fail "did not expect '$2' in: ${1:0:4000}"; }

@@ -12,7 +12,7 @@ stacks() {
     folded=$("${AS[@]}" "$WALLPROF" --engine "$engine" -p "$TARGET" -n 3 -s 0.002 --quiet \
         --format folded "$@") || return
     # shellcheck disable=SC2001 # it is for each line
-    sed 's/ [0-9]*$/;/' <<<"$folded"
+    without_runnable <<<"$folded" | sed 's/ [0-9]*$/;/'
 }
 
 # expect PART [OPTION...]: a stack has this part. Leaves the last engine's in $STACKS.

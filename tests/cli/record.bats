@@ -6,7 +6,7 @@ load recording
 @test "records every thread's whole stack and its state" {
     start crowd.c 3
     run -0 "$WALLPROF" -p "$TARGET" -n 20 -s 0.03 -o gdbpmp.data
-    [[ $output =~ 20\ samples\ of\ 5\ threads.*paused\ .*\ in\ all.*at\ most ]]
+    [[ $output =~ 100\ samples\ of\ 5\ threads.*20\ rounds.*paused\ .*\ in\ all.*at\ most ]]
     assert_equal "$(samples_in gdbpmp.data spinner spin --on-cpu)" 20
     assert_equal "$(samples_in gdbpmp.data sleeper doze)" 60
     assert_between "$(samples_in gdbpmp.data sleeper doze --off-cpu)" 40 60
@@ -203,5 +203,5 @@ load recording
     start crowd.c 1
     TERM=xterm script -qec "'$WALLPROF' -p $TARGET -n 30 -o out.data" screen >/dev/null </dev/null
     assert_has "$(<screen)" "[#"
-    assert_has "$(<screen)" $'\r\e[Kwallprof: 30 samples'
+    assert_has "$(<screen)" $'\r\e[Kwallprof: 90 samples of 3 threads'
 }

@@ -25,7 +25,7 @@ sample() {
 
 # stacks_of THREAD [OPTION...]: its stacks in out.data, without its name or the counts.
 stacks_of() {
-    "$WALLPROF" -i out.data --format folded "${@:2}" |
+    "$WALLPROF" -i out.data --format folded "${@:2}" | without_runnable |
         awk -v start="$1;" 'index($0, start) == 1 {
             sub(/ [^ ]*$/, ""); print substr($0, length(start) + 1) }'
 }

@@ -52,7 +52,7 @@ end_trace() {
     SAID=$(<said)
 }
 
-folded() { "$WALLPROF" -i "${PROFILE:-out.data}" --format folded "$@" 2>/dev/null; }
+folded() { "$WALLPROF" -i "${PROFILE:-out.data}" --format folded "$@" 2>/dev/null | without_runnable; }
 
 # weight PATTERN [OPTION...]: the microseconds in the folded stacks that match.
 weight() { folded "${@:2}" | PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }'; }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The view options, on gdbpmp's files and on a recording.
 
-load helpers
+load recording
 
 setup() {
     common_setup
@@ -107,4 +107,56 @@ sleepers_are() {
     middle=$("$WALLPROF" -i run.data --info |
         awk '/^Duration:/ { print $2 / ($3 == "ms" ? 2000 : 2) }')
     assert_equal $(($(total -i run.data --to "$middle") + $(total -i run.data --from "$middle"))) 100
+}
+
+@test "--hide-idle keeps a thread for each request, and those on a file lock or in a write" {
+    local engine
+    start requests.c 1000
+    for engine in $ENGINES trace; do
+        [ "$engine" != trace ] || need_perf_events
+        "$WALLPROF" -p "$TARGET" --engine "$engine" --duration 1 --quiet -o run.data
+        run -0 "$WALLPROF" -i run.data --hide-idle
+        assert_has "$output" '(locker)'
+        assert_has "$output" '(writer)'
+        assert_lacks "$output" '(spare)'
+        assert_between "$(grep -c '% query_db' <<<"$output")" 3 12
+    done
+}
+
+@test "every output shows the wait for a CPU, and a saved one keeps it as a state" {
+    local queued=$DATA/format/runnable.json frame='[runnable: waiting for a CPU]' format
+    run -0 "$WALLPROF" -i "$queued"
+    assert_equal "${lines[0]}" 'Thread: 1 (sync) - 100 samples (67% waiting for a CPU)'
+    assert_equal "${lines[3]}" "  + 67.00% $frame"
+    run -0 "$WALLPROF" -i "$queued" --format flat
+    assert_has "$output" " 33.00%    33  100.00%   100  fdatasync"
+    run -0 "$WALLPROF" -i "$queued" --format folded
+    assert_equal "$output" "sync;main;fdatasync 33"$'\n'"sync;main;fdatasync;$frame 67"
+    for format in stacks svg speedscope; do
+        assert_has "$("$WALLPROF" -i "$queued" --format "$format")" "$frame"
+    done
+    "$WALLPROF" -i "$queued" --format pprof | gunzip | grep -qaF "$frame"
+    assert_equal "$(total -i "$queued" --on-cpu)" 8
+    assert_equal "$(total -i "$queued" --focus runnable)" 67
+
+    "$WALLPROF" -i "$queued" --short-names -o out.data
+    assert_equal "$(state_share sync runnable)" 67
+    assert_lacks "$("$WALLPROF" -i out.data --format json)" "$frame"
+}
+
+@test "the closing line counts samples as the outputs do, and all say when they are too few" {
+    local few='too few samples for the shares to mean much: 4 a thread at most'
+    start stuck_and_idle.c
+    run -0 "$WALLPROF" -p "$TARGET" -n 4 -o run.data
+    assert_has "$output" '20 samples of 5 threads in '
+    assert_has "$output" '(4 rounds)'
+    assert_has "$output" "$few"
+    assert_has "$("$WALLPROF" -i run.data --format svg)" '>20 samples of 5 threads in '
+    for option in --format=text --format=flat --format=svg --info; do
+        run -0 "$WALLPROF" -i run.data "$option"
+        assert_has "$output" "$few"
+    done
+
+    run -0 "$WALLPROF" -p "$TARGET" -n 20 -o run.data
+    assert_lacks "$output$("$WALLPROF" -i run.data --info)" 'too few'
 }

@@ -265,6 +265,21 @@ static void a_trace_shows_times_queueing_and_wakers(void **state)
     assert_in_range(style, STYLE_BOX_YELLOW, STYLE_BOX_YELLOW + BOX_SHADES - 1);
 }
 
+static void every_pane_shows_runnable_time_and_few_samples(void **state)
+{
+    struct profile *profile = profile_new(RECORDED);
+    sketch_thread(profile, "sync");
+    sketch_run(profile, "main;fdatasync", STATE_RUNNING, 2);
+    sketch_run(profile, "main;fdatasync", STATE_RUNNABLE, 8);
+    struct fixture *f = begin(state, profile, NULL);
+    viewer_set_options(&f->viewer, &(struct view_options){.runnable = true});
+    assert_contains(type(f, ""), "10 samples - too few samples");
+    static const char *const keys[] = {"1e", "2", "3", "4", "cr3"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        assert_contains(type(f, keys[i]), FRAME_NAME_RUNNABLE);
+    assert_contains(type(f, "5"), "#%%%%");
+}
+
 static void the_timeline_picks_a_range(void **state)
 {
     struct fixture *f = begin(state, server(60), NULL);
@@ -477,6 +492,7 @@ int main(void)
         TEST(follows_callers_and_callees),
         TEST(flame_boxes_are_as_wide_as_their_weight),
         TEST(a_trace_shows_times_queueing_and_wakers),
+        TEST(every_pane_shows_runnable_time_and_few_samples),
         TEST(the_timeline_picks_a_range),
         TEST(a_diff_shows_signs_and_noise),
         TEST(locks_are_ranked_and_lead_to_their_holders),

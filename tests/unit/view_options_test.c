@@ -171,6 +171,85 @@ static void trusts_the_record_of_a_lock_without_names(void **state)
     }
 }
 
+static void knows_waits_for_file_locks_and_in_writes(void **state)
+{
+    static const struct {
+        const char *stack, *syscall;
+        bool is_idle;
+    } cases[] = {
+        {"f;flock", NULL, false},
+        {"f;lockf64;__libc_fcntl64;__fcntl64_nocancel", NULL, false},
+        {"f;fwrite;__GI___libc_write;__syscall_cancel", NULL, false},
+        {"f;__libc_sendmsg", NULL, false},
+        {"f;syscall", "pwrite64", false},
+        {"f;write;pthread_cond_wait", NULL, true},
+        {"f;writer_loop", NULL, true},
+        {"f;send", "futex", true},
+        {"f;__libc_read", NULL, true},
+    };
+    struct profile *profile = *state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct activity activity = {.stack = sketch_stack(profile, cases[i].stack),
+                                    .syscall = profile_intern(profile, cases[i].syscall),
+                                    .state = STATE_SLEEPING};
+        sketch_thread(profile, "t");
+        sketch_activity(profile, activity, 4);
+        assert_int_equal(thread_is_idle(profile, &profile->threads[profile->thread_count - 1]),
+                         cases[i].is_idle);
+    }
+}
+
+static void add_sleeper(struct profile *profile, const char *name, int64_t start, int64_t end)
+{
+    sketch_thread(profile, name);
+    struct run run = {.activity = {.stack = sketch_stack(profile, "nap"), .state = STATE_SLEEPING},
+                      .start = start * 1000000,
+                      .duration = (end - start) * 1000000,
+                      .weight = (double)(end - start)};
+    profile_add_run(profile, profile->thread_count - 1, &run);
+}
+
+static void keeps_threads_that_came_and_went(void **state)
+{
+    (void)state;
+    struct profile *profile = profile_new(RECORDED);
+    add_sleeper(profile, "main", 0, 100);
+    add_sleeper(profile, "first", 0, 10);
+    add_sleeper(profile, "middle", 40, 60);
+    add_sleeper(profile, "last", 70, 100);
+    assert_view(profile, OPTIONS(.hide_idle = true), "middle: nap 20");
+    assert_view(profile, OPTIONS(.hide_idle = true, .from = 45, .to = 50), "middle: nap 5");
+    profile->traits |= WHOLE_RUN;
+    add_sleeper(profile, "pool", 1, 99);
+    assert_view(profile, OPTIONS(.hide_idle = true),
+                "first: nap 10 | middle: nap 20 | last: nap 30");
+
+    /* Another process, which was recorded for a part of the time. */
+    profile->traits &= ~(uint32_t)WHOLE_RUN;
+    add_sleeper(profile, "other", 20, 30);
+    profile->threads[profile->thread_count - 1].pid++;
+    assert_view(profile, OPTIONS(.hide_idle = true), "middle: nap 20 | pool: nap 98");
+    profile_free(profile);
+}
+
+static void gives_runnable_time_a_frame(void **state)
+{
+    struct profile *profile = *state;
+    sketch_thread(profile, "sync");
+    sketch_run(profile, "fdatasync", STATE_RUNNING, 1);
+    sketch_run(profile, "fdatasync", STATE_RUNNABLE, 7);
+    static const char both[] = "sync: fdatasync 1, fdatasync;" FRAME_NAME_RUNNABLE " 7";
+    static const char queued[] = "sync: fdatasync;" FRAME_NAME_RUNNABLE " 7";
+#define OF_SYNC(...) OPTIONS(.threads.match = "sync", .runnable = true, __VA_ARGS__)
+    assert_view(profile, OF_SYNC(.whole_tables = true), both);
+    assert_view(profile, OF_SYNC(.short_names = true), both);
+    assert_view(profile, OF_SYNC(.ignore = "wait|run"), both);
+    assert_view(profile, OF_SYNC(.off_cpu = true), queued);
+    assert_view(profile, OF_SYNC(.focus = "runnable"), queued);
+    assert_view(profile, OF_SYNC(.on_cpu = true), "sync: fdatasync 1");
+    assert_view(profile, OF_SYNC(.ignore = "runnable"), "sync: fdatasync 1");
+}
+
 static void does_not_guess_from_a_cut_stack(void **state)
 {
     struct profile *profile = *state;
@@ -297,6 +376,9 @@ int main(void)
         ON_SERVER(hides_only_idle_threads),
         ON_SERVER(knows_waits_for_locks),
         ON_SERVER(trusts_the_record_of_a_lock_without_names),
+        ON_SERVER(knows_waits_for_file_locks_and_in_writes),
+        cmocka_unit_test(keeps_threads_that_came_and_went),
+        ON_SERVER(gives_runnable_time_a_frame),
         ON_SERVER(does_not_guess_from_a_cut_stack),
         ON_SERVER(summarizes_threads),
         cmocka_unit_test(splits_by_line),

@@ -21,7 +21,7 @@
 static bool save_as(struct support_case *self, const char *name, struct error *error)
 {
     struct view view;
-    if (!view_open(&view, self->profile, NULL, &(struct view_options){0}, error))
+    if (!view_open(&view, self->profile, NULL, &(struct view_options){.runnable = true}, error))
         return false;
     char *path = case_path(self, name);
     bool saved =

@@ -149,7 +149,7 @@ char *summary_text(const struct support_case *self)
 
     struct view view;
     struct error ignored;
-    struct view_options folded = {.group = true, .short_names = true};
+    struct view_options folded = {.group = true, .short_names = true, .runnable = true};
     if (profile_weight(self->profile) > 0 &&
         view_open(&view, self->profile, NULL, &folded, &ignored)) {
         add_threads(&out, view.profile);

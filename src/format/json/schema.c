@@ -11,6 +11,7 @@ const struct field trait_fields[] = {
     {"on_cpu_only", offsetof(struct profile, traits), FIELD_FLAG, ON_CPU_ONLY},
     {"locks", offsetof(struct profile, traits), FIELD_FLAG, HAS_LOCKS},
     {"naming_unfinished", offsetof(struct profile, traits), FIELD_FLAG, NAMING_UNFINISHED},
+    {"whole_run", offsetof(struct profile, traits), FIELD_FLAG, WHOLE_RUN},
     {0},
 };
 

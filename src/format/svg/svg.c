@@ -1,6 +1,7 @@
 #include "format/svg/svg.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "format/plain.h"
@@ -8,6 +9,7 @@
 #include "format/svg/caption.h"
 #include "format/svg/palette.h"
 #include "profile/view/names.h"
+#include "profile/view/weight.h"
 
 /* In pixels. The script reads those that it needs from the attributes of #frames. */
 enum {
@@ -41,7 +43,8 @@ struct canvas {
     double pixels_per_weight;
     double largest_change;
     size_t note_count;
-    uint64_t top; /* of the rows */
+    char *caution; /* goes below the notes; or NULL */
+    uint64_t top;  /* of the rows */
     struct buffer text, printable;
 };
 
@@ -115,6 +118,11 @@ static void put_heading(struct canvas *canvas)
             buffer_printf(fresh_text(canvas), "Note: %s", profile_text(profile, profile->notes[i]));
         put_line(canvas, "note", SUBTITLE_Y + (i + 1) * ROW_HEIGHT, canvas->text.data,
                  MAX_LINE_CHARACTERS);
+    }
+    if (canvas->caution) {
+        buffer_printf(fresh_text(canvas), "Note: %s", canvas->caution);
+        put_line(canvas, "note", SUBTITLE_Y + (canvas->note_count + 1) * ROW_HEIGHT,
+                 canvas->text.data, MAX_LINE_CHARACTERS);
     }
 }
 
@@ -245,7 +253,10 @@ static void measure(struct canvas *canvas)
     const struct flame *flame = &canvas->flame;
     size_t notes = canvas->view->profile->note_count;
     canvas->note_count = notes < MAX_NOTES ? notes : MAX_NOTES;
-    canvas->top = SUBTITLE_Y + canvas->note_count * ROW_HEIGHT + ROW_HEIGHT / 2 + LEGEND_HEIGHT;
+    const struct view *view = canvas->view;
+    canvas->caution = weight_caution(view->source ? view->source : view->profile);
+    size_t lines = canvas->note_count + (canvas->caution != NULL);
+    canvas->top = SUBTITLE_Y + lines * ROW_HEIGHT + ROW_HEIGHT / 2 + LEGEND_HEIGHT;
     canvas->pixels_per_weight = GRAPH_WIDTH / fmax(flame->nodes[0].weight, 1e-300);
     for (size_t i = 0; flame_is_diff(flame) && i < flame->box_count; i++) {
         struct change change = flame_change(flame, flame->boxes[i].node);
@@ -275,6 +286,7 @@ bool svg_write(FILE *out, const struct view *view, const struct report_options *
     fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_js);
 
     flame_free(&canvas.flame);
+    free(canvas.caution);
     buffer_free(&canvas.text);
     buffer_free(&canvas.printable);
     return true;

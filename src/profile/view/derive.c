@@ -5,6 +5,7 @@
 
 #include "base/outfile.h"
 #include "profile/copy.h"
+#include "profile/view/lifetimes.h"
 #include "profile/view/names.h"
 #include "profile/view/pools.h"
 #include "profile/view/selection.h"
@@ -15,10 +16,12 @@ struct derivation {
     struct derived *out;
     struct profile_copy copy;
     struct function_filter functions;
+    struct lifetimes lifetimes;
     struct pools pools;     /* in step with the new profile's threads, if they are grouped */
     struct thread in_range; /* the current thread's runs between `from` and `to` */
     frame_id *renamed;      /* by old frame: the new one, or 0 */
     bool same_ids;          /* the new profile began with the source's tables */
+    bool extends_stacks;    /* frames are added to the source's stacks */
     struct buffer name;
     struct frame_list frames;
 };
@@ -29,10 +32,20 @@ bool derive_drops_samples(const struct view_options *options)
            options->focus || options->ignore || options->hide_idle;
 }
 
+static bool has_runnable_time(const struct profile *profile)
+{
+    for (size_t t = 0; t < profile->thread_count; t++)
+        for (size_t i = 0; i < profile->threads[t].run_count; i++)
+            if (profile->threads[t].runs[i].activity.state == STATE_RUNNABLE)
+                return true;
+    return false;
+}
+
 bool derive_is_needed(const struct profile *source, const struct view_options *options)
 {
     if (derive_drops_samples(options) || options->short_names || options->lines ||
-        options->kernel || options->wakers || (options->group && source->thread_count > 1))
+        options->kernel || options->wakers || (options->group && source->thread_count > 1) ||
+        (options->runnable && has_runnable_time(source)))
         return true;
     for (size_t i = 0; i < source->thread_count; i++)
         if (!thread_filter_accepts(&options->threads,
@@ -104,7 +117,7 @@ static void take_tables(struct derivation *d)
     to->stacks = copy_array(to->stacks, &to->stack_capacity, from->stacks, from->stack_count,
                             sizeof *to->stacks);
     const struct id_index *index = &from->stack_index;
-    if (index->slots && (d->options->kernel || d->options->wakers)) {
+    if (index->slots && d->extends_stacks) {
         to->stack_index = *index;
         to->stack_index.slots =
             copy_array(NULL, &(size_t){0}, index->slots, index->mask + 1, sizeof *index->slots);
@@ -156,6 +169,9 @@ static void add_run(struct derivation *d, size_t thread, struct run run)
         run.activity = copy_activity(&d->copy, &run.activity);
     if (d->options->kernel)
         append_kernel(d, &run.activity);
+    if (d->options->runnable && run.activity.state == STATE_RUNNABLE)
+        run.activity.stack = profile_stack(d->copy.to, run.activity.stack,
+                                           profile_named_frame(d->copy.to, FRAME_NAME_RUNNABLE));
     if (d->options->wakers)
         append_waker(d->copy.to, &run.activity);
     struct thread *to = &d->copy.to->threads[thread];
@@ -197,7 +213,8 @@ static void add_thread(struct derivation *d, const struct thread *thread)
     }
     if (in_range->run_count)
         reach(d, STAGE_IN_RANGE);
-    if (d->options->hide_idle && thread_is_idle(from, in_range)) {
+    if (d->options->hide_idle && thread_is_idle(from, in_range) &&
+        !thread_is_transient(&d->lifetimes, thread)) {
         d->out->idle_threads += thread->members;
         return;
     }
@@ -225,7 +242,11 @@ bool derive_profile(struct derived *out, const struct profile *source,
     if (!function_filter_open(&d.functions, options, source, error))
         return false;
     *out = (struct derived){.profile = profile_new(source->traits)};
+    d.extends_stacks =
+        options->kernel || options->wakers || (options->runnable && has_runnable_time(source));
     pools_init(&d.pools);
+    if (options->hide_idle)
+        lifetimes_open(&d.lifetimes, source);
     copy_begin(&d.copy, source, out->profile);
     if (options->whole_tables && !options->short_names) {
         take_tables(&d);
@@ -233,7 +254,7 @@ bool derive_profile(struct derived *out, const struct profile *source,
         d.renamed = must_calloc(source->frame_count, sizeof *d.renamed);
         d.copy.rewrite = push_renamed;
         d.copy.context = &d;
-    } else if (!options->kernel && !options->wakers) {
+    } else if (!d.extends_stacks) {
         d.copy.rewrite = push_distinct;
     }
 
@@ -247,6 +268,7 @@ bool derive_profile(struct derived *out, const struct profile *source,
 
     copy_end(&d.copy);
     pools_free(&d.pools);
+    lifetimes_close(&d.lifetimes);
     function_filter_close(&d.functions);
     buffer_free(&d.name);
     free(d.in_range.runs);

@@ -3,6 +3,7 @@ libwallprof_a_SOURCES += \
 	src/profile/view/derive.c src/profile/view/derive.h \
 	src/profile/view/diff.c src/profile/view/diff.h \
 	src/profile/view/flat.c src/profile/view/flat.h \
+	src/profile/view/lifetimes.c src/profile/view/lifetimes.h \
 	src/profile/view/merge.c src/profile/view/merge.h \
 	src/profile/view/names.c src/profile/view/names.h \
 	src/profile/view/pools.c src/profile/view/pools.h \

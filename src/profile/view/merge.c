@@ -56,7 +56,7 @@ static uint32_t merge_traits(struct profile *const *profiles, size_t count)
         all &= profiles[i]->traits;
         any |= profiles[i]->traits;
     }
-    return all | (any & HAS_THREADS);
+    return (all & ~(uint32_t)WHOLE_RUN) | (any & HAS_THREADS);
 }
 
 /* When the first began, if all were running at one moment; else 0, and each starts at time 0. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/view/names.h"
 
@@ -87,6 +88,17 @@ static int match_name(struct function_filter *filter, string_id name)
     return filter->by_name[name];
 }
 
+/* Only a pattern that names the state matches its frame: "--ignore wait" is meant for functions,
+ * and must not hide a shortage of CPU. */
+static int match_runnable(const struct function_filter *filter)
+{
+    const struct view_options *options = filter->options;
+    const char *word = thread_state_name(STATE_RUNNABLE);
+    int named = (options->focus && strstr(options->focus, word) ? IN_FOCUS : 0) |
+                (options->ignore && strstr(options->ignore, word) ? IGNORED : 0);
+    return named & match_text(filter, FRAME_NAME_RUNNABLE);
+}
+
 bool function_filter_open(struct function_filter *filter, const struct view_options *options,
                           const struct profile *profile, struct error *error)
 {
@@ -101,6 +113,7 @@ bool function_filter_open(struct function_filter *filter, const struct view_opti
     if (!profile || (!options->focus && !options->ignore))
         return true;
 
+    filter->of_runnable = (uint8_t)match_runnable(filter);
     filter->by_name = must_calloc(profile->strings.count, 1);
     filter->by_stack = must_calloc(profile->stack_count, 1);
     for (size_t id = 1; id < profile->stack_count; id++) {
@@ -128,6 +141,8 @@ bool select_functions(struct function_filter *filter, const struct activity *act
     int matches = filter->by_stack[activity->stack];
     if (filter->options->kernel)
         matches |= filter->by_stack[activity->kernel] | match_name(filter, activity->syscall);
+    if (activity->state == STATE_RUNNABLE)
+        matches |= filter->of_runnable;
     if (filter->options->wakers)
         matches |= filter->by_stack[activity->waker];
     return !(matches & IGNORED) && (!filter->options->focus || matches & IN_FOCUS);

@@ -18,6 +18,7 @@ struct function_filter {
     const struct profile *profile;
     regex_t focus, ignore;
     uint8_t *by_name, *by_stack; /* what each matches; NULL if there is nothing to match */
+    uint8_t of_runnable;
 };
 
 /* With a `profile` of NULL it only checks the expressions. On success the caller closes it. */

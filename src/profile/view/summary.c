@@ -27,7 +27,8 @@ bool thread_is_idle(const struct profile *profile, const struct thread *thread)
             !same_functions(profile, stack, run->activity.stack))
             return false;
     }
-    return !stack_waits_for_lock(profile, stack) && !stack_hides_its_wait(profile, stack);
+    return !stack_waits_for_lock(profile, stack) && !stack_hides_its_wait(profile, stack) &&
+           !activity_waits_for_file(profile, &thread->runs[0].activity);
 }
 
 /* Weights by stack. */

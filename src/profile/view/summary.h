@@ -16,8 +16,8 @@ struct thread_summary {
 
 struct thread_summary thread_summarize(const struct profile *profile, const struct thread *thread);
 
-/* Whether it slept in one stack throughout, and not on a lock. False where states are unknown,
- * or the stack is cut too short to rule out a lock. */
+/* Whether it slept in one stack throughout, and not on a lock or in a write. False where states are
+ * unknown, or the stack is cut too short to rule out a lock. */
 bool thread_is_idle(const struct profile *profile, const struct thread *thread);
 
 /* The state of a run, which a CPU profile implies. */

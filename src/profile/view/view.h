@@ -8,6 +8,8 @@
 
 /* With `wakers`, the frame between a sleeper's stack and its waker's. */
 #define FRAME_NAME_WAKER "--"
+/* With `runnable`, the frame that ends the stack of a thread that waits for a CPU. */
+#define FRAME_NAME_RUNNABLE "[runnable: waiting for a CPU]"
 
 /* {0} changes nothing. The strings belong to the caller. */
 struct view_options {
@@ -17,7 +19,7 @@ struct view_options {
     const char *focus, *ignore; /* extended regular expressions on function names, or NULL */
     bool group, hide_idle;
     bool short_names, lines;
-    bool kernel, wakers;
+    bool kernel, wakers, runnable;
     /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
     bool invert;
     /* Takes the source's tables whole, which is far quicker than picking from them. Such a view

@@ -10,7 +10,13 @@ enum {
     LOCK_SEARCH_DEPTH = 10
 };
 
-/* glibc and musl, whose internal names are the public ones behind "__" or "__GI___". */
+/* The internal names of glibc and musl are the public ones behind "__" or "__GI___". */
+static const char *without_libc_prefix(const char *name)
+{
+    name += text_starts_with(name, "__GI_") ? strlen("__GI_") : 0;
+    return name + strspn(name, "_");
+}
+
 static bool is_libc_lock(const char *name)
 {
     static const char *const prefixes[] = {
@@ -29,8 +35,7 @@ static bool is_libc_lock(const char *name)
     };
     if (strcmp(name, "__lock") == 0 || strcmp(name, "__lockfile") == 0)
         return true;
-    name += text_starts_with(name, "__GI_") ? strlen("__GI_") : 0;
-    name += strspn(name, "_");
+    name = without_libc_prefix(name);
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(name, prefixes[i]))
             return true;
@@ -64,6 +69,40 @@ bool stack_waits_for_lock(const struct profile *profile, stack_id stack)
             return true;
         depth += !(frame->flags & FRAME_KERNEL);
         stack = profile->stacks[stack].parent;
+    }
+    return false;
+}
+
+/* Takes the name of a system call, or of its wrapper. fcntl sleeps only for a lock. */
+static bool is_file_lock_or_write(const char *name)
+{
+    static const char *const calls[] = {
+        "flock",    "fcntl",    "lockf",       "write",        "writev", "pwrite",
+        "pwritev",  "pwritev2", "pwritev64v2", "send",         "sendto", "sendmsg",
+        "sendmmsg", "sendfile", "mq_send",     "mq_timedsend", "msgsnd",
+    };
+    name = without_libc_prefix(name);
+    name += text_starts_with(name, "libc_") ? strlen("libc_") : 0;
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        if (!text_starts_with(name, calls[i]))
+            continue;
+        const char *rest = name + strlen(calls[i]);
+        rest += text_starts_with(rest, "64") ? strlen("64") : 0;
+        if (!*rest || strcmp(rest, "_nocancel") == 0)
+            return true;
+    }
+    return false;
+}
+
+bool activity_waits_for_file(const struct profile *profile, const struct activity *activity)
+{
+    if (activity->syscall)
+        return is_file_lock_or_write(profile_text(profile, activity->syscall));
+    for (stack_id stack = activity->stack; stack; stack = profile->stacks[stack].parent) {
+        const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
+        const char *name = profile_text(profile, frame->name);
+        if (!(frame->flags & (FRAME_KERNEL | FRAME_UNNAMED)) && !strstr(name, "syscall"))
+            return is_file_lock_or_write(name);
     }
     return false;
 }

@@ -1,4 +1,4 @@
-/* Tells a wait for a lock, which is time lost, from a wait for work. */
+/* Tells a wait for a lock or in a write, which is time lost, from a wait for work. */
 #ifndef WALLPROF_PROFILE_VIEW_WAITS_H
 #define WALLPROF_PROFILE_VIEW_WAITS_H
 
@@ -10,6 +10,10 @@ bool run_found_a_lock(const struct run *run);
 
 /* Whether the innermost frames are those of a wait for a mutex or a read-write lock. */
 bool stack_waits_for_lock(const struct profile *profile, stack_id stack);
+
+/* Whether a sleeper waits for a lock on a file, or for room to write: by its system call where
+ * that was recorded, and else by its innermost function. */
+bool activity_waits_for_file(const struct profile *profile, const struct activity *activity);
 
 /* Whether the stack ends before it shows what the wait is for, as in a musl without unwind
  * tables, where locks and condition variables both come down to __timedwait. */

@@ -4,6 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
+/* With fewer, one sample is over 5% of a thread, and a share of a half may be off by 22 points. */
+enum {
+    ENOUGH_SAMPLES = 20
+};
+
 struct quantity weight_number(double weight)
 {
     struct quantity out;
@@ -30,4 +35,20 @@ struct quantity weight_text(enum weight_unit unit, double weight)
     snprintf(out.text + length, sizeof out.text - length, " %s%s",
              unit == UNIT_SAMPLES ? "sample" : "event", weight == 1 ? "" : "s");
     return out;
+}
+
+char *weight_caution(const struct profile *profile)
+{
+    /* The counts of folded stacks may be anything. */
+    if (profile->unit != UNIT_SAMPLES || !(profile->traits & HAS_THREADS))
+        return NULL;
+    double most = (double)profile->meta.rounds;
+    for (size_t i = 0; i < profile->thread_count && most < ENOUGH_SAMPLES; i++) {
+        const struct thread *thread = &profile->threads[i];
+        most = fmax(most, thread_weight(thread) / fmax(thread->members, 1));
+    }
+    if (most <= 0 || most >= ENOUGH_SAMPLES)
+        return NULL;
+    return must_format("too few samples for the shares to mean much: %s a thread at most",
+                       weight_number(most).text);
 }

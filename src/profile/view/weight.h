@@ -10,6 +10,10 @@ struct quantity weight_number(double weight);
 /* With its unit: "1 sample", "2.5 samples", "12.3 ms", "9000 events". */
 struct quantity weight_text(enum weight_unit unit, double weight);
 
+/* Says that the profile has too few samples for its shares to mean much; or NULL if it has enough,
+ * or its weights are no count of samples. The caller frees it. */
+char *weight_caution(const struct profile *profile);
+
 /* `part` in percent of `whole`; 0 of nothing. */
 static inline double weight_percent(double part, double whole)
 {
