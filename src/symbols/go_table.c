@@ -94,21 +94,36 @@ static uint64_t find_text_start(const struct go_table *table, Elf *elf, uint64_t
     return agrees ? start : 0;
 }
 
+/* The table that begins so far into a section, or {0}. */
+static struct go_table table_at(Elf *elf, const GElf_Shdr *section, uint64_t offset)
+{
+    struct go_table table = {.size = section->sh_size - offset};
+    table.bytes = elf_file_bytes(elf, section->sh_offset + offset, table.size);
+    struct go_header *header = &table.header;
+    if (!table.bytes || !read_at(&table, 0, header, sizeof *header) ||
+        (header->magic != MAGIC_GO_1_18 && header->magic != MAGIC_GO_1_20) || header->padding[0] ||
+        header->padding[1] || header->pointer_size != WORD)
+        return (struct go_table){0};
+    header->text_start = find_text_start(&table, elf, section->sh_addr + offset);
+    GElf_Phdr code;
+    bool is_code = elf_file_segment_at(elf, header->text_start, &code) && (code.p_flags & PF_X);
+    return header->text_start && is_code ? table : (struct go_table){0};
+}
+
 struct go_table go_table_read(Elf *elf)
 {
     GElf_Shdr section;
-    if (!elf_file_section(elf, ".gopclntab", &section) &&
-        !elf_file_section(elf, ".data.rel.ro.gopclntab", &section))
-        return (struct go_table){0};
-    struct go_table table = {.bytes = elf_file_bytes(elf, section.sh_offset, section.sh_size),
-                             .size = section.sh_size};
-    struct go_header *header = &table.header;
-    if (!table.bytes || !read_at(&table, 0, header, sizeof *header) ||
-        (header->magic != MAGIC_GO_1_18 && header->magic != MAGIC_GO_1_20) ||
-        header->pointer_size != WORD)
-        return (struct go_table){0};
-    header->text_start = find_text_start(&table, elf, section.sh_addr);
-    return header->text_start ? table : (struct go_table){0};
+    if (elf_file_section(elf, ".gopclntab", &section) ||
+        elf_file_section(elf, ".data.rel.ro.gopclntab", &section))
+        return table_at(elf, &section, 0);
+    /* Before Go 1.26, a C linker merges a position-independent program's table with other data. */
+    struct go_table table = {0};
+    if (elf_file_section(elf, ".go.buildinfo", NULL) &&
+        elf_file_section(elf, ".data.rel.ro", &section) &&
+        elf_file_bytes(elf, section.sh_offset, section.sh_size))
+        for (uint64_t offset = 0; !table.bytes && offset < section.sh_size; offset += WORD)
+            table = table_at(elf, &section, offset);
+    return table;
 }
 
 void go_table_add(struct symtab *symbols, Elf *elf)

@@ -362,6 +362,11 @@ const struct region *space_find(const struct space *space, uint64_t address)
     return mapping ? &space->regions[mapping - space->maps.mappings] : NULL;
 }
 
+size_t space_read(const struct space *space, uint64_t address, void *bytes, size_t length)
+{
+    return process_read_memory(space->tid, address, bytes, length);
+}
+
 static const struct tenancy *tenancy_at(const struct space *space, uint64_t address)
 {
     const struct region *region = space_find(space, address);

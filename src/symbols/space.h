@@ -41,6 +41,9 @@ uint64_t space_generation(const struct space *space);
 /* The mapping that held the address at the last refresh, or NULL. */
 const struct region *space_find(const struct space *space, uint64_t address);
 
+/* As process_read_memory(), through a thread that was alive at the last refresh. */
+size_t space_read(const struct space *space, uint64_t address, void *bytes, size_t length);
+
 /* Whether any of the addresses lies in an image that this generation did not have there. */
 bool space_came_after(const struct space *space, uint64_t generation, const uint64_t *addresses,
                       size_t count);

@@ -77,6 +77,26 @@ with_each_gdb() {
     done
 }
 
+@test "Java's compiled frames are all there, with frame pointers or without" {
+    need_x86_64
+    need_command javac
+    javac -d . "$TESTS/targets/Layers.java"
+    local chain='^clone3?;.*Layers.outer[^;]*;[^;]*Layers.middle[^;]*;Interpreter;[^;]*Layers.inner[^;]*;'
+    for pointer in -XX:-PreserveFramePointer -XX:+PreserveFramePointer; do
+        start_target java "$pointer" -Xcomp -XX:-Inline -XX:-TieredCompilation -XX:-UsePerfData \
+            -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Layers::* \
+            -XX:CompileCommand=exclude,Layers::interpreted Layers
+        jcmd "$TARGET" Compiler.perfmap
+        for engine in $ENGINES; do
+            sample "$engine" -m spinner,sleeper
+            assert_whole spinner "${chain}[^;]*Layers.spin[^;]*$"
+            assert_whole sleeper "$chain.*JVM_Sleep"
+        done
+        rm "/tmp/perf-$TARGET.map"
+        kill "$TARGET"
+    done
+}
+
 # check_fibers REGEX: that is what comes before the fiber's function.
 check_fibers() {
     eventually threads_in S 2

@@ -5,8 +5,6 @@ libwallprof_a_SOURCES += \
 	src/engine/native/backlog.h \
 	src/engine/native/call_site.c \
 	src/engine/native/call_site.h \
-	src/engine/native/jit_frame.c \
-	src/engine/native/jit_frame.h \
 	src/engine/native/kernel_stack.c \
 	src/engine/native/kernel_stack.h \
 	src/engine/native/method.h \

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "engine/native/jit_frame.h"
 #include "engine/native/kernel_stack.h"
 #include "engine/native/method.h"
 #include "engine/native/syscalls.h"
@@ -130,23 +129,6 @@ static void settle(struct sampler *sampler, struct watched_thread *thread)
     thread->writing = thread->settled && writing;
 }
 
-/* As watched_thread_unwind(). A frame pointer that is worked out counts only if it leads to a whole
- * stack. */
-static bool unwind_sleeper(struct sampler *sampler, struct watched_thread *thread)
-{
-    const struct backtrace *trace = &sampler->backtrace;
-    struct snapshot completed = sampler->snapshot;
-    if (!watched_thread_unwind(sampler, thread, &sampler->snapshot))
-        return false;
-    if (trace->end != UNWIND_LACKS_REGISTER ||
-        !jit_frame_find_pointer(sampler->collector->space, thread->files.tid, trace,
-                                &completed.registers))
-        return true;
-    return watched_thread_unwind(sampler, thread, &completed) &&
-           (trace->end == UNWIND_WHOLE ||
-            watched_thread_unwind(sampler, thread, &sampler->snapshot));
-}
-
 static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread *thread,
                                  const struct thread_syscall *call)
 {
@@ -156,7 +138,7 @@ static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread 
     watched_thread_note_call(sampler, thread, call);
     settle(sampler, thread);
     uint64_t generation = space_generation(sampler->collector->space);
-    if (!unwind_sleeper(sampler, thread))
+    if (!watched_thread_unwind(sampler, thread, &sampler->snapshot))
         return SEE_AGAIN;
     /* It may have left its library since the copy, and another be in that place now. */
     bool doubtful = generation != space_generation(sampler->collector->space) ||

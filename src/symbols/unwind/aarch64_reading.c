@@ -92,6 +92,12 @@ bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
     return false;
 }
 
+bool code_java_prologue(const struct code *code, uint64_t pc, uint32_t *depth)
+{
+    (void)code, (void)pc, (void)depth;
+    return false;
+}
+
 bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth)
 {
     (void)code, (void)pc, (void)depth;

@@ -19,6 +19,8 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/function_index.h \
 	src/symbols/unwind/go_rules.c \
 	src/symbols/unwind/go_rules.h \
+	src/symbols/unwind/jit_frames.c \
+	src/symbols/unwind/jit_frames.h \
 	src/symbols/unwind/leaf_search.c \
 	src/symbols/unwind/leaf_search.h \
 	src/symbols/unwind/probe.c \

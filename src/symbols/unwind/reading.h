@@ -46,6 +46,10 @@ bool code_refers_to(const struct code *code, uint64_t start, uint64_t end);
 bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
                        struct frame_layout *layout);
 
+/* Finds the last prologue before `pc` of a Java method that makes calls, and from it how far above
+ * the stack pointer the caller's frame pointer is kept. */
+bool code_java_prologue(const struct code *code, uint64_t pc, uint32_t *depth);
+
 /* Finds how far the frame pointer is above the stack pointer at `pc`, by following the function
  * from where it sets the frame pointer. False unless that is the same on every path. */
 bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth);

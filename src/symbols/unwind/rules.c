@@ -40,6 +40,7 @@ void rulebooks_close(struct rulebooks *books)
     for (size_t i = 0; i < books->by_image.count; i++)
         close_book((struct rulebook *)(uintptr_t)books->by_image.entries[i].value);
     int_map_free(&books->by_image);
+    jit_frames_free(&books->generated);
 }
 
 static struct expression copy_expression(const Dwarf_Op *ops, size_t count)

@@ -6,6 +6,7 @@
 #include "symbols/space.h"
 #include "symbols/unwind/expression.h"
 #include "symbols/unwind/function_index.h"
+#include "symbols/unwind/jit_frames.h"
 #include "symbols/unwind/stack_copy.h"
 #include "symbols/unwind/tables.h"
 
@@ -53,6 +54,7 @@ struct rulebook {
 struct rulebooks {
     const struct space *space;
     struct int_map by_image;
+    struct jit_frames generated;
 };
 
 /* Opens the book on first use. It lasts until all are closed. */

@@ -1,5 +1,5 @@
-/* Turns registers and a copied stack into the addresses of the calls. It never touches the process
- * and loads no debug info. Only for the architectures of HAVE_NATIVE. */
+/* Turns registers and a copied stack into the addresses of the calls. Of the process it reads only
+ * generated code, and it loads no debug info. Only for the architectures of HAVE_NATIVE. */
 #ifndef WALLPROF_SYMBOLS_UNWIND_UNWIND_H
 #define WALLPROF_SYMBOLS_UNWIND_UNWIND_H
 

@@ -4,7 +4,9 @@ enum {
     WORD = sizeof(uint64_t),
     /* The most that the frame of a thread's start-up function is taken to hold. */
     START_FRAME_WORDS = 12,
-    MOST_STACK_SWITCHES = 4
+    MOST_STACK_SWITCHES = 4,
+    /* Of a Java method's arguments and locals. */
+    MOST_INTERPRETER_BYTES = 4096,
 };
 
 void walk_begin(struct walk *walk, struct rulebooks *books, const struct registers *registers,
@@ -42,6 +44,7 @@ static bool move_to(struct walk *walk, const struct registers *caller, bool inte
     walk->registers = *caller;
     walk->registers.pc &= architecture.code_mask;
     walk->in_call = !interrupted;
+    walk->inexact_sp = false;
     return true;
 }
 
@@ -143,15 +146,58 @@ static bool step_to_entry_point(struct walk *walk)
     return false;
 }
 
+static void assume_frame_pointer(struct walk *walk, uint64_t fp, size_t frames)
+{
+    registers_set(&walk->registers, architecture.fp, fp);
+    if (!walk->certain)
+        walk->certain = frames;
+}
+
+static bool step_without_frame(struct walk *walk)
+{
+    struct registers caller = walk->registers;
+    caller.known &= architecture.preserved;
+    registers_set(&caller, architecture.sp, walk_sp(walk) + WORD);
+    return machine_load(&walk->machine, walk_sp(walk), &caller.pc) &&
+           site_at(walk, caller.pc, true).rule && move_to(walk, &caller, false);
+}
+
+/* Java's interpreter makes room on its caller's stack, and keeps the earlier stack pointer just
+ * below its own frame record. Any other code that shows no return leaves the stack pointer in
+ * doubt. */
+static void restore_sp_after_interpreter(struct walk *walk)
+{
+    uint64_t sp = walk_sp(walk), kept = 0;
+    stack_copy_word(walk->machine.stack, sp - (uint64_t)3 * WORD, &kept);
+    walk->inexact_sp = kept % WORD || kept - sp > MOST_INTERPRETER_BYTES;
+    if (!walk->inexact_sp)
+        registers_set(&walk->registers, architecture.sp, kept);
+}
+
+/* Where the code leaves the frame pointer as it was, following that would skip frames. */
+static bool step_from_generated_code(struct walk *walk, size_t frames)
+{
+    struct jit_frame frame = jit_frames_find(&walk->books->generated, walk->books->space,
+                                             walk->registers.pc, walk->in_call);
+    if (frame.kind == JIT_NO_FRAME && step_without_frame(walk))
+        return true;
+    uint64_t record = walk_sp(walk) + frame.record_offset;
+    if (frame.kind == JIT_FIXED_SIZE && !walk->inexact_sp)
+        registers_set(&walk->registers, architecture.fp, record);
+    else if (frame.kind == JIT_FIXED_BY_PROLOGUE && !walk->inexact_sp)
+        assume_frame_pointer(walk, record, frames);
+    if (!step_by_frame_pointer(walk))
+        return false;
+    if (frame.kind == JIT_UNKNOWN && !walk_site(walk).book)
+        restore_sp_after_interpreter(walk);
+    return true;
+}
+
 static void work_out_frame_pointer(struct walk *walk, const struct site *site, size_t frames)
 {
     int64_t depth = 0;
-    if (registers_have(&walk->registers, architecture.fp) || !site->book ||
-        !rulebook_frame_depth(site->book, site->rule, site->image_pc, &depth))
-        return;
-    registers_set(&walk->registers, architecture.fp, walk_sp(walk) + (uint64_t)depth);
-    if (!walk->certain)
-        walk->certain = frames;
+    if (rulebook_frame_depth(site->book, site->rule, site->image_pc, &depth))
+        assume_frame_pointer(walk, walk_sp(walk) + (uint64_t)depth, frames);
 }
 
 bool walk_step(struct walk *walk, const struct site *site, size_t frames)
@@ -163,7 +209,9 @@ bool walk_step(struct walk *walk, const struct site *site, size_t frames)
         return step_through_signal(walk);
     if (rule->kind == RULE_CGO)
         return step_to_goroutine(walk, rule);
-    if (rule->kind == RULE_UNKNOWN && site->book && step_to_entry_point(walk))
+    if (!site->book)
+        return step_from_generated_code(walk, frames);
+    if (rule->kind == RULE_UNKNOWN && step_to_entry_point(walk))
         return true;
 
     bool by_fp =

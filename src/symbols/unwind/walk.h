@@ -16,9 +16,10 @@ struct walk {
     struct rulebooks *books;
     struct registers registers;
     struct machine machine;
-    bool in_call;   /* the pc is a return address */
-    bool doubtful;  /* it was not found through a table */
-    size_t certain; /* how many frames came before the first worked-out frame pointer; or 0 */
+    bool in_call;    /* the pc is a return address */
+    bool doubtful;   /* it was not found through a table */
+    bool inexact_sp; /* the callee may have moved it before it made its frame */
+    size_t certain;  /* how many frames came before the first worked-out frame pointer; or 0 */
     unsigned stack_switches;
     struct cgo_slots lacked_cgo; /* their addresses, if it lacked a goroutine's stack; or {0} */
 };

@@ -164,6 +164,22 @@ bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
     return found;
 }
 
+/* mov %eax, -N(%rsp), which probes the stack; push %rbp; [mov %rsp, %rbp;] sub $DEPTH, %rsp */
+bool code_java_prologue(const struct code *code, uint64_t pc, uint32_t *depth)
+{
+    for (uint64_t at = pc; at > code->start; at--) {
+        if (!code_matches(code, at, "\x89\x84\x24", 3) ||
+            !code_matches(code, at + 6, "\xff\x55", 2))
+            continue;
+        struct x86_instruction step = decode_at(code, at + 8);
+        if (step.effect == X86_FP_FROM_SP)
+            step = decode_at(code, at + 8 + step.length);
+        *depth = (uint32_t)-step.amount;
+        return step.effect == X86_ADD_TO_SP && step.amount < 0;
+    }
+    return false;
+}
+
 /* The search for a frame's depth. `seen` holds the stack pointer's offset at each instruction. */
 struct survey {
     struct search search;
