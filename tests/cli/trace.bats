@@ -106,6 +106,17 @@ need_strict_kernel() {
     assert_between "$(share ';hog;work' -m hog)" 75 100
 }
 
+@test "very short waits come with a warning, and longer ones without" {
+    need_perf
+    for wait in 2000 20; do
+        start_target "$(build_target bursts.c)" 30 "$wait"
+        trace 1
+        kill "$TARGET"
+        grep -c 'waits were shorter than 100 us' <<<"$SAID" >>warnings || :
+    done
+    assert_equal "$(<warnings)" $'0\n1'
+}
+
 @test "a stopped process is shown as stopped, and stays so" {
     start_scenes mixed
     kill -STOP "$TARGET"

@@ -173,6 +173,7 @@ static void handle_stack(struct crew *crew, const struct record *record, struct 
     }
     activity.state = record->state;
     track->wait.sampled = activity;
+    track->wait.sampled_at = record->time;
     track->wait.sampled_short = !whole;
     crew->switch_stacks++;
 }
@@ -185,6 +186,8 @@ static void handle_for_thread(struct crew *crew, const struct record *record, st
         return;
     switch (record->kind) {
     case RECORD_ON_CPU:
+        crew->brief_waits += track->ledger.wanted && track->phase == PHASE_ASLEEP &&
+                             record->time - track->since < BRIEF_WAIT;
         track_on_cpu(track, &crew->books, record->time);
         break;
     case RECORD_OFF_CPU:

@@ -2,7 +2,11 @@
 #ifndef WALLPROF_ENGINE_TRACE_CREW_H
 #define WALLPROF_ENGINE_TRACE_CREW_H
 
+#include "base/clock.h"
 #include "engine/trace/wakers.h"
+
+/* The cost of tracing a wait is a noticeable part of one that is shorter. */
+#define BRIEF_WAIT (100 * MICROSECOND)
 
 struct crew {
     struct collector *collector;
@@ -19,6 +23,7 @@ struct crew {
 
     int64_t lit_from, lit_until; /* the records of threads that blink count only in between */
     uint64_t switches, switch_stacks, wakings;
+    uint64_t brief_waits; /* under BRIEF_WAIT */
 };
 
 void crew_init(struct crew *crew, struct collector *collector, bool wants_wakers);

@@ -256,6 +256,9 @@ static enum engine_status trace_collect(struct engine *engine, struct error *err
     return tracer->following || follow(tracer, error) ? ENGINE_OK : ENGINE_FAILED;
 }
 
+/* A second. They then cost about a hundredth of one thread's time. */
+static const double MANY_BRIEF_WAITS = 1000;
+
 static void note_stacks(const struct tracer *tracer, struct profile *profile)
 {
     const struct crew *crew = &tracer->crew;
@@ -276,6 +279,12 @@ static void note_stacks(const struct tracer *tracer, struct profile *profile)
                      " were timed, the stacks of %.3g%% were sampled, and their weights are scaled "
                      "to match",
                      crew->switches, 100 * (double)crew->switch_stacks / (double)crew->switches);
+    if ((double)crew->brief_waits >
+        MANY_BRIEF_WAITS * (1 + clock_seconds(tracer->horizon - crew->books.origin)))
+        profile_note(profile,
+                     "%" PRIu64 " waits were shorter than %s; tracing adds microseconds to each, "
+                     "so their threads' shares can be off by some points",
+                     crew->brief_waits, text_duration(clock_seconds(BRIEF_WAIT)).text);
     if (crew->stacks.cut_by_size)
         profile_note(
             profile,

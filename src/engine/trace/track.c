@@ -88,8 +88,12 @@ void track_off_cpu(struct track *track, struct books *books, int64_t time, bool 
 {
     if (track->phase == PHASE_PREEMPTED || track->phase == PHASE_ASLEEP)
         return;
-    book_running(track, books, time);
     struct wait *wait = &track->wait;
+    /* Copying its stack kept it on the CPU, when it would have been asleep. */
+    if (!preempted && wait->sampled_at)
+        time = clock_earlier(time, wait->sampled_at > track->ledger.end ? wait->sampled_at
+                                                                        : track->ledger.end);
+    book_running(track, books, time);
     wait->peeked.stack = 0;
     wait->peeked_at = 0;
     if (preempted || wait->woken_at < time - EARLY_WAKING) {

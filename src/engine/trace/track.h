@@ -20,6 +20,7 @@ struct waker {
 
 struct wait {
     struct activity sampled; /* as it left the CPU; the stack is 0 if that was not taken */
+    int64_t sampled_at;      /* when the kernel began to copy that; or 0 */
     bool sampled_short;      /* the copy held too little of it */
     struct activity peeked;  /* through /proc; true if the wait lasted until `peeked_at` */
     int64_t peeked_at;
