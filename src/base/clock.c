@@ -7,6 +7,13 @@
 #include <time.h>
 #include <unistd.h>
 
+int64_t clock_cpu_time(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * SECOND + used.tv_nsec;
+}
+
 int64_t clock_now(void)
 {
     struct timespec now;

@@ -11,6 +11,8 @@
 #define SECOND INT64_C(1000000000)
 
 int64_t clock_now(void);
+/* What the calling thread has used. Unlike the time that passes, it does not grow with the load. */
+int64_t clock_cpu_time(void);
 
 static inline double clock_seconds(int64_t nanoseconds)
 {

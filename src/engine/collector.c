@@ -55,16 +55,18 @@ static void shelve_runs(struct collector *collector)
     struct profile *profile = collector->profile;
     if (collector->is_watched || !(profile->traits & HAS_TIMES))
         return;
-    for (size_t i = profile->meta.rounds % ROUNDS_BETWEEN_COUNTS; i < profile->thread_count;
+    for (size_t i = collector->rounds_begun % ROUNDS_BETWEEN_COUNTS; i < profile->thread_count;
          i += ROUNDS_BETWEEN_COUNTS)
         shelf_store(&collector->shelf, profile, i);
 }
 
-void collector_begin_round(struct collector *collector, int64_t now)
+void collector_begin_round(struct collector *collector, int64_t now, uint64_t weight)
 {
-    if (collector->profile->meta.rounds % ROUNDS_BETWEEN_COUNTS == 0)
+    if (collector->rounds_begun % ROUNDS_BETWEEN_COUNTS == 0)
         bound_memory(collector);
     shelve_runs(collector);
+    collector->rounds_begun++;
+    collector->round_weight = weight;
     int64_t end = (now - collector->origin) / MICROSECOND;
     collector->round_start = collector->round_end;
     collector->round_end = end > collector->round_start ? end : collector->round_start + 1;
@@ -207,9 +209,14 @@ void collector_sample(struct collector *collector, size_t thread, const struct a
         .activity = *activity,
         .start = collector->round_start,
         .duration = collector->round_end - collector->round_start,
-        .weight = 1,
+        .weight = (double)collector->round_weight,
     };
     profile_add_run(collector->profile, thread, &run);
+}
+
+void collector_note_waking(struct collector *collector, size_t thread)
+{
+    collector->profile->threads[thread].woke_after = collector->round_start;
 }
 
 void collector_pause(struct collector *collector, int64_t length)

@@ -22,6 +22,8 @@ struct collector {
     int64_t origin; /* the clock_now() that is time 0 of the profile */
     /* The span that this round's samples stand for, in microseconds since `origin`. */
     int64_t round_start, round_end;
+    uint64_t round_weight; /* how many samples of each thread it counts for */
+    uint64_t rounds_begun;
     int64_t paused; /* nanoseconds, in all */
 
     struct int_map threads;     /* from a thread id to its index in the profile, plus 1 */
@@ -38,7 +40,7 @@ void collector_init(struct collector *collector, pid_t pid, struct space *space,
 void collector_free(struct collector *collector);
 
 /* For the recorder, before each round. */
-void collector_begin_round(struct collector *collector, int64_t now);
+void collector_begin_round(struct collector *collector, int64_t now, uint64_t weight);
 /* For the recorder, after the last round: makes the profile whole. */
 void collector_end(struct collector *collector);
 
@@ -68,6 +70,9 @@ void collector_sleeper_wait(struct collector *collector, pid_t tid,
 
 /* Adds this round's sample of a thread. */
 void collector_sample(struct collector *collector, size_t thread, const struct activity *activity);
+
+/* Notes that a thread that waited for a lock in the last round has woken since. */
+void collector_note_waking(struct collector *collector, size_t thread);
 
 /* Counts a stop of the target, or of one thread, in nanoseconds. */
 void collector_pause(struct collector *collector, int64_t length);

@@ -2,6 +2,8 @@
 libwallprof_a_SOURCES += \
 	src/engine/collector.c \
 	src/engine/collector.h \
+	src/engine/cpu_share.c \
+	src/engine/cpu_share.h \
 	src/engine/engine.c \
 	src/engine/engine.h \
 	src/engine/lock_finder.c \
@@ -22,3 +24,4 @@ libwallprof_a_SOURCES += \
 	src/engine/shelf.h
 UNIT_TESTS += tests/unit/schedule_test
 UNIT_TESTS += tests/unit/collector_test
+UNIT_TESTS += tests/unit/cpu_share_test

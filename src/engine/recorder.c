@@ -224,12 +224,30 @@ static bool replace_engine(struct recorder *recorder, struct error *error)
     return true;
 }
 
+static uint64_t next_weight(const struct recorder *recorder)
+{
+    uint64_t wanted = recorder->options->samples, weight = recorder->schedule.weight;
+    uint64_t left = wanted - recorder->collector.profile->meta.rounds;
+    return wanted && left < weight ? left : weight;
+}
+
+static void note_weighted_rounds(struct collector *collector)
+{
+    struct profile *profile = collector->profile;
+    if (profile->unit == UNIT_SAMPLES && profile->meta.rounds > collector->rounds_begun * 3 / 2)
+        profile_note(profile,
+                     "looking at every thread took longer than the interval, so %" PRIu64
+                     " looks stand for the %" PRIu64 " rounds; a longer -s avoids that",
+                     collector->rounds_begun, profile->meta.rounds);
+}
+
 static enum engine_status take_round(struct recorder *recorder, struct error *error)
 {
     struct collector *collector = &recorder->collector;
     if (collector->space)
         seccomp_watch_look(&recorder->seccomp, recorder_pid(recorder));
-    collector_begin_round(collector, clock_now());
+    int64_t began = clock_cpu_time();
+    collector_begin_round(collector, clock_now(), next_weight(recorder));
     enum engine_status status = recorder->engine->ops->collect(recorder->engine, error);
     if (status == ENGINE_UNSUITED)
         status = replace_engine(recorder, error)
@@ -237,7 +255,9 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
                      : ENGINE_FAILED;
     const struct engine_ops *ops = recorder->engine->ops;
     if (status == ENGINE_OK)
-        collector->profile->meta.rounds++;
+        collector->profile->meta.rounds += collector->round_weight;
+    if (!ops->stops_whole_process)
+        schedule_note_cost(&recorder->schedule, clock_cpu_time() - began);
     int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
     schedule_advance(&recorder->schedule, clock_now(), pause);
     describe_target(recorder);
@@ -275,6 +295,7 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     let_go(recorder->engine);
     if (recorder->engine->ops->add_notes)
         recorder->engine->ops->add_notes(recorder->engine);
+    note_weighted_rounds(collector);
     progress_end(&recorder->progress);
 
     meta->duration = (clock_now() - collector->origin) / MICROSECOND;

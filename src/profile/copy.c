@@ -98,6 +98,7 @@ size_t copy_thread(struct profile_copy *copy, const struct thread *thread)
                                       thread->tid);
     copy->to->threads[index].number = thread->number;
     copy->to->threads[index].members = thread->members;
+    copy->to->threads[index].woke_after = thread->woke_after;
     return index;
 }
 

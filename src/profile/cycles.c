@@ -7,6 +7,10 @@ enum {
     FEWEST_SAMPLES = 3
 };
 
+/* For threads that have been seen to wake from a wait for a lock. In microseconds. */
+static const int64_t SHORTEST_STILLNESS = 1000000;
+static const double STILL_SHARE = 0.9;
+
 static int64_t end_of(const struct run *run)
 {
     return run->start + run->duration;
@@ -90,6 +94,29 @@ static struct cycle trace_cycle(const struct profile *profile, const struct thre
     return cycle;
 }
 
+/* A thread can wake and be back in the same wait by the next sample, as with a mutex that another
+ * thread unlocks. A waking that is long past, as by a signal, only puts off the cycle's start. */
+static bool stood_still(struct cycle *cycle)
+{
+    int64_t end = end_of(cycle->links[0].run), seen_since = cycle->since, woke_after = 0;
+    for (size_t i = 0; i < cycle->count; i++)
+        if (cycle->links[i].thread->woke_after > woke_after)
+            woke_after = cycle->links[i].thread->woke_after;
+    if (woke_after > cycle->since)
+        cycle->since = woke_after;
+    int64_t still = end - cycle->since;
+    return !woke_after || (still >= SHORTEST_STILLNESS &&
+                           (double)still >= STILL_SHARE * (double)(end - seen_since));
+}
+
+static void add_cycle(struct cycle_list *list, struct cycle cycle)
+{
+    if (stood_still(&cycle))
+        ARRAY_PUSH(list->cycles, list->count, list->capacity, cycle);
+    else
+        free(cycle.links);
+}
+
 struct cycle_list cycles_find(const struct profile *profile)
 {
     struct cycle_list list = {0};
@@ -100,7 +127,7 @@ struct cycle_list cycles_find(const struct profile *profile)
         for (; thread && !marks[thread - profile->threads]; thread = blocker_of(profile, thread))
             marks[thread - profile->threads] = start + 1;
         if (thread && marks[thread - profile->threads] == start + 1)
-            ARRAY_PUSH(list.cycles, list.count, list.capacity, trace_cycle(profile, thread));
+            add_cycle(&list, trace_cycle(profile, thread));
     }
     free(marks);
     return list;

@@ -11,7 +11,8 @@ struct cycle_link {
     const char *lock;
 };
 
-/* Threads that waited for each other, with no timeout, for several samples and until the end. */
+/* Threads that waited for each other, with no timeout and without waking, for several samples and
+ * until the end. */
 struct cycle {
     struct cycle_link *links;
     size_t count;

@@ -58,12 +58,18 @@ struct stack {
 enum thread_state {
     STATE_UNKNOWN,
     STATE_RUNNING,
-    STATE_RUNNABLE, /* waiting for a CPU; sampling cannot tell it from running */
+    STATE_RUNNABLE, /* waiting for a CPU */
     STATE_SLEEPING,
     STATE_DISK,    /* uninterruptible wait */
     STATE_STOPPED, /* by job control */
     STATE_COUNT,
 };
+
+/* State R of /proc: on a CPU, or waiting for one. */
+static inline bool state_is_ready(enum thread_state state)
+{
+    return state == STATE_RUNNING || state == STATE_RUNNABLE;
+}
 
 /* What is certain of a wait. With no kind, it is on a condition variable or some other futex. */
 enum wait_flag {
@@ -103,6 +109,9 @@ struct thread {
     uint32_t number;  /* from 1, in order of appearance, as gdb counts */
     int32_t pid, tid; /* or 0 */
     uint32_t members; /* threads merged into this one; 1 for a real thread */
+    /* The last time after which it is known to have woken from a wait, though it may have gone back
+     * to the same one before the next sample; in microseconds, as runs have them. Or 0. */
+    int64_t woke_after;
     /* With times, a real thread's runs are in order and do not overlap. Without, each activity
      * has one run. A thread that was left out of a recording has none. */
     struct run *runs;

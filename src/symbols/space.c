@@ -283,20 +283,12 @@ static bool read_mappings(struct space *space)
     return true;
 }
 
-/* Unlike the time that passes, this does not grow when the machine is loaded. */
-static int64_t own_cpu_time(void)
-{
-    struct timespec used = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * SECOND + used.tv_nsec;
-}
-
 bool space_refresh(struct space *space)
 {
-    int64_t began = clock_now(), used = own_cpu_time();
+    int64_t began = clock_now(), used = clock_cpu_time();
     if (!read_mappings(space))
         return false;
-    int64_t span = (own_cpu_time() - used) * TRUST_FACTOR;
+    int64_t span = (clock_cpu_time() - used) * TRUST_FACTOR;
     space->trusted_until = began + (span > TRUST_SPAN ? span : TRUST_SPAN);
 
     uint64_t hash = build_regions(space);

@@ -80,16 +80,32 @@ bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat)
 struct thread_schedstat thread_parse_schedstat(const char *text)
 {
     char *rest = NULL;
-    struct thread_schedstat counts = {.queued = strtoull(text + strcspn(text, " "), &rest, 10)};
+    struct thread_schedstat counts = {.ran = strtoull(text, &rest, 10)};
+    counts.queued = strtoull(rest, &rest, 10);
     counts.turns = strtoull(rest, NULL, 10);
     return counts;
 }
 
-uint64_t thread_read_turns(pid_t pid, pid_t tid)
+struct thread_schedstat thread_read_schedstat(pid_t pid, pid_t tid)
 {
     char text[96];
     bool known = thread_read_file(pid, tid, "schedstat", text, sizeof text);
-    return known ? thread_parse_schedstat(text).turns : 0;
+    return thread_parse_schedstat(known ? text : "");
+}
+
+uint64_t thread_read_turns(pid_t pid, pid_t tid)
+{
+    return thread_read_schedstat(pid, tid).turns;
+}
+
+/* A kernel that has the file but keeps no such counts shows zeros. So does a thread that has never
+ * run, which makes our own the one to ask. */
+bool thread_has_schedstat(pid_t pid, pid_t tid)
+{
+    char text[96];
+    return thread_read_file(pid, tid, "schedstat", text, sizeof text) && *text &&
+           !(thread_read_file(getpid(), getpid(), "schedstat", text, sizeof text) &&
+             strcmp(text, "0 0 0\n") == 0);
 }
 
 static bool is_younger_than(pid_t pid, unsigned seconds)

@@ -27,12 +27,16 @@ bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat);
 
 /* From `schedstat`. All 0 if the kernel does not say. */
 struct thread_schedstat {
+    uint64_t ran;    /* nanoseconds on a CPU, up to the last tick or switch */
     uint64_t queued; /* nanoseconds spent waiting for a CPU, up to the last turn */
     uint64_t turns;  /* how often it has been given one */
 };
 
 struct thread_schedstat thread_parse_schedstat(const char *text);
+struct thread_schedstat thread_read_schedstat(pid_t pid, pid_t tid);
 uint64_t thread_read_turns(pid_t pid, pid_t tid);
+/* Whether the kernel keeps those counts, asked of a live thread. */
+bool thread_has_schedstat(pid_t pid, pid_t tid);
 
 /* Whether it has a child process that was born in the last `seconds`, and passes `test` (or NULL).
  */

@@ -3,6 +3,8 @@
  *   workload crowd THREADS METER   threads that sleep 20 frames deep, and one that spins
  *   workload dozing THREADS        threads that each wake about every ten seconds
  *   workload duty                  3 ms in busy(), then 7 ms in resting()
+ *   workload spin                  one thread that spins
+ *   workload naps                  30 us of spinning, then a sleep of 50 us
  *   workload lockstep              1 ms in brief(), 9 ms in lengthy(), on a 10 ms clock
  *
  * The spinner keeps a struct meter in the file METER, where reading it disturbs nothing. */
@@ -87,6 +89,23 @@ static void *duty_thread(void *unused)
     return unused;
 }
 
+static void *spin_thread(void *unused)
+{
+    for (;;)
+        busy();
+    return unused;
+}
+
+static void *nap_thread(void *unused)
+{
+    prctl(PR_SET_TIMERSLACK, 1, 0, 0, 0);
+    for (;;) {
+        spin_until(now_ns() + 30000);
+        resting(now_ns() + 50000);
+    }
+    return unused;
+}
+
 static FRAME void brief(int64_t tick)
 {
     spin_until(tick + MILLISECOND);
@@ -131,6 +150,10 @@ int main(int argc, char **argv)
             start_thread_named("dozer", deep_thread, (void *)doze);
     } else if (strcmp(mode, "duty") == 0) {
         start_thread_named("duty", duty_thread, NULL);
+    } else if (strcmp(mode, "spin") == 0) {
+        start_thread_named("spinner", spin_thread, NULL);
+    } else if (strcmp(mode, "naps") == 0) {
+        start_thread_named("napper", nap_thread, NULL);
     } else if (strcmp(mode, "lockstep") == 0) {
         start_thread_named("lockstep", lockstep_thread, NULL);
     } else {

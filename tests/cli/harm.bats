@@ -148,7 +148,7 @@ load recording
         finish_recording 0
         is_free "$TARGET"
         [ "$(samples_in out.data spinner spin --off-cpu)" -gt 0 ]
-        [ "$(samples_in out.data spinner spin --on-cpu)" -gt 0 ]
+        [ "$(ready_in out.data spinner spin)" -gt 0 ]
     done
 }
 

@@ -110,6 +110,31 @@ expect_every_kind() {
     assert_lacks "$("$WALLPROF" -i out.data --info)$("$WALLPROF" --help)" DEADLOCK
 }
 
+@test "a cycle is found beside a busy thread, though pauses wake its threads" {
+    start lockers.c busy-ring
+    for engine in $ENGINES; do
+        report "$engine" -n 50
+        [[ ${lines[0]} =~ ^DEADLOCK:\ one.*two.*three ]]
+    done
+    report gdb -n 10 -d
+    assert_has "${lines[0]}" DEADLOCK
+}
+
+@test "threads that wake between samples are no deadlock" {
+    for scene in baton busy-baton; do
+        start lockers.c "$scene"
+        for engine in $ENGINES; do
+            for interval in 0.01 0.05; do
+                report "$engine" -n 30 -s "$interval"
+                assert_has "$(section plain_lock)" "taker ("
+                assert_lacks "$output$(<messages)" DEADLOCK
+            done
+        done
+        assert_lacks "$("$WALLPROF" -i out.data -i out.data --locks)" DEADLOCK
+        kill "$TARGET"
+    done
+}
+
 @test "a cycle that will time out is no deadlock" {
     start lockers.c timed-ring
     for engine in $ENGINES; do

@@ -52,7 +52,7 @@ assert_quiet_stacks() {
 @test "a sample that is marked as asleep is in a wait" {
     start waiters.c restless
     sample native -s 0 -n 100000 --duration 1
-    assert_lacks "$("$WALLPROF" -i out.data --format folded --off-cpu)" now_ns
+    assert_lacks "$("$WALLPROF" -i <(in_states out.data sleeping disk) --format folded)" now_ns
     assert_has "$("$WALLPROF" -i out.data --format folded --on-cpu)" now_ns
 }
 
@@ -119,7 +119,7 @@ gained_switches() {
         kill "$TARGET"
         wait "$TARGET"
         # Waking and going to sleep take some more, which the program does not count.
-        assert_between "$(samples_in out.data bursts '' --on-cpu)" \
+        assert_between "$(ready_in out.data bursts)" \
             "$(awk 'END { print $1 * 30 * 0.6 }' target.out)" 1500
         with_ptrace_alone
     done
@@ -152,7 +152,7 @@ gained_switches() {
     cpu=$(allowed_cpu)
     start_target taskset -c "$cpu" "$program" stale stale stale stale stale stale stale stale
     sample native -n 200 -s 0.001
-    assert_equal "$(samples_in out.data stale.run spin --on-cpu)" 1600
+    assert_equal "$(ready_in out.data stale.run spin)" 1600
     is_free "$TARGET"
 }
 
@@ -172,7 +172,7 @@ gained_switches() {
     assert_whole forker ';fork_and_wait;_*vfork$'
     assert_stacks forker '\[syscall vfork\]' --kernel
     assert_equal "$(samples_in out.data forker '' --off-cpu)" 5
-    assert_equal "$(samples_in out.data spinner spin --on-cpu)" 5
+    assert_equal "$(ready_in out.data spinner spin)" 5
     is_free "$TARGET"
 }
 
@@ -185,7 +185,7 @@ gained_switches() {
     assert_whole stale.run ';begin;stale;roomy;spin$'
     assert_whole elastic.run ';begin;elastic;spin$'
     assert_has "$("$WALLPROF" -i out.data --info)" stopped
-    assert_equal "$(samples_in out.data elastic.run '' --on-cpu)" 0
+    assert_equal "$(ready_in out.data elastic.run)" 0
     eventually threads_in T 5
 }
 
@@ -254,21 +254,12 @@ GO
     assert_between "$(samples_in out.data gopher '[stack cut]')" 0 5
 }
 
-# sample_without FILE: samples with that file of each thread replaced by an empty one.
-sample_without() {
-    unshare --mount true || skip "cannot make a mount namespace"
-    # shellcheck disable=SC2016 # the inner shell expands it
-    unshare --mount sh -ec 'for file in /proc/$1/task/*/$2; do mount --bind /dev/null "$file"; done
-        exec "$0" -p "$1" --engine native -n 50 -s 0.002 -o out.data' \
-        "$WALLPROF" "$TARGET" "$1" 2>messages
-}
-
 @test "without schedstat, sleepers are still not woken" {
     need_x86_64
     start_quiet
     before=$(switches_by_thread)
     sample_without schedstat
-    assert_has "$(<messages)" 'no schedstat'
+    assert_has "$(<messages)" 'no schedstat here, so threads that waited for a CPU show as running'
     assert_equal "$(switches_by_thread)" "$before"
     assert_quiet_stacks 50
 }
@@ -279,7 +270,7 @@ sample_without() {
     assert_whole epoll ';restlessly'
     start stacks.c vdso
     sample_without schedstat
-    assert_equal "$(samples_in out.data vdso.run vdso --on-cpu)" 50
+    assert_equal "$(ready_in out.data vdso.run vdso)" 50
 }
 
 @test "without the syscall file, each sleeper is stopped once" {

@@ -7,7 +7,7 @@ load recording
     start crowd.c 3
     run -0 "$WALLPROF" -p "$TARGET" -n 20 -s 0.03 -o gdbpmp.data
     [[ $output =~ 100\ samples\ of\ 5\ threads.*20\ rounds.*paused\ .*\ in\ all.*at\ most ]]
-    assert_equal "$(samples_in gdbpmp.data spinner spin --on-cpu)" 20
+    assert_equal "$(ready_in gdbpmp.data spinner spin)" 20
     assert_equal "$(samples_in gdbpmp.data sleeper doze)" 60
     assert_between "$(samples_in gdbpmp.data sleeper doze --off-cpu)" 40 60
     assert_equal "$(samples_in gdbpmp.data crowd _start)" 20

@@ -42,6 +42,16 @@ samples_in() {
             END { print sum + 0 }'
 }
 
+# in_states FILE STATE...: the profile as JSON, with only the samples in those states.
+in_states() {
+    "$WALLPROF" -i "$1" --format json | jq --args '.activities as $all |
+        .threads[].runs |= map(select($all[.[0] - 1].state | IN($ARGS.positional[])))' "${@:2}"
+}
+
+# ready_in FILE THREAD [FUNCTION]: as samples_in, of those on a CPU or waiting for one. The machine's
+# load decides which of the two they are.
+ready_in() { samples_in <(in_states "$1" running runnable) "$2" "${3-}"; }
+
 # as_nobody COMMAND...: runs it as an ordinary user. Its program must be within that user's reach.
 as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 
@@ -52,6 +62,24 @@ with_ptrace_alone() {
         "$(build_target forbid.c)" "$WALLPROF" >"$BATS_TEST_TMPDIR/confined"
     chmod +x "$BATS_TEST_TMPDIR/confined"
     WALLPROF=$BATS_TEST_TMPDIR/confined
+}
+
+# share_cpu_with_hogs COUNT: puts $TARGET on one CPU with so many processes that spin.
+share_cpu_with_hogs() {
+    local i
+    taskset -acp "$(allowed_cpu)" "$TARGET" >/dev/null
+    for ((i = 0; i < $1; i++)); do
+        background taskset -c "$(allowed_cpu)" sh -c 'while :; do :; done'
+    done
+}
+
+# sample_without FILE [ENGINE]: records out.data while that file of $TARGET's threads reads as empty.
+sample_without() {
+    unshare --mount true || skip "cannot make a mount namespace"
+    # shellcheck disable=SC2016 # the inner shell expands it
+    unshare --mount sh -ec 'for file in /proc/$1/task/*/$2; do mount --bind /dev/null "$file"; done
+        exec "$0" -p "$1" --engine "$3" -n 50 -s 0.002 -o out.data' \
+        "$WALLPROF" "$TARGET" "$1" "${2:-native}" 2>messages
 }
 
 # The native engine takes perf samples with the rights of the trace engine.

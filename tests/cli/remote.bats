@@ -23,6 +23,14 @@ remote_in_background() {
     PROFILER=$PID
 }
 
+@test "tells running from waiting for a CPU" {
+    start crowd.c
+    share_cpu_with_hogs 3
+    serve --attach :2345 "$TARGET"
+    run -0 remote -n 30 -s 0.05 -o out.data
+    assert_between "$(state_share spinner runnable)" 55 97
+}
+
 @test "samples the process that gdbserver holds, and leaves it running" {
     start crowd.c
     serve --attach :2345 "$TARGET"
@@ -44,7 +52,7 @@ remote_in_background() {
     serve --attach :2345 "$TARGET"
     run -0 remote -n 40 -s 0 -o out.data
     assert_equal "$(samples_in out.data sleeper doze --off-cpu)" 40
-    assert_equal "$(samples_in out.data spinner spin --on-cpu)" 40
+    assert_equal "$(ready_in out.data spinner spin)" 40
 }
 
 @test "a server for many needs -p, and stays; a core and a bundle come through it" {

@@ -134,7 +134,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     # This one takes SIGINT with sigwait, and would end.
     start crowd.c
     run -0 "$WALLPROF" --via "$FAR" -p "$TARGET" -n 3 -s 0.01 -o out.data
-    assert_equal "$(samples_in out.data spinner spin --on-cpu)" 3
+    assert_equal "$(ready_in out.data spinner spin)" 3
     is_free "$TARGET"
 }
 

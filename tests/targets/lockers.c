@@ -142,6 +142,49 @@ static void ring(void)
     start_thread_named("bystander", take, &first_lock);
 }
 
+FRAME static void *spin(void *unused)
+{
+    for (volatile unsigned long turns = 0;; turns++)
+        continue;
+    return unused;
+}
+
+/* gdb pauses this in every round. */
+static void busy_ring(void)
+{
+    ring();
+    start_thread_named("spinner", spin, NULL);
+}
+
+FRAME static void *take_again_and_again(void *mutex)
+{
+    for (;;)
+        take(mutex);
+    return mutex;
+}
+
+FRAME static void *release_now_and_then(void *mutex)
+{
+    for (;;) {
+        usleep(50000);
+        pthread_mutex_unlock(mutex);
+    }
+    return mutex;
+}
+
+/* A mutex as a semaphore: in every sample its taker waits for a lock that it holds itself. */
+static void baton(void)
+{
+    start_thread_named("taker", take_again_and_again, &plain_lock);
+    start_thread_named("releaser", release_now_and_then, &plain_lock);
+}
+
+static void busy_baton(void)
+{
+    baton();
+    start_thread_named("spinner", spin, NULL);
+}
+
 static void timed_ring(void)
 {
     take_second = take_within_an_hour;
@@ -212,9 +255,16 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*set)(void);
-    } scenes[] = {{"kinds", kinds}, {"others", others},         {"orphaned", orphaned},
-                  {"ring", ring},   {"timed-ring", timed_ring}, {"turns", turns},
-                  {"busy", busy}};
+    } scenes[] = {{"kinds", kinds},
+                  {"others", others},
+                  {"orphaned", orphaned},
+                  {"ring", ring},
+                  {"timed-ring", timed_ring},
+                  {"turns", turns},
+                  {"busy", busy},
+                  {"busy-ring", busy_ring},
+                  {"baton", baton},
+                  {"busy-baton", busy_baton}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof scenes[0]; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].set();

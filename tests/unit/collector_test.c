@@ -16,7 +16,7 @@ static void collect(struct collector *collector, uint64_t rounds, uint64_t place
     for (uint64_t round = 1; round <= rounds; round++) {
         uint64_t address = 1 + round % places;
         struct activity activity = {.stack = collector_stack(collector, &address, 1, true)};
-        collector_begin_round(collector, collector->origin + (int64_t)round * MILLISECOND);
+        collector_begin_round(collector, collector->origin + (int64_t)round * MILLISECOND, 1);
         for (pid_t tid = 1; tid <= 100; tid++)
             collector_sample(collector, collector_thread(collector, tid, "worker"), &activity);
         collector->profile->meta.rounds++;

@@ -94,6 +94,37 @@ static void rounds_come_no_faster_while_they_need_no_pause(void **state)
     }
 }
 
+/* Returns the percentage of the weight that falls in the 30% of the time in which rounds are dear.
+ * They become so only after `calm` rounds. */
+static uint64_t dear_share(int64_t interval, int64_t dear, int calm)
+{
+    struct schedule schedule;
+    schedule_init(&schedule, interval, 0, 0, 1);
+    uint64_t busy_weight = 0, weight = 0;
+    int64_t now = 0;
+    for (int round = 0; round < calm + ROUNDS; round++) {
+        now = schedule.due > now ? schedule.due : now;
+        bool busy = round >= calm && now / (30 * dear) % 10 < 3;
+        int64_t cost = busy ? dear : 5 * MICROSECOND;
+        weight += round >= calm ? schedule.weight : 0;
+        busy_weight += busy ? schedule.weight : 0;
+        now += cost;
+        schedule_note_cost(&schedule, cost);
+        schedule_advance(&schedule, now, 0);
+    }
+    return 100 * busy_weight / weight;
+}
+
+static void cheap_rounds_get_no_more_weight_than_dear_ones(void **state)
+{
+    (void)state;
+    for (int calm = 0; calm <= 1000; calm += 1000) {
+        assert_in_range(dear_share(0, 100 * MICROSECOND, calm), 27, 33);
+        assert_in_range(dear_share(0, 5 * MILLISECOND, calm), 27, 33);
+        assert_in_range(dear_share(MILLISECOND, 5 * MILLISECOND, calm), 27, 33);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +134,7 @@ int main(void)
         cmocka_unit_test(the_interval_stretches_to_the_limit_and_little_further),
         cmocka_unit_test(rounds_come_no_faster_while_they_need_no_pause),
         cmocka_unit_test(short_pauses_stretch_nothing),
+        cmocka_unit_test(cheap_rounds_get_no_more_weight_than_dear_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

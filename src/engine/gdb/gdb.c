@@ -59,6 +59,9 @@ static struct engine *attach(const struct engine_config *config, struct collecto
         return NULL;
     }
     session_warn_of_workers(&self->session);
+    pid_t tid = process_live_thread(config->pid);
+    if (tid && !thread_has_schedstat(config->pid, tid))
+        profile_note(collector->profile, NO_SCHEDSTAT_NOTE);
     return &self->engine;
 }
 

@@ -3,8 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/native/syscalls.h"
+
 enum {
     TURNS_OF_A_PAUSE = 2,
+    SLEEPS_OF_A_PAUSE = 2,
     /* For a thread that was preempted on its way. With many more, a thread that runs in short
      * bursts would be taken as asleep too often. */
     SPARE_TURNS = 2
@@ -21,7 +24,7 @@ static struct member *find(const struct roster *roster, pid_t tid)
 static bool only_woken_by_us(const struct member *before, const struct member *now)
 {
     return before->stat.state == 'S' && now->stat.state == 'R' && before->turns_before_pause &&
-           now->turns <= before->turns_before_pause + 1 && before->print.pc;
+           now->counts.turns <= before->turns_before_pause + 1 && before->print.pc;
 }
 
 static enum motion motion_since(const struct member *before, const struct member *now)
@@ -31,11 +34,11 @@ static enum motion motion_since(const struct member *before, const struct member
     /* A stopped process runs none of its code, however often gdb has woken it. */
     if (now->stat.state == 'T')
         return MOTION_OURS;
-    if (!now->turns)
+    if (!now->counts.turns)
         return MOTION_UNKNOWN;
     if (!before->turns_before_pause)
-        return now->turns == before->turns ? MOTION_NONE : MOTION_OWN;
-    uint64_t turns = now->turns - before->turns_before_pause;
+        return now->counts.turns == before->counts.turns ? MOTION_NONE : MOTION_OWN;
+    uint64_t turns = now->counts.turns - before->turns_before_pause;
     return turns <= TURNS_OF_A_PAUSE                 ? MOTION_OURS
            : turns <= TURNS_OF_A_PAUSE + SPARE_TURNS ? MOTION_UNSURE
                                                      : MOTION_OWN;
@@ -50,6 +53,12 @@ static void carry_over(struct member *before, struct member *now)
     } else {
         now->motion = motion_since(before, now);
     }
+    now->cpu = before->cpu;
+    if (now->motion == MOTION_OWN)
+        cpu_share_update(&now->cpu, now->counts);
+    else
+        cpu_share_skip(&now->cpu, now->counts);
+    now->most_sleeps = before->most_sleeps;
     now->stack = before->stack;
     now->call = before->call;
     now->print = before->print;
@@ -59,7 +68,8 @@ static void carry_over(struct member *before, struct member *now)
 static struct member *add(struct roster *roster, pid_t pid, pid_t tid,
                           const struct collector *collector)
 {
-    struct member member = {.tid = tid, .turns = thread_read_turns(pid, tid)};
+    struct member member = {.tid = tid, .counts = thread_read_schedstat(pid, tid)};
+    cpu_share_update(&member.cpu, member.counts);
     if (!thread_read_stat(pid, tid, &member.stat) || member.stat.exiting)
         return NULL;
     /* gdb is passing it a signal, or has just stopped a newborn: left alone, it would be running.
@@ -111,7 +121,21 @@ const struct member *roster_first_in_state(const struct roster *roster, char sta
     return NULL;
 }
 
-static void submit(const struct member *member, bool paused, struct collector *collector)
+/* Whether a thread that waits for a lock's holder may have woken by itself since the last round.
+ * Its turns would not tell: being preempted on the way back from a pause adds to them. */
+static bool may_have_woken(struct member *member, bool paused)
+{
+    struct task_status status;
+    if (!task_read_status(member->tid, &status) || !status.sleeps)
+        return true;
+    uint64_t most = member->most_sleeps + (paused ? SLEEPS_OF_A_PAUSE : 0);
+    bool was_waiting = member->most_sleeps > 0;
+    /* It may still be on its way back to sleep. */
+    member->most_sleeps = was_waiting && status.sleeps == most ? most : status.sleeps + 1;
+    return was_waiting && status.sleeps > most;
+}
+
+static void submit(struct member *member, bool paused, struct collector *collector)
 {
     if (member_needs_stack(member) && !member->sampled)
         return;
@@ -120,12 +144,19 @@ static void submit(const struct member *member, bool paused, struct collector *c
                                 .state = state_of_letter(member->stat.state)};
     if (!member->wanted)
         return;
+    if (activity.state == STATE_RUNNING)
+        activity.state = cpu_share_judge(
+            &member->cpu, syscall_is_wait(&member->call) ? EVIDENCE_WOKEN : EVIDENCE_NONE);
     if (member->stat.kernel_worker)
         activity.stack = collector_named_stack(collector, FRAME_NAME_NO_USER_STACK);
     else if (paused)
         collector_lock_wait(collector, &member->call, &member->lock, &activity);
     else
         collector_sleeper_wait(collector, member->tid, &member->call, &activity);
+    if (!activity.wait.holder)
+        member->most_sleeps = 0;
+    else if (may_have_woken(member, paused))
+        collector_note_waking(collector, thread);
     collector_sample(collector, thread, &activity);
 }
 
@@ -135,7 +166,7 @@ void roster_submit(struct roster *roster, bool paused, struct collector *collect
          member++) {
         submit(member, paused, collector);
         if (paused)
-            member->turns_before_pause = member->turns;
+            member->turns_before_pause = member->counts.turns;
     }
 }
 

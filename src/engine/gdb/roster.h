@@ -3,6 +3,7 @@
 #define WALLPROF_ENGINE_GDB_ROSTER_H
 
 #include "engine/collector.h"
+#include "engine/cpu_share.h"
 #include "engine/gdb/fingerprint.h"
 #include "target/thread.h"
 
@@ -18,10 +19,14 @@ enum motion {
 struct member {
     pid_t tid;
     struct thread_stat stat;
-    uint64_t turns; /* on a CPU so far; 0 if the kernel does not say */
-    /* Those before the last pause, until it has been seen to sleep again; else 0. */
+    struct thread_schedstat counts;
+    struct cpu_share cpu;
+    /* Its turns before the last pause, until it has been seen to sleep again; else 0. */
     uint64_t turns_before_pause;
     enum motion motion;
+    /* While it waits for a lock's holder: how often it can have gone to sleep by now, if only our
+     * pauses woke it. Else 0. */
+    uint64_t most_sleeps;
     bool wanted;                /* by -m and -x */
     bool sampled;               /* `stack` is of this round */
     struct thread_syscall call; /* at its last sample; `pc` is 0 if unknown */

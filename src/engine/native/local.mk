@@ -15,6 +15,8 @@ libwallprof_a_SOURCES += \
 	src/engine/native/outer_stack.c \
 	src/engine/native/outer_stack.h \
 	src/engine/native/perf_method.c \
+	src/engine/native/ready_share.c \
+	src/engine/native/ready_share.h \
 	src/engine/native/sampler.c \
 	src/engine/native/sampler.h \
 	src/engine/native/stop.c \

@@ -50,14 +50,10 @@ static void choose_sources(struct sampler *sampler, pid_t tid)
     task_files_init(&files, tid);
     char text[256];
 
-    /* A kernel that has the file but keeps no such counts shows zeros. So does a thread that has
-     * never run, which makes our own the one to ask. */
-    if (!task_read(folder, &files, TASK_SCHEDSTAT, text, sizeof text) || !*text ||
-        (thread_read_file(getpid(), getpid(), "schedstat", text, sizeof text) &&
-         strcmp(text, "0 0 0\n") == 0)) {
+    if (!thread_has_schedstat(profile->meta.pid, tid)) {
         folder->marks = TASK_STATUS;
-        profile_note(profile, "/proc has no schedstat here, so each thread's status was read "
-                              "instead, which is slower");
+        profile_note(profile, NO_SCHEDSTAT_NOTE ", and each thread's status was read instead, "
+                                                "which is slower");
     }
     sampler->has_syscall_file = task_read(folder, &files, TASK_SYSCALL, text, sizeof text) && *text;
     if (!sampler->has_syscall_file)

@@ -145,7 +145,7 @@ static bool see_sleeper(struct sampler *sampler, struct watched_thread *thread,
     if (thread->perf.purpose == FOR_LATER_RUN && thread->perf.event.armed)
         return false;
     close_event(sampler, thread);
-    if (thread->owed_running.weight > 0)
+    if (thread->owed_running > 0)
         arm_for_later_run(sampler, thread);
     else if (lacks_registers && own(sampler)->armed_sleepers < MOST_ARMED_SLEEPERS)
         arm(sampler, thread, FOR_SLEEPER, 0);
@@ -169,6 +169,7 @@ static enum arrival arrival_of(struct sampler *sampler, struct watched_thread *t
     if (delay < PROMPT || !task_read_mark(&sampler->folder, &thread->files, &now) ||
         now.counts.turns == state->mark.counts.turns)
         return ON_CPU;
+    cpu_share_update(&thread->cpu, now.counts);
     return (int64_t)(now.counts.queued - state->mark.counts.queued) >= delay - PROMPT
                ? AFTER_QUEUEING
                : AFTER_SLEEP;
@@ -214,6 +215,7 @@ static bool take_from_sample(struct sampler *sampler, struct watched_thread *thr
     bool woken = arrival == AFTER_QUEUEING && syscall_is_wait(&call);
     thread->activity =
         (struct activity){.stack = activity.stack, .state = woken ? STATE_RUNNABLE : STATE_RUNNING};
+    thread->evidence = arrival == ON_CPU ? EVIDENCE_ON_CPU : EVIDENCE_NONE;
     watched_thread_note_call(sampler, thread, &call);
     thread->settled = thread->writing = false;
     thread->turns_asleep = 0;

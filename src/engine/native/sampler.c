@@ -25,17 +25,7 @@ static void owe_round(const struct collector *collector, struct watched_thread *
     if (thread->owed.weight == 0)
         thread->owed.start = collector->round_start;
     thread->owed.duration = collector->round_end - thread->owed.start;
-    thread->owed.weight++;
-}
-
-void sampler_close_thread(struct sampler *sampler, struct watched_thread *thread)
-{
-    if (thread->owed.weight > 0 && !thread->gone)
-        watched_thread_pay_as(sampler, thread, FRAME_NAME_CUT);
-    sampler->missed += backlog_flush(&thread->backlog, sampler->collector, thread->index);
-    sampler->method->ops->forget(sampler, thread);
-    task_files_close(&sampler->folder, &thread->files);
-    free(thread->waiting_registers);
+    thread->owed.weight += (double)collector->round_weight;
 }
 
 /* Returns its state's letter, or 0 if it is gone. */
@@ -78,6 +68,7 @@ static bool has_moved(struct sampler *sampler, struct watched_thread *thread)
 {
     uint64_t before = thread->mark.hash;
     thread->gone = !task_read_mark(&sampler->folder, &thread->files, &thread->mark);
+    cpu_share_update(&thread->cpu, thread->mark.counts);
     return thread->gone || thread->mark.hash != before;
 }
 
@@ -213,6 +204,7 @@ static enum sighting see(struct sampler *sampler, struct watched_thread *thread)
     /* It has been woken, and has had no CPU since. A stop would end that wait with an error. */
     if (letter == 'R' && has_not_run_since(sampler, thread, thread->turns_asleep)) {
         thread->activity.state = STATE_RUNNABLE;
+        thread->evidence = EVIDENCE_QUEUED;
         thread->activity.kernel = 0;
         return SEEN;
     }
@@ -248,7 +240,7 @@ static void observe(struct sampler *sampler, struct watched_thread *thread)
     }
     thread->settled = false;
     if (sighting == NEEDS_REGISTERS && thread->activity.state == STATE_RUNNING)
-        thread->owed_running = thread->owed;
+        thread->owed_running = thread->owed.weight;
     if (sighting == NEEDS_REGISTERS)
         sampler->method->ops->ask(sampler, thread);
 }
@@ -261,7 +253,10 @@ void sampler_visit(struct sampler *sampler, struct watched_thread *thread)
         sampler_check_name(sampler, thread);
     if (thread->gone)
         return;
-    if (has_moved(sampler, thread) || !thread->settled)
+    bool moved = has_moved(sampler, thread);
+    if (moved && thread->settled && thread->waited_for_holder)
+        collector_note_waking(sampler->collector, thread->index);
+    if (moved || !thread->settled)
         observe(sampler, thread);
     else
         watched_thread_pay(sampler, thread);
@@ -284,4 +279,18 @@ void sampler_harvest(struct sampler *sampler, struct watched_thread *thread)
 {
     if (sampler->method->ops->harvest(sampler, thread))
         sampler_look_again(sampler, thread);
+}
+
+void sampler_close_thread(struct sampler *sampler, struct watched_thread *thread)
+{
+    if (thread->owed.weight > 0 && !thread->gone) {
+        /* The kernel has not yet counted a wait for a CPU that still lasts. */
+        if (thread->mark.counts.turns && !has_moved(sampler, thread))
+            thread->evidence = EVIDENCE_QUEUED;
+        watched_thread_pay_as(sampler, thread, FRAME_NAME_CUT);
+    }
+    sampler->missed += backlog_flush(&thread->backlog, sampler->collector, thread->index);
+    sampler->method->ops->forget(sampler, thread);
+    task_files_close(&sampler->folder, &thread->files);
+    free(thread->waiting_registers);
 }

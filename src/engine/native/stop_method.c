@@ -123,7 +123,7 @@ static bool take_from_stop(struct sampler *sampler, struct watched_thread *threa
         activity->kernel = 0;
         watched_thread_note_call(sampler, thread, &stop->call);
     }
-    if (activity->state != STATE_RUNNING && activity->state != STATE_RUNNABLE)
+    if (!state_is_ready(activity->state))
         watched_thread_keep_registers(thread, &reply->snapshot.registers, activity);
     thread->settled = thread->writing = false;
     thread->turns_asleep = 0;

@@ -1,5 +1,6 @@
 #include "engine/native/watched_thread.h"
 
+#include <math.h>
 #include <sys/syscall.h>
 
 #include "engine/native/syscalls.h"
@@ -11,37 +12,90 @@ void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now)
     task_files_init(&thread->files, tid);
 }
 
-static void put_off_missed_rounds(struct watched_thread *thread)
+/* Takes the first `weight` samples off a run. */
+static struct run take_first(struct run *run, double weight)
 {
-    struct run *missed = &thread->owed_running, *owed = &thread->owed;
-    missed->activity = (struct activity){.stack = thread->activity.stack, .state = STATE_RUNNING};
-    backlog_add_missed(&thread->backlog, missed);
-    owed->start += missed->duration;
-    owed->duration -= missed->duration;
-    owed->weight -= missed->weight;
+    struct run first = *run;
+    first.weight = weight;
+    first.duration = llround((double)run->duration * weight / run->weight);
+    run->start += first.duration;
+    run->duration -= first.duration;
+    run->weight -= weight;
+    return first;
+}
+
+static void add_run(struct sampler *sampler, struct watched_thread *thread, const struct run *run)
+{
+    if (run->weight > 0)
+        sampler->missed += backlog_add(&thread->backlog, sampler->collector, thread->index, run);
+}
+
+/* Adds those samples of a run in state R that waited for a CPU, and leaves the rest in it. They are
+ * its first: a stack comes when the thread has a CPU. */
+static void add_runnable_part(struct sampler *sampler, struct watched_thread *thread,
+                              struct run *run, enum cpu_evidence evidence)
+{
+    double runnable = 0;
+    for (uint64_t i = 0; i < (uint64_t)run->weight; i++)
+        runnable += cpu_share_judge(&thread->cpu, evidence) == STATE_RUNNABLE;
+    struct run first = take_first(run, runnable);
+    first.activity.state = STATE_RUNNABLE;
+    run->activity.state = STATE_RUNNING;
+    add_run(sampler, thread, &first);
+}
+
+static void put_off_missed_rounds(struct sampler *sampler, struct watched_thread *thread,
+                                  struct run *owed)
+{
+    struct run missed = take_first(owed, thread->owed_running);
+    missed.activity = (struct activity){.stack = owed->activity.stack};
+    ready_share_count_missed(&thread->ready, thread->cpu.last, &missed);
+    add_runnable_part(sampler, thread, &missed, EVIDENCE_NONE);
+    if (missed.weight > 0)
+        backlog_add_missed(&thread->backlog, &missed);
+}
+
+static void add_owed(struct sampler *sampler, struct watched_thread *thread)
+{
+    struct run run = thread->owed;
+    struct activity *activity = &run.activity;
+    *activity = thread->activity;
+    bool one_round = run.weight <= (double)sampler->collector->round_weight;
+    struct task_mark now;
+    /* The kernel counts a wait for a CPU when that is over. */
+    if (!one_round && task_read_mark(&sampler->folder, &thread->files, &now))
+        cpu_share_update(&thread->cpu, now.counts);
+    if (activity->state == STATE_RUNNING)
+        backlog_resolve(&thread->backlog, sampler->collector, thread->index, activity);
+    else if (activity->state != STATE_RUNNABLE && thread->owed_running > 0)
+        put_off_missed_rounds(sampler, thread, &run);
+    thread->waited_for_holder = false;
+    if (run.weight == 0)
+        return;
+
+    ready_share_correct(&thread->ready, thread->cpu.last, &run, one_round);
+    if (state_is_ready(activity->state)) {
+        bool woken = activity->state == STATE_RUNNABLE && thread->evidence == EVIDENCE_NONE;
+        add_runnable_part(sampler, thread, &run, woken ? EVIDENCE_WOKEN : thread->evidence);
+    } else if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED) {
+        /* Asked anew in each round: a lock changes hands while its waiters sleep. */
+        collector_sleeper_wait(sampler->collector, thread->files.tid, &thread->call, activity);
+        thread->waited_for_holder = activity->wait.holder != 0;
+    }
+    add_run(sampler, thread, &run);
 }
 
 void watched_thread_pay(struct sampler *sampler, struct watched_thread *thread)
 {
-    struct activity *activity = &thread->owed.activity;
-    *activity = thread->activity;
-    bool counts = thread->wanted && !thread->exiting;
-    if (counts && thread->owed_running.weight > 0 && activity->state != STATE_RUNNING &&
-        activity->state != STATE_RUNNABLE)
-        put_off_missed_rounds(thread);
-    if (counts && thread->owed.weight > 0) {
-        /* Asked anew in each round: a lock changes hands while its waiters sleep. */
-        if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED)
-            collector_sleeper_wait(sampler->collector, thread->files.tid, &thread->call, activity);
-        sampler->missed +=
-            backlog_add(&thread->backlog, sampler->collector, thread->index, &thread->owed);
-    }
+    if (thread->wanted && !thread->exiting && thread->owed.weight > 0)
+        add_owed(sampler, thread);
     watched_thread_drop_owed(thread);
 }
 
 void watched_thread_drop_owed(struct watched_thread *thread)
 {
-    thread->owed.weight = thread->owed_running.weight = 0;
+    thread->owed.weight = thread->owed_running = 0;
+    thread->evidence = EVIDENCE_NONE;
     thread->perf.retries = 0;
 }
 

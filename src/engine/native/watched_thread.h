@@ -3,8 +3,10 @@
 #define WALLPROF_ENGINE_NATIVE_WATCHED_THREAD_H
 
 #include "engine/collector.h"
+#include "engine/cpu_share.h"
 #include "engine/native/backlog.h"
 #include "engine/native/oneshot.h"
+#include "engine/native/ready_share.h"
 #include "engine/native/stop_helper.h"
 #include "engine/native/stop_risk.h"
 #include "engine/native/task_files.h"
@@ -54,11 +56,15 @@ struct watched_thread {
     struct activity activity;
     struct thread_syscall call;
 
+    bool waited_for_holder; /* of a lock, in its last sample */
     bool writing; /* it was last seen asleep in a write, after finishing `writes` others */
     uint64_t writes;
 
-    struct run owed;         /* the rounds that still lack a stack */
-    struct run owed_running; /* those of them in which it was seen running */
+    struct run owed;     /* the rounds that still lack a stack */
+    double owed_running; /* the weight of those of them in which it was seen running */
+    struct cpu_share cpu;
+    struct ready_share ready;
+    enum cpu_evidence evidence; /* on the rounds that are owed */
     struct backlog backlog;
     struct perf_state perf;
     struct stop_state stop;

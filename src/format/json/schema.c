@@ -77,6 +77,7 @@ const struct field thread_fields[] = {
     {"pid", offsetof(struct thread, pid), FIELD_INT32, 0},
     {"tid", offsetof(struct thread, tid), FIELD_INT32, 0},
     {"members", offsetof(struct thread, members), FIELD_UINT32, 0},
+    {"woke_after", offsetof(struct thread, woke_after), FIELD_INT64, 0},
     {0},
 };
 

@@ -96,6 +96,8 @@ static void add_threads(struct profile_copy *copy, size_t input, double factor, 
     for (size_t t = 0; t < copy->from->thread_count; t++) {
         const struct thread *thread = &copy->from->threads[t];
         size_t index = place_thread(copy, thread, input);
+        if (thread->woke_after)
+            copy->to->threads[index].woke_after = thread->woke_after + delay;
         for (size_t i = 0; i < thread->run_count; i++) {
             struct run run = thread->runs[i];
             run.activity = copy_activity(copy, &run.activity);

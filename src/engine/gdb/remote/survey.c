@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/cpu_share.h"
 #include "target/process.h"
 
 #define SETTLING_LIMIT (50 * MILLISECOND)
@@ -15,23 +16,41 @@ struct surveyed {
     pid_t tid;
     int64_t number; /* gdb's */
     char name[TASK_NAME_SIZE];
+    char state; /* its letter before the pause, or 0 */
+    struct cpu_share cpu;
     mi_token request;
     size_t first, count; /* in `addresses` */
 };
 
+static enum mi_status read_schedstat(struct stub *stub, pid_t tid, struct thread_schedstat *counts)
+{
+    struct buffer text = {0};
+    enum mi_status status = stub_read(stub, &text, "/proc/%d/task/%d/schedstat", stub->pid, tid);
+    *counts = thread_parse_schedstat(buffer_text(&text));
+    buffer_free(&text);
+    return status;
+}
+
+/* Each file is a round trip, so only a thread in state R has its counts read. */
+static enum mi_status read_state(struct stub *stub, struct surveyed *thread)
+{
+    enum mi_status status = stub_thread_state(stub, thread->tid, &thread->state);
+    if (thread->state != 'R')
+        return status;
+    struct thread_schedstat counts;
+    status = read_schedstat(stub, thread->tid, &counts);
+    cpu_share_update(&thread->cpu, counts);
+    return status;
+}
+
 enum mi_status survey_states(struct survey *survey, struct stub *stub)
 {
     enum mi_status status = MI_OK;
-    int_map_free(&survey->states);
     survey->unstoppable = 0;
     for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
-        pid_t tid = survey->threads[i].tid;
-        char state = 0;
-        status = stub_thread_state(stub, tid, &state);
-        if (state)
-            *int_map_slot(&survey->states, (uint64_t)tid) = (unsigned char)state;
-        if (state == 'D')
-            survey->unstoppable = tid;
+        status = read_state(stub, &survey->threads[i]);
+        if (survey->threads[i].state == 'D')
+            survey->unstoppable = survey->threads[i].tid;
     }
     return status == MI_ERROR ? MI_OK : status;
 }
@@ -41,17 +60,29 @@ enum mi_status survey_threads(struct survey *survey, struct stub *stub)
     struct mi_record *answer = NULL;
     enum mi_status status = mi_call(stub->gdb, clock_now() + STUB_LIMIT, &answer, "-thread-info");
     const struct mi_value *list = status == MI_OK ? mi_find(answer->results, "threads") : NULL;
-    survey->thread_count = 0;
+    struct surveyed *former = survey->threads;
+    struct int_map places = {0};
+    for (size_t i = 0; i < survey->thread_count; i++)
+        *int_map_slot(&places, (uint64_t)former[i].tid) = i;
+    survey->threads = NULL;
+    survey->thread_count = survey->thread_capacity = 0;
     for (const struct mi_value *item = mi_first(list); item; item = mi_next(item)) {
         /* "Thread PID.TID" */
         const char *id = mi_string(mi_find(item, "target-id"));
         const char *dot = id ? strchr(id, '.') : NULL;
         const char *name = mi_string(mi_find(item, "name"));
         struct surveyed thread = {.tid = dot ? (pid_t)strtol(dot + 1, NULL, 10) : stub->pid};
+        const uint64_t *place = int_map_find(&places, (uint64_t)thread.tid);
+        if (place) {
+            thread.state = former[*place].state;
+            thread.cpu = former[*place].cpu;
+        }
         mi_int64(mi_find(item, "id"), &thread.number);
         snprintf(thread.name, sizeof thread.name, "%s", name ? name : "");
         ARRAY_PUSH(survey->threads, survey->thread_count, survey->thread_capacity, thread);
     }
+    int_map_free(&places);
+    free(former);
     mi_record_free(answer);
     return status;
 }
@@ -99,17 +130,17 @@ enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
 }
 
 /* MI_ERROR if the thread is gone, or the kernel does not count its CPU time. */
-static enum mi_status await_settled(struct stub *stub, struct buffer *text, pid_t tid,
-                                    int64_t deadline)
+static enum mi_status await_settled(struct stub *stub, pid_t tid, int64_t deadline)
 {
     for (int64_t first = -1; clock_now() < deadline; clock_sleep(MILLISECOND)) {
         char state = 0;
         enum mi_status status = stub_thread_state(stub, tid, &state);
         if (state != 'R')
             return status;
-        if ((status = stub_read(stub, text, "/proc/%d/task/%d/schedstat", stub->pid, tid)) != MI_OK)
+        struct thread_schedstat counts;
+        if ((status = read_schedstat(stub, tid, &counts)) != MI_OK)
             return status;
-        int64_t used = strtoll(buffer_text(text), NULL, 10);
+        int64_t used = (int64_t)counts.ran;
         if (first < 0)
             first = used;
         else if (used - first > OWN_WORK)
@@ -120,31 +151,35 @@ static enum mi_status await_settled(struct stub *stub, struct buffer *text, pid_
 
 enum mi_status survey_settle(const struct survey *survey, struct stub *stub)
 {
-    struct buffer text = {0};
     enum mi_status status = MI_OK;
     int64_t deadline = clock_now() + SETTLING_LIMIT;
-    for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
-        const uint64_t *letter = int_map_find(&survey->states, (uint64_t)survey->threads[i].tid);
-        if (!letter || *letter != 'R')
-            status = await_settled(stub, &text, survey->threads[i].tid, deadline);
-    }
-    buffer_free(&text);
+    for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++)
+        if (survey->threads[i].state != 'R')
+            status = await_settled(stub, survey->threads[i].tid, deadline);
     return status == MI_ERROR ? MI_OK : status;
 }
 
-void survey_submit(const struct survey *survey, struct atlas *atlas, struct collector *collector)
+static enum thread_state judge_state(struct surveyed *thread, struct profile *profile)
+{
+    if (thread->state != 'R')
+        return state_of_letter(thread->state);
+    if (!thread->cpu.last.turns)
+        profile_note(profile, NO_SCHEDSTAT_NOTE);
+    return cpu_share_judge(&thread->cpu, EVIDENCE_NONE);
+}
+
+void survey_submit(struct survey *survey, struct atlas *atlas, struct collector *collector)
 {
     for (size_t i = 0; i < survey->thread_count; i++) {
-        const struct surveyed *thread = &survey->threads[i];
+        struct surveyed *thread = &survey->threads[i];
         size_t index = collector_thread(collector, thread->tid, thread->name);
         if (!thread->request)
             continue;
-        const uint64_t *letter = int_map_find(&survey->states, (uint64_t)thread->tid);
         struct activity activity = {
             .stack = atlas_stack(atlas, collector->profile,
                                  thread->count ? survey->addresses + thread->first : NULL,
                                  thread->count, collector->max_depth),
-            .state = letter ? state_of_letter((char)*letter) : STATE_UNKNOWN,
+            .state = judge_state(thread, collector->profile),
         };
         collector_sample(collector, index, &activity);
     }
@@ -154,5 +189,4 @@ void survey_free(struct survey *survey)
 {
     free(survey->threads);
     free(survey->addresses);
-    int_map_free(&survey->states);
 }

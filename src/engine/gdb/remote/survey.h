@@ -9,8 +9,7 @@
 struct survey {
     struct surveyed *threads; /* as the last pause found them */
     size_t thread_count, thread_capacity;
-    struct int_map states; /* from a thread id to its letter */
-    pid_t unstoppable;     /* a thread that is in uninterruptible sleep, or 0 */
+    pid_t unstoppable; /* a thread that is in uninterruptible sleep, or 0 */
     uint64_t *addresses;
     size_t address_count, address_capacity;
 };
@@ -24,7 +23,7 @@ enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
 /* Afterwards. A detach wakes every sleeper, so this waits a little for them to go back to sleep:
  * the next round would take them for running. */
 enum mi_status survey_settle(const struct survey *survey, struct stub *stub);
-void survey_submit(const struct survey *survey, struct atlas *atlas, struct collector *collector);
+void survey_submit(struct survey *survey, struct atlas *atlas, struct collector *collector);
 
 void survey_free(struct survey *survey);
 

@@ -1,0 +1,94 @@
+#include "engine/native/ready_share.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+/* About this many samples are remembered, so that an error is not made up for long afterwards. */
+static const double MEMORY = 1024;
+static const double SMALLEST_BIAS = 0.02;
+/* A sleep is left as it is from this long after the thread last ran, in microseconds. */
+static const int64_t RECENT = 10 * MILLISECOND / MICROSECOND;
+
+enum {
+    /* More would let one stack stand for runs that are never seen. */
+    MOST_REPEATS = 3
+};
+
+static void count(struct ready_share *share, struct thread_schedstat counts, const struct run *run,
+                  bool ready)
+{
+    uint64_t before = share->last;
+    share->last = counts.ran + counts.queued;
+    if (!before || share->last < before)
+        return;
+    if (share->last > before)
+        share->changed_at = run->start + run->duration;
+    double retained = MEMORY / (MEMORY + run->weight);
+    share->time = share->time * retained + (double)(share->last - before);
+    share->elapsed = share->elapsed * retained + (double)run->duration * (double)MICROSECOND;
+    share->samples = share->samples * retained + run->weight;
+    share->ready = share->ready * retained + (ready ? run->weight : 0);
+}
+
+void ready_share_count_missed(struct ready_share *share, struct thread_schedstat counts,
+                              const struct run *run)
+{
+    count(share, counts, run, true);
+}
+
+/* Whether the samples lean that way by at least this weight. Once they have strayed far enough to
+ * matter, they are brought all the way back. */
+static bool has_bias(struct ready_share *share, enum ready_bias bias, double weight)
+{
+    double truth = fmin(1, share->time / share->elapsed);
+    double lacking = truth * share->samples - share->ready;
+    double deviation = sqrt(share->samples * truth * (1 - truth));
+    enum ready_bias leaning = lacking > 0 ? BIAS_TOO_FEW : BIAS_TOO_MANY;
+    if (fabs(lacking) > 2 + fmax(deviation, SMALLEST_BIAS * share->samples))
+        share->bias = leaning;
+    else if (leaning != share->bias && fabs(lacking) > 1 + deviation / 2)
+        share->bias = BIAS_NONE;
+    return share->bias == bias && leaning == bias && fabs(lacking) >= weight;
+}
+
+/* Only a thread that has just been woken may count as still asleep. The kernel counts a wait for a
+ * CPU when that is over, so one that lasts would seem too long. */
+static bool correct_ready(struct ready_share *share, struct run *run, bool may_correct)
+{
+    if (may_correct && run->activity.state == STATE_RUNNABLE &&
+        run->activity.stack == share->last_wait.stack && share->changed_at > run->start &&
+        has_bias(share, BIAS_TOO_MANY, run->weight)) {
+        run->activity = share->last_wait;
+        share->ready -= run->weight;
+        return true;
+    }
+    share->last_ready = run->activity;
+    share->repeats_left = MOST_REPEATS;
+    return false;
+}
+
+static bool correct_wait(struct ready_share *share, struct run *run, bool may_correct)
+{
+    if (run->activity.state != STATE_SLEEPING && run->activity.state != STATE_DISK)
+        return false;
+    share->last_wait = run->activity;
+    if (!may_correct || share->repeats_left == 0 || run->start - share->changed_at > RECENT ||
+        !has_bias(share, BIAS_TOO_FEW, run->weight))
+        return false;
+    run->activity = share->last_ready;
+    share->repeats_left--;
+    share->ready += run->weight;
+    return true;
+}
+
+void ready_share_correct(struct ready_share *share, struct thread_schedstat counts, struct run *run,
+                         bool one_round)
+{
+    bool ready = state_is_ready(run->activity.state);
+    count(share, counts, run, ready);
+    /* Corrections in a row would make up a stretch that never was. */
+    bool may_correct = one_round && share->elapsed > 0 && !share->corrected_last;
+    share->corrected_last =
+        ready ? correct_ready(share, run, may_correct) : correct_wait(share, run, may_correct);
+}

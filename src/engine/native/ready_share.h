@@ -1,0 +1,39 @@
+/* Keeps the share of a thread's samples that are in state R true to the kernel's count.
+ *
+ * Where CPUs are short, wallprof does not look at random moments. It gets a CPU when the target
+ * gives one up, and so sees too much sleep; or it takes the one that the target would have had, and
+ * sees too little. A sample of the kind that is lacking then stands in for one of the other. */
+#ifndef WALLPROF_ENGINE_NATIVE_READY_SHARE_H
+#define WALLPROF_ENGINE_NATIVE_READY_SHARE_H
+
+#include "profile/profile.h"
+#include "target/thread.h"
+
+enum ready_bias {
+    BIAS_NONE,
+    BIAS_TOO_FEW,
+    BIAS_TOO_MANY,
+};
+
+/* For one thread. Starts as {0}. */
+struct ready_share {
+    uint64_t last;        /* its time in state R so far, in nanoseconds */
+    int64_t changed_at;   /* the end of the last run in which that grew */
+    double time, elapsed; /* in that state and in all, of late */
+    double ready, samples;
+    enum ready_bias bias;
+
+    struct activity last_wait, last_ready;
+    unsigned repeats_left; /* of `last_ready` */
+    bool corrected_last;
+};
+
+/* Counts the thread's next run, which is in state R but has no stack of its own. */
+void ready_share_count_missed(struct ready_share *share, struct thread_schedstat counts,
+                              const struct run *run);
+
+/* Counts any other run. If it is of `one_round`, its activity may be replaced by an earlier one. */
+void ready_share_correct(struct ready_share *share, struct thread_schedstat counts, struct run *run,
+                         bool one_round);
+
+#endif

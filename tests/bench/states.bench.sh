@@ -1,0 +1,136 @@
+#!/bin/bash
+# Shares of time, beside the kernel's own count. Parts: quota hog osd weights naps
+# shellcheck source=common.bash
+source "$(dirname "$0")/common.bash"
+
+seconds=$(sized 40 8)
+cpu=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+cluster=$SHARED/ceph-loopback.sh
+group='' helper=''
+
+stop_helper() {
+    [ -z "$helper" ] || kill "$helper" 2>/dev/null || :
+    [ -z "$helper" ] || wait "$helper" || :
+    helper=''
+}
+
+clean_up() {
+    stop_helper
+    [ -z "$group" ] || rmdir "$group"
+    [ ! -f ceph.conf ] || sh "$cluster" stop "$SCRATCH"
+}
+
+# thread_folder PID NAME
+thread_folder() { dirname "$(grep -lx "$2" /proc/"$1"/task/*/comm)"; }
+
+# kernel_counts FOLDER SECONDS: the seconds that the thread ran, and waited for a CPU, in that time.
+kernel_counts() {
+    local before
+    before=$(<"$1/schedstat")
+    sleep "$2"
+    echo "$before $(<"$1/schedstat")" | awk '{ print ($4 - $1) / 1e9, ($5 - $2) / 1e9 }'
+}
+
+# state_share THREAD STATE: the percentage of the thread's samples in ours.data.
+state_share() {
+    "$WALLPROF" -i ours.data -m "$1" --info | awk -v state="$2" '
+        $NF == "name" { for (i = 1; i <= NF; i++) if ($i == state) column = i; next }
+        column { share = $column + 0; exit }
+        END { print share + 0 }'
+}
+
+# beside WHAT OURS KERNELS POINTS
+beside() {
+    figure "$1" "$2" % "$(printf '%.1f' "$3") +-$4" "x >= $3 - $4 && x <= $3 + $4"
+}
+
+# compare PID THREAD [spins]: both engines' shares of running and runnable, beside the kernel's.
+compare() {
+    local engine ran queued whole paused
+    for engine in gdb native; do
+        kernel_counts "$(thread_folder "$1" "$2")" "$seconds" >counts &
+        quietly "$WALLPROF" --engine "$engine" -p "$1" -s 0.01 --duration "$seconds" -o ours.data
+        wait $!
+        read -r ran queued <counts
+        # A profile leaves out the time of its pauses.
+        paused=$(sed -nE 's/.*was paused.* in all \(([0-9.]+)%\).*/\1/p' log)
+        whole=$(calc "$seconds * (1 - ${paused:-0} / 100)")
+        [ -z "${3-}" ] || whole=$(calc "$ran + $queued")
+        beside "$engine: running" "$(state_share "$2" running)" "$(calc "100 * $ran / $whole")" 5
+        beside "$engine: runnable" "$(state_share "$2" runnable)" "$(calc "100 * $queued / $whole")" 5
+    done
+}
+
+part_quota() {
+    local mount
+    echo "A thread that spins under a quota of 20% of a CPU"
+    mount=$(findmnt -fno TARGET -t cgroup -O cpu || findmnt -fno TARGET -t cgroup2) || :
+    mkdir "${mount:-/nonexistent}/wallprof-bench.$$" 2>/dev/null || {
+        skipped "cannot make a control group"
+        return
+    }
+    group=$mount/wallprof-bench.$$
+    if [ -e "$group/cpu.max" ]; then
+        echo 20000 >"$group/cpu.max"
+    else
+        echo 20000 >"$group/cpu.cfs_quota_us"
+    fi
+    start_workload spin
+    echo "$TARGET" >"$group/cgroup.procs"
+    compare "$TARGET" spinner spins
+    stop_target
+}
+
+part_hog() {
+    echo "A thread that spins on one CPU with a hog"
+    start_workload spin
+    taskset -acp "$cpu" "$TARGET" >/dev/null
+    taskset -c "$cpu" sh -c 'while :; do :; done' &
+    helper=$!
+    compare "$TARGET" spinner spins
+    stop_helper
+    stop_target
+}
+
+part_osd() {
+    echo "The sync thread of a loaded ceph-osd"
+    have_command ceph-osd || return 0
+    [ -f "$cluster" ] || {
+        skipped "../shared/ceph-loopback.sh is absent"
+        return
+    }
+    MON_PORT=${MON_PORT:-26789} quietly sh "$cluster" start "$SCRATCH"
+    rados -c ceph.conf -p bench bench 300 write -b 4096 -t 16 --no-cleanup >/dev/null &
+    helper=$!
+    sleep 3
+    compare "$(<osd.pid)" bstore_kv_sync
+    stop_helper
+    sh "$cluster" stop "$SCRATCH"
+}
+
+part_weights() {
+    local interval
+    echo "A thread that spins 30% and sleeps 70%, with the native engine"
+    start_workload duty
+    for interval in 0 0.001 0.04; do
+        # At 25 samples a second, chance alone needs this long to stay within 3 points.
+        quietly "$WALLPROF" --engine native -p "$TARGET" -s "$interval" -o ours.data \
+            --duration "$([ "$interval" = 0.04 ] && sized 120 20 || echo 5)"
+        beside "-s $interval: in the spinning function" "$(share ours.data ';busy' -m duty)" 30 3
+    done
+    stop_target
+}
+
+part_naps() {
+    local ran
+    echo "A thread whose waits last 50 us, with the trace engine"
+    start_workload naps
+    read -r ran _ < <(kernel_counts "$(thread_folder "$TARGET" napper)" 3)
+    figure "running, by the kernel's count with no tracing" "$(calc "100 * $ran / 3")" %
+    quietly "$WALLPROF" --engine trace -p "$TARGET" --duration 3 -o ours.data
+    figure "running, traced" "$(state_share napper running)" %
+    sed -n 's/^wallprof: /  /p' log
+    stop_target
+}
+
+run_parts quota hog osd weights naps
