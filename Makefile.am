@@ -10,7 +10,8 @@ AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_CFLAGS) \
 test_cppflags = $(CMOCKA_CFLAGS) -DTEST_DATA_DIR='"$(abs_top_srcdir)/tests/data"'
 
 if STATIC_BINARY
-AM_LDFLAGS = $(if $(filter wallprof$(EXEEXT),$@),-static)
+static_flags = -static -Wl,--wrap=dlopen
+AM_LDFLAGS = $(if $(filter wallprof$(EXEEXT),$@),$(static_flags))
 endif
 
 ARFLAGS = cr

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <langinfo.h>
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -14,6 +16,12 @@ bool text_ends_with(const char *text, const char *suffix)
     size_t length = strlen(text);
     size_t suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+void text_use_locale(void)
+{
+    if (setlocale(LC_CTYPE, "") && strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
+        setlocale(LC_CTYPE, "C");
 }
 
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *code_point)

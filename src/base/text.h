@@ -11,6 +11,11 @@
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Takes the user's character set if that is UTF-8, as all our text is, and else stays with ASCII.
+ * For any other, glibc would load a converter, which can crash a static binary. Numbers read and
+ * print the same everywhere. */
+void text_use_locale(void);
+
 /* Decodes one UTF-8 character. Returns its length, or 0 if the bytes are not valid UTF-8. */
 size_t utf8_decode(const char *bytes, size_t length, uint32_t *code_point);
 

@@ -1,9 +1,9 @@
 #include <fcntl.h>
-#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "capture/via/server.h"
 #include "cli/commands.h"
 
@@ -41,8 +41,7 @@ static int record_for_client(int argc, char **argv)
 int main(int argc, char **argv)
 {
     fill_standard_descriptors();
-    /* Only the character set: numbers must read and print the same everywhere. */
-    setlocale(LC_CTYPE, "");
+    text_use_locale();
     sigset_t ignored;
     set_signal_actions(&ignored);
     if (argc == 2 && strcmp(argv[1], SERVER_OPTION) == 0)

@@ -1,55 +1,28 @@
 #include "symbols/debug_server.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/error.h"
-#include "symbols/elf_file.h"
+#include "symbols/debug_client.h"
 
-#define LIBRARY "libdebuginfod.so.1"
 #define PATIENCE SECOND /* before a download is announced */
 
-struct client;
-typedef int progress_function(struct client *client, long done, long total);
-
-/* The library is loaded only when it is wanted: it brings dozens of others with it. */
 struct debug_server {
-    struct client *client;
-    struct client *(*begin)(void);
-    void (*end)(struct client *client);
-    int (*find)(struct client *client, const unsigned char *id, int length, char **path);
-    void (*set_progress)(struct client *client, progress_function *progress);
-    void (*set_data)(struct client *client, void *data);
-
-    bool quiet, unreachable;
+    struct debug_client *client;
+    bool quiet, given_up;
     const char *unannounced; /* the name of the file being fetched, until that has been said */
     int64_t announce_at;
 };
 
-static bool bind_function(void *library, const char *name, void *pointer)
+static void announce_if_slow(void *context)
 {
-    void *function = dlsym(library, name);
-    memcpy(pointer, &function, sizeof function);
-    return function;
-}
-
-/* The callback is given the client alone, and needs a function of the library to get further. */
-static void *(*data_of_client)(struct client *client);
-
-static int on_progress(struct client *client, long done, long total)
-{
-    (void)done;
-    (void)total;
-    struct debug_server *server = data_of_client(client);
+    struct debug_server *server = context;
     if (server->unannounced && clock_now() > server->announce_at) {
         message("fetching the debug info of %s from DEBUGINFOD_URLS", server->unannounced);
         server->unannounced = NULL;
     }
-    return 0;
 }
 
 struct debug_server *debug_server_open(bool quiet)
@@ -57,30 +30,22 @@ struct debug_server *debug_server_open(bool quiet)
     const char *urls = getenv("DEBUGINFOD_URLS");
     if (!urls || !urls[strspn(urls, " ")])
         return NULL;
+    struct error error;
     struct debug_server *server = must_calloc(1, sizeof *server);
-    void *library = dlopen(LIBRARY, RTLD_NOW);
-    if (!library || !bind_function(library, "debuginfod_begin", &server->begin) ||
-        !bind_function(library, "debuginfod_end", &server->end) ||
-        !bind_function(library, "debuginfod_find_debuginfo", &server->find) ||
-        !bind_function(library, "debuginfod_set_progressfn", &server->set_progress) ||
-        !bind_function(library, "debuginfod_set_user_data", &server->set_data) ||
-        !bind_function(library, "debuginfod_get_user_data", &data_of_client) ||
-        !(server->client = server->begin())) {
-        if (!quiet)
-            message("DEBUGINFOD_URLS is set, but " LIBRARY " cannot be loaded");
-        free(server);
-        return NULL;
-    }
     server->quiet = quiet;
-    server->set_data(server->client, server);
-    server->set_progress(server->client, on_progress);
-    return server;
+    server->client = debug_client_open(announce_if_slow, server, &error);
+    if (server->client)
+        return server;
+    if (!quiet)
+        message("DEBUGINFOD_URLS is set, but %s", error.cause);
+    free(server);
+    return NULL;
 }
 
 void debug_server_close(struct debug_server *server)
 {
     if (server)
-        server->end(server->client);
+        debug_client_close(server->client);
     free(server);
 }
 
@@ -90,19 +55,28 @@ static bool is_network_failure(int code)
            code == ENETUNREACH;
 }
 
+static void take_failure(struct debug_server *server, int code, const char *name)
+{
+    /* Each module would wait out the same timeout, or need a Ctrl-C of its own. */
+    server->given_up = is_network_failure(code) || code == ECANCELED;
+    if (server->quiet || code == ENOENT)
+        return;
+    if (is_network_failure(code))
+        message("cannot reach the servers in DEBUGINFOD_URLS: %s", strerror(code));
+    else if (code == ECANCELED)
+        message("the debuginfod client was interrupted or cannot run, so nothing more is fetched");
+    else
+        message("cannot fetch the debug info of %s: %s", name, strerror(code));
+}
+
 int debug_server_fetch(struct debug_server *server, const char *build_id, const char *name)
 {
-    if (server->unreachable)
+    if (server->given_up)
         return -1;
     server->unannounced = server->quiet ? NULL : name;
     server->announce_at = clock_now() + PATIENCE;
-    int fd = server->find(server->client, (const unsigned char *)build_id, 0, NULL);
-    if (fd < 0) {
-        /* Each module would wait out the same timeout. */
-        server->unreachable = is_network_failure(-fd);
-        if (server->unreachable && !server->quiet)
-            message("cannot reach the servers in DEBUGINFOD_URLS: %s", strerror(-fd));
-        return -1;
-    }
-    return fd;
+    int fd = debug_client_fetch(server->client, build_id);
+    if (fd < 0)
+        take_failure(server, -fd, name);
+    return fd < 0 ? -1 : fd;
 }

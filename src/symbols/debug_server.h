@@ -7,7 +7,7 @@
 
 struct debug_server;
 
-/* NULL if the user has named none, or if libdebuginfod is missing, which a message says. */
+/* NULL if the user has named none, or if the client is missing, which a message says. */
 struct debug_server *debug_server_open(bool quiet);
 /* Accepts NULL. */
 void debug_server_close(struct debug_server *server);

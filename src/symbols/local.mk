@@ -2,6 +2,7 @@
 libwallprof_a_SOURCES += \
 	src/symbols/backing.c \
 	src/symbols/backing.h \
+	src/symbols/debug_client.h \
 	src/symbols/debug_finder.c \
 	src/symbols/debug_finder.h \
 	src/symbols/debug_folder.c \
@@ -60,6 +61,12 @@ libwallprof_a_SOURCES += \
 	src/symbols/symtab.h \
 	src/symbols/tenancy.c \
 	src/symbols/tenancy.h
+
+if STATIC_BINARY
+libwallprof_a_SOURCES += src/symbols/debug_client_command.c
+else
+libwallprof_a_SOURCES += src/symbols/debug_client_library.c
+endif
 
 UNIT_TESTS += \
 	tests/unit/section_reader_test \

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "tui/display.h"
 #include "tui/draw.h"
 #include "tui/keyboard.h"
@@ -166,7 +167,7 @@ bool tui_run(const struct tui_setup *setup, struct error *error)
     keep_freed_memory();
     struct loop loop = {.setup = setup, .stale = true};
     if (strcmp(setlocale(LC_CTYPE, NULL), "C") == 0)
-        setlocale(LC_CTYPE, "");
+        text_use_locale();
     loop.canvas.unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
     if (!tty_open(&loop.tty))
         return error_set(error, "cannot start the viewer: there is no terminal");

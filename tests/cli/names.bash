@@ -60,6 +60,16 @@ in_tree() {
     echo "$1/.build-id/${id:0:2}/${id:2}.debug"
 }
 
+# Leaves bare.json, from a program whose symbols are only in debug/.
+record_without_symbols() {
+    copy_target app names.c
+    split_debug app debug/app.debug
+    start_target ./app
+    "$WALLPROF" -p "$TARGET" -n 3 -o bare.json
+    run -0 "$WALLPROF" -i bare.json --format folded
+    assert_lacks "$output" ';inner;'
+}
+
 need_namespaces() {
     need_root
     unshare --mount --pid --net --fork true 2>/dev/null || skip "cannot make namespaces"

@@ -205,16 +205,6 @@ replace_running_program() {
     expect ';main;outer;inner;'
 }
 
-# Leaves bare.json, from a program whose symbols are only in debug/.
-record_without_symbols() {
-    copy_target app names.c
-    split_debug app debug/app.debug
-    start_target ./app
-    "$WALLPROF" -p "$TARGET" -n 3 -o bare.json
-    run -0 "$WALLPROF" -i bare.json --format folded
-    assert_lacks "$output" ';inner;'
-}
-
 @test "a profile gets its names later, and naming it again changes nothing" {
     record_without_symbols
     rm app
@@ -229,18 +219,4 @@ record_without_symbols() {
     strip --strip-debug debug/app.debug
     run -0 "$WALLPROF" -i named.json --debug-dir debug --format folded --lines
     assert_equal "$output" "$named"
-}
-
-@test "a debuginfod server is asked once the user names it" {
-    ldconfig -p | grep -q libdebuginfod.so.1 || skip "libdebuginfod is not installed"
-    record_without_symbols
-    install -D debug/app.debug "server/buildid/$(build_id app)/debuginfo"
-    export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/cache
-    run -0 "$WALLPROF" -i bare.json --format folded
-    assert_has "$output" "$CHAIN"
-    expect "$CHAIN"
-
-    unset DEBUGINFOD_URLS
-    expect ';app+0x'
-    assert_lacks "$STACKS" ';inner;'
 }
