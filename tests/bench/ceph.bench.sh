@@ -1,5 +1,6 @@
 #!/bin/bash
-# The writes that a loaded ceph-osd keeps while it is profiled. Parts: gdb gdb_nodebug native gdbpmp
+# The writes that a loaded ceph-osd keeps while it is profiled. Parts: gdb gdb_nodebug native
+# naming gdbpmp.
 # RUNS is how many runs are taken each way, and RUN_SECONDS how long each lasts.
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
@@ -117,6 +118,23 @@ part_native() {
         "$(calc "100 - $(share ours.data 'stack cut')")" % "at least 99" 'x >= 99'
 }
 
+# naming_figures PREFIX
+naming_figures() {
+    load >/dev/null &
+    quietly "$@" "$WALLPROF" --engine native -p "$osd" -s 0.002 --duration "$seconds" -o bare.json
+    wait $!
+    timed "$WALLPROF" -i bare.json --debug-dir /usr/lib/debug -o named.json
+    figure "processor time" "$CPU" s
+    figure "peak memory of the largest process" "$PEAK" MB "under 300" 'x < 300'
+    figure "samples with a line of ceph-osd" "$(share named.json '[.]cc:[0-9]' --lines)" % \
+        "at least 80" 'x >= 80'
+}
+
+part_naming() {
+    echo "Naming a profile from ceph-osd-dbg"
+    if have_debug_info; then hiding_debug_info naming_figures; else skipped "ceph-osd-dbg is not installed"; fi
+}
+
 # gdbpmp has no duration, so it is given enough samples to outlast the load.
 gdbpmp_figures() {
     runs=1 alternate "$@" python3 "$GDBPMP" -p "$osd" -n $((seconds * 15)) -o peer.data
@@ -131,4 +149,4 @@ part_gdbpmp() {
 }
 
 load >/dev/null # a new store is faster than one in use
-run_parts gdb gdb_nodebug native gdbpmp
+run_parts gdb gdb_nodebug native naming gdbpmp

@@ -1,7 +1,7 @@
 # Shared by the tests of names. Each check is made under every engine.
 # shellcheck disable=SC2034 # the variables are for the tests
 
-ENGINES=(gdb native)
+read -ra ENGINES <<<"${WALLPROF_TEST_ENGINES:-gdb native}"
 CHAIN=';main;outer;folded;inner;'
 AS=() # a prefix for wallprof's command
 
