@@ -18,6 +18,10 @@
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
+enum {
+    LARGE_FILE_SIZE = 16 << 20
+};
+
 struct debug_finder {
     struct debug_places places;
     char *folder;
@@ -115,6 +119,14 @@ static bool is_cut_short(Elf *elf)
            !elf_file_bytes(elf, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
 }
 
+/* Under a limit on address space, mapping a large file can leave too little for its symbols. */
+static bool leaves_room(Elf *elf)
+{
+    size_t size = 0;
+    elf_rawfile(elf, &size);
+    return size < LARGE_FILE_SIZE || dwarf_memory_allows(0);
+}
+
 /* Takes over `fd`, which may be -1. */
 static void consider_file(struct search *search, int fd, const char *path)
 {
@@ -122,11 +134,15 @@ static void consider_file(struct search *search, int fd, const char *path)
         return;
     errno = 0;
     Elf *elf = elf_file_read(fd);
-    if (!elf && errno == ENOMEM)
-        search->status = DWARF_NO_MEMORY;
-    else if (elf && is_cut_short(elf))
-        search->status = DWARF_DAMAGED;
+    bool fits = elf ? leaves_room(elf) : errno != ENOMEM;
     close(fd);
+    if (!fits) {
+        search->status = DWARF_NO_MEMORY;
+        elf_file_close(elf);
+        return;
+    }
+    if (elf && is_cut_short(elf))
+        search->status = DWARF_DAMAGED;
     consider(search, elf, path);
 }
 

@@ -66,8 +66,8 @@ record_without_symbols() {
     split_debug app debug/app.debug
     start_target ./app
     "$WALLPROF" -p "$TARGET" -n 3 -o bare.json
-    run -0 "$WALLPROF" -i bare.json --format folded
-    assert_lacks "$output" ';inner;'
+    STACKS=$("$WALLPROF" -i bare.json --format folded)
+    assert_lacks "$STACKS" ';inner;'
 }
 
 need_namespaces() {

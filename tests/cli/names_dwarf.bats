@@ -65,6 +65,16 @@ build_between() {
         "$1" "$1" "$TESTS/targets/names.c" "$1"
 }
 
+# build_with_debug_tree [FLAG...]: leaves app with its symbols, and its DWARF in $DEBUG, in the tree
+# of build ids "tree".
+build_with_debug_tree() {
+    copy_target app names.c "$@"
+    DEBUG=$(in_tree tree app)
+    mkdir -p "${DEBUG%/*}"
+    objcopy --only-keep-debug app "$DEBUG"
+    strip --strip-debug app
+}
+
 reads_packages() {
     nm -D "$(ldd "$WALLPROF" | awk '/libdw/ { print $3 }')" | grep -q dwarf_cu_dwp_section_info
 }
@@ -132,13 +142,8 @@ build_with_package() {
 }
 
 @test "a debug file that is cut short is named" {
-    copy_target app names.c
-    local debug
-    debug=$(in_tree tree app)
-    mkdir -p "${debug%/*}"
-    objcopy --only-keep-debug app "$debug"
-    strip --strip-debug app
-    truncate -s -100 "$debug"
+    build_with_debug_tree
+    truncate -s -100 "$DEBUG"
     start_target ./app
     expect_warning 'debug info that cannot be read' --debug-dir tree
 }
@@ -197,15 +202,25 @@ need_memory_limits() {
 
 @test "a debug file that cannot even be mapped is named" {
     need_memory_limits
-    copy_target app names.c
-    local debug
-    debug=$(in_tree tree app)
-    mkdir -p "${debug%/*}"
-    objcopy --only-keep-debug app "$debug"
-    strip --strip-debug app
-    truncate -s 1G "$debug"
+    build_with_debug_tree
+    truncate -s 1G "$DEBUG"
     start_target ./app
     expect_read --debug-dir tree
     AS=(prlimit --as=200000000)
     expect_warning 'needs more memory than was free' --debug-dir tree
+}
+
+@test "a debug file of any size near the limit on memory costs no profile" {
+    need_memory_limits
+    seq 200000 | sed 's/.*/.type f&, %function; f&: nop/' | as --noexecstack -o functions.o
+    build_with_debug_tree "$PWD/functions.o"
+    strip app
+    start_target ./app
+    "$WALLPROF" --engine "${ENGINES[-1]}" -p "$TARGET" -n 2 -o bare.json
+    local size
+    for ((size = 132; size < 200; size += 4)); do
+        truncate -s "${size}MB" "$DEBUG"
+        run -0 prlimit --as=200000000 "$WALLPROF" -i bare.json --debug-dir tree --format folded
+        [[ $output == *"$CHAIN"* ]] || assert_has "$output" 'app has debug info that needs more memory'
+    done
 }
