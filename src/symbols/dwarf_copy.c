@@ -125,7 +125,8 @@ static enum dwarf_status place_sections(struct dwarf_copy *copy, Elf *source,
             return DWARF_UNKNOWN_COMPRESSION;
         copy->headers.sections[i].sh_offset = offset;
         copy->headers.sections[i].sh_size = sections[i].size;
-        if (__builtin_add_overflow(offset, sections[i].size, &offset))
+        if (!stored_section_is_plausible(&sections[i]) ||
+            __builtin_add_overflow(offset, sections[i].size, &offset))
             return DWARF_DAMAGED;
     }
     return reserve(copy, copy->headers.sections[UNITS_INDEX].sh_offset);

@@ -87,6 +87,18 @@ struct stored_section stored_section_find(Elf *elf, const char *name)
     return section;
 }
 
+bool stored_section_is_plausible(const struct stored_section *section)
+{
+    /* The most that each format can make of one byte. */
+    static const uint64_t best_ratios[] = {
+        [COMPRESSION_NONE] = 1,
+        [COMPRESSION_ZLIB] = 1032,
+        [COMPRESSION_ZSTD] = 32768,
+        [COMPRESSION_UNKNOWN] = UINT64_MAX,
+    };
+    return section->size / best_ratios[section->compression] <= section->stored_size;
+}
+
 struct section_reader *section_reader_open(const struct stored_section *section)
 {
     struct section_reader *reader = must_calloc(1, sizeof *reader);

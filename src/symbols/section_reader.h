@@ -25,6 +25,9 @@ struct stored_section {
 /* Finds ".debug_X", which is the name to give, or else ".zdebug_X". Accepts NULL. */
 struct stored_section stored_section_find(Elf *elf, const char *name);
 
+/* False if the stored bytes cannot decompress to as many as the header claims. */
+bool stored_section_is_plausible(const struct stored_section *section);
+
 struct section_reader;
 
 struct section_reader *section_reader_open(const struct stored_section *section);

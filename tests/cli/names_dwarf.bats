@@ -128,9 +128,15 @@ build_with_package() {
     expect_warning 'compressed with neither zlib nor zstd'
 }
 
-@test "a damaged stream or unit is named" {
+@test "a damaged stream, size or unit is named" {
     copy_target app names.c -gz
     overwrite app .debug_info 24 'no zlib stream'
+    start_target ./app
+    expect_warning 'debug info that cannot be read'
+
+    rm app
+    copy_target app names.c -gz
+    overwrite app .debug_abbrev 8 '\x7f\x7f\x7f\x7f\x7f\x7f' # the size
     start_target ./app
     expect_warning 'debug info that cannot be read'
 
@@ -222,5 +228,21 @@ need_memory_limits() {
         truncate -s "${size}MB" "$DEBUG"
         run -0 prlimit --as=200000000 "$WALLPROF" -i bare.json --debug-dir tree --format folded
         [[ $output == *"$CHAIN"* ]] || assert_has "$output" 'app has debug info that needs more memory'
+    done
+}
+
+@test "a control group's limit on memory is kept to, in either version" {
+    need_namespaces
+    copy_target app names.c -gz
+    start_target ./app
+    local files
+    for files in 'memory.max memory.stat anon' 'memory/memory.limit_in_bytes memory/memory.stat total_rss'; do
+        # A stand-in for the kernel's files: a limit of 1 GB, of which $USED is in use.
+        # shellcheck disable=SC2016,SC2206 # the inner shell expands it; three words
+        AS=(unshare --mount sh -ec 'mount -t tmpfs none /sys/fs/cgroup; mkdir /sys/fs/cgroup/memory
+            echo 1000000000 >"/sys/fs/cgroup/$0"; echo "$2 $USED" >"/sys/fs/cgroup/$1"
+            shift 2; exec "$@"' $files)
+        USED=900000000 expect_read
+        USED=990000000 expect_warning 'needs more memory than was free'
     done
 }
