@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "base/text.h"
 
 static bool check_source(const struct options *options, const char *record_only,
                          struct error *error)
@@ -44,6 +45,17 @@ static bool check_recording(const struct options *options, struct error *error)
     return true;
 }
 
+/* A profile and a comparison both end in .json, and only the profile can be read again. */
+static bool changes_replace_a_profile(const struct options *options)
+{
+    if (!options->diff_base || !options->output || !text_ends_with(options->output, ".json"))
+        return false;
+    bool same = path_is_same(options->diff_base, options->output);
+    for (size_t i = 0; i < options->input_count; i++)
+        same |= path_is_same(options->inputs[i], options->output);
+    return same;
+}
+
 static bool check_overwriting(const struct options *options, struct error *error)
 {
     char *core = options_core_path(options, options->record.config.pid);
@@ -52,6 +64,8 @@ static bool check_overwriting(const struct options *options, struct error *error
         clash = "the core would overwrite the profile";
     else if (path_is_same(options->bundle, options->output))
         clash = "the bundle would overwrite the profile";
+    else if (changes_replace_a_profile(options))
+        clash = "the comparison would overwrite one of its profiles";
     else if (path_is_same(options->bundle, core))
         clash = "the bundle would overwrite the core";
     free(core);
@@ -62,6 +76,9 @@ static bool check_files(const struct options *options, struct error *error)
 {
     if (options->locks && options->diff_base)
         return error_set(error, "--locks shows one profile, so it does not go with --diff");
+    if (!options->diff_base && (options->view.diff_by || options->fails_if_slower))
+        return error_set(error, "%s needs a profile to compare with: add --diff BASE",
+                         options->fails_if_slower ? "--fail-above" : "--diff-by");
     if (!check_overwriting(options, error))
         return false;
     bool prints = options->info || options->locks || (options->format && !options->output) ||

@@ -107,7 +107,7 @@ static bool write_view(const struct options *options, const struct view *view, s
 static struct view_options view_to_write(const struct options *options)
 {
     struct view_options view = options->view;
-    if (options->format == format_named("gdbpmp") || options->format == format_named("json"))
+    if (options->format && options->format->keeps_states && !options->diff_base)
         view.wakers = view.kernel = view.runnable = false;
     return view;
 }

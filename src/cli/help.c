@@ -77,7 +77,14 @@ const struct argp_option help_options[] = {
     {"kernel", KEY_KERNEL, NULL, 0,
      "Add the system call and kernel frames (native and trace engines)", VIEW},
     {"wakers", KEY_WAKERS, NULL, 0, "Record and show who ended each wait (trace engine)", VIEW},
-    {"diff", KEY_DIFF, "BASE", 0, "What grew and shrank since the profile BASE", VIEW},
+    {"diff", KEY_DIFF, "BASE", 0,
+     "What grew and shrank since the profile BASE; with --format json, as data", VIEW},
+    {"diff-by", KEY_DIFF_BY, "WHAT", 0,
+     "Compare time (the default for two commands that were recorded to their end) or share", VIEW},
+    {"fail-above", KEY_FAIL_ABOVE, "PERCENT", 0,
+     "Exit with 3 if, beyond noise, the total time grew by more than this, or a function's share "
+     "by as many points",
+     VIEW},
     {"locks", KEY_LOCKS, NULL, 0, "Who waited on which lock, and who held it", VIEW},
     {"info", KEY_INFO, NULL, 0, "Print how the profile was taken, and what that cost", VIEW},
 
@@ -120,4 +127,4 @@ const char help_text[] =
     "A pause can fail epoll_wait and a few other calls with EINTR, or cut a large\n"
     "read or write short. As root, native and trace never pause; see the man page.\n"
     "Exit status: 0, or the COMMAND's, if a profile was delivered; 1 on failure;\n"
-    "2 on wrong usage.";
+    "2 on wrong usage; 3 on a slowdown that --fail-above forbids.";

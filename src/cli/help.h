@@ -31,6 +31,8 @@ enum option_key {
     KEY_FROM,
     KEY_TO,
     KEY_DIFF,
+    KEY_DIFF_BY,
+    KEY_FAIL_ABOVE,
     KEY_LOCKS,
     KEY_INFO,
     KEY_FORMAT,

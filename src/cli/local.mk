@@ -24,6 +24,8 @@ wallprof_SOURCES = \
 	src/cli/save_offer.c \
 	src/cli/save_offer.h \
 	src/cli/show.c \
+	src/cli/slowdown.c \
+	src/cli/slowdown.h \
 	src/cli/via.c \
 	src/cli/viewer.c \
 	src/cli/viewer.h

@@ -203,11 +203,30 @@ static bool parse_view_option(struct parser *parser, int key, const char *value)
         view->from = seconds(parser, value);
     else if (key == KEY_TO)
         view->to = seconds_above_zero(parser, value);
-    else if (key == KEY_DIFF)
-        parser->options->diff_base = value;
     else
         return false;
     return true;
+}
+
+static bool parse_diff_option(struct parser *parser, int key, const char *value)
+{
+    struct options *options = parser->options;
+    switch (key) {
+    case KEY_DIFF:
+        options->diff_base = value;
+        return true;
+    case KEY_DIFF_BY:
+        if (strcmp(value, "time") != 0 && strcmp(value, "share") != 0)
+            REFUSE(parser, "--diff-by takes time or share, not '%s'", value);
+        options->view.diff_by = strcmp(value, "time") == 0 ? DIFF_BY_TIME : DIFF_BY_SHARE;
+        return true;
+    case KEY_FAIL_ABOVE:
+        options->fail_above = number(parser, value, 0, 1e9, "a percentage, such as 10");
+        options->fails_if_slower = true;
+        return true;
+    default:
+        return false;
+    }
 }
 
 static bool parse_output_option(struct parser *parser, int key, const char *value)
@@ -323,7 +342,7 @@ static error_t parse_option(int key, char *value, struct argp_state *state)
         fill_defaults(parser);
     } else if (!parse_source_option(parser, key, value) &&
                !parse_record_option(parser, key, value) && !parse_view_option(parser, key, value) &&
-               !parse_output_option(parser, key, value)) {
+               !parse_diff_option(parser, key, value) && !parse_output_option(parser, key, value)) {
         return ARGP_ERR_UNKNOWN;
     }
     return 0;

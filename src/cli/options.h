@@ -6,7 +6,8 @@
 #include "format/format.h"
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    EXIT_SLOWER = 3,
 };
 
 /* The strings point into argv, unless they are owned. */
@@ -29,6 +30,8 @@ struct options {
 
     struct view_options view;
     const char *diff_base;
+    bool fails_if_slower;
+    double fail_above; /* percent */
     bool info, locks;
 
     const char *output;          /* "-" for stdout; NULL for the viewer or the text tree */

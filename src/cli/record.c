@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/recording.h"
+#include "cli/slowdown.h"
 
 int command_record(const struct options *options)
 {
@@ -14,6 +15,8 @@ int command_record(const struct options *options)
     }
     recording_close(&recording);
     recording_show(&recording);
+    int status = recording.failed ? EXIT_FAILURE
+                                  : slowdown_status(options, recording.profile, recording.base);
     recording_free(&recording);
-    return recording.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return status;
 }

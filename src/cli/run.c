@@ -6,6 +6,7 @@
 #include "capture/command.h"
 #include "cli/commands.h"
 #include "cli/recording.h"
+#include "cli/slowdown.h"
 #include "target/process.h"
 
 /* A command is not started if it is clear already that it could not be recorded. */
@@ -69,6 +70,8 @@ int command_run(const struct options *options, const sigset_t *ignored)
             message("waiting for %s to end", options->command[0]);
         status = command_wait(&command);
         recording_show(&recording);
+        if (status == EXIT_SUCCESS && !recording.failed)
+            status = slowdown_status(options, recording.profile, recording.base);
     }
     recording_free(&recording);
     return recording.failed ? EXIT_FAILURE : status;

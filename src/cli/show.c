@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/deliver.h"
 #include "cli/load.h"
+#include "cli/slowdown.h"
 #include "profile/view/weight.h"
 
 /* The viewer, the flame graph and --info say this themselves, and the other formats have no shares.
@@ -31,7 +32,8 @@ int command_show(const struct options *options)
         warn_of_few_samples(options, profile);
     else
         error_report(&error);
+    int status = delivered ? slowdown_status(options, profile, base) : EXIT_FAILURE;
     profile_free(profile);
     profile_free(base);
-    return delivered ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status;
 }

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/deliver.h"
 #include "cli/load.h"
+#include "cli/slowdown.h"
 #include "engine/gdb/remote/remote.h"
 
 static int through_gdbserver(const struct options *options, struct link *link)
@@ -28,9 +29,10 @@ static int through_gdbserver(const struct options *options, struct link *link)
     return status;
 }
 
-/* A bundle is made over there, so after a failure there it may not hold the samples. */
-static bool deliver_received(const struct options *options, const struct client_result *result,
-                             const struct profile *base)
+/* Returns the exit status. A bundle is made over there, so after a failure there it may not hold
+ * the samples. */
+static int deliver_received(const struct options *options, const struct client_result *result,
+                            const struct profile *base)
 {
     struct error error;
     struct backup backup = {0};
@@ -52,8 +54,11 @@ static bool deliver_received(const struct options *options, const struct client_
     else
         backup_remove(&backup);
     save_offer_free(&offer);
+    int status = delivered ? result->status : EXIT_FAILURE;
+    if (status == EXIT_SUCCESS)
+        status = slowdown_status(options, profile, base);
     profile_free(profile);
-    return delivered;
+    return status;
 }
 
 static int through_wallprof(const struct options *options, struct link *link,
@@ -74,9 +79,7 @@ static int through_wallprof(const struct options *options, struct link *link,
         result.status = EXIT_FAILURE;
     }
     link_close(link);
-    if (result.profile && !deliver_received(options, &result, base))
-        return EXIT_FAILURE;
-    return result.status;
+    return result.profile ? deliver_received(options, &result, base) : result.status;
 }
 
 static bool gdbserver_will_do(const struct options *options)

@@ -17,6 +17,8 @@ static const struct foreign {
     {"<svg", "www.w3.org/2000/svg", SVG_PICTURE, USE_THE_ORIGINAL},
     {"{", "speedscope.app", "a speedscope file, which wallprof writes but does not read",
      USE_THE_ORIGINAL},
+    {"{", "\"wallprof-changes\"", "a comparison, which wallprof writes but does not read",
+     USE_THE_ORIGINAL},
     {"{\"", NULL, "JSON, but not a wallprof profile", ""},
     {"{\n", "\":", "JSON, but not a wallprof profile", ""},
     {"\xfd"

@@ -28,6 +28,7 @@ static const struct format formats[] = {
      .sniff = json_sniff,
      .read = json_read,
      .write = json_write,
+     .shows_diff = true,
      .keeps_states = true},
     {.name = "text",
      .endings = {".txt"},
@@ -175,10 +176,10 @@ bool format_write(const struct format *format, const struct view *view,
 {
     if (view->base && !format_check_diff(format, error))
         return false;
-    if (view->options.invert && !format->shows_inverted)
+    if (view->options.invert && !format->shows_inverted && !view->base)
         message("the %s format keeps stacks outermost first: invert them when you view the file",
                 format->name);
-    if (format->keeps_states && view->options.runnable && view->copy)
+    if (format->keeps_states && !view->base && view->options.runnable && view->copy)
         return write_without_state_frames(format, view, options, out, error);
     if (format->write)
         return format->write(out, view, options, error);

@@ -18,6 +18,7 @@ libwallprof_a_SOURCES += \
 	src/format/gdbpmp/pickle_write.c \
 	src/format/gzip.c \
 	src/format/gzip.h \
+	src/format/json/changes.c \
 	src/format/json/cursor.c \
 	src/format/json/cursor.h \
 	src/format/json/emit.c \

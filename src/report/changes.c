@@ -1,15 +1,12 @@
 #include "report/changes.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "profile/view/diff.h"
+#include "profile/view/diff_tree.h"
 #include "profile/view/weight.h"
 #include "report/printer.h"
 #include "report/ranking.h"
-
-/* A smaller change prints as 0.00. */
-#define LEAST_CHANGE 0.005
 
 struct comparison {
     const struct view *view;
@@ -17,24 +14,14 @@ struct comparison {
     struct printer printer;
 };
 
-static bool is_visible(const struct change *change)
-{
-    return fabs(change->delta) >= LEAST_CHANGE;
-}
-
-static double shown_delta(const struct change *change)
-{
-    return is_visible(change) ? change->delta : 0;
-}
-
 static bool is_marked(const struct change *change)
 {
-    return change->noise && is_visible(change);
+    return change->noise && !change_is_negligible(*change);
 }
 
 static enum tint tint_of(const struct change *change)
 {
-    if (change->noise || !is_visible(change))
+    if (change->noise || change_is_negligible(*change))
         return TINT_FAINT;
     return change->delta > 0 ? TINT_GREW : TINT_SHRANK;
 }
@@ -45,6 +32,14 @@ static void begin(struct comparison *c, FILE *out, const struct view *view,
     c->view = view;
     diff_open(&c->diff, view);
     printer_open(&c->printer, out, c->diff.profile, options);
+    if (c->diff.by_time) {
+        char *total = change_sentence(c->diff.total);
+        print_line(&c->printer, "%s: %s", diff_total_name(&c->diff), total);
+        print_line(&c->printer, "Changes in seconds of %s, summed over threads",
+                   measure_name(c->diff.profile));
+        free(total);
+        return;
+    }
     const struct diff_scale *scale = &c->diff.scale;
     print_line(&c->printer, "Changes in percentage points of %s: %s before, %s after",
                measure_name(c->diff.profile),
@@ -66,10 +61,14 @@ static const char *pool_label(const struct comparison *c, const struct diff_pool
     return profile->traits & HAS_THREADS ? profile_text(profile, pool->name) : "all";
 }
 
-static void describe_side(struct buffer *text, const struct thread *side, enum weight_unit unit,
-                          double weight)
+static void describe_side(struct buffer *text, const struct comparison *c,
+                          const struct thread *side, enum weight_unit unit,
+                          const struct diff_whole *whole)
 {
-    buffer_append_text(text, side->members ? weight_text(unit, weight).text : "absent");
+    struct quantity amount = c->diff.by_time
+                                 ? change_level_text(c->diff.total, whole->microseconds / 1e6)
+                                 : weight_text(unit, whole->weight);
+    buffer_append_text(text, side->members ? amount.text : "absent");
     if (side->members > 1)
         buffer_printf(text, " in %u threads", side->members);
 }
@@ -79,9 +78,9 @@ static void print_pool(struct comparison *c, size_t index)
     const struct diff_pool *pool = &c->diff.pools[index];
     struct printer *printer = &c->printer;
     struct buffer sides = {0};
-    describe_side(&sides, pool->base, c->view->base->unit, pool->scale.base.weight);
+    describe_side(&sides, c, pool->base, c->view->base->unit, &pool->scale.base);
     buffer_append_text(&sides, " before, ");
-    describe_side(&sides, pool->now, c->view->profile->unit, pool->scale.now.weight);
+    describe_side(&sides, c, pool->now, c->view->profile->unit, &pool->scale.now);
     print_blank(printer);
     print_line(printer, "Thread: %s - %s after", pool_label(c, pool), sides.data);
     print_blank(printer);
@@ -92,15 +91,24 @@ static void print_pool(struct comparison *c, size_t index)
     size_t depth = 0;
     bool descend = true;
     for (node_id id = 0; (id = calltree_next(&tree.tree, id, descend, &depth));) {
-        struct change change = diff_tree_change(&tree, id);
-        char label[96];
-        snprintf(label, sizeof label, "+ %+.2f (%.2f%% -> %.2f%%%s) ", shown_delta(&change),
-                 change.base, change.now, is_marked(&change) ? ", noise" : "");
+        struct change change = tree.changes[id];
+        char label[128];
+        snprintf(label, sizeof label, "+ %s (%s -> %s%s) ", change_delta_text(change).text,
+                 change_level_text(change, change.base).text,
+                 change_level_text(change, change.now).text, is_marked(&change) ? ", noise" : "");
         printer_enter(printer, &tree.tree, id, depth);
         print_named(printer, label, tint_of(&change), tree.tree.nodes[id].name);
         descend = tree.biggest[id] >= printer->options->threshold;
     }
     diff_tree_free(&tree);
+}
+
+static bool shows_a_change(const struct diff_tree *tree)
+{
+    for (size_t i = 0; i < tree->tree.count; i++)
+        if (!change_is_negligible(tree->changes[i]))
+            return true;
+    return false;
 }
 
 void changes_tree(FILE *out, const struct view *view, const struct report_options *options)
@@ -112,7 +120,7 @@ void changes_tree(FILE *out, const struct view *view, const struct report_option
     for (size_t i = 0; i < c.diff.pool_count; i++) {
         struct diff_tree tree;
         diff_tree_build(&tree, &c.diff, i, view->options.invert);
-        if (tree.biggest[0] >= LEAST_CHANGE)
+        if (shows_a_change(&tree))
             ranking_add(&changed, i, tree.biggest[0]);
         else
             buffer_printf(&unchanged, ", %s", pool_label(&c, &c.diff.pools[i]));
@@ -130,12 +138,25 @@ void changes_tree(FILE *out, const struct view *view, const struct report_option
     end(&c);
 }
 
-/* Appends columns that fit under COLUMN_HEADINGS. */
-#define COLUMN_HEADINGS "%13s  %7s %7s  "
-static void append_columns(struct buffer *label, const struct change *change)
+static int column_width(const struct comparison *c)
 {
-    buffer_printf(label, "%5s %+7.2f  %6.2f%% %6.2f%%  ", is_marked(change) ? "noise" : "",
-                  shown_delta(change), change->base, change->now);
+    return (int)strlen(c->diff.by_time ? "+100.000 s" : "+100.00");
+}
+
+static void append_columns(struct buffer *label, const struct comparison *c,
+                           const struct change *change)
+{
+    int width = column_width(c);
+    buffer_printf(label, "%5s %*s  %*s %*s  ", is_marked(change) ? "noise" : "", width,
+                  change_delta_text(*change).text, width,
+                  change_level_text(*change, change->base).text, width,
+                  change_level_text(*change, change->now).text);
+}
+
+static void append_headings(struct buffer *label, const struct comparison *c, const char *first)
+{
+    int width = column_width(c);
+    buffer_printf(label, "%5s %*s  %*s %*s  ", "", width, first, width, "before", width, "after");
 }
 
 void changes_flat(FILE *out, const struct view *view, const struct report_options *options)
@@ -148,14 +169,15 @@ void changes_flat(FILE *out, const struct view *view, const struct report_option
     struct diff_row *rows = diff_functions(&tree, &count);
 
     print_blank(&c.printer);
-    print_line(&c.printer, COLUMN_HEADINGS COLUMN_HEADINGS "function", "self", "before", "after",
-               "total", "before", "after");
     struct buffer label = {0};
+    append_headings(&label, &c, "self");
+    append_headings(&label, &c, "total");
+    print_line(&c.printer, "%sfunction", label.data);
     for (size_t i = 0; i < count; i++) {
         const struct diff_row *row = &rows[i];
         buffer_truncate(&label, 0);
-        append_columns(&label, &row->self);
-        append_columns(&label, &row->total);
+        append_columns(&label, &c, &row->self);
+        append_columns(&label, &c, &row->total);
         enum tint tint = tint_of(row->self.noise ? &row->total : &row->self);
         print_named(&c.printer, label.data, tint, row->name);
     }
@@ -165,37 +187,35 @@ void changes_flat(FILE *out, const struct view *view, const struct report_option
     end(&c);
 }
 
-static struct change self_change(const struct diff_tree *tree, node_id node)
-{
-    return diff_change(&tree->scale, tree->base_self[node], tree->tree.nodes[node].self);
-}
-
 void changes_stacks(FILE *out, const struct view *view, const struct report_options *options)
 {
     struct comparison c;
     begin(&c, out, view, options);
     struct diff_tree tree;
     diff_tree_build(&tree, &c.diff, DIFF_MERGED, false);
+    struct change *changes = diff_tree_self_changes(&tree);
     struct ranking ranking = {0};
     for (node_id id = 0; id < tree.tree.count; id++)
-        if (tree.base_self[id] > 0 || tree.tree.nodes[id].self > 0)
-            ranking_add(&ranking, id, fabs(self_change(&tree, id).delta));
+        if (changes[id].base > 0 || changes[id].now > 0)
+            ranking_add(&ranking, id, changes[id].size);
     ranking_sort(&ranking);
 
     print_blank(&c.printer);
-    print_line(&c.printer, COLUMN_HEADINGS "stack", "change", "before", "after");
     struct buffer label = {0}, text = {0};
+    append_headings(&label, &c, "change");
+    print_line(&c.printer, "%sstack", label.data);
     for (size_t i = 0; i < ranking.count; i++) {
         node_id id = (node_id)ranking.items[i].id;
-        struct change change = self_change(&tree, id);
+        struct change change = changes[id];
         buffer_truncate(&label, 0);
-        append_columns(&label, &change);
+        append_columns(&label, &c, &change);
         stack_text(&text, &tree.tree, id);
         print_labelled(&c.printer, label.data, tint_of(&change), buffer_text(&text));
     }
     buffer_free(&label);
     buffer_free(&text);
     free(ranking.items);
+    free(changes);
     diff_tree_free(&tree);
     end(&c);
 }

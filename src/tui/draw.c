@@ -6,6 +6,7 @@
 #include "base/outfile.h"
 #include "profile/view/weight.h"
 #include "tui/filters.h"
+#include "tui/widgets.h"
 
 static void draw_tabs(struct viewer *viewer, struct pen pen)
 {
@@ -53,7 +54,14 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     if (viewer->scene->cycle_count && viewer->tab != PANE_LOCKS)
         pen_printf(&pen, STYLE_ERROR, "DEADLOCK: press %c · ", pen.key);
     pen.key = 0;
-    draw_totals(&pen, profile);
+    const struct diff *diff = viewer->scene->diff;
+    if (diff && diff->by_time) {
+        char *total = change_sentence(diff->total);
+        pen_printf(&pen, change_style(diff->total), "%s: %s", diff_total_name(diff), total);
+        free(total);
+    } else {
+        draw_totals(&pen, profile);
+    }
     if (filtered)
         pen_printf(&pen, STYLE_NOTICE, " · %s", buffer_text(&options));
     if (profile->traits & ON_CPU_ONLY)

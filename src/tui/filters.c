@@ -132,6 +132,7 @@ static bool toggle(struct view_options *options, enum action action)
         *options = (struct view_options){.group = options->group,
                                          .short_names = options->short_names,
                                          .runnable = options->runnable,
+                                         .diff_by = options->diff_by,
                                          .invert = options->invert};
         return true;
     default:

@@ -1,6 +1,5 @@
 #include "tui/functions.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static void build_diff(struct functions *functions, struct scene *scene)
@@ -11,8 +10,7 @@ static void build_diff(struct functions *functions, struct scene *scene)
     functions->changes = diff_functions(&functions->merged, &count);
     for (size_t i = 0; i < count; i++) {
         const struct diff_row *change = &functions->changes[i];
-        struct flat_row row = {change->name, change->frame, fabs(change->self.delta),
-                               fabs(change->total.delta)};
+        struct flat_row row = {change->name, change->frame, change->self.size, change->total.size};
         ARRAY_PUSH(table->rows, table->count, table->capacity, row);
         *int_map_slot(&functions->change_by_name, change->name) = i;
     }

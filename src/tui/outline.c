@@ -6,30 +6,19 @@
 
 #include "profile/view/summary.h"
 
-static const struct diff_scale *scale_of(const struct outline *outline, node_id thread)
-{
-    return thread ? &outline->threads[thread].scale : &outline->diff->scale;
-}
-
 struct change outline_change(const struct outline *outline, node_id node)
 {
     const struct outline_node *at = &outline->nodes[node];
-    return diff_change(scale_of(outline, at->thread), at->base_total, at->total);
+    return node ? outline->threads[at->thread].changes.changes[at->counterpart]
+                : outline->diff->total;
 }
 
-/* In a diff, changes that cancel out within a node must still bring it to the top. */
-static void add_stack(const struct outline *outline, struct outline_node *node,
-                      const struct outline_stack *stack)
+static void add_stack(struct outline_node *node, const struct outline_stack *stack)
 {
     node->stack_count++;
     node->total += stack->weight;
     node->base_total += stack->base_weight;
     node->states[stack->state] += stack->weight;
-    if (outline->diff) {
-        struct change change =
-            diff_change(scale_of(outline, node->thread), stack->base_weight, stack->weight);
-        node->rank += change.noise ? 0 : fabs(change.delta) / 2;
-    }
 }
 
 static int compare_nodes(const void *left, const void *right)
@@ -42,17 +31,41 @@ static int compare_nodes(const void *left, const void *right)
     return (a->first_stack > b->first_stack) - (a->first_stack < b->first_stack);
 }
 
+static void find_counterparts(struct outline *outline, node_id parent, node_id first)
+{
+    const struct outline_node *above = &outline->nodes[parent];
+    const struct call_node *nodes = outline->threads[above->thread].changes.tree.nodes;
+    for (node_id id = first; id < outline->count; id++)
+        outline->child_by_name[outline->nodes[id].name] = id;
+    for (node_id id = nodes[above->counterpart].first_child; id; id = nodes[id].next_sibling) {
+        node_id *child = &outline->child_by_name[nodes[id].name];
+        outline->nodes[*child].counterpart = id;
+        *child = 0;
+    }
+}
+
+/* Changes that cancel out within a node still bring it to the top, and noise comes last. */
+static void rank_by_change(struct outline *outline, node_id parent, node_id first)
+{
+    if (parent)
+        find_counterparts(outline, parent, first);
+    for (node_id id = first; id < outline->count; id++) {
+        struct outline_node *node = &outline->nodes[id];
+        const struct diff_tree *tree = &outline->threads[node->thread].changes;
+        double real = tree->biggest_real[node->counterpart];
+        /* That a thread is new or gone is less news than what changed within the others. */
+        if (!parent && !outline->diff->by_time && (node->total == 0 || node->base_total == 0))
+            real = fmin(real, 1);
+        node->rank = real > 0 ? real : -1 / (1 + tree->biggest[node->counterpart]);
+    }
+}
+
 /* Orders the nodes from `first` on, and makes them the children of `parent`. */
 static void adopt(struct outline *outline, node_id parent, node_id first)
 {
     uint32_t count = (uint32_t)outline->count - first;
-    for (node_id id = first; outline->diff && id < outline->count; id++) {
-        struct change change = outline_change(outline, id);
-        struct outline_node *node = &outline->nodes[id];
-        /* That a thread is new or gone is less news than what changed within the others. */
-        bool one_sided = !parent && (node->total == 0 || node->base_total == 0);
-        node->rank = one_sided ? 1 : fmax(node->rank, fabs(change.delta));
-    }
+    if (outline->diff)
+        rank_by_change(outline, parent, first);
     qsort(outline->nodes + first, count, sizeof *outline->nodes, compare_nodes);
     struct outline_node *above = &outline->nodes[parent];
     above->first_child = count ? first : 0;
@@ -102,7 +115,7 @@ static void add_thread(struct outline *outline, const struct outline_thread *thr
                                 .rank = thread->rank};
     outline->threads[node.thread] = *thread;
     for (size_t i = first; i < outline->stack_count; i++) {
-        add_stack(outline, &node, &outline->stacks[i]);
+        add_stack(&node, &outline->stacks[i]);
         node.leaf &= !outline->stacks[i].stack;
     }
     struct outline_node *root = &outline->nodes[0];
@@ -118,8 +131,9 @@ static struct outline_thread describe_thread(const struct outline *outline, cons
 {
     if (outline->diff) {
         const struct diff_pool *pool = &outline->diff->pools[index];
-        return (struct outline_thread){
-            .name = pool->name, .now = pool->now, .base = pool->base, .scale = pool->scale};
+        struct outline_thread thread = {.name = pool->name, .now = pool->now, .base = pool->base};
+        diff_tree_build(&thread.changes, outline->diff, index, outline->inverted);
+        return thread;
     }
     const struct thread *thread = &outline->profile->threads[index];
     return (struct outline_thread){.name = thread->name, .now = thread, .rank = ranks[index]};
@@ -168,6 +182,8 @@ void outline_free(struct outline *outline)
 {
     if (!outline)
         return;
+    for (node_id id = 1; id <= outline->nodes[0].child_count; id++)
+        diff_tree_free(&outline->threads[id].changes);
     free(outline->threads);
     free(outline->nodes);
     free(outline->stacks);
@@ -225,12 +241,10 @@ static void make_children(struct outline *outline, const struct outline_node *pa
             ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, fresh);
         }
         struct outline_node *child = &outline->nodes[*slot];
-        add_stack(outline, child, stack);
+        add_stack(child, stack);
         child->leaf &= stack->depth == step + 1;
-        if (outline->inverted ? step == 0 : stack->depth == step + 1) {
+        if (outline->inverted ? step == 0 : stack->depth == step + 1)
             child->self += stack->weight;
-            child->base_self += stack->base_weight;
-        }
     }
 }
 
@@ -278,7 +292,7 @@ static void extend_trunk(struct outline *outline, const struct outline_node *par
     struct outline_node child = *parent;
     child.frame = frame_at(outline, &outline->stacks[parent->first_stack], parent->depth - 1);
     child.name = outline->profile->frames[child.frame].name;
-    child.self = child.base_self = 0;
+    child.self = 0;
     child.zoomed = false;
     ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, child);
 }

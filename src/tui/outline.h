@@ -5,7 +5,7 @@
 #ifndef WALLPROF_TUI_OUTLINE_H
 #define WALLPROF_TUI_OUTLINE_H
 
-#include "profile/view/diff.h"
+#include "profile/view/diff_tree.h"
 
 /* The distinct stacks of a thread. Those that pass through a node lie side by side. */
 struct outline_stack {
@@ -31,7 +31,8 @@ struct outline_node {
     uint32_t first_stack, stack_count;
     uint32_t trunk; /* its stacks are known to agree in this many frames, and all to go on */
     bool leaf, open, zoomed;
-    double total, self, base_total, base_self;
+    node_id counterpart; /* in a diff: in its thread's `changes` */
+    double total, self, base_total;
     double states[STATE_COUNT];
     double rank;
 };
@@ -39,7 +40,7 @@ struct outline_node {
 struct outline_thread {
     string_id name;
     const struct thread *now, *base; /* `base` is NULL unless two profiles are compared */
-    struct diff_scale scale;         /* only with a base */
+    struct diff_tree changes;        /* only with a base */
     double rank;                     /* only without: how active it was */
     bool unfolded;                   /* its stacks have their frames */
 };
@@ -81,7 +82,7 @@ typedef bool name_test(void *context, string_id name);
 /* Whether a frame below a node other than 0 passes the test. Makes no nodes. */
 bool outline_holds(struct outline *outline, node_id node, name_test *test, void *context);
 
-/* The change in a node's total, as a share of its thread. Needs a diff. */
+/* The change in a node's total, as the text report gives it. Needs a diff. */
 struct change outline_change(const struct outline *outline, node_id node);
 
 #endif

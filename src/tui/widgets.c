@@ -63,11 +63,18 @@ enum style change_style(struct change change)
     return change.delta > 0 ? STYLE_GREW : STYLE_SHRANK;
 }
 
+/* So that seconds fit a column. */
+static int decimals_for(double seconds)
+{
+    return fabs(seconds) < 9.995 ? 2 : fabs(seconds) < 99.95 ? 1 : 0;
+}
+
 struct quantity change_text(struct change change)
 {
     struct quantity out = {"0.0"};
-    if (fabs(change.delta) >= 0.05)
-        snprintf(out.text, sizeof out.text, "%s%+.1f", change.noise ? "~" : "", change.delta);
+    if (fabs(change.delta) >= (change.in_seconds ? 0.005 : 0.05))
+        snprintf(out.text, sizeof out.text, "%s%+.*f", change.noise ? "~" : "",
+                 change.in_seconds ? decimals_for(change.delta) : 1, change.delta);
     return out;
 }
 
@@ -106,6 +113,17 @@ static void draw_percent(struct pen *numbers, enum style style, double percent)
     char text[32];
     snprintf(text, sizeof text, "%.1f%%", percent);
     draw_number(numbers, style, percent <= 0 ? "" : percent < 0.05 ? "<0.1%" : text);
+}
+
+static void draw_level(struct pen *numbers, struct change change, double level)
+{
+    if (!change.in_seconds) {
+        draw_percent(numbers, STYLE_PLAIN, level);
+        return;
+    }
+    char text[32];
+    snprintf(text, sizeof text, "%.*fs", decimals_for(level), level);
+    draw_number(numbers, STYLE_PLAIN, level > 0 ? text : "");
 }
 
 static void draw_plain_bar(struct pen *bar, enum style style, double fraction)
@@ -151,9 +169,9 @@ void draw_figures(struct pen *pen, const struct viewer *viewer, const struct fig
     if (viewer->scene->diff) {
         struct change change = figures->change;
         draw_number(&numbers, change_style(change), change_text(change).text);
-        draw_percent(&numbers, STYLE_PLAIN, change.base);
-        draw_percent(&numbers, STYLE_PLAIN, change.now);
-        draw_plain_bar(&bar, change_style(change), fabs(change.delta) / 100);
+        draw_level(&numbers, change, change.base);
+        draw_level(&numbers, change, change.now);
+        draw_plain_bar(&bar, change_style(change), change.size / 100);
         return;
     }
     draw_percent(&numbers, STYLE_PLAIN, figures->total);
@@ -210,8 +228,12 @@ void describe_fact(struct detail *detail, const char *format, ...)
 
 void describe_change(struct detail *detail, struct change change)
 {
-    describe_fact(detail, "from %.1f%% to %.1f%%%s", change.base, change.now,
-                  change.noise && change.delta != 0 ? ", within sampling noise" : "");
+    const char *noise = change.noise && change.delta != 0 ? ", within sampling noise" : "";
+    if (change.in_seconds)
+        describe_fact(detail, "from %s to %s%s", change_level_text(change, change.base).text,
+                      change_level_text(change, change.now).text, noise);
+    else
+        describe_fact(detail, "from %.1f%% to %.1f%%%s", change.base, change.now, noise);
 }
 
 void describe_frame(struct detail *detail, const struct profile *profile, frame_id frame)

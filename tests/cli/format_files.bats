@@ -79,7 +79,7 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
     run -0 --separate-stderr "$WALLPROF" -i "$V1.data" -v -o upright.json
     assert_has "$stderr" "keeps stacks outermost first"
     cmp upright.json "$V1.json"
-    for name in out.data out.json out.pb.gz out.speedscope.json; do
+    for name in out.data out.pb.gz out.speedscope.json; do
         run ! --separate-stderr "$WALLPROF" -i "$V1.data" --diff "$V1.json" -o "$name"
         assert_has "$stderr" "cannot show --diff"
         [ ! -e "$name" ]

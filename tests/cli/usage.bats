@@ -78,6 +78,11 @@ completions() {
     diff <(formats) <(completions --format '')
 }
 
+@test "the completions offer what --diff-by takes" {
+    assert_equal "$(completions --diff-by '' | sort | xargs)" 'share time'
+    grep -q -- '--diff-by=.*(time share)' "$ROOT/packaging/zsh/_wallprof"
+}
+
 @test "the man pages are clean" {
     need_command mandoc
     run -0 mandoc -T lint "$ROOT"/man/*.[15]

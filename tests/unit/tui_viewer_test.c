@@ -294,12 +294,39 @@ static void the_timeline_picks_a_range(void **state)
 
 static void a_diff_shows_signs_and_noise(void **state)
 {
-    struct fixture *f = begin(state, server(20), server(70));
+    /* In their order, the samples are a single visit to each function. */
+    assert_contains(type(begin(state, server(20), server(70)), "+"), "~+50.0 20.0% 70.0%");
+    end(state);
+    struct profile *now = server(20), *base = server(70);
+    profile_forget_times(now);
+    profile_forget_times(base);
+    struct fixture *f = begin(state, now, base);
     assert_contains(type(f, ""), "+50.0 20.0% 70.0%");
     assert_contains(type(f, ""), "-50.0 70.0% 20.0%");
     assert_contains(type(f, "3"), "-12.5");
     end(state);
     assert_contains(type(begin(state, server(59), server(60)), "+"), "~-1.0 60.0% 59.0%");
+}
+
+static void whole_commands_are_compared_in_seconds(void **state)
+{
+    struct profile *sides[2];
+    for (int side = 0; side < 2; side++) {
+        struct profile *profile = sides[side] = profile_new(RECORDED | WHOLE_RUN);
+        sketch_thread(profile, "t");
+        for (int i = 0; i < 10; i++) {
+            sketch_run(profile, "main;parse", STATE_SLEEPING, 5);
+            sketch_run(profile, "main;query", STATE_SLEEPING, side ? 15 : 5);
+        }
+        profile->meta.duration = (int64_t)(profile_weight(profile) * 1e6);
+    }
+    struct fixture *f = begin(state, sides[1], sides[0]);
+    assert_contains(type(f, ""), "Total time: 100.000 s before, 200.000 s after: +100.000 s");
+    static const char *const keys[] = {"+", "2", "3"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        assert_contains(type(f, keys[i]), "+100 50.0s 150s ");
+        assert_contains(type(f, ""), "0.0 50.0s 50.0s ");
+    }
 }
 
 static void sketch_wait(struct profile *profile, const char *path, const char *lock, int32_t holder,
@@ -495,6 +522,7 @@ int main(void)
         TEST(every_pane_shows_runnable_time_and_few_samples),
         TEST(the_timeline_picks_a_range),
         TEST(a_diff_shows_signs_and_noise),
+        TEST(whole_commands_are_compared_in_seconds),
         TEST(locks_are_ranked_and_lead_to_their_holders),
         TEST(the_tree_leads_from_a_wait_to_its_holder),
         TEST(a_cycle_comes_first),

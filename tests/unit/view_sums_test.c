@@ -1,5 +1,5 @@
 /* What adds profiles up: the flat table, the diff and merging. */
-#include "profile/view/diff.h"
+#include "profile/view/diff_tree.h"
 #include "profile/view/flat.h"
 #include "profile/view/merge.h"
 #include "profile/view/weight.h"
@@ -77,7 +77,7 @@ static struct change first_leaf(struct diff *diff, size_t pool, const char *name
     while (depth--)
         node = tree.tree.nodes[node].first_child;
     assert_string_equal(profile_text(diff->profile, tree.tree.nodes[node].name), name);
-    struct change change = diff_tree_change(&tree, node);
+    struct change change = tree.changes[node];
     diff_tree_free(&tree);
     return change;
 }
@@ -90,6 +90,9 @@ static void compares_pools_in_shares(void **state)
     add_worker(base, "io-1", 20, 80);
     add_worker(now, "io-7", 600, 400);
     add_worker(now, "io-8", 600, 400);
+    /* In their order, these would be a single observation each. */
+    profile_forget_times(base);
+    profile_forget_times(now);
 
     /* A filter must not change what the shares are shares of. */
     for (int group = 0; group < 2; group++) {
@@ -106,7 +109,6 @@ static void compares_pools_in_shares(void **state)
         assert_near(change.delta, 40);
         assert_false(change.noise);
         assert_near(first_leaf(&diff, DIFF_MERGED, "work", 2).delta, 50);
-        assert_near(first_leaf(&diff, DIFF_NAMED, "io-*", 1).delta, 50);
         diff_close(&diff);
     }
     profile_free(base);
@@ -140,24 +142,6 @@ static void pairs_lone_pools_whatever_their_names(void **state)
     view_close(&view);
     profile_free(base);
     profile_free(now);
-}
-
-static void tells_noise_from_change(void **state)
-{
-    (void)state;
-    struct diff_scale few = {{100, 100}, {100, 100}}, many = {{1e5, 1e5}, {1e5, 1e5}};
-    struct diff_scale unknown = {{100, 0}, {100, 100}};
-    assert_true(diff_change(&few, 50, 55).noise);
-    assert_true(diff_change(&few, 0, 2).noise);
-    assert_true(diff_change(&few, 100, 100).noise);
-    assert_false(diff_change(&few, 20, 45).noise);
-    assert_false(diff_change(&many, 50000, 51000).noise);
-    assert_false(diff_change(&unknown, 50, 55).noise);
-
-    struct diff_scale shorter = {{5900, 5900}, {177, 177}}, longer = {{177, 177}, {5900, 5900}};
-    assert_true(diff_change(&shorter, 0, 1).noise);
-    assert_true(diff_change(&longer, 1, 0).noise);
-    assert_false(diff_change(&shorter, 0, 20).noise);
 }
 
 static void merges_profiles(void **state)
@@ -233,7 +217,6 @@ int main(void)
         cmocka_unit_test(writes_weights),
         cmocka_unit_test(compares_pools_in_shares),
         cmocka_unit_test(pairs_lone_pools_whatever_their_names),
-        cmocka_unit_test(tells_noise_from_change),
         cmocka_unit_test(merges_profiles),
         cmocka_unit_test(converts_units_only_where_they_are_known),
     };

@@ -162,6 +162,10 @@ bool json_write(FILE *out, const struct view *view, const struct report_options 
 {
     (void)options;
     (void)error;
+    if (view->base) {
+        json_write_changes(out, view);
+        return true;
+    }
     const struct profile *profile = view->profile;
     struct activities known = {0};
     for (size_t t = 0; t < profile->thread_count; t++)

@@ -74,7 +74,7 @@ static void add_base(struct buffer *out, const struct view *view, const struct f
     double gone = 0;
     for (uint32_t id = 1; id < flame->count; id++)
         if (flame->nodes[id].weight == 0 && flame->nodes[flame->nodes[id].parent].weight > 0)
-            gone += flame_change(flame, id).base;
+            gone += weight_percent(flame->extras[id], flame->branches.diff.scale.base.weight);
     buffer_printf(out, SEPARATOR "base: %s",
                   weight_text(view->base->unit, profile_weight(view->base)).text);
     if (gone > 0)
@@ -84,6 +84,12 @@ static void add_base(struct buffer *out, const struct view *view, const struct f
 
 void caption_subtitle(struct buffer *out, const struct view *view, const struct flame *flame)
 {
+    const struct diff *diff = &flame->branches.diff;
+    if (diff->by_time) {
+        char *total = change_sentence(diff->total);
+        buffer_printf(out, "%s: %s" SEPARATOR, diff_total_name(diff), total);
+        free(total);
+    }
     add_recording(out, view->profile);
     add_filters(out, view);
     if (view->base)
@@ -112,9 +118,12 @@ void caption_figures(struct buffer *out, const struct flame *flame, uint32_t nod
     double weight = flame->nodes[node].weight;
     buffer_printf(out, " (%s, ", weight_text(flame->branches.profile->unit, weight).text);
     if (flame_is_diff(flame)) {
-        struct change change = flame_change(flame, node);
-        buffer_printf(out, "%.2f%%; was %.2f%%, %+.2f points%s", change.now, change.base,
-                      change.delta, change.noise && change.delta != 0 ? ", within noise" : "");
+        struct change change = flame->changes[node];
+        bool of_pool = !change.in_seconds && node && flame->branches.count > 1;
+        buffer_printf(out, "%s%s; was %s, %s%s%s", change_level_text(change, change.now).text,
+                      of_pool ? " of its threads" : "", change_level_text(change, change.base).text,
+                      change_delta_text(change).text, change.in_seconds ? "" : " points",
+                      change.noise && !change_is_negligible(change) ? ", within noise" : "");
     } else {
         buffer_printf(out, "%.2f%%", weight_percent(weight, flame->nodes[0].weight));
     }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/view/diff_tree.h"
+
 enum {
     COMFORTABLE_BOXES = 10000
 };
@@ -89,12 +91,18 @@ static uint32_t end_of(struct builder *builder, uint32_t root, stack_id stack)
     return node;
 }
 
+static uint32_t root_of(struct builder *builder, const struct branch *branch)
+{
+    struct flame *flame = builder->flame;
+    if (!flame->has_threads)
+        return 0;
+    return child_named(builder, 0, strings_intern_text(&flame->thread_names, branch->name));
+}
+
 static void add_branch(struct builder *builder, const struct branch *branch)
 {
     struct flame *flame = builder->flame;
-    uint32_t root = 0;
-    if (flame->has_threads)
-        root = child_named(builder, 0, strings_intern_text(&flame->thread_names, branch->name));
+    uint32_t root = root_of(builder, branch);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct thread *thread = branch->sides[side];
         for (size_t i = 0; i < thread->run_count; i++) {
@@ -108,6 +116,28 @@ static void add_branch(struct builder *builder, const struct branch *branch)
                 flame->extras[node * STATE_COUNT + run->activity.state] += run->weight;
         }
     }
+}
+
+/* A pool's part of the flame has the shape of its tree, so a stack's two paths go in step. */
+static void copy_changes(struct builder *builder, size_t pool)
+{
+    struct flame *flame = builder->flame;
+    const struct branch *branch = &flame->branches.items[pool];
+    struct diff_tree tree;
+    diff_tree_build(&tree, &flame->branches.diff, pool, builder->inverted);
+    uint32_t root = root_of(builder, branch);
+    flame->changes[root] = tree.changes[0];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; i < branch->sides[side]->run_count; i++) {
+            stack_id stack = branch->sides[side]->runs[i].activity.stack;
+            uint32_t node = end_of(builder, root, stack);
+            for (node_id at = diff_tree_end(&tree, stack); at; at = tree.tree.nodes[at].parent) {
+                flame->changes[node] = tree.changes[at];
+                node = flame->nodes[node].parent;
+            }
+        }
+    }
+    diff_tree_free(&tree);
 }
 
 static void sum_up(struct flame *flame)
@@ -206,6 +236,12 @@ void flame_build(struct flame *flame, const struct view *view, double visible)
     add_node(&builder, 0, 0);
     for (size_t i = 0; i < flame->branches.count; i++)
         add_branch(&builder, &flame->branches.items[i]);
+    if (view->base) {
+        flame->changes = must_calloc(flame->count, sizeof *flame->changes);
+        for (size_t i = 0; i < flame->branches.count; i++)
+            copy_changes(&builder, i);
+        flame->changes[0] = flame->branches.diff.total;
+    }
     id_index_free(&builder.index);
     free(builder.ends);
     free(builder.pending);
@@ -219,6 +255,7 @@ void flame_free(struct flame *flame)
 {
     free(flame->boxes);
     free(flame->extras);
+    free(flame->changes);
     free(flame->nodes);
     strings_free(&flame->thread_names);
     branches_close(&flame->branches);
@@ -242,9 +279,4 @@ double flame_state_weight(const struct flame *flame, uint32_t node, enum thread_
         return flame->extras[(size_t)node * STATE_COUNT + state];
     bool on_cpu = flame->branches.profile->traits & ON_CPU_ONLY;
     return state == (on_cpu ? STATE_RUNNING : STATE_UNKNOWN) ? flame->nodes[node].weight : 0;
-}
-
-struct change flame_change(const struct flame *flame, uint32_t node)
-{
-    return diff_change(&flame->branches.diff.scale, flame->extras[node], flame->nodes[node].weight);
 }

@@ -29,6 +29,7 @@ struct flame {
     /* For each node: its weight in each state, or in a comparison the base's weight, or nothing. */
     double *extras;
     size_t extras_per_node;
+    struct change *changes; /* by node; only in a comparison */
 
     struct flame_box *boxes; /* parents before children */
     size_t box_count;
@@ -49,8 +50,5 @@ static inline bool flame_is_diff(const struct flame *flame)
 {
     return flame->branches.diff.profile != NULL;
 }
-
-/* Only in a comparison. */
-struct change flame_change(const struct flame *flame, uint32_t node);
 
 #endif

@@ -48,7 +48,7 @@ uint32_t color_of_change(struct change change, double largest)
 {
     if (change.noise || change.delta == 0)
         return COLOR_NEUTRAL;
-    return blend(change.delta > 0 ? &grew : &shrank, sqrt(fmin(1, fabs(change.delta) / largest)));
+    return blend(change.delta > 0 ? &grew : &shrank, sqrt(fmin(1, change.size / largest)));
 }
 
 const char *meaning_of_state(enum thread_state state)

@@ -2,7 +2,8 @@
 #ifndef WALLPROF_FORMAT_SVG_PALETTE_H
 #define WALLPROF_FORMAT_SVG_PALETTE_H
 
-#include "profile/view/diff.h"
+#include "profile/profile.h"
+#include "profile/view/change.h"
 
 enum {
     COLOR_NEUTRAL = 0xdcdcdc,
@@ -13,7 +14,7 @@ enum {
 uint32_t color_of_state(enum thread_state state, double shade);
 /* The same in every graph, so that neighbours differ and a function keeps its colour. */
 double shade_of_name(const char *name);
-/* Red for growth and blue for shrinkage, fullest at `largest` points; neutral for noise. */
+/* Red for growth and blue for shrinkage, fullest at a size of `largest`; neutral for noise. */
 uint32_t color_of_change(struct change change, double largest);
 
 /* What a state's colour means, for the legend and the details. */

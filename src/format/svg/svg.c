@@ -142,8 +142,8 @@ static void put_legend(struct canvas *canvas)
     double x = MARGIN;
     fputs("<g id=\"legend\">\n", canvas->out);
     if (flame_is_diff(&canvas->flame)) {
-        put_key(canvas, &x, color_of_change((struct change){.delta = 1}, 1), "grew");
-        put_key(canvas, &x, color_of_change((struct change){.delta = -1}, 1), "shrank");
+        put_key(canvas, &x, color_of_change((struct change){.delta = 1, .size = 1}, 1), "grew");
+        put_key(canvas, &x, color_of_change((struct change){.delta = -1, .size = 1}, 1), "shrank");
         put_key(canvas, &x, COLOR_NEUTRAL, "the same, or within noise");
     } else {
         for (enum thread_state state = 0; state < STATE_COUNT; state++)
@@ -178,7 +178,7 @@ static void put_rectangles(struct canvas *canvas, const struct flame_box *box)
     const struct flame *flame = &canvas->flame;
     if (flame_is_diff(flame)) {
         put_rectangle(canvas, box, 0, flame->nodes[box->node].weight,
-                      color_of_change(flame_change(flame, box->node), canvas->largest_change));
+                      color_of_change(flame->changes[box->node], canvas->largest_change));
         return;
     }
     double shade = shade_of_name(flame_name(flame, box->node));
@@ -259,9 +259,9 @@ static void measure(struct canvas *canvas)
     canvas->top = SUBTITLE_Y + lines * ROW_HEIGHT + ROW_HEIGHT / 2 + LEGEND_HEIGHT;
     canvas->pixels_per_weight = GRAPH_WIDTH / fmax(flame->nodes[0].weight, 1e-300);
     for (size_t i = 0; flame_is_diff(flame) && i < flame->box_count; i++) {
-        struct change change = flame_change(flame, flame->boxes[i].node);
+        struct change change = flame->changes[flame->boxes[i].node];
         if (!change.noise)
-            canvas->largest_change = fmax(canvas->largest_change, fabs(change.delta));
+            canvas->largest_change = fmax(canvas->largest_change, change.size);
     }
 }
 

@@ -5,15 +5,11 @@
 #include <string.h>
 
 #include "profile/copy.h"
-#include "profile/view/flat.h"
+#include "profile/view/derive.h"
 #include "profile/view/pools.h"
 #include "profile/view/selection.h"
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
-
-/* Standard errors that chance exceeds once in a hundred. A tree has so many nodes that the usual
- * once in twenty would cry wolf in every diff. */
-#define NOISE_LIMIT 2.576
 
 enum side {
     BASE,
@@ -23,7 +19,7 @@ enum side {
 
 /* The diff's profile has a thread for each side of each pool. */
 struct pairing {
-    const struct view *view;
+    const struct view *view; /* not grouped */
     struct diff *diff;
     struct pools pools;
     size_t capacity;
@@ -57,6 +53,33 @@ static bool pairs_by_name(const struct view *view)
            (count_pools(view, view->source) > 1 || count_pools(view, view->base_source) > 1);
 }
 
+static struct diff_whole empty_whole(const struct profile *source)
+{
+    return (struct diff_whole){.is_sampled = source->unit == UNIT_SAMPLES,
+                               .is_ordered = source->traits & HAS_TIMES};
+}
+
+static struct diff_scale empty_scale(const struct view *view)
+{
+    return (struct diff_scale){empty_whole(view->base_source), empty_whole(view->source)};
+}
+
+static struct sequence *add_sequence(struct sequence_list *list)
+{
+    ARRAY_PUSH(list->items, list->count, list->capacity, (struct sequence){0});
+    return &list->items[list->count - 1];
+}
+
+static void free_sequences(struct diff_pool *pool)
+{
+    struct sequence_list *lists[] = {&pool->base_sequences, &pool->now_sequences};
+    for (size_t side = 0; side < COUNT_OF(lists); side++) {
+        for (size_t i = 0; i < lists[side]->count; i++)
+            free(lists[side]->items[i].stays);
+        free(lists[side]->items);
+    }
+}
+
 static size_t pool_of(struct pairing *pairing, const char *thread_name)
 {
     struct diff *diff = pairing->diff;
@@ -64,7 +87,10 @@ static size_t pool_of(struct pairing *pairing, const char *thread_name)
     if (!pairing->by_name)
         index = 0;
     if (index == diff->pool_count) {
-        ARRAY_PUSH(diff->pools, diff->pool_count, pairing->capacity, (struct diff_pool){0});
+        struct diff_pool pool = {.scale = empty_scale(pairing->view)};
+        add_sequence(&pool.base_sequences);
+        add_sequence(&pool.now_sequences);
+        ARRAY_PUSH(diff->pools, diff->pool_count, pairing->capacity, pool);
         for (enum side side = BASE; side < SIDES; side++) {
             size_t thread = profile_add_thread(diff->profile, NULL, 0, 0);
             diff->profile->threads[thread].members = 0;
@@ -73,64 +99,123 @@ static size_t pool_of(struct pairing *pairing, const char *thread_name)
     return index;
 }
 
-static struct diff_whole measure_thread(const struct view *view, const struct profile *source,
-                                        const struct thread *thread)
+/* A thread of a source, on its way into the diff. */
+struct intake {
+    struct pairing *pairing;
+    const struct profile *source;
+    const struct thread *thread;
+    enum side side;
+    size_t pool;
+    struct sequence *sequence;
+    size_t measured; /* of the thread's runs */
+};
+
+static double compared_weight(const struct intake *intake, const struct run *run)
 {
-    bool cpu_time = (view->source->traits | view->base_source->traits) & ON_CPU_ONLY;
-    struct diff_whole whole = {0};
-    for (size_t i = 0; i < thread->run_count; i++) {
-        struct run run = thread->runs[i];
-        if (!select_time(&view->options, source->unit, &run) ||
-            (cpu_time && run_state(source, &run) != STATE_RUNNING))
+    return intake->pairing->diff->by_time ? weight_microseconds(intake->source, run) : run->weight;
+}
+
+static void add_to_whole(struct diff_scale *scale, const struct intake *intake,
+                         const struct run *run)
+{
+    struct diff_whole *whole = intake->side == BASE ? &scale->base : &scale->now;
+    whole->weight += run->weight;
+    whole->microseconds += weight_microseconds(intake->source, run);
+    /* A timed run in another unit rests on at least one observation. */
+    if (whole->is_sampled)
+        whole->samples += run->weight;
+    else if (whole->is_ordered)
+        whole->samples++;
+}
+
+/* Counts the source's runs that start before `time`, whatever their states and functions. */
+static void measure_until(struct intake *intake, int64_t time)
+{
+    const struct view *view = intake->pairing->view;
+    struct diff *diff = intake->pairing->diff;
+    bool cpu_time = diff->profile->traits & ON_CPU_ONLY;
+    for (; intake->measured < intake->thread->run_count; intake->measured++) {
+        struct run run = intake->thread->runs[intake->measured];
+        if (!select_time(&view->options, intake->source->unit, &run) ||
+            (cpu_time && run_state(intake->source, &run) != STATE_RUNNING))
             continue;
-        whole.weight += run.weight;
-        /* A timed run in another unit rests on at least one observation. */
-        if (source->unit == UNIT_SAMPLES)
-            whole.samples += run.weight;
-        else if (source->traits & HAS_TIMES)
-            whole.samples++;
-    }
-    return whole;
-}
-
-static void add_whole(struct diff_scale *scale, enum side side, struct diff_whole part)
-{
-    struct diff_whole *whole = side == BASE ? &scale->base : &scale->now;
-    whole->weight += part.weight;
-    whole->samples += part.samples;
-}
-
-static void measure_side(struct pairing *pairing, const struct profile *source, enum side side)
-{
-    struct diff *diff = pairing->diff;
-    for (size_t i = 0; i < source->thread_count; i++) {
-        const struct thread *thread = &source->threads[i];
-        if (!is_chosen(pairing->view, source, thread))
-            continue;
-        size_t pool = pool_of(pairing, profile_text(source, thread->name));
-        struct diff_whole whole = measure_thread(pairing->view, source, thread);
-        add_whole(&diff->pools[pool].scale, side, whole);
-        add_whole(&diff->scale, side, whole);
-        diff->profile->threads[pool * SIDES + side].members += thread->members;
+        if (run.start >= time)
+            return;
+        add_to_whole(&diff->scale, intake, &run);
+        add_to_whole(&diff->pools[intake->pool].scale, intake, &run);
+        intake->sequence->length += compared_weight(intake, &run);
     }
 }
 
-static void copy_side(struct pairing *pairing, const struct profile *shown, enum side side)
+static void add_stay(struct intake *intake, const struct run *run)
+{
+    struct sequence *sequence = intake->sequence;
+    struct stay stay = {run->activity.stack, sequence->length, compared_weight(intake, run)};
+    if (sequence->count) {
+        const struct stay *last = &sequence->stays[sequence->count - 1];
+        double end = last->start + last->weight;
+        /* Rounding must not open a gap. */
+        if (stay.start < end * (1 + 1e-12))
+            stay.start = end;
+    }
+    if (stay.start + stay.weight > stay.start)
+        ARRAY_PUSH(sequence->stays, sequence->count, sequence->capacity, stay);
+}
+
+static bool is_short_lived(const struct profile *source, const struct thread *thread)
+{
+    const struct run *last = &thread->runs[thread->run_count - 1];
+    return last->start + last->duration - thread->runs[0].start < source->meta.duration / 2;
+}
+
+/* `shown` is what the view has left of the thread. */
+static void take_thread(struct intake *intake, struct profile_copy *copy,
+                        const struct thread *shown)
+{
+    struct diff *diff = intake->pairing->diff;
+    intake->pool = pool_of(intake->pairing, profile_text(intake->source, intake->thread->name));
+    struct diff_pool *pool = &diff->pools[intake->pool];
+    struct sequence_list *list =
+        intake->side == BASE ? &pool->base_sequences : &pool->now_sequences;
+    intake->sequence =
+        is_short_lived(intake->source, intake->thread) ? list->items : add_sequence(list);
+    size_t merged = intake->pool * SIDES + intake->side;
+    diff->profile->threads[merged].members += intake->thread->members;
+    for (size_t i = 0; shown && i < shown->run_count; i++) {
+        struct run run = shown->runs[i];
+        run.activity = copy_activity(copy, &run.activity);
+        measure_until(intake, run.start);
+        add_stay(intake, &run);
+        profile_add_run(diff->profile, merged, &run);
+    }
+    measure_until(intake, INT64_MAX);
+}
+
+static bool is_same_thread(const struct profile *source, const struct thread *thread,
+                           const struct profile *shown, size_t index)
+{
+    const struct thread *other = &shown->threads[index];
+    return thread->number == other->number && thread->tid == other->tid &&
+           thread->run_count >= (other->run_count > 0) &&
+           strcmp(profile_text(source, thread->name), profile_text(shown, other->name)) == 0;
+}
+
+/* A view's threads are some of its source's, in the same order. */
+static void take_side(struct pairing *pairing, const struct profile *source,
+                      const struct profile *shown, enum side side)
 {
     struct profile_copy copy;
     copy_begin(&copy, shown, pairing->diff->profile);
     if (side == NOW)
         copy_header(&copy);
-    for (size_t t = 0; t < shown->thread_count; t++) {
-        const struct thread *thread = &shown->threads[t];
-        if (!thread->run_count)
-            continue;
-        size_t pool = pool_of(pairing, profile_text(shown, thread->name));
-        for (size_t i = 0; i < thread->run_count; i++) {
-            struct run run = thread->runs[i];
-            run.activity = copy_activity(&copy, &run.activity);
-            profile_add_run(copy.to, pool * SIDES + side, &run);
-        }
+    for (size_t i = 0, next = 0; i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i], *left = NULL;
+        if (next < shown->thread_count && is_same_thread(source, thread, shown, next))
+            left = &shown->threads[next++];
+        struct intake intake = {
+            .pairing = pairing, .source = source, .thread = thread, .side = side};
+        if (is_chosen(pairing->view, source, thread))
+            take_thread(&intake, &copy, left);
     }
     copy_end(&copy);
 }
@@ -150,193 +235,130 @@ static void finish_pools(struct pairing *pairing)
         pool.now = &sides[NOW];
         if (pool.base->run_count || pool.now->run_count)
             diff->pools[kept++] = pool;
+        else
+            free_sequences(&pool);
     }
     diff->pool_count = kept;
 }
 
-void diff_open(struct diff *diff, const struct view *view)
+static struct visits *count_visits(const struct diff *diff, size_t pool, enum side side,
+                                   size_t count, place_finder *find, void *context)
+{
+    struct visit_counter counter;
+    visits_begin(&counter, count, diff->by_time);
+    for (size_t i = 0; i < diff->pool_count; i++) {
+        if (pool != DIFF_MERGED && pool != i)
+            continue;
+        const struct sequence_list *list =
+            side == BASE ? &diff->pools[i].base_sequences : &diff->pools[i].now_sequences;
+        for (const struct sequence *at = list->items; at < list->items + list->count; at++) {
+            for (size_t stay = 0; stay < at->count; stay++)
+                find(context, &counter, &at->stays[stay]);
+            visits_end_sequence(&counter, at->length);
+        }
+    }
+    return visits_finish(&counter);
+}
+
+struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, place_finder *find,
+                            void *context)
+{
+    const struct diff_scale *scale = pool == DIFF_MERGED ? &diff->scale : &diff->pools[pool].scale;
+    const struct change *total = diff->total.in_seconds ? &diff->total : NULL;
+    struct visits *base = count_visits(diff, pool, BASE, count, find, context);
+    struct visits *now = count_visits(diff, pool, NOW, count, find, context);
+    struct change *changes = must_calloc(count, sizeof *changes);
+    for (size_t i = 0; i < count; i++)
+        changes[i] = diff->by_time ? change_of_time(scale, &base[i], &now[i], total)
+                                   : change_of_share(scale, &base[i], &now[i]);
+    free(base);
+    free(now);
+    return changes;
+}
+
+static void find_one_place(void *context, struct visit_counter *counter, const struct stay *stay)
+{
+    (void)context;
+    visits_add(counter, 0, stay->start, stay->weight);
+}
+
+static bool shows_elapsed_time(const struct view *view)
+{
+    const struct thread_filter *threads = &view->options.threads;
+    return view->source->meta.duration && view->base_source->meta.duration && !threads->match &&
+           !threads->exclude && !derive_drops_samples(&view->options) &&
+           !(view->source->traits & ON_CPU_ONLY);
+}
+
+static void compare_totals(struct diff *diff, const struct view *view)
+{
+    diff->total_is_elapsed = diff->by_time && shows_elapsed_time(view);
+    if (diff->total_is_elapsed) {
+        struct visits base = {.weight = (double)view->base_source->meta.duration, .count = 1};
+        struct visits now = {.weight = (double)view->source->meta.duration, .count = 1};
+        /* A clock measured it, whether or not the order of the samples was kept. */
+        struct diff_scale scale = diff->scale;
+        scale.base.is_ordered = scale.now.is_ordered = true;
+        diff->total = change_of_time(&scale, &base, &now, NULL);
+    } else {
+        struct change *total = diff_changes(diff, DIFF_MERGED, 1, find_one_place, NULL);
+        diff->total = *total;
+        free(total);
+    }
+}
+
+static bool compares_times(const struct view *view)
+{
+    const struct view_options *options = &view->options;
+    if (options->diff_by != DIFF_BY_DEFAULT)
+        return options->diff_by == DIFF_BY_TIME;
+    return view->source->traits & view->base_source->traits & WHOLE_RUN && options->from <= 0 &&
+           options->to <= 0 && weight_is_time(view->source) && weight_is_time(view->base_source);
+}
+
+static void pair_up(struct diff *diff, const struct view *view)
 {
     uint32_t traits = view->profile->traits & view->base->traits & ~(uint32_t)HAS_TIMES;
     traits |= (view->profile->traits | view->base->traits) & ON_CPU_ONLY;
-    *diff = (struct diff){.profile = profile_new(traits)};
+    *diff = (struct diff){.profile = profile_new(traits),
+                          .scale = empty_scale(view),
+                          .by_time = compares_times(view)};
     struct pairing pairing = {.view = view, .diff = diff, .by_name = pairs_by_name(view)};
     pools_init(&pairing.pools);
-    measure_side(&pairing, view->source, NOW);
-    measure_side(&pairing, view->base_source, BASE);
-    copy_side(&pairing, view->profile, NOW);
-    copy_side(&pairing, view->base, BASE);
+    take_side(&pairing, view->source, view->profile, NOW);
+    take_side(&pairing, view->base_source, view->base, BASE);
     finish_pools(&pairing);
     pools_free(&pairing.pools);
+    compare_totals(diff, view);
+}
+
+void diff_open(struct diff *diff, const struct view *view)
+{
+    /* Grouping loses which thread a run was of. Options that opened one view open the other. */
+    struct view ungrouped;
+    struct view_options options = view->options;
+    options.group = false;
+    options.whole_tables = true;
+    struct error error;
+    if (view->options.group &&
+        view_open(&ungrouped, view->source, view->base_source, &options, &error)) {
+        pair_up(diff, &ungrouped);
+        view_close(&ungrouped);
+    } else {
+        pair_up(diff, view);
+    }
 }
 
 void diff_close(struct diff *diff)
 {
     profile_free(diff->profile);
+    for (size_t i = 0; i < diff->pool_count; i++)
+        free_sequences(&diff->pools[i]);
     free(diff->pools);
     *diff = (struct diff){0};
 }
 
-/* The test for two proportions. */
-static bool is_noise(const struct diff_scale *scale, const struct change *change)
+const char *diff_total_name(const struct diff *diff)
 {
-    double before = scale->base.samples, after = scale->now.samples;
-    if (fabs(change->delta) < 1e-9)
-        return true;
-    if (before <= 0 || after <= 0)
-        return false;
-    double pooled = (change->base * before + change->now * after) / (before + after);
-    double variance = pooled * (100 - pooled) * (1 / before + 1 / after);
-    /* Pooling alone would make much of a single sample in the shorter of two unequal profiles. */
-    variance = fmax(variance, change->base * (100 - change->base) / before +
-                                  change->now * (100 - change->now) / after);
-    return change->delta * change->delta < NOISE_LIMIT * NOISE_LIMIT * variance;
-}
-
-struct change diff_change(const struct diff_scale *scale, double base_weight, double now_weight)
-{
-    struct change change = {
-        .base = weight_percent(base_weight, scale->base.weight),
-        .now = weight_percent(now_weight, scale->now.weight),
-    };
-    change.delta = change.now - change.base;
-    change.noise = is_noise(scale, &change);
-    return change;
-}
-
-/* The same stack below one more frame, which ends up next to the tree's root. */
-static stack_id under_frame(struct profile *profile, stack_id stack, frame_id frame, bool inverted,
-                            struct frame_list *scratch)
-{
-    if (inverted)
-        return profile_stack(profile, stack, frame);
-    profile_unfold(profile, stack, scratch);
-    stack = profile_stack(profile, 0, frame);
-    for (size_t i = 0; i < scratch->count; i++)
-        stack = profile_stack(profile, stack, scratch->frames[i]);
-    return stack;
-}
-
-struct planting {
-    struct diff_tree *tree;
-    struct profile *profile;
-    bool named;
-    size_t cleared, capacity; /* of `base_self` */
-    struct frame_list scratch;
-};
-
-static void cover_nodes(struct planting *planting)
-{
-    struct diff_tree *tree = planting->tree;
-    while (planting->cleared < tree->tree.count)
-        ARRAY_PUSH(tree->base_self, planting->cleared, planting->capacity, 0);
-}
-
-static void plant_thread(struct planting *planting, const struct thread *thread, enum side side)
-{
-    struct diff_tree *tree = planting->tree;
-    frame_id label = 0;
-    if (planting->named && thread->name)
-        label = profile_frame(planting->profile, &(struct frame){.name = thread->name});
-    for (size_t i = 0; i < thread->run_count; i++) {
-        const struct run *run = &thread->runs[i];
-        stack_id stack = run->activity.stack;
-        if (label)
-            stack = under_frame(planting->profile, stack, label, tree->tree.inverted,
-                                &planting->scratch);
-        node_id node = calltree_add_stack(&tree->tree, stack, side == NOW ? run->weight : 0);
-        cover_nodes(planting);
-        if (side == BASE)
-            tree->base_self[node] += run->weight;
-    }
-}
-
-static void sum_changes(struct diff_tree *tree)
-{
-    size_t count = tree->tree.count;
-    tree->base_total = must_calloc(count, sizeof *tree->base_total);
-    tree->biggest = must_calloc(count, sizeof *tree->biggest);
-    for (node_id id = (node_id)count; id--;) {
-        node_id parent = tree->tree.nodes[id].parent;
-        tree->base_total[id] += tree->base_self[id];
-        tree->biggest[id] = fmax(tree->biggest[id], fabs(diff_tree_change(tree, id).delta));
-        if (id) {
-            tree->base_total[parent] += tree->base_total[id];
-            tree->biggest[parent] = fmax(tree->biggest[parent], tree->biggest[id]);
-        }
-    }
-}
-
-void diff_tree_build(struct diff_tree *tree, struct diff *diff, size_t pool, bool inverted)
-{
-    bool all = pool == DIFF_MERGED || pool == DIFF_NAMED;
-    *tree = (struct diff_tree){.scale = all ? diff->scale : diff->pools[pool].scale};
-    calltree_init(&tree->tree, diff->profile, inverted);
-    struct planting planting = {
-        .tree = tree, .profile = diff->profile, .named = pool == DIFF_NAMED};
-    cover_nodes(&planting);
-    for (size_t i = all ? 0 : pool; i < (all ? diff->pool_count : pool + 1); i++) {
-        plant_thread(&planting, diff->pools[i].now, NOW);
-        plant_thread(&planting, diff->pools[i].base, BASE);
-    }
-    free(planting.scratch.frames);
-    calltree_finish(&tree->tree);
-    sum_changes(tree);
-    calltree_sort_by_key(&tree->tree, tree->biggest);
-}
-
-void diff_tree_free(struct diff_tree *tree)
-{
-    calltree_free(&tree->tree);
-    free(tree->base_self);
-    free(tree->base_total);
-    free(tree->biggest);
-}
-
-static int by_biggest_change(const void *left, const void *right, void *profile)
-{
-    const struct diff_row *a = left, *b = right;
-    if (fabs(a->self.delta) != fabs(b->self.delta))
-        return fabs(a->self.delta) < fabs(b->self.delta) ? 1 : -1;
-    if (fabs(a->total.delta) != fabs(b->total.delta))
-        return fabs(a->total.delta) < fabs(b->total.delta) ? 1 : -1;
-    return strcmp(profile_text(profile, a->name), profile_text(profile, b->name));
-}
-
-static void flat_of_base(struct flat_table *table, const struct diff_tree *tree)
-{
-    struct calltree base = tree->tree;
-    base.nodes = must_calloc(base.count, sizeof *base.nodes);
-    for (size_t i = 0; i < base.count; i++) {
-        base.nodes[i] = tree->tree.nodes[i];
-        base.nodes[i].self = tree->base_self[i];
-        base.nodes[i].total = tree->base_total[i];
-    }
-    flat_functions(table, &base);
-    free(base.nodes);
-}
-
-struct diff_row *diff_functions(const struct diff_tree *tree, size_t *count)
-{
-    const struct profile *profile = tree->tree.profile;
-    struct flat_table base = {0}, now = {0};
-    flat_of_base(&base, tree);
-    flat_functions(&now, &tree->tree);
-    /* Both have the same functions, so this puts them in step. */
-    flat_sort(&base, profile, FLAT_BY_NAME);
-    flat_sort(&now, profile, FLAT_BY_NAME);
-
-    *count = now.count;
-    struct diff_row *rows = must_calloc(now.count, sizeof *rows);
-    for (size_t i = 0; i < now.count; i++) {
-        rows[i] = (struct diff_row){
-            .name = now.rows[i].name,
-            .frame = now.rows[i].frame,
-            .self = diff_change(&tree->scale, base.rows[i].self, now.rows[i].self),
-            .total = diff_change(&tree->scale, base.rows[i].total, now.rows[i].total),
-        };
-    }
-    qsort_r(rows, now.count, sizeof *rows, by_biggest_change, (void *)profile);
-    flat_free(&base);
-    flat_free(&now);
-    return rows;
+    return diff->total_is_elapsed ? "Total time" : "Time in this view";
 }

@@ -1,25 +1,35 @@
-/* What grew and shrank between a view's base and its profile. Threads are paired by the name of
- * their pool, and weights are compared as shares of wall time, so that runs of different lengths
- * and thread ids compare. */
+/* A view's base and its profile, side by side. Threads are paired by the name of their pool, so
+ * that runs with different thread ids compare. */
 #ifndef WALLPROF_PROFILE_VIEW_DIFF_H
 #define WALLPROF_PROFILE_VIEW_DIFF_H
 
-#include "profile/calltree.h"
+#include "profile/view/change.h"
 #include "profile/view/view.h"
 
-/* What the shares of one side are shares of. */
-struct diff_whole {
-    double weight;  /* of the threads, before states and functions were filtered */
-    double samples; /* the observations behind it; 0 if that is unknown */
+/* A run that the view shows. `start` is the weight that comes before it in its sequence, with what
+ * the filters left out. Weights are microseconds if times are compared. */
+struct stay {
+    stack_id stack;
+    double start, weight;
 };
 
-struct diff_scale {
-    struct diff_whole base, now;
+/* The stays of a thread, or of all short-lived threads of a pool, one after the other: each of
+ * those alone would seem never to vary. */
+struct sequence {
+    struct stay *stays;
+    size_t count, capacity;
+    double length;
+};
+
+struct sequence_list {
+    struct sequence *items; /* the first is that of the short-lived threads */
+    size_t count, capacity;
 };
 
 struct diff_pool {
     string_id name;                  /* in the diff's profile; 0 if a side has no threads */
     const struct thread *base, *now; /* likewise; with no runs or members where a side lacks it */
+    struct sequence_list base_sequences, now_sequences;
     struct diff_scale scale;
 };
 
@@ -28,50 +38,28 @@ struct diff {
     struct diff_pool *pools; /* in order of appearance */
     size_t pool_count;
     struct diff_scale scale; /* of all threads */
+    bool by_time;            /* else by share */
+    /* Of the time that elapsed, if times are compared and nothing is filtered out; else of all that
+     * the view shows, summed over its threads. */
+    struct change total;
+    bool total_is_elapsed;
 };
 
 /* The view must have a base. The diff keeps no pointer to it. */
 void diff_open(struct diff *diff, const struct view *view);
 void diff_close(struct diff *diff);
 
-struct change {
-    double base, now; /* percent */
-    double delta;     /* now less base, in points */
-    bool noise;       /* sampling alone could well explain it */
-};
-
-struct change diff_change(const struct diff_scale *scale, double base_weight, double now_weight);
-
-/* In place of a pool's index: all pools merged, or each under a frame with its name. */
+/* In place of a pool's index: all pools. */
 #define DIFF_MERGED SIZE_MAX
-#define DIFF_NAMED (SIZE_MAX - 1)
 
-/* Both sides in one tree. */
-struct diff_tree {
-    struct calltree tree;           /* finished; its weights are those of the new side */
-    double *base_self, *base_total; /* by node */
-    double *biggest;                /* by node: the biggest change at or below it, in points */
-    struct diff_scale scale;
-};
+/* Calls visits_add() for each place that a stay counts to. */
+typedef void place_finder(void *context, struct visit_counter *counter, const struct stay *stay);
 
-/* Siblings come biggest change first, counting changes below them. The diff must outlive it. */
-void diff_tree_build(struct diff_tree *tree, struct diff *diff, size_t pool, bool inverted);
-void diff_tree_free(struct diff_tree *tree);
+/* The change at each of `count` places, in one pool or in all. The caller frees the changes. */
+struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, place_finder *find,
+                            void *context);
 
-/* The change in a node's total. */
-static inline struct change diff_tree_change(const struct diff_tree *tree, node_id node)
-{
-    return diff_change(&tree->scale, tree->base_total[node], tree->tree.nodes[node].total);
-}
-
-struct diff_row {
-    string_id name;
-    frame_id frame;
-    struct change self, total;
-};
-
-/* A row for each function of a tree that is not inverted, biggest change in self first. The
- * caller frees the rows. */
-struct diff_row *diff_functions(const struct diff_tree *tree, size_t *count);
+/* "Total time" or "Time in this view", for the `total` of a diff by time. */
+const char *diff_total_name(const struct diff *diff);
 
 #endif

@@ -7,21 +7,12 @@
 #include "profile/copy.h"
 #include "profile/view/weight.h"
 
-/* The microseconds that one sample stands for, or 0 if that is unknown. */
-static double sampling_interval(const struct profile *profile)
-{
-    const struct metadata *meta = &profile->meta;
-    return profile->unit == UNIT_SAMPLES && meta->rounds && !(profile->traits & ON_CPU_ONLY)
-               ? (double)meta->duration / (double)meta->rounds
-               : 0;
-}
-
 /* What the weights of a profile are multiplied by, or 0 if they cannot be had in that unit. */
 static double conversion(const struct profile *profile, enum weight_unit unit)
 {
     if (profile->unit == unit)
         return 1;
-    return unit == UNIT_MICROSECONDS ? sampling_interval(profile) : 0;
+    return unit == UNIT_MICROSECONDS ? weight_interval(profile) : 0;
 }
 
 static bool choose_unit(struct profile *const *profiles, size_t count, enum weight_unit *unit,
@@ -153,7 +144,7 @@ static void merge_intervals(struct profile *merged, struct profile *const *profi
 {
     double samples = 0, time = 0, shortest = INFINITY, longest = 0;
     for (size_t i = 0; i < count; i++) {
-        double interval = sampling_interval(profiles[i]), weight = profile_weight(profiles[i]);
+        double interval = weight_interval(profiles[i]), weight = profile_weight(profiles[i]);
         samples += weight;
         time += weight * interval;
         shortest = fmin(shortest, interval);

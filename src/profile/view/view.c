@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/view/derive.h"
 #include "profile/view/selection.h"
+#include "profile/view/weight.h"
 
 bool view_check_options(const struct view_options *options, struct error *error)
 {
@@ -55,6 +56,11 @@ static bool check_needs(const struct profile *profile, const char *which,
         error_set(error, "--off-cpu needs the time spent waiting, and %s is of CPU time only",
                   which);
         return error_cure(error, "wallprof's own recordings have both");
+    }
+    if (options->diff_by == DIFF_BY_TIME && !weight_is_time(profile)) {
+        error_set(error, "--diff-by time needs the time that a count stands for, and %s lacks it",
+                  which);
+        return error_cure(error, "--diff-by share compares any profiles");
     }
     bool no_threads = !(traits & HAS_THREADS), no_times = !(traits & HAS_TIMES);
     bool no_states = !(traits & (HAS_STATES | ON_CPU_ONLY));

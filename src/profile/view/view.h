@@ -11,6 +11,12 @@
 /* With `runnable`, the frame that ends the stack of a thread that waits for a CPU. */
 #define FRAME_NAME_RUNNABLE "[runnable: waiting for a CPU]"
 
+enum diff_by {
+    DIFF_BY_DEFAULT, /* time for two whole runs of a command, else share */
+    DIFF_BY_TIME,
+    DIFF_BY_SHARE,
+};
+
 /* {0} changes nothing. The strings belong to the caller. */
 struct view_options {
     struct thread_filter threads;
@@ -20,6 +26,7 @@ struct view_options {
     bool group, hide_idle;
     bool short_names, lines;
     bool kernel, wakers, runnable;
+    enum diff_by diff_by;
     /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
     bool invert;
     /* Takes the source's tables whole, which is far quicker than picking from them. Such a view

@@ -37,6 +37,34 @@ struct quantity weight_text(enum weight_unit unit, double weight)
     return out;
 }
 
+static bool samples_wall_time(const struct profile *profile)
+{
+    return profile->unit == UNIT_SAMPLES && !(profile->traits & ON_CPU_ONLY);
+}
+
+double weight_interval(const struct profile *profile)
+{
+    const struct metadata *meta = &profile->meta;
+    return samples_wall_time(profile) && meta->rounds
+               ? (double)meta->duration / (double)meta->rounds
+               : 0;
+}
+
+bool weight_is_time(const struct profile *profile)
+{
+    return profile->unit == UNIT_MICROSECONDS || weight_interval(profile) > 0 ||
+           (samples_wall_time(profile) && profile->traits & HAS_TIMES);
+}
+
+double weight_microseconds(const struct profile *profile, const struct run *run)
+{
+    if (profile->unit == UNIT_MICROSECONDS)
+        return run->weight;
+    if (samples_wall_time(profile) && run->duration > 0)
+        return (double)run->duration;
+    return run->weight * weight_interval(profile);
+}
+
 char *weight_caution(const struct profile *profile)
 {
     /* The counts of folded stacks may be anything. */

@@ -10,6 +10,13 @@ struct quantity weight_number(double weight);
 /* With its unit: "1 sample", "2.5 samples", "12.3 ms", "9000 events". */
 struct quantity weight_text(enum weight_unit unit, double weight);
 
+/* The microseconds that one sample stands for, or 0 if that is unknown. */
+double weight_interval(const struct profile *profile);
+/* Whether the time that the profile's runs stand for is known. */
+bool weight_is_time(const struct profile *profile);
+/* That time, or 0. */
+double weight_microseconds(const struct profile *profile, const struct run *run);
+
 /* Says that the profile has too few samples for its shares to mean much; or NULL if it has enough,
  * or its weights are no count of samples. The caller frees it. */
 char *weight_caution(const struct profile *profile);

@@ -1,0 +1,70 @@
+/* A comparison as data. docs/diff.md describes it. */
+#include <stdlib.h>
+
+#include "format/json/emit.h"
+#include "format/json/json.h"
+#include "profile/view/diff_tree.h"
+
+static void put_change(FILE *out, const char *key, struct change change)
+{
+    fprintf(out, "\"%s\":{\"before\":%.9g,\"after\":%.9g,\"change\":%.9g,\"noise\":%s}", key,
+            change.base, change.now, change.delta, change.noise ? "true" : "false");
+}
+
+static void put_functions(FILE *out, const struct diff_tree *tree)
+{
+    size_t count = 0;
+    struct diff_row *rows = diff_functions(tree, &count);
+    fputs("\"functions\":[", out);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ",\n{\"name\":" : "\n{\"name\":", out);
+        emit_printable(out, profile_text(tree->diff->profile, rows[i].name));
+        fputc(',', out);
+        put_change(out, "self", rows[i].self);
+        fputc(',', out);
+        put_change(out, "total", rows[i].total);
+        fputc('}', out);
+    }
+    fputc(']', out);
+    free(rows);
+}
+
+static void put_pool(FILE *out, const struct diff *diff, size_t index)
+{
+    const struct diff_pool *pool = &diff->pools[index];
+    struct diff_tree tree;
+    diff_tree_build(&tree, diff, index, false);
+    fputs("{\"name\":", out);
+    emit_printable(out, profile_text(diff->profile, pool->name));
+    fprintf(out, ",\"members\":{\"before\":%u,\"after\":%u},", pool->base->members,
+            pool->now->members);
+    put_change(out, "total", tree.changes[0]);
+    fputc(',', out);
+    put_functions(out, &tree);
+    fputc('}', out);
+    diff_tree_free(&tree);
+}
+
+void json_write_changes(FILE *out, const struct view *view)
+{
+    struct diff diff;
+    diff_open(&diff, view);
+    fprintf(out,
+            "{\"format\":\"wallprof-changes\",\"version\":1,\n\"by\":\"%s\",\"unit\":\"%s\",\n",
+            diff.by_time ? "time" : "share", diff.by_time ? "seconds" : "percent");
+    put_change(out, "total", diff.total);
+    fputs(",\n", out);
+
+    struct diff_tree merged;
+    diff_tree_build(&merged, &diff, DIFF_MERGED, false);
+    put_functions(out, &merged);
+    diff_tree_free(&merged);
+
+    fputs(",\n\"threads\":[", out);
+    for (size_t i = 0; i < diff.pool_count; i++) {
+        fputs(i ? ",\n" : "\n", out);
+        put_pool(out, &diff, i);
+    }
+    fputs("]}\n", out);
+    diff_close(&diff);
+}
