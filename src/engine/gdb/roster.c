@@ -135,6 +135,17 @@ static bool may_have_woken(struct member *member, bool paused)
     return was_waiting && status.sleeps > most;
 }
 
+/* System calls are told apart only where the native engine is built. */
+static enum cpu_evidence evidence_of(const struct thread_syscall *call)
+{
+#ifdef HAVE_NATIVE
+    if (syscall_is_wait(call))
+        return EVIDENCE_WOKEN;
+#endif
+    (void)call;
+    return EVIDENCE_NONE;
+}
+
 static void submit(struct member *member, bool paused, struct collector *collector)
 {
     if (member_needs_stack(member) && !member->sampled)
@@ -145,8 +156,7 @@ static void submit(struct member *member, bool paused, struct collector *collect
     if (!member->wanted)
         return;
     if (activity.state == STATE_RUNNING)
-        activity.state = cpu_share_judge(
-            &member->cpu, syscall_is_wait(&member->call) ? EVIDENCE_WOKEN : EVIDENCE_NONE);
+        activity.state = cpu_share_judge(&member->cpu, evidence_of(&member->call));
     if (member->stat.kernel_worker)
         activity.stack = collector_named_stack(collector, FRAME_NAME_NO_USER_STACK);
     else if (paused)

@@ -34,6 +34,7 @@ libwallprof_a_SOURCES += \
 	src/engine/native/watched_thread.h
 nodist_libwallprof_a_SOURCES += syscall_names.c
 CLEANFILES += syscall_names.c
+UNIT_TESTS += tests/unit/ready_share_test
 endif
 
 syscall_names.c: $(srcdir)/src/engine/native/local.mk
