@@ -32,7 +32,7 @@ bool deliver_check(const struct options *options, struct error *error)
 
 static bool wants_viewer(const struct options *options)
 {
-    return !options->output && !options->info && !options->bundle && !options->live;
+    return !options->output && !options->info && !options->bundle;
 }
 
 bool deliver_is_interactive(const struct options *options)
@@ -48,8 +48,6 @@ static bool terminal_has_hung_up(void)
 
 bool deliver_offers_saving(const struct options *options)
 {
-    if (options->live)
-        return !options->output && !options->bundle;
     return wants_viewer(options) && (viewer_is_usable() || terminal_has_hung_up());
 }
 
@@ -135,9 +133,7 @@ bool deliver_recording(const struct options *options, const struct profile *prof
         return deliver(options, profile, base, error);
     if (deliver_is_interactive(options) && !viewer_show(options, profile, base, NULL, offer, error))
         return false;
-    bool has_report = options->live && (options->info || options->locks);
-    return save_offer_fulfil(offer, options, profile, error) &&
-           (!has_report || deliver(options, profile, base, error));
+    return save_offer_fulfil(offer, options, profile, error);
 }
 
 void deliver_elsewhere(const struct profile *profile, struct backup *backup)

@@ -15,12 +15,11 @@ bool deliver_is_interactive(const struct options *options);
 bool deliver(const struct options *options, const struct profile *profile,
              const struct profile *base, struct error *error);
 
-/* Whether a recording goes to no file or report, but to the viewer, be that live or on a terminal
- * that has hung up. */
+/* Whether a recording goes to no file or report, but to the viewer, even on a terminal that has
+ * hung up. */
 bool deliver_offers_saving(const struct options *options);
 
-/* deliver() for a profile that is in no file yet, which the viewer then offers to save. A live
- * viewer has left its answer in `offer` already. */
+/* deliver() for a profile that is in no file yet, which the viewer then offers to save. */
 bool deliver_recording(const struct options *options, const struct profile *profile,
                        const struct profile *base, struct save_offer *offer, struct error *error);
 

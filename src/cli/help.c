@@ -52,7 +52,7 @@ const struct argp_option help_options[] = {
      "Write one .tar.gz or .tar.zst for a support case: the profile, a flame graph, gdb's "
      "backtraces, perf's profile and, with --gcore, the core",
      RECORD},
-    {"live", KEY_LIVE, NULL, 0, "Watch the profile grow in the viewer, until you quit", RECORD},
+    {"live", KEY_LIVE, NULL, 0, "Watch the profile grow in the viewer; quitting saves it", RECORD},
     {"debug-dir", KEY_DEBUG_DIR, "DIR", 0,
      "Look here first for debug files; with -i, name a profile that was taken without them",
      RECORD},

@@ -92,7 +92,7 @@ static void resume(void *context)
 }
 
 bool live_run(const struct options *options, struct recorder *recorder, const struct profile *base,
-              struct save_offer *offer, struct error *error)
+              struct error *error)
 {
     struct live live = {.recorder = recorder};
     /* Signals are the viewer's business, so the new thread starts with all of them blocked. */
@@ -110,7 +110,7 @@ bool live_run(const struct options *options, struct recorder *recorder, const st
 
     struct viewer_feed feed = {
         .refresh = refresh, .suspend = suspend, .resume = resume, .context = &live};
-    bool shown = viewer_show(options, NULL, base, &feed, offer, error);
+    bool shown = viewer_show(options, NULL, base, &feed, NULL, error);
     interrupt_request_stop();
     pthread_join(thread, NULL);
     interrupt_reset();

@@ -2,14 +2,13 @@
 #ifndef WALLPROF_CLI_LIVE_H
 #define WALLPROF_CLI_LIVE_H
 
-#include "cli/save_offer.h"
+#include "cli/options.h"
 
 /* Tells, before the attach, whether the viewer can open. */
 bool live_check(struct error *error);
 
-/* Like recorder_run(), with the viewer open. Quitting it ends the recording. `offer` is as for
- * viewer_show(). */
+/* Like recorder_run(), with the viewer open. Quitting it ends the recording. */
 bool live_run(const struct options *options, struct recorder *recorder, const struct profile *base,
-              struct save_offer *offer, struct error *error);
+              struct error *error);
 
 #endif

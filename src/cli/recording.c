@@ -20,11 +20,17 @@ bool recording_fail(struct recording *recording, const struct error *error)
     return false;
 }
 
-/* The default name holds the pid, which may be known only once the recorder is open. */
-static void name_core(struct recording *recording, pid_t pid)
+/* The default names hold the pid, which may be known only once the recorder is open. */
+static void name_files(struct recording *recording, pid_t pid)
 {
+    struct options *options = &recording->options;
+    if (options->live && !options->bundle && options->output == recording->live_output) {
+        free(recording->live_output);
+        options->output = recording->live_output = must_format("wallprof-%d.data", pid);
+        options->format = format_for_path(options->output);
+    }
     free(recording->core_path);
-    recording->core_path = options_core_path(&recording->options, pid);
+    recording->core_path = options_core_path(options, pid);
 }
 
 bool recording_prepare(struct recording *recording)
@@ -32,7 +38,7 @@ bool recording_prepare(struct recording *recording)
     struct error error;
     const struct options *options = &recording->options;
     const struct engine_config *config = &options->record.config;
-    name_core(recording, config->pid);
+    name_files(recording, config->pid);
     bool ready = (!options->live || live_check(&error)) && deliver_check(options, &error) &&
                  load_base(options, &recording->base, &error) &&
                  (!config->pid || config->server || access_check(config->pid, &error)) &&
@@ -47,7 +53,7 @@ bool recording_open(struct recording *recording)
         !(recording->recorder = recorder_open(&recording->options.record, &error)))
         return recording_fail(recording, &error);
     recording->options.record.config.pid = recorder_pid(recording->recorder);
-    name_core(recording, recording->options.record.config.pid);
+    name_files(recording, recording->options.record.config.pid);
     return true;
 }
 
@@ -90,9 +96,7 @@ bool recording_sample(struct recording *recording)
 {
     struct error error;
     const struct options *options = &recording->options;
-    struct save_offer *offer =
-        options->live && deliver_offers_saving(options) ? &recording->offer : NULL;
-    if (!(options->live ? live_run(options, recording->recorder, recording->base, offer, &error)
+    if (!(options->live ? live_run(options, recording->recorder, recording->base, &error)
                         : recorder_run(recording->recorder, NULL, &error))) {
         recording_fail(recording, &error);
         recorder_note_failure(recording->recorder, &error);
@@ -142,6 +146,8 @@ static void deliver_samples(struct recording *recording)
                            &error)) {
         recording_fail(recording, &error);
         deliver_elsewhere(recording->profile, &recording->backup);
+    } else if (recording->live_output) {
+        message("saved in %s", recording->live_output);
     }
     if (options->output || !options->bundle)
         end_backup(recording);
@@ -182,8 +188,7 @@ static void make_bundle(struct recording *recording)
 /* The viewer waits until gdb is gone, and stdout until a command has done with it. */
 static bool delivers_last(const struct options *options)
 {
-    bool to_stdout =
-        options->output ? strcmp(options->output, "-") == 0 : !options->bundle && !options->live;
+    bool to_stdout = options->output ? strcmp(options->output, "-") == 0 : !options->bundle;
     return deliver_is_interactive(options) || (options->command && to_stdout);
 }
 
@@ -220,5 +225,6 @@ void recording_free(struct recording *recording)
     profile_free(recording->profile);
     profile_free(recording->base);
     free(recording->core_path);
+    free(recording->live_output);
     save_offer_free(&recording->offer);
 }

@@ -8,7 +8,8 @@
 /* Starts as {.options = ...}. */
 struct recording {
     struct options options;
-    char *core_path; /* NULL without --gcore */
+    char *core_path;   /* NULL without --gcore */
+    char *live_output; /* where --live saves if there is no -o */
     struct profile *base, *profile;
     struct recorder *recorder;
     struct backup backup;

@@ -296,32 +296,34 @@ holds_recording() {
     assert_equal "$(ls -A spare)" ""
 }
 
-@test "quitting a recording offers to save all of it, live or not" {
-    for how in -n5 --live; do
-        record_unsaved "$how" --duration 600 --ignore main
-        keys q
-        see "Save the recording? (Y/n)"
-        keys Escape
-        see "q quit"
-        keys q q y
-        see "Save to: $SAVED"
-        keys Enter
-        ended 0
-        see "saved in $SAVED"
-        holds_recording "$SAVED"
-        is_free "$TARGET"
-        new_socket
-    done
+@test "quitting a recording offers to save all of it" {
+    record_unsaved -n 5 --ignore main
+    keys q
+    see "Save the recording? (Y/n)"
+    keys Escape
+    see "q quit"
+    keys q q y
+    see "Save to: $SAVED"
+    keys Enter
+    ended 0
+    see "saved in $SAVED"
+    holds_recording "$SAVED"
+    is_free "$TARGET"
+}
+
+@test "quitting a live recording saves it without asking" {
+    record_unsaved --live --duration 600
+    keys q
+    ended 0
+    see "saved in $SAVED"
+    holds_recording "$SAVED"
 }
 
 @test "a recording is discarded only on request" {
-    for how in -n5 --live; do
-        record_unsaved "$how" --duration 600
-        keys q n
-        ended 0
-        assert_equal "$(find . -name 'wallprof-*')" ""
-        new_socket
-    done
+    record_unsaved -n 5
+    keys q n
+    ended 0
+    assert_equal "$(find . -name 'wallprof-*')" ""
 }
 
 @test "a bad path for a recording keeps the viewer open, and no file is replaced unasked" {
@@ -339,13 +341,24 @@ holds_recording() {
 }
 
 @test "a signal that ends the viewer saves the recording, beside an older one" {
-    for blow in "INT -n5" "USR1 -n5" "ABRT -n5" "ALRM --live" "RTMIN --live" "SEGV --live"; do
-        record_unsaved "${blow#* }" --duration 600
+    for signal in INT USR1 ABRT; do
+        record_unsaved -n 5
         echo older >"$SAVED"
-        kill -s "${blow% *}" "$VIEWER"
+        kill -s "$signal" "$VIEWER"
         ended 0
         holds_recording "wallprof-$TARGET-2.data"
         assert_equal "$(<"$SAVED")" older
+        is_free "$TARGET"
+        new_socket
+    done
+}
+
+@test "a signal that ends the live viewer saves the recording" {
+    for signal in ALRM RTMIN SEGV; do
+        record_unsaved --live --duration 600
+        kill -s "$signal" "$VIEWER"
+        ended 0
+        holds_recording "$SAVED"
         is_free "$TARGET"
         new_socket
     done
@@ -368,7 +381,7 @@ holds_recording() {
     holds_recording "$SAVED"
 }
 
-has_counted_samples() { screen | grep -q ' [1-9][0-9]* samples, '; }
+has_counted_samples() { screen | grep -q ' [1-9][0-9]* rounds, '; }
 
 @test "a recording through --via is offered too" {
     mkdir far
