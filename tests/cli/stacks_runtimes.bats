@@ -40,6 +40,22 @@ with_each_gdb() {
     assert_between "$(samples_in out.data alternator right)" 20 80
 }
 
+@test "gdb gets one command for a stack: for its frames, or else for its registers" {
+    need_x86_64
+    printf '#!/bin/bash\nexec gdb "$@" < <(tee commands)\n' >logging-gdb
+    chmod +x logging-gdb
+    start_built stacks.c '' stale
+    sample gdb -n 30 -g ./logging-gdb
+    assert_between "$(grep -c stack-list-frames commands)" 1 40
+    run ! grep register commands
+    kill "$TARGET"
+
+    start no_tables.c
+    sample gdb -n 30 -m spinner -g ./logging-gdb
+    assert_between "$(grep -c stack-list-frames commands)" 1 5
+    assert_between "$(grep -c register-values commands)" 25 30
+}
+
 @test "ISA-L's stacks are whole" {
     need_x86_64
     need_header isa-l/erasure_code.h

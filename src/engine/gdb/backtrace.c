@@ -127,12 +127,40 @@ static void read_frames(struct backtracer *tracer, struct request *request,
     }
 }
 
-static void send_request(struct request *request, struct session *session)
+static void ask_for_frames(struct request *request, struct session *session)
 {
-    *request = (struct request){.member = request->member, .number = request->number};
     request->token = mi_send(session->gdb, "-stack-list-frames --thread %" PRId64 " 0 %zu",
                              request->number, session->collector->max_depth);
     mi_flush(session->gdb);
+}
+
+static void ask_for_registers(struct request *request, struct session *session)
+{
+    request->token = own_unwind_ask(session->gdb, request->number);
+    request->awaits_registers = true;
+    mi_flush(session->gdb);
+}
+
+/* The key in `beyond_gdb`, or 0 for code that has a table. */
+static uint64_t key_of_code(struct backtracer *tracer, const struct space *space, uint64_t pc)
+{
+    const struct region *region = space_find(space, pc);
+    return region && !(facts_at(tracer, space, pc) & FRAME_HAS_TABLE) ? region->start : 0;
+}
+
+static void send_request(struct backtracer *tracer, const struct member *member,
+                         struct request *request, struct session *session)
+{
+    *request = (struct request){.member = request->member, .number = request->number};
+    const uint64_t *beyond =
+        tracer->beyond_gdb.count
+            ? int_map_find(&tracer->beyond_gdb,
+                           key_of_code(tracer, session->collector->space, member->call.pc))
+            : NULL;
+    if (beyond && *beyond)
+        ask_for_registers(request, session);
+    else
+        ask_for_frames(request, session);
 }
 
 /* A cut stack could go on differently in another thread, so only whole ones are shared. */
@@ -168,78 +196,101 @@ static bool judge_frames(struct backtracer *tracer, struct request *request,
     return request->count == 0 || (by_tables && request->count > collector->max_depth);
 }
 
-static void ask_for_registers(struct backtracer *tracer, const struct member *member,
-                              struct request *request, struct session *session)
+static bool needs_registers(struct backtracer *tracer, const struct member *member,
+                            const struct request *request, const struct collector *collector)
 {
-    const struct collector *collector = session->collector;
     if (!tracer->unwinder)
         tracer->unwinder = own_unwinder_new(collector->space, collector->max_depth);
-    if (!tracer->unwinder)
-        return;
     struct fingerprint_frames frames = frames_of(tracer, request);
-    if (frames.whole && own_unwind_confirms(tracer->unwinder, member->tid, &member->call, &frames))
-        return;
-    request->token = own_unwind_ask(session->gdb, request->number);
-    request->awaits_registers = true;
-    mi_flush(session->gdb);
+    return tracer->unwinder && !(frames.whole && own_unwind_confirms(tracer->unwinder, member->tid,
+                                                                     &member->call, &frames));
 }
 
-/* gdb's frames stay if they only go on from where ours end, or are whole while ours are not. */
-static void unwind_from_registers(struct backtracer *tracer, const struct member *member,
-                                  struct request *request, const struct mi_record *answer)
+/* Whether `all` has the frames of `some` in their order, perhaps with others between. */
+static bool includes(const struct fingerprint_frames *all, const struct fingerprint_frames *some)
 {
-    const uint64_t *theirs = tracer->addresses + request->first;
-    uint64_t stray = 0;
-    struct fingerprint_frames ours =
-        own_unwind(tracer->unwinder, member->tid, *theirs, answer, &stray);
-    if (!ours.count)
-        return;
-    bool is_prefix = ours.count <= request->count &&
-                     memcmp(ours.addresses, theirs, ours.count * sizeof *theirs) == 0;
-    if (ours.whole || (!is_prefix && !request->whole))
-        set_frames(tracer, request, &ours);
-    /* It may be in code that has just been mapped, which space_confirm() will find. */
-    if (stray)
-        ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity, stray);
+    size_t found = 0;
+    for (size_t i = 0; i < all->count && found < some->count; i++)
+        found += all->addresses[i] == some->addresses[found];
+    return found == some->count;
 }
 
+/* A frame that only gdb has is a guess, unless ours may have missed it. */
+static bool is_better(const struct own_stack *ours, const struct fingerprint_frames *theirs)
+{
+    bool complete = ours->frames.whole && (!theirs->whole || !ours->may_skip);
+    return complete || (theirs->count && !includes(theirs, &ours->frames));
+}
+
+static void take_registers(struct backtracer *tracer, const struct member *member,
+                           struct request *request, const struct mi_record *answer,
+                           const struct space *space)
+{
+    struct fingerprint_frames theirs = frames_of(tracer, request);
+    uint64_t pc = theirs.count ? *theirs.addresses : member->call.pc;
+    struct own_stack ours = own_unwind(tracer->unwinder, member->tid, pc, answer);
+    if (is_better(&ours, &theirs)) {
+        set_frames(tracer, request, &ours.frames);
+        request->answered = true;
+    }
+    uint64_t key = key_of_code(tracer, space, pc);
+    if (key)
+        *int_map_slot(&tracer->beyond_gdb, key) = ours.frames.whole && !theirs.whole;
+    /* It may be in code that has just been mapped, which space_confirm() will find. */
+    if (ours.stray)
+        ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity, ours.stray);
+}
+
+static bool is_awaited(const struct request *request)
+{
+    return !request->deferred && !request->failed &&
+           (!request->answered || request->awaits_registers);
+}
+
+/* `answer` is NULL if gdb has refused. This may ask gdb for more. */
 static void take_answer(struct backtracer *tracer, struct member *member, struct request *request,
                         const struct mi_record *answer, struct session *session)
 {
+    const struct collector *collector = session->collector;
     if (request->awaits_registers) {
         request->awaits_registers = false;
         if (answer)
-            unwind_from_registers(tracer, member, request, answer);
+            take_registers(tracer, member, request, answer, collector->space);
+        if (!request->answered)
+            ask_for_frames(request, session);
     } else if (answer) {
         request->answered = true;
         read_frames(tracer, request, answer);
-        if (!judge_frames(tracer, request, session->collector))
-            ask_for_registers(tracer, member, request, session);
+        if (!judge_frames(tracer, request, collector) &&
+            needs_registers(tracer, member, request, collector))
+            ask_for_registers(request, session);
     } else {
         request->failed = true;
     }
-    if (!request->awaits_registers)
-        keep_answer(tracer, member, request, session->collector->space);
+    if (!is_awaited(request))
+        keep_answer(tracer, member, request, collector->space);
 }
 
-/* The first pass may ask for registers, and the second takes those. */
 static enum engine_status await_answers(struct backtracer *tracer, struct roster *roster,
                                         struct session *session, struct error *error)
 {
-    for (size_t i = 0; i < 2 * tracer->request_count; i++) {
-        struct request *request = &tracer->requests[i % tracer->request_count];
-        if ((request->answered && !request->awaits_registers) || request->deferred ||
-            request->failed)
-            continue;
-        struct mi_record *answer = NULL;
-        enum mi_status status =
-            mi_wait(session->gdb, request->token, clock_now() + ANSWER_LIMIT, &answer);
-        if (status == MI_OK || status == MI_ERROR)
-            take_answer(tracer, &roster->members[request->member], request,
-                        status == MI_OK ? answer : NULL, session);
-        mi_record_free(answer);
-        if (status != MI_OK && status != MI_ERROR)
-            return session_fail(session, status, error);
+    for (bool again = true; again;) {
+        again = false;
+        for (size_t i = 0; i < tracer->request_count; i++) {
+            struct request *request = &tracer->requests[i];
+            if (!is_awaited(request))
+                continue;
+            struct mi_record *answer = NULL;
+            enum mi_status status =
+                mi_wait(session->gdb, request->token, clock_now() + ANSWER_LIMIT, &answer);
+            if (status == MI_OK || status == MI_ERROR)
+                take_answer(tracer, &roster->members[request->member], request,
+                            status == MI_OK ? answer : NULL, session);
+            mi_record_free(answer);
+            if (status != MI_OK && status != MI_ERROR)
+                return session_fail(session, status, error);
+            again |= is_awaited(request);
+        }
     }
     return ENGINE_OK;
 }
@@ -274,7 +325,7 @@ static void request_unless_same(struct backtracer *tracer, struct member *member
     if (!answer_from_cache(tracer, member, &request, space)) {
         request.deferred = (*int_map_slot(asked, member->call.pc))++ > 0;
         if (!request.deferred)
-            send_request(&request, session);
+            send_request(tracer, member, &request, session);
     }
     ARRAY_PUSH(tracer->requests, tracer->request_count, tracer->request_capacity, request);
 }
@@ -316,7 +367,7 @@ static enum engine_status settle_deferred(struct backtracer *tracer, struct rost
             vain_waits = 0;
             continue;
         }
-        send_request(request, session);
+        send_request(tracer, &roster->members[request->member], request, session);
         if (++vain_waits <= MOST_VAIN_WAITS)
             status = await_answers(tracer, roster, session, error);
     }
@@ -336,8 +387,10 @@ enum engine_status backtrace_ask(struct backtracer *tracer, struct roster *roste
         !space_confirm(session->collector->space, tracer->addresses, tracer->address_count) &&
         (status = session_update_modules(session, error)) == ENGINE_OK) {
         tracer->address_count = 0;
-        for (size_t i = 0; i < tracer->request_count; i++)
-            send_request(&tracer->requests[i], session);
+        for (size_t i = 0; i < tracer->request_count; i++) {
+            struct request *request = &tracer->requests[i];
+            send_request(tracer, &roster->members[request->member], request, session);
+        }
         status = await_answers(tracer, roster, session, error);
     }
     return status;
@@ -365,6 +418,7 @@ void backtrace_free(struct backtracer *tracer)
     free(tracer->addresses);
     free(tracer->stack_words);
     stack_cache_free(&tracer->cache);
+    int_map_free(&tracer->beyond_gdb);
     frame_facts_free(&tracer->facts);
     own_unwinder_free(tracer->unwinder);
 }

@@ -18,6 +18,9 @@ struct backtracer {
     fingerprint_buffer stack_words;
     struct stack_cache cache;
     struct frame_facts facts;
+    /* By the start of a mapping: 1 if the last stack from its code without tables was whole only
+     * with our unwinder. For the next, gdb is asked for the registers alone. */
+    struct int_map beyond_gdb;
     struct own_unwinder *unwinder; /* made on first use */
 };
 

@@ -69,21 +69,20 @@ static bool read_registers(const struct mi_record *answer, struct registers *reg
     return number >= architecture.register_count;
 }
 
-struct fingerprint_frames own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
-                                     const struct mi_record *answer, uint64_t *stray)
+struct own_stack own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
+                            const struct mi_record *answer)
 {
     const struct backtrace *trace = &own->trace;
-    *stray = 0;
     /* A 32-bit thread has other registers under these numbers. */
     if (!read_registers(answer, &own->snapshot.registers) || own->snapshot.registers.pc != pc)
-        return (struct fingerprint_frames){0};
+        return (struct own_stack){0};
     snapshot_unwind(&own->snapshot, tid, own->unwinder, own->max_depth, &own->trace);
-    if (trace->end == UNWIND_STRAY)
-        *stray = trace->culprit;
-    return (struct fingerprint_frames){
-        .addresses = trace->addresses,
-        .count = trace->count,
-        .whole = trace->end == UNWIND_WHOLE,
-        .on_two_stacks = own->snapshot.stack.windows[1].length > 0,
+    return (struct own_stack){
+        .frames = {.addresses = trace->addresses,
+                   .count = trace->count,
+                   .whole = trace->end == UNWIND_WHOLE,
+                   .on_two_stacks = own->snapshot.stack.windows[1].length > 0},
+        .may_skip = trace->may_skip,
+        .stray = trace->end == UNWIND_STRAY ? trace->culprit : 0,
     };
 }

@@ -20,10 +20,14 @@ bool own_unwind_confirms(struct own_unwinder *own, pid_t tid, const struct threa
 /* Asks for the registers of the thread that gdb knows by this number. */
 mi_token own_unwind_ask(struct mi_connection *gdb, int64_t number);
 
-/* Unwinds from the answer to that. The frames are valid until the next call; there are none if the
- * registers are not those of a thread at `pc`. `*stray` is an address in no known code at which the
- * stack ended, or 0. */
-struct fingerprint_frames own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
-                                     const struct mi_record *answer, uint64_t *stray);
+struct own_stack {
+    struct fingerprint_frames frames; /* valid until the next unwinding */
+    bool may_skip;                    /* as in a struct backtrace */
+    uint64_t stray;                   /* an address in no known code, at which it ended; or 0 */
+};
+
+/* Unwinds from the answer to that. {0} if the registers are not those of a thread at `pc`. */
+struct own_stack own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
+                            const struct mi_record *answer);
 
 #endif

@@ -25,10 +25,9 @@ mi_token own_unwind_ask(struct mi_connection *gdb, int64_t number)
     return 0;
 }
 
-struct fingerprint_frames own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
-                                     const struct mi_record *answer, uint64_t *stray)
+struct own_stack own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
+                            const struct mi_record *answer)
 {
     (void)own, (void)tid, (void)pc, (void)answer;
-    *stray = 0;
-    return (struct fingerprint_frames){0};
+    return (struct own_stack){0};
 }

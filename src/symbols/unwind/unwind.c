@@ -73,6 +73,7 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
         shown = 0;
         if (walk_is_outermost(walk, &site))
             return UNWIND_WHOLE;
+        out->may_skip |= site.book && site.rule->kind == RULE_UNKNOWN;
         if (walk_step(walk, &site, out->count))
             continue;
         out->culprit = walk->machine.lacked_address;
@@ -90,6 +91,7 @@ void unwind(struct unwinder *unwinder, const struct registers *registers,
     walk_begin(&walk, &unwinder->books, registers, stack);
     out->count = 0;
     out->culprit = 0;
+    out->may_skip = false;
     out->end = walk_stack(unwinder, &walk, max_depth, out);
     out->cgo = walk.lacked_cgo;
     out->stack_used = walk_sp(&walk) - registers->values[architecture.sp];

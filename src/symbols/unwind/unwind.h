@@ -24,8 +24,9 @@ struct backtrace {
     uint64_t *addresses;
     size_t count, capacity;
     enum unwind_end end;
-    size_t stack_used;    /* bytes from the first stack pointer to the last */
-    uint64_t culprit;     /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
+    bool may_skip;     /* a frame pointer was followed in an image's code that may not keep one */
+    size_t stack_used; /* bytes from the first stack pointer to the last */
+    uint64_t culprit;  /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
     struct cgo_slots cgo; /* their addresses, if the copy lacked a goroutine's stack; or {0} */
 };
 
