@@ -43,6 +43,14 @@ remote_in_background() {
     eventually has_ended "$SERVER"
 }
 
+@test "a fiber's stack is whole" {
+    start fibers.cc
+    serve --attach :2345 "$TARGET"
+    run -0 remote -n 3 -s 0.01 -o out.data
+    assert_equal "$(samples_in out.data spinner handle_request)" 3
+    assert_lacks "$("$WALLPROF" -i out.data --format folded)" "[stack cut]"
+}
+
 @test "a sleeper that a detach has woken does not count as running" {
     start crowd.c
     # On the spinner's CPU, and last in line, it is slow to get back to sleep.
