@@ -70,7 +70,7 @@ stack_id atlas_stack(struct atlas *atlas, struct profile *profile, const uint64_
     count = trusted_frames(atlas, addresses, count);
     count = frames_within_fiber(atlas, addresses, count);
     unsigned last = count && count <= max_depth ? facts_at(atlas, addresses[count - 1]) : 0;
-    bool whole = last & FRAME_OUTERMOST;
+    bool whole = (last & FRAME_OUTERMOST) && !(facts_at(atlas, addresses[0]) & FRAME_HIDES_CALLER);
     stack_id stack =
         whole ? 0 : profile_stack(profile, 0, profile_named_frame(profile, FRAME_NAME_CUT));
     for (size_t i = count < max_depth ? count : max_depth; i-- > 0;) {

@@ -188,7 +188,16 @@ check_cgo() {
     check_cgo
 }
 
-@test "so it does with ptrace alone" {
+@test "in a core, a stripped Go stack has the caller of its leaf, or is marked as cut" {
+    start_cgo -ldflags='-s -w'
+    gdb -nx -batch -p "$TARGET" -ex 'gcore core' &>/dev/null
+    "$WALLPROF" -i core --format folded >stacks
+    rm core
+    grep ';runtime\.futex ' stacks >waits
+    run ! grep -Ev '\[stack cut\]|;runtime\.futex(sleep|wakeup);runtime\.futex ' waits
+}
+
+@test "a call to C is followed with ptrace alone too" {
     start_cgo
     with_ptrace_alone
     sample native -m sleeper,spinner
@@ -196,7 +205,7 @@ check_cgo() {
     assert_whole spinner "$(from_go spin).*c_spin$"
 }
 
-@test "so does a long wait's in a trace" {
+@test "so is a long wait in a trace" {
     need_perf_events
     start_cgo
     sample trace --duration 0.3

@@ -18,13 +18,14 @@ static bool is_stack_pointer(unsigned machine, Dwarf_Word number)
 
 static unsigned facts_from_table(struct tables *tables, uint64_t address)
 {
-    /* Go's tables are wrong where its code has switched stacks. */
     struct go_frame go;
-    if (go_table_frame(&tables->go, address, &go) && go.switches_stack)
+    bool is_go = go_table_frame(&tables->go, address, &go);
+    /* Go's tables are wrong where its code has switched stacks. */
+    if (is_go && go.switches_stack)
         return 0;
     Dwarf_Frame *row = tables_row(tables, address);
     if (!row)
-        return 0;
+        return is_go && go.size == 0 ? FRAME_HIDES_CALLER : 0;
     Dwarf_Op *cfa = NULL;
     size_t count = 0;
     bool fixed = dwarf_frame_cfa(row, &cfa, &count) == 0 && count == 1 &&

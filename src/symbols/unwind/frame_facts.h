@@ -10,6 +10,8 @@ enum frame_fact {
     FRAME_FIXED_SIZE = 2,  /* its caller's stack pointer is at a fixed distance from its own */
     FRAME_OUTERMOST = 4,   /* a thread or a fiber begins here */
     FRAME_FIBER_START = 8, /* it made no call, and is to be shown at its return address itself */
+    FRAME_HIDES_CALLER =
+        16, /* it has neither a table nor a frame, so the frame pointer skips one */
 };
 
 /* Keeps the answers. Starts as {0}, and the images must outlive it. */
