@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "profile/view/diff_tree.h"
+#include "profile/view/diff_functions.h"
 
 static bool total_is_slower(const struct diff *diff, double limit)
 {
@@ -15,32 +15,29 @@ static bool total_is_slower(const struct diff *diff, double limit)
 }
 
 /* `what` goes before the function's name in the message. */
-static bool share_is_too_big(const struct diff_tree *tree, const char *what, string_id function,
-                             struct change change, double limit)
+static bool share_is_too_big(const struct diff *diff, size_t pool, const char *what,
+                             string_id function, struct change change, double limit)
 {
     if (change.noise || change.delta <= limit)
         return false;
-    const struct profile *profile = tree->diff->profile;
-    string_id pool = tree->diff->pools[tree->pool].name;
+    const struct profile *profile = diff->profile;
+    string_id threads = diff->pools[pool].name;
     message("slower than --fail-above %g allows: %s%s grew from %.2f%% to %.2f%%%s%s", limit, what,
-            profile_text(profile, function), change.base, change.now, pool ? " of " : "",
-            profile_text(profile, pool));
+            profile_text(profile, function), change.base, change.now, threads ? " of " : "",
+            profile_text(profile, threads));
     return true;
 }
 
 /* Pool by pool, as in the tree: idle threads would dilute a share of all. */
 static bool share_grew(const struct diff *diff, size_t pool, double limit)
 {
-    struct diff_tree tree;
-    diff_tree_build(&tree, diff, pool, false);
     size_t count = 0;
-    struct diff_row *rows = diff_functions(&tree, &count);
+    struct diff_row *rows = diff_functions(diff, pool, &count);
     bool grew = false;
     for (size_t i = 0; i < count && !grew; i++)
-        grew = share_is_too_big(&tree, "", rows[i].name, rows[i].total, limit) ||
-               share_is_too_big(&tree, "the own time of ", rows[i].name, rows[i].self, limit);
+        grew = share_is_too_big(diff, pool, "", rows[i].name, rows[i].total, limit) ||
+               share_is_too_big(diff, pool, "the own time of ", rows[i].name, rows[i].self, limit);
     free(rows);
-    diff_tree_free(&tree);
     return grew;
 }
 

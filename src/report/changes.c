@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/view/diff_functions.h"
 #include "profile/view/diff_tree.h"
 #include "profile/view/weight.h"
 #include "report/printer.h"
@@ -163,10 +164,8 @@ void changes_flat(FILE *out, const struct view *view, const struct report_option
 {
     struct comparison c;
     begin(&c, out, view, options);
-    struct diff_tree tree;
-    diff_tree_build(&tree, &c.diff, DIFF_MERGED, false);
     size_t count = 0;
-    struct diff_row *rows = diff_functions(&tree, &count);
+    struct diff_row *rows = diff_functions(&c.diff, DIFF_MERGED, &count);
 
     print_blank(&c.printer);
     struct buffer label = {0};
@@ -183,7 +182,6 @@ void changes_flat(FILE *out, const struct view *view, const struct report_option
     }
     buffer_free(&label);
     free(rows);
-    diff_tree_free(&tree);
     end(&c);
 }
 

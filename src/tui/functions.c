@@ -6,8 +6,11 @@ static void build_diff(struct functions *functions, struct scene *scene)
 {
     struct flat_table *table = &functions->tables[LIST_ALL];
     size_t count;
-    diff_tree_build(&functions->merged, scene->diff, DIFF_MERGED, false);
-    functions->changes = diff_functions(&functions->merged, &count);
+    calltree_init(&functions->merged, scene->profile, false);
+    for (size_t i = 0; i < scene->diff->pool_count; i++)
+        calltree_add_thread(&functions->merged, scene->diff->pools[i].now);
+    calltree_finish(&functions->merged);
+    functions->changes = diff_functions(scene->diff, DIFF_MERGED, &count);
     for (size_t i = 0; i < count; i++) {
         const struct diff_row *change = &functions->changes[i];
         struct flat_row row = {change->name, change->frame, change->self.size, change->total.size};
@@ -18,7 +21,7 @@ static void build_diff(struct functions *functions, struct scene *scene)
 
 bool functions_build_some(struct functions *functions, struct scene *scene)
 {
-    struct calltree *tree = &functions->merged.tree;
+    struct calltree *tree = &functions->merged;
     if (functions->ready)
         return false;
     if (scene->diff) {
@@ -37,7 +40,7 @@ void functions_free(struct functions *functions)
 {
     for (size_t i = 0; i < LIST_COUNT; i++)
         flat_free(&functions->tables[i]);
-    diff_tree_free(&functions->merged);
+    calltree_free(&functions->merged);
     free(functions->changes);
     int_map_free(&functions->change_by_name);
     *functions = (struct functions){0};
@@ -54,7 +57,7 @@ void functions_find_neighbours(struct functions *functions, string_id name)
         return;
     functions->neighbours_of = name + 1;
     flat_neighbours(&functions->tables[LIST_CALLERS], &functions->tables[LIST_CALLEES],
-                    &functions->merged.tree, name);
+                    &functions->merged, name);
 }
 
 const struct diff_row *functions_change(const struct functions *functions, string_id name)

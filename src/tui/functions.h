@@ -2,6 +2,7 @@
 #ifndef WALLPROF_TUI_FUNCTIONS_H
 #define WALLPROF_TUI_FUNCTIONS_H
 
+#include "profile/view/diff_functions.h"
 #include "profile/view/flat.h"
 #include "tui/scene.h"
 
@@ -18,7 +19,7 @@ struct functions {
     bool ready;
     string_id neighbours_of; /* whose callers and callees are in the tables, plus 1 */
 
-    struct diff_tree merged;  /* without a diff, only its `tree` is used */
+    struct calltree merged;   /* in a diff, of the new side */
     struct diff_row *changes; /* in a diff */
     struct int_map change_by_name;
 };

@@ -4,13 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/view/diff_functions.h"
 #include "profile/view/summary.h"
 
 struct change outline_change(const struct outline *outline, node_id node)
 {
     const struct outline_node *at = &outline->nodes[node];
-    return node ? outline->threads[at->thread].changes.changes[at->counterpart]
-                : outline->diff->total;
+    if (!node)
+        return outline->diff->total;
+    const struct outline_thread *thread = &outline->threads[at->thread];
+    return at->depth == 1 ? thread->change : thread->changes.changes[at->counterpart];
 }
 
 static void add_stack(struct outline_node *node, const struct outline_stack *stack)
@@ -44,27 +47,48 @@ static void find_counterparts(struct outline *outline, node_id parent, node_id f
     }
 }
 
-/* Changes that cancel out within a node still bring it to the top, and noise comes last. */
+/* Takes the sizes of the biggest change that is no noise, and of the biggest. Noise comes last. */
+static double rank_of_changes(double real, double any)
+{
+    return real > 0 ? real : -1 / (1 + any);
+}
+
+/* Changes that cancel out within a node still bring it to the top. */
 static void rank_by_change(struct outline *outline, node_id parent, node_id first)
 {
-    if (parent)
-        find_counterparts(outline, parent, first);
+    find_counterparts(outline, parent, first);
     for (node_id id = first; id < outline->count; id++) {
         struct outline_node *node = &outline->nodes[id];
         const struct diff_tree *tree = &outline->threads[node->thread].changes;
-        double real = tree->biggest_real[node->counterpart];
-        /* That a thread is new or gone is less news than what changed within the others. */
-        if (!parent && !outline->diff->by_time && (node->total == 0 || node->base_total == 0))
-            real = fmin(real, 1);
-        node->rank = real > 0 ? real : -1 / (1 + tree->biggest[node->counterpart]);
+        node->rank = rank_of_changes(tree->biggest_real[node->counterpart],
+                                     tree->biggest[node->counterpart]);
     }
+}
+
+/* By its functions, since its tree is made only when it is opened. */
+static double rank_pool(const struct diff *diff, size_t index)
+{
+    size_t count = 0;
+    struct diff_row *rows = diff_functions(diff, index, &count);
+    double real = 0, any = 0;
+    for (size_t i = 0; i < count; i++) {
+        real = fmax(real, rows[i].total.noise ? 0 : rows[i].total.size);
+        real = fmax(real, rows[i].self.noise ? 0 : rows[i].self.size);
+        any = fmax(any, rows[i].total.size);
+    }
+    free(rows);
+    /* That a thread is new or gone is less news than what changed within the others. */
+    const struct diff_pool *pool = &diff->pools[index];
+    if (!diff->by_time && !(pool->base->run_count && pool->now->run_count))
+        real = fmin(real, 1);
+    return rank_of_changes(real, any);
 }
 
 /* Orders the nodes from `first` on, and makes them the children of `parent`. */
 static void adopt(struct outline *outline, node_id parent, node_id first)
 {
     uint32_t count = (uint32_t)outline->count - first;
-    if (outline->diff)
+    if (outline->diff && parent)
         rank_by_change(outline, parent, first);
     qsort(outline->nodes + first, count, sizeof *outline->nodes, compare_nodes);
     struct outline_node *above = &outline->nodes[parent];
@@ -131,9 +155,12 @@ static struct outline_thread describe_thread(const struct outline *outline, cons
 {
     if (outline->diff) {
         const struct diff_pool *pool = &outline->diff->pools[index];
-        struct outline_thread thread = {.name = pool->name, .now = pool->now, .base = pool->base};
-        diff_tree_build(&thread.changes, outline->diff, index, outline->inverted);
-        return thread;
+        return (struct outline_thread){.name = pool->name,
+                                       .now = pool->now,
+                                       .base = pool->base,
+                                       .rank = rank_pool(outline->diff, index),
+                                       .pool = index,
+                                       .change = diff_pool_change(outline->diff, index)};
     }
     const struct thread *thread = &outline->profile->threads[index];
     return (struct outline_thread){.name = thread->name, .now = thread, .rank = ranks[index]};
@@ -315,6 +342,9 @@ node_id outline_children(struct outline *outline, node_id node)
     if (parent.leaf || parent.child_count)
         return parent.first_child;
     unfold_thread(outline, parent.thread);
+    struct outline_thread *thread = &outline->threads[parent.thread];
+    if (outline->diff && parent.depth == 1)
+        diff_tree_build(&thread->changes, outline->diff, thread->pool, outline->inverted);
     node_id first = (node_id)outline->count;
     if (parent.depth > 1 && parent.trunk < parent.depth)
         parent.trunk = measure_trunk(outline, &parent, parent.depth - 1);

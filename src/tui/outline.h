@@ -40,9 +40,13 @@ struct outline_node {
 struct outline_thread {
     string_id name;
     const struct thread *now, *base; /* `base` is NULL unless two profiles are compared */
-    struct diff_tree changes;        /* only with a base */
-    double rank;                     /* only without: how active it was */
+    double rank;                     /* how active it was, or with a base how much it changed */
     bool unfolded;                   /* its stacks have their frames */
+
+    /* Only with a base. */
+    size_t pool;
+    struct change change;
+    struct diff_tree changes; /* once its node has children */
 };
 
 struct outline {

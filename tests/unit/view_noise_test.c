@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/random.h"
-#include "profile/view/diff_tree.h"
+#include "profile/view/diff_functions.h"
 #include "sketch.h"
 
 enum {
@@ -82,11 +82,9 @@ static struct outcome compare(struct program before, struct program after, bool 
         struct profile *base = simulate(&before, &seed), *now = simulate(&after, &seed);
         struct view view = sketch_view(now, base, (struct view_options){.group = group});
         struct diff diff;
-        struct diff_tree tree;
         diff_open(&diff, &view);
-        diff_tree_build(&tree, &diff, DIFF_MERGED, false);
         size_t count = 0;
-        struct diff_row *rows = diff_functions(&tree, &count);
+        struct diff_row *rows = diff_functions(&diff, DIFF_MERGED, &count);
         for (size_t i = 0; i < count; i++) {
             const char *name = profile_text(diff.profile, rows[i].name);
             double changed = rows[i].total.noise ? 0 : 100.0 / PAIRS;
@@ -97,7 +95,6 @@ static struct outcome compare(struct program before, struct program after, bool 
         }
         outcome.total += diff.total.noise ? 0 : 100.0 / PAIRS;
         free(rows);
-        diff_tree_free(&tree);
         diff_close(&diff);
         view_close(&view);
         profile_free(base);

@@ -1,4 +1,5 @@
 /* What adds profiles up: the flat table, the diff and merging. */
+#include "profile/view/diff_functions.h"
 #include "profile/view/diff_tree.h"
 #include "profile/view/flat.h"
 #include "profile/view/merge.h"
@@ -128,16 +129,13 @@ static void pairs_lone_pools_whatever_their_names(void **state)
     assert_int_equal(diff.pool_count, 1);
     assert_near(first_leaf(&diff, 0, "more", 3).delta, 10);
 
-    struct diff_tree tree;
-    diff_tree_build(&tree, &diff, 0, false);
     size_t count = 0;
-    struct diff_row *rows = diff_functions(&tree, &count);
+    struct diff_row *rows = diff_functions(&diff, 0, &count);
     assert_int_equal(count, 4);
     assert_string_equal(profile_text(diff.profile, rows[1].name), "work");
     assert_near(rows[1].self.delta, -10);
     assert_near(rows[1].total.delta, 0);
     free(rows);
-    diff_tree_free(&tree);
     diff_close(&diff);
     view_close(&view);
     profile_free(base);

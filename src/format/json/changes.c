@@ -3,7 +3,7 @@
 
 #include "format/json/emit.h"
 #include "format/json/json.h"
-#include "profile/view/diff_tree.h"
+#include "profile/view/diff_functions.h"
 
 static void put_change(FILE *out, const char *key, struct change change)
 {
@@ -11,14 +11,14 @@ static void put_change(FILE *out, const char *key, struct change change)
             change.base, change.now, change.delta, change.noise ? "true" : "false");
 }
 
-static void put_functions(FILE *out, const struct diff_tree *tree)
+static void put_functions(FILE *out, const struct diff *diff, size_t pool)
 {
     size_t count = 0;
-    struct diff_row *rows = diff_functions(tree, &count);
+    struct diff_row *rows = diff_functions(diff, pool, &count);
     fputs("\"functions\":[", out);
     for (size_t i = 0; i < count; i++) {
         fputs(i ? ",\n{\"name\":" : "\n{\"name\":", out);
-        emit_printable(out, profile_text(tree->diff->profile, rows[i].name));
+        emit_printable(out, profile_text(diff->profile, rows[i].name));
         fputc(',', out);
         put_change(out, "self", rows[i].self);
         fputc(',', out);
@@ -32,17 +32,14 @@ static void put_functions(FILE *out, const struct diff_tree *tree)
 static void put_pool(FILE *out, const struct diff *diff, size_t index)
 {
     const struct diff_pool *pool = &diff->pools[index];
-    struct diff_tree tree;
-    diff_tree_build(&tree, diff, index, false);
     fputs("{\"name\":", out);
     emit_printable(out, profile_text(diff->profile, pool->name));
     fprintf(out, ",\"members\":{\"before\":%u,\"after\":%u},", pool->base->members,
             pool->now->members);
-    put_change(out, "total", tree.changes[0]);
+    put_change(out, "total", diff_pool_change(diff, index));
     fputc(',', out);
-    put_functions(out, &tree);
+    put_functions(out, diff, index);
     fputc('}', out);
-    diff_tree_free(&tree);
 }
 
 void json_write_changes(FILE *out, const struct view *view)
@@ -54,12 +51,7 @@ void json_write_changes(FILE *out, const struct view *view)
             diff.by_time ? "time" : "share", diff.by_time ? "seconds" : "percent");
     put_change(out, "total", diff.total);
     fputs(",\n", out);
-
-    struct diff_tree merged;
-    diff_tree_build(&merged, &diff, DIFF_MERGED, false);
-    put_functions(out, &merged);
-    diff_tree_free(&merged);
-
+    put_functions(out, &diff, DIFF_MERGED);
     fputs(",\n\"threads\":[", out);
     for (size_t i = 0; i < diff.pool_count; i++) {
         fputs(i ? ",\n" : "\n", out);

@@ -282,6 +282,14 @@ static void find_one_place(void *context, struct visit_counter *counter, const s
     visits_add(counter, 0, stay->start, stay->weight);
 }
 
+struct change diff_pool_change(const struct diff *diff, size_t pool)
+{
+    struct change *changes = diff_changes(diff, pool, 1, find_one_place, NULL);
+    struct change change = *changes;
+    free(changes);
+    return change;
+}
+
 static bool shows_elapsed_time(const struct view *view)
 {
     const struct thread_filter *threads = &view->options.threads;
@@ -301,9 +309,7 @@ static void compare_totals(struct diff *diff, const struct view *view)
         scale.base.is_ordered = scale.now.is_ordered = true;
         diff->total = change_of_time(&scale, &base, &now, NULL);
     } else {
-        struct change *total = diff_changes(diff, DIFF_MERGED, 1, find_one_place, NULL);
-        diff->total = *total;
-        free(total);
+        diff->total = diff_pool_change(diff, DIFF_MERGED);
     }
 }
 

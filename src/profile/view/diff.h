@@ -59,6 +59,9 @@ typedef void place_finder(void *context, struct visit_counter *counter, const st
 struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, place_finder *find,
                             void *context);
 
+/* The change in all that the view shows of a pool, or of all pools. */
+struct change diff_pool_change(const struct diff *diff, size_t pool);
+
 /* "Total time" or "Time in this view", for the `total` of a diff by time. */
 const char *diff_total_name(const struct diff *diff);
 

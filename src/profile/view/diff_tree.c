@@ -2,35 +2,23 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 node_id diff_tree_end(const struct diff_tree *tree, stack_id stack)
 {
     return (node_id)*int_map_find(&tree->tree.ends, stack);
 }
 
-/* The places that a stay counts to. */
-struct places {
-    const struct diff_tree *tree;
-    const uint32_t *by_node; /* NULL if each node is its own place */
-    bool self_only;          /* else all nodes on the way to the root count too */
-};
-
-static void find_places(void *context, struct visit_counter *counter, const struct stay *stay)
+static void find_end(void *context, struct visit_counter *counter, const struct stay *stay)
 {
-    const struct places *places = context;
-    const struct call_node *nodes = places->tree->tree.nodes;
-    for (node_id node = diff_tree_end(places->tree, stay->stack);; node = nodes[node].parent) {
-        visits_add(counter, places->by_node ? places->by_node[node] : node, stay->start,
-                   stay->weight);
-        if (!node || places->self_only)
-            return;
-    }
+    visits_add(counter, diff_tree_end(context, stay->stack), stay->start, stay->weight);
 }
 
-static struct change *changes_at(struct places places, size_t count)
+static void find_path(void *context, struct visit_counter *counter, const struct stay *stay)
 {
-    return diff_changes(places.tree->diff, places.tree->pool, count, find_places, &places);
+    const struct diff_tree *tree = context;
+    for (node_id id = diff_tree_end(tree, stay->stack); id; id = tree->tree.nodes[id].parent)
+        visits_add(counter, id, stay->start, stay->weight);
+    visits_add(counter, 0, stay->start, stay->weight);
 }
 
 static void find_biggest(struct diff_tree *tree)
@@ -61,7 +49,7 @@ void diff_tree_build(struct diff_tree *tree, const struct diff *diff, size_t poo
             calltree_add_stack(&tree->tree, base->runs[run].activity.stack, 0);
     }
     calltree_finish(&tree->tree);
-    tree->changes = changes_at((struct places){.tree = tree}, tree->tree.count);
+    tree->changes = diff_changes(diff, pool, tree->tree.count, find_path, tree);
     find_biggest(tree);
     calltree_sort_by_key(&tree->tree, tree->biggest);
 }
@@ -76,48 +64,5 @@ void diff_tree_free(struct diff_tree *tree)
 
 struct change *diff_tree_self_changes(const struct diff_tree *tree)
 {
-    return changes_at((struct places){.tree = tree, .self_only = true}, tree->tree.count);
-}
-
-static int by_biggest_change(const void *left, const void *right, void *profile)
-{
-    const struct diff_row *a = left, *b = right;
-    if (a->self.size != b->self.size)
-        return a->self.size < b->self.size ? 1 : -1;
-    if (a->total.size != b->total.size)
-        return a->total.size < b->total.size ? 1 : -1;
-    return strcmp(profile_text(profile, a->name), profile_text(profile, b->name));
-}
-
-struct diff_row *diff_functions(const struct diff_tree *tree, size_t *count)
-{
-    const struct call_node *nodes = tree->tree.nodes;
-    struct diff_row *rows = NULL;
-    size_t capacity = 0;
-    *count = 0;
-    /* A function's place is its row plus 1, and 0 is the root's. */
-    struct int_map by_name = {0};
-    uint32_t *by_node = must_calloc(tree->tree.count, sizeof *by_node);
-    for (node_id id = 1; id < tree->tree.count; id++) {
-        uint64_t *place = int_map_slot(&by_name, nodes[id].name);
-        if (!*place) {
-            struct diff_row row = {.name = nodes[id].name, .frame = nodes[id].frame};
-            ARRAY_PUSH(rows, *count, capacity, row);
-            *place = *count;
-        }
-        by_node[id] = (uint32_t)*place;
-    }
-    struct change *self = changes_at((struct places){tree, by_node, true}, *count + 1);
-    struct change *total = changes_at((struct places){tree, by_node, false}, *count + 1);
-    for (size_t i = 0; i < *count; i++) {
-        rows[i].self = self[i + 1];
-        rows[i].total = total[i + 1];
-    }
-    if (*count)
-        qsort_r(rows, *count, sizeof *rows, by_biggest_change, (void *)tree->tree.profile);
-    free(self);
-    free(total);
-    free(by_node);
-    int_map_free(&by_name);
-    return rows;
+    return diff_changes(tree->diff, tree->pool, tree->tree.count, find_end, (void *)tree);
 }

@@ -1,4 +1,4 @@
-/* What grew and shrank in a call tree, and in each function. The reports, the flame graph and the
+/* What grew and shrank in a call tree. The reports, the flame graph and the
  * viewer all take their figures from here. */
 #ifndef WALLPROF_PROFILE_VIEW_DIFF_TREE_H
 #define WALLPROF_PROFILE_VIEW_DIFF_TREE_H
@@ -27,15 +27,5 @@ node_id diff_tree_end(const struct diff_tree *tree, stack_id stack);
 
 /* By node: the change in the stacks that end there. The caller frees them. */
 struct change *diff_tree_self_changes(const struct diff_tree *tree);
-
-struct diff_row {
-    string_id name;
-    frame_id frame;
-    struct change self, total;
-};
-
-/* A row for each function of a tree that is not inverted, biggest change in self first. The
- * caller frees the rows. */
-struct diff_row *diff_functions(const struct diff_tree *tree, size_t *count);
 
 #endif

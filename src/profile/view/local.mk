@@ -3,6 +3,7 @@ libwallprof_a_SOURCES += \
 	src/profile/view/change.c src/profile/view/change.h \
 	src/profile/view/derive.c src/profile/view/derive.h \
 	src/profile/view/diff.c src/profile/view/diff.h \
+	src/profile/view/diff_functions.c src/profile/view/diff_functions.h \
 	src/profile/view/diff_tree.c src/profile/view/diff_tree.h \
 	src/profile/view/flat.c src/profile/view/flat.h \
 	src/profile/view/lifetimes.c src/profile/view/lifetimes.h \
