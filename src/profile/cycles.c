@@ -95,13 +95,17 @@ static struct cycle trace_cycle(const struct profile *profile, const struct thre
 }
 
 /* A thread can wake and be back in the same wait by the next sample, as with a mutex that another
- * thread unlocks. A waking that is long past, as by a signal, only puts off the cycle's start. */
+ * thread unlocks. But the lock has the same holder then only if that woke too, so a thread that wakes
+ * alone, as for a signal, has got nowhere. A waking that is long past only puts off the start. */
 static bool stood_still(struct cycle *cycle)
 {
     int64_t end = end_of(cycle->links[0].run), seen_since = cycle->since, woke_after = 0;
-    for (size_t i = 0; i < cycle->count; i++)
-        if (cycle->links[i].thread->woke_after > woke_after)
-            woke_after = cycle->links[i].thread->woke_after;
+    for (size_t i = 0; i < cycle->count; i++) {
+        int64_t waiter = cycle->links[i].thread->woke_after;
+        int64_t holder = cycle->links[(i + 1) % cycle->count].thread->woke_after;
+        int64_t both = waiter < holder ? waiter : holder;
+        woke_after = both > woke_after ? both : woke_after;
+    }
     if (woke_after > cycle->since)
         cycle->since = woke_after;
     int64_t still = end - cycle->since;

@@ -11,7 +11,7 @@ struct cycle_link {
     const char *lock;
 };
 
-/* Threads that waited for each other, with no timeout and without waking, for several samples and
+/* Threads that waited for each other, with no timeout and no progress, for several samples and
  * until the end. */
 struct cycle {
     struct cycle_link *links;

@@ -120,6 +120,18 @@ expect_every_kind() {
     assert_has "${lines[0]}" DEADLOCK
 }
 
+@test "a cycle is found though one of its threads handles signals" {
+    start lockers.c signalled-ring
+    for engine in $ENGINES; do
+        # A sample may meet the thread on its way through the handler.
+        for _ in 1 2 3 4 5; do
+            report "$engine" -n 30
+            [[ $output != DEADLOCK* ]] || break
+        done
+        [[ ${lines[0]} =~ ^DEADLOCK:\ one.*two.*three ]]
+    done
+}
+
 @test "threads that wake between samples are no deadlock" {
     for scene in baton busy-baton; do
         start lockers.c "$scene"

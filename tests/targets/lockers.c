@@ -1,6 +1,7 @@
 /* lockers SCENE: threads that wait on locks, and on things that only look like locks. */
 #include <linux/futex.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -132,14 +133,21 @@ FRAME static void *take_two(void *first)
                                                : &first_lock);
 }
 
-static void ring(void)
+/* Returns its first thread. */
+static pthread_t start_ring(void)
 {
     pthread_barrier_init(&all_set, NULL, 4);
-    start_thread_named("one", take_two, &first_lock);
+    pthread_t one = start_thread_named("one", take_two, &first_lock);
     start_thread_named("two", take_two, &second_lock);
     start_thread_named("three", take_two, &third_lock);
     pthread_barrier_wait(&all_set);
     start_thread_named("bystander", take, &first_lock);
+    return one;
+}
+
+static void ring(void)
+{
+    start_ring();
 }
 
 FRAME static void *spin(void *unused)
@@ -154,6 +162,29 @@ static void busy_ring(void)
 {
     ring();
     start_thread_named("spinner", spin, NULL);
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+FRAME static void *signal_now_and_then(void *thread)
+{
+    for (;;) {
+        usleep(20000);
+        pthread_kill(*(pthread_t *)thread, SIGUSR1);
+    }
+    return thread;
+}
+
+/* As a timer or SIGCHLD does to a main thread. */
+static void signalled_ring(void)
+{
+    static pthread_t one;
+    signal(SIGUSR1, do_nothing);
+    one = start_ring();
+    start_thread_named("signaller", signal_now_and_then, &one);
 }
 
 FRAME static void *take_again_and_again(void *mutex)
@@ -263,6 +294,7 @@ int main(int argc, char **argv)
                   {"turns", turns},
                   {"busy", busy},
                   {"busy-ring", busy_ring},
+                  {"signalled-ring", signalled_ring},
                   {"baton", baton},
                   {"busy-baton", busy_baton}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof scenes[0]; i++)
