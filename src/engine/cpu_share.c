@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* Of the past, at each sample, so that an early hour does not decide a later one. */
+/* Of the past, at each new reading, so that an early hour does not decide a later one. Not at each
+ * sample: the kernel counts a long wait all at once, and its samples must fade along with that. */
 static const double RETAINED = 1 - 1.0 / 1024;
 
 void cpu_share_update(struct cpu_share *share, struct thread_schedstat counts)
@@ -12,6 +13,7 @@ void cpu_share_update(struct cpu_share *share, struct thread_schedstat counts)
     if (last->turns && counts.ran >= last->ran && counts.queued >= last->queued) {
         share->ran += (double)(counts.ran - last->ran);
         share->queued += (double)(counts.queued - last->queued);
+        share->has_news |= counts.ran > last->ran || counts.queued > last->queued;
     }
     share->last = counts;
 }
@@ -34,13 +36,21 @@ static bool counts_as_running(const struct cpu_share *share, enum cpu_evidence e
     return expected + lean - share->running >= 0.5;
 }
 
+static void fade(struct cpu_share *share)
+{
+    share->running *= RETAINED;
+    share->ready *= RETAINED;
+    share->ran *= RETAINED;
+    share->queued *= RETAINED;
+    share->has_news = false;
+}
+
 enum thread_state cpu_share_judge(struct cpu_share *share, enum cpu_evidence evidence)
 {
     share->ready++;
     bool running = counts_as_running(share, evidence);
-    share->running = (share->running + running) * RETAINED;
-    share->ready *= RETAINED;
-    share->ran *= RETAINED;
-    share->queued *= RETAINED;
+    share->running += running;
+    if (share->has_news)
+        fade(share);
     return running ? STATE_RUNNING : STATE_RUNNABLE;
 }

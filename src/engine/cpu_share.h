@@ -24,6 +24,7 @@ struct cpu_share {
     struct thread_schedstat last;
     double ran, queued;    /* nanoseconds, since the first reading */
     double ready, running; /* samples in state R, and those of them that counted as running */
+    bool has_news;         /* the counts have grown since the last sample */
 };
 
 /* Takes in a fresh reading. */

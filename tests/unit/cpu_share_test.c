@@ -57,6 +57,36 @@ static void a_shortage_shows_when_it_happens(void **state)
     assert_in_range(sample(&thread, 50, 100, EVIDENCE_NONE), 49, 50);
 }
 
+/* The kernel counts such a wait only when it is over, and by then many samples are owed. */
+static void no_sample_of_a_long_wait_for_a_cpu_runs(void **state)
+{
+    (void)state;
+    struct simulated thread = {0};
+    sample(&thread, 2000, 100, EVIDENCE_NONE);
+    for (int wait = 0; wait < 3; wait++) {
+        thread.counts.queued += 5000 * (100 * MICROSECOND);
+        cpu_share_update(&thread.share, thread.counts);
+        unsigned running = 0;
+        for (int i = 0; i < 5000; i++)
+            running += cpu_share_judge(&thread.share, EVIDENCE_NONE) == STATE_RUNNING;
+        assert_in_range(running, 0, 2);
+    }
+    assert_in_range(sample(&thread, 1000, 100, EVIDENCE_NONE), 995, 1000);
+}
+
+static void a_long_wait_after_a_waking_is_not_counted_again(void **state)
+{
+    (void)state;
+    struct simulated thread = {0};
+    sample(&thread, 2000, 100, EVIDENCE_NONE);
+    for (int i = 0; i < 5000; i++) {
+        cpu_share_update(&thread.share, thread.counts);
+        cpu_share_judge(&thread.share, EVIDENCE_QUEUED);
+    }
+    thread.counts.queued += 5000 * (100 * MICROSECOND);
+    assert_in_range(sample(&thread, 1000, 100, EVIDENCE_NONE), 995, 1000);
+}
+
 static void evidence_decides_which_samples_run(void **state)
 {
     (void)state;
@@ -91,6 +121,8 @@ int main(void)
         cmocka_unit_test(the_kernels_proportion_holds_whatever_the_evidence_suggests),
         cmocka_unit_test(time_before_the_recording_does_not_count),
         cmocka_unit_test(a_shortage_shows_when_it_happens),
+        cmocka_unit_test(no_sample_of_a_long_wait_for_a_cpu_runs),
+        cmocka_unit_test(a_long_wait_after_a_waking_is_not_counted_again),
         cmocka_unit_test(evidence_decides_which_samples_run),
         cmocka_unit_test(a_new_thread_with_the_same_id_is_followed),
         cmocka_unit_test(without_counts_a_sample_is_running),
