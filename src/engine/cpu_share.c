@@ -23,6 +23,11 @@ void cpu_share_skip(struct cpu_share *share, struct thread_schedstat counts)
     share->last = counts;
 }
 
+void cpu_share_discount(struct cpu_share *share, int64_t queued)
+{
+    share->queued = fmax(0, share->queued - (double)queued);
+}
+
 static bool counts_as_running(const struct cpu_share *share, enum cpu_evidence evidence)
 {
     if (evidence == EVIDENCE_QUEUED)

@@ -31,6 +31,8 @@ struct cpu_share {
 void cpu_share_update(struct cpu_share *share, struct thread_schedstat counts);
 /* The same where the time since the last reading was the sampler's doing, and should not count. */
 void cpu_share_skip(struct cpu_share *share, struct thread_schedstat counts);
+/* Leaves out so many nanoseconds of a wait for a CPU, whose samples will not be judged. */
+void cpu_share_discount(struct cpu_share *share, int64_t queued);
 
 /* Gives STATE_RUNNING or STATE_RUNNABLE for the thread's next sample in state R. */
 enum thread_state cpu_share_judge(struct cpu_share *share, enum cpu_evidence evidence);

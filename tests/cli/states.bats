@@ -60,6 +60,23 @@ expect_starved_spinner() {
     expect_starved_spinner
 }
 
+# starve_briefly COMMAND...: runs it, while a hog leaves $TARGET almost no CPU for the second and
+# third second.
+starve_briefly() {
+    background sh -c "sleep 1; exec timeout 2 nice -n -20 taskset -c $(allowed_cpu) sh -c 'while :; do :; done'"
+    "$@"
+}
+
+@test "a thread that is woken and then starved is runnable, not asleep" {
+    [[ $ENGINES == *native* ]] || skip "there is no native engine here"
+    need_root
+    start bursts.c 20000 300000
+    share_cpu_with_hogs 0
+    chrt --idle -p 0 "$TARGET"
+    record_beside_kernel bursts starve_briefly "$WALLPROF" --engine native --duration 4
+    assert_near "$(state_share bursts sleeping)" "100 - $RAN - $QUEUED" 8
+}
+
 @test "the gdb engine says so if it cannot tell running from runnable" {
     start crowd.c
     share_cpu_with_hogs 1

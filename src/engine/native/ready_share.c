@@ -24,7 +24,8 @@ static void count(struct ready_share *share, struct thread_schedstat counts, con
         return;
     if (share->last > before)
         share->changed_at = run->start + run->duration;
-    double retained = MEMORY / (MEMORY + run->weight);
+    /* The samples of a wait for a CPU must not fade before the kernel has counted it. */
+    double retained = ready && share->last == before ? 1 : MEMORY / (MEMORY + run->weight);
     share->time = share->time * retained + (double)(share->last - before);
     share->elapsed = share->elapsed * retained + (double)run->duration * (double)MICROSECOND;
     share->samples = share->samples * retained + run->weight;
@@ -35,6 +36,12 @@ void ready_share_count_missed(struct ready_share *share, struct thread_schedstat
                               const struct run *run)
 {
     count(share, counts, run, true);
+}
+
+void ready_share_discount(struct ready_share *share, int64_t time)
+{
+    if (share->last)
+        share->last += (uint64_t)time;
 }
 
 /* Whether the samples lean that way by at least this weight. Once they have strayed far enough to

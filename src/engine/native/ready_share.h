@@ -32,6 +32,9 @@ struct ready_share {
 void ready_share_count_missed(struct ready_share *share, struct thread_schedstat counts,
                               const struct run *run);
 
+/* Leaves out so many nanoseconds in state R, whose samples were counted here as asleep. */
+void ready_share_discount(struct ready_share *share, int64_t time);
+
 /* Counts any other run. If it is of `one_round`, its activity may be replaced by an earlier one. */
 void ready_share_correct(struct ready_share *share, struct thread_schedstat counts, struct run *run,
                          bool one_round);

@@ -59,7 +59,8 @@ static char read_stat(struct sampler *sampler, struct watched_thread *thread)
 void sampler_check_name(struct sampler *sampler, struct watched_thread *thread)
 {
     bool wanted = thread->wanted;
-    read_stat(sampler, thread);
+    if (read_stat(sampler, thread) == 'R' && thread->settled && !thread->woken_by)
+        thread->woken_by = sampler->collector->round_end;
     if (thread->wanted != wanted)
         thread->settled = false;
 }
@@ -245,6 +246,22 @@ static void observe(struct sampler *sampler, struct watched_thread *thread)
         sampler->method->ops->ask(sampler, thread);
 }
 
+/* A waking shows in the mark only once the thread has had a CPU. Time in state R that does not fit
+ * in since the last round was therefore spent before it. */
+static void note_waking(struct sampler *sampler, struct watched_thread *thread,
+                        struct thread_schedstat before)
+{
+    struct collector *collector = sampler->collector;
+    const struct thread_schedstat *now = &thread->mark.counts;
+    int64_t ready = (int64_t)(now->ran + now->queued - before.ran - before.queued);
+    int64_t early =
+        (ready - (clock_now() - collector->origin)) / MICROSECOND + collector->round_start;
+    if (early > 0)
+        watched_thread_amend_sleep(sampler, thread, early);
+    if (thread->waited_for_holder)
+        collector_note_waking(collector, thread->index);
+}
+
 void sampler_visit(struct sampler *sampler, struct watched_thread *thread)
 {
     sampler_harvest(sampler, thread);
@@ -253,13 +270,16 @@ void sampler_visit(struct sampler *sampler, struct watched_thread *thread)
         sampler_check_name(sampler, thread);
     if (thread->gone)
         return;
+    struct thread_schedstat before = thread->mark.counts;
     bool moved = has_moved(sampler, thread);
-    if (moved && thread->settled && thread->waited_for_holder)
-        collector_note_waking(sampler->collector, thread->index);
-    if (moved || !thread->settled)
+    if (moved && thread->settled)
+        note_waking(sampler, thread, before);
+    if (moved || !thread->settled) {
+        thread->woken_by = 0;
         observe(sampler, thread);
-    else
+    } else {
         watched_thread_pay(sampler, thread);
+    }
 }
 
 bool sampler_owes(const struct watched_thread *thread)
@@ -283,6 +303,9 @@ void sampler_harvest(struct sampler *sampler, struct watched_thread *thread)
 
 void sampler_close_thread(struct sampler *sampler, struct watched_thread *thread)
 {
+    if (thread->woken_by)
+        watched_thread_amend_sleep(sampler, thread,
+                                   sampler->collector->round_end - thread->woken_by);
     if (thread->owed.weight > 0 && !thread->gone) {
         /* The kernel has not yet counted a wait for a CPU that still lasts. */
         if (thread->mark.counts.turns && !has_moved(sampler, thread))

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/syscall.h>
 
+#include "base/clock.h"
 #include "engine/native/syscalls.h"
 
 void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now)
@@ -90,6 +91,32 @@ void watched_thread_pay(struct sampler *sampler, struct watched_thread *thread)
     if (thread->wanted && !thread->exiting && thread->owed.weight > 0)
         add_owed(sampler, thread);
     watched_thread_drop_owed(thread);
+}
+
+void watched_thread_amend_sleep(struct sampler *sampler, struct watched_thread *thread,
+                                int64_t span)
+{
+    struct profile *profile = sampler->collector->profile;
+    if (!thread->wanted || thread->backlog.count || !(profile->traits & HAS_TIMES))
+        return;
+    struct thread *recorded = &profile->threads[thread->index];
+    struct run *last = recorded->run_count ? &recorded->runs[recorded->run_count - 1] : NULL;
+    if (!last || (last->activity.state != STATE_SLEEPING && last->activity.state != STATE_DISK))
+        return;
+    double weight = floor(last->weight * fmin(1, (double)span / (double)last->duration));
+    if (weight < 1)
+        return;
+
+    struct run queued = *last;
+    struct run asleep = take_first(&queued, queued.weight - weight);
+    queued.activity = (struct activity){.stack = queued.activity.stack,
+                                        .syscall = queued.activity.syscall,
+                                        .state = STATE_RUNNABLE};
+    recorded->run_count--;
+    profile_add_run(profile, thread->index, &asleep);
+    profile_add_run(profile, thread->index, &queued);
+    cpu_share_discount(&thread->cpu, queued.duration * MICROSECOND);
+    ready_share_discount(&thread->ready, queued.duration * MICROSECOND);
 }
 
 void watched_thread_drop_owed(struct watched_thread *thread)

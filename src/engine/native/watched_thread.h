@@ -53,6 +53,8 @@ struct watched_thread {
     bool settled;
     struct task_mark mark;
     uint64_t turns_asleep; /* its turns on a CPU when `activity` was seen asleep; else 0 */
+    /* While `settled`: the end of the first round that found it woken but yet to run; else 0. */
+    int64_t woken_by;
     struct activity activity;
     struct thread_syscall call;
 
@@ -101,6 +103,11 @@ void watched_thread_pay(struct sampler *sampler, struct watched_thread *thread);
 /* The same with a stack of one such frame as FRAME_NAME_CUT. */
 void watched_thread_pay_as(struct sampler *sampler, struct watched_thread *thread,
                            const char *frame_name);
+
+/* Its last samples took it for asleep, but for `span` microseconds it had been waiting for a CPU.
+ */
+void watched_thread_amend_sleep(struct sampler *sampler, struct watched_thread *thread,
+                                int64_t span);
 
 /* Forgets them, as the thread has ended. */
 void watched_thread_drop_owed(struct watched_thread *thread);
