@@ -123,6 +123,31 @@ static void hides_only_idle_threads(void **state)
     assert_view(profile, OPTIONS(.hide_idle = true, .from = 6), "io-12: work;fsync 4");
 }
 
+static void hides_a_wait_on_both_sides_or_on_neither(void **state)
+{
+    struct profile *woken = profile_new(RECORDED);
+    sketch_thread(woken, "io-1");
+    sketch_run(woken, "work;wait", STATE_SLEEPING, 9);
+    sketch_run(woken, "work;job", STATE_RUNNING, 1);
+    sketch_thread(woken, "io-2");
+    sketch_run(woken, "work;wait", STATE_SLEEPING, 10);
+    sketch_thread(woken, "timer");
+    sketch_run(woken, "tick;wait", STATE_SLEEPING, 10);
+    const char *of_server =
+        "main: main;parse(int) 3, main;poll 7 | io-1: work;wait 10 | io-12: work;fsync 10";
+    const char *of_woken = "io-1: work;wait 9, work;job 1 | io-2: work;wait 10";
+
+    struct view view = sketch_view(woken, *state, OPTIONS(.hide_idle = true));
+    assert_sketch(view.base, of_server);
+    assert_sketch(view.profile, of_woken);
+    view_close(&view);
+    view = sketch_view(*state, woken, OPTIONS(.hide_idle = true));
+    assert_sketch(view.profile, of_server);
+    assert_sketch(view.base, of_woken);
+    view_close(&view);
+    profile_free(woken);
+}
+
 static void knows_waits_for_locks(void **state)
 {
     static const char *const locked[] = {
@@ -374,6 +399,7 @@ int main(void)
         ON_SERVER(ranges_that_meet_add_up_in_whole_samples),
         ON_SERVER(groups_pools),
         ON_SERVER(hides_only_idle_threads),
+        ON_SERVER(hides_a_wait_on_both_sides_or_on_neither),
         ON_SERVER(knows_waits_for_locks),
         ON_SERVER(trusts_the_record_of_a_lock_without_names),
         ON_SERVER(knows_waits_for_file_locks_and_in_writes),

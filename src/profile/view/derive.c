@@ -5,7 +5,7 @@
 
 #include "base/outfile.h"
 #include "profile/copy.h"
-#include "profile/view/lifetimes.h"
+#include "profile/view/idle.h"
 #include "profile/view/names.h"
 #include "profile/view/pools.h"
 #include "profile/view/selection.h"
@@ -17,6 +17,7 @@ struct derivation {
     struct profile_copy copy;
     struct function_filter functions;
     struct lifetimes lifetimes;
+    const struct int_map *shown_waits;
     struct pools pools;     /* in step with the new profile's threads, if they are grouped */
     struct thread in_range; /* the current thread's runs between `from` and `to` */
     frame_id *renamed;      /* by old frame: the new one, or 0 */
@@ -205,16 +206,10 @@ static void add_thread(struct derivation *d, const struct thread *thread)
     reach(d, thread->run_count ? STAGE_SAMPLED : STAGE_NAMED);
 
     struct thread *in_range = &d->in_range;
-    in_range->run_count = 0;
-    for (size_t i = 0; i < thread->run_count; i++) {
-        struct run run = thread->runs[i];
-        if (select_time(d->options, from->unit, &run))
-            ARRAY_PUSH(in_range->runs, in_range->run_count, in_range->run_capacity, run);
-    }
+    select_runs(d->options, from->unit, thread, in_range);
     if (in_range->run_count)
         reach(d, STAGE_IN_RANGE);
-    if (d->options->hide_idle && thread_is_idle(from, in_range) &&
-        !thread_is_transient(&d->lifetimes, thread)) {
+    if (d->options->hide_idle && idle_hides(&d->lifetimes, thread, in_range, d->shown_waits)) {
         d->out->idle_threads += thread->members;
         return;
     }
@@ -236,9 +231,10 @@ static void drop_empty_threads(struct profile *profile)
 }
 
 bool derive_profile(struct derived *out, const struct profile *source,
-                    const struct view_options *options, struct error *error)
+                    const struct view_options *options, const struct int_map *shown_waits,
+                    struct error *error)
 {
-    struct derivation d = {.options = options, .out = out};
+    struct derivation d = {.options = options, .out = out, .shown_waits = shown_waits};
     if (!function_filter_open(&d.functions, options, source, error))
         return false;
     *out = (struct derived){.profile = profile_new(source->traits)};

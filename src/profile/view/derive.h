@@ -13,9 +13,11 @@ struct derived {
     enum view_stage reached;
 };
 
-/* The profile must have what the options need. Fails only on a bad expression. */
+/* The profile must have what the options need. For `shown_waits` see idle.h. Fails only on a bad
+ * expression. */
 bool derive_profile(struct derived *out, const struct profile *source,
-                    const struct view_options *options, struct error *error);
+                    const struct view_options *options, const struct int_map *shown_waits,
+                    struct error *error);
 
 /* Whether the options choose among a thread's samples, or among threads by their samples. */
 bool derive_drops_samples(const struct view_options *options);

@@ -6,6 +6,7 @@ libwallprof_a_SOURCES += \
 	src/profile/view/diff_functions.c src/profile/view/diff_functions.h \
 	src/profile/view/diff_tree.c src/profile/view/diff_tree.h \
 	src/profile/view/flat.c src/profile/view/flat.h \
+	src/profile/view/idle.c src/profile/view/idle.h \
 	src/profile/view/lifetimes.c src/profile/view/lifetimes.h \
 	src/profile/view/merge.c src/profile/view/merge.h \
 	src/profile/view/names.c src/profile/view/names.h \

@@ -41,6 +41,17 @@ bool select_time(const struct view_options *options, enum weight_unit unit, stru
     return run->weight > 0;
 }
 
+void select_runs(const struct view_options *options, enum weight_unit unit,
+                 const struct thread *thread, struct thread *in_range)
+{
+    in_range->run_count = 0;
+    for (size_t i = 0; i < thread->run_count; i++) {
+        struct run run = thread->runs[i];
+        if (select_time(options, unit, &run))
+            ARRAY_PUSH(in_range->runs, in_range->run_count, in_range->run_capacity, run);
+    }
+}
+
 bool select_state(const struct view_options *options, enum thread_state state)
 {
     if (options->on_cpu)

@@ -10,6 +10,10 @@
  * false if nothing is left. */
 bool select_time(const struct view_options *options, enum weight_unit unit, struct run *run);
 
+/* Gives `in_range` what is left so of each of the thread's runs, in place of those that it had. */
+void select_runs(const struct view_options *options, enum weight_unit unit,
+                 const struct thread *thread, struct thread *in_range);
+
 bool select_state(const struct view_options *options, enum thread_state state);
 
 /* `focus` and `ignore`, applied to one profile. */

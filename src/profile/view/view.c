@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "profile/view/derive.h"
+#include "profile/view/idle.h"
 #include "profile/view/selection.h"
 #include "profile/view/weight.h"
 
@@ -106,10 +107,11 @@ static bool check_base(const struct view *view, struct error *error)
 }
 
 static bool apply(const struct profile *source, const struct view_options *options,
-                  struct derived *derived, struct error *error)
+                  const struct int_map *shown_waits, struct derived *derived, struct error *error)
 {
     *derived = (struct derived){.reached = STAGE_SHOWN};
-    return !derive_is_needed(source, options) || derive_profile(derived, source, options, error);
+    return !derive_is_needed(source, options) ||
+           derive_profile(derived, source, options, shown_waits, error);
 }
 
 bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
@@ -121,10 +123,16 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
         !check_needs(profile, "this profile", options, error) || (base && !check_base(view, error)))
         return false;
 
+    struct int_map shown_waits = {0};
+    if (base && options->hide_idle) {
+        idle_note_shown_waits(&shown_waits, profile, options);
+        idle_note_shown_waits(&shown_waits, base, options);
+    }
     struct derived now, before = {0};
-    if (!apply(profile, options, &now, error))
-        return false;
-    if (base && !apply(base, options, &before, error)) {
+    bool applied = apply(profile, options, &shown_waits, &now, error) &&
+                   (!base || apply(base, options, &shown_waits, &before, error));
+    int_map_free(&shown_waits);
+    if (!applied) {
         profile_free(now.profile);
         return false;
     }
