@@ -10,6 +10,7 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "cli/viewer.h"
+#include "profile/view/weight.h"
 #include "report/locks.h"
 
 static bool check_folder(const char *option, const char *folder, struct error *error)
@@ -84,6 +85,16 @@ static bool writes_only_locks(const struct options *options)
     return options->locks && (!options->format || options->format == format_named("text"));
 }
 
+/* The flame graph and --info say this themselves. A log of backtraces is few samples by nature. */
+static void warn_of_thin_base(const struct options *options, const struct profile *base)
+{
+    char *caution = weight_base_caution(base);
+    if (caution && base->meta.recorder && !options->record.quiet && !options->info &&
+        options->format != format_named("svg"))
+        message("%s", caution);
+    free(caution);
+}
+
 static bool write_view(const struct options *options, const struct view *view, struct error *error)
 {
     if (view->idle_threads && !options->record.quiet)
@@ -122,6 +133,8 @@ bool deliver(const struct options *options, const struct profile *profile,
     if (!view_open(&view, profile, base, &wanted, error))
         return false;
     bool written = write_view(options, &view, error);
+    if (written)
+        warn_of_thin_base(options, base);
     view_close(&view);
     return written;
 }

@@ -70,6 +70,8 @@ static void draw_status(struct viewer *viewer, struct pen pen)
         pen_text(&pen, STYLE_NOTICE, " · no states in this file");
     pen.key = '=';
     char *caution = weight_caution(viewer->scene->view.source);
+    if (!caution)
+        caution = weight_base_caution(viewer->scene->view.base_source);
     if (caution)
         pen_text(&pen, STYLE_NOTICE, " · too few samples");
     free(caution);

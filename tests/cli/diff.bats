@@ -95,6 +95,19 @@ total_of() { jq ".functions[] | select(.name == \"$1\").total.$2" changes.json; 
     assert_has "$output" '"name":"[runnable: waiting for a CPU]","self":{"before":0,"after":67,'
 }
 
+@test "a base of too few samples is pointed out" {
+    local few='the base profile has too few samples for the shares to mean much: 3 a thread'
+    start steps.c turns 1 1000 1000 0
+    "$WALLPROF" -p "$TARGET" --engine "$SAMPLER" -n 3 -o few.data
+    "$WALLPROF" -p "$TARGET" --engine "$SAMPLER" -n 20 -o enough.data
+    for format in text flat svg; do
+        run -0 "$WALLPROF" -i enough.data --diff few.data --format "$format"
+        assert_has "$output" "$few"
+    done
+    run -0 "$WALLPROF" -p "$TARGET" --engine "$SAMPLER" -n 20 --diff few.data
+    assert_has "$output" "$few"
+}
+
 @test "what a comparison cannot do is refused, and no profile is lost to it" {
     echo 'main 1' >counts
     cp "$DATA/format/version-1.json" run.json

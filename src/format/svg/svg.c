@@ -255,6 +255,8 @@ static void measure(struct canvas *canvas)
     canvas->note_count = notes < MAX_NOTES ? notes : MAX_NOTES;
     const struct view *view = canvas->view;
     canvas->caution = weight_caution(view->source ? view->source : view->profile);
+    if (!canvas->caution)
+        canvas->caution = weight_base_caution(view->base_source);
     size_t lines = canvas->note_count + (canvas->caution != NULL);
     canvas->top = SUBTITLE_Y + lines * ROW_HEIGHT + ROW_HEIGHT / 2 + LEGEND_HEIGHT;
     canvas->pixels_per_weight = GRAPH_WIDTH / fmax(flame->nodes[0].weight, 1e-300);

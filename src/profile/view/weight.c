@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* With fewer, one sample is over 5% of a thread, and a share of a half may be off by 22 points. */
@@ -79,4 +80,12 @@ char *weight_caution(const struct profile *profile)
         return NULL;
     return must_format("too few samples for the shares to mean much: %s a thread at most",
                        weight_number(most).text);
+}
+
+char *weight_base_caution(const struct profile *base)
+{
+    char *caution = base ? weight_caution(base) : NULL;
+    char *text = caution ? must_format("the base profile has %s", caution) : NULL;
+    free(caution);
+    return text;
 }

@@ -20,6 +20,8 @@ double weight_microseconds(const struct profile *profile, const struct run *run)
 /* Says that the profile has too few samples for its shares to mean much; or NULL if it has enough,
  * or its weights are no count of samples. The caller frees it. */
 char *weight_caution(const struct profile *profile);
+/* The same of the base of a comparison, which may be NULL. */
+char *weight_base_caution(const struct profile *base);
 
 /* `part` in percent of `whole`; 0 of nothing. */
 static inline double weight_percent(double part, double whole)
