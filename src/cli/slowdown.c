@@ -47,7 +47,7 @@ static bool is_slower(const struct diff *diff, double limit)
         return total_is_slower(diff, limit);
     bool slower = false;
     for (size_t i = 0; i < diff->pool_count; i++)
-        if (diff->pools[i].base->members)
+        if (diff->pools[i].scale.base.weight > 0)
             slower |= share_grew(diff, i, limit);
     return slower;
 }
@@ -63,8 +63,10 @@ int slowdown_status(const struct options *options, const struct profile *profile
         message("--fail-above has nothing to compare: a profile has no samples");
         return EXIT_FAILURE;
     }
-    if (!view_open(&view, profile, base, &options->view, &error)) {
+    if (!view_open(&view, profile, base, &options->view, &error) ||
+        !view_check_samples(&view, &error)) {
         error_report(&error);
+        view_close(&view);
         return EXIT_FAILURE;
     }
     struct diff diff;

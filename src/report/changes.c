@@ -27,6 +27,11 @@ static enum tint tint_of(const struct change *change)
     return change->delta > 0 ? TINT_GREW : TINT_SHRANK;
 }
 
+static bool lacks_counts(const struct diff_whole *whole)
+{
+    return whole->weight > 0 && whole->samples <= 0;
+}
+
 static void begin(struct comparison *c, FILE *out, const struct view *view,
                   const struct report_options *options)
 {
@@ -46,7 +51,7 @@ static void begin(struct comparison *c, FILE *out, const struct view *view,
                measure_name(c->diff.profile),
                weight_text(view->base->unit, scale->base.weight).text,
                weight_text(view->profile->unit, scale->now.weight).text);
-    if (scale->base.samples <= 0 || scale->now.samples <= 0)
+    if (lacks_counts(&scale->base) || lacks_counts(&scale->now))
         print_line(&c->printer, "Without sample counts, chance cannot be told from change.");
 }
 

@@ -79,7 +79,7 @@ static double rank_pool(const struct diff *diff, size_t index)
     free(rows);
     /* That a thread is new or gone is less news than what changed within the others. */
     const struct diff_pool *pool = &diff->pools[index];
-    if (!diff->by_time && !(pool->base->run_count && pool->now->run_count))
+    if (!diff->by_time && (pool->scale.base.weight <= 0 || pool->scale.now.weight <= 0))
         real = fmin(real, 1);
     return rank_of_changes(real, any);
 }

@@ -101,8 +101,11 @@ static void draw_thread(struct pen *pen, struct viewer *viewer, node_id id)
     draw_marker(pen, node);
     draw_thread_name(pen, search_matches(viewer, node->name) ? STYLE_MATCH : STYLE_THREAD,
                      thread_label(outline->profile, node->name), thread->now);
-    if (outline->diff && !(thread->now->run_count && thread->base->run_count))
-        pen_text(pen, STYLE_NOTICE, thread->now->run_count ? "  new" : "  gone");
+    /* The scale also counts what the filters leave out. */
+    const struct diff_scale *scale =
+        outline->diff ? &outline->diff->pools[thread->pool].scale : NULL;
+    if (scale && (scale->base.weight <= 0 || scale->now.weight <= 0))
+        pen_text(pen, STYLE_NOTICE, scale->now.weight > 0 ? "  new" : "  gone");
     else if (!outline->diff && !scene_has_states(viewer->scene) && thread->rank == 0 &&
              node->stack_count <= thread->now->members)
         pen_text(pen, STYLE_DIM, thread->now->members > 1 ? "  1 stack each" : "  1 stack");

@@ -95,6 +95,31 @@ total_of() { jq ".functions[] | select(.name == \"$1\").total.$2" changes.json; 
     assert_has "$output" '"name":"[runnable: waiting for a CPU]","self":{"before":0,"after":67,'
 }
 
+@test "shares are not compared with a side that has no samples in the view" {
+    cp "$DATA/format/runnable.json" long.json
+    "$WALLPROF" -i long.json --to 0.4 -o short.json
+    run -1 "$WALLPROF" -i long.json --diff short.json --from 0.5 --fail-above 10
+    assert_has "$output" 'no sample of the base profile lies between --from and --to'
+    run -1 "$WALLPROF" -i short.json --diff long.json --from 0.5
+    assert_has "$output" 'no sample of this profile lies between --from and --to'
+    run -1 "$WALLPROF" -i long.json --diff short.json --from 0.5 --fail-above 10 --info
+    run -0 "$WALLPROF" -i long.json --diff short.json --from 0.5 --diff-by time
+
+    sed 's/"sync"/"other"/' long.json >other.json
+    run -0 "$WALLPROF" -i long.json --diff other.json -m sync --fail-above 10
+    assert_has "$output" 'absent before'
+    assert_lacks "$output" 'Without sample counts'
+}
+
+@test "a pool that has no samples in the range is new to --fail-above" {
+    need_command jq
+    cp "$DATA/format/runnable.json" long.json
+    sed 's/"sync"/"other"/' long.json >other.json
+    "$WALLPROF" -i long.json -i other.json -o both.json
+    jq -c '.threads[0].runs |= .[:1]' both.json >ended.json
+    run -0 "$WALLPROF" -i both.json --diff ended.json --from 0.5 --fail-above 10
+}
+
 @test "a base of too few samples is pointed out" {
     local few='the base profile has too few samples for the shares to mean much: 3 a thread'
     start steps.c turns 1 1000 1000 0

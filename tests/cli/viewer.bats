@@ -232,6 +232,13 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     screen -e | grep -qE $'\033\\[31m\\+50.0'
 }
 
+@test "--diff calls no thread new that a filter has only emptied" {
+    sed 's/\[2,67,0,670000\],\[3,25,0,250000\]/[3,92,0,920000]/' "$DATA/format/runnable.json" >before.json
+    launch -i "$DATA/format/runnable.json" --diff before.json --focus runnable
+    see "+67.0"
+    assert_lacks "$(screen)" "sync  new"
+}
+
 @test "--live grows, and quitting detaches and saves" {
     record_live -n 1000000
     eventually more_samples_than "$(samples_shown)"

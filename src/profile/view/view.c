@@ -142,6 +142,8 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
     view->base = before.profile ? before.profile : base;
     view->idle_threads = now.idle_threads;
     view->reached = now.reached > before.reached ? now.reached : before.reached;
+    if (now.reached == STAGE_SAMPLED || before.reached == STAGE_SAMPLED)
+        view->out_of_range = now.reached == STAGE_SAMPLED ? profile : base;
     return true;
 }
 
@@ -188,11 +190,21 @@ static bool no_function_matches(const struct view_options *options, struct error
     return error_set(error, "--ignore '%s' leaves no stack", options->ignore);
 }
 
+/* A side with no samples in the range took no time there, but it has no shares. */
+static bool check_both_in_range(const struct view *view, struct error *error)
+{
+    if (!view->out_of_range || view->options.diff_by == DIFF_BY_TIME)
+        return true;
+    error_set(error, "no sample of %s lies between --from and --to",
+              view->out_of_range == view->source ? "this profile" : "the base profile");
+    return error_cure(error, "choose a range that both have, or add --diff-by time");
+}
+
 bool view_check_samples(const struct view *view, struct error *error)
 {
     const struct profile *source = view->source;
     if (view->reached == STAGE_SHOWN)
-        return true;
+        return check_both_in_range(view, error);
     if (profile_weight(source) == 0)
         return error_set(error, "the profile has no samples");
     switch (view->reached) {

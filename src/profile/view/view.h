@@ -56,6 +56,7 @@ struct view {
     const struct profile *source, *base_source; /* as they were given */
     struct profile *copy, *base_copy;           /* what the view owns; NULL if nothing changed */
     enum view_stage reached;                    /* the furthest that any sample came */
+    const struct profile *out_of_range;         /* a source with no sample from `from` to `to` */
 };
 
 /* Finds what is wrong with the options whatever the profile, such as a bad expression. */
@@ -68,7 +69,7 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
 void view_close(struct view *view);
 
 /* A view that is left with no samples opens all the same. This returns false for one, and says
- * which option left nothing. */
+ * which option left nothing. So it does for shares of a range that only one side has. */
 bool view_check_samples(const struct view *view, struct error *error);
 
 /* Whether any frame has a source line, as `lines` needs. */
