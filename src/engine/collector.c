@@ -17,6 +17,7 @@ void collector_init(struct collector *collector, pid_t pid, struct space *space,
         .filter = *filter,
         .max_depth = max_depth,
         .origin = clock_now(),
+        .round_weight = 1,
     };
     collector->profile->meta.pid = pid;
 }
