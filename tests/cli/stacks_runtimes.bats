@@ -32,6 +32,20 @@ with_each_gdb() {
     done
 }
 
+@test "the caller of a stub that leaves by a computed jump is not skipped" {
+    need_x86_64
+    for place in '' anonymous; do
+        start_built trampolines.c -fno-omit-frame-pointer $place
+        for engine in $ENGINES; do
+            sample "$engine"
+            for thread in stub before_prologue in_prologue adds_argument switch_loop; do
+                assert_whole "$thread" ';run;caller;[^;]*$'
+            done
+        done
+        kill "$TARGET"
+    done
+}
+
 @test "a stack that gdb cut is not reused once its outer frames have changed" {
     need_x86_64
     start no_tables.c

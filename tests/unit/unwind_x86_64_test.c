@@ -122,6 +122,7 @@ static void any_bytes_can_be_read(void **state)
             assert_true(layout.offset >= 8);
         if (code_frame_depth(&code, START + at, &depth))
             assert_true(depth >= 0);
+        assert_true(code_stub_layout(&code, START + at).return_offset <= 4096);
     }
 }
 

@@ -92,6 +92,12 @@ bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
     return false;
 }
 
+struct stub_layout code_stub_layout(const struct code *code, uint64_t pc)
+{
+    (void)code, (void)pc;
+    return (struct stub_layout){0};
+}
+
 bool code_java_prologue(const struct code *code, uint64_t pc, uint32_t *depth)
 {
     (void)code, (void)pc, (void)depth;

@@ -4,7 +4,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "symbols/unwind/reading.h"
 
 #define TRUST_SPAN SECOND
 
@@ -19,14 +18,14 @@ static struct jit_frame frame_by_return(const struct code *code, uint64_t pc, bo
 {
     struct frame_layout layout;
     if (!code_frame_layout(code, pc, in_call, &layout) || layout.offset > LARGEST_FRAME)
-        return (struct jit_frame){JIT_UNKNOWN, 0};
+        return (struct jit_frame){.kind = JIT_UNKNOWN};
     bool by_sp = layout.base == architecture.sp;
     if (by_sp && !in_call && layout.offset == sizeof(uint64_t))
-        return (struct jit_frame){JIT_NO_FRAME, 0};
+        return (struct jit_frame){.kind = JIT_NO_FRAME};
     if (!(layout.saved >> architecture.fp & 1) || layout.slots[architecture.fp] != -RECORD_SIZE)
-        return (struct jit_frame){JIT_UNKNOWN, 0};
-    return (struct jit_frame){by_sp ? JIT_FIXED_SIZE : JIT_AT_FRAME_POINTER,
-                              (uint32_t)(layout.offset - RECORD_SIZE)};
+        return (struct jit_frame){.kind = JIT_UNKNOWN};
+    return (struct jit_frame){.kind = by_sp ? JIT_FIXED_SIZE : JIT_AT_FRAME_POINTER,
+                              .record_offset = (uint32_t)(layout.offset - RECORD_SIZE)};
 }
 
 static struct jit_frame read_frame(const struct space *space, uint64_t pc, bool in_call)
@@ -43,6 +42,8 @@ static struct jit_frame read_frame(const struct space *space, uint64_t pc, bool 
     /* A loop without an end has no return. */
     if (frame.kind == JIT_UNKNOWN && in_call && code_java_prologue(&code, pc, &frame.record_offset))
         frame.kind = JIT_FIXED_BY_PROLOGUE;
+    if (frame.kind == JIT_UNKNOWN && !in_call)
+        frame.stub = code_stub_layout(&code, pc);
     return frame;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "symbols/space.h"
+#include "symbols/unwind/reading.h"
 
 /* A frame record is the caller's frame pointer and, above it, the return address. */
 enum jit_frame_kind {
@@ -19,6 +20,7 @@ enum jit_frame_kind {
 struct jit_frame {
     enum jit_frame_kind kind;
     uint32_t record_offset;
+    struct stub_layout stub; /* for JIT_UNKNOWN */
 };
 
 /* Keeps the answers for a moment, since generated code is soon replaced. Starts as {0}. */

@@ -46,6 +46,18 @@ bool code_refers_to(const struct code *code, uint64_t start, uint64_t end);
 bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
                        struct frame_layout *layout);
 
+/* Code that seems to have no frame. A function that has one and loops through a switch reads alike,
+ * so this is to be checked against the registers and the stack. */
+struct stub_layout {
+    bool found;
+    uint32_t return_offset; /* from the stack pointer */
+    uint32_t frame_depth; /* as from code_frame_depth(), should there be a frame after all; or 0 */
+};
+
+/* For a `pc` that is no return address, and from which no return can be reached: follows the code
+ * to where it jumps away or builds a frame. */
+struct stub_layout code_stub_layout(const struct code *code, uint64_t pc);
+
 /* Finds the last prologue before `pc` of a Java method that makes calls, and from it how far above
  * the stack pointer the caller's frame pointer is kept. */
 bool code_java_prologue(const struct code *code, uint64_t pc, uint32_t *depth);

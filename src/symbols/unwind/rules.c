@@ -154,6 +154,8 @@ static void fill_rule(struct rule *rule, struct tables *tables, uint64_t pc, boo
         fill_from_row(rule, row);
     else if (readable && code_frame_layout(&code, pc, in_call, &layout))
         fill_from_layout(rule, RULE_READ, &layout);
+    else if (!in_call)
+        rule->stub = code_stub_layout(&code, pc);
     free(row);
 }
 

@@ -35,7 +35,8 @@ struct rule {
     int64_t cfa_offset;
     struct expression cfa;
     unsigned return_column;
-    struct cgo_slots cgo; /* for RULE_CGO, from the stack pointer */
+    struct cgo_slots cgo;    /* for RULE_CGO, from the stack pointer */
+    struct stub_layout stub; /* for RULE_UNKNOWN */
 
     bool depth_sought, depth_found; /* see rulebook_frame_depth() */
     int64_t depth;

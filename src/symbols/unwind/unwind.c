@@ -73,7 +73,7 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
         shown = 0;
         if (walk_is_outermost(walk, &site))
             return UNWIND_WHOLE;
-        out->may_skip |= site.book && site.rule->kind == RULE_UNKNOWN;
+        out->may_skip |= site.book && site.rule->kind == RULE_UNKNOWN && !site.rule->stub.found;
         if (walk_step(walk, &site, out->count))
             continue;
         out->culprit = walk->machine.lacked_address;

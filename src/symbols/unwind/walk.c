@@ -153,13 +153,29 @@ static void assume_frame_pointer(struct walk *walk, uint64_t fp, size_t frames)
         walk->certain = frames;
 }
 
-static bool step_without_frame(struct walk *walk)
+static bool step_without_frame(struct walk *walk, uint32_t return_offset)
 {
+    uint64_t slot = walk_sp(walk) + return_offset;
     struct registers caller = walk->registers;
     caller.known &= architecture.preserved;
-    registers_set(&caller, architecture.sp, walk_sp(walk) + WORD);
-    return machine_load(&walk->machine, walk_sp(walk), &caller.pc) &&
-           site_at(walk, caller.pc, true).rule && move_to(walk, &caller, false);
+    registers_set(&caller, architecture.sp, slot + WORD);
+    if (!machine_load(&walk->machine, slot, &caller.pc))
+        return false;
+    const struct rule *rule = site_at(walk, caller.pc, true).rule;
+    return rule && (rule->follows_call || rule->kind == RULE_SIGNAL) &&
+           move_to(walk, &caller, false);
+}
+
+/* The frame pointer is still that of the stub's caller, or older: following it would skip frames.
+ */
+static bool step_from_stub(struct walk *walk, const struct stub_layout *stub)
+{
+    bool has_frame = stub->frame_depth > 0;
+    if (registers_have(&walk->registers, architecture.fp)) {
+        uint64_t depth = walk->registers.values[architecture.fp] - walk_sp(walk);
+        has_frame = depth < stub->return_offset || (has_frame && depth == stub->frame_depth);
+    }
+    return stub->found && !has_frame && step_without_frame(walk, stub->return_offset);
 }
 
 /* Java's interpreter makes room on its caller's stack, and keeps the earlier stack pointer just
@@ -179,7 +195,8 @@ static bool step_from_generated_code(struct walk *walk, size_t frames)
 {
     struct jit_frame frame = jit_frames_find(&walk->books->generated, walk->books->space,
                                              walk->registers.pc, walk->in_call);
-    if (frame.kind == JIT_NO_FRAME && step_without_frame(walk))
+    if ((frame.kind == JIT_NO_FRAME && step_without_frame(walk, 0)) ||
+        step_from_stub(walk, &frame.stub))
         return true;
     uint64_t record = walk_sp(walk) + frame.record_offset;
     if (frame.kind == JIT_FIXED_SIZE && !walk->inexact_sp)
@@ -211,7 +228,8 @@ bool walk_step(struct walk *walk, const struct site *site, size_t frames)
         return step_to_goroutine(walk, rule);
     if (!site->book)
         return step_from_generated_code(walk, frames);
-    if (rule->kind == RULE_UNKNOWN && step_to_entry_point(walk))
+    if (rule->kind == RULE_UNKNOWN &&
+        (step_from_stub(walk, &rule->stub) || step_to_entry_point(walk)))
         return true;
 
     bool by_fp =

@@ -9,6 +9,7 @@ enum {
     MOST_STEPS = 40000,
     LONGEST_FUNCTION = 1 << 17,
     LONGEST_CALL = 7,
+    LARGEST_STUB_FRAME = 4096,
     CALL_ALIGNMENT = 16,
     WORD = 8
 };
@@ -162,6 +163,85 @@ bool code_frame_layout(const struct code *code, uint64_t pc, bool in_call,
         layout->slots[i] = path.slots[i] - layout->offset;
     layout->slots[X86_RIP] = -WORD;
     return found;
+}
+
+/* A stub that adds arguments moves the return address down from where it now is. */
+static void note_exit(struct stub_layout *stub, int64_t offset)
+{
+    if (!stub->found && offset <= LARGEST_STUB_FRAME)
+        *stub =
+            (struct stub_layout){.found = true, .return_offset = offset > 0 ? (uint32_t)offset : 0};
+}
+
+/* In rising order of weight. */
+enum frame_sign {
+    NO_SIGN,
+    MAKES_CALL, /* which V8 does without a frame too */
+    BUILDS_FRAME,
+    LEAVES_FRAME,
+};
+
+static enum frame_sign follow_stub(const struct code *code, struct search *search, struct path path,
+                                   struct stub_layout *stub)
+{
+    while (search->seen.count < MOST_STEPS && !(*int_map_slot(&search->seen, path.address))++) {
+        struct x86_instruction step = decode_at(code, path.address);
+        path.address += step.length;
+        switch (step.effect) {
+        case X86_ADD_TO_SP:
+            path.offset += step.amount;
+            break;
+        case X86_POP:
+            if (path.offset >= 0 && step.amount == X86_RBP)
+                return LEAVES_FRAME;
+            path.offset += WORD;
+            break;
+        case X86_BRANCH:
+            fork_path(search, &path, step.amount);
+            break;
+        case X86_JUMP:
+            path.address += (uint64_t)step.amount;
+            if (path.address < code->start || path.address >= code->end)
+                note_exit(stub, path.offset);
+            break;
+        case X86_COMPUTED_JUMP:
+            note_exit(stub, path.offset);
+            return NO_SIGN;
+        case X86_FP_FROM_SP:
+            note_exit(stub, path.offset + WORD);
+            return BUILDS_FRAME;
+        case X86_CALL:
+            return path.offset < 0 ? NO_SIGN : MAKES_CALL;
+        case X86_SP_FROM_FP:
+        case X86_LEAVE:
+            return LEAVES_FRAME;
+        case X86_LOSE_SP:
+        case X86_RETURN:
+        case X86_HALT:
+            return NO_SIGN;
+        case X86_OTHER:
+            break;
+        }
+    }
+    return NO_SIGN;
+}
+
+struct stub_layout code_stub_layout(const struct code *code, uint64_t pc)
+{
+    struct search search = {0};
+    struct stub_layout stub = {0};
+    enum frame_sign weightiest = follow_stub(code, &search, (struct path){.address = pc}, &stub);
+    while (weightiest != LEAVES_FRAME && search.count > 0) {
+        enum frame_sign sign = follow_stub(code, &search, search.paths[--search.count], &stub);
+        weightiest = sign > weightiest ? sign : weightiest;
+    }
+    free_search(&search);
+
+    int64_t depth = 0;
+    stub.found &= weightiest == NO_SIGN || weightiest == BUILDS_FRAME;
+    if (stub.found && weightiest == NO_SIGN && code_frame_depth(code, pc, &depth))
+        stub.frame_depth = (uint32_t)depth;
+    return stub;
 }
 
 /* mov %eax, -N(%rsp), which probes the stack; push %rbp; [mov %rsp, %rbp;] sub $DEPTH, %rsp */
