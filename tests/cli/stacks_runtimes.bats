@@ -169,7 +169,7 @@ start_cgo() {
     need_x86_64
     need_command go
     CGO_ENABLED=1 CC=cc CXX=c++ GOTOOLCHAIN=local go build "$@" -o app "$TESTS/targets/cgo_calls.go"
-    start_target ./app
+    start_target ./app ${CGO_MODE:+"$CGO_MODE"}
     eventually grep -q '^State:.S' "/proc/$TARGET/task/$(tid_of sleeper)/status"
 }
 
@@ -209,6 +209,16 @@ check_cgo() {
     rm core
     grep ';runtime\.futex ' stacks >waits
     run ! grep -Ev '\[stack cut\]|;runtime\.futex(sleep|wakeup);runtime\.futex ' waits
+}
+
+@test "a stale address on the Go runtime's own stack is not taken for the thread's start" {
+    CGO_MODE=collect start_cgo -ldflags='-s -w'
+    for engine in $ENGINES; do
+        sample "$engine" -n 100
+        "$WALLPROF" -i out.data --format folded >stacks
+        grep -q ';runtime\.systemstack;' stacks
+        run ! grep -E ';runtime\.(mstart|mcall|morestack);runtime\.systemstack;' stacks
+    done
 }
 
 @test "a call to C is followed with ptrace alone too" {

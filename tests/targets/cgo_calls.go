@@ -1,5 +1,5 @@
 // Threads that are in C, called from Go: one sleeps, one spins, and one alternates between two
-// short calls.
+// short calls. With an argument, one thread collects garbage instead, on the runtime's own stack.
 package main
 
 /*
@@ -22,6 +22,7 @@ import "C"
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 )
 
@@ -44,6 +45,12 @@ func alternate() {
 	}
 }
 
+func collect() {
+	for {
+		runtime.GC()
+	}
+}
+
 func start(name string, body func()) {
 	named := make(chan bool)
 	go func() {
@@ -59,8 +66,12 @@ func main() {
 	runtime.LockOSThread()
 	C.allow_tracers()
 	start("sleeper", wait)
-	start("spinner", spin)
-	start("alternator", alternate)
+	if len(os.Args) > 1 {
+		start("collector", collect)
+	} else {
+		start("spinner", spin)
+		start("alternator", alternate)
+	}
 	fmt.Println("ready")
 	select {}
 }

@@ -147,6 +147,8 @@ static void fill_rule(struct rule *rule, struct tables *tables, uint64_t pc, boo
         fill_from_layout(rule, RULE_TABLE, &layout);
         return;
     }
+    struct go_frame go;
+    rule->switches_stack = go_table_frame(&tables->go, within, &go) && go.switches_stack;
     Dwarf_Frame *row = tables_row(tables, within);
     /* Go aligns no call, which misleads the reading of a caller's code; it has frame pointers. */
     bool readable = !tables->is_go || !in_call;

@@ -28,10 +28,11 @@ struct saved_register {
 
 struct rule {
     enum rule_kind kind;
-    bool follows_call; /* the address can be a return address */
-    bool interrupted;  /* the caller's pc is not a return address */
-    bool uncalled;     /* the frame made no call, so nothing is taken from its return address */
-    unsigned cfa_base; /* the CFA is this register plus `cfa_offset`, unless there is `cfa` */
+    bool follows_call;   /* the address can be a return address */
+    bool interrupted;    /* the caller's pc is not a return address */
+    bool uncalled;       /* the frame made no call, so nothing is taken from its return address */
+    bool switches_stack; /* in Go: what lies above the frame may be stale */
+    unsigned cfa_base;   /* the CFA is this register plus `cfa_offset`, unless there is `cfa` */
     int64_t cfa_offset;
     struct expression cfa;
     unsigned return_column;

@@ -228,7 +228,7 @@ bool walk_step(struct walk *walk, const struct site *site, size_t frames)
         return step_to_goroutine(walk, rule);
     if (!site->book)
         return step_from_generated_code(walk, frames);
-    if (rule->kind == RULE_UNKNOWN &&
+    if (rule->kind == RULE_UNKNOWN && !rule->switches_stack &&
         (step_from_stub(walk, &rule->stub) || step_to_entry_point(walk)))
         return true;
 
