@@ -95,8 +95,9 @@ static struct cycle trace_cycle(const struct profile *profile, const struct thre
 }
 
 /* A thread can wake and be back in the same wait by the next sample, as with a mutex that another
- * thread unlocks. But the lock has the same holder then only if that woke too, so a thread that wakes
- * alone, as for a signal, has got nowhere. A waking that is long past only puts off the start. */
+ * thread unlocks. But the lock has the same holder then only if that woke too, so a thread that
+ * wakes alone, as for a signal, has got nowhere. A waking that is long past only puts off the
+ * start. */
 static bool stood_still(struct cycle *cycle)
 {
     int64_t end = end_of(cycle->links[0].run), seen_since = cycle->since, woke_after = 0;

@@ -286,17 +286,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*set)(void);
-    } scenes[] = {{"kinds", kinds},
-                  {"others", others},
-                  {"orphaned", orphaned},
-                  {"ring", ring},
-                  {"timed-ring", timed_ring},
-                  {"turns", turns},
-                  {"busy", busy},
-                  {"busy-ring", busy_ring},
-                  {"signalled-ring", signalled_ring},
-                  {"baton", baton},
-                  {"busy-baton", busy_baton}};
+    } scenes[] = {{"kinds", kinds}, {"others", others},         {"orphaned", orphaned},
+                  {"ring", ring},   {"timed-ring", timed_ring}, {"turns", turns},
+                  {"busy", busy},   {"busy-ring", busy_ring},   {"signalled-ring", signalled_ring},
+                  {"baton", baton}, {"busy-baton", busy_baton}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof scenes[0]; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
             scenes[i].set();
