@@ -49,7 +49,7 @@ compare() {
     local engine ran queued whole paused
     for engine in gdb native; do
         kernel_counts "$(thread_folder "$1" "$2")" "$seconds" >counts &
-        quietly "$WALLPROF" --engine "$engine" -p "$1" -s 0.01 --duration "$seconds" -o ours.data
+        quietly "$WALLPROF" --engine "$engine" -p "$1" --duration "$seconds" -o ours.data
         wait $!
         read -r ran queued <counts
         # A profile leaves out the time of its pauses.
