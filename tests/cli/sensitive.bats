@@ -70,9 +70,13 @@ assert_unharmed() {
         count_harm
         assert_between "$SPOILT" 0 2
         [ "$SPOILT" = 0 ] || assert_has "$(<messages)" 'may have been cut short'
-        [ $mode != urandom ] || assert_has "$(<messages)" '1 system call may have been cut short'
-        [ $mode != urandom ] || assert_has "$(<messages)" 'as root or with CAP_PERFMON'
-        [ $mode != urandom ] || assert_equal "$(samples_in out.data sensitive '[stack not sampled]')" 299
+        [ $mode = urandom ] || continue
+        assert_has "$(<messages)" '1 system call may have been cut short'
+        assert_has "$(<messages)" 'as root or with CAP_PERFMON'
+        assert_equal "$("$WALLPROF" -i out.data --format json | jq .metadata.pause_count)" 1
+        # That stop's stack serves each round that began before it landed.
+        assert_equal "$(samples_in out.data sensitive '[stack not sampled]')" \
+            $((300 - $(samples_in out.data sensitive run_urandom)))
     done
 }
 
