@@ -9,7 +9,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/outfile.h"
-#include "format/gzip.h"
+#include "format/io/gzip.h"
 #include "format/json/json.h"
 
 typedef bool profile_saver(const struct profile *profile, const char *path);

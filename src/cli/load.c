@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "capture/bundle/bundle.h"
-#include "capture/postmortem.h"
-#include "engine/naming.h"
+#include "bundle/bundle.h"
+#include "core/postmortem.h"
 #include "profile/view/merge.h"
+#include "symbols/symbolizer.h"
 
 struct profile *load_name_late(const struct options *options, struct profile *profile)
 {
@@ -14,11 +14,11 @@ struct profile *load_name_late(const struct options *options, struct profile *pr
                       (debuginfod && *debuginfod)))
         return profile;
 
-    struct naming_options where = {.debug_dir = options->record.debug_dir,
-                                   .quiet = options->record.quiet};
-    struct naming *naming = naming_open(NULL, &where);
-    struct profile *named = naming_apply(naming, profile);
-    naming_close(naming);
+    struct symbolizer_options where = {.debug_dir = options->record.debug_dir,
+                                       .quiet = options->record.quiet};
+    struct symbolizer *symbolizer = symbolizer_open(NULL, &where);
+    struct profile *named = symbolizer_apply(symbolizer, profile);
+    symbolizer_close(symbolizer);
     profile_free(profile);
     return named;
 }
@@ -26,19 +26,19 @@ struct profile *load_name_late(const struct options *options, struct profile *pr
 static struct profile *load(const struct options *options, const char *path, struct error *error)
 {
     struct bytes head;
-    struct source *source = source_open(path, error);
-    bool readable = source && source_peek(source, SOURCE_PEEK_SIZE, &head, error);
+    struct byte_stream *source = byte_stream_open(path, error);
+    bool readable = source && byte_stream_peek(source, BYTE_STREAM_PEEK_SIZE, &head, error);
     if (readable && !postmortem_sniff(head) && !bundle_sniff(head))
         return load_name_late(options, format_load_source(source, error));
 
     struct profile *profile = NULL;
     if (readable && postmortem_sniff(head))
-        profile = postmortem_read(source_path(source), &options->record, error);
+        profile = postmortem_read(byte_stream_path(source), &options->record, error);
     else if (readable)
         profile = load_name_late(options, bundle_read(source, error));
     if (!profile)
-        error_context(error, "%s", source ? source_name(source) : path);
-    source_close(source);
+        error_context(error, "%s", source ? byte_stream_name(source) : path);
+    byte_stream_close(source);
     return profile;
 }
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "capture/via/server.h"
 #include "cli/commands.h"
+#include "via/server.h"
 
 /* Were one of the three closed, a file of ours would take its number and get the messages. */
 static void fill_standard_descriptors(void)

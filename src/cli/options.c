@@ -10,10 +10,11 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "capture/core.h"
 #include "cli/combination.h"
 #include "cli/help.h"
-#include "engine/gdb/remote/remote.h"
+#include "core/core.h"
+#include "engine/remote/remote.h"
+#include "record/engine_choice.h"
 
 enum {
     DEFAULT_SAMPLES = 1000,

@@ -2,8 +2,8 @@
 #ifndef WALLPROF_CLI_OPTIONS_H
 #define WALLPROF_CLI_OPTIONS_H
 
-#include "engine/recorder.h"
 #include "format/format.h"
+#include "record/recorder.h"
 
 enum {
     EXIT_USAGE = 2,

@@ -4,14 +4,14 @@
 #include <string.h>
 
 #include "base/interrupt.h"
-#include "capture/bundle/bundle.h"
-#include "capture/core.h"
-#include "capture/via/server.h"
+#include "bundle/bundle.h"
 #include "cli/deliver.h"
 #include "cli/live.h"
 #include "cli/load.h"
+#include "core/core.h"
 #include "report/locks.h"
 #include "target/access.h"
+#include "via/server.h"
 
 bool recording_fail(struct recording *recording, const struct error *error)
 {
@@ -65,15 +65,15 @@ static bool has_samples(const struct recording *recording)
 /* Too important to wait until someone asks. */
 static void tell_of_deadlocks(const struct recording *recording)
 {
-    struct cycle_list list = cycles_find(recording->profile);
+    struct deadlock_list list = deadlocks_find(recording->profile);
     for (size_t i = 0; i < list.count; i++) {
-        char *text = cycle_text(recording->profile, &list.cycles[i]);
+        char *text = deadlock_text(recording->profile, &list.deadlocks[i]);
         message("%s", text);
         free(text);
     }
     if (list.count && !recording->options.locks)
         message("--locks shows where each of them waits");
-    cycles_free(&list);
+    deadlocks_free(&list);
 }
 
 /* The symbols' names go to disk as well, since only the live target leads to some of its files. */

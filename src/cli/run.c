@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "base/interrupt.h"
-#include "capture/command.h"
 #include "cli/commands.h"
 #include "cli/recording.h"
 #include "cli/slowdown.h"
+#include "record/command.h"
+#include "record/engine_choice.h"
 #include "target/process.h"
 
 /* A command is not started if it is clear already that it could not be recorded. */

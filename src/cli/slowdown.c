@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "profile/view/diff_functions.h"
+#include "analysis/diff_functions.h"
 
 static bool total_is_slower(const struct diff *diff, double limit)
 {

@@ -3,14 +3,14 @@
 #include <string.h>
 
 #include "base/interrupt.h"
-#include "capture/core.h"
-#include "capture/via/client.h"
-#include "capture/via/far_side.h"
 #include "cli/commands.h"
 #include "cli/deliver.h"
 #include "cli/load.h"
 #include "cli/slowdown.h"
-#include "engine/gdb/remote/remote.h"
+#include "core/core.h"
+#include "engine/remote/remote.h"
+#include "via/client.h"
+#include "via/far_side.h"
 
 static int through_gdbserver(const struct options *options, struct link *link)
 {

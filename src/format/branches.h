@@ -3,7 +3,7 @@
 #ifndef WALLPROF_FORMAT_BRANCHES_H
 #define WALLPROF_FORMAT_BRANCHES_H
 
-#include "profile/view/diff.h"
+#include "analysis/diff.h"
 
 enum side {
     SIDE_BASE,

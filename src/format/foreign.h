@@ -2,7 +2,7 @@
 #ifndef WALLPROF_FORMAT_FOREIGN_H
 #define WALLPROF_FORMAT_FOREIGN_H
 
-#include "format/source.h"
+#include "format/io/byte_stream.h"
 
 /* Whether a file that starts so is known not to be a readable profile. If so, `error` says why. */
 bool foreign_recognize(struct bytes head, struct error *error);

@@ -103,13 +103,13 @@ bool format_is_binary(const struct format *format)
     return format->binary;
 }
 
-static struct profile *read_by_content(struct source *source, struct error *error)
+static struct profile *read_by_content(struct byte_stream *source, struct error *error)
 {
     struct bytes head;
-    if (!source_peek(source, SOURCE_PEEK_SIZE, &head, error))
+    if (!byte_stream_peek(source, BYTE_STREAM_PEEK_SIZE, &head, error))
         return NULL;
-    if (head.length > SOURCE_PEEK_SIZE)
-        head.length = SOURCE_PEEK_SIZE;
+    if (head.length > BYTE_STREAM_PEEK_SIZE)
+        head.length = BYTE_STREAM_PEEK_SIZE;
     for (const struct format *format = formats; format < formats_end; format++)
         if (format->sniff && format->sniff(head))
             return format->read(source, error);
@@ -118,17 +118,17 @@ static struct profile *read_by_content(struct source *source, struct error *erro
     return text_read(source, error);
 }
 
-struct profile *format_load_source(struct source *source, struct error *error)
+struct profile *format_load_source(struct byte_stream *source, struct error *error)
 {
     struct profile *profile = read_by_content(source, error);
     if (!profile)
-        error_context(error, "%s", source_name(source));
-    source_close(source);
+        error_context(error, "%s", byte_stream_name(source));
+    byte_stream_close(source);
     return profile;
 }
 
 /* `source` is NULL if it could not be opened. */
-static struct profile *load(struct source *source, const char *name, struct error *error)
+static struct profile *load(struct byte_stream *source, const char *name, struct error *error)
 {
     if (source)
         return format_load_source(source, error);
@@ -138,12 +138,12 @@ static struct profile *load(struct source *source, const char *name, struct erro
 
 struct profile *format_load(const char *path, struct error *error)
 {
-    return load(source_open(path, error), path, error);
+    return load(byte_stream_open(path, error), path, error);
 }
 
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error)
 {
-    return load(source_from_bytes(bytes, name, error), name, error);
+    return load(byte_stream_from_bytes(bytes, name, error), name, error);
 }
 
 bool format_check_diff(const struct format *format, struct error *error)

@@ -5,15 +5,15 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "format/source.h"
+#include "format/io/byte_stream.h"
 #include "profile/view/view.h"
 #include "report/report.h"
 
-/* Whether a file that starts so is of this format. It sees SOURCE_PEEK_SIZE bytes, or the whole
- * of a shorter file. */
+/* Whether a file that starts so is of this format. It sees BYTE_STREAM_PEEK_SIZE bytes, or the
+ * whole of a shorter file. */
 typedef bool format_sniffer(struct bytes head);
 /* Reads the whole source. Returns NULL with an error that does not name the file. */
-typedef struct profile *format_reader(struct source *source, struct error *error);
+typedef struct profile *format_reader(struct byte_stream *source, struct error *error);
 /* Leaves write errors on the stream. */
 typedef bool format_writer(FILE *out, const struct view *view, const struct report_options *options,
                            struct error *error);
@@ -48,7 +48,7 @@ bool format_check_diff(const struct format *format, struct error *error);
  * error that names the file. What was skipped is told in a message and in the profile's notes. */
 struct profile *format_load(const char *path, struct error *error);
 /* The same from an open source, which it closes. */
-struct profile *format_load_source(struct source *source, struct error *error);
+struct profile *format_load_source(struct byte_stream *source, struct error *error);
 /* The same from memory. */
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error);
 

@@ -1,56 +1,56 @@
-# File formats: a registry, and one file or folder per reader or writer.
+# File formats: a registry, and a folder for each.
 libwallprof_a_SOURCES += \
-	src/format/branches.c \
-	src/format/branches.h \
-	src/format/folded.c \
-	src/format/folded.h \
-	src/format/foreign.c \
-	src/format/foreign.h \
-	src/format/format.c \
-	src/format/format.h \
-	src/format/gdbpmp/gdbpmp.c \
-	src/format/gdbpmp/gdbpmp.h \
-	src/format/gdbpmp/objects.c \
-	src/format/gdbpmp/objects.h \
+	src/format/branches.c src/format/branches.h \
+	src/format/folded.c src/format/folded.h \
+	src/format/foreign.c src/format/foreign.h \
+	src/format/format.c src/format/format.h \
+	src/format/gdbpmp/gdbpmp.c src/format/gdbpmp/gdbpmp.h \
+	src/format/gdbpmp/objects.c src/format/gdbpmp/objects.h \
 	src/format/gdbpmp/opcodes.h \
 	src/format/gdbpmp/pickle.h \
 	src/format/gdbpmp/pickle_read.c \
 	src/format/gdbpmp/pickle_write.c \
-	src/format/gzip.c \
-	src/format/gzip.h \
+	src/format/io/byte_stream.c src/format/io/byte_stream.h \
+	src/format/io/gzip.c src/format/io/gzip.h \
+	src/format/io/limits.c src/format/io/limits.h \
 	src/format/json/changes.c \
-	src/format/json/cursor.c \
-	src/format/json/cursor.h \
-	src/format/json/emit.c \
-	src/format/json/emit.h \
+	src/format/json/cursor.c src/format/json/cursor.h \
+	src/format/json/emit.c src/format/json/emit.h \
 	src/format/json/json.h \
 	src/format/json/read.c \
-	src/format/json/schema.c \
-	src/format/json/schema.h \
-	src/format/json/sections.c \
-	src/format/json/sections.h \
+	src/format/json/schema.c src/format/json/schema.h \
+	src/format/json/sections.c src/format/json/sections.h \
 	src/format/json/write.c \
-	src/format/limits.c \
-	src/format/limits.h \
-	src/format/plain.c \
-	src/format/plain.h \
-	src/format/pprof/pprof.c \
-	src/format/pprof/pprof.h \
-	src/format/pprof/protobuf.c \
-	src/format/pprof/protobuf.h \
-	src/format/source.c \
-	src/format/source.h \
-	src/format/speedscope.c \
-	src/format/speedscope.h \
+	src/format/plain.c src/format/plain.h \
+	src/format/pprof/pprof.c src/format/pprof/pprof.h \
+	src/format/pprof/protobuf.c src/format/pprof/protobuf.h \
+	src/format/speedscope.c src/format/speedscope.h \
 	src/format/svg/assets.h \
-	src/format/svg/caption.c \
-	src/format/svg/caption.h \
-	src/format/svg/flame.c \
-	src/format/svg/flame.h \
-	src/format/svg/palette.c \
-	src/format/svg/palette.h \
-	src/format/svg/svg.c \
-	src/format/svg/svg.h
+	src/format/svg/caption.c src/format/svg/caption.h \
+	src/format/svg/flame.c src/format/svg/flame.h \
+	src/format/svg/palette.c src/format/svg/palette.h \
+	src/format/svg/svg.c src/format/svg/svg.h \
+	src/format/text/backtrace.c src/format/text/backtrace.h \
+	src/format/text/dialect.h \
+	src/format/text/eu_stack.c \
+	src/format/text/folded.c \
+	src/format/text/gdb_chatter.c src/format/text/gdb_chatter.h \
+	src/format/text/gdb_frame.c src/format/text/gdb_frame.h \
+	src/format/text/gdb_log.c \
+	src/format/text/import.c src/format/text/import.h \
+	src/format/text/inversion.c src/format/text/inversion.h \
+	src/format/text/lines.c src/format/text/lines.h \
+	src/format/text/mangled.c src/format/text/mangled.h \
+	src/format/text/margin.c src/format/text/margin.h \
+	src/format/text/orientation.c src/format/text/orientation.h \
+	src/format/text/perf_data.c src/format/text/perf_data.h \
+	src/format/text/perf_line.c src/format/text/perf_line.h \
+	src/format/text/perf_script.c \
+	src/format/text/perf_timeline.c src/format/text/perf_timeline.h \
+	src/format/text/scan.c src/format/text/scan.h \
+	src/format/text/text.c src/format/text/text.h \
+	src/format/text/tree_line.c src/format/text/tree_line.h \
+	src/format/text/tree_report.c
 
 # The flame graph's style and script become arrays of char, named after their files.
 svg_assets = $(srcdir)/src/format/svg/flamegraph.css $(srcdir)/src/format/svg/flamegraph.js
@@ -70,5 +70,13 @@ src/format/svg/assets.c: $(svg_assets)
 
 dist_man_MANS += man/wallprof-profile.5
 UNIT_TESTS += tests/unit/format_damage_test tests/unit/format_round_trip_test
+UNIT_TESTS += \
+	tests/unit/fuzz_replay_test \
+	tests/unit/import_dialects_test \
+	tests/unit/import_property_test \
+	tests/unit/import_text_test
 
-include src/format/text/local.mk
+tests_unit_fuzz_replay_test_SOURCES = \
+	tests/fuzz/fuzzers.c \
+	tests/fuzz/fuzzers.h \
+	tests/unit/fuzz_replay_test.c

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "format/limits.h"
+#include "format/io/limits.h"
 
 enum {
     ROUNDS_HARMLESSLY = 1000 /* from here on a count's fraction is under 0.05% of it */

@@ -1,16 +1,22 @@
-# The profile: the model that every source fills and every output reads.
+# The model, and its filters.
 libwallprof_a_SOURCES += \
-	src/profile/calltree.c \
-	src/profile/calltree.h \
-	src/profile/copy.c \
-	src/profile/copy.h \
-	src/profile/cycles.c \
-	src/profile/cycles.h \
-	src/profile/locks.c \
-	src/profile/locks.h \
-	src/profile/profile.c \
-	src/profile/profile.h \
-	src/profile/string_table.c \
-	src/profile/string_table.h \
-	src/profile/thread_filter.c \
-	src/profile/thread_filter.h
+	src/profile/calltree.c src/profile/calltree.h \
+	src/profile/copy.c src/profile/copy.h \
+	src/profile/profile.c src/profile/profile.h \
+	src/profile/string_table.c src/profile/string_table.h \
+	src/profile/thread_filter.c src/profile/thread_filter.h \
+	src/profile/view/derive.c src/profile/view/derive.h \
+	src/profile/view/idle.c src/profile/view/idle.h \
+	src/profile/view/lifetimes.c src/profile/view/lifetimes.h \
+	src/profile/view/merge.c src/profile/view/merge.h \
+	src/profile/view/names.c src/profile/view/names.h \
+	src/profile/view/pools.c src/profile/view/pools.h \
+	src/profile/view/selection.c src/profile/view/selection.h \
+	src/profile/view/summary.c src/profile/view/summary.h \
+	src/profile/view/view.c src/profile/view/view.h \
+	src/profile/view/waits.c src/profile/view/waits.h \
+	src/profile/view/weight.c src/profile/view/weight.h
+UNIT_TESTS += tests/unit/profile_model_test
+UNIT_TESTS += tests/unit/view_names_test
+UNIT_TESTS += tests/unit/view_options_test
+UNIT_TESTS += tests/unit/view_sums_test

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/view/diff_functions.h"
-#include "profile/view/diff_tree.h"
+#include "analysis/diff_functions.h"
+#include "analysis/diff_tree.h"
 #include "profile/view/weight.h"
 #include "report/printer.h"
 #include "report/ranking.h"

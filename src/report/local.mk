@@ -8,5 +8,4 @@ libwallprof_a_SOURCES += \
 	src/report/ranking.c src/report/ranking.h \
 	src/report/report.h \
 	src/report/tables.c
-
 UNIT_TESTS += tests/unit/report_test

@@ -26,7 +26,7 @@ char *party_text(const struct profile *profile, const struct lock_party *party)
     return party->tid ? must_format("thread %d", party->tid) : must_strdup("no known holder");
 }
 
-char *cycle_text(const struct profile *profile, const struct cycle *cycle)
+char *deadlock_text(const struct profile *profile, const struct deadlock *cycle)
 {
     struct buffer text = {0};
     const struct thread *first = cycle->links[0].thread;
@@ -40,9 +40,9 @@ char *cycle_text(const struct profile *profile, const struct cycle *cycle)
 }
 
 static void print_cycle(struct printer *printer, const struct profile *profile,
-                        const struct cycle *cycle)
+                        const struct deadlock *cycle)
 {
-    char *text = cycle_text(profile, cycle);
+    char *text = deadlock_text(profile, cycle);
     print_labelled(printer, "", TINT_NONE, text);
     free(text);
     if (cycle->since)
@@ -51,7 +51,8 @@ static void print_cycle(struct printer *printer, const struct profile *profile,
     else
         print_line(printer, "Seen throughout the recording.");
 
-    for (const struct cycle_link *link = cycle->links; link < cycle->links + cycle->count; link++) {
+    for (const struct deadlock_link *link = cycle->links; link < cycle->links + cycle->count;
+         link++) {
         print_blank(printer);
         print_line(printer, "  %s (%d) waits for %s in:", profile_text(profile, link->thread->name),
                    link->thread->tid, link->lock);
@@ -198,8 +199,8 @@ void report_locks(FILE *out, const struct lock_table *table, const struct report
 {
     struct printer printer;
     printer_open(&printer, out, table->chosen.profile, options);
-    for (size_t i = 0; i < table->cycles.count; i++)
-        print_cycle(&printer, table->everyone.profile, &table->cycles.cycles[i]);
+    for (size_t i = 0; i < table->deadlocks.count; i++)
+        print_cycle(&printer, table->everyone.profile, &table->deadlocks.deadlocks[i]);
     size_t real = count_real_locks(table);
     for (size_t i = 0; i < real; i++)
         print_lock(&printer, table, &table->locks[i]);
@@ -217,8 +218,8 @@ void report_locks_briefly(FILE *out, const struct lock_table *table)
     struct printer printer;
     struct report_options options = {0};
     printer_open(&printer, out, table->chosen.profile, &options);
-    for (size_t i = 0; i < table->cycles.count; i++)
-        print_cycle(&printer, table->everyone.profile, &table->cycles.cycles[i]);
+    for (size_t i = 0; i < table->deadlocks.count; i++)
+        print_cycle(&printer, table->everyone.profile, &table->deadlocks.deadlocks[i]);
     size_t real = count_real_locks(table);
     for (const struct lock *lock = table->locks;
          lock && lock < table->locks + real && lock < table->locks + MOST_IN_BRIEF; lock++) {

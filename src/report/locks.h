@@ -2,7 +2,7 @@
 #ifndef WALLPROF_REPORT_LOCKS_H
 #define WALLPROF_REPORT_LOCKS_H
 
-#include "profile/locks.h"
+#include "analysis/locks.h"
 #include "report/report.h"
 
 /* The deadlocks, then each lock with its waiters' and holders' stacks, then the other waits. */
@@ -12,7 +12,7 @@ void report_locks(FILE *out, const struct lock_table *table, const struct report
 void report_locks_briefly(FILE *out, const struct lock_table *table);
 
 /* One line that starts with the word DEADLOCK, and says who waits for whom. The caller frees it. */
-char *cycle_text(const struct profile *profile, const struct cycle *cycle);
+char *deadlock_text(const struct profile *profile, const struct deadlock *cycle);
 
 /* "worker (4312)", or what is known of a holder that is no thread of the profile. Likewise. */
 char *party_text(const struct profile *profile, const struct lock_party *party);

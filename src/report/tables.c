@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/flat.h"
 #include "profile/view/derive.h"
-#include "profile/view/flat.h"
 #include "profile/view/lifetimes.h"
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"

@@ -1,74 +1,83 @@
-# Modules, and the way from an address to its names.
+# Images, address spaces, unwinding and names.
 libwallprof_a_SOURCES += \
-	src/symbols/backing.c \
-	src/symbols/backing.h \
-	src/symbols/debug_client.h \
-	src/symbols/debug_finder.c \
-	src/symbols/debug_finder.h \
-	src/symbols/debug_folder.c \
-	src/symbols/debug_folder.h \
-	src/symbols/debug_server.c \
-	src/symbols/debug_server.h \
-	src/symbols/demangle.c \
-	src/symbols/demangle.h \
-	src/symbols/dwarf_copy.c \
-	src/symbols/dwarf_copy.h \
-	src/symbols/dwarf_file.c \
-	src/symbols/dwarf_file.h \
-	src/symbols/dwarf_lookup.c \
-	src/symbols/dwarf_lookup.h \
-	src/symbols/dwarf_name.c \
-	src/symbols/dwarf_name.h \
-	src/symbols/dwarf_scope.c \
-	src/symbols/dwarf_scope.h \
-	src/symbols/dwarf_split.c \
-	src/symbols/dwarf_split.h \
-	src/symbols/dwarf_status.c \
-	src/symbols/dwarf_status.h \
-	src/symbols/elf_file.c \
-	src/symbols/elf_file.h \
-	src/symbols/extents.c \
-	src/symbols/extents.h \
-	src/symbols/files.c \
-	src/symbols/files.h \
-	src/symbols/go_table.c \
-	src/symbols/go_table.h \
-	src/symbols/image.c \
-	src/symbols/image.h \
-	src/symbols/likeness.c \
-	src/symbols/likeness.h \
-	src/symbols/maps.c \
-	src/symbols/maps.h \
-	src/symbols/minidebug.c \
-	src/symbols/minidebug.h \
-	src/symbols/moved_code.c \
-	src/symbols/moved_code.h \
-	src/symbols/perf_map.c \
-	src/symbols/perf_map.h \
-	src/symbols/place.c \
-	src/symbols/place.h \
-	src/symbols/place_reader.c \
-	src/symbols/place_reader.h \
-	src/symbols/resolver.c \
-	src/symbols/resolver.h \
-	src/symbols/section_reader.c \
-	src/symbols/section_reader.h \
-	src/symbols/space.c \
-	src/symbols/space.h \
-	src/symbols/stubs.c \
-	src/symbols/stubs.h \
-	src/symbols/symtab.c \
-	src/symbols/symtab.h \
-	src/symbols/tenancy.c \
-	src/symbols/tenancy.h
+	src/symbols/atlas.c src/symbols/atlas.h \
+	src/symbols/debug/debug_client.h \
+	src/symbols/debug/debug_finder.c src/symbols/debug/debug_finder.h \
+	src/symbols/debug/debug_folder.c src/symbols/debug/debug_folder.h \
+	src/symbols/debug/debug_server.c src/symbols/debug/debug_server.h \
+	src/symbols/dwarf/dwarf_copy.c src/symbols/dwarf/dwarf_copy.h \
+	src/symbols/dwarf/dwarf_file.c src/symbols/dwarf/dwarf_file.h \
+	src/symbols/dwarf/dwarf_lookup.c src/symbols/dwarf/dwarf_lookup.h \
+	src/symbols/dwarf/dwarf_name.c src/symbols/dwarf/dwarf_name.h \
+	src/symbols/dwarf/dwarf_scope.c src/symbols/dwarf/dwarf_scope.h \
+	src/symbols/dwarf/dwarf_split.c src/symbols/dwarf/dwarf_split.h \
+	src/symbols/dwarf/dwarf_status.c src/symbols/dwarf/dwarf_status.h \
+	src/symbols/dwarf/location.c src/symbols/dwarf/location.h \
+	src/symbols/elf/demangle.c src/symbols/elf/demangle.h \
+	src/symbols/elf/elf_file.c src/symbols/elf/elf_file.h \
+	src/symbols/elf/files.c src/symbols/elf/files.h \
+	src/symbols/elf/function_ranges.c src/symbols/elf/function_ranges.h \
+	src/symbols/elf/go_table.c src/symbols/elf/go_table.h \
+	src/symbols/elf/minidebug.c src/symbols/elf/minidebug.h \
+	src/symbols/elf/safe_mmap.c src/symbols/elf/safe_mmap.h \
+	src/symbols/elf/section_reader.c src/symbols/elf/section_reader.h \
+	src/symbols/elf/stubs.c src/symbols/elf/stubs.h \
+	src/symbols/elf/symtab.c src/symbols/elf/symtab.h \
+	src/symbols/location_reader.c src/symbols/location_reader.h \
+	src/symbols/perf_map.c src/symbols/perf_map.h \
+	src/symbols/resolver.c src/symbols/resolver.h \
+	src/symbols/space/address_space.c src/symbols/space/address_space.h \
+	src/symbols/space/elf_from_memory.c src/symbols/space/elf_from_memory.h \
+	src/symbols/space/image.c src/symbols/space/image.h \
+	src/symbols/space/mapping_history.c src/symbols/space/mapping_history.h \
+	src/symbols/space/maps.c src/symbols/space/maps.h \
+	src/symbols/space/moved_code.c src/symbols/space/moved_code.h \
+	src/symbols/symbolizer.c src/symbols/symbolizer.h \
+	src/symbols/unwind/cfi.c src/symbols/unwind/cfi.h \
+	src/symbols/unwind/entry.c src/symbols/unwind/entry.h \
+	src/symbols/unwind/frame_facts.c src/symbols/unwind/frame_facts.h
+UNIT_TESTS += tests/unit/section_reader_test
+UNIT_TESTS += tests/unit/symbols_space_test
+UNIT_TESTS += tests/unit/symbols_text_test
 
-if STATIC_BINARY
-libwallprof_a_SOURCES += src/symbols/debug_client_command.c
-else
-libwallprof_a_SOURCES += src/symbols/debug_client_library.c
+if ARCH_AARCH64
+libwallprof_a_SOURCES += \
+	src/symbols/unwind/aarch64.c \
+	src/symbols/unwind/aarch64_analysis.c
 endif
 
-UNIT_TESTS += \
-	tests/unit/section_reader_test \
-	tests/unit/symbols_space_test \
-	tests/unit/symbols_text_test
+if ARCH_X86_64
+libwallprof_a_SOURCES += \
+	src/symbols/unwind/x86_64.c src/symbols/unwind/x86_64.h \
+	src/symbols/unwind/x86_64_analysis.c \
+	src/symbols/unwind/x86_64_branches.c \
+	src/symbols/unwind/x86_64_decode.c
+UNIT_TESTS += tests/unit/unwind_x86_64_test
+endif
+
+if HAVE_NATIVE
+libwallprof_a_SOURCES += \
+	src/symbols/unwind/calls.c src/symbols/unwind/calls.h \
+	src/symbols/unwind/code_analysis.h \
+	src/symbols/unwind/expression.c src/symbols/unwind/expression.h \
+	src/symbols/unwind/frame_search.c src/symbols/unwind/frame_search.h \
+	src/symbols/unwind/function_index.c src/symbols/unwind/function_index.h \
+	src/symbols/unwind/go_rules.c src/symbols/unwind/go_rules.h \
+	src/symbols/unwind/jit_frames.c src/symbols/unwind/jit_frames.h \
+	src/symbols/unwind/leaf_search.c src/symbols/unwind/leaf_search.h \
+	src/symbols/unwind/probe.c src/symbols/unwind/probe.h \
+	src/symbols/unwind/registers.h \
+	src/symbols/unwind/rules.c src/symbols/unwind/rules.h \
+	src/symbols/unwind/snapshot.c src/symbols/unwind/snapshot.h \
+	src/symbols/unwind/stack_copy.c src/symbols/unwind/stack_copy.h \
+	src/symbols/unwind/unwind.c src/symbols/unwind/unwind.h \
+	src/symbols/unwind/walk.c src/symbols/unwind/walk.h
+endif
+
+if STATIC_BINARY
+libwallprof_a_SOURCES += src/symbols/debug/debug_client_command.c
+endif
+
+if !STATIC_BINARY
+libwallprof_a_SOURCES += src/symbols/debug/debug_client_library.c
+endif

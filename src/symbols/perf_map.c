@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "symbols/files.h"
+#include "symbols/elf/files.h"
 
 enum {
     LINE_LIMIT = 4096,    /* a longer name is cut */
@@ -14,7 +14,7 @@ enum {
     CLOCK_SLACK = 60,     /* seconds by which the time of day may have been set since */
 };
 
-FILE *perf_map_open(const struct space_owner *owner)
+FILE *perf_map_open(const struct address_space_owner *owner)
 {
     char name[64];
     snprintf(name, sizeof name, "perf-%d.map", owner->inner_id);

@@ -8,14 +8,14 @@
 #include "base/error.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
-#include "symbols/dwarf_file.h"
-#include "symbols/dwarf_lookup.h"
-#include "symbols/extents.h"
-#include "symbols/go_table.h"
-#include "symbols/minidebug.h"
-#include "symbols/place_reader.h"
-#include "symbols/stubs.h"
+#include "symbols/dwarf/dwarf_file.h"
+#include "symbols/dwarf/dwarf_lookup.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/elf/function_ranges.h"
+#include "symbols/elf/go_table.h"
+#include "symbols/elf/minidebug.h"
+#include "symbols/elf/stubs.h"
+#include "symbols/location_reader.h"
 
 enum {
     SLOW_DWARF_SIZE = 64 << 20, /* takes about a second */

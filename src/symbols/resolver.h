@@ -2,9 +2,9 @@
 #ifndef WALLPROF_SYMBOLS_RESOLVER_H
 #define WALLPROF_SYMBOLS_RESOLVER_H
 
-#include "symbols/debug_finder.h"
-#include "symbols/image.h"
-#include "symbols/place.h"
+#include "symbols/debug/debug_finder.h"
+#include "symbols/dwarf/location.h"
+#include "symbols/space/image.h"
 
 /* As gdb shows it. */
 #define SIGNAL_FRAME_NAME "<signal handler called>"

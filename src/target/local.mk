@@ -1,15 +1,9 @@
 # What /proc says of a process, and why an attach would fail.
 libwallprof_a_SOURCES += \
-	src/target/access.c \
-	src/target/access.h \
-	src/target/core_size.c \
-	src/target/core_size.h \
-	src/target/freezer.c \
-	src/target/freezer.h \
-	src/target/headroom.c \
-	src/target/headroom.h \
-	src/target/process.c \
-	src/target/process.h \
-	src/target/thread.c \
-	src/target/thread.h
+	src/target/access.c src/target/access.h \
+	src/target/core_size.c src/target/core_size.h \
+	src/target/freezer.c src/target/freezer.h \
+	src/target/headroom.c src/target/headroom.h \
+	src/target/process.c src/target/process.h \
+	src/target/thread.c src/target/thread.h
 UNIT_TESTS += tests/unit/target_test

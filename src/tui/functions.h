@@ -2,8 +2,8 @@
 #ifndef WALLPROF_TUI_FUNCTIONS_H
 #define WALLPROF_TUI_FUNCTIONS_H
 
-#include "profile/view/diff_functions.h"
-#include "profile/view/flat.h"
+#include "analysis/diff_functions.h"
+#include "analysis/flat.h"
 #include "tui/scene.h"
 
 enum function_list {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/locks.h"
+#include "analysis/locks.h"
 #include "profile/view/weight.h"
 
 struct suspect {

@@ -57,9 +57,9 @@ void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
 {
     lock_lines_free(lines);
     const struct profile *everyone = table->everyone.profile;
-    for (size_t i = 0; i < table->cycles.count; i++) {
-        const struct cycle *cycle = &table->cycles.cycles[i];
-        add(lines, (struct lock_line){.text = cycle_text(everyone, cycle),
+    for (size_t i = 0; i < table->deadlocks.count; i++) {
+        const struct deadlock *cycle = &table->deadlocks.deadlocks[i];
+        add(lines, (struct lock_line){.text = deadlock_text(everyone, cycle),
                                       .style = STYLE_ERROR,
                                       .profile = everyone,
                                       .thread = cycle->links[0].thread,
@@ -89,9 +89,10 @@ static struct lock_line frame_line(const struct profile *profile, frame_id frame
 }
 
 static void explain_cycle(struct lock_lines *lines, const struct profile *profile,
-                          const struct cycle *cycle)
+                          const struct deadlock *cycle)
 {
-    for (const struct cycle_link *link = cycle->links; link < cycle->links + cycle->count; link++) {
+    for (const struct deadlock_link *link = cycle->links; link < cycle->links + cycle->count;
+         link++) {
         char *text =
             must_format("%s (%d) waits for %s in:", profile_text(profile, link->thread->name),
                         link->thread->tid, link->lock);
@@ -144,11 +145,11 @@ static void add_tree(struct lock_lines *lines, const char *title, const struct c
 void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table, size_t entry)
 {
     lock_lines_free(lines);
-    if (entry < table->cycles.count) {
-        explain_cycle(lines, table->everyone.profile, &table->cycles.cycles[entry]);
+    if (entry < table->deadlocks.count) {
+        explain_cycle(lines, table->everyone.profile, &table->deadlocks.deadlocks[entry]);
         return;
     }
-    const struct lock *lock = &table->locks[entry - table->cycles.count];
+    const struct lock *lock = &table->locks[entry - table->deadlocks.count];
     if (lock->kind)
         add_title(lines, "Held meanwhile by");
     for (size_t i = 0; lock->kind && i < lock->holder_count; i++)

@@ -2,8 +2,8 @@
 #ifndef WALLPROF_TUI_LOCK_LINES_H
 #define WALLPROF_TUI_LOCK_LINES_H
 
+#include "analysis/locks.h"
 #include "base/text.h"
-#include "profile/locks.h"
 #include "tui/canvas.h"
 
 /* Points into its lock table. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/view/diff_functions.h"
+#include "analysis/diff_functions.h"
 #include "profile/view/summary.h"
 
 struct change outline_change(const struct outline *outline, node_id node)

@@ -5,7 +5,7 @@
 #ifndef WALLPROF_TUI_OUTLINE_H
 #define WALLPROF_TUI_OUTLINE_H
 
-#include "profile/view/diff_tree.h"
+#include "analysis/diff_tree.h"
 
 /* The distinct stacks of a thread. Those that pass through a node lie side by side. */
 struct outline_stack {

@@ -59,7 +59,8 @@ static void forget(struct viewer *viewer, void *state)
     struct locks *locks = state;
     if (!locks->open)
         return;
-    if (locks->lists[ENTRIES].cursor >= (int)locks->table.cycles.count && count_of(locks, ENTRIES))
+    if (locks->lists[ENTRIES].cursor >= (int)locks->table.deadlocks.count &&
+        count_of(locks, ENTRIES))
         locks->chosen = must_strdup(selected(locks, ENTRIES)->lock);
     for (size_t i = 0; i < PART_COUNT; i++)
         lock_lines_free(&locks->lines[i]);
@@ -78,7 +79,7 @@ static void open_table(struct viewer *viewer, struct locks *locks)
     lock_lines_list(&locks->lines[ENTRIES], &locks->table);
     for (size_t i = 0; viewer->touched && locks->chosen && i < locks->table.count; i++)
         if (strcmp(locks->table.locks[i].name, locks->chosen) == 0)
-            locks->lists[ENTRIES].cursor = (int)(locks->table.cycles.count + i);
+            locks->lists[ENTRIES].cursor = (int)(locks->table.deadlocks.count + i);
     free(locks->chosen);
     locks->chosen = NULL;
 }

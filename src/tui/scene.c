@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/cycles.h"
+#include "analysis/deadlocks.h"
 #include "profile/view/names.h"
 #include "profile/view/pools.h"
 #include "profile/view/summary.h"
@@ -84,9 +84,9 @@ struct scene *scene_open(const struct profile *profile, const struct profile *ba
     scene->profile = scene->view.profile;
     scene->ranks = rank_threads(&scene->view);
     if (profile->traits & HAS_LOCKS) {
-        struct cycle_list cycles = cycles_find(profile);
+        struct deadlock_list cycles = deadlocks_find(profile);
         scene->cycle_count = cycles.count;
-        cycles_free(&cycles);
+        deadlocks_free(&cycles);
     }
     if (base) {
         scene->diff = must_malloc(sizeof *scene->diff);

@@ -349,7 +349,7 @@ GO
 
 @test "the unwinder and the engine compile for AArch64" {
     need_command aarch64-linux-gnu-gcc
-    for source in "$TESTS"/../src/{symbols/unwind,engine/native,engine/perf}/*.c; do
+    for source in "$TESTS"/../src/{symbols/unwind,engine/native,collect,collect/perf}/*.c; do
         [[ $source != */x86_64* ]] || continue
         # The libraries' headers suit any architecture.
         aarch64-linux-gnu-gcc -c -fPIC -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wconversion -Werror \

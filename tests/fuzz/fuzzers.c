@@ -139,9 +139,9 @@ static void save_and_load(const struct profile *profile, const char *format)
 static bool fuzz_reader(format_reader *read, struct bytes input)
 {
     struct error error = {0};
-    struct source *source = source_from_bytes(input, "input", &error);
+    struct byte_stream *source = byte_stream_from_bytes(input, "input", &error);
     struct profile *profile = source ? read(source, &error) : NULL;
-    source_close(source);
+    byte_stream_close(source);
     if (!profile) {
         require(error.cause[0], "a refusal gives its cause", "");
         return false;

@@ -2,7 +2,7 @@
 #ifndef WALLPROF_TESTS_FUZZ_FUZZERS_H
 #define WALLPROF_TESTS_FUZZ_FUZZERS_H
 
-#include "format/source.h"
+#include "format/io/byte_stream.h"
 
 /* Returns whether the input was accepted. Aborts if the code under test breaks a promise. */
 typedef bool fuzzer(struct bytes input);

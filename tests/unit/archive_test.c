@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/bundle/archive.h"
+#include "bundle/archive.h"
 
 /* Past what a plain tar header can count. */
 #define CORE_SIZE (INT64_C(9) << 30)

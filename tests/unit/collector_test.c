@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "engine/collector.h"
+#include "collect/collector.h"
 
 /* Each of 100 threads goes through `places` stacks in turn, a round each. */
 static void collect(struct collector *collector, uint64_t rounds, uint64_t places)

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "base/clock.h"
-#include "engine/cpu_share.h"
+#include "collect/cpu_share.h"
 
 struct simulated {
     struct cpu_share share;

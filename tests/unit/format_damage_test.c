@@ -1,6 +1,6 @@
 /* Cut, corrupt and hostile files fail cleanly, with a message that says why. */
-#include "format/gzip.h"
-#include "format/limits.h"
+#include "format/io/gzip.h"
+#include "format/io/limits.h"
 #include "format_fixtures.h"
 
 #define HEADER "{\"format\":\"wallprof-profile\",\"version\":1,\"modules\":[],"

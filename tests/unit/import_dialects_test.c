@@ -167,10 +167,11 @@ static void perf_is_given_up_when_silent(void **state)
     setenv("PATH", path, 1);
 
     struct error error = {0};
-    struct source *source = source_from_bytes((struct bytes){"PERFILE2", 8}, "test", &error);
+    struct byte_stream *source =
+        byte_stream_from_bytes((struct bytes){"PERFILE2", 8}, "test", &error);
     assert_null(perf_data_read_within(source, 100 * MILLISECOND, &error));
     assert_non_null(strstr(error.cause, "perf was silent"));
-    source_close(source);
+    byte_stream_close(source);
     unlink(perf);
     rmdir(folder);
     free(path);

@@ -14,10 +14,11 @@
 
 static inline struct profile *try_bytes(const char *text, size_t length, struct error *error)
 {
-    struct source *source = source_from_bytes((struct bytes){text, length}, "test", error);
+    struct byte_stream *source =
+        byte_stream_from_bytes((struct bytes){text, length}, "test", error);
     assert_non_null(source);
     struct profile *profile = text_read(source, error);
-    source_close(source);
+    byte_stream_close(source);
     return profile;
 }
 

@@ -1,7 +1,7 @@
 /* What all dialects share, and folded stacks. */
 #include "tests/unit/import_support.h"
 
-#include "format/limits.h"
+#include "format/io/limits.h"
 
 static const char *const samples[] = {
     "text/redis.gdb.txt",         "text/lambdas.gdb.txt",  "text/ceph-osd.bt-full.txt",

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "base/clock.h"
-#include "engine/schedule.h"
+#include "record/schedule.h"
 
 enum {
     ROUNDS = 5000,

@@ -10,7 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
-#include "symbols/section_reader.h"
+#include "symbols/elf/section_reader.h"
 
 enum {
     SIZE = 3 << 20,

@@ -14,12 +14,12 @@
 #include <cmocka.h>
 
 #include "base/clock.h"
-#include "engine/collector.h"
-#include "engine/naming.h"
-#include "symbols/extents.h"
-#include "symbols/files.h"
-#include "symbols/likeness.h"
-#include "symbols/stubs.h"
+#include "collect/collector.h"
+#include "symbols/elf/files.h"
+#include "symbols/elf/function_ranges.h"
+#include "symbols/elf/stubs.h"
+#include "symbols/space/elf_from_memory.h"
+#include "symbols/symbolizer.h"
 
 #define ADDRESS_OF(function) ((uint64_t)(uintptr_t)(function))
 
@@ -67,7 +67,7 @@ static void remove_twin(struct twin *twin, const struct image *image)
 }
 
 /* A profile of one frame, taken as an engine would. The collector takes over the space. */
-static void collect(struct collector *collector, struct space *space, uint64_t address)
+static void collect(struct collector *collector, struct address_space *space, uint64_t address)
 {
     collector_init(collector, getpid(), space, &(struct thread_filter){0}, 10);
     struct activity activity = {.stack = collector_stack(collector, &address, 1, true)};
@@ -76,10 +76,11 @@ static void collect(struct collector *collector, struct space *space, uint64_t a
 
 static struct profile *named(const struct collector *collector)
 {
-    struct naming *naming = naming_open(collector->space, &(struct naming_options){.quiet = true});
-    profile_free(naming_apply(naming, collector->profile));
-    struct profile *profile = naming_apply(naming, collector->profile);
-    naming_close(naming);
+    struct symbolizer *symbolizer =
+        symbolizer_open(collector->space, &(struct symbolizer_options){.quiet = true});
+    profile_free(symbolizer_apply(symbolizer, collector->profile));
+    struct profile *profile = symbolizer_apply(symbolizer, collector->profile);
+    symbolizer_close(symbolizer);
     return profile;
 }
 
@@ -87,9 +88,9 @@ static void names_a_function_of_its_own(void **state)
 {
     (void)state;
     struct collector collector;
-    collect(&collector, space_open(getpid()), ADDRESS_OF(space_open));
+    collect(&collector, address_space_open(getpid()), ADDRESS_OF(address_space_open));
     struct profile *profile = named(&collector);
-    assert_string_equal(profile_text(profile, profile->frames[1].name), "space_open");
+    assert_string_equal(profile_text(profile, profile->frames[1].name), "address_space_open");
     assert_int_equal(profile->frames[1].flags, 0);
     profile_free(profile);
     collector_free(&collector);
@@ -99,7 +100,7 @@ static void leaves_kernel_frames_and_names_stray_addresses(void **state)
 {
     (void)state;
     struct collector collector;
-    collect(&collector, space_open(getpid()), 0x10);
+    collect(&collector, address_space_open(getpid()), 0x10);
     struct profile *raw = collector.profile;
     struct frame kernel = {
         .name = profile_intern(raw, "schedule"), .address = 0x10, .flags = FRAME_KERNEL};
@@ -118,9 +119,9 @@ static void names_a_variable(void **state)
 {
     (void)state;
     struct collector collector;
-    collect(&collector, space_open(getpid()), ADDRESS_OF(space_open));
+    collect(&collector, address_space_open(getpid()), ADDRESS_OF(address_space_open));
     struct profile *raw = collector.profile;
-    uint64_t bias = space_find(collector.space, ADDRESS_OF(space_open))->bias;
+    uint64_t bias = address_space_find(collector.space, ADDRESS_OF(address_space_open))->bias;
     struct frame data = {
         .module = 1, .address = (uintptr_t)&some_locks[0x28] - bias, .flags = FRAME_DATA};
     struct activity activity = {.stack = profile_stack(raw, 0, profile_frame(raw, &data))};
@@ -137,22 +138,22 @@ static void names_a_variable(void **state)
 static void notices_code_that_comes_and_goes(void **state)
 {
     (void)state;
-    struct space *space = space_open(getpid());
-    uint64_t own[] = {ADDRESS_OF(space_open), 0x10};
-    assert_true(space_confirm(space, own, COUNT_OF(own)));
+    struct address_space *space = address_space_open(getpid());
+    uint64_t own[] = {ADDRESS_OF(address_space_open), 0x10};
+    assert_true(address_space_confirm(space, own, COUNT_OF(own)));
 
     struct twin twin = map_twin();
-    uint64_t address = (uintptr_t)twin.bytes, generation = space_generation(space);
-    assert_false(space_confirm(space, &address, 1));
-    assert_true(space_confirm(space, &address, 1));
-    assert_int_equal(space_generation(space), generation + 1);
-    const struct image *image = space_find(space, address)->image;
-    assert_string_equal(image->build_id, space_find(space, own[0])->image->build_id);
+    uint64_t address = (uintptr_t)twin.bytes, generation = address_space_generation(space);
+    assert_false(address_space_confirm(space, &address, 1));
+    assert_true(address_space_confirm(space, &address, 1));
+    assert_int_equal(address_space_generation(space), generation + 1);
+    const struct image *image = address_space_find(space, address)->image;
+    assert_string_equal(image->build_id, address_space_find(space, own[0])->image->build_id);
 
     remove_twin(&twin, image);
-    assert_false(space_confirm(space, &address, 1));
-    assert_ptr_equal(space_image(space, image->path, image->build_id), image);
-    space_close(space);
+    assert_false(address_space_confirm(space, &address, 1));
+    assert_ptr_equal(address_space_image(space, image->path, image->build_id), image);
+    address_space_close(space);
 }
 
 /* Two files that take turns at the first one's address, with a gap between. */
@@ -187,13 +188,13 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
 {
     (void)state;
     struct swapper swapper = {.twins = {map_twin(), map_twin()}};
-    struct space *space = space_open(getpid());
+    struct address_space *space = address_space_open(getpid());
     uint64_t address = ADDRESS_OF(swapper.twins[0].bytes);
-    const struct image *first = space_find(space, address)->image;
+    const struct image *first = address_space_find(space, address)->image;
     change_build_id(&swapper.twins[1], first);
-    space_refresh(space);
-    const struct image *images[] = {first,
-                                    space_find(space, ADDRESS_OF(swapper.twins[1].bytes))->image};
+    address_space_refresh(space);
+    const struct image *images[] = {
+        first, address_space_find(space, ADDRESS_OF(swapper.twins[1].bytes))->image};
     assert_string_not_equal(images[0]->build_id, images[1]->build_id);
 
     pthread_t thread;
@@ -201,17 +202,17 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
     int mistakes = 0;
     for (int swap = 1; swap <= 400; swap++) {
         swapper.wanted = swap;
-        space_refresh(space);
+        address_space_refresh(space);
         while (swapper.done != swap)
             sched_yield();
-        space_confirm(space, &address, 1);
-        mistakes += space_find(space, address)->image != images[swap % 2];
+        address_space_confirm(space, &address, 1);
+        mistakes += address_space_find(space, address)->image != images[swap % 2];
     }
     swapper.wanted = -1;
     pthread_join(thread, NULL);
     for (size_t i = 0; i < COUNT_OF(images); i++)
         remove_twin(&swapper.twins[i], images[i]);
-    space_close(space);
+    address_space_close(space);
     assert_int_equal(mistakes, 0);
 }
 
@@ -219,15 +220,15 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
 struct pair {
     struct twin twins[2];
     const struct image *images[2];
-    struct space *space;
+    struct address_space *space;
 };
 
 static struct pair open_pair(void)
 {
     struct pair pair = {.twins = {map_twin(), map_twin()}};
-    pair.space = space_open(getpid());
+    pair.space = address_space_open(getpid());
     for (size_t i = 0; i < COUNT_OF(pair.twins); i++)
-        pair.images[i] = space_find(pair.space, ADDRESS_OF(pair.twins[i].bytes))->image;
+        pair.images[i] = address_space_find(pair.space, ADDRESS_OF(pair.twins[i].bytes))->image;
     return pair;
 }
 
@@ -235,7 +236,7 @@ static void close_pair(struct pair *pair)
 {
     for (size_t i = 0; i < COUNT_OF(pair->twins); i++)
         remove_twin(&pair->twins[i], pair->images[i]);
-    space_close(pair->space);
+    address_space_close(pair->space);
 }
 
 static void gives_no_file_the_contents_of_its_successor(void **state)
@@ -261,19 +262,20 @@ static void knows_where_files_take_turns(void **state)
 {
     (void)state;
     struct pair pair = open_pair();
-    uint64_t stack[] = {ADDRESS_OF(space_open), ADDRESS_OF(pair.twins[0].bytes)};
-    uint64_t before = space_generation(pair.space);
+    uint64_t stack[] = {ADDRESS_OF(address_space_open), ADDRESS_OF(pair.twins[0].bytes)};
+    uint64_t before = address_space_generation(pair.space);
 
     put_in_place(&pair.twins[1], &pair.twins[0]);
-    assert_true(space_refresh(pair.space));
-    assert_false(space_came_after(pair.space, before, stack, 1));
-    assert_true(space_came_after(pair.space, before, stack, 2));
-    assert_false(space_came_after(pair.space, space_generation(pair.space), stack, 2));
-    assert_int_equal(space_count_uncontested(pair.space, stack, 2), 2);
+    assert_true(address_space_refresh(pair.space));
+    assert_false(address_space_came_after(pair.space, before, stack, 1));
+    assert_true(address_space_came_after(pair.space, before, stack, 2));
+    assert_false(
+        address_space_came_after(pair.space, address_space_generation(pair.space), stack, 2));
+    assert_int_equal(address_space_count_uncontested(pair.space, stack, 2), 2);
 
     put_in_place(&pair.twins[0], &pair.twins[0]);
-    assert_true(space_refresh(pair.space));
-    assert_int_equal(space_count_uncontested(pair.space, stack, 2), 1);
+    assert_true(address_space_refresh(pair.space));
+    assert_int_equal(address_space_count_uncontested(pair.space, stack, 2), 1);
 
     close_pair(&pair);
 }
@@ -282,9 +284,10 @@ static void outlives_a_file_that_is_cut_short(void **state)
 {
     (void)state;
     struct twin twin = map_twin();
-    struct space *space = space_open(getpid());
-    uint64_t address = ADDRESS_OF(space_open) - space_find(space, ADDRESS_OF(space_open))->bias;
-    const struct region *region = space_find(space, (uintptr_t)twin.bytes);
+    struct address_space *space = address_space_open(getpid());
+    uint64_t address = ADDRESS_OF(address_space_open) -
+                       address_space_find(space, ADDRESS_OF(address_space_open))->bias;
+    const struct region *region = address_space_find(space, (uintptr_t)twin.bytes);
     struct collector collector;
     collect(&collector, space, address + region->bias);
 
@@ -312,11 +315,11 @@ static void assert_same_section(Elf *likeness, Elf *file, const char *name)
 static void makes_a_true_likeness(void **state)
 {
     (void)state;
-    struct space *space = space_open(getpid());
+    struct address_space *space = address_space_open(getpid());
     struct maps maps = {0};
     maps_read(&maps, getpid());
     uint64_t address = ADDRESS_OF(getppid);
-    const struct image *image = space_find(space, address)->image;
+    const struct image *image = address_space_find(space, address)->image;
     Elf *likeness = likeness_make(getpid(), &maps, maps_find(&maps, address), 0);
     assert_same_section(likeness, image->elf, ".dynsym");
     assert_same_section(likeness, image->elf, ".dynstr");
@@ -327,16 +330,16 @@ static void makes_a_true_likeness(void **state)
     free(build_id);
     elf_file_close(likeness);
     maps_free(&maps);
-    space_close(space);
+    address_space_close(space);
 }
 
 static void knows_functions_and_stubs_without_symbols(void **state)
 {
     (void)state;
-    struct space *space = space_open(getpid());
-    const struct region *region = space_find(space, ADDRESS_OF(space_open));
+    struct address_space *space = address_space_open(getpid());
+    const struct region *region = address_space_find(space, ADDRESS_OF(address_space_open));
     Elf *elf = region->image->elf;
-    uint64_t start = ADDRESS_OF(space_open) - region->bias;
+    uint64_t start = ADDRESS_OF(address_space_open) - region->bias;
     struct extents extents = extents_read(elf);
     assert_int_equal(extents_before(&extents, start + 9)->start, start);
     free(extents.items);
@@ -349,7 +352,7 @@ static void knows_functions_and_stubs_without_symbols(void **state)
         bytes_of_stub += target && strcmp(target, "elf_memory") == 0;
     }
     assert_int_equal(bytes_of_stub, 16);
-    space_close(space);
+    address_space_close(space);
 }
 
 static void opens_regular_files_only_and_stays_in_the_root(void **state)

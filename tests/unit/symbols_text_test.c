@@ -7,10 +7,10 @@
 
 #include <cmocka.h>
 
-#include "symbols/demangle.h"
-#include "symbols/maps.h"
+#include "symbols/elf/demangle.h"
+#include "symbols/elf/symtab.h"
 #include "symbols/perf_map.h"
-#include "symbols/symtab.h"
+#include "symbols/space/maps.h"
 
 static void demangles(void **state)
 {

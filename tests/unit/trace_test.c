@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "engine/perf/ring.h"
-#include "engine/trace/pacer.h"
+#include "collect/perf/ring.h"
+#include "engine/trace/rate_limiter.h"
 #include "engine/trace/tracepoints.h"
 #include "engine/trace/track.h"
 

@@ -9,8 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
+#include "symbols/unwind/code_analysis.h"
 #include "symbols/unwind/expression.h"
-#include "symbols/unwind/reading.h"
 #include "symbols/unwind/x86_64.h"
 
 #define CODE(text) ((struct code){(const uint8_t *)(text), START, START + sizeof(text) - 1})

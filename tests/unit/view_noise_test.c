@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analysis/diff_functions.h"
 #include "base/random.h"
-#include "profile/view/diff_functions.h"
 #include "sketch.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* What adds profiles up: the flat table, the diff and merging. */
-#include "profile/view/diff_functions.h"
-#include "profile/view/diff_tree.h"
-#include "profile/view/flat.h"
+#include "analysis/diff_functions.h"
+#include "analysis/diff_tree.h"
+#include "analysis/flat.h"
 #include "profile/view/merge.h"
 #include "profile/view/weight.h"
 #include "sketch.h"

@@ -28,7 +28,7 @@ static void read_call(struct member *member, const struct session *session)
 }
 
 static bool has_same_stack(struct backtracer *tracer, const struct member *member,
-                           const struct space *space)
+                           const struct address_space *space)
 {
     return fingerprint_matches(&member->print, &tracer->stack_words, member->tid, &member->call,
                                space, member->motion == MOTION_OURS);
@@ -38,9 +38,9 @@ static bool has_same_stack(struct backtracer *tracer, const struct member *membe
 static bool has_stayed(struct backtracer *tracer, struct member *member,
                        const struct session *session)
 {
-    const struct space *space = session->collector->space;
+    const struct address_space *space = session->collector->space;
     if (member->motion == MOTION_NONE)
-        return member->print.generation == space_generation(space);
+        return member->print.generation == address_space_generation(space);
     read_call(member, session);
     return member->print.length ? has_same_stack(tracer, member, space)
                                 : member->motion == MOTION_OURS &&
@@ -62,9 +62,10 @@ bool backtrace_reuse(struct backtracer *tracer, struct roster *roster, struct se
     return roster->count > 0;
 }
 
-static unsigned facts_at(struct backtracer *tracer, const struct space *space, uint64_t address)
+static unsigned facts_at(struct backtracer *tracer, const struct address_space *space,
+                         uint64_t address)
 {
-    return frame_facts_at(&tracer->facts, space_find(space, address), address);
+    return frame_facts_at(&tracer->facts, address_space_find(space, address), address);
 }
 
 static struct fingerprint_frames frames_of(const struct backtracer *tracer,
@@ -92,7 +93,7 @@ static void set_frames(struct backtracer *tracer, struct request *request,
 
 static struct fingerprint_frames take_fingerprint(struct backtracer *tracer, struct member *member,
                                                   const struct request *request,
-                                                  const struct space *space)
+                                                  const struct address_space *space)
 {
     struct fingerprint_frames frames = frames_of(tracer, request);
     frames.fixed_sizes = true;
@@ -142,9 +143,10 @@ static void ask_for_registers(struct request *request, struct session *session)
 }
 
 /* The key in `beyond_gdb`, or 0 for code that has a table. */
-static uint64_t key_of_code(struct backtracer *tracer, const struct space *space, uint64_t pc)
+static uint64_t key_of_code(struct backtracer *tracer, const struct address_space *space,
+                            uint64_t pc)
 {
-    const struct region *region = space_find(space, pc);
+    const struct region *region = address_space_find(space, pc);
     return region && !(facts_at(tracer, space, pc) & FRAME_HAS_TABLE) ? region->start : 0;
 }
 
@@ -165,7 +167,7 @@ static void send_request(struct backtracer *tracer, const struct member *member,
 
 /* A cut stack could go on differently in another thread, so only whole ones are shared. */
 static void keep_answer(struct backtracer *tracer, struct member *member,
-                        const struct request *request, const struct space *space)
+                        const struct request *request, const struct address_space *space)
 {
     struct fingerprint_frames frames = take_fingerprint(tracer, member, request, space);
     if (frames.whole)
@@ -180,7 +182,7 @@ static bool judge_frames(struct backtracer *tracer, struct request *request,
     bool by_tables = true;
     for (size_t i = 0; i < request->count; i++) {
         uint64_t address = tracer->addresses[request->first + i];
-        const struct region *region = space_find(collector->space, address);
+        const struct region *region = address_space_find(collector->space, address);
         if (i > 0 && (!region || !region->executable)) {
             request->count = i;
             return false;
@@ -224,7 +226,7 @@ static bool is_better(const struct own_stack *ours, const struct fingerprint_fra
 
 static void take_registers(struct backtracer *tracer, const struct member *member,
                            struct request *request, const struct mi_record *answer,
-                           const struct space *space)
+                           const struct address_space *space)
 {
     struct fingerprint_frames theirs = frames_of(tracer, request);
     uint64_t pc = theirs.count ? *theirs.addresses : member->call.pc;
@@ -236,7 +238,7 @@ static void take_registers(struct backtracer *tracer, const struct member *membe
     uint64_t key = key_of_code(tracer, space, pc);
     if (key)
         *int_map_slot(&tracer->beyond_gdb, key) = ours.frames.whole && !theirs.whole;
-    /* It may be in code that has just been mapped, which space_confirm() will find. */
+    /* It may be in code that has just been mapped, which address_space_confirm() will find. */
     if (ours.stray)
         ARRAY_PUSH(tracer->addresses, tracer->address_count, tracer->address_capacity, ours.stray);
 }
@@ -296,7 +298,7 @@ static enum engine_status await_answers(struct backtracer *tracer, struct roster
 }
 
 static bool answer_from_cache(struct backtracer *tracer, struct member *member,
-                              struct request *request, const struct space *space)
+                              struct request *request, const struct address_space *space)
 {
     struct fingerprint_frames known =
         stack_cache_find(&tracer->cache, member->tid, &member->call, space);
@@ -314,7 +316,7 @@ static void request_unless_same(struct backtracer *tracer, struct member *member
                                 struct request request, struct int_map *asked,
                                 struct session *session)
 {
-    const struct space *space = session->collector->space;
+    const struct address_space *space = session->collector->space;
     read_call(member, session);
     lock_take_copy(member->tid, &member->call, &member->lock);
     /* One that has run can have the same bytes with other callers, or be in a library that has just
@@ -384,7 +386,8 @@ enum engine_status backtrace_ask(struct backtracer *tracer, struct roster *roste
 
     /* A library came or went just before the stop, so gdb had the wrong tables. */
     if (status == ENGINE_OK &&
-        !space_confirm(session->collector->space, tracer->addresses, tracer->address_count) &&
+        !address_space_confirm(session->collector->space, tracer->addresses,
+                               tracer->address_count) &&
         (status = session_update_modules(session, error)) == ENGINE_OK) {
         tracer->address_count = 0;
         for (size_t i = 0; i < tracer->request_count; i++) {

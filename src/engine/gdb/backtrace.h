@@ -4,9 +4,9 @@
 #ifndef WALLPROF_ENGINE_GDB_BACKTRACE_H
 #define WALLPROF_ENGINE_GDB_BACKTRACE_H
 
-#include "engine/gdb/roster.h"
-#include "engine/gdb/session.h"
 #include "engine/gdb/stack_cache.h"
+#include "engine/gdb/thread_table.h"
+#include "gdb/session.h"
 #include "symbols/unwind/frame_facts.h"
 
 /* Starts as {0}. */

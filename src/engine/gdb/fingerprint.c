@@ -62,14 +62,14 @@ static void find_slots(struct fingerprint *print, const uint64_t *words,
 
 void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
                       const struct thread_syscall *call, const struct fingerprint_frames *frames,
-                      const struct space *space)
+                      const struct address_space *space)
 {
     fingerprint_clear(print);
-    const struct region *region = space_find(space, call->sp);
+    const struct region *region = address_space_find(space, call->sp);
     if (!call->pc || !region || !frames->count)
         return;
-    *print =
-        (struct fingerprint){.sp = call->sp, .pc = call->pc, .generation = space_generation(space)};
+    *print = (struct fingerprint){
+        .sp = call->sp, .pc = call->pc, .generation = address_space_generation(space)};
     /* The present stack says nothing of the one that the thread has left. */
     if (frames->on_two_stacks)
         return;
@@ -85,12 +85,12 @@ void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid
 }
 
 bool fingerprint_has_place(const struct fingerprint *print, const struct thread_syscall *call,
-                           const struct space *space)
+                           const struct address_space *space)
 {
     bool same_pc = call->pc == print->pc || (call->number != SYSCALL_NONE &&
                                              call->pc == print->pc + SYSCALL_INSTRUCTION_SIZE);
     return print->pc && same_pc && print->sp == call->sp &&
-           print->generation == space_generation(space);
+           print->generation == address_space_generation(space);
 }
 
 bool fingerprint_fits(const struct fingerprint *print, const uint64_t *words, size_t length)
@@ -99,7 +99,7 @@ bool fingerprint_fits(const struct fingerprint *print, const uint64_t *words, si
 }
 
 bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
-                         const struct thread_syscall *call, const struct space *space,
+                         const struct thread_syscall *call, const struct address_space *space,
                          bool barely_run)
 {
     if (!print->length || !fingerprint_has_place(print, call, space) ||

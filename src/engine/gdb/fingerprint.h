@@ -2,7 +2,7 @@
 #ifndef WALLPROF_ENGINE_GDB_FINGERPRINT_H
 #define WALLPROF_ENGINE_GDB_FINGERPRINT_H
 
-#include "symbols/space.h"
+#include "symbols/space/address_space.h"
 #include "target/thread.h"
 
 /* Starts as {0}, which matches nothing. */
@@ -35,15 +35,15 @@ struct fingerprint_frames {
 /* Replaces the fingerprint with that of a thread that is held in `call`. */
 void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
                       const struct thread_syscall *call, const struct fingerprint_frames *frames,
-                      const struct space *space);
+                      const struct address_space *space);
 
 /* Whether a thread in `call` has the same pc and stack pointer. */
 bool fingerprint_has_place(const struct fingerprint *print, const struct thread_syscall *call,
-                           const struct space *space);
+                           const struct address_space *space);
 
 /* Whether it has the same callers too. For a thread that has `barely_run`, the slots suffice. */
 bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
-                         const struct thread_syscall *call, const struct space *space,
+                         const struct thread_syscall *call, const struct address_space *space,
                          bool barely_run);
 
 /* Whether a stack of `length` bytes, from its stack pointer on, has the same words in the slots. */

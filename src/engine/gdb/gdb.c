@@ -5,9 +5,9 @@
 #include "base/child.h"
 #include "base/interrupt.h"
 #include "engine/gdb/backtrace.h"
-#include "engine/gdb/gcore.h"
-#include "engine/gdb/launch.h"
-#include "engine/gdb/resume.h"
+#include "gdb/gcore.h"
+#include "gdb/launch.h"
+#include "gdb/resume.h"
 
 struct gdb_engine {
     struct engine engine;
@@ -107,7 +107,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct gdb_engine *self = own(engine);
     struct session *session = &self->session;
-    space_refresh(session->collector->space);
+    address_space_refresh(session->collector->space);
     enum engine_status status = session_update_modules(session, error);
     if (status != ENGINE_OK)
         return status;

@@ -21,7 +21,7 @@ struct own_unwinder {
     "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32"
 #endif
 
-struct own_unwinder *own_unwinder_new(const struct space *space, size_t max_depth)
+struct own_unwinder *own_unwinder_new(const struct address_space *space, size_t max_depth)
 {
     struct own_unwinder *own = must_calloc(1, sizeof *own);
     own->unwinder = unwinder_new_without_search(space);

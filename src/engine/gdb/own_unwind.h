@@ -9,7 +9,7 @@
 struct own_unwinder;
 
 /* NULL on an architecture that has none. The other functions need one. */
-struct own_unwinder *own_unwinder_new(const struct space *space, size_t max_depth);
+struct own_unwinder *own_unwinder_new(const struct address_space *space, size_t max_depth);
 /* Accepts NULL. */
 void own_unwinder_free(struct own_unwinder *own);
 

@@ -1,7 +1,7 @@
 /* For the architectures that have no unwinder of ours. There gdb's stacks stand as they are. */
 #include "engine/gdb/own_unwind.h"
 
-struct own_unwinder *own_unwinder_new(const struct space *space, size_t max_depth)
+struct own_unwinder *own_unwinder_new(const struct address_space *space, size_t max_depth)
 {
     (void)space, (void)max_depth;
     return NULL;

@@ -52,10 +52,10 @@ void stack_cache_add(struct stack_cache *cache, const struct fingerprint *print,
 
 struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
                                            const struct thread_syscall *call,
-                                           const struct space *space)
+                                           const struct address_space *space)
 {
     const uint64_t *newest = int_map_find(&cache->newest, call->pc);
-    if (!newest || cache->generation != space_generation(space))
+    if (!newest || cache->generation != address_space_generation(space))
         return (struct fingerprint_frames){0};
     if (!cache->words)
         cache->words = must_malloc(LONGEST_STACK);

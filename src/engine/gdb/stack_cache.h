@@ -23,7 +23,7 @@ void stack_cache_add(struct stack_cache *cache, const struct fingerprint *print,
 /* The frames of a thread that is held in `call`, valid until the next addition; or none. */
 struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
                                            const struct thread_syscall *call,
-                                           const struct space *space);
+                                           const struct address_space *space);
 
 void stack_cache_free(struct stack_cache *cache);
 

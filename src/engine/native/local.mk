@@ -1,49 +1,20 @@
 # The engine that needs no gdb.
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
-	src/engine/native/backlog.c \
-	src/engine/native/backlog.h \
-	src/engine/native/call_site.c \
-	src/engine/native/call_site.h \
-	src/engine/native/kernel_stack.c \
-	src/engine/native/kernel_stack.h \
+	src/engine/native/backlog.c src/engine/native/backlog.h \
+	src/engine/native/call_site.c src/engine/native/call_site.h \
 	src/engine/native/method.h \
-	src/engine/native/native.c \
-	src/engine/native/native.h \
-	src/engine/native/oneshot.c \
-	src/engine/native/oneshot.h \
-	src/engine/native/outer_stack.c \
-	src/engine/native/outer_stack.h \
+	src/engine/native/native.c src/engine/native/native.h \
+	src/engine/native/oneshot.c src/engine/native/oneshot.h \
+	src/engine/native/outer_stack.c src/engine/native/outer_stack.h \
 	src/engine/native/perf_method.c \
-	src/engine/native/ready_share.c \
-	src/engine/native/ready_share.h \
-	src/engine/native/sampler.c \
-	src/engine/native/sampler.h \
-	src/engine/native/stop.c \
-	src/engine/native/stop.h \
-	src/engine/native/stop_helper.c \
-	src/engine/native/stop_helper.h \
+	src/engine/native/ready_share.c src/engine/native/ready_share.h \
+	src/engine/native/sampler.c src/engine/native/sampler.h \
+	src/engine/native/stop.c src/engine/native/stop.h \
+	src/engine/native/stop_helper.c src/engine/native/stop_helper.h \
 	src/engine/native/stop_method.c \
-	src/engine/native/stop_risk.c \
-	src/engine/native/stop_risk.h \
-	src/engine/native/syscalls.c \
-	src/engine/native/syscalls.h \
-	src/engine/native/task_files.c \
-	src/engine/native/task_files.h \
-	src/engine/native/watched_thread.c \
-	src/engine/native/watched_thread.h
-nodist_libwallprof_a_SOURCES += syscall_names.c
-CLEANFILES += syscall_names.c
+	src/engine/native/stop_risk.c src/engine/native/stop_risk.h \
+	src/engine/native/task_files.c src/engine/native/task_files.h \
+	src/engine/native/watched_thread.c src/engine/native/watched_thread.h
 UNIT_TESTS += tests/unit/ready_share_test
 endif
-
-syscall_names.c: $(srcdir)/src/engine/native/local.mk
-	$(AM_V_GEN){ \
-		echo '#include <sys/syscall.h>'; \
-		echo '#include "engine/native/syscalls.h"'; \
-		echo 'const char *const syscall_names[] = {'; \
-		echo '#include <sys/syscall.h>' | $(CC) $(CPPFLAGS) -E -dM - | LC_ALL=C sort | \
-			sed -n 's/^.define SYS_\([a-z0-9_]*\) .*/    [SYS_\1] = "\1",/p'; \
-		echo '};'; \
-		echo 'const size_t syscall_name_count = COUNT_OF(syscall_names);'; \
-	} >$@.tmp && mv $@.tmp $@

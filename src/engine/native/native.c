@@ -69,10 +69,10 @@ static void choose_sources(struct sampler *sampler, pid_t tid)
 }
 
 /* Reading memory takes the same right as tracing, and the target does not feel it. */
-static bool can_read_memory(const struct space *space, pid_t tid)
+static bool can_read_memory(const struct address_space *space, pid_t tid)
 {
     size_t count = 0;
-    const struct region *regions = space_regions(space, &count);
+    const struct region *regions = address_space_regions(space, &count);
     char byte;
     for (size_t i = 0; i < count; i++)
         if (process_read_memory(tid, regions[i].start, &byte, 1))
@@ -99,7 +99,7 @@ static struct engine *native_attach(const struct engine_config *config, struct c
     pid_t pid = config->pid, tid = process_live_thread(pid);
     if (tid && !can_read_memory(collector->space, tid)) {
         /* It may have called exec since its mappings were read. */
-        space_refresh(collector->space);
+        address_space_refresh(collector->space);
         if (!can_read_memory(collector->space, tid) && process_live_thread(pid) == tid) {
             access_explain(pid, "its memory cannot be read", error);
             return NULL;

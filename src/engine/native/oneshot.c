@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "engine/perf/event.h"
+#include "collect/perf/event.h"
 
 enum {
     ROOM_FOR_THE_REST = 1 << 10

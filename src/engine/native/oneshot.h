@@ -3,8 +3,8 @@
 #ifndef WALLPROF_ENGINE_NATIVE_ONESHOT_H
 #define WALLPROF_ENGINE_NATIVE_ONESHOT_H
 
-#include "engine/perf/ring.h"
-#include "engine/perf/user_stack.h"
+#include "collect/perf/ring.h"
+#include "collect/perf/user_stack.h"
 
 /* Starts as {0}, which is closed. */
 struct oneshot {

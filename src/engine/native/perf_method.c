@@ -10,10 +10,10 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "collect/syscalls.h"
 #include "engine/native/call_site.h"
 #include "engine/native/method.h"
 #include "engine/native/outer_stack.h"
-#include "engine/native/syscalls.h"
 
 /* A sample of a thread that is on a CPU comes within this time. */
 #define PROMPT (10 * MICROSECOND)
@@ -83,7 +83,7 @@ static bool arm(struct sampler *sampler, struct watched_thread *thread, enum sam
     state->purpose = purpose;
     self->armed_sleepers += purpose == FOR_SLEEPER;
     state->mark = thread->mark;
-    thread->asked_generation = space_generation(sampler->collector->space);
+    thread->asked_generation = address_space_generation(sampler->collector->space);
     outer_stack_prepare(thread);
     if (!(oneshot_is_open(&state->event) || open_event(self, thread)) ||
         !oneshot_arm(&state->event, delay)) {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "engine/native/kernel_stack.h"
+#include "collect/kernel_stack.h"
+#include "collect/syscalls.h"
 #include "engine/native/method.h"
-#include "engine/native/syscalls.h"
 
 enum {
     /* Enough for the reach to grow to its longest. */
@@ -129,11 +129,11 @@ static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread 
         return SEE_AGAIN;
     watched_thread_note_call(sampler, thread, call);
     settle(sampler, thread);
-    uint64_t generation = space_generation(sampler->collector->space);
+    uint64_t generation = address_space_generation(sampler->collector->space);
     if (!watched_thread_unwind(sampler, thread, &sampler->snapshot))
         return SEE_AGAIN;
     /* It may have left its library since the copy, and another be in that place now. */
-    bool doubtful = generation != space_generation(sampler->collector->space) ||
+    bool doubtful = generation != address_space_generation(sampler->collector->space) ||
                     sampler_uncontested_depth(sampler) < sampler->backtrace.count;
     if (doubtful && (has_moved(sampler, thread) || !thread->settled))
         return SEE_AGAIN;

@@ -13,8 +13,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "collect/syscalls.h"
 #include "engine/native/call_site.h"
-#include "engine/native/syscalls.h"
 
 /* A thread on a CPU stops within this time. */
 #define PROMPT (80 * MICROSECOND)

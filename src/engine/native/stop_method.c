@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/syscalls.h"
 #include "engine/native/method.h"
-#include "engine/native/syscalls.h"
 #include "target/access.h"
 
 /* While wallprof waits this long, the helper can have its CPU rather than the target's. */
@@ -58,7 +58,7 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
         leave_alone(sampler, thread);
         return;
     }
-    thread->asked_generation = space_generation(sampler->collector->space);
+    thread->asked_generation = address_space_generation(sampler->collector->space);
     struct stop_request request = {
         .tid = thread->files.tid,
         .asleep = thread->asked_asleep,

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "engine/native/syscalls.h"
+#include "collect/syscalls.h"
 
 enum {
     YOUNG_SECONDS = 2

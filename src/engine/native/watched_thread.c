@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "engine/native/syscalls.h"
+#include "collect/syscalls.h"
 
 void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now)
 {
@@ -157,8 +157,8 @@ bool watched_thread_unwind(struct sampler *sampler, struct watched_thread *threa
                trace);
         /* What looks like no code may be in a library that has just been loaded. */
         bool stray = trace->culprit && trace->end != UNWIND_LACKS_MEMORY;
-        if (space_confirm(collector->space, trace->addresses, trace->count) &&
-            (!stray || space_confirm(collector->space, &trace->culprit, 1)))
+        if (address_space_confirm(collector->space, trace->addresses, trace->count) &&
+            (!stray || address_space_confirm(collector->space, &trace->culprit, 1)))
             break;
     }
 
@@ -186,15 +186,16 @@ stack_id sampler_intern(struct sampler *sampler)
 size_t sampler_uncontested_depth(const struct sampler *sampler)
 {
     const struct backtrace *trace = &sampler->backtrace;
-    return space_count_uncontested(sampler->collector->space, trace->addresses, trace->count);
+    return address_space_count_uncontested(sampler->collector->space, trace->addresses,
+                                           trace->count);
 }
 
 stack_id watched_thread_intern_answer(struct sampler *sampler, const struct watched_thread *thread)
 {
     const struct backtrace *trace = &sampler->backtrace;
     size_t depth = sampler_uncontested_depth(sampler);
-    if (space_came_after(sampler->collector->space, thread->asked_generation, trace->addresses,
-                         depth))
+    if (address_space_came_after(sampler->collector->space, thread->asked_generation,
+                                 trace->addresses, depth))
         return 0;
     return depth == trace->count
                ? sampler_intern(sampler)

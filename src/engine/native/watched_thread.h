@@ -2,8 +2,8 @@
 #ifndef WALLPROF_ENGINE_NATIVE_WATCHED_THREAD_H
 #define WALLPROF_ENGINE_NATIVE_WATCHED_THREAD_H
 
-#include "engine/collector.h"
-#include "engine/cpu_share.h"
+#include "collect/collector.h"
+#include "collect/cpu_share.h"
 #include "engine/native/backlog.h"
 #include "engine/native/oneshot.h"
 #include "engine/native/ready_share.h"

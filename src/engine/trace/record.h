@@ -2,8 +2,8 @@
 #ifndef WALLPROF_ENGINE_TRACE_RECORD_H
 #define WALLPROF_ENGINE_TRACE_RECORD_H
 
-#include "engine/perf/ring.h"
-#include "engine/perf/user_stack.h"
+#include "collect/perf/ring.h"
+#include "collect/perf/user_stack.h"
 #include "engine/trace/tracepoints.h"
 #include "profile/profile.h"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "engine/perf/event.h"
+#include "collect/perf/event.h"
 #include "engine/trace/record.h"
 
 enum {

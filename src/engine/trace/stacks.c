@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "engine/native/kernel_stack.h"
+#include "collect/kernel_stack.h"
 
 enum {
     MOST_READINGS = 4,
@@ -46,7 +46,7 @@ static void refresh_space(struct stacks *stacks)
 {
     for (int reading = 0; reading < MOST_READINGS; reading++) {
         stacks->refreshed_at = clock_now();
-        if (!space_refresh(stacks->collector->space))
+        if (!address_space_refresh(stacks->collector->space))
             return;
     }
 }
@@ -64,7 +64,7 @@ void stacks_survey_mappings(struct stacks *stacks)
     forget_code(stacks, 0, UINT64_MAX);
     refresh_space(stacks);
     size_t count;
-    const struct region *regions = space_regions(stacks->collector->space, &count);
+    const struct region *regions = address_space_regions(stacks->collector->space, &count);
     for (size_t i = 0; i < count; i++)
         if (regions[i].image)
             add_code(stacks, regions[i].start, regions[i].end, regions[i].path);
@@ -92,11 +92,11 @@ static bool has_name(const struct region *region, const char *name)
 }
 
 /* A loader may first map a whole file as code, and then parts of it again as data. */
-static bool is_outdated(const struct space *space, const struct loaded_code *code)
+static bool is_outdated(const struct address_space *space, const struct loaded_code *code)
 {
     size_t count;
-    const struct region *regions = space_regions(space, &count);
-    const struct region *region = space_find(space, code->start);
+    const struct region *regions = address_space_regions(space, &count);
+    const struct region *region = address_space_find(space, code->start);
     for (region = region ? region : regions; region < regions + count; region++) {
         if (region->start >= code->end)
             break;
@@ -110,12 +110,12 @@ static bool is_outdated(const struct space *space, const struct loaded_code *cod
 
 static void update_space(struct stacks *stacks)
 {
-    struct space *space = stacks->collector->space;
+    struct address_space *space = stacks->collector->space;
     if (stacks->mapped_at > stacks->refreshed_at)
         refresh_space(stacks);
-    if (stacks->checked_generation == space_generation(space) + 1)
+    if (stacks->checked_generation == address_space_generation(space) + 1)
         return;
-    stacks->checked_generation = space_generation(space) + 1;
+    stacks->checked_generation = address_space_generation(space) + 1;
     stacks->outdated = 0;
     for (size_t i = 0; i < stacks->loaded_count; i++) {
         struct loaded_code code = stacks->loaded[i];

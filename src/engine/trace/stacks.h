@@ -2,7 +2,7 @@
 #ifndef WALLPROF_ENGINE_TRACE_STACKS_H
 #define WALLPROF_ENGINE_TRACE_STACKS_H
 
-#include "engine/collector.h"
+#include "collect/collector.h"
 #include "engine/trace/kernel_names.h"
 #include "engine/trace/record.h"
 #include "symbols/unwind/snapshot.h"

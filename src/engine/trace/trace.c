@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "engine/trace/blinker.h"
-#include "engine/trace/pacer.h"
+#include "engine/trace/duty_cycle.h"
+#include "engine/trace/rate_limiter.h"
 
 #define FRAME_NAME_LOST "[events lost]"
 

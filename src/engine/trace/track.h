@@ -2,7 +2,7 @@
 #ifndef WALLPROF_ENGINE_TRACE_TRACK_H
 #define WALLPROF_ENGINE_TRACE_TRACK_H
 
-#include "engine/trace/ledger.h"
+#include "engine/trace/time_accounting.h"
 #include "target/process.h"
 
 enum track_phase {

@@ -4,7 +4,7 @@
 
 #include "format/gdbpmp/opcodes.h"
 #include "format/gdbpmp/pickle.h"
-#include "format/gzip.h"
+#include "format/io/gzip.h"
 #include "format/json/json.h"
 
 /* PROTO 2, then a string that is pushed and popped. It promises the JSON, so that a file that was
@@ -22,20 +22,21 @@ bool gdbpmp_sniff(struct bytes head)
            head.data[1] <= 5;
 }
 
-static struct profile *read_trailer(struct source *source, struct bytes rest, struct error *error)
+static struct profile *read_trailer(struct byte_stream *source, struct bytes rest,
+                                    struct error *error)
 {
     struct profile *profile = NULL;
-    struct source *json = NULL;
+    struct byte_stream *json = NULL;
     if (rest.length < strlen(marker) + GZIP_MAGIC_SIZE) {
         error_set(error, "it is cut short");
     } else if (!bytes_start_with(rest, marker)) {
         error_set(error, "its marker is damaged");
     } else {
-        source_skip(source, strlen(marker));
-        json = source_from_rest(source, error);
+        byte_stream_skip(source, strlen(marker));
+        json = byte_stream_from_rest(source, error);
         profile = json ? json_read(json, error) : NULL;
     }
-    source_close(json);
+    byte_stream_close(json);
     if (!profile)
         error_context(error, "the part after the pickle");
     if (!profile && !error->cure[0])
@@ -43,10 +44,10 @@ static struct profile *read_trailer(struct source *source, struct bytes rest, st
     return profile;
 }
 
-struct profile *gdbpmp_read(struct source *source, struct error *error)
+struct profile *gdbpmp_read(struct byte_stream *source, struct error *error)
 {
     struct bytes next;
-    if (!source_peek(source, strlen(preamble), &next, error))
+    if (!byte_stream_peek(source, strlen(preamble), &next, error))
         return NULL;
     bool is_ours = bytes_start_with(next, preamble);
 
@@ -55,7 +56,7 @@ struct profile *gdbpmp_read(struct source *source, struct error *error)
     /* Our pickle has a tree for each thread, so it may be far bigger than the profile. */
     objects.checks_only = is_ours;
     bool ok = pickle_read(source, &objects, error) &&
-              source_peek(source, strlen(marker) + GZIP_MAGIC_SIZE, &next, error);
+              byte_stream_peek(source, strlen(marker) + GZIP_MAGIC_SIZE, &next, error);
     is_ours = ok && (is_ours || bytes_start_with(next, marker));
     if (ok && !is_ours && next.length)
         ok = error_set(error, "unknown data follows the pickle");

@@ -4,7 +4,7 @@
 #ifndef WALLPROF_FORMAT_GDBPMP_OBJECTS_H
 #define WALLPROF_FORMAT_GDBPMP_OBJECTS_H
 
-#include "format/limits.h"
+#include "format/io/limits.h"
 
 enum value_kind {
     VALUE_MARK,

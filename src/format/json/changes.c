@@ -1,9 +1,9 @@
 /* A comparison as data. docs/diff.md describes it. */
 #include <stdlib.h>
 
+#include "analysis/diff_functions.h"
 #include "format/json/emit.h"
 #include "format/json/json.h"
-#include "profile/view/diff_functions.h"
 
 static void put_change(FILE *out, const char *key, struct change change)
 {

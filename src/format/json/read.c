@@ -355,13 +355,13 @@ bool json_sniff(struct bytes head)
     return bytes_contain(head, "\"" SCHEMA_NAME "\"");
 }
 
-struct profile *json_read(struct source *source, struct error *error)
+struct profile *json_read(struct byte_stream *source, struct error *error)
 {
     struct bytes head;
-    if (!source_peek(source, strlen(BYTE_ORDER_MARK), &head, error))
+    if (!byte_stream_peek(source, strlen(BYTE_ORDER_MARK), &head, error))
         return NULL;
     if (bytes_start_with(head, BYTE_ORDER_MARK))
-        source_skip(source, strlen(BYTE_ORDER_MARK));
+        byte_stream_skip(source, strlen(BYTE_ORDER_MARK));
 
     struct loader loader = {.profile = profile_new(0)};
     struct id_list *lists[] = {&loader.modules, &loader.frames, &loader.stacks, &loader.depths};
@@ -380,7 +380,7 @@ struct profile *json_read(struct source *source, struct error *error)
     }
     if (loader.times_overlap) {
         const char *note = "the times were dropped, since a thread's runs overlap";
-        message("%s: %s", source_name(source), note);
+        message("%s: %s", byte_stream_name(source), note);
         profile_note(loader.profile, "%s", note);
         profile_forget_times(loader.profile);
     }

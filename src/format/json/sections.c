@@ -71,13 +71,13 @@ static void read_postponed(struct reading *reading, size_t row)
     const struct postponed *postponed = &reading->postponed[row];
     struct cursor *cursor = reading->cursor, outer = *cursor;
     struct bytes text = {postponed->text.data, postponed->text.length};
-    struct source *source = source_from_bytes(text, "", outer.error);
+    struct byte_stream *source = byte_stream_from_bytes(text, "", outer.error);
     cursor_open(cursor, source, outer.error);
     cursor->line = postponed->line;
     read_now(reading, row);
     outer.failed = !cursor_close(cursor);
     *cursor = outer;
-    source_close(source);
+    byte_stream_close(source);
     reading->budget->reader_bytes -= text.length;
 }
 

@@ -3,8 +3,8 @@
 #ifndef WALLPROF_FORMAT_JSON_SECTIONS_H
 #define WALLPROF_FORMAT_JSON_SECTIONS_H
 
+#include "format/io/limits.h"
 #include "format/json/cursor.h"
-#include "format/limits.h"
 
 struct loader;
 

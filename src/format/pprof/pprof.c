@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "format/gzip.h"
+#include "format/io/gzip.h"
 #include "format/plain.h"
 #include "format/pprof/protobuf.h"
 #include "profile/view/summary.h"

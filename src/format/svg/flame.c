@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/view/diff_tree.h"
+#include "analysis/diff_tree.h"
 
 enum {
     COMFORTABLE_BOXES = 10000

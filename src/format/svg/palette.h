@@ -2,8 +2,8 @@
 #ifndef WALLPROF_FORMAT_SVG_PALETTE_H
 #define WALLPROF_FORMAT_SVG_PALETTE_H
 
+#include "analysis/change.h"
 #include "profile/profile.h"
-#include "profile/view/change.h"
 
 enum {
     COLOR_NEUTRAL = 0xdcdcdc,

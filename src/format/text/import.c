@@ -17,7 +17,7 @@ enum {
 /* Above this, an address is where a module was mapped, and no offset within it. */
 #define LARGEST_MODULE_OFFSET UINT32_MAX
 
-void import_begin(struct import *import, struct source *source, struct error *error)
+void import_begin(struct import *import, struct byte_stream *source, struct error *error)
 {
     *import = (struct import){
         .lines = {.source = source, .error = error},
@@ -156,7 +156,7 @@ void import_warn(struct import *import, const char *format, ...)
     va_start(args, format);
     char *text = must_vformat(format, args);
     va_end(args);
-    message("%s: %s", source_name(import->lines.source), text);
+    message("%s: %s", byte_stream_name(import->lines.source), text);
     profile_note(import->profile, "%s", text);
     free(text);
 }

@@ -3,7 +3,7 @@
 #ifndef WALLPROF_FORMAT_TEXT_IMPORT_H
 #define WALLPROF_FORMAT_TEXT_IMPORT_H
 
-#include "format/limits.h"
+#include "format/io/limits.h"
 #include "format/text/lines.h"
 #include "profile/profile.h"
 
@@ -35,7 +35,7 @@ struct shown_thread {
     int32_t number, pid, tid;
 };
 
-void import_begin(struct import *import, struct source *source, struct error *error);
+void import_begin(struct import *import, struct byte_stream *source, struct error *error);
 /* Warns of the lines not understood, and hands over the profile; NULL after a failure. */
 struct profile *import_end(struct import *import);
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "format/limits.h"
+#include "format/io/limits.h"
 #include "format/text/margin.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -97,7 +97,7 @@ static bool is_past(const struct lines *lines, uint64_t amount, uint64_t limit)
 static bool check_stackless(const struct lines *lines)
 {
     bool by_lines = is_past(lines, lines->number, LIMIT_STACKLESS_LINES);
-    if (!source_may_be_endless(lines->source) ||
+    if (!byte_stream_may_be_endless(lines->source) ||
         !(by_lines || is_past(lines, lines->byte_count, LIMIT_STACKLESS_BYTES)))
         return true;
     limit_exceeded(lines->error, by_lines ? LIMIT_STACKLESS_LINES : LIMIT_STACKLESS_BYTES >> 20,
@@ -116,16 +116,16 @@ static bool refill(struct lines *lines)
         return false;
 
     struct bytes chunk;
-    if (!source_peek(lines->source, ENCODING_SAMPLE_BYTES, &chunk, lines->error))
+    if (!byte_stream_peek(lines->source, ENCODING_SAMPLE_BYTES, &chunk, lines->error))
         return false;
-    if (chunk.length > SOURCE_PEEK_SIZE)
-        chunk.length = SOURCE_PEEK_SIZE;
+    if (chunk.length > BYTE_STREAM_PEEK_SIZE)
+        chunk.length = BYTE_STREAM_PEEK_SIZE;
     lines->drained = chunk.length == 0;
     if (lines->encoding == ENCODING_UNSEEN)
         lines->encoding = guess_encoding(chunk);
     bool is_wide = lines->encoding != ENCODING_BYTES;
     size_t used = is_wide ? decode_utf16(lines, chunk) : decode_bytes(lines, chunk);
-    source_skip(lines->source, used);
+    byte_stream_skip(lines->source, used);
     lines->byte_count += used;
     return true;
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
-#include "format/source.h"
+#include "format/io/byte_stream.h"
 
 /* Free of its line end, byte order marks, NULs, terminal escape sequences and no-break spaces. */
 struct line {
@@ -23,7 +23,7 @@ enum text_encoding {
 
 /* Starts as {.source = ..., .error = ...}. */
 struct lines {
-    struct source *source;
+    struct byte_stream *source;
     struct error *error;
     bool failed;       /* `error` is set, and no more lines come */
     bool cuts_margins; /* whether lines lose their quote marks and timestamps */

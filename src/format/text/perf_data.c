@@ -36,9 +36,9 @@ bool perf_data_sniff(struct bytes head)
            (memcmp(head.data, "PERFILE2", 8) == 0 || memcmp(head.data, "2ELIFREP", 8) == 0);
 }
 
-static bool copy_rest(struct source *source, int fd, struct error *error)
+static bool copy_rest(struct byte_stream *source, int fd, struct error *error)
 {
-    for (struct bytes next; source_peek(source, 1, &next, error);) {
+    for (struct bytes next; byte_stream_peek(source, 1, &next, error);) {
         if (!next.length)
             return lseek(fd, 0, SEEK_SET) == 0 || error_errno(error, "cannot rewind its copy");
         ssize_t written = write(fd, next.data, next.length);
@@ -46,16 +46,16 @@ static bool copy_rest(struct source *source, int fd, struct error *error)
             error_errno(error, "cannot copy it to %s for perf", path_temporary_folder());
             return error_cure(error, "set TMPDIR to a folder with more room");
         }
-        source_skip(source, written < 0 ? 0 : (size_t)written);
+        byte_stream_skip(source, written < 0 ? 0 : (size_t)written);
     }
     return false;
 }
 
 /* perf seeks in its input, so a pipe or a gzipped file is copied to a file without a name. */
-static bool open_recording(struct perf_run *run, struct source *source, struct error *error)
+static bool open_recording(struct perf_run *run, struct byte_stream *source, struct error *error)
 {
-    if (source_path(source)) {
-        run->recording = open(source_path(source), O_RDONLY | O_CLOEXEC);
+    if (byte_stream_path(source)) {
+        run->recording = open(byte_stream_path(source), O_RDONLY | O_CLOEXEC);
         return run->recording >= 0 || error_errno(error, "cannot open it for perf");
     }
     char *path = must_format("%s/wallprof-XXXXXX", path_temporary_folder());
@@ -151,21 +151,22 @@ static struct profile *run_perf(struct perf_run *run, const char *name, struct e
     pid_t perf = start_perf(run, error);
     if (perf < 0)
         return NULL;
-    struct source *text = source_from_fd(run->output[0], name, error);
+    struct byte_stream *text = byte_stream_from_fd(run->output[0], name, error);
     struct profile *profile = text ? text_read(text, error) : NULL;
-    source_close(text);
+    byte_stream_close(text);
     if (finish_perf(run, perf, profile, error))
         return profile;
     profile_free(profile);
     return NULL;
 }
 
-struct profile *perf_data_read_within(struct source *source, int64_t patience, struct error *error)
+struct profile *perf_data_read_within(struct byte_stream *source, int64_t patience,
+                                      struct error *error)
 {
     struct perf_run run = {-1, {-1, -1}, -1, patience};
     struct profile *profile = NULL;
     if (open_recording(&run, source, error) && open_channels(&run, error))
-        profile = run_perf(&run, source_name(source), error);
+        profile = run_perf(&run, byte_stream_name(source), error);
     int fds[] = {run.recording, run.output[0], run.output[1], run.complaints};
     for (size_t i = 0; i < COUNT_OF(fds); i++)
         if (fds[i] >= 0)
@@ -173,7 +174,7 @@ struct profile *perf_data_read_within(struct source *source, int64_t patience, s
     return profile;
 }
 
-struct profile *perf_data_read(struct source *source, struct error *error)
+struct profile *perf_data_read(struct byte_stream *source, struct error *error)
 {
     return perf_data_read_within(source, USUAL_PATIENCE, error);
 }

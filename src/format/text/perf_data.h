@@ -4,13 +4,14 @@
 
 #include <stdint.h>
 
-#include "format/source.h"
+#include "format/io/byte_stream.h"
 #include "profile/profile.h"
 
 bool perf_data_sniff(struct bytes head);
-struct profile *perf_data_read(struct source *source, struct error *error);
+struct profile *perf_data_read(struct byte_stream *source, struct error *error);
 
 /* The same, but perf may be silent for `patience` nanoseconds instead of the usual two minutes. */
-struct profile *perf_data_read_within(struct source *source, int64_t patience, struct error *error);
+struct profile *perf_data_read_within(struct byte_stream *source, int64_t patience,
+                                      struct error *error);
 
 #endif

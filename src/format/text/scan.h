@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "format/source.h"
+#include "format/io/byte_stream.h"
 
 #define DIGITS "0123456789"
 

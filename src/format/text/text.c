@@ -90,7 +90,7 @@ static void refuse_stackless(struct lines *lines, const struct dialect *dialect)
     lines->failed = true;
 }
 
-struct profile *text_read(struct source *source, struct error *error)
+struct profile *text_read(struct byte_stream *source, struct error *error)
 {
     struct import import;
     import_begin(&import, source, error);

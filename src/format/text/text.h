@@ -2,11 +2,11 @@
 #ifndef WALLPROF_FORMAT_TEXT_TEXT_H
 #define WALLPROF_FORMAT_TEXT_TEXT_H
 
-#include "format/source.h"
+#include "format/io/byte_stream.h"
 #include "profile/profile.h"
 
 /* Reads whichever dialect the text is in. What it skips is told in a message and in the profile's
  * notes. Input with no stack in it is an error that lists every format that wallprof reads. */
-struct profile *text_read(struct source *source, struct error *error);
+struct profile *text_read(struct byte_stream *source, struct error *error);
 
 #endif

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "symbols/stubs.h"
+#include "symbols/elf/stubs.h"
+#include "symbols/unwind/code_analysis.h"
 #include "symbols/unwind/entry.h"
-#include "symbols/unwind/reading.h"
 
 enum {
     MOST_SITES = 1 << 17,
@@ -46,7 +46,7 @@ void calls_forget(struct calls *calls)
 
 void calls_refresh(struct calls *calls)
 {
-    uint64_t generation = space_generation(calls->books->space);
+    uint64_t generation = address_space_generation(calls->books->space);
     if (generation != calls->generation || calls->sites.count + calls->starts.count > MOST_SITES)
         calls_forget(calls);
     calls->generation = generation;
@@ -54,7 +54,7 @@ void calls_refresh(struct calls *calls)
 
 static struct location locate(struct calls *calls, uint64_t address)
 {
-    const struct region *region = space_find(calls->books->space, address);
+    const struct region *region = address_space_find(calls->books->space, address);
     if (!region || !region->image)
         return (struct location){0};
     return (struct location){.book = rulebooks_find(calls->books, region->image),
@@ -108,7 +108,7 @@ static void add_target(struct calls *calls, struct callee *callee, uint64_t targ
 static void add_definitions(struct calls *calls, struct callee *callee, const char *name)
 {
     size_t region_count = 0, total = 0;
-    const struct region *regions = space_regions(calls->books->space, &region_count);
+    const struct region *regions = address_space_regions(calls->books->space, &region_count);
     for (const struct region *region = regions; region < regions + region_count; region++) {
         if (!region->image)
             continue;
@@ -191,7 +191,7 @@ static uint64_t read_site(struct location at)
 
 static bool is_code(const struct calls *calls, uint64_t address)
 {
-    const struct region *region = space_find(calls->books->space, address);
+    const struct region *region = address_space_find(calls->books->space, address);
     return region && region->executable;
 }
 

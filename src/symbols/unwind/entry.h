@@ -2,7 +2,7 @@
 #ifndef WALLPROF_SYMBOLS_UNWIND_ENTRY_H
 #define WALLPROF_SYMBOLS_UNWIND_ENTRY_H
 
-#include "symbols/unwind/tables.h"
+#include "symbols/unwind/cfi.h"
 
 /* Whether a frame at this address (for a caller, the return address less 1) is rightly a thread's
  * outermost. */

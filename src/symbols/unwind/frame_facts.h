@@ -3,7 +3,7 @@
 #define WALLPROF_SYMBOLS_UNWIND_FRAME_FACTS_H
 
 #include "base/hash.h"
-#include "symbols/space.h"
+#include "symbols/space/address_space.h"
 
 enum frame_fact {
     FRAME_HAS_TABLE = 1,   /* which tells its caller; without one, gdb guesses */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "symbols/unwind/reading.h"
+#include "symbols/unwind/code_analysis.h"
 
 enum {
     SHORT_JUMP_REACH = 130

@@ -3,9 +3,9 @@
 #define WALLPROF_SYMBOLS_UNWIND_FUNCTION_INDEX_H
 
 #include "base/hash.h"
-#include "symbols/extents.h"
-#include "symbols/symtab.h"
-#include "symbols/unwind/tables.h"
+#include "symbols/elf/function_ranges.h"
+#include "symbols/elf/symtab.h"
+#include "symbols/unwind/cfi.h"
 
 /* Or a part that the compiler has split off. Empty if it is not known. */
 struct function {

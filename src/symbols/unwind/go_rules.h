@@ -2,7 +2,7 @@
 #ifndef WALLPROF_SYMBOLS_UNWIND_GO_RULES_H
 #define WALLPROF_SYMBOLS_UNWIND_GO_RULES_H
 
-#include "symbols/unwind/reading.h"
+#include "symbols/unwind/code_analysis.h"
 #include "symbols/unwind/stack_copy.h"
 
 /* The layout of the frame at an instruction. False if that is not Go's, or is in

@@ -28,15 +28,15 @@ static struct jit_frame frame_by_return(const struct code *code, uint64_t pc, bo
                               .record_offset = (uint32_t)(layout.offset - RECORD_SIZE)};
 }
 
-static struct jit_frame read_frame(const struct space *space, uint64_t pc, bool in_call)
+static struct jit_frame read_frame(const struct address_space *space, uint64_t pc, bool in_call)
 {
     uint8_t bytes[2 * REACH];
-    const struct region *region = space_find(space, pc - in_call);
+    const struct region *region = address_space_find(space, pc - in_call);
     struct code code = {.bytes = bytes,
                         .start = pc - region->start < REACH ? region->start : pc - REACH};
     size_t length =
         region->end - code.start < sizeof bytes ? region->end - code.start : sizeof bytes;
-    code.end = code.start + space_read(space, code.start, bytes, length);
+    code.end = code.start + address_space_read(space, code.start, bytes, length);
 
     struct jit_frame frame = frame_by_return(&code, pc, in_call);
     /* A loop without an end has no return. */
@@ -47,8 +47,8 @@ static struct jit_frame read_frame(const struct space *space, uint64_t pc, bool 
     return frame;
 }
 
-struct jit_frame jit_frames_find(struct jit_frames *known, const struct space *space, uint64_t pc,
-                                 bool in_call)
+struct jit_frame jit_frames_find(struct jit_frames *known, const struct address_space *space,
+                                 uint64_t pc, bool in_call)
 {
     int64_t now = clock_now();
     if (now >= known->expiry) {

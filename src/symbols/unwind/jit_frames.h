@@ -3,8 +3,8 @@
 #define WALLPROF_SYMBOLS_UNWIND_JIT_FRAMES_H
 
 #include "base/hash.h"
-#include "symbols/space.h"
-#include "symbols/unwind/reading.h"
+#include "symbols/space/address_space.h"
+#include "symbols/unwind/code_analysis.h"
 
 /* A frame record is the caller's frame pointer and, above it, the return address. */
 enum jit_frame_kind {
@@ -32,8 +32,8 @@ struct jit_frames {
 };
 
 /* Reads the process's code around `pc`, which must be mapped. */
-struct jit_frame jit_frames_find(struct jit_frames *known, const struct space *space, uint64_t pc,
-                                 bool in_call);
+struct jit_frame jit_frames_find(struct jit_frames *known, const struct address_space *space,
+                                 uint64_t pc, bool in_call);
 
 void jit_frames_free(struct jit_frames *known);
 

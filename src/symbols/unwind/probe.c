@@ -31,7 +31,7 @@ uint64_t probe_copy_end(const struct walk *walk, uint64_t address)
 bool probe_is_past_copy(const struct walk *walk, uint64_t address)
 {
     uint64_t sp = walk_sp(walk);
-    const struct region *region = space_find(walk->books->space, sp);
+    const struct region *region = address_space_find(walk->books->space, sp);
     return address + WORD > probe_copy_end(walk, sp) && address - sp < LARGEST_STACK &&
            (!region || address < region->end);
 }

@@ -3,12 +3,12 @@
 #define WALLPROF_SYMBOLS_UNWIND_RULES_H
 
 #include "base/hash.h"
-#include "symbols/space.h"
+#include "symbols/space/address_space.h"
+#include "symbols/unwind/cfi.h"
 #include "symbols/unwind/expression.h"
 #include "symbols/unwind/function_index.h"
 #include "symbols/unwind/jit_frames.h"
 #include "symbols/unwind/stack_copy.h"
-#include "symbols/unwind/tables.h"
 
 enum rule_kind {
     RULE_UNKNOWN, /* nothing says: try the frame pointer */
@@ -54,7 +54,7 @@ struct rulebook {
 
 /* The books of a process's images. Starts as {space}. */
 struct rulebooks {
-    const struct space *space;
+    const struct address_space *space;
     struct int_map by_image;
     struct jit_frames generated;
 };

@@ -12,7 +12,7 @@ struct unwinder {
     bool searches;
 };
 
-struct unwinder *unwinder_new_without_search(const struct space *space)
+struct unwinder *unwinder_new_without_search(const struct address_space *space)
 {
     struct unwinder *unwinder = must_calloc(1, sizeof *unwinder);
     unwinder->books.space = space;
@@ -20,7 +20,7 @@ struct unwinder *unwinder_new_without_search(const struct space *space)
     return unwinder;
 }
 
-struct unwinder *unwinder_new(const struct space *space)
+struct unwinder *unwinder_new(const struct address_space *space)
 {
     struct unwinder *unwinder = unwinder_new_without_search(space);
     unwinder->searches = true;

@@ -3,7 +3,7 @@
 #ifndef WALLPROF_SYMBOLS_UNWIND_UNWIND_H
 #define WALLPROF_SYMBOLS_UNWIND_UNWIND_H
 
-#include "symbols/space.h"
+#include "symbols/space/address_space.h"
 #include "symbols/unwind/registers.h"
 #include "symbols/unwind/stack_copy.h"
 
@@ -34,9 +34,9 @@ struct backtrace {
 struct unwinder;
 
 /* `space` must outlive it, and may be refreshed between stacks. */
-struct unwinder *unwinder_new(const struct space *space);
+struct unwinder *unwinder_new(const struct address_space *space);
 /* One that never searches the stack for a register, which can take a pass over a whole image. */
-struct unwinder *unwinder_new_without_search(const struct space *space);
+struct unwinder *unwinder_new_without_search(const struct address_space *space);
 /* Accepts NULL. */
 void unwinder_free(struct unwinder *unwinder);
 

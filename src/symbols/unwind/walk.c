@@ -18,7 +18,7 @@ void walk_begin(struct walk *walk, struct rulebooks *books, const struct registe
 static struct site site_at(const struct walk *walk, uint64_t pc, bool in_call)
 {
     static struct rule jit_rule = {.follows_call = true};
-    const struct region *region = space_find(walk->books->space, pc - in_call);
+    const struct region *region = address_space_find(walk->books->space, pc - in_call);
     if (!region || !region->executable)
         return (struct site){0};
     if (!region->image)

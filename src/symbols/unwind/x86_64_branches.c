@@ -1,7 +1,7 @@
 /* Where x86-64's calls and jumps lead. */
 #include <string.h>
 
-#include "symbols/unwind/reading.h"
+#include "symbols/unwind/code_analysis.h"
 #include "symbols/unwind/x86_64.h"
 
 enum {

@@ -1,0 +1,370 @@
+#include "analysis/diff.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/copy.h"
+#include "profile/view/derive.h"
+#include "profile/view/pools.h"
+#include "profile/view/selection.h"
+#include "profile/view/summary.h"
+#include "profile/view/weight.h"
+
+enum side {
+    BASE,
+    NOW,
+    SIDES,
+};
+
+/* The diff's profile has a thread for each side of each pool. */
+struct pairing {
+    const struct view *view; /* not grouped */
+    struct diff *diff;
+    struct pools pools;
+    size_t capacity;
+    bool by_name; /* else all threads are one pool */
+};
+
+static bool is_chosen(const struct view *view, const struct profile *source,
+                      const struct thread *thread)
+{
+    return thread->run_count &&
+           thread_filter_accepts(&view->options.threads, profile_text(source, thread->name));
+}
+
+static size_t count_pools(const struct view *view, const struct profile *source)
+{
+    struct pools pools;
+    pools_init(&pools);
+    for (size_t i = 0; i < source->thread_count; i++)
+        if (is_chosen(view, source, &source->threads[i]))
+            pools_place(&pools, profile_text(source, source->threads[i].name));
+    size_t count = pools.count;
+    pools_free(&pools);
+    return count;
+}
+
+/* Threads inherit their program's name, so two builds with one pool each pair up whatever they
+ * are called. */
+static bool pairs_by_name(const struct view *view)
+{
+    return view->source->traits & view->base_source->traits & HAS_THREADS &&
+           (count_pools(view, view->source) > 1 || count_pools(view, view->base_source) > 1);
+}
+
+static struct diff_whole empty_whole(const struct profile *source)
+{
+    return (struct diff_whole){.is_sampled = source->unit == UNIT_SAMPLES,
+                               .is_ordered = source->traits & HAS_TIMES};
+}
+
+static struct diff_scale empty_scale(const struct view *view)
+{
+    return (struct diff_scale){empty_whole(view->base_source), empty_whole(view->source)};
+}
+
+static struct sequence *add_sequence(struct sequence_list *list)
+{
+    ARRAY_PUSH(list->items, list->count, list->capacity, (struct sequence){0});
+    return &list->items[list->count - 1];
+}
+
+static void free_sequences(struct diff_pool *pool)
+{
+    struct sequence_list *lists[] = {&pool->base_sequences, &pool->now_sequences};
+    for (size_t side = 0; side < COUNT_OF(lists); side++) {
+        for (size_t i = 0; i < lists[side]->count; i++)
+            free(lists[side]->items[i].stays);
+        free(lists[side]->items);
+    }
+}
+
+static size_t pool_of(struct pairing *pairing, const char *thread_name)
+{
+    struct diff *diff = pairing->diff;
+    size_t index = pools_place(&pairing->pools, thread_name);
+    if (!pairing->by_name)
+        index = 0;
+    if (index == diff->pool_count) {
+        struct diff_pool pool = {.scale = empty_scale(pairing->view)};
+        add_sequence(&pool.base_sequences);
+        add_sequence(&pool.now_sequences);
+        ARRAY_PUSH(diff->pools, diff->pool_count, pairing->capacity, pool);
+        for (enum side side = BASE; side < SIDES; side++) {
+            size_t thread = profile_add_thread(diff->profile, NULL, 0, 0);
+            diff->profile->threads[thread].members = 0;
+        }
+    }
+    return index;
+}
+
+/* A thread of a source, on its way into the diff. */
+struct intake {
+    struct pairing *pairing;
+    const struct profile *source;
+    const struct thread *thread;
+    enum side side;
+    size_t pool;
+    struct sequence *sequence;
+    size_t measured; /* of the thread's runs */
+};
+
+static double compared_weight(const struct intake *intake, const struct run *run)
+{
+    return intake->pairing->diff->by_time ? weight_microseconds(intake->source, run) : run->weight;
+}
+
+static void add_to_whole(struct diff_scale *scale, const struct intake *intake,
+                         const struct run *run)
+{
+    struct diff_whole *whole = intake->side == BASE ? &scale->base : &scale->now;
+    whole->weight += run->weight;
+    whole->microseconds += weight_microseconds(intake->source, run);
+    /* A timed run in another unit rests on at least one observation. */
+    if (whole->is_sampled)
+        whole->samples += run->weight;
+    else if (whole->is_ordered)
+        whole->samples++;
+}
+
+/* Counts the source's runs that start before `time`, whatever their states and functions. */
+static void measure_until(struct intake *intake, int64_t time)
+{
+    const struct view *view = intake->pairing->view;
+    struct diff *diff = intake->pairing->diff;
+    bool cpu_time = diff->profile->traits & ON_CPU_ONLY;
+    for (; intake->measured < intake->thread->run_count; intake->measured++) {
+        struct run run = intake->thread->runs[intake->measured];
+        if (!select_time(&view->options, intake->source->unit, &run) ||
+            (cpu_time && run_state(intake->source, &run) != STATE_RUNNING))
+            continue;
+        if (run.start >= time)
+            return;
+        add_to_whole(&diff->scale, intake, &run);
+        add_to_whole(&diff->pools[intake->pool].scale, intake, &run);
+        intake->sequence->length += compared_weight(intake, &run);
+    }
+}
+
+static void add_stay(struct intake *intake, const struct run *run)
+{
+    struct sequence *sequence = intake->sequence;
+    struct stay stay = {run->activity.stack, sequence->length, compared_weight(intake, run)};
+    if (sequence->count) {
+        const struct stay *last = &sequence->stays[sequence->count - 1];
+        double end = last->start + last->weight;
+        /* Rounding must not open a gap. */
+        if (stay.start < end * (1 + 1e-12))
+            stay.start = end;
+    }
+    if (stay.start + stay.weight > stay.start)
+        ARRAY_PUSH(sequence->stays, sequence->count, sequence->capacity, stay);
+}
+
+static bool is_short_lived(const struct profile *source, const struct thread *thread)
+{
+    const struct run *last = &thread->runs[thread->run_count - 1];
+    return last->start + last->duration - thread->runs[0].start < source->meta.duration / 2;
+}
+
+/* `shown` is what the view has left of the thread. */
+static void take_thread(struct intake *intake, struct profile_copy *copy,
+                        const struct thread *shown)
+{
+    struct diff *diff = intake->pairing->diff;
+    intake->pool = pool_of(intake->pairing, profile_text(intake->source, intake->thread->name));
+    struct diff_pool *pool = &diff->pools[intake->pool];
+    struct sequence_list *list =
+        intake->side == BASE ? &pool->base_sequences : &pool->now_sequences;
+    intake->sequence =
+        is_short_lived(intake->source, intake->thread) ? list->items : add_sequence(list);
+    size_t merged = intake->pool * SIDES + intake->side;
+    diff->profile->threads[merged].members += intake->thread->members;
+    for (size_t i = 0; shown && i < shown->run_count; i++) {
+        struct run run = shown->runs[i];
+        run.activity = copy_activity(copy, &run.activity);
+        measure_until(intake, run.start);
+        add_stay(intake, &run);
+        profile_add_run(diff->profile, merged, &run);
+    }
+    measure_until(intake, INT64_MAX);
+}
+
+static bool is_same_thread(const struct profile *source, const struct thread *thread,
+                           const struct profile *shown, size_t index)
+{
+    const struct thread *other = &shown->threads[index];
+    return thread->number == other->number && thread->tid == other->tid &&
+           thread->run_count >= (other->run_count > 0) &&
+           strcmp(profile_text(source, thread->name), profile_text(shown, other->name)) == 0;
+}
+
+/* A view's threads are some of its source's, in the same order. */
+static void take_side(struct pairing *pairing, const struct profile *source,
+                      const struct profile *shown, enum side side)
+{
+    struct profile_copy copy;
+    copy_begin(&copy, shown, pairing->diff->profile);
+    if (side == NOW)
+        copy_header(&copy);
+    for (size_t i = 0, next = 0; i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i], *left = NULL;
+        if (next < shown->thread_count && is_same_thread(source, thread, shown, next))
+            left = &shown->threads[next++];
+        struct intake intake = {
+            .pairing = pairing, .source = source, .thread = thread, .side = side};
+        if (is_chosen(pairing->view, source, thread))
+            take_thread(&intake, &copy, left);
+    }
+    copy_end(&copy);
+}
+
+/* Names the pools, and leaves out those of which the view shows nothing. */
+static void finish_pools(struct pairing *pairing)
+{
+    struct diff *diff = pairing->diff;
+    size_t kept = 0;
+    for (size_t i = 0; i < diff->pool_count; i++) {
+        struct diff_pool pool = diff->pools[i];
+        struct thread *sides = &diff->profile->threads[i * SIDES];
+        if (diff->profile->traits & HAS_THREADS)
+            pool.name = pool_intern_name(&pairing->pools.items[i], diff->profile);
+        sides[BASE].name = sides[NOW].name = pool.name;
+        pool.base = &sides[BASE];
+        pool.now = &sides[NOW];
+        if (pool.base->run_count || pool.now->run_count)
+            diff->pools[kept++] = pool;
+        else
+            free_sequences(&pool);
+    }
+    diff->pool_count = kept;
+}
+
+static struct visits *count_visits(const struct diff *diff, size_t pool, enum side side,
+                                   size_t count, place_finder *find, void *context)
+{
+    struct visit_counter counter;
+    visits_begin(&counter, count, diff->by_time);
+    for (size_t i = 0; i < diff->pool_count; i++) {
+        if (pool != DIFF_MERGED && pool != i)
+            continue;
+        const struct sequence_list *list =
+            side == BASE ? &diff->pools[i].base_sequences : &diff->pools[i].now_sequences;
+        for (const struct sequence *at = list->items; at < list->items + list->count; at++) {
+            for (size_t stay = 0; stay < at->count; stay++)
+                find(context, &counter, &at->stays[stay]);
+            visits_end_sequence(&counter, at->length);
+        }
+    }
+    return visits_finish(&counter);
+}
+
+struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, place_finder *find,
+                            void *context)
+{
+    const struct diff_scale *scale = pool == DIFF_MERGED ? &diff->scale : &diff->pools[pool].scale;
+    const struct change *total = diff->total.in_seconds ? &diff->total : NULL;
+    struct visits *base = count_visits(diff, pool, BASE, count, find, context);
+    struct visits *now = count_visits(diff, pool, NOW, count, find, context);
+    struct change *changes = must_calloc(count, sizeof *changes);
+    for (size_t i = 0; i < count; i++)
+        changes[i] = diff->by_time ? change_of_time(scale, &base[i], &now[i], total)
+                                   : change_of_share(scale, &base[i], &now[i]);
+    free(base);
+    free(now);
+    return changes;
+}
+
+static void find_one_place(void *context, struct visit_counter *counter, const struct stay *stay)
+{
+    (void)context;
+    visits_add(counter, 0, stay->start, stay->weight);
+}
+
+struct change diff_pool_change(const struct diff *diff, size_t pool)
+{
+    struct change *changes = diff_changes(diff, pool, 1, find_one_place, NULL);
+    struct change change = *changes;
+    free(changes);
+    return change;
+}
+
+static bool shows_elapsed_time(const struct view *view)
+{
+    const struct thread_filter *threads = &view->options.threads;
+    return view->source->meta.duration && view->base_source->meta.duration && !threads->match &&
+           !threads->exclude && !derive_drops_samples(&view->options) &&
+           !(view->source->traits & ON_CPU_ONLY);
+}
+
+static void compare_totals(struct diff *diff, const struct view *view)
+{
+    diff->total_is_elapsed = diff->by_time && shows_elapsed_time(view);
+    if (diff->total_is_elapsed) {
+        struct visits base = {.weight = (double)view->base_source->meta.duration, .count = 1};
+        struct visits now = {.weight = (double)view->source->meta.duration, .count = 1};
+        /* A clock measured it, whether or not the order of the samples was kept. */
+        struct diff_scale scale = diff->scale;
+        scale.base.is_ordered = scale.now.is_ordered = true;
+        diff->total = change_of_time(&scale, &base, &now, NULL);
+    } else {
+        diff->total = diff_pool_change(diff, DIFF_MERGED);
+    }
+}
+
+static bool compares_times(const struct view *view)
+{
+    const struct view_options *options = &view->options;
+    if (options->diff_by != DIFF_BY_DEFAULT)
+        return options->diff_by == DIFF_BY_TIME;
+    return view->source->traits & view->base_source->traits & WHOLE_RUN && options->from <= 0 &&
+           options->to <= 0 && weight_is_time(view->source) && weight_is_time(view->base_source);
+}
+
+static void pair_up(struct diff *diff, const struct view *view)
+{
+    uint32_t traits = view->profile->traits & view->base->traits & ~(uint32_t)HAS_TIMES;
+    traits |= (view->profile->traits | view->base->traits) & ON_CPU_ONLY;
+    *diff = (struct diff){.profile = profile_new(traits),
+                          .scale = empty_scale(view),
+                          .by_time = compares_times(view)};
+    struct pairing pairing = {.view = view, .diff = diff, .by_name = pairs_by_name(view)};
+    pools_init(&pairing.pools);
+    take_side(&pairing, view->source, view->profile, NOW);
+    take_side(&pairing, view->base_source, view->base, BASE);
+    finish_pools(&pairing);
+    pools_free(&pairing.pools);
+    compare_totals(diff, view);
+}
+
+void diff_open(struct diff *diff, const struct view *view)
+{
+    /* Grouping loses which thread a run was of. Options that opened one view open the other. */
+    struct view ungrouped;
+    struct view_options options = view->options;
+    options.group = false;
+    options.whole_tables = true;
+    struct error error;
+    if (view->options.group &&
+        view_open(&ungrouped, view->source, view->base_source, &options, &error)) {
+        pair_up(diff, &ungrouped);
+        view_close(&ungrouped);
+    } else {
+        pair_up(diff, view);
+    }
+}
+
+void diff_close(struct diff *diff)
+{
+    profile_free(diff->profile);
+    for (size_t i = 0; i < diff->pool_count; i++)
+        free_sequences(&diff->pools[i]);
+    free(diff->pools);
+    *diff = (struct diff){0};
+}
+
+const char *diff_total_name(const struct diff *diff)
+{
+    return diff->total_is_elapsed ? "Total time" : "Time in this view";
+}

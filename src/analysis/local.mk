@@ -1,0 +1,11 @@
+# Conclusions from a view.
+libwallprof_a_SOURCES += \
+	src/analysis/change.c src/analysis/change.h \
+	src/analysis/deadlocks.c src/analysis/deadlocks.h \
+	src/analysis/diff.c src/analysis/diff.h \
+	src/analysis/diff_functions.c src/analysis/diff_functions.h \
+	src/analysis/diff_tree.c src/analysis/diff_tree.h \
+	src/analysis/flat.c src/analysis/flat.h \
+	src/analysis/locks.c src/analysis/locks.h \
+	src/analysis/visits.c src/analysis/visits.h
+UNIT_TESTS += tests/unit/view_noise_test

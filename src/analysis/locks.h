@@ -1,0 +1,47 @@
+/* Who waited on which lock, who held it, and what the holder did meanwhile. */
+#ifndef WALLPROF_ANALYSIS_LOCKS_H
+#define WALLPROF_ANALYSIS_LOCKS_H
+
+#include "analysis/deadlocks.h"
+#include "profile/calltree.h"
+#include "profile/view/view.h"
+
+/* All times are in microseconds, summed over the waiting threads. */
+
+/* One thread's part in a lock. */
+struct lock_party {
+    const struct thread *thread; /* NULL for a holder that is not known, or has exited */
+    int32_t tid;                 /* 0 for a holder that is not known */
+    bool exited;
+    double time; /* that it waited, or that others waited for it */
+};
+
+struct lock {
+    const char *name; /* the variable's, or else the address */
+    uint32_t kind;    /* WAIT_MUTEX, WAIT_RWLOCK, or 0 if nothing is known to hold it */
+    int32_t pid;
+    double time;
+    struct lock_party *waiters, *holders; /* longest first */
+    size_t waiter_count, waiter_capacity, holder_count, holder_capacity;
+    /* The waiters' stacks, and the holders' at those times: finished and sorted. */
+    struct calltree waiting, holding;
+};
+
+struct lock_table {
+    struct view chosen;   /* the waiters are its threads */
+    struct view everyone; /* the holders are its: what hides a thread does not hide a holder */
+    struct lock *locks;   /* mutexes and rwlocks, then the rest; each by time waited */
+    size_t count, capacity;
+    struct deadlock_list deadlocks; /* in `everyone` */
+};
+
+/* Fails, saying so, if the profile has no record of locks. It must outlive the table. Pools are
+ * never grouped here, since a holder is one thread. */
+bool locks_open(struct lock_table *table, const struct profile *profile,
+                const struct view_options *options, struct error *error);
+void locks_close(struct lock_table *table);
+
+/* "mutex", "rwlock" or "futex". */
+const char *lock_kind_name(uint32_t kind);
+
+#endif

@@ -1,0 +1,271 @@
+#include "bundle/bundle.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/io.h"
+#include "base/outfile.h"
+#include "base/text.h"
+#include "bundle/case.h"
+#include "core/core.h"
+#include "format/format.h"
+#include "record/metadata.h"
+#include "target/process.h"
+
+#define CORE_STEP "core"
+
+static bool save_as(struct support_case *self, const char *name, struct error *error)
+{
+    struct view view;
+    if (!view_open(&view, self->profile, NULL, &(struct view_options){.runnable = true}, error))
+        return false;
+    char *path = case_path(self, name);
+    bool saved =
+        format_save(format_for_path(name), &view, &(struct report_options){0}, path, error);
+    if (saved)
+        case_add(self, name);
+    free(path);
+    view_close(&view);
+    return saved;
+}
+
+static enum outcome save_profile(struct support_case *self, struct step *step)
+{
+    step->duration = self->profile->meta.duration * MICROSECOND;
+    step->pause = self->profile->meta.pauses.total * MICROSECOND;
+    if (profile_weight(self->profile) <= 0)
+        return step_ends(step, OUTCOME_FAILED, "no samples were taken");
+    if (!save_as(self, BUNDLE_PROFILE, &step->detail))
+        return OUTCOME_FAILED;
+    char *summary = metadata_summary(self->profile, recorder_stops_whole_process(self->recorder));
+    step_ends(step, OUTCOME_DONE, "%s", summary);
+    free(summary);
+    return OUTCOME_DONE;
+}
+
+static enum outcome draw_flame_graph(struct support_case *self, struct step *step)
+{
+    if (profile_weight(self->profile) <= 0)
+        return step_ends(step, OUTCOME_SKIPPED, "there are no samples to draw");
+    if (!save_as(self, "flamegraph.svg", &step->detail))
+        return OUTCOME_FAILED;
+    return step_ends(step, OUTCOME_DONE, "open it in a browser");
+}
+
+static enum outcome take_core(struct support_case *self, struct step *step)
+{
+    const struct bundle_order *order = self->order;
+    if (!order->gcore)
+        return step_ends(step, OUTCOME_SKIPPED, "--gcore was not given");
+    if (!order->record->config.server && !case_can_reach_target(self, step))
+        return OUTCOME_SKIPPED;
+    struct archive_member core = {.name = must_format("core.%d", self->pid)};
+    core.path = order->core_path ? must_strdup(order->core_path) : case_path(self, core.name);
+    if (!core_write(self->recorder, &order->record->config, core.path, core.name, &step->pause,
+                    &step->detail)) {
+        free(core.name);
+        free(core.path);
+        return OUTCOME_FAILED;
+    }
+    ARRAY_PUSH(self->members, self->member_count, self->member_capacity, core);
+    self->core = core.path;
+    struct stat status = {0};
+    stat(core.path, &status);
+    return step_ends(step, OUTCOME_DONE, "%s, %s", core.name,
+                     text_size((uint64_t)status.st_size).text);
+}
+
+/* perf goes before the steps that pause the target, and so change how it behaves. */
+static const struct plan {
+    const char *name;
+    enum outcome (*take)(struct support_case *self, struct step *step);
+    bool instant; /* so it is taken even after Ctrl-C, and without a word */
+} plans[] = {
+    {"profile", save_profile, true}, {"flamegraph", draw_flame_graph, true},
+    {"perf", perf_record, false},    {"perf_report", perf_report, false},
+    {CORE_STEP, take_core, false},   {"backtraces", backtraces_take, false},
+};
+
+static void announce(const struct support_case *self, const struct plan *plan,
+                     const struct step *step)
+{
+    bool is_core = plan->take == take_core;
+    if (step->outcome == OUTCOME_DONE && !plan->instant && !is_core && !self->order->record->quiet)
+        message("%s: %s", step->name, step->detail.cause);
+    if (step->outcome == OUTCOME_DONE || (is_core && !self->order->gcore))
+        return;
+    message("%s %s: %s", step->name, outcome_name(step->outcome), step->detail.cause);
+    if (step->detail.cure[0])
+        message("%s", step->detail.cure);
+}
+
+static void take_step(struct support_case *self, const struct plan *plan)
+{
+    struct step step = {.name = plan->name};
+    int64_t start = clock_now();
+    if (interrupt_wants_suspension())
+        interrupt_suspend();
+    if (interrupt_wants_stop() && !plan->instant) {
+        step.outcome = step_ends(&step, OUTCOME_SKIPPED, "wallprof was interrupted");
+    } else {
+        step.outcome = plan->take(self, &step);
+        if (step.outcome == OUTCOME_FAILED && !plan->instant && interrupt_wants_stop())
+            step.outcome = OUTCOME_INTERRUPTED;
+        progress_erase(&self->progress);
+        announce(self, plan, &step);
+    }
+    step.duration += clock_now() - start;
+    ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, step);
+}
+
+static void drop_member(struct support_case *self, size_t index)
+{
+    struct archive_member *member = &self->members[index];
+    free(member->name);
+    free(member->path);
+    memmove(member, member + 1, (--self->member_count - index) * sizeof *member);
+}
+
+static void drop_core(struct support_case *self, const struct error *why)
+{
+    message("the core is left out of the bundle: %s", why->cause);
+    if (!self->order->core_path)
+        unlink(self->core);
+    for (size_t i = self->member_count; i-- > 0;)
+        if (self->members[i].path == self->core)
+            drop_member(self, i);
+    self->core = NULL;
+    for (struct step *step = self->steps; step < self->steps + self->step_count; step++)
+        if (strcmp(step->name, CORE_STEP) == 0)
+            step->outcome =
+                step_ends(step, interrupt_wants_stop() ? OUTCOME_INTERRUPTED : OUTCOME_FAILED,
+                          "it was written, but not packed: %s", why->cause);
+}
+
+static bool add_description(struct support_case *self, const char *name,
+                            char *(*describe)(const struct support_case *), struct error *error)
+{
+    char *text = describe(self);
+    bool added = case_add_text(self, name, text, strlen(text), error);
+    free(text);
+    return added;
+}
+
+/* Small members first, so that a reader finds them without unpacking the large ones. */
+static int rank(const struct archive_member *member)
+{
+    return text_starts_with(member->name, "core.") ? 2 : strcmp(member->name, "perf.data") == 0;
+}
+
+static bool write_archive(struct support_case *self, struct error *error)
+{
+    struct outfile file;
+    if (!outfile_open(&file, self->order->path, 0600, error))
+        return false;
+    struct archive_member *members = must_calloc(self->member_count, sizeof *members);
+    struct archive_job job = {
+        .fd = fileno(file.stream),
+        .name = self->order->path,
+        .members = members,
+        /* Only a file can be begun again without the core. */
+        .wake_fd = self->core && file.temporary ? interrupt_fd() : -1,
+        .progress = &self->progress,
+    };
+    for (int wanted = 0; wanted <= 2; wanted++)
+        for (size_t i = 0; i < self->member_count; i++)
+            if (rank(&self->members[i]) == wanted)
+                members[job.member_count++] = self->members[i];
+    bool packed = archive_pack(&job, error);
+    free(members);
+    progress_erase(&self->progress);
+    if (packed)
+        return outfile_commit(&file, error);
+    outfile_discard(&file);
+    return false;
+}
+
+static bool pack(struct support_case *self, struct error *error)
+{
+    size_t count = self->member_count;
+    bool packed = add_description(self, "summary.txt", summary_text, error) &&
+                  add_description(self, "manifest.json", manifest_text, error) &&
+                  write_archive(self, error);
+    while (self->member_count > count)
+        drop_member(self, self->member_count - 1);
+    return packed;
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+static bool pack_what_fits(struct support_case *self, struct error *error)
+{
+    if (interrupt_wants_stop())
+        message("interrupted, so packing what is done%s",
+                self->core ? "; Ctrl-C again leaves out the core" : "");
+    for (;;) {
+        interrupt_reset();
+        if (pack(self, error))
+            return true;
+        if (interrupt_wants_suspension() && !interrupt_wants_stop())
+            interrupt_suspend();
+        else if (self->core && is_file(self->order->path))
+            drop_core(self, error);
+        else
+            return error_context(error, "cannot write the bundle %s", self->order->path);
+    }
+}
+
+static void conclude(const struct support_case *self)
+{
+    struct stat status;
+    const char *path = self->order->path;
+    if (!self->order->record->quiet && is_file(path) && stat(path, &status) == 0)
+        message("wrote %s (%s)", self->order->record->on_behalf ? "the bundle" : path,
+                text_size((uint64_t)status.st_size).text);
+    if (summary_holds_memory(self))
+        message("%s", SECRETS_WARNING);
+}
+
+bool bundle_make(const struct bundle_order *order, struct recorder *recorder,
+                 const struct profile *profile, struct error *error)
+{
+    /* Beside the bundle: /tmp may be memory, which the target needs. */
+    char *parent =
+        is_file(order->path) ? path_folder(order->path) : must_strdup(path_temporary_folder());
+    struct support_case self = {
+        .order = order,
+        .recorder = recorder,
+        .profile = profile,
+        .pid = profile->meta.pid,
+        .birth = recorder_birth(recorder),
+        .folder = scratch_create(parent, error),
+    };
+    free(parent);
+    if (!self.folder)
+        return false;
+
+    progress_begin(&self.progress, !order->record->quiet && !order->record->shares_terminal);
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        take_step(&self, &plans[i]);
+    bool packed = pack_what_fits(&self, error);
+    progress_end(&self.progress);
+    if (packed)
+        conclude(&self);
+
+    while (self.member_count)
+        drop_member(&self, self.member_count - 1);
+    free(self.members);
+    free(self.steps);
+    free(self.gdb_version);
+    free(self.perf_version);
+    scratch_remove(self.folder);
+    return packed;
+}

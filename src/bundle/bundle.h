@@ -1,0 +1,30 @@
+/* --bundle: all that a support case needs, in one archive. */
+#ifndef WALLPROF_BUNDLE_BUNDLE_H
+#define WALLPROF_BUNDLE_BUNDLE_H
+
+#include "format/io/byte_stream.h"
+#include "record/recorder.h"
+
+#define BUNDLE_PROFILE "gdbpmp.data"
+
+struct bundle_order {
+    const char *path; /* its ending chooses the compression */
+    bool gcore;
+    const char *core_path; /* where to keep the core as well; or NULL */
+    const char *invocation;
+    const struct record_options *record;
+};
+
+/* Takes the steps that follow a recording, and writes the archive with mode 0600. A step that
+ * fails is reported, and only a failure of the archive itself returns false. After a request to
+ * stop, it packs what is done. */
+bool bundle_make(const struct bundle_order *order, struct recorder *recorder,
+                 const struct profile *profile, struct error *error);
+
+/* Whether a source that starts so is an archive. */
+bool bundle_sniff(struct bytes head);
+
+/* Reads the profile in a bundle, or returns NULL. Nothing is written to disk. */
+struct profile *bundle_read(struct byte_stream *source, struct error *error);
+
+#endif

@@ -1,0 +1,86 @@
+#include "bundle/case.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "target/process.h"
+
+char *case_path(const struct support_case *self, const char *name)
+{
+    return must_format("%s/%s", self->folder, name);
+}
+
+int case_create(const struct support_case *self, const char *name, struct error *error)
+{
+    char *path = case_path(self, name);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        error_errno(error, "cannot write %s", path);
+    free(path);
+    return fd;
+}
+
+void case_add(struct support_case *self, const char *name)
+{
+    struct archive_member member = {.name = must_strdup(name), .path = case_path(self, name)};
+    ARRAY_PUSH(self->members, self->member_count, self->member_capacity, member);
+}
+
+static void append_printable_lines(struct buffer *out, const char *text, size_t length)
+{
+    size_t start = 0;
+    for (size_t at = 0; at < length; at++) {
+        if (text[at] != '\n' && text[at] != '\t')
+            continue;
+        text_append_printable(out, text + start, at - start);
+        buffer_append_char(out, text[at]);
+        start = at + 1;
+    }
+    text_append_printable(out, text + start, length - start);
+}
+
+bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,
+                   struct error *error)
+{
+    int fd = case_create(self, name, error);
+    if (fd < 0)
+        return false;
+    struct buffer printable = {0};
+    append_printable_lines(&printable, text, length);
+    bool written = write_fully(fd, printable.data, printable.length) ||
+                   error_errno(error, "cannot write %s", name);
+    buffer_free(&printable);
+    close(fd);
+    if (written)
+        case_add(self, name);
+    return written;
+}
+
+bool case_can_reach_target(const struct support_case *self, struct step *step)
+{
+    if (self->order->record->config.server)
+        return error_set(&step->detail, "it needs a wallprof on the target's machine");
+    if (process_birth(self->pid) != self->birth || !process_live_thread(self->pid))
+        return error_set(&step->detail, "the target has ended");
+    return true;
+}
+
+enum outcome step_ends(struct step *step, enum outcome outcome, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = must_vformat(format, args);
+    va_end(args);
+    error_set(&step->detail, "%s", text);
+    free(text);
+    return outcome;
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+    static const char *const names[] = {"done", "failed", "skipped", "interrupted"};
+    return names[outcome];
+}

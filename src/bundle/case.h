@@ -1,0 +1,76 @@
+/* A bundle in the making, as its steps see it. */
+#ifndef WALLPROF_BUNDLE_CASE_H
+#define WALLPROF_BUNDLE_CASE_H
+
+#include "base/progress.h"
+#include "bundle/archive.h"
+#include "bundle/bundle.h"
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_FAILED,
+    OUTCOME_SKIPPED,
+    OUTCOME_INTERRUPTED,
+};
+
+struct step {
+    const char *name;
+    enum outcome outcome;
+    struct error detail;     /* `cause` says what came of it, whatever the outcome */
+    int64_t duration, pause; /* nanoseconds */
+};
+
+struct support_case {
+    const struct bundle_order *order;
+    struct recorder *recorder;
+    const struct profile *profile;
+    pid_t pid;
+    uint64_t birth;
+
+    char *folder;     /* private; holds the members until they are packed */
+    const char *core; /* its path, once it is written */
+    char *gdb_version, *perf_version;
+    struct progress progress;
+
+    struct archive_member *members;
+    size_t member_count, member_capacity;
+    struct step *steps;
+    size_t step_count, step_capacity;
+};
+
+/* The path of a file in the private folder. The caller frees it. */
+char *case_path(const struct support_case *self, const char *name);
+/* Creates such a file for writing, or returns -1. */
+int case_create(const struct support_case *self, const char *name, struct error *error);
+/* Has it packed. */
+void case_add(struct support_case *self, const char *name);
+/* Creates a file with this text, and has it packed. The text may hold the target's strings, so
+ * control characters other than tab and newline, and invalid bytes, are written as \xNN. */
+bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,
+                   struct error *error);
+
+/* Whether the target is on this machine and alive; if not, says so in the step. */
+bool case_can_reach_target(const struct support_case *self, struct step *step);
+
+/* Sets a step's detail, and returns the outcome. */
+enum outcome step_ends(struct step *step, enum outcome outcome, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* "done", "failed", "skipped" or "interrupted". These words are part of the manifest. */
+const char *outcome_name(enum outcome outcome);
+
+/* The steps that have a file of their own. */
+enum outcome perf_record(struct support_case *self, struct step *step);
+enum outcome perf_report(struct support_case *self, struct step *step);
+enum outcome backtraces_take(struct support_case *self, struct step *step);
+
+/* The texts of manifest.json and summary.txt. The caller frees them. */
+char *manifest_text(const struct support_case *self);
+char *summary_text(const struct support_case *self);
+
+/* Whether a member has bytes of the target's memory, which calls for this warning. */
+bool summary_holds_memory(const struct support_case *self);
+#define SECRETS_WARNING                                                                            \
+    "a core, gdb.txt (bt full) and perf.data hold the process's memory, and so its secrets: "      \
+    "share the bundle only with those you trust"
+
+#endif

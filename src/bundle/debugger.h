@@ -1,0 +1,28 @@
+/* A gdb that has the target's real symbols, unlike the one that records. */
+#ifndef WALLPROF_BUNDLE_DEBUGGER_H
+#define WALLPROF_BUNDLE_DEBUGGER_H
+
+#include "base/buffer.h"
+#include "bundle/case.h"
+#include "gdb/session.h"
+
+struct debugger {
+    struct support_case *owner;
+    /* Its space is empty, so that the session gives gdb no stand-ins. */
+    struct collector collector;
+    struct session session;
+    struct buffer without_debug_info; /* the names of the modules whose debug info was too large */
+};
+
+/* Starts gdb and loads the files, without touching the target. A separate debug file that is
+ * larger than `largest` bytes is left out. On failure too, close it. */
+bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64_t largest,
+                   int64_t deadline, struct error *error);
+void debugger_close(struct debugger *debugger);
+
+/* Runs a console command while the target is not held, with progress, until the deadline or Ctrl-C.
+ * What it prints is appended to `text`, unless that is NULL. */
+bool debugger_run(struct debugger *debugger, const char *command, const char *doing,
+                  int64_t deadline, struct buffer *text, struct error *error);
+
+#endif

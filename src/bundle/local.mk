@@ -1,0 +1,12 @@
+# --bundle: one archive for a support case.
+libwallprof_a_SOURCES += \
+	src/bundle/archive.c src/bundle/archive.h \
+	src/bundle/backtraces.c \
+	src/bundle/bundle.c src/bundle/bundle.h \
+	src/bundle/case.c src/bundle/case.h \
+	src/bundle/debugger.c src/bundle/debugger.h \
+	src/bundle/manifest.c \
+	src/bundle/perf.c \
+	src/bundle/read.c \
+	src/bundle/summary.c
+UNIT_TESTS += tests/unit/archive_test

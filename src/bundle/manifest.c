@@ -1,0 +1,136 @@
+/* manifest.json: how the bundle was made, for programs. It holds nothing of any environment. */
+#include <json.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "bundle/case.h"
+
+enum {
+    MANIFEST_VERSION = 1
+};
+
+/* JSON's null for what is not known. */
+static json_object *text_value(const char *text)
+{
+    if (!text || !*text)
+        return NULL;
+    struct buffer printable = {0};
+    text_append_printable(&printable, text, strlen(text));
+    json_object *value = json_object_new_string(printable.data);
+    buffer_free(&printable);
+    return value;
+}
+
+static void add_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add(object, key, text_value(text));
+}
+
+static void add_seconds(json_object *object, const char *key, int64_t nanoseconds)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.6f", clock_seconds(nanoseconds));
+    json_object_object_add(object, key, json_object_new_double_s(clock_seconds(nanoseconds), text));
+}
+
+static json_object *add_child(json_object *object, const char *key, json_object *child)
+{
+    json_object_object_add(object, key, child);
+    return child;
+}
+
+static json_object *append_object(json_object *array)
+{
+    json_object *item = json_object_new_object();
+    json_object_array_add(array, item);
+    return item;
+}
+
+static void add_origin(json_object *root, const struct support_case *self)
+{
+    const struct profile *profile = self->profile;
+    const struct metadata *meta = &profile->meta;
+    json_object *versions = add_child(root, "versions", json_object_new_object());
+    add_text(versions, "wallprof", PACKAGE_VERSION);
+    add_text(versions, "gdb", self->gdb_version);
+    add_text(versions, "perf", self->perf_version);
+
+    char started[32] = "";
+    struct tm parts;
+    if (gmtime_r(&(time_t){meta->started / 1000000}, &parts))
+        strftime(started, sizeof started, "%FT%TZ", &parts);
+    add_text(root, "started", started);
+    add_text(root, "invocation", self->order->invocation);
+    add_text(root, "engine", profile_text(profile, meta->engine));
+    add_text(root, "host", profile_text(profile, meta->host));
+    add_text(root, "kernel", profile_text(profile, meta->kernel));
+    add_text(root, "machine", profile_text(profile, meta->machine));
+    add_child(root, "pid", json_object_new_int(meta->pid));
+    add_text(root, "process", profile_text(profile, meta->process));
+    add_text(root, "command", profile_text(profile, meta->command));
+}
+
+static void add_module(json_object *list, const char *path, const char *build_id)
+{
+    json_object *item = append_object(list);
+    add_text(item, "path", path);
+    add_text(item, "build_id", build_id);
+}
+
+/* All that are mapped, as a core needs them, and any others that the samples met. */
+static void add_modules(json_object *list, const struct support_case *self)
+{
+    struct profile *all = profile_new(0);
+    const struct address_space *space = recorder_space(self->recorder);
+    size_t count = 0;
+    const struct region *regions = space ? address_space_regions(space, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (regions[i].image)
+            profile_module(
+                all, &(struct module){.path = profile_intern(all, regions[i].image->path),
+                                      .build_id = profile_intern(all, regions[i].image->build_id)});
+    const struct profile *met = self->profile;
+    for (module_id id = 1; id < met->module_count; id++)
+        profile_module(
+            all,
+            &(struct module){
+                .path = profile_intern(all, profile_text(met, met->modules[id].path)),
+                .build_id = profile_intern(all, profile_text(met, met->modules[id].build_id))});
+    for (module_id id = 1; id < all->module_count; id++)
+        add_module(list, profile_text(all, all->modules[id].path),
+                   profile_text(all, all->modules[id].build_id));
+    profile_free(all);
+}
+
+static void add_steps(json_object *list, const struct support_case *self)
+{
+    for (const struct step *step = self->steps; step < self->steps + self->step_count; step++) {
+        json_object *item = append_object(list);
+        add_text(item, "name", step->name);
+        add_text(item, "result", outcome_name(step->outcome));
+        add_text(item, "detail", step->detail.cause);
+        add_seconds(item, "seconds", step->duration);
+        add_seconds(item, "pause_seconds", step->pause);
+    }
+}
+
+char *manifest_text(const struct support_case *self)
+{
+    json_object *root = json_object_new_object();
+    add_child(root, "wallprof_bundle", json_object_new_int(MANIFEST_VERSION));
+    add_origin(root, self);
+    add_steps(add_child(root, "steps", json_object_new_array()), self);
+    json_object *notes = add_child(root, "notes", json_object_new_array());
+    for (size_t i = 0; i < self->profile->note_count; i++)
+        json_object_array_add(notes,
+                              text_value(profile_text(self->profile, self->profile->notes[i])));
+    add_modules(add_child(root, "modules", json_object_new_array()), self);
+
+    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    char *text = must_format("%s\n", json_object_to_json_string_ext(root, style));
+    json_object_put(root);
+    return text;
+}

@@ -1,0 +1,197 @@
+/* The steps that run the installed perf. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "bundle/case.h"
+
+/* Each sample copies a stack, so this is 0.8 MB a second for each busy thread. perf's default rate
+ * is 80 times that. */
+#define RATE "49"
+#define STACK_BYTES "16384"
+#define LARGEST_DATA (256 << 20)
+#define LONGEST_RECORDING (10 * SECOND)
+#define START_AND_END_LIMIT (20 * SECOND)
+#define REPORT_LIMIT (60 * SECOND)
+#define RAW_REPORT "perf_report.raw" /* as perf wrote it; not packed */
+
+struct job {
+    const char *const *argv;
+    int output; /* or -1 */
+    const char *doing;
+    int64_t expected, limit; /* nanoseconds; 0 if there is no telling what to expect */
+    const char *growing;     /* a file that must not outgrow LARGEST_DATA; or NULL */
+};
+
+static off_t size_of(const char *path)
+{
+    struct stat status;
+    return path && stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+/* perf's complaints run to many lines, of which the first two say the most. */
+static void explain_exit(int errors, int status, struct error *error)
+{
+    char text[2048];
+    ssize_t length = pread(errors, text, sizeof text - 1, 0);
+    text[length > 0 ? length : 0] = '\0';
+    bool forbidden = strstr(text, "perf_event_paranoid") != NULL;
+    struct buffer gist = {0};
+    char *rest = text;
+    for (int taken = 0; taken < 2 && rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (*line && strcmp(line, "Error:") != 0)
+            buffer_printf(&gist, "%s%s", taken++ ? " " : ": ", line);
+    }
+    error_set(error, "perf ended with status %d%s", status, buffer_text(&gist));
+    if (forbidden)
+        error_cure(error, "perf needs CAP_PERFMON, or a lower kernel.perf_event_paranoid");
+    buffer_free(&gist);
+}
+
+/* Returns whether perf ended by itself. */
+static bool await(struct support_case *self, const struct job *job, pid_t perf, int *status)
+{
+    int64_t start = clock_now();
+    while (!child_wait(perf, clock_now() + 50 * MILLISECOND, -1, status)) {
+        int64_t elapsed = clock_now() - start;
+        if (interrupt_wants_stop() || elapsed > job->limit || size_of(job->growing) > LARGEST_DATA)
+            return false;
+        if (interrupt_wants_suspension())
+            interrupt_suspend();
+        progress_show(&self->progress, job->expected ? (double)elapsed / (double)job->expected : -1,
+                      "%s, %.0f s", job->doing, clock_seconds(elapsed));
+    }
+    return true;
+}
+
+static bool run(struct support_case *self, const struct job *job, struct error *error)
+{
+    int errors = memfd_create("perf", MFD_CLOEXEC);
+    pid_t perf =
+        child_start(&(struct child_setup){job->argv, -1, job->output, errors, true}, error);
+    int status = -1;
+    if (perf > 0 && !await(self, job, perf, &status)) {
+        /* On SIGINT a recording ends in good order. */
+        status = child_stop(perf, job->growing ? SIGINT : SIGKILL, 5 * SECOND);
+        status = status == 128 + SIGKILL ? -1 : 0;
+        if (interrupt_wants_stop())
+            error_set(error, "wallprof was interrupted");
+        else
+            error_set(error, "perf was not done after %.0f s", clock_seconds(job->limit));
+    } else if (perf > 0 && status != 0) {
+        explain_exit(errors, status, error);
+    }
+    if (perf > 0 && status != 0)
+        kill(-perf, SIGKILL);
+    close(errors);
+    return status == 0;
+}
+
+/* The first line that perf prints, or NULL. The caller frees it. */
+static char *ask(struct support_case *self, const char *const *argv)
+{
+    struct error ignored;
+    char line[256];
+    int fd = memfd_create("perf", MFD_CLOEXEC);
+    struct job job = {.argv = argv, .output = fd, .doing = "asking perf", .limit = 5 * SECOND};
+    ssize_t length = run(self, &job, &ignored) ? pread(fd, line, sizeof line - 1, 0) : 0;
+    close(fd);
+    if (length <= 0)
+        return NULL;
+    line[length] = '\0';
+    return must_strndup(line, strcspn(line, "\n"));
+}
+
+static enum outcome record_into(struct support_case *self, const char *path, struct step *step)
+{
+    int64_t span = clock_earlier(self->profile->meta.duration * MICROSECOND, LONGEST_RECORDING);
+    span = span < SECOND ? SECOND : span / SECOND * SECOND;
+    char pid[16];
+    char seconds[32];
+    snprintf(pid, sizeof pid, "%d", self->pid);
+    snprintf(seconds, sizeof seconds, "%.0f", clock_seconds(span));
+    static const char graphs[] = "dwarf," STACK_BYTES;
+    /* Given no event, perf counts cycles, or cpu-clock where it cannot. With the sleep it ends even
+     * if wallprof is killed. */
+    const char *argv[] = {"perf",         "record", "--no-buildid-cache",
+                          "--call-graph", graphs,   "-F",
+                          RATE,           "-p",     pid,
+                          "-o",           path,     "--",
+                          "sleep",        seconds,  NULL};
+    struct job job = {argv, -1, "perf is recording", span, span + START_AND_END_LIMIT, path};
+    int64_t start = clock_now();
+    if (!run(self, &job, &step->detail))
+        return OUTCOME_FAILED;
+    if (!size_of(path))
+        return step_ends(step, OUTCOME_FAILED, "perf wrote nothing");
+    case_add(self, "perf.data");
+    if (interrupt_wants_stop())
+        return step_ends(step, OUTCOME_INTERRUPTED, "perf.data has what was recorded until then");
+
+    span = clock_earlier(span, clock_now() - start);
+    char *event = ask(self, (const char *[]){"perf", "evlist", "-i", path, NULL});
+    step_ends(step, OUTCOME_DONE, "%.0f s of %s at " RATE " Hz with DWARF call graphs, %s",
+              clock_seconds(span), event ? event : "CPU time",
+              text_size((uint64_t)size_of(path)).text);
+    free(event);
+    return OUTCOME_DONE;
+}
+
+enum outcome perf_record(struct support_case *self, struct step *step)
+{
+    if (!case_can_reach_target(self, step))
+        return OUTCOME_SKIPPED;
+    char *program = child_find_program("perf");
+    free(program);
+    if (!program)
+        return step_ends(step, OUTCOME_SKIPPED, "no perf is installed, or none is on PATH");
+    self->perf_version = ask(self, (const char *[]){"perf", "--version", NULL});
+
+    char *path = case_path(self, "perf.data");
+    enum outcome outcome = record_into(self, path, step);
+    free(path);
+    return outcome;
+}
+
+static enum outcome add_report(struct support_case *self, struct step *step)
+{
+    struct buffer text = {0};
+    char *path = case_path(self, RAW_REPORT);
+    bool added =
+        buffer_read_file(&text, path)
+            ? case_add_text(self, "perf_report", buffer_text(&text), text.length, &step->detail)
+            : error_errno(&step->detail, "cannot read %s", path);
+    struct quantity size = text_size(text.length);
+    buffer_free(&text);
+    free(path);
+    return added ? step_ends(step, OUTCOME_DONE, "%s of text", size.text) : OUTCOME_FAILED;
+}
+
+enum outcome perf_report(struct support_case *self, struct step *step)
+{
+    if (self->steps[self->step_count - 1].outcome != OUTCOME_DONE)
+        return step_ends(step, OUTCOME_SKIPPED, "there is no perf.data");
+    int fd = case_create(self, RAW_REPORT, &step->detail);
+    if (fd < 0)
+        return OUTCOME_FAILED;
+    char *data = case_path(self, "perf.data");
+    /* For inline frames perf would run addr2line, which takes minutes over large debug info. */
+    const char *argv[] = {"perf", "report", "--stdio", "--header", "--no-inline", "-i", data, NULL};
+    struct job job = {
+        .argv = argv, .output = fd, .doing = "perf is reporting", .limit = REPORT_LIMIT};
+    bool reported = run(self, &job, &step->detail);
+    free(data);
+    close(fd);
+    return reported ? add_report(self, step) : OUTCOME_FAILED;
+}

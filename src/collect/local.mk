@@ -1,0 +1,31 @@
+# What the engines share.
+libwallprof_a_SOURCES += \
+	src/collect/collector.c src/collect/collector.h \
+	src/collect/compressed_runs.c src/collect/compressed_runs.h \
+	src/collect/cpu_share.c src/collect/cpu_share.h \
+	src/collect/lock_finder.c src/collect/lock_finder.h \
+	src/collect/lock_layout.c src/collect/lock_layout.h
+UNIT_TESTS += tests/unit/collector_test
+UNIT_TESTS += tests/unit/cpu_share_test
+
+if HAVE_NATIVE
+libwallprof_a_SOURCES += \
+	src/collect/kernel_stack.c src/collect/kernel_stack.h \
+	src/collect/perf/event.c src/collect/perf/event.h \
+	src/collect/perf/ring.c src/collect/perf/ring.h \
+	src/collect/perf/user_stack.c src/collect/perf/user_stack.h \
+	src/collect/syscalls.c src/collect/syscalls.h
+nodist_libwallprof_a_SOURCES += syscall_names.c
+CLEANFILES += syscall_names.c
+endif
+
+syscall_names.c: $(srcdir)/src/collect/local.mk
+	$(AM_V_GEN){ \
+		echo '#include <sys/syscall.h>'; \
+		echo '#include "collect/syscalls.h"'; \
+		echo 'const char *const syscall_names[] = {'; \
+		echo '#include <sys/syscall.h>' | $(CC) $(CPPFLAGS) -E -dM - | LC_ALL=C sort | \
+			sed -n 's/^.define SYS_\([a-z0-9_]*\) .*/    [SYS_\1] = "\1",/p'; \
+		echo '};'; \
+		echo 'const size_t syscall_name_count = COUNT_OF(syscall_names);'; \
+	} >$@.tmp && mv $@.tmp $@

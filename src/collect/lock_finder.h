@@ -1,0 +1,26 @@
+/* Decides whether a wait is on a lock, and who holds it. It names no holder on a guess: the call,
+ * the lock's bytes, the code that waits and the holder's thread must all agree. */
+#ifndef WALLPROF_COLLECT_LOCK_FINDER_H
+#define WALLPROF_COLLECT_LOCK_FINDER_H
+
+#include "collect/lock_layout.h"
+#include "profile/profile.h"
+#include "symbols/space/address_space.h"
+
+/* Starts as {0}. */
+struct lock_finder {
+    struct int_map waiting_code; /* from a stack to the shapes of lock that it can wait on */
+    struct int_map outer_ids;    /* from the target's thread ids to ours; 0 for none such */
+    int64_t ids_expire;
+    bool ids_differ;
+};
+
+/* For a thread in `call` with `activity->stack`: returns the address that it waits on, or 0, and
+ * sets the holder and flags of `activity->wait`. */
+uint64_t lock_find(struct lock_finder *finder, const struct address_space *space,
+                   const struct profile *profile, const struct thread_syscall *call,
+                   const struct lock_copy *copy, struct activity *activity);
+
+void lock_finder_free(struct lock_finder *finder);
+
+#endif

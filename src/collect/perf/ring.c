@@ -1,0 +1,72 @@
+#include "collect/perf/ring.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    /* More than any record without a stack: the longest holds a path. */
+    FULL_MARGIN = 8192
+};
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+bool ring_open(struct ring *ring, int fd, size_t size)
+{
+    uint8_t *pages = mmap(NULL, page_size() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (pages == MAP_FAILED) {
+        int reason = errno;
+        close(fd);
+        errno = reason;
+        return false;
+    }
+    *ring = (struct ring){
+        .fd = fd, .control = (void *)pages, .data = pages + page_size(), .size = size};
+    return true;
+}
+
+void ring_close(struct ring *ring)
+{
+    if (!ring->control)
+        return;
+    munmap(ring->control, page_size() + ring->size);
+    close(ring->fd);
+    *ring = (struct ring){0};
+}
+
+void ring_pause(const struct ring *ring, bool paused)
+{
+    ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, (unsigned long)paused);
+}
+
+void ring_refresh(struct ring *ring)
+{
+    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+void ring_release(struct ring *ring)
+{
+    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+bool ring_is_full(const struct ring *ring)
+{
+    return ring->head - ring->control->data_tail + FULL_MARGIN > ring->size;
+}
+
+const struct perf_event_header *ring_take(struct ring *ring, void *spare)
+{
+    const struct perf_event_header *header = ring_word(ring, ring->tail);
+    size_t before_end = ring->size - (ring->tail & (ring->size - 1));
+    ring->tail += header->size;
+    if (header->size <= before_end)
+        return header;
+    memcpy(spare, header, before_end);
+    memcpy((uint8_t *)spare + before_end, ring->data, header->size - before_end);
+    return spare;
+}

@@ -1,0 +1,46 @@
+#include "collect/perf/user_stack.h"
+
+#include <linux/perf_event.h>
+
+#include "base/alloc.h"
+
+void user_stack_decode(const uint64_t *words, struct user_stack *stack)
+{
+    stack->registers = NULL;
+    stack->length = 0;
+    if (*words++ != PERF_SAMPLE_REGS_ABI_64)
+        return;
+    stack->registers = words;
+    words += __builtin_popcountll(SAMPLED_REGISTERS);
+    uint64_t room = *words++;
+    stack->bytes = (const uint8_t *)words;
+    if (room)
+        stack->length = words[room / sizeof *words];
+}
+
+static void unpack_registers(const uint64_t *in, struct user_regs_struct *out)
+{
+#ifdef __x86_64__
+    unsigned long long *places[] = {&out->rax, &out->rbx, &out->rcx, &out->rdx, &out->rsi,
+                                    &out->rdi, &out->rbp, &out->rsp, &out->rip, &out->r8,
+                                    &out->r9,  &out->r10, &out->r11, &out->r12, &out->r13,
+                                    &out->r14, &out->r15};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        *places[i] = in[i];
+#else
+    memcpy(out->regs, in, sizeof out->regs);
+    out->sp = in[COUNT_OF(out->regs)];
+    out->pc = in[COUNT_OF(out->regs) + 1];
+#endif
+}
+
+void user_stack_unpack(const struct user_stack *sample, struct registers *registers,
+                       struct stack_copy *copy)
+{
+    struct user_regs_struct raw = {0};
+    unpack_registers(sample->registers, &raw);
+    registers_from_ptrace(registers, &raw);
+    *copy = (struct stack_copy){.windows[0] = {.start = registers->values[architecture.sp],
+                                               .bytes = sample->bytes,
+                                               .length = sample->length}};
+}

@@ -1,0 +1,111 @@
+#include "core/core_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/elf/files.h"
+
+struct note {
+    const unsigned char *bytes;
+    size_t length;
+};
+
+static size_t word_size(const struct core_file *core)
+{
+    return core->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+}
+
+static uint64_t word_at(const struct core_file *core, struct note note, size_t index)
+{
+    size_t size = word_size(core);
+    bool big = core->header.e_ident[EI_DATA] == ELFDATA2MSB;
+    uint64_t word = 0;
+    for (size_t i = 0; i < size && index < note.length / size; i++)
+        word = word << 8 | note.bytes[index * size + (big ? i : size - 1 - i)];
+    return word;
+}
+
+/* A count and a page size, three words for each mapping, and then their paths. */
+static void read_files(struct core_file *core, struct note note)
+{
+    uint64_t count = word_at(core, note, 0);
+    if (count > note.length / word_size(core) / 3)
+        return;
+    size_t at = (2 + 3 * (size_t)count) * word_size(core);
+    for (size_t i = 0; i < count && at < note.length; i++) {
+        const char *path = (const char *)note.bytes + at;
+        if (!memchr(path, '\0', note.length - at))
+            return;
+        at += strlen(path) + 1;
+        struct mapping mapping = {
+            .start = word_at(core, note, 2 + 3 * i),
+            .end = word_at(core, note, 3 + 3 * i),
+            .offset = word_at(core, note, 4 + 3 * i) * word_at(core, note, 1),
+            .path = path,
+        };
+        ARRAY_PUSH(core->mappings, core->mapping_count, core->mapping_capacity, mapping);
+    }
+}
+
+static void read_note(struct core_file *core, uint32_t type, struct note note)
+{
+    /* Whatever the architecture, NT_PRPSINFO ends with these two. */
+    size_t name = sizeof core->name - 1;
+    size_t command = sizeof core->command - 1;
+    if (type == NT_PRPSINFO && note.length >= name + command) {
+        memcpy(core->name, note.bytes + note.length - command - name, name);
+        memcpy(core->command, note.bytes + note.length - command, command);
+    } else if (type == NT_FILE) {
+        read_files(core, note);
+    } else if (type == NT_AUXV) {
+        for (size_t i = 0; word_at(core, note, i) != AT_NULL; i += 2)
+            if (word_at(core, note, i) == AT_SYSINFO_EHDR)
+                core->vdso = word_at(core, note, i + 1);
+    }
+}
+
+static void read_notes(struct core_file *core, const GElf_Phdr *segment)
+{
+    Elf_Data *data =
+        elf_getdata_rawchunk(core->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_NHDR);
+    GElf_Nhdr header;
+    size_t name_at = 0;
+    size_t at = 0;
+    for (size_t next = 0; data && (next = gelf_getnote(data, next, &header, &name_at, &at));) {
+        const unsigned char *bytes = data->d_buf;
+        if (header.n_namesz == sizeof "CORE" && memcmp(bytes + name_at, "CORE", sizeof "CORE") == 0)
+            read_note(core, header.n_type, (struct note){bytes + at, header.n_descsz});
+    }
+}
+
+bool core_file_open(struct core_file *core, const char *path, struct error *error)
+{
+    *core = (struct core_file){.elf = elf_file_open(OUR_ROOT, path)};
+    if (!core->elf || !gelf_getehdr(core->elf, &core->header))
+        return error_set(error, "it is a core, but its header is damaged");
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(core->elf, i, &segment); i++) {
+        if (segment.p_filesz && !elf_file_bytes(core->elf, segment.p_offset, segment.p_filesz))
+            core->cut_short = true;
+        else if (segment.p_type == PT_NOTE)
+            read_notes(core, &segment);
+    }
+    return true;
+}
+
+void core_file_close(struct core_file *core)
+{
+    elf_file_close(core->elf);
+    free(core->mappings);
+}
+
+const unsigned char *core_file_memory(const struct core_file *core, uint64_t address,
+                                      size_t *length)
+{
+    GElf_Phdr segment;
+    if (!elf_file_segment_at(core->elf, address, &segment))
+        return NULL;
+    uint64_t skipped = address - segment.p_vaddr;
+    *length = (size_t)(segment.p_filesz - skipped);
+    return elf_file_bytes(core->elf, segment.p_offset + skipped, *length);
+}

@@ -1,0 +1,28 @@
+/* What a core file says of its process: its name, its memory and its files. */
+#ifndef WALLPROF_CORE_CORE_FILE_H
+#define WALLPROF_CORE_CORE_FILE_H
+
+#include "base/error.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/space/maps.h"
+
+struct core_file {
+    Elf *elf;
+    GElf_Ehdr header;
+    char name[17], command[81]; /* as short as the kernel keeps them */
+    uint64_t vdso;              /* its address, or 0 */
+    bool cut_short;
+    /* Those that files back, with only their addresses, offsets and paths. */
+    struct mapping *mappings;
+    size_t mapping_count, mapping_capacity;
+};
+
+/* On failure too, close it. */
+bool core_file_open(struct core_file *core, const char *path, struct error *error);
+void core_file_close(struct core_file *core);
+
+/* The process's memory from an address to the end of its segment, or NULL if the core lacks it. */
+const unsigned char *core_file_memory(const struct core_file *core, uint64_t address,
+                                      size_t *length);
+
+#endif

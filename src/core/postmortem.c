@@ -1,0 +1,165 @@
+#include "core/postmortem.h"
+
+#include <elfutils/libdwfl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/core_modules.h"
+#include "record/metadata.h"
+#include "symbols/symbolizer.h"
+
+struct reader {
+    const struct record_options *options;
+    struct core_file core;
+    struct atlas atlas;
+    struct profile *profile;
+    uint64_t *addresses; /* of the thread at hand */
+    size_t address_count, address_capacity;
+};
+
+bool postmortem_sniff(struct bytes head)
+{
+    if (head.length < sizeof(Elf32_Ehdr) || !bytes_start_with(head, ELFMAG))
+        return false;
+    const char *type = head.data + EI_NIDENT;
+    bool big = head.data[EI_DATA] == ELFDATA2MSB;
+    return type[big] == ET_CORE && type[!big] == 0;
+}
+
+/* libdw gets only the files that were checked, and looks for none by itself. */
+static int give_file(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+                     char **path, Elf **elf)
+{
+    (void)module, (void)name, (void)base, (void)path;
+    const struct image *image = *context;
+    size_t size = 0;
+    char *bytes = elf_rawfile(image->elf, &size);
+    *elf = elf_memory(bytes, size);
+    return -1;
+}
+
+static int give_no_debug_file(Dwfl_Module *module, void **context, const char *name,
+                              Dwarf_Addr base, const char *path, const char *link, GElf_Word crc,
+                              char **debug_path)
+{
+    (void)module, (void)context, (void)name, (void)base, (void)path, (void)link, (void)crc;
+    (void)debug_path;
+    return -1;
+}
+
+static void report_modules(Dwfl *unwinder, const struct atlas *atlas)
+{
+    for (size_t i = 0; i < atlas->region_count; i++) {
+        const struct region *region = &atlas->regions[i];
+        if (!region->image || !region->image->elf)
+            continue;
+        void **context = NULL;
+        Dwfl_Module *module =
+            dwfl_report_module(unwinder, region->image->path, region->start, region->end);
+        if (dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL))
+            *context = (void *)region->image;
+    }
+    dwfl_report_end(unwinder, NULL, NULL);
+}
+
+static int add_frame(Dwfl_Frame *frame, void *context)
+{
+    struct reader *reader = context;
+    Dwarf_Addr address = 0;
+    bool exact = false;
+    if (!dwfl_frame_pc(frame, &address, &exact))
+        return DWARF_CB_ABORT;
+    ARRAY_PUSH(reader->addresses, reader->address_count, reader->address_capacity,
+               exact ? address : address - 1);
+    return reader->address_count > reader->options->max_depth ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+static int add_thread(Dwfl_Thread *thread, void *context)
+{
+    struct reader *reader = context;
+    struct profile *profile = reader->profile;
+    reader->address_count = 0;
+    dwfl_thread_getframes(thread, add_frame, reader);
+    /* A core keeps no name but the process's. */
+    size_t index =
+        profile_add_thread(profile, reader->core.name, profile->meta.pid, dwfl_thread_tid(thread));
+    stack_id stack = atlas_stack(&reader->atlas, profile, reader->addresses, reader->address_count,
+                                 reader->options->max_depth);
+    profile_add_run(profile, index, &(struct run){.activity.stack = stack, .weight = 1});
+    return DWARF_CB_OK;
+}
+
+static bool read_threads(struct reader *reader, struct error *error)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = give_file,
+                                             .find_debuginfo = give_no_debug_file};
+    Dwfl *unwinder = dwfl_begin(&callbacks);
+    if (unwinder) {
+        report_modules(unwinder, &reader->atlas);
+        reader->profile->meta.pid = dwfl_core_file_attach(unwinder, reader->core.elf);
+    }
+    if (unwinder && reader->profile->meta.pid >= 0)
+        dwfl_getthreads(unwinder, add_thread, reader);
+    bool found = reader->profile->thread_count > 0;
+    if (!found)
+        error_set(error, "it is a core, but its threads cannot be read: %s",
+                  reader->core.cut_short ? "it is cut short" : dwfl_errmsg(-1));
+    dwfl_end(unwinder);
+    return found;
+}
+
+static void describe(struct reader *reader)
+{
+    struct profile *profile = reader->profile;
+    profile->meta.engine = profile_intern(profile, "core");
+    profile->meta.process = profile_intern(profile, reader->core.name);
+    profile->meta.command = profile_intern(profile, reader->core.command);
+    profile->meta.rounds = 1;
+    if (reader->core.cut_short)
+        profile_note(profile, "the core is cut short, so some of its memory is missing");
+    for (module_id id = 1; id < profile->module_count; id++) {
+        const struct image *image = atlas_find(&reader->atlas, profile->modules[id].start)->image;
+        if (image && !image->elf)
+            profile_note(profile,
+                         "%s (build id %s) is missing here or is another build, so stacks end in "
+                         "it; give the process's files with --sysroot",
+                         image->path, *image->build_id ? image->build_id : "unknown");
+    }
+    metadata_note_cut_stacks(profile, reader->options->max_depth);
+    for (size_t i = 0; i < profile->note_count; i++)
+        message("%s", profile_text(profile, profile->notes[i]));
+}
+
+static struct profile *read_open_core(struct reader *reader, struct error *error)
+{
+    core_modules_find(&reader->core, reader->options, &reader->atlas, reader->profile);
+    if (!read_threads(reader, error))
+        return NULL;
+    describe(reader);
+
+    struct symbolizer_options where = {.debug_dir = reader->options->debug_dir,
+                                       .quiet = reader->options->quiet};
+    where.images = atlas_images(&reader->atlas, &where.image_count);
+    struct symbolizer *symbolizer = symbolizer_open(NULL, &where);
+    struct profile *named = symbolizer_apply(symbolizer, reader->profile);
+    symbolizer_close(symbolizer);
+    return named;
+}
+
+struct profile *postmortem_read(const char *path, const struct record_options *options,
+                                struct error *error)
+{
+    if (!path) {
+        error_set(error, "it is a core, which can be read only as a plain file");
+        error_cure(error, "unpack or save it, and give that file");
+        return NULL;
+    }
+    struct reader reader = {.options = options, .profile = profile_new(HAS_THREADS)};
+    struct profile *named =
+        core_file_open(&reader.core, path, error) ? read_open_core(&reader, error) : NULL;
+    core_file_close(&reader.core);
+    atlas_free(&reader.atlas);
+    profile_free(reader.profile);
+    free(reader.addresses);
+    return named;
+}

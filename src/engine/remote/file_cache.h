@@ -1,0 +1,31 @@
+/* Copies of a remote target's executables and libraries, kept in step with its mappings and with
+ * gdb. They come from --sysroot, or else over the link, while the target runs. */
+#ifndef WALLPROF_ENGINE_REMOTE_FILE_CACHE_H
+#define WALLPROF_ENGINE_REMOTE_FILE_CACHE_H
+
+#include "engine/remote/gdbserver_client.h"
+#include "symbols/atlas.h"
+
+/* Starts as {0} but for the first three. */
+struct mirror {
+    struct stub *stub;
+    struct profile *notes;
+    bool show_progress;
+
+    struct atlas atlas;
+    struct maps maps;
+    struct mirrored *files; /* one for each executable mapping */
+    size_t file_count, file_capacity;
+    bool changed; /* by the last update */
+};
+
+/* Reads the mappings, and gets the files that are new. MI_ERROR if the target has ended. */
+enum mi_status mirror_update(struct mirror *mirror);
+
+/* While the target is held: checks the new files against its memory. Returns false if one is
+ * another build, so that gdb's stacks are not to be trusted until the next update. */
+bool mirror_verify(struct mirror *mirror);
+
+void mirror_free(struct mirror *mirror);
+
+#endif

@@ -1,0 +1,306 @@
+#include "format/io/byte_stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "format/io/limits.h"
+
+enum {
+    BUFFER_SIZE = 2 * BYTE_STREAM_PEEK_SIZE,
+    GZIP_WINDOW = 16 + MAX_WBITS,
+    MAX_GZIP_LAYERS = 2, /* a download is sometimes gzipped once more */
+};
+
+/* Sources form a chain: each layer of gzip is one that inflates the source below it. */
+struct byte_stream {
+    /* Gives up to `size` fresh bytes, as byte_stream_read() does. */
+    ssize_t (*produce)(struct byte_stream *source, char *into, size_t size, struct error *error);
+    char *name;
+    bool is_plain_file, may_be_endless;
+
+    int fd;
+    bool owns_fd;
+    struct bytes memory;
+    struct byte_stream *below;
+    bool owns_below;
+    z_stream *gzip;
+    bool between_members;
+
+    char *buffer;
+    size_t start, end, capacity;
+    bool ended;
+    uint64_t produced;
+};
+
+bool bytes_start_with(struct bytes bytes, const char *text)
+{
+    return bytes.length >= strlen(text) && memcmp(bytes.data, text, strlen(text)) == 0;
+}
+
+bool bytes_contain(struct bytes bytes, const char *text)
+{
+    return memmem(bytes.data, bytes.length, text, strlen(text)) != NULL;
+}
+
+static ssize_t produce_from_fd(struct byte_stream *source, char *into, size_t size,
+                               struct error *error)
+{
+    ssize_t got;
+    do
+        got = read(source->fd, into, size);
+    while (got < 0 && errno == EINTR);
+    if (got < 0)
+        error_errno(error, "cannot read it");
+    return got;
+}
+
+static ssize_t produce_from_memory(struct byte_stream *source, char *into, size_t size,
+                                   struct error *error)
+{
+    (void)error;
+    if (size > source->memory.length)
+        size = source->memory.length;
+    if (size) {
+        memcpy(into, source->memory.data, size);
+        source->memory = bytes_after(source->memory, size);
+    }
+    return (ssize_t)size;
+}
+
+static ssize_t produce_from_below(struct byte_stream *source, char *into, size_t size,
+                                  struct error *error)
+{
+    return byte_stream_read(source->below, into, size, error);
+}
+
+static bool check_size(uint64_t size, struct error *error)
+{
+    return size <= LIMIT_INPUT_BYTES ||
+           limit_exceeded(error, LIMIT_INPUT_BYTES >> 30, "GiB of input");
+}
+
+static const struct byte_stream *bottom_of(const struct byte_stream *source)
+{
+    while (source->below)
+        source = source->below;
+    return source;
+}
+
+static bool check_expansion(const struct byte_stream *source, struct error *error)
+{
+    const struct byte_stream *bottom = bottom_of(source);
+    if (source->produced > LIMIT_FREE_EXPANSION_BYTES &&
+        source->produced / LIMIT_EXPANSION > bottom->produced) {
+        limit_exceeded(error, LIMIT_EXPANSION, "to 1 for the expansion of gzip data");
+        return error_cure(error,
+                          "if you trust it, unpack it into a pipe: zcat FILE | wallprof -i -");
+    }
+    return true;
+}
+
+static bool inflate_some(struct byte_stream *source, struct bytes packed, struct error *error)
+{
+    z_stream *gzip = source->gzip;
+    if (!packed.length)
+        return error_set(error, "its gzip data is cut short");
+    if (source->between_members)
+        inflateReset(gzip);
+    gzip->next_in = (const Bytef *)packed.data;
+    gzip->avail_in = (uInt)packed.length;
+    int status = inflate(gzip, Z_NO_FLUSH);
+    byte_stream_skip(source->below, packed.length - gzip->avail_in);
+    source->between_members = status == Z_STREAM_END;
+    if (status != Z_OK && status != Z_STREAM_END)
+        return error_set(error, "its gzip data is damaged (%s)",
+                         gzip->msg ? gzip->msg : zError(status));
+    return check_expansion(source, error);
+}
+
+static ssize_t produce_from_gzip(struct byte_stream *source, char *into, size_t size,
+                                 struct error *error)
+{
+    source->gzip->next_out = (Bytef *)into;
+    source->gzip->avail_out = (uInt)size;
+    uint64_t produced_before = source->below->produced;
+    while (source->gzip->avail_out == size) {
+        struct bytes packed;
+        if (source->below->produced - produced_before > LIMIT_EMPTY_GZIP_BYTES) {
+            limit_exceeded(error, LIMIT_EMPTY_GZIP_BYTES >> 20, "MiB of gzip data with no content");
+            return -1;
+        }
+        if (!byte_stream_peek(source->below, 1, &packed, error))
+            return -1;
+        if (!packed.length && source->between_members)
+            return 0;
+        if (!inflate_some(source, packed, error))
+            return -1;
+    }
+    return (ssize_t)(size - source->gzip->avail_out);
+}
+
+static struct byte_stream *source_new(const char *name, struct byte_stream setup)
+{
+    struct byte_stream *source = must_malloc(sizeof *source);
+    *source = setup;
+    source->name = must_strdup(name);
+    source->buffer = array_reserve(NULL, &source->capacity, BUFFER_SIZE, 1);
+    return source;
+}
+
+/* Takes over `source`, and returns it under as many layers as it has of gzip. */
+static struct byte_stream *undo_gzip(struct byte_stream *source, struct error *error)
+{
+    struct bytes head;
+    for (int layers = 0; byte_stream_peek(source, 2, &head, error); layers++) {
+        if (head.length < 2 || memcmp(head.data, "\x1f\x8b", 2) != 0)
+            return source;
+        if (layers == MAX_GZIP_LAYERS) {
+            limit_exceeded(error, MAX_GZIP_LAYERS, "layers of gzip");
+            break;
+        }
+        source = source_new(source->name,
+                            (struct byte_stream){.produce = produce_from_gzip,
+                                                 .below = source,
+                                                 .owns_below = true,
+                                                 .gzip = must_calloc(1, sizeof(z_stream))});
+        if (inflateInit2(source->gzip, GZIP_WINDOW) != Z_OK) {
+            error_set(error, "out of memory");
+            break;
+        }
+    }
+    byte_stream_close(source);
+    return NULL;
+}
+
+/* The files of /proc are regular, but have no size. */
+static bool may_be_endless(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size;
+}
+
+struct byte_stream *byte_stream_open(const char *path, struct error *error)
+{
+    if (strcmp(path, "-") == 0)
+        return byte_stream_from_fd(STDIN_FILENO, "standard input", error);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0) {
+        error_errno(error, "cannot open it");
+        return NULL;
+    }
+    struct stat status = {0};
+    bool is_folder = fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_folder)
+        error_set(error, "it is a folder, not a file");
+    if (is_folder || !check_size((uint64_t)status.st_size, error)) {
+        close(fd);
+        return NULL;
+    }
+    struct byte_stream setup = {.produce = produce_from_fd,
+                                .fd = fd,
+                                .owns_fd = true,
+                                .is_plain_file = S_ISREG(status.st_mode),
+                                .may_be_endless = may_be_endless(fd)};
+    return undo_gzip(source_new(path, setup), error);
+}
+
+struct byte_stream *byte_stream_from_fd(int fd, const char *name, struct error *error)
+{
+    struct byte_stream setup = {
+        .produce = produce_from_fd, .fd = fd, .may_be_endless = may_be_endless(fd)};
+    return undo_gzip(source_new(name, setup), error);
+}
+
+struct byte_stream *byte_stream_from_bytes(struct bytes bytes, const char *name,
+                                           struct error *error)
+{
+    struct byte_stream setup = {.produce = produce_from_memory, .memory = bytes};
+    return undo_gzip(source_new(name, setup), error);
+}
+
+struct byte_stream *byte_stream_from_rest(struct byte_stream *outer, struct error *error)
+{
+    struct byte_stream setup = {.produce = produce_from_below, .below = outer};
+    return undo_gzip(source_new(outer->name, setup), error);
+}
+
+void byte_stream_close(struct byte_stream *source)
+{
+    while (source) {
+        struct byte_stream *below = source->owns_below ? source->below : NULL;
+        if (source->owns_fd)
+            close(source->fd);
+        if (source->gzip)
+            inflateEnd(source->gzip);
+        free(source->gzip);
+        free(source->buffer);
+        free(source->name);
+        free(source);
+        source = below;
+    }
+}
+
+const char *byte_stream_name(const struct byte_stream *source)
+{
+    return source->name;
+}
+
+const char *byte_stream_path(const struct byte_stream *source)
+{
+    return source->is_plain_file ? source->name : NULL;
+}
+
+bool byte_stream_may_be_endless(const struct byte_stream *source)
+{
+    return bottom_of(source)->may_be_endless;
+}
+
+static bool refill(struct byte_stream *source, size_t wanted, struct error *error)
+{
+    source->end -= source->start;
+    memmove(source->buffer, source->buffer + source->start, source->end);
+    source->start = 0;
+    source->buffer = array_reserve(source->buffer, &source->capacity, wanted, 1);
+    while (source->end < wanted && !source->ended) {
+        ssize_t got = source->produce(source, source->buffer + source->end,
+                                      source->capacity - source->end, error);
+        if (got < 0)
+            return false;
+        source->ended = got == 0;
+        source->end += (size_t)got;
+        source->produced += (uint64_t)got;
+    }
+    return check_size(source->produced, error);
+}
+
+bool byte_stream_peek(struct byte_stream *source, size_t wanted, struct bytes *next,
+                      struct error *error)
+{
+    if (source->end - source->start < wanted && !source->ended && !refill(source, wanted, error))
+        return false;
+    *next = (struct bytes){source->buffer + source->start, source->end - source->start};
+    return true;
+}
+
+void byte_stream_skip(struct byte_stream *source, size_t count)
+{
+    source->start += count;
+}
+
+ssize_t byte_stream_read(struct byte_stream *source, void *into, size_t size, struct error *error)
+{
+    struct bytes next;
+    if (!byte_stream_peek(source, 1, &next, error))
+        return -1;
+    if (size > next.length)
+        size = next.length;
+    memcpy(into, next.data, size);
+    byte_stream_skip(source, size);
+    return (ssize_t)size;
+}

@@ -1,0 +1,14 @@
+/* Gzipped output. */
+#ifndef WALLPROF_FORMAT_IO_GZIP_H
+#define WALLPROF_FORMAT_IO_GZIP_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+/* A stream that compresses onto `out`, or NULL. Nothing reaches `out` before the first write.
+ * fclose() ends the gzip data and leaves `out` open, with any write error on it. The same bytes
+ * always give the same result: no time is stored. */
+FILE *gzip_open(FILE *out, struct error *error);
+
+#endif

@@ -1,0 +1,80 @@
+#include "gdb/launch.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+
+static const struct setting {
+    const char *command;
+    bool essential; /* the others are missing from some versions */
+} settings[] = {
+    {"set confirm off", true},
+    {"set mi-async on", true},
+    {"set language c", true},
+    {"maint set internal-error corefile no", false},
+    {"set auto-load off", false},
+    {"set debuginfod enabled off", false},
+
+    /* gdb would plant a breakpoint in ld.so, which kills the target once gdb is gone. */
+    {"set may-insert-breakpoints off", true},
+    {"set may-write-memory off", true},
+
+    /* It must find no file by itself: it gets stand-ins. */
+    {"set sysroot /dev/null", true},
+    {"set debug-file-directory /dev/null", true},
+    {"set auto-solib-add off", true},
+    {"set libthread-db-search-path /dev/null", false},
+
+    /* Signals go straight through, but for those that stop a process: gdb would undo that stop.
+     * "all" leaves out SIGINT, and SIGTRAP, which would kill forked children if it were passed. */
+    {"handle all nostop noprint pass", true},
+    {"handle SIGINT nostop noprint pass", true},
+    {"handle SIGTSTP SIGTTIN SIGTTOU stop print pass", true},
+    {"handle SIGSTOP stop print nopass", true},
+
+    {"set backtrace past-main on", true},
+    {"set backtrace past-entry on", true},
+    {"set print frame-arguments none", true},
+};
+
+static void explain(const char *program, struct mi_connection *gdb, enum mi_status status,
+                    const char *command, struct error *error)
+{
+    const char *complaint = mi_stderr(gdb);
+    const char *last_line = strrchr(complaint, '\n');
+    if (status == MI_ERROR)
+        error_set(error, "%s refuses '%s': %s", program, command, mi_message(gdb));
+    else if (status == MI_TIMEOUT)
+        error_set(error, "%s does not answer as gdb does", program);
+    else
+        error_set(error, "cannot use %s: %s%s%s", program, mi_message(gdb), *complaint ? ": " : "",
+                  last_line ? last_line + 1 : complaint);
+    error_cure(error, "name a working gdb, version 9 or later, with -g; or use --engine native");
+}
+
+struct mi_connection *launch_gdb(const char *program, mi_listener *listener, void *context,
+                                 struct error *error)
+{
+    const char *argv[] = {program, "-nx", "-q", "--interpreter=mi", NULL};
+    const char *environment[] = {"DEBUGINFOD_URLS=", "LC_ALL=C", NULL};
+    struct mi_connection *gdb =
+        mi_spawn(&(struct mi_options){argv, environment, listener, context});
+    if (!gdb) {
+        error_errno(error, "cannot run %s", program);
+        return NULL;
+    }
+    /* A crashing gdb should not drop a core of its own in the user's folder. */
+    prlimit(mi_pid(gdb), RLIMIT_CORE, &(struct rlimit){0}, NULL);
+
+    int64_t deadline = clock_now() + 15 * SECOND;
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        enum mi_status status = mi_console(gdb, deadline, NULL, "%s", settings[i].command);
+        if (status != MI_OK && (status != MI_ERROR || settings[i].essential)) {
+            explain(program, gdb, status, settings[i].command, error);
+            mi_kill(gdb);
+            return NULL;
+        }
+    }
+    return gdb;
+}

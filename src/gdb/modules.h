@@ -1,0 +1,41 @@
+/* Keeps gdb's idea of the target's executables and libraries in step with the address space. */
+#ifndef WALLPROF_GDB_MODULES_H
+#define WALLPROF_GDB_MODULES_H
+
+#include "base/error.h"
+#include "mi/mi.h"
+#include "symbols/space/address_space.h"
+
+struct loaded_module {
+    const struct image *image;
+    uint64_t bias;
+    int fd; /* of its stand-in, which gdb opens again whenever it likes */
+};
+
+/* Starts as {0}, and belongs to one gdb. */
+struct modules {
+    struct loaded_module *loaded;
+    size_t count, capacity;
+    bool known;
+    uint64_t generation; /* of the space, when they were last in step */
+};
+
+/* The caller frees `regions`. */
+struct module_choice {
+    struct region *regions;
+    size_t count, capacity;
+};
+
+/* What a gdb is to load: one region for each image at each bias. gdb slows with every module, so
+ * of the places where a plain mmap() has put one image, only the first few are chosen. */
+struct module_choice modules_choose(const struct address_space *space);
+
+/* Costs nothing if nothing has changed. The target need not be attached, or stopped. Once
+ * interrupt_wants_stop(), a long update returns true early, and leaves `known` false. */
+bool modules_update(struct modules *modules, struct mi_connection *gdb,
+                    const struct address_space *space, struct error *error);
+
+/* Leaves them as {0}, for the next gdb. */
+void modules_forget(struct modules *modules);
+
+#endif

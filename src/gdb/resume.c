@@ -1,0 +1,241 @@
+#include "gdb/resume.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gdb/cause.h"
+#include "gdb/release.h"
+#include "gdb/stops.h"
+
+#define DETACH_SPAN (10 * SECOND)
+/* gdb may swallow the SIGSTOP of a thread that runs alone, and all the others wait meanwhile. */
+#define SHORT_LOOK_INTERVAL (2 * MILLISECOND)
+
+enum {
+    MOST_SOLO_RUNS = 48
+};
+
+/* Resumes with a signal for one thread (gdb's number), or with NULL for none. */
+static mi_token send_continue(struct session *session, int64_t thread, const char *signal_name)
+{
+    session->events.stopped = false;
+    if (signal_name)
+        return mi_send(session->gdb,
+                       "-interpreter-exec --thread %" PRId64 " console \"signal %s &\"", thread,
+                       signal_name);
+    return thread ? mi_send(session->gdb, "-exec-continue --thread %" PRId64, thread)
+                  : mi_send(session->gdb, "-exec-continue");
+}
+
+/* The target's own SIGTRAP, if that thread was reported with one: gdb would drop it. */
+static const char *trap_of(const struct events *events, int64_t thread)
+{
+    return thread == events->signalled_thread && strcmp(events->signal, "SIGTRAP") == 0 ? "SIGTRAP"
+                                                                                        : NULL;
+}
+
+/* Lets one thread go on until it takes a SIGSTOP, while the others stay held. */
+static enum engine_status run_alone(struct session *session, const struct gdb_thread *thread,
+                                    const char *signal_name, struct error *error)
+{
+    struct mi_connection *gdb = session->gdb;
+    int64_t number = session->events.solo_thread = thread->number;
+    session_ask_to_stop(session, thread->tid);
+    mi_discard(gdb, mi_send(gdb, "-gdb-set scheduler-locking on"));
+    enum mi_status status =
+        mi_wait(gdb, send_continue(session, number, signal_name), clock_now() + ANSWER_LIMIT, NULL);
+    if (status != MI_OK)
+        return session_fail(session, status, error);
+    enum engine_status result = session_await_stop(session, SHORT_LOOK_INTERVAL, error);
+    session->events.solo_thread = 0;
+    if (result == ENGINE_OK)
+        mi_discard(gdb, mi_send(gdb, "-gdb-set scheduler-locking off"));
+    return result;
+}
+
+/* The reported thread goes first, as it may have a SIGTRAP in hand. */
+static const struct gdb_thread *next_to_drain(const struct events *events,
+                                              const struct id_list *waiting)
+{
+    pid_t tid = waiting->ids[0];
+    for (size_t i = 0; i < waiting->count; i++)
+        if (waiting->ids[i] == events_signalled_tid(events))
+            tid = waiting->ids[i];
+    return events_thread_of(events, tid);
+}
+
+/* Makes the target safe to let go: no SIGSTOP of ours or gdb's is left waiting, and someone else's
+ * has taken effect. That one goes back to the thread that took it, so the kernel drops it if a
+ * SIGCONT has come since. Discarding ours with a SIGCONT would cancel theirs too.
+ *
+ * Clears `*drained` if some are left, and sets `*stop_to_come` for a stop signal that is not ours
+ * and acts after the detach. */
+static enum engine_status drain_stops(struct session *session, bool *drained, bool *stop_to_come,
+                                      struct error *error)
+{
+    struct id_list waiting = {0};
+    enum engine_status status = ENGINE_OK;
+    /* gdb reports one thread's signal, and would drop the others' at the detach. */
+    bool every_thread = session->resumed;
+    for (int runs = 0; status == ENGINE_OK; runs++) {
+        stops_list_pending(session->pid, &waiting);
+        bool too_many = (size_t)runs + waiting.count > MOST_SOLO_RUNS;
+        if (too_many && session->user_stopped)
+            break;
+        struct foreign_stops found = cause_find(session, &waiting, every_thread);
+        every_thread = found.sigstop_holder != NULL;
+        *stop_to_come |= found.terminal_stop;
+        if (found.group_stop)
+            session_keep_stopped(session);
+
+        const struct gdb_thread *thread = NULL;
+        if (found.sigstop_holder && runs < MOST_SOLO_RUNS)
+            status = run_alone(session, found.sigstop_holder, "SIGSTOP", error);
+        else if (waiting.count && !too_many && (thread = next_to_drain(&session->events, &waiting)))
+            status = run_alone(session, thread, trap_of(&session->events, thread->number), error);
+        else
+            break;
+    }
+    *drained = waiting.count == 0;
+    free(waiting.ids);
+    return status;
+}
+
+/* Whether the target is as it should be after a detach. Once none of our SIGSTOPs is left, a stop
+ * can only be someone else's. The last detach does not rely on that, and takes none on trust. */
+static bool is_released(const struct session *session, bool drained, bool stop_to_come, bool last)
+{
+    if (session->user_stopped)
+        return true;
+    return drained && (!last || stop_to_come || !stops_hold(session->pid));
+}
+
+static enum engine_status detach_now(struct session *session, bool last, struct error *error)
+{
+    bool drained = false;
+    bool stop_to_come = false;
+    enum engine_status result = drain_stops(session, &drained, &stop_to_come, error);
+    if (result != ENGINE_OK)
+        return result;
+    if (!drained && !session->user_stopped) {
+        stops_discard(session->pid);
+        drained = !stops_pending(session->pid);
+    }
+
+    struct mi_connection *gdb = session->gdb;
+    pid_t signalled = events_signalled_tid(&session->events);
+    int64_t deadline = clock_now() + session_answer_limit(session);
+    /* gdb drops the signals that threads have in hand, unless they are set to pass. SIGSTOP never
+     * is. */
+    mi_console(gdb, deadline, NULL, "handle SIGTRAP pass");
+    stop_to_come |= stops_sent_to_process(session->pid);
+    enum mi_status status = mi_call(gdb, deadline, NULL, "-target-detach");
+    if (status != MI_OK)
+        return session_fail(session, status, error);
+    session_end_pause(session);
+    if (!is_released(session, drained, stop_to_come, last)) {
+        /* gdb is ended, as it may still trace a thread. */
+        error_set(error, "the target was still stopped after gdb's detach, so it got a SIGCONT");
+        profile_note(session->collector->profile, "%s", error->cause);
+        return session_abandon(session, error);
+    }
+    session_note_detached(session);
+    if (session->user_stopped)
+        stops_await_return(session->pid);
+    else if (stop_to_come)
+        stops_await_delivery(session->pid, signalled);
+    status = mi_console(gdb, clock_now() + ANSWER_LIMIT, NULL, "handle SIGTRAP nopass");
+    return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
+}
+
+enum engine_status session_detach(struct session *session, struct error *error)
+{
+    if (!session->attached)
+        return ENGINE_OK;
+    enum engine_status status = session_pause(session, session->pid, error);
+    return status == ENGINE_OK ? detach_now(session, true, error) : status;
+}
+
+/* While gdb is attached, each fork waits for it, a vfork holds up all threads, and gdb's death can
+ * kill the child. Two within a second are taken for a habit. */
+static bool keeps_forking(struct session *session)
+{
+    int64_t now = clock_now();
+    if (session->events.forks > 1) {
+        session->detach_until = now + DETACH_SPAN;
+    } else if (session->events.forks == 0 || now - session->forks_since > SECOND) {
+        session->events.forks = 0;
+        session->forks_since = now;
+    }
+    return now < session->detach_until;
+}
+
+static bool has_foreign_stop(struct session *session)
+{
+    struct id_list waiting = {0};
+    if (stops_may_be_pending(session->pid))
+        stops_list_pending(session->pid, &waiting);
+    struct foreign_stops found = cause_find(session, &waiting, false);
+    free(waiting.ids);
+    return found.sigstop_holder || found.terminal_stop || found.group_stop;
+}
+
+enum engine_status session_resume(struct session *session, bool detach, struct error *error)
+{
+    /* gdb would run a stopped process, and an exec renumbers the threads behind our back. */
+    if (detach || session->user_stopped || session->events.called_exec || keeps_forking(session) ||
+        has_foreign_stop(session))
+        return detach_now(session, false, error);
+
+    struct mi_connection *gdb = session->gdb;
+    int64_t reported = session->events.signalled_thread;
+    const char *trap = trap_of(&session->events, reported);
+    mi_token resume = send_continue(session, trap ? reported : 0, trap);
+    /* gdb says "running" before it is so. The next answer comes when it is. */
+    mi_token next = mi_send(gdb, "-gdb-show confirm");
+    enum engine_status status = session_await_answer(session, resume, error);
+    if (status != ENGINE_OK || (status = session_await_answer(session, next, error)) != ENGINE_OK)
+        return status;
+    session->resumed = true;
+    session_end_pause(session);
+    return ENGINE_OK;
+}
+
+/* Until a vfork child execs, gdb holds all the parent's other threads. A stop has a deadline. */
+static bool is_held_by_vfork(struct session *session)
+{
+    if (!session->events.called_vfork)
+        return false;
+    session->events.called_vfork = false;
+    struct stragglers stragglers = stops_find_stragglers(session->pid);
+    free(stragglers.unsignalled.ids);
+    return stragglers.unstoppable != 0;
+}
+
+enum engine_status session_serve(struct session *session, int64_t deadline, int wake_fd,
+                                 struct error *error)
+{
+    if (!session->attached)
+        clock_wait(deadline, wake_fd);
+    while (session->attached) {
+        struct events *events = &session->events;
+        enum mi_status status = MI_OK;
+        if (!events->stopped && !events->ended)
+            status = mi_pump(session->gdb, clock_earlier(deadline, clock_now() + LOOK_INTERVAL),
+                             wake_fd);
+        if (status == MI_DIED || status == MI_FAILED)
+            return session_fail(session, status, error);
+
+        if (events->stopped || events->ended || is_held_by_vfork(session) ||
+            keeps_forking(session)) {
+            enum engine_status result = session_pause(session, session->pid, error);
+            if (result != ENGINE_OK ||
+                (result = session_resume(session, false, error)) != ENGINE_OK)
+                return result;
+        }
+        if (status == MI_WOKEN || clock_now() >= deadline || clock_wait(0, wake_fd))
+            break;
+    }
+    return ENGINE_OK;
+}

@@ -1,0 +1,311 @@
+#include "gdb/session.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gdb/launch.h"
+#include "gdb/release.h"
+#include "gdb/stops.h"
+#include "target/access.h"
+#include "target/freezer.h"
+#include "target/thread.h"
+
+/* How long the other threads may be held while one cannot be stopped. */
+#define UNSTOPPABLE_LIMIT (700 * MILLISECOND)
+
+#define USE_NATIVE "use --engine native, which samples such a process"
+
+static bool start_gdb(struct session *session, struct error *error)
+{
+    session->gdb = launch_gdb(session->program, events_listen, &session->events, error);
+    return session->gdb &&
+           modules_update(&session->modules, session->gdb, session->collector->space, error);
+}
+
+bool session_open(struct session *session, const char *program, pid_t pid,
+                  struct collector *collector, struct error *error)
+{
+    *session = (struct session){
+        .program = program,
+        .pid = pid,
+        .birth = process_birth(pid),
+        .collector = collector,
+        .guardian = guardian_start(pid, error),
+        .events.pid = pid,
+    };
+    clock_ask_for_punctuality();
+    return session->guardian && start_gdb(session, error);
+}
+
+void session_close(struct session *session)
+{
+    mi_close(session->gdb, clock_now() + SECOND);
+    modules_forget(&session->modules);
+    events_reset(&session->events);
+    guardian_end(session->guardian);
+}
+
+static bool target_is_gone(const struct session *session)
+{
+    return process_birth(session->pid) != session->birth || !process_live_thread(session->pid);
+}
+
+static void begin_pause(struct session *session)
+{
+    if (!session->pause_start)
+        session->pause_start = clock_now();
+}
+
+void session_end_pause(struct session *session)
+{
+    if (session->pause_start && !session->user_stopped)
+        collector_pause(session->collector, clock_now() - session->pause_start);
+    session->pause_start = 0;
+    session->asked_to_stop = 0;
+}
+
+void session_note_detached(struct session *session)
+{
+    session_end_pause(session);
+    guardian_relax(session->guardian);
+    events_reset(&session->events);
+    session->attached = false;
+}
+
+void session_keep_stopped(struct session *session)
+{
+    session->user_stopped = true;
+    guardian_keep_stopped(session->guardian);
+}
+
+enum engine_status session_abandon(struct session *session, struct error *error)
+{
+    mi_kill(session->gdb);
+    session->gdb = NULL;
+    enum guardian_action guardian = guardian_await_action(session->guardian);
+    if (guardian != GUARDIAN_IDLE)
+        session->pause_start = 0;
+    session_end_pause(session);
+    bool is_free = !session->attached || session->user_stopped || target_is_gone(session) ||
+                   (guardian == GUARDIAN_FREED && !session->signalled_late) ||
+                   release_target(session->pid, error);
+    session_note_detached(session);
+    modules_forget(&session->modules);
+    if (target_is_gone(session))
+        return ENGINE_TARGET_ENDED;
+    return is_free && guardian != GUARDIAN_IDLE ? ENGINE_SKIPPED : ENGINE_FAILED;
+}
+
+enum engine_status session_fail(struct session *session, enum mi_status status, struct error *error)
+{
+    if (status == MI_TIMEOUT)
+        error_set(error, "gdb stopped answering, so it was ended; the target runs on");
+    else
+        error_set(error, "%s%s; the target runs on", status == MI_ERROR ? "gdb failed: " : "",
+                  mi_message(session->gdb));
+    return session_abandon(session, error);
+}
+
+enum engine_status session_update_modules(struct session *session, struct error *error)
+{
+    bool updated = session->gdb ? modules_update(&session->modules, session->gdb,
+                                                 session->collector->space, error)
+                                : start_gdb(session, error);
+    return updated ? ENGINE_OK : session_abandon(session, error);
+}
+
+static bool send_stop(struct session *session, pid_t tid)
+{
+    bool sent = stops_send(session->pid, tid);
+    session->signalled_late |= guardian_stepped_in(session->guardian);
+    return sent;
+}
+
+bool session_check_thawed(const struct session *session, struct error *error)
+{
+    return freezer_check(session->pid, error) ||
+           error_context(error, "gdb cannot stop %d", session->pid);
+}
+
+/* While gdb is awaited: replaces lost SIGSTOPs, and returns false if the stop cannot land. */
+static bool help_stop_along(struct session *session, int64_t waited, struct error *error)
+{
+    struct stragglers stragglers = stops_find_stragglers(session->pid);
+    for (size_t i = 0; i < stragglers.unsignalled.count; i++)
+        send_stop(session, stragglers.unsignalled.ids[i]);
+    free(stragglers.unsignalled.ids);
+    if (!session_check_thawed(session, error))
+        return false;
+    if (waited <= UNSTOPPABLE_LIMIT || !stragglers.unstoppable)
+        return true;
+    struct thread_stat stat = {0};
+    thread_read_stat(session->pid, stragglers.unstoppable, &stat);
+    error_set(error,
+              "thread %d (%s) stays in uninterruptible sleep, where gdb cannot stop it; the "
+              "other threads were set free",
+              stragglers.unstoppable, stat.name);
+    return error_cure(error, USE_NATIVE);
+}
+
+/* Waits for the result of `token`, or with none, for a stop. gdb blocks until every thread has
+ * stopped, so watch them from outside meanwhile. Gives MI_WOKEN, with an error, if one cannot. */
+static enum mi_status await(struct session *session, mi_token token, int64_t interval,
+                            struct error *error)
+{
+    int64_t start = clock_now();
+    for (;;) {
+        int64_t deadline = clock_now() + interval;
+        enum mi_status status = MI_OK;
+        if (token)
+            status = mi_wait(session->gdb, token, deadline, NULL);
+        else if (!session->events.stopped && !session->events.ended)
+            status = mi_pump(session->gdb, deadline, -1);
+        if (status != MI_TIMEOUT)
+            return status;
+
+        int64_t waited = clock_now() - start;
+        if (!help_stop_along(session, waited, error))
+            return MI_WOKEN;
+        if (waited > session_answer_limit(session))
+            return MI_TIMEOUT;
+    }
+}
+
+static enum engine_status conclude_wait(struct session *session, enum mi_status status,
+                                        struct error *error)
+{
+    if (status == MI_WOKEN)
+        return session_abandon(session, error);
+    return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
+}
+
+enum engine_status session_await_answer(struct session *session, mi_token token,
+                                        struct error *error)
+{
+    return conclude_wait(session, await(session, token, LOOK_INTERVAL, error), error);
+}
+
+enum engine_status session_await_stop(struct session *session, int64_t interval,
+                                      struct error *error)
+{
+    enum engine_status status = conclude_wait(session, await(session, 0, interval, error), error);
+    if (status != ENGINE_OK)
+        return status;
+    /* gdb says the same of a process that it has let go because it was told to quit. */
+    if (session->events.ended && !target_is_gone(session)) {
+        error_set(error, "gdb has quit; the target runs on");
+        return session_abandon(session, error);
+    }
+    if (session->events.ended) {
+        session_note_detached(session);
+        return ENGINE_TARGET_ENDED;
+    }
+    return ENGINE_OK;
+}
+
+static enum engine_status explain_refusal(struct session *session, struct error *error)
+{
+    char detail[256];
+    snprintf(detail, sizeof detail, "gdb says: %s", mi_message(session->gdb));
+    enum engine_status status = session_abandon(session, error);
+    access_explain(session->pid, detail, error);
+    return status;
+}
+
+/* A process that is ending may lose its main thread first, so that takes a moment to tell. */
+static bool outlives_main_thread(const struct session *session)
+{
+    int64_t deadline = clock_now() + 200 * MILLISECOND;
+    while (process_live_thread(session->pid) != session->pid && !target_is_gone(session)) {
+        if (clock_now() >= deadline)
+            return true;
+        clock_sleep(2 * MILLISECOND);
+    }
+    return false;
+}
+
+void session_warn_of_workers(struct session *session)
+{
+    pid_t worker = session->warned_of_workers ? 0 : process_find_kernel_worker(session->pid);
+    if (!worker)
+        return;
+    session->warned_of_workers = true;
+    message("warning: thread %d is a worker of the kernel's, such as io_uring's; gdb will stop it, "
+            "which can fail its request with EINTR. --engine native does not",
+            worker);
+}
+
+static enum engine_status attach(struct session *session, struct error *error)
+{
+    if (outlives_main_thread(session)) {
+        error_set(error,
+                  "the main thread of %d has exited, and gdb cannot attach to such a process",
+                  session->pid);
+        error_cure(error, USE_NATIVE);
+        return ENGINE_FAILED;
+    }
+    if (target_is_gone(session))
+        return ENGINE_TARGET_ENDED;
+    if (!session_check_thawed(session, error))
+        return ENGINE_FAILED;
+    enum engine_status ready = session_update_modules(session, error);
+    if (ready != ENGINE_OK)
+        return ready;
+
+    session_warn_of_workers(session);
+    session->user_stopped = stops_in_force(session->pid);
+    session->resumed = session->signalled_late = false;
+    session->attached = true;
+    guardian_watch(session->guardian, mi_pid(session->gdb), session->user_stopped);
+    events_reset(&session->events);
+    begin_pause(session);
+
+    enum mi_status status = await(session, mi_send(session->gdb, "-target-attach %d", session->pid),
+                                  LOOK_INTERVAL, error);
+    if (status == MI_WOKEN)
+        return session_abandon(session, error);
+    if (status == MI_ERROR) {
+        session->attached = session->events.thread_count > 0;
+        return explain_refusal(session, error);
+    }
+    return status == MI_OK ? session_await_stop(session, LOOK_INTERVAL, error)
+                           : session_fail(session, status, error);
+}
+
+/* A SIGSTOP to a thread that gdb does not trace would stop the process for good. And ours would
+ * merge with one that is waiting already, and hide whose that was. */
+bool session_ask_to_stop(struct session *session, pid_t tid)
+{
+    struct task_status thread;
+    if (!task_read_status(tid, &thread) || thread.process != session->pid || !thread.tracer)
+        return false;
+    if (signals_have(thread.pending, SIGSTOP))
+        return true;
+    session->asked_to_stop = send_stop(session, tid) ? tid : 0;
+    return session->asked_to_stop != 0;
+}
+
+enum engine_status session_pause(struct session *session, pid_t tid, struct error *error)
+{
+    if (!session->attached)
+        return attach(session, error);
+    /* gdb may have stopped already, for a signal. */
+    mi_pump(session->gdb, 0, -1);
+    begin_pause(session);
+    if (!session->events.stopped && !session->events.ended && !session_ask_to_stop(session, tid))
+        session_ask_to_stop(session, process_live_thread(session->pid));
+    return session_await_stop(session, LOOK_INTERVAL, error);
+}
+
+void session_learn_thread_ids(struct session *session)
+{
+    bool all_known = true;
+    for (size_t i = 0; i < session->events.thread_count; i++)
+        all_known &= session->events.threads[i].tid != 0;
+    struct mi_record *answer = NULL;
+    if (!all_known &&
+        mi_call(session->gdb, clock_now() + ANSWER_LIMIT, &answer, "-thread-info") == MI_OK)
+        events_learn_ids(&session->events, answer);
+    mi_record_free(answer);
+}

@@ -1,0 +1,153 @@
+#include "gdb/stops.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "target/thread.h"
+
+static const int stop_signals[] = {SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
+
+bool stops_send(pid_t pid, pid_t tid)
+{
+    return syscall(SYS_tgkill, pid, tid, SIGSTOP) == 0;
+}
+
+static bool is_in_state(pid_t pid, pid_t tid, char state)
+{
+    struct thread_stat stat;
+    return thread_read_stat(pid, tid, &stat) && stat.state == state;
+}
+
+static bool is_stopped(pid_t pid, pid_t tid)
+{
+    return is_in_state(pid, tid, 'T');
+}
+
+static bool is_running(pid_t pid, pid_t tid)
+{
+    return is_in_state(pid, tid, 'R');
+}
+
+static bool is_asleep(pid_t pid, pid_t tid)
+{
+    return is_in_state(pid, tid, 'S');
+}
+
+static bool has_pending_stop(pid_t pid, pid_t tid)
+{
+    struct thread_stat stat;
+    return thread_read_stat(pid, tid, &stat) && !stat.exiting &&
+           signals_have(stat.pending, SIGSTOP);
+}
+
+static bool is_held(pid_t pid, pid_t tid)
+{
+    struct thread_stat stat;
+    return thread_read_stat(pid, tid, &stat) && !stat.exiting &&
+           (strchr("Tt", stat.state) || signals_have(stat.pending, SIGSTOP));
+}
+
+struct stragglers stops_find_stragglers(pid_t pid)
+{
+    struct stragglers found = {0};
+    struct id_list threads = {0};
+    struct id_list *unsignalled = &found.unsignalled;
+    bool under_way = false, some_held = false;
+    pid_t tracer = 0;
+    process_list_threads(pid, &threads);
+    for (size_t i = 0; i < threads.count; i++) {
+        struct task_status thread;
+        if (!task_read_status(threads.ids[i], &thread) || !thread.tracer)
+            continue;
+        /* A gdb that is at work may not have come to these threads yet. */
+        if (!tracer)
+            under_way = !is_asleep(tracer = thread.tracer, thread.tracer);
+        some_held |= thread.state == 't';
+        if (thread.state == 'D')
+            found.unstoppable = threads.ids[i];
+        else if (strchr("RS", thread.state) && signals_have(thread.pending, SIGSTOP))
+            under_way = true;
+        else if (strchr("RS", thread.state))
+            ARRAY_PUSH(unsignalled->ids, unsignalled->count, unsignalled->capacity, threads.ids[i]);
+    }
+    free(threads.ids);
+    if (under_way || !is_asleep(tracer, tracer))
+        unsignalled->count = 0;
+    else if (!some_held && unsignalled->count)
+        unsignalled->count = 1; /* gdb stops the rest */
+    return found;
+}
+
+bool stops_in_force(pid_t pid)
+{
+    return process_find_thread(pid, is_stopped);
+}
+
+bool stops_hold(pid_t pid)
+{
+    return process_find_thread(pid, is_held);
+}
+
+void stops_await_return(pid_t pid)
+{
+    /* A sleeper shows that the user has continued it meanwhile. */
+    int64_t deadline = clock_now() + SECOND;
+    while (process_find_thread(pid, is_running) && !process_find_thread(pid, is_asleep) &&
+           clock_now() < deadline)
+        clock_sleep(MILLISECOND);
+}
+
+void stops_await_delivery(pid_t pid, pid_t tid)
+{
+    /* It may run on, if it has a handler or the user has continued it. */
+    int64_t deadline = clock_now() + 300 * MILLISECOND;
+    while (is_running(pid, tid) && clock_now() < deadline)
+        clock_sleep(MILLISECOND);
+}
+
+bool stops_pending(pid_t pid)
+{
+    return process_find_thread(pid, has_pending_stop);
+}
+
+void stops_list_pending(pid_t pid, struct id_list *list)
+{
+    size_t kept = 0;
+    process_list_threads(pid, list);
+    for (size_t i = 0; i < list->count; i++)
+        if (has_pending_stop(pid, list->ids[i]))
+            list->ids[kept++] = list->ids[i];
+    list->count = kept;
+}
+
+bool stops_may_be_pending(pid_t pid)
+{
+    struct task_status process;
+    return !task_read_status(pid, &process) || process.signals_queued || !process.signal_limit;
+}
+
+bool stops_sent_to_process(pid_t pid)
+{
+    struct task_status process;
+    task_read_status(pid, &process);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        if (signals_have(process.shared_pending, stop_signals[i]))
+            return true;
+    return false;
+}
+
+void stops_discard(pid_t pid)
+{
+    struct task_status process;
+    if (!task_read_status(pid, &process))
+        return;
+    kill(pid, SIGCONT);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        if (signals_have(process.shared_pending, stop_signals[i]))
+            kill(pid, stop_signals[i]);
+}

@@ -1,0 +1,9 @@
+# The recorder.
+libwallprof_a_SOURCES += \
+	src/record/command.c src/record/command.h \
+	src/record/engine_choice.c src/record/engine_choice.h \
+	src/record/metadata.c src/record/metadata.h \
+	src/record/recorder.c src/record/recorder.h \
+	src/record/schedule.c src/record/schedule.h \
+	src/record/seccomp_watch.c src/record/seccomp_watch.h
+UNIT_TESTS += tests/unit/schedule_test

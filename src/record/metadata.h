@@ -1,0 +1,20 @@
+/* What a recording says about itself. */
+#ifndef WALLPROF_RECORD_METADATA_H
+#define WALLPROF_RECORD_METADATA_H
+
+#include "profile/profile.h"
+
+void metadata_describe_host(struct profile *profile, const char *engine);
+/* Reads the name and command line of `meta.pid`. Returns false, and the former ones stay, if it is
+ * gone or in the middle of an exec. */
+bool metadata_describe_target(struct profile *profile);
+void metadata_mark_start(struct profile *profile);
+
+/* Each adds a note if there is cause. */
+void metadata_note_cut_stacks(struct profile *profile, size_t max_depth);
+void metadata_note_distortion(struct profile *profile);
+
+/* The closing line: what was taken, and what it cost the target. The caller frees it. */
+char *metadata_summary(const struct profile *profile, bool stops_whole_process);
+
+#endif

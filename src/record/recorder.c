@@ -1,0 +1,399 @@
+#include "record/recorder.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "engine/gdb/gdb.h"
+#include "engine/remote/remote.h"
+#include "gdb/release.h"
+#include "record/engine_choice.h"
+#include "record/metadata.h"
+#include "record/schedule.h"
+#include "record/seccomp_watch.h"
+#include "symbols/symbolizer.h"
+#include "target/access.h"
+
+#define FAILURE_NOTE "the recording was cut short: "
+#define START_UP_SPAN (10 * MILLISECOND)
+
+struct recorder {
+    const struct record_options *options;
+    uint64_t birth;
+    uint64_t described; /* the space's generation when the target was last described, plus 1 */
+    struct collector collector;
+    struct engine *engine;
+    const struct record_observer *observer;
+    struct schedule schedule;
+    struct progress progress;
+    struct symbolizer *quick_symbolizer;
+    struct seccomp_watch seccomp;
+    bool paused_whole_process; /* by an engine that has been replaced */
+    const char *early_end;     /* why it stopped short, or NULL */
+};
+
+static const struct engine_ops *choose(const struct record_options *options, struct error *error)
+{
+    const struct engine_config *config = &options->config;
+    if (config->server)
+        return remote_engine.probe(config, error) ? &remote_engine : NULL;
+    return access_check(config->pid, error) ? engine_choose(options->engine, config, error) : NULL;
+}
+
+/* After an exec it is another program. Engines also meet new mappings between rounds. */
+static void describe_target(struct recorder *recorder)
+{
+    struct collector *collector = &recorder->collector;
+    if (!collector->space)
+        return;
+    uint64_t present = address_space_generation(collector->space) + 1;
+    if (recorder->described != present && metadata_describe_target(collector->profile))
+        recorder->described = present;
+}
+
+static void free_recorder(struct recorder *recorder)
+{
+    symbolizer_close(recorder->quick_symbolizer);
+    collector_free(&recorder->collector);
+    free(recorder);
+}
+
+struct recorder *recorder_open(const struct record_options *options, struct error *error)
+{
+    const struct engine_config *config = &options->config;
+    const struct engine_ops *ops = choose(options, error);
+    if (!ops)
+        return NULL;
+
+    struct recorder *recorder = must_calloc(1, sizeof *recorder);
+    recorder->options = options;
+    recorder->birth = config->server ? 0 : process_birth(config->pid);
+    collector_init(&recorder->collector, config->pid,
+                   config->server ? NULL : address_space_open(config->pid), &options->threads,
+                   options->max_depth);
+    metadata_describe_host(recorder->collector.profile, ops->name);
+    describe_target(recorder);
+    recorder->engine = ops->attach(config, &recorder->collector, error);
+    if (!recorder->engine) {
+        free_recorder(recorder);
+        return NULL;
+    }
+    recorder->engine->can_be_replaced =
+        ops == &gdb_engine && !options->engine && engine_for_kernel_workers(config);
+    return recorder;
+}
+
+pid_t recorder_pid(const struct recorder *recorder)
+{
+    return recorder->collector.profile->meta.pid;
+}
+
+uint64_t recorder_birth(const struct recorder *recorder)
+{
+    return recorder->birth;
+}
+
+struct address_space *recorder_space(const struct recorder *recorder)
+{
+    return recorder->collector.space;
+}
+
+bool recorder_stops_whole_process(const struct recorder *recorder)
+{
+    return recorder->paused_whole_process || recorder->engine->ops->stops_whole_process;
+}
+
+static void let_go(struct engine *engine)
+{
+    if (engine->ops->detach)
+        engine->ops->detach(engine);
+}
+
+static void dispose(struct engine *engine)
+{
+    if (engine) {
+        let_go(engine);
+        engine->ops->destroy(engine);
+    }
+}
+
+bool recorder_close(struct recorder *recorder, struct error *error)
+{
+    if (!recorder)
+        return true;
+    dispose(recorder->engine);
+    free_recorder(recorder);
+    return release_confirm(error);
+}
+
+static int64_t end_time(const struct recorder *recorder)
+{
+    int64_t duration = recorder->options->duration;
+    return duration ? recorder->collector.origin + duration : INT64_MAX;
+}
+
+static void show_progress(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    const struct metadata *meta = &recorder->collector.profile->meta;
+    int64_t elapsed = clock_now() - recorder->collector.origin;
+    double fraction = options->samples ? (double)meta->rounds / (double)options->samples : -1;
+    if (options->duration)
+        fraction = fmax(fraction, (double)elapsed / (double)options->duration);
+    progress_show(&recorder->progress, fraction,
+                  "%" PRIu64 " rounds, %.0f s, paused %s; Ctrl-C saves", meta->rounds,
+                  clock_seconds(elapsed),
+                  text_duration(clock_seconds(recorder->collector.paused)).text);
+}
+
+/* Ctrl-Z reaches a command by itself, but a detach at that moment can discard it. Where there is
+ * no handler, a second one changes nothing. */
+static void suspend_with_command(pid_t pid)
+{
+    struct task_status status;
+    bool repeated = task_read_status(pid, &status) && getpgid(pid) == getpgrp() &&
+                    status.state != 'T' && !signals_have(status.caught, SIGTSTP) &&
+                    kill(pid, SIGTSTP) == 0;
+    interrupt_suspend();
+    if (repeated && task_read_status(pid, &status) && status.state == 'T')
+        kill(pid, SIGCONT);
+}
+
+static void suspend(struct recorder *recorder)
+{
+    progress_erase(&recorder->progress);
+    let_go(recorder->engine);
+    if (recorder->observer)
+        recorder->observer->suspended(recorder->observer->context);
+    else if (recorder->options->shares_terminal)
+        suspend_with_command(recorder_pid(recorder));
+    else
+        interrupt_suspend();
+}
+
+/* Returns ENGINE_SKIPPED if the recording should end instead. */
+static enum engine_status await_round(struct recorder *recorder, struct error *error)
+{
+    struct engine *engine = recorder->engine;
+    int64_t until = clock_earlier(recorder->schedule.due, end_time(recorder));
+    do {
+        show_progress(recorder);
+        int64_t deadline = clock_earlier(until, clock_now() + 250 * MILLISECOND);
+        if (!engine->ops->idle) {
+            clock_wait(deadline, interrupt_fd());
+        } else {
+            enum engine_status status = engine->ops->idle(engine, deadline, interrupt_fd(), error);
+            if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
+                return status;
+        }
+        if (interrupt_wants_suspension())
+            suspend(recorder);
+        if (interrupt_wants_stop()) {
+            recorder->early_end = "interrupted";
+            return ENGINE_SKIPPED;
+        }
+    } while (clock_now() < until);
+    bool out_of_time = clock_now() >= end_time(recorder) && recorder->schedule.rounds > 0;
+    return out_of_time ? ENGINE_SKIPPED : ENGINE_OK;
+}
+
+/* The samples so far stay. */
+static bool replace_engine(struct recorder *recorder, struct error *error)
+{
+    const struct engine_config *config = &recorder->options->config;
+    struct profile *profile = recorder->collector.profile;
+    const struct engine_ops *ops = engine_for_kernel_workers(config);
+    let_go(recorder->engine);
+    struct engine *engine = ops ? ops->attach(config, &recorder->collector, error) : NULL;
+    if (!engine)
+        return ops ? false : error_set(error, KERNEL_WORKERS_NOTICE);
+    dispose(recorder->engine);
+    recorder->engine = engine;
+    recorder->schedule.typical_pause = 0;
+    recorder->paused_whole_process = profile->meta.pauses.count > 0;
+    profile->meta.engine =
+        profile_intern(profile, recorder->paused_whole_process ? "gdb, then native" : ops->name);
+    profile_note(profile,
+                 KERNEL_WORKERS_NOTICE ", so --engine native took over after %" PRIu64 " round%s",
+                 profile->meta.rounds, text_plural(profile->meta.rounds));
+    return true;
+}
+
+static uint64_t next_weight(const struct recorder *recorder)
+{
+    uint64_t wanted = recorder->options->samples, weight = recorder->schedule.weight;
+    uint64_t left = wanted - recorder->collector.profile->meta.rounds;
+    return wanted && left < weight ? left : weight;
+}
+
+static void note_weighted_rounds(struct collector *collector)
+{
+    struct profile *profile = collector->profile;
+    if (profile->unit == UNIT_SAMPLES && profile->meta.rounds > collector->rounds_begun * 3 / 2)
+        profile_note(profile,
+                     "looking at every thread took longer than the interval, so %" PRIu64
+                     " looks stand for the %" PRIu64 " rounds; a longer -s avoids that",
+                     collector->rounds_begun, profile->meta.rounds);
+}
+
+static enum engine_status take_round(struct recorder *recorder, struct error *error)
+{
+    struct collector *collector = &recorder->collector;
+    if (collector->space)
+        seccomp_watch_look(&recorder->seccomp, recorder_pid(recorder));
+    int64_t began = clock_cpu_time();
+    collector_begin_round(collector, clock_now(), next_weight(recorder));
+    enum engine_status status = recorder->engine->ops->collect(recorder->engine, error);
+    if (status == ENGINE_UNSUITED)
+        status = replace_engine(recorder, error)
+                     ? recorder->engine->ops->collect(recorder->engine, error)
+                     : ENGINE_FAILED;
+    const struct engine_ops *ops = recorder->engine->ops;
+    if (status == ENGINE_OK)
+        collector->profile->meta.rounds += collector->round_weight;
+    if (!ops->stops_whole_process)
+        schedule_note_cost(&recorder->schedule, clock_cpu_time() - began);
+    int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
+    schedule_advance(&recorder->schedule, clock_now(), pause);
+    describe_target(recorder);
+    return status;
+}
+
+bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
+                  struct error *error)
+{
+    const struct record_options *options = recorder->options;
+    struct collector *collector = &recorder->collector;
+    struct metadata *meta = &collector->profile->meta;
+
+    recorder->observer = observer;
+    collector->is_watched = observer != NULL;
+    collector->origin = clock_now();
+    metadata_mark_start(collector->profile);
+    schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
+                  collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
+    /* A command that is just starting may set up io_uring between our look and gdb's attach. */
+    if (options->shares_terminal && recorder->engine->can_be_replaced)
+        recorder->schedule.due += START_UP_SPAN;
+    progress_begin(&recorder->progress, !options->quiet && !options->shares_terminal && !observer);
+
+    enum engine_status status = ENGINE_OK;
+    while (!options->samples || meta->rounds < options->samples) {
+        if ((status = await_round(recorder, error)) != ENGINE_OK)
+            break;
+        status = take_round(recorder, error);
+        if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
+            break;
+        if (observer)
+            observer->round_done(observer->context);
+    }
+    let_go(recorder->engine);
+    if (recorder->engine->ops->add_notes)
+        recorder->engine->ops->add_notes(recorder->engine);
+    note_weighted_rounds(collector);
+    progress_end(&recorder->progress);
+
+    meta->duration = (clock_now() - collector->origin) / MICROSECOND;
+    collector_end(collector);
+    if (status == ENGINE_TARGET_ENDED)
+        recorder->early_end = "the target ended";
+    if (status == ENGINE_TARGET_ENDED && options->shares_terminal)
+        collector->profile->traits |= WHOLE_RUN;
+    if (status == ENGINE_TARGET_ENDED && collector->space)
+        seccomp_watch_note_end(&recorder->seccomp, recorder->birth, collector->profile);
+    return status != ENGINE_FAILED;
+}
+
+void recorder_note_failure(struct recorder *recorder, const struct error *error)
+{
+    struct profile *profile = recorder->collector.profile;
+    profile_note(profile, FAILURE_NOTE "%s", error->cause);
+}
+
+static struct symbolizer *open_symbolizer(struct recorder *recorder,
+                                          struct symbolizer_options options)
+{
+    struct engine *engine = recorder->engine;
+    if (engine->ops->images)
+        options.images = engine->ops->images(engine, &options.image_count);
+    return symbolizer_open(recorder->collector.space, &options);
+}
+
+struct profile *recorder_snapshot(struct recorder *recorder)
+{
+    struct collector *collector = &recorder->collector;
+    /* An engine's own list of images does not outlast a round. */
+    if (!recorder->quick_symbolizer || recorder->engine->ops->images) {
+        symbolizer_close(recorder->quick_symbolizer);
+        recorder->quick_symbolizer =
+            open_symbolizer(recorder, (struct symbolizer_options){.symbols_only = true});
+    }
+    struct profile *snapshot = symbolizer_apply(recorder->quick_symbolizer, collector->profile);
+    snapshot->meta.duration = collector->round_end;
+    return snapshot;
+}
+
+const struct profile *recorder_finish(struct recorder *recorder)
+{
+    struct collector *collector = &recorder->collector;
+    metadata_note_cut_stacks(collector->profile, collector->max_depth);
+    if (recorder_stops_whole_process(recorder))
+        metadata_note_distortion(collector->profile);
+    symbolizer_close(recorder->quick_symbolizer);
+    recorder->quick_symbolizer = NULL;
+    return collector->profile;
+}
+
+struct profile *recorder_name(struct recorder *recorder, bool symbols_only)
+{
+    struct symbolizer_options options = {.debug_dir =
+                                             symbols_only ? NULL : recorder->options->debug_dir,
+                                         .symbols_only = symbols_only,
+                                         .quiet = recorder->options->quiet};
+    struct symbolizer *symbolizer = open_symbolizer(recorder, options);
+    struct profile *named = symbolizer_apply(symbolizer, recorder->collector.profile);
+    symbolizer_close(symbolizer);
+    return named;
+}
+
+void recorder_print_summary(const struct recorder *recorder, const struct profile *profile)
+{
+    if (!recorder->options->quiet) {
+        char *summary = metadata_summary(profile, recorder_stops_whole_process(recorder));
+        if (recorder->early_end)
+            message("%s; %s", recorder->early_end, summary);
+        else
+            message("%s", summary);
+        free(summary);
+    }
+    for (size_t i = 0; i < profile->note_count; i++) {
+        /* A failure has been reported as such. */
+        const char *note = profile_text(profile, profile->notes[i]);
+        if (!text_starts_with(note, FAILURE_NOTE))
+            message("%s", note);
+    }
+}
+
+bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,
+                        struct error *error)
+{
+    const struct engine_config *config = &recorder->options->config;
+    struct engine *engine = recorder->engine;
+    if (!engine->ops->dump_core) {
+        engine = gdb_engine.probe(config, error)
+                     ? gdb_engine.attach(config, &recorder->collector, error)
+                     : NULL;
+    }
+    int64_t paused_before = recorder->collector.paused;
+    bool written = engine && engine->ops->dump_core(engine, path, interrupt_fd(), error);
+    *pause = recorder->collector.paused - paused_before;
+    if (engine != recorder->engine)
+        dispose(engine);
+    return written;
+}

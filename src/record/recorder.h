@@ -1,0 +1,71 @@
+/* Records a process with an engine: the schedule, the signals and the progress bar. */
+#ifndef WALLPROF_RECORD_RECORDER_H
+#define WALLPROF_RECORD_RECORDER_H
+
+#include "engine/engine.h"
+
+struct record_options {
+    const char *engine; /* NULL to choose one */
+    struct engine_config config;
+    struct thread_filter threads;
+    uint64_t samples; /* 0 for no limit */
+    int64_t duration; /* nanoseconds; 0 for no limit */
+    double max_pause; /* percent of the time; 0 for no limit */
+    size_t max_depth;
+    const char *debug_dir;
+    bool shares_terminal; /* with the target, whose output a progress bar would garble */
+    bool on_behalf;       /* of a wallprof elsewhere, whose user knows nothing of our files */
+    bool quiet;           /* no progress, notices or closing line; warnings stay */
+};
+
+struct recorder;
+
+/* Checks that the target can be traced and gets the engine ready, or returns NULL. `options` must
+ * outlive the result. The caller has called interrupt_catch(). */
+struct recorder *recorder_open(const struct record_options *options, struct error *error);
+/* Accepts NULL. False if the target was left stopped, and cannot be continued. */
+bool recorder_close(struct recorder *recorder, struct error *error);
+
+/* The target's. A gdbserver may have chosen it. */
+pid_t recorder_pid(const struct recorder *recorder);
+/* As process_birth() gave it at the start, and its address space; 0 and NULL behind a gdbserver. */
+uint64_t recorder_birth(const struct recorder *recorder);
+struct address_space *recorder_space(const struct recorder *recorder);
+bool recorder_stops_whole_process(const struct recorder *recorder);
+
+/* Called between rounds, while the target runs. */
+struct record_observer {
+    void (*round_done)(void *context);
+    /* The target has been let go for a suspension. Returns when that is over. */
+    void (*suspended)(void *context);
+    void *context;
+};
+
+/* Samples until the count or the time is reached, the target ends or a stop is asked for, and then
+ * lets go of the target. With an observer it prints nothing. Returns false if the engine failed;
+ * the samples up to then are kept. */
+bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
+                  struct error *error);
+
+/* Has the profile say that it was cut short by this failure. */
+void recorder_note_failure(struct recorder *recorder, const struct error *error);
+
+/* The samples so far, with the names that symbol tables give. For an observer, whose copy it is. */
+struct profile *recorder_snapshot(struct recorder *recorder);
+
+/* Call it once, after recorder_run(). Returns the whole profile with its addresses not yet named,
+ * which stays the recorder's. */
+const struct profile *recorder_finish(struct recorder *recorder);
+/* A copy of that with all its names, or quickly with those of the symbol tables. The caller frees
+ * it. */
+struct profile *recorder_name(struct recorder *recorder, bool symbols_only);
+
+/* Prints the closing line and the profile's notes. */
+void recorder_print_summary(const struct recorder *recorder, const struct profile *profile);
+
+/* Has gdb write a core over the existing file `path`: the gdb that recorded, if one did. `pause`
+ * gets the nanoseconds that the target was held. */
+bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,316 @@
+#include "symbols/debug/debug_finder.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/error.h"
+#include "base/outfile.h"
+#include "symbols/debug/debug_folder.h"
+#include "symbols/debug/debug_server.h"
+#include "symbols/dwarf/dwarf_file.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/elf/files.h"
+#include "symbols/elf/section_reader.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+enum {
+    LARGE_FILE_SIZE = 16 << 20
+};
+
+struct debug_finder {
+    struct debug_places places;
+    char *folder;
+    struct debug_folder listing; /* these two are made when they are first needed */
+    struct debug_server *server;
+    bool listed, server_tried;
+};
+
+enum worth {
+    WORTH_NOTHING,
+    WORTH_EXPORTS,
+    WORTH_SYMBOLS,
+    WORTH_DWARF,
+};
+
+struct search {
+    struct debug_finder *finder;
+    const char *build_id; /* "" leaves only the link's checksum to go by */
+    const char *link;     /* a file name, or NULL */
+    GElf_Word checksum;
+    bool shared; /* dwz's file may hold strings alone */
+
+    struct debug_file best;
+    enum worth worth;
+    enum dwarf_status status;
+};
+
+struct debug_finder *debug_finder_open(const struct debug_places *places)
+{
+    struct debug_finder *finder = must_calloc(1, sizeof *finder);
+    finder->places = *places;
+    finder->folder = places->folder ? must_strdup(places->folder) : NULL;
+    return finder;
+}
+
+void debug_finder_close(struct debug_finder *finder)
+{
+    if (!finder)
+        return;
+    debug_folder_free(&finder->listing);
+    debug_server_close(finder->server);
+    free(finder->folder);
+    free(finder);
+}
+
+void debug_file_close(struct debug_file *file)
+{
+    elf_file_close(file->elf);
+    free(file->path);
+    *file = (struct debug_file){0};
+}
+
+static bool belongs(const struct search *search, Elf *elf)
+{
+    char *build_id = elf_file_build_id(elf);
+    bool by_id = *search->build_id && *build_id, same = strcmp(build_id, search->build_id) == 0;
+    free(build_id);
+    if (by_id || !search->link || search->shared)
+        return by_id && same;
+    size_t size = 0;
+    const char *bytes = elf_rawfile(elf, &size);
+    return crc32_z(0, (const Bytef *)bytes, size) == search->checksum;
+}
+
+static enum worth worth_of(const struct search *search, Elf *elf)
+{
+    if (search->shared || dwarf_file_size(elf))
+        return WORTH_DWARF;
+    return elf_file_section(elf, ".symtab", NULL) ? WORTH_SYMBOLS : WORTH_EXPORTS;
+}
+
+static bool is_over(const struct search *search)
+{
+    return search->worth == WORTH_DWARF;
+}
+
+/* Takes over `elf`, which may be NULL. */
+static void consider(struct search *search, Elf *elf, const char *path)
+{
+    enum worth worth = elf ? worth_of(search, elf) : WORTH_NOTHING;
+    if (worth <= search->worth || !belongs(search, elf)) {
+        elf_file_close(elf);
+        return;
+    }
+    debug_file_close(&search->best);
+    search->best = (struct debug_file){.elf = elf, .path = path ? must_strdup(path) : NULL};
+    search->worth = worth;
+}
+
+/* The section headers come last in a file, so one that was cut short has none. */
+static bool is_cut_short(Elf *elf)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) && header.e_shoff &&
+           !elf_file_bytes(elf, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize);
+}
+
+/* Under a limit on address space, mapping a large file can leave too little for its symbols. */
+static bool leaves_room(Elf *elf)
+{
+    size_t size = 0;
+    elf_rawfile(elf, &size);
+    return size < LARGE_FILE_SIZE || dwarf_memory_allows(0);
+}
+
+/* Takes over `fd`, which may be -1. */
+static void consider_file(struct search *search, int fd, const char *path)
+{
+    if (fd < 0)
+        return;
+    errno = 0;
+    Elf *elf = elf_file_read(fd);
+    bool fits = elf ? leaves_room(elf) : errno != ENOMEM;
+    close(fd);
+    if (!fits) {
+        search->status = DWARF_NO_MEMORY;
+        elf_file_close(elf);
+        return;
+    }
+    if (elf && is_cut_short(elf))
+        search->status = DWARF_DAMAGED;
+    consider(search, elf, path);
+}
+
+static struct debug_file conclude(struct search *search)
+{
+    search->best.status = is_over(search) ? DWARF_OK : search->status;
+    return search->best;
+}
+
+PRINTF_LIKE(3, 4) static void try_path(struct search *search, int root, const char *format, ...)
+{
+    if (is_over(search))
+        return;
+    va_list args;
+    va_start(args, format);
+    char *path = must_vformat(format, args);
+    va_end(args);
+    consider_file(search, file_open_regular(root, path), path);
+    free(path);
+}
+
+/* Tries a path in the target's root, and then in ours. */
+PRINTF_LIKE(2, 3) static void try_both_roots(struct search *search, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *path = must_vformat(format, args);
+    va_end(args);
+    const struct address_space_owner *target = search->finder->places.target;
+    if (target && target->root >= 0)
+        try_path(search, target->root, "%s", path);
+    try_path(search, OUR_ROOT, "%s", path);
+    free(path);
+}
+
+/* A profile that was read from a file can hold any text as a build id. */
+static bool has_build_id(const struct search *search)
+{
+    size_t length = strlen(search->build_id);
+    return length > 2 && strspn(search->build_id, "0123456789abcdef") == length;
+}
+
+static void try_build_id_trees(struct search *search)
+{
+    const char *id = search->build_id, *folder = search->finder->folder;
+    if (!has_build_id(search))
+        return;
+    if (folder) {
+        try_path(search, OUR_ROOT, "%s/.build-id/%.2s/%s.debug", folder, id, id + 2);
+        try_path(search, OUR_ROOT, "%s" SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", folder, id,
+                 id + 2);
+    }
+    try_both_roots(search, SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
+}
+
+/* Empty if the user has named no folder. */
+static const struct debug_folder *listing_of(struct debug_finder *finder)
+{
+    if (finder->folder && !finder->listed) {
+        finder->listed = true;
+        finder->listing = debug_folder_scan(finder->folder);
+        if (finder->listing.cut_short && !finder->places.quiet)
+            message("%s holds too many files, and is searched only in part", finder->folder);
+    }
+    return &finder->listing;
+}
+
+static void try_whole_folder(struct search *search)
+{
+    if (is_over(search))
+        return;
+    const struct debug_folder *listing = listing_of(search->finder);
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct folder_file *file = &listing->files[i];
+        if ((*file->build_id && strcmp(file->build_id, search->build_id) == 0) ||
+            (search->link && strcmp(path_leaf(file->path), search->link) == 0))
+            try_path(search, OUR_ROOT, "%s", file->path);
+    }
+}
+
+static void try_servers(struct search *search, const char *name)
+{
+    struct debug_finder *finder = search->finder;
+    if (!finder->places.use_servers || is_over(search) || !has_build_id(search))
+        return;
+    if (!finder->server_tried)
+        finder->server = debug_server_open(finder->places.quiet);
+    finder->server_tried = true;
+    if (finder->server)
+        consider_file(search, debug_server_fetch(finder->server, search->build_id, name), NULL);
+}
+
+struct debug_file debug_finder_find(struct debug_finder *finder, const char *path,
+                                    const char *build_id, Elf *binary)
+{
+    struct search search = {.finder = finder, .build_id = build_id};
+    search.link = binary ? dwelf_elf_gnu_debuglink(binary, &search.checksum) : NULL;
+    try_build_id_trees(&search);
+    if (search.link) {
+        char *home = path_folder(path);
+        try_both_roots(&search, "%s/%s", home, search.link);
+        try_both_roots(&search, "%s/.debug/%s", home, search.link);
+        try_both_roots(&search, SYSTEM_FOLDER "%s/%s", home, search.link);
+        free(home);
+    }
+    if (!binary && *path == '/')
+        try_path(&search, OUR_ROOT, "%s", path);
+    try_whole_folder(&search);
+    try_servers(&search, path_leaf(path));
+    return conclude(&search);
+}
+
+struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf, const char *path)
+{
+    /* The section holds a path and then a build id. */
+    Elf_Scn *section = elf_file_section(elf, ".gnu_debugaltlink", NULL);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    const char *link = data ? data->d_buf : NULL;
+    const char *end = link ? memchr(link, 0, data->d_size) : NULL;
+    if (!end)
+        return (struct debug_file){0};
+    char *build_id = build_id_text(end + 1, data->d_size - (size_t)(end + 1 - link));
+
+    struct search search = {.finder = finder, .build_id = build_id, .shared = true};
+    try_build_id_trees(&search);
+    if (*link == '/') {
+        try_both_roots(&search, "%s", link);
+    } else if (path) {
+        char *home = path_folder(path);
+        try_both_roots(&search, "%s/%s", home, link);
+        free(home);
+    }
+    /* A relative path counts from the real file, to which .build-id may hold only a link. */
+    try_both_roots(&search, SYSTEM_FOLDER "/.dwz/%s", path_leaf(link));
+    try_whole_folder(&search);
+    try_servers(&search, path_leaf(link));
+    free(build_id);
+    return conclude(&search);
+}
+
+/* Opens PREFIX + PATH + ".dwp" in the target's root, or else in ours. */
+static int open_package(const struct debug_finder *finder, const char *prefix, const char *path)
+{
+    const struct address_space_owner *target = finder->places.target;
+    char *package = must_format("%s%s.dwp", prefix, path);
+    int fd = target && target->root >= 0 ? file_open_regular(target->root, package) : -1;
+    if (fd < 0)
+        fd = file_open_regular(OUR_ROOT, package);
+    free(package);
+    return fd;
+}
+
+int debug_finder_find_package(struct debug_finder *finder, Elf *elf, const char *path,
+                              const char *debug_path)
+{
+    /* Split DWARF keeps its addresses there. */
+    if (!stored_section_find(elf, ".debug_addr").size)
+        return -1;
+    int fd = -1;
+    char *name = must_format("%s.dwp", path_leaf(path));
+    const struct debug_folder *listing = listing_of(finder);
+    for (size_t i = 0; i < listing->count && fd < 0; i++)
+        if (strcmp(path_leaf(listing->files[i].path), name) == 0)
+            fd = file_open_regular(OUR_ROOT, listing->files[i].path);
+    free(name);
+    if (fd < 0 && debug_path)
+        fd = open_package(finder, "", debug_path);
+    if (fd < 0)
+        fd = open_package(finder, "", path);
+    return fd < 0 ? open_package(finder, SYSTEM_FOLDER, path) : fd;
+}

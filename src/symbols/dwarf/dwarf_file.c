@@ -1,0 +1,224 @@
+#include "symbols/dwarf/dwarf_file.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "symbols/dwarf/dwarf_copy.h"
+#include "symbols/dwarf/dwarf_split.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/elf/safe_mmap.h"
+#include "symbols/elf/section_reader.h"
+
+enum {
+    /* libdw is started afresh after this many bytes of units, to be rid of its caches. */
+    BATCH_SIZE = 4 << 20,
+    /* What libdw takes for a unit's line table, at most, for each byte of the unit. */
+    MEMORY_PER_UNIT_BYTE = 8,
+    /* The bytes of units between two checks of free memory, which take several reads of /proc. */
+    CHECK_INTERVAL = 1 << 20,
+};
+
+struct dwarf_file {
+    struct dwarf_sources sources;
+    struct dwarf_copy *copy, *shared_copy; /* NULL for a file that is read in place */
+    struct dwarf_package package;
+    Elf *elf;              /* what libdw is given */
+    Dwarf *dwarf, *shared; /* `dwarf` is NULL once reading has failed */
+    bool partial;          /* `elf` has only the units of one batch */
+    enum dwarf_status status;
+
+    /* Offsets in the source's .debug_info. */
+    Dwarf_Off size, batch_start, unit_start, unit_end, checked_until;
+};
+
+uint64_t dwarf_file_size(Elf *elf)
+{
+    return stored_section_find(elf, ".debug_info").size;
+}
+
+static void end_dwarf(struct dwarf_file *file)
+{
+    dwarf_end(file->dwarf);
+    file->dwarf = NULL;
+}
+
+/* Returns whether reading can go on. */
+static bool check(struct dwarf_file *file, enum dwarf_status status)
+{
+    if (status == DWARF_OK)
+        return true;
+    file->status = status;
+    end_dwarf(file);
+    return false;
+}
+
+static bool begin_dwarf(struct dwarf_file *file)
+{
+    file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (file->dwarf && file->shared)
+        dwarf_setalt(file->dwarf, file->shared);
+    return check(file, file->dwarf ? DWARF_OK : DWARF_DAMAGED);
+}
+
+static bool names_shared_file(Elf *elf)
+{
+    return elf_file_section(elf, ".gnu_debugaltlink", NULL) ||
+           stored_section_find(elf, ".debug_sup").size;
+}
+
+/* Unless it is given the shared file, libdw opens whatever path is named for that. A copy names
+ * none. */
+static bool needs_copy(Elf *elf, const Dwarf *shared)
+{
+    return dwarf_is_compressed(elf) || (!shared && names_shared_file(elf));
+}
+
+static enum dwarf_status open_shared(struct dwarf_file *file)
+{
+    Elf *elf = file->sources.shared;
+    enum dwarf_status status = DWARF_OK;
+    if (elf && needs_copy(elf, NULL)) {
+        status = dwarf_copy_open(elf, &file->shared_copy);
+        if (status == DWARF_OK)
+            status = dwarf_copy_load_all(file->shared_copy, &elf);
+    }
+    if (elf && status == DWARF_OK)
+        file->shared = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (!file->shared && names_shared_file(file->sources.elf))
+        file->status = DWARF_NO_SHARED_FILE;
+    return status;
+}
+
+static enum dwarf_status open_with_package(struct dwarf_file *file)
+{
+    enum dwarf_status status = dwarf_copy_load_all(file->copy, &file->elf);
+    if (status == DWARF_OK &&
+        dwarf_package_open(&file->package, file->elf, file->sources.package)) {
+        file->elf = file->package.elf;
+        dwarf_copy_close(file->copy);
+        file->copy = NULL;
+    }
+    return status;
+}
+
+static enum dwarf_status open_units(struct dwarf_file *file)
+{
+    if (!file->sources.package && !needs_copy(file->elf, file->shared))
+        return DWARF_OK;
+    enum dwarf_status status = dwarf_copy_open(file->elf, &file->copy);
+    if (status != DWARF_OK)
+        return status;
+    if (file->sources.package)
+        return open_with_package(file);
+    file->partial = true;
+    return dwarf_copy_load_next(file->copy, BATCH_SIZE, &file->elf);
+}
+
+struct dwarf_file *dwarf_file_open(const struct dwarf_sources *sources)
+{
+    struct dwarf_file *file = must_calloc(1, sizeof *file);
+    file->sources = *sources;
+    file->elf = sources->elf;
+    file->size = dwarf_file_size(sources->elf);
+    if (check(file, open_shared(file)) && check(file, open_units(file)))
+        begin_dwarf(file);
+    return file;
+}
+
+/* Gives back the pages of the file that were read in place. */
+static void forget_sections(Elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
+            !(header.sh_flags & SHF_ALLOC))
+            backing_forget(elf_file_bytes(elf, header.sh_offset, header.sh_size), header.sh_size);
+}
+
+enum dwarf_status dwarf_file_close(struct dwarf_file *file)
+{
+    enum dwarf_status status = file->status;
+    dwarf_end(file->dwarf);
+    dwarf_end(file->shared);
+    dwarf_package_close(&file->package);
+    dwarf_copy_close(file->copy);
+    dwarf_copy_close(file->shared_copy);
+    forget_sections(file->sources.elf);
+    free(file);
+    return status;
+}
+
+static bool start_batch(struct dwarf_file *file)
+{
+    end_dwarf(file);
+    forget_sections(file->sources.elf);
+    file->batch_start = file->unit_start;
+    return (!file->partial ||
+            check(file, dwarf_copy_load_next(file->copy, BATCH_SIZE, &file->elf))) &&
+           begin_dwarf(file);
+}
+
+/* Finds the root and the end of the unit at `unit_start`. */
+static bool read_unit(struct dwarf_file *file, Dwarf_Die *unit)
+{
+    Dwarf_Off base = file->partial ? file->batch_start : 0, start = file->unit_start - base, end;
+    size_t header_size;
+    if (dwarf_next_unit(file->dwarf, start, &end, &header_size, NULL, NULL, NULL, NULL, NULL,
+                        NULL) != 0 ||
+        end <= start || end > file->size - base ||
+        !dwarf_offdie(file->dwarf, start + header_size, unit))
+        return check(file, DWARF_DAMAGED);
+    file->unit_end = base + end;
+    return true;
+}
+
+bool dwarf_file_next_unit(struct dwarf_file *file, Dwarf_Die *unit)
+{
+    file->unit_start = file->unit_end;
+    return file->dwarf && file->unit_start < file->size &&
+           (file->unit_start - file->batch_start < BATCH_SIZE || start_batch(file)) &&
+           read_unit(file, unit);
+}
+
+/* As after link-time optimisation or dwz. The unit's abbreviations list every form that it uses. */
+static bool refers_to_other_units(Dwarf_Die *unit)
+{
+    size_t length;
+    for (Dwarf_Off offset = 0;; offset += length) {
+        Dwarf_Abbrev *abbreviation = dwarf_getabbrev(unit, offset, &length);
+        if (!abbreviation || abbreviation == DWARF_END_ABBREV)
+            return false;
+        unsigned form;
+        for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, NULL, &form, NULL) == 0; i++)
+            if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form == DW_FORM_indirect)
+                return true;
+    }
+}
+
+static bool load_all_units(struct dwarf_file *file, Dwarf_Die *unit)
+{
+    end_dwarf(file);
+    file->partial = false;
+    return check(file, dwarf_copy_load_all(file->copy, &file->elf)) && begin_dwarf(file) &&
+           read_unit(file, unit);
+}
+
+static bool has_memory_for_unit(struct dwarf_file *file)
+{
+    if (file->unit_end <= file->checked_until)
+        return true;
+    file->checked_until = file->unit_end + CHECK_INTERVAL;
+    return dwarf_memory_allows(MEMORY_PER_UNIT_BYTE * (file->unit_end - file->unit_start));
+}
+
+bool dwarf_file_enter_unit(struct dwarf_file *file, Dwarf_Die *unit)
+{
+    if (file->partial && refers_to_other_units(unit) && !load_all_units(file, unit))
+        return false;
+    if (!has_memory_for_unit(file))
+        return check(file, DWARF_NO_MEMORY);
+    if (!dwarf_split_enter(unit, &file->package))
+        file->status = file->sources.package ? DWARF_UNUSABLE_PACKAGE : DWARF_NO_SPLIT_FILE;
+    return true;
+}

@@ -1,0 +1,35 @@
+/* What is known of one code address. */
+#ifndef WALLPROF_SYMBOLS_DWARF_LOCATION_H
+#define WALLPROF_SYMBOLS_DWARF_LOCATION_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A function, and where in its source it stands. Either string may be NULL. */
+struct call {
+    char *name;
+    char *file;
+    uint32_t line;
+};
+
+/* Starts with the address alone. */
+struct place {
+    uint64_t address;
+    struct call *calls; /* the real function, then those inlined into it, outermost first */
+    size_t call_count, call_capacity;
+    bool unnamed;    /* the function's name is made from an address */
+    bool split_part; /* the compiler split this code off its function, which calls it */
+};
+
+/* The real function's call, added if there is none yet. */
+struct call *place_function(struct place *place);
+/* Replaces the real function's name, and takes over `name`. */
+void place_set_name(struct place *place, char *name);
+void place_free(struct place *place);
+
+void places_sort(struct place *places, size_t count);
+/* In sorted places: the index of the first one at or after the address, or `count`. */
+size_t places_from(const struct place *places, size_t count, uint64_t address);
+
+#endif

@@ -1,0 +1,212 @@
+#include "symbols/elf/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "symbols/elf/files.h"
+#include "symbols/elf/safe_mmap.h"
+
+/* A file up to this size is copied, so that it keeps its names even if it is then overwritten,
+ * as plug-ins often are. */
+enum {
+    COPY_LIMIT = 128 * 1024
+};
+
+static Elf *open_backing(void *bytes, size_t size)
+{
+    if (!bytes)
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory(bytes, size);
+    GElf_Ehdr header;
+    if (elf && elf_kind(elf) == ELF_K_ELF && gelf_getehdr(elf, &header))
+        return elf;
+    elf_end(elf);
+    backing_release(bytes);
+    return NULL;
+}
+
+Elf *elf_file_adopt(void *bytes, size_t size)
+{
+    return open_backing(bytes, size);
+}
+
+Elf *elf_file_read(int fd)
+{
+    return elf_file_read_at(fd, 0);
+}
+
+Elf *elf_file_read_at(int fd, uint64_t offset)
+{
+    off_t start = (off_t)offset;
+    struct stat status;
+    char magic[SELFMAG];
+    if (fstat(fd, &status) != 0 || status.st_size <= start ||
+        pread(fd, magic, SELFMAG, start) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+        return NULL;
+    size_t size = (size_t)(status.st_size - start);
+    if (size > COPY_LIMIT)
+        return open_backing(backing_map(fd, start, size), size);
+    void *bytes = must_malloc(size);
+    ssize_t got = pread(fd, bytes, size, start);
+    return open_backing(bytes, got > 0 ? (size_t)got : 0);
+}
+
+Elf *elf_file_open(int root, const char *path)
+{
+    int fd = file_open_regular(root, path);
+    if (fd < 0)
+        return NULL;
+    Elf *elf = elf_file_read(fd);
+    close(fd);
+    return elf;
+}
+
+void elf_file_close(Elf *elf)
+{
+    if (!elf)
+        return;
+    void *bytes = elf_rawfile(elf, NULL);
+    elf_end(elf);
+    backing_release(bytes);
+}
+
+const unsigned char *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size)
+{
+    size_t whole = 0;
+    const unsigned char *bytes = (const unsigned char *)elf_rawfile(elf, &whole);
+    return bytes && offset <= whole && size <= whole - offset ? bytes + offset : NULL;
+}
+
+Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    GElf_Shdr unwanted;
+    header = header ? header : &unwanted;
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS || !header->sh_size)
+            continue;
+        const char *found = elf_strptr(elf, names, header->sh_name);
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+bool elf_file_same_section(Elf *elf, uint64_t low, uint64_t high)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
+            header.sh_addr <= low && high - header.sh_addr < header.sh_size)
+            return true;
+    return false;
+}
+
+/* Walks the program headers of one type. `*next` starts as 0. */
+static bool next_segment(Elf *elf, uint32_t type, int *next, GElf_Phdr *segment)
+{
+    while (gelf_getphdr(elf, (*next)++, segment))
+        if (segment->p_type == type)
+            return true;
+    return false;
+}
+
+bool elf_file_segment(Elf *elf, uint32_t type, GElf_Phdr *segment)
+{
+    int next = 0;
+    return next_segment(elf, type, &next, segment);
+}
+
+bool elf_file_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment)
+{
+    for (int next = 0; next_segment(elf, PT_LOAD, &next, segment);)
+        if (address >= segment->p_vaddr && address - segment->p_vaddr < segment->p_filesz)
+            return true;
+    return false;
+}
+
+bool elf_file_bias(Elf *elf, uint64_t start, uint64_t end, uint64_t offset, uint64_t *bias)
+{
+    /* Segments can share a page of the file, as lld's do, so the offset alone does not tell which
+     * one was mapped: take an executable one, and of those the one that fills the most. */
+    uint64_t best = 0, limit = offset + (end - start);
+    GElf_Phdr segment;
+    for (int next = 0; next_segment(elf, PT_LOAD, &next, &segment);) {
+        uint64_t segment_end = segment.p_offset + segment.p_filesz;
+        uint64_t from = segment.p_offset > offset ? segment.p_offset : offset;
+        uint64_t to = segment_end < limit ? segment_end : limit;
+        if (from >= to)
+            continue;
+        uint64_t fit = to - from + (segment.p_flags & PF_X ? end - start : 0);
+        if (fit > best) {
+            best = fit;
+            *bias = start - offset - (segment.p_vaddr - segment.p_offset);
+        }
+    }
+    return best > 0;
+}
+
+char *build_id_text(const void *bytes, size_t length)
+{
+    char *text = must_calloc(2 * length + 1, 1);
+    for (size_t i = 0; i < length; i++)
+        snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)bytes)[i]);
+    return text;
+}
+
+static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_mark *mark)
+{
+    Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)notes->p_offset, notes->p_filesz,
+                                          notes->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+    GElf_Nhdr note;
+    size_t name, value;
+    for (size_t at = 0; data && (at = gelf_getnote(data, at, &note, &name, &value));) {
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp((char *)data->d_buf + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0 &&
+            note.n_descsz > 0 && note.n_descsz <= ELF_MARK_LIMIT) {
+            *mark = (struct elf_mark){.offset = notes->p_offset + value,
+                                      .address = notes->p_vaddr + value,
+                                      .size = note.n_descsz,
+                                      .is_build_id = true};
+            return true;
+        }
+    }
+    return false;
+}
+
+bool elf_file_mark(Elf *elf, struct elf_mark *mark)
+{
+    GElf_Phdr segment;
+    for (int next = 0; next_segment(elf, PT_NOTE, &next, &segment);)
+        if (find_build_id_note(elf, &segment, mark))
+            return true;
+    if (!elf_file_segment(elf, PT_LOAD, &segment))
+        return false;
+    *mark = (struct elf_mark){
+        .offset = segment.p_offset,
+        .address = segment.p_vaddr,
+        .size = segment.p_filesz < ELF_MARK_LIMIT ? segment.p_filesz : ELF_MARK_LIMIT,
+    };
+    return elf_file_bytes(elf, mark->offset, mark->size) != NULL;
+}
+
+char *elf_file_build_id(Elf *elf)
+{
+    const void *bytes = NULL;
+    ssize_t length = dwelf_elf_gnu_build_id(elf, &bytes);
+    if (length > 0)
+        return build_id_text(bytes, (size_t)length);
+    /* libdw does not look at the program headers of a file that has sections. */
+    struct elf_mark mark;
+    if (elf_file_mark(elf, &mark) && mark.is_build_id)
+        return build_id_text(elf_file_bytes(elf, mark.offset, mark.size), mark.size);
+    return must_strdup("");
+}

@@ -1,0 +1,44 @@
+#include "symbols/elf/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#if defined SYS_openat2 && __has_include(<linux/openat2.h>)
+#include <linux/openat2.h>
+#endif
+
+int file_locate(int root, const char *path)
+{
+    if (root == OUR_ROOT)
+        return open(path, O_PATH | O_CLOEXEC);
+#ifdef RESOLVE_IN_ROOT
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int fd = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    if (fd >= 0 || (errno != ENOSYS && errno != EPERM && errno != EAGAIN))
+        return fd;
+#endif
+    /* Before Linux 5.6, the best that can be had is not to follow a last link. */
+    return openat(root, path + strspn(path, "/"), O_PATH | O_CLOEXEC | O_NOFOLLOW);
+}
+
+int file_open_regular(int root, const char *path)
+{
+    int place = file_locate(root, path);
+    if (place < 0)
+        return -1;
+    int fd = -1;
+    struct stat status;
+    if (fstat(place, &status) == 0 && S_ISREG(status.st_mode)) {
+        char same[64];
+        snprintf(same, sizeof same, "/proc/self/fd/%d", place);
+        /* Without O_NONBLOCK, a lease on the file would hold us up. */
+        fd = open(same, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    }
+    close(place);
+    return fd;
+}

@@ -1,0 +1,129 @@
+#include "symbols/elf/function_ranges.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/sorted.h"
+#include "symbols/elf/elf_file.h"
+
+enum {
+    FORMAT_MASK = 0x07,
+    BASE_MASK = 0x70,
+};
+
+struct reader {
+    const unsigned char *ident;
+    Elf_Data *data;
+    uint64_t address; /* of the section */
+
+    /* From the last CIE read. */
+    Dwarf_Off cie;
+    uint8_t encoding;
+    bool signal_frame;
+};
+
+/* 0 for the encodings of varying size, which no compiler uses for these. */
+static size_t encoded_size(const struct reader *reader, uint8_t encoding)
+{
+    switch (encoding & FORMAT_MASK) {
+    case DW_EH_PE_absptr:
+        return reader->ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+    case DW_EH_PE_udata2:
+        return 2;
+    case DW_EH_PE_udata4:
+        return 4;
+    case DW_EH_PE_udata8:
+        return 8;
+    default:
+        return 0;
+    }
+}
+
+static uint64_t read_number(const struct reader *reader, const uint8_t *bytes, size_t size)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[reader->ident[EI_DATA] == ELFDATA2MSB ? i : size - 1 - i];
+    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    return reader->encoding & DW_EH_PE_signed ? (number ^ sign) - sign : number;
+}
+
+static bool read_cie(struct reader *reader, Dwarf_Off offset)
+{
+    if (offset == reader->cie)
+        return true;
+    Dwarf_CFI_Entry entry;
+    Dwarf_Off next;
+    if (dwarf_next_cfi(reader->ident, reader->data, true, offset, &next, &entry) != 0 ||
+        !dwarf_cfi_cie_p(&entry))
+        return false;
+    reader->cie = offset;
+    reader->encoding = DW_EH_PE_absptr;
+    reader->signal_frame = strchr(entry.cie.augmentation, 'S');
+    size_t at = 0;
+    for (const char *letter = entry.cie.augmentation;
+         *letter && at < entry.cie.augmentation_data_size; letter++) {
+        if (*letter == 'R')
+            reader->encoding = entry.cie.augmentation_data[at++];
+        else if (*letter == 'P')
+            at += 1 + encoded_size(reader, entry.cie.augmentation_data[at]);
+        else if (*letter == 'L')
+            at++;
+    }
+    return true;
+}
+
+static bool read_fde(struct reader *reader, const Dwarf_FDE *fde, struct extent *extent)
+{
+    size_t size = read_cie(reader, fde->CIE_pointer) ? encoded_size(reader, reader->encoding) : 0;
+    if (!size || fde->end - fde->start < (ptrdiff_t)(2 * size))
+        return false;
+    *extent = (struct extent){
+        .start = read_number(reader, fde->start, size),
+        .size = (uint32_t)read_number(reader, fde->start + size, size),
+        .signal_frame = reader->signal_frame,
+    };
+    if ((reader->encoding & BASE_MASK) == DW_EH_PE_pcrel)
+        extent->start += reader->address + (uint64_t)(fde->start - (uint8_t *)reader->data->d_buf);
+    return extent->size > 0;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+struct extents extents_read(Elf *elf)
+{
+    struct extents extents = {0};
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(elf, ".eh_frame", &header);
+    Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
+    if (!data)
+        return extents;
+    struct reader reader = {.ident = (const unsigned char *)elf_getident(elf, NULL),
+                            .data = data,
+                            .address = header.sh_addr,
+                            .cie = (Dwarf_Off)-1};
+    for (Dwarf_Off at = 0, next = 0; at < data->d_size; at = next) {
+        Dwarf_CFI_Entry entry;
+        struct extent extent;
+        int result = dwarf_next_cfi(reader.ident, data, true, at, &next, &entry);
+        if (result > 0 || next <= at)
+            break;
+        if (result == 0 && !dwarf_cfi_cie_p(&entry) && read_fde(&reader, &entry.fde, &extent))
+            ARRAY_PUSH(extents.items, extents.count, extents.capacity, extent);
+    }
+    if (extents.count)
+        qsort(extents.items, extents.count, sizeof *extents.items, by_start);
+    return extents;
+}
+
+const struct extent *extents_before(const struct extents *extents, uint64_t address)
+{
+    return sorted_at_or_before(extents->items, extents->count, sizeof *extents->items, address);
+}

@@ -1,0 +1,27 @@
+/* Where functions begin and end, from .eh_frame, which even a stripped file has. */
+#ifndef WALLPROF_SYMBOLS_ELF_FUNCTION_RANGES_H
+#define WALLPROF_SYMBOLS_ELF_FUNCTION_RANGES_H
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct extent {
+    uint64_t start;
+    uint32_t size;
+    bool signal_frame; /* a signal handler returns to it */
+};
+
+struct extents {
+    struct extent *items; /* in order of address */
+    size_t count, capacity;
+};
+
+/* Accepts NULL. The caller frees `items`. */
+struct extents extents_read(Elf *elf);
+
+/* The last one that starts at or before the address, which may lie beyond its end; or NULL. */
+const struct extent *extents_before(const struct extents *extents, uint64_t address);
+
+#endif

@@ -1,0 +1,19 @@
+/* Files mapped so that it does no harm when someone cuts them short. */
+#ifndef WALLPROF_SYMBOLS_ELF_SAFE_MMAP_H
+#define WALLPROF_SYMBOLS_ELF_SAFE_MMAP_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/* A private, writable mapping of the file, or NULL. Pages that the file loses read as zeros,
+ * where they would raise SIGBUS. */
+void *backing_map(int fd, off_t offset, size_t size);
+
+/* Gives back the memory of the whole pages among these bytes, if backing_map() made them. They
+ * are read from the file again when they are next used. */
+void backing_forget(const void *bytes, size_t size);
+
+/* Takes a result of backing_map() or of malloc(). */
+void backing_release(void *bytes);
+
+#endif

@@ -1,0 +1,42 @@
+/* The functions that ELF symbol tables list, sorted by address. */
+#ifndef WALLPROF_SYMBOLS_ELF_SYMTAB_H
+#define WALLPROF_SYMBOLS_ELF_SYMTAB_H
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct symbol {
+    uint64_t start;   /* as the ELF file counts addresses */
+    const char *name; /* mangled; it lives in the Elf that it came from */
+    uint32_t size;    /* 0 if the file does not say, as for some assembly code */
+    uint8_t binding;  /* STB_* */
+    bool exported;    /* it is from .dynsym */
+};
+
+/* Starts as {0}:
+ *
+ *     symtab_add(&table, image->elf);
+ *     symtab_sort(&table);
+ */
+struct symtab {
+    struct symbol *symbols;
+    size_t count, capacity;
+};
+
+/* Adds the functions of the file's .symtab and .dynsym. Accepts NULL. */
+void symtab_add(struct symtab *table, Elf *elf);
+/* Sorts by address, and keeps of each function's aliases the one that reads best. */
+void symtab_sort(struct symtab *table);
+void symtab_free(struct symtab *table);
+
+/* The function that holds the address, or NULL. One without a size holds just its first byte. */
+const struct symbol *symtab_find(const struct symtab *table, uint64_t address);
+/* The last one that starts at or before the address, which may lie beyond its end; or NULL. */
+const struct symbol *symtab_before(const struct symtab *table, uint64_t address);
+
+/* Finds the variable that holds an address, by a scan of the file's symbols. Accepts NULL. */
+bool symtab_scan_variable(Elf *elf, uint64_t address, struct symbol *variable);
+
+#endif

@@ -1,0 +1,319 @@
+#include "symbols/space/elf_from_memory.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbols/elf/elf_file.h"
+#include "target/process.h"
+
+enum part {
+    PART_NONE,
+    PART_NAMES,
+    PART_DYNSTR,
+    PART_DYNSYM,
+    PART_EH_FRAME_HDR,
+    PART_EH_FRAME,
+    PART_COUNT
+};
+
+static const char *const part_names[PART_COUNT] = {
+    "", ".shstrtab", ".dynstr", ".dynsym", ".eh_frame_hdr", ".eh_frame",
+};
+
+enum {
+    HEADERS_SIZE = 4096,
+    NAMES_SIZE = 64,
+    DYNAMIC_LIMIT = 1024, /* entries */
+    SIZE_LIMIT = INT32_MAX,
+};
+
+struct likeness {
+    pid_t tid;
+    uint64_t bias;
+    Elf *headers; /* the ELF header and the program headers alone */
+    bool wide;    /* 64 bits */
+    char *bytes;  /* laid out as in the file; pages that are never written cost nothing */
+    size_t size;
+    GElf_Shdr sections[PART_COUNT];
+};
+
+static Elf *copy_whole(pid_t tid, const struct mapping *mapping)
+{
+    size_t size = mapping->end - mapping->start;
+    void *bytes = must_malloc(size);
+    return elf_file_adopt(bytes, process_read_memory(tid, mapping->start, bytes, size));
+}
+
+static void set_section_table(char *bytes, uint64_t offset, uint16_t count)
+{
+    if (bytes[EI_CLASS] == ELFCLASS64) {
+        Elf64_Ehdr *header = (Elf64_Ehdr *)bytes;
+        header->e_shoff = offset;
+        header->e_shentsize = sizeof(Elf64_Shdr);
+        header->e_shnum = count;
+        header->e_shstrndx = count ? PART_NAMES : 0;
+    } else {
+        Elf32_Ehdr *header = (Elf32_Ehdr *)bytes;
+        header->e_shoff = (uint32_t)offset;
+        header->e_shentsize = sizeof(Elf32_Shdr);
+        header->e_shnum = count;
+        header->e_shstrndx = count ? PART_NAMES : 0;
+    }
+}
+
+/* The nearest mapping of the image's first page, or NULL. */
+static const struct mapping *find_headers(const struct maps *maps, const struct mapping *code,
+                                          uint64_t offset)
+{
+    for (size_t i = (size_t)(code - maps->mappings) + 1; i-- > 0;)
+        if (maps->mappings[i].offset == offset && mapping_same_file(&maps->mappings[i], code))
+            return &maps->mappings[i];
+    return NULL;
+}
+
+static Elf *read_headers(pid_t tid, uint64_t address)
+{
+    char *bytes = must_calloc(HEADERS_SIZE, 1);
+    size_t got = process_read_memory(tid, address, bytes, HEADERS_SIZE);
+    set_section_table(bytes, 0, 0);
+    return elf_file_adopt(bytes, got);
+}
+
+static uint64_t loaded_size(Elf *headers)
+{
+    uint64_t size = HEADERS_SIZE;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(headers, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD)
+            continue;
+        if (segment.p_offset > SIZE_LIMIT || segment.p_filesz > SIZE_LIMIT)
+            return UINT64_MAX;
+        if (segment.p_offset + segment.p_filesz > size)
+            size = segment.p_offset + segment.p_filesz;
+    }
+    return (size + 7) & ~UINT64_C(7);
+}
+
+static bool peek(const struct likeness *likeness, uint64_t address, void *out, size_t size)
+{
+    return process_read_memory(likeness->tid, likeness->bias + address, out, size) == size;
+}
+
+/* Copies bytes to their place in the file, as far as their segment goes, and describes them. */
+static GElf_Shdr fetch(struct likeness *likeness, uint64_t address, uint64_t size)
+{
+    GElf_Phdr segment;
+    if (!elf_file_segment_at(likeness->headers, address, &segment))
+        return (GElf_Shdr){0};
+    uint64_t skipped = address - segment.p_vaddr, offset = segment.p_offset + skipped;
+    if (size > segment.p_filesz - skipped)
+        size = segment.p_filesz - skipped;
+    return (GElf_Shdr){
+        .sh_type = SHT_PROGBITS,
+        .sh_flags = SHF_ALLOC,
+        .sh_addr = address,
+        .sh_offset = offset,
+        .sh_size = process_read_memory(likeness->tid, likeness->bias + address,
+                                       likeness->bytes + offset, size),
+        .sh_addralign = 1,
+    };
+}
+
+static void fetch_identity(struct likeness *likeness)
+{
+    GElf_Phdr segment;
+    if (elf_file_segment(likeness->headers, PT_LOAD, &segment))
+        fetch(likeness, segment.p_vaddr, ELF_MARK_LIMIT);
+    for (int i = 0; gelf_getphdr(likeness->headers, i, &segment); i++)
+        if (segment.p_type == PT_NOTE)
+            fetch(likeness, segment.p_vaddr, segment.p_filesz);
+}
+
+/* Nothing records the size of .eh_frame, but an entry of length 0 ends it. */
+static uint64_t eh_frame_size(const char *bytes, uint64_t limit)
+{
+    uint64_t size = 0;
+    for (uint32_t length = 1; length && limit - size >= sizeof length;) {
+        memcpy(&length, bytes + size, sizeof length);
+        if (length > limit - size - sizeof length)
+            break;
+        size += sizeof length + length;
+    }
+    return size;
+}
+
+static void fetch_unwind_tables(struct likeness *likeness)
+{
+    struct {
+        uint8_t version, pointer_encoding, count_encoding, table_encoding;
+        int32_t pointer;
+    } head;
+    GElf_Phdr segment;
+    if (!elf_file_segment(likeness->headers, PT_GNU_EH_FRAME, &segment) ||
+        !peek(likeness, segment.p_vaddr, &head, sizeof head) ||
+        head.pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
+        return;
+    likeness->sections[PART_EH_FRAME_HDR] = fetch(likeness, segment.p_vaddr, segment.p_filesz);
+    GElf_Shdr *frames = &likeness->sections[PART_EH_FRAME];
+    *frames = fetch(likeness, segment.p_vaddr + 4 + (uint64_t)(int64_t)head.pointer, UINT64_MAX);
+    frames->sh_size = eh_frame_size(likeness->bytes + frames->sh_offset, frames->sh_size);
+}
+
+/* The value of an entry of the dynamic section, or 0. */
+static uint64_t dynamic_value(const struct likeness *likeness, const GElf_Shdr *dynamic,
+                              int64_t tag)
+{
+    size_t step = likeness->wide ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn);
+    for (size_t at = 0; at + step <= dynamic->sh_size; at += step) {
+        union {
+            Elf64_Dyn wide;
+            Elf32_Dyn narrow;
+        } entry;
+        memcpy(&entry, likeness->bytes + dynamic->sh_offset + at, step);
+        int64_t found = likeness->wide ? entry.wide.d_tag : entry.narrow.d_tag;
+        if (found == tag)
+            return likeness->wide ? entry.wide.d_un.d_val : entry.narrow.d_un.d_val;
+        if (found == DT_NULL)
+            break;
+    }
+    return 0;
+}
+
+/* glibc's loader adds the bias to these in place; musl's does not. */
+static uint64_t dynamic_address(const struct likeness *likeness, const GElf_Shdr *dynamic,
+                                int64_t tag)
+{
+    uint64_t value = dynamic_value(likeness, dynamic, tag);
+    GElf_Phdr segment;
+    bool moved = value && elf_file_segment_at(likeness->headers, value - likeness->bias, &segment);
+    return moved ? value - likeness->bias : value;
+}
+
+/* The last symbol ends the chain of the highest bucket. */
+static uint64_t count_by_gnu_hash(struct likeness *likeness, uint64_t table)
+{
+    struct {
+        uint32_t buckets, first_symbol, filter_words, shift;
+    } head;
+    if (!peek(likeness, table, &head, sizeof head))
+        return 0;
+    uint64_t buckets = table + sizeof head + (uint64_t)head.filter_words * (likeness->wide ? 8 : 4);
+    GElf_Shdr copy = fetch(likeness, buckets, (uint64_t)head.buckets * 4);
+    uint32_t last = 0, word;
+    for (uint64_t at = 0; at + sizeof word <= copy.sh_size; at += sizeof word) {
+        memcpy(&word, likeness->bytes + copy.sh_offset + at, sizeof word);
+        last = word > last ? word : last;
+    }
+    if (last < head.first_symbol)
+        return head.first_symbol;
+    uint64_t link = buckets + ((uint64_t)head.buckets + last - head.first_symbol) * sizeof word;
+    for (uint64_t length = 1; length < UINT16_MAX; length++, link += sizeof word)
+        if (!peek(likeness, link, &word, sizeof word) || word & 1)
+            return last + length;
+    return 0;
+}
+
+static uint64_t count_symbols(struct likeness *likeness, const GElf_Shdr *dynamic)
+{
+    uint32_t head[2];
+    uint64_t table = dynamic_address(likeness, dynamic, DT_HASH);
+    if (table && peek(likeness, table, head, sizeof head))
+        return head[1];
+    table = dynamic_address(likeness, dynamic, DT_GNU_HASH);
+    return table ? count_by_gnu_hash(likeness, table) : 0;
+}
+
+static void fetch_symbols(struct likeness *likeness)
+{
+    GElf_Phdr segment;
+    if (!elf_file_segment(likeness->headers, PT_DYNAMIC, &segment))
+        return;
+    GElf_Shdr dynamic = fetch(likeness, segment.p_vaddr, DYNAMIC_LIMIT * sizeof(Elf64_Dyn));
+    size_t entry_size = likeness->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    GElf_Shdr names = fetch(likeness, dynamic_address(likeness, &dynamic, DT_STRTAB),
+                            dynamic_value(likeness, &dynamic, DT_STRSZ));
+    GElf_Shdr symbols = fetch(likeness, dynamic_address(likeness, &dynamic, DT_SYMTAB),
+                              count_symbols(likeness, &dynamic) * entry_size);
+    if (!names.sh_size || !symbols.sh_size)
+        return;
+    names.sh_type = SHT_STRTAB;
+    symbols.sh_type = SHT_DYNSYM;
+    symbols.sh_link = PART_DYNSTR;
+    symbols.sh_entsize = entry_size;
+    likeness->sections[PART_DYNSTR] = names;
+    likeness->sections[PART_DYNSYM] = symbols;
+}
+
+static Elf32_Shdr narrowed(const GElf_Shdr *section)
+{
+    return (Elf32_Shdr){
+        .sh_name = section->sh_name,
+        .sh_type = section->sh_type,
+        .sh_flags = (uint32_t)section->sh_flags,
+        .sh_addr = (uint32_t)section->sh_addr,
+        .sh_offset = (uint32_t)section->sh_offset,
+        .sh_size = (uint32_t)section->sh_size,
+        .sh_link = section->sh_link,
+        .sh_addralign = (uint32_t)section->sh_addralign,
+        .sh_entsize = (uint32_t)section->sh_entsize,
+    };
+}
+
+/* Puts the sections' names and headers behind the loaded bytes. */
+static void write_sections(struct likeness *likeness, uint64_t offset)
+{
+    likeness->sections[PART_NAMES] =
+        (GElf_Shdr){.sh_type = SHT_STRTAB, .sh_offset = offset, .sh_size = NAMES_SIZE};
+    char *names = likeness->bytes + offset, *table = names + NAMES_SIZE, *name = names + 1;
+    for (size_t part = 0; part < PART_COUNT; part++) {
+        GElf_Shdr *section = &likeness->sections[part];
+        if (section->sh_size) {
+            section->sh_name = (uint32_t)(name - names);
+            name = stpcpy(name, part_names[part]) + 1;
+        }
+        if (likeness->wide)
+            ((Elf64_Shdr *)table)[part] = *section;
+        else
+            ((Elf32_Shdr *)table)[part] = narrowed(section);
+    }
+    set_section_table(likeness->bytes, offset + NAMES_SIZE, PART_COUNT);
+}
+
+static Elf *assemble(struct likeness *likeness)
+{
+    uint64_t loaded = loaded_size(likeness->headers);
+    if (loaded > SIZE_LIMIT)
+        return NULL;
+    likeness->wide = gelf_getclass(likeness->headers) == ELFCLASS64;
+    likeness->size = loaded + NAMES_SIZE + sizeof likeness->sections;
+    likeness->bytes = calloc(likeness->size, 1);
+    if (!likeness->bytes)
+        return NULL;
+    fetch_identity(likeness);
+    fetch_unwind_tables(likeness);
+    fetch_symbols(likeness);
+    write_sections(likeness, loaded);
+    return elf_file_adopt(likeness->bytes, likeness->size);
+}
+
+Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *code, uint64_t offset)
+{
+    const struct mapping *first = code;
+    if (code->inode) {
+        first = find_headers(maps, code, offset);
+    } else {
+        Elf *whole = copy_whole(tid, code);
+        if (!whole || elf_file_section(whole, ".dynsym", NULL))
+            return whole;
+        elf_file_close(whole);
+    }
+    struct likeness likeness = {.tid = tid};
+    likeness.headers = first ? read_headers(tid, first->start) : NULL;
+    Elf *elf = NULL;
+    if (likeness.headers && elf_file_bias(likeness.headers, code->start, code->end,
+                                          code->offset - offset, &likeness.bias))
+        elf = assemble(&likeness);
+    elf_file_close(likeness.headers);
+    return elf;
+}

@@ -1,0 +1,44 @@
+/* The lines of /proc/PID/maps. */
+#ifndef WALLPROF_SYMBOLS_SPACE_MAPS_H
+#define WALLPROF_SYMBOLS_SPACE_MAPS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+struct mapping {
+    uint64_t start, end, offset;
+    uint64_t device, inode; /* 0 for memory that no file backs */
+    bool executable;
+    bool deleted;
+    const char *path; /* without " (deleted)"; a name in brackets; or "" */
+};
+
+/* Starts as {0}. */
+struct maps {
+    struct mapping *mappings; /* in order of address, without overlaps */
+    size_t count, capacity;
+    struct buffer text; /* holds the paths */
+};
+
+/* Replaces the mappings with those in `maps->text`, which it cuts up. */
+void maps_parse(struct maps *maps);
+
+/* Reads them through a live thread and returns that thread, or 0 if the process is gone. */
+pid_t maps_read(struct maps *maps, pid_t pid);
+void maps_free(struct maps *maps);
+
+/* The mapping that holds the address, or NULL. */
+const struct mapping *maps_find(const struct maps *maps, uint64_t address);
+
+/* Whether the file of an earlier mapping is still at its start. */
+bool maps_still_have(const struct maps *maps, const struct mapping *earlier);
+
+static inline bool mapping_same_file(const struct mapping *a, const struct mapping *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}
+
+#endif

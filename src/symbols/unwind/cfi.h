@@ -1,0 +1,51 @@
+/* What an image offers an unwinder: its call frame information and its code. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_CFI_H
+#define WALLPROF_SYMBOLS_UNWIND_CFI_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "symbols/elf/go_table.h"
+#include "symbols/space/image.h"
+
+/* A stretch of an image's instructions. */
+struct code {
+    const uint8_t *bytes;
+    uint64_t start, end;
+};
+
+/* Every address here is the image's own. */
+struct tables {
+    Elf *elf;
+    GElf_Ehdr header;
+    bool is_go;
+    struct go_table go;
+    Dwarf_CFI *eh_frame;
+
+    /* The functions in which threads begin, read on first use. */
+    bool entries_read;
+    struct symtab entries;
+
+    /* .debug_frame is loaded when .eh_frame first fails, from a file that holds nothing else. */
+    bool debug_tried;
+    char *debug_file;
+    Elf *debug_elf;
+    Dwarf *debug;
+};
+
+/* The image must outlive the tables. */
+void tables_open(struct tables *tables, const struct image *image);
+void tables_close(struct tables *tables);
+
+/* The row for an address, which the caller frees, or NULL. */
+Dwarf_Frame *tables_row(struct tables *tables, uint64_t address);
+
+/* The executable segment that holds the address; empty if there is none. */
+struct code tables_code(const struct tables *tables, uint64_t address);
+
+/* Whether these very bytes stand at the address. */
+bool code_matches(const struct code *code, uint64_t address, const void *bytes, size_t length);
+
+#endif

@@ -1,0 +1,26 @@
+/* The near end of --via: has the wallprof on a link record, and fetches what it makes. */
+#ifndef WALLPROF_VIA_CLIENT_H
+#define WALLPROF_VIA_CLIENT_H
+
+#include "profile/profile.h"
+#include "via/link.h"
+
+struct client_order {
+    char *const *arguments;
+    size_t argument_count;
+    bool gcore;
+    const char *core_path, *bundle_path; /* here; or NULL */
+    bool quiet;
+};
+
+/* Starts as {0}. */
+struct client_result {
+    struct profile *profile; /* if one came, even if the link broke later; the caller frees it */
+    int status;              /* of the recording over there, which has told the user why */
+};
+
+/* Passes on its messages and progress, and our Ctrl-C. The caller has called interrupt_catch(). */
+bool client_run(struct link *link, const struct client_order *order, struct client_result *result,
+                struct error *error);
+
+#endif

@@ -1,0 +1,170 @@
+#include "via/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+
+#define ANSWER_LIMIT (60 * SECOND)
+
+enum {
+    STALL_LIMIT_MS = 60000,
+    LONGEST_GREETING = 1 << 20,
+};
+
+static _Noreturn void become_prefix(const char *line, int input, int output)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    dup2(input, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    execl("/bin/sh", "sh", "-c", line, (char *)NULL);
+    _exit(127);
+}
+
+bool link_open(struct link *link, const char *prefix, const char *words, struct error *error)
+{
+    int to[2] = {-1, -1};
+    int from[2] = {-1, -1};
+    char *line = must_format("%s %s", prefix, words);
+    pid_t pid = pipe2(to, O_CLOEXEC) == 0 && pipe2(from, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0)
+        become_prefix(line, to[0], from[1]);
+    if (pid < 0)
+        error_errno(error, "cannot run '%s'", prefix);
+    free(line);
+    close(to[0]);
+    close(from[1]);
+    if (pid < 0) {
+        close(to[1]);
+        close(from[0]);
+        return false;
+    }
+    setpgid(pid, pid);
+    *link = (struct link){.prefix = prefix, .pid = pid, .to = to[1], .from = from[0]};
+    fcntl(link->to, F_SETFL, O_NONBLOCK);
+    fcntl(link->from, F_SETFL, O_NONBLOCK);
+    return true;
+}
+
+bool link_send(struct link *link, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t count = write(link->to, (const char *)bytes + done, length - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EAGAIN ||
+                 !poll(&(struct pollfd){link->to, POLLOUT, 0}, 1, STALL_LIMIT_MS))
+            return false;
+    }
+    return true;
+}
+
+bool link_receive(struct link *link)
+{
+    char block[65536];
+    ssize_t count = read(link->from, block, sizeof block);
+    if (count > 0)
+        buffer_append(&link->received, block, (size_t)count);
+    return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+static bool move_terminal(pid_t from, pid_t to)
+{
+    int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    if (terminal < 0)
+        return false;
+    sighandler_t former = signal(SIGTTOU, SIG_IGN);
+    bool moved = tcgetpgrp(terminal) == from && tcsetpgrp(terminal, to) == 0;
+    signal(SIGTTOU, former);
+    close(terminal);
+    return moved;
+}
+
+/* Outside the foreground, a prefix that asks for a password is stopped. */
+static void lend_terminal_if_needed(struct link *link)
+{
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)link->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) != 0 || !info.si_pid)
+        return;
+    if (link->has_terminal || (link->has_terminal = move_terminal(getpgrp(), link->pid)))
+        kill(-link->pid, SIGCONT);
+    link->prompted = true;
+}
+
+static void take_terminal_back(struct link *link)
+{
+    if (link->has_terminal)
+        move_terminal(link->pid, getpgrp());
+    link->has_terminal = false;
+}
+
+static char *take_line(struct link *link, const char *marker)
+{
+    const char *text = buffer_text(&link->received);
+    const char *start = memmem(text, link->received.length, marker, strlen(marker));
+    const char *end = start ? strchr(start, '\n') : NULL;
+    if (!end)
+        return NULL;
+    start += strlen(marker);
+    char *rest = must_strndup(start, (size_t)(end - start));
+    buffer_drop(&link->received, (size_t)(end + 1 - text));
+    return rest;
+}
+
+char *link_await(struct link *link, const char *marker, struct error *error)
+{
+    int64_t deadline = clock_now() + ANSWER_LIMIT;
+    char *rest = NULL;
+    bool open = true;
+    while (!(rest = take_line(link, marker)) && open && link->received.length < LONGEST_GREETING &&
+           (link->has_terminal || clock_now() < deadline)) {
+        clock_wait(clock_now() + 50 * MILLISECOND, link->from);
+        open = link_receive(link);
+        lend_terminal_if_needed(link);
+    }
+    take_terminal_back(link);
+    if (rest)
+        return rest;
+
+    link_close(link);
+    link->timed_out = open;
+    if (open)
+        error_set(error, "'%s' does not answer", link->prefix);
+    else
+        error_set(error, "'%s' ended with status %d before it answered", link->prefix,
+                  link->status);
+    if (open || !link->status)
+        error_cure(error,
+                   "the prefix must run the words after it, and pass stdin on: kubectl exec, "
+                   "docker exec and podman exec need -i");
+    return NULL;
+}
+
+void link_close(struct link *link)
+{
+    if (!link->pid)
+        return;
+    close(link->to);
+    close(link->from);
+    static const int signals[] = {SIGTERM, SIGKILL};
+    for (size_t i = 0; !child_wait(link->pid, clock_now() + 3 * SECOND, -1, &link->status) &&
+                       i < COUNT_OF(signals);
+         i++) {
+        kill(-link->pid, signals[i]);
+        kill(-link->pid, SIGCONT);
+    }
+    buffer_free(&link->received);
+    link->pid = 0;
+}

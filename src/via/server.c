@@ -1,0 +1,301 @@
+#include "via/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/io.h"
+#include "base/outfile.h"
+#include "via/packet.h"
+
+enum {
+    BLOCK_SIZE = 64 << 10
+};
+
+struct server {
+    struct buffer input, output;
+    bool started, client_is_gone;
+    unsigned short columns; /* 0 if the user has no terminal */
+
+    char *folder;
+    char *parcels[PARCEL_COUNT]; /* the paths of those that are wanted and not yet sent */
+    char **arguments;
+    size_t argument_count, argument_capacity;
+    pid_t worker;
+    int worker_errors;
+};
+
+static void interrupt_worker(const struct server *server)
+{
+    if (server->worker > 0)
+        kill(server->worker, SIGINT);
+}
+
+static void lose_client(struct server *server)
+{
+    if (!server->client_is_gone)
+        interrupt_worker(server);
+    server->client_is_gone = true;
+}
+
+static void send_packet(struct server *server, enum packet_kind kind, const void *bytes,
+                        size_t length)
+{
+    buffer_truncate(&server->output, 0);
+    packet_append(&server->output, kind, bytes, length);
+    if (!server->client_is_gone &&
+        !write_fully(STDOUT_FILENO, server->output.data, server->output.length))
+        lose_client(server);
+}
+
+static void send_number(struct server *server, enum packet_kind kind, long long number)
+{
+    char text[32];
+    send_packet(server, kind, text, (size_t)snprintf(text, sizeof text, "%lld", number));
+}
+
+static void add_argument(struct server *server, char *argument)
+{
+    ARRAY_PUSH(server->arguments, server->argument_count, server->argument_capacity, argument);
+}
+
+static void want(struct server *server, enum parcel parcel, const char *option, const char *ending)
+{
+    free(server->parcels[parcel]);
+    server->parcels[parcel] = must_format("%s/%s%s", server->folder, option, path_leaf(ending));
+    add_argument(server, must_format("--%s=%s", option, server->parcels[parcel]));
+}
+
+static void obey(struct server *server, const struct packet *packet)
+{
+    char *text = must_strndup(packet->bytes, packet->length);
+    if (packet->kind == PACKET_ARGUMENT)
+        add_argument(server, must_strdup(text));
+    else if (packet->kind == PACKET_TERMINAL)
+        server->columns = (unsigned short)strtoul(text, NULL, 10);
+    else if (packet->kind == PACKET_WANT_CORE)
+        want(server, PARCEL_CORE, "gcore", "");
+    else if (packet->kind == PACKET_WANT_BUNDLE)
+        want(server, PARCEL_BUNDLE, "bundle", text);
+    else if (packet->kind == PACKET_START)
+        server->started = true;
+    else if (packet->kind == PACKET_INTERRUPT)
+        interrupt_worker(server);
+    else
+        lose_client(server);
+    free(text);
+}
+
+static void listen_to_client(struct server *server)
+{
+    char block[4096];
+    ssize_t count = read(STDIN_FILENO, block, sizeof block);
+    if (count <= 0) {
+        lose_client(server);
+        return;
+    }
+    struct buffer *input = &server->input;
+    buffer_append(input, block, (size_t)count);
+    for (struct packet packet; packet_peek(input, &packet);) {
+        obey(server, &packet);
+        buffer_drop(input, PACKET_HEADER + packet.length);
+    }
+}
+
+/* Does nothing until the file is there. Each appears whole or not at all. */
+static void send_parcel(struct server *server, enum parcel parcel)
+{
+    int fd = server->parcels[parcel] ? open(server->parcels[parcel], O_RDONLY | O_CLOEXEC) : -1;
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0) {
+        unlink(server->parcels[parcel]);
+        free(server->parcels[parcel]);
+        server->parcels[parcel] = NULL;
+
+        char *header = must_format("%d %lld", parcel, (long long)status.st_size);
+        send_packet(server, PACKET_FILE, header, strlen(header));
+        free(header);
+        char *block = must_malloc(BLOCK_SIZE);
+        for (ssize_t count; !server->client_is_gone && (count = read(fd, block, BLOCK_SIZE)) > 0;) {
+            if (all_zeros(block, (size_t)count))
+                send_number(server, PACKET_HOLE, count);
+            else
+                send_packet(server, PACKET_DATA, block, (size_t)count);
+        }
+        free(block);
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+/* On a terminal like the user's, the worker draws its progress as it would for the user. */
+static bool open_terminal(unsigned short columns, int ends[2])
+{
+    struct termios modes;
+    if ((ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0)
+        return false;
+    if (unlockpt(ends[0]) != 0 ||
+        (ends[1] = ioctl(ends[0], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0) {
+        close(ends[0]);
+        return false;
+    }
+    if (tcgetattr(ends[1], &modes) == 0) {
+        cfmakeraw(&modes);
+        tcsetattr(ends[1], TCSANOW, &modes);
+    }
+    ioctl(ends[1], TIOCSWINSZ, &(struct winsize){.ws_row = 24, .ws_col = columns});
+    return true;
+}
+
+static _Noreturn void become_worker(struct server *server, server_worker *work, const int ends[2])
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    close(nothing);
+    close(ends[0]);
+    close(ends[1]);
+    unsetenv("TERM");
+    signal(SIGINT, SIG_DFL);
+    add_argument(server, NULL);
+    _exit(work((int)server->argument_count - 1, server->arguments));
+}
+
+static bool start_worker(struct server *server, server_worker *work, struct error *error)
+{
+    int ends[2];
+    if (!(server->columns && open_terminal(server->columns, ends)) && pipe2(ends, O_CLOEXEC) != 0)
+        return error_errno(error, "cannot start the recording");
+    if ((server->worker = fork()) == 0)
+        become_worker(server, work, ends);
+    if (server->worker < 0)
+        error_errno(error, "cannot start the recording");
+    close(ends[1]);
+    server->worker_errors = ends[0];
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    return server->worker > 0;
+}
+
+/* Returns false once the worker has closed its stderr. */
+static bool relay_errors(struct server *server)
+{
+    char block[4096];
+    ssize_t count = 0;
+    while ((count = read(server->worker_errors, block, sizeof block)) > 0)
+        send_packet(server, PACKET_STDERR, block, (size_t)count);
+    return count < 0 && errno == EAGAIN;
+}
+
+char *server_backup_path(const char *output)
+{
+    return must_format("%s.backup", output);
+}
+
+static void fall_back_on_backup(const struct server *server)
+{
+    const char *profile = server->parcels[PARCEL_PROFILE];
+    if (!profile || access(profile, F_OK) == 0)
+        return;
+    char *backup = server_backup_path(profile);
+    rename(backup, profile);
+    free(backup);
+}
+
+static int attend_worker(struct server *server)
+{
+    int status = EXIT_FAILURE;
+    bool talking = true;
+    for (int64_t next_sign = 0; !child_wait(server->worker, 0, -1, &status);) {
+        struct pollfd watched[] = {{server->client_is_gone ? -1 : STDIN_FILENO, POLLIN, 0},
+                                   {talking ? server->worker_errors : -1, POLLIN, 0}};
+        poll(watched, COUNT_OF(watched), talking ? 100 : 2);
+        if (watched[0].revents)
+            listen_to_client(server);
+        if (interrupt_wants_stop()) {
+            interrupt_reset();
+            interrupt_worker(server);
+        }
+        talking = relay_errors(server);
+        /* The samples go ahead, in case the link does not last for the core. */
+        send_parcel(server, PARCEL_PROFILE);
+        if (clock_now() >= next_sign) {
+            send_packet(server, PACKET_ALIVE, "", 0);
+            next_sign = clock_now() + SECOND;
+        }
+    }
+    server->worker = 0;
+    relay_errors(server);
+    fall_back_on_backup(server);
+    for (enum parcel parcel = 0; parcel < PARCEL_COUNT; parcel++)
+        send_parcel(server, parcel);
+    return status;
+}
+
+/* /tmp is often memory, which is no place for a core; and a container may have little else. */
+static char *make_folder(struct error *error)
+{
+    const char *parents[] = {getenv("TMPDIR"), "/var/tmp", "/tmp", "/dev/shm", "."};
+    char *folder = NULL;
+    for (size_t i = 0; i < COUNT_OF(parents) && !folder; i++)
+        folder = parents[i] && *parents[i] ? scratch_create(parents[i], error) : NULL;
+    if (!folder)
+        error_cure(error, "name a writable folder over there: --via '... env TMPDIR=DIR'");
+    return folder;
+}
+
+static int serve(struct server *server, server_worker *work, struct error *error)
+{
+    static const char greeting[] = SERVER_GREETING SERVER_PROTOCOL "\n";
+    write_fully(STDOUT_FILENO, greeting, strlen(greeting));
+    add_argument(server, must_strdup("wallprof"));
+    want(server, PARCEL_PROFILE, "output", ".data");
+    while (!server->started && !server->client_is_gone)
+        listen_to_client(server);
+    if (server->client_is_gone)
+        return EXIT_FAILURE;
+    if (start_worker(server, work, error)) {
+        interrupt_catch(error);
+        return attend_worker(server);
+    }
+    error_report(error);
+    return EXIT_FAILURE;
+}
+
+int server_run(server_worker *work)
+{
+    struct error error;
+    /* A copy that is run by its descriptor would go by that number. */
+    prctl(PR_SET_NAME, "wallprof", 0, 0, 0);
+    struct server server = {.folder = make_folder(&error)};
+    if (!server.folder) {
+        error_report(&error);
+        return EXIT_FAILURE;
+    }
+    int status = serve(&server, work, &error);
+    scratch_remove(server.folder);
+    send_number(&server, PACKET_EXIT, status);
+
+    for (size_t i = 0; i < server.argument_count; i++)
+        free(server.arguments[i]);
+    for (size_t i = 0; i < PARCEL_COUNT; i++)
+        free(server.parcels[i]);
+    free(server.arguments);
+    buffer_free(&server.input);
+    buffer_free(&server.output);
+    /* The client has the status. Were this one not 0, kubectl would add a complaint of its own. */
+    return server.client_is_gone ? EXIT_FAILURE : EXIT_SUCCESS;
+}
