@@ -27,15 +27,16 @@ bool error_set(struct error *error, const char *format, ...)
     set_cause(error, format, args, NULL);
     va_end(args);
     error->cure[0] = '\0';
+    error->code = 0;
     return false;
 }
 
 bool error_errno(struct error *error, const char *format, ...)
 {
-    const char *reason = strerror(errno);
+    error->code = errno;
     va_list args;
     va_start(args, format);
-    set_cause(error, format, args, reason);
+    set_cause(error, format, args, strerror(error->code));
     va_end(args);
     error->cure[0] = '\0';
     return false;

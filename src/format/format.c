@@ -103,47 +103,57 @@ bool format_is_binary(const struct format *format)
     return format->binary;
 }
 
-static struct profile *read_by_content(struct byte_stream *source, struct error *error)
+struct extra_readers {
+    const struct input_reader *rows;
+    size_t count;
+    void *context;
+};
+
+static struct profile *read_by_content(struct byte_stream *input, struct extra_readers extra,
+                                       struct error *error)
 {
     struct bytes head;
-    if (!byte_stream_peek(source, BYTE_STREAM_PEEK_SIZE, &head, error))
+    if (!byte_stream_peek(input, BYTE_STREAM_PEEK_SIZE, &head, error))
         return NULL;
     if (head.length > BYTE_STREAM_PEEK_SIZE)
         head.length = BYTE_STREAM_PEEK_SIZE;
+    for (size_t i = 0; i < extra.count; i++)
+        if (extra.rows[i].sniff(head))
+            return extra.rows[i].read(input, extra.context, error);
     for (const struct format *format = formats; format < formats_end; format++)
         if (format->sniff && format->sniff(head))
-            return format->read(source, error);
+            return format->read(input, error);
     if (foreign_recognize(head, error))
         return NULL;
-    return text_read(source, error);
+    return text_read(input, error);
 }
 
-struct profile *format_load_source(struct byte_stream *source, struct error *error)
+/* Closes `input`, which is NULL if `name` could not be opened. */
+static struct profile *load(struct byte_stream *input, const char *name, struct extra_readers extra,
+                            struct error *error)
 {
-    struct profile *profile = read_by_content(source, error);
+    struct profile *profile = input ? read_by_content(input, extra, error) : NULL;
     if (!profile)
-        error_context(error, "%s", byte_stream_name(source));
-    byte_stream_close(source);
+        error_context(error, "%s", input ? byte_stream_name(input) : name);
+    byte_stream_close(input);
     return profile;
 }
 
-/* `source` is NULL if it could not be opened. */
-static struct profile *load(struct byte_stream *source, const char *name, struct error *error)
+struct profile *format_load_source(struct byte_stream *input, struct error *error)
 {
-    if (source)
-        return format_load_source(source, error);
-    error_context(error, "%s", name);
-    return NULL;
+    return load(input, "", (struct extra_readers){0}, error);
 }
 
-struct profile *format_load(const char *path, struct error *error)
+struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
+                                 void *context, struct error *error)
 {
-    return load(byte_stream_open(path, error), path, error);
+    return load(byte_stream_open(path, error), path,
+                (struct extra_readers){readers, count, context}, error);
 }
 
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error)
 {
-    return load(byte_stream_from_bytes(bytes, name, error), name, error);
+    return load(byte_stream_from_bytes(bytes, name, error), name, (struct extra_readers){0}, error);
 }
 
 bool format_check_diff(const struct format *format, struct error *error)

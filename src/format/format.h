@@ -33,6 +33,13 @@ struct format {
     bool shows_inverted; /* it can put leaves first */
 };
 
+/* A kind of input that is read above this folder, such as a core. */
+struct input_reader {
+    format_sniffer *sniff;
+    /* A format_reader that also gets the context that was given to format_load_with(). */
+    struct profile *(*read)(struct byte_stream *input, void *context, struct error *error);
+};
+
 /* The writable format of that name, or NULL. */
 const struct format *format_named(const char *name);
 /* The format that goes with a file name's ending; gdbpmp's for any other name. */
@@ -45,8 +52,10 @@ bool format_is_binary(const struct format *format);
 bool format_check_diff(const struct format *format, struct error *error);
 
 /* Reads a file, or stdin for "-", in whichever format its content shows. Returns NULL with an
- * error that names the file. What was skipped is told in a message and in the profile's notes. */
-struct profile *format_load(const char *path, struct error *error);
+ * error that names the file. What was skipped is told in a message and in the profile's notes.
+ * The caller's `count` readers are tried first, in order. */
+struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
+                                 void *context, struct error *error);
 /* The same from an open source, which it closes. */
 struct profile *format_load_source(struct byte_stream *source, struct error *error);
 /* The same from memory. */

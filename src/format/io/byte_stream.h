@@ -1,5 +1,5 @@
 /* A stream of bytes from a file, stdin or any descriptor, with gzip undone on the way. Its
- * errors do not name the file: format_load() puts the name before every reader's error. */
+ * errors do not name the file: the loader puts the name before every reader's error. */
 #ifndef WALLPROF_FORMAT_IO_BYTE_STREAM_H
 #define WALLPROF_FORMAT_IO_BYTE_STREAM_H
 

@@ -123,7 +123,7 @@ static bool finish_perf(struct perf_run *run, pid_t perf, struct profile *profil
     bool is_done = has_ended(run->output[0]);
     if (!is_done || !child_wait(perf, clock_now() + run->patience, -1, &status)) {
         child_stop(perf, SIGTERM, SECOND);
-        if (is_done || strstr(error->cause, strerror(EAGAIN))) {
+        if (is_done || error->code == EAGAIN) {
             error_set(error, "perf was silent for %s",
                       text_duration(clock_seconds(run->patience)).text);
             error_cure(error, "run 'perf script' yourself, and read its output");
