@@ -52,7 +52,7 @@ static enum engine_status dump_while_paused(struct session *session, const struc
         status = run_gcore(session->gdb, fd, wake_fd);
     if (status == MI_WOKEN) {
         error_set(error, "interrupted");
-        session_abandon(session, error);
+        session_abort(session, error);
         return ENGINE_FAILED;
     }
     if (status != MI_OK && status != MI_ERROR)

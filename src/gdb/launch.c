@@ -53,7 +53,7 @@ static void explain(const char *program, struct mi_connection *gdb, enum mi_stat
     error_cure(error, "name a working gdb, version 9 or later, with -g; or use --engine native");
 }
 
-struct mi_connection *launch_gdb(const char *program, mi_listener *listener, void *context,
+struct mi_connection *gdb_launch(const char *program, mi_listener *listener, void *context,
                                  struct error *error)
 {
     const char *argv[] = {program, "-nx", "-q", "--interpreter=mi", NULL};

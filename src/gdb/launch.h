@@ -12,7 +12,7 @@ static inline const char *gdb_program(const char *given)
 }
 
 /* Returns NULL on failure. */
-struct mi_connection *launch_gdb(const char *program, mi_listener *listener, void *context,
+struct mi_connection *gdb_launch(const char *program, mi_listener *listener, void *context,
                                  struct error *error);
 
 #endif

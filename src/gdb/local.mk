@@ -1,14 +1,15 @@
 # Drives gdb.
 libwallprof_a_SOURCES += \
-	src/gdb/cause.c src/gdb/cause.h \
 	src/gdb/core_trim.c src/gdb/core_trim.h \
 	src/gdb/events.c src/gdb/events.h \
+	src/gdb/foreign_stops.c src/gdb/foreign_stops.h \
 	src/gdb/gcore.c src/gdb/gcore.h \
+	src/gdb/gdbserver_client.c src/gdb/gdbserver_client.h \
 	src/gdb/launch.c src/gdb/launch.h \
 	src/gdb/modules.c src/gdb/modules.h \
 	src/gdb/release.c src/gdb/release.h \
 	src/gdb/resume.c src/gdb/resume.h \
 	src/gdb/session.c src/gdb/session.h \
-	src/gdb/stops.c src/gdb/stops.h \
+	src/gdb/sigstop.c src/gdb/sigstop.h \
 	src/gdb/stub_elf.c src/gdb/stub_elf.h \
 	src/gdb/watchdog.c src/gdb/watchdog.h

@@ -15,7 +15,7 @@
 #define UPDATE_GRACE (100 * MILLISECOND)
 
 enum {
-    MOST_PLAIN_MAPPINGS = 32 /* of one image */
+    MAX_PLAIN_MAPPINGS = 32 /* of one image */
 };
 
 /* One run of modules_update(). */
@@ -56,7 +56,7 @@ struct module_choice modules_choose(const struct address_space *space)
         if (!region->image || (*int_map_slot(&seen, key_of(region->image, region->bias)))++)
             continue;
         if (has_its_data(space, region) ||
-            (*int_map_slot(&plain_counts, (uintptr_t)region->image))++ < MOST_PLAIN_MAPPINGS)
+            (*int_map_slot(&plain_counts, (uintptr_t)region->image))++ < MAX_PLAIN_MAPPINGS)
             ARRAY_PUSH(choice.regions, choice.count, choice.capacity, *region);
     }
     int_map_free(&seen);
@@ -64,7 +64,7 @@ struct module_choice modules_choose(const struct address_space *space)
     return choice;
 }
 
-static bool must_give_way(const struct update *update)
+static bool is_interrupted(const struct update *update)
 {
     return interrupt_wants_stop() && clock_now() - update->began > UPDATE_GRACE;
 }
@@ -72,7 +72,7 @@ static bool must_give_way(const struct update *update)
 static bool unload_stale(struct modules *modules, struct mi_connection *gdb, struct update *update,
                          struct error *error)
 {
-    for (size_t i = modules->count; i-- > 0 && !must_give_way(update);) {
+    for (size_t i = modules->count; i-- > 0 && !is_interrupted(update);) {
         struct loaded_module *module = &modules->loaded[i];
         uint64_t *missing = int_map_find(&update->missing, key_of(module->image, module->bias));
         if (missing) {
@@ -93,7 +93,7 @@ static bool load(struct modules *modules, struct mi_connection *gdb, const struc
                  struct error *error)
 {
     struct loaded_module module = {region->image, region->bias,
-                                   standin_create(region->image, error)};
+                                   stub_elf_create(region->image, error)};
     if (module.fd < 0)
         return false;
     ARRAY_PUSH(modules->loaded, modules->count, modules->capacity, module);
@@ -114,12 +114,12 @@ bool modules_update(struct modules *modules, struct mi_connection *gdb,
         *int_map_slot(&update.missing, key_of(choice.regions[i].image, choice.regions[i].bias)) = 1;
 
     bool done = unload_stale(modules, gdb, &update, error);
-    for (size_t i = 0; done && i < choice.count && !must_give_way(&update); i++) {
+    for (size_t i = 0; done && i < choice.count && !is_interrupted(&update); i++) {
         const struct region *region = &choice.regions[i];
         if (*int_map_find(&update.missing, key_of(region->image, region->bias)))
             done = load(modules, gdb, region, error);
     }
-    modules->known = done && !must_give_way(&update);
+    modules->known = done && !is_interrupted(&update);
     modules->generation = address_space_generation(space);
     int_map_free(&update.missing);
     free(choice.regions);

@@ -3,14 +3,14 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "gdb/stops.h"
+#include "gdb/sigstop.h"
 #include "target/thread.h"
 
 #define RELEASE_LIMIT (2 * SECOND)
-#define LOOK_INTERVAL (20 * MILLISECOND)
+#define POLL_INTERVAL (20 * MILLISECOND)
 
 enum {
-    LOOKS_FOR_CHILDREN = 3,
+    POLLS_FOR_CHILDREN = 3,
     NEWBORN_SECONDS = 3
 };
 
@@ -22,7 +22,7 @@ static struct {
 
 static bool continue_child(pid_t child)
 {
-    if (stops_pending(child) || stops_in_force(child))
+    if (sigstop_is_pending(child) || sigstop_in_effect(child))
         kill(child, SIGCONT);
     return false;
 }
@@ -39,12 +39,12 @@ bool release_target(pid_t pid, struct error *error)
     int64_t deadline = clock_now() + RELEASE_LIMIT;
     /* A thread can have a SIGSTOP in hand, which /proc does not show. So one is always sent. */
     bool held = true;
-    for (int look = 0; look < LOOKS_FOR_CHILDREN || (held && clock_now() < deadline); look++) {
+    for (int look = 0; look < POLLS_FOR_CHILDREN || (held && clock_now() < deadline); look++) {
         if (held)
             kill(pid, SIGCONT);
-        clock_sleep(LOOK_INTERVAL);
+        clock_sleep(POLL_INTERVAL);
         process_find_thread(pid, continue_children);
-        held = process_birth(pid) == birth && stops_hold(pid);
+        held = process_birth(pid) == birth && sigstop_holds_any_thread(pid);
     }
     stuck.pid = held ? pid : 0;
     stuck.birth = birth;

@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gdb/cause.h"
+#include "gdb/foreign_stops.h"
 #include "gdb/release.h"
-#include "gdb/stops.h"
+#include "gdb/sigstop.h"
 
 #define DETACH_SPAN (10 * SECOND)
 /* gdb may swallow the SIGSTOP of a thread that runs alone, and all the others wait meanwhile. */
-#define SHORT_LOOK_INTERVAL (2 * MILLISECOND)
+#define SHORT_POLL_INTERVAL (2 * MILLISECOND)
 
 enum {
-    MOST_SOLO_RUNS = 48
+    MAX_SOLO_RUNS = 48
 };
 
 /* Resumes with a signal for one thread (gdb's number), or with NULL for none. */
@@ -47,7 +47,7 @@ static enum engine_status run_alone(struct session *session, const struct gdb_th
         mi_wait(gdb, send_continue(session, number, signal_name), clock_now() + ANSWER_LIMIT, NULL);
     if (status != MI_OK)
         return session_fail(session, status, error);
-    enum engine_status result = session_await_stop(session, SHORT_LOOK_INTERVAL, error);
+    enum engine_status result = session_await_stop(session, SHORT_POLL_INTERVAL, error);
     session->events.solo_thread = 0;
     if (result == ENGINE_OK)
         mi_discard(gdb, mi_send(gdb, "-gdb-set scheduler-locking off"));
@@ -79,18 +79,18 @@ static enum engine_status drain_stops(struct session *session, bool *drained, bo
     /* gdb reports one thread's signal, and would drop the others' at the detach. */
     bool every_thread = session->resumed;
     for (int runs = 0; status == ENGINE_OK; runs++) {
-        stops_list_pending(session->pid, &waiting);
-        bool too_many = (size_t)runs + waiting.count > MOST_SOLO_RUNS;
+        sigstop_list_pending(session->pid, &waiting);
+        bool too_many = (size_t)runs + waiting.count > MAX_SOLO_RUNS;
         if (too_many && session->user_stopped)
             break;
-        struct foreign_stops found = cause_find(session, &waiting, every_thread);
+        struct foreign_stops found = foreign_stops_find(session, &waiting, every_thread);
         every_thread = found.sigstop_holder != NULL;
         *stop_to_come |= found.terminal_stop;
         if (found.group_stop)
             session_keep_stopped(session);
 
         const struct gdb_thread *thread = NULL;
-        if (found.sigstop_holder && runs < MOST_SOLO_RUNS)
+        if (found.sigstop_holder && runs < MAX_SOLO_RUNS)
             status = run_alone(session, found.sigstop_holder, "SIGSTOP", error);
         else if (waiting.count && !too_many && (thread = next_to_drain(&session->events, &waiting)))
             status = run_alone(session, thread, trap_of(&session->events, thread->number), error);
@@ -108,7 +108,7 @@ static bool is_released(const struct session *session, bool drained, bool stop_t
 {
     if (session->user_stopped)
         return true;
-    return drained && (!last || stop_to_come || !stops_hold(session->pid));
+    return drained && (!last || stop_to_come || !sigstop_holds_any_thread(session->pid));
 }
 
 static enum engine_status detach_now(struct session *session, bool last, struct error *error)
@@ -119,8 +119,8 @@ static enum engine_status detach_now(struct session *session, bool last, struct 
     if (result != ENGINE_OK)
         return result;
     if (!drained && !session->user_stopped) {
-        stops_discard(session->pid);
-        drained = !stops_pending(session->pid);
+        sigstop_discard(session->pid);
+        drained = !sigstop_is_pending(session->pid);
     }
 
     struct mi_connection *gdb = session->gdb;
@@ -129,7 +129,7 @@ static enum engine_status detach_now(struct session *session, bool last, struct 
     /* gdb drops the signals that threads have in hand, unless they are set to pass. SIGSTOP never
      * is. */
     mi_console(gdb, deadline, NULL, "handle SIGTRAP pass");
-    stop_to_come |= stops_sent_to_process(session->pid);
+    stop_to_come |= sigstop_is_pending_for_process(session->pid);
     enum mi_status status = mi_call(gdb, deadline, NULL, "-target-detach");
     if (status != MI_OK)
         return session_fail(session, status, error);
@@ -138,13 +138,13 @@ static enum engine_status detach_now(struct session *session, bool last, struct 
         /* gdb is ended, as it may still trace a thread. */
         error_set(error, "the target was still stopped after gdb's detach, so it got a SIGCONT");
         profile_note(session->collector->profile, "%s", error->cause);
-        return session_abandon(session, error);
+        return session_abort(session, error);
     }
     session_note_detached(session);
     if (session->user_stopped)
-        stops_await_return(session->pid);
+        sigstop_await_stopped_again(session->pid);
     else if (stop_to_come)
-        stops_await_delivery(session->pid, signalled);
+        sigstop_await_delivery(session->pid, signalled);
     status = mi_console(gdb, clock_now() + ANSWER_LIMIT, NULL, "handle SIGTRAP nopass");
     return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
 }
@@ -174,9 +174,9 @@ static bool keeps_forking(struct session *session)
 static bool has_foreign_stop(struct session *session)
 {
     struct id_list waiting = {0};
-    if (stops_may_be_pending(session->pid))
-        stops_list_pending(session->pid, &waiting);
-    struct foreign_stops found = cause_find(session, &waiting, false);
+    if (sigstop_may_be_pending(session->pid))
+        sigstop_list_pending(session->pid, &waiting);
+    struct foreign_stops found = foreign_stops_find(session, &waiting, false);
     free(waiting.ids);
     return found.sigstop_holder || found.terminal_stop || found.group_stop;
 }
@@ -208,9 +208,9 @@ static bool is_held_by_vfork(struct session *session)
     if (!session->events.called_vfork)
         return false;
     session->events.called_vfork = false;
-    struct stragglers stragglers = stops_find_stragglers(session->pid);
-    free(stragglers.unsignalled.ids);
-    return stragglers.unstoppable != 0;
+    struct unstopped_threads unstopped = sigstop_find_unstopped(session->pid);
+    free(unstopped.unsignalled.ids);
+    return unstopped.unstoppable != 0;
 }
 
 enum engine_status session_serve(struct session *session, int64_t deadline, int wake_fd,
@@ -222,7 +222,7 @@ enum engine_status session_serve(struct session *session, int64_t deadline, int 
         struct events *events = &session->events;
         enum mi_status status = MI_OK;
         if (!events->stopped && !events->ended)
-            status = mi_pump(session->gdb, clock_earlier(deadline, clock_now() + LOOK_INTERVAL),
+            status = mi_pump(session->gdb, clock_earlier(deadline, clock_now() + POLL_INTERVAL),
                              wake_fd);
         if (status == MI_DIED || status == MI_FAILED)
             return session_fail(session, status, error);

@@ -6,7 +6,7 @@
 
 #include "gdb/launch.h"
 #include "gdb/release.h"
-#include "gdb/stops.h"
+#include "gdb/sigstop.h"
 #include "target/access.h"
 #include "target/freezer.h"
 #include "target/thread.h"
@@ -18,7 +18,7 @@
 
 static bool start_gdb(struct session *session, struct error *error)
 {
-    session->gdb = launch_gdb(session->program, events_listen, &session->events, error);
+    session->gdb = gdb_launch(session->program, events_listen, &session->events, error);
     return session->gdb &&
            modules_update(&session->modules, session->gdb, session->collector->space, error);
 }
@@ -31,11 +31,11 @@ bool session_open(struct session *session, const char *program, pid_t pid,
         .pid = pid,
         .birth = process_birth(pid),
         .collector = collector,
-        .guardian = guardian_start(pid, error),
+        .watchdog = watchdog_start(pid, error),
         .events.pid = pid,
     };
     clock_ask_for_punctuality();
-    return session->guardian && start_gdb(session, error);
+    return session->watchdog && start_gdb(session, error);
 }
 
 void session_close(struct session *session)
@@ -43,7 +43,7 @@ void session_close(struct session *session)
     mi_close(session->gdb, clock_now() + SECOND);
     modules_forget(&session->modules);
     events_reset(&session->events);
-    guardian_end(session->guardian);
+    watchdog_end(session->watchdog);
 }
 
 static bool target_is_gone(const struct session *session)
@@ -68,7 +68,7 @@ void session_end_pause(struct session *session)
 void session_note_detached(struct session *session)
 {
     session_end_pause(session);
-    guardian_relax(session->guardian);
+    watchdog_disarm(session->watchdog);
     events_reset(&session->events);
     session->attached = false;
 }
@@ -76,25 +76,25 @@ void session_note_detached(struct session *session)
 void session_keep_stopped(struct session *session)
 {
     session->user_stopped = true;
-    guardian_keep_stopped(session->guardian);
+    watchdog_keep_stopped(session->watchdog);
 }
 
-enum engine_status session_abandon(struct session *session, struct error *error)
+enum engine_status session_abort(struct session *session, struct error *error)
 {
     mi_kill(session->gdb);
     session->gdb = NULL;
-    enum guardian_action guardian = guardian_await_action(session->guardian);
-    if (guardian != GUARDIAN_IDLE)
+    enum watchdog_action watchdog = watchdog_await_action(session->watchdog);
+    if (watchdog != WATCHDOG_IDLE)
         session->pause_start = 0;
     session_end_pause(session);
     bool is_free = !session->attached || session->user_stopped || target_is_gone(session) ||
-                   (guardian == GUARDIAN_FREED && !session->signalled_late) ||
+                   (watchdog == WATCHDOG_FREED && !session->signalled_late) ||
                    release_target(session->pid, error);
     session_note_detached(session);
     modules_forget(&session->modules);
     if (target_is_gone(session))
         return ENGINE_TARGET_ENDED;
-    return is_free && guardian != GUARDIAN_IDLE ? ENGINE_SKIPPED : ENGINE_FAILED;
+    return is_free && watchdog != WATCHDOG_IDLE ? ENGINE_SKIPPED : ENGINE_FAILED;
 }
 
 enum engine_status session_fail(struct session *session, enum mi_status status, struct error *error)
@@ -104,7 +104,7 @@ enum engine_status session_fail(struct session *session, enum mi_status status, 
     else
         error_set(error, "%s%s; the target runs on", status == MI_ERROR ? "gdb failed: " : "",
                   mi_message(session->gdb));
-    return session_abandon(session, error);
+    return session_abort(session, error);
 }
 
 enum engine_status session_update_modules(struct session *session, struct error *error)
@@ -112,39 +112,39 @@ enum engine_status session_update_modules(struct session *session, struct error 
     bool updated = session->gdb ? modules_update(&session->modules, session->gdb,
                                                  session->collector->space, error)
                                 : start_gdb(session, error);
-    return updated ? ENGINE_OK : session_abandon(session, error);
+    return updated ? ENGINE_OK : session_abort(session, error);
 }
 
 static bool send_stop(struct session *session, pid_t tid)
 {
-    bool sent = stops_send(session->pid, tid);
-    session->signalled_late |= guardian_stepped_in(session->guardian);
+    bool sent = sigstop_send(session->pid, tid);
+    session->signalled_late |= watchdog_has_fired(session->watchdog);
     return sent;
 }
 
-bool session_check_thawed(const struct session *session, struct error *error)
+bool session_check_not_frozen(const struct session *session, struct error *error)
 {
     return freezer_check(session->pid, error) ||
            error_context(error, "gdb cannot stop %d", session->pid);
 }
 
 /* While gdb is awaited: replaces lost SIGSTOPs, and returns false if the stop cannot land. */
-static bool help_stop_along(struct session *session, int64_t waited, struct error *error)
+static bool check_stop_progress(struct session *session, int64_t waited, struct error *error)
 {
-    struct stragglers stragglers = stops_find_stragglers(session->pid);
-    for (size_t i = 0; i < stragglers.unsignalled.count; i++)
-        send_stop(session, stragglers.unsignalled.ids[i]);
-    free(stragglers.unsignalled.ids);
-    if (!session_check_thawed(session, error))
+    struct unstopped_threads unstopped = sigstop_find_unstopped(session->pid);
+    for (size_t i = 0; i < unstopped.unsignalled.count; i++)
+        send_stop(session, unstopped.unsignalled.ids[i]);
+    free(unstopped.unsignalled.ids);
+    if (!session_check_not_frozen(session, error))
         return false;
-    if (waited <= UNSTOPPABLE_LIMIT || !stragglers.unstoppable)
+    if (waited <= UNSTOPPABLE_LIMIT || !unstopped.unstoppable)
         return true;
     struct thread_stat stat = {0};
-    thread_read_stat(session->pid, stragglers.unstoppable, &stat);
+    thread_read_stat(session->pid, unstopped.unstoppable, &stat);
     error_set(error,
               "thread %d (%s) stays in uninterruptible sleep, where gdb cannot stop it; the "
               "other threads were set free",
-              stragglers.unstoppable, stat.name);
+              unstopped.unstoppable, stat.name);
     return error_cure(error, USE_NATIVE);
 }
 
@@ -165,7 +165,7 @@ static enum mi_status await(struct session *session, mi_token token, int64_t int
             return status;
 
         int64_t waited = clock_now() - start;
-        if (!help_stop_along(session, waited, error))
+        if (!check_stop_progress(session, waited, error))
             return MI_WOKEN;
         if (waited > session_answer_limit(session))
             return MI_TIMEOUT;
@@ -176,14 +176,14 @@ static enum engine_status conclude_wait(struct session *session, enum mi_status 
                                         struct error *error)
 {
     if (status == MI_WOKEN)
-        return session_abandon(session, error);
+        return session_abort(session, error);
     return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
 }
 
 enum engine_status session_await_answer(struct session *session, mi_token token,
                                         struct error *error)
 {
-    return conclude_wait(session, await(session, token, LOOK_INTERVAL, error), error);
+    return conclude_wait(session, await(session, token, POLL_INTERVAL, error), error);
 }
 
 enum engine_status session_await_stop(struct session *session, int64_t interval,
@@ -195,7 +195,7 @@ enum engine_status session_await_stop(struct session *session, int64_t interval,
     /* gdb says the same of a process that it has let go because it was told to quit. */
     if (session->events.ended && !target_is_gone(session)) {
         error_set(error, "gdb has quit; the target runs on");
-        return session_abandon(session, error);
+        return session_abort(session, error);
     }
     if (session->events.ended) {
         session_note_detached(session);
@@ -208,7 +208,7 @@ static enum engine_status explain_refusal(struct session *session, struct error 
 {
     char detail[256];
     snprintf(detail, sizeof detail, "gdb says: %s", mi_message(session->gdb));
-    enum engine_status status = session_abandon(session, error);
+    enum engine_status status = session_abort(session, error);
     access_explain(session->pid, detail, error);
     return status;
 }
@@ -247,29 +247,29 @@ static enum engine_status attach(struct session *session, struct error *error)
     }
     if (target_is_gone(session))
         return ENGINE_TARGET_ENDED;
-    if (!session_check_thawed(session, error))
+    if (!session_check_not_frozen(session, error))
         return ENGINE_FAILED;
     enum engine_status ready = session_update_modules(session, error);
     if (ready != ENGINE_OK)
         return ready;
 
     session_warn_of_workers(session);
-    session->user_stopped = stops_in_force(session->pid);
+    session->user_stopped = sigstop_in_effect(session->pid);
     session->resumed = session->signalled_late = false;
     session->attached = true;
-    guardian_watch(session->guardian, mi_pid(session->gdb), session->user_stopped);
+    watchdog_arm(session->watchdog, mi_pid(session->gdb), session->user_stopped);
     events_reset(&session->events);
     begin_pause(session);
 
     enum mi_status status = await(session, mi_send(session->gdb, "-target-attach %d", session->pid),
-                                  LOOK_INTERVAL, error);
+                                  POLL_INTERVAL, error);
     if (status == MI_WOKEN)
-        return session_abandon(session, error);
+        return session_abort(session, error);
     if (status == MI_ERROR) {
         session->attached = session->events.thread_count > 0;
         return explain_refusal(session, error);
     }
-    return status == MI_OK ? session_await_stop(session, LOOK_INTERVAL, error)
+    return status == MI_OK ? session_await_stop(session, POLL_INTERVAL, error)
                            : session_fail(session, status, error);
 }
 
@@ -295,7 +295,7 @@ enum engine_status session_pause(struct session *session, pid_t tid, struct erro
     begin_pause(session);
     if (!session->events.stopped && !session->events.ended && !session_ask_to_stop(session, tid))
         session_ask_to_stop(session, process_live_thread(session->pid));
-    return session_await_stop(session, LOOK_INTERVAL, error);
+    return session_await_stop(session, POLL_INTERVAL, error);
 }
 
 void session_learn_thread_ids(struct session *session)

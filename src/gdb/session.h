@@ -14,14 +14,14 @@
 /* How long gdb may take over one answer while the target is held. */
 #define ANSWER_LIMIT (5 * SECOND)
 /* How often the target is looked at from outside while gdb is awaited. */
-#define LOOK_INTERVAL (50 * MILLISECOND)
+#define POLL_INTERVAL (50 * MILLISECOND)
 
 struct session {
     const char *program;
     pid_t pid;
     uint64_t birth;
     struct collector *collector;
-    struct guardian *guardian;
+    struct watchdog *watchdog;
 
     struct mi_connection *gdb; /* NULL once it has been ended */
     struct modules modules;
@@ -32,7 +32,7 @@ struct session {
     bool user_stopped;   /* someone else's stop is in force, and is to outlast the detach */
     int64_t pause_start; /* 0 while the target runs */
     pid_t asked_to_stop; /* the thread that we signalled for this pause, or 0 */
-    bool signalled_late; /* after the guardian had set the target free */
+    bool signalled_late; /* after the watchdog had set the target free */
     bool warned_of_workers;
     int64_t forks_since;  /* the events' count of them */
     int64_t detach_until; /* every pause until then ends in a detach */
@@ -67,16 +67,16 @@ enum engine_status session_await_answer(struct session *session, mi_token token,
 /* Asks gdb for the thread ids that its events have not given. The target must be held. */
 void session_learn_thread_ids(struct session *session);
 
-/* Someone else's stop is in force: neither we nor the guardian are to undo it. */
+/* Someone else's stop is in force: neither we nor the watchdog are to undo it. */
 void session_keep_stopped(struct session *session);
 
 /* Counts the pause, now that the target runs again. */
 void session_end_pause(struct session *session);
-/* Once gdb has let go and the target has been seen to: the guardian stands down. */
+/* Once gdb has let go and the target has been seen to: the watchdog stands down. */
 void session_note_detached(struct session *session);
 
 /* False if the target's control group is frozen, where gdb cannot stop it. */
-bool session_check_thawed(const struct session *session, struct error *error);
+bool session_check_not_frozen(const struct session *session, struct error *error);
 
 /* Warns, once, if an attach would stop a worker of the kernel's. */
 void session_warn_of_workers(struct session *session);
@@ -90,6 +90,6 @@ enum engine_status session_fail(struct session *session, enum mi_status status,
 
 /* Ends gdb at once, and frees the target. Returns ENGINE_FAILED, unless the cause turns out to be
  * the target's end or a stop of wallprof itself. Replaces `error` if the target stays stopped. */
-enum engine_status session_abandon(struct session *session, struct error *error);
+enum engine_status session_abort(struct session *session, struct error *error);
 
 #endif

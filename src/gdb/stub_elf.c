@@ -182,7 +182,7 @@ static bool build(struct builder *builder)
     return gelf_update_ehdr(builder->to, &header) && elf_update(builder->to, ELF_C_WRITE) >= 0;
 }
 
-int standin_create(const struct image *image, struct error *error)
+int stub_elf_create(const struct image *image, struct error *error)
 {
     if (!descriptors_ensure(DESCRIPTORS_TO_SPARE, error))
         return -1;

@@ -9,6 +9,6 @@
 #include "symbols/space/image.h"
 
 /* Returns the descriptor of a file in memory, or -1. */
-int standin_create(const struct image *image, struct error *error);
+int stub_elf_create(const struct image *image, struct error *error);
 
 #endif

@@ -12,22 +12,22 @@
 #include "target/thread.h"
 
 /* In memory that both processes share. The births keep reused pids safe. */
-struct guardian {
+struct watchdog {
     pid_t pid, owner, target;
     uint64_t target_birth;
-    int lifeline; /* the owner's end of a pipe, which its death closes */
+    int owner_pipe; /* the owner's end of a pipe, which its death closes */
 
     _Atomic pid_t gdb; /* 0 while there is nothing to guard */
     _Atomic pid_t last_gdb;
     uint64_t gdb_birth;
     atomic_bool keep_stopped;
-    _Atomic enum guardian_action action;
+    _Atomic enum watchdog_action action;
 };
 
-static bool end_gdb_with(const struct guardian *guardian, pid_t gdb, int signal_number)
+static bool end_gdb_with(const struct watchdog *watchdog, pid_t gdb, int signal_number)
 {
     int64_t deadline = clock_now() + 500 * MILLISECOND;
-    for (bool sent = false; process_birth(gdb) == guardian->gdb_birth && process_live_thread(gdb);
+    for (bool sent = false; process_birth(gdb) == watchdog->gdb_birth && process_live_thread(gdb);
          sent = true) {
         if (!sent)
             kill(-gdb, signal_number);
@@ -38,118 +38,118 @@ static bool end_gdb_with(const struct guardian *guardian, pid_t gdb, int signal_
     return true;
 }
 
-static void rescue(struct guardian *guardian)
+static void fire(struct watchdog *watchdog)
 {
-    pid_t gdb = atomic_exchange(&guardian->gdb, 0);
+    pid_t gdb = atomic_exchange(&watchdog->gdb, 0);
     if (!gdb)
         return;
-    atomic_store(&guardian->action, GUARDIAN_AT_WORK);
+    atomic_store(&watchdog->action, WATCHDOG_BUSY);
     /* On SIGHUP gdb detaches, and hands on the signals that it was holding. */
-    if (!end_gdb_with(guardian, gdb, SIGHUP))
-        end_gdb_with(guardian, gdb, SIGKILL);
+    if (!end_gdb_with(watchdog, gdb, SIGHUP))
+        end_gdb_with(watchdog, gdb, SIGKILL);
     struct error error;
-    bool freed = atomic_load(&guardian->keep_stopped) ||
-                 process_birth(guardian->target) != guardian->target_birth ||
-                 release_target(guardian->target, &error);
+    bool freed = atomic_load(&watchdog->keep_stopped) ||
+                 process_birth(watchdog->target) != watchdog->target_birth ||
+                 release_target(watchdog->target, &error);
     if (!freed)
         error_report(&error);
-    atomic_store(&guardian->action, freed ? GUARDIAN_FREED : GUARDIAN_FAILED);
+    atomic_store(&watchdog->action, freed ? WATCHDOG_FREED : WATCHDOG_FAILED);
 }
 
-static bool owner_is_stopped(const struct guardian *guardian)
+static bool owner_is_stopped(const struct watchdog *watchdog)
 {
     struct thread_stat stat;
-    return thread_read_stat(guardian->owner, guardian->owner, &stat) && stat.state == 'T';
+    return thread_read_stat(watchdog->owner, watchdog->owner, &stat) && stat.state == 'T';
 }
 
 /* gdb has these two blocked, but whoever sends one wants it to end. */
-static void honour_requests_to_quit(const struct guardian *guardian)
+static void honour_requests_to_quit(const struct watchdog *watchdog)
 {
     const uint64_t requests = 1U << (SIGINT - 1) | 1U << (SIGTERM - 1);
-    pid_t gdb = atomic_load(&guardian->last_gdb);
+    pid_t gdb = atomic_load(&watchdog->last_gdb);
     struct task_status status;
     if (gdb && task_read_status(gdb, &status) && status.shared_pending & requests &&
-        process_birth(gdb) == guardian->gdb_birth)
+        process_birth(gdb) == watchdog->gdb_birth)
         kill(gdb, SIGHUP);
 }
 
-static _Noreturn void stand_guard(struct guardian *guardian, int lifeline)
+static _Noreturn void run_watchdog(struct watchdog *watchdog, int owner_pipe)
 {
-    while (!clock_wait(clock_now() + 100 * MILLISECOND, lifeline)) {
-        if (atomic_load(&guardian->gdb) && owner_is_stopped(guardian))
-            rescue(guardian);
-        honour_requests_to_quit(guardian);
+    while (!clock_wait(clock_now() + 100 * MILLISECOND, owner_pipe)) {
+        if (atomic_load(&watchdog->gdb) && owner_is_stopped(watchdog))
+            fire(watchdog);
+        honour_requests_to_quit(watchdog);
     }
-    rescue(guardian);
+    fire(watchdog);
     _exit(0);
 }
 
-struct guardian *guardian_start(pid_t target, struct error *error)
+struct watchdog *watchdog_start(pid_t target, struct error *error)
 {
     int ends[2];
-    struct guardian *guardian =
-        mmap(NULL, sizeof *guardian, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (guardian == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0) {
+    struct watchdog *watchdog =
+        mmap(NULL, sizeof *watchdog, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (watchdog == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0) {
         error_errno(error, "cannot start the process that guards the target");
         return NULL;
     }
-    guardian->owner = getpid();
-    guardian->target = target;
-    guardian->target_birth = process_birth(target);
-    guardian->lifeline = ends[1];
+    watchdog->owner = getpid();
+    watchdog->target = target;
+    watchdog->target_birth = process_birth(target);
+    watchdog->owner_pipe = ends[1];
 
     pid_t child = child_fork_helper("gdb-guardian", ends[0]);
     if (child == 0)
-        stand_guard(guardian, ends[0]);
+        run_watchdog(watchdog, ends[0]);
     if (child < 0)
         error_errno(error, "cannot start the process that guards the target");
     close(ends[0]);
-    guardian->pid = child;
+    watchdog->pid = child;
     if (child > 0)
-        return guardian;
-    guardian_end(guardian);
+        return watchdog;
+    watchdog_end(watchdog);
     return NULL;
 }
 
-void guardian_end(struct guardian *guardian)
+void watchdog_end(struct watchdog *watchdog)
 {
-    if (!guardian)
+    if (!watchdog)
         return;
-    close(guardian->lifeline);
+    close(watchdog->owner_pipe);
     int status = 0;
-    if (guardian->pid > 0)
-        child_wait(guardian->pid, clock_now() + 3 * SECOND, -1, &status);
-    munmap(guardian, sizeof *guardian);
+    if (watchdog->pid > 0)
+        child_wait(watchdog->pid, clock_now() + 3 * SECOND, -1, &status);
+    munmap(watchdog, sizeof *watchdog);
 }
 
-void guardian_watch(struct guardian *guardian, pid_t gdb, bool keep_stopped)
+void watchdog_arm(struct watchdog *watchdog, pid_t gdb, bool keep_stopped)
 {
-    guardian->gdb_birth = process_birth(gdb);
-    atomic_store(&guardian->keep_stopped, keep_stopped);
-    atomic_store(&guardian->action, GUARDIAN_IDLE);
-    atomic_store(&guardian->last_gdb, gdb);
-    atomic_store(&guardian->gdb, gdb);
+    watchdog->gdb_birth = process_birth(gdb);
+    atomic_store(&watchdog->keep_stopped, keep_stopped);
+    atomic_store(&watchdog->action, WATCHDOG_IDLE);
+    atomic_store(&watchdog->last_gdb, gdb);
+    atomic_store(&watchdog->gdb, gdb);
 }
 
-void guardian_keep_stopped(struct guardian *guardian)
+void watchdog_keep_stopped(struct watchdog *watchdog)
 {
-    atomic_store(&guardian->keep_stopped, true);
+    atomic_store(&watchdog->keep_stopped, true);
 }
 
-void guardian_relax(struct guardian *guardian)
+void watchdog_disarm(struct watchdog *watchdog)
 {
-    atomic_store(&guardian->gdb, 0);
+    atomic_store(&watchdog->gdb, 0);
 }
 
-bool guardian_stepped_in(const struct guardian *guardian)
+bool watchdog_has_fired(const struct watchdog *watchdog)
 {
-    return atomic_load(&guardian->action) != GUARDIAN_IDLE;
+    return atomic_load(&watchdog->action) != WATCHDOG_IDLE;
 }
 
-enum guardian_action guardian_await_action(const struct guardian *guardian)
+enum watchdog_action watchdog_await_action(const struct watchdog *watchdog)
 {
     int64_t deadline = clock_now() + SECOND;
-    while (atomic_load(&guardian->action) == GUARDIAN_AT_WORK && clock_now() < deadline)
+    while (atomic_load(&watchdog->action) == WATCHDOG_BUSY && clock_now() < deadline)
         clock_sleep(2 * MILLISECOND);
-    return atomic_load(&guardian->action);
+    return atomic_load(&watchdog->action);
 }

@@ -6,30 +6,30 @@
 
 #include "base/error.h"
 
-struct guardian;
+struct watchdog;
 
 /* Call it while this process has one thread. Returns NULL on failure. */
-struct guardian *guardian_start(pid_t target, struct error *error);
+struct watchdog *watchdog_start(pid_t target, struct error *error);
 /* Accepts NULL. */
-void guardian_end(struct guardian *guardian);
+void watchdog_end(struct watchdog *watchdog);
 
 /* From before an attach until after the detach. `keep_stopped`: the user has stopped the target. */
-void guardian_watch(struct guardian *guardian, pid_t gdb, bool keep_stopped);
+void watchdog_arm(struct watchdog *watchdog, pid_t gdb, bool keep_stopped);
 /* The user turns out to have stopped it since. */
-void guardian_keep_stopped(struct guardian *guardian);
-void guardian_relax(struct guardian *guardian);
+void watchdog_keep_stopped(struct watchdog *watchdog);
+void watchdog_disarm(struct watchdog *watchdog);
 
-/* Whether it has ended gdb, since the last guardian_watch(), because wallprof was stopped. */
-bool guardian_stepped_in(const struct guardian *guardian);
+/* Whether it has ended gdb, since the last watchdog_arm(), because wallprof was stopped. */
+bool watchdog_has_fired(const struct watchdog *watchdog);
 
-enum guardian_action {
-    GUARDIAN_IDLE,
-    GUARDIAN_AT_WORK,
-    GUARDIAN_FREED, /* the target runs, or is in the user's stop */
-    GUARDIAN_FAILED,
+enum watchdog_action {
+    WATCHDOG_IDLE,
+    WATCHDOG_BUSY,
+    WATCHDOG_FREED, /* the target runs, or is in the user's stop */
+    WATCHDOG_FAILED,
 };
 
-/* What it has done since the last guardian_watch(). Waits a while if it is at work. */
-enum guardian_action guardian_await_action(const struct guardian *guardian);
+/* What it has done since the last watchdog_arm(). Waits a while if it is at work. */
+enum watchdog_action watchdog_await_action(const struct watchdog *watchdog);
 
 #endif

@@ -33,23 +33,24 @@ struct fingerprint_frames {
 };
 
 /* Replaces the fingerprint with that of a thread that is held in `call`. */
-void fingerprint_take(struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
+void fingerprint_take(struct fingerprint *fingerprint, fingerprint_buffer *buffer, pid_t tid,
                       const struct thread_syscall *call, const struct fingerprint_frames *frames,
                       const struct address_space *space);
 
 /* Whether a thread in `call` has the same pc and stack pointer. */
-bool fingerprint_has_place(const struct fingerprint *print, const struct thread_syscall *call,
-                           const struct address_space *space);
+bool fingerprint_same_position(const struct fingerprint *fingerprint,
+                               const struct thread_syscall *call,
+                               const struct address_space *space);
 
 /* Whether it has the same callers too. For a thread that has `barely_run`, the slots suffice. */
-bool fingerprint_matches(const struct fingerprint *print, fingerprint_buffer *buffer, pid_t tid,
-                         const struct thread_syscall *call, const struct address_space *space,
-                         bool barely_run);
+bool fingerprint_matches(const struct fingerprint *fingerprint, fingerprint_buffer *buffer,
+                         pid_t tid, const struct thread_syscall *call,
+                         const struct address_space *space, bool barely_run);
 
 /* Whether a stack of `length` bytes, from its stack pointer on, has the same words in the slots. */
-bool fingerprint_fits(const struct fingerprint *print, const uint64_t *words, size_t length);
+bool fingerprint_fits(const struct fingerprint *fingerprint, const uint64_t *words, size_t length);
 
 /* Leaves it as {0}. */
-void fingerprint_clear(struct fingerprint *print);
+void fingerprint_clear(struct fingerprint *fingerprint);
 
 #endif

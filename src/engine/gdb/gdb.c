@@ -4,7 +4,7 @@
 
 #include "base/child.h"
 #include "base/interrupt.h"
-#include "engine/gdb/backtrace.h"
+#include "engine/gdb/stack_sampler.h"
 #include "gdb/gcore.h"
 #include "gdb/launch.h"
 #include "gdb/resume.h"
@@ -13,12 +13,12 @@ struct gdb_engine {
     struct engine engine;
     const struct engine_config *config;
     struct session session;
-    struct roster roster;
-    struct backtracer tracer;
+    struct thread_table table;
+    struct stack_sampler sampler;
     int64_t next_freezer_check;
 };
 
-static struct gdb_engine *own(struct engine *engine)
+static struct gdb_engine *self_of(struct engine *engine)
 {
     return (struct gdb_engine *)engine;
 }
@@ -39,10 +39,10 @@ static bool probe(const struct engine_config *config, struct error *error)
 
 static void destroy(struct engine *engine)
 {
-    struct gdb_engine *self = own(engine);
+    struct gdb_engine *self = self_of(engine);
     session_close(&self->session);
-    roster_free(&self->roster);
-    backtrace_free(&self->tracer);
+    gdb_threads_free(&self->table);
+    stack_sampler_free(&self->sampler);
     free(self);
 }
 
@@ -68,17 +68,17 @@ static struct engine *attach(const struct engine_config *config, struct collecto
 static enum engine_status idle(struct engine *engine, int64_t deadline, int wake_fd,
                                struct error *error)
 {
-    return session_serve(&own(engine)->session, deadline, wake_fd, error);
+    return session_serve(&self_of(engine)->session, deadline, wake_fd, error);
 }
 
 /* The thread that gets our signal stops first. A running one has the most to gain by that: its
  * stack is still the one that goes with its state. */
 static pid_t first_to_stop(const struct gdb_engine *self)
 {
-    const struct member *member = roster_first_in_state(&self->roster, 'R');
-    if (!member)
-        member = roster_first_in_state(&self->roster, 'S');
-    return member ? member->tid : self->config->pid;
+    const struct sampled_thread *thread = gdb_threads_first_in_state(&self->table, 'R');
+    if (!thread)
+        thread = gdb_threads_first_in_state(&self->table, 'S');
+    return thread ? thread->tid : self->config->pid;
 }
 
 static enum engine_status sample_while_paused(struct gdb_engine *self, struct error *error)
@@ -86,11 +86,11 @@ static enum engine_status sample_while_paused(struct gdb_engine *self, struct er
     struct session *session = &self->session;
     enum engine_status status = session_pause(session, first_to_stop(self), error);
     if (status == ENGINE_OK)
-        status = backtrace_ask(&self->tracer, &self->roster, session, error);
+        status = stack_sampler_ask(&self->sampler, &self->table, session, error);
     if (status != ENGINE_OK)
         return status;
     status = session_resume(session, self->config->detach_between_samples, error);
-    backtrace_finish(&self->tracer, &self->roster, session->collector);
+    stack_sampler_finish(&self->sampler, &self->table, session->collector);
     return status;
 }
 
@@ -99,13 +99,13 @@ static bool check_idleness(struct gdb_engine *self, struct error *error)
 {
     if (clock_now() < self->next_freezer_check)
         return true;
-    self->next_freezer_check = clock_now() + 2 * LOOK_INTERVAL;
-    return session_check_thawed(&self->session, error);
+    self->next_freezer_check = clock_now() + 2 * POLL_INTERVAL;
+    return session_check_not_frozen(&self->session, error);
 }
 
 static enum engine_status collect(struct engine *engine, struct error *error)
 {
-    struct gdb_engine *self = own(engine);
+    struct gdb_engine *self = self_of(engine);
     struct session *session = &self->session;
     address_space_refresh(session->collector->space);
     enum engine_status status = session_update_modules(session, error);
@@ -114,16 +114,16 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     if (interrupt_wants_stop() && !session->modules.known)
         return ENGINE_SKIPPED;
 
-    roster_read(&self->roster, session->pid, session->collector);
-    if (self->roster.kernel_worker && engine->can_be_replaced)
+    gdb_threads_read(&self->table, session->pid, session->collector);
+    if (self->table.kernel_worker && engine->can_be_replaced)
         return ENGINE_UNSUITED;
-    bool paused = !backtrace_reuse(&self->tracer, &self->roster, session);
+    bool paused = !stack_sampler_reuse(&self->sampler, &self->table, session);
     if (paused)
         status = sample_while_paused(self, error);
     else if (!check_idleness(self, error))
         status = ENGINE_FAILED;
     if (status == ENGINE_OK)
-        roster_submit(&self->roster, paused, session->collector);
+        gdb_threads_submit(&self->table, paused, session->collector);
     return status;
 }
 
@@ -131,12 +131,12 @@ static void detach(struct engine *engine)
 {
     /* If this fails, the target has been set free by force, or release_confirm() will tell. */
     struct error ignored;
-    session_detach(&own(engine)->session, &ignored);
+    session_detach(&self_of(engine)->session, &ignored);
 }
 
 static bool dump_core(struct engine *engine, const char *path, int wake_fd, struct error *error)
 {
-    return gcore_write(&own(engine)->session, path, wake_fd, error);
+    return gcore_write(&self_of(engine)->session, path, wake_fd, error);
 }
 
 const struct engine_ops gdb_engine = {

@@ -1,16 +1,16 @@
 # The engine that samples through gdb.
 libwallprof_a_SOURCES += \
-	src/engine/gdb/backtrace.c src/engine/gdb/backtrace.h \
+	src/engine/gdb/stack_sampler.c src/engine/gdb/stack_sampler.h \
 	src/engine/gdb/fingerprint.c src/engine/gdb/fingerprint.h \
 	src/engine/gdb/gdb.c src/engine/gdb/gdb.h \
-	src/engine/gdb/own_unwind.h \
+	src/engine/gdb/fallback_unwind.h \
 	src/engine/gdb/stack_cache.c src/engine/gdb/stack_cache.h \
 	src/engine/gdb/thread_table.c src/engine/gdb/thread_table.h
 
 if HAVE_NATIVE
-libwallprof_a_SOURCES += src/engine/gdb/own_unwind.c
+libwallprof_a_SOURCES += src/engine/gdb/fallback_unwind.c
 endif
 
 if !HAVE_NATIVE
-libwallprof_a_SOURCES += src/engine/gdb/own_unwind_none.c
+libwallprof_a_SOURCES += src/engine/gdb/fallback_unwind_none.c
 endif

@@ -8,13 +8,13 @@
 /* These bound the memory, and the time of a look-up within a pause. */
 enum {
     LONGEST_STACK = 64 << 10,
-    MOST_FRAMES = 256,
-    MOST_STACKS = 2048,
-    MOST_TRIED = 128
+    MAX_FRAMES = 256,
+    MAX_STACKS = 2048,
+    MAX_TRIED = 128
 };
 
 struct cached_stack {
-    struct fingerprint print;
+    struct fingerprint fingerprint;
     uint64_t *addresses;
     size_t count;
     size_t older;   /* the index of the one before it at this pc, plus 1 */
@@ -26,24 +26,26 @@ static void *copy_of(const void *items, size_t count, size_t size)
     return memcpy(must_calloc(count, size), items, count * size);
 }
 
-void stack_cache_add(struct stack_cache *cache, const struct fingerprint *print,
+void stack_cache_add(struct stack_cache *cache, const struct fingerprint *fingerprint,
                      const struct fingerprint_frames *frames)
 {
-    if (!print->slots_suffice || print->length > LONGEST_STACK || frames->count > MOST_FRAMES)
+    if (!fingerprint->slots_suffice || fingerprint->length > LONGEST_STACK ||
+        frames->count > MAX_FRAMES)
         return;
-    if (cache->count == MOST_STACKS || cache->generation != print->generation)
+    if (cache->count == MAX_STACKS || cache->generation != fingerprint->generation)
         stack_cache_free(cache);
-    cache->generation = print->generation;
+    cache->generation = fingerprint->generation;
 
-    uint64_t *newest = int_map_slot(&cache->newest, print->pc);
+    uint64_t *newest = int_map_slot(&cache->newest, fingerprint->pc);
     struct cached_stack stack = {
-        .print = *print,
+        .fingerprint = *fingerprint,
         .addresses = copy_of(frames->addresses, frames->count, sizeof *frames->addresses),
         .count = frames->count,
         .older = (size_t)*newest,
-        .longest = print->length,
+        .longest = fingerprint->length,
     };
-    stack.print.slots = copy_of(print->slots, print->slot_count, sizeof *print->slots);
+    stack.fingerprint.slots =
+        copy_of(fingerprint->slots, fingerprint->slot_count, sizeof *fingerprint->slots);
     if (stack.older && cache->stacks[stack.older - 1].longest > stack.longest)
         stack.longest = cache->stacks[stack.older - 1].longest;
     ARRAY_PUSH(cache->stacks, cache->count, cache->capacity, stack);
@@ -61,9 +63,9 @@ struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
         cache->words = must_malloc(LONGEST_STACK);
     size_t at = (size_t)*newest;
     size_t length = process_read_memory(tid, call->sp, cache->words, cache->stacks[at - 1].longest);
-    for (int tried = 0; at && tried < MOST_TRIED; tried++) {
+    for (int tried = 0; at && tried < MAX_TRIED; tried++) {
         const struct cached_stack *stack = &cache->stacks[at - 1];
-        if (fingerprint_fits(&stack->print, cache->words, length))
+        if (fingerprint_fits(&stack->fingerprint, cache->words, length))
             return (struct fingerprint_frames){.addresses = stack->addresses,
                                                .count = stack->count,
                                                .whole = true,
@@ -76,7 +78,7 @@ struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
 void stack_cache_free(struct stack_cache *cache)
 {
     for (size_t i = 0; i < cache->count; i++) {
-        fingerprint_clear(&cache->stacks[i].print);
+        fingerprint_clear(&cache->stacks[i].fingerprint);
         free(cache->stacks[i].addresses);
     }
     free(cache->stacks);

@@ -1,5 +1,5 @@
 /* The backtraces that gdb has given, for any thread that is later at the same pc with the same
- * return addresses in the same places: one of a pool, or one that moves among a few waits.
+ * return addresses in the same by_tid: one of a pool, or one that moves among a few waits.
  * Only stacks whose frames all have a fixed size are kept. */
 #ifndef WALLPROF_ENGINE_GDB_STACK_CACHE_H
 #define WALLPROF_ENGINE_GDB_STACK_CACHE_H
@@ -17,7 +17,7 @@ struct stack_cache {
 };
 
 /* Copies both, if they are of a kind that is kept. */
-void stack_cache_add(struct stack_cache *cache, const struct fingerprint *print,
+void stack_cache_add(struct stack_cache *cache, const struct fingerprint *fingerprint,
                      const struct fingerprint_frames *frames);
 
 /* The frames of a thread that is held in `call`, valid until the next addition; or none. */

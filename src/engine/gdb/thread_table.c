@@ -13,125 +13,127 @@ enum {
     SPARE_TURNS = 2
 };
 
-static struct member *find(const struct roster *roster, pid_t tid)
+static struct sampled_thread *find(const struct thread_table *table, pid_t tid)
 {
-    const uint64_t *place = int_map_find(&roster->places, (uint64_t)tid);
-    return place ? &roster->members[*place - 1] : NULL;
+    const uint64_t *index = int_map_find(&table->by_tid, (uint64_t)tid);
+    return index ? &table->threads[*index - 1] : NULL;
 }
 
 /* A stop wakes a sleeper twice: to stop, and to go back to sleep. On a busy machine the next round
  * can find it still waiting for that second turn, which is our doing and not its own. */
-static bool only_woken_by_us(const struct member *before, const struct member *now)
+static bool only_woken_by_us(const struct sampled_thread *before, const struct sampled_thread *now)
 {
     return before->stat.state == 'S' && now->stat.state == 'R' && before->turns_before_pause &&
-           now->counts.turns <= before->turns_before_pause + 1 && before->print.pc;
+           now->counts.turns <= before->turns_before_pause + 1 && before->fingerprint.pc;
 }
 
-static enum motion motion_since(const struct member *before, const struct member *now)
+static enum has_run has_run_since(const struct sampled_thread *before,
+                                  const struct sampled_thread *now)
 {
-    if (!before->sampled || !before->print.pc || now->stat.state == 'R')
-        return MOTION_OWN;
+    if (!before->sampled || !before->fingerprint.pc || now->stat.state == 'R')
+        return RAN_BY_ITSELF;
     /* A stopped process runs none of its code, however often gdb has woken it. */
     if (now->stat.state == 'T')
-        return MOTION_OURS;
+        return RAN_FOR_PAUSE;
     if (!now->counts.turns)
-        return MOTION_UNKNOWN;
+        return RAN_UNKNOWN;
     if (!before->turns_before_pause)
-        return now->counts.turns == before->counts.turns ? MOTION_NONE : MOTION_OWN;
+        return now->counts.turns == before->counts.turns ? RAN_NOT_AT_ALL : RAN_BY_ITSELF;
     uint64_t turns = now->counts.turns - before->turns_before_pause;
-    return turns <= TURNS_OF_A_PAUSE                 ? MOTION_OURS
-           : turns <= TURNS_OF_A_PAUSE + SPARE_TURNS ? MOTION_UNSURE
-                                                     : MOTION_OWN;
+    return turns <= TURNS_OF_A_PAUSE                 ? RAN_FOR_PAUSE
+           : turns <= TURNS_OF_A_PAUSE + SPARE_TURNS ? RAN_PERHAPS
+                                                     : RAN_BY_ITSELF;
 }
 
-static void carry_over(struct member *before, struct member *now)
+static void carry_over(struct sampled_thread *before, struct sampled_thread *now)
 {
     if (before->sampled && only_woken_by_us(before, now)) {
         now->stat.state = 'S';
-        now->motion = MOTION_NONE;
+        now->ran = RAN_NOT_AT_ALL;
         now->turns_before_pause = before->turns_before_pause;
     } else {
-        now->motion = motion_since(before, now);
+        now->ran = has_run_since(before, now);
     }
     now->cpu = before->cpu;
-    if (now->motion == MOTION_OWN)
+    if (now->ran == RAN_BY_ITSELF)
         cpu_share_update(&now->cpu, now->counts);
     else
         cpu_share_skip(&now->cpu, now->counts);
-    now->most_sleeps = before->most_sleeps;
+    now->max_sleeps = before->max_sleeps;
     now->stack = before->stack;
     now->call = before->call;
-    now->print = before->print;
-    before->print = (struct fingerprint){0};
+    now->fingerprint = before->fingerprint;
+    before->fingerprint = (struct fingerprint){0};
 }
 
-static struct member *add(struct roster *roster, pid_t pid, pid_t tid,
-                          const struct collector *collector)
+static struct sampled_thread *add(struct thread_table *table, pid_t pid, pid_t tid,
+                                  const struct collector *collector)
 {
-    struct member member = {.tid = tid, .counts = thread_read_schedstat(pid, tid)};
-    cpu_share_update(&member.cpu, member.counts);
-    if (!thread_read_stat(pid, tid, &member.stat) || member.stat.exiting)
+    struct sampled_thread thread = {.tid = tid, .counts = thread_read_schedstat(pid, tid)};
+    cpu_share_update(&thread.cpu, thread.counts);
+    if (!thread_read_stat(pid, tid, &thread.stat) || thread.stat.exiting)
         return NULL;
     /* gdb is passing it a signal, or has just stopped a newborn: left alone, it would be running.
      */
-    if (member.stat.state == 't')
-        member.stat.state = 'R';
-    if (member.stat.kernel_worker)
-        roster->kernel_worker = tid;
-    member.wanted = collector_wants(collector, member.stat.name);
-    ARRAY_PUSH(roster->members, roster->count, roster->capacity, member);
-    *int_map_slot(&roster->places, (uint64_t)tid) = roster->count;
-    return &roster->members[roster->count - 1];
+    if (thread.stat.state == 't')
+        thread.stat.state = 'R';
+    if (thread.stat.kernel_worker)
+        table->kernel_worker = tid;
+    thread.wanted = collector_wants(collector, thread.stat.name);
+    ARRAY_PUSH(table->threads, table->count, table->capacity, thread);
+    *int_map_slot(&table->by_tid, (uint64_t)tid) = table->count;
+    return &table->threads[table->count - 1];
 }
 
-void roster_read(struct roster *roster, pid_t pid, struct collector *collector)
+void gdb_threads_read(struct thread_table *table, pid_t pid, struct collector *collector)
 {
-    struct roster former = *roster;
-    *roster = (struct roster){.ids = former.ids};
+    struct thread_table former = *table;
+    *table = (struct thread_table){.ids = former.ids};
     former.ids = (struct id_list){0};
 
-    process_list_threads(pid, &roster->ids);
-    for (size_t i = 0; i < roster->ids.count; i++)
-        add(roster, pid, roster->ids.ids[i], collector);
+    process_list_threads(pid, &table->ids);
+    for (size_t i = 0; i < table->ids.count; i++)
+        add(table, pid, table->ids.ids[i], collector);
 
-    for (struct member *old = former.members; old < former.members + former.count; old++) {
-        struct member *member = find(roster, old->tid);
-        if (member && member->stat.birth == old->stat.birth) {
-            carry_over(old, member);
-        } else if (member || process_birth(old->tid) == 0) {
+    for (struct sampled_thread *old = former.threads; old < former.threads + former.count; old++) {
+        struct sampled_thread *thread = find(table, old->tid);
+        if (thread && thread->stat.birth == old->stat.birth) {
+            carry_over(old, thread);
+        } else if (thread || process_birth(old->tid) == 0) {
             /* A listing can skip a live thread while others exit, hence the second look. */
             collector_retire_thread(collector, old->tid);
         }
     }
-    roster_free(&former);
+    gdb_threads_free(&former);
 }
 
-struct member *roster_member(struct roster *roster, pid_t pid, pid_t tid,
-                             struct collector *collector)
+struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pid_t tid,
+                                       struct collector *collector)
 {
-    struct member *member = find(roster, tid);
-    return member ? member : add(roster, pid, tid, collector);
+    struct sampled_thread *thread = find(table, tid);
+    return thread ? thread : add(table, pid, tid, collector);
 }
 
-const struct member *roster_first_in_state(const struct roster *roster, char state)
+const struct sampled_thread *gdb_threads_first_in_state(const struct thread_table *table,
+                                                        char state)
 {
-    for (size_t i = 0; i < roster->count; i++)
-        if (roster->members[i].stat.state == state && !roster->members[i].stat.kernel_worker)
-            return &roster->members[i];
+    for (size_t i = 0; i < table->count; i++)
+        if (table->threads[i].stat.state == state && !table->threads[i].stat.kernel_worker)
+            return &table->threads[i];
     return NULL;
 }
 
 /* Whether a thread that waits for a lock's holder may have woken by itself since the last round.
  * Its turns would not tell: being preempted on the way back from a pause adds to them. */
-static bool may_have_woken(struct member *member, bool paused)
+static bool may_have_woken(struct sampled_thread *thread, bool paused)
 {
     struct task_status status;
-    if (!task_read_status(member->tid, &status) || !status.sleeps)
+    if (!task_read_status(thread->tid, &status) || !status.sleeps)
         return true;
-    uint64_t most = member->most_sleeps + (paused ? SLEEPS_OF_A_PAUSE : 0);
-    bool was_waiting = member->most_sleeps > 0;
+    uint64_t most = thread->max_sleeps + (paused ? SLEEPS_OF_A_PAUSE : 0);
+    bool was_waiting = thread->max_sleeps > 0;
     /* It may still be on its way back to sleep. */
-    member->most_sleeps = was_waiting && status.sleeps == most ? most : status.sleeps + 1;
+    thread->max_sleeps = was_waiting && status.sleeps == most ? most : status.sleeps + 1;
     return was_waiting && status.sleeps > most;
 }
 
@@ -146,45 +148,45 @@ static enum cpu_evidence evidence_of(const struct thread_syscall *call)
     return EVIDENCE_NONE;
 }
 
-static void submit(struct member *member, bool paused, struct collector *collector)
+static void submit(struct sampled_thread *thread, bool paused, struct collector *collector)
 {
-    if (member_needs_stack(member) && !member->sampled)
+    if (thread_needs_stack(thread) && !thread->sampled)
         return;
-    size_t thread = collector_thread(collector, member->tid, member->stat.name);
-    struct activity activity = {.stack = member->stack,
-                                .state = state_of_letter(member->stat.state)};
-    if (!member->wanted)
+    size_t index = collector_thread(collector, thread->tid, thread->stat.name);
+    struct activity activity = {.stack = thread->stack,
+                                .state = state_of_letter(thread->stat.state)};
+    if (!thread->wanted)
         return;
     if (activity.state == STATE_RUNNING)
-        activity.state = cpu_share_judge(&member->cpu, evidence_of(&member->call));
-    if (member->stat.kernel_worker)
+        activity.state = cpu_share_judge(&thread->cpu, evidence_of(&thread->call));
+    if (thread->stat.kernel_worker)
         activity.stack = collector_named_stack(collector, FRAME_NAME_NO_USER_STACK);
     else if (paused)
-        collector_lock_wait(collector, &member->call, &member->lock, &activity);
+        collector_lock_wait(collector, &thread->call, &thread->lock, &activity);
     else
-        collector_sleeper_wait(collector, member->tid, &member->call, &activity);
+        collector_sleeper_wait(collector, thread->tid, &thread->call, &activity);
     if (!activity.wait.holder)
-        member->most_sleeps = 0;
-    else if (may_have_woken(member, paused))
-        collector_note_waking(collector, thread);
-    collector_sample(collector, thread, &activity);
+        thread->max_sleeps = 0;
+    else if (may_have_woken(thread, paused))
+        collector_note_waking(collector, index);
+    collector_sample(collector, index, &activity);
 }
 
-void roster_submit(struct roster *roster, bool paused, struct collector *collector)
+void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector)
 {
-    for (struct member *member = roster->members; member < roster->members + roster->count;
-         member++) {
-        submit(member, paused, collector);
+    for (struct sampled_thread *thread = table->threads; thread < table->threads + table->count;
+         thread++) {
+        submit(thread, paused, collector);
         if (paused)
-            member->turns_before_pause = member->counts.turns;
+            thread->turns_before_pause = thread->counts.turns;
     }
 }
 
-void roster_free(struct roster *roster)
+void gdb_threads_free(struct thread_table *table)
 {
-    for (size_t i = 0; i < roster->count; i++)
-        fingerprint_clear(&roster->members[i].print);
-    free(roster->members);
-    free(roster->ids.ids);
-    int_map_free(&roster->places);
+    for (size_t i = 0; i < table->count; i++)
+        fingerprint_clear(&table->threads[i].fingerprint);
+    free(table->threads);
+    free(table->ids.ids);
+    int_map_free(&table->by_tid);
 }

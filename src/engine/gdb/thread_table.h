@@ -8,60 +8,61 @@
 #include "target/thread.h"
 
 /* What a thread has done since its last sample. */
-enum motion {
-    MOTION_OWN,     /* it has run, or is new */
-    MOTION_UNKNOWN, /* the kernel does not count its turns */
-    MOTION_UNSURE,  /* it has had a turn or two on a CPU beyond those that our pause gave it */
-    MOTION_OURS,    /* it has had only those */
-    MOTION_NONE,
+enum has_run {
+    RAN_BY_ITSELF, /* it has run, or is new */
+    RAN_UNKNOWN,   /* the kernel does not count its turns */
+    RAN_PERHAPS,   /* it has had a turn or two on a CPU beyond those that our pause gave it */
+    RAN_FOR_PAUSE, /* it has had only those */
+    RAN_NOT_AT_ALL,
 };
 
-struct member {
+struct sampled_thread {
     pid_t tid;
     struct thread_stat stat;
     struct thread_schedstat counts;
     struct cpu_share cpu;
     /* Its turns before the last pause, until it has been seen to sleep again; else 0. */
     uint64_t turns_before_pause;
-    enum motion motion;
+    enum has_run ran;
     /* While it waits for a lock's holder: how often it can have gone to sleep by now, if only our
      * pauses woke it. Else 0. */
-    uint64_t most_sleeps;
+    uint64_t max_sleeps;
     bool wanted;                /* by -m and -x */
     bool sampled;               /* `stack` is of this round */
     struct thread_syscall call; /* at its last sample; `pc` is 0 if unknown */
     struct lock_copy lock;      /* while it was held */
     stack_id stack;
-    struct fingerprint print;
+    struct fingerprint fingerprint;
 };
 
-static inline bool member_needs_stack(const struct member *member)
+static inline bool thread_needs_stack(const struct sampled_thread *thread)
 {
-    return member->wanted && !member->stat.kernel_worker;
+    return thread->wanted && !thread->stat.kernel_worker;
 }
 
 /* Starts as {0}. */
-struct roster {
-    struct member *members;
+struct thread_table {
+    struct sampled_thread *threads;
     size_t count, capacity;
-    struct int_map places; /* from a thread id to its index, plus 1 */
+    struct int_map by_tid; /* from a thread id to its index, plus 1 */
     struct id_list ids;
     pid_t kernel_worker; /* one such thread, or 0 */
 };
 
 /* Reads each thread's name and state. Those that remain keep their stack and fingerprint. */
-void roster_read(struct roster *roster, pid_t pid, struct collector *collector);
+void gdb_threads_read(struct thread_table *table, pid_t pid, struct collector *collector);
 
 /* A thread that gdb holds. One that was born since the reading is added; NULL if it is gone. */
-struct member *roster_member(struct roster *roster, pid_t pid, pid_t tid,
-                             struct collector *collector);
+struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pid_t tid,
+                                       struct collector *collector);
 
 /* The first thread in that state, or NULL. */
-const struct member *roster_first_in_state(const struct roster *roster, char state);
+const struct sampled_thread *gdb_threads_first_in_state(const struct thread_table *table,
+                                                        char state);
 
 /* Hands this round's samples to the collector. `paused`: the round held the threads. */
-void roster_submit(struct roster *roster, bool paused, struct collector *collector);
+void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector);
 
-void roster_free(struct roster *roster);
+void gdb_threads_free(struct thread_table *table);
 
 #endif

@@ -22,32 +22,32 @@ enum origin {
     FROM_NOWHERE,
 };
 
-struct mirrored {
+struct cached_file {
     struct mapping code; /* without its path */
     struct region region;
     enum origin origin;
-    int standin; /* -1 if gdb has none */
+    int stub_fd; /* -1 if gdb has none */
     bool mapped, verified, wrong;
 };
 
-static enum mi_status fetch(struct mirror *mirror, const char *from, const char *name, Elf **elf)
+static enum mi_status fetch(struct file_cache *cache, const char *from, const char *name, Elf **elf)
 {
     struct progress progress;
-    progress_begin(&progress, mirror->show_progress);
+    progress_begin(&progress, cache->show_progress);
     progress_show(&progress, -1, "fetching %s; --sysroot saves this", path_leaf(name));
     int fd = memfd_create("wallprof", MFD_CLOEXEC);
-    enum mi_status status = stub_fetch(mirror->stub, from, fd, interrupt_fd());
+    enum mi_status status = gdbserver_fetch(cache->server, from, fd, interrupt_fd());
     *elf = status == MI_OK ? elf_file_read(fd) : NULL;
     close(fd);
     progress_end(&progress);
     return status == MI_ERROR ? MI_OK : status;
 }
 
-static enum mi_status obtain(struct mirror *mirror, const struct mapping *code, enum origin origin,
-                             Elf **elf)
+static enum mi_status obtain(struct file_cache *cache, const struct mapping *code,
+                             enum origin origin, Elf **elf)
 {
-    const char *sysroot = mirror->stub->config->sysroot;
-    pid_t pid = mirror->stub->pid;
+    const char *sysroot = cache->server->config->sysroot;
+    pid_t pid = cache->server->pid;
     enum mi_status status = MI_OK;
     char *path = NULL;
     *elf = NULL;
@@ -56,17 +56,17 @@ static enum mi_status obtain(struct mirror *mirror, const struct mapping *code, 
         *elf = elf_file_open(OUR_ROOT, path);
     } else if (origin == FROM_MAPPING) {
         path = must_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, code->start, code->end);
-        status = fetch(mirror, path, code->path, elf);
+        status = fetch(cache, path, code->path, elf);
     } else if (origin == FROM_PATH) {
         path = must_format("/proc/%d/root%s", pid, code->path);
-        status = fetch(mirror, path, code->path, elf);
+        status = fetch(cache, path, code->path, elf);
     }
     free(path);
     return status;
 }
 
 /* Takes over `elf`. Returns false if it cannot be what is mapped there. */
-static bool adopt(struct mirror *mirror, struct mirrored *file, const char *path, Elf *elf)
+static bool adopt(struct file_cache *cache, struct cached_file *file, const char *path, Elf *elf)
 {
     const struct mapping *code = &file->code;
     if (!elf || !elf_file_bias(elf, code->start, code->end, code->offset, &file->region.bias)) {
@@ -74,173 +74,175 @@ static bool adopt(struct mirror *mirror, struct mirrored *file, const char *path
         return false;
     }
     char *build_id = elf_file_build_id(elf);
-    file->region.image = atlas_add_image(&mirror->atlas, path, build_id, elf);
+    file->region.image = atlas_add_image(&cache->atlas, path, build_id, elf);
     free(build_id);
     return true;
 }
 
-static void unload(struct mirror *mirror, struct mirrored *file)
+static void unload(struct file_cache *cache, struct cached_file *file)
 {
-    if (file->standin < 0)
+    if (file->stub_fd < 0)
         return;
-    mi_console(mirror->stub->gdb, clock_now() + STUB_LIMIT, NULL,
-               "remove-symbol-file /proc/%d/fd/%d", getpid(), file->standin);
-    close(file->standin);
-    file->standin = -1;
+    mi_console(cache->server->gdb, clock_now() + GDBSERVER_LIMIT, NULL,
+               "remove-symbol-file /proc/%d/fd/%d", getpid(), file->stub_fd);
+    close(file->stub_fd);
+    file->stub_fd = -1;
 }
 
-static enum mi_status load(struct mirror *mirror, struct mirrored *file, const struct mapping *code)
+static enum mi_status load(struct file_cache *cache, struct cached_file *file,
+                           const struct mapping *code)
 {
-    /* gdb reads the vDSO by itself, and mirror_verify() does for us. */
+    /* gdb reads the vDSO by itself, and file_cache_verify() does for us. */
     for (; code->inode && file->origin < FROM_NOWHERE; file->origin++) {
         Elf *elf = NULL;
-        enum mi_status status = obtain(mirror, code, file->origin, &elf);
+        enum mi_status status = obtain(cache, code, file->origin, &elf);
         if (status != MI_OK)
             return status;
-        if (!adopt(mirror, file, code->path, elf))
+        if (!adopt(cache, file, code->path, elf))
             continue;
         struct error ignored;
-        file->standin = standin_create(file->region.image, &ignored);
-        status = mi_console(mirror->stub->gdb, clock_now() + STUB_LIMIT, NULL,
-                            "add-symbol-file /proc/%d/fd/%d -o %#" PRIx64, getpid(), file->standin,
+        file->stub_fd = stub_elf_create(file->region.image, &ignored);
+        status = mi_console(cache->server->gdb, clock_now() + GDBSERVER_LIMIT, NULL,
+                            "add-symbol-file /proc/%d/fd/%d -o %#" PRIx64, getpid(), file->stub_fd,
                             file->region.bias);
         return status == MI_ERROR ? MI_OK : status;
     }
     bool is_vdso = strcmp(code->path, VDSO) == 0;
     file->region.bias = code->start - code->offset;
     file->region.image =
-        code->inode || is_vdso ? atlas_add_image(&mirror->atlas, code->path, "", NULL) : NULL;
+        code->inode || is_vdso ? atlas_add_image(&cache->atlas, code->path, "", NULL) : NULL;
     file->verified = !is_vdso;
     if (code->inode)
-        profile_note(mirror->notes,
+        profile_note(cache->notes,
                      "%s could not be had, so stacks end in it; give it with --sysroot",
                      code->path);
     return MI_OK;
 }
 
-static struct mirrored *find(const struct mirror *mirror, const struct mapping *code)
+static struct cached_file *find(const struct file_cache *cache, const struct mapping *code)
 {
-    for (size_t i = 0; i < mirror->file_count; i++) {
-        const struct mapping *known = &mirror->files[i].code;
+    for (size_t i = 0; i < cache->file_count; i++) {
+        const struct mapping *known = &cache->files[i].code;
         if (known->start == code->start && known->end == code->end &&
             known->offset == code->offset && mapping_same_file(known, code))
-            return &mirror->files[i];
+            return &cache->files[i];
     }
     return NULL;
 }
 
-static void drop_unmapped(struct mirror *mirror)
+static void drop_unmapped(struct file_cache *cache)
 {
-    for (size_t i = 0; i < mirror->maps.count; i++) {
-        struct mirrored *file = find(mirror, &mirror->maps.mappings[i]);
+    for (size_t i = 0; i < cache->maps.count; i++) {
+        struct cached_file *file = find(cache, &cache->maps.mappings[i]);
         if (file)
             file->mapped = true;
     }
-    for (size_t i = mirror->file_count; i-- > 0;) {
-        struct mirrored *file = &mirror->files[i];
+    for (size_t i = cache->file_count; i-- > 0;) {
+        struct cached_file *file = &cache->files[i];
         if (!file->mapped) {
-            unload(mirror, file);
-            *file = mirror->files[--mirror->file_count];
+            unload(cache, file);
+            *file = cache->files[--cache->file_count];
         }
         file->mapped = false;
     }
 }
 
-static enum mi_status keep_in_step(struct mirror *mirror, const struct mapping *code)
+static enum mi_status update_file(struct file_cache *cache, const struct mapping *code)
 {
-    struct mirrored *file = find(mirror, code);
+    struct cached_file *file = find(cache, code);
     if (file && !file->wrong)
         return MI_OK;
-    struct mirrored fresh = {
+    struct cached_file fresh = {
         .code = *code,
         .region = {.start = code->start,
                    .end = code->end,
                    .offset = code->offset,
                    .executable = true},
         .origin = file ? file->origin + 1 : FROM_SYSROOT,
-        .standin = -1,
+        .stub_fd = -1,
     };
     fresh.code.path = NULL;
     if (file) {
-        unload(mirror, file);
+        unload(cache, file);
         *file = fresh;
     } else {
-        ARRAY_PUSH(mirror->files, mirror->file_count, mirror->file_capacity, fresh);
-        file = &mirror->files[mirror->file_count - 1];
+        ARRAY_PUSH(cache->files, cache->file_count, cache->file_capacity, fresh);
+        file = &cache->files[cache->file_count - 1];
     }
-    mirror->changed = true;
-    return load(mirror, file, code);
+    cache->changed = true;
+    return load(cache, file, code);
 }
 
-static void redraw_atlas(struct mirror *mirror)
+static void redraw_atlas(struct file_cache *cache)
 {
-    mirror->atlas.region_count = 0;
-    for (size_t i = 0; i < mirror->file_count; i++)
-        atlas_add_region(&mirror->atlas, &mirror->files[i].region);
+    cache->atlas.region_count = 0;
+    for (size_t i = 0; i < cache->file_count; i++)
+        atlas_add_region(&cache->atlas, &cache->files[i].region);
 }
 
-enum mi_status mirror_update(struct mirror *mirror)
+enum mi_status file_cache_update(struct file_cache *cache)
 {
     enum mi_status status =
-        stub_read(mirror->stub, &mirror->maps.text, "/proc/%d/maps", mirror->stub->pid);
-    if (status != MI_OK || !mirror->maps.text.length)
+        gdbserver_read(cache->server, &cache->maps.text, "/proc/%d/maps", cache->server->pid);
+    if (status != MI_OK || !cache->maps.text.length)
         return status == MI_OK ? MI_ERROR : status;
-    maps_parse(&mirror->maps);
-    drop_unmapped(mirror);
-    mirror->changed = false;
-    for (size_t i = 0; status == MI_OK && i < mirror->maps.count; i++)
-        if (mirror->maps.mappings[i].executable)
-            status = keep_in_step(mirror, &mirror->maps.mappings[i]);
-    redraw_atlas(mirror);
+    maps_parse(&cache->maps);
+    drop_unmapped(cache);
+    cache->changed = false;
+    for (size_t i = 0; status == MI_OK && i < cache->maps.count; i++)
+        if (cache->maps.mappings[i].executable)
+            status = update_file(cache, &cache->maps.mappings[i]);
+    redraw_atlas(cache);
     return status;
 }
 
-static void copy_vdso(struct mirror *mirror, struct mirrored *file)
+static void copy_vdso(struct file_cache *cache, struct cached_file *file)
 {
     size_t size = (size_t)(file->code.end - file->code.start);
-    unsigned char *bytes = stub_memory(mirror->stub, file->code.start, size);
-    if (adopt(mirror, file, VDSO, elf_file_adopt(bytes, size)))
-        redraw_atlas(mirror);
+    unsigned char *bytes = gdbserver_read_memory(cache->server, file->code.start, size);
+    if (adopt(cache, file, VDSO, elf_file_adopt(bytes, size)))
+        redraw_atlas(cache);
 }
 
-static bool is_in_memory(struct mirror *mirror, const struct region *region)
+static bool is_in_memory(struct file_cache *cache, const struct region *region)
 {
     struct elf_mark mark;
     Elf *elf = region->image->elf;
     if (!elf_file_mark(elf, &mark))
         return false;
-    unsigned char *found = stub_memory(mirror->stub, region->bias + mark.address, mark.size);
+    unsigned char *found =
+        gdbserver_read_memory(cache->server, region->bias + mark.address, mark.size);
     bool same = found && memcmp(found, elf_file_bytes(elf, mark.offset, mark.size), mark.size) == 0;
     free(found);
     return same;
 }
 
-bool mirror_verify(struct mirror *mirror)
+bool file_cache_verify(struct file_cache *cache)
 {
     bool right = true;
-    for (size_t i = 0; i < mirror->file_count; i++) {
-        struct mirrored *file = &mirror->files[i];
+    for (size_t i = 0; i < cache->file_count; i++) {
+        struct cached_file *file = &cache->files[i];
         if (file->verified)
             continue;
         file->verified = true;
         if (!file->code.inode)
-            copy_vdso(mirror, file);
+            copy_vdso(cache, file);
         else
-            file->wrong = file->origin != FROM_MAPPING && !is_in_memory(mirror, &file->region);
+            file->wrong = file->origin != FROM_MAPPING && !is_in_memory(cache, &file->region);
         if (file->wrong && file->origin == FROM_SYSROOT)
-            profile_note(mirror->notes, "%s in --sysroot is another build, and was not used",
+            profile_note(cache->notes, "%s in --sysroot is another build, and was not used",
                          file->region.image->path);
         right &= !file->wrong;
     }
     return right;
 }
 
-void mirror_free(struct mirror *mirror)
+void file_cache_free(struct file_cache *cache)
 {
-    for (size_t i = 0; i < mirror->file_count; i++)
-        if (mirror->files[i].standin >= 0)
-            close(mirror->files[i].standin);
-    free(mirror->files);
-    maps_free(&mirror->maps);
-    atlas_free(&mirror->atlas);
+    for (size_t i = 0; i < cache->file_count; i++)
+        if (cache->files[i].stub_fd >= 0)
+            close(cache->files[i].stub_fd);
+    free(cache->files);
+    maps_free(&cache->maps);
+    atlas_free(&cache->atlas);
 }

@@ -3,29 +3,29 @@
 #ifndef WALLPROF_ENGINE_REMOTE_FILE_CACHE_H
 #define WALLPROF_ENGINE_REMOTE_FILE_CACHE_H
 
-#include "engine/remote/gdbserver_client.h"
+#include "gdb/gdbserver_client.h"
 #include "symbols/atlas.h"
 
 /* Starts as {0} but for the first three. */
-struct mirror {
-    struct stub *stub;
+struct file_cache {
+    struct gdbserver *server;
     struct profile *notes;
     bool show_progress;
 
     struct atlas atlas;
     struct maps maps;
-    struct mirrored *files; /* one for each executable mapping */
+    struct cached_file *files; /* one for each executable mapping */
     size_t file_count, file_capacity;
     bool changed; /* by the last update */
 };
 
 /* Reads the mappings, and gets the files that are new. MI_ERROR if the target has ended. */
-enum mi_status mirror_update(struct mirror *mirror);
+enum mi_status file_cache_update(struct file_cache *cache);
 
 /* While the target is held: checks the new files against its memory. Returns false if one is
  * another build, so that gdb's stacks are not to be trusted until the next update. */
-bool mirror_verify(struct mirror *mirror);
+bool file_cache_verify(struct file_cache *cache);
 
-void mirror_free(struct mirror *mirror);
+void file_cache_free(struct file_cache *cache);
 
 #endif

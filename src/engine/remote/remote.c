@@ -15,15 +15,15 @@
 struct remote {
     struct engine engine;
     struct collector *collector;
-    struct stub stub;
-    struct mirror mirror;
-    struct survey survey;
+    struct gdbserver server;
+    struct file_cache files;
+    struct thread_table table;
     struct buffer text;
     uint64_t birth;
     int64_t pause_start;
 };
 
-static struct remote *own(struct engine *engine)
+static struct remote *self_of(struct engine *engine)
 {
     return (struct remote *)engine;
 }
@@ -45,10 +45,10 @@ static bool probe(const struct engine_config *config, struct error *error)
 }
 
 /* One line, or a command line with NULs between its words. */
-static string_id far_text(struct remote *self, const char *path)
+static string_id read_remote_text(struct remote *self, const char *path)
 {
     struct buffer *text = &self->text;
-    stub_read(&self->stub, text, "%s", path);
+    gdbserver_read(&self->server, text, "%s", path);
     while (text->length && strchr("\n", text->data[text->length - 1]))
         buffer_truncate(text, text->length - 1);
     for (size_t i = 0; i < text->length; i++)
@@ -59,28 +59,29 @@ static string_id far_text(struct remote *self, const char *path)
 static void describe_host(struct remote *self)
 {
     struct metadata *meta = &self->collector->profile->meta;
-    meta->pid = self->stub.pid;
-    meta->host = far_text(self, "/proc/sys/kernel/hostname");
-    meta->kernel = far_text(self, "/proc/sys/kernel/osrelease");
-    meta->machine = far_text(self, "/proc/sys/kernel/arch");
+    meta->pid = self->server.pid;
+    meta->host = read_remote_text(self, "/proc/sys/kernel/hostname");
+    meta->kernel = read_remote_text(self, "/proc/sys/kernel/osrelease");
+    meta->machine = read_remote_text(self, "/proc/sys/kernel/arch");
 }
 
 /* MI_ERROR if the process is gone, or its pid is now another's. */
-static enum mi_status look_at_target(struct remote *self)
+static enum mi_status refresh_target(struct remote *self)
 {
     struct thread_stat stat;
-    enum mi_status status = stub_read(&self->stub, &self->text, "/proc/%d/stat", self->stub.pid);
+    enum mi_status status =
+        gdbserver_read(&self->server, &self->text, "/proc/%d/stat", self->server.pid);
     if (status != MI_OK)
         return status;
     if (!thread_parse_stat(buffer_text(&self->text), &stat) || stat.exiting ||
         (self->birth && stat.birth != self->birth))
         return MI_ERROR;
     self->birth = stat.birth;
-    if ((status = mirror_update(&self->mirror)) == MI_OK && self->mirror.changed) {
+    if ((status = file_cache_update(&self->files)) == MI_OK && self->files.changed) {
         struct profile *profile = self->collector->profile;
-        char *path = must_format("/proc/%d/cmdline", self->stub.pid);
+        char *path = must_format("/proc/%d/cmdline", self->server.pid);
         profile->meta.process = profile_intern(profile, stat.name);
-        profile->meta.command = far_text(self, path);
+        profile->meta.command = read_remote_text(self, path);
         free(path);
     }
     return status;
@@ -88,34 +89,35 @@ static enum mi_status look_at_target(struct remote *self)
 
 static enum engine_status lose_link(struct remote *self, enum mi_status status, struct error *error)
 {
-    if (self->stub.attached)
+    if (self->server.attached)
         collector_pause(self->collector, clock_now() - self->pause_start);
-    stub_fail(&self->stub, status, error);
+    gdbserver_fail(&self->server, status, error);
     return ENGINE_FAILED;
 }
 
-static enum engine_status hold(struct remote *self, struct error *error)
+static enum engine_status pause_target(struct remote *self, struct error *error)
 {
     self->pause_start = clock_now();
-    enum mi_status status = stub_attach(&self->stub);
-    if (status == MI_OK && self->stub.events.ended) {
-        self->stub.attached = false;
+    enum mi_status status = gdbserver_attach(&self->server);
+    if (status == MI_OK && self->server.events.ended) {
+        self->server.attached = false;
         return ENGINE_TARGET_ENDED;
     }
     if (status != MI_ERROR)
         return status == MI_OK ? ENGINE_OK : lose_link(self, status, error);
-    error_set(error, "gdbserver cannot attach to %d: %s", self->stub.pid,
-              mi_message(self->stub.gdb));
+    error_set(error, "gdbserver cannot attach to %d: %s", self->server.pid,
+              mi_message(self->server.gdb));
     error_cure(error,
                "it must be allowed to trace the process, and nothing else may be tracing it");
-    return look_at_target(self) == MI_ERROR ? ENGINE_TARGET_ENDED : ENGINE_FAILED;
+    return refresh_target(self) == MI_ERROR ? ENGINE_TARGET_ENDED : ENGINE_FAILED;
 }
 
 /* `status` is that of the work within the pause. */
-static enum engine_status release(struct remote *self, enum mi_status status, struct error *error)
+static enum engine_status resume_target(struct remote *self, enum mi_status status,
+                                        struct error *error)
 {
     if (status == MI_OK || status == MI_ERROR)
-        status = stub_detach(&self->stub);
+        status = gdbserver_detach(&self->server);
     if (status != MI_OK)
         return lose_link(self, status, error);
     collector_pause(self->collector, clock_now() - self->pause_start);
@@ -128,9 +130,9 @@ static enum mi_status await_stoppable(struct remote *self, pid_t *stuck)
 {
     char state = 0;
     enum mi_status status = MI_OK;
-    *stuck = self->survey.unstoppable;
+    *stuck = self->table.unstoppable;
     for (int64_t deadline = clock_now() + UNSTOPPABLE_LIMIT; *stuck && clock_now() < deadline;) {
-        status = stub_thread_state(&self->stub, *stuck, &state);
+        status = gdbserver_thread_state(&self->server, *stuck, &state);
         if (state != 'D')
             *stuck = 0;
         else
@@ -141,15 +143,16 @@ static enum mi_status await_stoppable(struct remote *self, pid_t *stuck)
 
 static enum engine_status get_ready(struct remote *self, struct error *error)
 {
-    if (!self->stub.gdb) {
+    if (!self->server.gdb) {
         error_set(error, "the link to gdbserver is lost");
         return ENGINE_FAILED;
     }
     pid_t stuck = 0;
-    enum mi_status status = look_at_target(self);
+    enum mi_status status = refresh_target(self);
     if (status == MI_ERROR)
         return ENGINE_TARGET_ENDED;
-    if (status != MI_OK || (status = survey_states(&self->survey, &self->stub)) != MI_OK ||
+    if (status != MI_OK ||
+        (status = remote_threads_read_states(&self->table, &self->server)) != MI_OK ||
         (status = await_stoppable(self, &stuck)) != MI_OK)
         return lose_link(self, status, error);
     if (!stuck)
@@ -161,50 +164,51 @@ static enum engine_status get_ready(struct remote *self, struct error *error)
 }
 
 /* Returns ENGINE_SKIPPED if a file turned out to be the wrong one. */
-static enum engine_status visit(struct remote *self, bool with_stacks, struct error *error)
+static enum engine_status take_pause(struct remote *self, bool with_stacks, struct error *error)
 {
     enum engine_status result = get_ready(self, error);
-    if (result != ENGINE_OK || (result = hold(self, error)) != ENGINE_OK)
+    if (result != ENGINE_OK || (result = pause_target(self, error)) != ENGINE_OK)
         return result;
-    bool trusted = mirror_verify(&self->mirror);
-    enum mi_status status = survey_threads(&self->survey, &self->stub);
+    bool trusted = file_cache_verify(&self->files);
+    enum mi_status status = remote_threads_list(&self->table, &self->server);
     if (status == MI_OK && trusted && with_stacks)
-        status = survey_stacks(&self->survey, &self->stub, self->collector);
-    if ((result = release(self, status, error)) != ENGINE_OK)
+        status = remote_threads_read_stacks(&self->table, &self->server, self->collector);
+    if ((result = resume_target(self, status, error)) != ENGINE_OK)
         return result;
     bool whole = trusted && status == MI_OK;
-    if ((status = survey_settle(&self->survey, &self->stub)) != MI_OK)
+    if ((status = remote_threads_await_sleep(&self->table, &self->server)) != MI_OK)
         return lose_link(self, status, error);
     return whole ? ENGINE_OK : ENGINE_SKIPPED;
 }
 
 static enum engine_status collect(struct engine *engine, struct error *error)
 {
-    struct remote *self = own(engine);
+    struct remote *self = self_of(engine);
     /* gdbserver cannot list a folder, so only an attach tells whose states to read. */
-    enum engine_status status = self->survey.thread_count ? ENGINE_OK : visit(self, false, error);
-    if (status == ENGINE_OK && (status = visit(self, true, error)) == ENGINE_OK)
-        survey_submit(&self->survey, &self->mirror.atlas, self->collector);
+    enum engine_status status =
+        self->table.thread_count ? ENGINE_OK : take_pause(self, false, error);
+    if (status == ENGINE_OK && (status = take_pause(self, true, error)) == ENGINE_OK)
+        remote_threads_submit(&self->table, &self->files.atlas, self->collector);
     return status;
 }
 
 static bool dump_core(struct engine *engine, const char *path, int wake_fd, struct error *error)
 {
-    struct remote *self = own(engine);
+    struct remote *self = self_of(engine);
     int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
     if (fd < 0)
         return error_errno(error, "cannot open %s", path);
     error_set(error, "the target has ended");
-    bool written = get_ready(self, error) == ENGINE_OK && hold(self, error) == ENGINE_OK;
+    bool written = get_ready(self, error) == ENGINE_OK && pause_target(self, error) == ENGINE_OK;
     if (written) {
         char *command = must_format("gcore /proc/%d/fd/%d", getpid(), fd);
-        enum mi_status status = stub_fill(&self->stub, command, fd, wake_fd);
+        enum mi_status status = gdbserver_fill(&self->server, command, fd, wake_fd);
         free(command);
-        written = status == MI_OK && !self->stub.events.core_is_damaged;
+        written = status == MI_OK && !self->server.events.core_is_damaged;
         if (!written)
             error_set(error, "gdb could not write it: %s",
-                      status == MI_OK ? "the disk may be full" : mi_message(self->stub.gdb));
-        written &= release(self, status, error) == ENGINE_OK;
+                      status == MI_OK ? "the disk may be full" : mi_message(self->server.gdb));
+        written &= resume_target(self, status, error) == ENGINE_OK;
     }
     close(fd);
     return written;
@@ -212,26 +216,26 @@ static bool dump_core(struct engine *engine, const char *path, int wake_fd, stru
 
 static const struct image *const *images(struct engine *engine, size_t *count)
 {
-    return atlas_images(&own(engine)->mirror.atlas, count);
+    return atlas_images(&self_of(engine)->files.atlas, count);
 }
 
 static void destroy(struct engine *engine)
 {
-    struct remote *self = own(engine);
-    stub_close(&self->stub);
-    mirror_free(&self->mirror);
-    survey_free(&self->survey);
+    struct remote *self = self_of(engine);
+    gdbserver_close(&self->server);
+    file_cache_free(&self->files);
+    remote_threads_free(&self->table);
     buffer_free(&self->text);
     free(self);
 }
 
-static bool meet_target(struct remote *self, struct error *error)
+static bool describe_target(struct remote *self, struct error *error)
 {
     describe_host(self);
-    enum mi_status status = look_at_target(self);
+    enum mi_status status = refresh_target(self);
     if (status != MI_ERROR)
-        return status == MI_OK || stub_fail(&self->stub, status, error);
-    error_set(error, "cannot attach to %d: %s", self->stub.pid,
+        return status == MI_OK || gdbserver_fail(&self->server, status, error);
+    error_set(error, "cannot attach to %d: %s", self->server.pid,
               self->birth ? "gdbserver may not read its mappings" : "no such process over there");
     return error_cure(error, "gdbserver must run on Linux, with the right to trace the process");
 }
@@ -242,10 +246,10 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     struct remote *self = must_calloc(1, sizeof *self);
     self->engine.ops = &remote_engine;
     self->collector = collector;
-    self->mirror = (struct mirror){.stub = &self->stub, .notes = collector->profile};
-    self->mirror.show_progress = !config->quiet;
-    if (stub_open(&self->stub, config, error) && meet_target(self, error)) {
-        self->mirror.show_progress = false;
+    self->files = (struct file_cache){.server = &self->server, .notes = collector->profile};
+    self->files.show_progress = !config->quiet;
+    if (gdbserver_open(&self->server, config, error) && describe_target(self, error)) {
+        self->files.show_progress = false;
         return &self->engine;
     }
     destroy(&self->engine);

@@ -8,11 +8,11 @@
 #include "collect/cpu_share.h"
 #include "target/process.h"
 
-#define SETTLING_LIMIT (50 * MILLISECOND)
+#define SLEEP_WAIT_LIMIT (50 * MILLISECOND)
 /* Far more CPU time than it takes to go back to sleep. */
 #define OWN_WORK (200 * MICROSECOND)
 
-struct surveyed {
+struct sampled_thread {
     pid_t tid;
     int64_t number; /* gdb's */
     char name[TASK_NAME_SIZE];
@@ -22,72 +22,76 @@ struct surveyed {
     size_t first, count; /* in `addresses` */
 };
 
-static enum mi_status read_schedstat(struct stub *stub, pid_t tid, struct thread_schedstat *counts)
+static enum mi_status read_schedstat(struct gdbserver *server, pid_t tid,
+                                     struct thread_schedstat *counts)
 {
     struct buffer text = {0};
-    enum mi_status status = stub_read(stub, &text, "/proc/%d/task/%d/schedstat", stub->pid, tid);
+    enum mi_status status =
+        gdbserver_read(server, &text, "/proc/%d/task/%d/schedstat", server->pid, tid);
     *counts = thread_parse_schedstat(buffer_text(&text));
     buffer_free(&text);
     return status;
 }
 
 /* Each file is a round trip, so only a thread in state R has its counts read. */
-static enum mi_status read_state(struct stub *stub, struct surveyed *thread)
+static enum mi_status read_state(struct gdbserver *server, struct sampled_thread *thread)
 {
-    enum mi_status status = stub_thread_state(stub, thread->tid, &thread->state);
+    enum mi_status status = gdbserver_thread_state(server, thread->tid, &thread->state);
     if (thread->state != 'R')
         return status;
     struct thread_schedstat counts;
-    status = read_schedstat(stub, thread->tid, &counts);
+    status = read_schedstat(server, thread->tid, &counts);
     cpu_share_update(&thread->cpu, counts);
     return status;
 }
 
-enum mi_status survey_states(struct survey *survey, struct stub *stub)
+enum mi_status remote_threads_read_states(struct thread_table *table, struct gdbserver *server)
 {
     enum mi_status status = MI_OK;
-    survey->unstoppable = 0;
-    for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
-        status = read_state(stub, &survey->threads[i]);
-        if (survey->threads[i].state == 'D')
-            survey->unstoppable = survey->threads[i].tid;
+    table->unstoppable = 0;
+    for (size_t i = 0; i < table->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
+        status = read_state(server, &table->threads[i]);
+        if (table->threads[i].state == 'D')
+            table->unstoppable = table->threads[i].tid;
     }
     return status == MI_ERROR ? MI_OK : status;
 }
 
-enum mi_status survey_threads(struct survey *survey, struct stub *stub)
+enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver *server)
 {
     struct mi_record *answer = NULL;
-    enum mi_status status = mi_call(stub->gdb, clock_now() + STUB_LIMIT, &answer, "-thread-info");
+    enum mi_status status =
+        mi_call(server->gdb, clock_now() + GDBSERVER_LIMIT, &answer, "-thread-info");
     const struct mi_value *list = status == MI_OK ? mi_find(answer->results, "threads") : NULL;
-    struct surveyed *former = survey->threads;
-    struct int_map places = {0};
-    for (size_t i = 0; i < survey->thread_count; i++)
-        *int_map_slot(&places, (uint64_t)former[i].tid) = i;
-    survey->threads = NULL;
-    survey->thread_count = survey->thread_capacity = 0;
+    struct sampled_thread *former = table->threads;
+    struct int_map by_tid = {0};
+    for (size_t i = 0; i < table->thread_count; i++)
+        *int_map_slot(&by_tid, (uint64_t)former[i].tid) = i;
+    table->threads = NULL;
+    table->thread_count = table->thread_capacity = 0;
     for (const struct mi_value *item = mi_first(list); item; item = mi_next(item)) {
         /* "Thread PID.TID" */
         const char *id = mi_string(mi_find(item, "target-id"));
         const char *dot = id ? strchr(id, '.') : NULL;
         const char *name = mi_string(mi_find(item, "name"));
-        struct surveyed thread = {.tid = dot ? (pid_t)strtol(dot + 1, NULL, 10) : stub->pid};
-        const uint64_t *place = int_map_find(&places, (uint64_t)thread.tid);
+        struct sampled_thread thread = {.tid =
+                                            dot ? (pid_t)strtol(dot + 1, NULL, 10) : server->pid};
+        const uint64_t *place = int_map_find(&by_tid, (uint64_t)thread.tid);
         if (place) {
             thread.state = former[*place].state;
             thread.cpu = former[*place].cpu;
         }
         mi_int64(mi_find(item, "id"), &thread.number);
         snprintf(thread.name, sizeof thread.name, "%s", name ? name : "");
-        ARRAY_PUSH(survey->threads, survey->thread_count, survey->thread_capacity, thread);
+        ARRAY_PUSH(table->threads, table->thread_count, table->thread_capacity, thread);
     }
-    int_map_free(&places);
+    int_map_free(&by_tid);
     free(former);
     mi_record_free(answer);
     return status;
 }
 
-static void keep_addresses(struct survey *survey, const struct mi_value *frames)
+static void keep_addresses(struct thread_table *table, const struct mi_value *frames)
 {
     bool interrupted = true;
     uint64_t address = 0;
@@ -95,33 +99,33 @@ static void keep_addresses(struct survey *survey, const struct mi_value *frames)
          mi_uint64(mi_find(frame, "addr"), &address) && address; frame = mi_next(frame)) {
         bool in_trampoline = mi_equals(mi_find(frame, "func"), "<signal handler called>");
         bool returns_here = !interrupted && !in_trampoline;
-        ARRAY_PUSH(survey->addresses, survey->address_count, survey->address_capacity,
+        ARRAY_PUSH(table->addresses, table->address_count, table->address_capacity,
                    address - returns_here);
         interrupted = in_trampoline;
     }
 }
 
-enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
-                             const struct collector *collector)
+enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdbserver *server,
+                                          const struct collector *collector)
 {
-    survey->address_count = 0;
-    for (size_t i = 0; i < survey->thread_count; i++) {
-        struct surveyed *thread = &survey->threads[i];
+    table->address_count = 0;
+    for (size_t i = 0; i < table->thread_count; i++) {
+        struct sampled_thread *thread = &table->threads[i];
         if (collector_wants(collector, thread->name))
-            thread->request = mi_send(stub->gdb, "-stack-list-frames --thread %" PRId64 " 0 %zu",
+            thread->request = mi_send(server->gdb, "-stack-list-frames --thread %" PRId64 " 0 %zu",
                                       thread->number, collector->max_depth);
     }
     /* One deadline for them all, as it bounds the pause. */
-    int64_t deadline = clock_now() + STUB_LIMIT;
-    for (size_t i = 0; i < survey->thread_count; i++) {
-        struct surveyed *thread = &survey->threads[i];
+    int64_t deadline = clock_now() + GDBSERVER_LIMIT;
+    for (size_t i = 0; i < table->thread_count; i++) {
+        struct sampled_thread *thread = &table->threads[i];
         struct mi_record *answer = NULL;
         enum mi_status status =
-            thread->request ? mi_wait(stub->gdb, thread->request, deadline, &answer) : MI_ERROR;
-        thread->first = survey->address_count;
+            thread->request ? mi_wait(server->gdb, thread->request, deadline, &answer) : MI_ERROR;
+        thread->first = table->address_count;
         if (status == MI_OK)
-            keep_addresses(survey, mi_find(answer->results, "stack"));
-        thread->count = survey->address_count - thread->first;
+            keep_addresses(table, mi_find(answer->results, "stack"));
+        thread->count = table->address_count - thread->first;
         mi_record_free(answer);
         if (status != MI_OK && status != MI_ERROR)
             return status;
@@ -130,15 +134,15 @@ enum mi_status survey_stacks(struct survey *survey, struct stub *stub,
 }
 
 /* MI_ERROR if the thread is gone, or the kernel does not count its CPU time. */
-static enum mi_status await_settled(struct stub *stub, pid_t tid, int64_t deadline)
+static enum mi_status await_sleep(struct gdbserver *server, pid_t tid, int64_t deadline)
 {
     for (int64_t first = -1; clock_now() < deadline; clock_sleep(MILLISECOND)) {
         char state = 0;
-        enum mi_status status = stub_thread_state(stub, tid, &state);
+        enum mi_status status = gdbserver_thread_state(server, tid, &state);
         if (state != 'R')
             return status;
         struct thread_schedstat counts;
-        if ((status = read_schedstat(stub, tid, &counts)) != MI_OK)
+        if ((status = read_schedstat(server, tid, &counts)) != MI_OK)
             return status;
         int64_t used = (int64_t)counts.ran;
         if (first < 0)
@@ -149,17 +153,18 @@ static enum mi_status await_settled(struct stub *stub, pid_t tid, int64_t deadli
     return MI_OK;
 }
 
-enum mi_status survey_settle(const struct survey *survey, struct stub *stub)
+enum mi_status remote_threads_await_sleep(const struct thread_table *table,
+                                          struct gdbserver *server)
 {
     enum mi_status status = MI_OK;
-    int64_t deadline = clock_now() + SETTLING_LIMIT;
-    for (size_t i = 0; i < survey->thread_count && (status == MI_OK || status == MI_ERROR); i++)
-        if (survey->threads[i].state != 'R')
-            status = await_settled(stub, survey->threads[i].tid, deadline);
+    int64_t deadline = clock_now() + SLEEP_WAIT_LIMIT;
+    for (size_t i = 0; i < table->thread_count && (status == MI_OK || status == MI_ERROR); i++)
+        if (table->threads[i].state != 'R')
+            status = await_sleep(server, table->threads[i].tid, deadline);
     return status == MI_ERROR ? MI_OK : status;
 }
 
-static enum thread_state judge_state(struct surveyed *thread, struct profile *profile)
+static enum thread_state judge_state(struct sampled_thread *thread, struct profile *profile)
 {
     if (thread->state != 'R')
         return state_of_letter(thread->state);
@@ -168,16 +173,17 @@ static enum thread_state judge_state(struct surveyed *thread, struct profile *pr
     return cpu_share_judge(&thread->cpu, EVIDENCE_NONE);
 }
 
-void survey_submit(struct survey *survey, struct atlas *atlas, struct collector *collector)
+void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
+                           struct collector *collector)
 {
-    for (size_t i = 0; i < survey->thread_count; i++) {
-        struct surveyed *thread = &survey->threads[i];
+    for (size_t i = 0; i < table->thread_count; i++) {
+        struct sampled_thread *thread = &table->threads[i];
         size_t index = collector_thread(collector, thread->tid, thread->name);
         if (!thread->request)
             continue;
         struct activity activity = {
             .stack = atlas_stack(atlas, collector->profile,
-                                 thread->count ? survey->addresses + thread->first : NULL,
+                                 thread->count ? table->addresses + thread->first : NULL,
                                  thread->count, collector->max_depth),
             .state = judge_state(thread, collector->profile),
         };
@@ -185,8 +191,8 @@ void survey_submit(struct survey *survey, struct atlas *atlas, struct collector 
     }
 }
 
-void survey_free(struct survey *survey)
+void remote_threads_free(struct thread_table *table)
 {
-    free(survey->threads);
-    free(survey->addresses);
+    free(table->threads);
+    free(table->addresses);
 }

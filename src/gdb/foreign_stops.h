@@ -1,6 +1,6 @@
 /* Finds the stop signals that are proven to be someone else's. All others are swallowed. */
-#ifndef WALLPROF_GDB_CAUSE_H
-#define WALLPROF_GDB_CAUSE_H
+#ifndef WALLPROF_GDB_FOREIGN_STOPS_H
+#define WALLPROF_GDB_FOREIGN_STOPS_H
 
 #include "gdb/session.h"
 #include "target/process.h"
@@ -14,7 +14,7 @@ struct foreign_stops {
 
 /* While the target is held. Looks at `every_thread`, or else at the one that gdb reported and at
  * those for which a SIGSTOP is `waiting`: gdb may have taken someone else's for that one. */
-struct foreign_stops cause_find(struct session *session, const struct id_list *waiting,
-                                bool every_thread);
+struct foreign_stops foreign_stops_find(struct session *session, const struct id_list *waiting,
+                                        bool every_thread);
 
 #endif

@@ -1,4 +1,4 @@
-#include "engine/gdb/own_unwind.h"
+#include "engine/gdb/fallback_unwind.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "symbols/unwind/snapshot.h"
 
-struct own_unwinder {
+struct fallback_unwinder {
     struct unwinder *unwinder;
     size_t max_depth;
     struct snapshot snapshot;
@@ -21,35 +21,36 @@ struct own_unwinder {
     "0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32"
 #endif
 
-struct own_unwinder *own_unwinder_new(const struct address_space *space, size_t max_depth)
+struct fallback_unwinder *fallback_unwinder_new(const struct address_space *space, size_t max_depth)
 {
-    struct own_unwinder *own = must_calloc(1, sizeof *own);
-    own->unwinder = unwinder_new_without_search(space);
-    own->max_depth = max_depth;
-    return own;
+    struct fallback_unwinder *self = must_calloc(1, sizeof *self);
+    self->unwinder = unwinder_new_without_search(space);
+    self->max_depth = max_depth;
+    return self;
 }
 
-void own_unwinder_free(struct own_unwinder *own)
+void fallback_unwinder_free(struct fallback_unwinder *self)
 {
-    if (!own)
+    if (!self)
         return;
-    unwinder_free(own->unwinder);
-    snapshot_free(&own->snapshot);
-    free(own->trace.addresses);
-    free(own);
+    unwinder_free(self->unwinder);
+    snapshot_free(&self->snapshot);
+    free(self->trace.addresses);
+    free(self);
 }
 
-bool own_unwind_confirms(struct own_unwinder *own, pid_t tid, const struct thread_syscall *call,
-                         const struct fingerprint_frames *frames)
+bool fallback_unwind_confirms(struct fallback_unwinder *self, pid_t tid,
+                              const struct thread_syscall *call,
+                              const struct fingerprint_frames *frames)
 {
-    const struct backtrace *trace = &own->trace;
-    registers_from_syscall(&own->snapshot.registers, call);
-    snapshot_unwind(&own->snapshot, tid, own->unwinder, own->max_depth, &own->trace);
+    const struct backtrace *trace = &self->trace;
+    registers_from_syscall(&self->snapshot.registers, call);
+    snapshot_unwind(&self->snapshot, tid, self->unwinder, self->max_depth, &self->trace);
     return trace->end == UNWIND_WHOLE && trace->count == frames->count &&
            memcmp(trace->addresses, frames->addresses, trace->count * sizeof(uint64_t)) == 0;
 }
 
-mi_token own_unwind_ask(struct mi_connection *gdb, int64_t number)
+mi_token fallback_unwind_ask(struct mi_connection *gdb, int64_t number)
 {
     return mi_send(gdb, "-data-list-register-values --thread %" PRId64 " --frame 0 x " GDB_NUMBERS,
                    number);
@@ -69,20 +70,20 @@ static bool read_registers(const struct mi_record *answer, struct registers *reg
     return number >= architecture.register_count;
 }
 
-struct own_stack own_unwind(struct own_unwinder *own, pid_t tid, uint64_t pc,
-                            const struct mi_record *answer)
+struct fallback_stack fallback_unwind(struct fallback_unwinder *self, pid_t tid, uint64_t pc,
+                                      const struct mi_record *answer)
 {
-    const struct backtrace *trace = &own->trace;
+    const struct backtrace *trace = &self->trace;
     /* A 32-bit thread has other registers under these numbers. */
-    if (!read_registers(answer, &own->snapshot.registers) || own->snapshot.registers.pc != pc)
-        return (struct own_stack){0};
-    snapshot_unwind(&own->snapshot, tid, own->unwinder, own->max_depth, &own->trace);
-    return (struct own_stack){
+    if (!read_registers(answer, &self->snapshot.registers) || self->snapshot.registers.pc != pc)
+        return (struct fallback_stack){0};
+    snapshot_unwind(&self->snapshot, tid, self->unwinder, self->max_depth, &self->trace);
+    return (struct fallback_stack){
         .frames = {.addresses = trace->addresses,
                    .count = trace->count,
                    .whole = trace->end == UNWIND_WHOLE,
-                   .on_two_stacks = own->snapshot.stack.windows[1].length > 0},
+                   .on_two_stacks = self->snapshot.stack.windows[1].length > 0},
         .may_skip = trace->may_skip,
-        .stray = trace->end == UNWIND_STRAY ? trace->culprit : 0,
+        .unknown_address = trace->end == UNWIND_STRAY ? trace->culprit : 0,
     };
 }

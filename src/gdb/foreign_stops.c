@@ -1,4 +1,4 @@
-#include "gdb/cause.h"
+#include "gdb/foreign_stops.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -113,8 +113,8 @@ static bool was_reported_for_another(const struct session *session, const struct
            (strcmp(events->signal, "SIGSTOP") != 0 || thread->tid != session->asked_to_stop);
 }
 
-struct foreign_stops cause_find(struct session *session, const struct id_list *waiting,
-                                bool every_thread)
+struct foreign_stops foreign_stops_find(struct session *session, const struct id_list *waiting,
+                                        bool every_thread)
 {
     struct query *queries = NULL;
     size_t count = 0, capacity = 0;

@@ -1,4 +1,4 @@
-#include "gdb/stops.h"
+#include "gdb/sigstop.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 
 static const int stop_signals[] = {SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
 
-bool stops_send(pid_t pid, pid_t tid)
+bool sigstop_send(pid_t pid, pid_t tid)
 {
     return syscall(SYS_tgkill, pid, tid, SIGSTOP) == 0;
 }
@@ -52,9 +52,9 @@ static bool is_held(pid_t pid, pid_t tid)
            (strchr("Tt", stat.state) || signals_have(stat.pending, SIGSTOP));
 }
 
-struct stragglers stops_find_stragglers(pid_t pid)
+struct unstopped_threads sigstop_find_unstopped(pid_t pid)
 {
-    struct stragglers found = {0};
+    struct unstopped_threads found = {0};
     struct id_list threads = {0};
     struct id_list *unsignalled = &found.unsignalled;
     bool under_way = false, some_held = false;
@@ -83,17 +83,17 @@ struct stragglers stops_find_stragglers(pid_t pid)
     return found;
 }
 
-bool stops_in_force(pid_t pid)
+bool sigstop_in_effect(pid_t pid)
 {
     return process_find_thread(pid, is_stopped);
 }
 
-bool stops_hold(pid_t pid)
+bool sigstop_holds_any_thread(pid_t pid)
 {
     return process_find_thread(pid, is_held);
 }
 
-void stops_await_return(pid_t pid)
+void sigstop_await_stopped_again(pid_t pid)
 {
     /* A sleeper shows that the user has continued it meanwhile. */
     int64_t deadline = clock_now() + SECOND;
@@ -102,7 +102,7 @@ void stops_await_return(pid_t pid)
         clock_sleep(MILLISECOND);
 }
 
-void stops_await_delivery(pid_t pid, pid_t tid)
+void sigstop_await_delivery(pid_t pid, pid_t tid)
 {
     /* It may run on, if it has a handler or the user has continued it. */
     int64_t deadline = clock_now() + 300 * MILLISECOND;
@@ -110,12 +110,12 @@ void stops_await_delivery(pid_t pid, pid_t tid)
         clock_sleep(MILLISECOND);
 }
 
-bool stops_pending(pid_t pid)
+bool sigstop_is_pending(pid_t pid)
 {
     return process_find_thread(pid, has_pending_stop);
 }
 
-void stops_list_pending(pid_t pid, struct id_list *list)
+void sigstop_list_pending(pid_t pid, struct id_list *list)
 {
     size_t kept = 0;
     process_list_threads(pid, list);
@@ -125,13 +125,13 @@ void stops_list_pending(pid_t pid, struct id_list *list)
     list->count = kept;
 }
 
-bool stops_may_be_pending(pid_t pid)
+bool sigstop_may_be_pending(pid_t pid)
 {
     struct task_status process;
     return !task_read_status(pid, &process) || process.signals_queued || !process.signal_limit;
 }
 
-bool stops_sent_to_process(pid_t pid)
+bool sigstop_is_pending_for_process(pid_t pid)
 {
     struct task_status process;
     task_read_status(pid, &process);
@@ -141,7 +141,7 @@ bool stops_sent_to_process(pid_t pid)
     return false;
 }
 
-void stops_discard(pid_t pid)
+void sigstop_discard(pid_t pid)
 {
     struct task_status process;
     if (!task_read_status(pid, &process))

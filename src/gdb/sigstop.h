@@ -2,14 +2,14 @@
  *
  * Ours and gdb's go to single threads, and a user's to the whole process, so the kernel keeps the
  * two kinds apart. But any SIGCONT discards both. */
-#ifndef WALLPROF_GDB_STOPS_H
-#define WALLPROF_GDB_STOPS_H
+#ifndef WALLPROF_GDB_SIGSTOP_H
+#define WALLPROF_GDB_SIGSTOP_H
 
 #include "target/process.h"
 
-bool stops_send(pid_t pid, pid_t tid);
+bool sigstop_send(pid_t pid, pid_t tid);
 
-struct stragglers {
+struct unstopped_threads {
     /* The threads that need another SIGSTOP, or gdb would wait for ever. None while gdb is at work
      * or a SIGSTOP is on its way, so a slow stop gets no extra ones. The caller frees them. */
     struct id_list unsignalled;
@@ -17,31 +17,31 @@ struct stragglers {
 };
 
 /* Looks for the traced threads that have not stopped yet. */
-struct stragglers stops_find_stragglers(pid_t pid);
+struct unstopped_threads sigstop_find_unstopped(pid_t pid);
 
 /* Whether the process is under job control's stop. */
-bool stops_in_force(pid_t pid);
+bool sigstop_in_effect(pid_t pid);
 
 /* After a detach, the threads of a stopped process need a CPU to stop again. Waits for that. */
-void stops_await_return(pid_t pid);
+void sigstop_await_stopped_again(pid_t pid);
 
 /* Likewise a thread that was let go with a stop signal. An attach before then would undo it. */
-void stops_await_delivery(pid_t pid, pid_t tid);
+void sigstop_await_delivery(pid_t pid, pid_t tid);
 
 /* Whether a SIGSTOP is waiting for some one thread. */
-bool stops_pending(pid_t pid);
+bool sigstop_is_pending(pid_t pid);
 /* Replaces the list with those threads. */
-void stops_list_pending(pid_t pid, struct id_list *list);
+void sigstop_list_pending(pid_t pid, struct id_list *list);
 /* False if one read shows that none is: its user has no signal waiting at all. */
-bool stops_may_be_pending(pid_t pid);
+bool sigstop_may_be_pending(pid_t pid);
 
 /* Whether a stop signal is waiting for the whole process, which only someone else can have sent. */
-bool stops_sent_to_process(pid_t pid);
+bool sigstop_is_pending_for_process(pid_t pid);
 
 /* Discards the SIGSTOPs of single threads, and keeps those. While gdb holds every thread. */
-void stops_discard(pid_t pid);
+void sigstop_discard(pid_t pid);
 
 /* Whether some thread is stopped in any way, or has a SIGSTOP waiting. */
-bool stops_hold(pid_t pid);
+bool sigstop_holds_any_thread(pid_t pid);
 
 #endif
