@@ -5,15 +5,18 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
+#include "base/descriptors.h"
 
 static bool is_program(const char *path)
 {
@@ -41,43 +44,225 @@ char *child_find_program(const char *name)
     }
 }
 
-static void redirect(posix_spawn_file_actions_t *actions, int from, int to)
+/* Our signal handlers must not run in the child, so it starts with all signals blocked. */
+static pid_t fork_blocked(sigset_t *our_mask)
 {
-    if (from < 0)
-        posix_spawn_file_actions_addopen(actions, to, "/dev/null", O_RDWR, 0);
-    else if (from != to)
-        posix_spawn_file_actions_adddup2(actions, from, to);
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, our_mask);
+    pid_t pid = fork();
+    if (pid != 0)
+        pthread_sigmask(SIG_SETMASK, our_mask, NULL);
+    return pid;
+}
+
+/* Closes each descriptor from `first` on but `kept` and standard error. Holding a pipe open would
+ * keep its reader waiting, be that gdb or the user's shell. */
+static void close_from(int first, int kept)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder) {
+        for (int fd = first; fd < sysconf(_SC_OPEN_MAX) && fd < 1 << 20; fd++)
+            if (fd != kept && fd != STDERR_FILENO)
+                close(fd);
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int fd = entry->d_name[0] == '.' ? -1 : (int)strtol(entry->d_name, NULL, 10);
+        if (fd >= first && fd != kept && fd != STDERR_FILENO && fd != dirfd(folder))
+            close(fd);
+    }
+    closedir(folder);
+}
+
+static void close_fd(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+/* The descriptors that are opened for one start, by the child's number for each; -1 for none. */
+enum {
+    EXEC_PIPE = 3, /* carries the errno of a failed exec */
+    STREAM_COUNT
+};
+
+struct streams {
+    int wanted[STREAM_COUNT], ours[STREAM_COUNT], theirs[STREAM_COUNT];
+};
+
+static bool open_streams(struct streams *streams)
+{
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        int ends[2];
+        if (streams->wanted[i] == CHILD_CAPTURE &&
+            (streams->ours[i] = memfd_create("captured", MFD_CLOEXEC)) < 0)
+            return false;
+        if (streams->wanted[i] != CHILD_PIPE)
+            continue;
+        if (pipe2(ends, O_CLOEXEC) != 0)
+            return false;
+        streams->ours[i] = ends[i == STDIN_FILENO];
+        streams->theirs[i] = ends[i != STDIN_FILENO];
+        if (i != EXEC_PIPE)
+            fcntl(streams->ours[i], F_SETFL, O_NONBLOCK);
+    }
+    return true;
+}
+
+static void redirect(struct streams *streams)
+{
+    for (int i = STDIN_FILENO; i <= STDERR_FILENO; i++) {
+        int wanted = streams->wanted[i];
+        if (wanted == CHILD_NULL)
+            streams->theirs[i] = open("/dev/null", O_RDWR | O_CLOEXEC);
+        dup2(wanted >= 0               ? wanted
+             : wanted == CHILD_CAPTURE ? streams->ours[i]
+                                       : streams->theirs[i],
+             i);
+        close_fd(&streams->ours[i]);
+        close_fd(&streams->theirs[i]);
+    }
+    close_fd(&streams->ours[EXEC_PIPE]);
+}
+
+static void reset_signals(void)
+{
+    for (int number = 1; number < NSIG; number++) {
+        /* Ignoring it first drops a Ctrl-C that came before setsid(). */
+        signal(number, SIG_IGN);
+        signal(number, SIG_DFL);
+    }
+}
+
+static _Noreturn void run_child(const struct child_options *options, struct streams *streams,
+                                sigset_t *mask)
+{
+    if (options->group == CHILD_OWN_SESSION)
+        setsid();
+    else if (options->group == CHILD_OWN_GROUP)
+        setpgid(0, 0);
+    if (options->ends_with_us)
+        prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);
+    redirect(streams);
+    if (options->closes_other_fds)
+        close_from(STDERR_FILENO, streams->theirs[EXEC_PIPE]);
+    for (const char *const *change = options->environment; change && *change; change++)
+        putenv((char *)*change);
+    if (!options->inherits_signals) {
+        reset_signals();
+        sigemptyset(mask);
+        for (const int *number = options->blocked; number && *number; number++)
+            sigaddset(mask, *number);
+    }
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+    if (options->function)
+        _exit(options->function(options->context));
+
+    descriptors_limit_for_exec(options->max_open_files);
+    if (options->in_child)
+        options->in_child(options->context);
+    execvp(options->argv[0], (char *const *)options->argv);
+    int cause = errno;
+    _exit(write(streams->theirs[EXEC_PIPE], &cause, sizeof cause) > 0 ? 127 : 126);
+}
+
+/* Returns 0 once the program runs, or else an errno. */
+static int await_exec(const struct child_options *options, pid_t pid, int exec_fd)
+{
+    int cause = 0;
+    if (options->in_parent)
+        options->in_parent(options->context, pid, exec_fd);
+    if (exec_fd >= 0 && TEMP_FAILURE_RETRY(read(exec_fd, &cause, sizeof cause)) > 0)
+        child_stop(pid, SIGKILL, SECOND);
+    return cause;
+}
+
+bool child_spawn(struct child *child, const struct child_options *options, struct error *error)
+{
+    struct streams streams = {
+        {options->input, options->output, options->errors, options->argv ? CHILD_PIPE : CHILD_NULL},
+        {-1, -1, -1, -1},
+        {-1, -1, -1, -1},
+    };
+    sigset_t mask;
+    pid_t pid = open_streams(&streams) ? fork_blocked(&mask) : -1;
+    if (pid == 0)
+        run_child(options, &streams, &mask);
+    int cause = errno;
+    for (int i = 0; i < STREAM_COUNT; i++)
+        close_fd(&streams.theirs[i]);
+    if (pid > 0)
+        cause = await_exec(options, pid, streams.ours[EXEC_PIPE]);
+    close_fd(&streams.ours[EXEC_PIPE]);
+
+    *child = (struct child){cause ? -1 : pid, streams.ours[0], streams.ours[1], streams.ours[2]};
+    if (!cause)
+        return true;
+    child_close(child);
+    errno = cause;
+    error_errno(error, "cannot run %s", options->argv ? options->argv[0] : "a child process");
+    errno = cause;
+    return false;
+}
+
+char *child_captured(int fd)
+{
+    struct buffer text = {0};
+    if (lseek(fd, 0, SEEK_SET) == 0 && buffer_read_fd(&text, fd) && text.length &&
+        text.data[text.length - 1] == '\n')
+        buffer_truncate(&text, text.length - 1);
+    return buffer_take(&text);
+}
+
+void child_close(struct child *child)
+{
+    close_fd(&child->input);
+    close_fd(&child->output);
+    close_fd(&child->errors);
 }
 
 pid_t child_start(const struct child_setup *setup, struct error *error)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    redirect(&actions, setup->input, STDIN_FILENO);
-    redirect(&actions, setup->output, STDOUT_FILENO);
-    redirect(&actions, setup->errors, STDERR_FILENO);
+    struct child child;
+    child_spawn(
+        &child,
+        &(struct child_options){.argv = setup->argv,
+                                .input = setup->input,
+                                .output = setup->output,
+                                .errors = setup->errors,
+                                .group = setup->own_session ? CHILD_OWN_SESSION : CHILD_OUR_GROUP},
+        error);
+    return child.pid;
+}
 
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    posix_spawnattr_init(&attributes);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
-    posix_spawnattr_setflags(&attributes,
-                             (short)(flags | (setup->own_session ? POSIX_SPAWN_SETSID : 0)));
+pid_t child_fork_helper(const char *name, int kept_fd)
+{
+    sigset_t unused;
+    pid_t pid = fork_blocked(&unused);
+    if (pid == 0) {
+        setsid();
+        prctl(PR_SET_NAME, name, 0, 0, 0);
+        close_from(0, kept_fd);
+    }
+    return pid;
+}
 
-    pid_t child = -1;
-    int failure = posix_spawnp(&child, setup->argv[0], &actions, &attributes,
-                               (char *const *)setup->argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    if (!failure)
-        return child;
-    errno = failure;
-    error_errno(error, "cannot run %s", setup->argv[0]);
-    return -1;
+pid_t child_start_helper(const char *name, int *fd)
+{
+    int ends[2];
+    *fd = -1;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    pid_t pid = child_fork_helper(name, ends[1]);
+    if (pid != 0)
+        close(ends[1]);
+    if (pid < 0)
+        close(ends[0]);
+    else
+        *fd = ends[pid == 0];
+    return pid;
 }
 
 /* A plain waitpid() would also take away the stops of a child that we trace. */
@@ -93,36 +278,6 @@ static bool reap(pid_t child, int *status)
     *status = end.si_code == CLD_EXITED ? end.si_status : 128 + end.si_status;
     waitpid(child, NULL, 0);
     return true;
-}
-
-/* Holding a pipe open would keep its reader waiting, be that gdb or the user's shell. */
-static void close_all_but(int kept)
-{
-    DIR *folder = opendir("/proc/self/fd");
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (entry->d_name[0] != '.' && fd != kept && fd != STDERR_FILENO && fd != dirfd(folder))
-            close(fd);
-    }
-    if (folder)
-        closedir(folder);
-}
-
-pid_t child_fork_helper(const char *name, int kept_fd)
-{
-    sigset_t all;
-    sigset_t former;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &former);
-    pid_t child = fork();
-    if (child == 0) {
-        setsid();
-        prctl(PR_SET_NAME, name, 0, 0, 0);
-        close_all_but(kept_fd);
-    } else {
-        pthread_sigmask(SIG_SETMASK, &former, NULL);
-    }
-    return child;
 }
 
 bool child_wait(pid_t child, int64_t deadline, int wake_fd, int *status)

@@ -1,8 +1,28 @@
 #include "base/descriptors.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
+
+/* The soft limit before it was first raised, or 0. */
+static _Atomic rlim_t given_limit;
+
+rlim_t descriptors_raise_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if (!given_limit)
+        given_limit = limit.rlim_cur;
+    struct rlimit raised = {limit.rlim_max, limit.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+void descriptors_limit_for_exec(rlim_t most)
+{
+    struct rlimit limit;
+    rlim_t wanted = most ? most : given_limit;
+    if (wanted && getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur > wanted)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, limit.rlim_max});
+}
 
 static bool can_open(int count)
 {
@@ -20,11 +40,9 @@ bool descriptors_ensure(int count, struct error *error)
 {
     if (can_open(count))
         return true;
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    if (setrlimit(RLIMIT_NOFILE, &limit) == 0 && can_open(count))
+    unsigned long long limit = descriptors_raise_limit();
+    if (can_open(count))
         return true;
-    error_set(error, "the limit of %llu open files is too low", (unsigned long long)limit.rlim_max);
+    error_set(error, "the limit of %llu open files is too low", limit);
     return error_cure(error, "raise it with ulimit -n");
 }
