@@ -19,14 +19,14 @@ static int64_t end_of(const struct run *run)
 const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
                                const struct run *wait)
 {
-    const struct lock_wait *lock = &wait->activity.wait;
-    if (!lock->holder || (lock->flags & WAIT_HOLDER_EXITED))
+    const struct wait *lock = &wait->activity.wait;
+    if (!lock->peer || (lock->flags & WAIT_PEER_EXITED))
         return NULL;
     /* An id can come twice: in a long recording, or in merged ones. Take the nearest that fits. */
     const struct thread *best = NULL;
     for (const struct thread *thread = profile->threads;
          thread < profile->threads + profile->thread_count; thread++) {
-        if (thread->tid != lock->holder || thread->pid != waiter->pid)
+        if (thread->tid != lock->peer || thread_pid(profile, thread) != thread_pid(profile, waiter))
             continue;
         bool fits =
             !thread->run_count || (thread->runs[0].start < end_of(wait) &&
@@ -40,8 +40,7 @@ const struct thread *holder_of(const struct profile *profile, const struct threa
 
 const char *lock_name_of(const struct profile *profile, const struct run *wait)
 {
-    return profile_text(profile,
-                        profile->frames[profile->stacks[wait->activity.wait.lock].frame].name);
+    return profile_text(profile, profile->frames[wait->activity.wait.object].name);
 }
 
 static const struct run *last_run(const struct thread *thread)
@@ -55,17 +54,17 @@ static int64_t stuck_since(const struct thread *thread)
 {
     if (!thread->run_count)
         return -1;
-    const struct lock_wait *final = &last_run(thread)->activity.wait;
+    const struct wait *final = &last_run(thread)->activity.wait;
     double samples = 0;
     int64_t since = 0;
     for (size_t i = thread->run_count; i-- > 0;) {
-        const struct lock_wait *wait = &thread->runs[i].activity.wait;
-        if (wait->lock != final->lock || wait->holder != final->holder)
+        const struct wait *wait = &thread->runs[i].activity.wait;
+        if (wait->object != final->object || wait->peer != final->peer)
             break;
         samples += thread->runs[i].weight;
         since = thread->runs[i].start;
     }
-    return final->holder && !(final->flags & WAIT_TIMED) && samples >= FEWEST_SAMPLES ? since : -1;
+    return final->peer && !(final->flags & WAIT_TIMED) && samples >= FEWEST_SAMPLES ? since : -1;
 }
 
 static const struct thread *blocker_of(const struct profile *profile, const struct thread *thread)

@@ -3,17 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *lock_kind_name(uint32_t kind)
+const char *lock_kind_name(enum wait_kind kind)
 {
-    return kind & WAIT_MUTEX ? "mutex" : kind & WAIT_RWLOCK ? "rwlock" : "futex";
+    return kind == WAIT_MUTEX ? "mutex" : kind == WAIT_RWLOCK ? "rwlock" : "futex";
 }
 
 static struct lock *lock_for(struct lock_table *table, struct int_map *places,
                              const struct thread *waiter, const struct run *wait)
 {
-    uint64_t *place = int_map_slot(places, (uint64_t)waiter->pid << 32 | wait->activity.wait.lock);
+    uint64_t *place =
+        int_map_slot(places, (uint64_t)waiter->process << 32 | wait->activity.wait.object);
     if (!*place) {
-        struct lock lock = {.name = lock_name_of(table->chosen.profile, wait), .pid = waiter->pid};
+        struct lock lock = {.name = lock_name_of(table->chosen.profile, wait)};
         calltree_init(&lock.waiting, table->chosen.profile, table->chosen.options.invert);
         calltree_init(&lock.holding, table->everyone.profile, table->chosen.options.invert);
         ARRAY_PUSH(table->locks, table->count, table->capacity, lock);
@@ -65,9 +66,10 @@ static void add_holders_stacks(struct calltree *tree, const struct thread *holde
 static void add_wait(struct lock *lock, const struct profile *everyone, const struct thread *waiter,
                      const struct run *run)
 {
-    const struct lock_wait *wait = &run->activity.wait;
+    const struct wait *wait = &run->activity.wait;
     double time = (double)run->duration;
-    lock->kind |= wait->flags & (WAIT_MUTEX | WAIT_RWLOCK);
+    if (wait_is_for_lock(wait->kind) && lock->kind != WAIT_MUTEX)
+        lock->kind = wait->kind;
     lock->time += time;
     calltree_add_stack(&lock->waiting, run->activity.stack, time);
     add_party(&lock->waiters, &lock->waiter_count, &lock->waiter_capacity,
@@ -75,7 +77,7 @@ static void add_wait(struct lock *lock, const struct profile *everyone, const st
 
     const struct thread *holder = holder_of(everyone, waiter, run);
     add_party(&lock->holders, &lock->holder_count, &lock->holder_capacity,
-              (struct lock_party){holder, wait->holder, wait->flags & WAIT_HOLDER_EXITED, time});
+              (struct lock_party){holder, wait->peer, wait->flags & WAIT_PEER_EXITED, time});
     if (holder)
         add_holders_stacks(&lock->holding, holder, run);
 }
@@ -120,7 +122,7 @@ static void gather(struct lock_table *table)
         const struct thread *thread = &profile->threads[t];
         for (const struct run *run = thread->runs; run && run < thread->runs + thread->run_count;
              run++)
-            if (run->activity.wait.lock)
+            if (run->activity.wait.object)
                 add_wait(lock_for(table, &places, thread, run), table->everyone.profile, thread,
                          run);
     }

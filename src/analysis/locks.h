@@ -17,9 +17,8 @@ struct lock_party {
 };
 
 struct lock {
-    const char *name; /* the variable's, or else the address */
-    uint32_t kind;    /* WAIT_MUTEX, WAIT_RWLOCK, or 0 if nothing is known to hold it */
-    int32_t pid;
+    const char *name;    /* the variable's, or else the address */
+    enum wait_kind kind; /* WAIT_MUTEX, WAIT_RWLOCK, or WAIT_NONE if nothing holds it */
     double time;
     struct lock_party *waiters, *holders; /* longest first */
     size_t waiter_count, waiter_capacity, holder_count, holder_capacity;
@@ -42,6 +41,6 @@ bool locks_open(struct lock_table *table, const struct profile *profile,
 void locks_close(struct lock_table *table);
 
 /* "mutex", "rwlock" or "futex". */
-const char *lock_kind_name(uint32_t kind);
+const char *lock_kind_name(enum wait_kind kind);
 
 #endif

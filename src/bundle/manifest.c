@@ -125,8 +125,8 @@ char *manifest_text(const struct support_case *self)
     add_steps(add_child(root, "steps", json_object_new_array()), self);
     json_object *notes = add_child(root, "notes", json_object_new_array());
     for (size_t i = 0; i < self->profile->note_count; i++)
-        json_object_array_add(notes,
-                              text_value(profile_text(self->profile, self->profile->notes[i])));
+        json_object_array_add(
+            notes, text_value(profile_text(self->profile, self->profile->notes[i].text)));
     add_modules(add_child(root, "modules", json_object_new_array()), self);
 
     int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;

@@ -37,7 +37,7 @@ static void add_origin(struct buffer *out, const struct profile *profile)
     add_line(out, "Taken:    %s by %s, %s engine", text_date(meta->started).text,
              profile_text(profile, meta->recorder), profile_text(profile, meta->engine));
     for (size_t i = 0; i < profile->note_count; i++)
-        add_line(out, "Note:     %s", profile_text(profile, profile->notes[i]));
+        add_line(out, "Note:     %s", profile_text(profile, profile->notes[i].text));
 }
 
 /* The commonest stack in which a thread was not at rest; if it always was, just the commonest. */

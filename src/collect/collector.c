@@ -165,7 +165,7 @@ static const struct region *owner_of_data(const struct address_space *space, uin
     return NULL;
 }
 
-static stack_id lock_at(struct collector *collector, uint64_t address)
+static frame_id lock_at(struct collector *collector, uint64_t address)
 {
     uint64_t key = hash_mix(hash_mix(0, address), address_space_generation(collector->space));
     uint64_t *known = int_map_slot(&collector->lock_stacks, key);
@@ -176,7 +176,7 @@ static stack_id lock_at(struct collector *collector, uint64_t address)
             frame.module = module_of(collector, region);
             frame.address -= region->bias;
         }
-        *known = profile_stack(collector->profile, 0, profile_frame(collector->profile, &frame));
+        *known = profile_frame(collector->profile, &frame);
     }
     return (stack_id)*known;
 }
@@ -189,8 +189,10 @@ void collector_lock_wait(struct collector *collector, const struct thread_syscal
     collector->profile->traits |= HAS_LOCKS;
     uint64_t address =
         lock_find(&collector->locks, collector->space, collector->profile, call, copy, activity);
+    if (address && !activity->wait.kind)
+        activity->wait.kind = WAIT_FUTEX;
     if (address)
-        activity->wait.lock = lock_at(collector, address);
+        activity->wait.object = lock_at(collector, address);
 }
 
 void collector_sleeper_wait(struct collector *collector, pid_t tid,

@@ -131,9 +131,9 @@ uint64_t lock_find(struct lock_finder *finder, const struct address_space *space
                    const struct profile *profile, const struct thread_syscall *call,
                    const struct lock_copy *copy, struct activity *activity)
 {
-    struct lock_wait *wait = &activity->wait;
+    struct wait *wait = &activity->wait;
     struct lock_reading reading = lock_read(call, copy);
-    *wait = (struct lock_wait){0};
+    *wait = (struct wait){0};
     if (reading.shape == SHAPE_NONE || reading.shape == SHAPE_FUTEX)
         return reading.address;
     const struct region *code = address_space_find(space, call->pc);
@@ -142,12 +142,12 @@ uint64_t lock_find(struct lock_finder *finder, const struct address_space *space
         return call->arguments[0];
 
     pid_t pid = profile->meta.pid;
-    wait->flags = (reading.shape == SHAPE_MUTEX ? WAIT_MUTEX : WAIT_RWLOCK) |
-                  (reading.timed ? WAIT_TIMED : 0U);
-    wait->holder = live_thread(finder, pid, reading.owner);
-    if (!wait->holder && !reading.shared && is_still_owner(pid, call, reading.owner)) {
-        wait->holder = reading.owner;
-        wait->flags |= WAIT_HOLDER_EXITED;
+    wait->kind = reading.shape == SHAPE_MUTEX ? WAIT_MUTEX : WAIT_RWLOCK;
+    wait->flags = reading.timed ? WAIT_TIMED : 0;
+    wait->peer = live_thread(finder, pid, reading.owner);
+    if (!wait->peer && !reading.shared && is_still_owner(pid, call, reading.owner)) {
+        wait->peer = reading.owner;
+        wait->flags |= WAIT_PEER_EXITED;
     }
     return reading.address;
 }

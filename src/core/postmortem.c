@@ -127,7 +127,7 @@ static void describe(struct reader *reader)
     }
     metadata_note_cut_stacks(profile, reader->options->max_depth);
     for (size_t i = 0; i < profile->note_count; i++)
-        message("%s", profile_text(profile, profile->notes[i]));
+        message("%s", profile_text(profile, profile->notes[i].text));
 }
 
 static struct profile *read_open_core(struct reader *reader, struct error *error)

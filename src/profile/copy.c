@@ -18,12 +18,31 @@ void copy_end(struct profile_copy *copy)
     free(copy->frames);
     free(copy->stacks);
     free(copy->pending);
+    int_map_free(&copy->objects);
 }
 
 string_id copy_string(struct profile_copy *copy, string_id string)
 {
     const struct string_entry *entry = &copy->from->strings.entries[string];
     return strings_intern(&copy->to->strings, entry->text, entry->length);
+}
+
+/* A time of 0 is none, and stays so. */
+static int64_t delayed(const struct profile_copy *copy, int64_t time)
+{
+    return time ? time + copy->delay : 0;
+}
+
+process_index copy_process(struct profile_copy *copy, process_index process)
+{
+    if (!process)
+        return 0;
+    struct process moved = copy->from->processes[process];
+    moved.name = copy_string(copy, moved.name);
+    moved.title = copy_string(copy, moved.title);
+    moved.start = delayed(copy, moved.start);
+    moved.end = delayed(copy, moved.end);
+    return profile_process(copy->to, &moved);
 }
 
 module_id copy_module(struct profile_copy *copy, module_id module)
@@ -43,9 +62,16 @@ frame_id copy_frame(struct profile_copy *copy, frame_id frame)
         moved.name = copy_string(copy, moved.name);
         moved.file = copy_string(copy, moved.file);
         moved.module = copy_module(copy, moved.module);
+        moved.process = copy_process(copy, moved.process);
         copy->frames[frame] = profile_frame(copy->to, &moved) + 1;
     }
     return copy->frames[frame] - 1;
+}
+
+static stack_id push_frame(struct profile_copy *copy, stack_id parent, frame_id frame)
+{
+    return copy->rewrite ? copy->rewrite(copy, parent, frame)
+                         : profile_stack(copy->to, parent, copy_frame(copy, frame));
 }
 
 stack_id copy_stack(struct profile_copy *copy, stack_id stack)
@@ -57,12 +83,22 @@ stack_id copy_stack(struct profile_copy *copy, stack_id stack)
     stack_id moved = copy->stacks[stack] - 1;
     while (pending) {
         stack = copy->pending[--pending];
-        frame_id frame = copy->from->stacks[stack].frame;
-        moved = copy->rewrite ? copy->rewrite(copy, moved, frame)
-                              : profile_stack(copy->to, moved, copy_frame(copy, frame));
+        moved = push_frame(copy, moved, copy->from->stacks[stack].frame);
         copy->stacks[stack] = moved + 1;
     }
     return moved;
+}
+
+static frame_id copy_object(struct profile_copy *copy, frame_id object)
+{
+    if (!object)
+        return 0;
+    uint64_t *known = int_map_slot(&copy->objects, object);
+    if (!*known) {
+        stack_id rewritten = push_frame(copy, 0, object);
+        *known = copy->to->stacks[rewritten].frame;
+    }
+    return (frame_id)*known;
 }
 
 struct activity copy_activity(struct profile_copy *copy, const struct activity *activity)
@@ -71,7 +107,7 @@ struct activity copy_activity(struct profile_copy *copy, const struct activity *
     moved.stack = copy_stack(copy, activity->stack);
     moved.kernel = copy_stack(copy, activity->kernel);
     moved.waker = copy_stack(copy, activity->waker);
-    moved.wait.lock = copy_stack(copy, activity->wait.lock);
+    moved.wait.object = copy_object(copy, activity->wait.object);
     moved.syscall = copy_string(copy, activity->syscall);
     return moved;
 }
@@ -87,18 +123,21 @@ void copy_header(struct profile_copy *copy)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = copy_string(copy, *texts[i]);
     for (size_t i = 0; i < from->note_count; i++)
-        profile_note(copy->to, "%s", profile_text(from, from->notes[i]));
+        profile_add_note(copy->to, from->notes[i].kind, profile_text(from, from->notes[i].text));
+    for (process_index process = 1; process < from->process_count; process++)
+        copy_process(copy, process);
     for (module_id module = 1; module < from->module_count; module++)
         copy_module(copy, module);
 }
 
 size_t copy_thread(struct profile_copy *copy, const struct thread *thread)
 {
-    size_t index = profile_add_thread(copy->to, profile_text(copy->from, thread->name), thread->pid,
-                                      thread->tid);
+    size_t index =
+        profile_add_thread(copy->to, profile_text(copy->from, thread->name), 0, thread->tid);
+    copy->to->threads[index].process = copy_process(copy, thread->process);
     copy->to->threads[index].number = thread->number;
     copy->to->threads[index].members = thread->members;
-    copy->to->threads[index].woke_after = thread->woke_after;
+    copy->to->threads[index].woke_after = delayed(copy, thread->woke_after);
     return index;
 }
 

@@ -7,6 +7,8 @@ struct profile *profile_new(uint32_t traits)
     struct profile *profile = must_calloc(1, sizeof *profile);
     profile->traits = traits;
     strings_init(&profile->strings);
+    ARRAY_PUSH(profile->processes, profile->process_count, profile->process_capacity,
+               (struct process){0});
     ARRAY_PUSH(profile->modules, profile->module_count, profile->module_capacity,
                (struct module){0});
     ARRAY_PUSH(profile->frames, profile->frame_count, profile->frame_capacity, (struct frame){0});
@@ -24,8 +26,10 @@ void profile_free(struct profile *profile)
     free(profile->stacks);
     free(profile->frames);
     free(profile->modules);
+    free(profile->processes);
     free(profile->notes);
     strings_free(&profile->strings);
+    id_index_free(&profile->process_lookup);
     id_index_free(&profile->module_index);
     id_index_free(&profile->frame_index);
     id_index_free(&profile->stack_index);
@@ -36,6 +40,23 @@ void profile_free(struct profile *profile)
 static uint64_t pair(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
+}
+
+process_index profile_process(struct profile *profile, const struct process *process)
+{
+    if (!process->pid)
+        return 0;
+    uint64_t hash = hash_mix((uint32_t)process->pid, (uint64_t)process->start);
+    struct id_search search = id_index_search(&profile->process_lookup, hash);
+    for (process_index id; (id = id_index_next(&profile->process_lookup, &search));)
+        if (profile->processes[id].pid == process->pid &&
+            profile->processes[id].start == process->start)
+            return id;
+    process_index id = (process_index)profile->process_count;
+    struct process copy = *process;
+    ARRAY_PUSH(profile->processes, profile->process_count, profile->process_capacity, copy);
+    id_index_add(&profile->process_lookup, hash, id);
+    return id;
 }
 
 module_id profile_module(struct profile *profile, const struct module *module)
@@ -57,12 +78,13 @@ module_id profile_module(struct profile *profile, const struct module *module)
 static bool same_frame(const struct frame *a, const struct frame *b)
 {
     return a->name == b->name && a->address == b->address && a->module == b->module &&
-           a->file == b->file && a->line == b->line && a->flags == b->flags;
+           a->file == b->file && a->line == b->line && a->flags == b->flags &&
+           a->process == b->process;
 }
 
 frame_id profile_frame(struct profile *profile, const struct frame *frame)
 {
-    uint64_t hash = hash_mix(0, pair(frame->name, frame->module));
+    uint64_t hash = hash_mix(0, pair(frame->name, frame->module + frame->process));
     hash = hash_mix(hash_mix(hash, frame->address), pair(frame->file, frame->line));
     struct id_search search = id_index_search(&profile->frame_index, hash);
     for (frame_id id; (id = id_index_next(&profile->frame_index, &search));)
@@ -109,7 +131,7 @@ size_t profile_add_thread(struct profile *profile, const char *name, int32_t pid
     struct thread thread = {
         .name = profile_intern(profile, name),
         .number = (uint32_t)profile->thread_count + 1,
-        .pid = pid,
+        .process = profile_process(profile, &(struct process){.pid = pid}),
         .tid = tid,
         .members = 1,
     };
@@ -117,11 +139,20 @@ size_t profile_add_thread(struct profile *profile, const char *name, int32_t pid
     return profile->thread_count - 1;
 }
 
-static bool same_activity(const struct activity *a, const struct activity *b)
+bool same_activity(const struct activity *a, const struct activity *b)
 {
     return a->stack == b->stack && a->state == b->state && a->kernel == b->kernel &&
-           a->waker == b->waker && a->syscall == b->syscall && a->wait.lock == b->wait.lock &&
-           a->wait.holder == b->wait.holder && a->wait.flags == b->wait.flags;
+           a->waker == b->waker && a->syscall == b->syscall && a->wait.object == b->wait.object &&
+           a->wait.peer == b->wait.peer && a->wait.kind == b->wait.kind &&
+           a->wait.flags == b->wait.flags;
+}
+
+uint64_t activity_hash(const struct activity *activity)
+{
+    uint64_t hash = hash_mix(0, pair(activity->stack, activity->state));
+    hash = hash_mix(hash, pair(activity->kernel, activity->waker));
+    return hash_mix(hash,
+                    pair(activity->syscall + (uint32_t)activity->wait.peer, activity->wait.object));
 }
 
 static void add_timed_run(struct thread *thread, struct run run)
@@ -142,10 +173,7 @@ static void add_untimed_run(struct profile *profile, size_t thread_index, struct
 {
     struct thread *thread = &profile->threads[thread_index];
     const struct activity *activity = &run.activity;
-    uint64_t hash = hash_mix(hash_mix(0, thread_index), pair(activity->stack, activity->state));
-    hash = hash_mix(hash, pair(activity->kernel, activity->waker));
-    hash = hash_mix(hash, pair(activity->syscall, activity->wait.lock));
-
+    uint64_t hash = hash_mix(activity_hash(activity), thread_index);
     struct id_search search = id_index_search(&profile->run_index, hash);
     for (uint32_t id; (id = id_index_next(&profile->run_index, &search));) {
         if (id <= thread->run_count && same_activity(&thread->runs[id - 1].activity, activity)) {
@@ -184,19 +212,23 @@ void profile_forget_times(struct profile *profile)
     }
 }
 
+void profile_add_note(struct profile *profile, enum note_kind kind, const char *text)
+{
+    struct note note = {.text = profile_intern(profile, text), .kind = kind};
+    for (size_t i = 0; i < profile->note_count; i++)
+        if (profile->notes[i].text == note.text)
+            return;
+    ARRAY_PUSH(profile->notes, profile->note_count, profile->note_capacity, note);
+}
+
 void profile_note(struct profile *profile, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     char *text = must_vformat(format, args);
     va_end(args);
-    string_id note = profile_intern(profile, text);
+    profile_add_note(profile, NOTE_CAUTION, text);
     free(text);
-
-    for (size_t i = 0; i < profile->note_count; i++)
-        if (profile->notes[i] == note)
-            return;
-    ARRAY_PUSH(profile->notes, profile->note_count, profile->note_capacity, note);
 }
 
 void profile_unfold(const struct profile *profile, stack_id stack, struct frame_list *list)

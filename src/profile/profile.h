@@ -1,7 +1,7 @@
 /* The model that every engine and reader fills, and every view and writer reads.
  *
- * Strings, modules, frames and stacks are interned: equal things have equal ids. Id 0 of each
- * table means "none" and always exists. Tables only grow, so an id stays valid for the life of
+ * Strings, processes, modules, frames and stacks are interned: equal things have equal ids. Id 0 of
+ * each table means "none" and always exists. Tables only grow, so an id stays valid for the life of
  * its profile, but a pointer into a table only until the next addition. */
 #ifndef WALLPROF_PROFILE_PROFILE_H
 #define WALLPROF_PROFILE_PROFILE_H
@@ -14,6 +14,7 @@
 #include "base/hash.h"
 #include "profile/string_table.h"
 
+typedef uint32_t process_index; /* not a pid */
 typedef uint32_t module_id;
 typedef uint32_t frame_id;
 typedef uint32_t stack_id;
@@ -23,6 +24,14 @@ typedef uint32_t stack_id;
 #define FRAME_NAME_UNSAMPLED "[stack not sampled]"
 /* The name of a frame that another tool could not name. */
 #define FRAME_NAME_UNKNOWN "???"
+
+/* Whatever is not known is 0. */
+struct process {
+    int32_t pid, parent;
+    string_id name;
+    string_id title;    /* its command line, as it last showed it */
+    int64_t start, end; /* as runs count time; 0 if it is older than the profile, or outlived it */
+};
 
 /* An executable or library. */
 struct module {
@@ -35,7 +44,7 @@ enum frame_flag {
     FRAME_INLINED = 1 << 0, /* inlined into its parent, and at the same address */
     FRAME_KERNEL = 1 << 1,
     FRAME_UNNAMED = 1 << 2, /* no symbol was found: the name is made from the address */
-    FRAME_DATA = 1 << 3,    /* no code, but a variable: a lock */
+    FRAME_DATA = 1 << 3,    /* a place in data: the object of a wait */
 };
 
 struct frame {
@@ -47,6 +56,7 @@ struct frame {
      * unknown. In a caller it is the return address less 1, and so lies within the call. */
     uint64_t address;
     uint32_t flags;
+    process_index process; /* whose address it is, if it has no module and no name yet */
 };
 
 /* A stack is its innermost frame and the stack of the callers, whose id is always lower. */
@@ -71,20 +81,31 @@ static inline bool state_is_ready(enum thread_state state)
     return state == STATE_RUNNING || state == STATE_RUNNABLE;
 }
 
-/* What is certain of a wait. With no kind, it is on a condition variable or some other futex. */
-enum wait_flag {
-    WAIT_MUTEX = 1 << 0,
-    WAIT_RWLOCK = 1 << 1,
-    WAIT_TIMED = 1 << 2,
-    WAIT_HOLDER_EXITED = 1 << 3,
+enum wait_kind {
+    WAIT_NONE,
+    WAIT_FUTEX, /* a condition variable, or any futex that is not known to be a lock */
+    WAIT_MUTEX,
+    WAIT_RWLOCK,
 };
 
-/* A wait on a futex. What the holder did meanwhile is in that thread's own runs. */
-struct lock_wait {
-    stack_id lock;  /* a stack of one FRAME_DATA frame */
-    int32_t holder; /* a thread id as `struct thread` has them; once exited, as the target had it */
-    uint32_t flags;
+enum wait_flag {
+    WAIT_TIMED = 1 << 0,
+    WAIT_PEER_EXITED = 1 << 1,
 };
+
+/* What a thread waits on. What its peer did meanwhile is in that thread's own runs. */
+struct wait {
+    frame_id object; /* a FRAME_DATA frame */
+    /* The thread at the other end, such as a lock's holder: its `tid` or, once it has exited, the
+     * id that the target knew it by. 0 if that is not known. */
+    int32_t peer;
+    uint16_t kind, flags;
+};
+
+static inline bool wait_is_for_lock(enum wait_kind kind)
+{
+    return kind == WAIT_MUTEX || kind == WAIT_RWLOCK;
+}
 
 /* What a thread was doing. Whatever is not known is 0. */
 struct activity {
@@ -93,7 +114,7 @@ struct activity {
     stack_id waker;  /* who ended this wait: the waking thread's name, then its frames */
     string_id syscall;
     enum thread_state state;
-    struct lock_wait wait;
+    struct wait wait;
 };
 
 /* A stretch in which a thread's activity did not change. */
@@ -106,9 +127,10 @@ struct run {
 
 struct thread {
     string_id name;
-    uint32_t number;  /* from 1, in order of appearance, as gdb counts */
-    int32_t pid, tid; /* or 0 */
-    uint32_t members; /* threads merged into this one; 1 for a real thread */
+    uint32_t number;       /* from 1, in order of appearance, as gdb counts */
+    process_index process; /* or 0 */
+    int32_t tid;           /* or 0 */
+    uint32_t members;      /* threads merged into this one; 1 for a real thread */
     /* The last time after which it is known to have woken from a wait, though it may have gone back
      * to the same one before the next sample; in microseconds, as runs have them. Or 0. */
     int64_t woke_after;
@@ -145,27 +167,39 @@ struct pauses {
 
 /* Whatever is not known is 0. */
 struct metadata {
-    string_id process; /* the target's name */
-    string_id command; /* its command line */
+    /* The name, command line and pid of what was asked for, or what all merged inputs agree on. */
+    string_id process, command;
+    int32_t pid;
     string_id host, kernel, machine;
     string_id engine;   /* or the format that it was imported from */
     string_id method;   /* how the native engine took the stacks of running threads */
     string_id recorder; /* "wallprof VERSION" */
-    int32_t pid;
-    int64_t started;  /* microseconds since 1970 */
-    int64_t duration; /* microseconds */
-    uint64_t rounds;  /* times that the threads were sampled */
+    int64_t started;    /* microseconds since 1970 */
+    int64_t duration;   /* microseconds */
+    uint64_t rounds;    /* times that the threads were sampled */
     struct pauses pauses;
+};
+
+enum note_kind {
+    NOTE_CAUTION, /* something was lost, cut short or distorted; all notes from a file are such */
+    NOTE_FAILURE, /* the error that ended the recording, of which the user has been told */
+};
+
+struct note {
+    string_id text; /* a sentence */
+    enum note_kind kind;
 };
 
 struct profile {
     enum weight_unit unit;
     uint32_t traits;
     struct metadata meta;
-    string_id *notes; /* what was lost, cut short or distorted; a sentence each */
+    struct note *notes;
     size_t note_count, note_capacity;
 
     struct string_table strings;
+    struct process *processes;
+    size_t process_count, process_capacity;
     struct module *modules;
     size_t module_count, module_capacity;
     struct frame *frames;
@@ -175,7 +209,7 @@ struct profile {
     struct thread *threads; /* from index 0 */
     size_t thread_count, thread_capacity;
 
-    struct id_index module_index, frame_index, stack_index, run_index;
+    struct id_index process_lookup, module_index, frame_index, stack_index, run_index;
 };
 
 /* Set `traits` before adding runs: HAS_TIMES decides how they are kept. */
@@ -194,6 +228,8 @@ static inline const char *profile_text(const struct profile *profile, string_id 
     return strings_text(&profile->strings, id);
 }
 
+/* Processes with the same pid and start are one; the first given is kept. 0 without a pid. */
+process_index profile_process(struct profile *profile, const struct process *process);
 /* Modules with the same path and build id are one; the first mapping given is kept. */
 module_id profile_module(struct profile *profile, const struct module *module);
 frame_id profile_frame(struct profile *profile, const struct frame *frame);
@@ -202,8 +238,17 @@ frame_id profile_named_frame(struct profile *profile, const char *name);
 /* The stack in which `parent` calls `frame`. */
 stack_id profile_stack(struct profile *profile, stack_id parent, frame_id frame);
 
-/* Appends a thread, numbered by its place, and returns its index. */
+/* Appends a thread, numbered by its place, and returns its index. `pid` may be 0. */
 size_t profile_add_thread(struct profile *profile, const char *name, int32_t pid, int32_t tid);
+
+/* 0 if it is not known. */
+static inline int32_t thread_pid(const struct profile *profile, const struct thread *thread)
+{
+    return profile->processes[thread->process].pid;
+}
+
+bool same_activity(const struct activity *a, const struct activity *b);
+uint64_t activity_hash(const struct activity *activity);
 
 /* With times, extends the thread's last run if this one continues it. Without, adds the weight
  * to the run of that activity. A run without weight is ignored. */
@@ -213,6 +258,8 @@ void profile_add_run(struct profile *profile, size_t thread, const struct run *r
 void profile_forget_times(struct profile *profile);
 
 /* Adds a note, unless it is there already. */
+void profile_add_note(struct profile *profile, enum note_kind kind, const char *text);
+/* The same for a NOTE_CAUTION. */
 void profile_note(struct profile *profile, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Scratch space for profile_unfold(). Starts as {0}; the caller frees `frames`. */

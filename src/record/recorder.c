@@ -20,7 +20,6 @@
 #include "symbols/symbolizer.h"
 #include "target/access.h"
 
-#define FAILURE_NOTE "the recording was cut short: "
 #define START_UP_SPAN (10 * MILLISECOND)
 
 struct recorder {
@@ -312,8 +311,9 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
 
 void recorder_note_failure(struct recorder *recorder, const struct error *error)
 {
-    struct profile *profile = recorder->collector.profile;
-    profile_note(profile, FAILURE_NOTE "%s", error->cause);
+    char *text = must_format("the recording was cut short: %s", error->cause);
+    profile_add_note(recorder->collector.profile, NOTE_FAILURE, text);
+    free(text);
 }
 
 static struct symbolizer *open_symbolizer(struct recorder *recorder,
@@ -372,12 +372,9 @@ void recorder_print_summary(const struct recorder *recorder, const struct profil
             message("%s", summary);
         free(summary);
     }
-    for (size_t i = 0; i < profile->note_count; i++) {
-        /* A failure has been reported as such. */
-        const char *note = profile_text(profile, profile->notes[i]);
-        if (!text_starts_with(note, FAILURE_NOTE))
-            message("%s", note);
-    }
+    for (size_t i = 0; i < profile->note_count; i++)
+        if (profile->notes[i].kind != NOTE_FAILURE)
+            message("%s", profile_text(profile, profile->notes[i].text));
 }
 
 bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,

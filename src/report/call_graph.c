@@ -12,7 +12,7 @@ static bool has_several_processes(const struct profile *profile)
 {
     int32_t first = 0;
     for (size_t i = 0; i < profile->thread_count; i++) {
-        int32_t pid = profile->threads[i].pid;
+        int32_t pid = thread_pid(profile, &profile->threads[i]);
         if (pid && first && pid != first)
             return true;
         first = first ? first : pid;
@@ -27,8 +27,8 @@ static void describe_thread(struct buffer *remarks, const struct calltree *tree,
     const struct profile *profile = tree->profile;
     if (thread->members > 1)
         buffer_printf(remarks, ", %u threads", thread->members);
-    if (with_pid && thread->pid)
-        buffer_printf(remarks, ", pid %d", thread->pid);
+    if (with_pid && thread_pid(profile, thread))
+        buffer_printf(remarks, ", pid %d", thread_pid(profile, thread));
     if (profile->traits & ON_CPU_ONLY)
         buffer_append_text(remarks, ", CPU time only");
     struct thread_summary summary = thread_summarize(profile, thread);

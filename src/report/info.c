@@ -180,7 +180,7 @@ static void print_profile(struct printer *printer, const struct profile *source,
         print_field(printer, "Note:", "%s", caution);
     free(caution);
     for (size_t i = 0; i < source->note_count; i++)
-        print_field(printer, "Note:", "%s", profile_text(source, source->notes[i]));
+        print_field(printer, "Note:", "%s", profile_text(source, source->notes[i].text));
     print_threads(printer, shown);
     print_modules(printer, source);
 }

@@ -20,13 +20,13 @@ static double find_chief(const struct profile *profile, const struct thread *wai
     double all = 0;
     for (size_t i = 0; i < waiter->run_count; i++) {
         const struct run *run = &waiter->runs[i];
-        if (!run->activity.wait.lock || (stacks && !int_map_find(stacks, run->activity.stack)) ||
+        if (!run->activity.wait.object || (stacks && !int_map_find(stacks, run->activity.stack)) ||
             (lock && strcmp(lock_name_of(profile, run), lock) != 0))
             continue;
         all += run->weight;
-        if (!run->activity.wait.holder)
+        if (!run->activity.wait.peer)
             continue;
-        uint64_t *place = int_map_slot(&places, (uint32_t)run->activity.wait.holder);
+        uint64_t *place = int_map_slot(&places, (uint32_t)run->activity.wait.peer);
         if (!*place)
             *place = places.count;
         struct suspect *suspect = &suspects[*place];
@@ -46,8 +46,8 @@ static void jump(struct viewer *viewer, const struct profile *profile, const str
 {
     struct suspect chief = {0};
     double all = find_chief(profile, waiter, stacks, lock, &chief);
-    const struct lock_wait *wait = &chief.longest.activity.wait;
-    if (!wait->holder) {
+    const struct wait *wait = &chief.longest.activity.wait;
+    if (!wait->peer) {
         viewer_say(viewer, "%s",
                    all > 0 ? "This wait has no known holder."
                            : "Nothing here was seen waiting for a lock.");
@@ -56,8 +56,8 @@ static void jump(struct viewer *viewer, const struct profile *profile, const str
     const struct thread *holder = holder_of(viewer->profile, waiter, &chief.longest);
     if (!holder) {
         viewer_say(viewer, "%s was held by thread %d, which %s.",
-                   lock_name_of(profile, &chief.longest), wait->holder,
-                   wait->flags & WAIT_HOLDER_EXITED ? "has exited" : "was not recorded");
+                   lock_name_of(profile, &chief.longest), wait->peer,
+                   wait->flags & WAIT_PEER_EXITED ? "has exited" : "was not recorded");
         return;
     }
     const char *name = profile_text(viewer->profile, holder->name);

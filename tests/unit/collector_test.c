@@ -55,7 +55,7 @@ static void older_changes_leave_the_profile_until_the_end(void **state)
 static struct run random_run(uint64_t *seed, int64_t *end)
 {
     struct run run = {
-        .activity = {.stack = random_below(seed, 3), .wait.holder = (int32_t)random_below(seed, 2)},
+        .activity = {.stack = random_below(seed, 3), .wait.peer = (int32_t)random_below(seed, 2)},
         .start = *end + (random_below(seed, 4) ? 0 : random_below(seed, UINT32_MAX)),
         .duration = 1 + random_below(seed, 100000),
         .weight = 1 + random_fraction(seed),

@@ -59,11 +59,24 @@ static inline void random_tables(struct profile *profile, uint64_t *seed, enum n
     }
 }
 
+static inline process_index random_process(struct profile *profile, uint64_t seed)
+{
+    struct process process = {.pid = 7 + (int32_t)random_below(&seed, 2)};
+    process.parent = (int32_t)random_below(&seed, 2);
+    process.name = random_name(profile, &seed, NAMES_HOSTILE);
+    process.title = random_name(profile, &seed, NAMES_HOSTILE);
+    process.start = random_below(&seed, 3);
+    process.end = random_below(&seed, 2) * 9L;
+    return profile_process(profile, &process);
+}
+
 static inline void random_thread(struct profile *profile, uint64_t *seed, enum naming naming)
 {
     uint32_t stacks = (uint32_t)profile->stack_count;
     size_t thread = profile_add_thread(profile, NULL, 7, (int32_t)random_below(seed, INT32_MAX));
     profile->threads[thread].name = random_name(profile, seed, naming);
+    if (naming == NAMES_HOSTILE && thread % 2)
+        profile->threads[thread].process = random_process(profile, *seed);
     int64_t now = 0;
     for (uint32_t left = 1 + random_below(seed, 12); left; left--) {
         struct run run = {.weight = 1 + random_below(seed, 30)};
@@ -75,9 +88,13 @@ static inline void random_thread(struct profile *profile, uint64_t *seed, enum n
         run.activity.waker = random_below(seed, stacks);
         run.activity.syscall = random_name(profile, seed, naming);
         run.activity.state = random_below(seed, STATE_COUNT);
-        run.activity.wait.lock = random_below(seed, stacks);
-        run.activity.wait.holder = (int32_t)random_below(seed, INT32_MAX);
-        run.activity.wait.flags = random_below(seed, 2 * WAIT_HOLDER_EXITED);
+        stack_id root = random_below(seed, stacks);
+        while (profile->stacks[root].parent)
+            root = profile->stacks[root].parent;
+        run.activity.wait.object = profile->stacks[root].frame;
+        run.activity.wait.kind = (uint16_t)(root ? WAIT_FUTEX + left % 3 : WAIT_NONE);
+        run.activity.wait.peer = (int32_t)random_below(seed, INT32_MAX);
+        run.activity.wait.flags = (uint16_t)random_below(seed, 2 * WAIT_PEER_EXITED);
         run.start = now + random_below(seed, 2);
         run.duration = random_below(seed, UINT32_MAX);
         now = run.start + run.duration;

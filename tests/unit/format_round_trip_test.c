@@ -37,7 +37,7 @@ static void assert_same_header(const struct profile *a, const struct profile *b)
     SAME(meta.pauses.longest);
     SAME(note_count);
     for (size_t i = 0; i < a->note_count; i++)
-        SAME_TEXT(notes[i]);
+        SAME_TEXT(notes[i].text);
 }
 
 static void assert_same_tables(const struct profile *a, const struct profile *b)
@@ -67,7 +67,14 @@ static void assert_same_thread(const struct profile *a, const struct profile *b,
 {
     SAME_TEXT(threads[t].name);
     SAME(threads[t].number);
-    SAME(threads[t].pid);
+    const struct process *ours = &a->processes[a->threads[t].process];
+    const struct process *theirs = &b->processes[b->threads[t].process];
+    assert_int_equal(ours->pid, theirs->pid);
+    assert_int_equal(ours->parent, theirs->parent);
+    assert_int_equal(ours->start, theirs->start);
+    assert_int_equal(ours->end, theirs->end);
+    assert_same_text(a, ours->name, b, theirs->name);
+    assert_same_text(a, ours->title, b, theirs->title);
     SAME(threads[t].tid);
     SAME(threads[t].members);
     SAME(threads[t].run_count);
@@ -77,8 +84,9 @@ static void assert_same_thread(const struct profile *a, const struct profile *b,
         SAME(threads[t].runs[i].activity.waker);
         SAME(threads[t].runs[i].activity.state);
         SAME_TEXT(threads[t].runs[i].activity.syscall);
-        SAME(threads[t].runs[i].activity.wait.lock);
-        SAME(threads[t].runs[i].activity.wait.holder);
+        SAME(threads[t].runs[i].activity.wait.object);
+        SAME(threads[t].runs[i].activity.wait.peer);
+        SAME(threads[t].runs[i].activity.wait.kind);
         SAME(threads[t].runs[i].activity.wait.flags);
         SAME(threads[t].runs[i].start);
         SAME(threads[t].runs[i].duration);
@@ -253,9 +261,28 @@ static void every_writer_takes_any_profile(void **state)
     }
 }
 
+/* As in a recording that has not been named yet. */
+static void the_object_of_a_wait_needs_no_stack(void **state)
+{
+    (void)state;
+    struct profile *profile = profile_new(HAS_THREADS | HAS_LOCKS);
+    struct run run = {.weight = 1, .activity.wait.kind = WAIT_RWLOCK};
+    run.activity.wait.object = profile_named_frame(profile, "table_lock");
+    run.activity.stack = profile_stack(profile, 0, profile_named_frame(profile, "main"));
+    profile_add_run(profile, profile_add_thread(profile, "waiter", 7, 7), &run);
+
+    struct profile *back = through("json", profile);
+    const struct wait *wait = &back->threads[0].runs[0].activity.wait;
+    assert_string_equal(profile_text(back, back->frames[wait->object].name), "table_lock");
+    assert_int_equal(wait->kind, WAIT_RWLOCK);
+    profile_free(back);
+    profile_free(profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_object_of_a_wait_needs_no_stack),
         cmocka_unit_test(our_files_lose_nothing),
         cmocka_unit_test(other_formats_keep_the_stacks),
         cmocka_unit_test(hostile_names_and_fractions_keep_their_weight),

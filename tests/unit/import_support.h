@@ -67,7 +67,7 @@ static inline char *describe(struct profile *profile)
         }
     }
     for (size_t i = 0; i < profile->note_count; i++)
-        buffer_printf(&out, "note: %s\n", profile_text(profile, profile->notes[i]));
+        buffer_printf(&out, "note: %s\n", profile_text(profile, profile->notes[i].text));
     free(list.frames);
     profile_free(profile);
     return buffer_take(&out);

@@ -89,7 +89,7 @@ static void copies_all_that_is_used(void **state)
     assert_int_equal(to->threads[0].number, 9);
     assert_string_equal(profile_text(to, to->meta.host), "box");
     assert_int_equal(to->note_count, 1);
-    assert_string_equal(profile_text(to, to->notes[0]), "100% lost");
+    assert_string_equal(profile_text(to, to->notes[0].text), "100% lost");
     activity = to->threads[0].runs[0].activity;
     frame = to->frames[to->stacks[activity.stack].frame];
     assert_string_equal(profile_text(to, frame.file), "f.c");

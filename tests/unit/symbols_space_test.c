@@ -295,7 +295,7 @@ static void outlives_a_file_that_is_cut_short(void **state)
     struct profile *profile = named(&collector);
     assert_int_equal(profile->frames[1].flags, FRAME_UNNAMED);
     assert_int_equal(profile->note_count, 1);
-    assert_non_null(strstr(profile_text(profile, profile->notes[0]), "overwritten"));
+    assert_non_null(strstr(profile_text(profile, profile->notes[0].text), "overwritten"));
     profile_free(profile);
     remove_twin(&twin, region->image);
     collector_free(&collector);

@@ -333,8 +333,9 @@ static void sketch_wait(struct profile *profile, const char *path, const char *l
                         double weight)
 {
     struct activity activity = {.stack = sketch_stack(profile, path), .state = STATE_SLEEPING};
-    activity.wait =
-        (struct lock_wait){sketch_stack(profile, lock), holder, holder ? WAIT_MUTEX : 0};
+    activity.wait = (struct wait){.object = profile_named_frame(profile, lock),
+                                  .peer = holder,
+                                  .kind = holder ? WAIT_MUTEX : WAIT_FUTEX};
     sketch_activity(profile, activity, weight);
 }
 

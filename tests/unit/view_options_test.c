@@ -181,13 +181,15 @@ static void knows_waits_for_locks(void **state)
 
 static void trusts_the_record_of_a_lock_without_names(void **state)
 {
-    static const uint32_t flags[] = {WAIT_MUTEX, WAIT_RWLOCK | WAIT_TIMED, WAIT_TIMED};
+    static const struct wait waits[] = {{.kind = WAIT_MUTEX},
+                                        {.kind = WAIT_RWLOCK, .flags = WAIT_TIMED},
+                                        {.kind = WAIT_FUTEX, .flags = WAIT_TIMED}};
     struct profile *profile = *state;
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        bool is_locked = flags[i] != WAIT_TIMED;
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        bool is_locked = waits[i].kind != WAIT_FUTEX;
         struct activity activity = {.stack = sketch_stack(profile, "f;libc.so.6+0x860a0"),
                                     .state = STATE_SLEEPING,
-                                    .wait.flags = flags[i]};
+                                    .wait = waits[i]};
         sketch_thread(profile, "t");
         sketch_activity(profile, activity, 4);
         const struct thread *thread = &profile->threads[profile->thread_count - 1];
@@ -252,7 +254,8 @@ static void keeps_threads_that_came_and_went(void **state)
     /* Another process, which was recorded for a part of the time. */
     profile->traits &= ~(uint32_t)WHOLE_RUN;
     add_sleeper(profile, "other", 20, 30);
-    profile->threads[profile->thread_count - 1].pid++;
+    profile->threads[profile->thread_count - 1].process =
+        profile_process(profile, &(struct process){.pid = 101});
     assert_view(profile, OPTIONS(.hide_idle = true), "middle: nap 20 | pool: nap 98");
     profile_free(profile);
 }

@@ -165,7 +165,7 @@ static void submit(struct sampled_thread *thread, bool paused, struct collector 
         collector_lock_wait(collector, &thread->call, &thread->lock, &activity);
     else
         collector_sleeper_wait(collector, thread->tid, &thread->call, &activity);
-    if (!activity.wait.holder)
+    if (!activity.wait.peer)
         thread->max_sleeps = 0;
     else if (may_have_woken(thread, paused))
         collector_note_waking(collector, index);

@@ -81,7 +81,7 @@ static void add_owed(struct sampler *sampler, struct watched_thread *thread)
     } else if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED) {
         /* Asked anew in each round: a lock changes hands while its waiters sleep. */
         collector_sleeper_wait(sampler->collector, thread->files.tid, &thread->call, activity);
-        thread->waited_for_holder = activity->wait.holder != 0;
+        thread->waited_for_holder = activity->wait.peer != 0;
     }
     add_run(sampler, thread, &run);
 }

@@ -116,7 +116,7 @@ static void handle_birth(struct crew *crew, const struct record *record, struct 
     if (track->phase == PHASE_UNSEEN) {
         track->phase = track->blinks && parent->phase == PHASE_DARK ? PHASE_DARK : PHASE_PREEMPTED;
         track->since = track->ledger.start = track->ledger.end = record->time;
-        track->wait = (struct wait){0};
+        track->wait = (struct off_cpu){0};
     }
 }
 
@@ -239,7 +239,7 @@ void crew_advance(struct crew *crew, int64_t horizon)
 
 void crew_peek_at(struct crew *crew, struct track *track, bool kernel_frames)
 {
-    struct wait *wait = &track->wait;
+    struct off_cpu *wait = &track->wait;
     if (!stacks_from_sleeper(&crew->stacks, track->tid, kernel_frames, &wait->peeked))
         wait->peeked.stack = 0;
     /* With few registers to go by, it may get less far than the sample did. */

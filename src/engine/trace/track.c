@@ -20,14 +20,14 @@ static void book_running(struct track *track, struct books *books, int64_t end)
     ledger_add(&track->ledger, books, &(struct span){.kind = SPAN_RUNNING, .end = end});
 }
 
-static bool peek_holds(const struct wait *wait, int64_t end)
+static bool peek_holds(const struct off_cpu *wait, int64_t end)
 {
     return wait->peeked.stack && wait->peeked_at <= end;
 }
 
 static struct activity wait_activity(const struct track *track, int64_t end)
 {
-    const struct wait *wait = &track->wait;
+    const struct off_cpu *wait = &track->wait;
     /* Of short waits, peeks would meet the longer ones more often, and so skew the estimates. */
     bool fair = end - track->since >= MEDIUM_WAIT || track->phase == PHASE_UNSEEN;
     if (fair && peek_holds(wait, end))
@@ -37,7 +37,7 @@ static struct activity wait_activity(const struct track *track, int64_t end)
 
 static void book_wait(struct track *track, struct books *books, int64_t end)
 {
-    const struct wait *wait = &track->wait;
+    const struct off_cpu *wait = &track->wait;
     struct span span = {.kind = SPAN_PREEMPTED,
                         .length = end - track->since,
                         .activity = wait_activity(track, end)};
@@ -80,7 +80,7 @@ void track_on_cpu(struct track *track, struct books *books, int64_t time)
     if (track->phase == PHASE_RUNNING)
         return;
     book_until(track, books, time);
-    track->wait = (struct wait){0};
+    track->wait = (struct off_cpu){0};
     enter(track, PHASE_RUNNING, time);
 }
 
@@ -88,7 +88,7 @@ void track_off_cpu(struct track *track, struct books *books, int64_t time, bool 
 {
     if (track->phase == PHASE_PREEMPTED || track->phase == PHASE_ASLEEP)
         return;
-    struct wait *wait = &track->wait;
+    struct off_cpu *wait = &track->wait;
     /* Copying its stack kept it on the CPU, when it would have been asleep. */
     if (!preempted && wait->sampled_at)
         time = clock_earlier(time, wait->sampled_at > track->ledger.end ? wait->sampled_at
@@ -105,7 +105,7 @@ void track_off_cpu(struct track *track, struct books *books, int64_t time, bool 
 
 void track_woken(struct track *track, int64_t time, struct waker waker)
 {
-    struct wait *wait = &track->wait;
+    struct off_cpu *wait = &track->wait;
     if (track->phase == PHASE_PREEMPTED)
         return;
     /* One wake-up can make two records, in either order, of which one has the waker's stack. */
@@ -128,7 +128,7 @@ void track_seen_running(struct track *track, struct books *books, int64_t time,
         return;
     }
     if (track->phase == PHASE_UNSEEN) {
-        track->wait = (struct wait){0};
+        track->wait = (struct off_cpu){0};
         track->phase = PHASE_RUNNING;
     }
     if (track->phase != PHASE_RUNNING)
@@ -140,7 +140,7 @@ void track_seen_running(struct track *track, struct books *books, int64_t time,
 
 bool track_wants_peek(const struct track *track, int64_t now)
 {
-    const struct wait *wait = &track->wait;
+    const struct off_cpu *wait = &track->wait;
     if (!track->ledger.wanted || track->blinks || wait->peeked.stack ||
         wait->woken_at > track->since)
         return false;
@@ -168,7 +168,7 @@ void track_glimpse(struct track *track, struct books *books, int64_t time)
 {
     book_until(track, books, time);
     ledger_mark(&track->ledger);
-    track->wait = (struct wait){0};
+    track->wait = (struct off_cpu){0};
     enter(track, PHASE_UNSEEN, time);
 }
 
@@ -195,6 +195,6 @@ void track_settle(struct track *track, struct books *books, int64_t time)
 {
     book_until(track, books, time);
     ledger_flush(&track->ledger, books);
-    track->wait = (struct wait){0};
+    track->wait = (struct off_cpu){0};
     enter(track, PHASE_UNSEEN, time);
 }

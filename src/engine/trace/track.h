@@ -18,7 +18,7 @@ struct waker {
     stack_id stack; /* with the name; or 0 */
 };
 
-struct wait {
+struct off_cpu {
     struct activity sampled; /* as it left the CPU; the stack is 0 if that was not taken */
     int64_t sampled_at;      /* when the kernel began to copy that; or 0 */
     bool sampled_short;      /* the copy held too little of it */
@@ -37,7 +37,7 @@ struct track {
     size_t place;           /* in its owner's list */
     enum track_phase phase;
     int64_t since;
-    struct wait wait; /* while it runs, the one that it is about to begin */
+    struct off_cpu wait; /* while it runs, the one that it is about to begin */
     struct ledger ledger;
 
     uint64_t switches;  /* of late */

@@ -188,7 +188,7 @@ static void put_thread(struct pickler *pickler, const struct thread *thread, int
     put_word(pickler, WORD_NUM);
     put_integer(pickler, number);
     put_word(pickler, WORD_PTID);
-    put_integer(pickler, thread->pid);
+    put_integer(pickler, thread_pid(pickler->plain.copy.from, thread));
     put_integer(pickler, thread->tid);
     put_integer(pickler, 0);
     put_opcode(pickler, OP_TUPLE3);

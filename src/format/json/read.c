@@ -213,6 +213,17 @@ static void read_note(struct loader *loader)
     check_count(loader, loader->profile->note_count, LIMIT_NOTES, "notes");
 }
 
+static void read_process(struct loader *loader)
+{
+    struct process process = {0};
+    read_record(loader, process_fields, &process);
+    /* Its threads may have come first. */
+    process_index index = profile_process(loader->profile, &process);
+    if (index)
+        loader->profile->processes[index] = process;
+    check_count(loader, loader->profile->process_count - 1, LIMIT_THREADS, "processes");
+}
+
 static void read_module(struct loader *loader)
 {
     struct module module = {0};
@@ -247,8 +258,15 @@ static void read_stack(struct loader *loader)
 
 static void read_activity(struct loader *loader)
 {
-    struct activity activity = {0};
-    read_record(loader, activity_fields, &activity);
+    struct saved_activity saved = {0};
+    read_record(loader, activity_fields, &saved);
+    struct activity activity = saved.activity;
+    activity.wait.object = loader->profile->stacks[saved.lock].frame;
+    activity.wait.flags = (uint16_t)saved.flags;
+    if (saved.kinds)
+        activity.wait.kind = saved.kinds & 1 << WAIT_MUTEX ? WAIT_MUTEX : WAIT_RWLOCK;
+    else if (saved.lock)
+        activity.wait.kind = WAIT_FUTEX;
     ARRAY_PUSH(loader->activities, loader->activity_count, loader->activity_capacity, activity);
     loader->budget.reader_bytes += sizeof activity * 3 / 2;
     check_count(loader, loader->activity_count, LIMIT_NODES, "entries in a table");
@@ -287,17 +305,23 @@ static void read_thread(struct loader *loader)
     struct cursor *cursor = &loader->cursor;
     size_t index = profile_add_thread(loader->profile, NULL, 0, 0);
     struct thread *thread = &loader->profile->threads[index];
+    struct saved_thread saved = {.thread = *thread};
     int64_t end = 0;
     bool overlaps = false;
     cursor_enter(cursor, '{');
     for (const char *key; (key = cursor_next_key(cursor));) {
         if (strcmp(key, "runs") != 0) {
-            read_field(loader, thread_fields, key, thread);
+            read_field(loader, thread_fields, key, &saved);
             continue;
         }
         for (cursor_enter(cursor, '['); cursor_next_item(cursor);)
             overlaps |= read_run(loader, index, &end);
     }
+    saved.thread.runs = thread->runs;
+    saved.thread.run_count = thread->run_count;
+    saved.thread.run_capacity = thread->run_capacity;
+    *thread = saved.thread;
+    thread->process = profile_process(loader->profile, &saved.process);
     if (!thread->members || thread->members > LIMIT_THREADS)
         cursor_fail(cursor, "a thread has %" PRIu32 " members", thread->members);
     loader->times_overlap |= overlaps && thread->members == 1;
@@ -312,6 +336,7 @@ enum row {
     ROW_TRAITS,
     ROW_METADATA,
     ROW_NOTES,
+    ROW_PROCESSES,
     ROW_MODULES,
     ROW_FRAMES,
     ROW_STACKS,
@@ -329,6 +354,7 @@ static const struct section sections[] = {
     [ROW_TRAITS] = {"traits", read_traits, .needs = HEADER},
     [ROW_METADATA] = {"metadata", read_metadata, .needs = HEADER},
     [ROW_NOTES] = {"notes", read_note, HEADER, .is_array = true},
+    [ROW_PROCESSES] = {"processes", read_process, HEADER, .is_array = true},
     [ROW_MODULES] = {"modules", read_module, HEADER, .is_array = true},
     [ROW_FRAMES] = {"frames", read_frame, 1U << ROW_MODULES, .is_array = true},
     [ROW_STACKS] = {"stacks", read_stack, 1U << ROW_FRAMES, .is_array = true},

@@ -34,6 +34,16 @@ const struct field metadata_fields[] = {
     {0},
 };
 
+const struct field process_fields[] = {
+    {"pid", offsetof(struct process, pid), FIELD_INT32, 0},
+    {"parent", offsetof(struct process, parent), FIELD_INT32, 0},
+    {"name", offsetof(struct process, name), FIELD_TEXT, 0},
+    {"title", offsetof(struct process, title), FIELD_TEXT, 0},
+    {"start", offsetof(struct process, start), FIELD_INT64, 0},
+    {"end", offsetof(struct process, end), FIELD_INT64, 0},
+    {0},
+};
+
 const struct field module_fields[] = {
     {"path", offsetof(struct module, path), FIELD_TEXT, 0},
     {"build_id", offsetof(struct module, build_id), FIELD_TEXT, 0},
@@ -57,27 +67,28 @@ const struct field frame_fields[] = {
 };
 
 const struct field activity_fields[] = {
-    {"stack", offsetof(struct activity, stack), FIELD_STACK, 0},
-    {"state", offsetof(struct activity, state), FIELD_STATE, 0},
-    {"syscall", offsetof(struct activity, syscall), FIELD_TEXT, 0},
-    {"kernel", offsetof(struct activity, kernel), FIELD_STACK, 0},
-    {"waker", offsetof(struct activity, waker), FIELD_STACK, 0},
-    {"lock", offsetof(struct activity, wait.lock), FIELD_STACK, 0},
-    {"mutex", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_MUTEX},
-    {"rwlock", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_RWLOCK},
-    {"timed", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_TIMED},
-    {"holder", offsetof(struct activity, wait.holder), FIELD_INT32, 0},
-    {"holder_exited", offsetof(struct activity, wait.flags), FIELD_FLAG, WAIT_HOLDER_EXITED},
+    {"stack", offsetof(struct saved_activity, activity.stack), FIELD_STACK, 0},
+    {"state", offsetof(struct saved_activity, activity.state), FIELD_STATE, 0},
+    {"syscall", offsetof(struct saved_activity, activity.syscall), FIELD_TEXT, 0},
+    {"kernel", offsetof(struct saved_activity, activity.kernel), FIELD_STACK, 0},
+    {"waker", offsetof(struct saved_activity, activity.waker), FIELD_STACK, 0},
+    {"lock", offsetof(struct saved_activity, lock), FIELD_STACK, 0},
+    {"mutex", offsetof(struct saved_activity, kinds), FIELD_FLAG, 1 << WAIT_MUTEX},
+    {"rwlock", offsetof(struct saved_activity, kinds), FIELD_FLAG, 1 << WAIT_RWLOCK},
+    {"timed", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_TIMED},
+    {"holder", offsetof(struct saved_activity, activity.wait.peer), FIELD_INT32, 0},
+    {"holder_exited", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_PEER_EXITED},
     {0},
 };
 
 const struct field thread_fields[] = {
-    {"name", offsetof(struct thread, name), FIELD_TEXT, 0},
-    {"number", offsetof(struct thread, number), FIELD_UINT32, 0},
-    {"pid", offsetof(struct thread, pid), FIELD_INT32, 0},
-    {"tid", offsetof(struct thread, tid), FIELD_INT32, 0},
-    {"members", offsetof(struct thread, members), FIELD_UINT32, 0},
-    {"woke_after", offsetof(struct thread, woke_after), FIELD_INT64, 0},
+    {"name", offsetof(struct saved_thread, thread.name), FIELD_TEXT, 0},
+    {"number", offsetof(struct saved_thread, thread.number), FIELD_UINT32, 0},
+    {"pid", offsetof(struct saved_thread, process.pid), FIELD_INT32, 0},
+    {"process_start", offsetof(struct saved_thread, process.start), FIELD_INT64, 0},
+    {"tid", offsetof(struct saved_thread, thread.tid), FIELD_INT32, 0},
+    {"members", offsetof(struct saved_thread, thread.members), FIELD_UINT32, 0},
+    {"woke_after", offsetof(struct saved_thread, thread.woke_after), FIELD_INT64, 0},
     {0},
 };
 

@@ -29,12 +29,28 @@ struct field {
     uint32_t flag;
 };
 
+/* A file refers to the object of a wait by a stack of that one frame, and has a flag for each kind.
+ */
+struct saved_activity {
+    struct activity activity; /* without the kind, flags and object of its wait */
+    stack_id lock;
+    uint32_t kinds; /* 1 << kind */
+    uint32_t flags;
+};
+
+/* A file refers to the process of a thread by its pid and start. */
+struct saved_thread {
+    struct thread thread;
+    struct process process;
+};
+
 extern const struct field trait_fields[]; /* of struct profile */
 extern const struct field metadata_fields[];
+extern const struct field process_fields[];
 extern const struct field module_fields[];
 extern const struct field frame_fields[];
-extern const struct field activity_fields[];
-extern const struct field thread_fields[];
+extern const struct field activity_fields[]; /* of struct saved_activity */
+extern const struct field thread_fields[];   /* of struct saved_thread */
 
 /* Addresses pass through as their bits. */
 int64_t field_get(const struct field *field, const void *record);

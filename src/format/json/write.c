@@ -8,34 +8,49 @@
 #include "format/json/emit.h"
 #include "format/json/schema.h"
 
-/* The distinct activities, so that a run can name one by a number. */
-struct activities {
-    const struct activity **items;
-    size_t count, capacity;
+/* The tables that a file has and a profile lacks. */
+struct extra_tables {
+    /* The distinct activities, so that a run can name one by a number. */
+    const struct activity **activities;
+    size_t activity_count, activity_capacity;
     struct id_index index;
+    struct int_map object_stacks; /* from the object of a wait to the id of its stack */
+    size_t stack_count;           /* with those that are added for objects */
 };
 
-static bool same_fields(const struct activity *a, const struct activity *b)
+/* Numbers them from 1. */
+static uint32_t activity_id(struct extra_tables *extra, const struct activity *activity)
 {
-    const struct field *field = activity_fields;
-    while (field->key && field_get(field, a) == field_get(field, b))
-        field++;
-    return !field->key;
+    uint64_t hash = activity_hash(activity);
+    struct id_search search = id_index_search(&extra->index, hash);
+    for (uint32_t id; (id = id_index_next(&extra->index, &search));)
+        if (same_activity(extra->activities[id - 1], activity))
+            return id;
+    ARRAY_PUSH(extra->activities, extra->activity_count, extra->activity_capacity, activity);
+    id_index_add(&extra->index, hash, (uint32_t)extra->activity_count);
+    if (activity->wait.object)
+        int_map_slot(&extra->object_stacks, activity->wait.object);
+    return (uint32_t)extra->activity_count;
 }
 
-/* Numbers them from 1. */
-static uint32_t activity_id(struct activities *known, const struct activity *activity)
+static struct extra_tables make_extra_tables(const struct profile *profile)
 {
-    uint64_t hash = 0;
-    for (const struct field *field = activity_fields; field->key; field++)
-        hash = hash_mix(hash, (uint64_t)field_get(field, activity));
-    struct id_search search = id_index_search(&known->index, hash);
-    for (uint32_t id; (id = id_index_next(&known->index, &search));)
-        if (same_fields(known->items[id - 1], activity))
-            return id;
-    ARRAY_PUSH(known->items, known->count, known->capacity, activity);
-    id_index_add(&known->index, hash, (uint32_t)known->count);
-    return (uint32_t)known->count;
+    struct extra_tables extra = {.stack_count = profile->stack_count};
+    for (size_t t = 0; t < profile->thread_count; t++)
+        for (size_t i = 0; i < profile->threads[t].run_count; i++)
+            activity_id(&extra, &profile->threads[t].runs[i].activity);
+
+    struct int_map *objects = &extra.object_stacks;
+    for (stack_id id = 1; id < profile->stack_count; id++) {
+        struct stack stack = profile->stacks[id];
+        uint64_t *known = stack.parent ? NULL : int_map_find(objects, stack.frame);
+        if (known)
+            *known = id;
+    }
+    for (size_t i = 0; i < objects->count; i++)
+        if (!objects->entries[i].value)
+            objects->entries[i].value = extra.stack_count++;
+    return extra;
 }
 
 static bool is_utf8(const char *text)
@@ -107,12 +122,47 @@ static void put_header(FILE *out, const struct profile *profile)
     fputs(",\n\"notes\":[", out);
     for (size_t i = 0; i < profile->note_count; i++) {
         fputs(line_break(i == 0), out);
-        put_text(out, profile_text(profile, profile->notes[i]));
+        put_text(out, profile_text(profile, profile->notes[i].text));
     }
     fputc(']', out);
 }
 
-static void put_tables(FILE *out, const struct profile *profile, const struct activities *known)
+/* The table is left out if it would hold only what the threads say. */
+static void put_processes(FILE *out, const struct profile *profile)
+{
+    bool any = false;
+    for (size_t i = 1; i < profile->process_count; i++) {
+        const struct process *process = &profile->processes[i];
+        if (process->name || process->title || process->parent || process->end) {
+            put_record(out, profile, any ? ",\n" : ",\n\"processes\":[\n", process_fields, process);
+            any = true;
+        }
+    }
+    fputs(any ? "]" : "", out);
+}
+
+static void put_stack(FILE *out, uint64_t id, struct stack stack)
+{
+    fputs(id == 1 ? "[" : ",[", out);
+    emit_integer(out, stack.parent);
+    fputc(',', out);
+    emit_integer(out, stack.frame);
+    fputc(']', out);
+}
+
+static struct saved_activity save_activity(const struct extra_tables *extra,
+                                           const struct activity *activity)
+{
+    const struct wait *wait = &activity->wait;
+    return (struct saved_activity){
+        .activity = *activity,
+        .lock = wait->object ? (stack_id)*int_map_find(&extra->object_stacks, wait->object) : 0,
+        .kinds = 1U << wait->kind,
+        .flags = wait->flags,
+    };
+}
+
+static void put_tables(FILE *out, const struct profile *profile, const struct extra_tables *extra)
 {
     fputs(",\n\"modules\":[", out);
     for (size_t i = 1; i < profile->module_count; i++)
@@ -121,28 +171,31 @@ static void put_tables(FILE *out, const struct profile *profile, const struct ac
     for (size_t i = 1; i < profile->frame_count; i++)
         put_record(out, profile, line_break(i == 1), frame_fields, &profile->frames[i]);
     fputs("],\n\"stacks\":[", out);
-    for (size_t i = 1; i < profile->stack_count; i++) {
-        fputs(i == 1 ? "[" : ",[", out);
-        emit_integer(out, profile->stacks[i].parent);
-        fputc(',', out);
-        emit_integer(out, profile->stacks[i].frame);
-        fputc(']', out);
+    for (size_t i = 1; i < profile->stack_count; i++)
+        put_stack(out, i, profile->stacks[i]);
+    for (size_t i = 0; i < extra->object_stacks.count; i++) {
+        struct int_entry object = extra->object_stacks.entries[i];
+        if (object.value >= profile->stack_count)
+            put_stack(out, object.value, (struct stack){.frame = (frame_id)object.key});
     }
     fputs("],\n\"activities\":[", out);
-    for (size_t i = 0; i < known->count; i++)
-        put_record(out, profile, line_break(i == 0), activity_fields, known->items[i]);
+    for (size_t i = 0; i < extra->activity_count; i++) {
+        struct saved_activity saved = save_activity(extra, extra->activities[i]);
+        put_record(out, profile, line_break(i == 0), activity_fields, &saved);
+    }
     fputc(']', out);
 }
 
 static void put_thread(FILE *out, const struct profile *profile, const struct thread *thread,
-                       struct activities *known)
+                       struct extra_tables *extra)
 {
-    fputs(put_fields(out, profile, thread_fields, thread) ? ",\"runs\":[" : "\"runs\":[", out);
+    struct saved_thread saved = {*thread, profile->processes[thread->process]};
+    fputs(put_fields(out, profile, thread_fields, &saved) ? ",\"runs\":[" : "\"runs\":[", out);
     int64_t end = 0;
     for (size_t i = 0; i < thread->run_count; i++) {
         const struct run *run = &thread->runs[i];
         fputs(i ? ",[" : "[", out);
-        emit_integer(out, activity_id(known, &run->activity));
+        emit_integer(out, activity_id(extra, &run->activity));
         fputc(',', out);
         emit_number(out, run->weight);
         if (profile->traits & HAS_TIMES) {
@@ -167,21 +220,19 @@ bool json_write(FILE *out, const struct view *view, const struct report_options 
         return true;
     }
     const struct profile *profile = view->profile;
-    struct activities known = {0};
-    for (size_t t = 0; t < profile->thread_count; t++)
-        for (size_t i = 0; i < profile->threads[t].run_count; i++)
-            activity_id(&known, &profile->threads[t].runs[i].activity);
-
+    struct extra_tables extra = make_extra_tables(profile);
     put_header(out, profile);
-    put_tables(out, profile, &known);
+    put_processes(out, profile);
+    put_tables(out, profile, &extra);
     fputs(",\n\"threads\":[", out);
     for (size_t t = 0; t < profile->thread_count; t++) {
         fputs(line_break(t == 0), out);
-        put_thread(out, profile, &profile->threads[t], &known);
+        put_thread(out, profile, &profile->threads[t], &extra);
     }
     fputs("]}\n", out);
 
-    free(known.items);
-    id_index_free(&known.index);
+    free(extra.activities);
+    id_index_free(&extra.index);
+    int_map_free(&extra.object_stacks);
     return true;
 }

@@ -105,7 +105,7 @@ static void put_comments(struct encoder *encoder)
     free(subject);
     for (size_t i = 0; i < profile->note_count; i++)
         add_text(encoder, &encoder->fields, PROFILE_COMMENT,
-                 profile_text(profile, profile->notes[i]));
+                 profile_text(profile, profile->notes[i].text));
     if (encoder->count_scale > 1) {
         char *note = must_format("counts had fractions, so they are multiplied by %.0f",
                                  encoder->count_scale);

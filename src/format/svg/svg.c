@@ -115,7 +115,8 @@ static void put_heading(struct canvas *canvas)
             buffer_printf(fresh_text(canvas), "%zu more notes: see wallprof --info",
                           profile->note_count - i);
         else
-            buffer_printf(fresh_text(canvas), "Note: %s", profile_text(profile, profile->notes[i]));
+            buffer_printf(fresh_text(canvas), "Note: %s",
+                          profile_text(profile, profile->notes[i].text));
         put_line(canvas, "note", SUBTITLE_Y + (i + 1) * ROW_HEIGHT, canvas->text.data,
                  MAX_LINE_CHARACTERS);
     }

@@ -73,6 +73,7 @@ static frame_id rename_frame(struct derivation *d, struct frame frame)
     frame.name = new_name(d, frame);
     frame.file = copy_string(&d->copy, frame.file);
     frame.module = copy_module(&d->copy, frame.module);
+    frame.process = copy_process(&d->copy, frame.process);
     return profile_frame(d->copy.to, &frame);
 }
 
@@ -193,8 +194,8 @@ static size_t place_thread(struct derivation *d, const struct thread *thread)
     struct thread *pool = &d->copy.to->threads[index];
     pool->members += thread->members;
     pool->tid = 0;
-    if (pool->pid != thread->pid)
-        pool->pid = 0;
+    if (pool->process != copy_process(&d->copy, thread->process))
+        pool->process = 0;
     return index;
 }
 

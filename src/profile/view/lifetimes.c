@@ -22,9 +22,9 @@ void lifetimes_open(struct lifetimes *lifetimes, const struct profile *profile)
         const struct thread *thread = &profile->threads[i];
         if (!thread->run_count)
             continue;
-        bool is_first = !int_map_find(&lifetimes->starts, (uint32_t)thread->pid);
-        uint64_t *start = int_map_slot(&lifetimes->starts, (uint32_t)thread->pid);
-        uint64_t *end = int_map_slot(&lifetimes->ends, (uint32_t)thread->pid);
+        bool is_first = !int_map_find(&lifetimes->starts, thread->process);
+        uint64_t *start = int_map_slot(&lifetimes->starts, thread->process);
+        uint64_t *end = int_map_slot(&lifetimes->ends, thread->process);
         if (is_first || start_of(thread) < *start)
             *start = start_of(thread);
         if (end_of(thread) > *end)
@@ -43,8 +43,8 @@ bool thread_is_transient(const struct lifetimes *lifetimes, const struct thread 
     const struct profile *profile = lifetimes->profile;
     if (!(profile->traits & HAS_TIMES) || !thread->run_count || thread->members > 1)
         return false;
-    uint64_t start = *int_map_find(&lifetimes->starts, (uint32_t)thread->pid);
-    uint64_t end = *int_map_find(&lifetimes->ends, (uint32_t)thread->pid);
+    uint64_t start = *int_map_find(&lifetimes->starts, thread->process);
+    uint64_t end = *int_map_find(&lifetimes->ends, thread->process);
     if (profile->traits & WHOLE_RUN)
         return (double)(end_of(thread) - start_of(thread)) <
                NEARLY_THROUGHOUT * (double)(end - start);

@@ -82,20 +82,18 @@ static size_t place_thread(struct profile_copy *copy, const struct thread *threa
     return index;
 }
 
-static void add_threads(struct profile_copy *copy, size_t input, double factor, int64_t delay)
+static void add_threads(struct profile_copy *copy, size_t input, double factor)
 {
     for (size_t t = 0; t < copy->from->thread_count; t++) {
         const struct thread *thread = &copy->from->threads[t];
         size_t index = place_thread(copy, thread, input);
-        if (thread->woke_after)
-            copy->to->threads[index].woke_after = thread->woke_after + delay;
         for (size_t i = 0; i < thread->run_count; i++) {
             struct run run = thread->runs[i];
             run.activity = copy_activity(copy, &run.activity);
             if (!(copy->to->traits & HAS_STATES))
                 run.activity.state = STATE_UNKNOWN;
             run.weight *= factor;
-            run.start += delay;
+            run.start += copy->delay;
             profile_add_run(copy->to, index, &run);
         }
     }
@@ -181,8 +179,9 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
         size_t first_thread = merged->thread_count;
         struct profile_copy copy;
         copy_begin(&copy, profile, merged);
+        copy.delay = delay;
         copy_header(&copy);
-        add_threads(&copy, i, conversion(profile, unit), delay);
+        add_threads(&copy, i, conversion(profile, unit));
         copy_end(&copy);
         note_input(merged, profile, i, first_thread);
         if (i == 0)

@@ -109,7 +109,7 @@ bool activity_waits_for_file(const struct profile *profile, const struct activit
 
 bool run_found_a_lock(const struct run *run)
 {
-    return run->activity.wait.flags & (WAIT_MUTEX | WAIT_RWLOCK);
+    return wait_is_for_lock(run->activity.wait.kind);
 }
 
 bool stack_hides_its_wait(const struct profile *profile, stack_id stack)
