@@ -203,7 +203,7 @@ bool child_spawn(struct child *child, const struct child_options *options, struc
     child_close(child);
     errno = cause;
     error_errno(error, "cannot run %s", options->argv ? options->argv[0] : "a child process");
-    errno = cause;
+    errno = error->code;
     return false;
 }
 

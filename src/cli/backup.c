@@ -1,6 +1,5 @@
 #include "cli/backup.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,22 +69,12 @@ static void tell(const char *path)
 /* No handler of ours could tell of a SIGKILL. */
 static void start_reporter(struct backup *backup)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return;
-    pid_t child = child_fork_helper("backup-reporter", ends[0]);
-    if (child == 0) {
-        clock_wait(INT64_MAX, ends[0]);
+    backup->reporter = child_start_helper("backup-reporter", &backup->reporter_fd);
+    if (backup->reporter == 0) {
+        clock_wait(INT64_MAX, backup->reporter_fd);
         tell(backup->path);
         _exit(0);
     }
-    close(ends[0]);
-    if (child < 0) {
-        close(ends[1]);
-        return;
-    }
-    backup->reporter = child;
-    backup->lifeline = ends[1];
 }
 
 void backup_place(struct backup *backup, char *path)
@@ -101,17 +90,12 @@ void backup_save(struct backup *backup, const struct profile *profile)
         start_reporter(backup);
 }
 
-static void stop_reporter(const struct backup *backup)
-{
-    if (backup->reporter) {
-        child_stop(backup->reporter, SIGKILL, SECOND);
-        close(backup->lifeline);
-    }
-}
-
 static void end(struct backup *backup, bool keep)
 {
-    stop_reporter(backup);
+    if (backup->reporter > 0) {
+        child_stop(backup->reporter, SIGKILL, SECOND);
+        close(backup->reporter_fd);
+    }
     if (backup->path && keep)
         tell(backup->path);
     else if (backup->path)

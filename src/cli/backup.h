@@ -8,9 +8,9 @@
 
 /* Starts as {0}. */
 struct backup {
-    char *path;     /* NULL while there is none */
-    pid_t reporter; /* the process that tells the user of the file if wallprof dies; or 0 */
-    int lifeline;   /* our end of a pipe to it */
+    char *path;      /* NULL while there is none */
+    pid_t reporter;  /* the process that tells the user of the file if wallprof dies, if above 0 */
+    int reporter_fd; /* our end of a socket pair, whose closing it waits for */
 };
 
 /* Has the backup go to `path`, which it takes over. Telling of it is then another's job. */

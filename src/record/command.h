@@ -9,7 +9,7 @@
 
 struct command {
     pid_t pid;
-    pid_t courier; /* the process that hands it the signals that were sent to wallprof alone */
+    pid_t forwarder; /* the process that forwards the signals that were sent to wallprof alone */
     bool held;
 };
 

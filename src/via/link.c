@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -21,41 +20,35 @@ enum {
     LONGEST_GREETING = 1 << 20,
 };
 
-static _Noreturn void become_prefix(const char *line, int input, int output)
+/* main() ignores these. Others that are ignored stay so, as SIGHUP under nohup. */
+static void restore_signals(void *context)
 {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);
+    (void)context;
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
-    dup2(input, STDIN_FILENO);
-    dup2(output, STDOUT_FILENO);
-    execl("/bin/sh", "sh", "-c", line, (char *)NULL);
-    _exit(127);
 }
 
 bool link_open(struct link *link, const char *prefix, const char *words, struct error *error)
 {
-    int to[2] = {-1, -1};
-    int from[2] = {-1, -1};
     char *line = must_format("%s %s", prefix, words);
-    pid_t pid = pipe2(to, O_CLOEXEC) == 0 && pipe2(from, O_CLOEXEC) == 0 ? fork() : -1;
-    if (pid == 0)
-        become_prefix(line, to[0], from[1]);
-    if (pid < 0)
-        error_errno(error, "cannot run '%s'", prefix);
+    struct child_options options = {
+        .argv = (const char *[]){"/bin/sh", "-c", line, "sh", NULL},
+        .input = CHILD_PIPE,
+        .output = CHILD_PIPE,
+        .errors = STDERR_FILENO,
+        .group = CHILD_OWN_GROUP,
+        .ends_with_us = true,
+        .inherits_signals = true,
+        .in_child = restore_signals,
+    };
+    struct child shell;
+    bool started =
+        child_spawn(&shell, &options, error) || error_errno(error, "cannot run '%s'", prefix);
     free(line);
-    close(to[0]);
-    close(from[1]);
-    if (pid < 0) {
-        close(to[1]);
-        close(from[0]);
-        return false;
-    }
-    setpgid(pid, pid);
-    *link = (struct link){.prefix = prefix, .pid = pid, .to = to[1], .from = from[0]};
-    fcntl(link->to, F_SETFL, O_NONBLOCK);
-    fcntl(link->from, F_SETFL, O_NONBLOCK);
-    return true;
+    if (started)
+        *link = (struct link){
+            .prefix = prefix, .pid = shell.pid, .to = shell.input, .from = shell.output};
+    return started;
 }
 
 bool link_send(struct link *link, const void *bytes, size_t length)

@@ -33,7 +33,9 @@ struct server {
     char *parcels[PARCEL_COUNT]; /* the paths of those that are wanted and not yet sent */
     char **arguments;
     size_t argument_count, argument_capacity;
+    server_worker *work;
     pid_t worker;
+    int terminal[2]; /* the master and slave of the worker's stderr, or -1 */
     int worker_errors;
 };
 
@@ -144,11 +146,12 @@ static void send_parcel(struct server *server, enum parcel parcel)
 static bool open_terminal(unsigned short columns, int ends[2])
 {
     struct termios modes;
-    if ((ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0)
+    if ((ends[0] = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC | O_NONBLOCK)) < 0)
         return false;
     if (unlockpt(ends[0]) != 0 ||
         (ends[1] = ioctl(ends[0], TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0) {
         close(ends[0]);
+        ends[0] = -1;
         return false;
     }
     if (tcgetattr(ends[1], &modes) == 0) {
@@ -159,35 +162,36 @@ static bool open_terminal(unsigned short columns, int ends[2])
     return true;
 }
 
-static _Noreturn void become_worker(struct server *server, server_worker *work, const int ends[2])
+static int run_worker(void *context)
 {
-    prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    dup2(nothing, STDIN_FILENO);
-    dup2(nothing, STDOUT_FILENO);
-    dup2(ends[1], STDERR_FILENO);
-    close(nothing);
-    close(ends[0]);
-    close(ends[1]);
+    struct server *server = context;
+    close(server->terminal[0]);
+    close(server->terminal[1]);
     unsetenv("TERM");
     signal(SIGINT, SIG_DFL);
     add_argument(server, NULL);
-    _exit(work((int)server->argument_count - 1, server->arguments));
+    return server->work((int)server->argument_count - 1, server->arguments);
 }
 
-static bool start_worker(struct server *server, server_worker *work, struct error *error)
+static bool start_worker(struct server *server, struct error *error)
 {
-    int ends[2];
-    if (!(server->columns && open_terminal(server->columns, ends)) && pipe2(ends, O_CLOEXEC) != 0)
+    bool has_terminal = server->columns && open_terminal(server->columns, server->terminal);
+    struct child_options options = {
+        .function = run_worker,
+        .context = server,
+        .input = CHILD_NULL,
+        .output = CHILD_NULL,
+        .errors = has_terminal ? server->terminal[1] : CHILD_PIPE,
+        .ends_with_us = true,
+        .inherits_signals = true,
+    };
+    struct child worker;
+    if (!child_spawn(&worker, &options, error))
         return error_errno(error, "cannot start the recording");
-    if ((server->worker = fork()) == 0)
-        become_worker(server, work, ends);
-    if (server->worker < 0)
-        error_errno(error, "cannot start the recording");
-    close(ends[1]);
-    server->worker_errors = ends[0];
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    return server->worker > 0;
+    close(server->terminal[1]);
+    server->worker = worker.pid;
+    server->worker_errors = has_terminal ? server->terminal[0] : worker.errors;
+    return true;
 }
 
 /* Returns false once the worker has closed its stderr. */
@@ -257,7 +261,7 @@ static char *make_folder(struct error *error)
     return folder;
 }
 
-static int serve(struct server *server, server_worker *work, struct error *error)
+static int serve(struct server *server, struct error *error)
 {
     static const char greeting[] = SERVER_GREETING SERVER_PROTOCOL "\n";
     write_fully(STDOUT_FILENO, greeting, strlen(greeting));
@@ -267,7 +271,7 @@ static int serve(struct server *server, server_worker *work, struct error *error
         listen_to_client(server);
     if (server->client_is_gone)
         return EXIT_FAILURE;
-    if (start_worker(server, work, error)) {
+    if (start_worker(server, error)) {
         interrupt_catch(error);
         return attend_worker(server);
     }
@@ -280,12 +284,12 @@ int server_run(server_worker *work)
     struct error error;
     /* A copy that is run by its descriptor would go by that number. */
     prctl(PR_SET_NAME, "wallprof", 0, 0, 0);
-    struct server server = {.folder = make_folder(&error)};
+    struct server server = {.folder = make_folder(&error), .work = work, .terminal = {-1, -1}};
     if (!server.folder) {
         error_report(&error);
         return EXIT_FAILURE;
     }
-    int status = serve(&server, work, &error);
+    int status = serve(&server, &error);
     scratch_remove(server.folder);
     send_number(&server, PACKET_EXIT, status);
 
