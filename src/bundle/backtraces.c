@@ -7,7 +7,8 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "bundle/debugger.h"
-#include "engine/gdb/gdb.h"
+#include "gdb/commands.h"
+#include "gdb/launch.h"
 #include "gdb/resume.h"
 #include "target/headroom.h"
 
@@ -70,7 +71,7 @@ static bool dump_while_held(struct session *session, struct dumps *dumps, const 
         enum mi_status status = mi_console(session->gdb, start + PAUSE_LIMIT, &printed,
                                            "with language auto -- thread apply %" PRId64 " -c %s",
                                            session->events.threads[i].number, command);
-        if (status != MI_OK && status != MI_ERROR) {
+        if (!gdb_answered(status)) {
             session_fail(session, status, error);
             if (status == MI_TIMEOUT)
                 error_set(error, "gdb was ended, as '%s' held the target for %.0f s", command,
@@ -88,12 +89,12 @@ static bool dump_once(struct session *session, struct dumps *dumps, const char *
 {
     int64_t start = clock_now();
     error_set(error, "the target has ended");
-    if (session_pause(session, session->pid, error) != ENGINE_OK)
+    if (session_pause(session, session->config.pid, error) != GDB_OK)
         return false;
     buffer_printf(&dumps->text, "%s(gdb) thread apply all %s\n", dumps->text.length ? "\n" : "",
                   command);
     return dump_while_held(session, dumps, command, start, error) &&
-           session_detach(session, error) == ENGINE_OK;
+           session_detach(session, error) == GDB_OK;
 }
 
 static bool rest(struct support_case *self, int64_t span, int taken, struct error *error)
@@ -115,11 +116,11 @@ static bool dump_live(struct debugger *debugger, struct dumps *dumps, struct err
     int64_t gap = clock_earlier(SECOND + debugger->owner->profile->meta.duration * MICROSECOND / 5,
                                 3 * SECOND);
     for (int i = 0; i < DUMPS; i++) {
-        int64_t before = debugger->collector.paused;
+        int64_t before = debugger->paused;
         if (!dump_once(&debugger->session, dumps, "bt", error))
             return false;
         dumps->begun++;
-        int64_t recovery = 4 * (debugger->collector.paused - before);
+        int64_t recovery = 4 * (debugger->paused - before);
         if (!rest(debugger->owner, i + 1 < DUMPS && gap > recovery ? gap : recovery, i + 1, error))
             return false;
     }
@@ -149,10 +150,9 @@ static void describe(const struct debugger *debugger, const struct dumps *dumps,
     if (debugger->owner->core)
         buffer_append_text(&text, ", from the core");
     else
-        buffer_printf(
-            &text, "; the target was paused %s, %s at most",
-            text_duration(clock_seconds(step->pause)).text,
-            text_duration((double)debugger->collector.profile->meta.pauses.longest / 1e6).text);
+        buffer_printf(&text, "; the target was paused %s, %s at most",
+                      text_duration(clock_seconds(step->pause)).text,
+                      text_duration(clock_seconds(debugger->longest_pause)).text);
     if (dumps->threads_left_out)
         buffer_printf(&text, "; %zu stacks are left out to keep the pauses short",
                       dumps->threads_left_out);
@@ -171,7 +171,7 @@ enum outcome backtraces_take(struct support_case *self, struct step *step)
     const struct engine_config *config = &self->order->record->config;
     if ((!self->core || config->server) && !case_can_reach_target(self, step))
         return OUTCOME_SKIPPED;
-    if (!gdb_engine.probe(config, &step->detail))
+    if (!gdb_check_installed(config->gdb_path, &step->detail))
         return step_ends(step, OUTCOME_SKIPPED, "%s", step->detail.cause);
 
     struct debugger debugger;
@@ -181,7 +181,7 @@ enum outcome backtraces_take(struct support_case *self, struct step *step)
                 &step->detail) &&
         (self->core ? dump_from_core(&debugger, &dumps, clock_now() + CORE_LIMIT, &step->detail)
                     : dump_live(&debugger, &dumps, &step->detail));
-    step->pause = debugger.collector.paused;
+    step->pause = debugger.paused;
     if (dumps.begun) {
         describe(&debugger, &dumps, whole, step);
         whole &= case_add_text(self, "gdb.txt", dumps.text.data, dumps.text.length, &step->detail);

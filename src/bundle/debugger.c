@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,49 +12,40 @@
 #include "base/io.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "gdb/launch.h"
+#include "gdb/commands.h"
 #include "symbols/elf/files.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
-struct watch {
+struct slow_command {
     struct progress *progress;
     const char *doing;
-    pid_t gdb;
-    int done_fd;
+    int64_t start, deadline;
 };
 
-/* mi_console() cannot be woken, so this shows the progress and answers Ctrl-C meanwhile. */
-static void *keep_watch(void *context)
+static enum mi_status show_progress(void *context)
 {
-    const struct watch *watch = context;
-    int64_t start = clock_now();
-    while (!clock_wait(clock_now() + 50 * MILLISECOND, watch->done_fd)) {
-        if (interrupt_wants_stop())
-            kill(watch->gdb, SIGKILL);
-        progress_show(watch->progress, -1, "%s, %.0f s", watch->doing,
-                      clock_seconds(clock_now() - start));
-    }
-    return NULL;
+    const struct slow_command *slow = context;
+    if (interrupt_wants_stop())
+        return MI_WOKEN;
+    progress_show(slow->progress, -1, "%s, %.0f s", slow->doing,
+                  clock_seconds(clock_now() - slow->start));
+    return clock_now() < slow->deadline ? MI_OK : MI_TIMEOUT;
 }
 
 bool debugger_run(struct debugger *debugger, const char *command, const char *doing,
                   int64_t deadline, struct buffer *text, struct error *error)
 {
     struct mi_connection *gdb = debugger->session.gdb;
-    struct watch watch = {&debugger->owner->progress, doing, mi_pid(gdb), eventfd(0, EFD_CLOEXEC)};
-    pthread_t thread;
-    bool watched = watch.done_fd >= 0 && pthread_create(&thread, NULL, keep_watch, &watch) == 0;
-    char *printed = NULL;
-    enum mi_status status = mi_console(gdb, deadline, &printed, "%s", command);
-    if (watched) {
-        eventfd_write(watch.done_fd, 1);
-        pthread_join(thread, NULL);
-    }
-    close(watch.done_fd);
-    if (text && printed)
-        buffer_append_text(text, printed);
-    free(printed);
+    struct slow_command slow = {&debugger->owner->progress, doing, clock_now(), deadline};
+    size_t old_length = text ? text->length : 0;
+    debugger->session.events.console = text;
+    enum mi_status status = gdb_run_polled(gdb, command, show_progress, &slow);
+    debugger->session.events.console = NULL;
+    if (text && status != MI_OK)
+        buffer_truncate(text, old_length);
+    if (status == MI_WOKEN)
+        kill(mi_pid(gdb), SIGKILL);
 
     if (interrupt_wants_stop())
         return error_set(error, "wallprof was interrupted");
@@ -130,17 +119,13 @@ static bool load(struct debugger *debugger, const struct region *region, uint64_
     char *folder = debug_folder(debugger, region->image, largest);
     mi_console(debugger->session.gdb, deadline, NULL, "set debug-file-directory %s", folder);
 
-    struct buffer command = {0};
-    buffer_append_text(&command, "add-symbol-file \"");
-    for (const char *at = path; *at; at++)
-        buffer_printf(&command, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
-    buffer_printf(&command, "\" -o %#" PRIx64, region->bias);
+    char *command = modules_load_command(path, region->bias);
     char *doing = must_format("gdb is reading %s", path_leaf(region->image->path));
     /* A file that gdb refuses only costs its names. */
-    bool going = debugger_run(debugger, command.data, doing, deadline, NULL, error) ||
+    bool going = debugger_run(debugger, command, doing, deadline, NULL, error) ||
                  (!interrupt_wants_stop() && clock_now() < deadline);
     free(doing);
-    buffer_free(&command);
+    free(command);
     free(folder);
     free(path);
     return going;
@@ -206,14 +191,23 @@ static void offer_to_oom_killer(pid_t gdb)
     free(path);
 }
 
+static void count_pause(void *context, int64_t length)
+{
+    struct debugger *debugger = context;
+    debugger->paused += length;
+    if (length > debugger->longest_pause)
+        debugger->longest_pause = length;
+}
+
 bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64_t largest,
                    int64_t deadline, struct error *error)
 {
-    const char *program = gdb_program(owner->order->record->config.gdb_path);
+    struct gdb_config config = {.path = owner->order->record->config.gdb_path,
+                                .pid = owner->pid,
+                                .on_pause = count_pause,
+                                .context = debugger};
     *debugger = (struct debugger){.owner = owner};
-    collector_init(&debugger->collector, owner->pid, address_space_open(0),
-                   &(struct thread_filter){0}, 0);
-    if (!session_open(&debugger->session, program, owner->pid, &debugger->collector, error))
+    if (!session_open(&debugger->session, &config, NULL, error))
         return false;
 
     struct mi_connection *gdb = debugger->session.gdb;
@@ -230,6 +224,5 @@ bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64
 void debugger_close(struct debugger *debugger)
 {
     session_close(&debugger->session);
-    collector_free(&debugger->collector);
     buffer_free(&debugger->without_debug_info);
 }

@@ -8,9 +8,8 @@
 
 struct debugger {
     struct support_case *owner;
-    /* Its space is empty, so that the session gives gdb no stand-ins. */
-    struct collector collector;
     struct session session;
+    int64_t paused, longest_pause;    /* nanoseconds */
     struct buffer without_debug_info; /* the names of the modules whose debug info was too large */
 };
 

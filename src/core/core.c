@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "engine/gdb/gdb.h"
+#include "gdb/launch.h"
 #include "target/core_size.h"
 
 char *core_default_path(const char *output, pid_t pid)
@@ -53,7 +53,7 @@ bool core_check_path(const char *path, struct error *error)
 
 bool core_check(const struct engine_config *config, const char *path, struct error *error)
 {
-    if (!gdb_engine.probe(config, error))
+    if (!gdb_check_installed(config->gdb_path, error))
         return error_context(error, "--gcore needs gdb");
     return core_check_path(path, error) && check_room(path, expected_size(config), error);
 }

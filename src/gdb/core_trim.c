@@ -78,8 +78,11 @@ bool core_trim(int fd, const struct core_plan *plan, struct error *error)
     if (pread(fd, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return error_set(error, "what gdb wrote is not a core");
-    /* The first is small, holes and all; the second needs its section headers. */
-    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phnum == PN_XNUM)
+    /* These stay sparse: a 32-bit core, which is small; a remote one in the other byte order; and
+     * one with so many segments that it needs its section headers. */
+    int byte_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB;
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != byte_order ||
+        header.e_phnum == PN_XNUM)
         return true;
 
     size_t size = header.e_phnum * sizeof(Elf64_Phdr);

@@ -98,6 +98,8 @@ static void on_log(struct events *events, const char *text)
 enum mi_action events_listen(void *context, const struct mi_record *record)
 {
     struct events *events = context;
+    if (record->kind == MI_RECORD_CONSOLE && events->console)
+        buffer_append_text(events->console, record->text);
     if (record->kind == MI_RECORD_NOTIFY)
         on_notification(events, record);
     else if (mi_record_is(record, MI_RECORD_EXEC, "stopped"))

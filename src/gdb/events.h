@@ -2,6 +2,7 @@
 #ifndef WALLPROF_GDB_EVENTS_H
 #define WALLPROF_GDB_EVENTS_H
 
+#include "base/buffer.h"
 #include "mi/mi.h"
 
 struct gdb_thread {
@@ -17,7 +18,8 @@ struct events {
     int64_t signalled_thread;
     int64_t solo_thread; /* the only one that has been resumed, or 0 */
     bool ended, called_exec, called_vfork, core_is_damaged;
-    size_t forks; /* of either kind */
+    size_t forks;           /* of either kind */
+    struct buffer *console; /* if set, what gdb prints is appended */
 
     struct gdb_thread *threads;
     size_t thread_count, thread_capacity;

@@ -47,13 +47,13 @@ static mi_token ask_for_sender(struct session *session, const struct gdb_thread 
 static bool may_be_newborn(const struct session *session, pid_t tid,
                            const struct task_status *thread)
 {
-    if (tid == session->pid || thread->sleeps > NEWBORN_SLEEPS)
+    if (tid == session->config.pid || thread->sleeps > NEWBORN_SLEEPS)
         return false;
     if (thread->sleeps < 2)
         return true;
     struct thread_syscall call;
     return tid != events_signalled_tid(&session->events) &&
-           (!thread_read_syscall(session->pid, tid, &call) || call.number == SYSCALL_NONE ||
+           (!thread_read_syscall(session->config.pid, tid, &call) || call.number == SYSCALL_NONE ||
             call.number == SYS_clone || call.number == CLONE3);
 }
 
@@ -76,7 +76,7 @@ static bool is_in_group_stop(const struct session *session, pid_t tid)
 {
     struct thread_stat stat;
     return strstr(mi_message(session->gdb), "Unable to read siginfo") &&
-           thread_read_stat(session->pid, tid, &stat) && stat.state == 't';
+           thread_read_stat(session->config.pid, tid, &stat) && stat.state == 't';
 }
 
 static void read_answer(struct session *session, const struct query *query, int64_t deadline,

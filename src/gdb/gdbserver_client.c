@@ -5,11 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "gdb/commands.h"
 #include "gdb/launch.h"
-#include "target/thread.h"
 
 static const char *const settings[] = {
     "set remotetimeout 5",
@@ -25,10 +24,10 @@ static const char *const settings[] = {
 
 static bool is_pipe(const struct gdbserver *server)
 {
-    return server->config->server[0] == '|';
+    return server->address[0] == '|';
 }
 
-static pid_t held_process(struct gdbserver *server)
+static pid_t attached_process(struct gdbserver *server)
 {
     int64_t pid = 0;
     struct mi_record *answer = NULL;
@@ -45,11 +44,25 @@ static void end_gdb(struct gdbserver *server)
     server->gdb = NULL;
 }
 
-static bool connect_and_release(struct gdbserver *server, struct error *error)
+static enum mi_status detach(struct gdbserver *server)
 {
-    const struct engine_config *config = server->config;
+    enum mi_status status =
+        mi_call(server->gdb, clock_now() + GDBSERVER_LIMIT, NULL, "-target-detach");
+    if (status == MI_OK)
+        server->attached = false;
+    return status == MI_ERROR ? MI_FAILED : status;
+}
+
+static void report_pause(const struct gdbserver *server)
+{
+    if (server->config.on_pause)
+        server->config.on_pause(server->config.context, clock_now() - server->pause_start);
+}
+
+static bool connect_and_detach(struct gdbserver *server, struct error *error)
+{
     events_reset(&server->events);
-    server->gdb = gdb_launch(gdb_program(config->gdb_path), events_listen, &server->events, error);
+    server->gdb = gdb_launch(server->config.path, &server->events, error);
     if (!server->gdb)
         return false;
     for (size_t i = 0; i < COUNT_OF(settings); i++)
@@ -57,17 +70,17 @@ static bool connect_and_release(struct gdbserver *server, struct error *error)
 
     /* Only with "extended" does a server stay for the next attach. */
     enum mi_status status = mi_console(server->gdb, clock_now() + GDBSERVER_LIMIT, NULL,
-                                       "target extended-remote %s", config->server);
-    pid_t held = status == MI_OK ? held_process(server) : 0;
+                                       "target extended-remote %s", server->address);
+    pid_t held = status == MI_OK ? attached_process(server) : 0;
     if (held) {
         server->exit_on_close = true;
-        server->pid = server->pid ? server->pid : held;
-        status = gdbserver_detach(server);
+        server->config.pid = server->config.pid ? server->config.pid : held;
+        status = detach(server);
     }
     if (status == MI_OK)
         return true;
     error_set(error, "cannot use the gdbserver %s%s: %s", is_pipe(server) ? "over there" : "at ",
-              is_pipe(server) ? "" : config->server,
+              is_pipe(server) ? "" : server->address,
               status == MI_TIMEOUT ? "it does not answer" : mi_message(server->gdb));
     error_cure(error, "%sfor another architecture, name a gdb that knows it: -g gdb-multiarch",
                is_pipe(server) ? "" : "start it there with: gdbserver --multi :PORT; ");
@@ -75,15 +88,16 @@ static bool connect_and_release(struct gdbserver *server, struct error *error)
     return false;
 }
 
-bool gdbserver_open(struct gdbserver *server, const struct engine_config *config,
+bool gdbserver_open(struct gdbserver *server, const struct gdb_config *config, const char *address,
                     struct error *error)
 {
     *server = (struct gdbserver){
-        .config = config, .pid = config->pid, .scratch = memfd_create("wallprof", MFD_CLOEXEC)};
+        .config = *config, .address = address, .scratch = memfd_create("wallprof", MFD_CLOEXEC)};
     server->exit_on_close = is_pipe(server);
-    if (!connect_and_release(server, error))
+    if (!connect_and_detach(server, error))
         return false;
-    return server->pid || error_set(error, "that gdbserver has no process: name one with -p PID");
+    return server->config.pid ||
+           error_set(error, "that gdbserver has no process: name one with -p PID");
 }
 
 void gdbserver_close(struct gdbserver *server)
@@ -92,11 +106,14 @@ void gdbserver_close(struct gdbserver *server)
         mi_console(server->gdb, clock_now() + SECOND, NULL, "monitor exit");
     mi_close(server->gdb, clock_now() + SECOND);
     events_reset(&server->events);
+    modules_forget(&server->modules);
     close(server->scratch);
 }
 
 bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct error *error)
 {
+    if (server->attached)
+        report_pause(server);
     char cause[256];
     snprintf(cause, sizeof cause, "%s",
              status == MI_WOKEN     ? "interrupted"
@@ -105,7 +122,7 @@ bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct erro
     end_gdb(server);
     /* On a pipe gdbserver detaches when its input ends. On a port it waits for the next gdb. */
     struct error ignored;
-    bool is_free = !server->attached || is_pipe(server) || connect_and_release(server, &ignored);
+    bool is_free = !server->attached || is_pipe(server) || connect_and_detach(server, &ignored);
     if (server->gdb && server->exit_on_close)
         mi_console(server->gdb, clock_now() + SECOND, NULL, "monitor exit");
     end_gdb(server);
@@ -119,36 +136,49 @@ bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct erro
     return false;
 }
 
-/* gdb reports a lost link as it does a missing file. */
-static enum mi_status checked(struct gdbserver *server, enum mi_status status)
+static enum mi_status attach(struct gdbserver *server)
 {
-    const char *text = status == MI_ERROR ? mi_message(server->gdb) : "";
-    bool lost = strstr(text, "Remote connection closed") ||
-                strstr(text, "Remote communication error") ||
-                strstr(text, "only be used with remote target");
-    return lost ? MI_FAILED : status;
+    int64_t deadline = clock_now() + GDBSERVER_LIMIT;
+    events_reset(&server->events);
+    server->attached = true;
+    enum mi_status status = gdb_check_link(
+        server->gdb, mi_call(server->gdb, deadline, NULL, "-target-attach %d", server->config.pid));
+    if (status == MI_ERROR && !server->events.thread_count)
+        server->attached = false;
+    else if (status == MI_ERROR)
+        return MI_FAILED;
+    while (status == MI_OK && !server->events.stopped && !server->events.ended)
+        status = mi_pump(server->gdb, deadline, -1);
+    return status;
 }
 
-enum mi_status gdbserver_fill(struct gdbserver *server, const char *command, int fd, int wake_fd)
+enum gdb_status gdbserver_pause(struct gdbserver *server, struct error *error)
 {
-    char *quoted = mi_quote(command);
-    mi_token token = quoted ? mi_send(server->gdb, "-interpreter-exec console %s", quoted) : 0;
-    free(quoted);
-    off_t size = -1;
-    for (int64_t deadline = 0;;) {
-        enum mi_status status = mi_wait(server->gdb, token, clock_now() + 50 * MILLISECOND, NULL);
-        struct stat file;
-        if (status != MI_TIMEOUT)
-            return checked(server, status);
-        if (clock_wait(0, wake_fd))
-            return MI_WOKEN;
-        if (fstat(fd, &file) == 0 && file.st_size + file.st_blocks != size) {
-            size = file.st_size + file.st_blocks;
-            deadline = clock_now() + GDBSERVER_LIMIT;
-        }
-        if (clock_now() > deadline)
-            return MI_TIMEOUT;
+    server->pause_start = clock_now();
+    enum mi_status status = attach(server);
+    if (status == MI_OK && server->events.ended) {
+        server->attached = false;
+        return GDB_TARGET_ENDED;
     }
+    if (status == MI_ERROR) {
+        error_set(error, "gdbserver cannot attach to %d: %s", server->config.pid,
+                  mi_message(server->gdb));
+        error_cure(error,
+                   "it must be allowed to trace the process, and nothing else may be tracing it");
+    } else if (status != MI_OK) {
+        gdbserver_fail(server, status, error);
+    }
+    return status == MI_OK ? GDB_OK : GDB_FAILED;
+}
+
+bool gdbserver_resume(struct gdbserver *server, enum mi_status status, struct error *error)
+{
+    if (gdb_answered(status))
+        status = detach(server);
+    if (status != MI_OK)
+        return gdbserver_fail(server, status, error);
+    report_pause(server);
+    return true;
 }
 
 enum mi_status gdbserver_fetch(struct gdbserver *server, const char *path, int fd, int wake_fd)
@@ -157,8 +187,7 @@ enum mi_status gdbserver_fetch(struct gdbserver *server, const char *path, int f
     buffer_append_text(&command, "remote get ");
     for (const char *at = path; *at; at++)
         buffer_printf(&command, "%s%c", strchr(" \t\n'\"\\", *at) ? "\\" : "", *at);
-    buffer_printf(&command, " /proc/%d/fd/%d", getpid(), fd);
-    enum mi_status status = gdbserver_fill(server, command.data, fd, wake_fd);
+    enum mi_status status = gdb_write_file(server->gdb, command.data, fd, GDBSERVER_LIMIT, wake_fd);
     buffer_free(&command);
     return status;
 }
@@ -176,44 +205,6 @@ enum mi_status gdbserver_read(struct gdbserver *server, struct buffer *text, con
     if (status == MI_OK && lseek(server->scratch, 0, SEEK_SET) == 0)
         buffer_read_fd(text, server->scratch);
     return status;
-}
-
-enum mi_status gdbserver_thread_state(struct gdbserver *server, pid_t tid, char *state)
-{
-    struct buffer text = {0};
-    struct thread_stat stat;
-    enum mi_status status =
-        gdbserver_read(server, &text, "/proc/%d/task/%d/stat", server->pid, tid);
-    *state = 0;
-    if (thread_parse_stat(buffer_text(&text), &stat))
-        *state = stat.state;
-    buffer_free(&text);
-    return status;
-}
-
-enum mi_status gdbserver_attach(struct gdbserver *server)
-{
-    int64_t deadline = clock_now() + GDBSERVER_LIMIT;
-    events_reset(&server->events);
-    server->attached = true;
-    enum mi_status status =
-        checked(server, mi_call(server->gdb, deadline, NULL, "-target-attach %d", server->pid));
-    if (status == MI_ERROR && !server->events.thread_count)
-        server->attached = false;
-    else if (status == MI_ERROR)
-        return MI_FAILED;
-    while (status == MI_OK && !server->events.stopped && !server->events.ended)
-        status = mi_pump(server->gdb, deadline, -1);
-    return status;
-}
-
-enum mi_status gdbserver_detach(struct gdbserver *server)
-{
-    enum mi_status status =
-        mi_call(server->gdb, clock_now() + GDBSERVER_LIMIT, NULL, "-target-detach");
-    if (status == MI_OK)
-        server->attached = false;
-    return status == MI_ERROR ? MI_FAILED : status;
 }
 
 unsigned char *gdbserver_read_memory(struct gdbserver *server, uint64_t address, size_t length)

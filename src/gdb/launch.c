@@ -1,8 +1,10 @@
 #include "gdb/launch.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
+#include "base/child.h"
 #include "base/clock.h"
 
 static const struct setting {
@@ -53,13 +55,27 @@ static void explain(const char *program, struct mi_connection *gdb, enum mi_stat
     error_cure(error, "name a working gdb, version 9 or later, with -g; or use --engine native");
 }
 
-struct mi_connection *gdb_launch(const char *program, mi_listener *listener, void *context,
-                                 struct error *error)
+bool gdb_check_installed(const char *path, struct error *error)
 {
+    char *found = child_find_program(path ? path : "gdb");
+    free(found);
+    if (found)
+        return true;
+    if (path)
+        error_set(error, "there is no gdb to run at %s", path);
+    else
+        error_set(error, "no gdb is installed, or none is on PATH");
+    return error_cure(
+        error, "install gdb, name one with -g, or record with --engine native, which needs none");
+}
+
+struct mi_connection *gdb_launch(const char *path, struct events *events, struct error *error)
+{
+    const char *program = path ? path : "gdb";
     const char *argv[] = {program, "-nx", "-q", "--interpreter=mi", NULL};
     const char *environment[] = {"DEBUGINFOD_URLS=", "LC_ALL=C", NULL};
     struct mi_connection *gdb =
-        mi_spawn(&(struct mi_options){argv, environment, listener, context});
+        mi_spawn(&(struct mi_options){argv, environment, events_listen, events});
     if (!gdb) {
         error_errno(error, "cannot run %s", program);
         return NULL;

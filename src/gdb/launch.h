@@ -1,18 +1,16 @@
-/* Starts a gdb that is set up to harm nothing. */
+/* Starts a gdb with the settings that keep it from harming the target. */
 #ifndef WALLPROF_GDB_LAUNCH_H
 #define WALLPROF_GDB_LAUNCH_H
 
 #include "base/error.h"
-#include "mi/mi.h"
+#include "gdb/events.h"
 
-/* The program to run, given the value of -g or NULL. */
-static inline const char *gdb_program(const char *given)
-{
-    return given ? given : "gdb";
-}
+/* In both, `path` is the value of -g, or NULL for the gdb on PATH. */
 
-/* Returns NULL on failure. */
-struct mi_connection *gdb_launch(const char *program, mi_listener *listener, void *context,
-                                 struct error *error);
+/* False if there is no such program. Does not run it. */
+bool gdb_check_installed(const char *path, struct error *error);
+
+/* Keeps `events` up to date for as long as the connection lasts. Returns NULL on failure. */
+struct mi_connection *gdb_launch(const char *path, struct events *events, struct error *error);
 
 #endif

@@ -1,5 +1,7 @@
 # Drives gdb.
 libwallprof_a_SOURCES += \
+	src/gdb/commands.c src/gdb/commands.h \
+	src/gdb/config.h \
 	src/gdb/core_trim.c src/gdb/core_trim.h \
 	src/gdb/events.c src/gdb/events.h \
 	src/gdb/foreign_stops.c src/gdb/foreign_stops.h \

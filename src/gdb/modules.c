@@ -3,8 +3,10 @@
 #include <gelf.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
@@ -64,6 +66,50 @@ struct module_choice modules_choose(const struct address_space *space)
     return choice;
 }
 
+char *modules_load_command(const char *path, uint64_t bias)
+{
+    struct buffer command = {0};
+    buffer_append_text(&command, "add-symbol-file \"");
+    for (const char *at = path; *at; at++)
+        buffer_printf(&command, "%s%c", strchr("\"\\", *at) ? "\\" : "", *at);
+    buffer_printf(&command, "\" -o %#" PRIx64, bias);
+    return buffer_take(&command);
+}
+
+enum mi_status modules_add(struct modules *modules, struct mi_connection *gdb,
+                           const struct region *region, int64_t deadline, struct error *error)
+{
+    struct loaded_module module = {region->image, region->bias,
+                                   stub_elf_create(region->image, error)};
+    if (module.fd < 0)
+        return MI_ERROR;
+    ARRAY_PUSH(modules->loaded, modules->count, modules->capacity, module);
+    char *path = must_format("/proc/%d/fd/%d", getpid(), module.fd);
+    char *command = modules_load_command(path, module.bias);
+    enum mi_status status = mi_console(gdb, deadline, NULL, "%s", command);
+    if (status != MI_OK)
+        error_set(error, "gdb cannot load %s: %s", module.image->path, mi_message(gdb));
+    free(command);
+    free(path);
+    return status;
+}
+
+enum mi_status modules_remove(struct modules *modules, struct mi_connection *gdb,
+                              const struct image *image, uint64_t bias, int64_t deadline)
+{
+    for (size_t i = modules->count; i-- > 0;) {
+        struct loaded_module *module = &modules->loaded[i];
+        if (module->image != image || module->bias != bias)
+            continue;
+        enum mi_status status = mi_console(gdb, deadline, NULL, "remove-symbol-file /proc/%d/fd/%d",
+                                           getpid(), module->fd);
+        close(module->fd);
+        *module = modules->loaded[--modules->count];
+        return status;
+    }
+    return MI_OK;
+}
+
 static bool is_interrupted(const struct update *update)
 {
     return interrupt_wants_stop() && clock_now() - update->began > UPDATE_GRACE;
@@ -73,34 +119,16 @@ static bool unload_stale(struct modules *modules, struct mi_connection *gdb, str
                          struct error *error)
 {
     for (size_t i = modules->count; i-- > 0 && !is_interrupted(update);) {
-        struct loaded_module *module = &modules->loaded[i];
-        uint64_t *missing = int_map_find(&update->missing, key_of(module->image, module->bias));
-        if (missing) {
+        struct loaded_module module = modules->loaded[i];
+        uint64_t *missing = int_map_find(&update->missing, key_of(module.image, module.bias));
+        if (missing)
             *missing = 0;
-            continue;
-        }
-        if (mi_console(gdb, clock_now() + LOAD_LIMIT, NULL, "remove-symbol-file /proc/%d/fd/%d",
-                       getpid(), module->fd) != MI_OK)
-            return error_set(error, "gdb cannot unload %s: %s", module->image->path,
+        else if (modules_remove(modules, gdb, module.image, module.bias,
+                                clock_now() + LOAD_LIMIT) != MI_OK)
+            return error_set(error, "gdb cannot unload %s: %s", module.image->path,
                              mi_message(gdb));
-        close(module->fd);
-        *module = modules->loaded[--modules->count];
     }
     return true;
-}
-
-static bool load(struct modules *modules, struct mi_connection *gdb, const struct region *region,
-                 struct error *error)
-{
-    struct loaded_module module = {region->image, region->bias,
-                                   stub_elf_create(region->image, error)};
-    if (module.fd < 0)
-        return false;
-    ARRAY_PUSH(modules->loaded, modules->count, modules->capacity, module);
-    return mi_console(gdb, clock_now() + LOAD_LIMIT, NULL,
-                      "add-symbol-file /proc/%d/fd/%d -o %#" PRIx64, getpid(), module.fd,
-                      module.bias) == MI_OK ||
-           error_set(error, "gdb cannot load %s: %s", module.image->path, mi_message(gdb));
 }
 
 bool modules_update(struct modules *modules, struct mi_connection *gdb,
@@ -117,7 +145,7 @@ bool modules_update(struct modules *modules, struct mi_connection *gdb,
     for (size_t i = 0; done && i < choice.count && !is_interrupted(&update); i++) {
         const struct region *region = &choice.regions[i];
         if (*int_map_find(&update.missing, key_of(region->image, region->bias)))
-            done = load(modules, gdb, region, error);
+            done = modules_add(modules, gdb, region, clock_now() + LOAD_LIMIT, error) == MI_OK;
     }
     modules->known = done && !is_interrupted(&update);
     modules->generation = address_space_generation(space);

@@ -35,6 +35,17 @@ struct module_choice modules_choose(const struct address_space *space);
 bool modules_update(struct modules *modules, struct mi_connection *gdb,
                     const struct address_space *space, struct error *error);
 
+/* The steps of modules_update(), for a caller that follows the mappings by itself. MI_ERROR if the
+ * stub ELF file cannot be made, or gdb refuses the command. Removing what was never added is MI_OK.
+ */
+enum mi_status modules_add(struct modules *modules, struct mi_connection *gdb,
+                           const struct region *region, int64_t deadline, struct error *error);
+enum mi_status modules_remove(struct modules *modules, struct mi_connection *gdb,
+                              const struct image *image, uint64_t bias, int64_t deadline);
+
+/* The console command that loads a file with this bias. The caller frees it. */
+char *modules_load_command(const char *path, uint64_t bias);
+
 /* Leaves them as {0}, for the next gdb. */
 void modules_forget(struct modules *modules);
 

@@ -36,8 +36,8 @@ static const char *trap_of(const struct events *events, int64_t thread)
 }
 
 /* Lets one thread go on until it takes a SIGSTOP, while the others stay held. */
-static enum engine_status run_alone(struct session *session, const struct gdb_thread *thread,
-                                    const char *signal_name, struct error *error)
+static enum gdb_status run_alone(struct session *session, const struct gdb_thread *thread,
+                                 const char *signal_name, struct error *error)
 {
     struct mi_connection *gdb = session->gdb;
     int64_t number = session->events.solo_thread = thread->number;
@@ -47,9 +47,9 @@ static enum engine_status run_alone(struct session *session, const struct gdb_th
         mi_wait(gdb, send_continue(session, number, signal_name), clock_now() + ANSWER_LIMIT, NULL);
     if (status != MI_OK)
         return session_fail(session, status, error);
-    enum engine_status result = session_await_stop(session, SHORT_POLL_INTERVAL, error);
+    enum gdb_status result = session_await_stop(session, SHORT_POLL_INTERVAL, error);
     session->events.solo_thread = 0;
-    if (result == ENGINE_OK)
+    if (result == GDB_OK)
         mi_discard(gdb, mi_send(gdb, "-gdb-set scheduler-locking off"));
     return result;
 }
@@ -71,15 +71,15 @@ static const struct gdb_thread *next_to_drain(const struct events *events,
  *
  * Clears `*drained` if some are left, and sets `*stop_to_come` for a stop signal that is not ours
  * and acts after the detach. */
-static enum engine_status drain_stops(struct session *session, bool *drained, bool *stop_to_come,
-                                      struct error *error)
+static enum gdb_status drain_stops(struct session *session, bool *drained, bool *stop_to_come,
+                                   struct error *error)
 {
     struct id_list waiting = {0};
-    enum engine_status status = ENGINE_OK;
+    enum gdb_status status = GDB_OK;
     /* gdb reports one thread's signal, and would drop the others' at the detach. */
     bool every_thread = session->resumed;
-    for (int runs = 0; status == ENGINE_OK; runs++) {
-        sigstop_list_pending(session->pid, &waiting);
+    for (int runs = 0; status == GDB_OK; runs++) {
+        sigstop_list_pending(session->config.pid, &waiting);
         bool too_many = (size_t)runs + waiting.count > MAX_SOLO_RUNS;
         if (too_many && session->user_stopped)
             break;
@@ -108,19 +108,19 @@ static bool is_released(const struct session *session, bool drained, bool stop_t
 {
     if (session->user_stopped)
         return true;
-    return drained && (!last || stop_to_come || !sigstop_holds_any_thread(session->pid));
+    return drained && (!last || stop_to_come || !sigstop_holds_any_thread(session->config.pid));
 }
 
-static enum engine_status detach_now(struct session *session, bool last, struct error *error)
+static enum gdb_status detach_now(struct session *session, bool last, struct error *error)
 {
     bool drained = false;
     bool stop_to_come = false;
-    enum engine_status result = drain_stops(session, &drained, &stop_to_come, error);
-    if (result != ENGINE_OK)
+    enum gdb_status result = drain_stops(session, &drained, &stop_to_come, error);
+    if (result != GDB_OK)
         return result;
     if (!drained && !session->user_stopped) {
-        sigstop_discard(session->pid);
-        drained = !sigstop_is_pending(session->pid);
+        sigstop_discard(session->config.pid);
+        drained = !sigstop_is_pending(session->config.pid);
     }
 
     struct mi_connection *gdb = session->gdb;
@@ -129,7 +129,7 @@ static enum engine_status detach_now(struct session *session, bool last, struct 
     /* gdb drops the signals that threads have in hand, unless they are set to pass. SIGSTOP never
      * is. */
     mi_console(gdb, deadline, NULL, "handle SIGTRAP pass");
-    stop_to_come |= sigstop_is_pending_for_process(session->pid);
+    stop_to_come |= sigstop_is_pending_for_process(session->config.pid);
     enum mi_status status = mi_call(gdb, deadline, NULL, "-target-detach");
     if (status != MI_OK)
         return session_fail(session, status, error);
@@ -137,24 +137,25 @@ static enum engine_status detach_now(struct session *session, bool last, struct 
     if (!is_released(session, drained, stop_to_come, last)) {
         /* gdb is ended, as it may still trace a thread. */
         error_set(error, "the target was still stopped after gdb's detach, so it got a SIGCONT");
-        profile_note(session->collector->profile, "%s", error->cause);
+        if (session->config.on_note)
+            session->config.on_note(session->config.context, error->cause);
         return session_abort(session, error);
     }
     session_note_detached(session);
     if (session->user_stopped)
-        sigstop_await_stopped_again(session->pid);
+        sigstop_await_stopped_again(session->config.pid);
     else if (stop_to_come)
-        sigstop_await_delivery(session->pid, signalled);
+        sigstop_await_delivery(session->config.pid, signalled);
     status = mi_console(gdb, clock_now() + ANSWER_LIMIT, NULL, "handle SIGTRAP nopass");
-    return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
+    return status == MI_OK ? GDB_OK : session_fail(session, status, error);
 }
 
-enum engine_status session_detach(struct session *session, struct error *error)
+enum gdb_status session_detach(struct session *session, struct error *error)
 {
     if (!session->attached)
-        return ENGINE_OK;
-    enum engine_status status = session_pause(session, session->pid, error);
-    return status == ENGINE_OK ? detach_now(session, true, error) : status;
+        return GDB_OK;
+    enum gdb_status status = session_pause(session, session->config.pid, error);
+    return status == GDB_OK ? detach_now(session, true, error) : status;
 }
 
 /* While gdb is attached, each fork waits for it, a vfork holds up all threads, and gdb's death can
@@ -174,14 +175,14 @@ static bool keeps_forking(struct session *session)
 static bool has_foreign_stop(struct session *session)
 {
     struct id_list waiting = {0};
-    if (sigstop_may_be_pending(session->pid))
-        sigstop_list_pending(session->pid, &waiting);
+    if (sigstop_may_be_pending(session->config.pid))
+        sigstop_list_pending(session->config.pid, &waiting);
     struct foreign_stops found = foreign_stops_find(session, &waiting, false);
     free(waiting.ids);
     return found.sigstop_holder || found.terminal_stop || found.group_stop;
 }
 
-enum engine_status session_resume(struct session *session, bool detach, struct error *error)
+enum gdb_status session_resume(struct session *session, bool detach, struct error *error)
 {
     /* gdb would run a stopped process, and an exec renumbers the threads behind our back. */
     if (detach || session->user_stopped || session->events.called_exec || keeps_forking(session) ||
@@ -194,12 +195,12 @@ enum engine_status session_resume(struct session *session, bool detach, struct e
     mi_token resume = send_continue(session, trap ? reported : 0, trap);
     /* gdb says "running" before it is so. The next answer comes when it is. */
     mi_token next = mi_send(gdb, "-gdb-show confirm");
-    enum engine_status status = session_await_answer(session, resume, error);
-    if (status != ENGINE_OK || (status = session_await_answer(session, next, error)) != ENGINE_OK)
+    enum gdb_status status = session_await_answer(session, resume, error);
+    if (status != GDB_OK || (status = session_await_answer(session, next, error)) != GDB_OK)
         return status;
     session->resumed = true;
     session_end_pause(session);
-    return ENGINE_OK;
+    return GDB_OK;
 }
 
 /* Until a vfork child execs, gdb holds all the parent's other threads. A stop has a deadline. */
@@ -208,13 +209,13 @@ static bool is_held_by_vfork(struct session *session)
     if (!session->events.called_vfork)
         return false;
     session->events.called_vfork = false;
-    struct unstopped_threads unstopped = sigstop_find_unstopped(session->pid);
+    struct unstopped_threads unstopped = sigstop_find_unstopped(session->config.pid);
     free(unstopped.unsignalled.ids);
     return unstopped.unstoppable != 0;
 }
 
-enum engine_status session_serve(struct session *session, int64_t deadline, int wake_fd,
-                                 struct error *error)
+enum gdb_status session_serve(struct session *session, int64_t deadline, int wake_fd,
+                              struct error *error)
 {
     if (!session->attached)
         clock_wait(deadline, wake_fd);
@@ -229,13 +230,12 @@ enum engine_status session_serve(struct session *session, int64_t deadline, int 
 
         if (events->stopped || events->ended || is_held_by_vfork(session) ||
             keeps_forking(session)) {
-            enum engine_status result = session_pause(session, session->pid, error);
-            if (result != ENGINE_OK ||
-                (result = session_resume(session, false, error)) != ENGINE_OK)
+            enum gdb_status result = session_pause(session, session->config.pid, error);
+            if (result != GDB_OK || (result = session_resume(session, false, error)) != GDB_OK)
                 return result;
         }
         if (status == MI_WOKEN || clock_now() >= deadline || clock_wait(0, wake_fd))
             break;
     }
-    return ENGINE_OK;
+    return GDB_OK;
 }

@@ -6,15 +6,15 @@
 
 /* Ends a pause, with a `detach` or without. It detaches anyway if someone else has stopped the
  * target, so that this takes effect, and if the target keeps forking. */
-enum engine_status session_resume(struct session *session, bool detach, struct error *error);
+enum gdb_status session_resume(struct session *session, bool detach, struct error *error);
 
 /* Detaches, and sees that the target runs unless someone else is known to have stopped it. Does
  * nothing if it is not attached; stops the target first if need be. */
-enum engine_status session_detach(struct session *session, struct error *error);
+enum gdb_status session_detach(struct session *session, struct error *error);
 
 /* Serves the target's signals and new threads until the deadline, or until `wake_fd` is readable.
  */
-enum engine_status session_serve(struct session *session, int64_t deadline, int wake_fd,
-                                 struct error *error);
+enum gdb_status session_serve(struct session *session, int64_t deadline, int wake_fd,
+                              struct error *error);
 
 #endif

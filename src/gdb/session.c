@@ -16,26 +16,26 @@
 
 #define USE_NATIVE "use --engine native, which samples such a process"
 
-static bool start_gdb(struct session *session, struct error *error)
+static bool update_modules(struct session *session, struct error *error)
 {
-    session->gdb = gdb_launch(session->program, events_listen, &session->events, error);
-    return session->gdb &&
-           modules_update(&session->modules, session->gdb, session->collector->space, error);
+    if (!session->gdb)
+        session->gdb = gdb_launch(session->config.path, &session->events, error);
+    return session->gdb && (!session->space ||
+                            modules_update(&session->modules, session->gdb, session->space, error));
 }
 
-bool session_open(struct session *session, const char *program, pid_t pid,
-                  struct collector *collector, struct error *error)
+bool session_open(struct session *session, const struct gdb_config *config,
+                  const struct address_space *space, struct error *error)
 {
     *session = (struct session){
-        .program = program,
-        .pid = pid,
-        .birth = process_birth(pid),
-        .collector = collector,
-        .watchdog = watchdog_start(pid, error),
-        .events.pid = pid,
+        .config = *config,
+        .birth = process_birth(config->pid),
+        .space = space,
+        .watchdog = watchdog_start(config->pid, error),
+        .events.pid = config->pid,
     };
     clock_ask_for_punctuality();
-    return session->watchdog && start_gdb(session, error);
+    return session->watchdog && update_modules(session, error);
 }
 
 void session_close(struct session *session)
@@ -48,7 +48,8 @@ void session_close(struct session *session)
 
 static bool target_is_gone(const struct session *session)
 {
-    return process_birth(session->pid) != session->birth || !process_live_thread(session->pid);
+    return process_birth(session->config.pid) != session->birth ||
+           !process_live_thread(session->config.pid);
 }
 
 static void begin_pause(struct session *session)
@@ -59,8 +60,8 @@ static void begin_pause(struct session *session)
 
 void session_end_pause(struct session *session)
 {
-    if (session->pause_start && !session->user_stopped)
-        collector_pause(session->collector, clock_now() - session->pause_start);
+    if (session->pause_start && !session->user_stopped && session->config.on_pause)
+        session->config.on_pause(session->config.context, clock_now() - session->pause_start);
     session->pause_start = 0;
     session->asked_to_stop = 0;
 }
@@ -79,7 +80,7 @@ void session_keep_stopped(struct session *session)
     watchdog_keep_stopped(session->watchdog);
 }
 
-enum engine_status session_abort(struct session *session, struct error *error)
+enum gdb_status session_abort(struct session *session, struct error *error)
 {
     mi_kill(session->gdb);
     session->gdb = NULL;
@@ -89,15 +90,15 @@ enum engine_status session_abort(struct session *session, struct error *error)
     session_end_pause(session);
     bool is_free = !session->attached || session->user_stopped || target_is_gone(session) ||
                    (watchdog == WATCHDOG_FREED && !session->signalled_late) ||
-                   release_target(session->pid, error);
+                   release_target(session->config.pid, error);
     session_note_detached(session);
     modules_forget(&session->modules);
     if (target_is_gone(session))
-        return ENGINE_TARGET_ENDED;
-    return is_free && watchdog != WATCHDOG_IDLE ? ENGINE_SKIPPED : ENGINE_FAILED;
+        return GDB_TARGET_ENDED;
+    return is_free && watchdog != WATCHDOG_IDLE ? GDB_RETRY : GDB_FAILED;
 }
 
-enum engine_status session_fail(struct session *session, enum mi_status status, struct error *error)
+enum gdb_status session_fail(struct session *session, enum mi_status status, struct error *error)
 {
     if (status == MI_TIMEOUT)
         error_set(error, "gdb stopped answering, so it was ended; the target runs on");
@@ -107,31 +108,28 @@ enum engine_status session_fail(struct session *session, enum mi_status status, 
     return session_abort(session, error);
 }
 
-enum engine_status session_update_modules(struct session *session, struct error *error)
+enum gdb_status session_update_modules(struct session *session, struct error *error)
 {
-    bool updated = session->gdb ? modules_update(&session->modules, session->gdb,
-                                                 session->collector->space, error)
-                                : start_gdb(session, error);
-    return updated ? ENGINE_OK : session_abort(session, error);
+    return update_modules(session, error) ? GDB_OK : session_abort(session, error);
 }
 
 static bool send_stop(struct session *session, pid_t tid)
 {
-    bool sent = sigstop_send(session->pid, tid);
+    bool sent = sigstop_send(session->config.pid, tid);
     session->signalled_late |= watchdog_has_fired(session->watchdog);
     return sent;
 }
 
 bool session_check_not_frozen(const struct session *session, struct error *error)
 {
-    return freezer_check(session->pid, error) ||
-           error_context(error, "gdb cannot stop %d", session->pid);
+    return freezer_check(session->config.pid, error) ||
+           error_context(error, "gdb cannot stop %d", session->config.pid);
 }
 
 /* While gdb is awaited: replaces lost SIGSTOPs, and returns false if the stop cannot land. */
 static bool check_stop_progress(struct session *session, int64_t waited, struct error *error)
 {
-    struct unstopped_threads unstopped = sigstop_find_unstopped(session->pid);
+    struct unstopped_threads unstopped = sigstop_find_unstopped(session->config.pid);
     for (size_t i = 0; i < unstopped.unsignalled.count; i++)
         send_stop(session, unstopped.unsignalled.ids[i]);
     free(unstopped.unsignalled.ids);
@@ -140,7 +138,7 @@ static bool check_stop_progress(struct session *session, int64_t waited, struct 
     if (waited <= UNSTOPPABLE_LIMIT || !unstopped.unstoppable)
         return true;
     struct thread_stat stat = {0};
-    thread_read_stat(session->pid, unstopped.unstoppable, &stat);
+    thread_read_stat(session->config.pid, unstopped.unstoppable, &stat);
     error_set(error,
               "thread %d (%s) stays in uninterruptible sleep, where gdb cannot stop it; the "
               "other threads were set free",
@@ -172,25 +170,23 @@ static enum mi_status await(struct session *session, mi_token token, int64_t int
     }
 }
 
-static enum engine_status conclude_wait(struct session *session, enum mi_status status,
-                                        struct error *error)
+static enum gdb_status conclude_wait(struct session *session, enum mi_status status,
+                                     struct error *error)
 {
     if (status == MI_WOKEN)
         return session_abort(session, error);
-    return status == MI_OK ? ENGINE_OK : session_fail(session, status, error);
+    return status == MI_OK ? GDB_OK : session_fail(session, status, error);
 }
 
-enum engine_status session_await_answer(struct session *session, mi_token token,
-                                        struct error *error)
+enum gdb_status session_await_answer(struct session *session, mi_token token, struct error *error)
 {
     return conclude_wait(session, await(session, token, POLL_INTERVAL, error), error);
 }
 
-enum engine_status session_await_stop(struct session *session, int64_t interval,
-                                      struct error *error)
+enum gdb_status session_await_stop(struct session *session, int64_t interval, struct error *error)
 {
-    enum engine_status status = conclude_wait(session, await(session, 0, interval, error), error);
-    if (status != ENGINE_OK)
+    enum gdb_status status = conclude_wait(session, await(session, 0, interval, error), error);
+    if (status != GDB_OK)
         return status;
     /* gdb says the same of a process that it has let go because it was told to quit. */
     if (session->events.ended && !target_is_gone(session)) {
@@ -199,17 +195,17 @@ enum engine_status session_await_stop(struct session *session, int64_t interval,
     }
     if (session->events.ended) {
         session_note_detached(session);
-        return ENGINE_TARGET_ENDED;
+        return GDB_TARGET_ENDED;
     }
-    return ENGINE_OK;
+    return GDB_OK;
 }
 
-static enum engine_status explain_refusal(struct session *session, struct error *error)
+static enum gdb_status explain_refusal(struct session *session, struct error *error)
 {
     char detail[256];
     snprintf(detail, sizeof detail, "gdb says: %s", mi_message(session->gdb));
-    enum engine_status status = session_abort(session, error);
-    access_explain(session->pid, detail, error);
+    enum gdb_status status = session_abort(session, error);
+    access_explain(session->config.pid, detail, error);
     return status;
 }
 
@@ -217,7 +213,8 @@ static enum engine_status explain_refusal(struct session *session, struct error 
 static bool outlives_main_thread(const struct session *session)
 {
     int64_t deadline = clock_now() + 200 * MILLISECOND;
-    while (process_live_thread(session->pid) != session->pid && !target_is_gone(session)) {
+    while (process_live_thread(session->config.pid) != session->config.pid &&
+           !target_is_gone(session)) {
         if (clock_now() >= deadline)
             return true;
         clock_sleep(2 * MILLISECOND);
@@ -227,7 +224,7 @@ static bool outlives_main_thread(const struct session *session)
 
 void session_warn_of_workers(struct session *session)
 {
-    pid_t worker = session->warned_of_workers ? 0 : process_find_kernel_worker(session->pid);
+    pid_t worker = session->warned_of_workers ? 0 : process_find_kernel_worker(session->config.pid);
     if (!worker)
         return;
     session->warned_of_workers = true;
@@ -236,33 +233,34 @@ void session_warn_of_workers(struct session *session)
             worker);
 }
 
-static enum engine_status attach(struct session *session, struct error *error)
+static enum gdb_status attach(struct session *session, struct error *error)
 {
     if (outlives_main_thread(session)) {
         error_set(error,
                   "the main thread of %d has exited, and gdb cannot attach to such a process",
-                  session->pid);
+                  session->config.pid);
         error_cure(error, USE_NATIVE);
-        return ENGINE_FAILED;
+        return GDB_FAILED;
     }
     if (target_is_gone(session))
-        return ENGINE_TARGET_ENDED;
+        return GDB_TARGET_ENDED;
     if (!session_check_not_frozen(session, error))
-        return ENGINE_FAILED;
-    enum engine_status ready = session_update_modules(session, error);
-    if (ready != ENGINE_OK)
+        return GDB_FAILED;
+    enum gdb_status ready = session_update_modules(session, error);
+    if (ready != GDB_OK)
         return ready;
 
     session_warn_of_workers(session);
-    session->user_stopped = sigstop_in_effect(session->pid);
+    session->user_stopped = sigstop_in_effect(session->config.pid);
     session->resumed = session->signalled_late = false;
     session->attached = true;
     watchdog_arm(session->watchdog, mi_pid(session->gdb), session->user_stopped);
     events_reset(&session->events);
     begin_pause(session);
 
-    enum mi_status status = await(session, mi_send(session->gdb, "-target-attach %d", session->pid),
-                                  POLL_INTERVAL, error);
+    enum mi_status status =
+        await(session, mi_send(session->gdb, "-target-attach %d", session->config.pid),
+              POLL_INTERVAL, error);
     if (status == MI_WOKEN)
         return session_abort(session, error);
     if (status == MI_ERROR) {
@@ -278,7 +276,7 @@ static enum engine_status attach(struct session *session, struct error *error)
 bool session_ask_to_stop(struct session *session, pid_t tid)
 {
     struct task_status thread;
-    if (!task_read_status(tid, &thread) || thread.process != session->pid || !thread.tracer)
+    if (!task_read_status(tid, &thread) || thread.process != session->config.pid || !thread.tracer)
         return false;
     if (signals_have(thread.pending, SIGSTOP))
         return true;
@@ -286,7 +284,7 @@ bool session_ask_to_stop(struct session *session, pid_t tid)
     return session->asked_to_stop != 0;
 }
 
-enum engine_status session_pause(struct session *session, pid_t tid, struct error *error)
+enum gdb_status session_pause(struct session *session, pid_t tid, struct error *error)
 {
     if (!session->attached)
         return attach(session, error);
@@ -294,7 +292,7 @@ enum engine_status session_pause(struct session *session, pid_t tid, struct erro
     mi_pump(session->gdb, 0, -1);
     begin_pause(session);
     if (!session->events.stopped && !session->events.ended && !session_ask_to_stop(session, tid))
-        session_ask_to_stop(session, process_live_thread(session->pid));
+        session_ask_to_stop(session, process_live_thread(session->config.pid));
     return session_await_stop(session, POLL_INTERVAL, error);
 }
 

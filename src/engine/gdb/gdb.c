@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/child.h"
 #include "base/interrupt.h"
 #include "engine/gdb/stack_sampler.h"
 #include "gdb/gcore.h"
@@ -12,6 +11,7 @@
 struct gdb_engine {
     struct engine engine;
     const struct engine_config *config;
+    struct collector *collector;
     struct session session;
     struct thread_table table;
     struct stack_sampler sampler;
@@ -23,18 +23,27 @@ static struct gdb_engine *self_of(struct engine *engine)
     return (struct gdb_engine *)engine;
 }
 
+static enum engine_status engine_status_of(enum gdb_status status)
+{
+    return status == GDB_OK             ? ENGINE_OK
+           : status == GDB_RETRY        ? ENGINE_SKIPPED
+           : status == GDB_TARGET_ENDED ? ENGINE_TARGET_ENDED
+                                        : ENGINE_FAILED;
+}
+
 static bool probe(const struct engine_config *config, struct error *error)
 {
-    char *path = child_find_program(gdb_program(config->gdb_path));
-    free(path);
-    if (path)
-        return true;
-    if (config->gdb_path)
-        error_set(error, "there is no gdb to run at %s", config->gdb_path);
-    else
-        error_set(error, "no gdb is installed, or none is on PATH");
-    return error_cure(
-        error, "install gdb, name one with -g, or record with --engine native, which needs none");
+    return gdb_check_installed(config->gdb_path, error);
+}
+
+static void on_pause(void *collector, int64_t length)
+{
+    collector_pause(collector, length);
+}
+
+static void on_note(void *collector, const char *text)
+{
+    profile_note(((struct collector *)collector)->profile, "%s", text);
 }
 
 static void destroy(struct engine *engine)
@@ -53,8 +62,13 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     struct gdb_engine *self = must_calloc(1, sizeof *self);
     self->engine.ops = &gdb_engine;
     self->config = config;
-    if (!session_open(&self->session, gdb_program(config->gdb_path), config->pid, collector,
-                      error)) {
+    self->collector = collector;
+    self->sampler = (struct stack_sampler){.session = &self->session,
+                                           .table = &self->table,
+                                           .collector = collector,
+                                           .space = collector->space};
+    struct gdb_config gdb = {config->gdb_path, config->pid, on_pause, on_note, collector};
+    if (!session_open(&self->session, &gdb, collector->space, error)) {
         destroy(&self->engine);
         return NULL;
     }
@@ -68,7 +82,7 @@ static struct engine *attach(const struct engine_config *config, struct collecto
 static enum engine_status idle(struct engine *engine, int64_t deadline, int wake_fd,
                                struct error *error)
 {
-    return session_serve(&self_of(engine)->session, deadline, wake_fd, error);
+    return engine_status_of(session_serve(&self_of(engine)->session, deadline, wake_fd, error));
 }
 
 /* The thread that gets our signal stops first. A running one has the most to gain by that: its
@@ -81,16 +95,15 @@ static pid_t first_to_stop(const struct gdb_engine *self)
     return thread ? thread->tid : self->config->pid;
 }
 
-static enum engine_status sample_while_paused(struct gdb_engine *self, struct error *error)
+static enum gdb_status sample_while_paused(struct gdb_engine *self, struct error *error)
 {
-    struct session *session = &self->session;
-    enum engine_status status = session_pause(session, first_to_stop(self), error);
-    if (status == ENGINE_OK)
-        status = stack_sampler_ask(&self->sampler, &self->table, session, error);
-    if (status != ENGINE_OK)
+    enum gdb_status status = session_pause(&self->session, first_to_stop(self), error);
+    if (status == GDB_OK)
+        status = stack_sampler_ask(&self->sampler, error);
+    if (status != GDB_OK)
         return status;
-    status = session_resume(session, self->config->detach_between_samples, error);
-    stack_sampler_finish(&self->sampler, &self->table, session->collector);
+    status = session_resume(&self->session, self->config->detach_between_samples, error);
+    stack_sampler_finish(&self->sampler);
     return status;
 }
 
@@ -107,24 +120,24 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct gdb_engine *self = self_of(engine);
     struct session *session = &self->session;
-    address_space_refresh(session->collector->space);
-    enum engine_status status = session_update_modules(session, error);
-    if (status != ENGINE_OK)
-        return status;
+    address_space_refresh(self->collector->space);
+    enum gdb_status status = session_update_modules(session, error);
+    if (status != GDB_OK)
+        return engine_status_of(status);
     if (interrupt_wants_stop() && !session->modules.known)
         return ENGINE_SKIPPED;
 
-    gdb_threads_read(&self->table, session->pid, session->collector);
+    gdb_threads_read(&self->table, session->config.pid, self->collector);
     if (self->table.kernel_worker && engine->can_be_replaced)
         return ENGINE_UNSUITED;
-    bool paused = !stack_sampler_reuse(&self->sampler, &self->table, session);
+    bool paused = !stack_sampler_reuse(&self->sampler);
     if (paused)
         status = sample_while_paused(self, error);
     else if (!check_idleness(self, error))
-        status = ENGINE_FAILED;
-    if (status == ENGINE_OK)
-        gdb_threads_submit(&self->table, paused, session->collector);
-    return status;
+        status = GDB_FAILED;
+    if (status == GDB_OK)
+        gdb_threads_submit(&self->table, paused, self->collector);
+    return engine_status_of(status);
 }
 
 static void detach(struct engine *engine)
@@ -136,7 +149,7 @@ static void detach(struct engine *engine)
 
 static bool dump_core(struct engine *engine, const char *path, int wake_fd, struct error *error)
 {
-    return gcore_write(&self_of(engine)->session, path, wake_fd, error);
+    return gcore_of_session(&self_of(engine)->session, path, wake_fd, error);
 }
 
 const struct engine_ops gdb_engine = {

@@ -6,15 +6,20 @@
 
 #include "engine/gdb/stack_cache.h"
 #include "engine/gdb/thread_table.h"
+#include "gdb/commands.h"
 #include "gdb/session.h"
 #include "symbols/unwind/frame_facts.h"
 
-/* Starts as {0}. */
+/* Starts as {0} but for the first four. */
 struct stack_sampler {
+    struct session *session;
+    struct thread_table *table;
+    struct collector *collector;
+    struct address_space *space;
+
     struct request *requests;
     size_t request_count, request_capacity;
-    uint64_t *addresses; /* of all the requests */
-    size_t address_count, address_capacity;
+    struct address_list frames; /* of all the requests */
     fingerprint_buffer stack_words;
     struct stack_cache cache;
     struct frame_facts facts;
@@ -26,16 +31,13 @@ struct stack_sampler {
 
 /* If no wanted thread has run since its last sample, marks them all as sampled and returns true.
  * It needs no pause. */
-bool stack_sampler_reuse(struct stack_sampler *sampler, struct thread_table *table,
-                         struct session *session);
+bool stack_sampler_reuse(struct stack_sampler *sampler);
 
 /* The part that needs the target held: reuses what it can, and asks gdb for the rest. */
-enum engine_status stack_sampler_ask(struct stack_sampler *sampler, struct thread_table *table,
-                                     struct session *session, struct error *error);
+enum gdb_status stack_sampler_ask(struct stack_sampler *sampler, struct error *error);
 
 /* The part that does not: turns gdb's answers into stacks. */
-void stack_sampler_finish(struct stack_sampler *sampler, struct thread_table *table,
-                          struct collector *collector);
+void stack_sampler_finish(struct stack_sampler *sampler);
 
 void stack_sampler_free(struct stack_sampler *sampler);
 

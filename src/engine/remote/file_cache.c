@@ -9,7 +9,6 @@
 #include "base/interrupt.h"
 #include "base/outfile.h"
 #include "base/progress.h"
-#include "gdb/stub_elf.h"
 #include "symbols/elf/files.h"
 
 #define VDSO "[vdso]"
@@ -26,7 +25,6 @@ struct cached_file {
     struct mapping code; /* without its path */
     struct region region;
     enum origin origin;
-    int stub_fd; /* -1 if gdb has none */
     bool mapped, verified, wrong;
 };
 
@@ -46,8 +44,8 @@ static enum mi_status fetch(struct file_cache *cache, const char *from, const ch
 static enum mi_status obtain(struct file_cache *cache, const struct mapping *code,
                              enum origin origin, Elf **elf)
 {
-    const char *sysroot = cache->server->config->sysroot;
-    pid_t pid = cache->server->pid;
+    const char *sysroot = cache->sysroot;
+    pid_t pid = cache->server->config.pid;
     enum mi_status status = MI_OK;
     char *path = NULL;
     *elf = NULL;
@@ -79,14 +77,17 @@ static bool adopt(struct file_cache *cache, struct cached_file *file, const char
     return true;
 }
 
-static void unload(struct file_cache *cache, struct cached_file *file)
+static void unload(struct file_cache *cache, const struct cached_file *file)
 {
-    if (file->stub_fd < 0)
-        return;
-    mi_console(cache->server->gdb, clock_now() + GDBSERVER_LIMIT, NULL,
-               "remove-symbol-file /proc/%d/fd/%d", getpid(), file->stub_fd);
-    close(file->stub_fd);
-    file->stub_fd = -1;
+    modules_remove(&cache->server->modules, cache->server->gdb, file->region.image,
+                   file->region.bias, clock_now() + GDBSERVER_LIMIT);
+}
+
+static void note(const struct file_cache *cache, const char *path, const char *problem)
+{
+    char *text = must_format("%s %s", path, problem);
+    cache->server->config.on_note(cache->server->config.context, text);
+    free(text);
 }
 
 static enum mi_status load(struct file_cache *cache, struct cached_file *file,
@@ -101,10 +102,8 @@ static enum mi_status load(struct file_cache *cache, struct cached_file *file,
         if (!adopt(cache, file, code->path, elf))
             continue;
         struct error ignored;
-        file->stub_fd = stub_elf_create(file->region.image, &ignored);
-        status = mi_console(cache->server->gdb, clock_now() + GDBSERVER_LIMIT, NULL,
-                            "add-symbol-file /proc/%d/fd/%d -o %#" PRIx64, getpid(), file->stub_fd,
-                            file->region.bias);
+        status = modules_add(&cache->server->modules, cache->server->gdb, &file->region,
+                             clock_now() + GDBSERVER_LIMIT, &ignored);
         return status == MI_ERROR ? MI_OK : status;
     }
     bool is_vdso = strcmp(code->path, VDSO) == 0;
@@ -113,9 +112,7 @@ static enum mi_status load(struct file_cache *cache, struct cached_file *file,
         code->inode || is_vdso ? atlas_add_image(&cache->atlas, code->path, "", NULL) : NULL;
     file->verified = !is_vdso;
     if (code->inode)
-        profile_note(cache->notes,
-                     "%s could not be had, so stacks end in it; give it with --sysroot",
-                     code->path);
+        note(cache, code->path, "could not be had, so stacks end in it; give it with --sysroot");
     return MI_OK;
 }
 
@@ -159,7 +156,7 @@ static enum mi_status update_file(struct file_cache *cache, const struct mapping
                    .offset = code->offset,
                    .executable = true},
         .origin = file ? file->origin + 1 : FROM_SYSROOT,
-        .stub_fd = -1,
+
     };
     fresh.code.path = NULL;
     if (file) {
@@ -182,8 +179,8 @@ static void redraw_atlas(struct file_cache *cache)
 
 enum mi_status file_cache_update(struct file_cache *cache)
 {
-    enum mi_status status =
-        gdbserver_read(cache->server, &cache->maps.text, "/proc/%d/maps", cache->server->pid);
+    enum mi_status status = gdbserver_read(cache->server, &cache->maps.text, "/proc/%d/maps",
+                                           cache->server->config.pid);
     if (status != MI_OK || !cache->maps.text.length)
         return status == MI_OK ? MI_ERROR : status;
     maps_parse(&cache->maps);
@@ -230,8 +227,8 @@ bool file_cache_verify(struct file_cache *cache)
         else
             file->wrong = file->origin != FROM_MAPPING && !is_in_memory(cache, &file->region);
         if (file->wrong && file->origin == FROM_SYSROOT)
-            profile_note(cache->notes, "%s in --sysroot is another build, and was not used",
-                         file->region.image->path);
+            note(cache, file->region.image->path,
+                 "in --sysroot is another build, and was not used");
         right &= !file->wrong;
     }
     return right;
@@ -239,9 +236,6 @@ bool file_cache_verify(struct file_cache *cache)
 
 void file_cache_free(struct file_cache *cache)
 {
-    for (size_t i = 0; i < cache->file_count; i++)
-        if (cache->files[i].stub_fd >= 0)
-            close(cache->files[i].stub_fd);
     free(cache->files);
     maps_free(&cache->maps);
     atlas_free(&cache->atlas);

@@ -6,10 +6,10 @@
 #include "gdb/gdbserver_client.h"
 #include "symbols/atlas.h"
 
-/* Starts as {0} but for the first three. */
+/* Starts as {0} but for the first three. Its notes go to the server's `on_note`. */
 struct file_cache {
     struct gdbserver *server;
-    struct profile *notes;
+    const char *sysroot; /* or NULL */
     bool show_progress;
 
     struct atlas atlas;

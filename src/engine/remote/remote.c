@@ -1,16 +1,13 @@
 #include "engine/remote/remote.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "engine/gdb/gdb.h"
 #include "engine/remote/file_cache.h"
 #include "engine/remote/thread_table.h"
+#include "gdb/gcore.h"
+#include "gdb/launch.h"
 #include "target/thread.h"
-
-#define UNSTOPPABLE_LIMIT (3 * SECOND)
 
 struct remote {
     struct engine engine;
@@ -20,7 +17,6 @@ struct remote {
     struct thread_table table;
     struct buffer text;
     uint64_t birth;
-    int64_t pause_start;
 };
 
 static struct remote *self_of(struct engine *engine)
@@ -40,7 +36,7 @@ static bool probe(const struct engine_config *config, struct error *error)
 {
     if (config->wakers)
         return error_set(error, "--wakers needs the trace engine, which a gdbserver cannot run");
-    return gdb_engine.probe(config, error) ||
+    return gdb_check_installed(config->gdb_path, error) ||
            error_cure(error, "a gdbserver needs a gdb here: install one, or name one with -g");
 }
 
@@ -59,7 +55,7 @@ static string_id read_remote_text(struct remote *self, const char *path)
 static void describe_host(struct remote *self)
 {
     struct metadata *meta = &self->collector->profile->meta;
-    meta->pid = self->server.pid;
+    meta->pid = self->server.config.pid;
     meta->host = read_remote_text(self, "/proc/sys/kernel/hostname");
     meta->kernel = read_remote_text(self, "/proc/sys/kernel/osrelease");
     meta->machine = read_remote_text(self, "/proc/sys/kernel/arch");
@@ -70,7 +66,7 @@ static enum mi_status refresh_target(struct remote *self)
 {
     struct thread_stat stat;
     enum mi_status status =
-        gdbserver_read(&self->server, &self->text, "/proc/%d/stat", self->server.pid);
+        gdbserver_read(&self->server, &self->text, "/proc/%d/stat", self->server.config.pid);
     if (status != MI_OK)
         return status;
     if (!thread_parse_stat(buffer_text(&self->text), &stat) || stat.exiting ||
@@ -79,7 +75,7 @@ static enum mi_status refresh_target(struct remote *self)
     self->birth = stat.birth;
     if ((status = file_cache_update(&self->files)) == MI_OK && self->files.changed) {
         struct profile *profile = self->collector->profile;
-        char *path = must_format("/proc/%d/cmdline", self->server.pid);
+        char *path = must_format("/proc/%d/cmdline", self->server.config.pid);
         profile->meta.process = profile_intern(profile, stat.name);
         profile->meta.command = read_remote_text(self, path);
         free(path);
@@ -89,56 +85,14 @@ static enum mi_status refresh_target(struct remote *self)
 
 static enum engine_status lose_link(struct remote *self, enum mi_status status, struct error *error)
 {
-    if (self->server.attached)
-        collector_pause(self->collector, clock_now() - self->pause_start);
     gdbserver_fail(&self->server, status, error);
     return ENGINE_FAILED;
 }
 
-static enum engine_status pause_target(struct remote *self, struct error *error)
+/* Whether an attach was refused because the target has ended. */
+static bool ended_before_attach(struct remote *self)
 {
-    self->pause_start = clock_now();
-    enum mi_status status = gdbserver_attach(&self->server);
-    if (status == MI_OK && self->server.events.ended) {
-        self->server.attached = false;
-        return ENGINE_TARGET_ENDED;
-    }
-    if (status != MI_ERROR)
-        return status == MI_OK ? ENGINE_OK : lose_link(self, status, error);
-    error_set(error, "gdbserver cannot attach to %d: %s", self->server.pid,
-              mi_message(self->server.gdb));
-    error_cure(error,
-               "it must be allowed to trace the process, and nothing else may be tracing it");
-    return refresh_target(self) == MI_ERROR ? ENGINE_TARGET_ENDED : ENGINE_FAILED;
-}
-
-/* `status` is that of the work within the pause. */
-static enum engine_status resume_target(struct remote *self, enum mi_status status,
-                                        struct error *error)
-{
-    if (status == MI_OK || status == MI_ERROR)
-        status = gdbserver_detach(&self->server);
-    if (status != MI_OK)
-        return lose_link(self, status, error);
-    collector_pause(self->collector, clock_now() - self->pause_start);
-    return ENGINE_OK;
-}
-
-/* gdbserver would hold the other threads while it waits for one that cannot be stopped, and would
- * not be listening meanwhile. So that wait is done here. */
-static enum mi_status await_stoppable(struct remote *self, pid_t *stuck)
-{
-    char state = 0;
-    enum mi_status status = MI_OK;
-    *stuck = self->table.unstoppable;
-    for (int64_t deadline = clock_now() + UNSTOPPABLE_LIMIT; *stuck && clock_now() < deadline;) {
-        status = gdbserver_thread_state(&self->server, *stuck, &state);
-        if (state != 'D')
-            *stuck = 0;
-        else
-            clock_sleep(5 * MILLISECOND);
-    }
-    return status == MI_ERROR ? MI_OK : status;
+    return self->server.gdb && refresh_target(self) == MI_ERROR;
 }
 
 static enum engine_status get_ready(struct remote *self, struct error *error)
@@ -147,18 +101,17 @@ static enum engine_status get_ready(struct remote *self, struct error *error)
         error_set(error, "the link to gdbserver is lost");
         return ENGINE_FAILED;
     }
-    pid_t stuck = 0;
     enum mi_status status = refresh_target(self);
     if (status == MI_ERROR)
         return ENGINE_TARGET_ENDED;
     if (status != MI_OK ||
         (status = remote_threads_read_states(&self->table, &self->server)) != MI_OK ||
-        (status = await_stoppable(self, &stuck)) != MI_OK)
+        (status = remote_threads_await_stoppable(&self->table, &self->server)) != MI_OK)
         return lose_link(self, status, error);
-    if (!stuck)
+    if (!self->table.unstoppable)
         return ENGINE_OK;
     error_set(error, "thread %d stays in uninterruptible sleep, where gdbserver cannot stop it",
-              stuck);
+              self->table.unstoppable);
     error_cure(error, "put a wallprof there, and use --via with --engine native");
     return ENGINE_FAILED;
 }
@@ -167,14 +120,18 @@ static enum engine_status get_ready(struct remote *self, struct error *error)
 static enum engine_status take_pause(struct remote *self, bool with_stacks, struct error *error)
 {
     enum engine_status result = get_ready(self, error);
-    if (result != ENGINE_OK || (result = pause_target(self, error)) != ENGINE_OK)
+    if (result != ENGINE_OK)
         return result;
+    enum gdb_status paused = gdbserver_pause(&self->server, error);
+    if (paused != GDB_OK)
+        return paused == GDB_TARGET_ENDED || ended_before_attach(self) ? ENGINE_TARGET_ENDED
+                                                                       : ENGINE_FAILED;
     bool trusted = file_cache_verify(&self->files);
     enum mi_status status = remote_threads_list(&self->table, &self->server);
     if (status == MI_OK && trusted && with_stacks)
         status = remote_threads_read_stacks(&self->table, &self->server, self->collector);
-    if ((result = resume_target(self, status, error)) != ENGINE_OK)
-        return result;
+    if (!gdbserver_resume(&self->server, status, error))
+        return ENGINE_FAILED;
     bool whole = trusted && status == MI_OK;
     if ((status = remote_threads_await_sleep(&self->table, &self->server)) != MI_OK)
         return lose_link(self, status, error);
@@ -195,23 +152,9 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 static bool dump_core(struct engine *engine, const char *path, int wake_fd, struct error *error)
 {
     struct remote *self = self_of(engine);
-    int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-    if (fd < 0)
-        return error_errno(error, "cannot open %s", path);
     error_set(error, "the target has ended");
-    bool written = get_ready(self, error) == ENGINE_OK && pause_target(self, error) == ENGINE_OK;
-    if (written) {
-        char *command = must_format("gcore /proc/%d/fd/%d", getpid(), fd);
-        enum mi_status status = gdbserver_fill(&self->server, command, fd, wake_fd);
-        free(command);
-        written = status == MI_OK && !self->server.events.core_is_damaged;
-        if (!written)
-            error_set(error, "gdb could not write it: %s",
-                      status == MI_OK ? "the disk may be full" : mi_message(self->server.gdb));
-        written &= resume_target(self, status, error) == ENGINE_OK;
-    }
-    close(fd);
-    return written;
+    return get_ready(self, error) == ENGINE_OK &&
+           gcore_of_remote(&self->server, path, wake_fd, error);
 }
 
 static const struct image *const *images(struct engine *engine, size_t *count)
@@ -235,9 +178,19 @@ static bool describe_target(struct remote *self, struct error *error)
     enum mi_status status = refresh_target(self);
     if (status != MI_ERROR)
         return status == MI_OK || gdbserver_fail(&self->server, status, error);
-    error_set(error, "cannot attach to %d: %s", self->server.pid,
+    error_set(error, "cannot attach to %d: %s", self->server.config.pid,
               self->birth ? "gdbserver may not read its mappings" : "no such process over there");
     return error_cure(error, "gdbserver must run on Linux, with the right to trace the process");
+}
+
+static void on_pause(void *collector, int64_t length)
+{
+    collector_pause(collector, length);
+}
+
+static void on_note(void *collector, const char *text)
+{
+    profile_note(((struct collector *)collector)->profile, "%s", text);
 }
 
 static struct engine *attach(const struct engine_config *config, struct collector *collector,
@@ -246,9 +199,11 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     struct remote *self = must_calloc(1, sizeof *self);
     self->engine.ops = &remote_engine;
     self->collector = collector;
-    self->files = (struct file_cache){.server = &self->server, .notes = collector->profile};
-    self->files.show_progress = !config->quiet;
-    if (gdbserver_open(&self->server, config, error) && describe_target(self, error)) {
+    self->files = (struct file_cache){
+        .server = &self->server, .sysroot = config->sysroot, .show_progress = !config->quiet};
+    struct gdb_config gdb = {config->gdb_path, config->pid, on_pause, on_note, collector};
+    if (gdbserver_open(&self->server, &gdb, config->server, error) &&
+        describe_target(self, error)) {
         self->files.show_progress = false;
         return &self->engine;
     }

@@ -1,13 +1,13 @@
 #include "engine/remote/thread_table.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "collect/cpu_share.h"
-#include "target/process.h"
+#include "target/thread.h"
 
+#define UNSTOPPABLE_LIMIT (3 * SECOND)
 #define SLEEP_WAIT_LIMIT (50 * MILLISECOND)
 /* Far more CPU time than it takes to go back to sleep. */
 #define OWN_WORK (200 * MICROSECOND)
@@ -19,24 +19,38 @@ struct sampled_thread {
     char state; /* its letter before the pause, or 0 */
     struct cpu_share cpu;
     mi_token request;
-    size_t first, count; /* in `addresses` */
+    size_t first, count; /* in `frames` */
 };
+
+/* Gives the letter of a thread's state, or 0 if that cannot be read. */
+static enum mi_status read_state(struct gdbserver *server, pid_t tid, char *state)
+{
+    struct buffer text = {0};
+    struct thread_stat stat;
+    enum mi_status status =
+        gdbserver_read(server, &text, "/proc/%d/task/%d/stat", server->config.pid, tid);
+    *state = 0;
+    if (thread_parse_stat(buffer_text(&text), &stat))
+        *state = stat.state;
+    buffer_free(&text);
+    return status;
+}
 
 static enum mi_status read_schedstat(struct gdbserver *server, pid_t tid,
                                      struct thread_schedstat *counts)
 {
     struct buffer text = {0};
     enum mi_status status =
-        gdbserver_read(server, &text, "/proc/%d/task/%d/schedstat", server->pid, tid);
+        gdbserver_read(server, &text, "/proc/%d/task/%d/schedstat", server->config.pid, tid);
     *counts = thread_parse_schedstat(buffer_text(&text));
     buffer_free(&text);
     return status;
 }
 
 /* Each file is a round trip, so only a thread in state R has its counts read. */
-static enum mi_status read_state(struct gdbserver *server, struct sampled_thread *thread)
+static enum mi_status read_thread(struct gdbserver *server, struct sampled_thread *thread)
 {
-    enum mi_status status = gdbserver_thread_state(server, thread->tid, &thread->state);
+    enum mi_status status = read_state(server, thread->tid, &thread->state);
     if (thread->state != 'R')
         return status;
     struct thread_schedstat counts;
@@ -49,10 +63,25 @@ enum mi_status remote_threads_read_states(struct thread_table *table, struct gdb
 {
     enum mi_status status = MI_OK;
     table->unstoppable = 0;
-    for (size_t i = 0; i < table->thread_count && (status == MI_OK || status == MI_ERROR); i++) {
-        status = read_state(server, &table->threads[i]);
+    for (size_t i = 0; i < table->thread_count && gdb_answered(status); i++) {
+        status = read_thread(server, &table->threads[i]);
         if (table->threads[i].state == 'D')
             table->unstoppable = table->threads[i].tid;
+    }
+    return status == MI_ERROR ? MI_OK : status;
+}
+
+enum mi_status remote_threads_await_stoppable(struct thread_table *table, struct gdbserver *server)
+{
+    char state = 0;
+    enum mi_status status = MI_OK;
+    int64_t deadline = clock_now() + UNSTOPPABLE_LIMIT;
+    while (table->unstoppable && clock_now() < deadline) {
+        status = read_state(server, table->unstoppable, &state);
+        if (state != 'D')
+            table->unstoppable = 0;
+        else
+            clock_sleep(5 * MILLISECOND);
     }
     return status == MI_ERROR ? MI_OK : status;
 }
@@ -74,8 +103,8 @@ enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver 
         const char *id = mi_string(mi_find(item, "target-id"));
         const char *dot = id ? strchr(id, '.') : NULL;
         const char *name = mi_string(mi_find(item, "name"));
-        struct sampled_thread thread = {.tid =
-                                            dot ? (pid_t)strtol(dot + 1, NULL, 10) : server->pid};
+        struct sampled_thread thread = {.tid = dot ? (pid_t)strtol(dot + 1, NULL, 10)
+                                                   : server->config.pid};
         const uint64_t *place = int_map_find(&by_tid, (uint64_t)thread.tid);
         if (place) {
             thread.state = former[*place].state;
@@ -91,29 +120,14 @@ enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver 
     return status;
 }
 
-static void keep_addresses(struct thread_table *table, const struct mi_value *frames)
-{
-    bool interrupted = true;
-    uint64_t address = 0;
-    for (const struct mi_value *frame = mi_first(frames);
-         mi_uint64(mi_find(frame, "addr"), &address) && address; frame = mi_next(frame)) {
-        bool in_trampoline = mi_equals(mi_find(frame, "func"), "<signal handler called>");
-        bool returns_here = !interrupted && !in_trampoline;
-        ARRAY_PUSH(table->addresses, table->address_count, table->address_capacity,
-                   address - returns_here);
-        interrupted = in_trampoline;
-    }
-}
-
 enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdbserver *server,
                                           const struct collector *collector)
 {
-    table->address_count = 0;
+    table->frames.count = 0;
     for (size_t i = 0; i < table->thread_count; i++) {
         struct sampled_thread *thread = &table->threads[i];
         if (collector_wants(collector, thread->name))
-            thread->request = mi_send(server->gdb, "-stack-list-frames --thread %" PRId64 " 0 %zu",
-                                      thread->number, collector->max_depth);
+            thread->request = gdb_ask_for_frames(server->gdb, thread->number, collector->max_depth);
     }
     /* One deadline for them all, as it bounds the pause. */
     int64_t deadline = clock_now() + GDBSERVER_LIMIT;
@@ -122,12 +136,12 @@ enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdb
         struct mi_record *answer = NULL;
         enum mi_status status =
             thread->request ? mi_wait(server->gdb, thread->request, deadline, &answer) : MI_ERROR;
-        thread->first = table->address_count;
+        thread->first = table->frames.count;
         if (status == MI_OK)
-            keep_addresses(table, mi_find(answer->results, "stack"));
-        thread->count = table->address_count - thread->first;
+            gdb_read_frames(answer, &table->frames);
+        thread->count = table->frames.count - thread->first;
         mi_record_free(answer);
-        if (status != MI_OK && status != MI_ERROR)
+        if (!gdb_answered(status))
             return status;
     }
     return MI_OK;
@@ -138,7 +152,7 @@ static enum mi_status await_sleep(struct gdbserver *server, pid_t tid, int64_t d
 {
     for (int64_t first = -1; clock_now() < deadline; clock_sleep(MILLISECOND)) {
         char state = 0;
-        enum mi_status status = gdbserver_thread_state(server, tid, &state);
+        enum mi_status status = read_state(server, tid, &state);
         if (state != 'R')
             return status;
         struct thread_schedstat counts;
@@ -158,7 +172,7 @@ enum mi_status remote_threads_await_sleep(const struct thread_table *table,
 {
     enum mi_status status = MI_OK;
     int64_t deadline = clock_now() + SLEEP_WAIT_LIMIT;
-    for (size_t i = 0; i < table->thread_count && (status == MI_OK || status == MI_ERROR); i++)
+    for (size_t i = 0; i < table->thread_count && gdb_answered(status); i++)
         if (table->threads[i].state != 'R')
             status = await_sleep(server, table->threads[i].tid, deadline);
     return status == MI_ERROR ? MI_OK : status;
@@ -183,7 +197,7 @@ void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
             continue;
         struct activity activity = {
             .stack = atlas_stack(atlas, collector->profile,
-                                 thread->count ? table->addresses + thread->first : NULL,
+                                 thread->count ? table->frames.addresses + thread->first : NULL,
                                  thread->count, collector->max_depth),
             .state = judge_state(thread, collector->profile),
         };
@@ -194,5 +208,5 @@ void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
 void remote_threads_free(struct thread_table *table)
 {
     free(table->threads);
-    free(table->addresses);
+    free(table->frames.addresses);
 }

@@ -2,6 +2,8 @@
 #ifndef WALLPROF_ENGINE_REMOTE_THREAD_TABLE_H
 #define WALLPROF_ENGINE_REMOTE_THREAD_TABLE_H
 
+#include "collect/collector.h"
+#include "gdb/commands.h"
 #include "gdb/gdbserver_client.h"
 #include "symbols/atlas.h"
 
@@ -9,13 +11,15 @@
 struct thread_table {
     struct sampled_thread *threads; /* as the last pause found them */
     size_t thread_count, thread_capacity;
-    pid_t unstoppable; /* a thread that is in uninterruptible sleep, or 0 */
-    uint64_t *addresses;
-    size_t address_count, address_capacity;
+    pid_t unstoppable;          /* a thread that is in uninterruptible sleep, or 0 */
+    struct address_list frames; /* of all the threads */
 };
 
 /* While the target runs. A thread's state is known from the round after its first. */
 enum mi_status remote_threads_read_states(struct thread_table *table, struct gdbserver *server);
+/* gdbserver would keep the other threads stopped, and not answer, while it waits for one in
+ * uninterruptible sleep. So this waits up to 3 s for `unstoppable` to wake, and then clears it. */
+enum mi_status remote_threads_await_stoppable(struct thread_table *table, struct gdbserver *server);
 /* While it is held. */
 enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver *server);
 enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdbserver *server,
