@@ -6,20 +6,28 @@
 #include "base/outfile.h"
 #include "profile/view/weight.h"
 #include "tui/filters.h"
+#include "tui/panes.h"
 #include "tui/widgets.h"
+
+const struct pane *const all_panes[PANE_COUNT] = {
+    [PANE_TREE] = &tree_pane,           [PANE_INVERTED] = &inverted_pane,
+    [PANE_FUNCTIONS] = &functions_pane, [PANE_FLAME] = &flame_pane,
+    [PANE_TIMELINE] = &timeline_pane,   [PANE_LOCKS] = &locks_pane,
+    [PANE_HELP] = &help_pane,           [PANE_INFO] = &info_pane,
+};
 
 static void draw_tabs(struct viewer *viewer, struct pen pen)
 {
     int needed = 0;
     for (enum pane_id id = 0; id < PANE_TAB_COUNT; id++)
-        needed += (int)strlen(panes[id]->title) + 4;
+        needed += (int)strlen(viewer->panes[id]->title) + 4;
     bool roomy = needed <= pen_room(&pen);
     for (enum pane_id id = 0; id < PANE_TAB_COUNT; id++) {
         bool current = id == viewer->tab;
         pen.key = '1' + (int)id;
         pen_printf(&pen, current ? STYLE_TAB : STYLE_KEY, "%c%c", current ? '[' : ' ', pen.key);
         if (roomy || current)
-            pen_printf(&pen, current ? STYLE_TAB : STYLE_PLAIN, " %s%c", panes[id]->title,
+            pen_printf(&pen, current ? STYLE_TAB : STYLE_PLAIN, " %s%c", viewer->panes[id]->title,
                        current ? ']' : ' ');
     }
     pen.key = '=';
@@ -43,7 +51,7 @@ static void draw_totals(struct pen *pen, const struct profile *profile)
     pen_text(pen, STYLE_PLAIN, weight_text(profile->unit, profile_weight(profile)).text);
 }
 
-/* What a reader must know lest the picture mislead: filters first, then the profile's limits. */
+/* The totals, then what could make them misleading: the filters, and the profile's limits. */
 static void draw_status(struct viewer *viewer, struct pen pen)
 {
     const struct profile *profile = viewer->scene->view.profile;
@@ -51,7 +59,7 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     bool filtered = filters_describe(viewer->scene, &options) > 0;
     pen_take(&pen, 1);
     pen.key = '1' + PANE_LOCKS;
-    if (viewer->scene->cycle_count && viewer->tab != PANE_LOCKS)
+    if (viewer->scene->deadlock_count && viewer->tab != PANE_LOCKS)
         pen_printf(&pen, STYLE_ERROR, "DEADLOCK: press %c · ", pen.key);
     pen.key = 0;
     const struct diff *diff = viewer->scene->diff;
@@ -110,7 +118,7 @@ static void blank(struct canvas *canvas, struct area area)
     }
 }
 
-/* A rule with the facts in it, then the text. */
+/* A horizontal rule with `facts` in it, and the text below. */
 static void draw_panel(struct canvas *canvas, struct area area, const char *facts, enum style style,
                        const char *text)
 {
@@ -128,7 +136,7 @@ static void draw_panel(struct canvas *canvas, struct area area, const char *fact
 static void draw_notice(struct viewer *viewer, struct canvas *canvas)
 {
     struct area area = viewer->layout.detail;
-    const char *text = buffer_text(&viewer->notice);
+    const char *text = viewer->notice;
     enum style style = viewer->notice_is_error ? STYLE_ERROR : STYLE_NOTICE;
     if (!area.height) {
         area = (struct area){canvas->height - 1, 0, 1, canvas->width};
@@ -147,24 +155,21 @@ static void draw_notice(struct viewer *viewer, struct canvas *canvas)
 
 static void draw_detail(struct viewer *viewer, struct canvas *canvas)
 {
-    struct detail detail = {0};
-    if (viewer->pane == viewer->tab)
-        detail = viewer_describe(viewer);
-    draw_panel(canvas, viewer->layout.detail, buffer_text(&detail.facts), STYLE_PLAIN,
-               buffer_text(&detail.name));
-    buffer_free(&detail.name);
-    buffer_free(&detail.facts);
+    const struct detail *detail =
+        viewer->pane == viewer->tab ? viewer_describe(viewer) : &(struct detail){0};
+    draw_panel(canvas, viewer->layout.detail, buffer_text(&detail->facts), STYLE_PLAIN,
+               buffer_text(&detail->name));
 }
 
 static void draw_prompt(struct viewer *viewer, struct canvas *canvas)
 {
     const struct prompt *prompt = &viewer->prompt;
     draw_panel(canvas, viewer->layout.detail, "Enter accepts · Esc cancels · ^U clears", STYLE_DIM,
-               prompt->question->advice);
+               prompt->question.advice);
     struct area line = {canvas->height - 1, 0, 1, canvas->width};
     blank(canvas, line);
     struct pen pen = canvas_pen(canvas, line, 0);
-    pen_printf(&pen, STYLE_KEY, "%s: ", prompt->question->label);
+    pen_printf(&pen, STYLE_KEY, "%s: ", prompt->question.label);
     /* Shows the end of a long text, where the typing goes on. */
     const char *text = buffer_text(&prompt->text);
     if (prompt->text.length > 4 * (size_t)line.width)
@@ -187,7 +192,7 @@ static void draw_hint(struct pen *pen, const struct binding *binding)
     pen_printf(pen, STYLE_PLAIN, " %s ", binding->hint);
 }
 
-/* The way out and the help are always there, at the right; the rest as far as it fits. */
+/* Help and quit are always shown, at the right; the other keys as far as they fit. */
 static void draw_key_bar(const struct viewer *viewer, struct pen pen)
 {
     const struct binding *quit = keys_lookup(viewer->pane, 'q');
@@ -216,14 +221,14 @@ void draw_viewer(struct viewer *viewer, struct canvas *canvas)
     canvas_reset(canvas, layout->height, layout->width);
     draw_tabs(viewer, canvas_pen(canvas, layout->tabs, 0));
     draw_status(viewer, canvas_pen(canvas, layout->status, 0));
-    if (viewer->pane == viewer->tab && viewer_is_empty(viewer))
+    if (!viewer_pane_is_active(viewer))
         draw_empty(viewer, canvas);
     else
-        panes[viewer->pane]->draw(viewer, viewer->states[viewer->pane], canvas);
+        viewer->panes[viewer->pane]->draw(viewer, viewer->states[viewer->pane], canvas);
     draw_key_bar(viewer, canvas_pen(canvas, layout->keys, 0));
-    if (viewer->prompt.question)
+    if (viewer->prompt.open)
         draw_prompt(viewer, canvas);
-    else if (viewer->notice.length)
+    else if (viewer->notice)
         draw_notice(viewer, canvas);
     else
         draw_detail(viewer, canvas);

@@ -31,7 +31,8 @@ static void confirm(struct viewer *viewer, const char *text)
 
 static void choose_path(struct viewer *viewer, const char *path)
 {
-    static const struct question question = {"Replace it? (y/n)", "That file exists.", confirm};
+    static const struct question question = {
+        .label = "Replace it? (y/n)", .advice = "That file exists.", .answer = confirm};
     if (!path || strcmp(path, "-") == 0) {
         viewer_say(viewer, "Nothing was saved: that needs the name of a file.");
         return;
@@ -40,7 +41,7 @@ static void choose_path(struct viewer *viewer, const char *path)
     free(viewer->export_path);
     viewer->export_path = home ? must_format("%s%s", home, path + 1) : must_strdup(path);
     if (access(viewer->export_path, F_OK) == 0)
-        prompt_open(&viewer->prompt, &question, NULL);
+        prompt_open(&viewer->prompt, question, NULL);
     else
         viewer->use_path(viewer);
 }
@@ -48,10 +49,11 @@ static void choose_path(struct viewer *viewer, const char *path)
 void export_ask(struct viewer *viewer)
 {
     static const struct question question = {
-        "Export to", "The ending picks the format: .svg .txt .folded .json .pb.gz .speedscope.json",
-        choose_path};
+        .label = "Export to",
+        .advice = "The ending picks the format: .svg .txt .folded .json .pb.gz .speedscope.json",
+        .answer = choose_path};
     viewer->use_path = save_view;
-    prompt_open(&viewer->prompt, &question, NULL);
+    prompt_open(&viewer->prompt, question, NULL);
 }
 
 static void answer_and_quit(struct viewer *viewer, const char *path)
@@ -70,11 +72,12 @@ static void save_and_quit(struct viewer *viewer)
 static void decide(struct viewer *viewer, const char *text)
 {
     static const struct question question = {
-        "Save to", "The whole recording, without the filters; wallprof -i opens a .data or .json.",
-        choose_path};
+        .label = "Save to",
+        .advice = "The whole recording, without the filters; wallprof -i opens a .data or .json.",
+        .answer = choose_path};
     if (!text || strcasecmp(text, "y") == 0) {
         viewer->use_path = save_and_quit;
-        prompt_open(&viewer->prompt, &question, viewer->setup->offered_path);
+        prompt_open(&viewer->prompt, question, viewer->setup->offered_path);
     } else if (strcasecmp(text, "n") == 0) {
         answer_and_quit(viewer, NULL);
     } else {
@@ -84,7 +87,10 @@ static void decide(struct viewer *viewer, const char *text)
 
 void export_offer_saving(struct viewer *viewer)
 {
-    static const struct question question = {
-        "Save the recording? (Y/n)", "It is not saved yet. n quits and discards it.", decide};
-    prompt_open_for_key(&viewer->prompt, &question);
+    static const struct question question = {.label = "Save the recording? (Y/n)",
+                                             .advice =
+                                                 "It is not saved yet. n quits and discards it.",
+                                             .answer = decide,
+                                             .one_key = true};
+    prompt_open(&viewer->prompt, question, NULL);
 }

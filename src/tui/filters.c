@@ -6,31 +6,42 @@
 
 #include "tui/search.h"
 
-static void set_match(struct viewer *viewer, const char *text)
+#define OPTION(member) offsetof(struct view_options, member)
+#define THREADS_ADVICE "Parts of thread names, with commas between. Empty for no filter."
+#define FUNCTIONS_ADVICE "A regular expression on function names. Empty for no filter."
+
+/* The filters that take a text, in the order of the status line. */
+static const struct text_filter {
+    enum action action;
+    size_t offset;
+    const char *status, *label, *advice;
+} text_filters[] = {
+    {ACTION_MATCH, OPTION(threads.match), "only ", "Only threads", THREADS_ADVICE},
+    {ACTION_EXCLUDE, OPTION(threads.exclude), "without ", "Exclude threads", THREADS_ADVICE},
+    {ACTION_FOCUS, OPTION(focus), "focus ", "Focus on", FUNCTIONS_ADVICE},
+    {ACTION_IGNORE, OPTION(ignore), "ignore ", "Ignore", FUNCTIONS_ADVICE},
+};
+
+/* The options that a key turns on and off. */
+static const struct {
+    enum action action;
+    size_t offset;
+} toggles[] = {
+    {ACTION_ON_CPU, OPTION(on_cpu)}, {ACTION_OFF_CPU, OPTION(off_cpu)},
+    {ACTION_GROUP, OPTION(group)},   {ACTION_HIDE_IDLE, OPTION(hide_idle)},
+    {ACTION_LINES, OPTION(lines)},   {ACTION_KERNEL, OPTION(kernel)},
+    {ACTION_WAKERS, OPTION(wakers)},
+};
+
+static const char **text_of(struct view_options *options, const struct text_filter *filter)
 {
-    struct view_options options = viewer->scene->options;
-    options.threads.match = text;
-    viewer_set_options(viewer, &options);
+    return (const char **)(void *)((char *)options + filter->offset);
 }
 
-static void set_exclude(struct viewer *viewer, const char *text)
+static void set_text_filter(struct viewer *viewer, const char *text)
 {
     struct view_options options = viewer->scene->options;
-    options.threads.exclude = text;
-    viewer_set_options(viewer, &options);
-}
-
-static void set_focus(struct viewer *viewer, const char *text)
-{
-    struct view_options options = viewer->scene->options;
-    options.focus = text;
-    viewer_set_options(viewer, &options);
-}
-
-static void set_ignore(struct viewer *viewer, const char *text)
-{
-    struct view_options options = viewer->scene->options;
-    options.ignore = text;
+    *text_of(&options, viewer->prompt.question.context) = text;
     viewer_set_options(viewer, &options);
 }
 
@@ -57,87 +68,50 @@ static void set_time_range(struct viewer *viewer, const char *text)
         viewer_set_options(viewer, &options);
 }
 
-#define THREADS_ADVICE "Parts of thread names, with commas between. Empty for no filter."
-#define FUNCTIONS_ADVICE "A regular expression on function names. Empty for no filter."
-
-static const struct question ask_match = {"Only threads", THREADS_ADVICE, set_match};
-static const struct question ask_exclude = {"Exclude threads", THREADS_ADVICE, set_exclude};
-static const struct question ask_focus = {"Focus on", FUNCTIONS_ADVICE, set_focus};
-static const struct question ask_ignore = {"Ignore", FUNCTIONS_ADVICE, set_ignore};
-static const struct question ask_time_range = {
-    "Time range", "Seconds since the start: 1.5-4, or 2- or -3. Empty for all.", set_time_range};
-
-/* A second time, it brings the other threads back. */
+/* Pressed a second time, the key removes the filter. */
 static void only_this_thread(struct viewer *viewer)
 {
-    struct detail detail = viewer_describe(viewer);
-    const char *match = viewer->scene->options.threads.match;
-    if (detail.thread) {
-        size_t length = strlen(detail.thread);
-        char *name = must_strndup(detail.thread, length - text_ends_with(detail.thread, "*"));
-        set_match(viewer, !*name || (match && strcmp(match, name) == 0) ? NULL : name);
-        free(name);
-    } else if (match) {
-        set_match(viewer, NULL);
-    } else {
+    struct view_options options = viewer->scene->options;
+    const char *thread = viewer_describe(viewer)->thread, *match = options.threads.match;
+    if (!thread && !match) {
         viewer_say(viewer, "Select a thread in the tree first, or name one with m.");
+        return;
     }
-    buffer_free(&detail.name);
-    buffer_free(&detail.facts);
+    char *name = thread ? must_strndup(thread, strlen(thread) - text_ends_with(thread, "*")) : NULL;
+    options.threads.match = !name || !*name || (match && strcmp(match, name) == 0) ? NULL : name;
+    viewer_set_options(viewer, &options);
+    free(name);
 }
 
 static bool ask(struct viewer *viewer, enum action action)
 {
-    const struct view_options *options = &viewer->scene->options;
-    if (action == ACTION_MATCH)
-        prompt_open(&viewer->prompt, &ask_match, options->threads.match);
-    else if (action == ACTION_EXCLUDE)
-        prompt_open(&viewer->prompt, &ask_exclude, options->threads.exclude);
-    else if (action == ACTION_FOCUS)
-        prompt_open(&viewer->prompt, &ask_focus, options->focus);
-    else if (action == ACTION_IGNORE)
-        prompt_open(&viewer->prompt, &ask_ignore, options->ignore);
-    else if (action == ACTION_TIME_RANGE)
-        prompt_open(&viewer->prompt, &ask_time_range, NULL);
-    return viewer->prompt.question != NULL;
+    for (const struct text_filter *f = text_filters; f < text_filters + COUNT_OF(text_filters); f++)
+        if (f->action == action)
+            prompt_open(&viewer->prompt,
+                        (struct question){f->label, f->advice, set_text_filter, f, false},
+                        *text_of(&viewer->scene->options, f));
+    if (action == ACTION_TIME_RANGE)
+        prompt_open(&viewer->prompt,
+                    (struct question){
+                        .label = "Time range",
+                        .advice = "Seconds since the start: 1.5-4, or 2- or -3. Empty for all.",
+                        .answer = set_time_range},
+                    NULL);
+    return viewer->prompt.open;
 }
 
 static bool toggle(struct view_options *options, enum action action)
 {
-    switch (action) {
-    case ACTION_ON_CPU:
-        options->on_cpu ^= true;
-        options->off_cpu = false;
-        return true;
-    case ACTION_OFF_CPU:
-        options->off_cpu ^= true;
-        options->on_cpu = false;
-        return true;
-    case ACTION_GROUP:
-        options->group ^= true;
-        return true;
-    case ACTION_HIDE_IDLE:
-        options->hide_idle ^= true;
-        return true;
-    case ACTION_LINES:
-        options->lines ^= true;
-        return true;
-    case ACTION_KERNEL:
-        options->kernel ^= true;
-        return true;
-    case ACTION_WAKERS:
-        options->wakers ^= true;
-        return true;
-    case ACTION_RESET:
-        *options = (struct view_options){.group = options->group,
-                                         .short_names = options->short_names,
-                                         .runnable = options->runnable,
-                                         .diff_by = options->diff_by,
-                                         .invert = options->invert};
-        return true;
-    default:
-        return false;
+    /* These two exclude each other. */
+    options->on_cpu &= action != ACTION_OFF_CPU;
+    options->off_cpu &= action != ACTION_ON_CPU;
+    for (size_t i = 0; i < COUNT_OF(toggles); i++) {
+        if (toggles[i].action == action) {
+            *(bool *)((char *)options + toggles[i].offset) ^= true;
+            return true;
+        }
     }
+    return false;
 }
 
 bool filters_act(struct viewer *viewer, enum action action)
@@ -145,9 +119,15 @@ bool filters_act(struct viewer *viewer, enum action action)
     struct view_options options = viewer->scene->options;
     if (action == ACTION_SHORT_NAMES) {
         viewer->scene->options.short_names ^= true;
-        search_forget(viewer);
+        search_clear_cache(viewer);
     } else if (action == ACTION_ONLY_THREAD) {
         only_this_thread(viewer);
+    } else if (action == ACTION_RESET) {
+        viewer_set_options(viewer, &(struct view_options){.group = options.group,
+                                                          .short_names = options.short_names,
+                                                          .runnable = options.runnable,
+                                                          .diff_by = options.diff_by,
+                                                          .invert = options.invert});
     } else if (toggle(&options, action)) {
         viewer_set_options(viewer, &options);
     } else {
@@ -163,13 +143,12 @@ static size_t mention(struct buffer *out, bool active, const char *what, const c
     return active;
 }
 
-size_t filters_describe(const struct scene *scene, struct buffer *out)
+size_t filters_describe(struct scene *scene, struct buffer *out)
 {
-    const struct view_options *options = &scene->options;
-    size_t count = mention(out, options->threads.match, "only ", options->threads.match);
-    count += mention(out, options->threads.exclude, "without ", options->threads.exclude);
-    count += mention(out, options->focus, "focus ", options->focus);
-    count += mention(out, options->ignore, "ignore ", options->ignore);
+    struct view_options *options = &scene->options;
+    size_t count = 0;
+    for (const struct text_filter *f = text_filters; f < text_filters + COUNT_OF(text_filters); f++)
+        count += mention(out, *text_of(options, f), f->status, *text_of(options, f));
     count += mention(out, options->on_cpu, "on CPU", NULL);
     count += mention(out, options->off_cpu, "off CPU", NULL);
     if (mention(out, options->from > 0 || options->to > 0, "time ", NULL)) {

@@ -1,4 +1,4 @@
-/* The view's options as keys. */
+/* The keys that change the view's options. */
 #ifndef WALLPROF_TUI_FILTERS_H
 #define WALLPROF_TUI_FILTERS_H
 
@@ -9,6 +9,6 @@ bool filters_act(struct viewer *viewer, enum action action);
 
 /* Appends the options that are on, with commas between them. Returns how many of them leave
  * samples out; those come first. */
-size_t filters_describe(const struct scene *scene, struct buffer *out);
+size_t filters_describe(struct scene *scene, struct buffer *out);
 
 #endif

@@ -1,11 +1,13 @@
 # The curses viewer.
-libwallprof_a_SOURCES += src/tui/tui.h
+libwallprof_a_SOURCES += src/tui/tui.h src/tui/setup.h
 
 if HAVE_CURSES
 libwallprof_a_SOURCES += \
 	src/tui/browse.c src/tui/browse.h \
 	src/tui/canvas.c src/tui/canvas.h \
 	src/tui/display.c src/tui/display.h \
+	src/tui/dispatch.c src/tui/dispatch.h \
+	src/tui/panes.h \
 	src/tui/draw.c src/tui/draw.h \
 	src/tui/export.c src/tui/export.h \
 	src/tui/filters.c src/tui/filters.h \

@@ -1,4 +1,5 @@
-/* What a pane must do. To add one: write its file, and list it in keys.h, keys.c and viewer.c. */
+/* The interface of a pane. To add one, write its file in panes/, and list it in keys.h, keys.c,
+ * panes.h and screen.c. */
 #ifndef WALLPROF_TUI_PANE_H
 #define WALLPROF_TUI_PANE_H
 
@@ -7,7 +8,7 @@
 
 struct viewer;
 
-/* What is selected, in words. Starts as {0}. */
+/* A description of the selection. */
 struct detail {
     struct buffer name;  /* in full */
     struct buffer facts; /* weight, module, source line */
@@ -15,12 +16,13 @@ struct detail {
     const char *thread, *file;
 };
 
-/* Each operation gets the pane's own state, which starts as zeros. All but `draw` and `act` may
- * be NULL. Nothing but `forget` and `release` is called on a tab while the view is empty. */
+/* Each operation gets the pane's own state, which starts as zeros. `draw` and `act` are required,
+ * and in a tab also `find` and `describe`. Nothing but `forget` and `release` is called on a tab
+ * while the view is empty. */
 struct pane {
     const char *title;
     size_t state_size;
-    /* The pane comes into sight. */
+    /* Called when the user switches to the pane. */
     void (*enter)(struct viewer *viewer, void *state);
     void (*act)(struct viewer *viewer, void *state, enum action action);
     /* A press, drag or release, in the coordinates of the screen. */
@@ -30,15 +32,12 @@ struct pane {
     void (*describe)(struct viewer *viewer, void *state, struct detail *detail);
     /* Fills the viewer's `heading` and `body`. */
     void (*draw)(struct viewer *viewer, void *state, struct canvas *canvas);
-    /* Does a few milliseconds of what a key would have to wait for. False if nothing is left. */
+    /* Precomputes for a few milliseconds while no key is waiting. False if nothing is left. */
     bool (*work_ahead)(struct viewer *viewer, void *state);
-    /* The scene is about to be replaced: drop its ids, and note the selection by name. */
+    /* The scene is about to be replaced: drops its ids, and saves the selection by name. */
     void (*forget)(struct viewer *viewer, void *state);
     /* Frees what is left after `forget`. */
     void (*release)(void *state);
 };
-
-extern const struct pane tree_pane, inverted_pane, functions_pane, flame_pane, timeline_pane;
-extern const struct pane locks_pane, help_pane, info_pane;
 
 #endif

@@ -6,6 +6,7 @@
 #include "profile/view/weight.h"
 #include "tui/browse.h"
 #include "tui/list.h"
+#include "tui/panes.h"
 #include "tui/search.h"
 #include "tui/widgets.h"
 

@@ -5,6 +5,7 @@
 #include "profile/view/weight.h"
 #include "tui/functions.h"
 #include "tui/list.h"
+#include "tui/panes.h"
 #include "tui/search.h"
 #include "tui/widgets.h"
 

@@ -5,6 +5,7 @@
 #include "tui/holders.h"
 #include "tui/list.h"
 #include "tui/lock_lines.h"
+#include "tui/panes.h"
 #include "tui/search.h"
 #include "tui/widgets.h"
 

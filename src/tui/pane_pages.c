@@ -5,6 +5,7 @@
 
 #include "report/report.h"
 #include "tui/list.h"
+#include "tui/panes.h"
 #include "tui/viewer.h"
 
 struct line {
@@ -128,21 +129,19 @@ static void add_profile_info(struct page *page, const struct canvas *canvas,
 
 static void draw_info(struct viewer *viewer, void *state, struct canvas *canvas)
 {
-    struct detail detail = viewer_describe(viewer);
-    if (detail.name.length) {
-        add_paragraph(state, canvas, STYLE_PLAIN, detail.name.data, detail.name.length);
-        add_paragraph(state, canvas, STYLE_DIM, buffer_text(&detail.facts), detail.facts.length);
-        if (detail.file)
-            add_paragraph(state, canvas, STYLE_DIM, detail.file, strlen(detail.file));
+    const struct detail *detail = viewer_describe(viewer);
+    if (detail->name.length) {
+        add_paragraph(state, canvas, STYLE_PLAIN, detail->name.data, detail->name.length);
+        add_paragraph(state, canvas, STYLE_DIM, buffer_text(&detail->facts), detail->facts.length);
+        if (detail->file)
+            add_paragraph(state, canvas, STYLE_DIM, detail->file, strlen(detail->file));
         add_text(state, canvas, STYLE_PLAIN, "\n");
     }
     add_text(state, canvas, STYLE_BOLD, "The profile");
     /* The file as it is, whatever the filters leave of it. */
     add_profile_info(state, canvas,
                      &(struct view){.profile = viewer->profile, .source = viewer->profile});
-    draw_page(viewer, state, canvas, 1, detail.name.length ? "The selection" : "");
-    buffer_free(&detail.name);
-    buffer_free(&detail.facts);
+    draw_page(viewer, state, canvas, 1, detail->name.length ? "The selection" : "");
 }
 
 static void enter(struct viewer *viewer, void *state)

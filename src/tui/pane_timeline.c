@@ -7,6 +7,7 @@
 #include "profile/view/summary.h"
 #include "tui/browse.h"
 #include "tui/list.h"
+#include "tui/panes.h"
 #include "tui/search.h"
 #include "tui/widgets.h"
 

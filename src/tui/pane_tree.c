@@ -3,6 +3,7 @@
 
 #include "profile/view/weight.h"
 #include "tui/browse.h"
+#include "tui/panes.h"
 #include "tui/rows.h"
 #include "tui/search.h"
 #include "tui/widgets.h"

@@ -4,18 +4,12 @@
 
 #include "tui/input.h"
 
-void prompt_open(struct prompt *prompt, const struct question *question, const char *text)
+void prompt_open(struct prompt *prompt, struct question question, const char *text)
 {
     prompt->question = question;
-    prompt->one_key = false;
+    prompt->open = true;
     buffer_truncate(&prompt->text, 0);
     buffer_append_text(&prompt->text, text ? text : "");
-}
-
-void prompt_open_for_key(struct prompt *prompt, const struct question *question)
-{
-    prompt_open(prompt, question, NULL);
-    prompt->one_key = true;
 }
 
 static void erase_character(struct buffer *text)
@@ -36,17 +30,16 @@ static void erase_word(struct buffer *text)
 
 void prompt_input(struct prompt *prompt, struct viewer *viewer, int key)
 {
-    const struct question *question = prompt->question;
     bool is_character = key >= ' ' && key <= 0xff && key != INPUT_BACKSPACE;
     if (is_character)
         buffer_append_char(&prompt->text, (char)key);
-    if (key == INPUT_ENTER || (is_character && prompt->one_key)) {
+    if (key == INPUT_ENTER || (is_character && prompt->question.one_key)) {
         char *text = buffer_take(&prompt->text);
-        prompt->question = NULL;
-        question->answer(viewer, *text ? text : NULL);
+        prompt->open = false;
+        prompt->question.answer(viewer, *text ? text : NULL);
         free(text);
     } else if (key == INPUT_ESCAPE || key == CONTROL('G')) {
-        prompt->question = NULL;
+        prompt->open = false;
     } else if (key == INPUT_BACKSPACE) {
         erase_character(&prompt->text);
     } else if (key == CONTROL('W')) {

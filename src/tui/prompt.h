@@ -11,19 +11,19 @@ struct question {
     const char *advice; /* what may be typed */
     /* `text` is NULL if nothing was typed. */
     void (*answer)(struct viewer *viewer, const char *text);
+    const void *context; /* for `answer`, which finds it in the prompt */
+    bool one_key;        /* the first character typed is the answer */
 };
 
 /* Starts as {0}. */
 struct prompt {
-    const struct question *question; /* NULL while it is closed */
+    bool open;
+    struct question question;
     struct buffer text;
-    bool one_key;
 };
 
-/* `text`, which may be NULL, is there to be edited. */
-void prompt_open(struct prompt *prompt, const struct question *question, const char *text);
-/* The first character typed is the answer. */
-void prompt_open_for_key(struct prompt *prompt, const struct question *question);
+/* `text` is the initial answer, or NULL. */
+void prompt_open(struct prompt *prompt, struct question question, const char *text);
 /* Edits the text. Enter closes the prompt and passes on the answer; Escape only closes it. */
 void prompt_input(struct prompt *prompt, struct viewer *viewer, int key);
 

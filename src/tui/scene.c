@@ -15,15 +15,6 @@ static const char *copy_text(const char *text)
     return text ? must_strdup(text) : NULL;
 }
 
-static void free_scene(struct scene *scene)
-{
-    free((char *)scene->options.threads.match);
-    free((char *)scene->options.threads.exclude);
-    free((char *)scene->options.focus);
-    free((char *)scene->options.ignore);
-    free(scene);
-}
-
 /* Waiting for a lock puts a thread ahead of the idle ones, but not of those that work: some
  * programs park their spare threads on a mutex. */
 static double activity_of(const struct profile *profile, const struct thread *thread)
@@ -65,6 +56,26 @@ static double *rank_threads(const struct view *view)
     return ranks;
 }
 
+static void free_scene(struct scene *scene)
+{
+    for (size_t i = 0; scene->profile && i < scene->profile->strings.count; i++)
+        free(scene->short_names[i]);
+    free(scene->short_names);
+    free(scene->search_cache);
+    for (size_t i = 0; i < COUNT_OF(scene->outlines); i++)
+        outline_free(scene->outlines[i]);
+    if (scene->diff)
+        diff_close(scene->diff);
+    free(scene->diff);
+    free(scene->ranks);
+    view_close(&scene->view);
+    free((char *)scene->options.threads.match);
+    free((char *)scene->options.threads.exclude);
+    free((char *)scene->options.focus);
+    free((char *)scene->options.ignore);
+    free(scene);
+}
+
 struct scene *scene_open(const struct profile *profile, const struct profile *base,
                          const struct view_options *options, struct error *error)
 {
@@ -84,9 +95,9 @@ struct scene *scene_open(const struct profile *profile, const struct profile *ba
     scene->profile = scene->view.profile;
     scene->ranks = rank_threads(&scene->view);
     if (profile->traits & HAS_LOCKS) {
-        struct deadlock_list cycles = deadlocks_find(profile);
-        scene->cycle_count = cycles.count;
-        deadlocks_free(&cycles);
+        struct deadlock_list deadlocks = deadlocks_find(profile);
+        scene->deadlock_count = deadlocks.count;
+        deadlocks_free(&deadlocks);
     }
     if (base) {
         scene->diff = must_malloc(sizeof *scene->diff);
@@ -94,35 +105,24 @@ struct scene *scene_open(const struct profile *profile, const struct profile *ba
         scene->profile = scene->diff->profile;
     }
     scene->short_names = must_calloc(scene->profile->strings.count, sizeof *scene->short_names);
+    scene->search_cache = must_calloc(scene->profile->strings.count, 1);
+    scene->empty = true;
+    for (size_t i = 0; i < scene->profile->thread_count; i++)
+        scene->empty &= !scene->profile->threads[i].run_count;
     return scene;
-}
-
-static void close_one(struct scene *scene)
-{
-    for (size_t i = 0; i < scene->profile->strings.count; i++)
-        free(scene->short_names[i]);
-    free(scene->short_names);
-    for (size_t i = 0; i < COUNT_OF(scene->outlines); i++)
-        outline_free(scene->outlines[i]);
-    if (scene->diff)
-        diff_close(scene->diff);
-    free(scene->diff);
-    free(scene->ranks);
-    view_close(&scene->view);
-    free_scene(scene);
 }
 
 void scene_close(struct scene *scene)
 {
-    if (scene && scene->ancestor)
-        close_one(scene->ancestor);
+    if (scene && scene->previous)
+        free_scene(scene->previous);
     if (scene)
-        close_one(scene);
+        free_scene(scene);
 }
 
 static void carry_over(struct scene *scene)
 {
-    const struct scene *old = scene->ancestor;
+    const struct scene *old = scene->previous;
     for (size_t i = 0; i < COUNT_OF(old->outlines); i++) {
         const struct outline *before = old->outlines[i];
         if (!before || !before->cursor)
@@ -134,13 +134,13 @@ static void carry_over(struct scene *scene)
             scene->outlines[i] = NULL;
         }
     }
-    scene_close(scene->ancestor);
-    scene->ancestor = NULL;
+    scene_close(scene->previous);
+    scene->previous = NULL;
 }
 
 struct outline *scene_outline(struct scene *scene, bool inverted)
 {
-    if (scene->ancestor)
+    if (scene->previous)
         carry_over(scene);
     struct outline *outline = scene->outlines[inverted];
     if (outline)
@@ -151,25 +151,17 @@ struct outline *scene_outline(struct scene *scene, bool inverted)
     return outline;
 }
 
-void scene_succeed(struct scene *scene, struct scene *old)
+void scene_inherit(struct scene *scene, struct scene *old)
 {
-    scene->ancestor = old->ancestor ? old->ancestor : old;
-    old->ancestor = NULL;
-    if (scene->ancestor != old)
+    scene->previous = old->previous ? old->previous : old;
+    old->previous = NULL;
+    if (scene->previous != old)
         scene_close(old);
-    if (scene->ancestor->view.source != scene->view.source)
+    if (scene->previous->view.source != scene->view.source)
         carry_over(scene);
 }
 
-bool scene_is_empty(const struct scene *scene)
-{
-    for (size_t i = 0; i < scene->profile->thread_count; i++)
-        if (scene->profile->threads[i].run_count)
-            return false;
-    return true;
-}
-
-/* Splitting by line adds " (file:line)" to a name, which is no parameter list. */
+/* The " (file:line)" that --lines adds to a name, which must not be taken for a parameter list. */
 static const char *line_suffix(const struct scene *scene, const char *name)
 {
     const char *end = name + strlen(name), *open = strrchr(name, '('), *colon = strrchr(name, ':');

@@ -1,4 +1,5 @@
-/* A view, with all that the panes derive from it. A change of options makes a new scene. */
+/* The view on the screen, with the data that the panes share. Changing an option makes a new one.
+ */
 #ifndef WALLPROF_TUI_SCENE_H
 #define WALLPROF_TUI_SCENE_H
 
@@ -10,12 +11,14 @@ struct scene {
     struct view_options options;
     struct view view;
     double *ranks;                 /* how active each of its threads was */
-    size_t cycle_count;            /* of threads that wait for each other, whatever the filters */
+    size_t deadlock_count;         /* in the whole profile, whatever the filters */
+    bool empty;                    /* the view has no samples */
     struct diff *diff;             /* NULL without a base */
     const struct profile *profile; /* what the outlines' ids refer to: the diff's or the view's */
     struct outline *outlines[2];   /* by `inverted`; NULL until needed */
     char **short_names;            /* by string; likewise */
-    struct scene *ancestor;        /* whose outlines are yet to be carried over; or NULL */
+    uint8_t *search_cache;         /* by string: 0 if not yet tested, else 1 + whether it matches */
+    struct scene *previous;        /* whose open nodes and cursors are yet to be copied; or NULL */
 };
 
 /* The profiles must outlive the scene. Returns NULL if they cannot give that view. */
@@ -28,9 +31,7 @@ void scene_close(struct scene *scene);
 NEVER_NULL struct outline *scene_outline(struct scene *scene, bool inverted);
 /* Takes over what is open and selected in an older scene, and closes that. With the same profile,
  * this waits until an outline is needed. */
-void scene_succeed(struct scene *scene, struct scene *old);
-
-bool scene_is_empty(const struct scene *scene);
+void scene_inherit(struct scene *scene, struct scene *old);
 
 /* A function's name as it is to be shown. Valid for the life of the scene. */
 const char *scene_name(struct scene *scene, string_id name);

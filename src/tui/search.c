@@ -19,20 +19,18 @@ bool search_matches_text(const struct viewer *viewer, const char *text)
 bool search_matches(void *context, string_id name)
 {
     struct viewer *viewer = context;
-    if (!viewer->verdicts)
-        viewer->verdicts = must_calloc(viewer->scene->profile->strings.count, 1);
-    if (!viewer->verdicts[name])
-        viewer->verdicts[name] = 1 + search_matches_text(viewer, scene_name(viewer->scene, name));
-    return viewer->verdicts[name] > 1;
+    uint8_t *cached = &viewer->scene->search_cache[name];
+    if (!*cached)
+        *cached = 1 + search_matches_text(viewer, scene_name(viewer->scene, name));
+    return *cached > 1;
 }
 
-void search_forget(struct viewer *viewer)
+void search_clear_cache(struct viewer *viewer)
 {
-    free(viewer->verdicts);
-    viewer->verdicts = NULL;
+    memset(viewer->scene->search_cache, 0, viewer->scene->profile->strings.count);
 }
 
-/* Names are far fewer than nodes, so this settles a search in vain quickly. */
+/* There are far fewer names than nodes, so this ends a search without matches quickly. */
 static bool any_name_matches(struct viewer *viewer)
 {
     for (string_id name = 1; name < viewer->scene->profile->strings.count; name++)
@@ -54,11 +52,10 @@ bool search_outline(struct viewer *viewer, void *state, int direction)
 
 void search_again(struct viewer *viewer, int direction)
 {
-    const struct pane *pane = panes[viewer->pane];
     if (!viewer->search)
         viewer_say(viewer, "Nothing is being searched for; / starts a search.");
-    else if (viewer_is_empty(viewer) || !pane->find ||
-             !pane->find(viewer, viewer->states[viewer->pane], direction))
+    else if (viewer->scene->empty ||
+             !viewer->panes[viewer->tab]->find(viewer, viewer->states[viewer->tab], direction))
         viewer_say(viewer, "Not found: %s", viewer->search);
 }
 
@@ -66,7 +63,7 @@ static void start_search(struct viewer *viewer, const char *text)
 {
     free(viewer->search);
     viewer->search = text ? must_strdup(text) : NULL;
-    search_forget(viewer);
+    search_clear_cache(viewer);
     if (text)
         search_again(viewer, +1);
 }
@@ -74,7 +71,8 @@ static void start_search(struct viewer *viewer, const char *text)
 void search_ask(struct viewer *viewer)
 {
     static const struct question question = {
-        "Search", "Part of a function's or a thread's name. Then n and N go from match to match.",
-        start_search};
-    prompt_open(&viewer->prompt, &question, NULL);
+        .label = "Search",
+        .advice = "Part of a function's or a thread's name. Then n and N go from match to match.",
+        .answer = start_search};
+    prompt_open(&viewer->prompt, question, NULL);
 }

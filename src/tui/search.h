@@ -1,14 +1,15 @@
-/* Looking for a name. The panes decide where; this decides what matches. */
+/* The search prompt, and what matches it. Each pane walks its own rows. */
 #ifndef WALLPROF_TUI_SEARCH_H
 #define WALLPROF_TUI_SEARCH_H
 
 #include "tui/viewer.h"
 
+/* Prompts for a text, and goes to its first match. */
 void search_ask(struct viewer *viewer);
 /* Goes to the next (+1) or previous (-1) match, or says that there is none. */
 void search_again(struct viewer *viewer, int direction);
-/* For when the scene changes, or the way that it shows names. */
-void search_forget(struct viewer *viewer);
+/* Call it when the scene changes how it shows names. */
+void search_clear_cache(struct viewer *viewer);
 
 /* Whether a text holds what is searched for. Case matters only if that has a capital. */
 bool search_matches_text(const struct viewer *viewer, const char *text);

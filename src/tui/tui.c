@@ -9,14 +9,14 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "tui/dispatch.h"
 #include "tui/display.h"
 #include "tui/draw.h"
 #include "tui/keyboard.h"
 #include "tui/signals.h"
-#include "tui/viewer.h"
 
 #define TICK (250 * MILLISECOND)
-/* Keys that are waiting are all handled before the next picture, but for no longer than this. */
+/* Keys that are waiting are all handled before the next redraw, but for no longer than this. */
 #define LONGEST_BURST (100 * MILLISECOND)
 
 struct loop {
@@ -71,7 +71,7 @@ static void handle_keys(struct loop *loop)
         const struct cell *cell = canvas_cell(&loop->canvas, input.row, input.column);
         if (input.key == INPUT_PRESS && cell && cell->key)
             input.key = cell->key;
-        viewer_input(&loop->viewer, input);
+        dispatch_input(&loop->viewer, input);
         loop->stale = true;
         if (clock_now() > deadline)
             break;
@@ -91,7 +91,7 @@ static void refresh_profile(struct loop *loop)
 static void show(struct loop *loop)
 {
     display_enter(loop->display);
-    /* A slow terminal skips pictures. */
+    /* Draw nothing new until the terminal has taken the last screen. */
     if (!tty_flush(&loop->tty) || !loop->stale)
         return;
     int height, width;
@@ -153,7 +153,8 @@ static bool run_on_tty(struct loop *loop, struct error *error)
     return started;
 }
 
-/* A change of view frees large tables and makes them anew. Fresh pages would double its time. */
+/* A change of view frees large tables and allocates them again. If malloc returned the memory to
+ * the kernel, the page faults would double the time that it takes. */
 static void keep_freed_memory(void)
 {
 #ifdef M_TRIM_THRESHOLD
@@ -171,7 +172,7 @@ bool tui_run(const struct tui_setup *setup, struct error *error)
     loop.canvas.unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
     if (!tty_open(&loop.tty))
         return error_set(error, "cannot start the viewer: there is no terminal");
-    bool ran = viewer_open(&loop.viewer, setup, error);
+    bool ran = viewer_open(&loop.viewer, setup, all_panes, error);
     if (ran) {
         ran = run_on_tty(&loop, error);
         viewer_close(&loop.viewer);

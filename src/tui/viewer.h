@@ -1,11 +1,11 @@
-/* The viewer's state, and what input does to it. Nothing here touches a terminal. */
+/* The viewer's state. It knows the panes only as `struct pane`, and nothing of the terminal. */
 #ifndef WALLPROF_TUI_VIEWER_H
 #define WALLPROF_TUI_VIEWER_H
 
 #include "tui/pane.h"
 #include "tui/prompt.h"
 #include "tui/scene.h"
-#include "tui/tui.h"
+#include "tui/setup.h"
 
 /* The parts of the screen, from the top. On a small one, some have no height. */
 struct layout {
@@ -21,45 +21,45 @@ struct viewer {
     struct layout layout;
 
     enum pane_id pane;
-    enum pane_id tab; /* the same, or the one that a page covers */
+    enum pane_id tab;                /* the same, or the one that a page covers */
+    const struct pane *const *panes; /* by pane_id */
     void *states[PANE_COUNT];
 
     struct prompt prompt;
-    struct buffer notice; /* shown until the next key */
+    struct detail detail;
+    char *notice; /* shown until the next key; or NULL */
     bool notice_is_error;
     char *search;
-    uint8_t *verdicts; /* by string: whether it matches the search, plus 1; or NULL */
-    char *export_path; /* the last one given */
-    void (*use_path)(struct viewer *viewer); /* what that was asked for */
+    char *export_path;                       /* the last one given */
+    void (*use_path)(struct viewer *viewer); /* called once that path is confirmed */
 
     bool recording; /* more snapshots may come */
-    bool waiting;   /* for the first */
-    bool touched;   /* by the user, whose place is then kept between snapshots */
+    bool waiting;   /* no snapshot has come yet */
+    bool touched;   /* the user has given input, so the cursor is kept between snapshots */
     bool repaint, quit;
 };
 
-extern const struct pane *const panes[PANE_COUNT];
-
 /* Fails if the profile cannot give the view that the setup asks for. */
-bool viewer_open(struct viewer *viewer, const struct tui_setup *setup, struct error *error);
+bool viewer_open(struct viewer *viewer, const struct tui_setup *setup,
+                 const struct pane *const *panes, struct error *error);
 void viewer_close(struct viewer *viewer);
 
 void viewer_resize(struct viewer *viewer, int height, int width);
-void viewer_input(struct viewer *viewer, struct input input);
-/* Asks a recording for news. Returns whether there was any. */
+/* Polls the recording. Returns whether there was a new snapshot, or it has ended. */
 bool viewer_refresh(struct viewer *viewer);
 /* For when no key is waiting. Returns whether it should be called again. */
 bool viewer_work_ahead(struct viewer *viewer);
 
-/* For the panes: */
-
 /* Replaces the scene. If the profile cannot give that view, says why and returns false. */
 bool viewer_set_options(struct viewer *viewer, const struct view_options *options);
+/* Switches to the tree or the inverted tree, and keeps the selected thread. */
+void viewer_set_inverted(struct viewer *viewer, bool inverted);
 void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
 /* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. With
  * a `tid` of 0 it goes by name. May replace the scene. */
 void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
 
+/* These set the notice. */
 void viewer_say(struct viewer *viewer, const char *format, ...) PRINTF_LIKE(2, 3);
 void viewer_complain(struct viewer *viewer, const struct error *error);
 
@@ -69,13 +69,13 @@ static inline struct outline *viewer_outline(struct viewer *viewer)
     return scene_outline(viewer->scene, viewer->scene->options.invert);
 }
 
-/* Whether the view has no samples. */
-static inline bool viewer_is_empty(struct viewer *viewer)
+/* False if the current pane is a tab and the view is empty: it must not be called then. */
+static inline bool viewer_pane_is_active(const struct viewer *viewer)
 {
-    return scene_is_empty(viewer->scene);
+    return viewer->pane != viewer->tab || !viewer->scene->empty;
 }
 
-/* What is selected in the current tab. The caller frees both buffers. */
-struct detail viewer_describe(struct viewer *viewer);
+/* Describes the selection of the current tab. Valid until the next call. */
+const struct detail *viewer_describe(struct viewer *viewer);
 
 #endif

@@ -4,6 +4,7 @@
 #include "sketch.h"
 
 #include "base/random.h"
+#include "tui/dispatch.h"
 #include "tui/draw.h"
 
 struct fixture {
@@ -61,7 +62,7 @@ static struct fixture *begin(void **state, struct profile *profile, struct profi
                                   .refresh = profile ? NULL : refresh,
                                   .context = f};
     struct error error;
-    assert_true(viewer_open(&f->viewer, &f->setup, &error));
+    assert_true(viewer_open(&f->viewer, &f->setup, all_panes, &error));
     return f;
 }
 
@@ -81,7 +82,7 @@ static int end(void **state)
 static const char *type(struct fixture *f, const char *keys)
 {
     for (; *keys; keys++)
-        viewer_input(&f->viewer, (struct input){.key = (unsigned char)*keys});
+        dispatch_input(&f->viewer, (struct input){.key = (unsigned char)*keys});
     draw_viewer(&f->viewer, &f->canvas);
     buffer_truncate(&f->picture, 0);
     for (int row = 0; row < f->canvas.height; row++) {
@@ -97,10 +98,7 @@ static const char *type(struct fixture *f, const char *keys)
 static void assert_selected(struct fixture *f, const char *keys, const char *name)
 {
     type(f, keys);
-    struct detail detail = viewer_describe(&f->viewer);
-    assert_string_equal(buffer_text(&detail.name), name);
-    buffer_free(&detail.name);
-    buffer_free(&detail.facts);
+    assert_string_equal(buffer_text(&viewer_describe(&f->viewer)->name), name);
 }
 
 static void assert_lacks(const char *text, const char *part)
@@ -239,7 +237,7 @@ static void flame_boxes_are_as_wide_as_their_weight(void **state)
     int row = f->viewer.layout.body.top + 3;
     assert_int_equal(canvas_cell(&f->canvas, row, 49)->character, 'r');
     assert_int_equal(canvas_cell(&f->canvas, row, 73)->character, 'p');
-    viewer_input(&f->viewer, (struct input){INPUT_PRESS, row, 50});
+    dispatch_input(&f->viewer, (struct input){INPUT_PRESS, row, 50});
     assert_selected(f, "", "reply");
     assert_lacks(type(f, "\n"), "parse");
     assert_contains(type(f, "uu"), "all threads");
@@ -384,7 +382,7 @@ static void the_tree_leads_from_a_wait_to_its_holder(void **state)
     assert_contains(type(f, "xw-0\n/get\nH"), "w-0 (100) is not in this view");
 }
 
-static void a_cycle_comes_first(void **state)
+static void a_deadlock_comes_first(void **state)
 {
     struct fixture *f = begin(state, contended(true), NULL);
     assert_contains(type(f, ""), "DEADLOCK: press 6");
@@ -472,9 +470,9 @@ static void press_at_random(struct fixture *f, uint64_t seed)
             input.key = INPUT_WHEEL_UP + (int)random_below(&seed, 5);
         if (i % 20 == 0)
             viewer_resize(&f->viewer, 1 + input.row, 1 + input.column);
-        viewer_input(&f->viewer, input);
+        dispatch_input(&f->viewer, input);
         viewer_work_ahead(&f->viewer);
-        if (f->viewer.prompt.question)
+        if (f->viewer.prompt.open)
             type(f, i % 3 ? "\x15\n" : "e\n");
         if (f->setup.refresh && i % 7 == 0) {
             f->news = server(1 + random_below(&seed, 80));
@@ -526,7 +524,7 @@ int main(void)
         TEST(whole_commands_are_compared_in_seconds),
         TEST(locks_are_ranked_and_lead_to_their_holders),
         TEST(the_tree_leads_from_a_wait_to_its_holder),
-        TEST(a_cycle_comes_first),
+        TEST(a_deadlock_comes_first),
         TEST(exports_what_is_shown),
         TEST(live_keeps_the_place_by_name),
         TEST(deep_trees_stay_on_the_screen),

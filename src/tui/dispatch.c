@@ -1,0 +1,104 @@
+#include "tui/dispatch.h"
+
+#include <stdlib.h>
+
+#include "tui/export.h"
+#include "tui/filters.h"
+#include "tui/holders.h"
+#include "tui/search.h"
+
+enum {
+    WHEEL_ROWS = 3
+};
+
+static void act_in_pane(struct viewer *viewer, enum action action)
+{
+    if (viewer_pane_is_active(viewer))
+        viewer->panes[viewer->pane]->act(viewer, viewer->states[viewer->pane], action);
+}
+
+static void act(struct viewer *viewer, enum action action, int key)
+{
+    switch (action) {
+    case ACTION_INVERT:
+        if (viewer->tab == PANE_FLAME)
+            viewer_set_inverted(viewer, !viewer->scene->options.invert);
+        else
+            viewer_show_pane(viewer, viewer->tab == PANE_INVERTED ? PANE_TREE : PANE_INVERTED);
+        break;
+    case ACTION_PANE:
+        viewer_show_pane(viewer, (enum pane_id)(key - '1'));
+        break;
+    case ACTION_NEXT_PANE:
+        viewer_show_pane(viewer, (viewer->tab + 1) % PANE_TAB_COUNT);
+        break;
+    case ACTION_PREVIOUS_PANE:
+        viewer_show_pane(viewer, (viewer->tab + PANE_TAB_COUNT - 1) % PANE_TAB_COUNT);
+        break;
+    case ACTION_SEARCH:
+        search_ask(viewer);
+        break;
+    case ACTION_FIND_NEXT:
+    case ACTION_FIND_PREVIOUS:
+        search_again(viewer, action == ACTION_FIND_NEXT ? +1 : -1);
+        break;
+    case ACTION_EXPORT:
+        export_ask(viewer);
+        break;
+    case ACTION_HELP:
+    case ACTION_INFO:
+        viewer_show_pane(viewer, action == ACTION_HELP ? PANE_HELP : PANE_INFO);
+        break;
+    case ACTION_HOLDER:
+        if (viewer->pane == PANE_LOCKS)
+            act_in_pane(viewer, action);
+        else
+            holders_jump_from_outline(viewer);
+        break;
+    case ACTION_CLOSE_PAGE:
+        viewer->pane = viewer->tab;
+        break;
+    case ACTION_REPAINT:
+        viewer->repaint = true;
+        break;
+    case ACTION_QUIT:
+        if (viewer->setup->offered_path && !viewer->waiting)
+            export_offer_saving(viewer);
+        else
+            viewer->quit = true;
+        break;
+    default:
+        if (!filters_act(viewer, action))
+            act_in_pane(viewer, action);
+    }
+}
+
+static void use_mouse(struct viewer *viewer, struct input input)
+{
+    if (input.key == INPUT_WHEEL_UP || input.key == INPUT_WHEEL_DOWN) {
+        for (int i = 0; i < WHEEL_ROWS; i++)
+            act_in_pane(viewer, input.key == INPUT_WHEEL_UP ? ACTION_UP : ACTION_DOWN);
+    } else if (viewer->panes[viewer->pane]->mouse && viewer_pane_is_active(viewer)) {
+        viewer->panes[viewer->pane]->mouse(viewer, viewer->states[viewer->pane], input);
+    }
+}
+
+void dispatch_input(struct viewer *viewer, struct input input)
+{
+    if (input.key == INPUT_NONE)
+        return;
+    viewer->touched = true;
+    if (input.key != INPUT_RELEASE) {
+        free(viewer->notice);
+        viewer->notice = NULL;
+    }
+    const struct binding *binding = keys_lookup(viewer->pane, input.key);
+    if (viewer->prompt.open)
+        prompt_input(&viewer->prompt, viewer, input.key);
+    else if (input.key >= INPUT_WHEEL_UP)
+        use_mouse(viewer, input);
+    else if (binding)
+        act(viewer, binding->action, input.key);
+    else if (input.key < 0x80)
+        viewer_say(viewer, "%s does nothing here; ? lists the keys.", key_name(input.key).text);
+}
