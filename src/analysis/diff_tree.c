@@ -25,14 +25,14 @@ static void find_biggest(struct diff_tree *tree)
 {
     size_t count = tree->tree.count;
     double *any = tree->biggest = must_calloc(count, sizeof *any);
-    double *real = tree->biggest_real = must_calloc(count, sizeof *real);
+    double *significant = tree->biggest_significant = must_calloc(count, sizeof *significant);
     for (node_id id = (node_id)count; id--;) {
         node_id parent = tree->tree.nodes[id].parent;
         const struct change *change = &tree->changes[id];
         any[id] = fmax(any[id], change->size);
-        real[id] = fmax(real[id], change->noise ? 0 : change->size);
+        significant[id] = fmax(significant[id], change->noise ? 0 : change->size);
         any[parent] = fmax(any[parent], any[id]);
-        real[parent] = fmax(real[parent], real[id]);
+        significant[parent] = fmax(significant[parent], significant[id]);
     }
 }
 
@@ -59,7 +59,7 @@ void diff_tree_free(struct diff_tree *tree)
     calltree_free(&tree->tree);
     free(tree->changes);
     free(tree->biggest);
-    free(tree->biggest_real);
+    free(tree->biggest_significant);
 }
 
 struct change *diff_tree_self_changes(const struct diff_tree *tree)

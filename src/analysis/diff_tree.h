@@ -10,10 +10,10 @@
 struct diff_tree {
     const struct diff *diff;
     size_t pool;
-    struct calltree tree;   /* finished; its weights are those of the new side */
-    struct change *changes; /* by node: in its total */
-    double *biggest;        /* by node: the size of the biggest change at or below it */
-    double *biggest_real;   /* the same among those that are no noise */
+    struct calltree tree;        /* finished; its weights are those of the new side */
+    struct change *changes;      /* by node: in its total */
+    double *biggest;             /* by node: the size of the biggest change at or below it */
+    double *biggest_significant; /* the same among those that are not noise */
 };
 
 /* Siblings come biggest change first, counting changes below them. `pool` may be DIFF_MERGED. The

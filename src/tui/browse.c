@@ -5,8 +5,8 @@
 
 #include "profile/view/names.h"
 
-/* Goes through the nodes below `root`, parents first. It enters those that hold a name which
- * passes the test, or without a test those that are open. */
+/* A pre-order walk below `root`. It descends into the nodes below which a name passes the test, or
+ * without a test into those that are open. */
 struct walk {
     struct outline *outline;
     node_id root;
@@ -89,7 +89,7 @@ node_id browse_open_hot_path(struct outline *outline, node_id node)
 
 void browse_open_all(struct outline *outline, bool open)
 {
-    outline->born_open = open;
+    outline->default_open = open;
     for (node_id id = 1; id < outline->count; id++)
         outline->nodes[id].open = open;
     if (open)
@@ -119,12 +119,13 @@ bool browse_zoom_out(struct outline *outline)
     return true;
 }
 
-void browse_visit_thread(struct outline *outline, node_id thread)
+void browse_show_thread(struct outline *outline, node_id thread)
 {
     browse_select(outline, thread);
     outline->nodes[thread].open = true;
     outline->cursor_row = 0;
-    /* The point of an inverted tree is its first level, which a long path would push away. */
+    /* In an inverted tree the first level matters most, and a long path would push it off screen.
+     */
     if (!outline->inverted)
         browse_open_hot_path(outline, thread);
 }
@@ -134,8 +135,8 @@ static void switch_thread(struct outline *outline, node_id thread)
     node_id current = outline->nodes[outline->cursor].thread;
     if (!thread || thread == current)
         return;
-    outline->nodes[current].open = outline->born_open;
-    browse_visit_thread(outline, thread);
+    outline->nodes[current].open = outline->default_open;
+    browse_show_thread(outline, thread);
 }
 
 void browse_next_thread(struct outline *outline, int direction)
@@ -201,7 +202,7 @@ node_id browse_find_thread(const struct outline *outline, const char *name, int3
     return same_name ? same_name : same_pool;
 }
 
-/* Splitting by line adds to the end of a name, after a space. */
+/* Whether one name is the other with a suffix, as --lines adds after a space. */
 static bool same_function(const char *a, const char *b)
 {
     for (; *a && *a == *b; a++)
@@ -222,47 +223,47 @@ static node_id find_child(struct outline *outline, node_id parent, const char *n
     return similar;
 }
 
-/* Marks the nodes that the user has changed, and the ways to them. The caller frees the marks. */
+/* Marks the nodes that the user has changed, and their ancestors. The caller frees the marks. */
 static bool *mark_changed(const struct outline *outline)
 {
     bool *changed = must_calloc(outline->count, sizeof *changed);
     changed[outline->cursor] = true;
     for (node_id id = (node_id)outline->count - 1; id; id--) {
         const struct outline_node *node = &outline->nodes[id];
-        changed[id] |= node->zoomed || node->open != outline->born_open;
+        changed[id] |= node->zoomed || node->open != outline->default_open;
         changed[node->parent] |= changed[id];
     }
     return changed;
 }
 
-bool browse_carry_over(struct outline *to, const struct outline *from)
+bool browse_copy_state(struct outline *to, const struct outline *from)
 {
-    if (from->born_open)
+    if (from->default_open)
         browse_open_all(to, true);
     bool *changed = mark_changed(from);
-    node_id *twins = must_calloc(from->count, sizeof *twins);
+    node_id *new_ids = must_calloc(from->count, sizeof *new_ids);
     for (node_id id = 1; id < from->count; id++) {
         const struct outline_node *old = &from->nodes[id];
         if (changed[id] && !old->parent)
-            twins[id] = browse_find_thread(to, name_of(from, id), from->threads[id].now->tid);
-        else if (changed[id] && twins[old->parent])
-            twins[id] = find_child(to, twins[old->parent], name_of(from, id));
-        if (twins[id] && old->open != from->born_open)
-            to->nodes[twins[id]].open = old->open;
+            new_ids[id] = browse_find_thread(to, name_of(from, id), from->threads[id].now->tid);
+        else if (changed[id] && new_ids[old->parent])
+            new_ids[id] = find_child(to, new_ids[old->parent], name_of(from, id));
+        if (new_ids[id] && old->open != from->default_open)
+            to->nodes[new_ids[id]].open = old->open;
     }
     node_id cursor = from->cursor;
-    while (cursor && !twins[cursor])
+    while (cursor && !new_ids[cursor])
         cursor = from->nodes[cursor].parent;
     bool found = cursor != 0;
     if (found)
-        browse_select(to, twins[cursor]);
+        browse_select(to, new_ids[cursor]);
     for (; cursor; cursor = from->nodes[cursor].parent) {
-        to->nodes[twins[cursor]].zoomed = from->nodes[cursor].zoomed;
+        to->nodes[new_ids[cursor]].zoomed = from->nodes[cursor].zoomed;
         if (!to->zoom && from->nodes[cursor].zoomed)
-            to->zoom = twins[cursor];
+            to->zoom = new_ids[cursor];
     }
     to->cursor_row = from->cursor_row;
-    free(twins);
+    free(new_ids);
     free(changed);
     return found;
 }

@@ -1,4 +1,4 @@
-/* A picture of the screen in memory. All text passes through here, which is where control bytes
+/* A copy of the screen in memory. All text passes through here, which is where control bytes
  * are escaped, wide characters measured, and symbols spelled in ASCII if need be. */
 #ifndef WALLPROF_TUI_CANVAS_H
 #define WALLPROF_TUI_CANVAS_H
@@ -58,7 +58,7 @@ struct area {
     int top, left, height, width;
 };
 
-/* Writes along one row. Nothing lands outside its stretch, or outside the canvas. */
+/* Writes along one row. It clips to `end`, and to the canvas. */
 struct pen {
     struct canvas *canvas;
     int row, column, end;
@@ -93,7 +93,7 @@ size_t canvas_fit(const struct canvas *canvas, const char *text, int width);
 
 /* A pen for a row of an area, counted from the area's top. */
 struct pen canvas_pen(struct canvas *canvas, struct area area, int row);
-/* Hands the next `width` columns to a new pen. */
+/* Splits off the next `width` columns as a new pen. */
 struct pen pen_take(struct pen *pen, int width);
 
 static inline int pen_room(const struct pen *pen)

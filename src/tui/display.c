@@ -32,7 +32,7 @@ enum {
 
 static const struct look {
     attr_t plain, colored; /* without colours, and with */
-    short ink;
+    short foreground;
 } looks[STYLE_BOX_WARM] = {
     [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, DEFAULT},
     [STYLE_DIM] = {A_DIM, A_DIM, DEFAULT},
@@ -57,7 +57,7 @@ static const struct look {
 /* In the order of the box styles. */
 static const struct {
     short basic, shades[BOX_SHADES]; /* of 8 colours, and of 256 */
-} papers[] = {
+} backgrounds[] = {
     {COLOR_RED, {209, 215, 216}},     {COLOR_CYAN, {111, 117, 153}},
     {COLOR_MAGENTA, {141, 177, 183}}, {COLOR_YELLOW, {184, 226, 228}},
     {COLOR_WHITE, {248, 250, 252}},
@@ -86,15 +86,16 @@ static void choose_styles(struct display *display, bool color)
     for (short style = 0; style < (short)STYLE_BOX_WARM; style++) {
         const struct look *look = &looks[style];
         display->attributes[style] = color ? look->colored : look->plain;
-        if (color && look->ink != DEFAULT && init_pair(style, look->ink, DEFAULT) == OK)
+        if (color && look->foreground != DEFAULT &&
+            init_pair(style, look->foreground, DEFAULT) == OK)
             display->pairs[style] = style;
     }
     for (short style = STYLE_BOX_WARM; color && style < STYLE_COUNT; style++) {
         int box = style - STYLE_BOX_WARM;
         if (COLORS >= 256)
-            init_pair(style, 16, papers[box / BOX_SHADES].shades[box % BOX_SHADES]);
+            init_pair(style, 16, backgrounds[box / BOX_SHADES].shades[box % BOX_SHADES]);
         else
-            init_pair(style, COLOR_BLACK, papers[box / BOX_SHADES].basic);
+            init_pair(style, COLOR_BLACK, backgrounds[box / BOX_SHADES].basic);
         display->pairs[style] = style;
     }
 }
@@ -105,7 +106,7 @@ static void queue_output(struct display *display)
     tty_queue_file(display->tty, fileno(display->staging));
 }
 
-static void queue_goodbye(struct display *display)
+static void queue_reset(struct display *display)
 {
     if (display->has_mouse)
         buffer_append_text(&display->tty->backlog, MOUSE_OFF);
@@ -113,8 +114,8 @@ static void queue_goodbye(struct display *display)
     queue_output(display);
 }
 
-/* Rehearses leaving, since a signal handler cannot call curses. */
-static void learn_farewell(struct display *display)
+/* Saves what endwin() sends, since a signal handler cannot call curses. */
+static void record_reset_sequence(struct display *display)
 {
     struct tty *tty = display->tty;
     keypad(stdscr, TRUE);
@@ -122,8 +123,8 @@ static void learn_farewell(struct display *display)
     refresh();
     queue_output(display);
     buffer_truncate(&tty->backlog, 0);
-    queue_goodbye(display);
-    snprintf(tty->farewell, sizeof tty->farewell, "%s", buffer_text(&tty->backlog));
+    queue_reset(display);
+    snprintf(tty->reset_sequence, sizeof tty->reset_sequence, "%s", buffer_text(&tty->backlog));
     buffer_truncate(&tty->backlog, 0);
 }
 
@@ -154,7 +155,7 @@ struct display *display_open(struct tty *tty, bool color, struct error *error)
     typeahead(-1);
     choose_styles(display, color);
     keyboard_setup();
-    learn_farewell(display);
+    record_reset_sequence(display);
     return display;
 }
 
@@ -190,7 +191,7 @@ void display_leave(struct display *display)
     if (!display->entered)
         return;
     display->entered = false;
-    queue_goodbye(display);
+    queue_reset(display);
     signals_guard(NULL);
     tty_leave(display->tty);
 }

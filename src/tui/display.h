@@ -19,7 +19,7 @@ void display_close(struct display *display);
 void display_enter(struct display *display);
 void display_leave(struct display *display);
 
-/* Puts what differs from the last picture, or all of it, in the tty's backlog. */
+/* Puts what differs from the last screen, or all of it, in the tty's backlog. */
 void display_show(struct display *display, const struct canvas *canvas, bool all);
 
 #endif

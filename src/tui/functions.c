@@ -46,11 +46,6 @@ void functions_free(struct functions *functions)
     *functions = (struct functions){0};
 }
 
-void functions_sort(struct functions *functions, const struct scene *scene, enum flat_order order)
-{
-    flat_sort(&functions->tables[LIST_ALL], scene->profile, order);
-}
-
 void functions_find_neighbours(struct functions *functions, string_id name)
 {
     if (functions->neighbours_of == name + 1)

@@ -15,7 +15,7 @@ enum function_list {
 
 /* Starts as {0}. */
 struct functions {
-    struct flat_table tables[LIST_COUNT];
+    struct flat_table tables[LIST_COUNT]; /* in a diff, LIST_ALL has the sizes of the changes */
     bool ready;
     string_id neighbours_of; /* whose callers and callees are in the tables, plus 1 */
 
@@ -29,10 +29,7 @@ bool functions_build_some(struct functions *functions, struct scene *scene);
 /* Leaves it as {0}. */
 void functions_free(struct functions *functions);
 
-/* These need it to be ready. */
-
-/* In a diff, self and total stand for the size of the change in them. */
-void functions_sort(struct functions *functions, const struct scene *scene, enum flat_order order);
+/* These two need it to be ready. The first fills the tables of callers and callees. */
 void functions_find_neighbours(struct functions *functions, string_id name);
 /* Only in a diff. */
 const struct diff_row *functions_change(const struct functions *functions, string_id name);

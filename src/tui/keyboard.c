@@ -72,7 +72,7 @@ static struct input mouse_event(int button, int column, int row, bool released)
     return input;
 }
 
-/* Reads the rest of a sequence that began with ESC [, lest its bytes be taken for keys. */
+/* Reads the rest of a sequence that began with ESC [, so that its bytes are not taken for keys. */
 static struct input read_sequence(void)
 {
     int numbers[3] = {0};

@@ -6,6 +6,7 @@
 
 #include "tui/input.h"
 
+/* Call it once, after curses has started. */
 void keyboard_setup(void);
 /* Returns false if nothing is waiting. A sequence that means nothing here is INPUT_NONE. */
 bool keyboard_read(struct input *input);

@@ -16,7 +16,7 @@ libwallprof_a_SOURCES += \
 	src/tui/input.h \
 	src/tui/keyboard.c src/tui/keyboard.h \
 	src/tui/keys.c src/tui/keys.h \
-	src/tui/list.h \
+	src/tui/list.c src/tui/list.h \
 	src/tui/lock_lines.c src/tui/lock_lines.h \
 	src/tui/outline.c src/tui/outline.h \
 	src/tui/pane.h \

@@ -58,12 +58,12 @@ void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
     lock_lines_free(lines);
     const struct profile *everyone = table->everyone.profile;
     for (size_t i = 0; i < table->deadlocks.count; i++) {
-        const struct deadlock *cycle = &table->deadlocks.deadlocks[i];
-        add(lines, (struct lock_line){.text = deadlock_text(everyone, cycle),
+        const struct deadlock *deadlock = &table->deadlocks.deadlocks[i];
+        add(lines, (struct lock_line){.text = deadlock_text(everyone, deadlock),
                                       .style = STYLE_ERROR,
                                       .profile = everyone,
-                                      .thread = cycle->links[0].thread,
-                                      .lock = cycle->links[0].lock});
+                                      .thread = deadlock->links[0].thread,
+                                      .lock = deadlock->links[0].lock});
     }
     for (size_t i = 0; i < table->count; i++) {
         const struct lock *lock = &table->locks[i];
@@ -88,11 +88,11 @@ static struct lock_line frame_line(const struct profile *profile, frame_id frame
         .text = must_strdup(name), .indent = indent, .profile = profile, .frame = frame};
 }
 
-static void explain_cycle(struct lock_lines *lines, const struct profile *profile,
-                          const struct deadlock *cycle)
+static void explain_deadlock(struct lock_lines *lines, const struct profile *profile,
+                             const struct deadlock *deadlock)
 {
-    for (const struct deadlock_link *link = cycle->links; link < cycle->links + cycle->count;
-         link++) {
+    for (const struct deadlock_link *link = deadlock->links;
+         link < deadlock->links + deadlock->count; link++) {
         char *text =
             must_format("%s (%d) waits for %s in:", profile_text(profile, link->thread->name),
                         link->thread->tid, link->lock);
@@ -146,7 +146,7 @@ void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table
 {
     lock_lines_free(lines);
     if (entry < table->deadlocks.count) {
-        explain_cycle(lines, table->everyone.profile, &table->deadlocks.deadlocks[entry]);
+        explain_deadlock(lines, table->everyone.profile, &table->deadlocks.deadlocks[entry]);
         return;
     }
     const struct lock *lock = &table->locks[entry - table->deadlocks.count];

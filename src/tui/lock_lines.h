@@ -27,9 +27,9 @@ struct lock_lines {
 
 /* These two replace the lines. */
 
-/* A line for each cycle, then for each lock. */
+/* A line for each deadlock, then for each lock. */
 void lock_lines_list(struct lock_lines *lines, const struct lock_table *table);
-/* All about one entry of that list. */
+/* The details of one entry of that list: a deadlock's stacks, or a lock's holders and waiters. */
 void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table, size_t entry);
 /* Leaves them as {0}. */
 void lock_lines_free(struct lock_lines *lines);

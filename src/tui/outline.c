@@ -13,14 +13,13 @@ struct change outline_change(const struct outline *outline, node_id node)
     if (!node)
         return outline->diff->total;
     const struct outline_thread *thread = &outline->threads[at->thread];
-    return at->depth == 1 ? thread->change : thread->changes.changes[at->counterpart];
+    return at->depth == 1 ? thread->change : thread->changes.changes[at->diff_node];
 }
 
 static void add_stack(struct outline_node *node, const struct outline_stack *stack)
 {
     node->stack_count++;
     node->total += stack->weight;
-    node->base_total += stack->base_weight;
     node->states[stack->state] += stack->weight;
 }
 
@@ -34,58 +33,58 @@ static int compare_nodes(const void *left, const void *right)
     return (a->first_stack > b->first_stack) - (a->first_stack < b->first_stack);
 }
 
-static void find_counterparts(struct outline *outline, node_id parent, node_id first)
+static void find_diff_nodes(struct outline *outline, node_id parent, node_id first)
 {
     const struct outline_node *above = &outline->nodes[parent];
     const struct call_node *nodes = outline->threads[above->thread].changes.tree.nodes;
     for (node_id id = first; id < outline->count; id++)
         outline->child_by_name[outline->nodes[id].name] = id;
-    for (node_id id = nodes[above->counterpart].first_child; id; id = nodes[id].next_sibling) {
+    for (node_id id = nodes[above->diff_node].first_child; id; id = nodes[id].next_sibling) {
         node_id *child = &outline->child_by_name[nodes[id].name];
-        outline->nodes[*child].counterpart = id;
+        outline->nodes[*child].diff_node = id;
         *child = 0;
     }
 }
 
-/* Takes the sizes of the biggest change that is no noise, and of the biggest. Noise comes last. */
-static double rank_of_changes(double real, double any)
+/* Ranks by the biggest significant change; below all those, by the biggest change of any kind. */
+static double rank_of_changes(double significant, double any)
 {
-    return real > 0 ? real : -1 / (1 + any);
+    return significant > 0 ? significant : -1 / (1 + any);
 }
 
-/* Changes that cancel out within a node still bring it to the top. */
+/* Ranks by the biggest change at or below a node, since changes can cancel out in its total. */
 static void rank_by_change(struct outline *outline, node_id parent, node_id first)
 {
-    find_counterparts(outline, parent, first);
+    find_diff_nodes(outline, parent, first);
     for (node_id id = first; id < outline->count; id++) {
         struct outline_node *node = &outline->nodes[id];
         const struct diff_tree *tree = &outline->threads[node->thread].changes;
-        node->rank = rank_of_changes(tree->biggest_real[node->counterpart],
-                                     tree->biggest[node->counterpart]);
+        node->rank = rank_of_changes(tree->biggest_significant[node->diff_node],
+                                     tree->biggest[node->diff_node]);
     }
 }
 
-/* By its functions, since its tree is made only when it is opened. */
+/* Ranks a pool by its functions, since its tree is built only when it is opened. */
 static double rank_pool(const struct diff *diff, size_t index)
 {
     size_t count = 0;
     struct diff_row *rows = diff_functions(diff, index, &count);
-    double real = 0, any = 0;
+    double significant = 0, any = 0;
     for (size_t i = 0; i < count; i++) {
-        real = fmax(real, rows[i].total.noise ? 0 : rows[i].total.size);
-        real = fmax(real, rows[i].self.noise ? 0 : rows[i].self.size);
+        significant = fmax(significant, rows[i].total.noise ? 0 : rows[i].total.size);
+        significant = fmax(significant, rows[i].self.noise ? 0 : rows[i].self.size);
         any = fmax(any, rows[i].total.size);
     }
     free(rows);
-    /* That a thread is new or gone is less news than what changed within the others. */
+    /* A thread that is new or gone changes by 100%, but matters less than changes in the others. */
     const struct diff_pool *pool = &diff->pools[index];
     if (!diff->by_time && (pool->scale.base.weight <= 0 || pool->scale.now.weight <= 0))
-        real = fmin(real, 1);
-    return rank_of_changes(real, any);
+        significant = fmin(significant, 1);
+    return rank_of_changes(significant, any);
 }
 
 /* Orders the nodes from `first` on, and makes them the children of `parent`. */
-static void adopt(struct outline *outline, node_id parent, node_id first)
+static void link_children(struct outline *outline, node_id parent, node_id first)
 {
     uint32_t count = (uint32_t)outline->count - first;
     if (outline->diff && parent)
@@ -100,11 +99,11 @@ static void adopt(struct outline *outline, node_id parent, node_id first)
         node->depth = above->depth + 1;
         node->level = above->level + (parent && count > 1);
         node->head = parent && count == 1 ? above->head : id;
-        node->open = outline->born_open;
+        node->open = outline->default_open;
     }
 }
 
-/* `seen` has, for each stack of the profile, its latest place in the outline plus 1. */
+/* `seen` has, for each stack of the profile, its latest index in the outline plus 1. */
 static void collect_stacks(struct outline *outline, size_t first, const struct thread *thread,
                            bool is_base, uint32_t *seen)
 {
@@ -112,16 +111,17 @@ static void collect_stacks(struct outline *outline, size_t first, const struct t
         const struct run *run = &thread->runs[i];
         stack_id stack = run->activity.stack;
         enum thread_state state = outline->diff ? STATE_UNKNOWN : run_state(outline->profile, run);
-        uint32_t place = seen[stack];
-        while (place > first && outline->stacks[place - 1].state != state)
-            place = outline->stacks[place - 1].twin;
-        if (place <= first) {
-            struct outline_stack fresh = {.stack = stack, .state = state, .twin = seen[stack]};
+        uint32_t index = seen[stack];
+        while (index > first && outline->stacks[index - 1].state != state)
+            index = outline->stacks[index - 1].other_state;
+        if (index <= first) {
+            struct outline_stack fresh = {
+                .stack = stack, .state = state, .other_state = seen[stack]};
             ARRAY_PUSH(outline->stacks, outline->stack_count, outline->stack_capacity, fresh);
-            place = seen[stack] = (uint32_t)outline->stack_count;
+            index = seen[stack] = (uint32_t)outline->stack_count;
         }
-        struct outline_stack *found = &outline->stacks[place - 1];
-        *(is_base ? &found->base_weight : &found->weight) += run->weight;
+        if (!is_base)
+            outline->stacks[index - 1].weight += run->weight;
     }
 }
 
@@ -144,7 +144,6 @@ static void add_thread(struct outline *outline, const struct outline_thread *thr
     }
     struct outline_node *root = &outline->nodes[0];
     root->total += node.total;
-    root->base_total += node.base_total;
     for (size_t state = 0; state < STATE_COUNT; state++)
         root->states[state] += node.states[state];
     ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, node);
@@ -197,7 +196,7 @@ struct outline *outline_new(const struct profile *profile, const struct diff *di
         add_thread(outline, &thread, seen);
     }
     free(seen);
-    adopt(outline, 0, 1);
+    link_children(outline, 0, 1);
     renumber_threads(outline);
     outline->nodes[0].open = true;
     outline->nodes[0].leaf = outline->count == 1;
@@ -250,7 +249,7 @@ static node_id *child_slot(struct outline *outline, frame_id frame)
     return &outline->child_by_name[outline->profile->frames[frame].name];
 }
 
-static void make_children(struct outline *outline, const struct outline_node *parent)
+static void create_children(struct outline *outline, const struct outline_node *parent)
 {
     uint32_t step = parent->depth - 1;
     for (uint32_t i = 0; i < parent->stack_count; i++) {
@@ -276,7 +275,7 @@ static void make_children(struct outline *outline, const struct outline_node *pa
 }
 
 /* Rearranges the parent's stacks so that each new child's lie together. */
-static void share_out_stacks(struct outline *outline, const struct outline_node *parent,
+static void partition_stacks(struct outline *outline, const struct outline_node *parent,
                              node_id first)
 {
     uint32_t step = parent->depth - 1, end = parent->first_stack;
@@ -298,23 +297,23 @@ static void share_out_stacks(struct outline *outline, const struct outline_node 
 }
 
 /* One pass over the stacks here saves one for each node of a chain without forks. */
-static uint32_t measure_trunk(const struct outline *outline, const struct outline_node *node,
-                              uint32_t from)
+static uint32_t measure_shared_depth(const struct outline *outline, const struct outline_node *node,
+                                     uint32_t from)
 {
     const struct outline_stack *first = &outline->stacks[node->first_stack];
-    uint32_t trunk = first->depth;
+    uint32_t shared = first->depth;
     for (const struct outline_stack *stack = first;
-         stack < first + node->stack_count && trunk > from; stack++) {
+         stack < first + node->stack_count && shared > from; stack++) {
         uint32_t step = from;
-        while (step < trunk && step + 1 < stack->depth &&
+        while (step < shared && step + 1 < stack->depth &&
                frame_at(outline, stack, step) == frame_at(outline, first, step))
             step++;
-        trunk = step;
+        shared = step;
     }
-    return trunk;
+    return shared;
 }
 
-static void extend_trunk(struct outline *outline, const struct outline_node *parent)
+static void add_sole_child(struct outline *outline, const struct outline_node *parent)
 {
     struct outline_node child = *parent;
     child.frame = frame_at(outline, &outline->stacks[parent->first_stack], parent->depth - 1);
@@ -324,14 +323,14 @@ static void extend_trunk(struct outline *outline, const struct outline_node *par
     ARRAY_PUSH(outline->nodes, outline->count, outline->capacity, child);
 }
 
-static void branch_out(struct outline *outline, const struct outline_node *parent)
+static void add_children(struct outline *outline, const struct outline_node *parent)
 {
     node_id first = (node_id)outline->count;
-    make_children(outline, parent);
+    create_children(outline, parent);
     if (outline->nodes[first].stack_count == parent->stack_count)
         outline->nodes[first].first_stack = parent->first_stack;
     else
-        share_out_stacks(outline, parent, first);
+        partition_stacks(outline, parent, first);
     for (node_id id = first; id < outline->count; id++)
         outline->child_by_name[outline->nodes[id].name] = 0;
 }
@@ -346,13 +345,13 @@ node_id outline_children(struct outline *outline, node_id node)
     if (outline->diff && parent.depth == 1)
         diff_tree_build(&thread->changes, outline->diff, thread->pool, outline->inverted);
     node_id first = (node_id)outline->count;
-    if (parent.depth > 1 && parent.trunk < parent.depth)
-        parent.trunk = measure_trunk(outline, &parent, parent.depth - 1);
-    if (parent.trunk >= parent.depth)
-        extend_trunk(outline, &parent);
+    if (parent.depth > 1 && parent.shared_depth < parent.depth)
+        parent.shared_depth = measure_shared_depth(outline, &parent, parent.depth - 1);
+    if (parent.shared_depth >= parent.depth)
+        add_sole_child(outline, &parent);
     else
-        branch_out(outline, &parent);
-    adopt(outline, node, first);
+        add_children(outline, &parent);
+    link_children(outline, node, first);
     return first;
 }
 

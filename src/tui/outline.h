@@ -7,14 +7,14 @@
 
 #include "analysis/diff_tree.h"
 
-/* The distinct stacks of a thread. Those that pass through a node lie side by side. */
+/* A distinct stack and state of a thread. Those that pass through a node are adjacent. */
 struct outline_stack {
     stack_id stack;
     enum thread_state state;
-    size_t frames;  /* where its frames begin, once its thread is unfolded */
-    uint32_t depth; /* how many they are */
-    uint32_t twin;  /* while they are collected: the same stack in another state, plus 1 */
-    double weight, base_weight;
+    size_t frames;        /* where its frames begin, once its thread is unfolded */
+    uint32_t depth;       /* how many they are */
+    uint32_t other_state; /* while collecting: the index of this stack in another state, plus 1 */
+    double weight;
 };
 
 /* Node 0 stands for all threads, and its children for one thread or pool each. Siblings have
@@ -29,10 +29,10 @@ struct outline_node {
     string_id name;
     frame_id frame;
     uint32_t first_stack, stack_count;
-    uint32_t trunk; /* its stacks are known to agree in this many frames, and all to go on */
+    uint32_t shared_depth; /* its stacks are known to share this many frames, and to have more */
     bool leaf, open, zoomed;
-    node_id counterpart; /* in a diff: in its thread's `changes` */
-    double total, self, base_total;
+    node_id diff_node; /* in a diff: the same node in its thread's `changes` */
+    double total, self;
     double states[STATE_COUNT];
     double rank;
 };
@@ -62,10 +62,10 @@ struct outline {
     size_t frame_count, frame_capacity;
     node_id *child_by_name; /* all 0 between expansions */
 
-    bool born_open; /* for nodes that are yet to be made */
-    node_id zoom;   /* only this node and what is below it are shown */
-    node_id cursor; /* 0 only if there is no thread */
-    int cursor_row; /* where it is on the screen */
+    bool default_open; /* for nodes that are yet to be made */
+    node_id zoom;      /* only this node and what is below it are shown */
+    node_id cursor;    /* 0 only if there is no thread */
+    int cursor_row;    /* where it is on the screen */
 };
 
 /* With a diff, `profile` is the diff's; without, `ranks` orders its threads, highest first. Profile
@@ -75,7 +75,7 @@ NEVER_NULL struct outline *outline_new(const struct profile *profile, const stru
 /* Accepts NULL. */
 void outline_free(struct outline *outline);
 
-/* Makes a node's children if need be, and returns the first, or 0. Pointers to nodes go stale. */
+/* Makes a node's children if need be, and returns the first, or 0. May move the nodes. */
 node_id outline_children(struct outline *outline, node_id node);
 /* The sibling after (+1) or before (-1) a node, or 0. */
 node_id outline_sibling(const struct outline *outline, node_id node, int direction);

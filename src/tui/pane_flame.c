@@ -24,10 +24,10 @@ struct flame {
     size_t count, capacity;
     size_t selected;
     struct list scroll;
-    node_id prepared; /* the last thread whose trunk has been made ahead of need */
+    node_id prepared; /* the last thread that work_ahead() has expanded */
 };
 
-/* A cursor that would be too narrow to see brings the root down towards it. */
+/* Zooms in towards the cursor if its box would be narrower than a column. */
 static node_id choose_root(const struct flame *flame, const struct outline *outline, int width)
 {
     const struct outline_node *nodes = outline->nodes;
@@ -75,7 +75,7 @@ static void lay_out(struct flame *flame, struct viewer *viewer)
         if (flame->boxes[i].row < flame->scroll.cursor + body.height)
             add_children(flame, outline, flame->boxes[i], body.width);
     }
-    list_settle(&flame->scroll, flame->boxes[flame->count - 1].row + 1, body.height);
+    list_lay_out(&flame->scroll, body, flame->boxes[flame->count - 1].row + 1);
 }
 
 /* The widest box below a node, or 0. */
@@ -88,7 +88,7 @@ static node_id widest_child(const struct flame *flame, const struct outline *out
     return widest ? widest->node : 0;
 }
 
-static void climb(struct flame *flame, struct viewer *viewer, int distance)
+static void move_vertically(struct flame *flame, struct viewer *viewer, int distance)
 {
     struct outline *outline = viewer_outline(viewer);
     node_id node = outline->cursor;
@@ -121,7 +121,7 @@ static void act(struct viewer *viewer, void *state, enum action action)
     } else if (action == ACTION_NEXT_THREAD || action == ACTION_PREVIOUS_THREAD) {
         browse_next_thread(outline, action == ACTION_NEXT_THREAD ? +1 : -1);
     } else {
-        climb(flame, viewer, list_distance(action, viewer->layout.body.height));
+        move_vertically(flame, viewer, list_distance(action, viewer->layout.body.height));
     }
 }
 
@@ -164,7 +164,7 @@ static enum style box_colour(const struct outline *outline, node_id id)
     return node->states[STATE_DISK] > node->total / 2 ? STYLE_BOX_PURPLE : STYLE_BOX_WARM;
 }
 
-/* Drops scopes from the front until a name fits, since its end tells most. */
+/* Drops leading scopes until the name fits, since its last part is the most specific. */
 static const char *fit_name(const struct pen *pen, const char *name)
 {
     const char *end = name + strcspn(name, "(");
@@ -241,7 +241,7 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
     }
 }
 
-/* Showing all threads needs the trunk of each, which is most of the work. */
+/* Expands one more thread down to its first fork: most of the work of showing all threads. */
 static bool work_ahead(struct viewer *viewer, void *state)
 {
     struct flame *flame = state;

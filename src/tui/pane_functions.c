@@ -11,19 +11,14 @@
 
 struct state {
     struct functions functions;
-    bool arranged; /* sorted, and with the cursors where `chosen` says */
+    bool sorted;
     enum flat_order order;
     struct list lists[LIST_COUNT];
     enum function_list focus;
-    char *chosen[LIST_COUNT]; /* between scenes, the selected names */
-    char **trail;             /* the functions from which the user came here */
-    size_t trail_count, trail_capacity;
+    char *saved_names[LIST_COUNT]; /* to select at the next layout; or NULL */
+    char **history;                /* the functions from which the user came here */
+    size_t history_count, history_capacity;
 };
-
-static int count_of(const struct state *state, enum function_list list)
-{
-    return (int)state->functions.tables[list].count;
-}
 
 /* NULL if the list is empty. */
 static const struct flat_row *selected(const struct state *state, enum function_list list)
@@ -54,22 +49,17 @@ static struct area area_of(const struct viewer *viewer, const struct state *stat
     return area;
 }
 
-static void select_name(struct viewer *viewer, struct state *state, enum function_list list,
-                        const char *name)
+/* Moves the cursor to the name in `saved_names`, if there is one. */
+static void lay_out(struct viewer *viewer, struct state *state, enum function_list list)
 {
     const struct flat_table *table = &state->functions.tables[list];
-    for (size_t i = 0; name && i < table->count; i++)
-        if (strcmp(profile_text(viewer->scene->profile, table->rows[i].name), name) == 0)
+    for (size_t i = 0; state->saved_names[list] && i < table->count; i++)
+        if (strcmp(profile_text(viewer->scene->profile, table->rows[i].name),
+                   state->saved_names[list]) == 0)
             state->lists[list].cursor = (int)i;
-}
-
-static void settle(struct viewer *viewer, struct state *state, enum function_list list)
-{
-    select_name(viewer, state, list, state->chosen[list]);
-    free(state->chosen[list]);
-    state->chosen[list] = NULL;
-    list_settle(&state->lists[list], count_of(state, list),
-                clamp(area_of(viewer, state, list).height, 1, INT32_MAX));
+    free(state->saved_names[list]);
+    state->saved_names[list] = NULL;
+    list_lay_out(&state->lists[list], area_of(viewer, state, list), (int)table->count);
 }
 
 /* Brings the lists up to date. Returns false if no stack has a frame. */
@@ -77,17 +67,19 @@ static bool prepare(struct viewer *viewer, struct state *state)
 {
     while (functions_build_some(&state->functions, viewer->scene))
         continue;
-    if (!state->arranged)
-        functions_sort(&state->functions, viewer->scene, state->order);
-    state->arranged = true;
-    if (!count_of(state, LIST_ALL))
+    if (!state->sorted)
+        flat_sort(&state->functions.tables[LIST_ALL], viewer->scene->profile, state->order);
+    state->sorted = true;
+    if (!state->functions.tables[LIST_ALL].count)
         return false;
-    settle(viewer, state, LIST_ALL);
+    lay_out(viewer, state, LIST_ALL);
     functions_find_neighbours(&state->functions, selected(state, LIST_ALL)->name);
-    settle(viewer, state, LIST_CALLERS);
-    settle(viewer, state, LIST_CALLEES);
-    if (!count_of(state, state->focus))
+    lay_out(viewer, state, LIST_CALLERS);
+    lay_out(viewer, state, LIST_CALLEES);
+    if (!state->lists[state->focus].count)
         state->focus = LIST_ALL;
+    for (enum function_list list = 0; list < LIST_COUNT; list++)
+        state->lists[list].area = area_of(viewer, state, list);
     return true;
 }
 
@@ -99,15 +91,15 @@ static char *selected_name(struct viewer *viewer, struct state *state, enum func
 
 static void follow(struct viewer *viewer, struct state *state)
 {
-    ARRAY_PUSH(state->trail, state->trail_count, state->trail_capacity,
+    ARRAY_PUSH(state->history, state->history_count, state->history_capacity,
                selected_name(viewer, state, LIST_ALL));
-    state->chosen[LIST_ALL] = selected_name(viewer, state, state->focus);
+    state->saved_names[LIST_ALL] = selected_name(viewer, state, state->focus);
     state->lists[LIST_CALLERS] = state->lists[LIST_CALLEES] = (struct list){0};
 }
 
 static void focus_on(struct state *state, enum function_list list)
 {
-    if (count_of(state, list) && state->focus != list) {
+    if (state->lists[list].count && state->focus != list) {
         state->focus = list;
         state->lists[list] = (struct list){0};
     }
@@ -125,18 +117,17 @@ static void act(struct viewer *viewer, void *pane_state, enum action action)
         focus_on(state, LIST_CALLEES);
     } else if (action == ACTION_ENTER) {
         follow(viewer, state);
-    } else if (action == ACTION_BACK && state->trail_count) {
-        state->chosen[LIST_ALL] = state->trail[--state->trail_count];
+    } else if (action == ACTION_BACK && state->history_count) {
+        state->saved_names[LIST_ALL] = state->history[--state->history_count];
     } else if (action == ACTION_BACK || (action == ACTION_UP && state->lists[focus].cursor == 0)) {
         state->focus = LIST_ALL;
     } else if (action == ACTION_SORT) {
         state->order = (state->order + 1) % (FLAT_BY_NAME + 1);
-        state->arranged = false;
+        state->sorted = false;
         state->lists[LIST_ALL] = (struct list){0};
         state->focus = LIST_ALL;
     } else {
-        list_move(&state->lists[focus], action, count_of(state, focus),
-                  area_of(viewer, state, focus).height);
+        list_move(&state->lists[focus], action);
     }
 }
 
@@ -146,9 +137,8 @@ static void mouse(struct viewer *viewer, void *pane_state, struct input input)
     if (input.key != INPUT_PRESS || !prepare(viewer, state))
         return;
     for (enum function_list list = 0; list < LIST_COUNT; list++) {
-        struct area area = area_of(viewer, state, list);
-        int row = state->lists[list].top + input.row - area.top;
-        if (!area_holds(area, input.row, input.column) || row >= count_of(state, list))
+        int row = list_row_at(&state->lists[list], input);
+        if (row < 0)
             continue;
         if (list != LIST_ALL && list == state->focus && row == state->lists[list].cursor) {
             follow(viewer, state);
@@ -163,9 +153,9 @@ static void mouse(struct viewer *viewer, void *pane_state, struct input input)
 static bool find(struct viewer *viewer, void *pane_state, int direction)
 {
     struct state *state = pane_state;
-    int count = prepare(viewer, state) ? count_of(state, LIST_ALL) : 0;
+    int count = prepare(viewer, state) ? state->lists[LIST_ALL].count : 0;
     for (int steps = 1; steps <= count; steps++) {
-        int row = list_round(&state->lists[LIST_ALL], steps * direction, count);
+        int row = list_wrap(&state->lists[LIST_ALL], steps * direction);
         if (search_matches(viewer, state->functions.tables[LIST_ALL].rows[row].name)) {
             state->lists[LIST_ALL].cursor = row;
             state->focus = LIST_ALL;
@@ -206,17 +196,16 @@ static void draw_list(struct viewer *viewer, const struct state *state, struct c
                       enum function_list list)
 {
     const struct flat_table *table = &state->functions.tables[list];
-    struct area area = area_of(viewer, state, list);
-    for (int line = 0, at = state->lists[list].top; line < area.height && at < (int)table->count;
-         line++, at++) {
+    const struct list *rows = &state->lists[list];
+    for (int at = rows->top; list_shows(rows, at); at++) {
         const struct flat_row *row = &table->rows[at];
-        struct pen start = canvas_pen(canvas, area, line), pen = start;
+        struct pen start = canvas_pen(canvas, rows->area, at - rows->top), pen = start;
         if (list == LIST_ALL)
             draw_function_figures(&pen, viewer, state, row);
         else
             pen_printf(&pen, STYLE_PLAIN, " %5.1f%% ", weight_percent(row->total, table->weight));
         struct pen name = pen;
-        bool chosen = at == state->lists[list].cursor;
+        bool chosen = at == rows->cursor;
         enum style style = chosen && list == LIST_ALL ? STYLE_KEY : STYLE_PLAIN;
         pen_text(&pen, search_matches(viewer, row->name) ? STYLE_MATCH : style,
                  scene_name(viewer->scene, row->name));
@@ -228,12 +217,12 @@ static void draw_list(struct viewer *viewer, const struct state *state, struct c
 static void draw_neighbours(struct viewer *viewer, const struct state *state, struct canvas *canvas,
                             enum function_list list)
 {
-    struct area title = area_of(viewer, state, list);
+    struct area title = state->lists[list].area;
     title.top--;
     title.height++;
     struct pen pen = canvas_pen(canvas, title, 0);
     pen_text(&pen, STYLE_DIM, "── ");
-    pen_printf(&pen, STYLE_BOLD, "%d %s%s%s ", count_of(state, list),
+    pen_printf(&pen, STYLE_BOLD, "%d %s%s%s ", state->lists[list].count,
                list == LIST_CALLERS ? "caller" : "callee",
                text_plural(state->functions.tables[list].count),
                viewer->scene->diff ? ", as they are now" : "");
@@ -262,28 +251,28 @@ static void draw(struct viewer *viewer, void *pane_state, struct canvas *canvas)
 static bool work_ahead(struct viewer *viewer, void *pane_state)
 {
     struct state *state = pane_state;
-    /* A diff's tree is made in one piece, during which keys would wait. */
+    /* A diff's table cannot be built in steps, so it would hold up keys. */
     return !viewer->scene->diff && functions_build_some(&state->functions, viewer->scene);
 }
 
 static void forget(struct viewer *viewer, void *pane_state)
 {
     struct state *state = pane_state;
-    for (enum function_list list = 0; state->arranged && list < LIST_COUNT; list++)
-        if (!state->chosen[list])
-            state->chosen[list] = selected_name(viewer, state, list);
+    for (enum function_list list = 0; state->sorted && list < LIST_COUNT; list++)
+        if (!state->saved_names[list])
+            state->saved_names[list] = selected_name(viewer, state, list);
     functions_free(&state->functions);
-    state->arranged = false;
+    state->sorted = false;
 }
 
 static void release(void *pane_state)
 {
     struct state *state = pane_state;
     for (size_t i = 0; i < LIST_COUNT; i++)
-        free(state->chosen[i]);
-    for (size_t i = 0; i < state->trail_count; i++)
-        free(state->trail[i]);
-    free(state->trail);
+        free(state->saved_names[i]);
+    for (size_t i = 0; i < state->history_count; i++)
+        free(state->history[i]);
+    free(state->history);
 }
 
 const struct pane functions_pane = {

@@ -1,4 +1,4 @@
-/* Cycles and locks, with the holders and waiters of the selected one below them. */
+/* Deadlocks and locks, with the holders and waiters of the selected one below them. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,8 +22,8 @@ struct locks {
     struct lock_lines lines[PART_COUNT];
     struct list lists[PART_COUNT];
     enum part focus;
-    int explained; /* which entry, plus 1 */
-    char *chosen;  /* between scenes: the selected lock's name */
+    int explained;    /* which entry, plus 1 */
+    char *saved_name; /* between scenes: the selected lock's name */
 };
 
 enum {
@@ -62,7 +62,7 @@ static void forget(struct viewer *viewer, void *state)
         return;
     if (locks->lists[ENTRIES].cursor >= (int)locks->table.deadlocks.count &&
         count_of(locks, ENTRIES))
-        locks->chosen = must_strdup(selected(locks, ENTRIES)->lock);
+        locks->saved_name = must_strdup(selected(locks, ENTRIES)->lock);
     for (size_t i = 0; i < PART_COUNT; i++)
         lock_lines_free(&locks->lines[i]);
     locks_close(&locks->table);
@@ -78,17 +78,11 @@ static void open_table(struct viewer *viewer, struct locks *locks)
     if (!locks->open)
         return;
     lock_lines_list(&locks->lines[ENTRIES], &locks->table);
-    for (size_t i = 0; viewer->touched && locks->chosen && i < locks->table.count; i++)
-        if (strcmp(locks->table.locks[i].name, locks->chosen) == 0)
+    for (size_t i = 0; viewer->touched && locks->saved_name && i < locks->table.count; i++)
+        if (strcmp(locks->table.locks[i].name, locks->saved_name) == 0)
             locks->lists[ENTRIES].cursor = (int)(locks->table.deadlocks.count + i);
-    free(locks->chosen);
-    locks->chosen = NULL;
-}
-
-static void settle(struct viewer *viewer, struct locks *locks, enum part part)
-{
-    list_settle(&locks->lists[part], count_of(locks, part),
-                clamp(area_of(viewer, locks, part).height, 1, INT32_MAX));
+    free(locks->saved_name);
+    locks->saved_name = NULL;
 }
 
 /* Brings the lines up to date. Returns false if there are none. */
@@ -100,18 +94,19 @@ static bool prepare(struct viewer *viewer, struct locks *locks)
         open_table(viewer, locks);
     if (!count_of(locks, ENTRIES))
         return false;
-    settle(viewer, locks, ENTRIES);
+    list_lay_out(&locks->lists[ENTRIES], area_of(viewer, locks, ENTRIES), count_of(locks, ENTRIES));
     int entry = locks->lists[ENTRIES].cursor;
     if (locks->explained != entry + 1)
         lock_lines_explain(&locks->lines[EXPLANATION], &locks->table, (size_t)entry);
     locks->explained = entry + 1;
     if (locks->focus == ENTRIES)
         locks->lists[EXPLANATION] = (struct list){0};
-    settle(viewer, locks, EXPLANATION);
+    list_lay_out(&locks->lists[EXPLANATION], area_of(viewer, locks, EXPLANATION),
+                 count_of(locks, EXPLANATION));
     return true;
 }
 
-/* From a line that names no waiter, it goes by the entry's longest. */
+/* On a line that names no waiter, it takes the entry's longest waiter. */
 static void go_to_holder(struct viewer *viewer, const struct locks *locks)
 {
     const struct lock_line *line = selected(locks, locks->focus);
@@ -137,8 +132,7 @@ static void act(struct viewer *viewer, void *state, enum action action)
     else if (action == ACTION_BACK || (action == ACTION_UP && !locks->lists[focus].cursor))
         locks->focus = ENTRIES;
     else
-        list_move(&locks->lists[focus], action, count_of(locks, focus),
-                  area_of(viewer, locks, focus).height);
+        list_move(&locks->lists[focus], action);
 }
 
 static void mouse(struct viewer *viewer, void *state, struct input input)
@@ -147,9 +141,8 @@ static void mouse(struct viewer *viewer, void *state, struct input input)
     if (input.key != INPUT_PRESS || !prepare(viewer, locks))
         return;
     for (enum part part = 0; part < PART_COUNT; part++) {
-        struct area area = area_of(viewer, locks, part);
-        int row = locks->lists[part].top + input.row - area.top;
-        if (!area_holds(area, input.row, input.column) || row >= count_of(locks, part))
+        int row = list_row_at(&locks->lists[part], input);
+        if (row < 0)
             continue;
         bool again = part == locks->focus && row == locks->lists[part].cursor;
         locks->focus = part;
@@ -165,7 +158,7 @@ static bool find(struct viewer *viewer, void *state, int direction)
     struct locks *locks = state;
     int count = prepare(viewer, locks) ? count_of(locks, locks->focus) : 0;
     for (int steps = 1; steps <= count; steps++) {
-        int row = list_round(&locks->lists[locks->focus], steps * direction, count);
+        int row = list_wrap(&locks->lists[locks->focus], steps * direction);
         if (search_matches_text(viewer, locks->lines[locks->focus].items[row].text)) {
             locks->lists[locks->focus].cursor = row;
             return true;
@@ -193,14 +186,13 @@ static void describe(struct viewer *viewer, void *state, struct detail *detail)
 static void draw_part(struct viewer *viewer, const struct locks *locks, struct canvas *canvas,
                       enum part part)
 {
-    struct area area = area_of(viewer, locks, part);
     const struct list *list = &locks->lists[part];
-    for (int at = list->top; at < list->top + area.height && at < count_of(locks, part); at++) {
+    for (int at = list->top; list_shows(list, at); at++) {
         const struct lock_line *line = &locks->lines[part].items[at];
-        struct pen start = canvas_pen(canvas, area, at - list->top), pen = start;
+        struct pen start = canvas_pen(canvas, list->area, at - list->top), pen = start;
         pen_take(&pen, 1);
         if (line->indent || *line->figure.text) {
-            struct pen figure = pen_take(&pen, area.width >= 30 ? FIGURE_WIDTH : 0);
+            struct pen figure = pen_take(&pen, list->area.width >= 30 ? FIGURE_WIDTH : 0);
             pen_right(&figure, STYLE_PLAIN, line->figure.text);
             pen_take(&pen, line->indent ? 2 * (line->indent - line->forks) : 2);
         }
@@ -232,7 +224,7 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
         must_format("%d of %d ", locks->lists[ENTRIES].cursor + 1, count_of(locks, ENTRIES));
     pen_right(&pen, STYLE_DIM, place);
     free(place);
-    pen = canvas_pen(canvas, body, area_of(viewer, locks, EXPLANATION).top - body.top - 1);
+    pen = canvas_pen(canvas, body, locks->lists[EXPLANATION].area.top - body.top - 1);
     pen_repeat(&pen, STYLE_DIM, "─", body.width);
     draw_part(viewer, locks, canvas, ENTRIES);
     draw_part(viewer, locks, canvas, EXPLANATION);
@@ -240,7 +232,7 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
 
 static void release(void *state)
 {
-    free(((struct locks *)state)->chosen);
+    free(((struct locks *)state)->saved_name);
 }
 
 const struct pane locks_pane = {

@@ -9,12 +9,12 @@
 #include "tui/viewer.h"
 
 struct line {
-    char *keys; /* NULL unless the line tells of a binding */
+    char *keys; /* NULL unless the line is about a key */
     char *text;
     enum style style;
 };
 
-/* The lines are made anew for each picture, to fit its width. */
+/* The lines are rebuilt for each redraw, to fit its width. */
 struct page {
     struct line *lines;
     size_t count, capacity;
@@ -63,7 +63,7 @@ static void add_text(struct page *page, const struct canvas *canvas, enum style 
     }
 }
 
-/* Flows the lines into as many columns as the width has room for, if `columns` allows. */
+/* Flows the lines into `columns` columns, and clears them. */
 static void draw_page(struct viewer *viewer, struct page *page, struct canvas *canvas, int columns,
                       const char *title)
 {

@@ -78,7 +78,7 @@ static struct outline *prepare(struct viewer *viewer, struct timeline *timeline)
     timeline->column = clamp(timeline->column, 0, last);
     timeline->anchor = clamp(timeline->anchor, 0, last + 1);
     timeline->list.cursor = (int)outline->nodes[outline->cursor].thread - 1;
-    list_settle(&timeline->list, (int)outline->nodes[0].child_count, viewer->layout.body.height);
+    list_lay_out(&timeline->list, viewer->layout.body, (int)outline->nodes[0].child_count);
     return outline;
 }
 
@@ -139,8 +139,7 @@ static void act(struct viewer *viewer, void *state, enum action action)
         const struct thread *thread = outline->threads[timeline->list.cursor + 1].now;
         viewer_show_thread(viewer, profile_text(outline->profile, thread->name), thread->tid);
     } else {
-        list_move(&timeline->list, action, (int)outline->nodes[0].child_count,
-                  viewer->layout.body.height);
+        list_move(&timeline->list, action);
         select_row(outline, timeline->list.cursor);
     }
 }
@@ -154,9 +153,8 @@ static void mouse(struct viewer *viewer, void *state, struct input input)
         return;
     int column = clamp(input.column - area.left, 0, area.width - 1);
     if (input.key == INPUT_PRESS) {
-        int row = timeline->list.top + input.row - area.top;
-        if (area_holds(viewer->layout.body, input.row, input.column) &&
-            row < (int)outline->nodes[0].child_count)
+        int row = list_row_at(&timeline->list, input);
+        if (row >= 0)
             select_row(outline, row);
         timeline->anchor = area_holds(area, input.row, input.column) ? column + 1 : 0;
     }
@@ -173,9 +171,9 @@ static bool find(struct viewer *viewer, void *state, int direction)
 {
     struct timeline *timeline = state;
     struct outline *outline = prepare(viewer, timeline);
-    int count = outline ? (int)outline->nodes[0].child_count : 0;
+    int count = outline ? timeline->list.count : 0;
     for (int steps = 1; steps <= count; steps++) {
-        int row = list_round(&timeline->list, steps * direction, count);
+        int row = list_wrap(&timeline->list, steps * direction);
         const char *name = profile_text(outline->profile, outline->nodes[row + 1].name);
         if (search_matches_text(viewer, name)) {
             select_row(outline, row);
@@ -185,7 +183,7 @@ static bool find(struct viewer *viewer, void *state, int direction)
     return false;
 }
 
-/* How much of a run lies between two times. A run without a duration counts as a moment. */
+/* How much of a run lies between two times. A run without a duration counts as 1 us. */
 static double overlap(const struct run *run, double from, double to)
 {
     double start = (double)run->start, end = start + fmax((double)run->duration, 1);
@@ -204,7 +202,7 @@ static void describe_stack(struct detail *detail, const struct profile *profile,
     }
 }
 
-/* Tells of the longest run under the cursor, preferring any to a sleep. */
+/* Describes the longest run under the cursor. Any other state wins over sleep. */
 static void describe(struct viewer *viewer, void *state, struct detail *detail)
 {
     struct timeline *timeline = state;
@@ -237,8 +235,8 @@ static void describe(struct viewer *viewer, void *state, struct detail *detail)
         describe_stack(detail, outline->profile, longest->activity.stack);
 }
 
-/* Any work shows, however short, and running is as tall as its share. */
-static void draw_moment(struct pen *pen, const double *states)
+/* Shows sleep only if there is no other state. Running is as tall as its share of the column. */
+static void draw_column(struct pen *pen, const double *states)
 {
     static const char *const heights[] = {"▂", "▄", "▆", "█"};
     enum thread_state shown = STATE_SLEEPING;
@@ -259,20 +257,20 @@ static void draw_states(struct pen pen, const struct axis *axis, const struct pr
                         const struct thread *thread)
 {
     int width = axis->area.width;
-    double(*moments)[STATE_COUNT] = must_calloc((size_t)width, sizeof *moments);
+    double(*columns)[STATE_COUNT] = must_calloc((size_t)width, sizeof *columns);
     for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
         double first = ((double)run->start - axis->from) / (axis->to - axis->from) * width;
         for (int column = (int)fmin(fmax(first, 0), width); column < width; column++) {
             double from = time_at(axis, column);
             if (from > (double)(run->start + run->duration))
                 break;
-            moments[column][run_state(profile, run)] +=
+            columns[column][run_state(profile, run)] +=
                 overlap(run, from, time_at(axis, column + 1));
         }
     }
     for (int column = 0; column < width; column++)
-        draw_moment(&pen, moments[column]);
-    free(moments);
+        draw_column(&pen, columns[column]);
+    free(columns);
 }
 
 static void draw_scale(struct pen pen, const struct axis *axis)
@@ -298,11 +296,11 @@ static void draw_time_cursor(struct pen pen, const struct timeline *timeline)
 {
     int first, last;
     picked_columns(timeline, &first, &last);
-    for (int i = 0; i < (first == last ? 1 : 2); i++) {
-        struct pen edge = pen;
-        pen_take(&edge, i ? last : first);
-        pen_repeat(&edge, STYLE_SELECTED, "│", 1);
-    }
+    struct pen end = pen;
+    pen_take(&pen, first);
+    pen_repeat(&pen, STYLE_SELECTED, "│", 1);
+    pen_take(&end, last);
+    pen_repeat(&end, STYLE_SELECTED, "│", 1);
 }
 
 static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
@@ -319,8 +317,7 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
     struct axis axis = axis_of(viewer);
     draw_scale(canvas_pen(canvas, viewer->layout.heading, 0), &axis);
     int line = 0;
-    for (int row = timeline->list.top;
-         line < body.height && row < (int)outline->nodes[0].child_count; line++, row++) {
+    for (int row = timeline->list.top; list_shows(&timeline->list, row); line++, row++) {
         const struct thread *thread = outline->threads[row + 1].now;
         const char *name = thread_label(outline->profile, thread->name);
         struct pen start = canvas_pen(canvas, body, line), pen = start;

@@ -34,7 +34,7 @@ static void mouse(struct viewer *viewer, void *state, struct input input)
     if (row == rows->gap) {
         act(viewer, state, ACTION_PAGE_DOWN);
     } else if (row > rows->gap) {
-        browse_visit_thread(outline, rows->nodes[row]);
+        browse_show_thread(outline, rows->nodes[row]);
     } else if (rows->nodes[row] == outline->cursor) {
         act(viewer, state, ACTION_ENTER);
     } else {

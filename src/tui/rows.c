@@ -1,16 +1,18 @@
 #include "tui/rows.h"
 
+#include <stdlib.h>
+
 #include "tui/browse.h"
 #include "tui/list.h"
 
-/* The rows at the bottom that later threads may take, and that the cursor keeps out of. */
-static int reserve(int height)
+/* How many rows at the bottom are reserved for the next threads. The cursor stays above them. */
+static int reserved_rows(int height)
 {
     return height < 12 ? 0 : clamp(height / 5 + 1, 3, 8);
 }
 
 /* Takes up to `count` steps from `*node`, and returns how many there were. */
-static int travel(struct outline *outline, node_id *node, int direction, int count)
+static int take_steps(struct outline *outline, node_id *node, int direction, int count)
 {
     int taken = 0;
     for (node_id next; taken < count && (next = browse_step(outline, *node, direction)); taken++)
@@ -21,11 +23,11 @@ static int travel(struct outline *outline, node_id *node, int direction, int cou
 static void pin_next_threads(struct rows *rows, struct outline *outline, int height)
 {
     rows->gap = rows->count;
-    if (!reserve(height) || rows->count < height || outline->zoom)
+    if (!reserved_rows(height) || rows->count < height || outline->zoom)
         return;
     node_id thread = outline->nodes[rows->nodes[height - 1]].thread;
     int later = (int)(outline->nodes[0].child_count - thread);
-    int gap = height - 1 - clamp(later, 0, reserve(height) - 1);
+    int gap = height - 1 - clamp(later, 0, reserved_rows(height) - 1);
     if (!later || gap < 1 || outline->nodes[rows->nodes[gap - 1]].thread != thread)
         return;
     rows->gap = gap;
@@ -37,11 +39,11 @@ static void pin_next_threads(struct rows *rows, struct outline *outline, int hei
 void rows_lay_out(struct rows *rows, struct outline *outline, int height)
 {
     int margin = clamp(height / 8, 0, 2);
-    int wanted = clamp(outline->cursor_row, margin, height - 1 - reserve(height));
+    int wanted = clamp(outline->cursor_row, margin, height - 1 - reserved_rows(height));
     node_id node = outline->cursor;
-    int below = travel(outline, &node, +1, height - 1 - wanted);
+    int below = take_steps(outline, &node, +1, height - 1 - wanted);
     node = outline->cursor;
-    outline->cursor_row = travel(outline, &node, -1, height - 1 - below);
+    outline->cursor_row = take_steps(outline, &node, -1, height - 1 - below);
     rows->nodes = must_realloc(rows->nodes, (size_t)height + 1, sizeof *rows->nodes);
     for (rows->count = 0; node && rows->count < height; node = browse_step(outline, node, +1))
         rows->nodes[rows->count++] = node;
@@ -59,18 +61,19 @@ void rows_follow_jump(const struct rows *rows, struct outline *outline, int heig
 
 static void move(struct outline *outline, enum action action, int height)
 {
-    int distance = list_distance(action, height - reserve(height));
+    int distance = list_distance(action, height - reserved_rows(height));
     int direction = distance > 0 ? +1 : -1;
     if (action == ACTION_FIRST || action == ACTION_LAST) {
         outline->cursor = browse_end(outline, direction);
         return;
     }
-    travel(outline, &outline->cursor, direction, abs(distance));
+    take_steps(outline, &outline->cursor, direction, abs(distance));
     if (abs(distance) == 1)
         outline->cursor_row += distance;
 }
 
-/* To the start of the chain, or from there to the fork above: a frame at a time would be slow. */
+/* Goes to the start of the chain of sole callees, or from there to the fork above. One frame for
+ * each key would take too many keys. */
 static node_id step_out(const struct outline *outline, node_id node)
 {
     const struct outline_node *at = &outline->nodes[node];

@@ -120,7 +120,7 @@ void scene_close(struct scene *scene)
         free_scene(scene);
 }
 
-static void carry_over(struct scene *scene)
+static void copy_tree_state(struct scene *scene)
 {
     const struct scene *old = scene->previous;
     for (size_t i = 0; i < COUNT_OF(old->outlines); i++) {
@@ -129,7 +129,7 @@ static void carry_over(struct scene *scene)
             continue;
         scene->outlines[i] =
             outline_new(scene->profile, scene->diff, scene->ranks, before->inverted);
-        if (!browse_carry_over(scene->outlines[i], before)) {
+        if (!browse_copy_state(scene->outlines[i], before)) {
             outline_free(scene->outlines[i]);
             scene->outlines[i] = NULL;
         }
@@ -141,13 +141,13 @@ static void carry_over(struct scene *scene)
 struct outline *scene_outline(struct scene *scene, bool inverted)
 {
     if (scene->previous)
-        carry_over(scene);
+        copy_tree_state(scene);
     struct outline *outline = scene->outlines[inverted];
     if (outline)
         return outline;
     outline = scene->outlines[inverted] =
         outline_new(scene->profile, scene->diff, scene->ranks, inverted);
-    browse_visit_thread(outline, outline->cursor);
+    browse_show_thread(outline, outline->cursor);
     return outline;
 }
 
@@ -158,7 +158,7 @@ void scene_inherit(struct scene *scene, struct scene *old)
     if (scene->previous != old)
         scene_close(old);
     if (scene->previous->view.source != scene->view.source)
-        carry_over(scene);
+        copy_tree_state(scene);
 }
 
 /* The " (file:line)" that --lines adds to a name, which must not be taken for a parameter list. */

@@ -15,11 +15,11 @@ static int wake_fd = -1; /* never closed: a handler on another thread may be abo
 static atomic_uint events;
 static _Atomic(const struct tty *) guarded;
 
-static void rescue(void)
+static void restore_terminal(void)
 {
     const struct tty *tty = atomic_exchange(&guarded, NULL);
     if (tty)
-        tty_rescue(tty);
+        tty_restore_in_handler(tty);
 }
 
 /* 0 if the signal is to end the process. */
@@ -30,7 +30,8 @@ static unsigned event_of(const siginfo_t *info)
         return SIGNAL_SUSPEND;
     if (number == SIGWINCH || number == SIGCONT)
         return SIGNAL_REDRAW;
-    /* Whoever sends SIGABRT wants a core, and gets it unless a recording is at stake. */
+    /* A fault signal sent with kill() asks for a core. Allow that unless a recording would be lost.
+     */
     if (signal_is_crash(info) || (signal_is_fault(number) && !interrupt_is_catching()))
         return 0;
     return SIGNAL_QUIT;
@@ -45,7 +46,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
         atomic_fetch_or(&events, event);
         eventfd_write(wake_fd, 1);
     } else {
-        rescue();
+        restore_terminal();
         signal_resume_crash(number, &old_actions[number]);
     }
     errno = saved_errno;
@@ -66,7 +67,7 @@ int signals_begin(void)
         wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
         if (wake_fd < 0)
             return -1;
-        atexit(rescue);
+        atexit(restore_terminal);
     }
     events = 0;
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_RESTART | SA_SIGINFO};

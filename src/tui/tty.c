@@ -31,7 +31,7 @@ void tty_close(struct tty *tty)
     buffer_free(&tty->backlog);
 }
 
-bool tty_is_ours(const struct tty *tty)
+bool tty_is_foreground(const struct tty *tty)
 {
     pid_t foreground = tcgetpgrp(tty->fd);
     return foreground <= 0 || foreground == getpgrp();
@@ -71,7 +71,7 @@ void tty_enter(struct tty *tty)
 }
 
 /* Safe in a signal handler. */
-static bool send_by(int fd, const char *bytes, size_t length, int64_t deadline)
+static bool send_until(int fd, const char *bytes, size_t length, int64_t deadline)
 {
     while (length) {
         ssize_t count = write(fd, bytes, length);
@@ -100,28 +100,28 @@ static void restore_modes_and_stderr(const struct tty *tty)
     char bytes[4096];
     ssize_t count;
     for (off_t at = 0; (count = pread(store, bytes, sizeof bytes, at)) > 0; at += count)
-        if (!send_by(tty->fd, bytes, (size_t)count, deadline))
+        if (!send_until(tty->fd, bytes, (size_t)count, deadline))
             break;
     close(store);
 }
 
-static void send_farewell(const struct tty *tty)
+static void send_reset_sequence(const struct tty *tty)
 {
     int64_t deadline = clock_now() + SECOND / 4;
-    if (send_by(tty->fd, tty->farewell, strlen(tty->farewell), deadline))
+    if (send_until(tty->fd, tty->reset_sequence, strlen(tty->reset_sequence), deadline))
         return;
-    /* Nobody reads. Dropping the picture makes room for what matters more. */
+    /* Nobody reads the terminal. Discard its queued output, to make room for the reset. */
     tcflow(tty->fd, TCOOFF);
     tcflow(tty->fd, TCOON);
     tcflush(tty->fd, TCOFLUSH);
-    send_by(tty->fd, tty->farewell, strlen(tty->farewell), deadline + SECOND / 4);
+    send_until(tty->fd, tty->reset_sequence, strlen(tty->reset_sequence), deadline + SECOND / 4);
 }
 
 void tty_leave(struct tty *tty)
 {
-    if (!send_by(tty->fd, buffer_text(&tty->backlog) + tty->sent, tty->backlog.length - tty->sent,
-                 clock_now() + SECOND / 2))
-        send_farewell(tty);
+    if (!send_until(tty->fd, buffer_text(&tty->backlog) + tty->sent,
+                    tty->backlog.length - tty->sent, clock_now() + SECOND / 2))
+        send_reset_sequence(tty);
     buffer_truncate(&tty->backlog, tty->sent = 0);
     restore_modes_and_stderr(tty);
     if (tty->real_stderr >= 0)
@@ -129,9 +129,9 @@ void tty_leave(struct tty *tty)
     tty->real_stderr = -1;
 }
 
-void tty_rescue(const struct tty *tty)
+void tty_restore_in_handler(const struct tty *tty)
 {
-    send_farewell(tty);
+    send_reset_sequence(tty);
     restore_modes_and_stderr(tty);
 }
 

@@ -36,7 +36,7 @@ bool tui_usable(void)
     struct tty tty;
     if (!tty_open(&tty))
         return false;
-    bool usable = tty_is_ours(&tty) && display_supported();
+    bool usable = tty_is_foreground(&tty) && display_supported();
     tty_close(&tty);
     return usable;
 }
@@ -126,7 +126,7 @@ static void run_loop(struct loop *loop)
         refresh_profile(loop);
         if (loop->viewer.quit)
             break;
-        bool foreground = tty_is_ours(&loop->tty);
+        bool foreground = tty_is_foreground(&loop->tty);
         if (foreground)
             show(loop);
         else

@@ -201,7 +201,7 @@ void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid)
     }
     if (thread) {
         viewer_show_pane(viewer, PANE_TREE);
-        browse_visit_thread(viewer_outline(viewer), thread);
+        browse_show_thread(viewer_outline(viewer), thread);
     } else {
         viewer_say(viewer, "%s (%d) is not in this view; r removes the filters.", kept, tid);
     }

@@ -63,7 +63,7 @@ enum style change_style(struct change change)
     return change.delta > 0 ? STYLE_GREW : STYLE_SHRANK;
 }
 
-/* So that seconds fit a column. */
+/* Three significant digits, so that seconds fit a column. */
 static int decimals_for(double seconds)
 {
     return fabs(seconds) < 9.995 ? 2 : fabs(seconds) < 99.95 ? 1 : 0;
@@ -90,7 +90,7 @@ static int number_columns(const struct viewer *viewer)
     return width < 16 ? 0 : width < 44 ? 1 : viewer->scene->diff ? 3 : 2;
 }
 
-/* Skips the gutter, and hands out the stretches for numbers and bar. */
+/* Skips the gutter, and splits off a pen for the numbers and one for the bar. */
 static void take_columns(struct pen *pen, const struct viewer *viewer, struct pen *numbers,
                          struct pen *bar)
 {
@@ -134,7 +134,7 @@ static void draw_plain_bar(struct pen *bar, enum style style, double fraction)
     pen_text(bar, style, eighths[length % 8]);
 }
 
-/* A state with any weight worth a mention gets a column, if there are enough. */
+/* In a bar of 4 columns or more, each state with at least 1% gets a column. */
 static void draw_state_bar(struct pen *bar, const double *states, double fraction)
 {
     int length = (int)ceil(fmin(fraction, 1) * pen_room(bar) - 1e-6), drawn = 0;

@@ -1,4 +1,4 @@
-/* What several panes draw or say alike. */
+/* The columns, bars and descriptions that several panes share. */
 #ifndef WALLPROF_TUI_WIDGETS_H
 #define WALLPROF_TUI_WIDGETS_H
 
@@ -27,6 +27,7 @@ void draw_cursor(struct pen row, const struct pen *name);
 void draw_thread_name(struct pen *pen, enum style style, const char *name,
                       const struct thread *thread);
 
+/* How a state is drawn in bars and in the timeline. */
 enum style state_style(enum thread_state state);
 const char *state_symbol(enum thread_state state);
 /* The states in which there is weight, with their symbols, at the right end. */
@@ -45,7 +46,7 @@ void describe_frame(struct detail *detail, const struct profile *profile, frame_
 /* A pane's `describe`, for those that show the outline. */
 void describe_outline(struct viewer *viewer, void *state, struct detail *detail);
 
-/* A thread's name, or a stand-in where it has none. */
+/* A thread's name, or a placeholder where it has none. */
 const char *thread_label(const struct profile *profile, string_id name);
 
 #endif
