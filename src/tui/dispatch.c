@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "tui/export.h"
-#include "tui/filters.h"
-#include "tui/holders.h"
-#include "tui/search.h"
+#include "tui/model/export.h"
+#include "tui/model/filters.h"
+#include "tui/model/holders.h"
+#include "tui/model/search.h"
 
 enum {
     WHEEL_ROWS = 3
@@ -22,7 +22,7 @@ static void act(struct viewer *viewer, enum action action, int key)
     switch (action) {
     case ACTION_INVERT:
         if (viewer->tab == PANE_FLAME)
-            viewer_set_inverted(viewer, !viewer->scene->options.invert);
+            viewer_set_inverted(viewer, !viewer->shown->options.invert);
         else
             viewer_show_pane(viewer, viewer->tab == PANE_INVERTED ? PANE_TREE : PANE_INVERTED);
         break;
@@ -53,7 +53,7 @@ static void act(struct viewer *viewer, enum action action, int key)
         if (viewer->pane == PANE_LOCKS)
             act_in_pane(viewer, action);
         else
-            holders_jump_from_outline(viewer);
+            holders_jump_from_tree(viewer);
         break;
     case ACTION_CLOSE_PAGE:
         viewer->pane = viewer->tab;

@@ -2,7 +2,7 @@
 #ifndef WALLPROF_TUI_DISPATCH_H
 #define WALLPROF_TUI_DISPATCH_H
 
-#include "tui/viewer.h"
+#include "tui/model/viewer.h"
 
 void dispatch_input(struct viewer *viewer, struct input input);
 

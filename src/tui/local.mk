@@ -1,40 +1,40 @@
 # The curses viewer.
-libwallprof_a_SOURCES += src/tui/tui.h src/tui/setup.h
+libwallprof_a_SOURCES += src/tui/model/setup.h src/tui/tui.h
 
 if HAVE_CURSES
 libwallprof_a_SOURCES += \
-	src/tui/browse.c src/tui/browse.h \
-	src/tui/canvas.c src/tui/canvas.h \
-	src/tui/display.c src/tui/display.h \
 	src/tui/dispatch.c src/tui/dispatch.h \
-	src/tui/panes.h \
-	src/tui/draw.c src/tui/draw.h \
-	src/tui/export.c src/tui/export.h \
-	src/tui/filters.c src/tui/filters.h \
-	src/tui/functions.c src/tui/functions.h \
-	src/tui/holders.c src/tui/holders.h \
-	src/tui/input.h \
-	src/tui/keyboard.c src/tui/keyboard.h \
-	src/tui/keys.c src/tui/keys.h \
-	src/tui/list.c src/tui/list.h \
-	src/tui/lock_lines.c src/tui/lock_lines.h \
-	src/tui/outline.c src/tui/outline.h \
-	src/tui/pane.h \
-	src/tui/pane_flame.c \
-	src/tui/pane_functions.c \
-	src/tui/pane_locks.c \
-	src/tui/pane_pages.c \
-	src/tui/pane_timeline.c \
-	src/tui/pane_tree.c \
-	src/tui/prompt.c src/tui/prompt.h \
-	src/tui/rows.c src/tui/rows.h \
-	src/tui/scene.c src/tui/scene.h \
-	src/tui/search.c src/tui/search.h \
-	src/tui/signals.c src/tui/signals.h \
-	src/tui/tty.c src/tui/tty.h \
-	src/tui/tui.c \
-	src/tui/viewer.c src/tui/viewer.h \
-	src/tui/widgets.c src/tui/widgets.h
-UNIT_TESTS += tests/unit/tui_outline_test
+	src/tui/model/browse.c src/tui/model/browse.h \
+	src/tui/model/export.c src/tui/model/export.h \
+	src/tui/model/filters.c src/tui/model/filters.h \
+	src/tui/model/function_tables.c src/tui/model/function_tables.h \
+	src/tui/model/holders.c src/tui/model/holders.h \
+	src/tui/model/keys.c src/tui/model/keys.h \
+	src/tui/model/lazy_tree.c src/tui/model/lazy_tree.h \
+	src/tui/model/list.c src/tui/model/list.h \
+	src/tui/model/lock_lines.c src/tui/model/lock_lines.h \
+	src/tui/model/pane.h \
+	src/tui/model/prompt.c src/tui/model/prompt.h \
+	src/tui/model/search.c src/tui/model/search.h \
+	src/tui/model/shown_view.c src/tui/model/shown_view.h \
+	src/tui/model/tree_rows.c src/tui/model/tree_rows.h \
+	src/tui/model/viewer.c src/tui/model/viewer.h \
+	src/tui/panes/flame.c \
+	src/tui/panes/functions.c \
+	src/tui/panes/locks.c \
+	src/tui/panes/pages.c \
+	src/tui/panes/panes.h \
+	src/tui/panes/screen.c src/tui/panes/screen.h \
+	src/tui/panes/timeline.c \
+	src/tui/panes/tree.c \
+	src/tui/panes/widgets.c src/tui/panes/widgets.h \
+	src/tui/terminal/canvas.c src/tui/terminal/canvas.h \
+	src/tui/terminal/display.c src/tui/terminal/display.h \
+	src/tui/terminal/input.h \
+	src/tui/terminal/keyboard.c src/tui/terminal/keyboard.h \
+	src/tui/terminal/signals.c src/tui/terminal/signals.h \
+	src/tui/terminal/tty.c src/tui/terminal/tty.h \
+	src/tui/tui.c
+UNIT_TESTS += tests/unit/tui_lazy_tree_test
 UNIT_TESTS += tests/unit/tui_viewer_test
 endif

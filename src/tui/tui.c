@@ -10,10 +10,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/dispatch.h"
-#include "tui/display.h"
-#include "tui/draw.h"
-#include "tui/keyboard.h"
-#include "tui/signals.h"
+#include "tui/panes/screen.h"
+#include "tui/terminal/display.h"
+#include "tui/terminal/keyboard.h"
+#include "tui/terminal/signals.h"
 
 #define TICK (250 * MILLISECOND)
 /* Keys that are waiting are all handled before the next redraw, but for no longer than this. */
@@ -97,7 +97,7 @@ static void show(struct loop *loop)
     int height, width;
     tty_size(&loop->tty, &height, &width);
     viewer_resize(&loop->viewer, height, width);
-    draw_viewer(&loop->viewer, &loop->canvas);
+    screen_draw(&loop->viewer, &loop->canvas);
     display_show(loop->display, &loop->canvas, loop->viewer.repaint);
     loop->stale = loop->viewer.repaint = false;
     tty_flush(&loop->tty);

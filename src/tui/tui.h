@@ -2,7 +2,7 @@
 #ifndef WALLPROF_TUI_TUI_H
 #define WALLPROF_TUI_TUI_H
 
-#include "tui/setup.h"
+#include "tui/model/setup.h"
 
 /* Tells whether stdout is a terminal that can show the viewer, with a keyboard. Prints nothing. */
 bool tui_usable(void);

@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "tui/dispatch.h"
-#include "tui/draw.h"
+#include "tui/panes/screen.h"
 
 struct fixture {
     struct tui_setup setup;
@@ -83,7 +83,7 @@ static const char *type(struct fixture *f, const char *keys)
 {
     for (; *keys; keys++)
         dispatch_input(&f->viewer, (struct input){.key = (unsigned char)*keys});
-    draw_viewer(&f->viewer, &f->canvas);
+    screen_draw(&f->viewer, &f->canvas);
     buffer_truncate(&f->picture, 0);
     for (int row = 0; row < f->canvas.height; row++) {
         const struct cell *cells = canvas_cell(&f->canvas, row, 0);
@@ -135,7 +135,7 @@ static void a_pool_that_rests_in_several_places_is_not_active(void **state)
     assert_selected(f, "", "mover: thread 103");
     assert_contains(type(f, ""), "no states in this file");
     assert_contains(type(f, "c"), "--on-cpu needs thread states");
-    assert_false(f->viewer.scene->options.on_cpu);
+    assert_false(f->viewer.shown->options.on_cpu);
     assert_contains(type(f, "5"), "has no times");
 }
 
@@ -283,8 +283,8 @@ static void the_timeline_picks_a_range(void **state)
     struct fixture *f = begin(state, server(60), NULL);
     assert_contains(type(f, "5j"), "DDDDD......");
     type(f, "]]]\n]llll\n");
-    assert_near(f->viewer.scene->options.from, 50);
-    assert_near(f->viewer.scene->options.to, 75);
+    assert_near(f->viewer.shown->options.from, 50);
+    assert_near(f->viewer.shown->options.to, 75);
     assert_lacks(type(f, "e"), "flush");
     assert_selected(f, "", "io-*: a pool of 2 threads; p shows each");
     assert_contains(type(f, "5u"), "400 samples");

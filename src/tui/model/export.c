@@ -1,0 +1,96 @@
+#include "tui/model/export.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void save_view(struct viewer *viewer)
+{
+    const struct tui_setup *setup = viewer->setup;
+    struct error error;
+    struct view view;
+    if (!view_open(&view, viewer->profile, setup->base, &viewer->shown->options, &error)) {
+        viewer_complain(viewer, &error);
+        return;
+    }
+    if (view_check_samples(&view, &error) &&
+        setup->export(setup->context, &view, viewer->export_path, &error))
+        viewer_say(viewer, "Saved this view to %s", viewer->export_path);
+    else
+        viewer_complain(viewer, &error);
+    view_close(&view);
+}
+
+static void confirm(struct viewer *viewer, const char *text)
+{
+    if (text && (strcasecmp(text, "y") == 0 || strcasecmp(text, "yes") == 0))
+        viewer->use_path(viewer);
+    else
+        viewer_say(viewer, "Nothing was saved.");
+}
+
+static void choose_path(struct viewer *viewer, const char *path)
+{
+    static const struct question question = {
+        .label = "Replace it? (y/n)", .advice = "That file exists.", .answer = confirm};
+    if (!path || strcmp(path, "-") == 0) {
+        viewer_say(viewer, "Nothing was saved: that needs the name of a file.");
+        return;
+    }
+    const char *home = text_starts_with(path, "~/") ? getenv("HOME") : NULL;
+    free(viewer->export_path);
+    viewer->export_path = home ? must_format("%s%s", home, path + 1) : must_strdup(path);
+    if (access(viewer->export_path, F_OK) == 0)
+        prompt_open(&viewer->prompt, question, NULL);
+    else
+        viewer->use_path(viewer);
+}
+
+void export_ask(struct viewer *viewer)
+{
+    static const struct question question = {
+        .label = "Export to",
+        .advice = "The ending picks the format: .svg .txt .folded .json .pb.gz .speedscope.json",
+        .answer = choose_path};
+    viewer->use_path = save_view;
+    prompt_open(&viewer->prompt, question, NULL);
+}
+
+static void answer_and_quit(struct viewer *viewer, const char *path)
+{
+    struct error error;
+    viewer->quit = viewer->setup->answer_offer(viewer->setup->context, path, &error);
+    if (!viewer->quit)
+        viewer_complain(viewer, &error);
+}
+
+static void save_and_quit(struct viewer *viewer)
+{
+    answer_and_quit(viewer, viewer->export_path);
+}
+
+static void decide(struct viewer *viewer, const char *text)
+{
+    static const struct question question = {
+        .label = "Save to",
+        .advice = "The whole recording, without the filters; wallprof -i opens a .data or .json.",
+        .answer = choose_path};
+    if (!text || strcasecmp(text, "y") == 0) {
+        viewer->use_path = save_and_quit;
+        prompt_open(&viewer->prompt, question, viewer->setup->offered_path);
+    } else if (strcasecmp(text, "n") == 0) {
+        answer_and_quit(viewer, NULL);
+    } else {
+        export_offer_saving(viewer);
+    }
+}
+
+void export_offer_saving(struct viewer *viewer)
+{
+    static const struct question question = {.label = "Save the recording? (Y/n)",
+                                             .advice =
+                                                 "It is not saved yet. n quits and discards it.",
+                                             .answer = decide,
+                                             .one_key = true};
+    prompt_open(&viewer->prompt, question, NULL);
+}

@@ -1,0 +1,380 @@
+#include "tui/model/lazy_tree.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/diff_functions.h"
+#include "profile/view/summary.h"
+
+struct change lazy_tree_change(const struct lazy_tree *tree, node_id node)
+{
+    const struct lazy_node *at = &tree->nodes[node];
+    if (!node)
+        return tree->diff->total;
+    const struct lazy_thread *thread = &tree->threads[at->thread];
+    return at->depth == 1 ? thread->change : thread->changes.changes[at->diff_node];
+}
+
+static void add_stack(struct lazy_node *node, const struct lazy_stack *stack)
+{
+    node->stack_count++;
+    node->total += stack->weight;
+    node->states[stack->state] += stack->weight;
+}
+
+static int compare_nodes(const void *left, const void *right)
+{
+    const struct lazy_node *a = left, *b = right;
+    if (a->rank != b->rank)
+        return a->rank > b->rank ? -1 : 1;
+    if (a->total != b->total)
+        return a->total > b->total ? -1 : 1;
+    return (a->first_stack > b->first_stack) - (a->first_stack < b->first_stack);
+}
+
+static void find_diff_nodes(struct lazy_tree *tree, node_id parent, node_id first)
+{
+    const struct lazy_node *above = &tree->nodes[parent];
+    const struct call_node *nodes = tree->threads[above->thread].changes.tree.nodes;
+    for (node_id id = first; id < tree->count; id++)
+        tree->child_by_name[tree->nodes[id].name] = id;
+    for (node_id id = nodes[above->diff_node].first_child; id; id = nodes[id].next_sibling) {
+        node_id *child = &tree->child_by_name[nodes[id].name];
+        tree->nodes[*child].diff_node = id;
+        *child = 0;
+    }
+}
+
+/* Ranks by the biggest significant change; below all those, by the biggest change of any kind. */
+static double rank_of_changes(double significant, double any)
+{
+    return significant > 0 ? significant : -1 / (1 + any);
+}
+
+/* Ranks by the biggest change at or below a node, since changes can cancel out in its total. */
+static void rank_by_change(struct lazy_tree *tree, node_id parent, node_id first)
+{
+    find_diff_nodes(tree, parent, first);
+    for (node_id id = first; id < tree->count; id++) {
+        struct lazy_node *node = &tree->nodes[id];
+        const struct diff_tree *changes = &tree->threads[node->thread].changes;
+        node->rank = rank_of_changes(changes->biggest_significant[node->diff_node],
+                                     changes->biggest[node->diff_node]);
+    }
+}
+
+/* Ranks a pool by its functions, since its tree is built only when it is opened. */
+static double rank_pool(const struct diff *diff, size_t index)
+{
+    size_t count = 0;
+    struct diff_row *rows = diff_functions(diff, index, &count);
+    double significant = 0, any = 0;
+    for (size_t i = 0; i < count; i++) {
+        significant = fmax(significant, rows[i].total.noise ? 0 : rows[i].total.size);
+        significant = fmax(significant, rows[i].self.noise ? 0 : rows[i].self.size);
+        any = fmax(any, rows[i].total.size);
+    }
+    free(rows);
+    /* A thread that is new or gone changes by 100%, but matters less than changes in the others. */
+    const struct diff_pool *pool = &diff->pools[index];
+    if (!diff->by_time && (pool->scale.base.weight <= 0 || pool->scale.now.weight <= 0))
+        significant = fmin(significant, 1);
+    return rank_of_changes(significant, any);
+}
+
+/* Orders the nodes from `first` on, and makes them the children of `parent`. */
+static void link_children(struct lazy_tree *tree, node_id parent, node_id first)
+{
+    uint32_t count = (uint32_t)tree->count - first;
+    if (tree->diff && parent)
+        rank_by_change(tree, parent, first);
+    qsort(tree->nodes + first, count, sizeof *tree->nodes, compare_nodes);
+    struct lazy_node *above = &tree->nodes[parent];
+    above->first_child = count ? first : 0;
+    above->child_count = count;
+    for (node_id id = first; id < tree->count; id++) {
+        struct lazy_node *node = &tree->nodes[id];
+        node->parent = parent;
+        node->depth = above->depth + 1;
+        node->level = above->level + (parent && count > 1);
+        node->head = parent && count == 1 ? above->head : id;
+        node->open = tree->default_open;
+    }
+}
+
+/* `seen` has, for each stack of the profile, its latest index in the tree plus 1. */
+static void collect_stacks(struct lazy_tree *tree, size_t first, const struct thread *thread,
+                           bool is_base, uint32_t *seen)
+{
+    for (size_t i = 0; thread && i < thread->run_count; i++) {
+        const struct run *run = &thread->runs[i];
+        stack_id stack = run->activity.stack;
+        enum thread_state state = tree->diff ? STATE_UNKNOWN : run_state(tree->profile, run);
+        uint32_t index = seen[stack];
+        while (index > first && tree->stacks[index - 1].state != state)
+            index = tree->stacks[index - 1].other_state;
+        if (index <= first) {
+            struct lazy_stack fresh = {.stack = stack, .state = state, .other_state = seen[stack]};
+            ARRAY_PUSH(tree->stacks, tree->stack_count, tree->stack_capacity, fresh);
+            index = seen[stack] = (uint32_t)tree->stack_count;
+        }
+        if (!is_base)
+            tree->stacks[index - 1].weight += run->weight;
+    }
+}
+
+static void add_thread(struct lazy_tree *tree, const struct lazy_thread *thread, uint32_t *seen)
+{
+    size_t first = tree->stack_count;
+    collect_stacks(tree, first, thread->now, false, seen);
+    collect_stacks(tree, first, thread->base, true, seen);
+    if (tree->stack_count == first)
+        return;
+    struct lazy_node node = {.thread = (node_id)tree->count,
+                             .name = thread->name,
+                             .first_stack = (uint32_t)first,
+                             .leaf = true,
+                             .rank = thread->rank};
+    tree->threads[node.thread] = *thread;
+    for (size_t i = first; i < tree->stack_count; i++) {
+        add_stack(&node, &tree->stacks[i]);
+        node.leaf &= !tree->stacks[i].stack;
+    }
+    struct lazy_node *root = &tree->nodes[0];
+    root->total += node.total;
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        root->states[state] += node.states[state];
+    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
+}
+
+static struct lazy_thread describe_thread(const struct lazy_tree *tree, const double *ranks,
+                                          size_t index)
+{
+    if (tree->diff) {
+        const struct diff_pool *pool = &tree->diff->pools[index];
+        return (struct lazy_thread){.name = pool->name,
+                                    .now = pool->now,
+                                    .base = pool->base,
+                                    .rank = rank_pool(tree->diff, index),
+                                    .pool = index,
+                                    .change = diff_pool_change(tree->diff, index)};
+    }
+    const struct thread *thread = &tree->profile->threads[index];
+    return (struct lazy_thread){.name = thread->name, .now = thread, .rank = ranks[index]};
+}
+
+/* Sorting has moved the threads' nodes; this brings `threads` into the same order. */
+static void renumber_threads(struct lazy_tree *tree)
+{
+    struct lazy_thread *sorted = must_calloc(tree->count, sizeof *sorted);
+    for (node_id id = 1; id < tree->count; id++) {
+        sorted[id] = tree->threads[tree->nodes[id].thread];
+        tree->nodes[id].thread = id;
+    }
+    free(tree->threads);
+    tree->threads = sorted;
+}
+
+struct lazy_tree *lazy_tree_new(const struct profile *profile, const struct diff *diff,
+                                const double *ranks, bool inverted)
+{
+    size_t thread_count = diff ? diff->pool_count : profile->thread_count;
+    struct lazy_tree *tree = must_malloc(sizeof *tree);
+    *tree = (struct lazy_tree){
+        .profile = profile,
+        .diff = diff,
+        .inverted = inverted,
+        .threads = must_calloc(thread_count + 1, sizeof *tree->threads),
+        .child_by_name = must_calloc(profile->strings.count, sizeof *tree->child_by_name),
+    };
+    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, (struct lazy_node){0});
+    uint32_t *seen = must_calloc(profile->stack_count, sizeof *seen);
+    for (size_t i = 0; i < thread_count; i++) {
+        struct lazy_thread thread = describe_thread(tree, ranks, i);
+        add_thread(tree, &thread, seen);
+    }
+    free(seen);
+    link_children(tree, 0, 1);
+    renumber_threads(tree);
+    tree->nodes[0].open = true;
+    tree->nodes[0].leaf = tree->count == 1;
+    tree->cursor = tree->nodes[0].first_child;
+    return tree;
+}
+
+void lazy_tree_free(struct lazy_tree *tree)
+{
+    if (!tree)
+        return;
+    for (node_id id = 1; id <= tree->nodes[0].child_count; id++)
+        diff_tree_free(&tree->threads[id].changes);
+    free(tree->threads);
+    free(tree->nodes);
+    free(tree->stacks);
+    free(tree->spare_stacks);
+    free(tree->frames);
+    free(tree->child_by_name);
+    free(tree);
+}
+
+/* Lists the frames of a thread's stacks, innermost first, unless that is done. */
+static void unfold_thread(struct lazy_tree *tree, node_id id)
+{
+    const struct lazy_node *thread = &tree->nodes[id];
+    const struct stack *table = tree->profile->stacks;
+    if (tree->threads[id].unfolded)
+        return;
+    tree->threads[id].unfolded = true;
+    for (uint32_t i = 0; i < thread->stack_count; i++) {
+        struct lazy_stack *stack = &tree->stacks[thread->first_stack + i];
+        stack->frames = tree->frame_count;
+        for (stack_id at = stack->stack; at; at = table[at].parent)
+            ARRAY_PUSH(tree->frames, tree->frame_count, tree->frame_capacity, table[at].frame);
+        stack->depth = (uint32_t)(tree->frame_count - stack->frames);
+    }
+}
+
+/* The frame that is `step` steps from the thread's node, counting from 0. */
+static frame_id frame_at(const struct lazy_tree *tree, const struct lazy_stack *stack,
+                         uint32_t step)
+{
+    return tree->frames[stack->frames + (tree->inverted ? step : stack->depth - 1 - step)];
+}
+
+static node_id *child_slot(struct lazy_tree *tree, frame_id frame)
+{
+    return &tree->child_by_name[tree->profile->frames[frame].name];
+}
+
+static void create_children(struct lazy_tree *tree, const struct lazy_node *parent)
+{
+    uint32_t step = parent->depth - 1;
+    for (uint32_t i = 0; i < parent->stack_count; i++) {
+        const struct lazy_stack *stack = &tree->stacks[parent->first_stack + i];
+        if (stack->depth <= step)
+            continue;
+        frame_id frame = frame_at(tree, stack, step);
+        node_id *slot = child_slot(tree, frame);
+        if (!*slot) {
+            *slot = (node_id)tree->count;
+            struct lazy_node fresh = {.thread = parent->thread,
+                                      .name = tree->profile->frames[frame].name,
+                                      .frame = frame,
+                                      .leaf = true};
+            ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, fresh);
+        }
+        struct lazy_node *child = &tree->nodes[*slot];
+        add_stack(child, stack);
+        child->leaf &= stack->depth == step + 1;
+        if (tree->inverted ? step == 0 : stack->depth == step + 1)
+            child->self += stack->weight;
+    }
+}
+
+/* Rearranges the parent's stacks so that each new child's lie together. */
+static void partition_stacks(struct lazy_tree *tree, const struct lazy_node *parent, node_id first)
+{
+    uint32_t step = parent->depth - 1, end = parent->first_stack;
+    for (node_id id = first; id < tree->count; id++)
+        tree->nodes[id].first_stack = end += tree->nodes[id].stack_count;
+    tree->spare_stacks = array_reserve(tree->spare_stacks, &tree->spare_capacity,
+                                       parent->stack_count, sizeof *tree->spare_stacks);
+    memcpy(tree->spare_stacks, tree->stacks + parent->first_stack,
+           parent->stack_count * sizeof *tree->stacks);
+    for (uint32_t i = parent->stack_count; i-- > 0;) {
+        const struct lazy_stack *stack = &tree->spare_stacks[i];
+        if (stack->depth <= step) {
+            tree->stacks[end++] = *stack;
+        } else {
+            node_id child = *child_slot(tree, frame_at(tree, stack, step));
+            tree->stacks[--tree->nodes[child].first_stack] = *stack;
+        }
+    }
+}
+
+/* One pass over the stacks here saves one for each node of a chain without forks. */
+static uint32_t measure_shared_depth(const struct lazy_tree *tree, const struct lazy_node *node,
+                                     uint32_t from)
+{
+    const struct lazy_stack *first = &tree->stacks[node->first_stack];
+    uint32_t shared = first->depth;
+    for (const struct lazy_stack *stack = first; stack < first + node->stack_count && shared > from;
+         stack++) {
+        uint32_t step = from;
+        while (step < shared && step + 1 < stack->depth &&
+               frame_at(tree, stack, step) == frame_at(tree, first, step))
+            step++;
+        shared = step;
+    }
+    return shared;
+}
+
+static void add_sole_child(struct lazy_tree *tree, const struct lazy_node *parent)
+{
+    struct lazy_node child = *parent;
+    child.frame = frame_at(tree, &tree->stacks[parent->first_stack], parent->depth - 1);
+    child.name = tree->profile->frames[child.frame].name;
+    child.self = 0;
+    child.zoomed = false;
+    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, child);
+}
+
+static void add_children(struct lazy_tree *tree, const struct lazy_node *parent)
+{
+    node_id first = (node_id)tree->count;
+    create_children(tree, parent);
+    if (tree->nodes[first].stack_count == parent->stack_count)
+        tree->nodes[first].first_stack = parent->first_stack;
+    else
+        partition_stacks(tree, parent, first);
+    for (node_id id = first; id < tree->count; id++)
+        tree->child_by_name[tree->nodes[id].name] = 0;
+}
+
+node_id lazy_tree_children(struct lazy_tree *tree, node_id node)
+{
+    struct lazy_node parent = tree->nodes[node];
+    if (parent.leaf || parent.child_count)
+        return parent.first_child;
+    unfold_thread(tree, parent.thread);
+    struct lazy_thread *thread = &tree->threads[parent.thread];
+    if (tree->diff && parent.depth == 1)
+        diff_tree_build(&thread->changes, tree->diff, thread->pool, tree->inverted);
+    node_id first = (node_id)tree->count;
+    if (parent.depth > 1 && parent.shared_depth < parent.depth)
+        parent.shared_depth = measure_shared_depth(tree, &parent, parent.depth - 1);
+    if (parent.shared_depth >= parent.depth)
+        add_sole_child(tree, &parent);
+    else
+        add_children(tree, &parent);
+    link_children(tree, node, first);
+    return first;
+}
+
+node_id lazy_tree_sibling(const struct lazy_tree *tree, node_id node, int direction)
+{
+    const struct lazy_node *parent = &tree->nodes[tree->nodes[node].parent];
+    node_id sibling = node + (node_id)direction;
+    return node && sibling - parent->first_child < parent->child_count ? sibling : 0;
+}
+
+bool lazy_tree_within(const struct lazy_tree *tree, node_id node, node_id ancestor)
+{
+    while (node > ancestor)
+        node = tree->nodes[node].parent;
+    return node == ancestor;
+}
+
+bool lazy_tree_contains(struct lazy_tree *tree, node_id node, name_test *test, void *context)
+{
+    const struct lazy_node *at = &tree->nodes[node];
+    unfold_thread(tree, at->thread);
+    for (uint32_t i = 0; i < at->stack_count; i++) {
+        const struct lazy_stack *stack = &tree->stacks[at->first_stack + i];
+        for (uint32_t step = at->depth - 1; step < stack->depth; step++)
+            if (test(context, tree->profile->frames[frame_at(tree, stack, step)].name))
+                return true;
+    }
+    return false;
+}

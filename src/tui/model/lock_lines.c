@@ -1,0 +1,162 @@
+#include "tui/model/lock_lines.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "profile/view/weight.h"
+#include "report/locks.h"
+
+enum {
+    DEEPEST_INDENT = 12
+};
+
+/* Calls below this share of a lock's time stay closed, in percent. */
+#define LEAST_SHARE 0.5
+
+static void add(struct lock_lines *lines, struct lock_line line)
+{
+    ARRAY_PUSH(lines->items, lines->count, lines->capacity, line);
+}
+
+void lock_lines_free(struct lock_lines *lines)
+{
+    for (size_t i = 0; i < lines->count; i++)
+        free(lines->items[i].text);
+    free(lines->items);
+    *lines = (struct lock_lines){0};
+}
+
+static struct quantity share(double part, double whole)
+{
+    struct quantity out;
+    snprintf(out.text, sizeof out.text, "%.1f%%", weight_percent(part, whole));
+    return out;
+}
+
+static char *lock_text(const struct lock_table *table, const struct lock *lock)
+{
+    char *waiter = party_text(table->chosen.profile, &lock->waiters[0]);
+    struct buffer text = {0};
+    buffer_printf(&text, "%s %s: ", lock_kind_name(lock->kind), lock->name);
+    if (lock->waiter_count > 1)
+        buffer_printf(&text, "%zu waiters", lock->waiter_count);
+    else
+        buffer_printf(&text, "%s waits", waiter);
+    free(waiter);
+    if (!lock->kind || !lock->holder_count || !lock->holders[0].tid) {
+        buffer_append_text(&text, lock->holder_count > 1 ? "" : ", no known holder");
+        return buffer_take(&text);
+    }
+    char *holder = party_text(table->everyone.profile, &lock->holders[0]);
+    buffer_printf(&text, ", held %sby %s", lock->holder_count > 1 ? "most " : "", holder);
+    free(holder);
+    return buffer_take(&text);
+}
+
+void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
+{
+    lock_lines_free(lines);
+    const struct profile *everyone = table->everyone.profile;
+    for (size_t i = 0; i < table->deadlocks.count; i++) {
+        const struct deadlock *deadlock = &table->deadlocks.deadlocks[i];
+        add(lines, (struct lock_line){.text = deadlock_text(everyone, deadlock),
+                                      .style = STYLE_ERROR,
+                                      .profile = everyone,
+                                      .thread = deadlock->links[0].thread,
+                                      .lock = deadlock->links[0].lock});
+    }
+    for (size_t i = 0; i < table->count; i++) {
+        const struct lock *lock = &table->locks[i];
+        add(lines, (struct lock_line){.figure = text_duration(lock->time / 1e6),
+                                      .text = lock_text(table, lock),
+                                      .style = lock->kind ? STYLE_PLAIN : STYLE_DIM,
+                                      .profile = table->chosen.profile,
+                                      .thread = lock->waiters[0].thread,
+                                      .lock = lock->name});
+    }
+}
+
+static void add_title(struct lock_lines *lines, const char *title)
+{
+    add(lines, (struct lock_line){.text = must_strdup(title), .style = STYLE_BOLD});
+}
+
+static struct lock_line frame_line(const struct profile *profile, frame_id frame, int indent)
+{
+    const char *name = profile_text(profile, profile->frames[frame].name);
+    return (struct lock_line){
+        .text = must_strdup(name), .indent = indent, .profile = profile, .frame = frame};
+}
+
+static void explain_deadlock(struct lock_lines *lines, const struct profile *profile,
+                             const struct deadlock *deadlock)
+{
+    for (const struct deadlock_link *link = deadlock->links;
+         link < deadlock->links + deadlock->count; link++) {
+        char *text =
+            must_format("%s (%d) waits for %s in:", profile_text(profile, link->thread->name),
+                        link->thread->tid, link->lock);
+        add(lines, (struct lock_line){.text = text,
+                                      .style = STYLE_THREAD,
+                                      .profile = profile,
+                                      .thread = link->thread,
+                                      .lock = link->lock});
+        for (stack_id at = link->run->activity.stack; at; at = profile->stacks[at].parent)
+            add(lines, frame_line(profile, profile->stacks[at].frame, 1));
+    }
+}
+
+static void add_party(struct lock_lines *lines, const struct profile *profile,
+                      const struct lock *lock, const struct lock_party *party, bool waits)
+{
+    add(lines, (struct lock_line){.figure = share(party->time, lock->time),
+                                  .text = party_text(profile, party),
+                                  .style = party->thread ? STYLE_THREAD : STYLE_DIM,
+                                  .indent = 1,
+                                  .profile = profile,
+                                  .thread = party->thread,
+                                  .lock = waits ? lock->name : NULL});
+}
+
+/* As in the call tree, only a fork indents. */
+static void add_tree(struct lock_lines *lines, const char *title, const struct calltree *tree,
+                     double whole)
+{
+    if (tree->count <= 1)
+        return;
+    add_title(lines, title);
+    const struct call_node *nodes = tree->nodes;
+    int *forks = must_calloc(tree->count, sizeof *forks);
+    size_t depth = 0;
+    bool descend = true;
+    for (node_id id = 0; (id = calltree_next(tree, id, descend, &depth));) {
+        bool forked = nodes[nodes[nodes[id].parent].first_child].next_sibling != 0;
+        forks[id] = forks[nodes[id].parent] + forked;
+        struct lock_line line =
+            frame_line(tree->profile, nodes[id].frame, 1 + clamp(forks[id], 0, DEEPEST_INDENT));
+        line.figure = share(nodes[id].total, whole);
+        line.forks = forked;
+        add(lines, line);
+        descend = weight_percent(nodes[id].total, whole) >= LEAST_SHARE;
+    }
+    free(forks);
+}
+
+void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table, size_t entry)
+{
+    lock_lines_free(lines);
+    if (entry < table->deadlocks.count) {
+        explain_deadlock(lines, table->everyone.profile, &table->deadlocks.deadlocks[entry]);
+        return;
+    }
+    const struct lock *lock = &table->locks[entry - table->deadlocks.count];
+    if (lock->kind)
+        add_title(lines, "Held meanwhile by");
+    for (size_t i = 0; lock->kind && i < lock->holder_count; i++)
+        add_party(lines, table->everyone.profile, lock, &lock->holders[i], false);
+    add_tree(lines, "What the holder was doing", &lock->holding, lock->time);
+    add_title(lines, "Waiters");
+    for (size_t i = 0; i < lock->waiter_count; i++)
+        add_party(lines, table->chosen.profile, lock, &lock->waiters[i], true);
+    add_tree(lines, "Where they waited", &lock->waiting, lock->time);
+}

@@ -1,0 +1,189 @@
+#include "tui/model/shown_view.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/deadlocks.h"
+#include "profile/view/names.h"
+#include "profile/view/pools.h"
+#include "profile/view/summary.h"
+#include "tui/model/browse.h"
+
+static const char *copy_text(const char *text)
+{
+    return text ? must_strdup(text) : NULL;
+}
+
+/* Waiting for a lock puts a thread ahead of the idle ones, but not of those that work: some
+ * programs park their spare threads on a mutex. */
+static double activity_of(const struct profile *profile, const struct thread *thread)
+{
+    struct thread_summary summary = thread_summarize(profile, thread);
+    if (summary.states[STATE_UNKNOWN] > 0)
+        return summary.active;
+    double awake = summary.weight - summary.states[STATE_SLEEPING];
+    return awake + (summary.active - awake) / 100;
+}
+
+/* A pool ranks no higher than its most active member. Otherwise threads that rest in different
+ * places would pass for one that moves, and a large pool would outweigh a thread that is busy. */
+static double *rank_threads(const struct view *view)
+{
+    const struct profile *source = view->source, *shown = view->profile;
+    double *busiest = must_calloc(source->thread_count + 1, sizeof *busiest);
+    struct int_map pool_by_number = {0};
+    struct pools pools;
+    pools_init(&pools);
+    for (size_t i = 0; view->options.group && i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i];
+        const char *name = profile_text(source, thread->name);
+        if (!thread_filter_accepts(&view->options.threads, name))
+            continue;
+        size_t pool = *int_map_slot(&pool_by_number, thread->number) = pools_place(&pools, name);
+        busiest[pool] = fmax(busiest[pool], activity_of(source, thread));
+    }
+    double *ranks = must_calloc(shown->thread_count + 1, sizeof *ranks);
+    for (size_t i = 0; i < shown->thread_count; i++) {
+        const uint64_t *pool = int_map_find(&pool_by_number, shown->threads[i].number);
+        ranks[i] = activity_of(shown, &shown->threads[i]);
+        if (pool && shown->threads[i].members > 1)
+            ranks[i] = fmin(ranks[i], busiest[*pool]);
+    }
+    pools_free(&pools);
+    int_map_free(&pool_by_number);
+    free(busiest);
+    return ranks;
+}
+
+static void free_shown_view(struct shown_view *shown)
+{
+    for (size_t i = 0; shown->profile && i < shown->profile->strings.count; i++)
+        free(shown->short_names[i]);
+    free(shown->short_names);
+    free(shown->search_cache);
+    for (size_t i = 0; i < COUNT_OF(shown->trees); i++)
+        lazy_tree_free(shown->trees[i]);
+    if (shown->diff)
+        diff_close(shown->diff);
+    free(shown->diff);
+    free(shown->ranks);
+    view_close(&shown->view);
+    free((char *)shown->options.threads.match);
+    free((char *)shown->options.threads.exclude);
+    free((char *)shown->options.focus);
+    free((char *)shown->options.ignore);
+    free(shown);
+}
+
+struct shown_view *shown_view_open(const struct profile *profile, const struct profile *base,
+                                   const struct view_options *options, struct error *error)
+{
+    struct shown_view *shown = must_calloc(1, sizeof *shown);
+    shown->options = *options;
+    shown->options.threads.match = copy_text(options->threads.match);
+    shown->options.threads.exclude = copy_text(options->threads.exclude);
+    shown->options.focus = copy_text(options->focus);
+    shown->options.ignore = copy_text(options->ignore);
+    struct view_options full_names = shown->options;
+    full_names.short_names = false;
+    full_names.whole_tables = true;
+    if (!view_open(&shown->view, profile, base, &full_names, error)) {
+        free_shown_view(shown);
+        return NULL;
+    }
+    shown->profile = shown->view.profile;
+    shown->ranks = rank_threads(&shown->view);
+    if (profile->traits & HAS_LOCKS) {
+        struct deadlock_list deadlocks = deadlocks_find(profile);
+        shown->deadlock_count = deadlocks.count;
+        deadlocks_free(&deadlocks);
+    }
+    if (base) {
+        shown->diff = must_malloc(sizeof *shown->diff);
+        diff_open(shown->diff, &shown->view);
+        shown->profile = shown->diff->profile;
+    }
+    shown->short_names = must_calloc(shown->profile->strings.count, sizeof *shown->short_names);
+    shown->search_cache = must_calloc(shown->profile->strings.count, 1);
+    shown->empty = true;
+    for (size_t i = 0; i < shown->profile->thread_count; i++)
+        shown->empty &= !shown->profile->threads[i].run_count;
+    return shown;
+}
+
+void shown_view_close(struct shown_view *shown)
+{
+    if (shown && shown->previous)
+        free_shown_view(shown->previous);
+    if (shown)
+        free_shown_view(shown);
+}
+
+static void copy_tree_state(struct shown_view *shown)
+{
+    const struct shown_view *old = shown->previous;
+    for (size_t i = 0; i < COUNT_OF(old->trees); i++) {
+        const struct lazy_tree *before = old->trees[i];
+        if (!before || !before->cursor)
+            continue;
+        shown->trees[i] =
+            lazy_tree_new(shown->profile, shown->diff, shown->ranks, before->inverted);
+        if (!browse_copy_state(shown->trees[i], before)) {
+            lazy_tree_free(shown->trees[i]);
+            shown->trees[i] = NULL;
+        }
+    }
+    shown_view_close(shown->previous);
+    shown->previous = NULL;
+}
+
+struct lazy_tree *shown_view_tree(struct shown_view *shown, bool inverted)
+{
+    if (shown->previous)
+        copy_tree_state(shown);
+    struct lazy_tree *tree = shown->trees[inverted];
+    if (tree)
+        return tree;
+    tree = shown->trees[inverted] =
+        lazy_tree_new(shown->profile, shown->diff, shown->ranks, inverted);
+    browse_show_thread(tree, tree->cursor);
+    return tree;
+}
+
+void shown_view_inherit(struct shown_view *shown, struct shown_view *old)
+{
+    shown->previous = old->previous ? old->previous : old;
+    old->previous = NULL;
+    if (shown->previous != old)
+        shown_view_close(old);
+    if (shown->previous->view.source != shown->view.source)
+        copy_tree_state(shown);
+}
+
+/* The " (file:line)" that --lines adds to a name, which must not be taken for a parameter list. */
+static const char *line_suffix(const struct shown_view *shown, const char *name)
+{
+    const char *end = name + strlen(name), *open = strrchr(name, '('), *colon = strrchr(name, ':');
+    if (!shown->options.lines || !open || open == name || open[-1] != ' ' || !colon || colon < open)
+        return end;
+    size_t digits = strspn(colon + 1, "0123456789");
+    return digits && strcmp(colon + 1 + digits, ")") == 0 ? open - 1 : end;
+}
+
+const char *shown_view_name(struct shown_view *shown, string_id name)
+{
+    const char *full = profile_text(shown->profile, name);
+    if (!shown->options.short_names)
+        return full;
+    if (!shown->short_names[name]) {
+        struct buffer out = {0};
+        const char *suffix = line_suffix(shown, full);
+        char *function = must_strndup(full, (size_t)(suffix - full));
+        short_name(&out, function);
+        buffer_append_text(&out, suffix);
+        free(function);
+        shown->short_names[name] = buffer_take(&out);
+    }
+    return shown->short_names[name];
+}

@@ -1,0 +1,221 @@
+#include "tui/model/viewer.h"
+
+#include <stdlib.h>
+
+#include "tui/model/browse.h"
+
+void viewer_say(struct viewer *viewer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    free(viewer->notice);
+    viewer->notice = must_vformat(format, args);
+    viewer->notice_is_error = false;
+    va_end(args);
+}
+
+void viewer_complain(struct viewer *viewer, const struct error *error)
+{
+    viewer_say(viewer, "%s%s%s", error->cause, *error->cure ? "; " : "", error->cure);
+    viewer->notice_is_error = true;
+}
+
+static void forget_shown_view(struct viewer *viewer)
+{
+    for (size_t i = 0; i < PANE_COUNT; i++)
+        if (viewer->panes[i]->forget)
+            viewer->panes[i]->forget(viewer, viewer->states[i]);
+}
+
+static bool change_shown_view(struct viewer *viewer, const struct profile *profile,
+                              const struct view_options *options)
+{
+    struct error error;
+    const struct profile *base = viewer->waiting ? NULL : viewer->setup->base;
+    struct shown_view *shown = shown_view_open(profile, base, options, &error);
+    if (!shown) {
+        viewer_complain(viewer, &error);
+        return false;
+    }
+    forget_shown_view(viewer);
+    if (viewer->touched)
+        shown_view_inherit(shown, viewer->shown);
+    else
+        shown_view_close(viewer->shown);
+    viewer->shown = shown;
+    viewer->profile = profile;
+    return true;
+}
+
+bool viewer_set_options(struct viewer *viewer, const struct view_options *options)
+{
+    return change_shown_view(viewer, viewer->profile, options);
+}
+
+bool viewer_open(struct viewer *viewer, const struct tui_setup *setup,
+                 const struct pane *const *panes, struct error *error)
+{
+    *viewer = (struct viewer){.setup = setup, .profile = setup->profile, .panes = panes};
+    viewer->recording = viewer->waiting = setup->refresh != NULL;
+    if (viewer->waiting)
+        viewer->profile = viewer->snapshot =
+            profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES | HAS_KERNEL | HAS_WAKERS | HAS_LOCKS);
+    struct view_options options = setup->options;
+    options.group = options.short_names = true;
+    viewer->shown =
+        shown_view_open(viewer->profile, viewer->waiting ? NULL : setup->base, &options, error);
+    if (!viewer->shown) {
+        profile_free(viewer->snapshot);
+        return false;
+    }
+    for (size_t i = 0; i < PANE_COUNT; i++)
+        viewer->states[i] = must_calloc(1, panes[i]->state_size);
+    viewer->pane = viewer->tab = setup->locks     ? PANE_LOCKS
+                                 : options.invert ? PANE_INVERTED
+                                                  : PANE_TREE;
+    viewer_resize(viewer, 24, 80);
+    return true;
+}
+
+void viewer_close(struct viewer *viewer)
+{
+    forget_shown_view(viewer);
+    shown_view_close(viewer->shown);
+    for (size_t i = 0; i < PANE_COUNT; i++) {
+        if (viewer->panes[i]->release)
+            viewer->panes[i]->release(viewer->states[i]);
+        free(viewer->states[i]);
+    }
+    profile_free(viewer->snapshot);
+    buffer_free(&viewer->prompt.text);
+    buffer_free(&viewer->detail.name);
+    buffer_free(&viewer->detail.facts);
+    free(viewer->notice);
+    free(viewer->search);
+    free(viewer->export_path);
+}
+
+void viewer_resize(struct viewer *viewer, int height, int width)
+{
+    struct layout *layout = &viewer->layout;
+    *layout = (struct layout){
+        .height = height,
+        .width = width,
+        .tabs.height = height >= 6,
+        .status.height = height >= 10,
+        .heading.height = height >= 8,
+        .detail.height = height < 12 ? 0 : clamp(height / 12, 2, 4),
+        .keys.height = height >= 3,
+    };
+    struct area *parts[] = {&layout->tabs, &layout->status, &layout->heading,
+                            &layout->body, &layout->detail, &layout->keys};
+    int taken = 0, top = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        taken += parts[i]->height;
+    layout->body.height = height - taken;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        parts[i]->top = top;
+        parts[i]->width = width;
+        top += parts[i]->height;
+    }
+}
+
+static void take_snapshot(struct viewer *viewer, struct profile *snapshot)
+{
+    const struct view_options *options = &viewer->shown->options;
+    /* If the snapshot cannot give the filtered view, show it unfiltered, with the error. */
+    struct view_options plain = {
+        .group = options->group, .short_names = options->short_names, .invert = options->invert};
+    bool was_waiting = viewer->waiting;
+    viewer->waiting = false;
+    if (change_shown_view(viewer, snapshot, options) ||
+        change_shown_view(viewer, snapshot, &plain)) {
+        profile_free(viewer->snapshot);
+        viewer->snapshot = snapshot;
+    } else {
+        viewer->waiting = was_waiting;
+        profile_free(snapshot);
+    }
+}
+
+bool viewer_refresh(struct viewer *viewer)
+{
+    bool finished = false;
+    struct profile *snapshot = viewer->setup->refresh(viewer->setup->context, &finished);
+    if (snapshot)
+        take_snapshot(viewer, snapshot);
+    if (finished) {
+        viewer->recording = false;
+        /* With no snapshot to show, quit, so that the caller can print what went wrong. */
+        viewer->quit |= viewer->waiting;
+        viewer_say(viewer, "The recording has ended. Look around; q quits.");
+    }
+    return snapshot || finished;
+}
+
+bool viewer_work_ahead(struct viewer *viewer)
+{
+    if (viewer->recording || viewer->shown->empty)
+        return false;
+    for (size_t i = 0; i < PANE_COUNT; i++)
+        if (viewer->panes[i]->work_ahead && viewer->panes[i]->work_ahead(viewer, viewer->states[i]))
+            return true;
+    return false;
+}
+
+void viewer_set_inverted(struct viewer *viewer, bool inverted)
+{
+    const struct lazy_tree *before = viewer_tree(viewer);
+    viewer->shown->options.invert = inverted;
+    browse_follow_thread(viewer_tree(viewer), before);
+}
+
+void viewer_show_pane(struct viewer *viewer, enum pane_id pane)
+{
+    if (pane < PANE_TAB_COUNT && pane != viewer->tab) {
+        viewer_set_inverted(viewer, pane == PANE_INVERTED);
+        viewer->tab = pane;
+    }
+    viewer->pane = pane;
+    if (viewer->panes[pane]->enter && viewer_pane_is_active(viewer))
+        viewer->panes[pane]->enter(viewer, viewer->states[pane]);
+}
+
+/* The node of exactly that thread, or 0. In a diff, which has only pools, that of its pool. */
+static node_id find_thread(struct viewer *viewer, const char *name, int32_t tid)
+{
+    const struct lazy_tree *tree = shown_view_tree(viewer->shown, false);
+    node_id node = browse_find_thread(tree, name, tid);
+    return !node || !tid || tree->diff || tree->threads[node].now->tid == tid ? node : 0;
+}
+
+void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid)
+{
+    char *kept = must_strdup(name);
+    node_id thread = find_thread(viewer, kept, tid);
+    struct view_options options = viewer->shown->options;
+    if (!thread && options.group &&
+        browse_find_thread(shown_view_tree(viewer->shown, false), kept, 0)) {
+        options.group = false;
+        viewer_set_options(viewer, &options);
+        thread = find_thread(viewer, kept, tid);
+    }
+    if (thread) {
+        viewer_show_pane(viewer, PANE_TREE);
+        browse_show_thread(viewer_tree(viewer), thread);
+    } else {
+        viewer_say(viewer, "%s (%d) is not in this view; r removes the filters.", kept, tid);
+    }
+    free(kept);
+}
+
+const struct detail *viewer_describe(struct viewer *viewer)
+{
+    struct detail *detail = &viewer->detail;
+    buffer_truncate(&detail->name, 0);
+    buffer_truncate(&detail->facts, 0);
+    detail->thread = detail->file = NULL;
+    if (!viewer->shown->empty)
+        viewer->panes[viewer->tab]->describe(viewer, viewer->states[viewer->tab], detail);
+    return detail;
+}

@@ -1,0 +1,81 @@
+/* The viewer's state. It knows the panes only as `struct pane`, and nothing of the terminal. */
+#ifndef WALLPROF_TUI_MODEL_VIEWER_H
+#define WALLPROF_TUI_MODEL_VIEWER_H
+
+#include "tui/model/pane.h"
+#include "tui/model/prompt.h"
+#include "tui/model/setup.h"
+#include "tui/model/shown_view.h"
+
+/* The parts of the screen, from the top. On a small one, some have no height. */
+struct layout {
+    int height, width;
+    struct area tabs, status, heading, body, detail, keys;
+};
+
+struct viewer {
+    const struct tui_setup *setup;
+    const struct profile *profile;
+    struct profile *snapshot; /* the same, if it is the viewer's to free */
+    struct shown_view *shown;
+    struct layout layout;
+
+    enum pane_id pane;
+    enum pane_id tab;                /* the same, or the one that a page covers */
+    const struct pane *const *panes; /* by pane_id */
+    void *states[PANE_COUNT];
+
+    struct prompt prompt;
+    struct detail detail;
+    char *notice; /* shown until the next key; or NULL */
+    bool notice_is_error;
+    char *search;
+    char *export_path;                       /* the last one given */
+    void (*use_path)(struct viewer *viewer); /* called once that path is confirmed */
+
+    bool recording; /* more snapshots may come */
+    bool waiting;   /* no snapshot has come yet */
+    bool touched;   /* the user has given input, so the cursor is kept between snapshots */
+    bool repaint, quit;
+};
+
+/* Fails if the profile cannot give the view that the setup asks for. */
+bool viewer_open(struct viewer *viewer, const struct tui_setup *setup,
+                 const struct pane *const *panes, struct error *error);
+void viewer_close(struct viewer *viewer);
+
+void viewer_resize(struct viewer *viewer, int height, int width);
+/* Polls the recording. Returns whether there was a new snapshot, or it has ended. */
+bool viewer_refresh(struct viewer *viewer);
+/* For when no key is waiting. Returns whether it should be called again. */
+bool viewer_work_ahead(struct viewer *viewer);
+
+/* Replaces the shown view. If the profile cannot give that view, says why and returns false. */
+bool viewer_set_options(struct viewer *viewer, const struct view_options *options);
+/* Switches to the tree or the inverted tree, and keeps the selected thread. */
+void viewer_set_inverted(struct viewer *viewer, bool inverted);
+void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
+/* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. With
+ * a `tid` of 0 it goes by name. May replace the shown view. */
+void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
+
+/* These set the notice. */
+void viewer_say(struct viewer *viewer, const char *format, ...) PRINTF_LIKE(2, 3);
+void viewer_complain(struct viewer *viewer, const struct error *error);
+
+/* The tree that the tree and the flame graph show now. */
+static inline struct lazy_tree *viewer_tree(struct viewer *viewer)
+{
+    return shown_view_tree(viewer->shown, viewer->shown->options.invert);
+}
+
+/* False if the current pane is a tab and the view is empty: it must not be called then. */
+static inline bool viewer_pane_is_active(const struct viewer *viewer)
+{
+    return viewer->pane != viewer->tab || !viewer->shown->empty;
+}
+
+/* Describes the selection of the current tab. Valid until the next call. */
+const struct detail *viewer_describe(struct viewer *viewer);
+
+#endif

@@ -1,0 +1,289 @@
+/* The flat list of functions, with the callers and callees of the selected one below it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/view/weight.h"
+#include "tui/model/function_tables.h"
+#include "tui/model/list.h"
+#include "tui/model/search.h"
+#include "tui/panes/panes.h"
+#include "tui/panes/widgets.h"
+
+struct state {
+    struct function_tables functions;
+    bool sorted;
+    enum flat_order order;
+    struct list lists[LIST_COUNT];
+    enum function_list focus;
+    char *saved_names[LIST_COUNT]; /* to select at the next layout; or NULL */
+    char **history;                /* the functions from which the user came here */
+    size_t history_count, history_capacity;
+};
+
+/* NULL if the list is empty. */
+static const struct flat_row *selected(const struct state *state, enum function_list list)
+{
+    const struct flat_table *table = &state->functions.tables[list];
+    return table->count ? &table->rows[state->lists[list].cursor] : NULL;
+}
+
+/* Callers and callees have a title above their area. If there is no room for all three lists,
+ * the one in focus gets it. */
+static struct area area_of(const struct viewer *viewer, const struct state *state,
+                           enum function_list list)
+{
+    struct area area = viewer->layout.body;
+    int lower = area.height >= 8 ? area.height * 2 / 5 : state->focus == LIST_ALL ? 0 : area.height;
+    if (list == LIST_ALL) {
+        area.height -= lower;
+        return area;
+    }
+    area.top += area.height - lower + 1;
+    area.height = lower - 1;
+    if (area.width >= 60) {
+        area.width /= 2;
+        area.left = list == LIST_CALLEES ? area.width : 0;
+    } else if ((list == LIST_CALLEES) != (state->focus == LIST_CALLEES)) {
+        area.width = 0;
+    }
+    return area;
+}
+
+/* Moves the cursor to the name in `saved_names`, if there is one. */
+static void lay_out(struct viewer *viewer, struct state *state, enum function_list list)
+{
+    const struct flat_table *table = &state->functions.tables[list];
+    for (size_t i = 0; state->saved_names[list] && i < table->count; i++)
+        if (strcmp(profile_text(viewer->shown->profile, table->rows[i].name),
+                   state->saved_names[list]) == 0)
+            state->lists[list].cursor = (int)i;
+    free(state->saved_names[list]);
+    state->saved_names[list] = NULL;
+    list_lay_out(&state->lists[list], area_of(viewer, state, list), (int)table->count);
+}
+
+/* Brings the lists up to date. Returns false if no stack has a frame. */
+static bool prepare(struct viewer *viewer, struct state *state)
+{
+    while (function_tables_build_some(&state->functions, viewer->shown))
+        continue;
+    if (!state->sorted)
+        flat_sort(&state->functions.tables[LIST_ALL], viewer->shown->profile, state->order);
+    state->sorted = true;
+    if (!state->functions.tables[LIST_ALL].count)
+        return false;
+    lay_out(viewer, state, LIST_ALL);
+    function_tables_find_neighbours(&state->functions, selected(state, LIST_ALL)->name);
+    lay_out(viewer, state, LIST_CALLERS);
+    lay_out(viewer, state, LIST_CALLEES);
+    if (!state->lists[state->focus].count)
+        state->focus = LIST_ALL;
+    for (enum function_list list = 0; list < LIST_COUNT; list++)
+        state->lists[list].area = area_of(viewer, state, list);
+    return true;
+}
+
+static char *selected_name(struct viewer *viewer, struct state *state, enum function_list list)
+{
+    const struct flat_row *row = selected(state, list);
+    return row ? must_strdup(profile_text(viewer->shown->profile, row->name)) : NULL;
+}
+
+static void follow(struct viewer *viewer, struct state *state)
+{
+    ARRAY_PUSH(state->history, state->history_count, state->history_capacity,
+               selected_name(viewer, state, LIST_ALL));
+    state->saved_names[LIST_ALL] = selected_name(viewer, state, state->focus);
+    state->lists[LIST_CALLERS] = state->lists[LIST_CALLEES] = (struct list){0};
+}
+
+static void focus_on(struct state *state, enum function_list list)
+{
+    if (state->lists[list].count && state->focus != list) {
+        state->focus = list;
+        state->lists[list] = (struct list){0};
+    }
+}
+
+static void act(struct viewer *viewer, void *pane_state, enum action action)
+{
+    struct state *state = pane_state;
+    if (!prepare(viewer, state))
+        return;
+    enum function_list focus = state->focus;
+    if (action == ACTION_LEFT || (action == ACTION_ENTER && focus == LIST_ALL)) {
+        focus_on(state, LIST_CALLERS);
+    } else if (action == ACTION_RIGHT) {
+        focus_on(state, LIST_CALLEES);
+    } else if (action == ACTION_ENTER) {
+        follow(viewer, state);
+    } else if (action == ACTION_BACK && state->history_count) {
+        state->saved_names[LIST_ALL] = state->history[--state->history_count];
+    } else if (action == ACTION_BACK || (action == ACTION_UP && state->lists[focus].cursor == 0)) {
+        state->focus = LIST_ALL;
+    } else if (action == ACTION_SORT) {
+        state->order = (state->order + 1) % (FLAT_BY_NAME + 1);
+        state->sorted = false;
+        state->lists[LIST_ALL] = (struct list){0};
+        state->focus = LIST_ALL;
+    } else {
+        list_move(&state->lists[focus], action);
+    }
+}
+
+static void mouse(struct viewer *viewer, void *pane_state, struct input input)
+{
+    struct state *state = pane_state;
+    if (input.key != INPUT_PRESS || !prepare(viewer, state))
+        return;
+    for (enum function_list list = 0; list < LIST_COUNT; list++) {
+        int row = list_row_at(&state->lists[list], input);
+        if (row < 0)
+            continue;
+        if (list != LIST_ALL && list == state->focus && row == state->lists[list].cursor) {
+            follow(viewer, state);
+        } else {
+            state->focus = list;
+            state->lists[list].cursor = row;
+        }
+        return;
+    }
+}
+
+static bool find(struct viewer *viewer, void *pane_state, int direction)
+{
+    struct state *state = pane_state;
+    int count = prepare(viewer, state) ? state->lists[LIST_ALL].count : 0;
+    for (int steps = 1; steps <= count; steps++) {
+        int row = list_wrap(&state->lists[LIST_ALL], steps * direction);
+        if (search_matches(viewer, state->functions.tables[LIST_ALL].rows[row].name)) {
+            state->lists[LIST_ALL].cursor = row;
+            state->focus = LIST_ALL;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void describe(struct viewer *viewer, void *pane_state, struct detail *detail)
+{
+    struct state *state = pane_state;
+    const struct profile *profile = viewer->shown->profile;
+    if (!prepare(viewer, state))
+        return;
+    const struct flat_row *row = selected(state, state->focus);
+    if (viewer->shown->diff)
+        describe_change(detail, function_tables_change(&state->functions, row->name)->total);
+    else
+        describe_fact(detail, "%s", weight_text(profile->unit, row->total).text);
+    describe_frame(detail, profile, row->frame);
+}
+
+static void draw_function_figures(struct pen *pen, struct viewer *viewer, const struct state *state,
+                                  const struct flat_row *row)
+{
+    double whole = state->functions.tables[LIST_ALL].weight;
+    struct figures figures = {.total = weight_percent(row->total, whole),
+                              .self = weight_percent(row->self, whole)};
+    if (viewer->shown->diff) {
+        const struct diff_row *change = function_tables_change(&state->functions, row->name);
+        figures.change = state->order == FLAT_BY_TOTAL ? change->total : change->self;
+    }
+    draw_figures(pen, viewer, &figures, 100);
+}
+
+static void draw_list(struct viewer *viewer, const struct state *state, struct canvas *canvas,
+                      enum function_list list)
+{
+    const struct flat_table *table = &state->functions.tables[list];
+    const struct list *rows = &state->lists[list];
+    for (int at = rows->top; list_shows(rows, at); at++) {
+        const struct flat_row *row = &table->rows[at];
+        struct pen start = canvas_pen(canvas, rows->area, at - rows->top), pen = start;
+        if (list == LIST_ALL)
+            draw_function_figures(&pen, viewer, state, row);
+        else
+            pen_printf(&pen, STYLE_PLAIN, " %5.1f%% ", weight_percent(row->total, table->weight));
+        struct pen name = pen;
+        bool chosen = at == rows->cursor;
+        enum style style = chosen && list == LIST_ALL ? STYLE_KEY : STYLE_PLAIN;
+        pen_text(&pen, search_matches(viewer, row->name) ? STYLE_MATCH : style,
+                 shown_view_name(viewer->shown, row->name));
+        if (chosen && list == state->focus)
+            draw_cursor(start, &name);
+    }
+}
+
+static void draw_neighbours(struct viewer *viewer, const struct state *state, struct canvas *canvas,
+                            enum function_list list)
+{
+    struct area title = state->lists[list].area;
+    title.top--;
+    title.height++;
+    struct pen pen = canvas_pen(canvas, title, 0);
+    pen_text(&pen, STYLE_DIM, "── ");
+    pen_printf(&pen, STYLE_BOLD, "%d %s%s%s ", state->lists[list].count,
+               list == LIST_CALLERS ? "caller" : "callee",
+               text_plural(state->functions.tables[list].count),
+               viewer->shown->diff ? ", as they are now" : "");
+    pen_repeat(&pen, STYLE_DIM, "─", pen_room(&pen));
+    draw_list(viewer, state, canvas, list);
+}
+
+static void draw(struct viewer *viewer, void *pane_state, struct canvas *canvas)
+{
+    static const char *const orders[] = {
+        [FLAT_BY_SELF] = "self", [FLAT_BY_TOTAL] = "total", [FLAT_BY_NAME] = "name"};
+    struct state *state = pane_state;
+    struct pen pen = canvas_pen(canvas, viewer->layout.heading, 0);
+    draw_figure_titles(&pen, viewer);
+    pen_text(&pen, STYLE_BOLD, "Function");
+    pen_printf(&pen, STYLE_DIM, " in all shown threads, by %s%s",
+               viewer->shown->diff && state->order != FLAT_BY_NAME ? "change in " : "",
+               orders[state->order]);
+    if (!prepare(viewer, state))
+        return;
+    draw_list(viewer, state, canvas, LIST_ALL);
+    draw_neighbours(viewer, state, canvas, LIST_CALLERS);
+    draw_neighbours(viewer, state, canvas, LIST_CALLEES);
+}
+
+static bool work_ahead(struct viewer *viewer, void *pane_state)
+{
+    struct state *state = pane_state;
+    /* A diff's table cannot be built in steps, so it would hold up keys. */
+    return !viewer->shown->diff && function_tables_build_some(&state->functions, viewer->shown);
+}
+
+static void forget(struct viewer *viewer, void *pane_state)
+{
+    struct state *state = pane_state;
+    for (enum function_list list = 0; state->sorted && list < LIST_COUNT; list++)
+        if (!state->saved_names[list])
+            state->saved_names[list] = selected_name(viewer, state, list);
+    function_tables_free(&state->functions);
+    state->sorted = false;
+}
+
+static void release(void *pane_state)
+{
+    struct state *state = pane_state;
+    for (size_t i = 0; i < LIST_COUNT; i++)
+        free(state->saved_names[i]);
+    for (size_t i = 0; i < state->history_count; i++)
+        free(state->history[i]);
+    free(state->history);
+}
+
+const struct pane functions_pane = {
+    .title = "Functions",
+    .state_size = sizeof(struct state),
+    .act = act,
+    .mouse = mouse,
+    .find = find,
+    .describe = describe,
+    .draw = draw,
+    .work_ahead = work_ahead,
+    .forget = forget,
+    .release = release,
+};

@@ -1,0 +1,248 @@
+/* Deadlocks and locks, with the holders and waiters of the selected one below them. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tui/model/holders.h"
+#include "tui/model/list.h"
+#include "tui/model/lock_lines.h"
+#include "tui/model/search.h"
+#include "tui/panes/panes.h"
+#include "tui/panes/widgets.h"
+
+enum part {
+    ENTRIES,
+    EXPLANATION,
+    PART_COUNT,
+};
+
+struct locks {
+    struct lock_table table;
+    bool open, short_names;
+    struct error error; /* why it is not open */
+    struct lock_lines lines[PART_COUNT];
+    struct list lists[PART_COUNT];
+    enum part focus;
+    int explained;    /* which entry, plus 1 */
+    char *saved_name; /* between shown views: the selected lock's name */
+};
+
+enum {
+    FIGURE_WIDTH = 9
+};
+
+static int count_of(const struct locks *locks, enum part part)
+{
+    return (int)locks->lines[part].count;
+}
+
+static const struct lock_line *selected(const struct locks *locks, enum part part)
+{
+    return &locks->lines[part].items[locks->lists[part].cursor];
+}
+
+/* The explanation has a rule above its area. With no room for both, the part in focus gets it. */
+static struct area area_of(const struct viewer *viewer, const struct locks *locks, enum part part)
+{
+    struct area area = viewer->layout.body;
+    if (area.height < 6) {
+        area.height = part == locks->focus ? area.height : 0;
+        return area;
+    }
+    int upper = clamp(count_of(locks, ENTRIES), 1, area.height / 3);
+    area.top += part == ENTRIES ? 0 : upper + 1;
+    area.height = part == ENTRIES ? upper : area.height - upper - 1;
+    return area;
+}
+
+static void forget(struct viewer *viewer, void *state)
+{
+    (void)viewer;
+    struct locks *locks = state;
+    if (!locks->open)
+        return;
+    if (locks->lists[ENTRIES].cursor >= (int)locks->table.deadlocks.count &&
+        count_of(locks, ENTRIES))
+        locks->saved_name = must_strdup(selected(locks, ENTRIES)->lock);
+    for (size_t i = 0; i < PART_COUNT; i++)
+        lock_lines_free(&locks->lines[i]);
+    locks_close(&locks->table);
+    locks->open = false;
+    locks->explained = 0;
+}
+
+static void open_table(struct viewer *viewer, struct locks *locks)
+{
+    locks->short_names = viewer->shown->options.short_names;
+    locks->open =
+        locks_open(&locks->table, viewer->profile, &viewer->shown->options, &locks->error);
+    if (!locks->open)
+        return;
+    lock_lines_list(&locks->lines[ENTRIES], &locks->table);
+    for (size_t i = 0; viewer->touched && locks->saved_name && i < locks->table.count; i++)
+        if (strcmp(locks->table.locks[i].name, locks->saved_name) == 0)
+            locks->lists[ENTRIES].cursor = (int)(locks->table.deadlocks.count + i);
+    free(locks->saved_name);
+    locks->saved_name = NULL;
+}
+
+/* Brings the lines up to date. Returns false if there are none. */
+static bool prepare(struct viewer *viewer, struct locks *locks)
+{
+    if (locks->short_names != viewer->shown->options.short_names)
+        forget(viewer, locks);
+    if (!locks->open)
+        open_table(viewer, locks);
+    if (!count_of(locks, ENTRIES))
+        return false;
+    list_lay_out(&locks->lists[ENTRIES], area_of(viewer, locks, ENTRIES), count_of(locks, ENTRIES));
+    int entry = locks->lists[ENTRIES].cursor;
+    if (locks->explained != entry + 1)
+        lock_lines_explain(&locks->lines[EXPLANATION], &locks->table, (size_t)entry);
+    locks->explained = entry + 1;
+    if (locks->focus == ENTRIES)
+        locks->lists[EXPLANATION] = (struct list){0};
+    list_lay_out(&locks->lists[EXPLANATION], area_of(viewer, locks, EXPLANATION),
+                 count_of(locks, EXPLANATION));
+    return true;
+}
+
+/* On a line that names no waiter, it takes the entry's longest waiter. */
+static void go_to_holder(struct viewer *viewer, const struct locks *locks)
+{
+    const struct lock_line *line = selected(locks, locks->focus);
+    if (!line->lock)
+        line = selected(locks, ENTRIES);
+    holders_jump(viewer, line->profile, line->thread, line->lock);
+}
+
+static void act(struct viewer *viewer, void *state, enum action action)
+{
+    struct locks *locks = state;
+    if (!prepare(viewer, locks))
+        return;
+    enum part focus = locks->focus;
+    const struct lock_line *line = selected(locks, focus);
+    if (action == ACTION_HOLDER)
+        go_to_holder(viewer, locks);
+    else if (action == ACTION_ENTER && focus == ENTRIES)
+        locks->focus = EXPLANATION;
+    else if (action == ACTION_ENTER && line->thread)
+        viewer_show_thread(viewer, profile_text(line->profile, line->thread->name),
+                           line->thread->tid);
+    else if (action == ACTION_BACK || (action == ACTION_UP && !locks->lists[focus].cursor))
+        locks->focus = ENTRIES;
+    else
+        list_move(&locks->lists[focus], action);
+}
+
+static void mouse(struct viewer *viewer, void *state, struct input input)
+{
+    struct locks *locks = state;
+    if (input.key != INPUT_PRESS || !prepare(viewer, locks))
+        return;
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        int row = list_row_at(&locks->lists[part], input);
+        if (row < 0)
+            continue;
+        bool again = part == locks->focus && row == locks->lists[part].cursor;
+        locks->focus = part;
+        locks->lists[part].cursor = row;
+        if (again)
+            act(viewer, state, ACTION_ENTER);
+        return;
+    }
+}
+
+static bool find(struct viewer *viewer, void *state, int direction)
+{
+    struct locks *locks = state;
+    int count = prepare(viewer, locks) ? count_of(locks, locks->focus) : 0;
+    for (int steps = 1; steps <= count; steps++) {
+        int row = list_wrap(&locks->lists[locks->focus], steps * direction);
+        if (search_matches_text(viewer, locks->lines[locks->focus].items[row].text)) {
+            locks->lists[locks->focus].cursor = row;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void describe(struct viewer *viewer, void *state, struct detail *detail)
+{
+    struct locks *locks = state;
+    if (!prepare(viewer, locks))
+        return;
+    const struct lock_line *line = selected(locks, locks->focus);
+    if (line->frame)
+        describe_frame(detail, line->profile, line->frame);
+    else
+        buffer_append_text(&detail->name, line->text);
+    if (line->thread && locks->focus == EXPLANATION) {
+        detail->thread = profile_text(line->profile, line->thread->name);
+        describe_fact(detail, "Enter shows this thread in the tree");
+    }
+}
+
+static void draw_part(struct viewer *viewer, const struct locks *locks, struct canvas *canvas,
+                      enum part part)
+{
+    const struct list *list = &locks->lists[part];
+    for (int at = list->top; list_shows(list, at); at++) {
+        const struct lock_line *line = &locks->lines[part].items[at];
+        struct pen start = canvas_pen(canvas, list->area, at - list->top), pen = start;
+        pen_take(&pen, 1);
+        if (line->indent || *line->figure.text) {
+            struct pen figure = pen_take(&pen, list->area.width >= 30 ? FIGURE_WIDTH : 0);
+            pen_right(&figure, STYLE_PLAIN, line->figure.text);
+            pen_take(&pen, line->indent ? 2 * (line->indent - line->forks) : 2);
+        }
+        pen_text(&pen, STYLE_DIM, line->forks ? "├─" : "");
+        struct pen name = pen;
+        bool chosen = at == list->cursor;
+        enum style style = chosen && part == ENTRIES ? STYLE_KEY : line->style;
+        pen_text(&pen, search_matches_text(viewer, line->text) ? STYLE_MATCH : style, line->text);
+        if (chosen && part == locks->focus)
+            draw_cursor(start, &name);
+    }
+}
+
+static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
+{
+    struct locks *locks = state;
+    struct area body = viewer->layout.body;
+    if (!prepare(viewer, locks)) {
+        char *text = locks->open
+                         ? must_strdup(" No thread in this view was seen waiting for a lock.")
+                         : must_format(" %s; %s", locks->error.cause, locks->error.cure);
+        canvas_wrap(canvas, body, STYLE_NOTICE, text);
+        free(text);
+        return;
+    }
+    struct pen pen = canvas_pen(canvas, viewer->layout.heading, 0);
+    pen_printf(&pen, STYLE_BOLD, " %*s  Lock", FIGURE_WIDTH, "Waited");
+    char *place =
+        must_format("%d of %d ", locks->lists[ENTRIES].cursor + 1, count_of(locks, ENTRIES));
+    pen_right(&pen, STYLE_DIM, place);
+    free(place);
+    pen = canvas_pen(canvas, body, locks->lists[EXPLANATION].area.top - body.top - 1);
+    pen_repeat(&pen, STYLE_DIM, "─", body.width);
+    draw_part(viewer, locks, canvas, ENTRIES);
+    draw_part(viewer, locks, canvas, EXPLANATION);
+}
+
+static void release(void *state)
+{
+    free(((struct locks *)state)->saved_name);
+}
+
+const struct pane locks_pane = {
+    .title = "Locks",
+    .state_size = sizeof(struct locks),
+    .act = act,
+    .mouse = mouse,
+    .find = find,
+    .describe = describe,
+    .draw = draw,
+    .forget = forget,
+    .release = release,
+};

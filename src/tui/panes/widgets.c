@@ -1,0 +1,289 @@
+#include "tui/panes/widgets.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/outfile.h"
+#include "profile/view/weight.h"
+
+enum {
+    GUTTER = 1,
+    NUMBER = 7
+};
+
+/* In the order of a bar, from the left. */
+static const struct state_look {
+    enum thread_state state;
+    enum style style;
+    const char *symbol, *word;
+} state_looks[STATE_COUNT] = {
+    {STATE_RUNNING, STYLE_RUNNING, "█", "running"},
+    {STATE_RUNNABLE, STYLE_RUNNABLE, "▓", "runnable"},
+    {STATE_DISK, STYLE_DISK, "▒", "disk wait"},
+    {STATE_STOPPED, STYLE_STOPPED, "T", "stopped"},
+    {STATE_SLEEPING, STYLE_SLEEPING, "░", "sleeping"},
+    {STATE_UNKNOWN, STYLE_DIM, "?", "state unknown"},
+};
+
+static const struct state_look *look_of(enum thread_state state)
+{
+    const struct state_look *look = state_looks;
+    while (look->state != state)
+        look++;
+    return look;
+}
+
+enum style state_style(enum thread_state state)
+{
+    return look_of(state)->style;
+}
+
+const char *state_symbol(enum thread_state state)
+{
+    return look_of(state)->symbol;
+}
+
+void draw_state_legend(struct pen *pen, const double *states)
+{
+    for (size_t i = STATE_COUNT; i-- > 0;) {
+        const struct state_look *look = &state_looks[i];
+        char text[32];
+        snprintf(text, sizeof text, " %s %s", look->symbol, look->word);
+        if (states[look->state] > 0)
+            pen_right(pen, look->style, text);
+    }
+}
+
+enum style change_style(struct change change)
+{
+    if (change.noise || change.delta == 0)
+        return STYLE_DIM;
+    return change.delta > 0 ? STYLE_GREW : STYLE_SHRANK;
+}
+
+/* Three significant digits, so that seconds fit a column. */
+static int decimals_for(double seconds)
+{
+    return fabs(seconds) < 9.995 ? 2 : fabs(seconds) < 99.95 ? 1 : 0;
+}
+
+struct quantity change_text(struct change change)
+{
+    struct quantity out = {"0.0"};
+    if (fabs(change.delta) >= (change.in_seconds ? 0.005 : 0.05))
+        snprintf(out.text, sizeof out.text, "%s%+.*f", change.noise ? "~" : "",
+                 change.in_seconds ? decimals_for(change.delta) : 1, change.delta);
+    return out;
+}
+
+static int bar_width(const struct viewer *viewer)
+{
+    int width = viewer->layout.width - (viewer->shown->diff ? NUMBER : 0);
+    return width >= 140 ? 20 : width >= 70 ? 10 : width >= 56 ? 5 : 0;
+}
+
+static int number_columns(const struct viewer *viewer)
+{
+    int width = viewer->layout.width;
+    return width < 16 ? 0 : width < 44 ? 1 : viewer->shown->diff ? 3 : 2;
+}
+
+/* Skips the gutter, and splits off a pen for the numbers and one for the bar. */
+static void take_columns(struct pen *pen, const struct viewer *viewer, struct pen *numbers,
+                         struct pen *bar)
+{
+    pen_take(pen, GUTTER);
+    *numbers = pen_take(pen, number_columns(viewer) * NUMBER);
+    *bar = pen_take(pen, bar_width(viewer));
+    pen_take(pen, bar_width(viewer) > 0);
+}
+
+static void draw_number(struct pen *numbers, enum style style, const char *text)
+{
+    struct pen column = pen_take(numbers, NUMBER - 1);
+    if (!pen_right(&column, style, text))
+        pen_text(&column, style, text);
+    pen_take(numbers, 1);
+}
+
+static void draw_percent(struct pen *numbers, enum style style, double percent)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.1f%%", percent);
+    draw_number(numbers, style, percent <= 0 ? "" : percent < 0.05 ? "<0.1%" : text);
+}
+
+static void draw_level(struct pen *numbers, struct change change, double level)
+{
+    if (!change.in_seconds) {
+        draw_percent(numbers, STYLE_PLAIN, level);
+        return;
+    }
+    char text[32];
+    snprintf(text, sizeof text, "%.*fs", decimals_for(level), level);
+    draw_number(numbers, STYLE_PLAIN, level > 0 ? text : "");
+}
+
+static void draw_plain_bar(struct pen *bar, enum style style, double fraction)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    int length = (int)ceil(fmin(fraction, 1) * pen_room(bar) * 8 - 1e-6);
+    pen_repeat(bar, style, "█", length / 8);
+    pen_text(bar, style, eighths[length % 8]);
+}
+
+/* In a bar of 4 columns or more, each state with at least 1% gets a column. */
+static void draw_state_bar(struct pen *bar, const double *states, double fraction)
+{
+    int length = (int)ceil(fmin(fraction, 1) * pen_room(bar) - 1e-6), drawn = 0;
+    double all = 0, so_far = 0;
+    for (size_t i = 0; i < STATE_COUNT; i++)
+        all += states[i];
+    for (size_t i = 0; i < STATE_COUNT && all > 0; i++) {
+        double weight = states[state_looks[i].state];
+        so_far += weight;
+        int least = length >= 4 && weight >= all / 100;
+        int count = clamp((int)lround(so_far / all * length) - drawn, least, length - drawn);
+        count = clamp(count, 0, length - drawn);
+        pen_repeat(bar, state_looks[i].style, state_looks[i].symbol, count);
+        drawn += count;
+    }
+}
+
+void draw_figure_titles(struct pen *pen, const struct viewer *viewer)
+{
+    static const char *const titles[2][3] = {{"Total", "Self", ""}, {"Change", "Base", "Now"}};
+    struct pen numbers, bar;
+    take_columns(pen, viewer, &numbers, &bar);
+    for (size_t i = 0; i < COUNT_OF(titles[0]); i++)
+        draw_number(&numbers, STYLE_BOLD, titles[viewer->shown->diff != NULL][i]);
+}
+
+void draw_figures(struct pen *pen, const struct viewer *viewer, const struct figures *figures,
+                  double full)
+{
+    struct pen numbers, bar;
+    take_columns(pen, viewer, &numbers, &bar);
+    if (viewer->shown->diff) {
+        struct change change = figures->change;
+        draw_number(&numbers, change_style(change), change_text(change).text);
+        draw_level(&numbers, change, change.base);
+        draw_level(&numbers, change, change.now);
+        draw_plain_bar(&bar, change_style(change), change.size / 100);
+        return;
+    }
+    draw_percent(&numbers, STYLE_PLAIN, figures->total);
+    draw_percent(&numbers, STYLE_BOLD, figures->self);
+    double fraction = full > 0 ? figures->total / full : 0;
+    if (figures->states && shown_view_has_states(viewer->shown))
+        draw_state_bar(&bar, figures->states, fraction);
+    else
+        draw_plain_bar(&bar, STYLE_BAR, fraction);
+}
+
+void draw_thread_figures(struct pen *pen, const struct viewer *viewer, double weight,
+                         const double *states)
+{
+    struct pen numbers, bar;
+    take_columns(pen, viewer, &numbers, &bar);
+    numbers.end--;
+    if (!pen_right(&numbers, STYLE_DIM, weight_text(viewer->shown->profile->unit, weight).text))
+        pen_right(&numbers, STYLE_DIM, weight_number(weight).text);
+    if (shown_view_has_states(viewer->shown))
+        draw_state_bar(&bar, states, 1);
+}
+
+void draw_cursor(struct pen row, const struct pen *name)
+{
+    pen_text(&row, STYLE_KEY, ">");
+    pen_paint(name, STYLE_SELECTED);
+}
+
+const char *thread_label(const struct profile *profile, string_id name)
+{
+    return name ? profile_text(profile, name) : "(no thread name)";
+}
+
+void draw_thread_name(struct pen *pen, enum style style, const char *name,
+                      const struct thread *thread)
+{
+    pen_text(pen, style, name);
+    if (thread->members > 1)
+        pen_printf(pen, STYLE_PLAIN, " ×%u", thread->members);
+    else if (thread->tid && pen_room(pen) > 8)
+        pen_printf(pen, STYLE_DIM, " %d", thread->tid);
+}
+
+void describe_fact(struct detail *detail, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = must_vformat(format, args);
+    va_end(args);
+    buffer_printf(&detail->facts, "%s%s", detail->facts.length ? " · " : "", text);
+    free(text);
+}
+
+void describe_change(struct detail *detail, struct change change)
+{
+    const char *noise = change.noise && change.delta != 0 ? ", within sampling noise" : "";
+    if (change.in_seconds)
+        describe_fact(detail, "from %s to %s%s", change_level_text(change, change.base).text,
+                      change_level_text(change, change.now).text, noise);
+    else
+        describe_fact(detail, "from %.1f%% to %.1f%%%s", change.base, change.now, noise);
+}
+
+void describe_frame(struct detail *detail, const struct profile *profile, frame_id frame)
+{
+    const struct frame *at = &profile->frames[frame];
+    buffer_append_text(&detail->name, profile_text(profile, at->name));
+    if (strcmp(profile_text(profile, at->name), FRAME_NAME_WAKER) == 0)
+        buffer_append_text(&detail->name, " joins a wait to the stack that ended it");
+    if (at->module)
+        describe_fact(detail, "%s",
+                      path_leaf(profile_text(profile, profile->modules[at->module].path)));
+    if (at->flags & (FRAME_INLINED | FRAME_KERNEL))
+        describe_fact(detail, "%s", at->flags & FRAME_KERNEL ? "kernel" : "inlined");
+    const char *file = path_leaf(profile_text(profile, at->file));
+    if (at->file && at->line)
+        describe_fact(detail, "%s:%u", file, at->line);
+    else if (at->file)
+        describe_fact(detail, "%s", file);
+    detail->file = at->file ? profile_text(profile, at->file) : NULL;
+}
+
+static void describe_thread(const struct shown_view *shown, const struct lazy_tree *tree,
+                            struct detail *detail)
+{
+    const struct lazy_node *node = &tree->nodes[tree->cursor];
+    const struct thread *thread = tree->threads[node->thread].now;
+    buffer_append_text(&detail->name, thread_label(tree->profile, node->name));
+    if (thread->members > 1)
+        buffer_printf(&detail->name, ": a pool of %u threads; p shows each", thread->members);
+    else if (thread->tid)
+        buffer_printf(&detail->name, ": thread %d", thread->tid);
+    for (size_t i = 0; i < STATE_COUNT && shown_view_has_states(shown) && !shown->diff; i++)
+        if (node->states[state_looks[i].state] > 0)
+            describe_fact(detail, "%.1f%% %s",
+                          weight_percent(node->states[state_looks[i].state], node->total),
+                          state_looks[i].word);
+}
+
+void describe_tree(struct viewer *viewer, void *state, struct detail *detail)
+{
+    (void)state;
+    const struct lazy_tree *tree = viewer_tree(viewer);
+    const struct lazy_node *node = &tree->nodes[tree->cursor];
+    detail->thread = profile_text(tree->profile, tree->nodes[node->thread].name);
+    if (tree->diff)
+        describe_change(detail, lazy_tree_change(tree, tree->cursor));
+    else
+        describe_fact(detail, "%s", weight_text(tree->profile->unit, node->total).text);
+    if (node->depth == 1)
+        describe_thread(viewer->shown, tree, detail);
+    else
+        describe_frame(detail, tree->profile, node->frame);
+}

@@ -1,0 +1,52 @@
+/* The columns, bars and descriptions that several panes share. */
+#ifndef WALLPROF_TUI_PANES_WIDGETS_H
+#define WALLPROF_TUI_PANES_WIDGETS_H
+
+#include "tui/model/viewer.h"
+
+/* One row's numbers. */
+struct figures {
+    double total, self;   /* percent */
+    const double *states; /* the weight in each, to colour the bar; or NULL */
+    struct change change; /* in a diff, shown in place of the others */
+};
+
+/* The columns before a name, which depend on the width of the screen. Each function draws the
+ * cursor's gutter too, and leaves the pen where the name goes. */
+void draw_figure_titles(struct pen *pen, const struct viewer *viewer);
+/* A bar of `full` percent fills its column. */
+void draw_figures(struct pen *pen, const struct viewer *viewer, const struct figures *figures,
+                  double full);
+/* For a thread: its weight in place of the shares, and a bar of its states if they are known. */
+void draw_thread_figures(struct pen *pen, const struct viewer *viewer, double weight,
+                         const double *states);
+
+/* Marks a row that has been drawn as the cursor's. `name` is the pen as it was before the name. */
+void draw_cursor(struct pen row, const struct pen *name);
+/* "msgr-worker-* ×3", or "log 4312" */
+void draw_thread_name(struct pen *pen, enum style style, const char *name,
+                      const struct thread *thread);
+
+/* How a state is drawn in bars and in the timeline. */
+enum style state_style(enum thread_state state);
+const char *state_symbol(enum thread_state state);
+/* The states in which there is weight, with their symbols, at the right end. */
+void draw_state_legend(struct pen *pen, const double *states);
+
+enum style change_style(struct change change);
+/* "+12.5", or "~+0.3" for what may be noise */
+struct quantity change_text(struct change change);
+
+/* These append to a detail's facts. */
+void describe_fact(struct detail *detail, const char *format, ...) PRINTF_LIKE(2, 3);
+void describe_change(struct detail *detail, struct change change);
+/* Sets the name too. */
+void describe_frame(struct detail *detail, const struct profile *profile, frame_id frame);
+
+/* A pane's `describe`, for those that show the tree. */
+void describe_tree(struct viewer *viewer, void *state, struct detail *detail);
+
+/* A thread's name, or a placeholder where it has none. */
+const char *thread_label(const struct profile *profile, string_id name);
+
+#endif
