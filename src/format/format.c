@@ -5,15 +5,10 @@
 
 #include "base/outfile.h"
 #include "base/text.h"
-#include "format/folded.h"
-#include "format/foreign.h"
-#include "format/gdbpmp/gdbpmp.h"
 #include "format/json/json.h"
-#include "format/pprof/pprof.h"
-#include "format/speedscope.h"
-#include "format/svg/svg.h"
-#include "format/text/perf_data.h"
+#include "format/perf/perf_data.h"
 #include "format/text/text.h"
+#include "format/unsupported.h"
 
 /* The first row is the default for output. */
 static const struct format formats[] = {
@@ -53,6 +48,8 @@ static const struct format formats[] = {
      .write = speedscope_write},
     {.name = "perf.data", .sniff = perf_data_sniff, .read = perf_data_read},
 };
+
+const struct format format_gzipped_json = {.write = json_write_gzipped, .keeps_states = true};
 
 static const struct format *const formats_end = formats + COUNT_OF(formats);
 
@@ -123,7 +120,7 @@ static struct profile *read_by_content(struct byte_stream *input, struct extra_r
     for (const struct format *format = formats; format < formats_end; format++)
         if (format->sniff && format->sniff(head))
             return format->read(input, error);
-    if (foreign_recognize(head, error))
+    if (unsupported_sniff(head, error))
         return NULL;
     return text_read(input, error);
 }
@@ -171,13 +168,13 @@ static bool write_without_state_frames(const struct format *format, const struct
                                        const struct report_options *options, FILE *out,
                                        struct error *error)
 {
-    struct view plain;
+    struct view saved;
     struct view_options wanted = view->options;
     wanted.runnable = false;
-    if (!view_open(&plain, view->source, NULL, &wanted, error))
+    if (!view_open(&saved, view->source, NULL, &wanted, error))
         return false;
-    bool written = format->write(out, &plain, options, error);
-    view_close(&plain);
+    bool written = format->write(out, &saved, options, error);
+    view_close(&saved);
     return written;
 }
 

@@ -2,21 +2,7 @@
 #ifndef WALLPROF_FORMAT_FORMAT_H
 #define WALLPROF_FORMAT_FORMAT_H
 
-#include <stdio.h>
-
-#include "base/error.h"
-#include "format/io/byte_stream.h"
-#include "profile/view/view.h"
-#include "report/report.h"
-
-/* Whether a file that starts so is of this format. It sees BYTE_STREAM_PEEK_SIZE bytes, or the
- * whole of a shorter file. */
-typedef bool format_sniffer(struct bytes head);
-/* Reads the whole source. Returns NULL with an error that does not name the file. */
-typedef struct profile *format_reader(struct byte_stream *source, struct error *error);
-/* Leaves write errors on the stream. */
-typedef bool format_writer(FILE *out, const struct view *view, const struct report_options *options,
-                           struct error *error);
+#include "format/common/codecs.h"
 
 /* What a format lacks is NULL. */
 struct format {
@@ -40,6 +26,9 @@ struct input_reader {
     struct profile *(*read)(struct byte_stream *input, void *context, struct error *error);
 };
 
+/* Our JSON, gzipped: far quicker to write than the default file, and it needs no names. */
+extern const struct format format_gzipped_json;
+
 /* The writable format of that name, or NULL. */
 const struct format *format_named(const char *name);
 /* The format that goes with a file name's ending; gdbpmp's for any other name. */
@@ -56,8 +45,8 @@ bool format_check_diff(const struct format *format, struct error *error);
  * The caller's `count` readers are tried first, in order. */
 struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
                                  void *context, struct error *error);
-/* The same from an open source, which it closes. */
-struct profile *format_load_source(struct byte_stream *source, struct error *error);
+/* The same from an open stream, which it closes. */
+struct profile *format_load_source(struct byte_stream *input, struct error *error);
 /* The same from memory. */
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error);
 

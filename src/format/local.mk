@@ -1,10 +1,11 @@
 # File formats: a registry, and a folder for each.
 libwallprof_a_SOURCES += \
-	src/format/branches.c src/format/branches.h \
-	src/format/folded.c src/format/folded.h \
-	src/format/foreign.c src/format/foreign.h \
+	src/format/common/codecs.h \
+	src/format/common/convert.c src/format/common/convert.h \
+	src/format/common/thread_roots.c src/format/common/thread_roots.h \
+	src/format/folded/folded.c \
 	src/format/format.c src/format/format.h \
-	src/format/gdbpmp/gdbpmp.c src/format/gdbpmp/gdbpmp.h \
+	src/format/gdbpmp/gdbpmp.c \
 	src/format/gdbpmp/objects.c src/format/gdbpmp/objects.h \
 	src/format/gdbpmp/opcodes.h \
 	src/format/gdbpmp/pickle.h \
@@ -21,36 +22,33 @@ libwallprof_a_SOURCES += \
 	src/format/json/schema.c src/format/json/schema.h \
 	src/format/json/sections.c src/format/json/sections.h \
 	src/format/json/write.c \
-	src/format/plain.c src/format/plain.h \
-	src/format/pprof/pprof.c src/format/pprof/pprof.h \
+	src/format/perf/perf_data.c src/format/perf/perf_data.h \
+	src/format/pprof/pprof.c \
 	src/format/pprof/protobuf.c src/format/pprof/protobuf.h \
-	src/format/speedscope.c src/format/speedscope.h \
+	src/format/speedscope/speedscope.c \
 	src/format/svg/assets.h \
 	src/format/svg/caption.c src/format/svg/caption.h \
 	src/format/svg/flame.c src/format/svg/flame.h \
 	src/format/svg/palette.c src/format/svg/palette.h \
-	src/format/svg/svg.c src/format/svg/svg.h \
-	src/format/text/backtrace.c src/format/text/backtrace.h \
-	src/format/text/dialect.h \
-	src/format/text/eu_stack.c \
-	src/format/text/folded.c \
-	src/format/text/gdb_chatter.c src/format/text/gdb_chatter.h \
-	src/format/text/gdb_frame.c src/format/text/gdb_frame.h \
-	src/format/text/gdb_log.c \
-	src/format/text/import.c src/format/text/import.h \
-	src/format/text/inversion.c src/format/text/inversion.h \
-	src/format/text/lines.c src/format/text/lines.h \
-	src/format/text/mangled.c src/format/text/mangled.h \
-	src/format/text/margin.c src/format/text/margin.h \
-	src/format/text/orientation.c src/format/text/orientation.h \
-	src/format/text/perf_data.c src/format/text/perf_data.h \
-	src/format/text/perf_line.c src/format/text/perf_line.h \
-	src/format/text/perf_script.c \
-	src/format/text/perf_timeline.c src/format/text/perf_timeline.h \
-	src/format/text/scan.c src/format/text/scan.h \
+	src/format/svg/svg.c \
+	src/format/text/common/backtrace.c src/format/text/common/backtrace.h \
+	src/format/text/common/dialect.h \
+	src/format/text/common/import.c src/format/text/common/import.h \
+	src/format/text/common/lines.c src/format/text/common/lines.h \
+	src/format/text/common/log_prefix.c src/format/text/common/log_prefix.h \
+	src/format/text/common/scan.c src/format/text/common/scan.h \
+	src/format/text/eu_stack/eu_stack.c \
+	src/format/text/folded/folded.c \
+	src/format/text/gdb/gdb_frame.c src/format/text/gdb/gdb_frame.h \
+	src/format/text/gdb/gdb_log.c \
+	src/format/text/gdb/gdb_messages.c src/format/text/gdb/gdb_messages.h \
+	src/format/text/perf/perf_line.c src/format/text/perf/perf_line.h \
+	src/format/text/perf/perf_script.c \
 	src/format/text/text.c src/format/text/text.h \
-	src/format/text/tree_line.c src/format/text/tree_line.h \
-	src/format/text/tree_report.c
+	src/format/text/tree/inversion.c src/format/text/tree/inversion.h \
+	src/format/text/tree/tree_line.c src/format/text/tree/tree_line.h \
+	src/format/text/tree/tree_report.c \
+	src/format/unsupported.c src/format/unsupported.h
 
 # The flame graph's style and script become arrays of char, named after their files.
 svg_assets = $(srcdir)/src/format/svg/flamegraph.css $(srcdir)/src/format/svg/flamegraph.js

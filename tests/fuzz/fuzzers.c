@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "format/gdbpmp/gdbpmp.h"
+#include "format/format.h"
 #include "format/json/json.h"
 #include "format/text/text.h"
 #include "mi/parser.h"
@@ -139,9 +139,9 @@ static void save_and_load(const struct profile *profile, const char *format)
 static bool fuzz_reader(format_reader *read, struct bytes input)
 {
     struct error error = {0};
-    struct byte_stream *source = byte_stream_from_bytes(input, "input", &error);
-    struct profile *profile = source ? read(source, &error) : NULL;
-    byte_stream_close(source);
+    struct byte_stream *stream = byte_stream_from_bytes(input, "input", &error);
+    struct profile *profile = stream ? read(stream, &error) : NULL;
+    byte_stream_close(stream);
     if (!profile) {
         require(error.cause[0], "a refusal gives its cause", "");
         return false;

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/outfile.h"
-#include "format/text/perf_data.h"
-#include "format/text/perf_timeline.h"
+#include "format/io/limits.h"
+#include "format/perf/perf_data.h"
 
 #define ONE_CUT "note: the outer frames of 1 backtrace are missing\n"
 #define TURNED "note: the report was inverted, and was turned around\n"
@@ -146,7 +146,7 @@ static void perf_forgets_times_before_they_fill_memory(void **state)
 {
     (void)state;
     struct buffer text = {0};
-    for (int i = 0; i <= PERF_MOST_TIMED_RUNS; i++)
+    for (int i = 0; i <= LIMIT_PERF_TIMED_RUNS; i++)
         buffer_printf(&text, "a 1 %d.0: c: 1 f\n", i);
     assert_reads(text.data, "a/1;f 500001\n"
                             "note: the times of the samples were left out: there are too many\n");
@@ -167,11 +167,11 @@ static void perf_is_given_up_when_silent(void **state)
     setenv("PATH", path, 1);
 
     struct error error = {0};
-    struct byte_stream *source =
+    struct byte_stream *input =
         byte_stream_from_bytes((struct bytes){"PERFILE2", 8}, "test", &error);
-    assert_null(perf_data_read_within(source, 100 * MILLISECOND, &error));
+    assert_null(perf_data_read_within(input, 100 * MILLISECOND, &error));
     assert_non_null(strstr(error.cause, "perf was silent"));
-    byte_stream_close(source);
+    byte_stream_close(input);
     unlink(perf);
     rmdir(folder);
     free(path);

@@ -14,11 +14,10 @@
 
 static inline struct profile *try_bytes(const char *text, size_t length, struct error *error)
 {
-    struct byte_stream *source =
-        byte_stream_from_bytes((struct bytes){text, length}, "test", error);
-    assert_non_null(source);
-    struct profile *profile = text_read(source, error);
-    byte_stream_close(source);
+    struct byte_stream *input = byte_stream_from_bytes((struct bytes){text, length}, "test", error);
+    assert_non_null(input);
+    struct profile *profile = text_read(input, error);
+    byte_stream_close(input);
     return profile;
 }
 

@@ -1,7 +1,7 @@
-#include "format/gdbpmp/gdbpmp.h"
-
+/* The container: a pickle, then a marker and the gzipped JSON. */
 #include <string.h>
 
+#include "format/common/codecs.h"
 #include "format/gdbpmp/opcodes.h"
 #include "format/gdbpmp/pickle.h"
 #include "format/io/gzip.h"
@@ -22,7 +22,7 @@ bool gdbpmp_sniff(struct bytes head)
            head.data[1] <= 5;
 }
 
-static struct profile *read_trailer(struct byte_stream *source, struct bytes rest,
+static struct profile *read_trailer(struct byte_stream *input, struct bytes rest,
                                     struct error *error)
 {
     struct profile *profile = NULL;
@@ -32,8 +32,8 @@ static struct profile *read_trailer(struct byte_stream *source, struct bytes res
     } else if (!bytes_start_with(rest, marker)) {
         error_set(error, "its marker is damaged");
     } else {
-        byte_stream_skip(source, strlen(marker));
-        json = byte_stream_from_rest(source, error);
+        byte_stream_skip(input, strlen(marker));
+        json = byte_stream_from_rest(input, error);
         profile = json ? json_read(json, error) : NULL;
     }
     byte_stream_close(json);
@@ -44,10 +44,10 @@ static struct profile *read_trailer(struct byte_stream *source, struct bytes res
     return profile;
 }
 
-struct profile *gdbpmp_read(struct byte_stream *source, struct error *error)
+struct profile *gdbpmp_read(struct byte_stream *input, struct error *error)
 {
     struct bytes next;
-    if (!byte_stream_peek(source, strlen(preamble), &next, error))
+    if (!byte_stream_peek(input, strlen(preamble), &next, error))
         return NULL;
     bool is_ours = bytes_start_with(next, preamble);
 
@@ -55,8 +55,8 @@ struct profile *gdbpmp_read(struct byte_stream *source, struct error *error)
     objects_init(&objects);
     /* Our pickle has a tree for each thread, so it may be far bigger than the profile. */
     objects.checks_only = is_ours;
-    bool ok = pickle_read(source, &objects, error) &&
-              byte_stream_peek(source, strlen(marker) + GZIP_MAGIC_SIZE, &next, error);
+    bool ok = pickle_read(input, &objects, error) &&
+              byte_stream_peek(input, strlen(marker) + GZIP_MAGIC_SIZE, &next, error);
     is_ours = ok && (is_ours || bytes_start_with(next, marker));
     if (ok && !is_ours && next.length)
         ok = error_set(error, "unknown data follows the pickle");
@@ -67,19 +67,25 @@ struct profile *gdbpmp_read(struct byte_stream *source, struct error *error)
         objects.profile = NULL;
     }
     objects_free(&objects);
-    return is_ours ? read_trailer(source, next, error) : profile;
+    return is_ours ? read_trailer(input, next, error) : profile;
+}
+
+bool json_write_gzipped(FILE *out, const struct view *view, const struct report_options *options,
+                        struct error *error)
+{
+    FILE *packed = gzip_open(out, error);
+    if (!packed)
+        return false;
+    bool ok = json_write(packed, view, options, error);
+    fclose(packed);
+    return ok;
 }
 
 bool gdbpmp_write(FILE *out, const struct view *view, const struct report_options *options,
                   struct error *error)
 {
-    FILE *packed = gzip_open(out, error);
-    if (!packed)
-        return false;
     fputs(preamble, out);
     pickle_write(out, view->profile);
     fputs(marker, out);
-    bool ok = json_write(packed, view, options, error);
-    fclose(packed);
-    return ok;
+    return json_write_gzipped(out, view, options, error);
 }

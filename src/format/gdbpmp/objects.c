@@ -34,7 +34,7 @@ void objects_free(struct objects *objects)
     free(objects->threads);
 }
 
-static bool foreign(struct error *error, const char *detail)
+static bool not_gdbpmp(struct error *error, const char *detail)
 {
     return error_set(error, "it is a Python pickle, but not gdbpmp's: %s", detail);
 }
@@ -43,7 +43,7 @@ bool objects_append(struct objects *objects, struct value *list, const struct va
                     struct error *error)
 {
     if (list->kind != VALUE_LIST || item->kind != VALUE_FUNCTION)
-        return foreign(error, "a list holds something other than functions");
+        return not_gdbpmp(error, "a list holds something other than functions");
     if (list->last)
         objects->functions[list->last].next_sibling = item->first;
     else
@@ -94,7 +94,7 @@ bool objects_set_item(struct objects *objects, struct value *dict, const struct 
     if (dict->kind == VALUE_DICT && key->kind == VALUE_INTEGER && item->kind == VALUE_THREAD)
         return add_thread(objects, dict, item, error);
     if (dict->kind != VALUE_DICT || key->kind != VALUE_TEXT)
-        return foreign(error, "a dict holds neither threads nor attributes");
+        return not_gdbpmp(error, "a dict holds neither threads nor attributes");
 
     enum attribute attribute = 0;
     while (attribute < ATTRIBUTE_UNKNOWN && objects->attribute_names[attribute] != key->text)
@@ -131,7 +131,7 @@ bool objects_build(struct objects *objects, struct value *instance, const struct
     if (instance->kind != VALUE_NEW_THREAD ||
         (present & ~BIT(ATTRIBUTE_PTID)) !=
             (BIT(ATTRIBUTE_NAME) | BIT(ATTRIBUTE_NUM) | BIT(ATTRIBUTE_FUNCTION)))
-        return foreign(error, "a thread or function has the wrong attributes");
+        return not_gdbpmp(error, "a thread or function has the wrong attributes");
     *instance = *state;
     instance->kind = VALUE_THREAD;
     return true;
@@ -141,7 +141,7 @@ bool objects_finish(const struct objects *objects, const struct value *result, s
 {
     return (result->kind == VALUE_DICT && !result->present &&
             result->last == objects->thread_count) ||
-           foreign(error, "it holds no dict of threads");
+           not_gdbpmp(error, "it holds no dict of threads");
 }
 
 static int compare_threads(const void *left, const void *right)

@@ -14,7 +14,7 @@ enum {
 };
 
 struct unpickler {
-    struct byte_stream *source;
+    struct byte_stream *input;
     struct bytes window; /* the last peek, of which `used` bytes are taken */
     size_t used;
     uint64_t offset; /* of the window in the file */
@@ -41,10 +41,10 @@ static bool damaged(const struct unpickler *in, const char *detail)
 static inline const unsigned char *take(struct unpickler *in, size_t count)
 {
     if (in->window.length - in->used < count) {
-        byte_stream_skip(in->source, in->used);
+        byte_stream_skip(in->input, in->used);
         in->offset += in->used;
         in->used = 0;
-        if (!byte_stream_peek(in->source, count, &in->window, in->error))
+        if (!byte_stream_peek(in->input, count, &in->window, in->error))
             return NULL;
         if (in->window.length < count) {
             error_set(in->error, "the pickle is cut short");
@@ -368,12 +368,12 @@ static bool run(struct unpickler *in)
     return false;
 }
 
-bool pickle_read(struct byte_stream *source, struct objects *objects, struct error *error)
+bool pickle_read(struct byte_stream *input, struct objects *objects, struct error *error)
 {
-    struct unpickler in = {.source = source, .objects = objects, .error = error};
+    struct unpickler in = {.input = input, .objects = objects, .error = error};
     in.stack = array_reserve(NULL, &in.stack_capacity, 1, sizeof *in.stack);
     bool ok = run(&in);
-    byte_stream_skip(source, in.used);
+    byte_stream_skip(input, in.used);
     free(in.stack);
     free(in.memo);
     free(in.tuples);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/common/convert.h"
 #include "format/gdbpmp/opcodes.h"
-#include "format/plain.h"
 #include "profile/calltree.h"
 
 #define FRAME_NAME_OMITTED "[frames omitted]"
@@ -32,7 +32,7 @@ enum word {
 
 struct pickler {
     FILE *out;
-    struct plain_stacks plain;
+    struct name_stacks names;
     struct frame_list frames;
     struct int_map memo;       /* keys: words, and WORD_END plus the id of a name */
     struct int_map printables; /* from a stack to the one that is written for it */
@@ -107,7 +107,7 @@ static void begin_object(struct pickler *pickler, enum word class, string_id nam
     put_opcode(pickler, OP_EMPTY_DICT);
     put_opcode(pickler, OP_MARK);
     put_word(pickler, WORD_NAME);
-    const char *text = profile_text(pickler->plain.copy.to, name);
+    const char *text = profile_text(pickler->names.copy.to, name);
     if (class == WORD_FUNCTION_CLASS && (!name || strcmp(text, FRAME_NAME_UNKNOWN) == 0))
         put_opcode(pickler, OP_NONE);
     else
@@ -127,7 +127,7 @@ static void begin_function(struct pickler *pickler, const struct call_node *node
     put_word(pickler, WORD_INDENT);
     put_integer(pickler, GDBPMP_INDENT);
     put_word(pickler, WORD_COUNT);
-    put_integer(pickler, plain_count(node->self * pickler->scale));
+    put_integer(pickler, whole_count(node->self * pickler->scale));
     put_word(pickler, WORD_SUBFUNCTIONS);
     put_opcode(pickler, OP_EMPTY_LIST);
 }
@@ -150,7 +150,7 @@ static void put_tree(struct pickler *pickler, const struct calltree *tree)
 
 static stack_id without_middle(struct pickler *pickler, stack_id stack)
 {
-    struct profile *profile = pickler->plain.copy.to;
+    struct profile *profile = pickler->names.copy.to;
     struct frame_list *list = &pickler->frames;
     profile_unfold(profile, stack, list);
     if (list->count <= MAX_DEPTH)
@@ -167,12 +167,12 @@ static stack_id without_middle(struct pickler *pickler, stack_id stack)
 static void put_stacks(struct pickler *pickler, const struct thread *thread)
 {
     struct calltree tree;
-    calltree_init(&tree, pickler->plain.copy.to, false);
+    calltree_init(&tree, pickler->names.copy.to, false);
     for (size_t i = 0; i < thread->run_count; i++) {
         stack_id stack = thread->runs[i].activity.stack;
         uint64_t *printable = int_map_slot(&pickler->printables, stack);
         if (!*printable)
-            *printable = without_middle(pickler, plain_stack(&pickler->plain, stack));
+            *printable = without_middle(pickler, name_stacks_add(&pickler->names, stack));
         calltree_add_stack(&tree, (stack_id)*printable, thread->runs[i].weight);
     }
     calltree_finish(&tree);
@@ -182,13 +182,13 @@ static void put_stacks(struct pickler *pickler, const struct thread *thread)
 
 static void put_thread(struct pickler *pickler, const struct thread *thread, int64_t number)
 {
-    const char *name = profile_text(pickler->plain.copy.from, thread->name);
+    const char *name = profile_text(pickler->names.copy.from, thread->name);
     put_integer(pickler, number);
-    begin_object(pickler, WORD_THREAD_CLASS, plain_name(&pickler->plain, name));
+    begin_object(pickler, WORD_THREAD_CLASS, name_stacks_intern(&pickler->names, name));
     put_word(pickler, WORD_NUM);
     put_integer(pickler, number);
     put_word(pickler, WORD_PTID);
-    put_integer(pickler, thread_pid(pickler->plain.copy.from, thread));
+    put_integer(pickler, thread_pid(pickler->names.copy.from, thread));
     put_integer(pickler, thread->tid);
     put_integer(pickler, 0);
     put_opcode(pickler, OP_TUPLE3);
@@ -210,8 +210,8 @@ static bool has_unique_numbers(const struct profile *profile)
 
 void pickle_write(FILE *out, const struct profile *profile)
 {
-    struct pickler pickler = {.out = out, .scale = plain_count_scale(profile)};
-    plain_open(&pickler.plain, profile, false);
+    struct pickler pickler = {.out = out, .scale = whole_count_scale(profile)};
+    name_stacks_open(&pickler.names, profile, false);
     bool keep_numbers = has_unique_numbers(profile);
 
     put_opcode(&pickler, OP_EMPTY_DICT);
@@ -221,7 +221,7 @@ void pickle_write(FILE *out, const struct profile *profile)
     }
     put_opcode(&pickler, OP_STOP);
 
-    plain_close(&pickler.plain);
+    name_stacks_close(&pickler.names);
     free(pickler.frames.frames);
     int_map_free(&pickler.memo);
     int_map_free(&pickler.printables);

@@ -20,7 +20,7 @@ enum {
 /* Sources form a chain: each layer of gzip is one that inflates the source below it. */
 struct byte_stream {
     /* Gives up to `size` fresh bytes, as byte_stream_read() does. */
-    ssize_t (*produce)(struct byte_stream *source, char *into, size_t size, struct error *error);
+    ssize_t (*produce)(struct byte_stream *stream, char *into, size_t size, struct error *error);
     char *name;
     bool is_plain_file, may_be_endless;
 
@@ -48,35 +48,35 @@ bool bytes_contain(struct bytes bytes, const char *text)
     return memmem(bytes.data, bytes.length, text, strlen(text)) != NULL;
 }
 
-static ssize_t produce_from_fd(struct byte_stream *source, char *into, size_t size,
+static ssize_t produce_from_fd(struct byte_stream *stream, char *into, size_t size,
                                struct error *error)
 {
     ssize_t got;
     do
-        got = read(source->fd, into, size);
+        got = read(stream->fd, into, size);
     while (got < 0 && errno == EINTR);
     if (got < 0)
         error_errno(error, "cannot read it");
     return got;
 }
 
-static ssize_t produce_from_memory(struct byte_stream *source, char *into, size_t size,
+static ssize_t produce_from_memory(struct byte_stream *stream, char *into, size_t size,
                                    struct error *error)
 {
     (void)error;
-    if (size > source->memory.length)
-        size = source->memory.length;
+    if (size > stream->memory.length)
+        size = stream->memory.length;
     if (size) {
-        memcpy(into, source->memory.data, size);
-        source->memory = bytes_after(source->memory, size);
+        memcpy(into, stream->memory.data, size);
+        stream->memory = bytes_after(stream->memory, size);
     }
     return (ssize_t)size;
 }
 
-static ssize_t produce_from_below(struct byte_stream *source, char *into, size_t size,
+static ssize_t produce_from_below(struct byte_stream *stream, char *into, size_t size,
                                   struct error *error)
 {
-    return byte_stream_read(source->below, into, size, error);
+    return byte_stream_read(stream->below, into, size, error);
 }
 
 static bool check_size(uint64_t size, struct error *error)
@@ -85,18 +85,18 @@ static bool check_size(uint64_t size, struct error *error)
            limit_exceeded(error, LIMIT_INPUT_BYTES >> 30, "GiB of input");
 }
 
-static const struct byte_stream *bottom_of(const struct byte_stream *source)
+static const struct byte_stream *bottom_of(const struct byte_stream *stream)
 {
-    while (source->below)
-        source = source->below;
-    return source;
+    while (stream->below)
+        stream = stream->below;
+    return stream;
 }
 
-static bool check_expansion(const struct byte_stream *source, struct error *error)
+static bool check_expansion(const struct byte_stream *stream, struct error *error)
 {
-    const struct byte_stream *bottom = bottom_of(source);
-    if (source->produced > LIMIT_FREE_EXPANSION_BYTES &&
-        source->produced / LIMIT_EXPANSION > bottom->produced) {
+    const struct byte_stream *bottom = bottom_of(stream);
+    if (stream->produced > LIMIT_FREE_EXPANSION_BYTES &&
+        stream->produced / LIMIT_EXPANSION > bottom->produced) {
         limit_exceeded(error, LIMIT_EXPANSION, "to 1 for the expansion of gzip data");
         return error_cure(error,
                           "if you trust it, unpack it into a pipe: zcat FILE | wallprof -i -");
@@ -104,77 +104,77 @@ static bool check_expansion(const struct byte_stream *source, struct error *erro
     return true;
 }
 
-static bool inflate_some(struct byte_stream *source, struct bytes packed, struct error *error)
+static bool inflate_some(struct byte_stream *stream, struct bytes packed, struct error *error)
 {
-    z_stream *gzip = source->gzip;
+    z_stream *gzip = stream->gzip;
     if (!packed.length)
         return error_set(error, "its gzip data is cut short");
-    if (source->between_members)
+    if (stream->between_members)
         inflateReset(gzip);
     gzip->next_in = (const Bytef *)packed.data;
     gzip->avail_in = (uInt)packed.length;
     int status = inflate(gzip, Z_NO_FLUSH);
-    byte_stream_skip(source->below, packed.length - gzip->avail_in);
-    source->between_members = status == Z_STREAM_END;
+    byte_stream_skip(stream->below, packed.length - gzip->avail_in);
+    stream->between_members = status == Z_STREAM_END;
     if (status != Z_OK && status != Z_STREAM_END)
         return error_set(error, "its gzip data is damaged (%s)",
                          gzip->msg ? gzip->msg : zError(status));
-    return check_expansion(source, error);
+    return check_expansion(stream, error);
 }
 
-static ssize_t produce_from_gzip(struct byte_stream *source, char *into, size_t size,
+static ssize_t produce_from_gzip(struct byte_stream *stream, char *into, size_t size,
                                  struct error *error)
 {
-    source->gzip->next_out = (Bytef *)into;
-    source->gzip->avail_out = (uInt)size;
-    uint64_t produced_before = source->below->produced;
-    while (source->gzip->avail_out == size) {
+    stream->gzip->next_out = (Bytef *)into;
+    stream->gzip->avail_out = (uInt)size;
+    uint64_t produced_before = stream->below->produced;
+    while (stream->gzip->avail_out == size) {
         struct bytes packed;
-        if (source->below->produced - produced_before > LIMIT_EMPTY_GZIP_BYTES) {
+        if (stream->below->produced - produced_before > LIMIT_EMPTY_GZIP_BYTES) {
             limit_exceeded(error, LIMIT_EMPTY_GZIP_BYTES >> 20, "MiB of gzip data with no content");
             return -1;
         }
-        if (!byte_stream_peek(source->below, 1, &packed, error))
+        if (!byte_stream_peek(stream->below, 1, &packed, error))
             return -1;
-        if (!packed.length && source->between_members)
+        if (!packed.length && stream->between_members)
             return 0;
-        if (!inflate_some(source, packed, error))
+        if (!inflate_some(stream, packed, error))
             return -1;
     }
-    return (ssize_t)(size - source->gzip->avail_out);
+    return (ssize_t)(size - stream->gzip->avail_out);
 }
 
-static struct byte_stream *source_new(const char *name, struct byte_stream setup)
+static struct byte_stream *stream_new(const char *name, struct byte_stream setup)
 {
-    struct byte_stream *source = must_malloc(sizeof *source);
-    *source = setup;
-    source->name = must_strdup(name);
-    source->buffer = array_reserve(NULL, &source->capacity, BUFFER_SIZE, 1);
-    return source;
+    struct byte_stream *stream = must_malloc(sizeof *stream);
+    *stream = setup;
+    stream->name = must_strdup(name);
+    stream->buffer = array_reserve(NULL, &stream->capacity, BUFFER_SIZE, 1);
+    return stream;
 }
 
-/* Takes over `source`, and returns it under as many layers as it has of gzip. */
-static struct byte_stream *undo_gzip(struct byte_stream *source, struct error *error)
+/* Takes over `stream`, and returns it under as many layers as it has of gzip. */
+static struct byte_stream *undo_gzip(struct byte_stream *stream, struct error *error)
 {
     struct bytes head;
-    for (int layers = 0; byte_stream_peek(source, 2, &head, error); layers++) {
+    for (int layers = 0; byte_stream_peek(stream, 2, &head, error); layers++) {
         if (head.length < 2 || memcmp(head.data, "\x1f\x8b", 2) != 0)
-            return source;
+            return stream;
         if (layers == MAX_GZIP_LAYERS) {
             limit_exceeded(error, MAX_GZIP_LAYERS, "layers of gzip");
             break;
         }
-        source = source_new(source->name,
+        stream = stream_new(stream->name,
                             (struct byte_stream){.produce = produce_from_gzip,
-                                                 .below = source,
+                                                 .below = stream,
                                                  .owns_below = true,
                                                  .gzip = must_calloc(1, sizeof(z_stream))});
-        if (inflateInit2(source->gzip, GZIP_WINDOW) != Z_OK) {
+        if (inflateInit2(stream->gzip, GZIP_WINDOW) != Z_OK) {
             error_set(error, "out of memory");
             break;
         }
     }
-    byte_stream_close(source);
+    byte_stream_close(stream);
     return NULL;
 }
 
@@ -207,100 +207,100 @@ struct byte_stream *byte_stream_open(const char *path, struct error *error)
                                 .owns_fd = true,
                                 .is_plain_file = S_ISREG(status.st_mode),
                                 .may_be_endless = may_be_endless(fd)};
-    return undo_gzip(source_new(path, setup), error);
+    return undo_gzip(stream_new(path, setup), error);
 }
 
 struct byte_stream *byte_stream_from_fd(int fd, const char *name, struct error *error)
 {
     struct byte_stream setup = {
         .produce = produce_from_fd, .fd = fd, .may_be_endless = may_be_endless(fd)};
-    return undo_gzip(source_new(name, setup), error);
+    return undo_gzip(stream_new(name, setup), error);
 }
 
 struct byte_stream *byte_stream_from_bytes(struct bytes bytes, const char *name,
                                            struct error *error)
 {
     struct byte_stream setup = {.produce = produce_from_memory, .memory = bytes};
-    return undo_gzip(source_new(name, setup), error);
+    return undo_gzip(stream_new(name, setup), error);
 }
 
 struct byte_stream *byte_stream_from_rest(struct byte_stream *outer, struct error *error)
 {
     struct byte_stream setup = {.produce = produce_from_below, .below = outer};
-    return undo_gzip(source_new(outer->name, setup), error);
+    return undo_gzip(stream_new(outer->name, setup), error);
 }
 
-void byte_stream_close(struct byte_stream *source)
+void byte_stream_close(struct byte_stream *stream)
 {
-    while (source) {
-        struct byte_stream *below = source->owns_below ? source->below : NULL;
-        if (source->owns_fd)
-            close(source->fd);
-        if (source->gzip)
-            inflateEnd(source->gzip);
-        free(source->gzip);
-        free(source->buffer);
-        free(source->name);
-        free(source);
-        source = below;
+    while (stream) {
+        struct byte_stream *below = stream->owns_below ? stream->below : NULL;
+        if (stream->owns_fd)
+            close(stream->fd);
+        if (stream->gzip)
+            inflateEnd(stream->gzip);
+        free(stream->gzip);
+        free(stream->buffer);
+        free(stream->name);
+        free(stream);
+        stream = below;
     }
 }
 
-const char *byte_stream_name(const struct byte_stream *source)
+const char *byte_stream_name(const struct byte_stream *stream)
 {
-    return source->name;
+    return stream->name;
 }
 
-const char *byte_stream_path(const struct byte_stream *source)
+const char *byte_stream_path(const struct byte_stream *stream)
 {
-    return source->is_plain_file ? source->name : NULL;
+    return stream->is_plain_file ? stream->name : NULL;
 }
 
-bool byte_stream_may_be_endless(const struct byte_stream *source)
+bool byte_stream_may_be_endless(const struct byte_stream *stream)
 {
-    return bottom_of(source)->may_be_endless;
+    return bottom_of(stream)->may_be_endless;
 }
 
-static bool refill(struct byte_stream *source, size_t wanted, struct error *error)
+static bool refill(struct byte_stream *stream, size_t wanted, struct error *error)
 {
-    source->end -= source->start;
-    memmove(source->buffer, source->buffer + source->start, source->end);
-    source->start = 0;
-    source->buffer = array_reserve(source->buffer, &source->capacity, wanted, 1);
-    while (source->end < wanted && !source->ended) {
-        ssize_t got = source->produce(source, source->buffer + source->end,
-                                      source->capacity - source->end, error);
+    stream->end -= stream->start;
+    memmove(stream->buffer, stream->buffer + stream->start, stream->end);
+    stream->start = 0;
+    stream->buffer = array_reserve(stream->buffer, &stream->capacity, wanted, 1);
+    while (stream->end < wanted && !stream->ended) {
+        ssize_t got = stream->produce(stream, stream->buffer + stream->end,
+                                      stream->capacity - stream->end, error);
         if (got < 0)
             return false;
-        source->ended = got == 0;
-        source->end += (size_t)got;
-        source->produced += (uint64_t)got;
+        stream->ended = got == 0;
+        stream->end += (size_t)got;
+        stream->produced += (uint64_t)got;
     }
-    return check_size(source->produced, error);
+    return check_size(stream->produced, error);
 }
 
-bool byte_stream_peek(struct byte_stream *source, size_t wanted, struct bytes *next,
+bool byte_stream_peek(struct byte_stream *stream, size_t wanted, struct bytes *next,
                       struct error *error)
 {
-    if (source->end - source->start < wanted && !source->ended && !refill(source, wanted, error))
+    if (stream->end - stream->start < wanted && !stream->ended && !refill(stream, wanted, error))
         return false;
-    *next = (struct bytes){source->buffer + source->start, source->end - source->start};
+    *next = (struct bytes){stream->buffer + stream->start, stream->end - stream->start};
     return true;
 }
 
-void byte_stream_skip(struct byte_stream *source, size_t count)
+void byte_stream_skip(struct byte_stream *stream, size_t count)
 {
-    source->start += count;
+    stream->start += count;
 }
 
-ssize_t byte_stream_read(struct byte_stream *source, void *into, size_t size, struct error *error)
+ssize_t byte_stream_read(struct byte_stream *stream, void *into, size_t size, struct error *error)
 {
     struct bytes next;
-    if (!byte_stream_peek(source, 1, &next, error))
+    if (!byte_stream_peek(stream, 1, &next, error))
         return -1;
     if (size > next.length)
         size = next.length;
     memcpy(into, next.data, size);
-    byte_stream_skip(source, size);
+    byte_stream_skip(stream, size);
     return (ssize_t)size;
 }

@@ -36,30 +36,30 @@ static inline struct bytes bytes_after(struct bytes bytes, size_t count)
 struct byte_stream *byte_stream_open(const char *path, struct error *error);
 /* Reads from where `fd` stands, and never closes it. `name` is for messages. */
 struct byte_stream *byte_stream_from_fd(int fd, const char *name, struct error *error);
-/* Reads from memory, which must outlive the source. */
+/* Reads from memory, which must outlive the stream. */
 struct byte_stream *byte_stream_from_bytes(struct bytes bytes, const char *name,
                                            struct error *error);
 /* Reads what is left of `outer`, which must outlive it: for a gzipped part within a file. */
 struct byte_stream *byte_stream_from_rest(struct byte_stream *outer, struct error *error);
 /* Accepts NULL. */
-void byte_stream_close(struct byte_stream *source);
+void byte_stream_close(struct byte_stream *stream);
 
 /* The path as given, or "standard input". */
-const char *byte_stream_name(const struct byte_stream *source);
+const char *byte_stream_name(const struct byte_stream *stream);
 /* A path that gives these very bytes; NULL for stdin, a pipe or a gzipped file. */
-const char *byte_stream_path(const struct byte_stream *source);
+const char *byte_stream_path(const struct byte_stream *stream);
 /* Whether its bytes come from a pipe, a socket or a device. */
-bool byte_stream_may_be_endless(const struct byte_stream *source);
+bool byte_stream_may_be_endless(const struct byte_stream *stream);
 
 /* Shows the next bytes without taking them: at least `wanted`, unless the input ends first, and
  * often many more. The buffer grows to `wanted`, so the caller bounds it. The bytes stay valid
  * until the next peek or read. Damaged or cut gzip, and input past a limit, are errors. */
-bool byte_stream_peek(struct byte_stream *source, size_t wanted, struct bytes *next,
+bool byte_stream_peek(struct byte_stream *stream, size_t wanted, struct bytes *next,
                       struct error *error);
 /* Takes `count` of the bytes that the last peek showed. */
-void byte_stream_skip(struct byte_stream *source, size_t count);
+void byte_stream_skip(struct byte_stream *stream, size_t count);
 
 /* Copies up to `size` bytes. Returns how many: 0 at the end, -1 on an error. */
-ssize_t byte_stream_read(struct byte_stream *source, void *into, size_t size, struct error *error);
+ssize_t byte_stream_read(struct byte_stream *stream, void *into, size_t size, struct error *error);
 
 #endif

@@ -27,7 +27,8 @@ enum {
     LIMIT_NAME_BYTES = 1 << 20,
     LIMIT_DEPTH = 100000, /* frames in a stack */
     LIMIT_NAMES = 2000000,
-    LIMIT_BACKTRACES = 500000, /* distinct ones, from gdb or eu-stack */
+    LIMIT_BACKTRACES = 500000,      /* distinct ones, from gdb or eu-stack */
+    LIMIT_PERF_TIMED_RUNS = 500000, /* past this, the times are dropped and the stacks kept */
     LIMIT_THREADS = 1000000,
     LIMIT_NODES = 8000000, /* distinct stacks, with those of the callers */
     LIMIT_NOTES = 1000,

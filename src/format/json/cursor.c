@@ -13,10 +13,10 @@ enum {
     MAX_DIGITS = 18,                             /* that surely fit 63 bits */
 };
 
-void cursor_open(struct cursor *cursor, struct byte_stream *source, struct error *error)
+void cursor_open(struct cursor *cursor, struct byte_stream *input, struct error *error)
 {
     *cursor =
-        (struct cursor){.source = source, .line = 1, .tokener = json_tokener_new(), .error = error};
+        (struct cursor){.input = input, .line = 1, .tokener = json_tokener_new(), .error = error};
     if (!cursor->tokener)
         cursor->failed = !error_set(error, "out of memory");
 }
@@ -63,10 +63,10 @@ static void move_window(struct cursor *cursor, size_t wanted)
 {
     if (cursor->copy)
         copy_used(cursor);
-    byte_stream_skip(cursor->source, cursor->used);
+    byte_stream_skip(cursor->input, cursor->used);
     cursor->used = cursor->copied = 0;
     if (!cursor->failed)
-        cursor->failed = !byte_stream_peek(cursor->source, wanted, &cursor->window, cursor->error);
+        cursor->failed = !byte_stream_peek(cursor->input, wanted, &cursor->window, cursor->error);
 }
 
 /* Brings `wanted` bytes into the window if the input has them, and tells how many are there. */

@@ -12,7 +12,7 @@
 #include "format/io/byte_stream.h"
 
 struct cursor {
-    struct byte_stream *source;
+    struct byte_stream *input;
     struct bytes window; /* the last peek, of which `used` bytes are taken */
     size_t used;
     uint64_t line;
@@ -25,7 +25,7 @@ struct cursor {
     struct error *error;
 };
 
-void cursor_open(struct cursor *cursor, struct byte_stream *source, struct error *error);
+void cursor_open(struct cursor *cursor, struct byte_stream *input, struct error *error);
 /* Checks that only blanks are left. Returns false if anything has failed. */
 bool cursor_close(struct cursor *cursor);
 

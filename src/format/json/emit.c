@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "format/plain.h"
+#include "format/common/convert.h"
 
 void emit_string(FILE *out, const char *text)
 {
@@ -22,7 +22,7 @@ void emit_string(FILE *out, const char *text)
 void emit_printable(FILE *out, const char *text)
 {
     struct buffer scratch = {0};
-    emit_string(out, plain_text(&scratch, text));
+    emit_string(out, printable_text(&scratch, text));
     buffer_free(&scratch);
 }
 

@@ -1,10 +1,10 @@
-#include "format/pprof/pprof.h"
-
+/* Writes pprof's protobuf. */
 #include <math.h>
 #include <stdlib.h>
 
+#include "format/common/codecs.h"
+#include "format/common/convert.h"
 #include "format/io/gzip.h"
-#include "format/plain.h"
 #include "format/pprof/protobuf.h"
 #include "profile/view/summary.h"
 
@@ -85,8 +85,9 @@ static void put_message(struct encoder *encoder, unsigned field, struct buffer *
 static void add_text(struct encoder *encoder, struct buffer *message, unsigned field,
                      const char *text)
 {
-    protobuf_number(message, field,
-                    strings_intern_text(&encoder->strings, plain_text(&encoder->scratch, text)));
+    protobuf_number(
+        message, field,
+        strings_intern_text(&encoder->strings, printable_text(&encoder->scratch, text)));
 }
 
 static void put_type(struct encoder *encoder, unsigned field, const char *name, const char *unit)
@@ -100,7 +101,7 @@ static void put_type(struct encoder *encoder, unsigned field, const char *name, 
 static void put_comments(struct encoder *encoder)
 {
     const struct profile *profile = encoder->profile;
-    char *subject = plain_subject(profile);
+    char *subject = profile_subject(profile);
     add_text(encoder, &encoder->fields, PROFILE_COMMENT, subject);
     free(subject);
     for (size_t i = 0; i < profile->note_count; i++)
@@ -127,7 +128,7 @@ static void put_header(struct encoder *encoder)
         put_type(encoder, PROFILE_PERIOD_TYPE, weight_unit_name(profile->unit), "count");
     }
     protobuf_number(&encoder->fields, PROFILE_PERIOD,
-                    (uint64_t)plain_count(fmax(encoder->nanoseconds, 1)));
+                    (uint64_t)whole_count(fmax(encoder->nanoseconds, 1)));
     protobuf_number(&encoder->fields, PROFILE_TIME, (uint64_t)profile->meta.started * 1000);
     protobuf_number(&encoder->fields, PROFILE_DURATION, (uint64_t)profile->meta.duration * 1000);
     put_comments(encoder);
@@ -248,9 +249,9 @@ static void put_sample(struct encoder *encoder, const struct thread *thread, con
     protobuf_nest(&sample, SAMPLE_LOCATIONS, &list);
 
     if (encoder->count_scale > 0)
-        protobuf_varint(&list, (uint64_t)plain_count(run->weight * encoder->count_scale));
+        protobuf_varint(&list, (uint64_t)whole_count(run->weight * encoder->count_scale));
     if (encoder->nanoseconds > 0)
-        protobuf_varint(&list, (uint64_t)plain_count(run->weight * encoder->nanoseconds));
+        protobuf_varint(&list, (uint64_t)whole_count(run->weight * encoder->nanoseconds));
     protobuf_nest(&sample, SAMPLE_VALUES, &list);
 
     enum thread_state state = run_state(profile, run);
@@ -292,8 +293,8 @@ bool pprof_write(FILE *out, const struct view *view, const struct report_options
     struct encoder encoder = {
         .out = gzip_open(out, error),
         .profile = profile,
-        .count_scale = profile->unit == UNIT_MICROSECONDS ? 0 : plain_count_scale(profile),
-        .nanoseconds = plain_microseconds_per_weight(profile) * 1000,
+        .count_scale = profile->unit == UNIT_MICROSECONDS ? 0 : whole_count_scale(profile),
+        .nanoseconds = microseconds_per_weight(profile) * 1000,
     };
     if (!encoder.out)
         return false;

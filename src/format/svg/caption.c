@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "format/plain.h"
+#include "format/common/convert.h"
 #include "format/svg/palette.h"
 #include "profile/view/weight.h"
 
@@ -23,7 +23,7 @@ static const char *kind_of(const struct view *view)
 
 void caption_title(struct buffer *out, const struct view *view)
 {
-    char *subject = plain_subject(view->profile);
+    char *subject = profile_subject(view->profile);
     buffer_printf(out, "%s%s%s%s", kind_of(view), *subject ? " of " : "", subject,
                   view->options.invert ? ", inverted" : "");
     free(subject);
@@ -74,7 +74,7 @@ static void add_base(struct buffer *out, const struct view *view, const struct f
     double gone = 0;
     for (uint32_t id = 1; id < flame->count; id++)
         if (flame->nodes[id].weight == 0 && flame->nodes[flame->nodes[id].parent].weight > 0)
-            gone += weight_percent(flame->extras[id], flame->branches.diff.scale.base.weight);
+            gone += weight_percent(flame->extras[id], flame->roots.diff.scale.base.weight);
     buffer_printf(out, SEPARATOR "base: %s",
                   weight_text(view->base->unit, profile_weight(view->base)).text);
     if (gone > 0)
@@ -84,7 +84,7 @@ static void add_base(struct buffer *out, const struct view *view, const struct f
 
 void caption_subtitle(struct buffer *out, const struct view *view, const struct flame *flame)
 {
-    const struct diff *diff = &flame->branches.diff;
+    const struct diff *diff = &flame->roots.diff;
     if (diff->by_time) {
         char *total = change_sentence(diff->total);
         buffer_printf(out, "%s: %s" SEPARATOR, diff_total_name(diff), total);
@@ -116,10 +116,10 @@ static void add_states(struct buffer *out, const struct flame *flame, uint32_t n
 void caption_figures(struct buffer *out, const struct flame *flame, uint32_t node)
 {
     double weight = flame->nodes[node].weight;
-    buffer_printf(out, " (%s, ", weight_text(flame->branches.profile->unit, weight).text);
+    buffer_printf(out, " (%s, ", weight_text(flame->roots.profile->unit, weight).text);
     if (flame_is_diff(flame)) {
         struct change change = flame->changes[node];
-        bool of_pool = !change.in_seconds && node && flame->branches.count > 1;
+        bool of_pool = !change.in_seconds && node && flame->roots.count > 1;
         buffer_printf(out, "%s%s; was %s, %s%s%s", change_level_text(change, change.now).text,
                       of_pool ? " of its threads" : "", change_level_text(change, change.base).text,
                       change_delta_text(change).text, change.in_seconds ? "" : " points",

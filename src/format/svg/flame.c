@@ -6,7 +6,7 @@
 #include "analysis/diff_tree.h"
 
 enum {
-    COMFORTABLE_BOXES = 10000
+    MAX_ZOOM_BOXES = 10000
 };
 
 /* Where a stack ends under the thread that it was last seen in. `node` is 0 if it never was. */
@@ -61,7 +61,7 @@ static uint32_t child_named(struct builder *builder, uint32_t parent, string_id 
 
 static uint32_t child_for(struct builder *builder, uint32_t parent, stack_id stack)
 {
-    const struct profile *profile = builder->flame->branches.profile;
+    const struct profile *profile = builder->flame->roots.profile;
     return child_named(builder, parent, profile->frames[profile->stacks[stack].frame].name);
 }
 
@@ -72,7 +72,7 @@ static bool is_known(const struct builder *builder, uint32_t root, stack_id stac
 
 static uint32_t end_of(struct builder *builder, uint32_t root, stack_id stack)
 {
-    const struct stack *stacks = builder->flame->branches.profile->stacks;
+    const struct stack *stacks = builder->flame->roots.profile->stacks;
     uint32_t node = root;
     if (builder->inverted && stack && !is_known(builder, root, stack)) {
         for (stack_id rest = stack; rest; rest = stacks[rest].parent)
@@ -91,20 +91,20 @@ static uint32_t end_of(struct builder *builder, uint32_t root, stack_id stack)
     return node;
 }
 
-static uint32_t root_of(struct builder *builder, const struct branch *branch)
+static uint32_t root_of(struct builder *builder, const struct thread_root *thread_root)
 {
     struct flame *flame = builder->flame;
     if (!flame->has_threads)
         return 0;
-    return child_named(builder, 0, strings_intern_text(&flame->thread_names, branch->name));
+    return child_named(builder, 0, strings_intern_text(&flame->thread_names, thread_root->name));
 }
 
-static void add_branch(struct builder *builder, const struct branch *branch)
+static void add_root(struct builder *builder, const struct thread_root *thread_root)
 {
     struct flame *flame = builder->flame;
-    uint32_t root = root_of(builder, branch);
+    uint32_t root = root_of(builder, thread_root);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const struct thread *thread = branch->sides[side];
+        const struct thread *thread = thread_root->sides[side];
         for (size_t i = 0; i < thread->run_count; i++) {
             const struct run *run = &thread->runs[i];
             size_t node = end_of(builder, root, run->activity.stack);
@@ -122,14 +122,14 @@ static void add_branch(struct builder *builder, const struct branch *branch)
 static void copy_changes(struct builder *builder, size_t pool)
 {
     struct flame *flame = builder->flame;
-    const struct branch *branch = &flame->branches.items[pool];
+    const struct thread_root *thread_root = &flame->roots.items[pool];
     struct diff_tree tree;
-    diff_tree_build(&tree, &flame->branches.diff, pool, builder->inverted);
-    uint32_t root = root_of(builder, branch);
+    diff_tree_build(&tree, &flame->roots.diff, pool, builder->inverted);
+    uint32_t root = root_of(builder, thread_root);
     flame->changes[root] = tree.changes[0];
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        for (size_t i = 0; i < branch->sides[side]->run_count; i++) {
-            stack_id stack = branch->sides[side]->runs[i].activity.stack;
+        for (size_t i = 0; i < thread_root->sides[side]->run_count; i++) {
+            stack_id stack = thread_root->sides[side]->runs[i].activity.stack;
             uint32_t node = end_of(builder, root, stack);
             for (node_id at = diff_tree_end(&tree, stack); at; at = tree.tree.nodes[at].parent) {
                 flame->changes[node] = tree.changes[at];
@@ -164,7 +164,7 @@ static double least_kept(const struct flame *flame, double visible)
         counts[halvings] += weight > 0;
     }
     size_t kept = counts[0];
-    for (size_t i = 1; i + 1 < COUNT_OF(counts) && (kept += counts[i]) <= COMFORTABLE_BOXES; i++)
+    for (size_t i = 1; i + 1 < COUNT_OF(counts) && (kept += counts[i]) <= MAX_ZOOM_BOXES; i++)
         least /= 2;
     return least;
 }
@@ -225,22 +225,22 @@ void flame_build(struct flame *flame, const struct view *view, double visible)
     *flame = (struct flame){.has_states = !view->base && view->profile->traits & HAS_STATES};
     flame->extras_per_node = view->base ? 1 : flame->has_states ? STATE_COUNT : 0;
     strings_init(&flame->thread_names);
-    branches_open(&flame->branches, view);
-    flame->has_threads = flame->branches.count && flame->branches.items[0].name;
+    thread_roots_open(&flame->roots, view);
+    flame->has_threads = flame->roots.count && flame->roots.items[0].name;
 
     struct builder builder = {
         .flame = flame,
         .inverted = view->options.invert,
-        .ends = must_calloc(flame->branches.profile->stack_count, sizeof *builder.ends),
+        .ends = must_calloc(flame->roots.profile->stack_count, sizeof *builder.ends),
     };
     add_node(&builder, 0, 0);
-    for (size_t i = 0; i < flame->branches.count; i++)
-        add_branch(&builder, &flame->branches.items[i]);
+    for (size_t i = 0; i < flame->roots.count; i++)
+        add_root(&builder, &flame->roots.items[i]);
     if (view->base) {
         flame->changes = must_calloc(flame->count, sizeof *flame->changes);
-        for (size_t i = 0; i < flame->branches.count; i++)
+        for (size_t i = 0; i < flame->roots.count; i++)
             copy_changes(&builder, i);
-        flame->changes[0] = flame->branches.diff.total;
+        flame->changes[0] = flame->roots.diff.total;
     }
     id_index_free(&builder.index);
     free(builder.ends);
@@ -258,7 +258,7 @@ void flame_free(struct flame *flame)
     free(flame->changes);
     free(flame->nodes);
     strings_free(&flame->thread_names);
-    branches_close(&flame->branches);
+    thread_roots_close(&flame->roots);
 }
 
 bool flame_is_function(const struct flame *flame, uint32_t node)
@@ -269,7 +269,7 @@ bool flame_is_function(const struct flame *flame, uint32_t node)
 const char *flame_name(const struct flame *flame, uint32_t node)
 {
     if (flame_is_function(flame, node))
-        return profile_text(flame->branches.profile, flame->nodes[node].name);
+        return profile_text(flame->roots.profile, flame->nodes[node].name);
     return node ? strings_text(&flame->thread_names, flame->nodes[node].name) : "all";
 }
 
@@ -277,6 +277,6 @@ double flame_state_weight(const struct flame *flame, uint32_t node, enum thread_
 {
     if (flame->has_states)
         return flame->extras[(size_t)node * STATE_COUNT + state];
-    bool on_cpu = flame->branches.profile->traits & ON_CPU_ONLY;
+    bool on_cpu = flame->roots.profile->traits & ON_CPU_ONLY;
     return state == (on_cpu ? STATE_RUNNING : STATE_UNKNOWN) ? flame->nodes[node].weight : 0;
 }

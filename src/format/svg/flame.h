@@ -2,7 +2,7 @@
 #ifndef WALLPROF_FORMAT_SVG_FLAME_H
 #define WALLPROF_FORMAT_SVG_FLAME_H
 
-#include "format/branches.h"
+#include "format/common/thread_roots.h"
 
 struct flame_node {
     uint32_t parent;
@@ -19,7 +19,7 @@ struct flame_box {
 
 /* Node 0 is the root, and a parent's id is lower than its children's. */
 struct flame {
-    struct branches branches;
+    struct thread_roots roots;
     struct string_table thread_names;
     bool has_threads; /* the root's children are threads */
     bool has_states;
@@ -48,7 +48,7 @@ double flame_state_weight(const struct flame *flame, uint32_t node, enum thread_
 
 static inline bool flame_is_diff(const struct flame *flame)
 {
-    return flame->branches.diff.profile != NULL;
+    return flame->roots.diff.profile != NULL;
 }
 
 #endif

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-struct family {
+struct gradient {
     uint32_t from, to;
     const char *meaning;
 };
 
-static const struct family families[STATE_COUNT] = {
+static const struct gradient gradients[STATE_COUNT] = {
     [STATE_UNKNOWN] = {0x8fc98b, 0xd3e59a, "state not recorded"},
     [STATE_RUNNING] = {0xf4764a, 0xfcc24f, "running"},
     [STATE_RUNNABLE] = {0x55c6cc, 0x97e2e0, "waiting for a CPU"},
@@ -16,15 +16,15 @@ static const struct family families[STATE_COUNT] = {
     [STATE_STOPPED] = {0x98a6bb, 0xbac5d5, "stopped"},
 };
 
-static const struct family grew = {0xfbdfda, 0xf4604f, NULL};
-static const struct family shrank = {0xdbe7fa, 0x5c96f0, NULL};
+static const struct gradient grew = {0xfbdfda, 0xf4604f, NULL};
+static const struct gradient shrank = {0xdbe7fa, 0x5c96f0, NULL};
 
-static uint32_t blend(const struct family *family, double share)
+static uint32_t blend(const struct gradient *gradient, double share)
 {
     uint32_t color = 0;
     for (int shift = 0; shift < 24; shift += 8) {
-        double from = family->from >> shift & 0xff;
-        double to = family->to >> shift & 0xff;
+        double from = gradient->from >> shift & 0xff;
+        double to = gradient->to >> shift & 0xff;
         color |= (uint32_t)lround(from + (to - from) * share) << shift;
     }
     return color;
@@ -32,7 +32,7 @@ static uint32_t blend(const struct family *family, double share)
 
 uint32_t color_of_state(enum thread_state state, double shade)
 {
-    return blend(&families[state], shade);
+    return blend(&gradients[state], shade);
 }
 
 double shade_of_name(const char *name)
@@ -53,5 +53,5 @@ uint32_t color_of_change(struct change change, double largest)
 
 const char *meaning_of_state(enum thread_state state)
 {
-    return families[state].meaning;
+    return gradients[state].meaning;
 }

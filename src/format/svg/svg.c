@@ -1,10 +1,10 @@
-#include "format/svg/svg.h"
-
+/* Draws the flame graph. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/plain.h"
+#include "format/common/codecs.h"
+#include "format/common/convert.h"
 #include "format/svg/assets.h"
 #include "format/svg/caption.h"
 #include "format/svg/palette.h"
@@ -36,7 +36,7 @@ enum {
     MAX_NOTES = 4,
 };
 
-struct canvas {
+struct svg_writer {
     FILE *out;
     const struct view *view;
     struct flame flame;
@@ -54,9 +54,9 @@ static bool starts_character(char byte)
 }
 
 /* Writes any bytes as text, for an element or an attribute, in at most `room` characters. */
-static void put_cut_text(struct canvas *canvas, const char *raw, size_t room)
+static void put_cut_text(struct svg_writer *svg, const char *raw, size_t room)
 {
-    const char *text = plain_text(&canvas->printable, raw);
+    const char *text = printable_text(&svg->printable, raw);
     size_t characters = 0;
     for (const char *at = text; *at && characters <= room; at++)
         characters += starts_character(*at);
@@ -70,116 +70,116 @@ static void put_cut_text(struct canvas *canvas, const char *raw, size_t room)
                              : *text == '"' ? "&quot;"
                                             : NULL;
         if (entity)
-            fputs(entity, canvas->out);
+            fputs(entity, svg->out);
         else
-            putc_unlocked(*text, canvas->out);
+            putc_unlocked(*text, svg->out);
     }
     if (is_cut)
-        fputs("\xe2\x80\xa6", canvas->out);
+        fputs("\xe2\x80\xa6", svg->out);
 }
 
-static void put_text(struct canvas *canvas, const char *raw)
+static void put_text(struct svg_writer *svg, const char *raw)
 {
-    put_cut_text(canvas, raw, SIZE_MAX);
+    put_cut_text(svg, raw, SIZE_MAX);
 }
 
-static struct buffer *fresh_text(struct canvas *canvas)
+static struct buffer *fresh_text(struct svg_writer *svg)
 {
-    buffer_truncate(&canvas->text, 0);
-    return &canvas->text;
+    buffer_truncate(&svg->text, 0);
+    return &svg->text;
 }
 
-static void put_line(struct canvas *canvas, const char *class, uint64_t y, const char *text,
+static void put_line(struct svg_writer *svg, const char *class, uint64_t y, const char *text,
                      size_t room)
 {
-    fprintf(canvas->out, "<text class=\"%s\" x=\"%d\" y=\"%llu\">", class, MARGIN,
+    fprintf(svg->out, "<text class=\"%s\" x=\"%d\" y=\"%llu\">", class, MARGIN,
             (unsigned long long)y);
-    put_cut_text(canvas, text, room);
-    fputs("</text>\n", canvas->out);
+    put_cut_text(svg, text, room);
+    fputs("</text>\n", svg->out);
 }
 
-static void put_heading(struct canvas *canvas)
+static void put_heading(struct svg_writer *svg)
 {
-    const struct profile *profile = canvas->view->profile;
-    caption_title(fresh_text(canvas), canvas->view);
-    fputs("<title>", canvas->out);
-    put_text(canvas, canvas->text.data);
-    fprintf(canvas->out, "</title>\n<style><![CDATA[\n%s]]></style>\n", flamegraph_css);
-    fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", canvas->out);
-    put_line(canvas, "title", TITLE_Y, canvas->text.data, MAX_TITLE_CHARACTERS);
+    const struct profile *profile = svg->view->profile;
+    caption_title(fresh_text(svg), svg->view);
+    fputs("<title>", svg->out);
+    put_text(svg, svg->text.data);
+    fprintf(svg->out, "</title>\n<style><![CDATA[\n%s]]></style>\n", flamegraph_css);
+    fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", svg->out);
+    put_line(svg, "title", TITLE_Y, svg->text.data, MAX_TITLE_CHARACTERS);
 
-    caption_subtitle(fresh_text(canvas), canvas->view, &canvas->flame);
-    put_line(canvas, "subtitle", SUBTITLE_Y, canvas->text.data, MAX_LINE_CHARACTERS);
-    for (size_t i = 0; i < canvas->note_count; i++) {
+    caption_subtitle(fresh_text(svg), svg->view, &svg->flame);
+    put_line(svg, "subtitle", SUBTITLE_Y, svg->text.data, MAX_LINE_CHARACTERS);
+    for (size_t i = 0; i < svg->note_count; i++) {
         if (i + 1 == MAX_NOTES && profile->note_count > MAX_NOTES)
-            buffer_printf(fresh_text(canvas), "%zu more notes: see wallprof --info",
+            buffer_printf(fresh_text(svg), "%zu more notes: see wallprof --info",
                           profile->note_count - i);
         else
-            buffer_printf(fresh_text(canvas), "Note: %s",
+            buffer_printf(fresh_text(svg), "Note: %s",
                           profile_text(profile, profile->notes[i].text));
-        put_line(canvas, "note", SUBTITLE_Y + (i + 1) * ROW_HEIGHT, canvas->text.data,
+        put_line(svg, "note", SUBTITLE_Y + (i + 1) * ROW_HEIGHT, svg->text.data,
                  MAX_LINE_CHARACTERS);
     }
-    if (canvas->caution) {
-        buffer_printf(fresh_text(canvas), "Note: %s", canvas->caution);
-        put_line(canvas, "note", SUBTITLE_Y + (canvas->note_count + 1) * ROW_HEIGHT,
-                 canvas->text.data, MAX_LINE_CHARACTERS);
+    if (svg->caution) {
+        buffer_printf(fresh_text(svg), "Note: %s", svg->caution);
+        put_line(svg, "note", SUBTITLE_Y + (svg->note_count + 1) * ROW_HEIGHT, svg->text.data,
+                 MAX_LINE_CHARACTERS);
     }
 }
 
 /* Moves `x` on to the next key's place. */
-static void put_key(struct canvas *canvas, double *x, uint32_t color, const char *meaning)
+static void put_key(struct svg_writer *svg, double *x, uint32_t color, const char *meaning)
 {
-    unsigned long long y = canvas->top - LEGEND_HEIGHT + 4;
-    fprintf(canvas->out,
+    unsigned long long y = svg->top - LEGEND_HEIGHT + 4;
+    fprintf(svg->out,
             "<rect x=\"%.0f\" y=\"%llu\" width=\"12\" height=\"12\" fill=\"#%06x\"/>"
             "<text x=\"%.0f\" y=\"%llu\">%s</text>\n",
             *x, y, color, *x + 16, y + 10, meaning);
     *x += 32 + (double)strlen(meaning) * CHARACTER_WIDTH;
 }
 
-static void put_legend(struct canvas *canvas)
+static void put_legend(struct svg_writer *svg)
 {
     double x = MARGIN;
-    fputs("<g id=\"legend\">\n", canvas->out);
-    if (flame_is_diff(&canvas->flame)) {
-        put_key(canvas, &x, color_of_change((struct change){.delta = 1, .size = 1}, 1), "grew");
-        put_key(canvas, &x, color_of_change((struct change){.delta = -1, .size = 1}, 1), "shrank");
-        put_key(canvas, &x, COLOR_NEUTRAL, "the same, or within noise");
+    fputs("<g id=\"legend\">\n", svg->out);
+    if (flame_is_diff(&svg->flame)) {
+        put_key(svg, &x, color_of_change((struct change){.delta = 1, .size = 1}, 1), "grew");
+        put_key(svg, &x, color_of_change((struct change){.delta = -1, .size = 1}, 1), "shrank");
+        put_key(svg, &x, COLOR_NEUTRAL, "the same, or within noise");
     } else {
         for (enum thread_state state = 0; state < STATE_COUNT; state++)
-            if (flame_state_weight(&canvas->flame, 0, state) > 0)
-                put_key(canvas, &x, color_of_state(state, 0.4), meaning_of_state(state));
+            if (flame_state_weight(&svg->flame, 0, state) > 0)
+                put_key(svg, &x, color_of_state(state, 0.4), meaning_of_state(state));
     }
-    fputs("</g>\n", canvas->out);
+    fputs("</g>\n", svg->out);
 }
 
-static double x_of(const struct canvas *canvas, double weight)
+static double x_of(const struct svg_writer *svg, double weight)
 {
-    return MARGIN + weight * canvas->pixels_per_weight;
+    return MARGIN + weight * svg->pixels_per_weight;
 }
 
 /* A rectangle that is only a part of its frame says how much it weighs. */
-static void put_rectangle(struct canvas *canvas, const struct flame_box *box, double offset,
+static void put_rectangle(struct svg_writer *svg, const struct flame_box *box, double offset,
                           double weight, uint32_t color)
 {
-    double whole = canvas->flame.nodes[box->node].weight;
-    double width = whole * canvas->pixels_per_weight;
+    double whole = svg->flame.nodes[box->node].weight;
+    double width = whole * svg->pixels_per_weight;
     double drawn = width - fmin(1, width / GAP_FULL_AT);
-    fprintf(canvas->out, "<rect x=\"%.2f\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"",
-            x_of(canvas, box->start) + drawn * offset / whole, drawn * weight / whole,
-            ROW_HEIGHT - 1, color);
+    fprintf(svg->out, "<rect x=\"%.2f\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"",
+            x_of(svg, box->start) + drawn * offset / whole, drawn * weight / whole, ROW_HEIGHT - 1,
+            color);
     if (weight < whole)
-        fprintf(canvas->out, " data-weight=\"%.15g\"", weight);
-    fputs("/>", canvas->out);
+        fprintf(svg->out, " data-weight=\"%.15g\"", weight);
+    fputs("/>", svg->out);
 }
 
-static void put_rectangles(struct canvas *canvas, const struct flame_box *box)
+static void put_rectangles(struct svg_writer *svg, const struct flame_box *box)
 {
-    const struct flame *flame = &canvas->flame;
+    const struct flame *flame = &svg->flame;
     if (flame_is_diff(flame)) {
-        put_rectangle(canvas, box, 0, flame->nodes[box->node].weight,
-                      color_of_change(flame->changes[box->node], canvas->largest_change));
+        put_rectangle(svg, box, 0, flame->nodes[box->node].weight,
+                      color_of_change(flame->changes[box->node], svg->largest_change));
         return;
     }
     double shade = shade_of_name(flame_name(flame, box->node));
@@ -187,14 +187,14 @@ static void put_rectangles(struct canvas *canvas, const struct flame_box *box)
     for (enum thread_state state = 0; state < STATE_COUNT; state++) {
         double weight = flame_state_weight(flame, box->node, state);
         if (weight > 0)
-            put_rectangle(canvas, box, offset, weight, color_of_state(state, shade));
+            put_rectangle(svg, box, offset, weight, color_of_state(state, shade));
         offset += weight;
     }
 }
 
-static void put_label(struct canvas *canvas, const struct flame_box *box, const char *label)
+static void put_label(struct svg_writer *svg, const struct flame_box *box, const char *label)
 {
-    double width = canvas->flame.nodes[box->node].weight * canvas->pixels_per_weight;
+    double width = svg->flame.nodes[box->node].weight * svg->pixels_per_weight;
     double room = (width - 2 * LABEL_PADDING) / CHARACTER_WIDTH;
     if (!(room >= MIN_LABEL_CHARACTERS))
         return;
@@ -202,69 +202,69 @@ static void put_label(struct canvas *canvas, const struct flame_box *box, const 
     for (const char *scope;
          (double)strlen(label) > room && (scope = strstr(label, "::")) && scope[2];)
         label = scope + 2;
-    fprintf(canvas->out, "<text x=\"%.2f\" y=\"%d\">", x_of(canvas, box->start) + LABEL_PADDING,
+    fprintf(svg->out, "<text x=\"%.2f\" y=\"%d\">", x_of(svg, box->start) + LABEL_PADDING,
             LABEL_BASELINE);
-    put_cut_text(canvas, label, (size_t)room);
-    fputs("</text>", canvas->out);
+    put_cut_text(svg, label, (size_t)room);
+    fputs("</text>", svg->out);
 }
 
-static void put_box(struct canvas *canvas, const struct flame_box *box)
+static void put_box(struct svg_writer *svg, const struct flame_box *box)
 {
-    const struct flame *flame = &canvas->flame;
+    const struct flame *flame = &svg->flame;
     const char *name = flame_name(flame, box->node);
-    unsigned long long row = canvas->view->options.invert ? box->depth : flame->depth - box->depth;
-    fprintf(canvas->out,
+    unsigned long long row = svg->view->options.invert ? box->depth : flame->depth - box->depth;
+    fprintf(svg->out,
             "<g transform=\"translate(0 %llu)\" data-depth=\"%u\" data-start=\"%.15g\" "
             "data-weight=\"%.15g\"",
-            canvas->top + row * ROW_HEIGHT, box->depth, box->start, flame->nodes[box->node].weight);
+            svg->top + row * ROW_HEIGHT, box->depth, box->start, flame->nodes[box->node].weight);
 
     struct buffer label = {0};
     if (flame_is_function(flame, box->node))
         short_name(&label, name);
     if (label.length && strcmp(label.data, name) != 0) {
-        fputs(" data-label=\"", canvas->out);
-        put_text(canvas, label.data);
-        fputc('"', canvas->out);
+        fputs(" data-label=\"", svg->out);
+        put_text(svg, label.data);
+        fputc('"', svg->out);
     }
-    fputs("><title>", canvas->out);
-    buffer_append_text(fresh_text(canvas), name);
-    caption_figures(&canvas->text, flame, box->node);
-    put_text(canvas, canvas->text.data);
-    fputs("</title>", canvas->out);
-    put_rectangles(canvas, box);
-    put_label(canvas, box, label.length ? label.data : name);
-    fputs("</g>\n", canvas->out);
+    fputs("><title>", svg->out);
+    buffer_append_text(fresh_text(svg), name);
+    caption_figures(&svg->text, flame, box->node);
+    put_text(svg, svg->text.data);
+    fputs("</title>", svg->out);
+    put_rectangles(svg, box);
+    put_label(svg, box, label.length ? label.data : name);
+    fputs("</g>\n", svg->out);
     buffer_free(&label);
 }
 
-static void put_frames(struct canvas *canvas)
+static void put_frames(struct svg_writer *svg)
 {
-    const struct flame *flame = &canvas->flame;
-    fprintf(canvas->out,
+    const struct flame *flame = &svg->flame;
+    fprintf(svg->out,
             "<g id=\"frames\" data-margin=\"%d\" data-character-width=\"%g\" "
             "data-label-padding=\"%d\" data-label-baseline=\"%d\" data-omitted=\"%zu\">\n",
             MARGIN, CHARACTER_WIDTH, LABEL_PADDING, LABEL_BASELINE, flame->omitted);
     for (size_t i = 0; i < flame->box_count; i++)
-        put_box(canvas, &flame->boxes[i]);
-    fputs("</g>\n", canvas->out);
+        put_box(svg, &flame->boxes[i]);
+    fputs("</g>\n", svg->out);
 }
 
-static void measure(struct canvas *canvas)
+static void measure(struct svg_writer *svg)
 {
-    const struct flame *flame = &canvas->flame;
-    size_t notes = canvas->view->profile->note_count;
-    canvas->note_count = notes < MAX_NOTES ? notes : MAX_NOTES;
-    const struct view *view = canvas->view;
-    canvas->caution = weight_caution(view->source ? view->source : view->profile);
-    if (!canvas->caution)
-        canvas->caution = weight_base_caution(view->base_source);
-    size_t lines = canvas->note_count + (canvas->caution != NULL);
-    canvas->top = SUBTITLE_Y + lines * ROW_HEIGHT + ROW_HEIGHT / 2 + LEGEND_HEIGHT;
-    canvas->pixels_per_weight = GRAPH_WIDTH / fmax(flame->nodes[0].weight, 1e-300);
+    const struct flame *flame = &svg->flame;
+    size_t notes = svg->view->profile->note_count;
+    svg->note_count = notes < MAX_NOTES ? notes : MAX_NOTES;
+    const struct view *view = svg->view;
+    svg->caution = weight_caution(view->source ? view->source : view->profile);
+    if (!svg->caution)
+        svg->caution = weight_base_caution(view->base_source);
+    size_t lines = svg->note_count + (svg->caution != NULL);
+    svg->top = SUBTITLE_Y + lines * ROW_HEIGHT + ROW_HEIGHT / 2 + LEGEND_HEIGHT;
+    svg->pixels_per_weight = GRAPH_WIDTH / fmax(flame->nodes[0].weight, 1e-300);
     for (size_t i = 0; flame_is_diff(flame) && i < flame->box_count; i++) {
         struct change change = flame->changes[flame->boxes[i].node];
         if (!change.noise)
-            canvas->largest_change = fmax(canvas->largest_change, change.size);
+            svg->largest_change = fmax(svg->largest_change, change.size);
     }
 }
 
@@ -273,24 +273,24 @@ bool svg_write(FILE *out, const struct view *view, const struct report_options *
 {
     (void)options;
     (void)error;
-    struct canvas canvas = {.out = out, .view = view};
-    flame_build(&canvas.flame, view, NARROWEST_VISIBLE / GRAPH_WIDTH);
-    measure(&canvas);
-    unsigned long long height = canvas.top + (canvas.flame.depth + 1) * ROW_HEIGHT + FOOTER_HEIGHT;
+    struct svg_writer svg = {.out = out, .view = view};
+    flame_build(&svg.flame, view, NARROWEST_VISIBLE / GRAPH_WIDTH);
+    measure(&svg);
+    unsigned long long height = svg.top + (svg.flame.depth + 1) * ROW_HEIGHT + FOOTER_HEIGHT;
 
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%llu\" "
             "viewBox=\"0 0 %d %llu\">\n",
             PAGE_WIDTH, height, PAGE_WIDTH, height);
-    put_heading(&canvas);
-    put_legend(&canvas);
-    put_frames(&canvas);
+    put_heading(&svg);
+    put_legend(&svg);
+    put_frames(&svg);
     fprintf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_js);
 
-    flame_free(&canvas.flame);
-    free(canvas.caution);
-    buffer_free(&canvas.text);
-    buffer_free(&canvas.printable);
+    flame_free(&svg.flame);
+    free(svg.caution);
+    buffer_free(&svg.text);
+    buffer_free(&svg.printable);
     return true;
 }

@@ -1,6 +1,6 @@
 #include "format/text/text.h"
 
-#include "format/text/dialect.h"
+#include "format/text/common/dialect.h"
 
 /* Of two with equal votes, the earlier wins. */
 static const struct dialect *const dialects[] = {
@@ -19,23 +19,23 @@ struct votes {
     uint64_t strong[COUNT_OF(dialects)], weak[COUNT_OF(dialects)];
     uint64_t lines;
     size_t leader;
-    int64_t for_margins; /* the readable lines that have a margin, less those that have none */
+    int64_t for_prefixes; /* the readable lines that have a margin, less those that have none */
 };
 
 static void vote(struct votes *votes, struct line *line)
 {
-    bool has_margin = line_cut_margin(line);
-    if (import_is_chatter(line->text))
+    bool has_prefix = line_cut_log_prefix(line);
+    if (import_is_ignorable(line->text))
         return;
     votes->lines++;
     votes->leader = 0;
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
-        enum likeness likeness = dialects[i]->sniff(line);
-        votes->strong[i] += likeness == LIKENESS_STRONG;
-        votes->weak[i] += likeness == LIKENESS_WEAK;
-        if (likeness != LIKENESS_NONE)
-            votes->for_margins +=
-                (has_margin ? 1 : -1) * (likeness == LIKENESS_STRONG ? STRONG_WEIGHT : 1);
+        enum confidence confidence = dialects[i]->sniff(line);
+        votes->strong[i] += confidence == CONFIDENCE_STRONG;
+        votes->weak[i] += confidence == CONFIDENCE_WEAK;
+        if (confidence != CONFIDENCE_NONE)
+            votes->for_prefixes +=
+                (has_prefix ? 1 : -1) * (confidence == CONFIDENCE_STRONG ? STRONG_WEIGHT : 1);
         if (votes->strong[i] > votes->strong[votes->leader])
             votes->leader = i;
     }
@@ -60,15 +60,15 @@ static const struct dialect *find_dialect(struct import *import)
     for (;;) {
         struct votes votes = {0};
         struct line line;
-        lines_hold(lines);
-        while (lines->held_at < WINDOW_BYTES && votes.strong[votes.leader] < DECISIVE_VOTES &&
+        lines_mark(lines);
+        while (lines->lookahead_at < WINDOW_BYTES && votes.strong[votes.leader] < DECISIVE_VOTES &&
                lines_next(lines, &line))
             vote(&votes, &line);
         uint64_t last = lines->number;
         lines_rewind(lines);
 
         const struct dialect *dialect = winner(&votes);
-        lines->cuts_margins = dialect && votes.for_margins > 0;
+        lines->cuts_log_prefixes = dialect && votes.for_prefixes > 0;
         if (dialect || last == lines->number || lines->failed)
             return dialect;
         while (lines->number < last && lines_next(lines, &line))
@@ -90,10 +90,10 @@ static void refuse_stackless(struct lines *lines, const struct dialect *dialect)
     lines->failed = true;
 }
 
-struct profile *text_read(struct byte_stream *source, struct error *error)
+struct profile *text_read(struct byte_stream *input, struct error *error)
 {
     struct import import;
-    import_begin(&import, source, error);
+    import_begin(&import, input, error);
     const struct dialect *dialect = find_dialect(&import);
     if (dialect) {
         dialect->read(&import);

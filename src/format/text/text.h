@@ -7,6 +7,6 @@
 
 /* Reads whichever dialect the text is in. What it skips is told in a message and in the profile's
  * notes. Input with no stack in it is an error that lists every format that wallprof reads. */
-struct profile *text_read(struct byte_stream *source, struct error *error);
+struct profile *text_read(struct byte_stream *input, struct error *error);
 
 #endif

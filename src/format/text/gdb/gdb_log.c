@@ -1,0 +1,193 @@
+/* gdb's backtraces, and so those of pstack and pt-pmp. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "format/text/common/backtrace.h"
+#include "format/text/common/dialect.h"
+#include "format/text/common/scan.h"
+#include "format/text/gdb/gdb_frame.h"
+#include "format/text/gdb/gdb_messages.h"
+
+struct gdb_log {
+    struct import *import;
+    struct backtraces backtraces;
+    struct gdb_frame frame;
+    uint64_t frame_line; /* where it began */
+    bool may_continue;   /* indented lines belong to the last frame or message */
+    bool after_blank;
+    struct buffer paged; /* the start of a line that the pager interrupted */
+};
+
+/* "Thread 0x7f81 (LWP 25528)", "LWP 25528", "Thread 1931.1936" or "process 1931". */
+static void parse_target_id(const char *id, struct parsed_thread *thread)
+{
+    const char *name = strchr(id, '"'), *name_end = strrchr(id, '"'), *lwp = strstr(id, "LWP ");
+    if (name != name_end)
+        thread->name = (struct bytes){name + 1, (size_t)(name_end - name - 1)};
+    int32_t pid;
+    if (lwp && (!name || lwp < name)) {
+        lwp += strlen("LWP ");
+        scan_id(&lwp, &thread->tid);
+    } else if (scan_literal(&id, "process ")) {
+        scan_id(&id, &thread->tid);
+    } else if (scan_literal(&id, "Thread ") && scan_id(&id, &pid) && scan_literal(&id, ".") &&
+               scan_id(&id, &thread->tid)) {
+        thread->pid = pid;
+    }
+}
+
+static bool parse_heading(const char *text, struct parsed_thread *thread)
+{
+    const char *at = skip_blanks(text);
+    *thread = (struct parsed_thread){0};
+    if (!scan_literal(&at, "Thread ") || !scan_id(&at, &thread->number))
+        return false;
+    /* With several inferiors, the number is "INFERIOR.THREAD". */
+    if (scan_literal(&at, ".") && !scan_id(&at, &thread->number))
+        return false;
+    struct bytes rest = bytes_of(at);
+    if (!scan_blanks(&at) || !scan_literal(&at, "(") || !bytes_cut_suffix(&rest, ":"))
+        return false;
+    parse_target_id(at, thread);
+    return true;
+}
+
+static enum confidence sniff_gdb(const struct line *line)
+{
+    bool has_prompt;
+    struct parsed_thread thread;
+    const char *text = gdb_skip_prompts(line->text, &has_prompt);
+    return gdb_frame_sniff(text) || parse_heading(text, &thread) ? CONFIDENCE_STRONG
+                                                                 : CONFIDENCE_NONE;
+}
+
+/* A frame into which the one before was inlined has no address of its own. */
+static void mark_inlined(struct numbered_frame *frames, size_t count)
+{
+    bool shows_addresses = false;
+    for (size_t i = 0; i < count; i++)
+        shows_addresses |= frames[i].address != 0;
+    for (size_t i = 0; shows_addresses && i + 1 < count; i++) {
+        const struct numbered_frame *caller = &frames[i + 1];
+        if (!caller->address && caller->number == frames[i].number + 1 && caller->frame.file &&
+            frames[i].frame.file)
+            frames[i].frame.flags |= FRAME_INLINED;
+    }
+}
+
+static void end_frame(struct gdb_log *log)
+{
+    if (log->frame.part == GDB_FRAME_NONE)
+        return;
+    struct parsed_frame parsed = gdb_frame_parsed(&log->frame);
+    if (log->frame.part != GDB_FRAME_NAME || parsed.address) {
+        backtraces_frame(&log->backtraces, log->frame.number, &parsed);
+    } else {
+        /* With neither address nor arguments, it is prose such as "#1234 server hangs". */
+        char *text =
+            must_format("#%" PRIu64 " %s", log->frame.number, buffer_text(&log->frame.name));
+        import_skip_line(log->import, &(struct line){text, strlen(text), log->frame_line});
+        free(text);
+    }
+    log->frame.part = GDB_FRAME_NONE;
+}
+
+static bool is_frame_number(const char *text)
+{
+    text = skip_blanks(text);
+    return text[0] == '#' && is_digit(text[1]);
+}
+
+/* Whether a line is the rest of a wrapped frame, rather than news that came in between. */
+static bool continues_frame(struct gdb_log *log, const char *text)
+{
+    if (is_frame_number(text) || gdb_is_cut_notice(text) ||
+        (log->after_blank && !is_blank(text[0])))
+        return false;
+    bool is_message = !is_blank(text[0]) && log->frame.part != GDB_FRAME_ARGUMENTS &&
+                      !strstr(text, " (") && (gdb_is_message(text) || import_is_ignorable(text));
+    return !is_message && gdb_frame_continue(&log->frame, text);
+}
+
+/* Local variables are indented, unless the paste lost that. */
+static bool is_detail(const struct gdb_log *log, const char *text)
+{
+    return log->may_continue && !is_frame_number(text) &&
+           (is_blank(text[0]) || strstr(text, " = "));
+}
+
+static void read_line(struct gdb_log *log, const struct line *line)
+{
+    bool has_prompt;
+    const char *text = gdb_skip_prompts(line->text, &has_prompt);
+    struct parsed_thread thread;
+    bool is_heading = parse_heading(text, &thread);
+    if (!has_prompt && !is_heading && (!*skip_blanks(text) || continues_frame(log, text)))
+        return;
+
+    end_frame(log);
+    if (has_prompt)
+        backtraces_end(&log->backtraces, false);
+    if (is_heading) {
+        backtraces_thread(&log->backtraces, &thread);
+    } else if (gdb_is_cut_notice(text)) {
+        backtraces_end(&log->backtraces, true);
+    } else if (gdb_frame_begin(&log->frame, text)) {
+        log->frame_line = line->number;
+        log->may_continue = true;
+    } else if (has_prompt || gdb_is_message(text)) {
+        log->may_continue = true;
+    } else if (!is_detail(log, text)) {
+        import_skip_line(log->import, line);
+        log->may_continue = false;
+    }
+}
+
+static void read_paged(struct gdb_log *log, uint64_t number)
+{
+    if (log->paged.length)
+        read_line(log, &(struct line){log->paged.data, log->paged.length, number});
+    buffer_truncate(&log->paged, 0);
+}
+
+/* The pager may ask in the middle of a word. The rest comes after the answer. */
+static void undo_pager(struct gdb_log *log, const struct line *line)
+{
+    const char *after, *question = gdb_find_pager(line->text, &after);
+    if (!question && !log->paged.length) {
+        read_line(log, line);
+        return;
+    }
+    if (is_frame_number(line->text) || text_starts_with(line->text, "Thread ") ||
+        gdb_is_cut_notice(line->text) || log->paged.length > LIMIT_LINE_BYTES)
+        read_paged(log, line->number - 1);
+    const char *rest = line->text;
+    for (; question; question = gdb_find_pager(rest, &after)) {
+        buffer_append(&log->paged, rest, (size_t)(question - rest));
+        rest = after;
+    }
+    buffer_append_text(&log->paged, rest);
+    if (*rest)
+        read_paged(log, line->number);
+}
+
+static void read_gdb(struct import *import)
+{
+    struct gdb_log log = {
+        .import = import,
+        .backtraces = {.import = import, .mark_inlined = mark_inlined},
+    };
+    for (struct line line; lines_next(&import->lines, &line);) {
+        undo_pager(&log, &line);
+        log.after_blank = !*skip_blanks(line.text);
+    }
+    read_paged(&log, import->lines.number);
+    end_frame(&log);
+    backtraces_finish(&log.backtraces);
+    gdb_frame_free(&log.frame);
+    buffer_free(&log.paged);
+}
+
+const struct dialect gdb_log_dialect = {"gdb backtrace", sniff_gdb, read_gdb};

@@ -1,0 +1,253 @@
+/* The text of perf script: a heading for each sample, then its frames, innermost first. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "format/text/common/dialect.h"
+#include "format/text/common/scan.h"
+#include "format/text/perf/perf_line.h"
+
+enum {
+    /* Where the kernel and perf stop, unless told otherwise. */
+    DEFAULT_MAX_FRAMES = 127
+};
+
+struct perf_script {
+    struct import *import;
+
+    bool in_sample;
+    struct buffer heading_text;
+    uint64_t heading_number;
+    struct perf_heading heading; /* points into `heading_text` */
+    struct frame *frames;
+    size_t frame_count, frame_capacity;
+    bool is_double_spaced;
+
+    char *event; /* that of the first sample, and the only one that is kept */
+    bool is_clock;
+    int64_t first_time;
+    char *other_event;
+    uint64_t other_samples, losses;
+};
+
+static enum confidence sniff_perf(const struct line *line)
+{
+    struct perf_heading heading;
+    struct parsed_frame frame;
+    bool has_module;
+    if (perf_parse_frame(line->text, &frame, &has_module) && has_module &&
+        (frame.module.length ? strchr("/[.", frame.module.data[0]) != NULL : !frame.name.length))
+        return CONFIDENCE_STRONG;
+    bool is_heading = perf_parse_heading(line->text, &heading) && heading.has_time &&
+                      (heading.event.length || !*heading.rest);
+    return is_heading ? CONFIDENCE_STRONG : CONFIDENCE_NONE;
+}
+
+static void choose_event(struct perf_script *script)
+{
+    const struct perf_heading *heading = &script->heading;
+    struct profile *profile = script->import->profile;
+    char *event =
+        must_strndup(heading->event.length ? heading->event.data : "", heading->event.length);
+    script->event = event;
+    script->is_clock =
+        text_starts_with(event, "cpu-clock") || text_starts_with(event, "task-clock");
+    script->first_time = heading->time;
+
+    bool is_occurrence = strchr(event, ':') || strstr(event, "switches") ||
+                         strcmp(event, "cs") == 0 || strcmp(event, "offcpu-time") == 0;
+    profile->traits = HAS_THREADS | (heading->has_time ? HAS_TIMES : 0) |
+                      (is_occurrence ? 0 : ON_CPU_ONLY | HAS_STATES);
+    profile->unit = heading->has_period || is_occurrence ? UNIT_EVENTS : UNIT_SAMPLES;
+    if (profile->unit == UNIT_EVENTS && *event)
+        profile_note(profile, "the weights count %s of perf's event %s",
+                     script->is_clock ? "nanoseconds" : "occurrences", event);
+}
+
+static stack_id make_stack(struct perf_script *script)
+{
+    struct profile *profile = script->import->profile;
+    size_t real_frames = 0;
+    for (size_t i = 0; i < script->frame_count; i++)
+        real_frames += !(script->frames[i].flags & FRAME_INLINED);
+    stack_id stack = 0;
+    if (real_frames == DEFAULT_MAX_FRAMES)
+        stack = profile_stack(profile, 0, profile_named_frame(profile, FRAME_NAME_CUT));
+    for (size_t i = script->frame_count; i-- > 0;)
+        stack = profile_stack(profile, stack, profile_frame(profile, &script->frames[i]));
+    return stack;
+}
+
+static void forget_times(struct import *import, const char *reason)
+{
+    profile_forget_times(import->profile);
+    profile_note(import->profile, "the times of the samples were left out: %s", reason);
+}
+
+/* Drops the times if they would take too much memory or are out of order. Otherwise shortens the
+ * thread's last run, so that it ends by `start`. */
+static void prepare_timeline(struct import *import, struct thread *thread, int64_t start)
+{
+    struct run *last = thread->run_count ? &thread->runs[thread->run_count - 1] : NULL;
+    if (import->budget.run_count >= LIMIT_PERF_TIMED_RUNS)
+        forget_times(import, "there are too many");
+    else if (start < (last ? last->start : 0))
+        forget_times(import, "some are missing or out of order");
+    else if (last && last->start + last->duration > start)
+        last->duration = start - last->start;
+}
+
+static void count_sample(struct perf_script *script)
+{
+    const struct perf_heading *heading = &script->heading;
+    struct import *import = script->import;
+    struct profile *profile = import->profile;
+    struct run run = {
+        .activity.stack = make_stack(script),
+        .activity.state = profile->traits & ON_CPU_ONLY ? STATE_RUNNING : STATE_UNKNOWN,
+        .start = heading->has_time ? heading->time - script->first_time : -1,
+        .duration = script->is_clock && heading->has_period ? (int64_t)(heading->period / 1000) : 1,
+        .weight = heading->has_period ? (double)heading->period : 1,
+    };
+    size_t thread = import_thread(import, &heading->thread);
+    if (profile->traits & HAS_TIMES)
+        prepare_timeline(import, &profile->threads[thread], run.start);
+    if (run.start >= 0 && run.start + run.duration > profile->meta.duration)
+        profile->meta.duration = run.start + run.duration;
+    import_run(import, thread, &run);
+}
+
+static void add_frame(struct perf_script *script, const struct parsed_frame *parsed)
+{
+    struct frame frame = import_symbol(script->import, parsed);
+    ARRAY_PUSH(script->frames, script->frame_count, script->frame_capacity, frame);
+    import_check(script->import, script->frame_count);
+}
+
+static void end_sample(struct perf_script *script)
+{
+    const struct perf_heading *heading = &script->heading;
+    if (!script->in_sample)
+        return;
+    script->in_sample = false;
+    struct parsed_frame parsed;
+    bool has_module;
+    if (!script->frame_count && perf_parse_frame(heading->rest, &parsed, &has_module))
+        add_frame(script, &parsed);
+    if (!script->frame_count && !heading->has_time) {
+        struct buffer *text = &script->heading_text;
+        import_skip_line(script->import,
+                         &(struct line){text->data, text->length, script->heading_number});
+        return;
+    }
+    if (!script->event)
+        choose_event(script);
+    if (bytes_equal(heading->event, script->event))
+        count_sample(script);
+    else if (!script->other_samples++)
+        script->other_event =
+            must_strndup(heading->event.length ? heading->event.data : "", heading->event.length);
+}
+
+static bool read_heading(struct perf_script *script, const struct line *line)
+{
+    struct perf_heading heading;
+    if (!perf_parse_heading(line->text, &heading))
+        return false;
+    end_sample(script);
+    if (strstr(line->text, " PERF_RECORD_")) {
+        script->losses += strstr(line->text, " PERF_RECORD_LOST") != NULL;
+        return true;
+    }
+    buffer_truncate(&script->heading_text, 0);
+    buffer_append(&script->heading_text, line->text, line->length);
+    script->in_sample = perf_parse_heading(script->heading_text.data, &script->heading);
+    script->heading_number = line->number;
+    script->frame_count = 0;
+    script->is_double_spaced = false;
+    return true;
+}
+
+static bool read_frame(struct perf_script *script, const char *text)
+{
+    struct parsed_frame parsed;
+    bool has_module;
+    if (!script->in_sample || !perf_parse_frame(text, &parsed, &has_module) ||
+        (!has_module && !is_blank(text[0])))
+        return false;
+    add_frame(script, &parsed);
+    return true;
+}
+
+/* What the field "srcline" puts under a frame: "FILE:LINE", or else "MODULE[ADDRESS]". */
+static bool read_position(struct perf_script *script, const char *text)
+{
+    if (!script->in_sample || !is_blank(text[0]))
+        return false;
+    struct frame unused = {0};
+    struct frame *frame = script->frame_count ? &script->frames[script->frame_count - 1] : &unused;
+    struct bytes position = bytes_of(text), file;
+    if (bytes_cut_suffix(&position, "(inlined)"))
+        frame->flags |= FRAME_INLINED;
+    if (!bytes_split_position(position, &file, &frame->line))
+        return bytes_cut_suffix(&position, "]") || bytes_equal(position, ":0");
+    frame->file = frame->line ? import_string(script->import, file) : 0;
+    return true;
+}
+
+static bool read_comment(struct import *import, const char *at)
+{
+    struct metadata *meta = &import->profile->meta;
+    if (!scan_literal(&at, "#") || (*at && !is_blank(*at)))
+        return false;
+    if (scan_literal(&at, " hostname :"))
+        meta->host = import_string(import, bytes_of(at));
+    else if (scan_literal(&at, " os release :"))
+        meta->kernel = import_string(import, bytes_of(at));
+    else if (scan_literal(&at, " arch :"))
+        meta->machine = import_string(import, bytes_of(at));
+    return import_check(import, 0);
+}
+
+static void read_blank(struct perf_script *script)
+{
+    script->is_double_spaced |= script->frame_count == 0;
+    if (!script->is_double_spaced)
+        end_sample(script);
+}
+
+/* Headings are tried first, since a command such as "dd" reads as an address. */
+static void read_line(struct perf_script *script, const struct line *line)
+{
+    const char *text = line->text;
+    if (!*skip_blanks(text))
+        read_blank(script);
+    else if (!(text[0] == '\t' && text[1] == ' ' && read_frame(script, text)) &&
+             !read_comment(script->import, text) && !read_heading(script, line) &&
+             !read_frame(script, text) && !read_position(script, text))
+        import_skip_line(script->import, line);
+}
+
+static void read_perf(struct import *import)
+{
+    struct perf_script script = {.import = import};
+    for (struct line line; lines_next(&import->lines, &line);)
+        read_line(&script, &line);
+    end_sample(&script);
+    if (script.other_samples)
+        import_warn(import,
+                    "kept only the first event, %.80s, and left out %" PRIu64
+                    " sample%s of others, such as %.80s",
+                    script.event, script.other_samples, text_plural(script.other_samples),
+                    script.other_event);
+    if (script.losses)
+        import_warn(import, "perf lost samples %" PRIu64 " time%s while it recorded", script.losses,
+                    text_plural(script.losses));
+    buffer_free(&script.heading_text);
+    free(script.frames);
+    free(script.event);
+    free(script.other_event);
+}
+
+const struct dialect perf_script_dialect = {"perf script", sniff_perf, read_perf};

@@ -1,0 +1,241 @@
+/* Text reports, turned back into stacks. What a node has beyond its children is its own weight, so
+ * totals stay right where a threshold hid the children. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "format/text/common/dialect.h"
+#include "format/text/common/scan.h"
+#include "format/text/tree/inversion.h"
+#include "format/text/tree/tree_line.h"
+
+/* Percentages have two decimals, so each is off by up to this part of the whole. */
+#define ROUNDING 0.00005
+
+/* A node whose children are still to come. */
+struct open_node {
+    size_t column;
+    stack_id stack;
+    double percent;
+    double left;     /* its weight less that of the children so far */
+    double rounding; /* how much of `left` may be rounding */
+};
+
+struct tree_report {
+    struct import *import;
+    bool in_thread, skips_thread;
+    struct tree_heading heading; /* without its name */
+    size_t thread;
+    struct open_node *path; /* the first is the thread itself */
+    size_t depth, path_capacity;
+
+    bool has_pending; /* its name may go on in the next line */
+    struct tree_node pending;
+    struct buffer name;
+    size_t skip_beyond; /* the column of a damaged node, whose children have no known parent */
+
+    double least_parent_percent;
+    bool is_partial, is_overfull, is_rounded, lacks_heading, has_cut_names;
+};
+
+static enum confidence sniff_tree(const struct line *line)
+{
+    struct tree_heading heading;
+    struct tree_node node;
+    bool is_ours = tree_parse_heading(line->text, &heading) || tree_parse_node(line->text, &node);
+    return is_ours ? CONFIDENCE_STRONG : CONFIDENCE_NONE;
+}
+
+static bool is_exact(const struct tree_heading *heading)
+{
+    return heading->weight == floor(heading->weight) && heading->weight * ROUNDING <= 0.5;
+}
+
+/* Counts are mostly whole numbers: take the nearest if it explains the percentage. */
+static double weight_of(const struct tree_report *report, double percent)
+{
+    double total = report->heading.weight, weight = total * percent / 100;
+    bool is_whole =
+        total == floor(total) && fabs(round(weight) - weight) <= total * ROUNDING * 1.01;
+    return is_whole ? round(weight) : weight;
+}
+
+static void close_node(struct tree_report *report)
+{
+    struct open_node node = report->path[--report->depth];
+    if (node.left > report->heading.weight * 1e-12)
+        import_stack(report->import, report->thread, node.stack, node.left);
+    if (!report->depth && node.left > node.rounding && !report->heading.has_empty_stacks)
+        report->is_partial = true;
+}
+
+static frame_id pending_frame(struct tree_report *report)
+{
+    struct parsed_frame parsed = {.name = bytes_of(buffer_text(&report->name))};
+    report->has_cut_names |= text_ends_with(buffer_text(&report->name), "...");
+    struct frame frame = import_frame(report->import, &parsed);
+    return profile_frame(report->import->profile, &frame);
+}
+
+/* Depth shows by column alone, so any step of indentation will do. */
+static void open_pending(struct tree_report *report)
+{
+    if (!report->has_pending)
+        return;
+    report->has_pending = false;
+    while (report->depth > 1 && report->path[report->depth - 1].column >= report->pending.column)
+        close_node(report);
+
+    struct open_node *parent = &report->path[report->depth - 1];
+    double weight = weight_of(report, report->pending.percent);
+    double rounding = report->heading.weight * ROUNDING;
+    parent->rounding += rounding;
+    report->is_overfull |= weight > parent->left + 2 * parent->rounding;
+    report->least_parent_percent = fmin(report->least_parent_percent, parent->percent);
+    struct open_node node = {
+        .column = report->pending.column,
+        .stack = profile_stack(report->import->profile, parent->stack, pending_frame(report)),
+        .percent = report->pending.percent,
+        .left = fmin(weight, parent->left),
+        .rounding = rounding,
+    };
+    parent->left -= node.left;
+    ARRAY_PUSH(report->path, report->depth, report->path_capacity, node);
+    import_check(report->import, report->depth - 1);
+}
+
+static void end_thread(struct tree_report *report)
+{
+    open_pending(report);
+    while (report->depth)
+        close_node(report);
+    report->in_thread = false;
+    report->skip_beyond = SIZE_MAX;
+}
+
+static void begin_thread(struct tree_report *report, const struct tree_heading *heading)
+{
+    struct profile *profile = report->import->profile;
+    profile->unit = heading->unit;
+    profile->traits |= heading->is_cpu_only ? ON_CPU_ONLY : 0;
+    report->in_thread = true;
+    report->heading = *heading;
+    report->is_rounded |= !is_exact(heading);
+    report->thread = import_thread(report->import, &heading->thread);
+    if (heading->members)
+        profile->threads[report->thread].members = (uint32_t)heading->members;
+    ARRAY_PUSH(report->path, report->depth, report->path_capacity,
+               (struct open_node){.percent = 100, .left = heading->weight});
+}
+
+static bool read_heading(struct tree_report *report, const char *text)
+{
+    if (!text_starts_with(skip_blanks(text), "Thread"))
+        return false;
+    const struct profile *profile = report->import->profile;
+    struct tree_heading heading;
+    end_thread(report);
+    report->skips_thread = !tree_parse_heading(text, &heading) ||
+                           (profile->thread_count && heading.unit != profile->unit);
+    if (!report->skips_thread)
+        begin_thread(report, &heading);
+    return !report->skips_thread;
+}
+
+static bool read_node(struct tree_report *report, const char *text)
+{
+    struct tree_node node;
+    bool is_node = tree_parse_node(text, &node);
+    if (report->skips_thread || node.column > report->skip_beyond)
+        return false;
+    if (!is_node) {
+        if (text[node.column] == '+')
+            report->skip_beyond = node.column;
+        return false;
+    }
+    if (!report->in_thread) {
+        report->lacks_heading = true;
+        begin_thread(report, &(struct tree_heading){.weight = 100});
+    }
+    report->skip_beyond = SIZE_MAX;
+    report->has_pending = true;
+    report->pending = node;
+    buffer_truncate(&report->name, 0);
+    buffer_append_text(&report->name, text + node.name_column);
+    return true;
+}
+
+static bool continues_name(struct tree_report *report, const struct line *line)
+{
+    const struct tree_node *node = &report->pending;
+    if (!report->has_pending || strspn(line->text, TREE_INDENT) < node->name_column ||
+        line->text[node->column] != ' ')
+        return false;
+    if (report->name.length <= LIMIT_NAME_BYTES)
+        buffer_append_text(&report->name, line->text + node->name_column);
+    return true;
+}
+
+/* What gdbpmp and uwpmp print while they record. */
+static bool is_progress(const char *text)
+{
+    static const char *const openings[] = {
+        "Attaching to", "Gathering Samples", "Profiling complete", "sample:", NULL,
+    };
+    return starts_with_any(text, openings) || !text[strspn(text, TREE_INDENT ".")];
+}
+
+static void read_line(struct tree_report *report, const struct line *line)
+{
+    if (!*line->text || continues_name(report, line))
+        return;
+    open_pending(report);
+    if (!read_heading(report, line->text) && !read_node(report, line->text) &&
+        !is_progress(line->text))
+        import_skip_line(report->import, line);
+}
+
+static void warn_of_losses(const struct tree_report *report)
+{
+    struct import *import = report->import;
+    if (report->lacks_heading)
+        import_warn(import, "a tree has no thread heading, so its counts are percentages");
+    if (report->is_partial)
+        import_warn(import, "part of a thread's tree is missing; those samples have no stack");
+    if (report->is_overfull)
+        import_warn(import, "some nodes have more than their parents, and were cut down to fit");
+    if (report->is_rounded)
+        profile_note(import->profile, "the counts come from rounded percentages");
+    if (report->has_cut_names)
+        profile_note(import->profile, "the report had cut some names short");
+}
+
+/* wallprof heads a profile that has no threads as one thread named "all". */
+static void set_thread_trait(struct profile *profile)
+{
+    const char *name = profile->thread_count ? profile_text(profile, profile->threads->name) : "";
+    if (profile->thread_count > 1 || (*name && strcmp(name, "all") != 0))
+        profile->traits |= HAS_THREADS;
+    else if (profile->thread_count)
+        profile->threads->name = 0;
+}
+
+static void read_tree(struct import *import)
+{
+    struct tree_report report = {
+        .import = import,
+        .skip_beyond = SIZE_MAX,
+        .least_parent_percent = 100,
+    };
+    for (struct line line; lines_next(&import->lines, &line);)
+        read_line(&report, &line);
+    end_thread(&report);
+    set_thread_trait(import->profile);
+    warn_of_losses(&report);
+    inversion_undo(import, report.least_parent_percent - 100 * ROUNDING);
+    free(report.path);
+    buffer_free(&report.name);
+}
+
+const struct dialect tree_report_dialect = {"call tree report", sniff_tree, read_tree};
