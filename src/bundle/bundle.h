@@ -24,7 +24,7 @@ bool bundle_make(const struct bundle_order *order, struct recorder *recorder,
 /* Whether a source that starts so is an archive. */
 bool bundle_sniff(struct bytes head);
 
-/* Reads the profile in a bundle, or returns NULL. Nothing is written to disk. */
-struct profile *bundle_read(struct byte_stream *source, struct error *error);
+/* An input_reader for the profile in a bundle. Nothing is written to disk. */
+struct profile *bundle_read(struct byte_stream *source, void *unused, struct error *error);
 
 #endif

@@ -93,8 +93,9 @@ static bool open_archive(struct archive *archive, struct reader *reader, struct 
     return error_cure(error, "unpack it into a pipe: zstdcat FILE | wallprof -i -");
 }
 
-struct profile *bundle_read(struct byte_stream *source, struct error *error)
+struct profile *bundle_read(struct byte_stream *source, void *unused, struct error *error)
 {
+    (void)unused;
     struct reader reader = {.source = source};
     struct archive *archive = new_archive();
     struct buffer contents = {0};

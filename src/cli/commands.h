@@ -8,8 +8,8 @@
 
 /* -i FILE */
 int command_show(const struct options *options);
-/* -p PID, --remote */
-int command_record(const struct options *options);
+/* -p PID, --remote. `record` is that of the options, or a variant of it for --via. */
+int command_record(const struct options *options, const struct record_options *record);
 /* -- COMMAND. `ignored` are the signals that wallprof was started ignoring. */
 int command_run(const struct options *options, const sigset_t *ignored);
 /* --via PREFIX */

@@ -7,7 +7,7 @@
 #include "profile/view/merge.h"
 #include "symbols/symbolizer.h"
 
-struct profile *load_name_late(const struct options *options, struct profile *profile)
+struct profile *load_symbolize(const struct options *options, struct profile *profile)
 {
     const char *debuginfod = getenv("DEBUGINFOD_URLS");
     if (!profile || !(profile->traits & NAMING_UNFINISHED || options->record.debug_dir ||
@@ -23,34 +23,39 @@ struct profile *load_name_late(const struct options *options, struct profile *pr
     return named;
 }
 
-static struct profile *load(const struct options *options, const char *path, struct error *error)
-{
-    struct bytes head;
-    struct byte_stream *source = byte_stream_open(path, error);
-    bool readable = source && byte_stream_peek(source, BYTE_STREAM_PEEK_SIZE, &head, error);
-    if (readable && !postmortem_sniff(head) && !bundle_sniff(head))
-        return load_name_late(options, format_load_source(source, error));
+struct loader {
+    const struct options *options;
+    bool symbolized; /* by its reader, so that load_symbolize() has nothing to add */
+};
 
-    struct profile *profile = NULL;
-    if (readable && postmortem_sniff(head))
-        profile = postmortem_read(byte_stream_path(source), &options->record, error);
-    else if (readable)
-        profile = load_name_late(options, bundle_read(source, error));
-    if (!profile)
-        error_context(error, "%s", source ? byte_stream_name(source) : path);
-    byte_stream_close(source);
-    return profile;
+static struct profile *read_core(struct byte_stream *input, void *context, struct error *error)
+{
+    struct loader *loader = context;
+    loader->symbolized = true;
+    return postmortem_read(byte_stream_path(input), &loader->options->record, error);
+}
+
+struct profile *load_file(const struct options *options, const char *path, struct error *error)
+{
+    /* The inputs whose readers are above format/. */
+    static const struct input_reader readers[] = {
+        {postmortem_sniff, read_core},
+        {bundle_sniff, bundle_read},
+    };
+    struct loader loader = {.options = options};
+    struct profile *profile = format_load_with(path, readers, COUNT_OF(readers), &loader, error);
+    return loader.symbolized ? profile : load_symbolize(options, profile);
 }
 
 struct profile *load_inputs(const struct options *options, struct error *error)
 {
     if (options->input_count == 1)
-        return load(options, options->inputs[0], error);
+        return load_file(options, options->inputs[0], error);
 
     struct profile **parts = must_calloc(options->input_count, sizeof(struct profile *));
     size_t count = 0;
     while (count < options->input_count &&
-           (parts[count] = load(options, options->inputs[count], error)))
+           (parts[count] = load_file(options, options->inputs[count], error)))
         count++;
     struct profile *merged =
         count == options->input_count ? profile_merge(parts, count, error) : NULL;
@@ -58,10 +63,4 @@ struct profile *load_inputs(const struct options *options, struct error *error)
         profile_free(parts[--count]);
     free(parts);
     return merged;
-}
-
-bool load_base(const struct options *options, struct profile **base, struct error *error)
-{
-    *base = options->diff_base ? load(options, options->diff_base, error) : NULL;
-    return *base || !options->diff_base;
 }

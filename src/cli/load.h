@@ -4,14 +4,14 @@
 
 #include "cli/options.h"
 
+/* A file of any kind that -i reads; or NULL. */
+struct profile *load_file(const struct options *options, const char *path, struct error *error);
+
 /* All the -i files, merged; or NULL. */
 struct profile *load_inputs(const struct options *options, struct error *error);
 
 /* Takes over a profile that was made elsewhere, and returns it with whatever names --debug-dir and
  * debuginfod can add, or that an unfinished naming left out. Accepts NULL. */
-struct profile *load_name_late(const struct options *options, struct profile *profile);
-
-/* The profile of --diff. Without that option it succeeds, and sets `*base` to NULL. */
-bool load_base(const struct options *options, struct profile **base, struct error *error);
+struct profile *load_symbolize(const struct options *options, struct profile *profile);
 
 #endif

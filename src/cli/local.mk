@@ -1,34 +1,24 @@
 # Options, and one file per thing that the program does.
 bin_PROGRAMS += wallprof
 wallprof_SOURCES = \
-	src/cli/backup.c \
-	src/cli/backup.h \
-	src/cli/combination.c \
-	src/cli/combination.h \
+	src/cli/backup.c src/cli/backup.h \
+	src/cli/command_line.c src/cli/command_line.h \
 	src/cli/commands.h \
-	src/cli/deliver.c \
-	src/cli/deliver.h \
-	src/cli/help.c \
-	src/cli/help.h \
-	src/cli/live.c \
-	src/cli/live.h \
-	src/cli/load.c \
-	src/cli/load.h \
+	src/cli/live.c src/cli/live.h \
+	src/cli/load.c src/cli/load.h \
 	src/cli/main.c \
-	src/cli/options.c \
-	src/cli/options.h \
+	src/cli/option_conflicts.c src/cli/option_conflicts.h \
+	src/cli/option_table.c src/cli/option_table.h \
+	src/cli/options.c src/cli/options.h \
+	src/cli/output.c src/cli/output.h \
 	src/cli/record.c \
-	src/cli/recording.c \
-	src/cli/recording.h \
+	src/cli/recording.c src/cli/recording.h \
 	src/cli/run.c \
-	src/cli/save_offer.c \
-	src/cli/save_offer.h \
+	src/cli/save_offer.c src/cli/save_offer.h \
 	src/cli/show.c \
-	src/cli/slowdown.c \
-	src/cli/slowdown.h \
+	src/cli/slowdown.c src/cli/slowdown.h \
 	src/cli/via.c \
-	src/cli/viewer.c \
-	src/cli/viewer.h
+	src/cli/viewer.c src/cli/viewer.h
 
 # Or a static link would take in all of libarchive's formats, and the libraries that they need.
 wallprof_LDFLAGS = $(AM_LDFLAGS) -Wl,--gc-sections

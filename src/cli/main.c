@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/command_line.h"
 #include "cli/commands.h"
 #include "via/server.h"
 
@@ -27,13 +28,13 @@ static void set_signal_actions(sigset_t *ignored)
             sigaddset(ignored, numbers[i]);
 }
 
-/* What the far end of --via does with the arguments that it is sent. */
+/* What the remote end of --via does with the arguments that it is sent. */
 static int record_for_client(int argc, char **argv)
 {
-    struct options options;
-    options_parse(&options, argc, argv);
-    options.record.on_behalf = true;
-    int status = command_record(&options);
+    const struct options options = command_line_parse(argc, argv);
+    struct record_options record = options.record;
+    record.on_behalf = true;
+    int status = command_record(&options, &record);
     options_free(&options);
     return status;
 }
@@ -47,12 +48,11 @@ int main(int argc, char **argv)
     if (argc == 2 && strcmp(argv[1], SERVER_OPTION) == 0)
         return server_run(record_for_client);
 
-    struct options options;
-    options_parse(&options, argc, argv);
+    const struct options options = command_line_parse(argc, argv);
     int status = options.input_count ? command_show(&options)
                  : options.command   ? command_run(&options, &ignored)
                  : options.via       ? command_via(&options)
-                                     : command_record(&options);
+                                     : command_record(&options, &options.record);
     options_free(&options);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The command line, checked. */
+/* What the command line asks for. It is read-only once parsed. */
 #ifndef WALLPROF_CLI_OPTIONS_H
 #define WALLPROF_CLI_OPTIONS_H
 
@@ -17,7 +17,7 @@ struct options {
 
     char **command; /* after --, ending in NULL; or NULL */
     const char *via;
-    /* The options that a wallprof at the far end of --via needs, spelt out. These are owned. */
+    /* The options that the remote wallprof of --via needs, in their long form. These are owned. */
     char **forwarded;
     size_t forwarded_count, forwarded_capacity;
     char *invocation; /* the whole command line, quoted for a shell; owned */
@@ -37,14 +37,13 @@ struct options {
     const char *output;          /* "-" for stdout; NULL for the viewer or the text tree */
     const struct format *format; /* set whenever `output` is */
     struct report_options report;
+    bool allows_color; /* NO_COLOR is not set */
 };
 
-/* Ends the program on --help, on --version, and with EXIT_USAGE on wrong usage. */
-void options_parse(struct options *options, int argc, char **argv);
-void options_free(struct options *options);
+void options_free(const struct options *options);
 
-/* Where the core of that process goes; NULL if nowhere, or only into a bundle. The caller frees it.
- */
+/* The path for that process's core, which the caller frees. NULL if there is to be no core, or one
+ * only inside a bundle. */
 char *options_core_path(const struct options *options, pid_t pid);
 
 #endif

@@ -5,9 +5,7 @@
 
 #include "base/interrupt.h"
 #include "bundle/bundle.h"
-#include "cli/deliver.h"
 #include "cli/live.h"
-#include "cli/load.h"
 #include "core/core.h"
 #include "report/locks.h"
 #include "target/access.h"
@@ -21,13 +19,14 @@ bool recording_fail(struct recording *recording, const struct error *error)
 }
 
 /* The default names hold the pid, which may be known only once the recorder is open. */
-static void name_files(struct recording *recording, pid_t pid)
+static void set_pid(struct recording *recording, pid_t pid)
 {
-    struct options *options = &recording->options;
-    if (options->live && !options->bundle && options->output == recording->live_output) {
+    const struct options *options = recording->options;
+    recording->record.config.pid = recording->offer.pid = pid;
+    if (options->live && !options->bundle && !options->output) {
         free(recording->live_output);
-        options->output = recording->live_output = must_format("wallprof-%d.data", pid);
-        options->format = format_for_path(options->output);
+        recording->output.path = recording->live_output = must_format("wallprof-%d.data", pid);
+        recording->output.format = format_for_path(recording->live_output);
     }
     free(recording->core_path);
     recording->core_path = options_core_path(options, pid);
@@ -36,11 +35,12 @@ static void name_files(struct recording *recording, pid_t pid)
 bool recording_prepare(struct recording *recording)
 {
     struct error error;
-    const struct options *options = &recording->options;
-    const struct engine_config *config = &options->record.config;
-    name_files(recording, config->pid);
-    bool ready = (!options->live || live_check(&error)) && deliver_check(options, &error) &&
-                 load_base(options, &recording->base, &error) &&
+    const struct engine_config *config = &recording->record.config;
+    recording->output = output_from_options(recording->options);
+    set_pid(recording, config->pid);
+    bool ready = (!recording->options->live || live_check(&error)) &&
+                 output_check(&recording->output, &error) &&
+                 output_load_base(&recording->output, &error) &&
                  (!config->pid || config->server || access_check(config->pid, &error)) &&
                  (!recording->core_path || core_check(config, recording->core_path, &error));
     return ready || recording_fail(recording, &error);
@@ -50,10 +50,9 @@ bool recording_open(struct recording *recording)
 {
     struct error error;
     if (!interrupt_catch(&error) ||
-        !(recording->recorder = recorder_open(&recording->options.record, &error)))
+        !(recording->recorder = recorder_open(&recording->record, &error)))
         return recording_fail(recording, &error);
-    recording->options.record.config.pid = recorder_pid(recording->recorder);
-    name_files(recording, recording->options.record.config.pid);
+    set_pid(recording, recorder_pid(recording->recorder));
     return true;
 }
 
@@ -62,8 +61,8 @@ static bool has_samples(const struct recording *recording)
     return recording->profile && profile_weight(recording->profile) > 0;
 }
 
-/* Too important to wait until someone asks. */
-static void tell_of_deadlocks(const struct recording *recording)
+/* A deadlock is reported even without --locks. */
+static void report_deadlocks_found(const struct recording *recording)
 {
     struct deadlock_list list = deadlocks_find(recording->profile);
     for (size_t i = 0; i < list.count; i++) {
@@ -71,19 +70,19 @@ static void tell_of_deadlocks(const struct recording *recording)
         message("%s", text);
         free(text);
     }
-    if (list.count && !recording->options.locks)
+    if (list.count && !recording->options->locks)
         message("--locks shows where each of them waits");
     deadlocks_free(&list);
 }
 
-/* The symbols' names go to disk as well, since only the live target leads to some of its files. */
-static void name_samples(struct recording *recording)
+/* The backup is saved again with the symbol tables' names, since some of the target's files can be
+ * found only while it lives. */
+static void symbolize(struct recording *recording)
 {
-    const struct options *options = &recording->options;
     const struct profile *unnamed = recorder_finish(recording->recorder);
     if (profile_weight(unnamed) > 0) {
-        if (options->record.on_behalf)
-            backup_place(&recording->backup, server_backup_path(options->output));
+        if (recording->record.on_behalf)
+            backup_place(&recording->backup, server_backup_path(recording->output.path));
         backup_save(&recording->backup, unnamed);
         struct profile *partly_named = recorder_name(recording->recorder, true);
         backup_save(&recording->backup, partly_named);
@@ -95,24 +94,26 @@ static void name_samples(struct recording *recording)
 bool recording_sample(struct recording *recording)
 {
     struct error error;
-    const struct options *options = &recording->options;
-    if (!(options->live ? live_run(options, recording->recorder, recording->base, &error)
-                        : recorder_run(recording->recorder, NULL, &error))) {
+    struct options with_pid = *recording->options;
+    with_pid.record = recording->record;
+    if (!(recording->options->live
+              ? live_run(&with_pid, recording->recorder, recording->output.base, &error)
+              : recorder_run(recording->recorder, NULL, &error))) {
         recording_fail(recording, &error);
         recorder_note_failure(recording->recorder, &error);
     }
-    name_samples(recording);
+    symbolize(recording);
     if (!has_samples(recording))
         return false;
     recorder_print_summary(recording->recorder, recording->profile);
-    tell_of_deadlocks(recording);
+    report_deadlocks_found(recording);
     return true;
 }
 
 void recording_explain_no_samples(struct recording *recording)
 {
     struct error error;
-    const struct thread_filter *filter = &recording->options.record.threads;
+    const struct thread_filter *filter = &recording->record.threads;
     if (recording->failed)
         return;
     if (recording->profile->meta.rounds && (filter->match || filter->exclude)) {
@@ -125,82 +126,81 @@ void recording_explain_no_samples(struct recording *recording)
     recording_fail(recording, &error);
 }
 
-/* Most formats have no addresses, from which the names could be finished. */
+/* Unfinished names can be finished only from addresses, which most formats lack. */
 static void end_backup(struct recording *recording)
 {
     if (recording->profile->traits & NAMING_UNFINISHED && !recording->offer.declined &&
-        !recording->options.record.on_behalf)
+        !recording->record.on_behalf)
         backup_keep(&recording->backup);
     else
         backup_remove(&recording->backup);
 }
 
-static void deliver_samples(struct recording *recording)
+static void write_output(struct recording *recording)
 {
     struct error error;
-    const struct options *options = &recording->options;
     if (!has_samples(recording))
         return;
-    recording->delivered = true;
-    if (!deliver_recording(options, recording->profile, recording->base, &recording->offer,
-                           &error)) {
+    recording->written = true;
+    if (!output_write_recording(&recording->output, recording->profile, &recording->offer,
+                                &error)) {
         recording_fail(recording, &error);
-        deliver_elsewhere(recording->profile, &recording->backup);
+        output_write_fallback(recording->profile, &recording->backup);
     } else if (recording->live_output) {
         message("saved in %s", recording->live_output);
     }
-    if (options->output || !options->bundle)
+    if (recording->output.path || !recording->options->bundle)
         end_backup(recording);
 }
 
-static void take_core(struct recording *recording)
+static void write_core(struct recording *recording)
 {
     struct error error;
     int64_t pause = 0;
-    const char *name = recording->options.record.on_behalf ? "the core" : recording->core_path;
+    const char *name = recording->record.on_behalf ? "the core" : recording->core_path;
     if (interrupt_wants_stop())
         message("interrupted, so no core is written");
-    else if (!core_write(recording->recorder, &recording->options.record.config,
-                         recording->core_path, name, &pause, &error))
+    else if (!core_write(recording->recorder, &recording->record.config, recording->core_path, name,
+                         &pause, &error))
         recording_fail(recording, &error);
 }
 
 static void make_bundle(struct recording *recording)
 {
     struct error error;
-    const struct options *options = &recording->options;
+    const struct options *options = recording->options;
     struct bundle_order order = {
         .path = options->bundle,
         .gcore = options->gcore,
         .core_path = recording->core_path,
         .invocation = options->invocation,
-        .record = &options->record,
+        .record = &recording->record,
     };
     if (bundle_make(&order, recording->recorder, recording->profile, &error)) {
         end_backup(recording);
         return;
     }
     recording_fail(recording, &error);
-    if (has_samples(recording) && !options->output)
-        deliver_elsewhere(recording->profile, &recording->backup);
+    if (has_samples(recording) && !recording->output.path)
+        output_write_fallback(recording->profile, &recording->backup);
 }
 
 /* The viewer waits until gdb is gone, and stdout until a command has done with it. */
-static bool delivers_last(const struct options *options)
+static bool is_written_last(const struct output *output)
 {
-    bool to_stdout = options->output ? strcmp(options->output, "-") == 0 : !options->bundle;
-    return deliver_is_interactive(options) || (options->command && to_stdout);
+    bool to_stdout = output->path ? strcmp(output->path, "-") == 0 : !output->options->bundle;
+    return output_is_interactive(output) || (output->options->command && to_stdout);
 }
 
 void recording_save(struct recording *recording)
 {
-    if (!delivers_last(&recording->options))
-        deliver_samples(recording);
+    if (!is_written_last(&recording->output))
+        write_output(recording);
     /* Where the samples failed, the other steps of a bundle may yet work. */
-    if (recording->options.bundle && (has_samples(recording) || !interrupt_wants_stop()))
+    if (recording->options->bundle && (has_samples(recording) || !interrupt_wants_stop()))
         make_bundle(recording);
     else if (recording->core_path && has_samples(recording))
-        take_core(recording);
+        write_core(recording);
 }
 
 void recording_close(struct recording *recording)
@@ -214,16 +214,16 @@ void recording_close(struct recording *recording)
 void recording_show(struct recording *recording)
 {
     /* A hang-up comes as more than one signal, and none may keep the file from being written. */
-    if (!deliver_offers_saving(&recording->options))
+    if (!output_offers_saving(&recording->output))
         interrupt_release();
-    if (!recording->delivered)
-        deliver_samples(recording);
+    if (!recording->written)
+        write_output(recording);
 }
 
 void recording_free(struct recording *recording)
 {
     profile_free(recording->profile);
-    profile_free(recording->base);
+    profile_free(recording->output.base);
     free(recording->core_path);
     free(recording->live_output);
     save_offer_free(&recording->offer);

@@ -2,19 +2,20 @@
 #ifndef WALLPROF_CLI_RECORDING_H
 #define WALLPROF_CLI_RECORDING_H
 
-#include "cli/backup.h"
-#include "cli/save_offer.h"
+#include "cli/output.h"
 
-/* Starts as {.options = ...}. */
+/* Starts as {.options = ..., .record = ...}. */
 struct recording {
-    struct options options;
+    const struct options *options;
+    struct record_options record; /* gains the pid and the engine once these are known */
+    struct output output;
     char *core_path;   /* NULL without --gcore */
     char *live_output; /* where --live saves if there is no -o */
-    struct profile *base, *profile;
+    struct profile *profile;
     struct recorder *recorder;
     struct backup backup;
     struct save_offer offer;
-    bool delivered, failed;
+    bool written, failed;
 };
 
 /* Returns false. */
@@ -29,9 +30,9 @@ void recording_explain_no_samples(struct recording *recording);
 
 /* Saves the profile if it goes to a file, then takes the core or makes the bundle. */
 void recording_save(struct recording *recording);
-/* Lets go of the target for good. */
+/* Detaches from the target. */
 void recording_close(struct recording *recording);
-/* Delivers the profile if it goes to the viewer or to stdout. Gives the signals back, unless the
+/* Outputs the profile if it goes to the viewer or to stdout. Stops catching signals, unless the
  * viewer offers to save it. */
 void recording_show(struct recording *recording);
 void recording_free(struct recording *recording);

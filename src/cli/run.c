@@ -14,9 +14,9 @@
 static bool start(struct recording *recording, struct command *command, const sigset_t *ignored)
 {
     struct error error;
-    struct record_options *record = &recording->options.record;
+    struct record_options *record = &recording->record;
     const struct engine_ops *engine = engine_choose(record->engine, &record->config, &error);
-    if (!engine || !command_start(command, recording->options.command, ignored, &error))
+    if (!engine || !command_start(command, recording->options->command, ignored, &error))
         return recording_fail(recording, &error);
     /* The default stays unnamed, so that another engine can take over from it. */
     if (strcmp(engine->name, "gdb") != 0)
@@ -25,43 +25,44 @@ static bool start(struct recording *recording, struct command *command, const si
     return true;
 }
 
-/* No failure, since it depends on luck. An older file must not pass for this run's. */
-static void deliver_nothing(struct recording *recording)
+/* A command that ends before the first sample is no failure. The file is still written, so that an
+ * older one is not taken for this run's. */
+static void write_empty_profile(struct recording *recording)
 {
     struct error error;
-    const struct options *options = &recording->options;
+    const struct output *output = &recording->output;
     message("no samples were taken: the command ended first");
     if (!recording->profile)
         recording->profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES);
     struct view view = {.profile = recording->profile, .source = recording->profile};
-    if (options->output && strcmp(options->output, "-") != 0 &&
-        !format_save(options->format, &view, &options->report, options->output, &error))
+    if (output->path && strcmp(output->path, "-") != 0 &&
+        !format_save(output->format, &view, &output->options->report, output->path, &error))
         error_report(&error);
 }
 
 static void record(struct recording *recording, struct command *command)
 {
     if (!process_live_thread(command->pid)) {
-        deliver_nothing(recording);
+        write_empty_profile(recording);
         return;
     }
     if (!recording_open(recording))
         return;
     command_release(command);
     if (!recording_sample(recording)) {
-        const struct thread_filter *filter = &recording->options.record.threads;
+        const struct thread_filter *filter = &recording->record.threads;
         bool filtered = recording->profile->meta.rounds && (filter->match || filter->exclude);
         if (recording->failed || filtered || interrupt_wants_stop())
             recording_explain_no_samples(recording);
         else
-            deliver_nothing(recording);
+            write_empty_profile(recording);
     }
     recording_save(recording);
 }
 
 int command_run(const struct options *options, const sigset_t *ignored)
 {
-    struct recording recording = {.options = *options};
+    struct recording recording = {.options = options, .record = options->record};
     struct command command = {0};
     int status = EXIT_FAILURE;
     if (recording_prepare(&recording) && start(&recording, &command, ignored)) {
@@ -72,7 +73,7 @@ int command_run(const struct options *options, const sigset_t *ignored)
         status = command_wait(&command);
         recording_show(&recording);
         if (status == EXIT_SUCCESS && !recording.failed)
-            status = slowdown_status(options, recording.profile, recording.base);
+            status = slowdown_status(options, recording.profile, recording.output.base);
     }
     recording_free(&recording);
     return recording.failed ? EXIT_FAILURE : status;

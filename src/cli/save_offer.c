@@ -21,20 +21,20 @@ bool save_offer_answer(struct save_offer *offer, const char *path, struct error 
     if (path && !outfile_check(path, error))
         return false;
     free(offer->path);
-    *offer = (struct save_offer){.path = path ? must_strdup(path) : NULL, .declined = !path};
+    offer->path = path ? must_strdup(path) : NULL;
+    offer->declined = !path;
     return true;
 }
 
-bool save_offer_fulfil(const struct save_offer *offer, const struct options *options,
-                       const struct profile *profile, struct error *error)
+bool save_offer_save(const struct save_offer *offer, const struct options *options,
+                     const struct profile *profile, struct error *error)
 {
     struct view view;
     if (offer->declined)
         return true;
     if (!view_open(&view, profile, NULL, &(struct view_options){0}, error))
         return false;
-    char *path = offer->path ? must_strdup(offer->path)
-                             : save_offer_default_path(options->record.config.pid);
+    char *path = offer->path ? must_strdup(offer->path) : save_offer_default_path(offer->pid);
     struct report_options report = {.threshold = options->report.threshold};
     bool saved = format_save(format_for_path(path), &view, &report, path, error);
     if (saved)

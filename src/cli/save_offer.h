@@ -1,12 +1,12 @@
-/* A recording without -o: the viewer offers to save it, and it is saved unless the user declines.
- */
+/* The viewer's offer to save a recording that has no -o. It is saved unless the user declines. */
 #ifndef WALLPROF_CLI_SAVE_OFFER_H
 #define WALLPROF_CLI_SAVE_OFFER_H
 
 #include "cli/options.h"
 
-/* Starts as {0}, which is no answer. */
+/* Starts as {.pid = ...}, which is no answer. */
 struct save_offer {
+    pid_t pid;  /* the target's */
     char *path; /* the user's choice */
     bool declined;
 };
@@ -18,8 +18,8 @@ char *save_offer_default_path(pid_t pid);
 bool save_offer_answer(struct save_offer *offer, const char *path, struct error *error);
 
 /* Saves the whole profile as answered, or with no answer to the default path, and says where. */
-bool save_offer_fulfil(const struct save_offer *offer, const struct options *options,
-                       const struct profile *profile, struct error *error);
+bool save_offer_save(const struct save_offer *offer, const struct options *options,
+                     const struct profile *profile, struct error *error);
 
 void save_offer_free(struct save_offer *offer);
 

@@ -1,19 +1,20 @@
-/* -i: reads profiles and delivers them. */
+/* -i: reads profiles and writes or shows them. */
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/deliver.h"
 #include "cli/load.h"
+#include "cli/output.h"
 #include "cli/slowdown.h"
 #include "profile/view/weight.h"
 
 /* The viewer, the flame graph and --info say this themselves, and the other formats have no shares.
  * A log of backtraces is few samples by nature. */
-static void warn_of_few_samples(const struct options *options, const struct profile *profile)
+static void warn_of_few_samples(const struct output *output, const struct profile *profile)
 {
+    const struct options *options = output->options;
     bool prints_shares = options->format ? options->format == format_named("text") ||
                                                options->format == format_named("flat")
-                                         : !options->info && !deliver_is_interactive(options);
+                                         : !options->info && !output_is_interactive(output);
     char *caution = weight_caution(profile);
     if (caution && prints_shares && profile->meta.recorder && !options->record.quiet)
         message("%s", caution);
@@ -23,17 +24,17 @@ static void warn_of_few_samples(const struct options *options, const struct prof
 int command_show(const struct options *options)
 {
     struct error error;
-    struct profile *base = NULL;
+    struct output output = output_from_options(options);
     struct profile *profile = NULL;
-    bool delivered = deliver_check(options, &error) && load_base(options, &base, &error) &&
-                     (profile = load_inputs(options, &error)) &&
-                     deliver(options, profile, base, &error);
-    if (delivered)
-        warn_of_few_samples(options, profile);
+    bool written = output_check(&output, &error) && output_load_base(&output, &error) &&
+                   (profile = load_inputs(options, &error)) &&
+                   output_write(&output, profile, &error);
+    if (written)
+        warn_of_few_samples(&output, profile);
     else
         error_report(&error);
-    int status = delivered ? slowdown_status(options, profile, base) : EXIT_FAILURE;
+    int status = written ? slowdown_status(options, profile, output.base) : EXIT_FAILURE;
     profile_free(profile);
-    profile_free(base);
+    profile_free(output.base);
     return status;
 }

@@ -1,11 +1,11 @@
-/* --via: records a process wherever a command prefix leads, and delivers the profile here. */
+/* --via: records a process wherever a command prefix leads, and outputs the profile locally. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/interrupt.h"
 #include "cli/commands.h"
-#include "cli/deliver.h"
 #include "cli/load.h"
+#include "cli/output.h"
 #include "cli/slowdown.h"
 #include "core/core.h"
 #include "engine/remote/remote.h"
@@ -15,7 +15,7 @@
 static int through_gdbserver(const struct options *options, struct link *link)
 {
     struct error error;
-    struct options remote = *options;
+    struct record_options record = options->record;
     char *server = far_side_start_gdbserver(link, options->record.config.pid, &error);
     if (!server) {
         error_report(&error);
@@ -23,47 +23,47 @@ static int through_gdbserver(const struct options *options, struct link *link)
     }
     if (!options->record.quiet)
         message("there is no wallprof there, so using gdbserver, which pauses the target longer");
-    remote.record.config.server = server;
-    int status = command_record(&remote);
+    record.config.server = server;
+    int status = command_record(options, &record);
     free(server);
     return status;
 }
 
 /* Returns the exit status. A bundle is made over there, so after a failure there it may not hold
  * the samples. */
-static int deliver_received(const struct options *options, const struct client_result *result,
-                            const struct profile *base)
+static int write_received(const struct output *output, const struct client_result *result)
 {
+    const struct options *options = output->options;
     struct error error;
     struct backup backup = {0};
     backup_save(&backup, result->profile);
-    if (!deliver_offers_saving(options))
+    if (!output_offers_saving(output))
         interrupt_release();
     bool unfinished = result->profile->traits & NAMING_UNFINISHED;
-    struct profile *profile = load_name_late(options, result->profile);
+    struct profile *profile = load_symbolize(options, result->profile);
     unfinished |= (profile->traits & NAMING_UNFINISHED) != 0;
 
-    struct save_offer offer = {0};
-    bool delivered = deliver_recording(options, profile, base, &offer, &error);
-    if (!delivered)
+    struct save_offer offer = {.pid = options->record.config.pid};
+    bool written = output_write_recording(output, profile, &offer, &error);
+    if (!written)
         error_report(&error);
-    if (!delivered || (result->status && options->bundle && !options->output && !unfinished))
-        deliver_elsewhere(profile, &backup);
+    if (!written || (result->status && options->bundle && !options->output && !unfinished))
+        output_write_fallback(profile, &backup);
     else if (unfinished && !offer.declined)
         backup_keep(&backup);
     else
         backup_remove(&backup);
     save_offer_free(&offer);
-    int status = delivered ? result->status : EXIT_FAILURE;
+    int status = written ? result->status : EXIT_FAILURE;
     if (status == EXIT_SUCCESS)
-        status = slowdown_status(options, profile, base);
+        status = slowdown_status(options, profile, output->base);
     profile_free(profile);
     return status;
 }
 
-static int through_wallprof(const struct options *options, struct link *link,
-                            const struct profile *base, const char *core_path)
+static int through_wallprof(const struct output *output, struct link *link, const char *core_path)
 {
+    const struct options *options = output->options;
     struct error error;
     struct client_order order = {
         .arguments = options->forwarded,
@@ -79,7 +79,7 @@ static int through_wallprof(const struct options *options, struct link *link,
         result.status = EXIT_FAILURE;
     }
     link_close(link);
-    return result.profile ? deliver_received(options, &result, base) : result.status;
+    return result.profile ? write_received(output, &result) : result.status;
 }
 
 static bool gdbserver_will_do(const struct options *options)
@@ -90,34 +90,34 @@ static bool gdbserver_will_do(const struct options *options)
            remote_engine.probe(&record->config, &ignored);
 }
 
-static bool check_files(const struct options *options, const char *core_path, struct error *error)
+static bool check_not_live(const struct options *options, struct error *error)
 {
-    if (options->live) {
-        error_set(error, "--live does not work through --via");
-        return error_cure(error, "record with -o FILE, and open that with -i");
-    }
-    return deliver_check(options, error) && (!core_path || core_check_path(core_path, error));
+    if (!options->live)
+        return true;
+    error_set(error, "--live does not work through --via");
+    return error_cure(error, "record with -o FILE, and open that with -i");
 }
 
 int command_via(const struct options *options)
 {
     char *core_path = options_core_path(options, options->record.config.pid);
     struct error error;
-    struct profile *base = NULL;
+    struct output output = output_from_options(options);
     struct link link = {0};
     enum far_tool tool = FAR_NOTHING;
     int status = EXIT_FAILURE;
-    if (check_files(options, core_path, &error) && load_base(options, &base, &error))
+    if (check_not_live(options, &error) && output_check(&output, &error) &&
+        (!core_path || core_check_path(core_path, &error)) && output_load_base(&output, &error))
         tool = far_side_reach(&link, options->via, gdbserver_will_do(options), &error);
     if (tool == FAR_WALLPROF)
-        status = through_wallprof(options, &link, base, core_path);
+        status = through_wallprof(&output, &link, core_path);
     else if (tool == FAR_GDBSERVER)
         status = through_gdbserver(options, &link);
     else
         error_report(&error);
 
     link_close(&link);
-    profile_free(base);
+    profile_free(output.base);
     free(core_path);
     return status;
 }

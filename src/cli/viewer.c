@@ -52,10 +52,13 @@ static void after_suspend(void *context)
     feed->resume(feed->context);
 }
 
-static char *make_title(const struct options *options)
+static char *make_title(const struct viewer *viewer)
 {
-    if (!options->input_count)
+    const struct options *options = viewer->options;
+    if (viewer->feed && !viewer->feed->pid)
         return must_format("pid %d", options->record.config.pid);
+    if (viewer->feed || viewer->offer)
+        return must_format("pid %d", viewer->feed ? viewer->feed->pid : viewer->offer->pid);
     if (options->input_count > 1)
         return must_format("%s and %zu more", path_leaf(options->inputs[0]),
                            options->input_count - 1);
@@ -66,17 +69,16 @@ bool viewer_show(const struct options *options, const struct profile *profile,
                  const struct profile *base, const struct viewer_feed *feed,
                  struct save_offer *offer, struct error *error)
 {
-    const char *no_color = getenv("NO_COLOR");
-    char *title = make_title(options);
-    char *offered_path = offer ? save_offer_default_path(options->record.config.pid) : NULL;
     struct viewer viewer = {.options = options, .feed = feed, .offer = offer};
+    char *title = make_title(&viewer);
+    char *offered_path = offer ? save_offer_default_path(offer->pid) : NULL;
     struct tui_setup setup = {
         .profile = profile,
         .base = base,
         .options = options->view,
         .title = title,
         .locks = options->locks,
-        .color = !(no_color && *no_color),
+        .color = options->allows_color,
         .export = export_view,
         .offered_path = offered_path,
         .answer_offer = answer_offer,

@@ -8,6 +8,7 @@ bool viewer_is_usable(void);
 
 /* A recording that is still growing. */
 struct viewer_feed {
+    pid_t pid; /* the target's */
     /* A newer snapshot, which the caller then owns, or NULL. Never blocks. */
     struct profile *(*refresh)(void *context, bool *finished);
     /* Called around a stop for Ctrl-Z. */

@@ -1,4 +1,4 @@
-#include "cli/deliver.h"
+#include "cli/output.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,6 +9,7 @@
 
 #include "base/outfile.h"
 #include "base/text.h"
+#include "cli/load.h"
 #include "cli/viewer.h"
 #include "profile/view/weight.h"
 #include "report/locks.h"
@@ -23,22 +24,34 @@ static bool check_folder(const char *option, const char *folder, struct error *e
     return true;
 }
 
-bool deliver_check(const struct options *options, struct error *error)
+struct output output_from_options(const struct options *options)
 {
+    return (struct output){.options = options, .path = options->output, .format = options->format};
+}
+
+bool output_check(const struct output *output, struct error *error)
+{
+    const struct options *options = output->options;
     return check_folder("--debug-dir", options->record.debug_dir, error) &&
            check_folder("--sysroot", options->record.config.sysroot, error) &&
-           (!options->output || outfile_check(options->output, error)) &&
+           (!output->path || outfile_check(output->path, error)) &&
            (!options->bundle || outfile_check(options->bundle, error));
 }
 
-static bool wants_viewer(const struct options *options)
+bool output_load_base(struct output *output, struct error *error)
 {
-    return !options->output && !options->info && !options->bundle;
+    const char *path = output->options->diff_base;
+    return !path || (output->base = load_file(output->options, path, error)) != NULL;
 }
 
-bool deliver_is_interactive(const struct options *options)
+static bool wants_viewer(const struct output *output)
 {
-    return wants_viewer(options) && viewer_is_usable();
+    return !output->path && !output->options->info && !output->options->bundle;
+}
+
+bool output_is_interactive(const struct output *output)
+{
+    return wants_viewer(output) && viewer_is_usable();
 }
 
 static bool terminal_has_hung_up(void)
@@ -47,9 +60,9 @@ static bool terminal_has_hung_up(void)
     return tcgetattr(STDOUT_FILENO, &modes) != 0 && errno == EIO;
 }
 
-bool deliver_offers_saving(const struct options *options)
+bool output_offers_saving(const struct output *output)
 {
-    return wants_viewer(options) && (viewer_is_usable() || terminal_has_hung_up());
+    return wants_viewer(output) && (viewer_is_usable() || terminal_has_hung_up());
 }
 
 typedef void report_printer(FILE *out, const struct view *view,
@@ -79,77 +92,69 @@ static bool write_locks(const struct options *options, const struct profile *pro
     return opened && outfile_commit(&out, error);
 }
 
-/* With --locks, that report takes the text tree's place. */
-static bool writes_only_locks(const struct options *options)
-{
-    return options->locks && (!options->format || options->format == format_named("text"));
-}
-
 /* The flame graph and --info say this themselves. A log of backtraces is few samples by nature. */
-static void warn_of_thin_base(const struct options *options, const struct profile *base)
+static void warn_of_few_base_samples(const struct output *output)
 {
-    char *caution = weight_base_caution(base);
-    if (caution && base->meta.recorder && !options->record.quiet && !options->info &&
-        options->format != format_named("svg"))
+    char *caution = weight_base_caution(output->base);
+    if (caution && output->base->meta.recorder && !output->options->record.quiet &&
+        !output->options->info && output->format != format_named("svg"))
         message("%s", caution);
     free(caution);
 }
 
-static bool write_view(const struct options *options, const struct view *view, struct error *error)
+static bool write_view(const struct output *output, const struct view *view, struct error *error)
 {
+    const struct options *options = output->options;
     if (view->idle_threads && !options->record.quiet)
         message("left out %zu idle thread%s", view->idle_threads, text_plural(view->idle_threads));
     if (!options->info && !view_check_samples(view, error))
         return false;
-    if (options->output && !writes_only_locks(options) &&
-        !format_save(options->format, view, &options->report, options->output, error))
+    /* With --locks, that report takes the text tree's place. */
+    bool only_locks = options->locks && (!output->format || output->format == format_named("text"));
+    if (output->path && !only_locks &&
+        !format_save(output->format, view, &options->report, output->path, error))
         return false;
-    const char *locks_path = writes_only_locks(options) && options->output ? options->output : "-";
+    const char *locks_path = only_locks && output->path ? output->path : "-";
     if (options->locks && !write_locks(options, view->source, locks_path, error))
         return false;
     if (options->info)
         return print(report_info, view, &options->report, error);
-    return options->output || options->locks || print(report_tree, view, &options->report, error);
+    return output->path || options->locks || print(report_tree, view, &options->report, error);
 }
 
-/* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
-static struct view_options view_to_write(const struct options *options)
+bool output_write(const struct output *output, const struct profile *profile, struct error *error)
 {
-    struct view_options view = options->view;
-    if (options->format && options->format->keeps_states && !options->diff_base)
-        view.wakers = view.kernel = view.runnable = false;
-    return view;
-}
-
-bool deliver(const struct options *options, const struct profile *profile,
-             const struct profile *base, struct error *error)
-{
-    if (options->bundle && !options->output && !options->info && !options->locks)
+    const struct options *options = output->options;
+    if (options->bundle && !output->path && !options->info && !options->locks)
         return true;
-    if (deliver_is_interactive(options))
-        return viewer_show(options, profile, base, NULL, NULL, error);
+    if (output_is_interactive(output))
+        return viewer_show(options, profile, output->base, NULL, NULL, error);
+    /* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
+    struct view_options wanted = options->view;
+    if (output->format && output->format->keeps_states && !options->diff_base)
+        wanted.wakers = wanted.kernel = wanted.runnable = false;
     struct view view;
-    struct view_options wanted = view_to_write(options);
-    if (!view_open(&view, profile, base, &wanted, error))
+    if (!view_open(&view, profile, output->base, &wanted, error))
         return false;
-    bool written = write_view(options, &view, error);
+    bool written = write_view(output, &view, error);
     if (written)
-        warn_of_thin_base(options, base);
+        warn_of_few_base_samples(output);
     view_close(&view);
     return written;
 }
 
-bool deliver_recording(const struct options *options, const struct profile *profile,
-                       const struct profile *base, struct save_offer *offer, struct error *error)
+bool output_write_recording(const struct output *output, const struct profile *profile,
+                            struct save_offer *offer, struct error *error)
 {
-    if (!deliver_offers_saving(options))
-        return deliver(options, profile, base, error);
-    if (deliver_is_interactive(options) && !viewer_show(options, profile, base, NULL, offer, error))
+    if (!output_offers_saving(output))
+        return output_write(output, profile, error);
+    if (output_is_interactive(output) &&
+        !viewer_show(output->options, profile, output->base, NULL, offer, error))
         return false;
-    return save_offer_fulfil(offer, options, profile, error);
+    return save_offer_save(offer, output->options, profile, error);
 }
 
-void deliver_elsewhere(const struct profile *profile, struct backup *backup)
+void output_write_fallback(const struct profile *profile, struct backup *backup)
 {
     char *path = backup_save_named(profile);
     if (path) {

@@ -1,4 +1,4 @@
-#include "cli/combination.h"
+#include "cli/option_conflicts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +46,7 @@ static bool check_recording(const struct options *options, struct error *error)
 }
 
 /* A profile and a comparison both end in .json, and only the profile can be read again. */
-static bool changes_replace_a_profile(const struct options *options)
+static bool diff_overwrites_a_profile(const struct options *options)
 {
     if (!options->diff_base || !options->output || !text_ends_with(options->output, ".json"))
         return false;
@@ -64,7 +64,7 @@ static bool check_overwriting(const struct options *options, struct error *error
         clash = "the core would overwrite the profile";
     else if (path_is_same(options->bundle, options->output))
         clash = "the bundle would overwrite the profile";
-    else if (changes_replace_a_profile(options))
+    else if (diff_overwrites_a_profile(options))
         clash = "the comparison would overwrite one of its profiles";
     else if (path_is_same(options->bundle, core))
         clash = "the bundle would overwrite the core";
@@ -88,7 +88,8 @@ static bool check_files(const struct options *options, struct error *error)
     return true;
 }
 
-bool combination_check(const struct options *options, const char *record_only, struct error *error)
+bool options_check_conflicts(const struct options *options, const char *record_only,
+                             struct error *error)
 {
     return check_source(options, record_only, error) && check_recording(options, error) &&
            check_files(options, error) && view_check_options(&options->view, error);

@@ -1,0 +1,292 @@
+#include "cli/option_table.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "engine/remote/remote.h"
+#include "record/engine_choice.h"
+
+enum {
+    LARGEST_MAX_DEPTH = 100000
+};
+
+/* A year: far from overflowing a count of nanoseconds. */
+static const double LONGEST_SECONDS = 365.0 * 24 * 3600;
+
+#define REFUSE(parser, ...) argp_error((parser)->state, __VA_ARGS__)
+
+static double number(struct option_parser *parser, const char *text, double low, double high,
+                     const char *what)
+{
+    char *end = NULL;
+    double value = strtod(text, &end);
+    if (end == text || *end || !(value >= low && value <= high))
+        REFUSE(parser, "--%s takes %s, not '%s'", parser->row->name, what, text);
+    return value;
+}
+
+static long whole_number(struct option_parser *parser, const char *text, long low, long high)
+{
+    char *end = NULL;
+    errno = 0;
+    long value = strtol(text, &end, 10);
+    if (end == text || *end || errno || value < low || value > high)
+        REFUSE(parser, "--%s takes a whole number from %ld to %ld, not '%s'", parser->row->name,
+               low, high, text);
+    return value;
+}
+
+static double seconds(struct option_parser *parser, const char *text)
+{
+    return number(parser, text, 0, LONGEST_SECONDS, "a number of seconds, such as 0.5");
+}
+
+static double seconds_above_zero(struct option_parser *parser, const char *text)
+{
+    return number(parser, text, 1e-6, LONGEST_SECONDS, "a number of seconds above 0");
+}
+
+static const char *not_empty(struct option_parser *parser, const char *text, const char *what)
+{
+    if (!*text)
+        REFUSE(parser, "--%s takes %s, not an empty one", parser->row->name, what);
+    return text;
+}
+
+static void *member(const struct option_parser *parser)
+{
+    return (char *)parser->options + parser->row->member;
+}
+
+static void parse_flag(struct option_parser *parser, const char *value)
+{
+    (void)value;
+    *(bool *)member(parser) = true;
+}
+
+static void parse_text(struct option_parser *parser, const char *value)
+{
+    *(const char **)member(parser) = value;
+}
+
+static void parse_file_name(struct option_parser *parser, const char *value)
+{
+    parse_text(parser, not_empty(parser, value, "a file's name"));
+}
+
+static void parse_pid(struct option_parser *parser, const char *value)
+{
+    if (parser->options->record.config.pid)
+        REFUSE(parser, "-p takes one process; record each, and merge the files with -i");
+    parser->options->record.config.pid = (pid_t)whole_number(parser, value, 1, INT_MAX);
+}
+
+static void parse_input(struct option_parser *parser, const char *value)
+{
+    struct options *options = parser->options;
+    ARRAY_PUSH(options->inputs, options->input_count, options->input_capacity, value);
+}
+
+static void parse_via(struct option_parser *parser, const char *value)
+{
+    parser->options->via = not_empty(parser, value + strspn(value, " \t\n"), "a command");
+}
+
+static void parse_remote(struct option_parser *parser, const char *value)
+{
+    if (!remote_is_address(value))
+        REFUSE(parser, "--remote takes HOST:PORT, not '%s'", value);
+    parser->options->record.config.server = value;
+}
+
+static void parse_sysroot(struct option_parser *parser, const char *value)
+{
+    parser->options->record.config.sysroot = not_empty(parser, value, "a folder's name");
+}
+
+static void parse_samples(struct option_parser *parser, const char *value)
+{
+    parser->options->record.samples = (uint64_t)whole_number(parser, value, 1, INT_MAX);
+}
+
+static void parse_sleep(struct option_parser *parser, const char *value)
+{
+    parser->options->record.config.interval = llround(seconds(parser, value) * (double)SECOND);
+    parser->interval_given = true;
+}
+
+static void parse_duration(struct option_parser *parser, const char *value)
+{
+    parser->options->record.duration = llround(seconds_above_zero(parser, value) * (double)SECOND);
+}
+
+static void parse_max_pause(struct option_parser *parser, const char *value)
+{
+    parser->options->record.max_pause =
+        number(parser, value, 0.01, 100, "a percentage from 0.01 to 100");
+}
+
+static void parse_max_depth(struct option_parser *parser, const char *value)
+{
+    parser->options->record.max_depth = (size_t)whole_number(parser, value, 1, LARGEST_MAX_DEPTH);
+}
+
+static void parse_engine(struct option_parser *parser, const char *value)
+{
+    if (!engine_is_known(value))
+        REFUSE(parser, "--engine takes gdb, native or trace, not '%s'", value);
+    parser->options->record.engine = value;
+}
+
+static void parse_gcore(struct option_parser *parser, const char *value)
+{
+    parser->options->gcore = true;
+    parser->options->core_path = value && *value ? value : NULL;
+}
+
+static void parse_from(struct option_parser *parser, const char *value)
+{
+    parser->options->view.from = seconds(parser, value);
+}
+
+static void parse_to(struct option_parser *parser, const char *value)
+{
+    parser->options->view.to = seconds_above_zero(parser, value);
+}
+
+static void parse_diff_by(struct option_parser *parser, const char *value)
+{
+    if (strcmp(value, "time") != 0 && strcmp(value, "share") != 0)
+        REFUSE(parser, "--diff-by takes time or share, not '%s'", value);
+    parser->options->view.diff_by = strcmp(value, "time") == 0 ? DIFF_BY_TIME : DIFF_BY_SHARE;
+}
+
+static void parse_fail_above(struct option_parser *parser, const char *value)
+{
+    parser->options->fail_above = number(parser, value, 0, 1e9, "a percentage, such as 10");
+    parser->options->fails_if_slower = true;
+}
+
+static void parse_format(struct option_parser *parser, const char *value)
+{
+    if ((parser->options->format = format_named(value)))
+        return;
+    /* Copied, since a refusal does not return to free the list. */
+    char names[256];
+    char *list = format_list_writable();
+    snprintf(names, sizeof names, "%s", list);
+    free(list);
+    REFUSE(parser, "--format takes one of %s; not '%s'", names, value);
+}
+
+static void parse_threshold(struct option_parser *parser, const char *value)
+{
+    parser->options->report.threshold =
+        number(parser, value, 0, HUGE_VAL, "a percentage, such as 0.5");
+}
+
+static void parse_max_width(struct option_parser *parser, const char *value)
+{
+    parser->options->report.width = (size_t)whole_number(parser, value, 0, INT_MAX);
+    parser->width_given = true;
+}
+
+/* A row's `parse` and `member`. A member of the wrong type does not compile. */
+#define MEMBER(type, name)                                                                         \
+    _Generic(((struct options *)0)->name, type : offsetof(struct options, name))
+#define FLAG(name) parse_flag, MEMBER(bool, name)
+#define TEXT(name) parse_text, MEMBER(const char *, name)
+#define FILE_NAME(name) parse_file_name, MEMBER(const char *, name)
+#define CALL(parser) parser, 0
+
+const struct option_row option_table[] = {
+    {.help = "What to profile:"},
+    {"pid", 'p', "PID", FORWARDED, CALL(parse_pid), "Sample every thread of this process"},
+    {"input", 'i', "FILE", 0, CALL(parse_input),
+     "Read a saved profile, a bundle, a core, a gdb, eu-stack or perf log, or folded stacks "
+     "(- is stdin); several are merged"},
+    {"via", 0, "PREFIX", RECORD_ONLY, CALL(parse_via),
+     "The process is where this command prefix leads, such as 'ssh node3' or 'kubectl exec -i "
+     "POD --'. Uses the wallprof or gdbserver there, or a copy of a static wallprof"},
+    {"remote", 0, "HOST:PORT", RECORD_ONLY, CALL(parse_remote),
+     "Sample through a gdbserver that you have started; -p is needed only if it has no process"},
+    {"sysroot", 0, "DIR", 0, CALL(parse_sysroot),
+     "For gdbserver or a core, look for the process's files under here first"},
+
+    {.help = "Recording:"},
+    {"samples", 'n', "N", FORWARDED, CALL(parse_samples),
+     "Samples to take of each thread (default 1000; no limit with --duration or a COMMAND)"},
+    {"sleep", 's', "SECS", FORWARDED, CALL(parse_sleep),
+     "Mean time between samples, jittered (default 0.01, stretched to keep to --max-pause)"},
+    {"duration", 0, "SECS", FORWARDED | RECORD_ONLY, CALL(parse_duration), "Stop after this long"},
+    {"max-pause", 0, "PERCENT", FORWARDED | RECORD_ONLY, CALL(parse_max_pause),
+     "Let gdb pause the target this share of the time at most (default 20 unless -s is given)"},
+    {"max-depth", 0, "N", FORWARDED | RECORD_ONLY, CALL(parse_max_depth),
+     "Keep the innermost N frames of a stack, and mark it as cut (default 16384)"},
+    {"engine", 0, "NAME", FORWARDED | RECORD_ONLY, CALL(parse_engine),
+     "gdb (default) pauses all threads for each sample; native needs no gdb, and pauses nothing as "
+     "root, else single running threads; trace times every wait through perf events, as root"},
+    {"gdb-path", 'g', "FILE", FORWARDED, TEXT(record.config.gdb_path),
+     "The gdb to run (default: the one on PATH)"},
+    {"detachattach", 'd', NULL, FORWARDED, FLAG(record.config.detach_between_samples),
+     "Detach gdb between samples"},
+    {"gcore", 0, "FILE", RECORD_ONLY | OPTIONAL_ARGUMENT, CALL(parse_gcore),
+     "Afterwards write a core (default core.PID, beside the output); the target pauses meanwhile"},
+    {"bundle", 0, "FILE", RECORD_ONLY, FILE_NAME(bundle),
+     "Write one .tar.gz or .tar.zst for a support case: the profile, a flame graph, gdb's "
+     "backtraces, perf's profile and, with --gcore, the core"},
+    {"live", 0, NULL, RECORD_ONLY, FLAG(live),
+     "Watch the profile grow in the viewer; quitting saves it"},
+    {"debug-dir", 0, "DIR", 0, TEXT(record.debug_dir),
+     "Look here first for debug files; with -i, name a profile that was taken without them"},
+    {"quiet", 0, NULL, FORWARDED, FLAG(record.quiet), "Print only warnings and errors on stderr"},
+
+    {.help = "Views, for the viewer and every output:"},
+    {"match", 'm', "LIST", FORWARDED, TEXT(view.threads.match),
+     "Only threads whose name contains one of these, separated by commas"},
+    {"exclude", 'x', "LIST", FORWARDED, TEXT(view.threads.exclude), "Leave out such threads"},
+    {"on-cpu", 0, NULL, 0, FLAG(view.on_cpu), "Only the time spent running"},
+    {"off-cpu", 0, NULL, 0, FLAG(view.off_cpu), "Only the time spent waiting, also for a CPU"},
+    {"from", 0, "SECS", 0, CALL(parse_from), "Leave out the time before this"},
+    {"to", 0, "SECS", 0, CALL(parse_to), "Leave out the time after this"},
+    {"focus", 0, "REGEX", 0, TEXT(view.focus), "Only stacks with a function that matches"},
+    {"ignore", 0, "REGEX", 0, TEXT(view.ignore), "Leave out such stacks"},
+    {"group", 0, NULL, 0, FLAG(view.group), "Merge each thread pool"},
+    {"hide-idle", 0, NULL, 0, FLAG(view.hide_idle),
+     "Leave out threads that waited for work in one place throughout"},
+    {"invert", 'v', NULL, 0, FLAG(view.invert), "Innermost functions first"},
+    {"short-names", 0, NULL, 0, FLAG(view.short_names),
+     "Fold parameter lists and template arguments"},
+    {"lines", 0, NULL, 0, FLAG(view.lines), "Split functions by source line"},
+    {"kernel", 0, NULL, 0, FLAG(view.kernel),
+     "Add the system call and kernel frames (native and trace engines)"},
+    {"wakers", 0, NULL, FORWARDED, FLAG(view.wakers),
+     "Record and show who ended each wait (trace engine)"},
+    {"diff", 0, "BASE", 0, TEXT(diff_base),
+     "What grew and shrank since the profile BASE; with --format json, as data"},
+    {"diff-by", 0, "WHAT", 0, CALL(parse_diff_by),
+     "Compare time (the default for two commands that were recorded to their end) or share"},
+    {"fail-above", 0, "PERCENT", 0, CALL(parse_fail_above),
+     "Exit with 3 if, beyond noise, the total time grew by more than this, or a function's share "
+     "by as many points"},
+    {"locks", 0, NULL, 0, FLAG(locks), "Who waited on which lock, and who held it"},
+    {"info", 0, NULL, 0, FLAG(info), "Print how the profile was taken, and what that cost"},
+
+    {.help = "Output (by default the viewer on a terminal, else the text tree):"},
+    {"output", 'o', "FILE", 0, FILE_NAME(output),
+     "Write here (- is stdout), in the format of its ending: .json .txt .folded .svg .pb.gz "
+     ".speedscope.json; else gdbpmp's, which loses nothing"},
+    {"format", 0, "NAME", 0, CALL(parse_format),
+     "gdbpmp, json, text, flat, stacks, folded, svg, pprof or speedscope; to stdout without -o"},
+    {"threshold", 't', "PERCENT", 0, CALL(parse_threshold),
+     "Hide the callees of nodes with a smaller share (default 0.1)"},
+    {"max-width", 'w', "COLUMNS", 0, CALL(parse_max_width),
+     "Wrap text here (default: the terminal's width; 0 for never)"},
+    {"truncate", 'r', NULL, 0, FLAG(report.truncate), "Cut long lines instead of wrapping them"},
+};
+
+const size_t option_table_size = COUNT_OF(option_table);

@@ -1,0 +1,42 @@
+/* Gives a profile to the user as the command line asks: as a file, a report or in the viewer. */
+#ifndef WALLPROF_CLI_OUTPUT_H
+#define WALLPROF_CLI_OUTPUT_H
+
+#include "cli/backup.h"
+#include "cli/save_offer.h"
+
+struct output {
+    const struct options *options;
+    /* As in the options, except that --live has a default file. */
+    const char *path;
+    const struct format *format;
+    struct profile *base; /* the profile of --diff, or NULL */
+};
+
+struct output output_from_options(const struct options *options);
+
+/* Finds a bad -o, --bundle, --debug-dir or --sysroot before any work is done. */
+bool output_check(const struct output *output, struct error *error);
+
+/* Sets `base`, which the caller frees. Without --diff it does nothing. */
+bool output_load_base(struct output *output, struct error *error);
+
+/* Whether the profile goes to the viewer. */
+bool output_is_interactive(const struct output *output);
+
+/* Whether a recording goes to no file or report, but to the viewer, even on a terminal that has
+ * hung up. */
+bool output_offers_saving(const struct output *output);
+
+/* Does nothing if a bundle is all that was asked for. */
+bool output_write(const struct output *output, const struct profile *profile, struct error *error);
+
+/* The same for a profile that is in no file yet, which the viewer then offers to save. */
+bool output_write_recording(const struct output *output, const struct profile *profile,
+                            struct save_offer *offer, struct error *error);
+
+/* For a recording whose output failed: saves it wherever there is room, or else prints it, and says
+ * where it went. Ends the backup. */
+void output_write_fallback(const struct profile *profile, struct backup *backup);
+
+#endif
