@@ -1,71 +1,66 @@
 #include "collect/collector.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/clock.h"
-#include "symbols/elf/elf_file.h"
 
 enum {
-    MOST_TIMED_RUNS = 2000000,
-    ROUNDS_BETWEEN_COUNTS = 64
+    /* Few enough to be compressed in well under a millisecond, so that no round comes late. */
+    FULL_WINDOW_RUNS = 2048,
+    /* A live thread's last runs stay open: engines extend and amend those of the present wait. */
+    OPEN_RUNS = 16,
 };
 
-void collector_init(struct collector *collector, pid_t pid, struct address_space *space,
-                    const struct thread_filter *filter, size_t max_depth)
+void collector_init(struct collector *collector, const struct thread_filter *filter,
+                    size_t max_depth)
 {
     *collector = (struct collector){
         .profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES),
-        .space = space,
         .filter = *filter,
         .max_depth = max_depth,
         .origin = clock_now(),
         .round_weight = 1,
     };
-    collector->profile->meta.pid = pid;
 }
 
 void collector_free(struct collector *collector)
 {
+    for (size_t i = 0; i < collector->target_count; i++) {
+        struct target *target = collector->targets[i];
+        address_space_close(target->space);
+        int_map_free(&target->threads);
+        int_map_free(&target->lock_objects);
+        lock_finder_free(&target->locks);
+        free(target);
+    }
+    free(collector->targets);
     profile_free(collector->profile);
-    address_space_close(collector->space);
-    int_map_free(&collector->threads);
     int_map_free(&collector->modules);
-    int_map_free(&collector->lock_stacks);
-    lock_finder_free(&collector->locks);
-    shelf_free(&collector->shelf);
+    int_map_free(&collector->ended_threads);
 }
 
-/* A recording that runs for days must not eat the memory of the machine that it is to heal. */
-static void bound_memory(struct collector *collector)
+struct target *collector_add_target(struct collector *collector, pid_t pid, uint64_t birth,
+                                    struct address_space *space)
 {
-    struct profile *profile = collector->profile;
-    size_t runs = collector->shelf.run_count;
-    for (size_t i = 0; (profile->traits & HAS_TIMES) && i < profile->thread_count; i++)
-        runs += profile->threads[i].run_count;
-    if (runs <= MOST_TIMED_RUNS)
-        return;
-    shelf_restore(&collector->shelf, profile);
-    profile_forget_times(profile);
-    profile_note(profile,
-                 "after %d changes of stack their order was dropped, to bound the memory; the "
-                 "totals are whole, but there is no timeline and no lock report",
-                 MOST_TIMED_RUNS);
+    struct target *target = must_malloc(sizeof *target);
+    *target = (struct target){.pid = pid,
+                              .birth = birth,
+                              .space = space,
+                              .start = collector->round_end,
+                              .locks = {.pid = pid, .space = space}};
+    ARRAY_PUSH(collector->targets, collector->target_count, collector->target_capacity, target);
+    return target;
 }
 
-/* A few threads in each round, so that no round comes late. */
-static void shelve_runs(struct collector *collector)
+process_index collector_process(struct collector *collector, const struct target *target)
 {
-    struct profile *profile = collector->profile;
-    if (collector->is_watched || !(profile->traits & HAS_TIMES))
-        return;
-    for (size_t i = collector->rounds_begun % ROUNDS_BETWEEN_COUNTS; i < profile->thread_count;
-         i += ROUNDS_BETWEEN_COUNTS)
-        shelf_store(&collector->shelf, profile, i);
+    return profile_process(collector->profile,
+                           &(struct process){.pid = target->pid, .start = target->start});
 }
 
 void collector_begin_round(struct collector *collector, int64_t now, uint64_t weight)
 {
-    if (collector->rounds_begun % ROUNDS_BETWEEN_COUNTS == 0)
-        bound_memory(collector);
-    shelve_runs(collector);
     collector->rounds_begun++;
     collector->round_weight = weight;
     int64_t end = (now - collector->origin) / MICROSECOND;
@@ -73,154 +68,104 @@ void collector_begin_round(struct collector *collector, int64_t now, uint64_t we
     collector->round_end = end > collector->round_start ? end : collector->round_start + 1;
 }
 
-void collector_end(struct collector *collector)
+/* Closing one visits every thread. */
+bool collector_window_is_full(const struct collector *collector)
 {
-    shelf_restore(&collector->shelf, collector->profile);
+    return collector->window_runs >= FULL_WINDOW_RUNS + collector->profile->thread_count;
 }
 
-size_t collector_thread(struct collector *collector, pid_t tid, const char *name)
+/* Moves all but the last `open` runs of a thread to `final`, and copies the rest to `window`. */
+static void take_runs(struct thread *thread, size_t index, size_t open, struct sample_list *final,
+                      struct window *window)
+{
+    size_t taken = thread->run_count > open ? thread->run_count - open : 0;
+    for (size_t i = 0; i < thread->run_count; i++) {
+        struct sample_list *list = i < taken ? final : &window->open;
+        ARRAY_PUSH(list->samples, list->count, list->capacity,
+                   (struct sample){index, thread->runs[i]});
+    }
+    thread->run_count -= taken;
+    if (thread->run_count) {
+        memmove(thread->runs, thread->runs + taken, thread->run_count * sizeof *thread->runs);
+    } else {
+        free(thread->runs);
+        thread->runs = NULL;
+        thread->run_capacity = 0;
+    }
+}
+
+static struct window close_window(struct collector *collector, size_t open)
 {
     struct profile *profile = collector->profile;
-    uint64_t *known = int_map_slot(&collector->threads, (uint64_t)tid);
-    if (!*known)
-        *known = profile_add_thread(profile, name, profile->meta.pid, tid) + 1;
-    size_t index = (size_t)*known - 1;
-    /* Samples stay under a name that -m and -x accept, or those options would hide them later. */
-    if (collector_wants(collector, name) || !profile->threads[index].run_count)
-        profile->threads[index].name = profile_intern(profile, name);
-    return index;
+    struct window window = {.start = collector->window_start, .end = collector->window_end};
+    struct sample_list final = {0};
+    for (size_t t = 0; t < profile->thread_count; t++)
+        take_runs(&profile->threads[t], t, int_map_find(&collector->ended_threads, t) ? 0 : open,
+                  &final, &window);
+    window_compress(&window, &final);
+    free(final.samples);
+    int_map_free(&collector->ended_threads);
+    collector->window_start = window.end;
+    collector->window_runs = 0;
+    return window;
 }
 
-void collector_retire_thread(struct collector *collector, pid_t tid)
+struct window collector_close_window(struct collector *collector)
 {
-    uint64_t *known = int_map_find(&collector->threads, (uint64_t)tid);
-    if (known)
-        *known = 0;
+    return close_window(collector, OPEN_RUNS);
 }
 
-bool collector_wants(const struct collector *collector, const char *name)
+struct window collector_close_last_window(struct collector *collector)
 {
-    return thread_filter_accepts(&collector->filter, name);
+    return close_window(collector, 0);
 }
 
-static module_id module_of(struct collector *collector, const struct region *region)
+void collector_describe_engine(struct collector *collector, enum weight_unit unit, uint32_t traits,
+                               const char *method)
 {
-    uint64_t *known = int_map_slot(&collector->modules, (uintptr_t)region->image);
-    if (!*known) {
-        struct module module = {
-            .path = profile_intern(collector->profile, region->image->path),
-            .build_id = profile_intern(collector->profile, region->image->build_id),
-            .start = region->start,
-            .end = region->end,
-            .offset = region->offset,
-        };
-        *known = profile_module(collector->profile, &module);
-    }
-    return (module_id)*known;
+    collector->profile->unit = unit;
+    collector->profile->traits |= traits;
+    collector->profile->meta.method = profile_intern(collector->profile, method);
 }
 
-static frame_id frame_at(struct collector *collector, uint64_t address)
-{
-    struct frame frame = {.address = address};
-    const struct region *region =
-        collector->space ? address_space_find(collector->space, address) : NULL;
-    if (region && region->image) {
-        frame.module = module_of(collector, region);
-        frame.address -= region->bias;
-    }
-    return profile_frame(collector->profile, &frame);
-}
-
-stack_id collector_named_stack(struct collector *collector, const char *name)
-{
-    return profile_stack(collector->profile, 0, profile_named_frame(collector->profile, name));
-}
-
-stack_id collector_stack(struct collector *collector, const uint64_t *addresses, size_t count,
-                         bool whole)
+void collector_describe_host(struct collector *collector, const char *name, const char *kernel,
+                             const char *machine)
 {
     struct profile *profile = collector->profile;
-    bool cut = !whole || count == 0 || count > collector->max_depth;
-    if (count > collector->max_depth)
-        count = collector->max_depth;
-
-    stack_id stack = cut ? collector_named_stack(collector, FRAME_NAME_CUT) : 0;
-    while (count > 0)
-        stack = profile_stack(profile, stack, frame_at(collector, addresses[--count]));
-    return stack;
+    profile->meta.host = profile_intern(profile, name);
+    profile->meta.kernel = profile_intern(profile, kernel);
+    profile->meta.machine = profile_intern(profile, machine);
 }
 
-/* A global lies in a segment of its image, though that of .bss has no file behind it. */
-static const struct region *owner_of_data(const struct address_space *space, uint64_t address)
+void collector_describe_target(struct collector *collector, const struct target *target,
+                               const char *name, const char *title, pid_t parent)
 {
-    size_t count = 0;
-    const struct region *regions = address_space_regions(space, &count);
-    for (const struct region *region = regions; region < regions + count; region++) {
-        GElf_Phdr segment;
-        for (int i = 0; region->image && gelf_getphdr(region->image->elf, i, &segment); i++)
-            if (segment.p_type == PT_LOAD &&
-                address - region->bias - segment.p_vaddr < segment.p_memsz)
-                return region;
+    struct profile *profile = collector->profile;
+    process_index index = collector_process(collector, target);
+    struct process *process = &profile->processes[index];
+    process->name = profile_intern(profile, name);
+    process->title = profile_intern(profile, title);
+    process->parent = parent;
+    if (target == collector->targets[0]) {
+        profile->meta.process = process->name;
+        profile->meta.command = process->title;
     }
-    return NULL;
 }
 
-static frame_id lock_at(struct collector *collector, uint64_t address)
+void collector_end_target(struct collector *collector, const struct target *target, int64_t time)
 {
-    uint64_t key = hash_mix(hash_mix(0, address), address_space_generation(collector->space));
-    uint64_t *known = int_map_slot(&collector->lock_stacks, key);
-    if (!*known) {
-        struct frame frame = {.address = address, .flags = FRAME_DATA};
-        const struct region *region = owner_of_data(collector->space, address);
-        if (region) {
-            frame.module = module_of(collector, region);
-            frame.address -= region->bias;
-        }
-        *known = profile_frame(collector->profile, &frame);
-    }
-    return (stack_id)*known;
+    process_index index = collector_process(collector, target);
+    collector->profile->processes[index].end = time;
 }
 
-void collector_lock_wait(struct collector *collector, const struct thread_syscall *call,
-                         const struct lock_copy *copy, struct activity *activity)
+void collector_note(struct collector *collector, const char *format, ...)
 {
-    if (!LOCK_LAYOUTS_KNOWN)
-        return;
-    collector->profile->traits |= HAS_LOCKS;
-    uint64_t address =
-        lock_find(&collector->locks, collector->space, collector->profile, call, copy, activity);
-    if (address && !activity->wait.kind)
-        activity->wait.kind = WAIT_FUTEX;
-    if (address)
-        activity->wait.object = lock_at(collector, address);
-}
-
-void collector_sleeper_wait(struct collector *collector, pid_t tid,
-                            const struct thread_syscall *call, struct activity *activity)
-{
-    struct lock_copy copy;
-    struct thread_syscall after;
-    /* If it has woken meanwhile, the copy may show a later holder: itself, even. */
-    if (lock_take_copy(tid, call, &copy))
-        copy.taken = thread_read_syscall(collector->profile->meta.pid, tid, &after) &&
-                     after.pc == call->pc && after.arguments[0] == call->arguments[0];
-    collector_lock_wait(collector, call, &copy, activity);
-}
-
-void collector_sample(struct collector *collector, size_t thread, const struct activity *activity)
-{
-    struct run run = {
-        .activity = *activity,
-        .start = collector->round_start,
-        .duration = collector->round_end - collector->round_start,
-        .weight = (double)collector->round_weight,
-    };
-    profile_add_run(collector->profile, thread, &run);
-}
-
-void collector_note_waking(struct collector *collector, size_t thread)
-{
-    collector->profile->threads[thread].woke_after = collector->round_start;
+    va_list args;
+    va_start(args, format);
+    char *text = must_vformat(format, args);
+    va_end(args);
+    profile_add_note(collector->profile, NOTE_CAUTION, text);
+    free(text);
 }
 
 void collector_pause(struct collector *collector, int64_t length)
@@ -231,6 +176,93 @@ void collector_pause(struct collector *collector, int64_t length)
     pauses->total = collector->paused / MICROSECOND;
     if (length / MICROSECOND > pauses->longest)
         pauses->longest = length / MICROSECOND;
+}
+
+void collector_on_note(void *collector, const char *text)
+{
+    collector_note(collector, "%s", text);
+}
+
+void collector_on_pause(void *collector, int64_t length)
+{
+    collector_pause(collector, length);
+}
+
+size_t collector_thread(struct collector *collector, struct target *target, pid_t tid,
+                        const char *name)
+{
+    struct profile *profile = collector->profile;
+    uint64_t *known = int_map_slot(&target->threads, (uint64_t)tid);
+    if (!*known) {
+        *known = profile_add_thread(profile, name, 0, tid) + 1;
+        profile->threads[*known - 1].process = collector_process(collector, target);
+    }
+    size_t index = (size_t)*known - 1;
+    /* Samples stay under a name that -m and -x accept, or those options would hide them later. */
+    if (collector_wants(collector, name) || !profile->threads[index].run_count)
+        profile->threads[index].name = profile_intern(profile, name);
+    return index;
+}
+
+void collector_retire_thread(struct collector *collector, struct target *target, pid_t tid)
+{
+    uint64_t *known = int_map_find(&target->threads, (uint64_t)tid);
+    if (known && *known) {
+        int_map_slot(&collector->ended_threads, *known - 1);
+        *known = 0;
+    }
+}
+
+bool collector_wants(const struct collector *collector, const char *name)
+{
+    return thread_filter_accepts(&collector->filter, name);
+}
+
+struct sample collector_round_sample(const struct collector *collector, size_t thread,
+                                     const struct activity *activity)
+{
+    struct run run = {
+        .activity = *activity,
+        .start = collector->round_start,
+        .duration = collector->round_end - collector->round_start,
+        .weight = (double)collector->round_weight,
+    };
+    return (struct sample){thread, run};
+}
+
+bool collector_add(struct collector *collector, struct sample sample)
+{
+    const struct thread *thread = &collector->profile->threads[sample.thread];
+    size_t before = thread->run_count;
+    profile_add_run(collector->profile, sample.thread, &sample.run);
+    if (collector->window_end < sample.run.start + sample.run.duration)
+        collector->window_end = sample.run.start + sample.run.duration;
+    collector->window_runs += thread->run_count - before;
+    return thread->run_count > before;
+}
+
+const struct run *collector_last_run(const struct collector *collector, size_t thread)
+{
+    const struct thread *recorded = &collector->profile->threads[thread];
+    return recorded->run_count ? &recorded->runs[recorded->run_count - 1] : NULL;
+}
+
+void collector_retract_last_run(struct collector *collector, size_t thread)
+{
+    collector->profile->threads[thread].run_count--;
+}
+
+void collector_amend_waker(struct collector *collector, size_t thread, int64_t since,
+                           stack_id waker)
+{
+    struct thread *recorded = &collector->profile->threads[thread];
+    for (size_t i = recorded->run_count; i-- > 0 && recorded->runs[i].start >= since;)
+        recorded->runs[i].activity.waker = waker;
+}
+
+void collector_note_waking(struct collector *collector, size_t thread)
+{
+    collector->profile->threads[thread].woke_after = collector->round_start;
 }
 
 enum thread_state state_of_letter(char letter)

@@ -1,24 +1,16 @@
-/* Takes what an engine saw, and builds from it a profile of addresses without names. */
+/* Takes what engines saw, and makes of it windows of runs whose addresses have no names yet. */
 #ifndef WALLPROF_COLLECT_COLLECTOR_H
 #define WALLPROF_COLLECT_COLLECTOR_H
 
-#include "collect/compressed_runs.h"
-#include "collect/lock_finder.h"
-#include "profile/profile.h"
+#include "collect/target.h"
+#include "collect/window.h"
 #include "profile/thread_filter.h"
-#include "symbols/space/address_space.h"
 
 #define FRAME_NAME_NO_USER_STACK "[no user stack]"
 
-/* Engines may read all of this, and add to `profile` directly: traits, notes, kernel frames, or
- * runs with weights of their own. While they record, its threads lack the runs that are on `shelf`.
- */
 struct collector {
-    struct profile *profile;
-    struct address_space *space; /* NULL if the target is on another machine */
-    struct thread_filter filter;
+    /* Engines may read these. */
     size_t max_depth;
-
     int64_t origin; /* the clock_now() that is time 0 of the profile */
     /* The span that this round's samples stand for, in microseconds since `origin`. */
     int64_t round_start, round_end;
@@ -26,56 +18,85 @@ struct collector {
     uint64_t rounds_begun;
     int64_t paused; /* nanoseconds, in all */
 
-    struct int_map threads;     /* from a thread id to its index in the profile, plus 1 */
-    struct int_map modules;     /* from an image to its module id */
-    struct int_map lock_stacks; /* from a hash of an address and the space's generation */
-    struct lock_finder locks;
-    struct shelf shelf;
-    bool is_watched; /* someone keeps reading the whole profile, so no run is shelved */
+    /* The rest is not for engines. The profile has all tables, but only the open window's runs. */
+    struct profile *profile;
+    struct thread_filter filter;
+    struct target **targets;
+    size_t target_count, target_capacity;
+    struct int_map modules; /* from an image to its module id */
+    int64_t window_start, window_end;
+    size_t window_runs;           /* added since the last window was closed */
+    struct int_map ended_threads; /* likewise: their indexes */
 };
 
-/* Takes over `space`. */
-void collector_init(struct collector *collector, pid_t pid, struct address_space *space,
-                    const struct thread_filter *filter, size_t max_depth);
+/* For the recorder. */
+
+void collector_init(struct collector *collector, const struct thread_filter *filter,
+                    size_t max_depth);
 void collector_free(struct collector *collector);
 
-/* For the recorder, before each round. */
-void collector_begin_round(struct collector *collector, int64_t now, uint64_t weight);
-/* For the recorder, after the last round: makes the profile whole. */
-void collector_end(struct collector *collector);
+/* Takes over `space`. The target lasts as long as the collector. */
+struct target *collector_add_target(struct collector *collector, pid_t pid, uint64_t birth,
+                                    struct address_space *space);
+/* Notes when it ended, as runs count time. */
+void collector_end_target(struct collector *collector, const struct target *target, int64_t time);
+/* Its entry in the profile. */
+process_index collector_process(struct collector *collector, const struct target *target);
 
-/* Notes a thread and its present name, and returns its index in the profile. */
-size_t collector_thread(struct collector *collector, pid_t tid, const char *name);
-/* The thread has ended: if its id comes again, that is a new thread. */
-void collector_retire_thread(struct collector *collector, pid_t tid);
+void collector_begin_round(struct collector *collector, int64_t now, uint64_t weight);
+
+/* Whether the open window has enough runs to be worth compressing. */
+bool collector_window_is_full(const struct collector *collector);
+/* Between rounds: returns what has been gathered, and starts afresh. The caller frees it. */
+struct window collector_close_window(struct collector *collector);
+/* The same after the last sample, when every run is final. */
+struct window collector_close_last_window(struct collector *collector);
+
+/* For engines: what the profile says of itself. */
+
+/* `traits` are added to the profile's. `method` may be NULL. */
+void collector_describe_engine(struct collector *collector, enum weight_unit unit, uint32_t traits,
+                               const char *method);
+void collector_describe_host(struct collector *collector, const char *name, const char *kernel,
+                             const char *machine);
+/* The profile as a whole is named after the first target. `parent` may be 0. */
+void collector_describe_target(struct collector *collector, const struct target *target,
+                               const char *name, const char *title, pid_t parent);
+/* As profile_note(). */
+void collector_note(struct collector *collector, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Counts a stop of a target, or of one thread, in nanoseconds. */
+void collector_pause(struct collector *collector, int64_t length);
+/* The last two as callbacks, for code that knows nothing of the collector. */
+void collector_on_note(void *collector, const char *text);
+void collector_on_pause(void *collector, int64_t length);
+
+/* For engines: threads and their samples. collect/stacks.h and collect/waits.h give the parts of a
+ * sample's activity. */
+
+/* Notes a thread and its present name, and returns its index. */
+size_t collector_thread(struct collector *collector, struct target *target, pid_t tid,
+                        const char *name);
+/* The thread has ended: if its id comes again, that is a new thread. Its samples can be amended
+ * until the engine's call returns. */
+void collector_retire_thread(struct collector *collector, struct target *target, pid_t tid);
 /* Whether -m and -x let a thread of this name be sampled. */
 bool collector_wants(const struct collector *collector, const char *name);
 
-/* Interns a stack. `addresses` are the process's, innermost first, with 1 already taken from each
- * return address; `space` must be true for them. A stack that is not `whole`, or is deeper than
- * `max_depth`, is marked as cut. */
-stack_id collector_stack(struct collector *collector, const uint64_t *addresses, size_t count,
-                         bool whole);
+/* A sample that stands for the present round. */
+struct sample collector_round_sample(const struct collector *collector, size_t thread,
+                                     const struct activity *activity);
+/* Samples of a thread must come in order of time. Returns false if it only extended the last. */
+bool collector_add(struct collector *collector, struct sample sample);
 
-/* A stack of one frame that stands for no code, such as FRAME_NAME_NO_USER_STACK. */
-stack_id collector_named_stack(struct collector *collector, const char *name);
-
-/* Fills in `activity->wait` for a thread in `call`, given its stack and a copy of what it waits on.
- * It touches no thread. */
-void collector_lock_wait(struct collector *collector, const struct thread_syscall *call,
-                         const struct lock_copy *copy, struct activity *activity);
-/* The same for a thread that is asleep in a running process: takes the copy too. */
-void collector_sleeper_wait(struct collector *collector, pid_t tid,
-                            const struct thread_syscall *call, struct activity *activity);
-
-/* Adds this round's sample of a thread. */
-void collector_sample(struct collector *collector, size_t thread, const struct activity *activity);
-
+/* The thread's last run, or NULL. Valid until the next sample. */
+const struct run *collector_last_run(const struct collector *collector, size_t thread);
+/* Removes that run, so that the engine can add a better account of its time. */
+void collector_retract_last_run(struct collector *collector, size_t thread);
+/* Gives a waker to the few runs of the wait that began at `since`, as runs count time. */
+void collector_amend_waker(struct collector *collector, size_t thread, int64_t since,
+                           stack_id waker);
 /* Notes that a thread that waited for a lock in the last round has woken since. */
 void collector_note_waking(struct collector *collector, size_t thread);
-
-/* Counts a stop of the target, or of one thread, in nanoseconds. */
-void collector_pause(struct collector *collector, int64_t length);
 
 /* The state for a letter of /proc/PID/stat. */
 enum thread_state state_of_letter(char letter);

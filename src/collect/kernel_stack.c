@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A line is "[<0>] NAME+0x1c/0x90 [MODULE]", or just "NAME". */
-static stack_id add_line(struct profile *profile, stack_id parent, const char *line)
+static stack_id add_line(struct collector *collector, stack_id parent, const char *line)
 {
     const char *name = *line == '[' ? line + strcspn(line, " \n") : line;
     name += strspn(name, " ");
@@ -13,12 +13,12 @@ static stack_id add_line(struct profile *profile, stack_id parent, const char *l
     if (length == 0 || isdigit((unsigned char)*name))
         return parent;
     char *copy = must_strndup(name, length);
-    struct frame frame = {.name = profile_intern(profile, copy), .flags = FRAME_KERNEL};
+    frame_id frame = collector_named_frame(collector, copy, FRAME_KERNEL);
     free(copy);
-    return profile_stack(profile, parent, profile_frame(profile, &frame));
+    return collector_push(collector, parent, frame);
 }
 
-stack_id kernel_stack_intern(struct profile *profile, struct int_map *known, const char *text)
+stack_id kernel_stack_intern(struct collector *collector, struct int_map *known, const char *text)
 {
     size_t length = strlen(text);
     uint64_t *stack = int_map_slot(known, hash_bytes(text, length));
@@ -27,6 +27,6 @@ stack_id kernel_stack_intern(struct profile *profile, struct int_map *known, con
     /* The outermost frame is on the last line. */
     for (size_t at = length; at-- > 0;)
         if (at == 0 || text[at - 1] == '\n')
-            *stack = add_line(profile, (stack_id)*stack, text + at);
+            *stack = add_line(collector, (stack_id)*stack, text + at);
     return (stack_id)*stack;
 }

@@ -101,8 +101,9 @@ static void learn_ids(struct lock_finder *finder, pid_t pid)
 }
 
 /* Our id for the thread that the target knows as `inner`, or 0 if it has no such live thread. */
-static pid_t live_thread(struct lock_finder *finder, pid_t pid, pid_t inner)
+static pid_t live_thread(struct lock_finder *finder, pid_t inner)
 {
+    pid_t pid = finder->pid;
     struct task_status process;
     if (clock_now() > finder->ids_expire && task_read_status(pid, &process)) {
         finder->ids_differ = process.inner_id != pid;
@@ -127,25 +128,21 @@ static bool is_still_owner(pid_t pid, const struct thread_syscall *call, pid_t o
     return lock_read(call, &again).owner == owner;
 }
 
-uint64_t lock_find(struct lock_finder *finder, const struct address_space *space,
-                   const struct profile *profile, const struct thread_syscall *call,
-                   const struct lock_copy *copy, struct activity *activity)
+uint64_t lock_find(struct lock_finder *finder, const struct profile *profile, stack_id stack,
+                   const struct thread_syscall *call, const struct lock_copy *copy,
+                   struct wait *wait)
 {
-    struct wait *wait = &activity->wait;
     struct lock_reading reading = lock_read(call, copy);
-    *wait = (struct wait){0};
     if (reading.shape == SHAPE_NONE || reading.shape == SHAPE_FUTEX)
         return reading.address;
-    const struct region *code = address_space_find(space, call->pc);
-    if (!code || !code->image ||
-        !code_agrees(finder, code->image, profile, activity->stack, &reading))
+    const struct region *code = address_space_find(finder->space, call->pc);
+    if (!code || !code->image || !code_agrees(finder, code->image, profile, stack, &reading))
         return call->arguments[0];
 
-    pid_t pid = profile->meta.pid;
     wait->kind = reading.shape == SHAPE_MUTEX ? WAIT_MUTEX : WAIT_RWLOCK;
     wait->flags = reading.timed ? WAIT_TIMED : 0;
-    wait->peer = live_thread(finder, pid, reading.owner);
-    if (!wait->peer && !reading.shared && is_still_owner(pid, call, reading.owner)) {
+    wait->peer = live_thread(finder, reading.owner);
+    if (!wait->peer && !reading.shared && is_still_owner(finder->pid, call, reading.owner)) {
         wait->peer = reading.owner;
         wait->flags |= WAIT_PEER_EXITED;
     }

@@ -7,19 +7,21 @@
 #include "profile/profile.h"
 #include "symbols/space/address_space.h"
 
-/* Starts as {0}. */
+/* For one process. Starts with the first two members. */
 struct lock_finder {
+    pid_t pid;
+    const struct address_space *space;
     struct int_map waiting_code; /* from a stack to the shapes of lock that it can wait on */
     struct int_map outer_ids;    /* from the target's thread ids to ours; 0 for none such */
     int64_t ids_expire;
     bool ids_differ;
 };
 
-/* For a thread in `call` with `activity->stack`: returns the address that it waits on, or 0, and
- * sets the holder and flags of `activity->wait`. */
-uint64_t lock_find(struct lock_finder *finder, const struct address_space *space,
-                   const struct profile *profile, const struct thread_syscall *call,
-                   const struct lock_copy *copy, struct activity *activity);
+/* For a thread in `call` with this stack: returns the address that it waits on, or 0. If that is a
+ * lock, it sets the kind, peer and flags of `wait`. */
+uint64_t lock_find(struct lock_finder *finder, const struct profile *profile, stack_id stack,
+                   const struct thread_syscall *call, const struct lock_copy *copy,
+                   struct wait *wait);
 
 void lock_finder_free(struct lock_finder *finder);
 

@@ -70,15 +70,15 @@ static unsigned behaviour_of(long number)
     }
 }
 
-string_id syscall_intern(struct profile *profile, long number)
+string_id syscall_intern(struct collector *collector, long number)
 {
     if (number < 0)
         return 0;
     if ((size_t)number < syscall_name_count && syscall_names[number])
-        return profile_intern(profile, syscall_names[number]);
+        return collector_string(collector, syscall_names[number]);
     char name[32];
     snprintf(name, sizeof name, "syscall_%ld", number);
-    return profile_intern(profile, name);
+    return collector_string(collector, name);
 }
 
 bool syscall_may_restart(long number)

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "profile/profile.h"
+#include "collect/stacks.h"
 #include "target/thread.h"
 
 /* By number, with gaps; made from the kernel's headers by the build. */
@@ -12,7 +12,7 @@ extern const char *const syscall_names[];
 extern const size_t syscall_name_count;
 
 /* 0 for SYSCALL_NONE. */
-string_id syscall_intern(struct profile *profile, long number);
+string_id syscall_intern(struct collector *collector, long number);
 
 /* Whether the call has done nothing when it fails with EINTR, so that it can be made again. */
 bool syscall_may_restart(long number);

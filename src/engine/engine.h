@@ -44,9 +44,9 @@ struct engine_ops {
     /* Can it run here? If not, says why. Does not touch the target. */
     bool (*probe)(const struct engine_config *config, struct error *error);
 
-    /* Gets ready to collect, or returns NULL. Both arguments outlive the engine. */
+    /* Gets ready to collect, or returns NULL. The first three arguments outlive the engine. */
     struct engine *(*attach)(const struct engine_config *config, struct collector *collector,
-                             struct error *error);
+                             struct target *target, struct error *error);
 
     /* Does whatever is needed between rounds, until the deadline or until `wake_fd` is readable.
      * NULL if that is nothing. */

@@ -2,6 +2,7 @@
 libwallprof_a_SOURCES += \
 	src/record/command.c src/record/command.h \
 	src/record/engine_choice.c src/record/engine_choice.h \
+	src/record/history.c src/record/history.h \
 	src/record/metadata.c src/record/metadata.h \
 	src/record/recorder.c src/record/recorder.h \
 	src/record/schedule.c src/record/schedule.h \

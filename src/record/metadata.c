@@ -18,29 +18,25 @@ enum {
     FEW_ROUNDS = 10
 };
 
-void metadata_describe_host(struct profile *profile, const char *engine)
+void metadata_describe_host(struct collector *collector, const char *engine)
 {
-    struct metadata *meta = &profile->meta;
-    meta->engine = profile_intern(profile, engine);
-    meta->recorder = profile_intern(profile, PACKAGE_STRING);
+    struct profile *profile = collector->profile;
+    profile->meta.engine = profile_intern(profile, engine);
+    profile->meta.recorder = profile_intern(profile, PACKAGE_STRING);
     struct utsname host;
-    if (uname(&host) == 0) {
-        meta->host = profile_intern(profile, host.nodename);
-        meta->kernel = profile_intern(profile, host.release);
-        meta->machine = profile_intern(profile, host.machine);
-    }
+    if (uname(&host) == 0)
+        collector_describe_host(collector, host.nodename, host.release, host.machine);
 }
 
-bool metadata_describe_target(struct profile *profile)
+bool metadata_describe_target(struct collector *collector, const struct target *target)
 {
-    struct metadata *meta = &profile->meta;
     struct thread_stat stat;
-    char *command = process_command_line(meta->pid);
-    bool known = *command && thread_read_stat(meta->pid, meta->pid, &stat);
-    if (known) {
-        meta->process = profile_intern(profile, stat.name);
-        meta->command = profile_intern(profile, command);
-    }
+    struct task_status status;
+    char *command = process_command_line(target->pid);
+    bool known = *command && thread_read_stat(target->pid, target->pid, &stat) &&
+                 task_read_status(target->pid, &status);
+    if (known)
+        collector_describe_target(collector, target, stat.name, command, status.parent);
     free(command);
     return known;
 }

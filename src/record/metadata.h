@@ -2,12 +2,12 @@
 #ifndef WALLPROF_RECORD_METADATA_H
 #define WALLPROF_RECORD_METADATA_H
 
-#include "profile/profile.h"
+#include "collect/collector.h"
 
-void metadata_describe_host(struct profile *profile, const char *engine);
-/* Reads the name and command line of `meta.pid`. Returns false, and the former ones stay, if it is
+void metadata_describe_host(struct collector *collector, const char *engine);
+/* Reads the name and command line of the target. Returns false, and the former ones stay, if it is
  * gone or in the middle of an exec. */
-bool metadata_describe_target(struct profile *profile);
+bool metadata_describe_target(struct collector *collector, const struct target *target);
 void metadata_mark_start(struct profile *profile);
 
 /* Each adds a note if there is cause. */

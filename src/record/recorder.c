@@ -12,8 +12,10 @@
 #include "base/text.h"
 #include "engine/gdb/gdb.h"
 #include "engine/remote/remote.h"
+#include "gdb/gcore.h"
 #include "gdb/release.h"
 #include "record/engine_choice.h"
+#include "record/history.h"
 #include "record/metadata.h"
 #include "record/schedule.h"
 #include "record/seccomp_watch.h"
@@ -24,9 +26,10 @@
 
 struct recorder {
     const struct record_options *options;
-    uint64_t birth;
     uint64_t described; /* the space's generation when the target was last described, plus 1 */
     struct collector collector;
+    struct target *target;
+    struct history history;
     struct engine *engine;
     const struct record_observer *observer;
     struct schedule schedule;
@@ -48,17 +51,18 @@ static const struct engine_ops *choose(const struct record_options *options, str
 /* After an exec it is another program. Engines also meet new mappings between rounds. */
 static void describe_target(struct recorder *recorder)
 {
-    struct collector *collector = &recorder->collector;
-    if (!collector->space)
+    if (recorder->options->config.server)
         return;
-    uint64_t present = address_space_generation(collector->space) + 1;
-    if (recorder->described != present && metadata_describe_target(collector->profile))
+    uint64_t present = address_space_generation(recorder->target->space) + 1;
+    if (recorder->described != present &&
+        metadata_describe_target(&recorder->collector, recorder->target))
         recorder->described = present;
 }
 
 static void free_recorder(struct recorder *recorder)
 {
     symbolizer_close(recorder->quick_symbolizer);
+    history_free(&recorder->history);
     collector_free(&recorder->collector);
     free(recorder);
 }
@@ -72,17 +76,18 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
 
     struct recorder *recorder = must_calloc(1, sizeof *recorder);
     recorder->options = options;
-    recorder->birth = config->server ? 0 : process_birth(config->pid);
-    collector_init(&recorder->collector, config->pid,
-                   config->server ? NULL : address_space_open(config->pid), &options->threads,
-                   options->max_depth);
-    metadata_describe_host(recorder->collector.profile, ops->name);
+    collector_init(&recorder->collector, &options->threads, options->max_depth);
+    recorder->target = collector_add_target(
+        &recorder->collector, config->pid, config->server ? 0 : process_birth(config->pid),
+        config->server ? NULL : address_space_open(config->pid));
+    metadata_describe_host(&recorder->collector, ops->name);
     describe_target(recorder);
-    recorder->engine = ops->attach(config, &recorder->collector, error);
+    recorder->engine = ops->attach(config, &recorder->collector, recorder->target, error);
     if (!recorder->engine) {
         free_recorder(recorder);
         return NULL;
     }
+    recorder->collector.profile->meta.pid = recorder->target->pid;
     recorder->engine->can_be_replaced =
         ops == &gdb_engine && !options->engine && engine_for_kernel_workers(config);
     return recorder;
@@ -90,17 +95,17 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
 
 pid_t recorder_pid(const struct recorder *recorder)
 {
-    return recorder->collector.profile->meta.pid;
+    return recorder->target->pid;
 }
 
 uint64_t recorder_birth(const struct recorder *recorder)
 {
-    return recorder->birth;
+    return recorder->target->birth;
 }
 
 struct address_space *recorder_space(const struct recorder *recorder)
 {
-    return recorder->collector.space;
+    return recorder->target->space;
 }
 
 bool recorder_stops_whole_process(const struct recorder *recorder)
@@ -209,7 +214,8 @@ static bool replace_engine(struct recorder *recorder, struct error *error)
     struct profile *profile = recorder->collector.profile;
     const struct engine_ops *ops = engine_for_kernel_workers(config);
     let_go(recorder->engine);
-    struct engine *engine = ops ? ops->attach(config, &recorder->collector, error) : NULL;
+    struct engine *engine =
+        ops ? ops->attach(config, &recorder->collector, recorder->target, error) : NULL;
     if (!engine)
         return ops ? false : error_set(error, KERNEL_WORKERS_NOTICE);
     dispose(recorder->engine);
@@ -244,7 +250,7 @@ static void note_weighted_rounds(struct collector *collector)
 static enum engine_status take_round(struct recorder *recorder, struct error *error)
 {
     struct collector *collector = &recorder->collector;
-    if (collector->space)
+    if (!recorder->options->config.server)
         seccomp_watch_look(&recorder->seccomp, recorder_pid(recorder));
     int64_t began = clock_cpu_time();
     collector_begin_round(collector, clock_now(), next_weight(recorder));
@@ -261,7 +267,20 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
     int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
     schedule_advance(&recorder->schedule, clock_now(), pause);
     describe_target(recorder);
+    if (collector_window_is_full(collector))
+        history_add(&recorder->history, collector, collector_close_window(collector));
     return status;
+}
+
+static void note_target_end(struct recorder *recorder)
+{
+    struct profile *profile = recorder->collector.profile;
+    recorder->early_end = "the target ended";
+    collector_end_target(&recorder->collector, recorder->target, profile->meta.duration);
+    if (recorder->options->shares_terminal)
+        profile->traits |= WHOLE_RUN;
+    if (!recorder->options->config.server)
+        seccomp_watch_note_end(&recorder->seccomp, recorder->target, profile);
 }
 
 bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
@@ -272,7 +291,6 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     struct metadata *meta = &collector->profile->meta;
 
     recorder->observer = observer;
-    collector->is_watched = observer != NULL;
     collector->origin = clock_now();
     metadata_mark_start(collector->profile);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
@@ -299,13 +317,9 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     progress_end(&recorder->progress);
 
     meta->duration = (clock_now() - collector->origin) / MICROSECOND;
-    collector_end(collector);
+    history_add(&recorder->history, collector, collector_close_last_window(collector));
     if (status == ENGINE_TARGET_ENDED)
-        recorder->early_end = "the target ended";
-    if (status == ENGINE_TARGET_ENDED && options->shares_terminal)
-        collector->profile->traits |= WHOLE_RUN;
-    if (status == ENGINE_TARGET_ENDED && collector->space)
-        seccomp_watch_note_end(&recorder->seccomp, recorder->birth, collector->profile);
+        note_target_end(recorder);
     return status != ENGINE_FAILED;
 }
 
@@ -322,7 +336,7 @@ static struct symbolizer *open_symbolizer(struct recorder *recorder,
     struct engine *engine = recorder->engine;
     if (engine->ops->images)
         options.images = engine->ops->images(engine, &options.image_count);
-    return symbolizer_open(recorder->collector.space, &options);
+    return symbolizer_open(recorder->target->space, &options);
 }
 
 struct profile *recorder_snapshot(struct recorder *recorder)
@@ -334,7 +348,10 @@ struct profile *recorder_snapshot(struct recorder *recorder)
         recorder->quick_symbolizer =
             open_symbolizer(recorder, (struct symbolizer_options){.symbols_only = true});
     }
-    struct profile *snapshot = symbolizer_apply(recorder->quick_symbolizer, collector->profile);
+    history_add(&recorder->history, collector, collector_close_window(collector));
+    struct profile *unnamed = history_snapshot(&recorder->history, collector);
+    struct profile *snapshot = symbolizer_apply(recorder->quick_symbolizer, unnamed);
+    profile_free(unnamed);
     snapshot->meta.duration = collector->round_end;
     return snapshot;
 }
@@ -342,6 +359,7 @@ struct profile *recorder_snapshot(struct recorder *recorder)
 const struct profile *recorder_finish(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
+    history_join(&recorder->history, collector);
     metadata_note_cut_stacks(collector->profile, collector->max_depth);
     if (recorder_stops_whole_process(recorder))
         metadata_note_distortion(collector->profile);
@@ -380,17 +398,14 @@ void recorder_print_summary(const struct recorder *recorder, const struct profil
 bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,
                         struct error *error)
 {
-    const struct engine_config *config = &recorder->options->config;
     struct engine *engine = recorder->engine;
-    if (!engine->ops->dump_core) {
-        engine = gdb_engine.probe(config, error)
-                     ? gdb_engine.attach(config, &recorder->collector, error)
-                     : NULL;
-    }
-    int64_t paused_before = recorder->collector.paused;
-    bool written = engine && engine->ops->dump_core(engine, path, interrupt_fd(), error);
-    *pause = recorder->collector.paused - paused_before;
-    if (engine != recorder->engine)
-        dispose(engine);
+    struct collector *collector = &recorder->collector;
+    struct gdb_config gdb = {recorder->options->config.gdb_path, recorder->target->pid,
+                             collector_on_pause, collector_on_note, collector};
+    int64_t paused_before = collector->paused;
+    bool written = engine->ops->dump_core
+                       ? engine->ops->dump_core(engine, path, interrupt_fd(), error)
+                       : gcore_of_process(&gdb, path, interrupt_fd(), error);
+    *pause = collector->paused - paused_before;
     return written;
 }

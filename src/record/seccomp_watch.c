@@ -33,13 +33,13 @@ static bool ended_in_order(int status)
            number == SIGKILL;
 }
 
-void seccomp_watch_note_end(const struct seccomp_watch *watch, uint64_t birth,
+void seccomp_watch_note_end(const struct seccomp_watch *watch, const struct target *target,
                             struct profile *profile)
 {
-    pid_t pid = profile->meta.pid;
+    pid_t pid = target->pid;
     struct thread_stat stat;
     /* Until its parent has collected it, it still shows its filter and how it ended. */
-    bool remains = process_birth(pid) == birth && thread_read_stat(pid, pid, &stat);
+    bool remains = process_birth(pid) == target->birth && thread_read_stat(pid, pid, &stat);
     if (!profile->meta.pauses.count || !(watch->filtered || (remains && is_filtered(pid, pid))) ||
         (remains && stat.state == 'Z' && ended_in_order(stat.exit_status)))
         return;

@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "profile/profile.h"
+#include "collect/target.h"
 
 /* Starts as {0}. */
 struct seccomp_watch {
@@ -17,7 +17,7 @@ struct seccomp_watch {
 void seccomp_watch_look(struct seccomp_watch *watch, pid_t pid);
 
 /* Once the target has ended: adds a note if it was stopped, and may have died of that. */
-void seccomp_watch_note_end(const struct seccomp_watch *watch, uint64_t birth,
+void seccomp_watch_note_end(const struct seccomp_watch *watch, const struct target *target,
                             struct profile *profile);
 
 #endif

@@ -2,60 +2,106 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "collect/collector.h"
+#include "collect/stacks.h"
+#include "record/history.h"
 
-/* Each of 100 threads goes through `places` stacks in turn, a round each. */
-static void collect(struct collector *collector, uint64_t rounds, uint64_t places)
+struct recording {
+    struct collector collector;
+    struct target *target;
+    struct history history;
+};
+
+static int set_up(void **state)
 {
-    collector_init(collector, 1, NULL, &(struct thread_filter){0}, 100);
-    for (uint64_t round = 1; round <= rounds; round++) {
-        uint64_t address = 1 + round % places;
-        struct activity activity = {.stack = collector_stack(collector, &address, 1, true)};
-        collector_begin_round(collector, collector->origin + (int64_t)round * MILLISECOND, 1);
-        for (pid_t tid = 1; tid <= 100; tid++)
-            collector_sample(collector, collector_thread(collector, tid, "worker"), &activity);
-        collector->profile->meta.rounds++;
+    struct recording *recording = *state = must_calloc(1, sizeof *recording);
+    collector_init(&recording->collector, &(struct thread_filter){0}, 100);
+    recording->target = collector_add_target(&recording->collector, 1, 0, NULL);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    struct recording *recording = *state;
+    history_free(&recording->history);
+    collector_free(&recording->collector);
+    free(recording);
+    return 0;
+}
+
+static void close_window(struct recording *recording)
+{
+    history_add(&recording->history, &recording->collector,
+                collector_close_window(&recording->collector));
+}
+
+static const struct profile *finish(struct recording *recording)
+{
+    struct collector *collector = &recording->collector;
+    history_add(&recording->history, collector, collector_close_last_window(collector));
+    history_join(&recording->history, collector);
+    return collector->profile;
+}
+
+/* Each of 100 threads goes through `places` stacks in turn, a round of a millisecond each. */
+static void take_round(struct recording *recording, uint64_t places)
+{
+    struct collector *collector = &recording->collector;
+    uint64_t round = collector->rounds_begun + 1;
+    uint64_t address = 1 + round % places;
+    struct activity activity = {
+        .stack = collector_stack(collector, recording->target, &address, 1, true)};
+    collector_begin_round(collector, collector->origin + (int64_t)round * MILLISECOND, 1);
+    for (pid_t tid = 1; tid <= 100; tid++) {
+        size_t thread = collector_thread(collector, recording->target, tid, "worker");
+        collector_add(collector, collector_round_sample(collector, thread, &activity));
     }
 }
 
-static void a_thread_that_stays_put_is_one_run(void **state)
+static void record(struct recording *recording, uint64_t rounds, uint64_t places)
 {
-    (void)state;
-    struct collector collector;
-    collect(&collector, 1000, 1);
-    const struct thread *thread = &collector.profile->threads[99];
+    while (rounds--) {
+        take_round(recording, places);
+        if (collector_window_is_full(&recording->collector))
+            close_window(recording);
+    }
+}
+
+static void a_thread_that_stays_put_is_one_run_across_windows(void **state)
+{
+    for (int i = 0; i < 10; i++) {
+        record(*state, 100, 1);
+        close_window(*state);
+    }
+    const struct thread *thread = &finish(*state)->threads[99];
     assert_int_equal(thread->run_count, 1);
     assert_int_equal(thread->runs[0].duration, 1000000);
     assert_int_equal(thread->runs[0].weight, 1000);
-    collector_free(&collector);
 }
 
 static void older_changes_leave_the_profile_until_the_end(void **state)
 {
-    (void)state;
-    struct collector collector;
-    collect(&collector, 1000, 3);
+    struct recording *recording = *state;
+    record(recording, 1000, 3);
     for (size_t t = 0; t < 100; t++)
-        assert_in_range(collector.profile->threads[t].run_count, RUNS_LEFT_UNSHELVED, 250);
-    collector_end(&collector);
+        assert_in_range(recording->collector.profile->threads[t].run_count, 16, 50);
+    const struct profile *profile = finish(recording);
     for (size_t t = 0; t < 100; t++) {
-        const struct thread *thread = &collector.profile->threads[t];
-        assert_int_equal(thread->run_count, 1000);
+        assert_int_equal(profile->threads[t].run_count, 1000);
         for (size_t i = 0; i < 1000; i++)
-            assert_int_equal(thread->runs[i].start, i * 1000);
+            assert_int_equal(profile->threads[t].runs[i].start, i * 1000);
     }
-    collector_free(&collector);
 }
 
 static struct run random_run(uint64_t *seed, int64_t *end)
 {
     struct run run = {
-        .activity = {.stack = random_below(seed, 3), .wait.peer = (int32_t)random_below(seed, 2)},
+        .activity = {.state = random_below(seed, 3), .wait.peer = (int32_t)random_below(seed, 2)},
         .start = *end + (random_below(seed, 4) ? 0 : random_below(seed, UINT32_MAX)),
         .duration = 1 + random_below(seed, 100000),
         .weight = 1 + random_fraction(seed),
@@ -66,72 +112,138 @@ static struct run random_run(uint64_t *seed, int64_t *end)
     return run;
 }
 
-static void random_runs_come_back_from_the_shelf_unchanged(void **state)
+static void assert_same_runs(const struct profile *a, const struct profile *b)
 {
-    (void)state;
-    enum {
-        THREADS = 5
-    };
+    assert_int_equal(a->thread_count, b->thread_count);
+    for (size_t t = 0; t < a->thread_count; t++) {
+        assert_int_equal(a->threads[t].run_count, b->threads[t].run_count);
+        if (a->threads[t].run_count)
+            assert_memory_equal(a->threads[t].runs, b->threads[t].runs,
+                                a->threads[t].run_count * sizeof(struct run));
+    }
+}
+
+static void joined_windows_hold_exactly_the_samples(void **state)
+{
+    struct recording *recording = *state;
+    struct collector *collector = &recording->collector;
+    struct profile *expected = profile_new(HAS_TIMES);
+    int64_t ends[5] = {0};
     uint64_t seed = 1;
-    struct profile *kept = profile_new(HAS_TIMES);
-    struct profile *shelved = profile_new(HAS_TIMES);
-    struct shelf shelf = {0};
-    int64_t ends[THREADS] = {0};
-    for (int32_t tid = 1; tid <= THREADS; tid++) {
-        profile_add_thread(kept, "worker", 1, tid);
-        profile_add_thread(shelved, "worker", 1, tid);
-    }
     for (int step = 0; step < 20000; step++) {
-        size_t thread = random_below(&seed, 1 + random_below(&seed, THREADS));
-        struct run run = random_run(&seed, &ends[thread]);
-        profile_add_run(kept, thread, &run);
-        profile_add_run(shelved, thread, &run);
-        if (random_below(&seed, 300) == 0)
-            shelf_store(&shelf, shelved, thread);
+        uint32_t place = random_below(&seed, 1 + random_below(&seed, COUNT_OF(ends)));
+        size_t thread = collector_thread(collector, recording->target, 1 + (pid_t)place, "worker");
+        if (thread == expected->thread_count)
+            profile_add_thread(expected, "worker", 1, 1);
+        struct run run = random_run(&seed, &ends[place]);
+        profile_add_run(expected, thread, &run);
+        collector_add(collector, (struct sample){thread, run});
+        if (random_below(&seed, 500) == 0)
+            collector_retire_thread(collector, recording->target, 1 + (pid_t)place);
+        if (random_below(&seed, 300) > 0)
+            continue;
+        close_window(recording);
+        struct profile *snapshot = history_snapshot(&recording->history, collector);
+        assert_same_runs(snapshot, expected);
+        profile_free(snapshot);
     }
-    assert_true(shelf.run_count > 10000);
-    shelf_restore(&shelf, shelved);
-    for (size_t t = 0; t < THREADS; t++) {
-        assert_int_equal(shelved->threads[t].run_count, kept->threads[t].run_count);
-        assert_memory_equal(shelved->threads[t].runs, kept->threads[t].runs,
-                            kept->threads[t].run_count * sizeof(struct run));
-    }
-    profile_free(kept);
-    profile_free(shelved);
+    assert_true(recording->history.run_count > 10000);
+    assert_same_runs(finish(recording), expected);
+    profile_free(expected);
+}
+
+static void a_wait_is_amended_after_a_window_has_closed(void **state)
+{
+    struct recording *recording = *state;
+    struct collector *collector = &recording->collector;
+    record(recording, 100, 3);
+    close_window(recording);
+    stack_id waker = collector_named_stack(collector, "waker");
+    collector_amend_waker(collector, 0, 98000, waker);
+    collector_retract_last_run(collector, 1);
+
+    const struct thread *threads = finish(recording)->threads;
+    for (size_t i = 0; i < 100; i++)
+        assert_int_equal(threads[0].runs[i].activity.waker, i < 98 ? 0 : waker);
+    assert_int_equal(threads[1].run_count, 99);
 }
 
 static void millions_of_changes_lose_their_order_and_no_sample(void **state)
 {
-    (void)state;
-    struct collector collector;
-    collect(&collector, 21000, 3);
-    assert_false(collector.profile->traits & HAS_TIMES);
-    assert_int_equal(collector.profile->threads[0].run_count, 3);
-    assert_int_equal(profile_weight(collector.profile), 2100000);
-    assert_int_equal(collector.profile->note_count, 1);
-    collector_free(&collector);
+    record(*state, 21000, 3);
+    const struct profile *profile = finish(*state);
+    assert_false(profile->traits & HAS_TIMES);
+    assert_int_equal(profile->threads[0].run_count, 3);
+    assert_int_equal(profile_weight(profile), 2100000);
+    assert_int_equal(profile->note_count, 1);
+}
+
+static void a_window_has_its_times_after_millions_of_changes(void **state)
+{
+    struct recording *recording = *state;
+    record(recording, 21000, 3);
+    close_window(recording);
+    for (int i = 0; i < 50; i++)
+        take_round(recording, 3);
+    struct window window = collector_close_window(&recording->collector);
+    assert_int_equal(window.start, 21000000);
+    assert_int_equal(window.end, 21050000);
+
+    struct sample_list final = {0};
+    window_decompress(&window, &final);
+    assert_int_equal(final.count, 5000);
+    assert_int_equal(final.samples[0].run.start, (21000 - 16) * 1000);
+    assert_int_equal(window.open.samples[window.open.count - 1].run.start, 21049000);
+    free(final.samples);
+    window_free(&window);
 }
 
 static void a_reused_thread_id_is_a_new_thread(void **state)
 {
-    (void)state;
-    struct collector collector;
-    collect(&collector, 1, 1);
-    collector_retire_thread(&collector, 7);
-    assert_int_equal(collector_thread(&collector, 7, "newcomer"), 100);
-    assert_string_equal(profile_text(collector.profile, collector.profile->threads[6].name),
+    struct recording *recording = *state;
+    struct collector *collector = &recording->collector;
+    record(recording, 1, 1);
+    collector_retire_thread(collector, recording->target, 7);
+    assert_int_equal(collector_thread(collector, recording->target, 7, "newcomer"), 100);
+    assert_string_equal(profile_text(collector->profile, collector->profile->threads[6].name),
                         "worker");
-    collector_free(&collector);
 }
+
+static void a_later_target_with_the_same_pid_is_another_process(void **state)
+{
+    struct recording *recording = *state;
+    struct collector *collector = &recording->collector;
+    collector_describe_target(collector, recording->target, "first", "first -x", 0);
+    record(recording, 5, 1);
+    collector_end_target(collector, recording->target, 4500);
+    struct target *later = collector_add_target(collector, 1, 0, NULL);
+    collector_describe_target(collector, later, "second", "second -y", 9);
+    assert_int_equal(collector_thread(collector, later, 1, "main"), 100);
+
+    const struct profile *profile = finish(recording);
+    const struct process *first = &profile->processes[profile->threads[0].process];
+    const struct process *second = &profile->processes[profile->threads[100].process];
+    assert_string_equal(profile_text(profile, first->title), "first -x");
+    assert_int_equal(first->end, 4500);
+    assert_string_equal(profile_text(profile, second->name), "second");
+    assert_int_equal(second->start, 5000);
+    assert_int_equal(second->parent, 9);
+    assert_string_equal(profile_text(profile, profile->meta.process), "first");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_thread_that_stays_put_is_one_run),
-        cmocka_unit_test(older_changes_leave_the_profile_until_the_end),
-        cmocka_unit_test(random_runs_come_back_from_the_shelf_unchanged),
-        cmocka_unit_test(millions_of_changes_lose_their_order_and_no_sample),
-        cmocka_unit_test(a_reused_thread_id_is_a_new_thread),
+        TEST(a_thread_that_stays_put_is_one_run_across_windows),
+        TEST(older_changes_leave_the_profile_until_the_end),
+        TEST(joined_windows_hold_exactly_the_samples),
+        TEST(a_wait_is_amended_after_a_window_has_closed),
+        TEST(millions_of_changes_lose_their_order_and_no_sample),
+        TEST(a_window_has_its_times_after_millions_of_changes),
+        TEST(a_reused_thread_id_is_a_new_thread),
+        TEST(a_later_target_with_the_same_pid_is_another_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

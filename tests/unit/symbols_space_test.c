@@ -14,7 +14,7 @@
 #include <cmocka.h>
 
 #include "base/clock.h"
-#include "collect/collector.h"
+#include "collect/stacks.h"
 #include "symbols/elf/files.h"
 #include "symbols/elf/function_ranges.h"
 #include "symbols/elf/stubs.h"
@@ -69,15 +69,17 @@ static void remove_twin(struct twin *twin, const struct image *image)
 /* A profile of one frame, taken as an engine would. The collector takes over the space. */
 static void collect(struct collector *collector, struct address_space *space, uint64_t address)
 {
-    collector_init(collector, getpid(), space, &(struct thread_filter){0}, 10);
-    struct activity activity = {.stack = collector_stack(collector, &address, 1, true)};
-    collector_sample(collector, collector_thread(collector, 1, "main"), &activity);
+    collector_init(collector, &(struct thread_filter){0}, 10);
+    struct target *target = collector_add_target(collector, getpid(), 0, space);
+    struct activity activity = {.stack = collector_stack(collector, target, &address, 1, true)};
+    size_t thread = collector_thread(collector, target, 1, "main");
+    collector_add(collector, collector_round_sample(collector, thread, &activity));
 }
 
 static struct profile *named(const struct collector *collector)
 {
     struct symbolizer *symbolizer =
-        symbolizer_open(collector->space, &(struct symbolizer_options){.quiet = true});
+        symbolizer_open(collector->targets[0]->space, &(struct symbolizer_options){.quiet = true});
     profile_free(symbolizer_apply(symbolizer, collector->profile));
     struct profile *profile = symbolizer_apply(symbolizer, collector->profile);
     symbolizer_close(symbolizer);
@@ -105,7 +107,7 @@ static void leaves_kernel_frames_and_names_stray_addresses(void **state)
     struct frame kernel = {
         .name = profile_intern(raw, "schedule"), .address = 0x10, .flags = FRAME_KERNEL};
     struct activity activity = {.kernel = profile_stack(raw, 0, profile_frame(raw, &kernel))};
-    collector_sample(&collector, 0, &activity);
+    collector_add(&collector, collector_round_sample(&collector, 0, &activity));
 
     struct profile *profile = named(&collector);
     assert_string_equal(profile_text(profile, profile->frames[1].name), "[unknown]+0x10");
@@ -121,11 +123,12 @@ static void names_a_variable(void **state)
     struct collector collector;
     collect(&collector, address_space_open(getpid()), ADDRESS_OF(address_space_open));
     struct profile *raw = collector.profile;
-    uint64_t bias = address_space_find(collector.space, ADDRESS_OF(address_space_open))->bias;
+    uint64_t bias =
+        address_space_find(collector.targets[0]->space, ADDRESS_OF(address_space_open))->bias;
     struct frame data = {
         .module = 1, .address = (uintptr_t)&some_locks[0x28] - bias, .flags = FRAME_DATA};
     struct activity activity = {.stack = profile_stack(raw, 0, profile_frame(raw, &data))};
-    collector_sample(&collector, 0, &activity);
+    collector_add(&collector, collector_round_sample(&collector, 0, &activity));
 
     struct profile *profile = named(&collector);
     const struct frame *last = &profile->frames[profile->frame_count - 1];

@@ -16,6 +16,7 @@
 #include "engine/trace/track.h"
 
 struct scene {
+    struct collector collector;
     struct books books;
     struct track track;
     int64_t now;
@@ -25,8 +26,10 @@ struct scene {
 static int set_up(void **state)
 {
     struct scene *scene = *state = must_calloc(1, sizeof *scene);
-    struct profile *profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES);
-    books_init(&scene->books, profile, SECOND);
+    collector_init(&scene->collector, &(struct thread_filter){0}, 100);
+    scene->collector.origin = SECOND;
+    struct profile *profile = scene->collector.profile;
+    books_init(&scene->books, &scene->collector);
     scene->now = SECOND;
     scene->track = (struct track){
         .phase = PHASE_RUNNING,
@@ -42,7 +45,7 @@ static int tear_down(void **state)
 {
     struct scene *scene = *state;
     ledger_free(&scene->track.ledger);
-    profile_free(scene->books.profile);
+    collector_free(&scene->collector);
     free(scene);
     return 0;
 }
@@ -64,7 +67,7 @@ static void wait_for(struct scene *scene, stack_id stack, int64_t length)
 static int64_t time_in(struct scene *scene, stack_id stack, enum thread_state state)
 {
     track_settle(&scene->track, &scene->books, scene->now);
-    const struct thread *thread = &scene->books.profile->threads[0];
+    const struct thread *thread = &scene->collector.profile->threads[0];
     int64_t sum = 0;
     int64_t end = 0;
     for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
@@ -139,7 +142,7 @@ static void a_waker_gets_the_part_that_was_posted_before(void **state)
     struct scene *scene = *state;
     fall_asleep(scene, scene->first);
     track_advance(&scene->track, &scene->books, scene->now += SECOND);
-    const struct thread *thread = &scene->books.profile->threads[0];
+    const struct thread *thread = &scene->collector.profile->threads[0];
     assert_int_equal(thread->run_count, 2);
     track_woken(&scene->track, scene->now += SECOND, (struct waker){.name = scene->second});
     assert_int_equal(time_in(scene, scene->first, STATE_SLEEPING), 2000000);
@@ -153,7 +156,7 @@ static void memory_grows_ever_more_slowly(void **state)
     for (int i = 0; i < 2000000; i++)
         wait_for(scene, i % 2 ? scene->first : scene->second, 10 * MILLISECOND);
     assert_int_equal(time_in(scene, scene->first, STATE_SLEEPING), INT64_C(10000000000));
-    assert_in_range(scene->books.profile->threads[0].run_count, 1000, 500000);
+    assert_in_range(scene->collector.profile->threads[0].run_count, 1000, 500000);
 }
 
 static void the_pacer_samples_only_while_it_must(void **state)

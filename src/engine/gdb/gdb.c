@@ -12,6 +12,7 @@ struct gdb_engine {
     struct engine engine;
     const struct engine_config *config;
     struct collector *collector;
+    struct target *target;
     struct session session;
     struct thread_table table;
     struct stack_sampler sampler;
@@ -36,16 +37,6 @@ static bool probe(const struct engine_config *config, struct error *error)
     return gdb_check_installed(config->gdb_path, error);
 }
 
-static void on_pause(void *collector, int64_t length)
-{
-    collector_pause(collector, length);
-}
-
-static void on_note(void *collector, const char *text)
-{
-    profile_note(((struct collector *)collector)->profile, "%s", text);
-}
-
 static void destroy(struct engine *engine)
 {
     struct gdb_engine *self = self_of(engine);
@@ -57,25 +48,28 @@ static void destroy(struct engine *engine)
 
 /* The attach itself is left to the first round, so that the two make one pause. */
 static struct engine *attach(const struct engine_config *config, struct collector *collector,
-                             struct error *error)
+                             struct target *target, struct error *error)
 {
     struct gdb_engine *self = must_calloc(1, sizeof *self);
     self->engine.ops = &gdb_engine;
     self->config = config;
     self->collector = collector;
+    self->target = target;
     self->sampler = (struct stack_sampler){.session = &self->session,
                                            .table = &self->table,
                                            .collector = collector,
-                                           .space = collector->space};
-    struct gdb_config gdb = {config->gdb_path, config->pid, on_pause, on_note, collector};
-    if (!session_open(&self->session, &gdb, collector->space, error)) {
+                                           .target = target,
+                                           .space = target->space};
+    struct gdb_config gdb = {config->gdb_path, target->pid, collector_on_pause, collector_on_note,
+                             collector};
+    if (!session_open(&self->session, &gdb, target->space, error)) {
         destroy(&self->engine);
         return NULL;
     }
     session_warn_of_workers(&self->session);
-    pid_t tid = process_live_thread(config->pid);
-    if (tid && !thread_has_schedstat(config->pid, tid))
-        profile_note(collector->profile, NO_SCHEDSTAT_NOTE);
+    pid_t tid = process_live_thread(target->pid);
+    if (tid && !thread_has_schedstat(target->pid, tid))
+        collector_note(collector, NO_SCHEDSTAT_NOTE);
     return &self->engine;
 }
 
@@ -92,7 +86,7 @@ static pid_t first_to_stop(const struct gdb_engine *self)
     const struct sampled_thread *thread = gdb_threads_first_in_state(&self->table, 'R');
     if (!thread)
         thread = gdb_threads_first_in_state(&self->table, 'S');
-    return thread ? thread->tid : self->config->pid;
+    return thread ? thread->tid : self->target->pid;
 }
 
 static enum gdb_status sample_while_paused(struct gdb_engine *self, struct error *error)
@@ -120,14 +114,14 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct gdb_engine *self = self_of(engine);
     struct session *session = &self->session;
-    address_space_refresh(self->collector->space);
+    address_space_refresh(self->target->space);
     enum gdb_status status = session_update_modules(session, error);
     if (status != GDB_OK)
         return engine_status_of(status);
     if (interrupt_wants_stop() && !session->modules.known)
         return ENGINE_SKIPPED;
 
-    gdb_threads_read(&self->table, session->config.pid, self->collector);
+    gdb_threads_read(&self->table, self->collector, self->target);
     if (self->table.kernel_worker && engine->can_be_replaced)
         return ENGINE_UNSUITED;
     bool paused = !stack_sampler_reuse(&self->sampler);
@@ -136,7 +130,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     else if (!check_idleness(self, error))
         status = GDB_FAILED;
     if (status == GDB_OK)
-        gdb_threads_submit(&self->table, paused, self->collector);
+        gdb_threads_submit(&self->table, paused, self->collector, self->target);
     return engine_status_of(status);
 }
 

@@ -380,8 +380,8 @@ void stack_sampler_finish(struct stack_sampler *self)
             uint64_t *last = &self->frames.addresses[request->first + request->count - 1];
             *last += (facts_at(self, *last) & FRAME_FIBER_START) != 0;
         }
-        thread->stack =
-            collector_stack(self->collector, frames.addresses, frames.count, frames.whole);
+        thread->stack = collector_stack(self->collector, self->target, frames.addresses,
+                                        frames.count, frames.whole);
         /* With no answer and no registers, the thread was on its way out. */
         thread->sampled = request->answered || thread->call.pc;
     }

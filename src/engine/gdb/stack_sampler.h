@@ -15,6 +15,7 @@ struct stack_sampler {
     struct session *session;
     struct thread_table *table;
     struct collector *collector;
+    struct target *target;
     struct address_space *space;
 
     struct request *requests;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "collect/syscalls.h"
+#include "collect/waits.h"
 
 enum {
     TURNS_OF_A_PAUSE = 2,
@@ -85,15 +86,16 @@ static struct sampled_thread *add(struct thread_table *table, pid_t pid, pid_t t
     return &table->threads[table->count - 1];
 }
 
-void gdb_threads_read(struct thread_table *table, pid_t pid, struct collector *collector)
+void gdb_threads_read(struct thread_table *table, struct collector *collector,
+                      struct target *target)
 {
     struct thread_table former = *table;
     *table = (struct thread_table){.ids = former.ids};
     former.ids = (struct id_list){0};
 
-    process_list_threads(pid, &table->ids);
+    process_list_threads(target->pid, &table->ids);
     for (size_t i = 0; i < table->ids.count; i++)
-        add(table, pid, table->ids.ids[i], collector);
+        add(table, target->pid, table->ids.ids[i], collector);
 
     for (struct sampled_thread *old = former.threads; old < former.threads + former.count; old++) {
         struct sampled_thread *thread = find(table, old->tid);
@@ -101,7 +103,7 @@ void gdb_threads_read(struct thread_table *table, pid_t pid, struct collector *c
             carry_over(old, thread);
         } else if (thread || process_birth(old->tid) == 0) {
             /* A listing can skip a live thread while others exit, hence the second look. */
-            collector_retire_thread(collector, old->tid);
+            collector_retire_thread(collector, target, old->tid);
         }
     }
     gdb_threads_free(&former);
@@ -148,11 +150,12 @@ static enum cpu_evidence evidence_of(const struct thread_syscall *call)
     return EVIDENCE_NONE;
 }
 
-static void submit(struct sampled_thread *thread, bool paused, struct collector *collector)
+static void submit(struct sampled_thread *thread, bool paused, struct collector *collector,
+                   struct target *target)
 {
     if (thread_needs_stack(thread) && !thread->sampled)
         return;
-    size_t index = collector_thread(collector, thread->tid, thread->stat.name);
+    size_t index = collector_thread(collector, target, thread->tid, thread->stat.name);
     struct activity activity = {.stack = thread->stack,
                                 .state = state_of_letter(thread->stat.state)};
     if (!thread->wanted)
@@ -162,21 +165,24 @@ static void submit(struct sampled_thread *thread, bool paused, struct collector 
     if (thread->stat.kernel_worker)
         activity.stack = collector_named_stack(collector, FRAME_NAME_NO_USER_STACK);
     else if (paused)
-        collector_lock_wait(collector, &thread->call, &thread->lock, &activity);
+        activity.wait =
+            collector_wait(collector, target, &thread->call, thread->stack, &thread->lock);
     else
-        collector_sleeper_wait(collector, thread->tid, &thread->call, &activity);
+        activity.wait =
+            collector_sleeper_wait(collector, target, thread->tid, &thread->call, thread->stack);
     if (!activity.wait.peer)
         thread->max_sleeps = 0;
     else if (may_have_woken(thread, paused))
         collector_note_waking(collector, index);
-    collector_sample(collector, index, &activity);
+    collector_add(collector, collector_round_sample(collector, index, &activity));
 }
 
-void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector)
+void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector,
+                        struct target *target)
 {
     for (struct sampled_thread *thread = table->threads; thread < table->threads + table->count;
          thread++) {
-        submit(thread, paused, collector);
+        submit(thread, paused, collector, target);
         if (paused)
             thread->turns_before_pause = thread->counts.turns;
     }

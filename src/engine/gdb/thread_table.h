@@ -2,8 +2,8 @@
 #ifndef WALLPROF_ENGINE_GDB_THREAD_TABLE_H
 #define WALLPROF_ENGINE_GDB_THREAD_TABLE_H
 
-#include "collect/collector.h"
 #include "collect/cpu_share.h"
+#include "collect/stacks.h"
 #include "engine/gdb/fingerprint.h"
 #include "target/thread.h"
 
@@ -50,7 +50,8 @@ struct thread_table {
 };
 
 /* Reads each thread's name and state. Those that remain keep their stack and fingerprint. */
-void gdb_threads_read(struct thread_table *table, pid_t pid, struct collector *collector);
+void gdb_threads_read(struct thread_table *table, struct collector *collector,
+                      struct target *target);
 
 /* A thread that gdb holds. One that was born since the reading is added; NULL if it is gone. */
 struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pid_t tid,
@@ -61,7 +62,8 @@ const struct sampled_thread *gdb_threads_first_in_state(const struct thread_tabl
                                                         char state);
 
 /* Hands this round's samples to the collector. `paused`: the round held the threads. */
-void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector);
+void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector,
+                        struct target *target);
 
 void gdb_threads_free(struct thread_table *table);
 

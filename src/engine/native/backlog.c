@@ -21,7 +21,7 @@ void backlog_resolve(struct backlog *backlog, struct collector *collector, size_
         struct run *run = &backlog->runs[i];
         if (running && run->activity.state == STATE_RUNNING)
             run->activity = *running;
-        profile_add_run(collector->profile, thread, run);
+        collector_add(collector, (struct sample){thread, *run});
     }
     free(backlog->runs);
     *backlog = (struct backlog){0};
@@ -49,7 +49,7 @@ double backlog_add(struct backlog *backlog, struct collector *collector, size_t 
     if (run->activity.state == STATE_RUNNING)
         backlog_resolve(backlog, collector, thread, &run->activity);
     if (backlog->count == 0) {
-        profile_add_run(collector->profile, thread, run);
+        collector_add(collector, (struct sample){thread, *run});
         return 0;
     }
     ARRAY_PUSH(backlog->runs, backlog->count, backlog->capacity, *run);

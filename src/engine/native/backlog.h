@@ -5,7 +5,7 @@
 #ifndef WALLPROF_ENGINE_NATIVE_BACKLOG_H
 #define WALLPROF_ENGINE_NATIVE_BACKLOG_H
 
-#include "collect/collector.h"
+#include "collect/stacks.h"
 
 /* Starts as {0}. Those of its runs that are STATE_RUNNING are the ones that lack a stack. */
 struct backlog {

@@ -17,8 +17,6 @@
 
 struct native {
     struct engine engine;
-    pid_t pid;
-    uint64_t birth;
     struct sampler sampler;
     struct watched_thread *threads;
     size_t thread_count, thread_capacity;
@@ -44,28 +42,29 @@ static bool native_probe(const struct engine_config *config, struct error *error
 /* Finds out, on one live thread, which interfaces this kernel or sandbox offers. */
 static void choose_sources(struct sampler *sampler, pid_t tid)
 {
-    struct profile *profile = sampler->collector->profile;
+    struct collector *collector = sampler->collector;
     struct task_folder *folder = &sampler->folder;
     struct task_files files;
     task_files_init(&files, tid);
     char text[256];
 
-    if (!thread_has_schedstat(profile->meta.pid, tid)) {
+    if (!thread_has_schedstat(sampler->target->pid, tid)) {
         folder->marks = TASK_STATUS;
-        profile_note(profile, NO_SCHEDSTAT_NOTE ", and each thread's status was read instead, "
-                                                "which is slower");
+        collector_note(collector, NO_SCHEDSTAT_NOTE ", and each thread's status was read instead, "
+                                                    "which is slower");
     }
     sampler->has_syscall_file = task_read(folder, &files, TASK_SYSCALL, text, sizeof text) && *text;
     if (!sampler->has_syscall_file)
-        profile_note(profile, "/proc has no syscall file here, so sleeping threads were stopped "
-                              "too, once for each wait; that can make it fail with EINTR");
+        collector_note(collector,
+                       "/proc has no syscall file here, so sleeping threads were stopped "
+                       "too, once for each wait; that can make it fail with EINTR");
     bool has_stack = task_read(folder, &files, TASK_STACK, text, sizeof text);
     sampler->kernel_file = has_stack ? TASK_STACK : TASK_WCHAN;
     task_files_close(folder, &files);
 
     if (process_vm_readv(getpid(), NULL, 0, NULL, 0, 0) < 0)
-        profile_note(profile, "process_vm_readv is not allowed here, so stacks were read from "
-                              "/proc/PID/mem, which is slower");
+        collector_note(collector, "process_vm_readv is not allowed here, so stacks were read from "
+                                  "/proc/PID/mem, which is slower");
 }
 
 /* Reading memory takes the same right as tracing, and the target does not feel it. */
@@ -88,26 +87,26 @@ static bool choose_method(struct sampler *sampler, pid_t pid, pid_t tid, struct 
         sampler->folder.most_kept /= 2; /* each running thread's event takes a descriptor too */
     else if (!(sampler->method = stop_method_open(pid, error)))
         return false;
-    struct profile *profile = sampler->collector->profile;
-    profile->meta.method = profile_intern(profile, sampler->method->ops->name);
+    collector_describe_engine(sampler->collector, UNIT_SAMPLES, HAS_KERNEL,
+                              sampler->method->ops->name);
     return true;
 }
 
 static struct engine *native_attach(const struct engine_config *config, struct collector *collector,
-                                    struct error *error)
+                                    struct target *target, struct error *error)
 {
-    pid_t pid = config->pid, tid = process_live_thread(pid);
-    if (tid && !can_read_memory(collector->space, tid)) {
+    (void)config;
+    pid_t pid = target->pid, tid = process_live_thread(pid);
+    if (tid && !can_read_memory(target->space, tid)) {
         /* It may have called exec since its mappings were read. */
-        address_space_refresh(collector->space);
-        if (!can_read_memory(collector->space, tid) && process_live_thread(pid) == tid) {
+        address_space_refresh(target->space);
+        if (!can_read_memory(target->space, tid) && process_live_thread(pid) == tid) {
             access_explain(pid, "its memory cannot be read", error);
             return NULL;
         }
     }
     struct native *native = must_malloc(sizeof *native);
-    *native =
-        (struct native){.engine.ops = &native_engine, .pid = pid, .birth = process_birth(pid)};
+    *native = (struct native){.engine.ops = &native_engine};
     struct sampler *sampler = &native->sampler;
     if (!task_folder_open(&sampler->folder, pid)) {
         error_errno(error, "cannot list the threads of %d", pid);
@@ -115,6 +114,7 @@ static struct engine *native_attach(const struct engine_config *config, struct c
         return NULL;
     }
     sampler->collector = collector;
+    sampler->target = target;
     choose_sources(sampler, tid ? tid : pid);
     clock_ask_for_punctuality();
     if (!choose_method(sampler, pid, tid ? tid : pid, error)) {
@@ -122,8 +122,7 @@ static struct engine *native_attach(const struct engine_config *config, struct c
         free(native);
         return NULL;
     }
-    sampler->unwinder = unwinder_new(collector->space);
-    collector->profile->traits |= HAS_KERNEL;
+    sampler->unwinder = unwinder_new(target->space);
     return &native->engine;
 }
 
@@ -133,7 +132,8 @@ static void drop_ended_threads(struct native *native)
     for (size_t i = 0; i < native->thread_count; i++) {
         struct watched_thread *thread = &native->threads[i];
         if (thread->gone) {
-            collector_retire_thread(native->sampler.collector, thread->files.tid);
+            collector_retire_thread(native->sampler.collector, native->sampler.target,
+                                    thread->files.tid);
             sampler_close_thread(&native->sampler, thread);
         } else if (kept++ != i) {
             native->threads[kept - 1] = *thread;
@@ -151,7 +151,7 @@ static void visit_new_threads(struct native *native)
     struct int_map known = {0};
     for (size_t i = 0; i < native->thread_count; i++)
         int_map_slot(&known, (uint64_t)native->threads[i].files.tid);
-    process_list_threads(native->pid, &native->listed);
+    process_list_threads(native->sampler.target->pid, &native->listed);
     for (size_t i = 0; i < native->listed.count; i++) {
         if (int_map_find(&known, (uint64_t)native->listed.ids[i]))
             continue;
@@ -179,7 +179,8 @@ static bool has_ended(const struct native *native)
     for (size_t i = 0; i < native->thread_count; i++)
         if (!native->threads[i].gone && !native->threads[i].exiting)
             return false;
-    return process_birth(native->pid) != native->birth || !process_live_thread(native->pid);
+    return process_birth(native->sampler.target->pid) != native->sampler.target->birth ||
+           !process_live_thread(native->sampler.target->pid);
 }
 
 static enum engine_status native_collect(struct engine *engine, struct error *error)
@@ -248,14 +249,16 @@ static void native_add_notes(struct engine *engine)
     struct sampler *sampler = &((struct native *)engine)->sampler;
     sampler->method->ops->add_notes(sampler);
     if (sampler->missed > 0)
-        profile_note(sampler->collector->profile,
-                     "%.0f samples show as " FRAME_NAME_UNSAMPLED ": their threads ran too briefly "
-                     "for a stack to be taken; --engine trace sees such runs",
-                     sampler->missed);
+        collector_note(sampler->collector,
+                       "%.0f samples show as " FRAME_NAME_UNSAMPLED
+                       ": their threads ran too briefly "
+                       "for a stack to be taken; --engine trace sees such runs",
+                       sampler->missed);
     if (sampler->left_short > 0)
-        profile_note(sampler->collector->profile,
-                     "the stacks of some waits are cut: the rest needs registers that only a stop "
-                     "would give, and the target would have noticed one");
+        collector_note(
+            sampler->collector,
+            "the stacks of some waits are cut: the rest needs registers that only a stop "
+            "would give, and the target would have noticed one");
 }
 
 static void native_destroy(struct engine *engine)

@@ -83,7 +83,7 @@ static bool arm(struct sampler *sampler, struct watched_thread *thread, enum sam
     state->purpose = purpose;
     self->armed_sleepers += purpose == FOR_SLEEPER;
     state->mark = thread->mark;
-    thread->asked_generation = address_space_generation(sampler->collector->space);
+    thread->asked_generation = address_space_generation(sampler->target->space);
     outer_stack_prepare(thread);
     if (!(oneshot_is_open(&state->event) || open_event(self, thread)) ||
         !oneshot_arm(&state->event, delay)) {
@@ -205,8 +205,7 @@ static bool take_from_sample(struct sampler *sampler, struct watched_thread *thr
     if (thread->owed.weight == 0) {
         struct activity running = {.stack = activity.stack,
                                    .state = STATE_RUNNING,
-                                   .syscall =
-                                       syscall_intern(sampler->collector->profile, call.number)};
+                                   .syscall = syscall_intern(sampler->collector, call.number)};
         if (thread->perf.purpose == FOR_LATER_RUN)
             backlog_resolve(&thread->backlog, sampler->collector, thread->index, &running);
         return true;
@@ -281,12 +280,12 @@ static void add_notes(struct sampler *sampler)
 {
     const struct perf_method *self = own(sampler);
     if (self->failures > 0)
-        profile_note(sampler->collector->profile,
-                     "%" PRIu64 " sample%s of running threads show%s as " FRAME_NAME_UNSAMPLED
-                     ": no perf event could be had (%s); each takes up to 68 KiB of locked "
-                     "memory, so raise ulimit -l",
-                     self->failures, text_plural(self->failures), self->failures == 1 ? "s" : "",
-                     strerror(self->failure));
+        collector_note(sampler->collector,
+                       "%" PRIu64 " sample%s of running threads show%s as " FRAME_NAME_UNSAMPLED
+                       ": no perf event could be had (%s); each takes up to 68 KiB of locked "
+                       "memory, so raise ulimit -l",
+                       self->failures, text_plural(self->failures), self->failures == 1 ? "s" : "",
+                       strerror(self->failure));
 }
 
 static void destroy(struct sampler *sampler)

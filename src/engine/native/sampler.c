@@ -38,7 +38,7 @@ static char read_stat(struct sampler *sampler, struct watched_thread *thread)
     /* A later thread may have been given the same id. */
     if (!task_read(&sampler->folder, &thread->files, TASK_STAT, text, sizeof text) ||
         !thread_parse_stat(text, &stat) ||
-        (known && stat.birth != thread->birth && tid != sampler->collector->profile->meta.pid)) {
+        (known && stat.birth != thread->birth && tid != sampler->target->pid)) {
         thread->gone = true;
         return 0;
     }
@@ -47,7 +47,7 @@ static char read_stat(struct sampler *sampler, struct watched_thread *thread)
     thread->kernel_worker = stat.kernel_worker;
     if (!stat.exiting && (!known || strcmp(stat.name, thread->name) != 0)) {
         memcpy(thread->name, stat.name, sizeof thread->name);
-        thread->index = collector_thread(sampler->collector, tid, stat.name);
+        thread->index = collector_thread(sampler->collector, sampler->target, tid, stat.name);
         thread->wanted = collector_wants(sampler->collector, stat.name);
     }
     /* Most threads are named when they are young. */
@@ -85,7 +85,7 @@ static stack_id read_kernel_stack(struct sampler *sampler, struct watched_thread
     char text[4096];
     if (!task_read(&sampler->folder, &thread->files, sampler->kernel_file, text, sizeof text))
         return 0;
-    return kernel_stack_intern(sampler->collector->profile, &sampler->kernel_stacks, text);
+    return kernel_stack_intern(sampler->collector, &sampler->kernel_stacks, text);
 }
 
 /* If the registers of its last wait lead through the same return addresses on the stack as it is
@@ -129,11 +129,11 @@ static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread 
         return SEE_AGAIN;
     watched_thread_note_call(sampler, thread, call);
     settle(sampler, thread);
-    uint64_t generation = address_space_generation(sampler->collector->space);
+    uint64_t generation = address_space_generation(sampler->target->space);
     if (!watched_thread_unwind(sampler, thread, &sampler->snapshot))
         return SEE_AGAIN;
     /* It may have left its library since the copy, and another be in that place now. */
-    bool doubtful = generation != address_space_generation(sampler->collector->space) ||
+    bool doubtful = generation != address_space_generation(sampler->target->space) ||
                     sampler_uncontested_depth(sampler) < sampler->backtrace.count;
     if (doubtful && (has_moved(sampler, thread) || !thread->settled))
         return SEE_AGAIN;

@@ -58,7 +58,7 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
         leave_alone(sampler, thread);
         return;
     }
-    thread->asked_generation = address_space_generation(sampler->collector->space);
+    thread->asked_generation = address_space_generation(sampler->target->space);
     struct stop_request request = {
         .tid = thread->files.tid,
         .asleep = thread->asked_asleep,
@@ -192,22 +192,23 @@ static bool check(struct sampler *sampler, struct error *error)
 static void add_notes(struct sampler *sampler)
 {
     struct stop_method *self = own(sampler);
-    struct profile *profile = sampler->collector->profile;
+    struct collector *collector = sampler->collector;
     if (self->refusals > 0 && self->stops > 0)
-        profile_note(profile,
-                     "%" PRIu64 " sample%s had no stack: the kernel refused to stop the thread, "
-                     "as it does while another tracer holds it",
-                     self->refusals, text_plural(self->refusals));
+        collector_note(collector,
+                       "%" PRIu64 " sample%s had no stack: the kernel refused to stop the thread, "
+                       "as it does while another tracer holds it",
+                       self->refusals, text_plural(self->refusals));
     if (self->cut_calls > 0)
-        profile_note(profile,
-                     "%" PRIu64 " system call%s may have been cut short, or failed with EINTR, by "
-                     "a stop; " HOW_TO_AVOID,
-                     self->cut_calls, text_plural(self->cut_calls));
+        collector_note(collector,
+                       "%" PRIu64
+                       " system call%s may have been cut short, or failed with EINTR, by "
+                       "a stop; " HOW_TO_AVOID,
+                       self->cut_calls, text_plural(self->cut_calls));
     if (self->left_alone > 0)
-        profile_note(profile,
-                     "some samples of %" PRIu64 " thread%s show as " FRAME_NAME_UNSAMPLED
-                     ", since a stop could have spoilt a call; " HOW_TO_AVOID,
-                     self->left_alone, text_plural(self->left_alone));
+        collector_note(collector,
+                       "some samples of %" PRIu64 " thread%s show as " FRAME_NAME_UNSAMPLED
+                       ", since a stop could have spoilt a call; " HOW_TO_AVOID,
+                       self->left_alone, text_plural(self->left_alone));
 }
 
 static void destroy(struct sampler *sampler)

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "collect/syscalls.h"
+#include "collect/waits.h"
 
 void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now)
 {
@@ -80,7 +81,8 @@ static void add_owed(struct sampler *sampler, struct watched_thread *thread)
         add_runnable_part(sampler, thread, &run, woken ? EVIDENCE_WOKEN : thread->evidence);
     } else if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED) {
         /* Asked anew in each round: a lock changes hands while its waiters sleep. */
-        collector_sleeper_wait(sampler->collector, thread->files.tid, &thread->call, activity);
+        activity->wait = collector_sleeper_wait(sampler->collector, sampler->target,
+                                                thread->files.tid, &thread->call, activity->stack);
         thread->waited_for_holder = activity->wait.peer != 0;
     }
     add_run(sampler, thread, &run);
@@ -96,11 +98,10 @@ void watched_thread_pay(struct sampler *sampler, struct watched_thread *thread)
 void watched_thread_amend_sleep(struct sampler *sampler, struct watched_thread *thread,
                                 int64_t span)
 {
-    struct profile *profile = sampler->collector->profile;
-    if (!thread->wanted || thread->backlog.count || !(profile->traits & HAS_TIMES))
+    struct collector *collector = sampler->collector;
+    if (!thread->wanted || thread->backlog.count)
         return;
-    struct thread *recorded = &profile->threads[thread->index];
-    struct run *last = recorded->run_count ? &recorded->runs[recorded->run_count - 1] : NULL;
+    const struct run *last = collector_last_run(collector, thread->index);
     if (!last || (last->activity.state != STATE_SLEEPING && last->activity.state != STATE_DISK))
         return;
     double weight = floor(last->weight * fmin(1, (double)span / (double)last->duration));
@@ -112,9 +113,9 @@ void watched_thread_amend_sleep(struct sampler *sampler, struct watched_thread *
     queued.activity = (struct activity){.stack = queued.activity.stack,
                                         .syscall = queued.activity.syscall,
                                         .state = STATE_RUNNABLE};
-    recorded->run_count--;
-    profile_add_run(profile, thread->index, &asleep);
-    profile_add_run(profile, thread->index, &queued);
+    collector_retract_last_run(collector, thread->index);
+    collector_add(collector, (struct sample){thread->index, asleep});
+    collector_add(collector, (struct sample){thread->index, queued});
     cpu_share_discount(&thread->cpu, queued.duration * MICROSECOND);
     ready_share_discount(&thread->ready, queued.duration * MICROSECOND);
 }
@@ -144,7 +145,7 @@ void watched_thread_note_call(struct sampler *sampler, struct watched_thread *th
     long number = resumed ? thread->call.number : call->number;
     thread->call = *call;
     thread->call.number = number;
-    thread->activity.syscall = syscall_intern(sampler->collector->profile, number);
+    thread->activity.syscall = syscall_intern(sampler->collector, number);
 }
 
 bool watched_thread_unwind(struct sampler *sampler, struct watched_thread *thread,
@@ -157,8 +158,8 @@ bool watched_thread_unwind(struct sampler *sampler, struct watched_thread *threa
                trace);
         /* What looks like no code may be in a library that has just been loaded. */
         bool stray = trace->culprit && trace->end != UNWIND_LACKS_MEMORY;
-        if (address_space_confirm(collector->space, trace->addresses, trace->count) &&
-            (!stray || address_space_confirm(collector->space, &trace->culprit, 1)))
+        if (address_space_confirm(sampler->target->space, trace->addresses, trace->count) &&
+            (!stray || address_space_confirm(sampler->target->space, &trace->culprit, 1)))
             break;
     }
 
@@ -179,27 +180,26 @@ bool watched_thread_unwind(struct sampler *sampler, struct watched_thread *threa
 stack_id sampler_intern(struct sampler *sampler)
 {
     const struct backtrace *trace = &sampler->backtrace;
-    return collector_stack(sampler->collector, trace->addresses, trace->count,
+    return collector_stack(sampler->collector, sampler->target, trace->addresses, trace->count,
                            trace->end == UNWIND_WHOLE);
 }
 
 size_t sampler_uncontested_depth(const struct sampler *sampler)
 {
     const struct backtrace *trace = &sampler->backtrace;
-    return address_space_count_uncontested(sampler->collector->space, trace->addresses,
-                                           trace->count);
+    return address_space_count_uncontested(sampler->target->space, trace->addresses, trace->count);
 }
 
 stack_id watched_thread_intern_answer(struct sampler *sampler, const struct watched_thread *thread)
 {
     const struct backtrace *trace = &sampler->backtrace;
     size_t depth = sampler_uncontested_depth(sampler);
-    if (address_space_came_after(sampler->collector->space, thread->asked_generation,
-                                 trace->addresses, depth))
+    if (address_space_came_after(sampler->target->space, thread->asked_generation, trace->addresses,
+                                 depth))
         return 0;
-    return depth == trace->count
-               ? sampler_intern(sampler)
-               : collector_stack(sampler->collector, trace->addresses, depth, false);
+    return depth == trace->count ? sampler_intern(sampler)
+                                 : collector_stack(sampler->collector, sampler->target,
+                                                   trace->addresses, depth, false);
 }
 
 void watched_thread_keep_registers(struct watched_thread *thread, const struct registers *registers,

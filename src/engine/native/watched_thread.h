@@ -81,6 +81,7 @@ struct watched_thread {
 
 struct sampler {
     struct collector *collector;
+    struct target *target;
     struct method *method;
     struct task_folder folder;
     bool has_syscall_file;

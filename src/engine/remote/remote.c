@@ -12,6 +12,7 @@
 struct remote {
     struct engine engine;
     struct collector *collector;
+    struct target *target;
     struct gdbserver server;
     struct file_cache files;
     struct thread_table table;
@@ -40,8 +41,8 @@ static bool probe(const struct engine_config *config, struct error *error)
            error_cure(error, "a gdbserver needs a gdb here: install one, or name one with -g");
 }
 
-/* One line, or a command line with NULs between its words. */
-static string_id read_remote_text(struct remote *self, const char *path)
+/* One line, or a command line with NULs between its words. The caller frees it. */
+static char *read_remote_text(struct remote *self, const char *path)
 {
     struct buffer *text = &self->text;
     gdbserver_read(&self->server, text, "%s", path);
@@ -49,16 +50,19 @@ static string_id read_remote_text(struct remote *self, const char *path)
         buffer_truncate(text, text->length - 1);
     for (size_t i = 0; i < text->length; i++)
         text->data[i] = text->data[i] ? text->data[i] : ' ';
-    return profile_intern(self->collector->profile, buffer_text(text));
+    return must_strdup(buffer_text(text));
 }
 
 static void describe_host(struct remote *self)
 {
-    struct metadata *meta = &self->collector->profile->meta;
-    meta->pid = self->server.config.pid;
-    meta->host = read_remote_text(self, "/proc/sys/kernel/hostname");
-    meta->kernel = read_remote_text(self, "/proc/sys/kernel/osrelease");
-    meta->machine = read_remote_text(self, "/proc/sys/kernel/arch");
+    self->target->pid = self->server.config.pid;
+    char *name = read_remote_text(self, "/proc/sys/kernel/hostname");
+    char *kernel = read_remote_text(self, "/proc/sys/kernel/osrelease");
+    char *machine = read_remote_text(self, "/proc/sys/kernel/arch");
+    collector_describe_host(self->collector, name, kernel, machine);
+    free(name);
+    free(kernel);
+    free(machine);
 }
 
 /* MI_ERROR if the process is gone, or its pid is now another's. */
@@ -74,10 +78,10 @@ static enum mi_status refresh_target(struct remote *self)
         return MI_ERROR;
     self->birth = stat.birth;
     if ((status = file_cache_update(&self->files)) == MI_OK && self->files.changed) {
-        struct profile *profile = self->collector->profile;
         char *path = must_format("/proc/%d/cmdline", self->server.config.pid);
-        profile->meta.process = profile_intern(profile, stat.name);
-        profile->meta.command = read_remote_text(self, path);
+        char *title = read_remote_text(self, path);
+        collector_describe_target(self->collector, self->target, stat.name, title, 0);
+        free(title);
         free(path);
     }
     return status;
@@ -145,7 +149,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     enum engine_status status =
         self->table.thread_count ? ENGINE_OK : take_pause(self, false, error);
     if (status == ENGINE_OK && (status = take_pause(self, true, error)) == ENGINE_OK)
-        remote_threads_submit(&self->table, &self->files.atlas, self->collector);
+        remote_threads_submit(&self->table, &self->files.atlas, self->collector, self->target);
     return status;
 }
 
@@ -183,25 +187,17 @@ static bool describe_target(struct remote *self, struct error *error)
     return error_cure(error, "gdbserver must run on Linux, with the right to trace the process");
 }
 
-static void on_pause(void *collector, int64_t length)
-{
-    collector_pause(collector, length);
-}
-
-static void on_note(void *collector, const char *text)
-{
-    profile_note(((struct collector *)collector)->profile, "%s", text);
-}
-
 static struct engine *attach(const struct engine_config *config, struct collector *collector,
-                             struct error *error)
+                             struct target *target, struct error *error)
 {
     struct remote *self = must_calloc(1, sizeof *self);
     self->engine.ops = &remote_engine;
     self->collector = collector;
+    self->target = target;
     self->files = (struct file_cache){
         .server = &self->server, .sysroot = config->sysroot, .show_progress = !config->quiet};
-    struct gdb_config gdb = {config->gdb_path, config->pid, on_pause, on_note, collector};
+    struct gdb_config gdb = {config->gdb_path, config->pid, collector_on_pause, collector_on_note,
+                             collector};
     if (gdbserver_open(&self->server, &gdb, config->server, error) &&
         describe_target(self, error)) {
         self->files.show_progress = false;

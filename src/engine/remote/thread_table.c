@@ -178,30 +178,30 @@ enum mi_status remote_threads_await_sleep(const struct thread_table *table,
     return status == MI_ERROR ? MI_OK : status;
 }
 
-static enum thread_state judge_state(struct sampled_thread *thread, struct profile *profile)
+static enum thread_state judge_state(struct sampled_thread *thread, struct collector *collector)
 {
     if (thread->state != 'R')
         return state_of_letter(thread->state);
     if (!thread->cpu.last.turns)
-        profile_note(profile, NO_SCHEDSTAT_NOTE);
+        collector_note(collector, NO_SCHEDSTAT_NOTE);
     return cpu_share_judge(&thread->cpu, EVIDENCE_NONE);
 }
 
 void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
-                           struct collector *collector)
+                           struct collector *collector, struct target *target)
 {
     for (size_t i = 0; i < table->thread_count; i++) {
         struct sampled_thread *thread = &table->threads[i];
-        size_t index = collector_thread(collector, thread->tid, thread->name);
+        size_t index = collector_thread(collector, target, thread->tid, thread->name);
         if (!thread->request)
             continue;
         struct activity activity = {
             .stack = atlas_stack(atlas, collector->profile,
                                  thread->count ? table->frames.addresses + thread->first : NULL,
                                  thread->count, collector->max_depth),
-            .state = judge_state(thread, collector->profile),
+            .state = judge_state(thread, collector),
         };
-        collector_sample(collector, index, &activity);
+        collector_add(collector, collector_round_sample(collector, index, &activity));
     }
 }
 

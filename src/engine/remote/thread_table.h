@@ -29,7 +29,7 @@ enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdb
 enum mi_status remote_threads_await_sleep(const struct thread_table *table,
                                           struct gdbserver *server);
 void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
-                           struct collector *collector);
+                           struct collector *collector, struct target *target);
 
 void remote_threads_free(struct thread_table *table);
 

@@ -40,7 +40,7 @@ void kernel_names_free(struct kernel_names *names)
     int_map_free(&names->frames);
 }
 
-static frame_id name_frame(const struct kernel_names *names, struct profile *profile,
+static frame_id name_frame(const struct kernel_names *names, struct collector *collector,
                            uint64_t address)
 {
     const struct kernel_symbol *symbol =
@@ -48,11 +48,10 @@ static frame_id name_frame(const struct kernel_names *names, struct profile *pro
     /* The tracepoint's own frame is no part of the wait. */
     if (!symbol || text_starts_with(symbol->name, "perf_trace_"))
         return 0;
-    struct frame frame = {.name = profile_intern(profile, symbol->name), .flags = FRAME_KERNEL};
-    return profile_frame(profile, &frame);
+    return collector_named_frame(collector, symbol->name, FRAME_KERNEL);
 }
 
-stack_id kernel_names_stack(struct kernel_names *names, struct profile *profile,
+stack_id kernel_names_stack(struct kernel_names *names, struct collector *collector,
                             const uint64_t *chain, size_t count)
 {
     stack_id stack = 0;
@@ -61,9 +60,9 @@ stack_id kernel_names_stack(struct kernel_names *names, struct profile *profile,
         uint64_t address = chain[i] - (i > 1);
         uint64_t *known = int_map_slot(&names->frames, address);
         if (!*known)
-            *known = (uint64_t)name_frame(names, profile, address) + 1;
+            *known = (uint64_t)name_frame(names, collector, address) + 1;
         if (*known > 1)
-            stack = profile_stack(profile, stack, (frame_id)(*known - 1));
+            stack = collector_push(collector, stack, (frame_id)(*known - 1));
     }
     return stack;
 }

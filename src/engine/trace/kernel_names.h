@@ -3,7 +3,7 @@
 #define WALLPROF_ENGINE_TRACE_KERNEL_NAMES_H
 
 #include "base/buffer.h"
-#include "profile/profile.h"
+#include "collect/stacks.h"
 
 struct kernel_symbol {
     uint64_t address;
@@ -21,7 +21,7 @@ void kernel_names_load(struct kernel_names *names);
 void kernel_names_free(struct kernel_names *names);
 
 /* Interns one of perf's call chains; 0 if it has no frame that can be named. */
-stack_id kernel_names_stack(struct kernel_names *names, struct profile *profile,
+stack_id kernel_names_stack(struct kernel_names *names, struct collector *collector,
                             const uint64_t *chain, size_t count);
 
 #endif

@@ -12,9 +12,10 @@ enum {
     MOST_READINGS = 4,
 };
 
-void stacks_init(struct stacks *stacks, struct collector *collector)
+void stacks_init(struct stacks *stacks, struct collector *collector, struct target *target)
 {
-    *stacks = (struct stacks){.collector = collector, .unwinder = unwinder_new(collector->space)};
+    *stacks = (struct stacks){
+        .collector = collector, .target = target, .unwinder = unwinder_new(target->space)};
     kernel_names_load(&stacks->kernel);
 }
 
@@ -46,7 +47,7 @@ static void refresh_space(struct stacks *stacks)
 {
     for (int reading = 0; reading < MOST_READINGS; reading++) {
         stacks->refreshed_at = clock_now();
-        if (!address_space_refresh(stacks->collector->space))
+        if (!address_space_refresh(stacks->target->space))
             return;
     }
 }
@@ -64,7 +65,7 @@ void stacks_survey_mappings(struct stacks *stacks)
     forget_code(stacks, 0, UINT64_MAX);
     refresh_space(stacks);
     size_t count;
-    const struct region *regions = address_space_regions(stacks->collector->space, &count);
+    const struct region *regions = address_space_regions(stacks->target->space, &count);
     for (size_t i = 0; i < count; i++)
         if (regions[i].image)
             add_code(stacks, regions[i].start, regions[i].end, regions[i].path);
@@ -110,7 +111,7 @@ static bool is_outdated(const struct address_space *space, const struct loaded_c
 
 static void update_space(struct stacks *stacks)
 {
-    struct address_space *space = stacks->collector->space;
+    struct address_space *space = stacks->target->space;
     if (stacks->mapped_at > stacks->refreshed_at)
         refresh_space(stacks);
     if (stacks->checked_generation == address_space_generation(space) + 1)
@@ -137,7 +138,7 @@ static stack_id intern_backtrace(struct stacks *stacks)
             if (trace->addresses[depth] >= code->start && trace->addresses[depth] < code->end)
                 count = depth;
     }
-    return collector_stack(stacks->collector, trace->addresses, count,
+    return collector_stack(stacks->collector, stacks->target, trace->addresses, count,
                            trace->end == UNWIND_WHOLE && count == trace->count);
 }
 
@@ -145,11 +146,11 @@ bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sampl
                         struct activity *activity)
 {
     struct collector *collector = stacks->collector;
-    activity->kernel = kernel_names_stack(&stacks->kernel, collector->profile, sample->kernel,
-                                          sample->kernel_count);
+    activity->kernel =
+        kernel_names_stack(&stacks->kernel, collector, sample->kernel, sample->kernel_count);
     stacks->taken++;
     if (!sample->user.registers) {
-        activity->stack = collector_stack(collector, NULL, 0, false);
+        activity->stack = collector_stack(collector, stacks->target, NULL, 0, false);
         return true;
     }
     struct registers registers;
@@ -170,8 +171,7 @@ bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sampl
 bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
                          struct activity *activity)
 {
-    struct profile *profile = stacks->collector->profile;
-    pid_t pid = profile->meta.pid;
+    pid_t pid = stacks->target->pid;
     struct thread_stat stat;
     if (!thread_read_stat(pid, tid, &stat) || stat.state == 'R' || stat.exiting)
         return false;
@@ -189,15 +189,6 @@ bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
     };
     char text[4096];
     if (kernel_frames && thread_read_file(pid, tid, "stack", text, sizeof text))
-        activity->kernel = kernel_stack_intern(profile, &stacks->kernel_texts, text);
+        activity->kernel = kernel_stack_intern(stacks->collector, &stacks->kernel_texts, text);
     return true;
-}
-
-bool stacks_is_cut(const struct stacks *stacks, stack_id stack)
-{
-    const struct profile *profile = stacks->collector->profile;
-    while (profile->stacks[stack].parent)
-        stack = profile->stacks[stack].parent;
-    /* No other frame has a name before the recording is over. */
-    return profile->frames[profile->stacks[stack].frame].name != 0;
 }

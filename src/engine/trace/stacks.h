@@ -16,6 +16,7 @@ struct loaded_code {
 
 struct stacks {
     struct collector *collector;
+    struct target *target;
     struct unwinder *unwinder;
     struct backtrace backtrace;
     struct snapshot snapshot;
@@ -32,7 +33,7 @@ struct stacks {
     uint64_t taken, cut_by_size;
 };
 
-void stacks_init(struct stacks *stacks, struct collector *collector);
+void stacks_init(struct stacks *stacks, struct collector *collector, struct target *target);
 void stacks_free(struct stacks *stacks);
 
 /* Takes note of a RECORD_MAPPING or a RECORD_EXEC. */
@@ -48,8 +49,5 @@ bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sampl
  * thread ran at any time during the call, which the caller must find out. */
 bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
                          struct activity *activity);
-
-/* Whether the stack's outer end is missing. */
-bool stacks_is_cut(const struct stacks *stacks, stack_id stack);
 
 #endif

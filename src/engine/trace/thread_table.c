@@ -10,17 +10,19 @@ static const ino_t FIRST_PID_NAMESPACE = 0xeffffffc;
 static const int64_t PEEK_BUDGET = 1 * MILLISECOND;
 static const int64_t LONG_PEEK_BUDGET = 20 * MILLISECOND;
 
-void crew_init(struct crew *crew, struct collector *collector, bool wants_wakers)
+void crew_init(struct crew *crew, struct collector *collector, struct target *target,
+               bool wants_wakers)
 {
     struct stat namespace;
     *crew = (struct crew){
         .collector = collector,
+        .target = target,
         .wakers.stacks = &crew->stacks,
         .wants_wakers = wants_wakers,
         .in_first_namespace =
             stat("/proc/self/ns/pid", &namespace) != 0 || namespace.st_ino == FIRST_PID_NAMESPACE,
     };
-    stacks_init(&crew->stacks, collector);
+    stacks_init(&crew->stacks, collector, target);
 }
 
 static void free_track(struct track *track)
@@ -50,7 +52,7 @@ static void set_name(struct crew *crew, struct track *track, const char *name)
 {
     snprintf(track->name, sizeof track->name, "%s", name);
     track->name_as_waker = 0;
-    track->ledger.thread = collector_thread(crew->collector, track->tid, name);
+    track->ledger.thread = collector_thread(crew->collector, crew->target, track->tid, name);
     track->ledger.wanted = collector_wants(crew->collector, name);
 }
 
@@ -68,7 +70,7 @@ static struct track *take_on(struct crew *crew, pid_t tid, const char *name, int
 static void drop(struct crew *crew, struct track *track, int64_t time)
 {
     track_settle(track, &crew->books, time);
-    collector_retire_thread(crew->collector, track->tid);
+    collector_retire_thread(crew->collector, crew->target, track->tid);
     *int_map_slot(&crew->by_tid, (uint64_t)track->tid) = 0;
     crew->tracks[track->place] = crew->tracks[--crew->count];
     crew->tracks[track->place]->place = track->place;
@@ -77,7 +79,7 @@ static void drop(struct crew *crew, struct track *track, int64_t time)
 
 void crew_survey(struct crew *crew, int64_t time)
 {
-    pid_t pid = crew->collector->profile->meta.pid;
+    pid_t pid = crew->target->pid;
     struct thread_stat stat;
     for (size_t i = crew->count; i-- > 0;) {
         struct track *track = crew->tracks[i];
@@ -212,7 +214,7 @@ static void handle_for_thread(struct crew *crew, const struct record *record, st
 
 void crew_handle(struct crew *crew, const struct record *record)
 {
-    bool is_ours = record->pid == crew->collector->profile->meta.pid;
+    bool is_ours = record->pid == crew->target->pid;
     struct track *track = is_ours ? crew_find(crew, record->tid) : NULL;
     if (track && record->outer_tid && !crew->in_first_namespace)
         *int_map_slot(&crew->inner_tids, (uint64_t)record->outer_tid) = (uint64_t)record->tid;
@@ -244,7 +246,7 @@ void crew_peek_at(struct crew *crew, struct track *track, bool kernel_frames)
         wait->peeked.stack = 0;
     /* With few registers to go by, it may get less far than the sample did. */
     if (wait->peeked.stack && wait->sampled.stack &&
-        stacks_is_cut(&crew->stacks, wait->peeked.stack))
+        collector_is_cut(crew->collector, wait->peeked.stack))
         wait->peeked = wait->sampled;
     wait->peeked_at = clock_now();
 }
@@ -274,9 +276,7 @@ void crew_peek(struct crew *crew, int64_t horizon, bool kernel_frames)
 
 void crew_interrupt(struct crew *crew, int64_t from, int64_t to, const char *reason)
 {
-    struct profile *profile = crew->collector->profile;
-    struct activity gap = {
-        .stack = reason ? profile_stack(profile, 0, profile_named_frame(profile, reason)) : 0};
+    struct activity gap = {.stack = reason ? collector_named_stack(crew->collector, reason) : 0};
     for (size_t i = 0; i < crew->count; i++) {
         struct track *track = crew->tracks[i];
         track_settle(track, &crew->books, from);

@@ -10,6 +10,7 @@
 
 struct crew {
     struct collector *collector;
+    struct target *target;
     struct books books; /* its owner sets these up, before the first survey */
     struct stacks stacks;
     struct wakers wakers;
@@ -26,7 +27,8 @@ struct crew {
     uint64_t brief_waits; /* under BRIEF_WAIT */
 };
 
-void crew_init(struct crew *crew, struct collector *collector, bool wants_wakers);
+void crew_init(struct crew *crew, struct collector *collector, struct target *target,
+               bool wants_wakers);
 void crew_free(struct crew *crew);
 
 /* Takes on the threads that /proc lists, and drops all others, as of `time`. */

@@ -1,7 +1,6 @@
 #include "engine/trace/time_accounting.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/random.h"
@@ -33,14 +32,13 @@ struct span_class {
     double evidence;
 };
 
-void books_init(struct books *books, struct profile *profile, int64_t origin)
+void books_init(struct books *books, struct collector *collector)
 {
     *books = (struct books){
-        .profile = profile,
-        .origin = origin,
+        .collector = collector,
         .slice = 25 * MILLISECOND,
-        .unsampled = profile_stack(profile, 0, profile_named_frame(profile, FRAME_NAME_UNSAMPLED)),
-        .random = (uint64_t)origin,
+        .unsampled = collector_named_stack(collector, FRAME_NAME_UNSAMPLED),
+        .random = (uint64_t)collector->origin,
     };
 }
 
@@ -79,7 +77,7 @@ static struct sighting *find_sighting(struct span_class *class, const struct act
 {
     for (size_t i = 0; i < class->count; i++) {
         const struct activity *known = &class->sightings[i].activity;
-        if (known->stack == activity->stack && memcmp(known, activity, sizeof *known) == 0)
+        if (known->stack == activity->stack && same_activity(known, activity))
             return &class->sightings[i];
     }
     ARRAY_PUSH(class->sightings, class->count, class->capacity,
@@ -110,19 +108,15 @@ static void draw(struct span_class *class, struct books *books, size_t lots)
 static void emit(struct ledger *ledger, struct books *books, const struct activity *activity,
                  int64_t length)
 {
-    int64_t start = (ledger->start - books->origin) / MICROSECOND;
+    int64_t start = (ledger->start - books->collector->origin) / MICROSECOND;
     ledger->start += length;
-    int64_t duration = (ledger->start - books->origin) / MICROSECOND - start;
+    int64_t duration = (ledger->start - books->collector->origin) / MICROSECOND - start;
     if (!ledger->wanted || duration <= 0)
         return;
-    const struct thread *thread = &books->profile->threads[ledger->thread];
-    size_t before = thread->run_count;
-    struct run run = {*activity, start, duration, (double)duration};
-    profile_add_run(books->profile, ledger->thread, &run);
-
+    struct sample sample = {ledger->thread, {*activity, start, duration, (double)duration}};
+    books->runs += collector_add(books->collector, sample);
     books->total += length;
     books->unknown += activity->stack == books->unsampled ? length : 0;
-    books->runs += thread->run_count - before;
     if (books->runs >= RUNS_FOR_DOUBLING) {
         books->runs = 0;
         books->slice *= 2;
@@ -252,10 +246,8 @@ void ledger_witness(struct ledger *ledger, struct books *books, const struct act
 void ledger_amend(const struct ledger *ledger, const struct books *books, int64_t since,
                   stack_id waker)
 {
-    struct thread *thread = &books->profile->threads[ledger->thread];
-    int64_t start = (since - books->origin) / MICROSECOND;
-    for (size_t i = thread->run_count; i-- > 0 && thread->runs[i].start >= start;)
-        thread->runs[i].activity.waker = waker;
+    int64_t start = (since - books->collector->origin) / MICROSECOND;
+    collector_amend_waker(books->collector, ledger->thread, start, waker);
 }
 
 void ledger_free(struct ledger *ledger)

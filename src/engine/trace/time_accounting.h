@@ -10,7 +10,7 @@
 #ifndef WALLPROF_ENGINE_TRACE_TIME_ACCOUNTING_H
 #define WALLPROF_ENGINE_TRACE_TIME_ACCOUNTING_H
 
-#include "profile/profile.h"
+#include "collect/stacks.h"
 
 /* Both lie between classes. */
 #define MEDIUM_WAIT (INT64_C(1) << 23)
@@ -18,8 +18,7 @@
 
 /* What the ledgers of all threads share. */
 struct books {
-    struct profile *profile;
-    int64_t origin;
+    struct collector *collector;
     int64_t slice;
     stack_id unsampled; /* stands for a stack that is not known */
     uint64_t random;
@@ -27,7 +26,7 @@ struct books {
     int64_t total, unknown;
 };
 
-void books_init(struct books *books, struct profile *profile, int64_t origin);
+void books_init(struct books *books, struct collector *collector);
 
 enum span_kind {
     SPAN_RUNNING,

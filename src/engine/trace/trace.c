@@ -38,12 +38,11 @@ struct tracer {
 
     uint64_t lost;
     int64_t blind, suspended;
-    size_t first_note, note_count;
 };
 
 static bool open_tap(struct tracer *tracer, struct error *error)
 {
-    tracer->tapped = tap_open(&tracer->tap, &tracer->abilities, tracer->config->pid,
+    tracer->tapped = tap_open(&tracer->tap, &tracer->abilities, tracer->crew.target->pid,
                               tracer->config->wakers, tracer->crew.stacks.kernel.count > 0, error);
     crew_set_sharing(&tracer->crew, false);
     return tracer->tapped;
@@ -77,12 +76,12 @@ static bool follow(struct tracer *tracer, struct error *error)
     stream_pause(&tracer->tap.stream, CHANNEL_CLOCK, false);
     set_window(tracer, true);
 
-    if (crew->books.profile) {
+    if (crew->books.collector) {
         bool was_away = !tracer->wants_new_tap;
         tracer->suspended += was_away ? now - tracer->horizon : 0;
         crew_interrupt(crew, tracer->horizon, now, was_away ? NULL : FRAME_NAME_UNSAMPLED);
     } else {
-        books_init(&crew->books, tracer->collector->profile, tracer->collector->origin);
+        books_init(&crew->books, tracer->collector);
     }
     crew_survey(crew, now);
     tracer->horizon = tracer->next_step = tracer->pacer.last_time = now;
@@ -259,13 +258,13 @@ static enum engine_status trace_collect(struct engine *engine, struct error *err
 /* A second. They then cost about a hundredth of one thread's time. */
 static const double MANY_BRIEF_WAITS = 1000;
 
-static void note_stacks(const struct tracer *tracer, struct profile *profile)
+static void note_stacks(const struct tracer *tracer, struct collector *collector)
 {
     const struct crew *crew = &tracer->crew;
     const struct blinker *blinker = &tracer->blinker;
     if (blinker->all_dark > 0)
-        profile_note(
-            profile,
+        collector_note(
+            collector,
             "some threads switched too often to follow: for %s, %.2g%% of their switches were "
             "sampled, and their weights are scaled to match%s",
             text_duration(clock_seconds(blinker->all_lit + blinker->all_dark)).text,
@@ -274,50 +273,50 @@ static void note_stacks(const struct tracer *tracer, struct profile *profile)
                                    : "; meanwhile the other threads' waits for a CPU after a "
                                      "wake-up count as sleeping");
     else if (tracer->pacer.ever_sampled)
-        profile_note(profile,
-                     "switches were too frequent to take every stack: all %" PRIu64
-                     " were timed, the stacks of %.3g%% were sampled, and their weights are scaled "
-                     "to match",
-                     crew->switches, 100 * (double)crew->switch_stacks / (double)crew->switches);
+        collector_note(
+            collector,
+            "switches were too frequent to take every stack: all %" PRIu64
+            " were timed, the stacks of %.3g%% were sampled, and their weights are scaled "
+            "to match",
+            crew->switches, 100 * (double)crew->switch_stacks / (double)crew->switches);
     if ((double)crew->brief_waits >
-        MANY_BRIEF_WAITS * (1 + clock_seconds(tracer->horizon - crew->books.origin)))
-        profile_note(profile,
-                     "%" PRIu64 " waits were shorter than %s; tracing adds microseconds to each, "
-                     "so their threads' shares can be off by some points",
-                     crew->brief_waits, text_duration(clock_seconds(BRIEF_WAIT)).text);
+        MANY_BRIEF_WAITS * (1 + clock_seconds(tracer->horizon - collector->origin)))
+        collector_note(collector,
+                       "%" PRIu64 " waits were shorter than %s; tracing adds microseconds to each, "
+                       "so their threads' shares can be off by some points",
+                       crew->brief_waits, text_duration(clock_seconds(BRIEF_WAIT)).text);
     if (crew->stacks.cut_by_size)
-        profile_note(
-            profile,
+        collector_note(
+            collector,
             "%" PRIu64 " of %" PRIu64
             " stacks were cut where the kernel stopped copying, at %s or at a page not in memory",
             crew->stacks.cut_by_size, crew->stacks.taken, text_size(STACK_COPY_SIZE).text);
     if (crew->books.unknown > crew->books.total / 100)
-        profile_note(profile, "%.3g%% of the time has no stack, and is shown as %s",
-                     100 * (double)crew->books.unknown / (double)crew->books.total,
-                     FRAME_NAME_UNSAMPLED);
+        collector_note(collector, "%.3g%% of the time has no stack, and is shown as %s",
+                       100 * (double)crew->books.unknown / (double)crew->books.total,
+                       FRAME_NAME_UNSAMPLED);
 }
 
-/* The notes of an earlier detach, which are the last ones, make way for the new totals. */
-static void write_notes(struct tracer *tracer)
+static void trace_add_notes(struct engine *engine)
 {
-    struct profile *profile = tracer->collector->profile;
-    if (profile->note_count == tracer->first_note + tracer->note_count)
-        profile->note_count = tracer->first_note;
-    tracer->first_note = profile->note_count;
-
-    note_stacks(tracer, profile);
+    struct tracer *tracer = (struct tracer *)engine;
+    struct collector *collector = tracer->collector;
+    if (!tracer->crew.books.collector)
+        return;
+    note_stacks(tracer, collector);
     if (tracer->lost)
-        profile_note(profile, "%" PRIu64 " event%s lost, as wallprof could not keep up%s%s%s",
-                     tracer->lost, tracer->lost == 1 ? " was" : "s were", tracer->blind ? "; " : "",
-                     tracer->blind ? text_duration(clock_seconds(tracer->blind)).text : "",
-                     tracer->blind ? " of each thread is shown as " FRAME_NAME_LOST : "");
+        collector_note(collector, "%" PRIu64 " event%s lost, as wallprof could not keep up%s%s%s",
+                       tracer->lost, tracer->lost == 1 ? " was" : "s were",
+                       tracer->blind ? "; " : "",
+                       tracer->blind ? text_duration(clock_seconds(tracer->blind)).text : "",
+                       tracer->blind ? " of each thread is shown as " FRAME_NAME_LOST : "");
     if (tracer->suspended)
-        profile_note(profile, "%s in which wallprof had let go of the target is left out",
-                     text_duration(clock_seconds(tracer->suspended)).text);
+        collector_note(collector, "%s in which wallprof had let go of the target is left out",
+                       text_duration(clock_seconds(tracer->suspended)).text);
     if (!tracer->abilities.has_tracepoints)
-        profile_note(profile, "without tracefs and the right to use it, waiting for the disk, and "
-                              "for a CPU after a wake-up, count as sleeping");
-    tracer->note_count = profile->note_count - tracer->first_note;
+        collector_note(collector,
+                       "without tracefs and the right to use it, waiting for the disk, and "
+                       "for a CPU after a wake-up, count as sleeping");
 }
 
 static void trace_detach(struct engine *engine)
@@ -327,7 +326,6 @@ static void trace_detach(struct engine *engine)
         catch_up(tracer);
         read_records(tracer);
         crew_interrupt(&tracer->crew, tracer->horizon, tracer->horizon, NULL);
-        write_notes(tracer);
     }
     close_tap(tracer);
 }
@@ -347,7 +345,7 @@ static bool trace_probe(const struct engine_config *config, struct error *error)
 }
 
 static struct engine *trace_attach(const struct engine_config *config, struct collector *collector,
-                                   struct error *error)
+                                   struct target *target, struct error *error)
 {
     struct tracer *tracer = must_calloc(1, sizeof *tracer);
     tracer->base.ops = &trace_engine;
@@ -356,14 +354,14 @@ static struct engine *trace_attach(const struct engine_config *config, struct co
     tracer->pacer.random = (uint64_t)clock_now();
     tracer->blinker = (struct blinker){
         .crew = &tracer->crew, .tap = &tracer->tap, .random = ~tracer->pacer.random};
-    crew_init(&tracer->crew, collector, config->wakers);
+    crew_init(&tracer->crew, collector, target, config->wakers);
     if (!abilities_probe(&tracer->abilities, config->wakers, error) || !open_tap(tracer, error)) {
         trace_destroy(&tracer->base);
         return NULL;
     }
-    collector->profile->unit = UNIT_MICROSECONDS;
-    collector->profile->traits |=
+    uint32_t traits =
         (config->wakers ? HAS_WAKERS : 0U) | (tracer->crew.stacks.kernel.count ? HAS_KERNEL : 0U);
+    collector_describe_engine(collector, UNIT_MICROSECONDS, traits, NULL);
     return &tracer->base;
 }
 
@@ -374,5 +372,6 @@ const struct engine_ops trace_engine = {
     .idle = trace_idle,
     .collect = trace_collect,
     .detach = trace_detach,
+    .add_notes = trace_add_notes,
     .destroy = trace_destroy,
 };

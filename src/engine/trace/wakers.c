@@ -10,13 +10,12 @@ void wakers_free(struct wakers *wakers)
 {
     int_map_free(&wakers->outsiders);
     int_map_free(&wakers->joined);
-    free(wakers->frames.frames);
 }
 
 static stack_id push_name(struct wakers *wakers, stack_id parent, const char *name)
 {
-    struct profile *profile = wakers->stacks->collector->profile;
-    return profile_stack(profile, parent, profile_named_frame(profile, name));
+    struct collector *collector = wakers->stacks->collector;
+    return collector_push(collector, parent, collector_named_frame(collector, name, 0));
 }
 
 static stack_id name_interrupt(struct wakers *wakers, enum waking_context context)
@@ -47,16 +46,13 @@ static stack_id name_outsider(struct wakers *wakers, pid_t pid)
     return (stack_id)*known;
 }
 
-static stack_id join(struct wakers *wakers, stack_id name, stack_id stack)
+/* The waker's stack, under its name. */
+static stack_id join(struct wakers *wakers, const struct track *by, stack_id stack)
 {
-    struct profile *profile = wakers->stacks->collector->profile;
-    uint64_t *known = int_map_slot(&wakers->joined, (uint64_t)name << 32 | stack);
-    if (!*known) {
-        *known = name;
-        profile_unfold(profile, stack, &wakers->frames);
-        for (size_t i = 0; i < wakers->frames.count; i++)
-            *known = profile_stack(profile, (stack_id)*known, wakers->frames.frames[i]);
-    }
+    uint64_t *known = int_map_slot(&wakers->joined, (uint64_t)by->name_as_waker << 32 | stack);
+    if (!*known)
+        *known =
+            collector_push_all(wakers->stacks->collector, push_name(wakers, 0, by->name), stack);
     return (stack_id)*known;
 }
 
@@ -74,8 +70,7 @@ struct waker wakers_identify(struct wakers *wakers, const struct record *record,
     if (record->has_stack) {
         struct activity activity;
         stacks_from_sample(wakers->stacks, &record->stack, &activity);
-        const struct profile *profile = wakers->stacks->collector->profile;
-        waker.stack = join(wakers, profile->stacks[waker.name].parent, activity.stack);
+        waker.stack = join(wakers, by, activity.stack);
     }
     return waker;
 }

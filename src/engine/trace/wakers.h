@@ -11,7 +11,6 @@ struct wakers {
     stack_id interrupt, soft_interrupt;
     struct int_map outsiders; /* by pid */
     struct int_map joined;    /* by a name and a stack */
-    struct frame_list frames;
 };
 
 void wakers_free(struct wakers *wakers);

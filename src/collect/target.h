@@ -1,0 +1,19 @@
+/* A process that is being recorded. */
+#ifndef WALLPROF_COLLECT_TARGET_H
+#define WALLPROF_COLLECT_TARGET_H
+
+#include "collect/lock_finder.h"
+
+/* Belongs to the collector. Engines use the first three members. */
+struct target {
+    pid_t pid;      /* a gdbserver's engine sets it on attaching */
+    uint64_t birth; /* as process_birth() gives it; 0 on another machine */
+    struct address_space *space;
+
+    int64_t start;               /* when it was added, as runs count time */
+    struct int_map threads;      /* from a thread id to its index in the profile, plus 1 */
+    struct int_map lock_objects; /* from a hash of an address and the space's generation */
+    struct lock_finder locks;
+};
+
+#endif
