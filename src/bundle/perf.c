@@ -1,10 +1,8 @@
 /* The steps that run the installed perf. */
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,13 +21,12 @@
 #define LONGEST_RECORDING (10 * SECOND)
 #define START_AND_END_LIMIT (20 * SECOND)
 #define REPORT_LIMIT (60 * SECOND)
-#define RAW_REPORT "perf_report.raw" /* as perf wrote it; not packed */
 
 struct job {
     const char *const *argv;
-    int output; /* or -1 */
-    const char *doing;
-    int64_t expected, limit; /* nanoseconds; 0 if there is no telling what to expect */
+    struct buffer *output;   /* gets what perf prints; or NULL */
+    const char *label;       /* for the progress bar */
+    int64_t expected, limit; /* nanoseconds; `expected` is 0 if unknown */
     const char *growing;     /* a file that must not outgrow LARGEST_DATA; or NULL */
 };
 
@@ -39,28 +36,27 @@ static off_t size_of(const char *path)
     return path && stat(path, &status) == 0 ? status.st_size : 0;
 }
 
-/* perf's complaints run to many lines, of which the first two say the most. */
+/* perf's errors are many lines long. The first two give the cause. */
 static void explain_exit(int errors, int status, struct error *error)
 {
-    char text[2048];
-    ssize_t length = pread(errors, text, sizeof text - 1, 0);
-    text[length > 0 ? length : 0] = '\0';
+    char *text = child_captured(errors);
     bool forbidden = strstr(text, "perf_event_paranoid") != NULL;
-    struct buffer gist = {0};
+    struct buffer summary = {0};
     char *rest = text;
     for (int taken = 0; taken < 2 && rest;) {
         const char *line = strsep(&rest, "\n");
         if (*line && strcmp(line, "Error:") != 0)
-            buffer_printf(&gist, "%s%s", taken++ ? " " : ": ", line);
+            buffer_printf(&summary, "%s%s", taken++ ? " " : ": ", line);
     }
-    error_set(error, "perf ended with status %d%s", status, buffer_text(&gist));
+    error_set(error, "perf ended with status %d%s", status, buffer_text(&summary));
     if (forbidden)
         error_cure(error, "perf needs CAP_PERFMON, or a lower kernel.perf_event_paranoid");
-    buffer_free(&gist);
+    buffer_free(&summary);
+    free(text);
 }
 
 /* Returns whether perf ended by itself. */
-static bool await(struct support_case *self, const struct job *job, pid_t perf, int *status)
+static bool wait_for_perf(struct support_case *self, const struct job *job, pid_t perf, int *status)
 {
     int64_t start = clock_now();
     while (!child_wait(perf, clock_now() + 50 * MILLISECOND, -1, status)) {
@@ -70,47 +66,50 @@ static bool await(struct support_case *self, const struct job *job, pid_t perf, 
         if (interrupt_wants_suspension())
             interrupt_suspend();
         progress_show(&self->progress, job->expected ? (double)elapsed / (double)job->expected : -1,
-                      "%s, %.0f s", job->doing, clock_seconds(elapsed));
+                      "%s, %.0f s", job->label, clock_seconds(elapsed));
     }
     return true;
 }
 
 static bool run(struct support_case *self, const struct job *job, struct error *error)
 {
-    int errors = memfd_create("perf", MFD_CLOEXEC);
-    pid_t perf =
-        child_start(&(struct child_setup){job->argv, -1, job->output, errors, true}, error);
+    struct child perf;
+    struct child_options options = {.argv = job->argv,
+                                    .input = CHILD_NULL,
+                                    .output = job->output ? CHILD_CAPTURE : CHILD_NULL,
+                                    .errors = CHILD_CAPTURE,
+                                    .group = CHILD_OWN_SESSION};
+    if (!child_spawn(&perf, &options, error))
+        return false;
     int status = -1;
-    if (perf > 0 && !await(self, job, perf, &status)) {
-        /* On SIGINT a recording ends in good order. */
-        status = child_stop(perf, job->growing ? SIGINT : SIGKILL, 5 * SECOND);
+    if (!wait_for_perf(self, job, perf.pid, &status)) {
+        /* On SIGINT, perf record finishes its file. */
+        status = child_stop(perf.pid, job->growing ? SIGINT : SIGKILL, 5 * SECOND);
         status = status == 128 + SIGKILL ? -1 : 0;
         if (interrupt_wants_stop())
             error_set(error, "wallprof was interrupted");
         else
             error_set(error, "perf was not done after %.0f s", clock_seconds(job->limit));
-    } else if (perf > 0 && status != 0) {
-        explain_exit(errors, status, error);
+    } else if (status != 0) {
+        explain_exit(perf.errors, status, error);
     }
-    if (perf > 0 && status != 0)
-        kill(-perf, SIGKILL);
-    close(errors);
+    if (status != 0)
+        kill(-perf.pid, SIGKILL);
+    else if (job->output && lseek(perf.output, 0, SEEK_SET) == 0)
+        buffer_read_fd(job->output, perf.output);
+    child_close(&perf);
     return status == 0;
 }
 
 /* The first line that perf prints, or NULL. The caller frees it. */
-static char *ask(struct support_case *self, const char *const *argv)
+static char *query(struct support_case *self, const char *const *argv)
 {
     struct error ignored;
-    char line[256];
-    int fd = memfd_create("perf", MFD_CLOEXEC);
-    struct job job = {.argv = argv, .output = fd, .doing = "asking perf", .limit = 5 * SECOND};
-    ssize_t length = run(self, &job, &ignored) ? pread(fd, line, sizeof line - 1, 0) : 0;
-    close(fd);
-    if (length <= 0)
-        return NULL;
-    line[length] = '\0';
-    return must_strndup(line, strcspn(line, "\n"));
+    struct buffer text = {0};
+    run(self, &(struct job){argv, &text, "asking perf", .limit = 5 * SECOND}, &ignored);
+    char *line = text.length ? must_strndup(text.data, strcspn(text.data, "\n")) : NULL;
+    buffer_free(&text);
+    return line;
 }
 
 static enum outcome record_into(struct support_case *self, const char *path, struct step *step)
@@ -129,7 +128,7 @@ static enum outcome record_into(struct support_case *self, const char *path, str
                           RATE,           "-p",     pid,
                           "-o",           path,     "--",
                           "sleep",        seconds,  NULL};
-    struct job job = {argv, -1, "perf is recording", span, span + START_AND_END_LIMIT, path};
+    struct job job = {argv, NULL, "perf is recording", span, span + START_AND_END_LIMIT, path};
     int64_t start = clock_now();
     if (!run(self, &job, &step->detail))
         return OUTCOME_FAILED;
@@ -140,7 +139,7 @@ static enum outcome record_into(struct support_case *self, const char *path, str
         return step_ends(step, OUTCOME_INTERRUPTED, "perf.data has what was recorded until then");
 
     span = clock_earlier(span, clock_now() - start);
-    char *event = ask(self, (const char *[]){"perf", "evlist", "-i", path, NULL});
+    char *event = query(self, (const char *[]){"perf", "evlist", "-i", path, NULL});
     step_ends(step, OUTCOME_DONE, "%.0f s of %s at " RATE " Hz with DWARF call graphs, %s",
               clock_seconds(span), event ? event : "CPU time",
               text_size((uint64_t)size_of(path)).text);
@@ -156,7 +155,7 @@ enum outcome perf_record(struct support_case *self, struct step *step)
     free(program);
     if (!program)
         return step_ends(step, OUTCOME_SKIPPED, "no perf is installed, or none is on PATH");
-    self->perf_version = ask(self, (const char *[]){"perf", "--version", NULL});
+    self->perf_version = query(self, (const char *[]){"perf", "--version", NULL});
 
     char *path = case_path(self, "perf.data");
     enum outcome outcome = record_into(self, path, step);
@@ -164,34 +163,19 @@ enum outcome perf_record(struct support_case *self, struct step *step)
     return outcome;
 }
 
-static enum outcome add_report(struct support_case *self, struct step *step)
-{
-    struct buffer text = {0};
-    char *path = case_path(self, RAW_REPORT);
-    bool added =
-        buffer_read_file(&text, path)
-            ? case_add_text(self, "perf_report", buffer_text(&text), text.length, &step->detail)
-            : error_errno(&step->detail, "cannot read %s", path);
-    struct quantity size = text_size(text.length);
-    buffer_free(&text);
-    free(path);
-    return added ? step_ends(step, OUTCOME_DONE, "%s of text", size.text) : OUTCOME_FAILED;
-}
-
 enum outcome perf_report(struct support_case *self, struct step *step)
 {
     if (self->steps[self->step_count - 1].outcome != OUTCOME_DONE)
         return step_ends(step, OUTCOME_SKIPPED, "there is no perf.data");
-    int fd = case_create(self, RAW_REPORT, &step->detail);
-    if (fd < 0)
-        return OUTCOME_FAILED;
     char *data = case_path(self, "perf.data");
     /* For inline frames perf would run addr2line, which takes minutes over large debug info. */
     const char *argv[] = {"perf", "report", "--stdio", "--header", "--no-inline", "-i", data, NULL};
-    struct job job = {
-        .argv = argv, .output = fd, .doing = "perf is reporting", .limit = REPORT_LIMIT};
-    bool reported = run(self, &job, &step->detail);
+    struct buffer text = {0};
+    struct job job = {argv, &text, "perf is reporting", .limit = REPORT_LIMIT};
+    bool added = run(self, &job, &step->detail) &&
+                 case_add_text(self, "perf_report", buffer_text(&text), text.length, &step->detail);
+    struct quantity size = text_size(text.length);
+    buffer_free(&text);
     free(data);
-    close(fd);
-    return reported ? add_report(self, step) : OUTCOME_FAILED;
+    return added ? step_ends(step, OUTCOME_DONE, "%s of text", size.text) : OUTCOME_FAILED;
 }

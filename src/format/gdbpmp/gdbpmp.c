@@ -26,17 +26,14 @@ static struct profile *read_trailer(struct byte_stream *input, struct bytes rest
                                     struct error *error)
 {
     struct profile *profile = NULL;
-    struct byte_stream *json = NULL;
     if (rest.length < strlen(marker) + GZIP_MAGIC_SIZE) {
         error_set(error, "it is cut short");
     } else if (!bytes_start_with(rest, marker)) {
         error_set(error, "its marker is damaged");
     } else {
         byte_stream_skip(input, strlen(marker));
-        json = byte_stream_from_rest(input, error);
-        profile = json ? json_read(json, error) : NULL;
+        profile = byte_stream_unpack(input, error) ? json_read(input, error) : NULL;
     }
-    byte_stream_close(json);
     if (!profile)
         error_context(error, "the part after the pickle");
     if (!profile && !error->cure[0])

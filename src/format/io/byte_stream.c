@@ -9,6 +9,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "format/io/limits.h"
 
 enum {
@@ -17,18 +18,18 @@ enum {
     MAX_GZIP_LAYERS = 2, /* a download is sometimes gzipped once more */
 };
 
-/* Sources form a chain: each layer of gzip is one that inflates the source below it. */
+/* Streams form a chain: each layer of gzip is one that inflates the stream below it. */
 struct byte_stream {
-    /* Gives up to `size` fresh bytes, as byte_stream_read() does. */
+    /* Gives up to `size` new bytes. Returns how many: 0 at the end, -1 on an error. */
     ssize_t (*produce)(struct byte_stream *stream, char *into, size_t size, struct error *error);
     char *name;
-    bool is_plain_file, may_be_endless;
+    bool is_regular_file, may_be_endless;
 
     int fd;
     bool owns_fd;
+    int64_t timeout;
     struct bytes memory;
     struct byte_stream *below;
-    bool owns_below;
     z_stream *gzip;
     bool between_members;
 
@@ -51,13 +52,17 @@ bool bytes_contain(struct bytes bytes, const char *text)
 static ssize_t produce_from_fd(struct byte_stream *stream, char *into, size_t size,
                                struct error *error)
 {
-    ssize_t got;
-    do
-        got = read(stream->fd, into, size);
-    while (got < 0 && errno == EINTR);
-    if (got < 0)
-        error_errno(error, "cannot read it");
-    return got;
+    for (;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(stream->fd, into, size));
+        if (got >= 0)
+            return got;
+        int cause = errno;
+        if (cause != EAGAIN || !clock_wait(clock_now() + stream->timeout, stream->fd)) {
+            errno = cause;
+            error_errno(error, "cannot read it");
+            return -1;
+        }
+    }
 }
 
 static ssize_t produce_from_memory(struct byte_stream *stream, char *into, size_t size,
@@ -71,12 +76,6 @@ static ssize_t produce_from_memory(struct byte_stream *stream, char *into, size_
         stream->memory = bytes_after(stream->memory, size);
     }
     return (ssize_t)size;
-}
-
-static ssize_t produce_from_below(struct byte_stream *stream, char *into, size_t size,
-                                  struct error *error)
-{
-    return byte_stream_read(stream->below, into, size, error);
 }
 
 static bool check_size(uint64_t size, struct error *error)
@@ -144,36 +143,40 @@ static ssize_t produce_from_gzip(struct byte_stream *stream, char *into, size_t 
     return (ssize_t)(size - stream->gzip->avail_out);
 }
 
-static struct byte_stream *stream_new(const char *name, struct byte_stream setup)
+static void initialize(struct byte_stream *stream, const char *name, struct byte_stream setup)
 {
-    struct byte_stream *stream = must_malloc(sizeof *stream);
     *stream = setup;
     stream->name = must_strdup(name);
     stream->buffer = array_reserve(NULL, &stream->capacity, BUFFER_SIZE, 1);
-    return stream;
 }
 
-/* Takes over `stream`, and returns it under as many layers as it has of gzip. */
-static struct byte_stream *undo_gzip(struct byte_stream *stream, struct error *error)
+bool byte_stream_unpack(struct byte_stream *stream, struct error *error)
 {
     struct bytes head;
     for (int layers = 0; byte_stream_peek(stream, 2, &head, error); layers++) {
-        if (head.length < 2 || memcmp(head.data, "\x1f\x8b", 2) != 0)
-            return stream;
-        if (layers == MAX_GZIP_LAYERS) {
-            limit_exceeded(error, MAX_GZIP_LAYERS, "layers of gzip");
-            break;
-        }
-        stream = stream_new(stream->name,
-                            (struct byte_stream){.produce = produce_from_gzip,
-                                                 .below = stream,
-                                                 .owns_below = true,
-                                                 .gzip = must_calloc(1, sizeof(z_stream))});
-        if (inflateInit2(stream->gzip, GZIP_WINDOW) != Z_OK) {
-            error_set(error, "out of memory");
-            break;
-        }
+        if (!bytes_start_with(head, "\x1f\x8b"))
+            return true;
+        if (layers == MAX_GZIP_LAYERS)
+            return limit_exceeded(error, MAX_GZIP_LAYERS, "layers of gzip");
+        struct byte_stream *below = must_malloc(sizeof *below);
+        *below = *stream;
+        initialize(stream, below->name,
+                   (struct byte_stream){.produce = produce_from_gzip,
+                                        .below = below,
+                                        .gzip = must_calloc(1, sizeof(z_stream))});
+        if (inflateInit2(stream->gzip, GZIP_WINDOW) != Z_OK)
+            exit_out_of_memory();
     }
+    return false;
+}
+
+static struct byte_stream *open_stream(const char *name, struct byte_stream setup,
+                                       struct error *error)
+{
+    struct byte_stream *stream = must_malloc(sizeof *stream);
+    initialize(stream, name, setup);
+    if (byte_stream_unpack(stream, error))
+        return stream;
     byte_stream_close(stream);
     return NULL;
 }
@@ -188,7 +191,7 @@ static bool may_be_endless(int fd)
 struct byte_stream *byte_stream_open(const char *path, struct error *error)
 {
     if (strcmp(path, "-") == 0)
-        return byte_stream_from_fd(STDIN_FILENO, "standard input", error);
+        return byte_stream_from_fd(STDIN_FILENO, 0, "standard input", error);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0) {
         error_errno(error, "cannot open it");
@@ -205,35 +208,32 @@ struct byte_stream *byte_stream_open(const char *path, struct error *error)
     struct byte_stream setup = {.produce = produce_from_fd,
                                 .fd = fd,
                                 .owns_fd = true,
-                                .is_plain_file = S_ISREG(status.st_mode),
+                                .is_regular_file = S_ISREG(status.st_mode),
                                 .may_be_endless = may_be_endless(fd)};
-    return undo_gzip(stream_new(path, setup), error);
+    return open_stream(path, setup, error);
 }
 
-struct byte_stream *byte_stream_from_fd(int fd, const char *name, struct error *error)
+struct byte_stream *byte_stream_from_fd(int fd, int64_t timeout, const char *name,
+                                        struct error *error)
 {
-    struct byte_stream setup = {
-        .produce = produce_from_fd, .fd = fd, .may_be_endless = may_be_endless(fd)};
-    return undo_gzip(stream_new(name, setup), error);
+    struct byte_stream setup = {.produce = produce_from_fd,
+                                .fd = fd,
+                                .timeout = timeout,
+                                .may_be_endless = may_be_endless(fd)};
+    return open_stream(name, setup, error);
 }
 
 struct byte_stream *byte_stream_from_bytes(struct bytes bytes, const char *name,
                                            struct error *error)
 {
     struct byte_stream setup = {.produce = produce_from_memory, .memory = bytes};
-    return undo_gzip(stream_new(name, setup), error);
-}
-
-struct byte_stream *byte_stream_from_rest(struct byte_stream *outer, struct error *error)
-{
-    struct byte_stream setup = {.produce = produce_from_below, .below = outer};
-    return undo_gzip(stream_new(outer->name, setup), error);
+    return open_stream(name, setup, error);
 }
 
 void byte_stream_close(struct byte_stream *stream)
 {
     while (stream) {
-        struct byte_stream *below = stream->owns_below ? stream->below : NULL;
+        struct byte_stream *below = stream->below;
         if (stream->owns_fd)
             close(stream->fd);
         if (stream->gzip)
@@ -253,7 +253,7 @@ const char *byte_stream_name(const struct byte_stream *stream)
 
 const char *byte_stream_path(const struct byte_stream *stream)
 {
-    return stream->is_plain_file ? stream->name : NULL;
+    return stream->is_regular_file ? stream->name : NULL;
 }
 
 bool byte_stream_may_be_endless(const struct byte_stream *stream)
@@ -291,16 +291,4 @@ bool byte_stream_peek(struct byte_stream *stream, size_t wanted, struct bytes *n
 void byte_stream_skip(struct byte_stream *stream, size_t count)
 {
     stream->start += count;
-}
-
-ssize_t byte_stream_read(struct byte_stream *stream, void *into, size_t size, struct error *error)
-{
-    struct bytes next;
-    if (!byte_stream_peek(stream, 1, &next, error))
-        return -1;
-    if (size > next.length)
-        size = next.length;
-    memcpy(into, next.data, size);
-    byte_stream_skip(stream, size);
-    return (ssize_t)size;
 }

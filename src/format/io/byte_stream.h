@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/types.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -34,13 +34,15 @@ static inline struct bytes bytes_after(struct bytes bytes, size_t count)
 
 /* "-" is stdin. Returns NULL on failure. */
 struct byte_stream *byte_stream_open(const char *path, struct error *error);
-/* Reads from where `fd` stands, and never closes it. `name` is for messages. */
-struct byte_stream *byte_stream_from_fd(int fd, const char *name, struct error *error);
+/* Reads from where `fd` stands, and never closes it. `name` is for messages. If `fd` does not
+ * block, a wait of `timeout` nanoseconds for data is an error with the code EAGAIN. */
+struct byte_stream *byte_stream_from_fd(int fd, int64_t timeout, const char *name,
+                                        struct error *error);
 /* Reads from memory, which must outlive the stream. */
 struct byte_stream *byte_stream_from_bytes(struct bytes bytes, const char *name,
                                            struct error *error);
-/* Reads what is left of `outer`, which must outlive it: for a gzipped part within a file. */
-struct byte_stream *byte_stream_from_rest(struct byte_stream *outer, struct error *error);
+/* Undoes gzip from here on, if that is what follows. A new stream has done so for its start. */
+bool byte_stream_unpack(struct byte_stream *stream, struct error *error);
 /* Accepts NULL. */
 void byte_stream_close(struct byte_stream *stream);
 
@@ -58,8 +60,5 @@ bool byte_stream_peek(struct byte_stream *stream, size_t wanted, struct bytes *n
                       struct error *error);
 /* Takes `count` of the bytes that the last peek showed. */
 void byte_stream_skip(struct byte_stream *stream, size_t count);
-
-/* Copies up to `size` bytes. Returns how many: 0 at the end, -1 on an error. */
-ssize_t byte_stream_read(struct byte_stream *stream, void *into, size_t size, struct error *error);
 
 #endif

@@ -18,15 +18,14 @@ void cursor_open(struct cursor *cursor, struct byte_stream *input, struct error 
     *cursor =
         (struct cursor){.input = input, .line = 1, .tokener = json_tokener_new(), .error = error};
     if (!cursor->tokener)
-        cursor->failed = !error_set(error, "out of memory");
+        exit_out_of_memory();
 }
 
 bool cursor_close(struct cursor *cursor)
 {
     if (cursor_peek(cursor) || cursor->used < cursor->window.length)
         cursor_fail(cursor, "something follows the end");
-    if (cursor->tokener)
-        json_tokener_free(cursor->tokener);
+    json_tokener_free(cursor->tokener);
     buffer_free(&cursor->key);
     buffer_free(&cursor->text);
     return !cursor->failed;

@@ -4,17 +4,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/error.h"
 #include "format/common/convert.h"
 
 void emit_string(FILE *out, const char *text)
 {
     struct json_object *string = json_object_new_string(text);
     const char *quoted = json_object_to_json_string_ext(string, JSON_C_TO_STRING_NOSLASHESCAPE);
-    if (!string || !quoted) {
-        message("out of memory");
-        exit(EXIT_FAILURE);
-    }
+    if (!string || !quoted)
+        exit_out_of_memory();
     fputs(quoted, out);
     json_object_put(string);
 }

@@ -10,8 +10,8 @@
 bool perf_data_sniff(struct bytes head);
 struct profile *perf_data_read(struct byte_stream *input, struct error *error);
 
-/* The same, but perf may be silent for `patience` nanoseconds instead of the usual two minutes. */
-struct profile *perf_data_read_within(struct byte_stream *input, int64_t patience,
+/* The same, but perf may be silent for `timeout` nanoseconds instead of the usual two minutes. */
+struct profile *perf_data_read_within(struct byte_stream *input, int64_t timeout,
                                       struct error *error);
 
 #endif

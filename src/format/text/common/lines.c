@@ -6,69 +6,31 @@
 #include "format/text/common/log_prefix.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
 enum {
     ESCAPE = 0x1b,
     ENCODING_SAMPLE_BYTES = 512,
 };
 
-/* Without a mark, UTF-16 shows by the zero half of each ASCII character. */
+/* Without a byte order mark, UTF-16 is recognised by the zero byte of each ASCII character. */
 static enum text_encoding guess_encoding(struct bytes head)
 {
-    if (head.length >= 2 && memcmp(head.data, "\xff\xfe", 2) == 0)
-        return ENCODING_UTF16_LE;
-    if (head.length >= 2 && memcmp(head.data, "\xfe\xff", 2) == 0)
-        return ENCODING_UTF16_BE;
     size_t units = (head.length < ENCODING_SAMPLE_BYTES ? head.length : ENCODING_SAMPLE_BYTES) / 2;
     size_t little = 0, big = 0;
     for (size_t i = 0; i < units; i++) {
         little += head.data[2 * i] && !head.data[2 * i + 1];
         big += !head.data[2 * i] && head.data[2 * i + 1];
     }
-    if (little * 2 > units)
+    if (bytes_start_with(head, "\xfe\xff"))
+        return ENCODING_UTF16_BE;
+    if (bytes_start_with(head, "\xff\xfe") || little * 2 > units)
         return ENCODING_UTF16_LE;
     return big * 2 > units ? ENCODING_UTF16_BE : ENCODING_BYTES;
 }
 
-static void append_utf8(struct buffer *out, uint32_t code)
-{
-    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    buffer_append_char(out, (char)(leads[more] | code >> 6 * more));
-    while (more-- > 0)
-        buffer_append_char(out, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
-static uint32_t utf16_unit(const char *at, enum text_encoding encoding)
-{
-    uint32_t first = (unsigned char)at[0], second = (unsigned char)at[1];
-    return encoding == ENCODING_UTF16_LE ? second << 8 | first : first << 8 | second;
-}
-
-/* Returns how many bytes it used. A pair that the chunk cuts in two is left for the next call. */
-static size_t decode_utf16(struct lines *lines, struct bytes chunk)
-{
-    size_t at = 0;
-    for (; at + 2 <= chunk.length; at += 2) {
-        uint32_t code = utf16_unit(chunk.data + at, lines->encoding);
-        bool leads_pair = (code & 0xfc00) == 0xd800, has_next = at + 4 <= chunk.length;
-        if (leads_pair && !has_next && at > 0)
-            break;
-        uint32_t next = has_next ? utf16_unit(chunk.data + at + 2, lines->encoding) : 0;
-        if (leads_pair && (next & 0xfc00) == 0xdc00) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-            at += 2;
-        } else if ((code & 0xf800) == 0xd800) {
-            code = 0xfffd;
-        }
-        if (code)
-            append_utf8(&lines->decoded, code);
-    }
-    return at ? at : chunk.length;
-}
-
 /* A log that was truncated under its writer has NULs in place of its old contents. */
-static size_t decode_bytes(struct lines *lines, struct bytes chunk)
+static size_t append_without_nuls(struct lines *lines, struct bytes chunk)
 {
     for (size_t at = 0; at < chunk.length;) {
         size_t length = strnlen(chunk.data + at, chunk.length - at);
@@ -79,15 +41,42 @@ static size_t decode_bytes(struct lines *lines, struct bytes chunk)
     return chunk.length;
 }
 
-static void drop_front(struct buffer *buffer, size_t count)
+/* Returns how many bytes it used: 4 for a surrogate pair, or 2 for a surrogate on its own. */
+static size_t decode_surrogate(struct lines *lines, const unsigned char *at, size_t left)
 {
-    if (!count)
-        return;
-    memmove(buffer->data, buffer->data + count, buffer->length - count);
-    buffer_truncate(buffer, buffer->length - count);
+    size_t high = lines->encoding == ENCODING_UTF16_LE, low = !high;
+    if (left < 4 || at[high] >> 2 != 0xd8 >> 2 || at[2 + high] >> 2 != 0xdc >> 2) {
+        buffer_append_text(&lines->decoded, REPLACEMENT_CHARACTER);
+        return 2;
+    }
+    int code =
+        0x10000 + ((at[high] & 3) << 18 | at[low] << 10 | (at[2 + high] & 3) << 8 | at[2 + low]);
+    buffer_printf(&lines->decoded, "%c%c%c%c", 0xf0 | code >> 18, 0x80 | (code >> 12 & 0x3f),
+                  0x80 | (code >> 6 & 0x3f), 0x80 | (code & 0x3f));
+    return 4;
 }
 
-/* By proportion, since random text has the odd line that passes for a stack. */
+/* Returns how many bytes it used. glibc loads a library for UTF-16, which the static binary must
+ * not do. UCS-2 is built in, and differs only in that it stops at a surrogate. */
+static size_t decode_utf16(struct lines *lines, struct bytes chunk)
+{
+    if (!lines->converter)
+        lines->converter =
+            iconv_open("UTF-8", lines->encoding == ENCODING_UTF16_LE ? "UCS-2LE" : "UCS-2BE");
+    if ((intptr_t)lines->converter == -1)
+        exit_out_of_memory();
+    char text[4096], *in = (char *)chunk.data, *out = text;
+    size_t left = chunk.length < sizeof text / 2 ? chunk.length : sizeof text / 2,
+           room = sizeof text;
+    iconv(lines->converter, &in, &left, &out, &room);
+    append_without_nuls(lines, (struct bytes){text, sizeof text - room});
+    if (in > chunk.data)
+        return (size_t)(in - chunk.data);
+    return left < 2 ? left : decode_surrogate(lines, (const unsigned char *)in, left);
+}
+
+/* Each stack raises the limit but does not reset it, since random text has some lines that
+ * parse as stacks. */
 static bool is_past(const struct lines *lines, uint64_t amount, uint64_t limit)
 {
     return amount > limit &&
@@ -108,7 +97,7 @@ static bool check_stackless(const struct lines *lines)
 
 static bool refill(struct lines *lines)
 {
-    drop_front(&lines->decoded, lines->decoded_at);
+    buffer_drop(&lines->decoded, lines->decoded_at);
     lines->decoded_at = 0;
     if (lines->decoded.length > LIMIT_LINE_BYTES)
         return limit_exceeded(lines->error, LIMIT_LINE_BYTES, "bytes in a line");
@@ -124,7 +113,7 @@ static bool refill(struct lines *lines)
     if (lines->encoding == ENCODING_UNSEEN)
         lines->encoding = guess_encoding(chunk);
     bool is_wide = lines->encoding != ENCODING_BYTES;
-    size_t used = is_wide ? decode_utf16(lines, chunk) : decode_bytes(lines, chunk);
+    size_t used = is_wide ? decode_utf16(lines, chunk) : append_without_nuls(lines, chunk);
     byte_stream_skip(lines->input, used);
     lines->byte_count += used;
     return true;
@@ -202,10 +191,10 @@ static bool read_line(struct lines *lines, struct line *line)
 
 bool line_cut_log_prefix(struct line *line)
 {
-    size_t margin = log_prefix_length(line->text);
-    line->text += margin;
-    line->length -= margin;
-    return margin > 0;
+    size_t prefix = log_prefix_length(line->text);
+    line->text += prefix;
+    line->length -= prefix;
+    return prefix > 0;
 }
 
 bool lines_next(struct lines *lines, struct line *line)
@@ -230,7 +219,7 @@ bool lines_next(struct lines *lines, struct line *line)
 
 void lines_mark(struct lines *lines)
 {
-    drop_front(&lines->lookahead, lines->lookahead_at);
+    buffer_drop(&lines->lookahead, lines->lookahead_at);
     lines->lookahead_at = 0;
     lines->is_marked = true;
     lines->number_at_mark = lines->number;
@@ -245,6 +234,8 @@ void lines_rewind(struct lines *lines)
 
 void lines_free(struct lines *lines)
 {
+    if (lines->converter)
+        iconv_close(lines->converter);
     buffer_free(&lines->decoded);
     buffer_free(&lines->lookahead);
 }

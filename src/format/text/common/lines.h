@@ -1,7 +1,8 @@
-/* Text as people really save it, as plain lines. */
+/* Splits text into UTF-8 lines, whatever its encoding and line ends. */
 #ifndef WALLPROF_FORMAT_TEXT_COMMON_LINES_H
 #define WALLPROF_FORMAT_TEXT_COMMON_LINES_H
 
+#include <iconv.h>
 #include <stdint.h>
 
 #include "base/buffer.h"
@@ -29,6 +30,7 @@ struct lines {
     bool cuts_log_prefixes; /* whether lines lose their quote marks and timestamps */
 
     enum text_encoding encoding;
+    iconv_t converter; /* only for UTF-16 */
     struct buffer decoded;
     size_t decoded_at;
     bool at_end;
@@ -45,7 +47,7 @@ struct lines {
 /* Returns false at the end, and after a failure. */
 bool lines_next(struct lines *lines, struct line *line);
 
-/* Takes the margin off a line, and returns whether it had one. */
+/* Takes the log prefix off a line, and returns whether it had one. */
 bool line_cut_log_prefix(struct line *line);
 
 /* For looking ahead: the lines read after lines_mark() come again after lines_rewind(). They are
