@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "symbols/elf/elf_file.h"
-#include "symbols/space/maps.h"
+#include "target/maps.h"
 
 struct core_file {
     Elf *elf;

@@ -44,10 +44,10 @@ static bool is_wanted(const struct wanted *wanted, Elf *elf)
     return !head || memcmp(head, file, length < whole ? length : whole) == 0;
 }
 
-static Elf *find_file(const struct wanted *wanted, const struct record_options *options)
+static Elf *find_file(const struct wanted *wanted, const struct module_folders *folders)
 {
-    const char *sysroot = options->config.sysroot;
-    const char *folder = options->debug_dir;
+    const char *sysroot = folders->sysroot;
+    const char *folder = folders->debug_dir;
     char *paths[] = {
         sysroot ? must_format("%s/%s", sysroot, wanted->path) : NULL,
         must_strdup(wanted->path),
@@ -69,15 +69,23 @@ static Elf *find_file(const struct wanted *wanted, const struct record_options *
     return elf;
 }
 
-static uint64_t bias_of(Elf *elf, uint64_t start)
+/* Takes over `elf`, which is NULL if the file is missing. `headers` are those of that file. */
+static void add_image(struct address_space *space, const struct mapping *span, const char *path,
+                      Elf *headers, Elf *elf)
 {
+    struct region region = {.start = span->start, .end = span->end, .executable = true};
     GElf_Phdr first;
-    return elf_file_segment(elf, PT_LOAD, &first) ? start - (first.p_vaddr - first.p_offset)
-                                                  : start;
+    region.bias = span->start;
+    if (elf_file_segment(headers, PT_LOAD, &first))
+        region.bias -= first.p_vaddr - first.p_offset;
+    char *build_id = elf_file_build_id(headers);
+    region.image = image_cache_add(space->images, image_new(path, build_id, elf));
+    free(build_id);
+    address_space_add(space, &region);
 }
 
 static void add_module(const struct core_file *core, const struct mapping *span,
-                       const struct record_options *options, struct atlas *atlas,
+                       const struct module_folders *folders, struct address_space *space,
                        struct profile *notes)
 {
     static const char deleted[] = " (deleted)";
@@ -89,61 +97,46 @@ static void add_module(const struct core_file *core, const struct mapping *span,
 
     size_t kept = 0;
     bool is_data = !wanted.head && core_file_memory(core, span->start, &kept);
-    Elf *elf = is_data ? NULL : find_file(&wanted, options);
+    Elf *elf = is_data ? NULL : find_file(&wanted, folders);
     if (elf && !wanted.head)
         profile_note(notes,
                      "the core has no build ids, so the files here may not be the process's");
-    if (elf || wanted.head) {
-        char *build_id = elf_file_build_id(elf ? elf : wanted.head);
-        atlas_add_region(atlas, &(struct region){
-                                    .start = span->start,
-                                    .end = span->end,
-                                    .executable = true,
-                                    .bias = bias_of(elf ? elf : wanted.head, span->start),
-                                    .image = atlas_add_image(atlas, wanted.path, build_id, elf),
-                                });
-        free(build_id);
-    }
+    if (elf || wanted.head)
+        add_image(space, span, wanted.path, elf ? elf : wanted.head, elf);
     elf_file_close(wanted.head);
     free(wanted.build_id);
     free(wanted.path);
 }
 
-static void add_vdso(const struct core_file *core, struct atlas *atlas)
+static void add_vdso(const struct core_file *core, struct address_space *space)
 {
     Elf *elf = core->vdso ? elf_in_memory(core, core->vdso, LARGEST_VDSO) : NULL;
     if (!elf)
         return;
     size_t size = 0;
     elf_rawfile(elf, &size);
-    char *build_id = elf_file_build_id(elf);
-    atlas_add_region(atlas,
-                     &(struct region){.start = core->vdso,
-                                      .end = core->vdso + size,
-                                      .executable = true,
-                                      .bias = bias_of(elf, core->vdso),
-                                      .image = atlas_add_image(atlas, "[vdso]", build_id, elf)});
-    free(build_id);
+    add_image(space, &(struct mapping){.start = core->vdso, .end = core->vdso + size}, "[vdso]",
+              elf, elf);
 }
 
-void core_modules_find(const struct core_file *core, const struct record_options *options,
-                       struct atlas *atlas, struct profile *notes)
+void core_modules_find(const struct core_file *core, const struct module_folders *folders,
+                       struct address_space *space, struct profile *notes)
 {
     for (size_t i = 0; i < core->mapping_count;) {
         struct mapping span = core->mappings[i++];
         for (; i < core->mapping_count && strcmp(core->mappings[i].path, span.path) == 0; i++)
             span.end = core->mappings[i].end;
         if (span.offset == 0)
-            add_module(core, &span, options, atlas, notes);
+            add_module(core, &span, folders, space, notes);
     }
-    add_vdso(core, atlas);
+    add_vdso(core, space);
 
     /* Code that no file backs, such as a JIT's. */
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(core->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-            !atlas_find(atlas, segment.p_vaddr))
-            atlas_add_region(atlas, &(struct region){.start = segment.p_vaddr,
-                                                     .end = segment.p_vaddr + segment.p_memsz,
-                                                     .executable = true});
+            !address_space_find(space, segment.p_vaddr))
+            address_space_add(space, &(struct region){.start = segment.p_vaddr,
+                                                      .end = segment.p_vaddr + segment.p_memsz,
+                                                      .executable = true});
 }

@@ -6,12 +6,15 @@
 
 #include "core/core_modules.h"
 #include "record/metadata.h"
+#include "symbols/stack.h"
 #include "symbols/symbolizer.h"
 
 struct reader {
     const struct record_options *options;
     struct core_file core;
-    struct atlas atlas;
+    struct image_cache images;
+    struct address_space *space;
+    struct stack_interner stacks;
     struct profile *profile;
     uint64_t *addresses; /* of the thread at hand */
     size_t address_count, address_capacity;
@@ -31,10 +34,7 @@ static int give_file(Dwfl_Module *module, void **context, const char *name, Dwar
                      char **path, Elf **elf)
 {
     (void)module, (void)name, (void)base, (void)path;
-    const struct image *image = *context;
-    size_t size = 0;
-    char *bytes = elf_rawfile(image->elf, &size);
-    *elf = elf_memory(bytes, size);
+    *elf = image_new_handle(*context);
     return -1;
 }
 
@@ -47,10 +47,10 @@ static int give_no_debug_file(Dwfl_Module *module, void **context, const char *n
     return -1;
 }
 
-static void report_modules(Dwfl *unwinder, const struct atlas *atlas)
+static void report_modules(Dwfl *unwinder, const struct address_space *space)
 {
-    for (size_t i = 0; i < atlas->region_count; i++) {
-        const struct region *region = &atlas->regions[i];
+    for (size_t i = 0; i < space->region_count; i++) {
+        const struct region *region = &space->regions[i];
         if (!region->image || !region->image->elf)
             continue;
         void **context = NULL;
@@ -83,8 +83,9 @@ static int add_thread(Dwfl_Thread *thread, void *context)
     /* A core keeps no name but the process's. */
     size_t index =
         profile_add_thread(profile, reader->core.name, profile->meta.pid, dwfl_thread_tid(thread));
-    stack_id stack = atlas_stack(&reader->atlas, profile, reader->addresses, reader->address_count,
-                                 reader->options->max_depth);
+    stack_id stack =
+        stack_intern_foreign(&reader->stacks, reader->space, profile->threads[index].process,
+                             reader->addresses, reader->address_count);
     profile_add_run(profile, index, &(struct run){.activity.stack = stack, .weight = 1});
     return DWARF_CB_OK;
 }
@@ -95,7 +96,7 @@ static bool read_threads(struct reader *reader, struct error *error)
                                              .find_debuginfo = give_no_debug_file};
     Dwfl *unwinder = dwfl_begin(&callbacks);
     if (unwinder) {
-        report_modules(unwinder, &reader->atlas);
+        report_modules(unwinder, reader->space);
         reader->profile->meta.pid = dwfl_core_file_attach(unwinder, reader->core.elf);
     }
     if (unwinder && reader->profile->meta.pid >= 0)
@@ -118,7 +119,8 @@ static void describe(struct reader *reader)
     if (reader->core.cut_short)
         profile_note(profile, "the core is cut short, so some of its memory is missing");
     for (module_id id = 1; id < profile->module_count; id++) {
-        const struct image *image = atlas_find(&reader->atlas, profile->modules[id].start)->image;
+        const struct image *image =
+            address_space_find(reader->space, profile->modules[id].start)->image;
         if (image && !image->elf)
             profile_note(profile,
                          "%s (build id %s) is missing here or is another build, so stacks end in "
@@ -132,18 +134,16 @@ static void describe(struct reader *reader)
 
 static struct profile *read_open_core(struct reader *reader, struct error *error)
 {
-    core_modules_find(&reader->core, reader->options, &reader->atlas, reader->profile);
+    const struct record_options *options = reader->options;
+    struct module_folders folders = {options->config.sysroot, options->debug_dir};
+    core_modules_find(&reader->core, &folders, reader->space, reader->profile);
     if (!read_threads(reader, error))
         return NULL;
     describe(reader);
 
-    struct symbolizer_options where = {.debug_dir = reader->options->debug_dir,
-                                       .quiet = reader->options->quiet};
-    where.images = atlas_images(&reader->atlas, &where.image_count);
-    struct symbolizer *symbolizer = symbolizer_open(NULL, &where);
-    struct profile *named = symbolizer_apply(symbolizer, reader->profile);
-    symbolizer_close(symbolizer);
-    return named;
+    struct symbolizer_options naming = {.debug_dir = options->debug_dir, .quiet = options->quiet};
+    return symbolize(&naming, reader->profile,
+                     symbol_sources_take(reader->profile, &reader->images, NULL, 0));
 }
 
 struct profile *postmortem_read(const char *path, const struct record_options *options,
@@ -155,10 +155,15 @@ struct profile *postmortem_read(const char *path, const struct record_options *o
         return NULL;
     }
     struct reader reader = {.options = options, .profile = profile_new(HAS_THREADS)};
+    reader.space = address_space_new(&reader.images);
+    reader.stacks =
+        (struct stack_interner){.profile = reader.profile, .max_depth = options->max_depth};
     struct profile *named =
         core_file_open(&reader.core, path, error) ? read_open_core(&reader, error) : NULL;
     core_file_close(&reader.core);
-    atlas_free(&reader.atlas);
+    stack_interner_free(&reader.stacks);
+    address_space_close(reader.space);
+    image_cache_free(&reader.images);
     profile_free(reader.profile);
     free(reader.addresses);
     return named;

@@ -4,10 +4,7 @@
 
 struct image *atlas_add_image(struct atlas *atlas, const char *path, const char *build_id, Elf *elf)
 {
-    struct image *image = must_calloc(1, sizeof *image);
-    image->path = must_strdup(path);
-    image->build_id = must_strdup(build_id);
-    image->elf = elf;
+    struct image *image = image_new(path, build_id, elf);
     ARRAY_PUSH(atlas->images, atlas->image_count, atlas->image_capacity, image);
     return image;
 }
@@ -94,7 +91,7 @@ void atlas_free(struct atlas *atlas)
 {
     frame_facts_free(&atlas->facts);
     for (size_t i = 0; i < atlas->image_count; i++)
-        image_close(atlas->images[i]);
+        image_free(atlas->images[i]);
     free(atlas->images);
     free(atlas->regions);
     free(atlas->usable);

@@ -29,9 +29,15 @@ libwallprof_a_SOURCES += \
 	src/symbols/space/address_space.c src/symbols/space/address_space.h \
 	src/symbols/space/elf_from_memory.c src/symbols/space/elf_from_memory.h \
 	src/symbols/space/image.c src/symbols/space/image.h \
+	src/symbols/space/image_cache.c src/symbols/space/image_cache.h \
+	src/symbols/space/image_finder.c src/symbols/space/image_finder.h \
+	src/symbols/space/image_open.c src/symbols/space/image_open.h \
+	src/symbols/space/live_space.c src/symbols/space/live_space.h \
 	src/symbols/space/mapping_history.c src/symbols/space/mapping_history.h \
-	src/symbols/space/maps.c src/symbols/space/maps.h \
+	src/symbols/space/mmap_records.c src/symbols/space/mmap_records.h \
 	src/symbols/space/moved_code.c src/symbols/space/moved_code.h \
+	src/symbols/stack.c src/symbols/stack.h \
+	src/symbols/symbol_sources.c src/symbols/symbol_sources.h \
 	src/symbols/symbolizer.c src/symbols/symbolizer.h \
 	src/symbols/unwind/cfi.c src/symbols/unwind/cfi.h \
 	src/symbols/unwind/entry.c src/symbols/unwind/entry.h \

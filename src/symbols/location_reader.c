@@ -35,25 +35,26 @@ static void take_bytes(const char **at, void *into, size_t size)
     *at += size;
 }
 
-static void put_place(FILE *out, const struct place *place)
+static void put_location(FILE *out, const struct location *location)
 {
-    fwrite(place, sizeof *place, 1, out);
-    for (size_t i = 0; i < place->call_count; i++) {
-        fwrite(&place->calls[i], sizeof *place->calls, 1, out);
-        put_text(out, place->calls[i].name);
-        put_text(out, place->calls[i].file);
+    fwrite(location, sizeof *location, 1, out);
+    for (size_t i = 0; i < location->call_count; i++) {
+        fwrite(&location->calls[i], sizeof *location->calls, 1, out);
+        put_text(out, location->calls[i].name);
+        put_text(out, location->calls[i].file);
     }
 }
 
-static void take_place(const char **at, struct place *place)
+static void take_location(const char **at, struct location *location)
 {
-    take_bytes(at, place, sizeof *place);
-    place->call_capacity = place->call_count;
-    place->calls = place->call_count ? must_calloc(place->call_count, sizeof *place->calls) : NULL;
-    for (size_t i = 0; i < place->call_count; i++) {
-        take_bytes(at, &place->calls[i], sizeof *place->calls);
-        place->calls[i].name = take_text(at);
-        place->calls[i].file = take_text(at);
+    take_bytes(at, location, sizeof *location);
+    location->call_capacity = location->call_count;
+    location->calls =
+        location->call_count ? must_calloc(location->call_count, sizeof *location->calls) : NULL;
+    for (size_t i = 0; i < location->call_count; i++) {
+        take_bytes(at, &location->calls[i], sizeof *location->calls);
+        location->calls[i].name = take_text(at);
+        location->calls[i].file = take_text(at);
     }
 }
 
@@ -80,14 +81,14 @@ static void prepare_child(pid_t parent)
     sigprocmask(SIG_UNBLOCK, &bus_error, NULL);
 }
 
-static _Noreturn void answer(int fd, int status, const struct place *places, size_t count)
+static _Noreturn void answer(int fd, int status, const struct location *locations, size_t count)
 {
     FILE *out = fdopen(fd, "w");
     if (!out)
         exit_out_of_memory();
     fwrite(&status, sizeof status, 1, out);
     for (size_t i = 0; i < count; i++)
-        put_place(out, &places[i]);
+        put_location(out, &locations[i]);
     _exit(ferror(out) || fclose(out) != 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
@@ -106,8 +107,8 @@ static bool await_answer(pid_t child, int fd, struct buffer *bytes, struct error
     return received;
 }
 
-bool place_reader_run(place_reader *reader, void *context, struct place *places, size_t count,
-                      int *status, struct error *error)
+bool location_reader_run(location_reader *reader, void *context, struct location *locations,
+                         size_t count, int *status, struct error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -116,7 +117,7 @@ bool place_reader_run(place_reader *reader, void *context, struct place *places,
     pid_t child = child_fork_helper("dwarf-reader", ends[1]);
     if (child == 0) {
         prepare_child(parent);
-        answer(ends[1], reader(context, places, count), places, count);
+        answer(ends[1], reader(context, locations, count), locations, count);
     }
     if (child < 0) {
         error_errno(error, "its reader cannot start");
@@ -130,7 +131,7 @@ bool place_reader_run(place_reader *reader, void *context, struct place *places,
         const char *at = buffer_text(&bytes);
         take_bytes(&at, status, sizeof *status);
         for (size_t i = 0; i < count; i++)
-            take_place(&at, &places[i]);
+            take_location(&at, &locations[i]);
     }
     buffer_free(&bytes);
     return answered;

@@ -14,16 +14,16 @@ enum {
     CLOCK_SLACK = 60,     /* seconds by which the time of day may have been set since */
 };
 
-FILE *perf_map_open(const struct address_space_owner *owner)
+FILE *perf_map_open(const struct process_context *process)
 {
     char name[64];
-    snprintf(name, sizeof name, "perf-%d.map", owner->inner_id);
-    int fd = owner->temporary < 0 ? -1 : file_open_regular(owner->temporary, name);
+    snprintf(name, sizeof name, "perf-%d.map", process->inner_id);
+    int fd = process->tmp < 0 ? -1 : file_open_regular(process->tmp, name);
     if (fd < 0)
         return NULL;
     struct stat status;
-    bool own = fstat(fd, &status) == 0 && (status.st_uid == owner->uid || status.st_uid == 0) &&
-               status.st_mtime >= owner->started - CLOCK_SLACK;
+    bool own = fstat(fd, &status) == 0 && (status.st_uid == process->uid || status.st_uid == 0) &&
+               status.st_mtime >= process->started - CLOCK_SLACK;
     FILE *map = own ? fdopen(fd, "r") : NULL;
     if (!map)
         close(fd);
@@ -55,7 +55,7 @@ static bool take_hex(char **cursor, uint64_t *number)
     return blanks > 0;
 }
 
-void perf_map_lookup(FILE *map, struct place *places, size_t count)
+void perf_map_lookup(FILE *map, struct location *locations, size_t count)
 {
     char line[LINE_LIMIT];
     for (size_t budget = SIZE_LIMIT; read_line(map, line, &budget);) {
@@ -63,8 +63,8 @@ void perf_map_lookup(FILE *map, struct place *places, size_t count)
         uint64_t start, size;
         if (!take_hex(&name, &start) || !take_hex(&name, &size) || !*name)
             continue;
-        for (size_t i = places_from(places, count, start);
-             i < count && places[i].address - start < size; i++)
-            place_set_name(&places[i], must_strdup(name));
+        for (size_t i = locations_from(locations, count, start);
+             i < count && locations[i].address - start < size; i++)
+            location_set_name(&locations[i], must_strdup(name));
     }
 }

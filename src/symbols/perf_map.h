@@ -5,13 +5,13 @@
 #include <stdio.h>
 
 #include "symbols/dwarf/location.h"
-#include "symbols/space/address_space.h"
+#include "symbols/space/live_space.h"
 
 /* The process's map, or NULL. One that another user owns, or that is older than the process, is
  * not its own. */
-FILE *perf_map_open(const struct address_space_owner *owner);
+FILE *perf_map_open(const struct process_context *process);
 
-/* Names the sorted places that the map covers. A later line overrides an earlier one. */
-void perf_map_lookup(FILE *map, struct place *places, size_t count);
+/* Names the sorted locations that the map covers. A later line overrides an earlier one. */
+void perf_map_lookup(FILE *map, struct location *locations, size_t count);
 
 #endif

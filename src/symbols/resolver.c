@@ -23,32 +23,34 @@ enum {
 };
 
 struct resolver {
-    struct resolver_setup setup;
+    const struct resolver_setup *setup;
     bool loaded, announced, unfinished;
-    const char *trouble;
+    const char *warning;
 
-    Elf *binary; /* the image's, or the debug file if there is no image */
+    Elf *own;    /* our handle on the image, which the sampling thread may be using; or NULL */
+    Elf *binary; /* that, or else the debug file */
     struct debug_file debug;
     Elf *minidebug;
     struct symtab symbols;
     bool has_all_symbols; /* the local ones too */
-    struct extents extents;
-    bool extents_read;
+    struct function_ranges ranges;
+    bool has_ranges;
 };
 
 struct resolver *resolver_open(const struct resolver_setup *setup)
 {
     struct resolver *resolver = must_calloc(1, sizeof *resolver);
-    resolver->setup = *setup;
+    resolver->setup = setup;
     return resolver;
 }
 
 static void unload(struct resolver *resolver)
 {
     symtab_free(&resolver->symbols);
-    free(resolver->extents.items);
+    free(resolver->ranges.items);
     elf_file_close(resolver->minidebug);
     debug_file_close(&resolver->debug);
+    elf_end(resolver->own);
     *resolver = (struct resolver){.setup = resolver->setup};
 }
 
@@ -59,9 +61,9 @@ void resolver_close(struct resolver *resolver)
     free(resolver);
 }
 
-const char *resolver_trouble(const struct resolver *resolver)
+const char *resolver_warning(const struct resolver *resolver)
 {
-    return resolver->trouble;
+    return resolver->warning;
 }
 
 bool resolver_is_unfinished(const struct resolver *resolver)
@@ -86,29 +88,29 @@ static void load_symbols(struct resolver *resolver)
 
 static void load(struct resolver *resolver)
 {
-    const struct resolver_setup *setup = &resolver->setup;
+    const struct resolver_setup *setup = resolver->setup;
     const struct image *image = setup->image;
     bool overwritten = image && !image_is_intact(image);
-    if (overwritten && resolver->binary == image->elf)
+    if (overwritten && resolver->own)
         unload(resolver);
     if (resolver->loaded)
         return;
     resolver->loaded = true;
 
-    Elf *own = image && !overwritten ? image->elf : NULL;
+    Elf *own = resolver->own = image && !overwritten ? image_new_handle(image) : NULL;
     bool whole = own && !image->from_memory;
     if (!dwarf_file_size(own))
-        resolver->debug =
-            debug_finder_find(setup->finder, setup->path, setup->build_id, whole ? own : NULL);
+        resolver->debug = debug_finder_find(setup->finder, setup->root, setup->path,
+                                            setup->build_id, whole ? own : NULL);
     resolver->binary = own ? own : resolver->debug.elf;
     load_symbols(resolver);
 
     if (resolver->has_all_symbols || !image)
         return;
     if (overwritten)
-        resolver->trouble = "was overwritten during the recording, so its functions are not named";
+        resolver->warning = "was overwritten during the recording, so its functions are not named";
     else if (image->from_memory && image->inode)
-        resolver->trouble = "is deleted or unreadable, so only its exported functions are named";
+        resolver->warning = "is deleted or unreadable, so only its exported functions are named";
 }
 
 struct dwarf_job {
@@ -117,10 +119,10 @@ struct dwarf_job {
 };
 
 /* Runs in a child process. */
-static int look_up(void *context, struct place *places, size_t count)
+static int look_up(void *context, struct location *locations, size_t count)
 {
     const struct dwarf_job *job = context;
-    return (int)dwarf_lookup(&job->sources, job->symbols, places, count);
+    return (int)dwarf_lookup(&job->sources, job->symbols, locations, count);
 }
 
 /* A lack of memory passes, so it is no note that stays in the profile. */
@@ -128,16 +130,16 @@ static void take_status(struct resolver *resolver, enum dwarf_status status)
 {
     if (status == DWARF_NO_MEMORY) {
         if (!resolver->unfinished)
-            message("%s %s", resolver->setup.path, dwarf_status_text(status));
+            message("%s %s", resolver->setup->path, dwarf_status_text(status));
         resolver->unfinished = true;
     } else if (status != DWARF_OK) {
-        resolver->trouble = dwarf_status_text(status);
+        resolver->warning = dwarf_status_text(status);
     }
 }
 
-static void read_dwarf(struct resolver *resolver, struct place *places, size_t count)
+static void read_dwarf(struct resolver *resolver, struct location *locations, size_t count)
 {
-    const struct resolver_setup *setup = &resolver->setup;
+    const struct resolver_setup *setup = resolver->setup;
     bool separate = resolver->debug.elf;
     Elf *elf = separate ? resolver->debug.elf : resolver->binary;
     take_status(resolver, resolver->debug.status);
@@ -148,16 +150,16 @@ static void read_dwarf(struct resolver *resolver, struct place *places, size_t c
         message("reading the debug info of %s (%s)", path_leaf(setup->path), text_size(size).text);
     resolver->announced = true;
 
-    struct debug_file shared =
-        debug_finder_find_shared(setup->finder, elf, separate ? resolver->debug.path : setup->path);
-    int package_fd =
-        debug_finder_find_package(setup->finder, elf, setup->path, resolver->debug.path);
+    struct debug_file shared = debug_finder_find_shared(
+        setup->finder, setup->root, elf, separate ? resolver->debug.path : setup->path);
+    int package_fd = debug_finder_find_package(setup->finder, setup->root, elf, setup->path,
+                                               resolver->debug.path);
     /* By a path, since the child keeps none of our descriptors. */
     char *package = package_fd < 0 ? NULL : must_format("/proc/%d/fd/%d", getpid(), package_fd);
     struct dwarf_job job = {{elf, shared.elf, package}, &resolver->symbols};
     struct error error;
     int status = DWARF_OK;
-    if (!place_reader_run(look_up, &job, places, count, &status, &error)) {
+    if (!location_reader_run(look_up, &job, locations, count, &status, &error)) {
         message("the debug info of %s was not read, so it has no lines or inlined calls: %s",
                 path_leaf(setup->path), error.cause);
         resolver->unfinished = true;
@@ -169,12 +171,12 @@ static void read_dwarf(struct resolver *resolver, struct place *places, size_t c
     debug_file_close(&shared);
 }
 
-static const struct extent *extent_before(struct resolver *resolver, uint64_t address)
+static const struct function_range *range_before(struct resolver *resolver, uint64_t address)
 {
-    if (!resolver->extents_read)
-        resolver->extents = extents_read(resolver->binary);
-    resolver->extents_read = true;
-    return extents_before(&resolver->extents, address);
+    if (!resolver->has_ranges)
+        resolver->ranges = function_ranges_read(resolver->binary);
+    resolver->has_ranges = true;
+    return function_ranges_before(&resolver->ranges, address);
 }
 
 /* Assembly code often has symbols without a size. Such a function is as long as its unwind entry
@@ -184,11 +186,11 @@ static const struct symbol *find_unsized(struct resolver *resolver, uint64_t add
     const struct symbol *symbol = symtab_before(&resolver->symbols, address);
     if (!symbol || symbol->size)
         return NULL;
-    const struct extent *extent = extent_before(resolver, address);
-    if (extent && address - extent->start < extent->size)
-        return symbol->start >= extent->start ? symbol : NULL;
+    const struct function_range *range = range_before(resolver, address);
+    if (range && address - range->start < range->size)
+        return symbol->start >= range->start ? symbol : NULL;
     bool runs_on = resolver->has_all_symbols && address - symbol->start < UNSIZED_LIMIT &&
-                   (!extent || extent->start + extent->size <= symbol->start) &&
+                   (!range || range->start + range->size <= symbol->start) &&
                    elf_file_same_section(resolver->binary, symbol->start, address);
     return runs_on ? symbol : NULL;
 }
@@ -207,61 +209,61 @@ static bool is_signal_return(const char *name)
     return false;
 }
 
-static void name_by_symbol(struct place *place, const char *symbol)
+static void name_by_symbol(struct location *location, const char *symbol)
 {
-    place->split_part = strstr(symbol, ".part.");
+    location->split_part = strstr(symbol, ".part.");
     if (!is_signal_return(symbol)) {
-        place_set_name(place, demangle(symbol));
+        location_set_name(location, demangle(symbol));
         return;
     }
-    place_free(place);
-    place_set_name(place, must_strdup(SIGNAL_FRAME_NAME));
+    location_free(location);
+    location_set_name(location, must_strdup(SIGNAL_FRAME_NAME));
 }
 
-static void name_by_address(struct resolver *resolver, struct place *place)
+static void name_by_address(struct resolver *resolver, struct location *location)
 {
-    const struct extent *extent = extent_before(resolver, place->address);
-    if (extent && place->address - extent->start >= extent->size)
-        extent = NULL;
-    if (extent && extent->signal_frame) {
-        place_set_name(place, must_strdup(SIGNAL_FRAME_NAME));
+    const struct function_range *range = range_before(resolver, location->address);
+    if (range && location->address - range->start >= range->size)
+        range = NULL;
+    if (range && range->signal_frame) {
+        location_set_name(location, must_strdup(SIGNAL_FRAME_NAME));
         return;
     }
-    place->unnamed = true;
-    place_set_name(place, must_format("%s+0x%" PRIx64, path_leaf(resolver->setup.path),
-                                      extent ? extent->start : place->address));
+    location->unnamed = true;
+    location_set_name(location, must_format("%s+0x%" PRIx64, path_leaf(resolver->setup->path),
+                                            range ? range->start : location->address));
 }
 
-static void name_function(struct resolver *resolver, struct place *place)
+static void name_function(struct resolver *resolver, struct location *location)
 {
-    if (place_function(place)->name)
+    if (location_function(location)->name)
         return;
-    const struct symbol *symbol = symtab_find(&resolver->symbols, place->address);
+    const struct symbol *symbol = symtab_find(&resolver->symbols, location->address);
     const char *callee =
-        symbol ? NULL : stub_plt_target(resolver->binary, &resolver->symbols, place->address);
+        symbol ? NULL : stub_plt_target(resolver->binary, &resolver->symbols, location->address);
     if (callee) {
         char *name = demangle(callee);
-        place_set_name(place, must_format("%s@plt", name));
+        location_set_name(location, must_format("%s@plt", name));
         free(name);
-    } else if (stub_is_signal_return(resolver->binary, place->address)) {
-        place_free(place);
-        place_set_name(place, must_strdup(SIGNAL_FRAME_NAME));
-    } else if (symbol || (symbol = find_unsized(resolver, place->address))) {
-        name_by_symbol(place, symbol->name);
+    } else if (stub_is_signal_return(resolver->binary, location->address)) {
+        location_free(location);
+        location_set_name(location, must_strdup(SIGNAL_FRAME_NAME));
+    } else if (symbol || (symbol = find_unsized(resolver, location->address))) {
+        name_by_symbol(location, symbol->name);
     } else {
-        name_by_address(resolver, place);
+        name_by_address(resolver, location);
     }
 }
 
-void resolver_describe(struct resolver *resolver, struct place *places, size_t count)
+void resolver_describe(struct resolver *resolver, struct location *locations, size_t count)
 {
     if (!count)
         return;
     load(resolver);
-    if (!resolver->setup.symbols_only)
-        read_dwarf(resolver, places, count);
+    if (!resolver->setup->symbols_only)
+        read_dwarf(resolver, locations, count);
     for (size_t i = 0; i < count; i++)
-        name_function(resolver, &places[i]);
+        name_function(resolver, &locations[i]);
 }
 
 char *resolver_name_variable(struct resolver *resolver, uint64_t address)

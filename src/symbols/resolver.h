@@ -1,4 +1,4 @@
-/* The way from a module's addresses to their names, through every source that there is. */
+/* Names one module's addresses from DWARF, symbol tables, PLT stubs and unwind tables. */
 #ifndef WALLPROF_SYMBOLS_RESOLVER_H
 #define WALLPROF_SYMBOLS_RESOLVER_H
 
@@ -12,27 +12,28 @@
 struct resolver_setup {
     const char *path, *build_id;
     const struct image *image; /* NULL if the module is known by those two alone */
+    int root;                  /* as for debug_finder_find(); it may change between calls */
     struct debug_finder *finder;
     bool symbols_only, quiet;
 };
 
 struct resolver;
 
-/* Loads nothing yet. What `setup` points to must outlive the result. */
+/* Loads nothing yet. `setup` and what it points to must outlive the result. */
 struct resolver *resolver_open(const struct resolver_setup *setup);
 /* Accepts NULL. */
 void resolver_close(struct resolver *resolver);
 
-/* Gives each of the sorted, empty places at least one named call. Each use reads the DWARF anew,
+/* Gives each of the sorted, empty locations at least one named call. Each use reads the DWARF anew,
  * and keeps none of it, so pass all the addresses at once. */
-void resolver_describe(struct resolver *resolver, struct place *places, size_t count);
+void resolver_describe(struct resolver *resolver, struct location *locations, size_t count);
 
 /* "name" or "name+0x28" for the variable that holds an address, or NULL. The caller frees it. */
 char *resolver_name_variable(struct resolver *resolver, uint64_t address);
 
 /* Why names are missing that the module's files should have given; or NULL. It reads as the rest
  * of a sentence that begins with the module's path. */
-const char *resolver_trouble(const struct resolver *resolver);
+const char *resolver_warning(const struct resolver *resolver);
 
 /* Whether the reading of its DWARF crashed or ran out of memory, which a message has told. Its
  * symbols have given the names, and another try may give more. */

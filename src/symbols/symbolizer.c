@@ -9,57 +9,55 @@
 #include "symbols/perf_map.h"
 #include "symbols/resolver.h"
 
-/* The addresses of one module, or those outside all modules, and what they stand for. */
-struct gazetteer {
+/* The locations of one module's addresses, or of one process's that are in no module. */
+struct symbol_cache {
     char *path, *build_id;
+    struct resolver_setup setup;
     struct resolver *resolver;
-    struct place *places;
+    struct location *locations;
     size_t count, capacity;
-    size_t described;       /* the places from here on are new */
+    size_t described;       /* the locations from here on are new */
     struct int_map indexes; /* from an address to the index of its place, plus 1 */
 };
 
 struct symbolizer {
-    struct address_space *space;
+    struct address_space *space; /* OLD */
     struct symbolizer_options options;
     struct debug_finder *finder;
-    struct gazetteer **modules;
+    struct symbol_cache **modules;
     size_t module_count, module_capacity;
     struct id_index module_paths; /* indexes into `modules`, plus 1 */
 };
 
-/* One run of symbolizer_apply(). */
+/* One run of symbolizer_name(). */
 struct pass {
-    struct gazetteer **gazetteers; /* by module id */
-    struct int_map *detailed;      /* likewise: addresses that have lines or inlined calls */
-    struct gazetteer outside;      /* not kept, since a JIT compiler's map grows */
-    struct int_map parts;          /* the new frames that are split-off parts of functions */
+    struct symbol_cache **modules;  /* by module id */
+    struct int_map *detailed;       /* likewise: addresses that have lines or inlined calls */
+    struct symbol_cache *processes; /* by process index; not kept, since a perf map grows */
+    struct int_map parts;           /* the new frames that are split-off parts of functions */
 };
 
-struct symbolizer *symbolizer_open(struct address_space *space,
-                                   const struct symbolizer_options *options)
+struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {
     struct symbolizer *symbolizer = must_calloc(1, sizeof *symbolizer);
-    symbolizer->space = space;
     symbolizer->options = *options;
-    symbolizer->finder = debug_finder_open(&(struct debug_places){
+    symbolizer->finder = debug_finder_open(&(struct debug_finder_options){
         .folder = options->debug_dir,
-        .target = space ? address_space_owner(space) : NULL,
         .use_servers = !options->symbols_only,
         .quiet = options->quiet,
     });
     return symbolizer;
 }
 
-static void gazetteer_free(struct gazetteer *gazetteer)
+static void symbol_cache_free(struct symbol_cache *cache)
 {
-    resolver_close(gazetteer->resolver);
-    for (size_t i = 0; i < gazetteer->count; i++)
-        place_free(&gazetteer->places[i]);
-    int_map_free(&gazetteer->indexes);
-    free(gazetteer->places);
-    free(gazetteer->path);
-    free(gazetteer->build_id);
+    resolver_close(cache->resolver);
+    for (size_t i = 0; i < cache->count; i++)
+        location_free(&cache->locations[i]);
+    int_map_free(&cache->indexes);
+    free(cache->locations);
+    free(cache->path);
+    free(cache->build_id);
 }
 
 void symbolizer_close(struct symbolizer *symbolizer)
@@ -67,7 +65,7 @@ void symbolizer_close(struct symbolizer *symbolizer)
     if (!symbolizer)
         return;
     for (size_t i = 0; i < symbolizer->module_count; i++) {
-        gazetteer_free(symbolizer->modules[i]);
+        symbol_cache_free(symbolizer->modules[i]);
         free(symbolizer->modules[i]);
     }
     debug_finder_close(symbolizer->finder);
@@ -76,48 +74,42 @@ void symbolizer_close(struct symbolizer *symbolizer)
     free(symbolizer);
 }
 
-static const struct image *image_of(const struct symbolizer *symbolizer, const char *path,
-                                    const char *build_id)
-{
-    for (size_t i = 0; i < symbolizer->options.image_count; i++) {
-        const struct image *image = symbolizer->options.images[i];
-        if (strcmp(image->path, path) == 0 && strcmp(image->build_id, build_id) == 0)
-            return image;
-    }
-    return symbolizer->space ? address_space_image(symbolizer->space, path, build_id) : NULL;
-}
-
-static struct gazetteer *gazetteer_of(struct symbolizer *symbolizer, const char *path,
-                                      const char *build_id)
+static struct symbol_cache *symbol_cache_of(struct symbolizer *symbolizer, const char *path,
+                                            const char *build_id, const struct image *image)
 {
     uint64_t hash = hash_bytes(path, strlen(path));
     struct id_search search = id_index_search(&symbolizer->module_paths, hash);
     for (uint32_t id; (id = id_index_next(&symbolizer->module_paths, &search));) {
-        struct gazetteer *known = symbolizer->modules[id - 1];
+        struct symbol_cache *known = symbolizer->modules[id - 1];
         if (strcmp(known->path, path) == 0 && strcmp(known->build_id, build_id) == 0)
             return known;
     }
-    struct gazetteer *gazetteer = must_calloc(1, sizeof *gazetteer);
-    gazetteer->path = must_strdup(path);
-    gazetteer->build_id = must_strdup(build_id);
-    gazetteer->resolver = resolver_open(&(struct resolver_setup){
-        .path = gazetteer->path,
-        .build_id = gazetteer->build_id,
-        .image = image_of(symbolizer, path, build_id),
+    struct symbol_cache *cache = must_calloc(1, sizeof *cache);
+    cache->path = must_strdup(path);
+    cache->build_id = must_strdup(build_id);
+    cache->setup = (struct resolver_setup){
+        .path = cache->path,
+        .build_id = cache->build_id,
+        .image = image,
         .finder = symbolizer->finder,
         .symbols_only = symbolizer->options.symbols_only,
         .quiet = symbolizer->options.quiet,
-    });
-    ARRAY_PUSH(symbolizer->modules, symbolizer->module_count, symbolizer->module_capacity,
-               gazetteer);
+    };
+    cache->resolver = resolver_open(&cache->setup);
+    ARRAY_PUSH(symbolizer->modules, symbolizer->module_count, symbolizer->module_capacity, cache);
     id_index_add(&symbolizer->module_paths, hash, (uint32_t)symbolizer->module_count);
-    return gazetteer;
+    return cache;
 }
 
 /* A frame with neither a name nor an address was sampled at address 0. */
 static bool is_code(const struct frame *frame)
 {
     return !(frame->flags & (FRAME_KERNEL | FRAME_DATA)) && (frame->address || !frame->name);
+}
+
+static struct symbol_cache *cache_of_frame(const struct pass *pass, const struct frame *frame)
+{
+    return frame->module ? pass->modules[frame->module] : &pass->processes[frame->process];
 }
 
 static void gather_addresses(struct pass *pass, const struct profile *profile)
@@ -128,61 +120,61 @@ static void gather_addresses(struct pass *pass, const struct profile *profile)
             continue;
         if (frame->line || frame->flags & FRAME_INLINED)
             int_map_slot(&pass->detailed[frame->module], frame->address);
-        struct gazetteer *gazetteer = pass->gazetteers[frame->module];
-        uint64_t *index = int_map_slot(&gazetteer->indexes, frame->address);
+        struct symbol_cache *cache = cache_of_frame(pass, frame);
+        uint64_t *index = int_map_slot(&cache->indexes, frame->address);
         if (!*index) {
-            ARRAY_PUSH(gazetteer->places, gazetteer->count, gazetteer->capacity,
-                       (struct place){.address = frame->address});
-            *index = gazetteer->count;
+            ARRAY_PUSH(cache->locations, cache->count, cache->capacity,
+                       (struct location){.address = frame->address});
+            *index = cache->count;
         }
     }
 }
 
-static void describe_outside(const struct address_space *space, struct place *places, size_t count)
+/* Sorts the locations that are not described yet, and returns their number. They are the last. */
+static size_t sort_new_locations(struct symbol_cache *cache)
 {
-    FILE *map = space ? perf_map_open(address_space_owner(space)) : NULL;
-    if (map) {
-        perf_map_lookup(map, places, count);
-        fclose(map);
-    }
-    for (struct place *place = places; place < places + count; place++) {
-        if (place->call_count)
+    size_t count = cache->count - cache->described;
+    if (count)
+        locations_sort(cache->locations + cache->described, count);
+    for (; cache->described < cache->count; cache->described++)
+        *int_map_slot(&cache->indexes, cache->locations[cache->described].address) =
+            cache->described + 1;
+    return count;
+}
+
+static void describe_module(struct symbol_cache *cache)
+{
+    size_t count = sort_new_locations(cache);
+    if (count)
+        resolver_describe(cache->resolver, cache->locations + cache->count - count, count);
+}
+
+static void describe_process(struct symbol_cache *cache, const struct process_source *source)
+{
+    if (sort_new_locations(cache) && source->perf_map)
+        perf_map_lookup(source->perf_map, cache->locations, cache->count);
+    for (size_t i = 0; i < cache->count; i++) {
+        struct location *location = &cache->locations[i];
+        if (location->call_count)
             continue;
-        const struct region *region = space ? address_space_find(space, place->address) : NULL;
-        bool generated = region && region->executable && !region->image;
-        place->unnamed = true;
-        place_set_name(
-            place, must_format("[%s]+0x%" PRIx64, generated ? "jit" : "unknown", place->address));
+        const char *kind = int_map_find(&source->generated, location->address) ? "jit" : "unknown";
+        location->unnamed = true;
+        location_set_name(location, must_format("[%s]+0x%" PRIx64, kind, location->address));
     }
 }
 
-static void describe_new_places(const struct symbolizer *symbolizer, struct gazetteer *gazetteer)
-{
-    size_t count = gazetteer->count - gazetteer->described;
-    if (!count)
-        return;
-    struct place *places = gazetteer->places + gazetteer->described;
-    places_sort(places, count);
-    for (size_t i = 0; i < count; i++)
-        *int_map_slot(&gazetteer->indexes, places[i].address) = ++gazetteer->described;
-    if (gazetteer->resolver)
-        resolver_describe(gazetteer->resolver, places, count);
-    else
-        describe_outside(symbolizer->space, places, count);
-}
-
-/* What is to stand for the frame and for those inlined at its address, or NULL if they stay. */
-static const struct place *better_place(const struct pass *pass, const struct frame *frame)
+/* What replaces the frame and those inlined at its address, or NULL if they have better names. */
+static const struct location *better_location(const struct pass *pass, const struct frame *frame)
 {
     if (!is_code(frame))
         return NULL;
-    const struct gazetteer *gazetteer = pass->gazetteers[frame->module];
-    const struct place *place =
-        &gazetteer->places[*int_map_find(&gazetteer->indexes, frame->address) - 1];
-    bool detailed = place->call_count > 1 || place->calls[0].line;
-    bool loses = place->unnamed ||
+    const struct symbol_cache *cache = cache_of_frame(pass, frame);
+    const struct location *location =
+        &cache->locations[*int_map_find(&cache->indexes, frame->address) - 1];
+    bool detailed = location->call_count > 1 || location->calls[0].line;
+    bool loses = location->unnamed ||
                  (!detailed && int_map_find(&pass->detailed[frame->module], frame->address));
-    return frame->name && loses ? NULL : place;
+    return frame->name && loses ? NULL : location;
 }
 
 /* Where a function calls the part that was split off it, the part takes its place: the two would
@@ -202,7 +194,7 @@ static frame_id name_data(struct profile_copy *copy, frame_id id)
 {
     const struct pass *pass = copy->context;
     struct frame frame = copy->from->frames[id];
-    const struct gazetteer *home = pass->gazetteers[frame.module];
+    const struct symbol_cache *home = pass->modules[frame.module];
     char *name = frame.module ? resolver_name_variable(home->resolver, frame.address) : NULL;
     if (!name && frame.name)
         return copy_frame(copy, id);
@@ -211,7 +203,7 @@ static frame_id name_data(struct profile_copy *copy, frame_id id)
         name = frame.module ? must_format("%s+0x%" PRIx64, path_leaf(home->path), frame.address)
                             : must_format("0x%" PRIx64, frame.address);
     frame.name = profile_intern(copy->to, name);
-    frame.file = 0;
+    frame.file = frame.process = 0;
     frame.module = copy_module(copy, frame.module);
     free(name);
     return profile_frame(copy->to, &frame);
@@ -223,57 +215,108 @@ static stack_id push_named(struct profile_copy *copy, stack_id stack, frame_id i
     const struct frame *old = &copy->from->frames[id];
     if (old->flags & FRAME_DATA)
         return profile_stack(copy->to, stack, name_data(copy, id));
-    const struct place *place = better_place(pass, old);
-    if (!place)
+    const struct location *location = better_location(pass, old);
+    if (!location)
         return profile_stack(copy->to, stack, copy_frame(copy, id));
     if (old->flags & FRAME_INLINED)
         return stack;
 
-    for (size_t i = 0; i < place->call_count; i++) {
+    for (size_t i = 0; i < location->call_count; i++) {
         struct frame frame = {
-            .name = profile_intern(copy->to, place->calls[i].name),
-            .file = profile_intern(copy->to, place->calls[i].file),
-            .line = place->calls[i].line,
+            .name = profile_intern(copy->to, location->calls[i].name),
+            .file = profile_intern(copy->to, location->calls[i].file),
+            .line = location->calls[i].line,
             .module = copy_module(copy, old->module),
             .address = old->address,
-            .flags = i ? FRAME_INLINED : (place->unnamed ? FRAME_UNNAMED : 0),
+            .flags = i ? FRAME_INLINED : (location->unnamed ? FRAME_UNNAMED : 0),
         };
         frame_id named = profile_frame(copy->to, &frame);
-        if (i == 0 && place->split_part)
+        if (i == 0 && location->split_part)
             stack = caller_of_part(pass, copy->to, stack, named);
         stack = profile_stack(copy->to, stack, named);
     }
     return stack;
 }
 
-struct profile *symbolizer_apply(struct symbolizer *symbolizer, const struct profile *profile)
+static void add_warnings(const struct symbol_cache *cache, struct profile *named)
+{
+    const char *warning = resolver_warning(cache->resolver);
+    if (warning)
+        profile_note(named, "%s %s", cache->path, warning);
+    if (resolver_is_unfinished(cache->resolver))
+        named->traits |= NAMING_UNFINISHED;
+}
+
+static void pass_free(struct pass *pass, const struct profile *profile)
+{
+    for (module_id id = 0; id < profile->module_count; id++)
+        int_map_free(&pass->detailed[id]);
+    for (size_t i = 0; i < profile->process_count; i++)
+        symbol_cache_free(&pass->processes[i]);
+    int_map_free(&pass->parts);
+    free(pass->modules);
+    free(pass->detailed);
+    free(pass->processes);
+}
+
+struct profile *symbolizer_name(struct symbolizer *symbolizer, const struct profile *profile,
+                                struct symbol_sources *sources)
 {
     size_t count = profile->module_count;
-    struct pass pass = {.gazetteers = must_calloc(count, sizeof(struct gazetteer *)),
-                        .detailed = must_calloc(count, sizeof *pass.detailed)};
-    pass.gazetteers[0] = &pass.outside;
-    for (module_id id = 1; id < count; id++)
-        pass.gazetteers[id] =
-            gazetteer_of(symbolizer, profile_text(profile, profile->modules[id].path),
-                         profile_text(profile, profile->modules[id].build_id));
+    struct pass pass = {.modules = must_calloc(count, sizeof(struct symbol_cache *)),
+                        .detailed = must_calloc(count, sizeof *pass.detailed),
+                        .processes = must_calloc(profile->process_count, sizeof *pass.processes)};
+    for (module_id id = 1; id < count; id++) {
+        const struct module *module = &profile->modules[id];
+        pass.modules[id] =
+            symbol_cache_of(symbolizer, profile_text(profile, module->path),
+                            profile_text(profile, module->build_id), sources->modules[id].image);
+        pass.modules[id]->setup.root = sources->modules[id].root;
+    }
     gather_addresses(&pass, profile);
-    for (module_id id = 0; id < count; id++)
-        describe_new_places(symbolizer, pass.gazetteers[id]);
+    for (size_t i = 0; i < profile->process_count; i++)
+        describe_process(&pass.processes[i], &sources->processes[i]);
+    for (module_id id = 1; id < count; id++)
+        describe_module(pass.modules[id]);
 
     struct profile *named = profile_rewrite(profile, push_named, &pass);
     named->traits &= ~(uint32_t)NAMING_UNFINISHED;
-    for (module_id id = 0; id < count; id++) {
-        const struct gazetteer *gazetteer = pass.gazetteers[id];
-        const char *trouble = id ? resolver_trouble(gazetteer->resolver) : NULL;
-        if (trouble)
-            profile_note(named, "%s %s", gazetteer->path, trouble);
-        if (id && resolver_is_unfinished(gazetteer->resolver))
-            named->traits |= NAMING_UNFINISHED;
-        int_map_free(&pass.detailed[id]);
-    }
-    gazetteer_free(&pass.outside);
-    int_map_free(&pass.parts);
-    free(pass.gazetteers);
-    free(pass.detailed);
+    for (module_id id = 1; id < count; id++)
+        add_warnings(pass.modules[id], named);
+    pass_free(&pass, profile);
+    symbol_sources_free(sources);
     return named;
+}
+
+struct profile *symbolize(const struct symbolizer_options *options, const struct profile *profile,
+                          struct symbol_sources *sources)
+{
+    struct symbolizer *symbolizer = symbolizer_new(options);
+    struct profile *named = symbolizer_name(symbolizer, profile, sources);
+    symbolizer_close(symbolizer);
+    return named;
+}
+
+/* OLD */
+struct symbolizer *symbolizer_open(struct address_space *space,
+                                   const struct symbolizer_options *options)
+{
+    struct symbolizer *symbolizer = symbolizer_new(options);
+    symbolizer->space = space;
+    return symbolizer;
+}
+
+struct profile *symbolizer_apply(struct symbolizer *symbolizer, const struct profile *profile)
+{
+    struct address_space *space = symbolizer->space, *spaces[] = {space, space};
+    struct symbol_sources *sources =
+        symbol_sources_take(profile, space ? space->images : NULL, spaces, 2);
+    for (module_id id = 1; id < profile->module_count; id++)
+        for (size_t i = symbolizer->options.image_count; i-- > 0;) {
+            const struct image *image = symbolizer->options.images[i];
+            if (!strcmp(image->path, profile_text(profile, profile->modules[id].path)) &&
+                !strcmp(image->build_id, profile_text(profile, profile->modules[id].build_id)))
+                sources->modules[id].image = image;
+        }
+    return symbolizer_name(symbolizer, profile, sources);
 }

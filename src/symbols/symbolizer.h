@@ -2,32 +2,41 @@
 #ifndef WALLPROF_SYMBOLS_SYMBOLIZER_H
 #define WALLPROF_SYMBOLS_SYMBOLIZER_H
 
-#include "profile/profile.h"
-#include "symbols/space/address_space.h"
+#include "symbols/symbol_sources.h"
 
 struct symbolizer_options {
     const char *debug_dir; /* searched before the system's folders; or NULL */
     bool symbols_only;     /* quick and small: no DWARF, so no inline frames and no lines */
     bool quiet;            /* no message while large debug info is read */
-    /* Without a space: the own files of some modules. Only their path, build_id, elf and
+    /* OLD. Without a space: the own files of some modules. Only their path, build_id, elf and
      * from_memory need be set. They must outlive the naming. */
     const struct image *const *images;
     size_t image_count;
 };
 
-/* Keeps what it has loaded and looked up, so that naming a growing profile again is cheap. */
+/* Keeps what it has loaded and looked up, so that naming the next profile of a recording is cheap.
+ * One thread at a time may use it, and that need not be the sampling thread. Unless `symbols_only`
+ * is set it forks, and so needs a program with no other thread. */
 struct symbolizer;
 
-/* `space` is that of the recorded process, and must outlive the result. It is NULL for a profile
- * that was read from a file, whose modules are then found by build id alone. */
-struct symbolizer *symbolizer_open(struct address_space *space,
-                                   const struct symbolizer_options *options);
+struct symbolizer *symbolizer_new(const struct symbolizer_options *options);
 /* Accepts NULL. */
 void symbolizer_close(struct symbolizer *symbolizer);
 
 /* Returns a copy in which each frame that has an address has the best name known, with frames for
  * the calls inlined there. A frame keeps the name that it has unless a better source is found.
- * The copy has NAMING_UNFINISHED if the reading of some debug info failed. */
+ * The copy has NAMING_UNFINISHED if the reading of some debug info failed. Takes over `sources`,
+ * which were taken for the profile as it is now. */
+struct profile *symbolizer_name(struct symbolizer *symbolizer, const struct profile *profile,
+                                struct symbol_sources *sources);
+
+/* The same with a symbolizer of its own. */
+struct profile *symbolize(const struct symbolizer_options *options, const struct profile *profile,
+                          struct symbol_sources *sources);
+
+/* OLD */
+struct symbolizer *symbolizer_open(struct address_space *space,
+                                   const struct symbolizer_options *options);
 struct profile *symbolizer_apply(struct symbolizer *symbolizer, const struct profile *profile);
 
 #endif

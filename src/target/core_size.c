@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/text.h"
+#include "target/maps.h"
 #include "target/process.h"
 
 /* Bits of coredump_filter, as in core(5). */
@@ -23,44 +23,23 @@ enum {
     SMALLEST_UNTOUCHED = 16 << 20
 };
 
-struct mapping {
-    struct address_range range;
-    bool shared, nameless, anonymous, written, starts_file;
-};
-
-static struct mapping parse_heading(const char *line)
+static bool is_dumped(const struct mapping *mapping, bool written, unsigned long filter)
 {
-    char *rest = NULL;
-    uint64_t start = strtoull(line, &rest, 16);
-    uint64_t end = strtoull(rest + (*rest == '-'), &rest, 16);
-    if (strlen(rest) < sizeof " rwxp ")
-        return (struct mapping){0};
-    bool anonymous = !strchr(rest, '/') || text_ends_with(rest, " (deleted)");
-    return (struct mapping){
-        .range = {start, end},
-        .nameless = !strchr(rest, '/'),
-        .shared = rest[4] == 's',
-        .anonymous = anonymous,
-        .starts_file = !anonymous && strtoull(rest + 5, NULL, 16) == 0,
-    };
-}
-
-static bool is_dumped(const struct mapping *mapping, unsigned long filter)
-{
+    bool anonymous = !strchr(mapping->path, '/') || mapping->deleted;
     if (mapping->shared)
-        return filter & (mapping->anonymous ? DUMP_SHARED_ANONYMOUS : DUMP_SHARED_FILE);
-    if ((mapping->anonymous || mapping->written) && (filter & DUMP_PRIVATE_ANONYMOUS))
+        return filter & (anonymous ? DUMP_SHARED_ANONYMOUS : DUMP_SHARED_FILE);
+    if ((anonymous || written) && (filter & DUMP_PRIVATE_ANONYMOUS))
         return true;
-    return (!mapping->anonymous && (filter & DUMP_PRIVATE_FILE)) ||
-           (mapping->starts_file && (filter & DUMP_ELF_HEADERS));
+    return !anonymous &&
+           ((filter & DUMP_PRIVATE_FILE) || (mapping->offset == 0 && (filter & DUMP_ELF_HEADERS)));
 }
 
-static void add_mapping(struct core_plan *plan, const struct mapping *mapping)
+static void add_mapping(struct core_plan *plan, const struct mapping *mapping, bool written)
 {
-    uint64_t size = mapping->range.end - mapping->range.start;
-    if (mapping->nameless && !mapping->shared && !mapping->written && size >= SMALLEST_UNTOUCHED)
+    uint64_t size = mapping->end - mapping->start;
+    if (!strchr(mapping->path, '/') && !mapping->shared && !written && size >= SMALLEST_UNTOUCHED)
         ARRAY_PUSH(plan->untouched, plan->untouched_count, plan->untouched_capacity,
-                   mapping->range);
+                   (struct address_range){mapping->start, mapping->end});
     else
         plan->size += size;
 }
@@ -69,17 +48,20 @@ struct core_plan core_plan_from_smaps(const char *smaps, unsigned long filter)
 {
     char *text = must_strdup(smaps);
     char *position = NULL;
-    struct mapping mapping = {0};
+    struct mapping mapping = {.path = ""}, heading;
+    bool written = false;
     struct core_plan plan = {0};
     for (char *line = strtok_r(text, "\n", &position); line;
          line = strtok_r(NULL, "\n", &position)) {
         if (text_starts_with(line, "Anonymous:") || text_starts_with(line, "Swap:")) {
-            mapping.written |= strtoull(strchr(line, ':') + 1, NULL, 10) > 0;
+            written |= strtoull(strchr(line, ':') + 1, NULL, 10) > 0;
         } else if (text_starts_with(line, "VmFlags:")) {
-            if (!strstr(line, " dd") && !strstr(line, " io") && is_dumped(&mapping, filter))
-                add_mapping(&plan, &mapping);
-        } else if (line[strspn(line, "0123456789abcdef")] == '-') {
-            mapping = parse_heading(line);
+            if (!strstr(line, " dd") && !strstr(line, " io") &&
+                is_dumped(&mapping, written, filter))
+                add_mapping(&plan, &mapping, written);
+        } else if (mapping_parse(line, &heading)) {
+            mapping = heading;
+            written = false;
         }
     }
     free(text);

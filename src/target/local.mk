@@ -4,6 +4,7 @@ libwallprof_a_SOURCES += \
 	src/target/core_size.c src/target/core_size.h \
 	src/target/freezer.c src/target/freezer.h \
 	src/target/headroom.c src/target/headroom.h \
+	src/target/maps.c src/target/maps.h \
 	src/target/process.c src/target/process.h \
 	src/target/thread.c src/target/thread.h
 UNIT_TESTS += tests/unit/target_test

@@ -19,6 +19,7 @@
 #include "symbols/elf/function_ranges.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/space/elf_from_memory.h"
+#include "symbols/space/image_open.h"
 #include "symbols/symbolizer.h"
 
 #define ADDRESS_OF(function) ((uint64_t)(uintptr_t)(function))
@@ -47,8 +48,8 @@ static struct twin map_twin(void)
 
 static void change_build_id(const struct twin *twin, const struct image *image)
 {
-    char other = (char)~image->mark_bytes[image->mark.size - 1];
-    off_t last = (off_t)(image->mark.offset + image->mark.size - 1);
+    char other = (char)~image->signature_bytes[image->signature.size - 1];
+    off_t last = (off_t)(image->signature.offset + image->signature.size - 1);
     assert_int_equal(pwrite(twin->fd, &other, 1, last), 1);
 }
 
@@ -155,7 +156,7 @@ static void notices_code_that_comes_and_goes(void **state)
 
     remove_twin(&twin, image);
     assert_false(address_space_confirm(space, &address, 1));
-    assert_ptr_equal(address_space_image(space, image->path, image->build_id), image);
+    assert_ptr_equal(image_cache_find(space->images, image->path, image->build_id), image);
     address_space_close(space);
 }
 
@@ -323,7 +324,7 @@ static void makes_a_true_likeness(void **state)
     maps_read(&maps, getpid());
     uint64_t address = ADDRESS_OF(getppid);
     const struct image *image = address_space_find(space, address)->image;
-    Elf *likeness = likeness_make(getpid(), &maps, maps_find(&maps, address), 0);
+    Elf *likeness = elf_from_memory(getpid(), &maps, maps_find(&maps, address), 0);
     assert_same_section(likeness, image->elf, ".dynsym");
     assert_same_section(likeness, image->elf, ".dynstr");
     assert_same_section(likeness, image->elf, ".eh_frame");
@@ -343,9 +344,9 @@ static void knows_functions_and_stubs_without_symbols(void **state)
     const struct region *region = address_space_find(space, ADDRESS_OF(address_space_open));
     Elf *elf = region->image->elf;
     uint64_t start = ADDRESS_OF(address_space_open) - region->bias;
-    struct extents extents = extents_read(elf);
-    assert_int_equal(extents_before(&extents, start + 9)->start, start);
-    free(extents.items);
+    struct function_ranges ranges = function_ranges_read(elf);
+    assert_int_equal(function_ranges_before(&ranges, start + 9)->start, start);
+    free(ranges.items);
 
     GElf_Shdr plt;
     assert_true(elf_file_section(elf, ".plt.sec", &plt) || elf_file_section(elf, ".plt", &plt));

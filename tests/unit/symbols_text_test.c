@@ -10,7 +10,7 @@
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/symtab.h"
 #include "symbols/perf_map.h"
-#include "symbols/space/maps.h"
+#include "target/maps.h"
 
 static void demangles(void **state)
 {
@@ -93,16 +93,16 @@ static void takes_the_newest_entry_of_a_jit_map(void **state)
                   "300 ffffffffffffffff\n"
                   "-1 5 negative\n"
                   "300 10 unfinished";
-    struct place places[] = {
+    struct location locations[] = {
         {.address = 0x100}, {.address = 0x18f}, {.address = 0x200}, {.address = 0x300}};
     FILE *map = fmemopen(text, strlen(text), "r");
-    perf_map_lookup(map, places, COUNT_OF(places));
+    perf_map_lookup(map, locations, COUNT_OF(locations));
     fclose(map);
-    assert_string_equal(place_function(&places[0])->name, "old");
-    assert_string_equal(place_function(&places[1])->name, "new one");
-    assert_int_equal(places[2].call_count + places[3].call_count, 0);
-    place_free(&places[0]);
-    place_free(&places[1]);
+    assert_string_equal(location_function(&locations[0])->name, "old");
+    assert_string_equal(location_function(&locations[1])->name, "new one");
+    assert_int_equal(locations[2].call_count + locations[3].call_count, 0);
+    location_free(&locations[0]);
+    location_free(&locations[1]);
 }
 
 static void chooses_between_aliases_in_any_order(void **state)

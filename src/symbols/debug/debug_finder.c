@@ -23,7 +23,7 @@ enum {
 };
 
 struct debug_finder {
-    struct debug_places places;
+    struct debug_finder_options options;
     char *folder;
     struct debug_folder listing; /* these two are made when they are first needed */
     struct debug_server *server;
@@ -39,6 +39,7 @@ enum worth {
 
 struct search {
     struct debug_finder *finder;
+    int root;
     const char *build_id; /* "" leaves only the link's checksum to go by */
     const char *link;     /* a file name, or NULL */
     GElf_Word checksum;
@@ -49,11 +50,11 @@ struct search {
     enum dwarf_status status;
 };
 
-struct debug_finder *debug_finder_open(const struct debug_places *places)
+struct debug_finder *debug_finder_open(const struct debug_finder_options *options)
 {
     struct debug_finder *finder = must_calloc(1, sizeof *finder);
-    finder->places = *places;
-    finder->folder = places->folder ? must_strdup(places->folder) : NULL;
+    finder->options = *options;
+    finder->folder = options->folder ? must_strdup(options->folder) : NULL;
     return finder;
 }
 
@@ -171,9 +172,8 @@ PRINTF_LIKE(2, 3) static void try_both_roots(struct search *search, const char *
     va_start(args, format);
     char *path = must_vformat(format, args);
     va_end(args);
-    const struct address_space_owner *target = search->finder->places.target;
-    if (target && target->root >= 0)
-        try_path(search, target->root, "%s", path);
+    if (search->root != OUR_ROOT)
+        try_path(search, search->root, "%s", path);
     try_path(search, OUR_ROOT, "%s", path);
     free(path);
 }
@@ -204,7 +204,7 @@ static const struct debug_folder *listing_of(struct debug_finder *finder)
     if (finder->folder && !finder->listed) {
         finder->listed = true;
         finder->listing = debug_folder_scan(finder->folder);
-        if (finder->listing.cut_short && !finder->places.quiet)
+        if (finder->listing.cut_short && !finder->options.quiet)
             message("%s holds too many files, and is searched only in part", finder->folder);
     }
     return &finder->listing;
@@ -226,19 +226,19 @@ static void try_whole_folder(struct search *search)
 static void try_servers(struct search *search, const char *name)
 {
     struct debug_finder *finder = search->finder;
-    if (!finder->places.use_servers || is_over(search) || !has_build_id(search))
+    if (!finder->options.use_servers || is_over(search) || !has_build_id(search))
         return;
     if (!finder->server_tried)
-        finder->server = debug_server_open(finder->places.quiet);
+        finder->server = debug_server_open(finder->options.quiet);
     finder->server_tried = true;
     if (finder->server)
         consider_file(search, debug_server_fetch(finder->server, search->build_id, name), NULL);
 }
 
-struct debug_file debug_finder_find(struct debug_finder *finder, const char *path,
+struct debug_file debug_finder_find(struct debug_finder *finder, int root, const char *path,
                                     const char *build_id, Elf *binary)
 {
-    struct search search = {.finder = finder, .build_id = build_id};
+    struct search search = {.finder = finder, .root = root, .build_id = build_id};
     search.link = binary ? dwelf_elf_gnu_debuglink(binary, &search.checksum) : NULL;
     try_build_id_trees(&search);
     if (search.link) {
@@ -255,7 +255,8 @@ struct debug_file debug_finder_find(struct debug_finder *finder, const char *pat
     return conclude(&search);
 }
 
-struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf, const char *path)
+struct debug_file debug_finder_find_shared(struct debug_finder *finder, int root, Elf *elf,
+                                           const char *path)
 {
     /* The section holds a path and then a build id. */
     Elf_Scn *section = elf_file_section(elf, ".gnu_debugaltlink", NULL);
@@ -266,7 +267,7 @@ struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf
         return (struct debug_file){0};
     char *build_id = build_id_text(end + 1, data->d_size - (size_t)(end + 1 - link));
 
-    struct search search = {.finder = finder, .build_id = build_id, .shared = true};
+    struct search search = {.finder = finder, .root = root, .build_id = build_id, .shared = true};
     try_build_id_trees(&search);
     if (*link == '/') {
         try_both_roots(&search, "%s", link);
@@ -284,18 +285,17 @@ struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf
 }
 
 /* Opens PREFIX + PATH + ".dwp" in the target's root, or else in ours. */
-static int open_package(const struct debug_finder *finder, const char *prefix, const char *path)
+static int open_package(int root, const char *prefix, const char *path)
 {
-    const struct address_space_owner *target = finder->places.target;
     char *package = must_format("%s%s.dwp", prefix, path);
-    int fd = target && target->root >= 0 ? file_open_regular(target->root, package) : -1;
+    int fd = root != OUR_ROOT ? file_open_regular(root, package) : -1;
     if (fd < 0)
         fd = file_open_regular(OUR_ROOT, package);
     free(package);
     return fd;
 }
 
-int debug_finder_find_package(struct debug_finder *finder, Elf *elf, const char *path,
+int debug_finder_find_package(struct debug_finder *finder, int root, Elf *elf, const char *path,
                               const char *debug_path)
 {
     /* Split DWARF keeps its addresses there. */
@@ -309,8 +309,8 @@ int debug_finder_find_package(struct debug_finder *finder, Elf *elf, const char 
             fd = file_open_regular(OUR_ROOT, listing->files[i].path);
     free(name);
     if (fd < 0 && debug_path)
-        fd = open_package(finder, "", debug_path);
+        fd = open_package(root, "", debug_path);
     if (fd < 0)
-        fd = open_package(finder, "", path);
-    return fd < 0 ? open_package(finder, SYSTEM_FOLDER, path) : fd;
+        fd = open_package(root, "", path);
+    return fd < 0 ? open_package(root, SYSTEM_FOLDER, path) : fd;
 }

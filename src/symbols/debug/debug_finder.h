@@ -6,18 +6,16 @@
 #include <stdbool.h>
 
 #include "symbols/dwarf/dwarf_status.h"
-#include "symbols/space/address_space.h"
 
-struct debug_places {
-    const char *folder;                       /* the user's, searched first; or NULL */
-    const struct address_space_owner *target; /* its root is searched before our own; or NULL */
-    bool use_servers; /* those in DEBUGINFOD_URLS, if any, as the last resort */
+struct debug_finder_options {
+    const char *folder; /* the user's, searched first; or NULL */
+    bool use_servers;   /* those in DEBUGINFOD_URLS, if any, as the last resort */
     bool quiet;
 };
 
 struct debug_finder;
 
-struct debug_finder *debug_finder_open(const struct debug_places *places);
+struct debug_finder *debug_finder_open(const struct debug_finder_options *options);
 /* Accepts NULL. */
 void debug_finder_close(struct debug_finder *finder);
 
@@ -25,23 +23,27 @@ void debug_finder_close(struct debug_finder *finder);
 struct debug_file {
     Elf *elf;
     char *path; /* NULL if it came from a server */
-    enum dwarf_status
-        status; /* why one that was found is of no use, if none with DWARF took its place */
+    /* Why a file that was found is of no use, unless another with DWARF was found. */
+    enum dwarf_status status;
 };
 
 void debug_file_close(struct debug_file *file);
 
-/* The file with the most to say of a module: one with DWARF, else one with symbols. `binary` is
- * the module's own file, for its .gnu_debuglink, or NULL. */
-struct debug_file debug_finder_find(struct debug_finder *finder, const char *path,
+/* In these three, `root` is the target's root folder, which is searched before ours; or OUR_ROOT.
+ */
+
+/* The module's best debug file: one with DWARF, else one with symbols. `binary` is the module's own
+ * file, for its .gnu_debuglink, or NULL. */
+struct debug_file debug_finder_find(struct debug_finder *finder, int root, const char *path,
                                     const char *build_id, Elf *binary);
 
 /* The file that dwz has moved a part of this one's DWARF to. `path` is this one's, or NULL. */
-struct debug_file debug_finder_find_shared(struct debug_finder *finder, Elf *elf, const char *path);
+struct debug_file debug_finder_find_shared(struct debug_finder *finder, int root, Elf *elf,
+                                           const char *path);
 
 /* A descriptor of the module's .dwp file, or -1. `elf` holds its DWARF, and `debug_path` is that
  * file's path or NULL. libdw checks that each unit belongs. */
-int debug_finder_find_package(struct debug_finder *finder, Elf *elf, const char *path,
+int debug_finder_find_package(struct debug_finder *finder, int root, Elf *elf, const char *path,
                               const char *debug_path);
 
 #endif

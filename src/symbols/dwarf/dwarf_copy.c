@@ -115,8 +115,8 @@ static void start_headers(struct headers *headers, Elf *source)
 }
 
 /* Lays the sections out one after another, so that a lack of room is found before any work. */
-static enum dwarf_status place_sections(struct dwarf_copy *copy, Elf *source,
-                                        struct stored_section *sections)
+static enum dwarf_status location_sections(struct dwarf_copy *copy, Elf *source,
+                                           struct stored_section *sections)
 {
     uint64_t offset = sizeof copy->headers;
     for (size_t i = FIRST_INDEX; i < SECTION_COUNT; i++) {
@@ -144,7 +144,7 @@ enum dwarf_status dwarf_copy_open(Elf *source, struct dwarf_copy **result)
     struct dwarf_copy *copy = *result = must_calloc(1, sizeof *copy);
     struct stored_section sections[SECTION_COUNT] = {0};
     start_headers(&copy->headers, source);
-    enum dwarf_status status = place_sections(copy, source, sections);
+    enum dwarf_status status = location_sections(copy, source, sections);
     copy->size = sizeof copy->headers;
     for (size_t i = FIRST_INDEX; i < UNITS_INDEX && status == DWARF_OK; i++) {
         struct section_reader *reader = section_reader_open(&sections[i]);

@@ -133,7 +133,8 @@ static void forget_sections(Elf *elf)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
             !(header.sh_flags & SHF_ALLOC))
-            backing_forget(elf_file_bytes(elf, header.sh_offset, header.sh_size), header.sh_size);
+            safe_mmap_drop_pages(elf_file_bytes(elf, header.sh_offset, header.sh_size),
+                                 header.sh_size);
 }
 
 enum dwarf_status dwarf_file_close(struct dwarf_file *file)

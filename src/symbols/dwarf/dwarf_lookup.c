@@ -9,7 +9,7 @@
 #include "symbols/dwarf/dwarf_name.h"
 #include "symbols/elf/demangle.h"
 
-/* What the unit in hand has for a place. */
+/* What the unit in hand has for a location. */
 struct match {
     bool in_unit, in_function;
     Dwarf_Die function;
@@ -18,19 +18,19 @@ struct match {
 struct lookup {
     const struct symtab *symbols;
     uint64_t lowest_code;
-    struct place *places;
-    struct match *matches; /* parallel to `places` */
+    struct location *locations;
+    struct match *matches; /* parallel to `locations` */
     size_t count;
 
     struct dwarf_file *file;
     Dwarf_Die unit;
-    size_t *members; /* the places in the unit */
+    size_t *members; /* the locations in the unit */
     size_t member_count, member_capacity, unmatched;
     struct scopes scopes;
     struct int_map copies; /* from an inlined function's entry to the address of a real copy */
 };
 
-/* A walk over the places in an entry's address ranges. Starts as {0}. */
+/* A walk over the locations in an entry's address ranges. Starts as {0}. */
 struct coverage {
     ptrdiff_t range;
     Dwarf_Addr base, start, end;
@@ -40,14 +40,14 @@ struct coverage {
 static bool next_covered(const struct lookup *lookup, Dwarf_Die *entry, struct coverage *walk,
                          size_t *index)
 {
-    while (walk->next >= lookup->count || lookup->places[walk->next].address >= walk->end) {
+    while (walk->next >= lookup->count || lookup->locations[walk->next].address >= walk->end) {
         walk->range = dwarf_ranges(entry, walk->range, &walk->base, &walk->start, &walk->end);
         if (walk->range <= 0)
             return false;
         /* Code that the linker dropped keeps its ranges, moved to about 0. */
         walk->next = walk->start < lookup->lowest_code
                          ? lookup->count
-                         : places_from(lookup->places, lookup->count, walk->start);
+                         : locations_from(lookup->locations, lookup->count, walk->start);
     }
     *index = walk->next++;
     return true;
@@ -156,63 +156,63 @@ static bool is_rejoined_part(Dwarf_Die *caller, Dwarf_Die *call)
                      (!own_column || column == own_column));
 }
 
-static void set_source(struct place *place, const char *file, Dwarf_Word line)
+static void set_source(struct location *location, const char *file, Dwarf_Word line)
 {
-    struct call *innermost = &place->calls[place->call_count - 1];
+    struct call *innermost = &location->calls[location->call_count - 1];
     innermost->file = file && line ? must_strdup(file) : NULL;
     innermost->line = file ? (uint32_t)line : 0;
 }
 
-static void set_call_site(struct lookup *lookup, struct place *place, Dwarf_Die *call)
+static void set_call_site(struct lookup *lookup, struct location *location, Dwarf_Die *call)
 {
     Dwarf_Files *files;
     if (dwarf_getsrcfiles(&lookup->unit, &files, NULL) == 0)
-        set_source(place, dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL, NULL),
+        set_source(location, dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL, NULL),
                    number_of(call, DW_AT_call_line));
 }
 
 /* Returns false if it stops at a call that has no name. */
-static bool add_inlined_calls(struct lookup *lookup, struct place *place, Dwarf_Die caller)
+static bool add_inlined_calls(struct lookup *lookup, struct location *location, Dwarf_Die caller)
 {
-    for (Dwarf_Die call = caller; enter_inlined_call(&call, place->address); caller = call) {
+    for (Dwarf_Die call = caller; enter_inlined_call(&call, location->address); caller = call) {
         if (is_rejoined_part(&caller, &call))
             continue;
-        set_call_site(lookup, place, &call);
+        set_call_site(lookup, location, &call);
         char *name = name_of_copy(lookup, &call);
         if (!name && !(name = dwarf_name_function(&lookup->scopes, &lookup->unit, &call)))
             return false;
-        ARRAY_PUSH(place->calls, place->call_count, place->call_capacity,
+        ARRAY_PUSH(location->calls, location->call_count, location->call_capacity,
                    (struct call){.name = name});
     }
     return true;
 }
 
-static void describe(struct lookup *lookup, struct place *place, struct match *match)
+static void describe(struct lookup *lookup, struct location *location, struct match *match)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&lookup->unit, place->address);
+    Dwarf_Line *row = dwarf_getsrc_die(&lookup->unit, location->address);
     if (!row && !match->in_function)
         return;
-    place_function(place);
+    location_function(location);
     if (match->in_function) {
-        if (!symtab_find(lookup->symbols, place->address))
-            place_set_name(place,
-                           dwarf_name_function(&lookup->scopes, &lookup->unit, &match->function));
-        if (!add_inlined_calls(lookup, place, match->function))
+        if (!symtab_find(lookup->symbols, location->address))
+            location_set_name(
+                location, dwarf_name_function(&lookup->scopes, &lookup->unit, &match->function));
+        if (!add_inlined_calls(lookup, location, match->function))
             return;
     }
     int line;
     if (row && dwarf_lineno(row, &line) == 0 && line > 0)
-        set_source(place, dwarf_linesrc(row, NULL, NULL), (Dwarf_Word)line);
+        set_source(location, dwarf_linesrc(row, NULL, NULL), (Dwarf_Word)line);
 }
 
 /* The unit's own ranges are asked, since clang and rustc may write no .debug_aranges. Returns the
- * number of places that it described. */
+ * number of locations that it described. */
 static size_t search_unit(struct lookup *lookup)
 {
     lookup->member_count = 0;
     struct coverage walk = {0};
     for (size_t i; next_covered(lookup, &lookup->unit, &walk, &i);) {
-        if (!lookup->places[i].call_count && !lookup->matches[i].in_unit) {
+        if (!lookup->locations[i].call_count && !lookup->matches[i].in_unit) {
             lookup->matches[i].in_unit = true;
             ARRAY_PUSH(lookup->members, lookup->member_count, lookup->member_capacity, i);
         }
@@ -226,8 +226,8 @@ static size_t search_unit(struct lookup *lookup)
     size_t described = 0;
     for (size_t m = 0; m < lookup->member_count; m++) {
         size_t i = lookup->members[m];
-        describe(lookup, &lookup->places[i], &lookup->matches[i]);
-        described += lookup->places[i].call_count > 0;
+        describe(lookup, &lookup->locations[i], &lookup->matches[i]);
+        described += lookup->locations[i].call_count > 0;
         lookup->matches[i] = (struct match){0};
     }
     scopes_free(&lookup->scopes);
@@ -247,12 +247,12 @@ static uint64_t lowest_code_address(Elf *elf)
 }
 
 enum dwarf_status dwarf_lookup(const struct dwarf_sources *sources, const struct symtab *symbols,
-                               struct place *places, size_t count)
+                               struct location *locations, size_t count)
 {
     struct lookup lookup = {
         .symbols = symbols,
         .lowest_code = lowest_code_address(sources->elf),
-        .places = places,
+        .locations = locations,
         .matches = must_calloc(count, sizeof *lookup.matches),
         .count = count,
         .file = dwarf_file_open(sources),

@@ -6,9 +6,9 @@
 #include "symbols/dwarf/location.h"
 #include "symbols/elf/symtab.h"
 
-/* Gives calls to each of the sorted, empty places that the DWARF covers, in one pass over it.
- * The places that were described before a failure stay so. */
+/* Gives calls to each of the sorted, empty locations that the DWARF covers, in one pass over it.
+ * The locations that were described before a failure stay so. */
 enum dwarf_status dwarf_lookup(const struct dwarf_sources *sources, const struct symtab *symbols,
-                               struct place *places, size_t count);
+                               struct location *locations, size_t count);
 
 #endif

@@ -14,7 +14,7 @@ struct call {
 };
 
 /* Starts with the address alone. */
-struct place {
+struct location {
     uint64_t address;
     struct call *calls; /* the real function, then those inlined into it, outermost first */
     size_t call_count, call_capacity;
@@ -23,13 +23,13 @@ struct place {
 };
 
 /* The real function's call, added if there is none yet. */
-struct call *place_function(struct place *place);
+struct call *location_function(struct location *location);
 /* Replaces the real function's name, and takes over `name`. */
-void place_set_name(struct place *place, char *name);
-void place_free(struct place *place);
+void location_set_name(struct location *location, char *name);
+void location_free(struct location *location);
 
-void places_sort(struct place *places, size_t count);
-/* In sorted places: the index of the first one at or after the address, or `count`. */
-size_t places_from(const struct place *places, size_t count, uint64_t address);
+void locations_sort(struct location *locations, size_t count);
+/* In sorted locations: the index of the first one at or after the address, or `count`. */
+size_t locations_from(const struct location *locations, size_t count, uint64_t address);
 
 #endif

@@ -17,7 +17,7 @@ enum {
     COPY_LIMIT = 128 * 1024
 };
 
-static Elf *open_backing(void *bytes, size_t size)
+static Elf *open_bytes(void *bytes, size_t size)
 {
     if (!bytes)
         return NULL;
@@ -27,13 +27,13 @@ static Elf *open_backing(void *bytes, size_t size)
     if (elf && elf_kind(elf) == ELF_K_ELF && gelf_getehdr(elf, &header))
         return elf;
     elf_end(elf);
-    backing_release(bytes);
+    safe_mmap_free(bytes);
     return NULL;
 }
 
 Elf *elf_file_adopt(void *bytes, size_t size)
 {
-    return open_backing(bytes, size);
+    return open_bytes(bytes, size);
 }
 
 Elf *elf_file_read(int fd)
@@ -51,10 +51,10 @@ Elf *elf_file_read_at(int fd, uint64_t offset)
         return NULL;
     size_t size = (size_t)(status.st_size - start);
     if (size > COPY_LIMIT)
-        return open_backing(backing_map(fd, start, size), size);
+        return open_bytes(safe_mmap(fd, start, size), size);
     void *bytes = must_malloc(size);
     ssize_t got = pread(fd, bytes, size, start);
-    return open_backing(bytes, got > 0 ? (size_t)got : 0);
+    return open_bytes(bytes, got > 0 ? (size_t)got : 0);
 }
 
 Elf *elf_file_open(int root, const char *path)
@@ -73,7 +73,7 @@ void elf_file_close(Elf *elf)
         return;
     void *bytes = elf_rawfile(elf, NULL);
     elf_end(elf);
-    backing_release(bytes);
+    safe_mmap_free(bytes);
 }
 
 const unsigned char *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size)
@@ -162,7 +162,7 @@ char *build_id_text(const void *bytes, size_t length)
     return text;
 }
 
-static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_mark *mark)
+static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_mark *signature)
 {
     Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)notes->p_offset, notes->p_filesz,
                                           notes->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
@@ -172,30 +172,30 @@ static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_mark
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp((char *)data->d_buf + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0 &&
             note.n_descsz > 0 && note.n_descsz <= ELF_MARK_LIMIT) {
-            *mark = (struct elf_mark){.offset = notes->p_offset + value,
-                                      .address = notes->p_vaddr + value,
-                                      .size = note.n_descsz,
-                                      .is_build_id = true};
+            *signature = (struct elf_mark){.offset = notes->p_offset + value,
+                                           .address = notes->p_vaddr + value,
+                                           .size = note.n_descsz,
+                                           .is_build_id = true};
             return true;
         }
     }
     return false;
 }
 
-bool elf_file_mark(Elf *elf, struct elf_mark *mark)
+bool elf_file_mark(Elf *elf, struct elf_mark *signature)
 {
     GElf_Phdr segment;
     for (int next = 0; next_segment(elf, PT_NOTE, &next, &segment);)
-        if (find_build_id_note(elf, &segment, mark))
+        if (find_build_id_note(elf, &segment, signature))
             return true;
     if (!elf_file_segment(elf, PT_LOAD, &segment))
         return false;
-    *mark = (struct elf_mark){
+    *signature = (struct elf_mark){
         .offset = segment.p_offset,
         .address = segment.p_vaddr,
         .size = segment.p_filesz < ELF_MARK_LIMIT ? segment.p_filesz : ELF_MARK_LIMIT,
     };
-    return elf_file_bytes(elf, mark->offset, mark->size) != NULL;
+    return elf_file_bytes(elf, signature->offset, signature->size) != NULL;
 }
 
 char *elf_file_build_id(Elf *elf)
@@ -205,8 +205,8 @@ char *elf_file_build_id(Elf *elf)
     if (length > 0)
         return build_id_text(bytes, (size_t)length);
     /* libdw does not look at the program headers of a file that has sections. */
-    struct elf_mark mark;
-    if (elf_file_mark(elf, &mark) && mark.is_build_id)
-        return build_id_text(elf_file_bytes(elf, mark.offset, mark.size), mark.size);
+    struct elf_mark signature;
+    if (elf_file_mark(elf, &signature) && signature.is_build_id)
+        return build_id_text(elf_file_bytes(elf, signature.offset, signature.size), signature.size);
     return must_strdup("");
 }

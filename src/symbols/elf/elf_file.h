@@ -52,6 +52,6 @@ enum {
     ELF_MARK_LIMIT = 4096
 };
 
-bool elf_file_mark(Elf *elf, struct elf_mark *mark);
+bool elf_file_mark(Elf *elf, struct elf_mark *signature);
 
 #endif

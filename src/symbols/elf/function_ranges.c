@@ -76,54 +76,55 @@ static bool read_cie(struct reader *reader, Dwarf_Off offset)
     return true;
 }
 
-static bool read_fde(struct reader *reader, const Dwarf_FDE *fde, struct extent *extent)
+static bool read_fde(struct reader *reader, const Dwarf_FDE *fde, struct function_range *range)
 {
     size_t size = read_cie(reader, fde->CIE_pointer) ? encoded_size(reader, reader->encoding) : 0;
     if (!size || fde->end - fde->start < (ptrdiff_t)(2 * size))
         return false;
-    *extent = (struct extent){
+    *range = (struct function_range){
         .start = read_number(reader, fde->start, size),
         .size = (uint32_t)read_number(reader, fde->start + size, size),
         .signal_frame = reader->signal_frame,
     };
     if ((reader->encoding & BASE_MASK) == DW_EH_PE_pcrel)
-        extent->start += reader->address + (uint64_t)(fde->start - (uint8_t *)reader->data->d_buf);
-    return extent->size > 0;
+        range->start += reader->address + (uint64_t)(fde->start - (uint8_t *)reader->data->d_buf);
+    return range->size > 0;
 }
 
 static int by_start(const void *left, const void *right)
 {
-    const struct extent *a = left, *b = right;
+    const struct function_range *a = left, *b = right;
     return (a->start > b->start) - (a->start < b->start);
 }
 
-struct extents extents_read(Elf *elf)
+struct function_ranges function_ranges_read(Elf *elf)
 {
-    struct extents extents = {0};
+    struct function_ranges ranges = {0};
     GElf_Shdr header;
     Elf_Scn *section = elf_file_section(elf, ".eh_frame", &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data)
-        return extents;
+        return ranges;
     struct reader reader = {.ident = (const unsigned char *)elf_getident(elf, NULL),
                             .data = data,
                             .address = header.sh_addr,
                             .cie = (Dwarf_Off)-1};
     for (Dwarf_Off at = 0, next = 0; at < data->d_size; at = next) {
         Dwarf_CFI_Entry entry;
-        struct extent extent;
+        struct function_range range;
         int result = dwarf_next_cfi(reader.ident, data, true, at, &next, &entry);
         if (result > 0 || next <= at)
             break;
-        if (result == 0 && !dwarf_cfi_cie_p(&entry) && read_fde(&reader, &entry.fde, &extent))
-            ARRAY_PUSH(extents.items, extents.count, extents.capacity, extent);
+        if (result == 0 && !dwarf_cfi_cie_p(&entry) && read_fde(&reader, &entry.fde, &range))
+            ARRAY_PUSH(ranges.items, ranges.count, ranges.capacity, range);
     }
-    if (extents.count)
-        qsort(extents.items, extents.count, sizeof *extents.items, by_start);
-    return extents;
+    if (ranges.count)
+        qsort(ranges.items, ranges.count, sizeof *ranges.items, by_start);
+    return ranges;
 }
 
-const struct extent *extents_before(const struct extents *extents, uint64_t address)
+const struct function_range *function_ranges_before(const struct function_ranges *ranges,
+                                                    uint64_t address)
 {
-    return sorted_at_or_before(extents->items, extents->count, sizeof *extents->items, address);
+    return sorted_at_or_before(ranges->items, ranges->count, sizeof *ranges->items, address);
 }

@@ -7,21 +7,22 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct extent {
+struct function_range {
     uint64_t start;
     uint32_t size;
     bool signal_frame; /* a signal handler returns to it */
 };
 
-struct extents {
-    struct extent *items; /* in order of address */
+struct function_ranges {
+    struct function_range *items; /* in order of address */
     size_t count, capacity;
 };
 
 /* Accepts NULL. The caller frees `items`. */
-struct extents extents_read(Elf *elf);
+struct function_ranges function_ranges_read(Elf *elf);
 
 /* The last one that starts at or before the address, which may lie beyond its end; or NULL. */
-const struct extent *extents_before(const struct extents *extents, uint64_t address);
+const struct function_range *function_ranges_before(const struct function_ranges *ranges,
+                                                    uint64_t address);
 
 #endif

@@ -65,7 +65,7 @@ static struct slot *slot_of(uintptr_t start)
     return slot;
 }
 
-void *backing_map(int fd, off_t offset, size_t size)
+void *safe_mmap(int fd, off_t offset, size_t size)
 {
     void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd, offset);
     if (bytes == MAP_FAILED)
@@ -84,7 +84,7 @@ void *backing_map(int fd, off_t offset, size_t size)
     return bytes;
 }
 
-void backing_forget(const void *bytes, size_t size)
+void safe_mmap_drop_pages(const void *bytes, size_t size)
 {
     if (!is_mapped((uintptr_t)bytes))
         return;
@@ -94,7 +94,7 @@ void backing_forget(const void *bytes, size_t size)
         madvise((void *)start, end - start, MADV_DONTNEED);
 }
 
-void backing_release(void *bytes)
+void safe_mmap_free(void *bytes)
 {
     pthread_mutex_lock(&slots_lock);
     struct slot *slot = bytes ? slot_of((uintptr_t)bytes) : NULL;

@@ -7,13 +7,13 @@
 
 /* A private, writable mapping of the file, or NULL. Pages that the file loses read as zeros,
  * where they would raise SIGBUS. */
-void *backing_map(int fd, off_t offset, size_t size);
+void *safe_mmap(int fd, off_t offset, size_t size);
 
-/* Gives back the memory of the whole pages among these bytes, if backing_map() made them. They
+/* Gives back the memory of the whole pages among these bytes, if safe_mmap() made them. They
  * are read from the file again when they are next used. */
-void backing_forget(const void *bytes, size_t size);
+void safe_mmap_drop_pages(const void *bytes, size_t size);
 
-/* Takes a result of backing_map() or of malloc(). */
-void backing_release(void *bytes);
+/* Takes a result of safe_mmap() or of malloc(). */
+void safe_mmap_free(void *bytes);
 
 #endif

@@ -116,7 +116,7 @@ void section_reader_close(struct section_reader *reader)
     if (reader->section.compression == COMPRESSION_ZLIB)
         inflateEnd(&reader->zlib);
     ZSTD_freeDStream(reader->zstd);
-    backing_forget(reader->section.bytes, reader->section.stored_size);
+    safe_mmap_drop_pages(reader->section.bytes, reader->section.stored_size);
     free(reader);
 }
 
@@ -160,7 +160,7 @@ static void advance(struct section_reader *reader, size_t count)
     if (before / STEP == reader->consumed / STEP)
         return;
     size_t from = before / STEP > 0 ? (before / STEP - 1) * STEP : 0;
-    backing_forget(reader->section.bytes + from, reader->consumed - from);
+    safe_mmap_drop_pages(reader->section.bytes + from, reader->consumed - from);
 }
 
 bool section_reader_read(struct section_reader *reader, void *out, size_t size)

@@ -28,7 +28,7 @@ enum {
     SIZE_LIMIT = INT32_MAX,
 };
 
-struct likeness {
+struct builder {
     pid_t tid;
     uint64_t bias;
     Elf *headers; /* the ELF header and the program headers alone */
@@ -95,16 +95,16 @@ static uint64_t loaded_size(Elf *headers)
     return (size + 7) & ~UINT64_C(7);
 }
 
-static bool peek(const struct likeness *likeness, uint64_t address, void *out, size_t size)
+static bool peek(const struct builder *builder, uint64_t address, void *out, size_t size)
 {
-    return process_read_memory(likeness->tid, likeness->bias + address, out, size) == size;
+    return process_read_memory(builder->tid, builder->bias + address, out, size) == size;
 }
 
 /* Copies bytes to their place in the file, as far as their segment goes, and describes them. */
-static GElf_Shdr fetch(struct likeness *likeness, uint64_t address, uint64_t size)
+static GElf_Shdr fetch(struct builder *builder, uint64_t address, uint64_t size)
 {
     GElf_Phdr segment;
-    if (!elf_file_segment_at(likeness->headers, address, &segment))
+    if (!elf_file_segment_at(builder->headers, address, &segment))
         return (GElf_Shdr){0};
     uint64_t skipped = address - segment.p_vaddr, offset = segment.p_offset + skipped;
     if (size > segment.p_filesz - skipped)
@@ -114,20 +114,20 @@ static GElf_Shdr fetch(struct likeness *likeness, uint64_t address, uint64_t siz
         .sh_flags = SHF_ALLOC,
         .sh_addr = address,
         .sh_offset = offset,
-        .sh_size = process_read_memory(likeness->tid, likeness->bias + address,
-                                       likeness->bytes + offset, size),
+        .sh_size = process_read_memory(builder->tid, builder->bias + address,
+                                       builder->bytes + offset, size),
         .sh_addralign = 1,
     };
 }
 
-static void fetch_identity(struct likeness *likeness)
+static void fetch_identity(struct builder *builder)
 {
     GElf_Phdr segment;
-    if (elf_file_segment(likeness->headers, PT_LOAD, &segment))
-        fetch(likeness, segment.p_vaddr, ELF_MARK_LIMIT);
-    for (int i = 0; gelf_getphdr(likeness->headers, i, &segment); i++)
+    if (elf_file_segment(builder->headers, PT_LOAD, &segment))
+        fetch(builder, segment.p_vaddr, ELF_MARK_LIMIT);
+    for (int i = 0; gelf_getphdr(builder->headers, i, &segment); i++)
         if (segment.p_type == PT_NOTE)
-            fetch(likeness, segment.p_vaddr, segment.p_filesz);
+            fetch(builder, segment.p_vaddr, segment.p_filesz);
 }
 
 /* Nothing records the size of .eh_frame, but an entry of length 0 ends it. */
@@ -143,37 +143,36 @@ static uint64_t eh_frame_size(const char *bytes, uint64_t limit)
     return size;
 }
 
-static void fetch_unwind_tables(struct likeness *likeness)
+static void fetch_unwind_tables(struct builder *builder)
 {
     struct {
         uint8_t version, pointer_encoding, count_encoding, table_encoding;
         int32_t pointer;
     } head;
     GElf_Phdr segment;
-    if (!elf_file_segment(likeness->headers, PT_GNU_EH_FRAME, &segment) ||
-        !peek(likeness, segment.p_vaddr, &head, sizeof head) ||
+    if (!elf_file_segment(builder->headers, PT_GNU_EH_FRAME, &segment) ||
+        !peek(builder, segment.p_vaddr, &head, sizeof head) ||
         head.pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
         return;
-    likeness->sections[PART_EH_FRAME_HDR] = fetch(likeness, segment.p_vaddr, segment.p_filesz);
-    GElf_Shdr *frames = &likeness->sections[PART_EH_FRAME];
-    *frames = fetch(likeness, segment.p_vaddr + 4 + (uint64_t)(int64_t)head.pointer, UINT64_MAX);
-    frames->sh_size = eh_frame_size(likeness->bytes + frames->sh_offset, frames->sh_size);
+    builder->sections[PART_EH_FRAME_HDR] = fetch(builder, segment.p_vaddr, segment.p_filesz);
+    GElf_Shdr *frames = &builder->sections[PART_EH_FRAME];
+    *frames = fetch(builder, segment.p_vaddr + 4 + (uint64_t)(int64_t)head.pointer, UINT64_MAX);
+    frames->sh_size = eh_frame_size(builder->bytes + frames->sh_offset, frames->sh_size);
 }
 
 /* The value of an entry of the dynamic section, or 0. */
-static uint64_t dynamic_value(const struct likeness *likeness, const GElf_Shdr *dynamic,
-                              int64_t tag)
+static uint64_t dynamic_value(const struct builder *builder, const GElf_Shdr *dynamic, int64_t tag)
 {
-    size_t step = likeness->wide ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn);
+    size_t step = builder->wide ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn);
     for (size_t at = 0; at + step <= dynamic->sh_size; at += step) {
         union {
             Elf64_Dyn wide;
             Elf32_Dyn narrow;
         } entry;
-        memcpy(&entry, likeness->bytes + dynamic->sh_offset + at, step);
-        int64_t found = likeness->wide ? entry.wide.d_tag : entry.narrow.d_tag;
+        memcpy(&entry, builder->bytes + dynamic->sh_offset + at, step);
+        int64_t found = builder->wide ? entry.wide.d_tag : entry.narrow.d_tag;
         if (found == tag)
-            return likeness->wide ? entry.wide.d_un.d_val : entry.narrow.d_un.d_val;
+            return builder->wide ? entry.wide.d_un.d_val : entry.narrow.d_un.d_val;
         if (found == DT_NULL)
             break;
     }
@@ -181,68 +180,68 @@ static uint64_t dynamic_value(const struct likeness *likeness, const GElf_Shdr *
 }
 
 /* glibc's loader adds the bias to these in place; musl's does not. */
-static uint64_t dynamic_address(const struct likeness *likeness, const GElf_Shdr *dynamic,
+static uint64_t dynamic_address(const struct builder *builder, const GElf_Shdr *dynamic,
                                 int64_t tag)
 {
-    uint64_t value = dynamic_value(likeness, dynamic, tag);
+    uint64_t value = dynamic_value(builder, dynamic, tag);
     GElf_Phdr segment;
-    bool moved = value && elf_file_segment_at(likeness->headers, value - likeness->bias, &segment);
-    return moved ? value - likeness->bias : value;
+    bool moved = value && elf_file_segment_at(builder->headers, value - builder->bias, &segment);
+    return moved ? value - builder->bias : value;
 }
 
 /* The last symbol ends the chain of the highest bucket. */
-static uint64_t count_by_gnu_hash(struct likeness *likeness, uint64_t table)
+static uint64_t count_by_gnu_hash(struct builder *builder, uint64_t table)
 {
     struct {
         uint32_t buckets, first_symbol, filter_words, shift;
     } head;
-    if (!peek(likeness, table, &head, sizeof head))
+    if (!peek(builder, table, &head, sizeof head))
         return 0;
-    uint64_t buckets = table + sizeof head + (uint64_t)head.filter_words * (likeness->wide ? 8 : 4);
-    GElf_Shdr copy = fetch(likeness, buckets, (uint64_t)head.buckets * 4);
+    uint64_t buckets = table + sizeof head + (uint64_t)head.filter_words * (builder->wide ? 8 : 4);
+    GElf_Shdr copy = fetch(builder, buckets, (uint64_t)head.buckets * 4);
     uint32_t last = 0, word;
     for (uint64_t at = 0; at + sizeof word <= copy.sh_size; at += sizeof word) {
-        memcpy(&word, likeness->bytes + copy.sh_offset + at, sizeof word);
+        memcpy(&word, builder->bytes + copy.sh_offset + at, sizeof word);
         last = word > last ? word : last;
     }
     if (last < head.first_symbol)
         return head.first_symbol;
     uint64_t link = buckets + ((uint64_t)head.buckets + last - head.first_symbol) * sizeof word;
     for (uint64_t length = 1; length < UINT16_MAX; length++, link += sizeof word)
-        if (!peek(likeness, link, &word, sizeof word) || word & 1)
+        if (!peek(builder, link, &word, sizeof word) || word & 1)
             return last + length;
     return 0;
 }
 
-static uint64_t count_symbols(struct likeness *likeness, const GElf_Shdr *dynamic)
+static uint64_t count_symbols(struct builder *builder, const GElf_Shdr *dynamic)
 {
     uint32_t head[2];
-    uint64_t table = dynamic_address(likeness, dynamic, DT_HASH);
-    if (table && peek(likeness, table, head, sizeof head))
+    uint64_t table = dynamic_address(builder, dynamic, DT_HASH);
+    if (table && peek(builder, table, head, sizeof head))
         return head[1];
-    table = dynamic_address(likeness, dynamic, DT_GNU_HASH);
-    return table ? count_by_gnu_hash(likeness, table) : 0;
+    table = dynamic_address(builder, dynamic, DT_GNU_HASH);
+    return table ? count_by_gnu_hash(builder, table) : 0;
 }
 
-static void fetch_symbols(struct likeness *likeness)
+static void fetch_symbols(struct builder *builder)
 {
     GElf_Phdr segment;
-    if (!elf_file_segment(likeness->headers, PT_DYNAMIC, &segment))
+    if (!elf_file_segment(builder->headers, PT_DYNAMIC, &segment))
         return;
-    GElf_Shdr dynamic = fetch(likeness, segment.p_vaddr, DYNAMIC_LIMIT * sizeof(Elf64_Dyn));
-    size_t entry_size = likeness->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-    GElf_Shdr names = fetch(likeness, dynamic_address(likeness, &dynamic, DT_STRTAB),
-                            dynamic_value(likeness, &dynamic, DT_STRSZ));
-    GElf_Shdr symbols = fetch(likeness, dynamic_address(likeness, &dynamic, DT_SYMTAB),
-                              count_symbols(likeness, &dynamic) * entry_size);
+    GElf_Shdr dynamic = fetch(builder, segment.p_vaddr, DYNAMIC_LIMIT * sizeof(Elf64_Dyn));
+    size_t entry_size = builder->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    GElf_Shdr names = fetch(builder, dynamic_address(builder, &dynamic, DT_STRTAB),
+                            dynamic_value(builder, &dynamic, DT_STRSZ));
+    GElf_Shdr symbols = fetch(builder, dynamic_address(builder, &dynamic, DT_SYMTAB),
+                              count_symbols(builder, &dynamic) * entry_size);
     if (!names.sh_size || !symbols.sh_size)
         return;
     names.sh_type = SHT_STRTAB;
     symbols.sh_type = SHT_DYNSYM;
     symbols.sh_link = PART_DYNSTR;
     symbols.sh_entsize = entry_size;
-    likeness->sections[PART_DYNSTR] = names;
-    likeness->sections[PART_DYNSYM] = symbols;
+    builder->sections[PART_DYNSTR] = names;
+    builder->sections[PART_DYNSYM] = symbols;
 }
 
 static Elf32_Shdr narrowed(const GElf_Shdr *section)
@@ -261,43 +260,44 @@ static Elf32_Shdr narrowed(const GElf_Shdr *section)
 }
 
 /* Puts the sections' names and headers behind the loaded bytes. */
-static void write_sections(struct likeness *likeness, uint64_t offset)
+static void write_sections(struct builder *builder, uint64_t offset)
 {
-    likeness->sections[PART_NAMES] =
+    builder->sections[PART_NAMES] =
         (GElf_Shdr){.sh_type = SHT_STRTAB, .sh_offset = offset, .sh_size = NAMES_SIZE};
-    char *names = likeness->bytes + offset, *table = names + NAMES_SIZE, *name = names + 1;
+    char *names = builder->bytes + offset, *table = names + NAMES_SIZE, *name = names + 1;
     for (size_t part = 0; part < PART_COUNT; part++) {
-        GElf_Shdr *section = &likeness->sections[part];
+        GElf_Shdr *section = &builder->sections[part];
         if (section->sh_size) {
             section->sh_name = (uint32_t)(name - names);
             name = stpcpy(name, part_names[part]) + 1;
         }
-        if (likeness->wide)
+        if (builder->wide)
             ((Elf64_Shdr *)table)[part] = *section;
         else
             ((Elf32_Shdr *)table)[part] = narrowed(section);
     }
-    set_section_table(likeness->bytes, offset + NAMES_SIZE, PART_COUNT);
+    set_section_table(builder->bytes, offset + NAMES_SIZE, PART_COUNT);
 }
 
-static Elf *assemble(struct likeness *likeness)
+static Elf *assemble(struct builder *builder)
 {
-    uint64_t loaded = loaded_size(likeness->headers);
+    uint64_t loaded = loaded_size(builder->headers);
     if (loaded > SIZE_LIMIT)
         return NULL;
-    likeness->wide = gelf_getclass(likeness->headers) == ELFCLASS64;
-    likeness->size = loaded + NAMES_SIZE + sizeof likeness->sections;
-    likeness->bytes = calloc(likeness->size, 1);
-    if (!likeness->bytes)
+    builder->wide = gelf_getclass(builder->headers) == ELFCLASS64;
+    builder->size = loaded + NAMES_SIZE + sizeof builder->sections;
+    builder->bytes = calloc(builder->size, 1);
+    if (!builder->bytes)
         return NULL;
-    fetch_identity(likeness);
-    fetch_unwind_tables(likeness);
-    fetch_symbols(likeness);
-    write_sections(likeness, loaded);
-    return elf_file_adopt(likeness->bytes, likeness->size);
+    fetch_identity(builder);
+    fetch_unwind_tables(builder);
+    fetch_symbols(builder);
+    write_sections(builder, loaded);
+    return elf_file_adopt(builder->bytes, builder->size);
 }
 
-Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *code, uint64_t offset)
+Elf *elf_from_memory(pid_t tid, const struct maps *maps, const struct mapping *code,
+                     uint64_t offset)
 {
     const struct mapping *first = code;
     if (code->inode) {
@@ -308,12 +308,12 @@ Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *cod
             return whole;
         elf_file_close(whole);
     }
-    struct likeness likeness = {.tid = tid};
-    likeness.headers = first ? read_headers(tid, first->start) : NULL;
+    struct builder builder = {.tid = tid};
+    builder.headers = first ? read_headers(tid, first->start) : NULL;
     Elf *elf = NULL;
-    if (likeness.headers && elf_file_bias(likeness.headers, code->start, code->end,
-                                          code->offset - offset, &likeness.bias))
-        elf = assemble(&likeness);
-    elf_file_close(likeness.headers);
+    if (builder.headers && elf_file_bias(builder.headers, code->start, code->end,
+                                         code->offset - offset, &builder.bias))
+        elf = assemble(&builder);
+    elf_file_close(builder.headers);
     return elf;
 }

@@ -4,12 +4,13 @@
 
 #include <libelf.h>
 
-#include "symbols/space/maps.h"
+#include "target/maps.h"
 
 /* `code` is an executable one of `maps`, and the ELF file begins at `offset` in what it maps. The
  * result has the file's program headers and notes, and sections for its unwind tables and dynamic
  * symbols; all else reads as zeros. The vDSO is copied whole. NULL if no ELF file is mapped there.
  * End it with elf_file_close(). */
-Elf *likeness_make(pid_t tid, const struct maps *maps, const struct mapping *code, uint64_t offset);
+Elf *elf_from_memory(pid_t tid, const struct maps *maps, const struct mapping *code,
+                     uint64_t offset);
 
 #endif

@@ -1,55 +1,64 @@
-/* An executable or library, as a process really has it mapped. */
+/* An executable or library, in the very build that a process has mapped. */
 #ifndef WALLPROF_SYMBOLS_SPACE_IMAGE_H
 #define WALLPROF_SYMBOLS_SPACE_IMAGE_H
 
-#include <libelf.h>
-
 #include "symbols/elf/elf_file.h"
-#include "symbols/space/maps.h"
 
-/* Belongs to its address space, and lasts as long as that does, even once it is unmapped. */
+/* What the unwinder derives from an image on first use. Each may refer to those before it. */
+enum derived_kind {
+    DERIVED_CFI,
+    DERIVED_FRAME_FACTS,
+    DERIVED_RULES,
+    DERIVED_KINDS
+};
+
+struct derived {
+    void *data; /* or NULL */
+    void (*free)(void *data);
+};
+
+/* Lasts as long as its image cache, even once it is unmapped. `elf` and `derived` are for the
+ * sampling thread alone. The rest is constant once it is in the cache, so any thread may read it.
+ */
 struct image {
     /* As the process sees it, without " (deleted)"; or "[vdso]". "@0x1000" follows for one that
      * begins there within the file, and " (2)" and so on if only that tells it from an earlier
      * image. */
     char *path;
     char *build_id; /* lower-case hex; "" if it has none */
-    /* The file itself or, where that is out of reach, a likeness made from the process's memory.
-     * Either has its program headers, and section headers for the .eh_frame, .eh_frame_hdr and
-     * .dynsym that it has. No descriptor stays open for it. */
+    /* The file, or the result of elf_from_memory(). NULL only for a core's or a remote file that is
+     * missing. No descriptor stays open for it. */
     Elf *elf;
-    bool from_memory; /* it is a likeness */
+    char *bytes; /* those of `elf` */
+    size_t size;
+    bool from_memory;
 
+    /* The rest is set only for an image of a live process. */
     uint64_t device, inode; /* as the process's mappings give them */
     uint64_t offset;        /* where it begins in that file, which may be an archive */
-    struct elf_mark mark;
-    unsigned char *mark_bytes;
+    uint64_t modified;      /* the file's mtime in nanoseconds, or 0 */
+    struct elf_mark signature;
+    unsigned char *signature_bytes;
+    const struct image *older; /* the cache's previous image of this device and inode */
+
+    struct derived derived[DERIVED_KINDS];
 };
 
-/* Where an image lies in a process. */
-struct placement {
-    uint64_t bias;
-    uint64_t offset; /* of the mapping's start, in the image */
-    uint64_t mark;   /* the address of its mark; 0 if that is not mapped, or cannot be read */
-    bool replaced;   /* set if there is no image because another file has taken the place */
-};
-
-/* Opens what `code`, an executable one of `maps`, has mapped. NULL if that is no ELF file. */
-struct image *image_open(pid_t tid, const struct maps *maps, const struct mapping *code,
-                         struct placement *placement);
-/* Opens the file that any one of `maps` has mapped, and makes no likeness. Else NULL. */
-struct image *image_open_file(pid_t tid, const struct maps *maps, const struct mapping *mapping);
+/* Takes over `elf`, which may be NULL. `build_id` is NULL to take it from the file. */
+struct image *image_new(const char *path, const char *build_id, Elf *elf);
 /* Accepts NULL. */
-void image_close(struct image *image);
-
-/* Tells whether `code` maps this image, and if so where. */
-bool image_place(const struct image *image, pid_t tid, const struct maps *maps,
-                 const struct mapping *code, struct placement *placement);
-
-/* Whether the process has the image's mark at this address now. One system call. */
-bool image_is_at(const struct image *image, pid_t tid, uint64_t mark_address);
+void image_free(struct image *image);
 
 /* False once the file has been overwritten in place: `elf` then shows another file's bytes. */
 bool image_is_intact(const struct image *image);
+
+/* A second handle on the same bytes, since a handle is not safe across threads. elf_end() it. */
+Elf *image_new_handle(const struct image *image);
+
+/* The slot is a cache, so filling it does not count as a change of the image. */
+static inline struct derived *image_derived(const struct image *image, enum derived_kind kind)
+{
+    return &((struct image *)image)->derived[kind];
+}
 
 #endif

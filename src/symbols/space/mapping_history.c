@@ -2,34 +2,35 @@
 
 #include <stdlib.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 
 /* One swap is a reload or an exec. Two within this span make a third likely. */
-#define CONTEST_SPAN SECOND
+#define UNSTABLE_SPAN SECOND
 
-size_t tenancies_note(struct tenancies *tenancies, uint64_t start, const struct image *image,
-                      uint64_t generation, int64_t now)
+size_t mapping_history_note(struct mapping_history *history, uint64_t start,
+                            const struct image *image, uint64_t generation, int64_t now)
 {
-    uint64_t *number = int_map_slot(&tenancies->by_start, start);
+    uint64_t *number = int_map_slot(&history->by_start, start);
     if (!*number) {
-        struct tenancy first = {.image = image, .since = generation};
-        ARRAY_PUSH(tenancies->items, tenancies->count, tenancies->capacity, first);
-        *number = tenancies->count;
+        struct history_entry first = {.image = image, .since = generation};
+        ARRAY_PUSH(history->entries, history->count, history->capacity, first);
+        *number = history->count;
     }
-    struct tenancy *tenancy = &tenancies->items[*number - 1];
-    if (tenancy->image != image) {
-        if (tenancy->swapped_at && now - tenancy->swapped_at < CONTEST_SPAN)
-            tenancies->contested_until = tenancy->contested_until = now + CONTEST_SPAN;
-        tenancy->image = image;
-        tenancy->since = generation;
-        tenancy->swapped_at = now;
+    struct history_entry *entry = &history->entries[*number - 1];
+    if (entry->image != image) {
+        if (entry->swapped_at && now - entry->swapped_at < UNSTABLE_SPAN)
+            history->unstable_until = entry->unstable_until = now + UNSTABLE_SPAN;
+        entry->image = image;
+        entry->since = generation;
+        entry->swapped_at = now;
     }
     return *number - 1;
 }
 
-void tenancies_free(struct tenancies *tenancies)
+void mapping_history_free(struct mapping_history *history)
 {
-    free(tenancies->items);
-    int_map_free(&tenancies->by_start);
-    *tenancies = (struct tenancies){0};
+    free(history->entries);
+    int_map_free(&history->by_start);
+    *history = (struct mapping_history){0};
 }

@@ -15,10 +15,10 @@ size_t moved_code_neighbours(const struct maps *maps, const struct mapping *code
 {
     size_t count = 0, at = (size_t)(code - maps->mappings);
     for (size_t distance = 1; distance <= MOST_NEIGHBOURS / 2; distance++) {
-        size_t places[] = {at - distance, at + distance};
+        size_t candidates[] = {at - distance, at + distance};
         for (size_t i = 0; i < 2; i++) {
             const struct mapping *near =
-                places[i] < maps->count ? &maps->mappings[places[i]] : NULL;
+                candidates[i] < maps->count ? &maps->mappings[candidates[i]] : NULL;
             if (near && near->inode && !mapping_same_file(near, code))
                 neighbours[count++] = near;
         }
@@ -49,14 +49,15 @@ static bool place_with_bias(const struct image *image, pid_t tid, const struct m
         uint64_t to = end < code->end ? end : code->end;
         if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) || from >= to)
             continue;
-        uint64_t offset = segment.p_offset + (from - start), mark = bias + image->mark.address;
+        uint64_t offset = segment.p_offset + (from - start),
+                 signature = bias + image->signature.address;
         const unsigned char *bytes = elf_file_bytes(image->elf, offset, to - from);
-        if (!bytes || !image_is_at(image, tid, mark) ||
+        if (!bytes || !image_is_at(image, tid, signature) ||
             !has_same_bytes(tid, from, bytes, to - from))
             continue;
         uint64_t before = from - code->start;
         *placement = (struct placement){
-            .bias = bias, .offset = offset > before ? offset - before : 0, .mark = mark};
+            .bias = bias, .offset = offset > before ? offset - before : 0, .signature = signature};
         return true;
     }
     return false;

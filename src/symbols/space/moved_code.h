@@ -3,7 +3,7 @@
 #ifndef WALLPROF_SYMBOLS_SPACE_MOVED_CODE_H
 #define WALLPROF_SYMBOLS_SPACE_MOVED_CODE_H
 
-#include "symbols/space/image.h"
+#include "symbols/space/image_open.h"
 
 enum {
     MOST_NEIGHBOURS = 8

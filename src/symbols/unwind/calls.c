@@ -26,9 +26,9 @@ struct callee {
     size_t return_count, return_capacity;
 };
 
-/* An address as its image has it. Without a book, it is in no image's code. */
-struct location {
-    struct rulebook *book;
+/* An address as its image has it. Without rules, it is in no image's code. */
+struct code_address {
+    struct rule_cache *rules;
     uint64_t address, bias;
 };
 
@@ -46,25 +46,25 @@ void calls_forget(struct calls *calls)
 
 void calls_refresh(struct calls *calls)
 {
-    uint64_t generation = address_space_generation(calls->books->space);
+    uint64_t generation = address_space_generation(calls->space);
     if (generation != calls->generation || calls->sites.count + calls->starts.count > MOST_SITES)
         calls_forget(calls);
     calls->generation = generation;
 }
 
-static struct location locate(struct calls *calls, uint64_t address)
+static struct code_address locate(struct calls *calls, uint64_t address)
 {
-    const struct region *region = address_space_find(calls->books->space, address);
+    const struct region *region = address_space_find(calls->space, address);
     if (!region || !region->image)
-        return (struct location){0};
-    return (struct location){.book = rulebooks_find(calls->books, region->image),
-                             .address = address - region->bias,
-                             .bias = region->bias};
+        return (struct code_address){0};
+    return (struct code_address){.rules = rule_cache_of(region->image),
+                                 .address = address - region->bias,
+                                 .bias = region->bias};
 }
 
-static struct function function_at(struct location at)
+static struct function function_at(struct code_address at)
 {
-    return at.book ? function_index_find(&at.book->functions, at.address) : (struct function){0};
+    return at.rules ? function_index_find(&at.rules->functions, at.address) : (struct function){0};
 }
 
 uint64_t calls_function_start(struct calls *calls, uint64_t function)
@@ -72,7 +72,7 @@ uint64_t calls_function_start(struct calls *calls, uint64_t function)
     const uint64_t *known = int_map_find(&calls->starts, function);
     if (known)
         return *known;
-    struct location at = locate(calls, function);
+    struct code_address at = locate(calls, function);
     struct function found = function_at(at);
     return *int_map_slot(&calls->starts, function) = found.end ? found.start + at.bias : 0;
 }
@@ -86,10 +86,10 @@ static bool callee_has(const struct callee *callee, uint64_t start)
 }
 
 /* The name of the function that a PLT stub leads to, or NULL. */
-static const char *stub_name(struct location at)
+static const char *stub_name(struct code_address at)
 {
     static const struct symtab no_symbols;
-    return at.book ? stub_plt_target(at.book->tables.elf, &no_symbols, at.address) : NULL;
+    return at.rules ? stub_plt_target(at.rules->cfi->elf, &no_symbols, at.address) : NULL;
 }
 
 static void add_target(struct calls *calls, struct callee *callee, uint64_t target)
@@ -108,13 +108,13 @@ static void add_target(struct calls *calls, struct callee *callee, uint64_t targ
 static void add_definitions(struct calls *calls, struct callee *callee, const char *name)
 {
     size_t region_count = 0, total = 0;
-    const struct region *regions = address_space_regions(calls->books->space, &region_count);
+    const struct region *regions = address_space_regions(calls->space, &region_count);
     for (const struct region *region = regions; region < regions + region_count; region++) {
         if (!region->image)
             continue;
-        struct rulebook *book = rulebooks_find(calls->books, region->image);
+        struct rule_cache *rules = rule_cache_of(region->image);
         uint64_t addresses[MOST_VERSIONS];
-        size_t count = function_index_exported(&book->functions, name, addresses, MOST_VERSIONS);
+        size_t count = function_index_exported(&rules->functions, name, addresses, MOST_VERSIONS);
         for (size_t i = 0; i < count; i++)
             add_target(calls, callee, addresses[i] ? addresses[i] + region->bias : 0);
         total += count;
@@ -122,10 +122,10 @@ static void add_definitions(struct calls *calls, struct callee *callee, const ch
     callee->open |= total == 0;
 }
 
-static void add_branches(struct calls *calls, struct callee *callee, struct location at)
+static void add_branches(struct calls *calls, struct callee *callee, struct code_address at)
 {
     struct function function = function_at(at);
-    struct code code = tables_code(&at.book->tables, at.address);
+    struct code code = cfi_code(at.rules->cfi, at.address);
     if (function.end > code.end || function.end - function.start > LONGEST_FUNCTION) {
         callee->open = true;
         return;
@@ -136,7 +136,7 @@ static void add_branches(struct calls *calls, struct callee *callee, struct loca
         if (branch.kind == BRANCH_JUMP && !inward)
             add_target(calls, callee, branch.target + at.bias);
         else if (branch.kind == BRANCH_INDIRECT_JUMP) /* within a frame, it is a switch */
-            callee->open |= function_index_lacks_frame(&at.book->functions, pc);
+            callee->open |= function_index_lacks_frame(&at.rules->functions, pc);
         else if (branch.kind == BRANCH_CALL && inward && branch.target != function.start)
             callee->open = true; /* a retpoline */
         else if (branch.kind == BRANCH_CALL)
@@ -155,11 +155,11 @@ static const struct callee *callee_at(struct calls *calls, uint64_t target)
     *known = (uintptr_t)callee;
     add_target(calls, callee, target);
     for (size_t i = 0; i < callee->count; i++) {
-        struct location at = locate(calls, callee->starts[i]);
+        struct code_address at = locate(calls, callee->starts[i]);
         const char *name = stub_name(at);
         if (name)
             add_definitions(calls, callee, name);
-        else if (at.book)
+        else if (at.rules)
             add_branches(calls, callee, at);
     }
     return callee;
@@ -174,13 +174,13 @@ enum link calls_target_link(struct calls *calls, uint64_t target, uint64_t funct
     return callee->open || !start ? LINK_POSSIBLE : LINK_NONE;
 }
 
-static uint64_t read_site(struct location at)
+static uint64_t read_site(struct code_address at)
 {
-    if (!at.book)
+    if (!at.rules)
         return UNKNOWN_TARGET;
-    struct code code = tables_code(&at.book->tables, at.address);
+    struct code code = cfi_code(at.rules->cfi, at.address);
     uint64_t after = at.address + 1;
-    if (!code.bytes || entry_is_fiber_start(&at.book->tables, after) ||
+    if (!code.bytes || entry_is_fiber_start(at.rules->cfi, after) ||
         code_matches(&code, after, architecture.sigreturn, architecture.sigreturn_length))
         return UNKNOWN_TARGET;
     if (!code_follows_call(&code, after))
@@ -191,7 +191,7 @@ static uint64_t read_site(struct location at)
 
 static bool is_code(const struct calls *calls, uint64_t address)
 {
-    const struct region *region = address_space_find(calls->books->space, address);
+    const struct region *region = address_space_find(calls->space, address);
     return region && region->executable;
 }
 
@@ -233,6 +233,6 @@ bool calls_is_function(struct calls *calls, uint64_t address)
 
 bool calls_is_addressed(struct calls *calls, uint64_t function)
 {
-    struct location at = locate(calls, function);
-    return !at.book || function_index_is_addressed(&at.book->functions, function_at(at));
+    struct code_address at = locate(calls, function);
+    return !at.rules || function_index_is_addressed(&at.rules->functions, function_at(at));
 }

@@ -3,6 +3,7 @@
 #ifndef WALLPROF_SYMBOLS_UNWIND_CALLS_H
 #define WALLPROF_SYMBOLS_UNWIND_CALLS_H
 
+#include "symbols/space/address_space.h"
 #include "symbols/unwind/rules.h"
 
 enum link {
@@ -11,9 +12,9 @@ enum link {
     LINK_DIRECT,   /* each call or jump on the way names its target */
 };
 
-/* Keeps the answers until the mappings change. Starts as {books}. */
+/* Keeps the answers until the mappings change. Starts as {space}. */
 struct calls {
-    struct rulebooks *books;
+    const struct address_space *space;
     uint64_t generation;
     struct int_map sites;   /* from an address to what the call before it names */
     struct int_map callees; /* from an address that is called to a `struct callee` */

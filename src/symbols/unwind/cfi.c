@@ -6,25 +6,32 @@
 
 #include "base/alloc.h"
 
-void tables_open(struct tables *tables, const struct image *image)
+static void cfi_free(void *data)
 {
-    *tables = (struct tables){.elf = image->elf};
-    if (!gelf_getehdr(image->elf, &tables->header))
-        return;
-    tables->eh_frame = dwarf_getcfi_elf(image->elf);
-    tables->is_go = elf_file_section(image->elf, ".go.buildinfo", NULL) != NULL;
-    if (tables->is_go)
-        tables->go = go_table_read(image->elf);
+    struct cfi *cfi = data;
+    if (cfi->eh_frame)
+        dwarf_cfi_end(cfi->eh_frame);
+    dwarf_end(cfi->debug);
+    elf_end(cfi->debug_elf);
+    free(cfi->debug_file);
+    symtab_free(&cfi->entries);
+    free(cfi);
 }
 
-void tables_close(struct tables *tables)
+struct cfi *cfi_of(const struct image *image)
 {
-    if (tables->eh_frame)
-        dwarf_cfi_end(tables->eh_frame);
-    dwarf_end(tables->debug);
-    elf_end(tables->debug_elf);
-    free(tables->debug_file);
-    symtab_free(&tables->entries);
+    struct derived *slot = image_derived(image, DERIVED_CFI);
+    if (slot->data)
+        return slot->data;
+    struct cfi *cfi = must_calloc(1, sizeof *cfi);
+    *slot = (struct derived){cfi, cfi_free};
+    cfi->elf = image->elf;
+    gelf_getehdr(cfi->elf, &cfi->header);
+    cfi->eh_frame = dwarf_getcfi_elf(cfi->elf);
+    cfi->is_go = elf_file_section(cfi->elf, ".go.buildinfo", NULL) != NULL;
+    if (cfi->is_go)
+        cfi->go = go_table_read(cfi->elf);
+    return cfi;
 }
 
 struct lone_section_file {
@@ -36,17 +43,17 @@ struct lone_section_file {
 
 /* libdw unpacks every debug section of a file that it opens, which can take seconds. So it is
  * shown a file with just this one. */
-static void isolate_section(struct tables *tables, const char *name)
+static void isolate_section(struct cfi *cfi, const char *name)
 {
     GElf_Shdr original;
-    Elf_Scn *section = elf_file_section(tables->elf, name, &original);
+    Elf_Scn *section = elf_file_section(cfi->elf, name, &original);
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
     if (!data || !data->d_buf)
         return;
 
     size_t size = sizeof(struct lone_section_file) + data->d_size;
     struct lone_section_file *file = must_calloc(1, size);
-    file->header = tables->header;
+    file->header = cfi->header;
     file->header.e_phoff = file->header.e_phnum = 0;
     file->header.e_shoff = offsetof(struct lone_section_file, sections);
     file->header.e_shnum = COUNT_OF(file->sections);
@@ -63,37 +70,37 @@ static void isolate_section(struct tables *tables, const char *name)
     snprintf(file->names + 1, sizeof file->names - 1, "%s", name);
     memcpy(file->contents, data->d_buf, data->d_size);
 
-    tables->debug_file = (char *)file;
-    tables->debug_elf = elf_memory(tables->debug_file, size);
-    tables->debug = dwarf_begin_elf(tables->debug_elf, DWARF_C_READ, NULL);
+    cfi->debug_file = (char *)file;
+    cfi->debug_elf = elf_memory(cfi->debug_file, size);
+    cfi->debug = dwarf_begin_elf(cfi->debug_elf, DWARF_C_READ, NULL);
 }
 
-static Dwarf_CFI *debug_frame(struct tables *tables)
+static Dwarf_CFI *debug_frame(struct cfi *cfi)
 {
-    if (!tables->debug_tried && tables->header.e_ident[EI_CLASS] == ELFCLASS64) {
-        isolate_section(tables, ".debug_frame");
-        if (!tables->debug_file)
-            isolate_section(tables, ".zdebug_frame");
+    if (!cfi->debug_tried && cfi->header.e_ident[EI_CLASS] == ELFCLASS64) {
+        isolate_section(cfi, ".debug_frame");
+        if (!cfi->debug_file)
+            isolate_section(cfi, ".zdebug_frame");
     }
-    tables->debug_tried = true;
-    return tables->debug ? dwarf_getcfi(tables->debug) : NULL;
+    cfi->debug_tried = true;
+    return cfi->debug ? dwarf_getcfi(cfi->debug) : NULL;
 }
 
-Dwarf_Frame *tables_row(struct tables *tables, uint64_t address)
+Dwarf_Frame *cfi_row(struct cfi *cfi, uint64_t address)
 {
     Dwarf_Frame *row = NULL;
-    if (tables->eh_frame && dwarf_cfi_addrframe(tables->eh_frame, address, &row) == 0)
+    if (cfi->eh_frame && dwarf_cfi_addrframe(cfi->eh_frame, address, &row) == 0)
         return row;
-    Dwarf_CFI *other = debug_frame(tables);
+    Dwarf_CFI *other = debug_frame(cfi);
     return other && dwarf_cfi_addrframe(other, address, &row) == 0 ? row : NULL;
 }
 
-struct code tables_code(const struct tables *tables, uint64_t address)
+struct code cfi_code(const struct cfi *cfi, uint64_t address)
 {
     size_t size = 0;
-    const uint8_t *file = (const uint8_t *)elf_rawfile(tables->elf, &size);
+    const uint8_t *file = (const uint8_t *)elf_rawfile(cfi->elf, &size);
     GElf_Phdr segment;
-    for (int i = 0; file && gelf_getphdr(tables->elf, i, &segment); i++) {
+    for (int i = 0; file && gelf_getphdr(cfi->elf, i, &segment); i++) {
         bool in_file = segment.p_offset <= size && segment.p_filesz <= size - segment.p_offset;
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) && in_file &&
             address - segment.p_vaddr < segment.p_filesz)

@@ -17,7 +17,7 @@ struct code {
 };
 
 /* Every address here is the image's own. */
-struct tables {
+struct cfi {
     Elf *elf;
     GElf_Ehdr header;
     bool is_go;
@@ -35,15 +35,14 @@ struct tables {
     Dwarf *debug;
 };
 
-/* The image must outlive the tables. */
-void tables_open(struct tables *tables, const struct image *image);
-void tables_close(struct tables *tables);
+/* The image must have a file. The result belongs to the image. */
+struct cfi *cfi_of(const struct image *image);
 
 /* The row for an address, which the caller frees, or NULL. */
-Dwarf_Frame *tables_row(struct tables *tables, uint64_t address);
+Dwarf_Frame *cfi_row(struct cfi *cfi, uint64_t address);
 
 /* The executable segment that holds the address; empty if there is none. */
-struct code tables_code(const struct tables *tables, uint64_t address);
+struct code cfi_code(const struct cfi *cfi, uint64_t address);
 
 /* Whether these very bytes stand at the address. */
 bool code_matches(const struct code *code, uint64_t address, const void *bytes, size_t length);

@@ -27,10 +27,10 @@ static bool is_entry_name(const char *name)
     return false;
 }
 
-static void read_entries(struct tables *tables)
+static void read_entries(struct cfi *cfi)
 {
-    struct symtab *entries = &tables->entries;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(tables->elf, section));) {
+    struct symtab *entries = &cfi->entries;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(cfi->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
             continue;
@@ -41,22 +41,22 @@ static void read_entries(struct tables *tables)
                 .start = symbol.st_value,
                 .size = symbol.st_size ? (uint32_t)symbol.st_size : START_CODE_SIZE,
             };
-            if (is_entry_name(elf_strptr(tables->elf, header.sh_link, symbol.st_name)))
+            if (is_entry_name(elf_strptr(cfi->elf, header.sh_link, symbol.st_name)))
                 ARRAY_PUSH(entries->symbols, entries->count, entries->capacity, entry);
         }
     }
-    tables->entries_read = true;
+    cfi->entries_read = true;
 }
 
-static bool in_entry_symbol(struct tables *tables, uint64_t address)
+static bool in_entry_symbol(struct cfi *cfi, uint64_t address)
 {
     struct go_frame go;
-    if (go_table_frame(&tables->go, address, &go))
+    if (go_table_frame(&cfi->go, address, &go))
         return is_entry_name(go.function);
-    if (!tables->entries_read)
-        read_entries(tables);
-    for (size_t i = 0; i < tables->entries.count; i++)
-        if (address - tables->entries.symbols[i].start < tables->entries.symbols[i].size)
+    if (!cfi->entries_read)
+        read_entries(cfi);
+    for (size_t i = 0; i < cfi->entries.count; i++)
+        if (address - cfi->entries.symbols[i].start < cfi->entries.symbols[i].size)
             return true;
     return false;
 }
@@ -68,12 +68,12 @@ struct pattern {
     const char *bytes;
 };
 
-static bool matches_any(const struct tables *tables, uint64_t return_address,
+static bool matches_any(const struct cfi *cfi, uint64_t return_address,
                         const struct pattern *patterns, size_t count)
 {
-    struct code code = tables_code(tables, return_address - 1);
+    struct code code = cfi_code(cfi, return_address - 1);
     for (const struct pattern *pattern = patterns; pattern < patterns + count; pattern++)
-        if (tables->header.e_machine == pattern->machine &&
+        if (cfi->header.e_machine == pattern->machine &&
             code_matches(&code, return_address - pattern->before, pattern->bytes, pattern->length))
             return true;
     return false;
@@ -81,17 +81,17 @@ static bool matches_any(const struct tables *tables, uint64_t return_address,
 
 /* musl has no table for __clone, and as a rule no symbol: it is known by the instructions with
  * which the new thread calls its function. */
-static bool in_musl_clone(const struct tables *tables, uint64_t address)
+static bool in_musl_clone(const struct cfi *cfi, uint64_t address)
 {
     static const struct pattern calls[] = {
         {EM_X86_64, 6, 6, "\x31\xed\x5f\x41\xff\xd1"},          /* xor ebp; pop rdi; call r9 */
         {EM_AARCH64, 8, 8, "\xe1\x03\xc1\xa8\x20\x00\x3f\xd6"}, /* ldp x1, x0; blr x1 */
     };
-    return matches_any(tables, address + 1, calls, COUNT_OF(calls));
+    return matches_any(cfi, address + 1, calls, COUNT_OF(calls));
 }
 
 /* These have no symbol in a stripped file. On AArch64, glibc's table marks its own as outermost. */
-bool entry_is_fiber_start(const struct tables *tables, uint64_t return_address)
+bool entry_is_fiber_start(const struct cfi *cfi, uint64_t return_address)
 {
     static const struct pattern starts[] = {
         /* glibc's __start_context: [endbr64;] mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
@@ -103,7 +103,7 @@ bool entry_is_fiber_start(const struct tables *tables, uint64_t return_address)
         /* str x1, [x0, #0x98]; ret; mov x0, #0 */
         {EM_AARCH64, 8, 12, "\x01\x4c\x00\xf9\xc0\x03\x5f\xd6\x00\x00\x80\xd2"},
     };
-    return matches_any(tables, return_address, starts, COUNT_OF(starts));
+    return matches_any(cfi, return_address, starts, COUNT_OF(starts));
 }
 
 static bool lacks_return_address(Dwarf_Frame *row)
@@ -116,16 +116,16 @@ static bool lacks_return_address(Dwarf_Frame *row)
            count == 0 && ops == room;
 }
 
-bool entry_point_in(struct tables *tables, uint64_t address)
+bool entry_point_in(struct cfi *cfi, uint64_t address)
 {
-    Dwarf_Frame *row = tables_row(tables, address);
+    Dwarf_Frame *row = cfi_row(cfi, address);
     if (row) {
         bool outermost = lacks_return_address(row);
         free(row);
-        return outermost || in_musl_clone(tables, address) ||
-               (tables->is_go && in_entry_symbol(tables, address));
+        return outermost || in_musl_clone(cfi, address) ||
+               (cfi->is_go && in_entry_symbol(cfi, address));
     }
-    uint64_t entry = tables->header.e_entry;
-    return (entry && address - entry < START_CODE_SIZE) || in_musl_clone(tables, address) ||
-           in_entry_symbol(tables, address);
+    uint64_t entry = cfi->header.e_entry;
+    return (entry && address - entry < START_CODE_SIZE) || in_musl_clone(cfi, address) ||
+           in_entry_symbol(cfi, address);
 }

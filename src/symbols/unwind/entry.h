@@ -6,10 +6,10 @@
 
 /* Whether a frame at this address (for a caller, the return address less 1) is rightly a thread's
  * outermost. */
-bool entry_point_in(struct tables *tables, uint64_t address);
+bool entry_point_in(struct cfi *cfi, uint64_t address);
 
 /* Whether this is the return address that a fiber's first function is given. No call comes before
  * it, so the address less 1 may be in another function. */
-bool entry_is_fiber_start(const struct tables *tables, uint64_t return_address);
+bool entry_is_fiber_start(const struct cfi *cfi, uint64_t return_address);
 
 #endif

@@ -16,63 +16,51 @@ static bool is_stack_pointer(unsigned machine, Dwarf_Word number)
     return (machine == EM_X86_64 && number == 7) || (machine == EM_AARCH64 && number == 31);
 }
 
-static unsigned facts_from_table(struct tables *tables, uint64_t address)
+static unsigned facts_from_table(struct cfi *cfi, uint64_t address)
 {
     struct go_frame go;
-    bool is_go = go_table_frame(&tables->go, address, &go);
+    bool is_go = go_table_frame(&cfi->go, address, &go);
     /* Go's tables are wrong where its code has switched stacks. */
     if (is_go && go.switches_stack)
         return 0;
-    Dwarf_Frame *row = tables_row(tables, address);
+    Dwarf_Frame *row = cfi_row(cfi, address);
     if (!row)
         return is_go && go.size == 0 ? FRAME_HIDES_CALLER : 0;
     Dwarf_Op *cfa = NULL;
     size_t count = 0;
     bool fixed = dwarf_frame_cfa(row, &cfa, &count) == 0 && count == 1 &&
-                 cfa->atom == DW_OP_bregx &&
-                 is_stack_pointer(tables->header.e_machine, cfa->number);
+                 cfa->atom == DW_OP_bregx && is_stack_pointer(cfi->header.e_machine, cfa->number);
     free(row);
     return FRAME_HAS_TABLE | (fixed ? FRAME_FIXED_SIZE : 0);
 }
 
-static unsigned find_facts(struct tables *tables, uint64_t address)
+static unsigned find_facts(struct cfi *cfi, uint64_t address)
 {
-    if (entry_is_fiber_start(tables, address + 1))
+    if (entry_is_fiber_start(cfi, address + 1))
         return FRAME_OUTERMOST | FRAME_FIBER_START;
-    return facts_from_table(tables, address) |
-           (entry_point_in(tables, address) ? FRAME_OUTERMOST : 0);
+    return facts_from_table(cfi, address) | (entry_point_in(cfi, address) ? FRAME_OUTERMOST : 0);
 }
 
-static struct tables *tables_of(struct frame_facts *facts, const struct image *image)
+static void free_answers(void *answers)
 {
-    uint64_t *known = int_map_slot(&facts->tables, (uintptr_t)image);
-    if (!*known) {
-        struct tables *tables = must_malloc(sizeof *tables);
-        tables_open(tables, image);
-        *known = (uintptr_t)tables;
-    }
-    return (struct tables *)(uintptr_t)*known;
+    int_map_free(answers);
+    free(answers);
 }
 
-unsigned frame_facts_at(struct frame_facts *facts, const struct region *region, uint64_t address)
+unsigned frame_facts_in(const struct region *region, uint64_t address)
 {
     if (!region || !region->image || !region->image->elf)
         return 0;
-    address -= region->bias;
-    uint64_t *known =
-        int_map_slot(&facts->answers, hash_mix(hash_mix(0, (uintptr_t)region->image), address));
+    struct derived *answers = image_derived(region->image, DERIVED_FRAME_FACTS);
+    if (!answers->data)
+        *answers = (struct derived){must_calloc(1, sizeof(struct int_map)), free_answers};
+    uint64_t *known = int_map_slot(answers->data, address - region->bias);
     if (!*known)
-        *known = ANSWERED | find_facts(tables_of(facts, region->image), address);
+        *known = ANSWERED | find_facts(cfi_of(region->image), address - region->bias);
     return (unsigned)(*known - ANSWERED);
 }
 
-void frame_facts_free(struct frame_facts *facts)
+unsigned frame_facts(const struct address_space *space, uint64_t address)
 {
-    for (size_t i = 0; i < facts->tables.count; i++) {
-        struct tables *tables = (struct tables *)(uintptr_t)facts->tables.entries[i].value;
-        tables_close(tables);
-        free(tables);
-    }
-    int_map_free(&facts->tables);
-    int_map_free(&facts->answers);
+    return frame_facts_in(address_space_find(space, address), address);
 }

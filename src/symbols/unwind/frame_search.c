@@ -163,7 +163,7 @@ bool frame_search(struct calls *calls, const struct walk *walk, uint64_t *fp, ui
     struct search search = {
         .calls = calls, .walk = walk, .function = walk_address(walk), .budget = MOST_STEPS};
     struct site site = walk_site(walk);
-    if (!site.book || registers_have(&walk->registers, architecture.fp) ||
+    if (!site.rules || registers_have(&walk->registers, architecture.fp) ||
         !find_return_offset(site.rule, &search.return_offset))
         return false;
     calls_refresh(calls);

@@ -12,7 +12,7 @@ enum {
 
 void function_index_free(struct function_index *index)
 {
-    free(index->extents.items);
+    free(index->ranges.items);
     symtab_free(&index->symbols);
     id_index_free(&index->exports);
     int_map_free(&index->addressed);
@@ -21,7 +21,7 @@ void function_index_free(struct function_index *index)
 static struct function find_by_symbol(struct function_index *index, uint64_t address)
 {
     if (!index->has_symbols) {
-        symtab_add(&index->symbols, index->tables->elf);
+        symtab_add(&index->symbols, index->cfi->elf);
         symtab_sort(&index->symbols);
         index->has_symbols = true;
     }
@@ -33,19 +33,19 @@ static struct function find_by_symbol(struct function_index *index, uint64_t add
 
 struct function function_index_find(struct function_index *index, uint64_t address)
 {
-    if (!index->has_extents) {
-        index->extents = extents_read(index->tables->elf);
-        index->has_extents = true;
+    if (!index->has_ranges) {
+        index->ranges = function_ranges_read(index->cfi->elf);
+        index->has_ranges = true;
     }
-    const struct extent *extent = extents_before(&index->extents, address);
-    if (extent && address - extent->start < extent->size)
-        return (struct function){extent->start, extent->start + extent->size};
+    const struct function_range *range = function_ranges_before(&index->ranges, address);
+    if (range && address - range->start < range->size)
+        return (struct function){range->start, range->start + range->size};
     return find_by_symbol(index, address);
 }
 
 bool function_index_lacks_frame(struct function_index *index, uint64_t address)
 {
-    Dwarf_Frame *row = tables_row(index->tables, address);
+    Dwarf_Frame *row = cfi_row(index->cfi, address);
     Dwarf_Op *ops = NULL;
     size_t count = 0;
     bool has_frame = row && dwarf_frame_cfa(row, &ops, &count) == 0 && count == 1 &&
@@ -56,7 +56,7 @@ bool function_index_lacks_frame(struct function_index *index, uint64_t address)
 
 static void read_exports(struct function_index *index)
 {
-    Elf *elf = index->tables->elf;
+    Elf *elf = index->cfi->elf;
     if (index->has_exports)
         return;
     index->has_exports = true;
@@ -85,7 +85,7 @@ size_t function_index_exported(struct function_index *index, const char *name, u
         GElf_Sym symbol;
         if (!gelf_getsym(index->dynamic_symbols, (int)id, &symbol))
             continue;
-        const char *own = elf_strptr(index->tables->elf, index->dynamic_names, symbol.st_name);
+        const char *own = elf_strptr(index->cfi->elf, index->dynamic_names, symbol.st_name);
         if (own && strcmp(own, name) == 0)
             addresses[count++] =
                 GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC ? 0 : symbol.st_value;
@@ -116,7 +116,7 @@ static bool section_holds(struct function_index *index, Elf_Scn *section, uint64
     if (header.sh_type == SHT_RELA)
         return relocates_to(index, elf_getdata(section, NULL), address);
     /* Only a program with a fixed place has addresses in what is read-only, and short ones. */
-    bool fixed = index->tables->header.e_type == ET_EXEC;
+    bool fixed = index->cfi->header.e_type == ET_EXEC;
     Elf_Data *data = fixed || (header.sh_flags & SHF_WRITE) ? elf_rawdata(section, NULL) : NULL;
     size_t size = fixed ? sizeof(uint32_t) : sizeof address;
     return data && data->d_buf && memmem(data->d_buf, data->d_size, &address, size);
@@ -145,7 +145,7 @@ static bool has_short_jump_to(struct function_index *index, const struct code *c
 
 static bool find_reference(struct function_index *index, struct function function)
 {
-    Elf *elf = index->tables->elf;
+    Elf *elf = index->cfi->elf;
     GElf_Shdr text;
     /* A part that was split off has a frame from its start, and is entered by jumps. */
     if (!function.end || !function_index_lacks_frame(index, function.start) ||
@@ -155,7 +155,7 @@ static bool find_reference(struct function_index *index, struct function functio
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (section_holds(index, section, function.start))
             return true;
-    struct code code = tables_code(index->tables, function.start);
+    struct code code = cfi_code(index->cfi, function.start);
     return !code.bytes || has_short_jump_to(index, &code, function) ||
            code_refers_to(&code, function.start, function.end);
 }

@@ -12,11 +12,11 @@ struct function {
     uint64_t start, end;
 };
 
-/* Starts as {tables}, and reads each part on first use. Every address is the image's own. */
+/* Starts as {cfi}, and reads each part on first use. Every address is the image's own. */
 struct function_index {
-    struct tables *tables;
-    bool has_extents, has_symbols, has_exports;
-    struct extents extents;
+    struct cfi *cfi;
+    bool has_ranges, has_symbols, has_exports;
+    struct function_ranges ranges;
     struct symtab symbols;
     Elf_Data *dynamic_symbols;
     size_t dynamic_names;

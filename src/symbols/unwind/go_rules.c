@@ -27,10 +27,10 @@ static struct frame_layout layout_of(const struct go_frame *frame)
     return layout;
 }
 
-bool go_frame_layout(const struct tables *tables, uint64_t address, struct frame_layout *layout)
+bool go_frame_layout(const struct cfi *cfi, uint64_t address, struct frame_layout *layout)
 {
     struct go_frame frame;
-    if (!go_table_frame(&tables->go, address, &frame) || frame.switches_stack)
+    if (!go_table_frame(&cfi->go, address, &frame) || frame.switches_stack)
         return false;
     *layout = layout_of(&frame);
     return true;
@@ -63,14 +63,14 @@ static bool find_slots(const struct code *code, uint64_t address, struct cgo_slo
     return false;
 }
 
-bool go_calls_c(const struct tables *tables, uint64_t return_address, struct cgo_slots *slots,
+bool go_calls_c(const struct cfi *cfi, uint64_t return_address, struct cgo_slots *slots,
                 struct frame_layout *layout)
 {
     struct go_frame frame;
-    if (!go_table_frame(&tables->go, return_address - 1, &frame) ||
+    if (!go_table_frame(&cfi->go, return_address - 1, &frame) ||
         strcmp(frame.function, "runtime.asmcgocall") != 0)
         return false;
-    struct code code = tables_code(tables, return_address);
+    struct code code = cfi_code(cfi, return_address);
     *layout = layout_of(&frame);
     return find_slots(&code, return_address, slots);
 }

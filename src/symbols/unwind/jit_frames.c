@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "symbols/space/live_space.h"
 
 #define TRUST_SPAN SECOND
 
@@ -36,7 +37,7 @@ static struct jit_frame read_frame(const struct address_space *space, uint64_t p
                         .start = pc - region->start < REACH ? region->start : pc - REACH};
     size_t length =
         region->end - code.start < sizeof bytes ? region->end - code.start : sizeof bytes;
-    code.end = code.start + address_space_read(space, code.start, bytes, length);
+    code.end = code.start + live_space_read(space, code.start, bytes, length);
 
     struct jit_frame frame = frame_by_return(&code, pc, in_call);
     /* A loop without an end has no return. */

@@ -8,7 +8,6 @@ enum {
     KEPT_FRAMES = 4,
     /* The thread's descriptor lies above its thread-local storage. */
     FURTHEST_DESCRIPTOR = 64 << 10,
-    LARGEST_STACK = 256 << 20
 };
 
 /* The outermost frames so far, the last one first. */
@@ -31,8 +30,8 @@ uint64_t probe_copy_end(const struct walk *walk, uint64_t address)
 bool probe_is_past_copy(const struct walk *walk, uint64_t address)
 {
     uint64_t sp = walk_sp(walk);
-    const struct region *region = address_space_find(walk->books->space, sp);
-    return address + WORD > probe_copy_end(walk, sp) && address - sp < LARGEST_STACK &&
+    const struct region *region = address_space_find(walk->space, sp);
+    return address + WORD > probe_copy_end(walk, sp) && address - sp < LONGEST_STACK_COPY &&
            (!region || address < region->end);
 }
 

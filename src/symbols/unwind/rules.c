@@ -7,40 +7,31 @@
 #include "symbols/unwind/entry.h"
 #include "symbols/unwind/go_rules.h"
 
-struct rulebook *rulebooks_find(struct rulebooks *books, const struct image *image)
+static void free_rules(void *data)
 {
-    uint64_t *known = int_map_slot(&books->by_image, (uintptr_t)image);
-    if (!*known) {
-        struct rulebook *book = must_calloc(1, sizeof *book);
-        tables_open(&book->tables, image);
-        book->functions.tables = &book->tables;
-        *known = (uintptr_t)book;
-    }
-    return (struct rulebook *)(uintptr_t)*known;
-}
-
-static void close_book(struct rulebook *book)
-{
-    for (size_t i = 0; i < book->rules.count; i++) {
-        struct rule *rule = (struct rule *)(uintptr_t)book->rules.entries[i].value;
+    struct rule_cache *cache = data;
+    for (size_t i = 0; i < cache->by_address.count; i++) {
+        struct rule *rule = (struct rule *)(uintptr_t)cache->by_address.entries[i].value;
         for (size_t j = 0; j < rule->saved_count; j++)
             free(rule->saved[j].location.ops);
         free(rule->saved);
         free(rule->cfa.ops);
         free(rule);
     }
-    int_map_free(&book->rules);
-    function_index_free(&book->functions);
-    tables_close(&book->tables);
-    free(book);
+    int_map_free(&cache->by_address);
+    function_index_free(&cache->functions);
+    free(cache);
 }
 
-void rulebooks_close(struct rulebooks *books)
+struct rule_cache *rule_cache_of(const struct image *image)
 {
-    for (size_t i = 0; i < books->by_image.count; i++)
-        close_book((struct rulebook *)(uintptr_t)books->by_image.entries[i].value);
-    int_map_free(&books->by_image);
-    jit_frames_free(&books->generated);
+    struct derived *slot = image_derived(image, DERIVED_RULES);
+    if (!slot->data) {
+        struct rule_cache *cache = must_calloc(1, sizeof *cache);
+        cache->functions.cfi = cache->cfi = cfi_of(image);
+        *slot = (struct derived){cache, free_rules};
+    }
+    return slot->data;
 }
 
 static struct expression copy_expression(const Dwarf_Op *ops, size_t count)
@@ -113,12 +104,12 @@ static bool is_sigreturn(const struct code *code, uint64_t start)
     return code_matches(code, start, architecture.sigreturn, architecture.sigreturn_length);
 }
 
-static void fill_rule(struct rule *rule, struct tables *tables, uint64_t pc, bool in_call)
+static void fill_rule(struct rule *rule, struct cfi *cfi, uint64_t pc, bool in_call)
 {
-    if (tables->header.e_machine != architecture.machine)
+    if (cfi->header.e_machine != architecture.machine)
         return;
     uint64_t within = pc - in_call;
-    struct code code = tables_code(tables, within);
+    struct code code = cfi_code(cfi, within);
     /* An image that was made from memory may lack its code. */
     rule->follows_call = !code.bytes || code_follows_call(&code, pc);
 
@@ -128,30 +119,30 @@ static void fill_rule(struct rule *rule, struct tables *tables, uint64_t pc, boo
         rule->uncalled = true;
         return;
     }
-    if (in_call && entry_is_fiber_start(tables, pc)) {
+    if (in_call && entry_is_fiber_start(cfi, pc)) {
         rule->kind = RULE_OUTERMOST;
         rule->uncalled = rule->follows_call = true;
         return;
     }
-    if (entry_point_in(tables, within)) {
+    if (entry_point_in(cfi, within)) {
         rule->kind = RULE_OUTERMOST;
         return;
     }
     struct frame_layout layout;
-    if (in_call && go_calls_c(tables, pc, &rule->cgo, &layout)) {
+    if (in_call && go_calls_c(cfi, pc, &rule->cgo, &layout)) {
         fill_from_layout(rule, RULE_CGO, &layout);
         return;
     }
     /* A preempted goroutine has made no call, so nothing may be taken from its address. */
-    if (go_frame_layout(tables, pc, &layout)) {
+    if (go_frame_layout(cfi, pc, &layout)) {
         fill_from_layout(rule, RULE_TABLE, &layout);
         return;
     }
     struct go_frame go;
-    rule->switches_stack = go_table_frame(&tables->go, within, &go) && go.switches_stack;
-    Dwarf_Frame *row = tables_row(tables, within);
+    rule->switches_stack = go_table_frame(&cfi->go, within, &go) && go.switches_stack;
+    Dwarf_Frame *row = cfi_row(cfi, within);
     /* Go aligns no call, which misleads the reading of a caller's code; it has frame pointers. */
-    bool readable = !tables->is_go || !in_call;
+    bool readable = !cfi->is_go || !in_call;
     if (row)
         fill_from_row(rule, row);
     else if (readable && code_frame_layout(&code, pc, in_call, &layout))
@@ -161,32 +152,33 @@ static void fill_rule(struct rule *rule, struct tables *tables, uint64_t pc, boo
     free(row);
 }
 
-struct rule *rulebook_find(struct rulebook *book, uint64_t pc, bool in_call)
+struct rule *rule_cache_find(struct rule_cache *cache, uint64_t pc, bool in_call)
 {
-    uint64_t *known = int_map_slot(&book->rules, pc << 1 | in_call);
+    uint64_t *known = int_map_slot(&cache->by_address, pc << 1 | in_call);
     if (!*known) {
         struct rule *rule = must_calloc(1, sizeof *rule);
-        fill_rule(rule, &book->tables, pc, in_call);
+        fill_rule(rule, cache->cfi, pc, in_call);
         *known = (uintptr_t)rule;
     }
     return (struct rule *)(uintptr_t)*known;
 }
 
-static bool find_frame_depth(struct rulebook *book, struct rule *rule, uint64_t pc)
+static bool find_frame_depth(struct rule_cache *cache, struct rule *rule, uint64_t pc)
 {
-    struct code code = tables_code(&book->tables, pc);
+    struct code code = cfi_code(cache->cfi, pc);
     if (code_frame_depth(&code, pc, &rule->depth))
         return true;
     if (rule->kind != RULE_TABLE)
         return false;
-    struct function function = function_index_find(&book->functions, pc - 1);
+    struct function function = function_index_find(&cache->functions, pc - 1);
     return code_function_depth(&code, function.start, function.end, pc, &rule->depth);
 }
 
-bool rulebook_frame_depth(struct rulebook *book, struct rule *rule, uint64_t pc, int64_t *depth)
+bool rule_cache_frame_depth(struct rule_cache *cache, struct rule *rule, uint64_t pc,
+                            int64_t *depth)
 {
     if (!rule->depth_sought) {
-        rule->depth_found = find_frame_depth(book, rule, pc);
+        rule->depth_found = find_frame_depth(cache, rule, pc);
         rule->depth_sought = true;
     }
     *depth = rule->depth;

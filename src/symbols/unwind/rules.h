@@ -3,11 +3,9 @@
 #define WALLPROF_SYMBOLS_UNWIND_RULES_H
 
 #include "base/hash.h"
-#include "symbols/space/address_space.h"
-#include "symbols/unwind/cfi.h"
+#include "symbols/unwind/code_analysis.h"
 #include "symbols/unwind/expression.h"
 #include "symbols/unwind/function_index.h"
-#include "symbols/unwind/jit_frames.h"
 #include "symbols/unwind/stack_copy.h"
 
 enum rule_kind {
@@ -39,34 +37,28 @@ struct rule {
     struct cgo_slots cgo;    /* for RULE_CGO, from the stack pointer */
     struct stub_layout stub; /* for RULE_UNKNOWN */
 
-    bool depth_sought, depth_found; /* see rulebook_frame_depth() */
+    bool depth_sought, depth_found; /* see rule_cache_frame_depth() */
     int64_t depth;
 
     size_t saved_count;
     struct saved_register *saved;
 };
 
-struct rulebook {
-    struct tables tables;
+/* One image's, shared by all processes that map it. */
+struct rule_cache {
+    struct cfi *cfi;
     struct function_index functions;
-    struct int_map rules; /* from twice the address, plus 1 for a return address */
+    struct int_map by_address; /* from twice the address, plus 1 for a return address */
 };
 
-/* The books of a process's images. Starts as {space}. */
-struct rulebooks {
-    const struct address_space *space;
-    struct int_map by_image;
-    struct jit_frames generated;
-};
+/* Made on first use. It belongs to the image. */
+struct rule_cache *rule_cache_of(const struct image *image);
 
-/* Opens the book on first use. It lasts until all are closed. */
-struct rulebook *rulebooks_find(struct rulebooks *books, const struct image *image);
-void rulebooks_close(struct rulebooks *books);
-
-/* `pc` is the image's address, with nothing taken from it. The rule belongs to the book. */
-struct rule *rulebook_find(struct rulebook *book, uint64_t pc, bool in_call);
+/* `pc` is the image's address, with nothing taken from it. The rule belongs to the cache. */
+struct rule *rule_cache_find(struct rule_cache *cache, uint64_t pc, bool in_call);
 
 /* How far the frame pointer is above the stack pointer at the `pc` that gave `rule`. */
-bool rulebook_frame_depth(struct rulebook *book, struct rule *rule, uint64_t pc, int64_t *depth);
+bool rule_cache_frame_depth(struct rule_cache *cache, struct rule *rule, uint64_t pc,
+                            int64_t *depth);
 
 #endif

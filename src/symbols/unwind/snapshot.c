@@ -7,7 +7,6 @@
 
 enum {
     SMALLEST_PAGE = 4096,
-    LONGEST_REACH_AT_ONCE = 32 << 20,
 };
 
 void snapshot_set_reach(struct snapshot *snapshot, size_t reach)
@@ -97,7 +96,7 @@ void snapshot_unwind(struct snapshot *snapshot, pid_t tid, struct unwinder *unwi
         snapshot_copy_stack(snapshot, tid);
         unwind(unwinder, &snapshot->registers, &snapshot->stack, max_depth, trace);
         bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
-        if (lacking && snapshot_fell_short(snapshot, trace->culprit, LONGEST_REACH_AT_ONCE))
+        if (lacking && snapshot_fell_short(snapshot, trace->culprit, LONGEST_STACK_COPY))
             reach *= REACH_GROWTH;
         else if (snapshot->cgo.goroutine || !snapshot_learn_cgo(&snapshot->cgo, trace))
             return;

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The most of one stack that is ever copied. */
+#define LONGEST_STACK_COPY ((size_t)256 << 20)
+
 struct stack_window {
     uint64_t start; /* its address in the process */
     const uint8_t *bytes;

@@ -7,7 +7,7 @@
 #include "symbols/unwind/leaf_search.h"
 
 struct unwinder {
-    struct rulebooks books;
+    struct jit_frames jit;
     struct calls calls;
     bool searches;
 };
@@ -15,8 +15,7 @@ struct unwinder {
 struct unwinder *unwinder_new_without_search(const struct address_space *space)
 {
     struct unwinder *unwinder = must_calloc(1, sizeof *unwinder);
-    unwinder->books.space = space;
-    unwinder->calls.books = &unwinder->books;
+    unwinder->calls.space = space;
     return unwinder;
 }
 
@@ -32,7 +31,7 @@ void unwinder_free(struct unwinder *unwinder)
     if (!unwinder)
         return;
     calls_forget(&unwinder->calls);
-    rulebooks_close(&unwinder->books);
+    jit_frames_free(&unwinder->jit);
     free(unwinder);
 }
 
@@ -73,7 +72,7 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
         shown = 0;
         if (walk_is_outermost(walk, &site))
             return UNWIND_WHOLE;
-        out->may_skip |= site.book && site.rule->kind == RULE_UNKNOWN && !site.rule->stub.found;
+        out->may_skip |= site.rules && site.rule->kind == RULE_UNKNOWN && !site.rule->stub.found;
         if (walk_step(walk, &site, out->count))
             continue;
         out->culprit = walk->machine.lacked_address;
@@ -88,7 +87,7 @@ void unwind(struct unwinder *unwinder, const struct registers *registers,
             const struct stack_copy *stack, size_t max_depth, struct backtrace *out)
 {
     struct walk walk;
-    walk_begin(&walk, &unwinder->books, registers, stack);
+    walk_begin(&walk, unwinder->calls.space, &unwinder->jit, registers, stack);
     out->count = 0;
     out->culprit = 0;
     out->may_skip = false;

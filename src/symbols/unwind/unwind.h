@@ -30,10 +30,10 @@ struct backtrace {
     struct cgo_slots cgo; /* their addresses, if the copy lacked a goroutine's stack; or {0} */
 };
 
-/* Keeps the rules that it has worked out. */
+/* For one process. It is small, since the rules of each image are cached on the image. */
 struct unwinder;
 
-/* `space` must outlive it, and may be refreshed between stacks. */
+/* `space` is a live one. It must outlive the unwinder, and may be refreshed between stacks. */
 struct unwinder *unwinder_new(const struct address_space *space);
 /* One that never searches the stack for a register, which can take a pass over a whole image. */
 struct unwinder *unwinder_new_without_search(const struct address_space *space);

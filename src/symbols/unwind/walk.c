@@ -9,23 +9,23 @@ enum {
     MOST_INTERPRETER_BYTES = 4096,
 };
 
-void walk_begin(struct walk *walk, struct rulebooks *books, const struct registers *registers,
-                const struct stack_copy *stack)
+void walk_begin(struct walk *walk, const struct address_space *space, struct jit_frames *jit,
+                const struct registers *registers, const struct stack_copy *stack)
 {
-    *walk = (struct walk){.books = books, .registers = *registers, .machine.stack = stack};
+    *walk =
+        (struct walk){.space = space, .jit = jit, .registers = *registers, .machine.stack = stack};
 }
 
 static struct site site_at(const struct walk *walk, uint64_t pc, bool in_call)
 {
     static struct rule jit_rule = {.follows_call = true};
-    const struct region *region = address_space_find(walk->books->space, pc - in_call);
+    const struct region *region = address_space_find(walk->space, pc - in_call);
     if (!region || !region->executable)
         return (struct site){0};
     if (!region->image)
         return (struct site){.rule = &jit_rule};
-    struct site site = {.book = rulebooks_find(walk->books, region->image),
-                        .image_pc = pc - region->bias};
-    site.rule = rulebook_find(site.book, site.image_pc, in_call);
+    struct site site = {.rules = rule_cache_of(region->image), .image_pc = pc - region->bias};
+    site.rule = rule_cache_find(site.rules, site.image_pc, in_call);
     return site;
 }
 
@@ -193,8 +193,8 @@ static void restore_sp_after_interpreter(struct walk *walk)
 /* Where the code leaves the frame pointer as it was, following that would skip frames. */
 static bool step_from_generated_code(struct walk *walk, size_t frames)
 {
-    struct jit_frame frame = jit_frames_find(&walk->books->generated, walk->books->space,
-                                             walk->registers.pc, walk->in_call);
+    struct jit_frame frame =
+        jit_frames_find(walk->jit, walk->space, walk->registers.pc, walk->in_call);
     if ((frame.kind == JIT_NO_FRAME && step_without_frame(walk, 0)) ||
         step_from_stub(walk, &frame.stub))
         return true;
@@ -205,7 +205,7 @@ static bool step_from_generated_code(struct walk *walk, size_t frames)
         assume_frame_pointer(walk, record, frames);
     if (!step_by_frame_pointer(walk))
         return false;
-    if (frame.kind == JIT_UNKNOWN && !walk_site(walk).book)
+    if (frame.kind == JIT_UNKNOWN && !walk_site(walk).rules)
         restore_sp_after_interpreter(walk);
     return true;
 }
@@ -213,7 +213,7 @@ static bool step_from_generated_code(struct walk *walk, size_t frames)
 static void work_out_frame_pointer(struct walk *walk, const struct site *site, size_t frames)
 {
     int64_t depth = 0;
-    if (rulebook_frame_depth(site->book, site->rule, site->image_pc, &depth))
+    if (rule_cache_frame_depth(site->rules, site->rule, site->image_pc, &depth))
         assume_frame_pointer(walk, walk_sp(walk) + (uint64_t)depth, frames);
 }
 
@@ -226,7 +226,7 @@ bool walk_step(struct walk *walk, const struct site *site, size_t frames)
         return step_through_signal(walk);
     if (rule->kind == RULE_CGO)
         return step_to_goroutine(walk, rule);
-    if (!site->book)
+    if (!site->rules)
         return step_from_generated_code(walk, frames);
     if (rule->kind == RULE_UNKNOWN && !rule->switches_stack &&
         (step_from_stub(walk, &rule->stub) || step_to_entry_point(walk)))
@@ -246,8 +246,8 @@ bool walk_is_outermost(const struct walk *walk, const struct site *site)
     if (site->rule->kind == RULE_OUTERMOST)
         return true;
     /* Stripped Go before 1.18 has only its chain of frame pointers, which ends in 0. */
-    return site->rule->kind == RULE_UNKNOWN && site->book && site->book->tables.is_go &&
-           !site->book->tables.go.bytes && walk->in_call &&
+    return site->rule->kind == RULE_UNKNOWN && site->rules && site->rules->cfi->is_go &&
+           !site->rules->cfi->go.bytes && walk->in_call &&
            registers_have(&walk->registers, architecture.fp) &&
            walk->registers.values[architecture.fp] == 0;
 }
@@ -255,5 +255,5 @@ bool walk_is_outermost(const struct walk *walk, const struct site *site)
 bool walk_is_credible(const struct walk *walk, const struct site *site)
 {
     return !walk->doubtful || site->rule->follows_call || site->rule->kind == RULE_SIGNAL ||
-           (site->book && site->book->tables.is_go); /* which forges return addresses */
+           (site->rules && site->rules->cfi->is_go); /* which forges return addresses */
 }

@@ -2,18 +2,20 @@
 #ifndef WALLPROF_SYMBOLS_UNWIND_WALK_H
 #define WALLPROF_SYMBOLS_UNWIND_WALK_H
 
+#include "symbols/unwind/jit_frames.h"
 #include "symbols/unwind/rules.h"
 
 /* What is known of the code at a pc. Without a rule, it is not code. */
 struct site {
     struct rule *rule;
-    struct rulebook *book; /* NULL for JIT code */
+    struct rule_cache *rules; /* NULL for JIT code */
     uint64_t image_pc;
 };
 
 /* A copy can go on by itself. */
 struct walk {
-    struct rulebooks *books;
+    const struct address_space *space;
+    struct jit_frames *jit;
     struct registers registers;
     struct machine machine;
     bool in_call;    /* the pc is a return address */
@@ -24,9 +26,9 @@ struct walk {
     struct cgo_slots lacked_cgo; /* their addresses, if it lacked a goroutine's stack; or {0} */
 };
 
-/* Starts at the innermost frame. `books` and `stack` must outlive the walk. */
-void walk_begin(struct walk *walk, struct rulebooks *books, const struct registers *registers,
-                const struct stack_copy *stack);
+/* Starts at the innermost frame. `space`, `jit` and `stack` must outlive the walk. */
+void walk_begin(struct walk *walk, const struct address_space *space, struct jit_frames *jit,
+                const struct registers *registers, const struct stack_copy *stack);
 
 static inline uint64_t walk_sp(const struct walk *walk)
 {

@@ -1,4 +1,4 @@
-#include "symbols/space/maps.h"
+#include "target/maps.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "target/process.h"
 
@@ -13,7 +14,7 @@ enum {
     READ_ATTEMPTS = 4
 };
 
-static const char deleted_mark[] = " (deleted)";
+static const char deleted_suffix[] = " (deleted)";
 static const char escaped_newline[] = "\\012";
 
 static bool take_number(char **cursor, int base, char after, uint64_t *number)
@@ -28,9 +29,9 @@ static bool take_number(char **cursor, int base, char after, uint64_t *number)
 
 static void parse_path(char *path, struct mapping *mapping)
 {
-    mapping->deleted = text_ends_with(path, deleted_mark);
+    mapping->deleted = text_ends_with(path, deleted_suffix);
     if (mapping->deleted)
-        path[strlen(path) - strlen(deleted_mark)] = '\0';
+        path[strlen(path) - strlen(deleted_suffix)] = '\0';
     for (char *at = path; (at = strstr(at, escaped_newline)); at++) {
         const char *rest = at + strlen(escaped_newline);
         *at = '\n';
@@ -39,12 +40,13 @@ static void parse_path(char *path, struct mapping *mapping)
     mapping->path = path;
 }
 
-static bool parse_line(char *line, struct mapping *mapping)
+bool mapping_parse(char *line, struct mapping *mapping)
 {
     if (!take_number(&line, 16, '-', &mapping->start) ||
         !take_number(&line, 16, ' ', &mapping->end) || strnlen(line, 5) < 5)
         return false;
     mapping->executable = line[2] == 'x';
+    mapping->shared = line[3] == 's';
     line += 5;
 
     uint64_t major, minor;
@@ -62,9 +64,9 @@ void maps_parse(struct maps *maps)
     char *rest = maps->text.data;
     for (char *line; (line = strsep(&rest, "\n"));) {
         struct mapping mapping;
-        if (!parse_line(line, &mapping))
+        if (!mapping_parse(line, &mapping))
             continue;
-        /* The file is read in pieces while the mappings change. The later piece is the truer. */
+        /* The file is read in pieces while the mappings change. The later piece wins. */
         while (maps->count && maps->mappings[maps->count - 1].end > mapping.start)
             maps->count--;
         ARRAY_PUSH(maps->mappings, maps->count, maps->capacity, mapping);
@@ -105,18 +107,9 @@ void maps_free(struct maps *maps)
 
 const struct mapping *maps_find(const struct maps *maps, uint64_t address)
 {
-    size_t low = 0, high = maps->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct mapping *mapping = &maps->mappings[middle];
-        if (address < mapping->start)
-            high = middle;
-        else if (address >= mapping->end)
-            low = middle + 1;
-        else
-            return mapping;
-    }
-    return NULL;
+    const struct mapping *mapping =
+        sorted_at_or_before(maps->mappings, maps->count, sizeof *mapping, address);
+    return mapping && address < mapping->end ? mapping : NULL;
 }
 
 bool maps_still_have(const struct maps *maps, const struct mapping *earlier)

@@ -1,6 +1,6 @@
 /* The lines of /proc/PID/maps. */
-#ifndef WALLPROF_SYMBOLS_SPACE_MAPS_H
-#define WALLPROF_SYMBOLS_SPACE_MAPS_H
+#ifndef WALLPROF_TARGET_MAPS_H
+#define WALLPROF_TARGET_MAPS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,8 +11,7 @@
 struct mapping {
     uint64_t start, end, offset;
     uint64_t device, inode; /* 0 for memory that no file backs */
-    bool executable;
-    bool deleted;
+    bool executable, shared, deleted;
     const char *path; /* without " (deleted)"; a name in brackets; or "" */
 };
 
@@ -22,6 +21,9 @@ struct maps {
     size_t count, capacity;
     struct buffer text; /* holds the paths */
 };
+
+/* Reads one line of maps, or a heading of smaps. The path points into the line, which it edits. */
+bool mapping_parse(char *line, struct mapping *mapping);
 
 /* Replaces the mappings with those in `maps->text`, which it cuts up. */
 void maps_parse(struct maps *maps);

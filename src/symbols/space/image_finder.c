@@ -1,0 +1,120 @@
+#include "symbols/space/image_finder.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "symbols/space/moved_code.h"
+
+/* How long a refresh goes on opening images once a stop is asked for. A usual one is done by then,
+ * so the last samples keep their names. */
+#define OPENING_GRACE (100 * MILLISECOND)
+
+enum {
+    MOST_FAILED_OPENS = 8, /* of one file in one refresh; then it is taken to be no ELF file */
+    MOST_DATA_FILES = 4096,
+};
+
+void image_finder_begin(struct image_finder *finder, pid_t tid, const struct maps *maps)
+{
+    finder->tid = tid;
+    finder->maps = maps;
+    finder->began = clock_now();
+    int_map_free(&finder->failed_opens);
+}
+
+void image_finder_free(struct image_finder *finder)
+{
+    int_map_free(&finder->opened);
+    int_map_free(&finder->data_files);
+    int_map_free(&finder->failed_opens);
+}
+
+static uint64_t file_key(const struct mapping *mapping)
+{
+    return hash_mix(hash_mix(0, mapping->device), mapping->inode);
+}
+
+static bool must_stop(const struct image_finder *finder)
+{
+    return interrupt_wants_stop() && clock_now() - finder->began > OPENING_GRACE;
+}
+
+static const struct image *add_image(struct image_finder *finder, struct image *image)
+{
+    const struct image *cached = image_cache_add(finder->cache, image);
+    int_map_slot(&finder->opened, (uintptr_t)cached);
+    return cached;
+}
+
+/* The next image of the mapping's file, from new to old; `after` starts as NULL. Two builds can
+ * have the same inode and first page, so an image without a build id counts only once this process
+ * has opened the file too, and the cache has found it unmodified. */
+static const struct image *next_cached(const struct image_finder *finder,
+                                       const struct mapping *mapping, const struct image *after)
+{
+    const struct image *image =
+        after ? after->older
+              : image_cache_find_file(finder->cache, mapping->device, mapping->inode);
+    while (image && !image->signature.is_build_id &&
+           !int_map_find(&finder->opened, (uintptr_t)image))
+        image = image->older;
+    return image;
+}
+
+/* A JIT compiler may map one file thousands of times, and each try takes many system calls. */
+static const struct image *open_code(struct image_finder *finder, const struct mapping *code,
+                                     struct placement *placement)
+{
+    const uint64_t *failures = int_map_find(&finder->failed_opens, file_key(code));
+    if (failures && *failures >= MOST_FAILED_OPENS)
+        return NULL;
+    if (code->inode && must_stop(finder)) {
+        placement->replaced = true;
+        return NULL;
+    }
+    struct image *image = image_open(finder->tid, finder->maps, code, placement);
+    if (!image && code->inode && !placement->replaced)
+        ++*int_map_slot(&finder->failed_opens, file_key(code));
+    return image ? add_image(finder, image) : NULL;
+}
+
+/* A file whose code has all been moved has no executable mapping by which it would be opened. */
+static void open_neighbour(struct image_finder *finder, const struct mapping *neighbour)
+{
+    if (finder->data_files.count > MOST_DATA_FILES)
+        int_map_free(&finder->data_files);
+    uint64_t key = hash_mix(file_key(neighbour), neighbour->start);
+    if (neighbour->executable || int_map_find(&finder->data_files, key))
+        return;
+    struct image *image = image_open_file(finder->tid, finder->maps, neighbour);
+    if (image)
+        add_image(finder, image);
+    else
+        int_map_slot(&finder->data_files, key);
+}
+
+static const struct image *find_moved(struct image_finder *finder, const struct mapping *code,
+                                      struct placement *placement)
+{
+    const struct mapping *neighbours[MOST_NEIGHBOURS];
+    size_t count = moved_code_neighbours(finder->maps, code, neighbours);
+    for (size_t i = 0; i < count; i++) {
+        if (!next_cached(finder, neighbours[i], NULL) && !must_stop(finder))
+            open_neighbour(finder, neighbours[i]);
+        for (const struct image *image = NULL; (image = next_cached(finder, neighbours[i], image));)
+            if (moved_code_place(image, finder->tid, code, neighbours[i], placement))
+                return image;
+    }
+    return NULL;
+}
+
+const struct image *image_finder_find(struct image_finder *finder, const struct mapping *code,
+                                      struct placement *placement)
+{
+    for (const struct image *image = NULL; (image = next_cached(finder, code, image));)
+        if (image_place(image, finder->tid, finder->maps, code, placement))
+            return image;
+    /* Huge pages show as a deleted file, and a copy with the headers would pass for a whole one. */
+    const struct image *moved =
+        !code->inode || code->deleted ? find_moved(finder, code, placement) : NULL;
+    return moved ? moved : open_code(finder, code, placement);
+}

@@ -1,0 +1,318 @@
+#include "symbols/space/live_space.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "symbols/elf/files.h"
+#include "symbols/space/image_finder.h"
+#include "symbols/space/mapping_history.h"
+#include "target/process.h"
+
+/* A mapping that no build id identifies is trusted for a while after a refresh: at least this long,
+ * and long enough that refreshing takes no more than a hundredth of the time. */
+#define TRUST_SPAN (200 * MILLISECOND)
+
+enum {
+    TRUST_FACTOR = 100,
+    PAGE_BITS = 12,
+    MOST_NON_CODE_PAGES = 4096,
+};
+
+enum page_state {
+    PAGE_UNREADABLE = 1,
+    PAGE_READABLE,
+};
+
+struct region_check {
+    uint64_t signature; /* the address of its image's signature, or 0 */
+    uint64_t confirmed; /* the last call of address_space_confirm() that looked at it */
+    size_t history;     /* an index in `history`, if it has an image */
+    bool outdated;      /* it changed while its image was being looked for */
+};
+
+struct live_space {
+    pid_t pid, tid;
+    uint64_t birth;
+    struct process_context context;
+
+    struct maps maps;
+    struct region_check *checks; /* parallel to `maps` and to the regions */
+    uint64_t code_hash;
+    bool has_outdated_code;
+    struct mapping_history history;
+    struct image_finder finder;
+
+    uint64_t confirm_calls;
+    int64_t trusted_until;
+    struct int_map non_code_pages; /* those that a refresh found to hold no code: a page_state */
+};
+
+static void find_image(struct address_space *space, const struct mapping *code,
+                       struct region *region, struct region_check *check)
+{
+    struct live_space *live = space->live;
+    struct placement placement = {0};
+    region->image = image_finder_find(&live->finder, code, &placement);
+    region->replaced = placement.replaced;
+    if (!region->image)
+        return;
+    region->bias = placement.bias;
+    region->offset = placement.offset;
+    check->signature = placement.signature;
+    check->history = mapping_history_note(&live->history, region->start, region->image,
+                                          space->generation + 1, live->finder.began);
+}
+
+/* Returns a hash of the executable ones. */
+static uint64_t build_regions(struct address_space *space)
+{
+    struct live_space *live = space->live;
+    live->checks = must_realloc(live->checks, live->maps.count, sizeof *live->checks);
+    image_finder_begin(&live->finder, live->tid, &live->maps);
+    space->region_count = 0;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < live->maps.count; i++) {
+        const struct mapping *mapping = &live->maps.mappings[i];
+        struct region region = {.start = mapping->start,
+                                .end = mapping->end,
+                                .offset = mapping->offset,
+                                .path = mapping->path,
+                                .executable = mapping->executable};
+        live->checks[i] = (struct region_check){0};
+        if (mapping->executable) {
+            find_image(space, mapping, &region, &live->checks[i]);
+            hash = hash_mix(hash_mix(hash, region.start), region.end);
+            hash = hash_mix(hash_mix(hash, region.bias), (uintptr_t)region.image);
+            hash = hash_mix(hash_mix(hash, live->checks[i].signature), region.replaced);
+        }
+        address_space_add(space, &region);
+    }
+    return hash;
+}
+
+/* Images are checked against the memory, which may have changed since the mappings were read. */
+static void find_outdated(struct live_space *live)
+{
+    struct maps now = {0};
+    size_t count = maps_read(&now, live->pid) ? live->maps.count : 0;
+    live->has_outdated_code = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct mapping *old = &live->maps.mappings[i];
+        live->checks[i].outdated = !maps_still_have(&now, old);
+        live->has_outdated_code |= old->executable && live->checks[i].outdated;
+    }
+    maps_free(&now);
+}
+
+static void replace_descriptor(int *held, int fresh)
+{
+    if (fresh < 0)
+        return;
+    if (*held >= 0)
+        close(*held);
+    *held = fresh;
+}
+
+static void read_context(struct live_space *live)
+{
+    struct process_context *context = &live->context;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/root", live->tid);
+    replace_descriptor(&context->root, open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    /* Once a mount namespace has ended, its root no longer leads to what was mounted below. */
+    if (context->root >= 0)
+        replace_descriptor(&context->tmp, file_locate(context->root, "/tmp"));
+    struct task_status status;
+    if (task_read_status(live->pid, &status)) {
+        context->inner_id = status.inner_id;
+        context->uid = status.effective_uid;
+    }
+}
+
+static bool read_mappings(struct live_space *live)
+{
+    struct maps maps = {0};
+    pid_t tid = maps_read(&maps, live->pid);
+    if (!tid || process_birth(live->pid) != live->birth) {
+        maps_free(&maps);
+        return false;
+    }
+    maps_free(&live->maps);
+    live->maps = maps;
+    live->tid = tid;
+    return true;
+}
+
+bool address_space_refresh(struct address_space *space)
+{
+    struct live_space *live = space->live;
+    int64_t began = clock_now(), used = clock_cpu_time();
+    if (!read_mappings(live))
+        return false;
+    int64_t span = (clock_cpu_time() - used) * TRUST_FACTOR;
+    live->trusted_until = began + (span > TRUST_SPAN ? span : TRUST_SPAN);
+
+    uint64_t hash = build_regions(space);
+    if (hash != live->code_hash || live->has_outdated_code)
+        find_outdated(live);
+    if (hash == live->code_hash)
+        return false;
+    live->code_hash = hash;
+    space->generation++;
+    int_map_free(&live->non_code_pages);
+    read_context(live);
+    return true;
+}
+
+static time_t time_of_birth(uint64_t ticks)
+{
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return time(NULL) - uptime.tv_sec + (time_t)ticks / sysconf(_SC_CLK_TCK);
+}
+
+static void free_live(struct live_space *live)
+{
+    if (live->context.root >= 0)
+        close(live->context.root);
+    if (live->context.tmp >= 0)
+        close(live->context.tmp);
+    maps_free(&live->maps);
+    int_map_free(&live->non_code_pages);
+    mapping_history_free(&live->history);
+    image_finder_free(&live->finder);
+    free(live->checks);
+    free(live);
+}
+
+struct address_space *live_space_open(struct image_cache *images, pid_t pid)
+{
+    uint64_t birth = process_birth(pid);
+    struct address_space *space = address_space_new(images);
+    space->free_live = free_live;
+    space->live = must_malloc(sizeof *space->live);
+    *space->live = (struct live_space){
+        .pid = pid,
+        .birth = birth,
+        .context = {.root = -1, .tmp = -1, .started = time_of_birth(birth)},
+        .finder.cache = images,
+    };
+    address_space_refresh(space);
+    return space;
+}
+
+/* OLD */
+static void free_live_and_cache(struct live_space *live)
+{
+    image_cache_free(live->finder.cache);
+    free(live->finder.cache);
+    free_live(live);
+}
+
+struct address_space *address_space_open(pid_t pid)
+{
+    struct address_space *space = live_space_open(must_calloc(1, sizeof(struct image_cache)), pid);
+    space->free_live = free_live_and_cache;
+    return space;
+}
+
+size_t live_space_read(const struct address_space *space, uint64_t address, void *bytes,
+                       size_t length)
+{
+    return process_read_memory(space->live->tid, address, bytes, length);
+}
+
+const struct process_context *live_space_context(const struct address_space *space)
+{
+    return &space->live->context;
+}
+
+static const struct history_entry *history_at(const struct address_space *space, uint64_t address)
+{
+    const struct region *region = address_space_find(space, address);
+    if (!region || !region->image)
+        return NULL;
+    return &space->live->history.entries[space->live->checks[region - space->regions].history];
+}
+
+bool address_space_came_after(const struct address_space *space, uint64_t generation,
+                              const uint64_t *addresses, size_t count)
+{
+    for (size_t i = 0; i < count && generation != space->generation; i++) {
+        const struct history_entry *entry = history_at(space, addresses[i]);
+        if (entry && entry->since > generation)
+            return true;
+    }
+    return false;
+}
+
+size_t address_space_count_uncontested(const struct address_space *space, const uint64_t *addresses,
+                                       size_t count)
+{
+    int64_t now = clock_now();
+    for (size_t i = 0; i < count && now < space->live->history.unstable_until; i++) {
+        const struct history_entry *entry = history_at(space, addresses[i]);
+        if (entry && now < entry->unstable_until)
+            return i;
+    }
+    return count;
+}
+
+static enum page_state read_page_state(const struct address_space *space, uint64_t address)
+{
+    char byte;
+    return live_space_read(space, address, &byte, 1) ? PAGE_READABLE : PAGE_UNREADABLE;
+}
+
+static bool is_unchanged(struct address_space *space, uint64_t address)
+{
+    struct live_space *live = space->live;
+    const struct region *region = address_space_find(space, address);
+    if (!region || !region->executable) {
+        const uint64_t *known = int_map_find(&live->non_code_pages, address >> PAGE_BITS);
+        return known && clock_now() < live->trusted_until &&
+               *known == read_page_state(space, address);
+    }
+    struct region_check *check = &live->checks[region - space->regions];
+    if (check->confirmed == live->confirm_calls)
+        return true;
+    check->confirmed = live->confirm_calls;
+    if (region->replaced || check->outdated)
+        return false;
+    if (check->signature && !image_is_at(region->image, live->tid, check->signature))
+        return false;
+    /* Two builds can have the same first page, so only a build id is proof without a time limit. */
+    return (check->signature && region->image->signature.is_build_id) ||
+           clock_now() < live->trusted_until;
+}
+
+/* So that a bad address that keeps coming up does not cost a refresh each time. */
+static void remember_non_code(struct address_space *space, const uint64_t *addresses, size_t count)
+{
+    struct int_map *pages = &space->live->non_code_pages;
+    if (pages->count > MOST_NON_CODE_PAGES)
+        int_map_free(pages);
+    for (size_t i = 0; i < count; i++) {
+        const struct region *region = address_space_find(space, addresses[i]);
+        if (!region || !region->executable)
+            *int_map_slot(pages, addresses[i] >> PAGE_BITS) =
+                region ? read_page_state(space, addresses[i]) : PAGE_UNREADABLE;
+    }
+}
+
+bool address_space_confirm(struct address_space *space, const uint64_t *addresses, size_t count)
+{
+    space->live->confirm_calls++;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_unchanged(space, addresses[i])) {
+            bool changed = address_space_refresh(space);
+            remember_non_code(space, addresses, count);
+            return !changed;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,105 @@
+#include "symbols/symbol_sources.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "symbols/elf/files.h"
+#include "symbols/perf_map.h"
+
+struct space_list {
+    struct address_space *const *spaces;
+    size_t count;
+};
+
+/* NULL unless the process is one of this machine. */
+static const struct address_space *live_space_of(struct space_list list, size_t process)
+{
+    const struct address_space *space = process < list.count ? list.spaces[process] : NULL;
+    return space && space->live ? space : NULL;
+}
+
+/* From each mapped image to the first process that has it; and from NULL to the first process. */
+static struct int_map find_users(struct space_list list)
+{
+    struct int_map users = {0};
+    for (size_t process = list.count; process-- > 0;) {
+        const struct address_space *space = live_space_of(list, process);
+        for (size_t i = 0; space && i < space->region_count; i++)
+            *int_map_slot(&users, (uintptr_t)space->regions[i].image) = process;
+    }
+    return users;
+}
+
+static void take_modules(struct symbol_sources *sources, const struct profile *profile,
+                         const struct image_cache *images, struct space_list list)
+{
+    struct int_map users = find_users(list);
+    for (module_id id = 1; id < profile->module_count; id++) {
+        const struct module *module = &profile->modules[id];
+        struct module_source *source = &sources->modules[id];
+        source->root = OUR_ROOT;
+        if (images)
+            source->image = image_cache_find(images, profile_text(profile, module->path),
+                                             profile_text(profile, module->build_id));
+        const uint64_t *user = int_map_find(&users, (uintptr_t)source->image);
+        if (!user && !(user = int_map_find(&users, 0)))
+            continue;
+        int *root = &sources->processes[*user].root;
+        if (*root < 0)
+            *root = fcntl(live_space_context(list.spaces[*user])->root, F_DUPFD_CLOEXEC, 0);
+        source->root = *root;
+    }
+    int_map_free(&users);
+}
+
+static void take_generated_code(struct symbol_sources *sources, const struct profile *profile,
+                                struct space_list list)
+{
+    struct int_map seen = {0};
+    for (frame_id id = 1; id < profile->frame_count; id++) {
+        const struct frame *frame = &profile->frames[id];
+        const struct address_space *space = live_space_of(list, frame->process);
+        if (!space || frame->module || frame->name || frame->flags & FRAME_DATA)
+            continue;
+        struct process_source *source = &sources->processes[frame->process];
+        if ((*int_map_slot(&seen, frame->process))++ == 0)
+            source->perf_map = perf_map_open(live_space_context(space));
+        const struct region *region = address_space_find(space, frame->address);
+        if (region && region->executable && !region->image)
+            int_map_slot(&source->generated, frame->address);
+    }
+    int_map_free(&seen);
+}
+
+struct symbol_sources *symbol_sources_take(const struct profile *profile,
+                                           const struct image_cache *images,
+                                           struct address_space *const *spaces, size_t count)
+{
+    struct symbol_sources *sources = must_malloc(sizeof *sources);
+    sources->modules = must_calloc(profile->module_count, sizeof *sources->modules);
+    sources->process_count = profile->process_count;
+    sources->processes = must_calloc(sources->process_count, sizeof *sources->processes);
+    for (size_t i = 0; i < sources->process_count; i++)
+        sources->processes[i].root = OUR_ROOT;
+    struct space_list list = {spaces,
+                              count < sources->process_count ? count : sources->process_count};
+    take_modules(sources, profile, images, list);
+    take_generated_code(sources, profile, list);
+    return sources;
+}
+
+void symbol_sources_free(struct symbol_sources *sources)
+{
+    for (size_t i = 0; i < sources->process_count; i++) {
+        struct process_source *source = &sources->processes[i];
+        if (source->root >= 0)
+            close(source->root);
+        if (source->perf_map)
+            fclose(source->perf_map);
+        int_map_free(&source->generated);
+    }
+    free(sources->processes);
+    free(sources->modules);
+    free(sources);
+}
