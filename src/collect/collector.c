@@ -22,6 +22,8 @@ void collector_init(struct collector *collector, const struct thread_filter *fil
         .origin = clock_now(),
         .round_weight = 1,
     };
+    collector->stacks =
+        (struct stack_interner){.profile = collector->profile, .max_depth = max_depth};
 }
 
 void collector_free(struct collector *collector)
@@ -36,7 +38,8 @@ void collector_free(struct collector *collector)
     }
     free(collector->targets);
     profile_free(collector->profile);
-    int_map_free(&collector->modules);
+    stack_interner_free(&collector->stacks);
+    image_cache_free(&collector->images);
     int_map_free(&collector->ended_threads);
 }
 
@@ -57,6 +60,22 @@ process_index collector_process(struct collector *collector, const struct target
 {
     return profile_process(collector->profile,
                            &(struct process){.pid = target->pid, .start = target->start});
+}
+
+struct symbol_sources *collector_symbol_sources(struct collector *collector,
+                                                const struct profile *profile)
+{
+    struct address_space **spaces =
+        must_calloc(profile->process_count, sizeof(struct address_space *));
+    for (size_t i = 0; i < collector->target_count; i++) {
+        process_index process = collector_process(collector, collector->targets[i]);
+        if (process < profile->process_count)
+            spaces[process] = collector->targets[i]->space;
+    }
+    struct symbol_sources *sources =
+        symbol_sources_take(profile, &collector->images, spaces, profile->process_count);
+    free(spaces);
+    return sources;
 }
 
 void collector_begin_round(struct collector *collector, int64_t now, uint64_t weight)

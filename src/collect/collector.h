@@ -5,6 +5,8 @@
 #include "collect/target.h"
 #include "collect/window.h"
 #include "profile/thread_filter.h"
+#include "symbols/stack.h"
+#include "symbols/symbol_sources.h"
 
 #define FRAME_NAME_NO_USER_STACK "[no user stack]"
 
@@ -23,7 +25,8 @@ struct collector {
     struct thread_filter filter;
     struct target **targets;
     size_t target_count, target_capacity;
-    struct int_map modules; /* from an image to its module id */
+    struct image_cache images; /* for the address spaces of all targets */
+    struct stack_interner stacks;
     int64_t window_start, window_end;
     size_t window_runs;           /* added since the last window was closed */
     struct int_map ended_threads; /* likewise: their indexes */
@@ -42,6 +45,10 @@ struct target *collector_add_target(struct collector *collector, pid_t pid, uint
 void collector_end_target(struct collector *collector, const struct target *target, int64_t time);
 /* Its entry in the profile. */
 process_index collector_process(struct collector *collector, const struct target *target);
+
+/* For naming `profile`: the collector's own, or a copy with the same process indexes. */
+struct symbol_sources *collector_symbol_sources(struct collector *collector,
+                                                const struct profile *profile);
 
 void collector_begin_round(struct collector *collector, int64_t now, uint64_t weight);
 

@@ -3,12 +3,13 @@
 #define WALLPROF_COLLECT_TARGET_H
 
 #include "collect/lock_finder.h"
+#include "symbols/space/live_space.h"
 
 /* Belongs to the collector. Engines use the first three members. */
 struct target {
-    pid_t pid;      /* a gdbserver's engine sets it on attaching */
-    uint64_t birth; /* as process_birth() gives it; 0 on another machine */
-    struct address_space *space;
+    pid_t pid;                   /* a gdbserver's engine sets it on attaching */
+    uint64_t birth;              /* as process_birth() gives it; 0 on another machine */
+    struct address_space *space; /* live, or else one that a gdbserver's engine fills */
 
     int64_t start;               /* when it was added, as runs count time */
     struct int_map threads;      /* from a thread id to its index in the profile, plus 1 */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -77,9 +78,10 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
     struct recorder *recorder = must_calloc(1, sizeof *recorder);
     recorder->options = options;
     collector_init(&recorder->collector, &options->threads, options->max_depth);
+    struct image_cache *images = &recorder->collector.images;
     recorder->target = collector_add_target(
         &recorder->collector, config->pid, config->server ? 0 : process_birth(config->pid),
-        config->server ? NULL : address_space_open(config->pid));
+        config->server ? address_space_new(images) : live_space_open(images, config->pid));
     metadata_describe_host(&recorder->collector, ops->name);
     describe_target(recorder);
     recorder->engine = ops->attach(config, &recorder->collector, recorder->target, error);
@@ -105,7 +107,7 @@ uint64_t recorder_birth(const struct recorder *recorder)
 
 struct address_space *recorder_space(const struct recorder *recorder)
 {
-    return recorder->target->space;
+    return recorder->target->space->live ? recorder->target->space : NULL;
 }
 
 bool recorder_stops_whole_process(const struct recorder *recorder)
@@ -330,27 +332,32 @@ void recorder_note_failure(struct recorder *recorder, const struct error *error)
     free(text);
 }
 
-static struct symbolizer *open_symbolizer(struct recorder *recorder,
-                                          struct symbolizer_options options)
+/* OLD: without the images op, this is collector_symbol_sources(). */
+static struct symbol_sources *sources_of(struct recorder *recorder, const struct profile *profile)
 {
+    struct symbol_sources *sources = collector_symbol_sources(&recorder->collector, profile);
     struct engine *engine = recorder->engine;
-    if (engine->ops->images)
-        options.images = engine->ops->images(engine, &options.image_count);
-    return symbolizer_open(recorder->target->space, &options);
+    size_t count = 0;
+    const struct image *const *images =
+        engine->ops->images ? engine->ops->images(engine, &count) : NULL;
+    for (module_id id = 1; id < profile->module_count; id++)
+        for (size_t i = count; i-- > 0;)
+            if (!strcmp(images[i]->path, profile_text(profile, profile->modules[id].path)) &&
+                !strcmp(images[i]->build_id, profile_text(profile, profile->modules[id].build_id)))
+                sources->modules[id].image = images[i];
+    return sources;
 }
 
 struct profile *recorder_snapshot(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
-    /* An engine's own list of images does not outlast a round. */
-    if (!recorder->quick_symbolizer || recorder->engine->ops->images) {
-        symbolizer_close(recorder->quick_symbolizer);
+    if (!recorder->quick_symbolizer)
         recorder->quick_symbolizer =
-            open_symbolizer(recorder, (struct symbolizer_options){.symbols_only = true});
-    }
+            symbolizer_new(&(struct symbolizer_options){.symbols_only = true});
     history_add(&recorder->history, collector, collector_close_window(collector));
     struct profile *unnamed = history_snapshot(&recorder->history, collector);
-    struct profile *snapshot = symbolizer_apply(recorder->quick_symbolizer, unnamed);
+    struct profile *snapshot =
+        symbolizer_name(recorder->quick_symbolizer, unnamed, sources_of(recorder, unnamed));
     profile_free(unnamed);
     snapshot->meta.duration = collector->round_end;
     return snapshot;
@@ -374,10 +381,8 @@ struct profile *recorder_name(struct recorder *recorder, bool symbols_only)
                                              symbols_only ? NULL : recorder->options->debug_dir,
                                          .symbols_only = symbols_only,
                                          .quiet = recorder->options->quiet};
-    struct symbolizer *symbolizer = open_symbolizer(recorder, options);
-    struct profile *named = symbolizer_apply(symbolizer, recorder->collector.profile);
-    symbolizer_close(symbolizer);
-    return named;
+    struct collector *collector = &recorder->collector;
+    return symbolize(&options, collector->profile, sources_of(recorder, collector->profile));
 }
 
 void recorder_print_summary(const struct recorder *recorder, const struct profile *profile)

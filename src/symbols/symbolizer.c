@@ -21,7 +21,6 @@ struct symbol_cache {
 };
 
 struct symbolizer {
-    struct address_space *space; /* OLD */
     struct symbolizer_options options;
     struct debug_finder *finder;
     struct symbol_cache **modules;
@@ -301,22 +300,11 @@ struct profile *symbolize(const struct symbolizer_options *options, const struct
 struct symbolizer *symbolizer_open(struct address_space *space,
                                    const struct symbolizer_options *options)
 {
-    struct symbolizer *symbolizer = symbolizer_new(options);
-    symbolizer->space = space;
-    return symbolizer;
+    (void)space;
+    return symbolizer_new(options);
 }
 
 struct profile *symbolizer_apply(struct symbolizer *symbolizer, const struct profile *profile)
 {
-    struct address_space *space = symbolizer->space, *spaces[] = {space, space};
-    struct symbol_sources *sources =
-        symbol_sources_take(profile, space ? space->images : NULL, spaces, 2);
-    for (module_id id = 1; id < profile->module_count; id++)
-        for (size_t i = symbolizer->options.image_count; i-- > 0;) {
-            const struct image *image = symbolizer->options.images[i];
-            if (!strcmp(image->path, profile_text(profile, profile->modules[id].path)) &&
-                !strcmp(image->build_id, profile_text(profile, profile->modules[id].build_id)))
-                sources->modules[id].image = image;
-        }
-    return symbolizer_name(symbolizer, profile, sources);
+    return symbolizer_name(symbolizer, profile, symbol_sources_take(profile, NULL, NULL, 0));
 }

@@ -8,10 +8,6 @@ struct symbolizer_options {
     const char *debug_dir; /* searched before the system's folders; or NULL */
     bool symbols_only;     /* quick and small: no DWARF, so no inline frames and no lines */
     bool quiet;            /* no message while large debug info is read */
-    /* OLD. Without a space: the own files of some modules. Only their path, build_id, elf and
-     * from_memory need be set. They must outlive the naming. */
-    const struct image *const *images;
-    size_t image_count;
 };
 
 /* Keeps what it has loaded and looked up, so that naming the next profile of a recording is cheap.

@@ -22,9 +22,24 @@
 #include "symbols/space/image_open.h"
 #include "symbols/symbolizer.h"
 
+#define TEST(name) cmocka_unit_test_teardown(name, empty_cache)
 #define ADDRESS_OF(function) ((uint64_t)(uintptr_t)(function))
 
 static char some_locks[64];
+static struct image_cache cache;
+
+static int empty_cache(void **state)
+{
+    (void)state;
+    image_cache_free(&cache);
+    cache = (struct image_cache){0};
+    return 0;
+}
+
+static struct address_space *open_own_space(void)
+{
+    return live_space_open(&cache, getpid());
+}
 
 /* This program's file, copied and mapped whole. */
 struct twin {
@@ -67,22 +82,29 @@ static void remove_twin(struct twin *twin, const struct image *image)
     close(twin->fd);
 }
 
-/* A profile of one frame, taken as an engine would. The collector takes over the space. */
-static void collect(struct collector *collector, struct address_space *space, uint64_t address)
+/* Returns the space of the collector's one target, which is this process. */
+static struct address_space *start_collector(struct collector *collector)
 {
     collector_init(collector, &(struct thread_filter){0}, 10);
-    struct target *target = collector_add_target(collector, getpid(), 0, space);
+    struct address_space *space = live_space_open(&collector->images, getpid());
+    return collector_add_target(collector, getpid(), 0, space)->space;
+}
+
+/* Adds a sample of one frame, as an engine would. */
+static void collect(struct collector *collector, struct target *target, uint64_t address)
+{
     struct activity activity = {.stack = collector_stack(collector, target, &address, 1, true)};
     size_t thread = collector_thread(collector, target, 1, "main");
     collector_add(collector, collector_round_sample(collector, thread, &activity));
 }
 
-static struct profile *named(const struct collector *collector)
+static struct profile *named(struct collector *collector)
 {
-    struct symbolizer *symbolizer =
-        symbolizer_open(collector->targets[0]->space, &(struct symbolizer_options){.quiet = true});
-    profile_free(symbolizer_apply(symbolizer, collector->profile));
-    struct profile *profile = symbolizer_apply(symbolizer, collector->profile);
+    const struct profile *raw = collector->profile;
+    struct symbolizer *symbolizer = symbolizer_new(&(struct symbolizer_options){.quiet = true});
+    profile_free(symbolizer_name(symbolizer, raw, collector_symbol_sources(collector, raw)));
+    struct profile *profile =
+        symbolizer_name(symbolizer, raw, collector_symbol_sources(collector, raw));
     symbolizer_close(symbolizer);
     return profile;
 }
@@ -91,9 +113,10 @@ static void names_a_function_of_its_own(void **state)
 {
     (void)state;
     struct collector collector;
-    collect(&collector, address_space_open(getpid()), ADDRESS_OF(address_space_open));
+    start_collector(&collector);
+    collect(&collector, collector.targets[0], ADDRESS_OF(live_space_open));
     struct profile *profile = named(&collector);
-    assert_string_equal(profile_text(profile, profile->frames[1].name), "address_space_open");
+    assert_string_equal(profile_text(profile, profile->frames[1].name), "live_space_open");
     assert_int_equal(profile->frames[1].flags, 0);
     profile_free(profile);
     collector_free(&collector);
@@ -103,7 +126,8 @@ static void leaves_kernel_frames_and_names_stray_addresses(void **state)
 {
     (void)state;
     struct collector collector;
-    collect(&collector, address_space_open(getpid()), 0x10);
+    start_collector(&collector);
+    collect(&collector, collector.targets[0], 0x10);
     struct profile *raw = collector.profile;
     struct frame kernel = {
         .name = profile_intern(raw, "schedule"), .address = 0x10, .flags = FRAME_KERNEL};
@@ -122,10 +146,11 @@ static void names_a_variable(void **state)
 {
     (void)state;
     struct collector collector;
-    collect(&collector, address_space_open(getpid()), ADDRESS_OF(address_space_open));
+    start_collector(&collector);
+    collect(&collector, collector.targets[0], ADDRESS_OF(live_space_open));
     struct profile *raw = collector.profile;
     uint64_t bias =
-        address_space_find(collector.targets[0]->space, ADDRESS_OF(address_space_open))->bias;
+        address_space_find(collector.targets[0]->space, ADDRESS_OF(live_space_open))->bias;
     struct frame data = {
         .module = 1, .address = (uintptr_t)&some_locks[0x28] - bias, .flags = FRAME_DATA};
     struct activity activity = {.stack = profile_stack(raw, 0, profile_frame(raw, &data))};
@@ -142,8 +167,8 @@ static void names_a_variable(void **state)
 static void notices_code_that_comes_and_goes(void **state)
 {
     (void)state;
-    struct address_space *space = address_space_open(getpid());
-    uint64_t own[] = {ADDRESS_OF(address_space_open), 0x10};
+    struct address_space *space = open_own_space();
+    uint64_t own[] = {ADDRESS_OF(live_space_open), 0x10};
     assert_true(address_space_confirm(space, own, COUNT_OF(own)));
 
     struct twin twin = map_twin();
@@ -192,7 +217,7 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
 {
     (void)state;
     struct swapper swapper = {.twins = {map_twin(), map_twin()}};
-    struct address_space *space = address_space_open(getpid());
+    struct address_space *space = open_own_space();
     uint64_t address = ADDRESS_OF(swapper.twins[0].bytes);
     const struct image *first = address_space_find(space, address)->image;
     change_build_id(&swapper.twins[1], first);
@@ -230,7 +255,7 @@ struct pair {
 static struct pair open_pair(void)
 {
     struct pair pair = {.twins = {map_twin(), map_twin()}};
-    pair.space = address_space_open(getpid());
+    pair.space = open_own_space();
     for (size_t i = 0; i < COUNT_OF(pair.twins); i++)
         pair.images[i] = address_space_find(pair.space, ADDRESS_OF(pair.twins[i].bytes))->image;
     return pair;
@@ -262,11 +287,11 @@ static void gives_no_file_the_contents_of_its_successor(void **state)
     assert_true(placement.replaced);
 }
 
-static void knows_where_files_take_turns(void **state)
+static void knows_where_files_keep_replacing_each_other(void **state)
 {
     (void)state;
     struct pair pair = open_pair();
-    uint64_t stack[] = {ADDRESS_OF(address_space_open), ADDRESS_OF(pair.twins[0].bytes)};
+    uint64_t stack[] = {ADDRESS_OF(live_space_open), ADDRESS_OF(pair.twins[0].bytes)};
     uint64_t before = address_space_generation(pair.space);
 
     put_in_place(&pair.twins[1], &pair.twins[0]);
@@ -288,12 +313,12 @@ static void outlives_a_file_that_is_cut_short(void **state)
 {
     (void)state;
     struct twin twin = map_twin();
-    struct address_space *space = address_space_open(getpid());
-    uint64_t address = ADDRESS_OF(address_space_open) -
-                       address_space_find(space, ADDRESS_OF(address_space_open))->bias;
-    const struct region *region = address_space_find(space, (uintptr_t)twin.bytes);
     struct collector collector;
-    collect(&collector, space, address + region->bias);
+    struct address_space *space = start_collector(&collector);
+    uint64_t address =
+        ADDRESS_OF(live_space_open) - address_space_find(space, ADDRESS_OF(live_space_open))->bias;
+    const struct region *region = address_space_find(space, (uintptr_t)twin.bytes);
+    collect(&collector, collector.targets[0], address + region->bias);
 
     assert_int_equal(ftruncate(twin.fd, 0), 0);
     struct profile *profile = named(&collector);
@@ -305,34 +330,34 @@ static void outlives_a_file_that_is_cut_short(void **state)
     collector_free(&collector);
 }
 
-static void assert_same_section(Elf *likeness, Elf *file, const char *name)
+static void assert_same_section(Elf *copy, Elf *file, const char *name)
 {
     GElf_Shdr ours, real;
-    assert_non_null(elf_file_section(likeness, name, &ours));
+    assert_non_null(elf_file_section(copy, name, &ours));
     assert_non_null(elf_file_section(file, name, &real));
     assert_int_equal(ours.sh_addr, real.sh_addr);
     assert_int_equal(ours.sh_size, real.sh_size);
-    assert_memory_equal(elf_file_bytes(likeness, ours.sh_offset, ours.sh_size),
+    assert_memory_equal(elf_file_bytes(copy, ours.sh_offset, ours.sh_size),
                         elf_file_bytes(file, real.sh_offset, real.sh_size), real.sh_size);
 }
 
-static void makes_a_true_likeness(void **state)
+static void rebuilds_a_library_from_memory(void **state)
 {
     (void)state;
-    struct address_space *space = address_space_open(getpid());
+    struct address_space *space = open_own_space();
     struct maps maps = {0};
     maps_read(&maps, getpid());
     uint64_t address = ADDRESS_OF(getppid);
     const struct image *image = address_space_find(space, address)->image;
-    Elf *likeness = elf_from_memory(getpid(), &maps, maps_find(&maps, address), 0);
-    assert_same_section(likeness, image->elf, ".dynsym");
-    assert_same_section(likeness, image->elf, ".dynstr");
-    assert_same_section(likeness, image->elf, ".eh_frame");
-    assert_same_section(likeness, image->elf, ".eh_frame_hdr");
-    char *build_id = elf_file_build_id(likeness);
+    Elf *copy = elf_from_memory(getpid(), &maps, maps_find(&maps, address), 0);
+    assert_same_section(copy, image->elf, ".dynsym");
+    assert_same_section(copy, image->elf, ".dynstr");
+    assert_same_section(copy, image->elf, ".eh_frame");
+    assert_same_section(copy, image->elf, ".eh_frame_hdr");
+    char *build_id = elf_file_build_id(copy);
     assert_string_equal(build_id, image->build_id);
     free(build_id);
-    elf_file_close(likeness);
+    elf_file_close(copy);
     maps_free(&maps);
     address_space_close(space);
 }
@@ -340,10 +365,10 @@ static void makes_a_true_likeness(void **state)
 static void knows_functions_and_stubs_without_symbols(void **state)
 {
     (void)state;
-    struct address_space *space = address_space_open(getpid());
-    const struct region *region = address_space_find(space, ADDRESS_OF(address_space_open));
+    struct address_space *space = open_own_space();
+    const struct region *region = address_space_find(space, ADDRESS_OF(live_space_open));
     Elf *elf = region->image->elf;
-    uint64_t start = ADDRESS_OF(address_space_open) - region->bias;
+    uint64_t start = ADDRESS_OF(live_space_open) - region->bias;
     struct function_ranges ranges = function_ranges_read(elf);
     assert_int_equal(function_ranges_before(&ranges, start + 9)->start, start);
     free(ranges.items);
@@ -383,17 +408,17 @@ static void opens_regular_files_only_and_stays_in_the_root(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(names_a_function_of_its_own),
-        cmocka_unit_test(leaves_kernel_frames_and_names_stray_addresses),
-        cmocka_unit_test(names_a_variable),
-        cmocka_unit_test(notices_code_that_comes_and_goes),
-        cmocka_unit_test(mistakes_no_file_that_changes_during_a_refresh),
-        cmocka_unit_test(gives_no_file_the_contents_of_its_successor),
-        cmocka_unit_test(knows_where_files_take_turns),
-        cmocka_unit_test(outlives_a_file_that_is_cut_short),
-        cmocka_unit_test(makes_a_true_likeness),
-        cmocka_unit_test(knows_functions_and_stubs_without_symbols),
-        cmocka_unit_test(opens_regular_files_only_and_stays_in_the_root),
+        TEST(names_a_function_of_its_own),
+        TEST(leaves_kernel_frames_and_names_stray_addresses),
+        TEST(names_a_variable),
+        TEST(notices_code_that_comes_and_goes),
+        TEST(mistakes_no_file_that_changes_during_a_refresh),
+        TEST(gives_no_file_the_contents_of_its_successor),
+        TEST(knows_where_files_keep_replacing_each_other),
+        TEST(outlives_a_file_that_is_cut_short),
+        TEST(rebuilds_a_library_from_memory),
+        TEST(knows_functions_and_stubs_without_symbols),
+        TEST(opens_regular_files_only_and_stays_in_the_root),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -49,15 +49,9 @@ const struct region *address_space_regions(const struct address_space *space, si
 /* Counts the changes to the executable mappings, so that a cache can tell that it is stale. */
 uint64_t address_space_generation(const struct address_space *space);
 
-/* OLD: include live_space.h for these. */
-#include "target/maps.h"
-#include <sys/types.h>
-struct address_space *address_space_open(pid_t pid);
+/* OLD: include live_space.h for this. */
 bool address_space_refresh(struct address_space *space);
 bool address_space_confirm(struct address_space *space, const uint64_t *addresses, size_t count);
-bool address_space_came_after(const struct address_space *space, uint64_t generation,
-                              const uint64_t *addresses, size_t count);
-size_t address_space_count_uncontested(const struct address_space *space, const uint64_t *addresses,
-                                       size_t count);
+#include "target/maps.h"
 
 #endif

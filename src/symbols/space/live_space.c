@@ -205,21 +205,6 @@ struct address_space *live_space_open(struct image_cache *images, pid_t pid)
     return space;
 }
 
-/* OLD */
-static void free_live_and_cache(struct live_space *live)
-{
-    image_cache_free(live->finder.cache);
-    free(live->finder.cache);
-    free_live(live);
-}
-
-struct address_space *address_space_open(pid_t pid)
-{
-    struct address_space *space = live_space_open(must_calloc(1, sizeof(struct image_cache)), pid);
-    space->free_live = free_live_and_cache;
-    return space;
-}
-
 size_t live_space_read(const struct address_space *space, uint64_t address, void *bytes,
                        size_t length)
 {
