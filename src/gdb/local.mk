@@ -15,3 +15,4 @@ libwallprof_a_SOURCES += \
 	src/gdb/sigstop.c src/gdb/sigstop.h \
 	src/gdb/stub_elf.c src/gdb/stub_elf.h \
 	src/gdb/watchdog.c src/gdb/watchdog.h
+UNIT_TESTS += tests/unit/gdb_release_test
