@@ -18,7 +18,7 @@ enum {
     MEMORY_PER_DEBUG_BYTE = 24,
 };
 
-/* No thread is begun after the first of these, and gdb is ended at the second. */
+/* After PAUSE_BUDGET no further thread's backtrace is started. At PAUSE_LIMIT gdb is killed. */
 #define PAUSE_BUDGET SECOND
 #define PAUSE_LIMIT (2 * SECOND)
 #define LARGEST_DEBUG_FILE_WHILE_LIVE (UINT64_C(32) << 20)
@@ -57,8 +57,8 @@ static bool dump_from_core(struct debugger *debugger, struct dumps *dumps, int64
 }
 
 /* Thread by thread, so that the budget can end a dump without ending gdb. */
-static bool dump_while_held(struct session *session, struct dumps *dumps, const char *command,
-                            int64_t start, struct error *error)
+static bool dump_while_paused(struct session *session, struct dumps *dumps, const char *command,
+                              int64_t start, struct error *error)
 {
     for (size_t i = session->events.thread_count; i-- > 0;) {
         if (clock_now() > start + PAUSE_BUDGET || interrupt_wants_stop()) {
@@ -93,11 +93,12 @@ static bool dump_once(struct session *session, struct dumps *dumps, const char *
         return false;
     buffer_printf(&dumps->text, "%s(gdb) thread apply all %s\n", dumps->text.length ? "\n" : "",
                   command);
-    return dump_while_held(session, dumps, command, start, error) &&
+    return dump_while_paused(session, dumps, command, start, error) &&
            session_detach(session, error) == GDB_OK;
 }
 
-static bool rest(struct support_case *self, int64_t span, int taken, struct error *error)
+static bool wait_between_dumps(struct support_case *self, int64_t span, int taken,
+                               struct error *error)
 {
     for (int64_t end = clock_now() + span; clock_now() < end && !interrupt_wants_stop();) {
         progress_show(&self->progress, taken / (DUMPS + 1.0), "gdb's backtraces, %d of %d", taken,
@@ -111,8 +112,8 @@ static bool rest(struct support_case *self, int64_t span, int taken, struct erro
 
 static bool dump_live(struct debugger *debugger, struct dumps *dumps, struct error *error)
 {
-    /* One to three seconds apart, as the user has shown patience; and never more than a fifth of
-     * the time paused. */
+    /* The dumps are one to three seconds apart, more after a longer recording. The target is paused
+     * for at most a fifth of the time. */
     int64_t gap = clock_earlier(SECOND + debugger->owner->profile->meta.duration * MICROSECOND / 5,
                                 3 * SECOND);
     for (int i = 0; i < DUMPS; i++) {
@@ -121,7 +122,8 @@ static bool dump_live(struct debugger *debugger, struct dumps *dumps, struct err
             return false;
         dumps->begun++;
         int64_t recovery = 4 * (debugger->paused - before);
-        if (!rest(debugger->owner, i + 1 < DUMPS && gap > recovery ? gap : recovery, i + 1, error))
+        if (!wait_between_dumps(debugger->owner, i + 1 < DUMPS && gap > recovery ? gap : recovery,
+                                i + 1, error))
             return false;
     }
     return dumps->has_full = dump_once(&debugger->session, dumps, "bt full", error);

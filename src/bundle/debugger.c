@@ -64,8 +64,8 @@ static bool is_same_file(const struct image *image)
     return same;
 }
 
-/* gdb resolves /proc/PID/root to "/", and would then read our file in place of a container's. So
- * whatever is not plainly the same here is copied. Returns NULL on failure. */
+/* gdb resolves /proc/PID/root to "/", and would then read our file in place of a container's. So a
+ * file is copied unless the one at its path here has the same build id. Returns NULL on failure. */
 static char *path_for_gdb(const struct support_case *owner, const struct image *image,
                           struct error *error)
 {
@@ -121,7 +121,7 @@ static bool load(struct debugger *debugger, const struct region *region, uint64_
 
     char *command = modules_load_command(path, region->bias);
     char *doing = must_format("gdb is reading %s", path_leaf(region->image->path));
-    /* A file that gdb refuses only costs its names. */
+    /* If gdb refuses a file, only its names are lost. */
     bool going = debugger_run(debugger, command, doing, deadline, NULL, error) ||
                  (!interrupt_wants_stop() && clock_now() < deadline);
     free(doing);
@@ -131,10 +131,10 @@ static bool load(struct debugger *debugger, const struct region *region, uint64_
     return going;
 }
 
-/* gdb reads a source file's debug info when it first meets an address in it. Showing it those
- * that the profile met moves most of that out of the pause. */
-static bool warm_up(struct debugger *debugger, const struct region *region, int64_t deadline,
-                    struct error *error)
+/* gdb reads a compilation unit's debug info on the first look-up of an address in it. Looking up
+ * the profile's addresses now moves most of that work out of the pause. */
+static bool preload_debug_info(struct debugger *debugger, const struct region *region,
+                               int64_t deadline, struct error *error)
 {
     const struct profile *profile = debugger->owner->profile;
     struct int_map seen = {0};
@@ -171,7 +171,7 @@ static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadli
         const struct region *region = &chosen.regions[i];
         going = !is_of_a_file(region) ||
                 (load(debugger, region, largest, deadline, error) &&
-                 (debugger->owner->core || warm_up(debugger, region, deadline, error)));
+                 (debugger->owner->core || preload_debug_info(debugger, region, deadline, error)));
     }
     free(chosen.regions);
     if (going)
@@ -179,8 +179,8 @@ static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadli
     return going;
 }
 
-/* If memory runs out, the kernel is to take gdb and not the target. */
-static void offer_to_oom_killer(pid_t gdb)
+/* If memory runs out, the kernel should kill gdb and not the target. */
+static void raise_oom_score(pid_t gdb)
 {
     char *path = must_format("/proc/%d/oom_score_adj", gdb);
     int fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -211,7 +211,7 @@ bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64
         return false;
 
     struct mi_connection *gdb = debugger->session.gdb;
-    offer_to_oom_killer(mi_pid(gdb));
+    raise_oom_score(mi_pid(gdb));
     char *version = NULL;
     if (!owner->gdb_version && mi_console(gdb, deadline, &version, "show version") == MI_OK)
         owner->gdb_version = must_strndup(version, strcspn(version, "\n"));

@@ -1,4 +1,4 @@
-/* A gdb that has the target's real symbols, unlike the one that records. */
+/* A gdb with the target's real files and debug info, for a bundle's backtraces. */
 #ifndef WALLPROF_BUNDLE_DEBUGGER_H
 #define WALLPROF_BUNDLE_DEBUGGER_H
 
@@ -19,8 +19,8 @@ bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64
                    int64_t deadline, struct error *error);
 void debugger_close(struct debugger *debugger);
 
-/* Runs a console command while the target is not held, with progress, until the deadline or Ctrl-C.
- * What it prints is appended to `text`, unless that is NULL. */
+/* Runs a console command while the target is not paused, with progress, until the deadline or
+ * Ctrl-C. What it prints is appended to `text`, unless that is NULL. */
 bool debugger_run(struct debugger *debugger, const char *command, const char *doing,
                   int64_t deadline, struct buffer *text, struct error *error);
 

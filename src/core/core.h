@@ -10,11 +10,11 @@ char *core_default_path(const char *output, pid_t pid);
 /* Tells, before anything is paused, whether there is a gdb, and a place with room for the core. */
 bool core_check(const struct engine_config *config, const char *path, struct error *error);
 
-/* The part of that which is about the name alone. */
+/* The part of core_check() that is about the path. */
 bool core_check_path(const char *path, struct error *error);
 
 /* Says that the target will pause, then writes the core atomically, with mode 0600. `name` is
- * for the messages. `pause` gets the nanoseconds that the target was held. */
+ * for the messages. `pause` gets the nanoseconds that the target was paused. */
 bool core_write(struct recorder *recorder, const struct engine_config *config, const char *path,
                 const char *name, int64_t *pause, struct error *error);
 

@@ -1,5 +1,5 @@
-/* Closes the holes that untouched mappings leave in gdb's core. A sparse file of terabytes would
- * be of no use in a ticket. */
+/* Removes the holes that untouched mappings leave in gdb's core. A sparse file of terabytes could
+ * not be copied or attached to a ticket. */
 #ifndef WALLPROF_GDB_CORE_TRIM_H
 #define WALLPROF_GDB_CORE_TRIM_H
 

@@ -45,7 +45,7 @@ static void on_notification(struct events *events, const struct mi_record *recor
         ARRAY_PUSH(events->threads, events->thread_count, events->thread_capacity, thread);
     } else if (strcmp(record->name, "thread-exited") == 0) {
         struct gdb_thread *thread = find_thread(events, id);
-        /* Then nothing runs, and gdb does not say so. */
+        /* No other thread was running, and gdb reports no stop. */
         if (thread && thread->number == events->solo_thread) {
             events->stopped = true;
             *events->signal = '\0';

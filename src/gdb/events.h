@@ -1,4 +1,4 @@
-/* What gdb has said of the target without being asked. */
+/* The target's state and threads, from gdb's asynchronous records. */
 #ifndef WALLPROF_GDB_EVENTS_H
 #define WALLPROF_GDB_EVENTS_H
 
@@ -13,12 +13,12 @@ struct gdb_thread {
 /* Starts as {0} but for `pid`. */
 struct events {
     pid_t pid;
-    bool stopped;    /* every thread is held */
+    bool stopped;    /* every thread has stopped */
     char signal[16]; /* the name of the signal that stopped it; "" after the attach */
     int64_t signalled_thread;
     int64_t solo_thread; /* the only one that has been resumed, or 0 */
     bool ended, called_exec, called_vfork, core_is_damaged;
-    size_t forks;           /* of either kind */
+    size_t forks;           /* vforks too */
     struct buffer *console; /* if set, what gdb prints is appended */
 
     struct gdb_thread *threads;

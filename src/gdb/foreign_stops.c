@@ -9,16 +9,16 @@
 
 #include "target/thread.h"
 
-/* What the query gives. Above 0, it is the sender of a SIGSTOP that went to one thread. */
+/* The result of ask_for_sender(). Above 0, it is the pid that sent a SIGSTOP to one thread. */
 enum {
     SENDER_NONE = 0,       /* another signal, an attach's, or ours as a container sees it */
     SENDER_KILL = -1,      /* kill() and the like, which neither we nor gdb use to stop */
-    SENDER_ANONYMOUS = -2, /* the same from outside the PID namespace, or no record at all */
+    SENDER_ANONYMOUS = -2, /* the same from outside the PID namespace, or no siginfo at all */
     SENDER_TERMINAL = -3,
 };
 
 enum {
-    /* A thread that gdb has held since its birth has slept no more often than this. */
+    /* A thread that gdb has kept stopped since its creation has slept at most this often. */
     NEWBORN_SLEEPS = 3,
     /* The same on every architecture, and missing from older headers. */
     CLONE3 = 435
@@ -42,8 +42,8 @@ static mi_token ask_for_sender(struct session *session, const struct gdb_thread 
                    SI_TKILL, SI_KERNEL, SENDER_NONE, SENDER_KILL, SENDER_ANONYMOUS);
 }
 
-/* A new thread's first SIGSTOP has no record. gdb never reports that one, but may still be holding
- * the thread with it, inside the call that made it. */
+/* A new thread's first SIGSTOP has no siginfo. gdb never reports that one, but the thread may still
+ * be stopped with it, inside clone(). */
 static bool may_be_newborn(const struct session *session, pid_t tid,
                            const struct task_status *thread)
 {
@@ -57,7 +57,7 @@ static bool may_be_newborn(const struct session *session, pid_t tid,
             call.number == SYS_clone || call.number == CLONE3);
 }
 
-/* In doubt it is ours: better to lose a user's stop than to make one. */
+/* In doubt it is ours: losing a user's stop is better than leaving the target stopped. */
 static bool is_foreign(const struct session *session, pid_t tid, int64_t sender)
 {
     struct task_status thread;
@@ -65,13 +65,12 @@ static bool is_foreign(const struct session *session, pid_t tid, int64_t sender)
         return false;
     if (sender != SENDER_ANONYMOUS)
         return sender != getpid() && sender != thread.tracer;
-    /* Ours has no record either, if the queue is full. */
+    /* Ours has no siginfo either, if the signal queue is full. */
     return thread.signals_queued + session->events.thread_count < thread.signal_limit &&
            !may_be_newborn(session, tid, &thread);
 }
 
-/* A thread that joins a stop of the whole process has no signal in hand. Nor has one that is dead.
- */
+/* A thread in a group-stop has no siginfo. Neither has a dead one, so the state is checked. */
 static bool is_in_group_stop(const struct session *session, pid_t tid)
 {
     struct thread_stat stat;
@@ -104,9 +103,9 @@ static bool is_listed(const struct id_list *list, pid_t tid)
     return false;
 }
 
-/* Asking gdb takes long. If the thread that we signalled was reported with a SIGSTOP, and ours is
- * no longer waiting for it, then that was the one. */
-static bool was_reported_for_another(const struct session *session, const struct gdb_thread *thread)
+/* Asking gdb is slow, so it is skipped if the thread that we signalled was reported with a SIGSTOP
+ * and has none pending: that one was ours. */
+static bool has_unexpected_signal(const struct session *session, const struct gdb_thread *thread)
 {
     const struct events *events = &session->events;
     return thread->number == events->signalled_thread && *events->signal &&
@@ -121,7 +120,7 @@ struct foreign_stops foreign_stops_find(struct session *session, const struct id
     session_learn_thread_ids(session);
     for (size_t i = 0; i < session->events.thread_count; i++) {
         const struct gdb_thread *thread = &session->events.threads[i];
-        if (every_thread || was_reported_for_another(session, thread) ||
+        if (every_thread || has_unexpected_signal(session, thread) ||
             is_listed(waiting, thread->tid)) {
             struct query query = {thread, ask_for_sender(session, thread)};
             ARRAY_PUSH(queries, count, capacity, query);

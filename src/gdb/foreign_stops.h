@@ -1,4 +1,5 @@
-/* Finds the stop signals that are proven to be someone else's. All others are swallowed. */
+/* Finds, from their siginfo, the stop signals that someone other than wallprof or gdb has sent. A
+ * stop signal whose sender is in doubt counts as ours, and is suppressed. */
 #ifndef WALLPROF_GDB_FOREIGN_STOPS_H
 #define WALLPROF_GDB_FOREIGN_STOPS_H
 
@@ -6,14 +7,14 @@
 #include "target/process.h"
 
 struct foreign_stops {
-    /* A thread that has such a SIGSTOP in hand, or NULL. Valid until gdb next resumes. */
+    /* A thread that gdb has stopped with such a SIGSTOP, or NULL. Valid until gdb next resumes. */
     const struct gdb_thread *sigstop_holder;
-    bool terminal_stop; /* one has SIGTSTP, SIGTTIN or SIGTTOU, which gdb passes on by itself */
-    bool group_stop;    /* the kernel has the process as stopped already */
+    bool terminal_stop; /* a thread has SIGTSTP, SIGTTIN or SIGTTOU, which gdb delivers */
+    bool group_stop;    /* the process is already in a group-stop */
 };
 
-/* While the target is held. Looks at `every_thread`, or else at the one that gdb reported and at
- * those for which a SIGSTOP is `waiting`: gdb may have taken someone else's for that one. */
+/* The target must be paused. Checks `every_thread`, or else the one that gdb reported and those in
+ * `waiting`, which have a SIGSTOP pending: gdb may have mistaken someone else's for that one. */
 struct foreign_stops foreign_stops_find(struct session *session, const struct id_list *waiting,
                                         bool every_thread);
 

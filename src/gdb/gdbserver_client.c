@@ -13,7 +13,7 @@
 static const char *const settings[] = {
     "set remotetimeout 5",
     "set tcp connect-timeout 2",
-    /* Each of these would be asked anew at each attach. gdb is given the modules instead. */
+    /* gdb would send each of these at every attach. It is given the modules instead. */
     "set remote symbol-lookup-packet off",
     "set remote library-info-packet off",
     "set remote library-info-svr4-packet off",
@@ -122,7 +122,7 @@ bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct erro
     end_gdb(server);
     /* On a pipe gdbserver detaches when its input ends. On a port it waits for the next gdb. */
     struct error ignored;
-    bool is_free = !server->attached || is_pipe(server) || connect_and_detach(server, &ignored);
+    bool released = !server->attached || is_pipe(server) || connect_and_detach(server, &ignored);
     if (server->gdb && server->exit_on_close)
         mi_console(server->gdb, clock_now() + SECOND, NULL, "monitor exit");
     end_gdb(server);
@@ -130,8 +130,8 @@ bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct erro
 
     error_set(error, "the link to gdbserver %s (%s); %s",
               status == MI_WOKEN ? "was ended" : "broke", cause,
-              is_free ? "the target runs on" : "the target was paused, and may still be");
-    if (!is_free)
+              released ? "the target runs on" : "the target was paused, and may still be");
+    if (!released)
         error_cure(error, "if that gdbserver is still there, end it: that sets the target free");
     return false;
 }

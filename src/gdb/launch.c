@@ -22,7 +22,7 @@ static const struct setting {
     {"set may-insert-breakpoints off", true},
     {"set may-write-memory off", true},
 
-    /* It must find no file by itself: it gets stand-ins. */
+    /* gdb must open no file by itself: it gets stub ELF files. */
     {"set sysroot /dev/null", true},
     {"set debug-file-directory /dev/null", true},
     {"set auto-solib-add off", true},

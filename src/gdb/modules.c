@@ -13,7 +13,7 @@
 #include "gdb/stub_elf.h"
 
 #define LOAD_LIMIT (20 * SECOND)
-/* How long an update goes on once a stop is asked for. A usual one is done by then. */
+/* How long an update goes on after an interrupt. A typical one is done by then. */
 #define UPDATE_GRACE (100 * MILLISECOND)
 
 enum {
@@ -134,7 +134,7 @@ static bool unload_stale(struct modules *modules, struct mi_connection *gdb, str
 bool modules_update(struct modules *modules, struct mi_connection *gdb,
                     const struct address_space *space, struct error *error)
 {
-    if (modules->known && modules->generation == address_space_generation(space))
+    if (modules->up_to_date && modules->generation == address_space_generation(space))
         return true;
     struct update update = {.began = clock_now()};
     struct module_choice choice = modules_choose(space);
@@ -147,7 +147,7 @@ bool modules_update(struct modules *modules, struct mi_connection *gdb,
         if (*int_map_find(&update.missing, key_of(region->image, region->bias)))
             done = modules_add(modules, gdb, region, clock_now() + LOAD_LIMIT, error) == MI_OK;
     }
-    modules->known = done && !is_interrupted(&update);
+    modules->up_to_date = done && !is_interrupted(&update);
     modules->generation = address_space_generation(space);
     int_map_free(&update.missing);
     free(choice.regions);

@@ -1,4 +1,4 @@
-/* Keeps gdb's idea of the target's executables and libraries in step with the address space. */
+/* Loads and unloads stub ELF files in gdb, to match the target's executables and libraries. */
 #ifndef WALLPROF_GDB_MODULES_H
 #define WALLPROF_GDB_MODULES_H
 
@@ -9,15 +9,15 @@
 struct loaded_module {
     const struct image *image;
     uint64_t bias;
-    int fd; /* of its stand-in, which gdb opens again whenever it likes */
+    int fd; /* of its stub ELF file, which gdb may reopen at any time */
 };
 
 /* Starts as {0}, and belongs to one gdb. */
 struct modules {
     struct loaded_module *loaded;
     size_t count, capacity;
-    bool known;
-    uint64_t generation; /* of the space, when they were last in step */
+    bool up_to_date;
+    uint64_t generation; /* of the space, at the last update */
 };
 
 /* The caller frees `regions`. */
@@ -31,7 +31,7 @@ struct module_choice {
 struct module_choice modules_choose(const struct address_space *space);
 
 /* Costs nothing if nothing has changed. The target need not be attached, or stopped. Once
- * interrupt_wants_stop(), a long update returns true early, and leaves `known` false. */
+ * interrupt_wants_stop(), a long update returns true early, and leaves `up_to_date` false. */
 bool modules_update(struct modules *modules, struct mi_connection *gdb,
                     const struct address_space *space, struct error *error);
 

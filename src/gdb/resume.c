@@ -9,7 +9,7 @@
 #include "gdb/sigstop.h"
 
 #define DETACH_SPAN (10 * SECOND)
-/* gdb may swallow the SIGSTOP of a thread that runs alone, and all the others wait meanwhile. */
+/* gdb may suppress the SIGSTOP of a thread that runs alone, while all the others are stopped. */
 #define SHORT_POLL_INTERVAL (2 * MILLISECOND)
 
 enum {
@@ -29,13 +29,13 @@ static mi_token send_continue(struct session *session, int64_t thread, const cha
 }
 
 /* The target's own SIGTRAP, if that thread was reported with one: gdb would drop it. */
-static const char *trap_of(const struct events *events, int64_t thread)
+static const char *trap_to_deliver(const struct events *events, int64_t thread)
 {
     return thread == events->signalled_thread && strcmp(events->signal, "SIGTRAP") == 0 ? "SIGTRAP"
                                                                                         : NULL;
 }
 
-/* Lets one thread go on until it takes a SIGSTOP, while the others stay held. */
+/* Resumes one thread until it takes a SIGSTOP, while the others stay stopped. */
 static enum gdb_status run_alone(struct session *session, const struct gdb_thread *thread,
                                  const char *signal_name, struct error *error)
 {
@@ -54,7 +54,7 @@ static enum gdb_status run_alone(struct session *session, const struct gdb_threa
     return result;
 }
 
-/* The reported thread goes first, as it may have a SIGTRAP in hand. */
+/* The thread that gdb reported goes first, as it may have a SIGTRAP to be delivered. */
 static const struct gdb_thread *next_to_drain(const struct events *events,
                                               const struct id_list *waiting)
 {
@@ -65,12 +65,12 @@ static const struct gdb_thread *next_to_drain(const struct events *events,
     return events_thread_of(events, tid);
 }
 
-/* Makes the target safe to let go: no SIGSTOP of ours or gdb's is left waiting, and someone else's
- * has taken effect. That one goes back to the thread that took it, so the kernel drops it if a
- * SIGCONT has come since. Discarding ours with a SIGCONT would cancel theirs too.
+/* Prepares for a detach: consumes the pending SIGSTOPs that we or gdb sent, and delivers one that
+ * someone else sent. That one is reinjected into the thread that took it, so the kernel drops it if
+ * a SIGCONT has come since. Discarding ours with a SIGCONT would cancel theirs too.
  *
- * Clears `*drained` if some are left, and sets `*stop_to_come` for a stop signal that is not ours
- * and acts after the detach. */
+ * Clears `*drained` if some are left. Sets `*stop_to_come` if someone else's stop signal will take
+ * effect after the detach. */
 static enum gdb_status drain_stops(struct session *session, bool *drained, bool *stop_to_come,
                                    struct error *error)
 {
@@ -93,7 +93,8 @@ static enum gdb_status drain_stops(struct session *session, bool *drained, bool 
         if (found.sigstop_holder && runs < MAX_SOLO_RUNS)
             status = run_alone(session, found.sigstop_holder, "SIGSTOP", error);
         else if (waiting.count && !too_many && (thread = next_to_drain(&session->events, &waiting)))
-            status = run_alone(session, thread, trap_of(&session->events, thread->number), error);
+            status = run_alone(session, thread, trap_to_deliver(&session->events, thread->number),
+                               error);
         else
             break;
     }
@@ -102,8 +103,9 @@ static enum gdb_status drain_stops(struct session *session, bool *drained, bool 
     return status;
 }
 
-/* Whether the target is as it should be after a detach. Once none of our SIGSTOPs is left, a stop
- * can only be someone else's. The last detach does not rely on that, and takes none on trust. */
+/* Whether the target is in the right state after a detach. With none of our SIGSTOPs left, a stop
+ * can only be someone else's. The `last` detach is stricter: it accepts only a stop that was seen
+ * to be someone else's. */
 static bool is_released(const struct session *session, bool drained, bool stop_to_come, bool last)
 {
     if (session->user_stopped)
@@ -126,8 +128,8 @@ static enum gdb_status detach_now(struct session *session, bool last, struct err
     struct mi_connection *gdb = session->gdb;
     pid_t signalled = events_signalled_tid(&session->events);
     int64_t deadline = clock_now() + session_answer_limit(session);
-    /* gdb drops the signals that threads have in hand, unless they are set to pass. SIGSTOP never
-     * is. */
+    /* At a detach gdb drops the signals that it has intercepted, unless they are set to pass.
+     * SIGSTOP never is. */
     mi_console(gdb, deadline, NULL, "handle SIGTRAP pass");
     stop_to_come |= sigstop_is_pending_for_process(session->config.pid);
     enum mi_status status = mi_call(gdb, deadline, NULL, "-target-detach");
@@ -158,8 +160,8 @@ enum gdb_status session_detach(struct session *session, struct error *error)
     return status == GDB_OK ? detach_now(session, true, error) : status;
 }
 
-/* While gdb is attached, each fork waits for it, a vfork holds up all threads, and gdb's death can
- * kill the child. Two within a second are taken for a habit. */
+/* While gdb is attached, each fork waits for it, a vfork stops all threads, and gdb's death can
+ * kill the child. So after two forks within a second, it stays detached between samples. */
 static bool keeps_forking(struct session *session)
 {
     int64_t now = clock_now();
@@ -184,16 +186,17 @@ static bool has_foreign_stop(struct session *session)
 
 enum gdb_status session_resume(struct session *session, bool detach, struct error *error)
 {
-    /* gdb would run a stopped process, and an exec renumbers the threads behind our back. */
+    /* gdb would resume a process that someone else has stopped, and an exec renumbers the threads.
+     */
     if (detach || session->user_stopped || session->events.called_exec || keeps_forking(session) ||
         has_foreign_stop(session))
         return detach_now(session, false, error);
 
     struct mi_connection *gdb = session->gdb;
     int64_t reported = session->events.signalled_thread;
-    const char *trap = trap_of(&session->events, reported);
+    const char *trap = trap_to_deliver(&session->events, reported);
     mi_token resume = send_continue(session, trap ? reported : 0, trap);
-    /* gdb says "running" before it is so. The next answer comes when it is. */
+    /* gdb says "running" before the threads run. By the answer to the next command they do. */
     mi_token next = mi_send(gdb, "-gdb-show confirm");
     enum gdb_status status = session_await_answer(session, resume, error);
     if (status != GDB_OK || (status = session_await_answer(session, next, error)) != GDB_OK)
@@ -203,7 +206,8 @@ enum gdb_status session_resume(struct session *session, bool detach, struct erro
     return GDB_OK;
 }
 
-/* Until a vfork child execs, gdb holds all the parent's other threads. A stop has a deadline. */
+/* Until a vfork child execs, gdb keeps the parent's other threads stopped, with no time limit. So
+ * we request a pause, which has one. */
 static bool is_held_by_vfork(struct session *session)
 {
     if (!session->events.called_vfork)

@@ -11,7 +11,7 @@
 #include "target/freezer.h"
 #include "target/thread.h"
 
-/* How long the other threads may be held while one cannot be stopped. */
+/* How long the other threads may stay stopped while one cannot be stopped. */
 #define UNSTOPPABLE_LIMIT (700 * MILLISECOND)
 
 #define USE_NATIVE "use --engine native, which samples such a process"
@@ -84,18 +84,18 @@ enum gdb_status session_abort(struct session *session, struct error *error)
 {
     mi_kill(session->gdb);
     session->gdb = NULL;
-    enum watchdog_action watchdog = watchdog_await_action(session->watchdog);
-    if (watchdog != WATCHDOG_IDLE)
+    enum watchdog_action action = watchdog_await_action(session->watchdog);
+    if (action != WATCHDOG_IDLE)
         session->pause_start = 0;
     session_end_pause(session);
-    bool is_free = !session->attached || session->user_stopped || target_is_gone(session) ||
-                   (watchdog == WATCHDOG_FREED && !session->signalled_late) ||
-                   release_target(session->config.pid, error);
+    bool released = !session->attached || session->user_stopped || target_is_gone(session) ||
+                    (action == WATCHDOG_RELEASED && !session->signalled_late) ||
+                    release_target(session->config.pid, error);
     session_note_detached(session);
     modules_forget(&session->modules);
     if (target_is_gone(session))
         return GDB_TARGET_ENDED;
-    return is_free && watchdog != WATCHDOG_IDLE ? GDB_RETRY : GDB_FAILED;
+    return released && action != WATCHDOG_IDLE ? GDB_RETRY : GDB_FAILED;
 }
 
 enum gdb_status session_fail(struct session *session, enum mi_status status, struct error *error)
@@ -126,7 +126,7 @@ bool session_check_not_frozen(const struct session *session, struct error *error
            error_context(error, "gdb cannot stop %d", session->config.pid);
 }
 
-/* While gdb is awaited: replaces lost SIGSTOPs, and returns false if the stop cannot land. */
+/* Resends lost SIGSTOPs. Returns false if the stop cannot complete. */
 static bool check_stop_progress(struct session *session, int64_t waited, struct error *error)
 {
     struct unstopped_threads unstopped = sigstop_find_unstopped(session->config.pid);
@@ -146,8 +146,9 @@ static bool check_stop_progress(struct session *session, int64_t waited, struct 
     return error_cure(error, USE_NATIVE);
 }
 
-/* Waits for the result of `token`, or with none, for a stop. gdb blocks until every thread has
- * stopped, so watch them from outside meanwhile. Gives MI_WOKEN, with an error, if one cannot. */
+/* Waits for the result of `token` or, if that is 0, for a stop. gdb blocks until every thread has
+ * stopped, so /proc is polled meanwhile. Returns MI_WOKEN, with an error, if a thread cannot stop.
+ */
 static enum mi_status await(struct session *session, mi_token token, int64_t interval,
                             struct error *error)
 {
@@ -188,7 +189,7 @@ enum gdb_status session_await_stop(struct session *session, int64_t interval, st
     enum gdb_status status = conclude_wait(session, await(session, 0, interval, error), error);
     if (status != GDB_OK)
         return status;
-    /* gdb says the same of a process that it has let go because it was told to quit. */
+    /* gdb also reports an exit when it detaches because it was told to quit. */
     if (session->events.ended && !target_is_gone(session)) {
         error_set(error, "gdb has quit; the target runs on");
         return session_abort(session, error);
@@ -209,7 +210,8 @@ static enum gdb_status explain_refusal(struct session *session, struct error *er
     return status;
 }
 
-/* A process that is ending may lose its main thread first, so that takes a moment to tell. */
+/* An exiting process may lose its main thread first, so this waits a moment to tell the two apart.
+ */
 static bool outlives_main_thread(const struct session *session)
 {
     int64_t deadline = clock_now() + 200 * MILLISECOND;
@@ -271,8 +273,8 @@ static enum gdb_status attach(struct session *session, struct error *error)
                            : session_fail(session, status, error);
 }
 
-/* A SIGSTOP to a thread that gdb does not trace would stop the process for good. And ours would
- * merge with one that is waiting already, and hide whose that was. */
+/* A SIGSTOP to a thread that gdb does not trace would leave the process stopped. And ours would
+ * merge with one that is already pending, and hide who sent that. */
 bool session_ask_to_stop(struct session *session, pid_t tid)
 {
     struct task_status thread;

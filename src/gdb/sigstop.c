@@ -57,17 +57,17 @@ struct unstopped_threads sigstop_find_unstopped(pid_t pid)
     struct unstopped_threads found = {0};
     struct id_list threads = {0};
     struct id_list *unsignalled = &found.unsignalled;
-    bool under_way = false, some_held = false;
+    bool under_way = false, some_stopped = false;
     pid_t tracer = 0;
     process_list_threads(pid, &threads);
     for (size_t i = 0; i < threads.count; i++) {
         struct task_status thread;
         if (!task_read_status(threads.ids[i], &thread) || !thread.tracer)
             continue;
-        /* A gdb that is at work may not have come to these threads yet. */
+        /* A busy gdb may not have signalled these threads yet. */
         if (!tracer)
             under_way = !is_asleep(tracer = thread.tracer, thread.tracer);
-        some_held |= thread.state == 't';
+        some_stopped |= thread.state == 't';
         if (thread.state == 'D')
             found.unstoppable = threads.ids[i];
         else if (strchr("RS", thread.state) && signals_have(thread.pending, SIGSTOP))
@@ -78,7 +78,7 @@ struct unstopped_threads sigstop_find_unstopped(pid_t pid)
     free(threads.ids);
     if (under_way || !is_asleep(tracer, tracer))
         unsignalled->count = 0;
-    else if (!some_held && unsignalled->count)
+    else if (!some_stopped && unsignalled->count)
         unsignalled->count = 1; /* gdb stops the rest */
     return found;
 }
@@ -95,7 +95,7 @@ bool sigstop_holds_any_thread(pid_t pid)
 
 void sigstop_await_stopped_again(pid_t pid)
 {
-    /* A sleeper shows that the user has continued it meanwhile. */
+    /* A sleeping thread shows that the user has continued the process meanwhile. */
     int64_t deadline = clock_now() + SECOND;
     while (process_find_thread(pid, is_running) && !process_find_thread(pid, is_asleep) &&
            clock_now() < deadline)

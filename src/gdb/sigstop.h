@@ -1,17 +1,18 @@
-/* SIGSTOP, by which we and gdb stop threads: sending it, and making sure that none outlives gdb.
+/* SIGSTOP, with which we and gdb stop threads: sending it, and checking that none outlives gdb.
  *
- * Ours and gdb's go to single threads, and a user's to the whole process, so the kernel keeps the
- * two kinds apart. But any SIGCONT discards both. */
+ * Ours and gdb's go to single threads, and a user's to the whole process, so they are pending in
+ * separate queues. But any SIGCONT discards both. */
 #ifndef WALLPROF_GDB_SIGSTOP_H
 #define WALLPROF_GDB_SIGSTOP_H
 
 #include "target/process.h"
 
+/* Sends it to one thread. */
 bool sigstop_send(pid_t pid, pid_t tid);
 
 struct unstopped_threads {
-    /* The threads that need another SIGSTOP, or gdb would wait for ever. None while gdb is at work
-     * or a SIGSTOP is on its way, so a slow stop gets no extra ones. The caller frees them. */
+    /* The threads that need another SIGSTOP, or gdb would wait for ever. Empty while gdb is busy or
+     * a SIGSTOP is pending, so that a slow stop gets no extra ones. The caller frees the ids. */
     struct id_list unsignalled;
     pid_t unstoppable; /* a thread in uninterruptible sleep, or 0 */
 };
@@ -19,29 +20,30 @@ struct unstopped_threads {
 /* Looks for the traced threads that have not stopped yet. */
 struct unstopped_threads sigstop_find_unstopped(pid_t pid);
 
-/* Whether the process is under job control's stop. */
+/* Whether the process is in a job-control stop (state T). */
 bool sigstop_in_effect(pid_t pid);
 
 /* After a detach, the threads of a stopped process need a CPU to stop again. Waits for that. */
 void sigstop_await_stopped_again(pid_t pid);
 
-/* Likewise a thread that was let go with a stop signal. An attach before then would undo it. */
+/* Likewise for a thread that was detached with a stop signal, which an attach would undo. */
 void sigstop_await_delivery(pid_t pid, pid_t tid);
 
-/* Whether a SIGSTOP is waiting for some one thread. */
+/* Whether some thread has a SIGSTOP of its own pending. */
 bool sigstop_is_pending(pid_t pid);
 /* Replaces the list with those threads. */
 void sigstop_list_pending(pid_t pid, struct id_list *list);
-/* False if one read shows that none is: its user has no signal waiting at all. */
+/* A cheap test: false if the user of the process has no signal queued at all. */
 bool sigstop_may_be_pending(pid_t pid);
 
-/* Whether a stop signal is waiting for the whole process, which only someone else can have sent. */
+/* Whether a stop signal is pending for the whole process. Only someone else can have sent it. */
 bool sigstop_is_pending_for_process(pid_t pid);
 
-/* Discards the SIGSTOPs of single threads, and keeps those. While gdb holds every thread. */
+/* Discards the SIGSTOPs of single threads with a SIGCONT, and resends the stop signals that were
+ * pending for the whole process. The target must be paused. */
 void sigstop_discard(pid_t pid);
 
-/* Whether some thread is stopped in any way, or has a SIGSTOP waiting. */
+/* Whether some thread is stopped in any way, or has a SIGSTOP pending. */
 bool sigstop_holds_any_thread(pid_t pid);
 
 #endif

@@ -1,4 +1,4 @@
-/* A stand-in for an executable or library: an ELF file with its unwind tables and little else.
+/* A stub of an executable or library: an ELF file with its unwind tables and function starts.
  *
  * gdb gets these in place of the real files. So it never reads debug info, which it would do while
  * the target is paused, and it unwinds deleted files and those of other mount namespaces too. */

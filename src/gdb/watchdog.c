@@ -1,6 +1,5 @@
 #include "gdb/watchdog.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -11,13 +10,13 @@
 #include "gdb/release.h"
 #include "target/thread.h"
 
-/* In memory that both processes share. The births keep reused pids safe. */
+/* In memory that both processes share. The births guard against reused pids. */
 struct watchdog {
     pid_t pid, owner, target;
     uint64_t target_birth;
-    int owner_pipe; /* the owner's end of a pipe, which its death closes */
+    int socket; /* the owner's end; its death closes it, which wakes the watchdog */
 
-    _Atomic pid_t gdb; /* 0 while there is nothing to guard */
+    _Atomic pid_t gdb; /* 0 while disarmed */
     _Atomic pid_t last_gdb;
     uint64_t gdb_birth;
     atomic_bool keep_stopped;
@@ -44,16 +43,16 @@ static void fire(struct watchdog *watchdog)
     if (!gdb)
         return;
     atomic_store(&watchdog->action, WATCHDOG_BUSY);
-    /* On SIGHUP gdb detaches, and hands on the signals that it was holding. */
+    /* On SIGHUP gdb detaches, and delivers the signals that it has intercepted. */
     if (!end_gdb_with(watchdog, gdb, SIGHUP))
         end_gdb_with(watchdog, gdb, SIGKILL);
     struct error error;
-    bool freed = atomic_load(&watchdog->keep_stopped) ||
-                 process_birth(watchdog->target) != watchdog->target_birth ||
-                 release_target(watchdog->target, &error);
-    if (!freed)
+    bool released = atomic_load(&watchdog->keep_stopped) ||
+                    process_birth(watchdog->target) != watchdog->target_birth ||
+                    release_target(watchdog->target, &error);
+    if (!released)
         error_report(&error);
-    atomic_store(&watchdog->action, freed ? WATCHDOG_FREED : WATCHDOG_FAILED);
+    atomic_store(&watchdog->action, released ? WATCHDOG_RELEASED : WATCHDOG_FAILED);
 }
 
 static bool owner_is_stopped(const struct watchdog *watchdog)
@@ -62,8 +61,8 @@ static bool owner_is_stopped(const struct watchdog *watchdog)
     return thread_read_stat(watchdog->owner, watchdog->owner, &stat) && stat.state == 'T';
 }
 
-/* gdb has these two blocked, but whoever sends one wants it to end. */
-static void honour_requests_to_quit(const struct watchdog *watchdog)
+/* gdb runs with SIGINT and SIGTERM blocked. If someone sends it one, a SIGHUP makes it quit. */
+static void forward_quit_signals(const struct watchdog *watchdog)
 {
     const uint64_t requests = 1U << (SIGINT - 1) | 1U << (SIGTERM - 1);
     pid_t gdb = atomic_load(&watchdog->last_gdb);
@@ -73,12 +72,12 @@ static void honour_requests_to_quit(const struct watchdog *watchdog)
         kill(gdb, SIGHUP);
 }
 
-static _Noreturn void run_watchdog(struct watchdog *watchdog, int owner_pipe)
+static _Noreturn void run_watchdog(struct watchdog *watchdog, int socket)
 {
-    while (!clock_wait(clock_now() + 100 * MILLISECOND, owner_pipe)) {
+    while (!clock_wait(clock_now() + 100 * MILLISECOND, socket)) {
         if (atomic_load(&watchdog->gdb) && owner_is_stopped(watchdog))
             fire(watchdog);
-        honour_requests_to_quit(watchdog);
+        forward_quit_signals(watchdog);
     }
     fire(watchdog);
     _exit(0);
@@ -86,28 +85,26 @@ static _Noreturn void run_watchdog(struct watchdog *watchdog, int owner_pipe)
 
 struct watchdog *watchdog_start(pid_t target, struct error *error)
 {
-    int ends[2];
     struct watchdog *watchdog =
         mmap(NULL, sizeof *watchdog, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (watchdog == MAP_FAILED || pipe2(ends, O_CLOEXEC) != 0) {
-        error_errno(error, "cannot start the process that guards the target");
-        return NULL;
+    int socket = -1;
+    pid_t child = -1;
+    if (watchdog != MAP_FAILED) {
+        watchdog->owner = getpid();
+        watchdog->target = target;
+        watchdog->target_birth = process_birth(target);
+        child = child_start_helper("gdb-guardian", &socket);
     }
-    watchdog->owner = getpid();
-    watchdog->target = target;
-    watchdog->target_birth = process_birth(target);
-    watchdog->owner_pipe = ends[1];
-
-    pid_t child = child_fork_helper("gdb-guardian", ends[0]);
     if (child == 0)
-        run_watchdog(watchdog, ends[0]);
-    if (child < 0)
-        error_errno(error, "cannot start the process that guards the target");
-    close(ends[0]);
-    watchdog->pid = child;
-    if (child > 0)
+        run_watchdog(watchdog, socket);
+    if (child > 0) {
+        watchdog->pid = child;
+        watchdog->socket = socket;
         return watchdog;
-    watchdog_end(watchdog);
+    }
+    error_errno(error, "cannot start the process that guards the target");
+    if (watchdog != MAP_FAILED)
+        munmap(watchdog, sizeof *watchdog);
     return NULL;
 }
 
@@ -115,10 +112,9 @@ void watchdog_end(struct watchdog *watchdog)
 {
     if (!watchdog)
         return;
-    close(watchdog->owner_pipe);
+    close(watchdog->socket);
     int status = 0;
-    if (watchdog->pid > 0)
-        child_wait(watchdog->pid, clock_now() + 3 * SECOND, -1, &status);
+    child_wait(watchdog->pid, clock_now() + 3 * SECOND, -1, &status);
     munmap(watchdog, sizeof *watchdog);
 }
 

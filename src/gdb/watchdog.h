@@ -1,4 +1,5 @@
-/* A small process that sets the target free if wallprof is killed, crashes or is stopped. */
+/* A helper process, one for each target, that ends gdb and continues the target if wallprof is
+ * killed, crashes or is stopped. ps shows it as gdb-guardian. */
 #ifndef WALLPROF_GDB_WATCHDOG_H
 #define WALLPROF_GDB_WATCHDOG_H
 
@@ -13,9 +14,10 @@ struct watchdog *watchdog_start(pid_t target, struct error *error);
 /* Accepts NULL. */
 void watchdog_end(struct watchdog *watchdog);
 
-/* From before an attach until after the detach. `keep_stopped`: the user has stopped the target. */
+/* Arm it before an attach, and disarm it after the detach. With `keep_stopped` it does not continue
+ * the target, which someone else has stopped. */
 void watchdog_arm(struct watchdog *watchdog, pid_t gdb, bool keep_stopped);
-/* The user turns out to have stopped it since. */
+/* Sets `keep_stopped` while it is armed. */
 void watchdog_keep_stopped(struct watchdog *watchdog);
 void watchdog_disarm(struct watchdog *watchdog);
 
@@ -25,11 +27,11 @@ bool watchdog_has_fired(const struct watchdog *watchdog);
 enum watchdog_action {
     WATCHDOG_IDLE,
     WATCHDOG_BUSY,
-    WATCHDOG_FREED, /* the target runs, or is in the user's stop */
+    WATCHDOG_RELEASED, /* the target runs, or was stopped by someone else */
     WATCHDOG_FAILED,
 };
 
-/* What it has done since the last watchdog_arm(). Waits a while if it is at work. */
+/* What it has done since the last watchdog_arm(). Waits a while if it is busy. */
 enum watchdog_action watchdog_await_action(const struct watchdog *watchdog);
 
 #endif

@@ -1,5 +1,5 @@
-/* Our own unwinder on a thread that gdb holds, for the stacks that gdb cuts or guesses at: those
- * through code without unwind tables. */
+/* Runs wallprof's own unwinder on a thread that gdb has stopped. It is for stacks through code
+ * without unwind tables, where gdb gives up or guesses. */
 #ifndef WALLPROF_ENGINE_GDB_FALLBACK_UNWIND_H
 #define WALLPROF_ENGINE_GDB_FALLBACK_UNWIND_H
 
@@ -14,7 +14,7 @@ struct fallback_unwinder *fallback_unwinder_new(const struct address_space *spac
 /* Accepts NULL. */
 void fallback_unwinder_free(struct fallback_unwinder *self);
 
-/* Whether it finds the same whole stack from the little that `call` tells. It asks gdb nothing. */
+/* Whether it finds the same whole stack from the registers in `call`, without asking gdb. */
 bool fallback_unwind_confirms(struct fallback_unwinder *self, pid_t tid,
                               const struct thread_syscall *call,
                               const struct fingerprint_frames *frames);

@@ -7,16 +7,16 @@
 
 enum {
     /* Reading more than this would take as long as asking gdb. */
-    LONGEST = 4 << 20,
+    MAX_HASHED_BYTES = 4 << 20,
     WORD = sizeof(uint64_t),
-    /* AArch64 shows a held thread at its system call, and a sleeping one after it. */
+    /* AArch64 shows a stopped thread at its system call, and a sleeping one after it. */
     SYSCALL_INSTRUCTION_SIZE = 4
 };
 
 static size_t read_stack(fingerprint_buffer *buffer, pid_t tid, uint64_t sp, size_t length)
 {
     if (!*buffer)
-        *buffer = must_malloc(LONGEST);
+        *buffer = must_malloc(MAX_HASHED_BYTES);
     return process_read_memory(tid, sp, *buffer, length);
 }
 
@@ -38,8 +38,8 @@ static size_t length_of_frames(const uint64_t *words, size_t length, uint64_t ou
     return length;
 }
 
-/* Local variables change while a thread keeps coming back to one wait, and its callers do not.
- * Those that are in a register, or signed, cannot be found. */
+/* Finds the words that hold return addresses. Unlike local variables, they stay the same while a
+ * thread keeps returning to one wait. One that is in a register, or signed, cannot be found. */
 static void find_slots(struct fingerprint *fingerprint, const uint64_t *words,
                        const struct fingerprint_frames *frames)
 {
@@ -70,14 +70,15 @@ void fingerprint_take(struct fingerprint *fingerprint, fingerprint_buffer *buffe
         return;
     *fingerprint = (struct fingerprint){
         .sp = call->sp, .pc = call->pc, .generation = address_space_generation(space)};
-    /* The present stack says nothing of the one that the thread has left. */
+    /* A hash of the current stack would not cover the other one. */
     if (frames->on_two_stacks)
         return;
     uint64_t span = region->end - call->sp;
-    size_t length = read_stack(buffer, tid, call->sp, span < LONGEST ? (size_t)span : LONGEST);
+    size_t length = read_stack(buffer, tid, call->sp,
+                               span < MAX_HASHED_BYTES ? (size_t)span : MAX_HASHED_BYTES);
     fingerprint->length =
         length_of_frames(*buffer, length, frames->addresses[frames->count - 1] + 1);
-    if (fingerprint->length >= LONGEST)
+    if (fingerprint->length >= MAX_HASHED_BYTES)
         fingerprint->length = 0;
     find_slots(fingerprint, *buffer, frames);
     fingerprint->slots_suffice = fingerprint->slot_count && frames->fixed_sizes;

@@ -1,4 +1,4 @@
-/* Enough to tell, without gdb, that a thread still has the stack that gdb last found. */
+/* A thread's pc, sp and stack hash, which tell without gdb that its stack is unchanged. */
 #ifndef WALLPROF_ENGINE_GDB_FINGERPRINT_H
 #define WALLPROF_ENGINE_GDB_FINGERPRINT_H
 
@@ -9,14 +9,13 @@
 struct fingerprint {
     uint64_t sp, pc;
     uint64_t generation; /* of the address space */
-    size_t length;       /* of the stack's bytes that it covers; 0 if it knows only the place */
+    size_t length;       /* of the stack's bytes that it covers; 0 if it knows only sp and pc */
     uint64_t hash;       /* of those */
     /* The words that hold return addresses, by index; none unless all of them were found. */
     uint32_t *slots;
     size_t slot_count;
     uint64_t slots_hash;
-    /* Those alone tell the stack, as every frame has a fixed size. Else another could lie between.
-     */
+    /* The slots identify the stack, as every frame has a fixed size and so none can lie between. */
     bool slots_suffice;
 };
 
@@ -28,11 +27,11 @@ struct fingerprint_frames {
     const uint64_t *addresses;
     size_t count;
     bool whole;
-    bool on_two_stacks; /* or it may be: in a signal handler, or in a call from Go */
+    bool on_two_stacks; /* possibly so: in a signal handler, or in a call from Go */
     bool fixed_sizes;
 };
 
-/* Replaces the fingerprint with that of a thread that is held in `call`. */
+/* Replaces the fingerprint with that of a thread that is stopped in `call`. */
 void fingerprint_take(struct fingerprint *fingerprint, fingerprint_buffer *buffer, pid_t tid,
                       const struct thread_syscall *call, const struct fingerprint_frames *frames,
                       const struct address_space *space);
@@ -42,7 +41,7 @@ bool fingerprint_same_position(const struct fingerprint *fingerprint,
                                const struct thread_syscall *call,
                                const struct address_space *space);
 
-/* Whether it has the same callers too. For a thread that has `barely_run`, the slots suffice. */
+/* Whether it has the same callers too. If it has `barely_run`, only the slots are compared. */
 bool fingerprint_matches(const struct fingerprint *fingerprint, fingerprint_buffer *buffer,
                          pid_t tid, const struct thread_syscall *call,
                          const struct address_space *space, bool barely_run);

@@ -79,8 +79,8 @@ static enum engine_status idle(struct engine *engine, int64_t deadline, int wake
     return engine_status_of(session_serve(&self_of(engine)->session, deadline, wake_fd, error));
 }
 
-/* The thread that gets our signal stops first. A running one has the most to gain by that: its
- * stack is still the one that goes with its state. */
+/* The thread that gets our signal stops first. A running one is preferred, so that its stack still
+ * matches the state that was read. */
 static pid_t first_to_stop(const struct gdb_engine *self)
 {
     const struct sampled_thread *thread = gdb_threads_first_in_state(&self->table, 'R');
@@ -102,7 +102,7 @@ static enum gdb_status sample_while_paused(struct gdb_engine *self, struct error
 }
 
 /* A frozen process looks idle, and the user should know the difference. */
-static bool check_idleness(struct gdb_engine *self, struct error *error)
+static bool check_not_frozen(struct gdb_engine *self, struct error *error)
 {
     if (clock_now() < self->next_freezer_check)
         return true;
@@ -118,7 +118,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     enum gdb_status status = session_update_modules(session, error);
     if (status != GDB_OK)
         return engine_status_of(status);
-    if (interrupt_wants_stop() && !session->modules.known)
+    if (interrupt_wants_stop() && !session->modules.up_to_date)
         return ENGINE_SKIPPED;
 
     gdb_threads_read(&self->table, self->collector, self->target);
@@ -127,7 +127,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     bool paused = !stack_sampler_reuse(&self->sampler);
     if (paused)
         status = sample_while_paused(self, error);
-    else if (!check_idleness(self, error))
+    else if (!check_not_frozen(self, error))
         status = GDB_FAILED;
     if (status == GDB_OK)
         gdb_threads_submit(&self->table, paused, self->collector, self->target);
@@ -136,7 +136,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 
 static void detach(struct engine *engine)
 {
-    /* If this fails, the target has been set free by force, or release_confirm() will tell. */
+    /* If this fails, gdb was killed and the target continued, or release_confirm() reports it. */
     struct error ignored;
     session_detach(&self_of(engine)->session, &ignored);
 }

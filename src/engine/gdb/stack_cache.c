@@ -7,7 +7,7 @@
 
 /* These bound the memory, and the time of a look-up within a pause. */
 enum {
-    LONGEST_STACK = 64 << 10,
+    MAX_CACHED_BYTES = 64 << 10,
     MAX_FRAMES = 256,
     MAX_STACKS = 2048,
     MAX_TRIED = 128
@@ -18,7 +18,7 @@ struct cached_stack {
     uint64_t *addresses;
     size_t count;
     size_t older;   /* the index of the one before it at this pc, plus 1 */
-    size_t longest; /* of the lengths of those and this */
+    size_t longest; /* the greatest fingerprint length of this one and the older ones */
 };
 
 static void *copy_of(const void *items, size_t count, size_t size)
@@ -29,7 +29,7 @@ static void *copy_of(const void *items, size_t count, size_t size)
 void stack_cache_add(struct stack_cache *cache, const struct fingerprint *fingerprint,
                      const struct fingerprint_frames *frames)
 {
-    if (!fingerprint->slots_suffice || fingerprint->length > LONGEST_STACK ||
+    if (!fingerprint->slots_suffice || fingerprint->length > MAX_CACHED_BYTES ||
         frames->count > MAX_FRAMES)
         return;
     if (cache->count == MAX_STACKS || cache->generation != fingerprint->generation)
@@ -60,7 +60,7 @@ struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
     if (!newest || cache->generation != address_space_generation(space))
         return (struct fingerprint_frames){0};
     if (!cache->words)
-        cache->words = must_malloc(LONGEST_STACK);
+        cache->words = must_malloc(MAX_CACHED_BYTES);
     size_t at = (size_t)*newest;
     size_t length = process_read_memory(tid, call->sp, cache->words, cache->stacks[at - 1].longest);
     for (int tried = 0; at && tried < MAX_TRIED; tried++) {

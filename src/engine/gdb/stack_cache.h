@@ -1,6 +1,6 @@
-/* The backtraces that gdb has given, for any thread that is later at the same pc with the same
- * return addresses in the same by_tid: one of a pool, or one that moves among a few waits.
- * Only stacks whose frames all have a fixed size are kept. */
+/* A cache of gdb's backtraces, keyed by the pc and the return addresses on the stack. It serves the
+ * threads of a pool, and a thread that moves among a few waits. Only stacks whose frames all have a
+ * fixed size are kept. */
 #ifndef WALLPROF_ENGINE_GDB_STACK_CACHE_H
 #define WALLPROF_ENGINE_GDB_STACK_CACHE_H
 
@@ -20,7 +20,7 @@ struct stack_cache {
 void stack_cache_add(struct stack_cache *cache, const struct fingerprint *fingerprint,
                      const struct fingerprint_frames *frames);
 
-/* The frames of a thread that is held in `call`, valid until the next addition; or none. */
+/* The frames of a thread that is stopped in `call`, valid until the next addition; or none. */
 struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
                                            const struct thread_syscall *call,
                                            const struct address_space *space);

@@ -9,14 +9,14 @@ enum {
 };
 
 struct request {
-    size_t thread;
+    size_t thread;  /* its index in the table */
     int64_t number; /* gdb's for the thread */
     mi_token token;
     size_t first, count; /* in `frames` */
     bool deferred;       /* until gdb has answered for another thread at its pc */
     bool answered, failed;
     bool whole, on_two_stacks;
-    bool awaits_registers; /* `token` is now that request's */
+    bool awaits_registers; /* `token` is that of a request for registers */
 };
 
 static void read_call(struct stack_sampler *self, struct sampled_thread *thread)
@@ -32,7 +32,7 @@ static bool has_same_stack(struct stack_sampler *self, const struct sampled_thre
 }
 
 /* Whether a thread of a running process has the stack that it last had. */
-static bool has_stayed(struct stack_sampler *self, struct sampled_thread *thread)
+static bool is_unchanged(struct stack_sampler *self, struct sampled_thread *thread)
 {
     if (thread->ran == RAN_NOT_AT_ALL)
         return thread->fingerprint.generation == address_space_generation(self->space);
@@ -51,7 +51,7 @@ bool stack_sampler_reuse(struct stack_sampler *self)
             (thread->ran == RAN_BY_ITSELF || thread->ran == RAN_UNKNOWN))
             return false;
     for (struct sampled_thread *thread = self->table->threads; thread < end; thread++)
-        if (thread_needs_stack(thread) && !has_stayed(self, thread))
+        if (thread_needs_stack(thread) && !is_unchanged(self, thread))
             return false;
     for (struct sampled_thread *thread = self->table->threads; thread < end; thread++)
         thread->sampled = thread_needs_stack(thread);
@@ -95,7 +95,7 @@ static struct fingerprint_frames take_fingerprint(struct stack_sampler *self,
     for (size_t i = 0; i < frames.count && frames.fixed_sizes; i++)
         frames.fixed_sizes =
             facts_at(self, frames.addresses[i]) & (FRAME_FIXED_SIZE | FRAME_OUTERMOST);
-    /* Its locals will have changed by the next round. */
+    /* Such a fingerprint covers a running thread's local variables, so it would never match. */
     if (!frames.fixed_sizes && thread->call.number == SYSCALL_NONE && thread->stat.state == 'R')
         frames.count = 0;
     fingerprint_take(&thread->fingerprint, &self->stack_words, thread->tid, &thread->call, &frames,
@@ -126,7 +126,7 @@ static void ask_for_registers(struct stack_sampler *self, struct request *reques
 }
 
 /* The key in `needs_fallback`, or 0 for code that has a table. */
-static uint64_t key_of_code(struct stack_sampler *self, uint64_t pc)
+static uint64_t fallback_key(struct stack_sampler *self, uint64_t pc)
 {
     const struct region *region = address_space_find(self->space, pc);
     return region && !(facts_at(self, pc) & FRAME_HAS_TABLE) ? region->start : 0;
@@ -136,17 +136,17 @@ static void send_request(struct stack_sampler *self, const struct sampled_thread
                          struct request *request)
 {
     *request = (struct request){.thread = request->thread, .number = request->number};
-    const uint64_t *beyond =
+    const uint64_t *fallback =
         self->needs_fallback.count
-            ? int_map_find(&self->needs_fallback, key_of_code(self, thread->call.pc))
+            ? int_map_find(&self->needs_fallback, fallback_key(self, thread->call.pc))
             : NULL;
-    if (beyond && *beyond)
+    if (fallback && *fallback)
         ask_for_registers(self, request);
     else
         ask_for_frames(self, request);
 }
 
-/* A cut stack could go on differently in another thread, so only whole ones are shared. */
+/* Only whole stacks are cached: the missing part of a cut one could differ between threads. */
 static void keep_answer(struct stack_sampler *self, struct sampled_thread *thread,
                         const struct request *request)
 {
@@ -197,7 +197,8 @@ static bool includes(const struct fingerprint_frames *all, const struct fingerpr
     return found == some->count;
 }
 
-/* A frame that only gdb has is a guess, unless ours may have missed it. */
+/* Whether to prefer the fallback stack. A frame that only gdb found is a guess, unless the fallback
+ * unwinder may have skipped it. */
 static bool is_better(const struct fallback_stack *ours, const struct fingerprint_frames *theirs)
 {
     bool complete = ours->frames.whole && (!theirs->whole || !ours->may_skip);
@@ -214,7 +215,7 @@ static void take_registers(struct stack_sampler *self, const struct sampled_thre
         set_frames(self, request, &ours.frames);
         request->answered = true;
     }
-    uint64_t key = key_of_code(self, pc);
+    uint64_t key = fallback_key(self, pc);
     if (key)
         *int_map_slot(&self->needs_fallback, key) = ours.frames.whole && !theirs.whole;
     /* It may be in code that has just been mapped, which address_space_confirm() will find. */
@@ -294,8 +295,8 @@ static void request_unless_same(struct stack_sampler *self, struct sampled_threa
 {
     read_call(self, thread);
     lock_take_copy(thread->tid, &thread->call, &thread->lock);
-    /* One that has run can have the same bytes with other callers, or be in a library that has just
-     * been replaced. The cache and the request see to both. */
+    /* A thread that has run can have the same bytes with other callers, or be in a library that has
+     * just been replaced. So it goes to the cache or to gdb, which handle both. */
     thread->sampled = thread->ran != RAN_BY_ITSELF && has_same_stack(self, thread);
     if (thread->sampled)
         return;
@@ -307,7 +308,7 @@ static void request_unless_same(struct stack_sampler *self, struct sampled_threa
     ARRAY_PUSH(self->requests, self->request_count, self->request_capacity, request);
 }
 
-/* The threads that have run come first, so that gdb is at work while the others are checked. */
+/* The threads that have run come first, so that gdb is busy while the others are checked. */
 static void send_requests(struct stack_sampler *self)
 {
     struct int_map asked = {0};
@@ -328,9 +329,9 @@ static void send_requests(struct stack_sampler *self)
     int_map_free(&asked);
 }
 
-/* A pool's threads are mostly next to each other. So while an answer serves the ones after it, each
- * is awaited; then the rest are asked for at once. */
-static enum gdb_status settle_deferred(struct stack_sampler *self, struct error *error)
+/* The threads of a pool are mostly adjacent, so one answer often fills the cache for the next
+ * threads. Requests go one at a time until MAX_CACHE_MISSES in a row miss, and then all at once. */
+static enum gdb_status answer_deferred(struct stack_sampler *self, struct error *error)
 {
     enum gdb_status status = GDB_OK;
     int misses = 0;
@@ -354,9 +355,9 @@ enum gdb_status stack_sampler_ask(struct stack_sampler *self, struct error *erro
     send_requests(self);
     enum gdb_status status = await_answers(self, error);
     if (status == GDB_OK)
-        status = settle_deferred(self, error);
+        status = answer_deferred(self, error);
 
-    /* A library came or went just before the stop, so gdb had the wrong tables. */
+    /* A library was loaded or unloaded just before the stop, so gdb had the wrong tables. */
     if (status == GDB_OK &&
         !address_space_confirm(self->space, self->frames.addresses, self->frames.count) &&
         (status = session_update_modules(self->session, error)) == GDB_OK) {
@@ -382,7 +383,7 @@ void stack_sampler_finish(struct stack_sampler *self)
         }
         thread->stack = collector_stack(self->collector, self->target, frames.addresses,
                                         frames.count, frames.whole);
-        /* With no answer and no registers, the thread was on its way out. */
+        /* With no answer and no registers, the thread was exiting. */
         thread->sampled = request->answered || thread->call.pc;
     }
 }

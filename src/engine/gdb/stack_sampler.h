@@ -1,6 +1,6 @@
-/* Takes the stacks of threads that are held. A backtrace costs gdb about a millisecond, so it is
- * asked only for a stack that it has not given before. Where it had no table to go by, our own
- * unwinder takes over. */
+/* Takes the stacks of stopped threads. A backtrace costs gdb about a millisecond, so gdb is asked
+ * only for stacks that it has not given before. For code without unwind tables, wallprof's own
+ * unwinder is the fallback. */
 #ifndef WALLPROF_ENGINE_GDB_STACK_SAMPLER_H
 #define WALLPROF_ENGINE_GDB_STACK_SAMPLER_H
 
@@ -24,22 +24,22 @@ struct stack_sampler {
     fingerprint_buffer stack_words;
     struct stack_cache cache;
     struct frame_facts facts;
-    /* By the start of a mapping: 1 if the last stack from its code without tables was whole only
-     * with our unwinder. For the next, gdb is asked for the registers alone. */
+    /* By the start of a mapping: 1 if only the fallback unwinder completed the last stack from its
+     * code. The next time, gdb is asked only for the registers. */
     struct int_map needs_fallback;
     struct fallback_unwinder *unwinder; /* made on first use */
 };
 
 /* If no wanted thread has run since its last sample, marks them all as sampled and returns true.
  * It needs no pause. */
-bool stack_sampler_reuse(struct stack_sampler *sampler);
+bool stack_sampler_reuse(struct stack_sampler *self);
 
-/* The part that needs the target held: reuses what it can, and asks gdb for the rest. */
-enum gdb_status stack_sampler_ask(struct stack_sampler *sampler, struct error *error);
+/* Within the pause: reuses the stacks that it can, and asks gdb for the rest. */
+enum gdb_status stack_sampler_ask(struct stack_sampler *self, struct error *error);
 
-/* The part that does not: turns gdb's answers into stacks. */
-void stack_sampler_finish(struct stack_sampler *sampler);
+/* After the pause: interns gdb's answers. */
+void stack_sampler_finish(struct stack_sampler *self);
 
-void stack_sampler_free(struct stack_sampler *sampler);
+void stack_sampler_free(struct stack_sampler *self);
 
 #endif

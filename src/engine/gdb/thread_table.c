@@ -21,7 +21,7 @@ static struct sampled_thread *find(const struct thread_table *table, pid_t tid)
 }
 
 /* A stop wakes a sleeper twice: to stop, and to go back to sleep. On a busy machine the next round
- * can find it still waiting for that second turn, which is our doing and not its own. */
+ * can find it still waiting for that second turn, in state R, which must not count as running. */
 static bool only_woken_by_us(const struct sampled_thread *before, const struct sampled_thread *now)
 {
     return before->stat.state == 'S' && now->stat.state == 'R' && before->turns_before_pause &&
@@ -74,8 +74,8 @@ static struct sampled_thread *add(struct thread_table *table, pid_t pid, pid_t t
     cpu_share_update(&thread.cpu, thread.counts);
     if (!thread_read_stat(pid, tid, &thread.stat) || thread.stat.exiting)
         return NULL;
-    /* gdb is passing it a signal, or has just stopped a newborn: left alone, it would be running.
-     */
+    /* gdb is delivering a signal to it, or has stopped it at its creation. Otherwise it would be
+     * running. */
     if (thread.stat.state == 't')
         thread.stat.state = 'R';
     if (thread.stat.kernel_worker)
@@ -89,24 +89,25 @@ static struct sampled_thread *add(struct thread_table *table, pid_t pid, pid_t t
 void gdb_threads_read(struct thread_table *table, struct collector *collector,
                       struct target *target)
 {
-    struct thread_table former = *table;
-    *table = (struct thread_table){.ids = former.ids};
-    former.ids = (struct id_list){0};
+    struct thread_table previous = *table;
+    *table = (struct thread_table){.ids = previous.ids};
+    previous.ids = (struct id_list){0};
 
     process_list_threads(target->pid, &table->ids);
     for (size_t i = 0; i < table->ids.count; i++)
         add(table, target->pid, table->ids.ids[i], collector);
 
-    for (struct sampled_thread *old = former.threads; old < former.threads + former.count; old++) {
+    for (struct sampled_thread *old = previous.threads; old < previous.threads + previous.count;
+         old++) {
         struct sampled_thread *thread = find(table, old->tid);
         if (thread && thread->stat.birth == old->stat.birth) {
             carry_over(old, thread);
         } else if (thread || process_birth(old->tid) == 0) {
-            /* A listing can skip a live thread while others exit, hence the second look. */
+            /* A listing can skip a live thread while others exit, so its birth is checked. */
             collector_retire_thread(collector, target, old->tid);
         }
     }
-    gdb_threads_free(&former);
+    gdb_threads_free(&previous);
 }
 
 struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pid_t tid,

@@ -7,12 +7,13 @@
 #include "engine/gdb/fingerprint.h"
 #include "target/thread.h"
 
-/* What a thread has done since its last sample. */
+/* Whether a thread has run since its last sample. A turn is one time on a CPU, as schedstat counts
+ * them. */
 enum has_run {
-    RAN_BY_ITSELF, /* it has run, or is new */
+    RAN_BY_ITSELF, /* or it is new */
     RAN_UNKNOWN,   /* the kernel does not count its turns */
-    RAN_PERHAPS,   /* it has had a turn or two on a CPU beyond those that our pause gave it */
-    RAN_FOR_PAUSE, /* it has had only those */
+    RAN_PERHAPS,   /* it had one or two turns more than our pause causes */
+    RAN_FOR_PAUSE, /* it had only the turns that our pause causes */
     RAN_NOT_AT_ALL,
 };
 
@@ -30,7 +31,7 @@ struct sampled_thread {
     bool wanted;                /* by -m and -x */
     bool sampled;               /* `stack` is of this round */
     struct thread_syscall call; /* at its last sample; `pc` is 0 if unknown */
-    struct lock_copy lock;      /* while it was held */
+    struct lock_copy lock;      /* taken within the pause */
     stack_id stack;
     struct fingerprint fingerprint;
 };
@@ -53,7 +54,7 @@ struct thread_table {
 void gdb_threads_read(struct thread_table *table, struct collector *collector,
                       struct target *target);
 
-/* A thread that gdb holds. One that was born since the reading is added; NULL if it is gone. */
+/* Finds a thread that gdb has stopped, and adds it if it is new. NULL if it is gone. */
 struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pid_t tid,
                                        struct collector *collector);
 
@@ -61,7 +62,7 @@ struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pi
 const struct sampled_thread *gdb_threads_first_in_state(const struct thread_table *table,
                                                         char state);
 
-/* Hands this round's samples to the collector. `paused`: the round held the threads. */
+/* Hands this round's samples to the collector. `paused`: the round stopped the threads. */
 void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector,
                         struct target *target);
 

@@ -13,7 +13,7 @@
 
 #define VDSO "[vdso]"
 
-/* Where a file may be had, in the order of trying. */
+/* Where a file may come from, in the order that is tried. */
 enum origin {
     FROM_SYSROOT,
     FROM_MAPPING, /* needs privileges, and is sure to be right */
@@ -93,7 +93,7 @@ static void note(const struct file_cache *cache, const char *path, const char *p
 static enum mi_status load(struct file_cache *cache, struct cached_file *file,
                            const struct mapping *code)
 {
-    /* gdb reads the vDSO by itself, and file_cache_verify() does for us. */
+    /* The vDSO has no file. gdb reads it from memory, and so does file_cache_verify(). */
     for (; code->inode && file->origin < FROM_NOWHERE; file->origin++) {
         Elf *elf = NULL;
         enum mi_status status = obtain(cache, code, file->origin, &elf);

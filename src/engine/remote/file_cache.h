@@ -1,5 +1,5 @@
-/* Copies of a remote target's executables and libraries, kept in step with its mappings and with
- * gdb. They come from --sysroot, or else over the link, while the target runs. */
+/* Copies of a remote target's executables and libraries, which follow its mappings and are loaded
+ * into gdb. They come from --sysroot, or else over the link, while the target runs. */
 #ifndef WALLPROF_ENGINE_REMOTE_FILE_CACHE_H
 #define WALLPROF_ENGINE_REMOTE_FILE_CACHE_H
 
@@ -22,7 +22,7 @@ struct file_cache {
 /* Reads the mappings, and gets the files that are new. MI_ERROR if the target has ended. */
 enum mi_status file_cache_update(struct file_cache *cache);
 
-/* While the target is held: checks the new files against its memory. Returns false if one is
+/* Within a pause: checks the new files against its memory. Returns false if one is
  * another build, so that gdb's stacks are not to be trusted until the next update. */
 bool file_cache_verify(struct file_cache *cache);
 

@@ -99,7 +99,7 @@ static bool ended_before_attach(struct remote *self)
     return self->server.gdb && refresh_target(self) == MI_ERROR;
 }
 
-static enum engine_status get_ready(struct remote *self, struct error *error)
+static enum engine_status prepare_pause(struct remote *self, struct error *error)
 {
     if (!self->server.gdb) {
         error_set(error, "the link to gdbserver is lost");
@@ -120,10 +120,10 @@ static enum engine_status get_ready(struct remote *self, struct error *error)
     return ENGINE_FAILED;
 }
 
-/* Returns ENGINE_SKIPPED if a file turned out to be the wrong one. */
-static enum engine_status take_pause(struct remote *self, bool with_stacks, struct error *error)
+/* Returns ENGINE_SKIPPED if a cached file turns out to be another build. */
+static enum engine_status pause_and_read(struct remote *self, bool with_stacks, struct error *error)
 {
-    enum engine_status result = get_ready(self, error);
+    enum engine_status result = prepare_pause(self, error);
     if (result != ENGINE_OK)
         return result;
     enum gdb_status paused = gdbserver_pause(&self->server, error);
@@ -145,10 +145,11 @@ static enum engine_status take_pause(struct remote *self, bool with_stacks, stru
 static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct remote *self = self_of(engine);
-    /* gdbserver cannot list a folder, so only an attach tells whose states to read. */
+    /* gdbserver cannot list /proc/PID/task, so the first round needs an extra attach for the ids.
+     */
     enum engine_status status =
-        self->table.thread_count ? ENGINE_OK : take_pause(self, false, error);
-    if (status == ENGINE_OK && (status = take_pause(self, true, error)) == ENGINE_OK)
+        self->table.thread_count ? ENGINE_OK : pause_and_read(self, false, error);
+    if (status == ENGINE_OK && (status = pause_and_read(self, true, error)) == ENGINE_OK)
         remote_threads_submit(&self->table, &self->files.atlas, self->collector, self->target);
     return status;
 }
@@ -157,7 +158,7 @@ static bool dump_core(struct engine *engine, const char *path, int wake_fd, stru
 {
     struct remote *self = self_of(engine);
     error_set(error, "the target has ended");
-    return get_ready(self, error) == ENGINE_OK &&
+    return prepare_pause(self, error) == ENGINE_OK &&
            gcore_of_remote(&self->server, path, wake_fd, error);
 }
 

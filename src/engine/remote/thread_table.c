@@ -10,7 +10,7 @@
 #define UNSTOPPABLE_LIMIT (3 * SECOND)
 #define SLEEP_WAIT_LIMIT (50 * MILLISECOND)
 /* Far more CPU time than it takes to go back to sleep. */
-#define OWN_WORK (200 * MICROSECOND)
+#define REAL_WORK_TIME (200 * MICROSECOND)
 
 struct sampled_thread {
     pid_t tid;
@@ -92,10 +92,10 @@ enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver 
     enum mi_status status =
         mi_call(server->gdb, clock_now() + GDBSERVER_LIMIT, &answer, "-thread-info");
     const struct mi_value *list = status == MI_OK ? mi_find(answer->results, "threads") : NULL;
-    struct sampled_thread *former = table->threads;
+    struct sampled_thread *previous = table->threads;
     struct int_map by_tid = {0};
     for (size_t i = 0; i < table->thread_count; i++)
-        *int_map_slot(&by_tid, (uint64_t)former[i].tid) = i;
+        *int_map_slot(&by_tid, (uint64_t)previous[i].tid) = i;
     table->threads = NULL;
     table->thread_count = table->thread_capacity = 0;
     for (const struct mi_value *item = mi_first(list); item; item = mi_next(item)) {
@@ -105,17 +105,17 @@ enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver 
         const char *name = mi_string(mi_find(item, "name"));
         struct sampled_thread thread = {.tid = dot ? (pid_t)strtol(dot + 1, NULL, 10)
                                                    : server->config.pid};
-        const uint64_t *place = int_map_find(&by_tid, (uint64_t)thread.tid);
-        if (place) {
-            thread.state = former[*place].state;
-            thread.cpu = former[*place].cpu;
+        const uint64_t *index = int_map_find(&by_tid, (uint64_t)thread.tid);
+        if (index) {
+            thread.state = previous[*index].state;
+            thread.cpu = previous[*index].cpu;
         }
         mi_int64(mi_find(item, "id"), &thread.number);
         snprintf(thread.name, sizeof thread.name, "%s", name ? name : "");
         ARRAY_PUSH(table->threads, table->thread_count, table->thread_capacity, thread);
     }
     int_map_free(&by_tid);
-    free(former);
+    free(previous);
     mi_record_free(answer);
     return status;
 }
@@ -161,7 +161,7 @@ static enum mi_status await_sleep(struct gdbserver *server, pid_t tid, int64_t d
         int64_t used = (int64_t)counts.ran;
         if (first < 0)
             first = used;
-        else if (used - first > OWN_WORK)
+        else if (used - first > REAL_WORK_TIME)
             break;
     }
     return MI_OK;

@@ -1,4 +1,4 @@
-/* One round through a gdbserver: the threads' states before the pause, their stacks within it. */
+/* The threads of a remote target: their states before a pause, and their stacks within it. */
 #ifndef WALLPROF_ENGINE_REMOTE_THREAD_TABLE_H
 #define WALLPROF_ENGINE_REMOTE_THREAD_TABLE_H
 
@@ -20,14 +20,15 @@ enum mi_status remote_threads_read_states(struct thread_table *table, struct gdb
 /* gdbserver would keep the other threads stopped, and not answer, while it waits for one in
  * uninterruptible sleep. So this waits up to 3 s for `unstoppable` to wake, and then clears it. */
 enum mi_status remote_threads_await_stoppable(struct thread_table *table, struct gdbserver *server);
-/* While it is held. */
+/* These two need the target paused. */
 enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver *server);
 enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdbserver *server,
                                           const struct collector *collector);
-/* Afterwards. A detach wakes every sleeper, so this waits a little for them to go back to sleep:
- * the next round would take them for running. */
+/* After the pause. A detach wakes every sleeper, so this waits a little for them to go back to
+ * sleep: the next round would take them for running. */
 enum mi_status remote_threads_await_sleep(const struct thread_table *table,
                                           struct gdbserver *server);
+/* Hands the samples to the collector. */
 void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
                            struct collector *collector, struct target *target);
 
