@@ -1,7 +1,7 @@
 #include "mi/connection.h"
 
 #include "mi/private/channel.h"
-#include "mi/private/ledger.h"
+#include "mi/private/pending.h"
 #include "mi/quote.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 
 struct mi_connection {
     struct mi_channel channel;
-    struct mi_ledger ledger;
+    struct mi_pending pending;
 
     mi_listener *listener;
     void *context;
@@ -49,7 +49,7 @@ static void take_record(void *context, struct mi_record *record)
     if (gdb->console_token)
         collect_console_text(gdb, record);
     if (record->kind == MI_RECORD_RESULT) {
-        struct mi_entry *entry = mi_ledger_find(&gdb->ledger, record->token);
+        struct mi_entry *entry = mi_pending_find(&gdb->pending, record->token);
         if (entry && !entry->result) {
             entry->result = record;
             return;
@@ -61,19 +61,18 @@ static void take_record(void *context, struct mi_record *record)
     mi_record_free(record);
 }
 
-struct mi_connection *mi_spawn(const struct mi_options *options)
+struct mi_connection *mi_connect(const struct mi_process *process, mi_listener *listener,
+                                 void *context)
 {
-    struct mi_connection *gdb = calloc(1, sizeof *gdb);
-    if (!gdb)
-        return NULL;
-    gdb->listener = options->listener;
-    gdb->context = options->context;
-    gdb->message = "";
-    if (mi_channel_open(&gdb->channel, options, take_record, gdb))
+    struct mi_channel channel = {0};
+    struct mi_connection *gdb = malloc(sizeof *gdb);
+    if (mi_channel_open(&channel, process, take_record, gdb) && gdb) {
+        *gdb = (struct mi_connection){
+            .channel = channel, .listener = listener, .context = context, .message = ""};
         return gdb;
-    int error = errno;
+    }
+    mi_channel_close(&channel);
     free(gdb);
-    errno = error;
     return NULL;
 }
 
@@ -120,7 +119,7 @@ mi_token mi_vsend(struct mi_connection *gdb, const char *format, va_list argumen
 {
     struct mi_buffer *queue = &gdb->channel.queue;
     size_t length_before = queue->length;
-    mi_token token = mi_ledger_open(&gdb->ledger);
+    mi_token token = mi_pending_open(&gdb->pending);
     const char *failure = append_command(queue, token, format, arguments);
     if (!failure)
         return token;
@@ -146,7 +145,7 @@ void mi_flush(struct mi_connection *gdb)
 
 void mi_discard(struct mi_connection *gdb, mi_token token)
 {
-    mi_record_free(mi_ledger_close(&gdb->ledger, token));
+    mi_record_free(mi_pending_close(&gdb->pending, token));
 }
 
 static enum mi_status status_of(struct mi_connection *gdb, const struct mi_record *result)
@@ -159,12 +158,12 @@ static enum mi_status status_of(struct mi_connection *gdb, const struct mi_recor
     return report(gdb, MI_ERROR, kept ? gdb->error.bytes : "gdb reported an error");
 }
 
-/* Returns MI_OK once the ledger has the token's result. */
+/* Returns MI_OK once the token's result has come. */
 static enum mi_status await_result(struct mi_connection *gdb, mi_token token, int64_t deadline)
 {
     struct mi_channel *channel = &gdb->channel;
     for (bool late = false;;) {
-        const struct mi_entry *entry = mi_ledger_find(&gdb->ledger, token);
+        const struct mi_entry *entry = mi_pending_find(&gdb->pending, token);
         if (!entry)
             return report(gdb, MI_FAILED, "no command is waiting under this token");
         if (entry->result)
@@ -189,7 +188,7 @@ enum mi_status mi_wait(struct mi_connection *gdb, mi_token token, int64_t deadli
     if (status != MI_OK)
         return status;
 
-    struct mi_record *record = mi_ledger_close(&gdb->ledger, token);
+    struct mi_record *record = mi_pending_close(&gdb->pending, token);
     status = status_of(gdb, record);
     if (result)
         *result = record;
@@ -286,7 +285,7 @@ void mi_kill(struct mi_connection *gdb)
     if (!gdb)
         return;
     mi_channel_close(&gdb->channel);
-    mi_ledger_free(&gdb->ledger);
+    mi_pending_free(&gdb->pending);
     mi_buffer_free(&gdb->error);
     free(gdb);
 }

@@ -39,27 +39,21 @@ enum mi_action {
  * what happened in `context`, and look there before pumping. */
 typedef enum mi_action mi_listener(void *context, const struct mi_record *record);
 
-struct mi_options {
-    /* The whole command line, ended by NULL: {"gdb", "-nx", "--interpreter=mi3", NULL}. argv[0] is
-     * looked up on the caller's PATH. */
-    const char *const *argv;
-    /* Changes to the caller's environment, ended by NULL: "NAME=value" sets, "NAME" removes.
-     * May be NULL. */
-    const char *const *environment;
-    mi_listener *listener; /* may be NULL */
-    void *context;
+/* A gdb that the caller has started with --interpreter=mi, as its child and as the leader of a
+ * process group. */
+struct mi_process {
+    pid_t pid;
+    int input, output, errors; /* the caller's ends of pipes to its streams, set not to block */
+    int input_reader; /* the other end of `input`, held so that no write can raise SIGPIPE */
 };
 
 /* The time now, for making deadlines. */
 int64_t mi_now(void);
 
-/* Starts gdb in a session of its own, with no signal ignored and none of the caller's descriptors.
- * Its soft limit on open files is at most FD_SETSIZE. Commands may be sent at once. Returns NULL
- * with errno set if it cannot be run.
- *
- * SIGINT and SIGTERM are blocked: during an attach, gdb turns either into a SIGINT for the process.
- * So is SIGPIPE, which would end it without a detach. SIGHUP makes it quit in good order. */
-struct mi_connection *mi_spawn(const struct mi_options *options);
+/* Takes over the process and its descriptors. Commands may be sent at once. `listener` may be NULL.
+ * Returns NULL when out of memory, and has then killed gdb. */
+struct mi_connection *mi_connect(const struct mi_process *process, mi_listener *listener,
+                                 void *context);
 
 /* gdb's process id. It is not reaped, and so not reused, before the connection is closed. */
 pid_t mi_pid(const struct mi_connection *gdb);

@@ -5,9 +5,8 @@ libmi_a_SOURCES += \
 	mi/parser.c mi/parser.h \
 	mi/private/buffer.c mi/private/buffer.h \
 	mi/private/channel.c mi/private/channel.h \
-	mi/private/child.c mi/private/child.h \
 	mi/private/layout.h \
-	mi/private/ledger.c mi/private/ledger.h \
+	mi/private/pending.c mi/private/pending.h \
 	mi/quote.c mi/quote.h \
 	mi/record.c mi/record.h \
 	mi/value.c mi/value.h

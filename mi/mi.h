@@ -1,7 +1,6 @@
 /* A client library for gdb's machine interface, GDB/MI. It needs libc alone.
  *
- *     const char *argv[] = {"gdb", "-nx", "--interpreter=mi3", NULL};
- *     struct mi_connection *gdb = mi_spawn(&(struct mi_options){.argv = argv});
+ *     struct mi_connection *gdb = mi_connect(&process, NULL, NULL);
  *     struct mi_record *result;
  *     if (mi_call(gdb, deadline, &result, "-data-evaluate-expression %d*7", 6) == MI_OK)
  *         puts(mi_string(mi_find(result->results, "value")));

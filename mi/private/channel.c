@@ -2,8 +2,11 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,21 +26,55 @@ int64_t mi_now(void)
     return (int64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-bool mi_channel_open(struct mi_channel *channel, const struct mi_options *options,
+bool mi_channel_open(struct mi_channel *channel, const struct mi_process *process,
                      mi_record_sink *sink, void *context)
 {
+    channel->child = *process;
+#ifdef SYS_pidfd_open
+    channel->pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
+#else
+    channel->pidfd = -1;
+#endif
     channel->parser = mi_parser_new(MI_DEFAULT_LINE_LIMIT, sink, context);
-    if (channel->parser && mi_child_start(&channel->child, options->argv, options->environment))
-        return true;
-    int error = errno;
-    mi_parser_free(channel->parser);
-    errno = error;
-    return false;
+    return channel->parser != NULL;
+}
+
+/* Whether gdb has ended, and if so how, in words. Neither waits nor reaps. */
+static bool has_ended(pid_t pid, char *how, size_t size)
+{
+    siginfo_t info = {0};
+    /* Where the caller ignores SIGCHLD, the kernel reaps it and keeps no status. */
+    if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        snprintf(how, size, "gdb has ended");
+    else if (info.si_pid == 0)
+        return false;
+    else if (info.si_code == CLD_EXITED)
+        snprintf(how, size, "gdb exited with status %d", info.si_status);
+    else
+        snprintf(how, size, "gdb was killed by signal %d (%s)", info.si_status,
+                 strsignal(info.si_status));
+    return true;
+}
+
+static void close_fd(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
 }
 
 void mi_channel_close(struct mi_channel *channel)
 {
-    mi_child_finish(&channel->child);
+    struct mi_process *child = &channel->child;
+    if (!has_ended(child->pid, NULL, 0))
+        kill(-child->pid, SIGKILL);
+    while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    close_fd(&child->input);
+    close_fd(&child->output);
+    close_fd(&child->errors);
+    close_fd(&child->input_reader);
+    close_fd(&channel->pidfd);
     mi_parser_free(channel->parser);
     mi_buffer_free(&channel->queue);
 }
@@ -78,7 +115,7 @@ static size_t read_pipe(struct mi_channel *channel, int *fd, char *bytes)
         return 0;
     if (length < 0)
         mi_channel_fail(channel, "read from gdb", errno);
-    mi_close_fd(fd);
+    close_fd(fd);
     return 0;
 }
 
@@ -130,7 +167,7 @@ static bool take_errors(struct mi_channel *channel)
 static void check_for_end(struct mi_channel *channel)
 {
     if (channel->state != MI_OK ||
-        !mi_child_has_ended(&channel->child, channel->why_ended, sizeof channel->why_ended))
+        !has_ended(channel->child.pid, channel->why_ended, sizeof channel->why_ended))
         return;
     channel->state = MI_DIED;
     for (int i = 0; i < LAST_READS && take_output(channel); i++)
@@ -144,7 +181,7 @@ static struct timespec time_to_sleep(const struct mi_channel *channel, int64_t d
 {
     int64_t now = mi_now();
     int64_t left = deadline > now ? deadline - now : 0;
-    if (channel->child.end_watch < 0 && left > END_CHECK_NS)
+    if (channel->pidfd < 0 && left > END_CHECK_NS)
         left = END_CHECK_NS;
     return (struct timespec){.tv_sec = (time_t)(left / NS_PER_SECOND),
                              .tv_nsec = (long)(left % NS_PER_SECOND)};
@@ -152,7 +189,7 @@ static struct timespec time_to_sleep(const struct mi_channel *channel, int64_t d
 
 enum mi_status mi_channel_step(struct mi_channel *channel, int64_t deadline, int wake_fd)
 {
-    const struct mi_child *child = &channel->child;
+    const struct mi_process *child = &channel->child;
     enum {
         INPUT,
         OUTPUT,
@@ -165,7 +202,7 @@ enum mi_status mi_channel_step(struct mi_channel *channel, int64_t deadline, int
         [INPUT] = {.fd = channel->queue.length > 0 ? child->input : -1, .events = POLLOUT},
         [OUTPUT] = {.fd = child->output, .events = POLLIN},
         [ERRORS] = {.fd = child->errors, .events = POLLIN},
-        [END] = {.fd = child->end_watch, .events = POLLIN},
+        [END] = {.fd = channel->pidfd, .events = POLLIN},
         [WAKE] = {.fd = wake_fd, .events = POLLIN},
     };
     struct timespec timeout = time_to_sleep(channel, deadline);
@@ -176,7 +213,7 @@ enum mi_status mi_channel_step(struct mi_channel *channel, int64_t deadline, int
         take_errors(channel);
     if (fds[OUTPUT].revents)
         take_output(channel);
-    if (fds[END].revents || child->end_watch < 0)
+    if (fds[END].revents || channel->pidfd < 0)
         check_for_end(channel);
     mi_channel_flush(channel);
 

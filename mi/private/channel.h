@@ -1,18 +1,20 @@
-/* Moves bytes to and from the gdb child, and never blocks on one pipe while another is ready. */
+/* Moves bytes to and from the gdb process, and never blocks on one pipe while another is ready. */
 #ifndef MI_PRIVATE_CHANNEL_H
 #define MI_PRIVATE_CHANNEL_H
 
 #include "mi/connection.h"
 #include "mi/parser.h"
 #include "mi/private/buffer.h"
-#include "mi/private/child.h"
 
 enum {
     MI_STDERR_KEPT = 2048
 };
 
 struct mi_channel {
-    struct mi_child child;
+    struct mi_process child; /* a descriptor is -1 once closed */
+    /* Readable once gdb has ended; its pipes cannot tell, since its own children may hold them.
+     * -1 where the kernel has no pidfd. */
+    int pidfd;
     struct mi_parser *parser; /* is fed gdb's output */
 
     struct mi_buffer queue; /* append to it to send */
@@ -27,11 +29,12 @@ struct mi_channel {
     bool stderr_line_ended;
 };
 
-/* Starts gdb on a zeroed channel. On failure, returns false with errno set, and holds nothing. */
-bool mi_channel_open(struct mi_channel *channel, const struct mi_options *options,
+/* Takes over the process, on a zeroed channel. Returns false when out of memory; close it either
+ * way. */
+bool mi_channel_open(struct mi_channel *channel, const struct mi_process *process,
                      mi_record_sink *sink, void *context);
 
-/* Kills gdb if it still runs, reaps it, and frees what the channel holds. */
+/* Kills gdb's process group if gdb still runs, reaps it, and frees the rest. */
 void mi_channel_close(struct mi_channel *channel);
 
 /* Writes as much of the queue as fits. */

@@ -6,6 +6,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "gdb/spawn.h"
 
 static const struct setting {
     const char *command;
@@ -74,12 +75,9 @@ struct mi_connection *gdb_launch(const char *path, struct events *events, struct
     const char *program = path ? path : "gdb";
     const char *argv[] = {program, "-nx", "-q", "--interpreter=mi", NULL};
     const char *environment[] = {"DEBUGINFOD_URLS=", "LC_ALL=C", NULL};
-    struct mi_connection *gdb =
-        mi_spawn(&(struct mi_options){argv, environment, events_listen, events});
-    if (!gdb) {
-        error_errno(error, "cannot run %s", program);
+    struct mi_connection *gdb = gdb_spawn(argv, environment, events_listen, events, error);
+    if (!gdb)
         return NULL;
-    }
     /* A crashing gdb should not drop a core of its own in the user's folder. */
     prlimit(mi_pid(gdb), RLIMIT_CORE, &(struct rlimit){0}, NULL);
 

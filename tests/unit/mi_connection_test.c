@@ -13,6 +13,8 @@
 
 #include <cmocka.h>
 
+#include "gdb/spawn.h"
+
 /* A deadline that is never meant to pass, and one that is. */
 static int64_t patiently(void)
 {
@@ -43,8 +45,9 @@ static struct mi_connection *start(const char *const *argv, struct heard *heard)
 {
     static const char *const environment[] = {"MI_SET=old", "MI_SET=new", "MI_GONE",
                                               "DEBUGINFOD_URLS=", NULL};
-    struct mi_options options = {argv, environment, heard ? note_record : NULL, heard};
-    struct mi_connection *gdb = mi_spawn(&options);
+    struct error error;
+    struct mi_connection *gdb =
+        gdb_spawn(argv, environment, heard ? note_record : NULL, heard, &error);
     assert_non_null(gdb);
     return gdb;
 }
@@ -266,10 +269,11 @@ static void refuses_bad_commands_and_tokens(void **state)
 static void says_why_gdb_cannot_run(void **state)
 {
     (void)state;
-    assert_null(mi_spawn(&(struct mi_options){.argv = (const char *[]){"no-such-gdb", NULL}}));
-    assert_int_equal(errno, ENOENT);
-    assert_null(mi_spawn(&(struct mi_options){.argv = (const char *[]){"/dev/null", NULL}}));
-    assert_int_equal(errno, EACCES);
+    struct error error;
+    assert_null(gdb_spawn((const char *[]){"no-such-gdb", NULL}, NULL, NULL, NULL, &error));
+    assert_int_equal(error.code, ENOENT);
+    assert_null(gdb_spawn((const char *[]){"/dev/null", NULL}, NULL, NULL, NULL, &error));
+    assert_int_equal(error.code, EACCES);
     assert_all_reaped();
 }
 

@@ -1,17 +1,17 @@
-/* The commands that were sent, and their results until these are collected. A zeroed ledger is
- * empty. */
-#ifndef MI_PRIVATE_LEDGER_H
-#define MI_PRIVATE_LEDGER_H
+/* The commands that were sent, and their results until these are collected. A zeroed one is empty.
+ */
+#ifndef MI_PRIVATE_PENDING_H
+#define MI_PRIVATE_PENDING_H
 
 #include "mi/record.h"
 
 struct mi_entry {
     bool open;
-    struct mi_record *result; /* NULL until gdb answers; the ledger owns it */
+    struct mi_record *result; /* NULL until gdb answers; owned by the table */
 };
 
 /* Tokens count up from 1, so entries[i] is that of token `retired + 1 + i`. */
-struct mi_ledger {
+struct mi_pending {
     struct mi_entry *entries;
     size_t count;
     size_t capacity;
@@ -19,15 +19,15 @@ struct mi_ledger {
 };
 
 /* Opens an entry and returns its token, or 0 when out of memory. Entries may move. */
-mi_token mi_ledger_open(struct mi_ledger *ledger);
+mi_token mi_pending_open(struct mi_pending *pending);
 
 /* The token's entry, or NULL if it is closed or was never opened. */
-struct mi_entry *mi_ledger_find(const struct mi_ledger *ledger, mi_token token);
+struct mi_entry *mi_pending_find(const struct mi_pending *pending, mi_token token);
 
 /* Closes the token's entry, and hands over its result. NULL if there is none. */
-struct mi_record *mi_ledger_close(struct mi_ledger *ledger, mi_token token);
+struct mi_record *mi_pending_close(struct mi_pending *pending, mi_token token);
 
 /* Frees the entries and the results that nobody collected. */
-void mi_ledger_free(struct mi_ledger *ledger);
+void mi_pending_free(struct mi_pending *pending);
 
 #endif
