@@ -8,8 +8,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/outfile.h"
-#include "format/io/gzip.h"
-#include "format/json/json.h"
+#include "format/format.h"
 
 typedef bool profile_saver(const struct profile *profile, const char *path);
 
@@ -27,16 +26,13 @@ static bool save_unfinished(const struct profile *profile, const char *path)
     struct outfile file;
     if (!outfile_open(&file, path, 0600, &error))
         return false;
-    FILE *packed = gzip_open(file.stream, &error);
-    if (!packed) {
-        outfile_discard(&file);
-        return false;
-    }
     struct profile marked = *profile;
     marked.traits |= NAMING_UNFINISHED;
-    json_write(packed, &(struct view){.profile = &marked}, NULL, &error);
-    fclose(packed);
-    return outfile_commit(&file, &error);
+    struct view view = {.profile = &marked};
+    if (format_write(&format_gzipped_json, &view, NULL, file.stream, &error))
+        return outfile_commit(&file, &error);
+    outfile_discard(&file);
+    return false;
 }
 
 static char *save_anywhere(profile_saver *save, const struct profile *profile, const char *ending)
@@ -61,23 +57,23 @@ char *backup_save_named(const struct profile *profile)
     return save_anywhere(save_named, profile, ".data");
 }
 
-static void tell(const char *path)
+static void print_path(const char *path)
 {
     message("the samples are kept in %s; wallprof -i opens that, and finishes their names", path);
 }
 
-/* No handler of ours could tell of a SIGKILL. */
+/* A separate process prints the path, since no handler of ours would run on SIGKILL. */
 static void start_reporter(struct backup *backup)
 {
     backup->reporter = child_start_helper("backup-reporter", &backup->reporter_fd);
     if (backup->reporter == 0) {
         clock_wait(INT64_MAX, backup->reporter_fd);
-        tell(backup->path);
+        print_path(backup->path);
         _exit(0);
     }
 }
 
-void backup_place(struct backup *backup, char *path)
+void backup_set_path(struct backup *backup, char *path)
 {
     backup->path = path;
 }
@@ -97,7 +93,7 @@ static void end(struct backup *backup, bool keep)
         close(backup->reporter_fd);
     }
     if (backup->path && keep)
-        tell(backup->path);
+        print_path(backup->path);
     else if (backup->path)
         unlink(backup->path);
     free(backup->path);

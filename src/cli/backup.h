@@ -1,4 +1,4 @@
-/* A copy of a recording that is on disk from before its naming until it has been delivered. */
+/* A copy of a recording that is on disk from before its naming until its output is written. */
 #ifndef WALLPROF_CLI_BACKUP_H
 #define WALLPROF_CLI_BACKUP_H
 
@@ -13,8 +13,8 @@ struct backup {
     int reporter_fd; /* our end of a socket pair, whose closing it waits for */
 };
 
-/* Has the backup go to `path`, which it takes over. Telling of it is then another's job. */
-void backup_place(struct backup *backup, char *path);
+/* Sets the backup's file to `path`, which it takes over. No reporter is started for that path. */
+void backup_set_path(struct backup *backup, char *path);
 
 /* Writes or replaces the backup, in any folder that has room. With none, it does nothing. */
 void backup_save(struct backup *backup, const struct profile *profile);

@@ -86,7 +86,7 @@ static void fill_output_defaults(const struct option_parser *parser)
         argp_error(parser->state,
                    "--locks prints its report, so the profile needs a file: name one with -o");
     bool to_terminal = (!options->output || to_stdout) && isatty(STDOUT_FILENO);
-    if (to_terminal && options->format && format_is_binary(options->format))
+    if (to_terminal && options->format && options->format->binary)
         argp_error(parser->state, "that format would garble a terminal: name a file with -o");
     if (to_terminal && !parser->width_given)
         options->report.width = terminal_width();

@@ -82,7 +82,7 @@ static void symbolize(struct recording *recording)
     const struct profile *unnamed = recorder_finish(recording->recorder);
     if (profile_weight(unnamed) > 0) {
         if (recording->record.on_behalf)
-            backup_place(&recording->backup, server_backup_path(recording->output.path));
+            backup_set_path(&recording->backup, server_backup_path(recording->output.path));
         backup_save(&recording->backup, unnamed);
         struct profile *partly_named = recorder_name(recording->recorder, true);
         backup_save(&recording->backup, partly_named);

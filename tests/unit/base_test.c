@@ -12,6 +12,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/outfile.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -125,9 +126,14 @@ static pid_t start_shell(const char *script)
 {
     struct error error;
     const char *argv[] = {"sh", "-c", script, NULL};
-    pid_t child = child_start(&(struct child_setup){argv, -1, -1, -1, true}, &error);
-    assert_true(child > 0);
-    return child;
+    struct child child;
+    struct child_options options = {.argv = argv,
+                                    .input = CHILD_NULL,
+                                    .output = CHILD_NULL,
+                                    .errors = CHILD_NULL,
+                                    .group = CHILD_OWN_SESSION};
+    assert_true(child_spawn(&child, &options, &error));
+    return child.pid;
 }
 
 static void a_child_gives_its_status_or_misses_its_deadline(void **state)
@@ -141,6 +147,52 @@ static void a_child_gives_its_status_or_misses_its_deadline(void **state)
     assert_int_equal(child_stop(slow, SIGTERM, 60 * SECOND), 128 + SIGTERM);
 }
 
+static void expect_limit_in_child(unsigned max_open_files, const char *expected)
+{
+    struct error error;
+    struct child child;
+    struct child_options options = {
+        .argv = (const char *[]){"sh", "-c", "ulimit -Sn", NULL},
+        .input = CHILD_NULL,
+        .output = CHILD_CAPTURE,
+        .errors = CHILD_NULL,
+        .max_open_files = max_open_files,
+    };
+    assert_true(child_spawn(&child, &options, &error));
+    assert_true(child_wait(child.pid, clock_now() + 60 * SECOND, -1, &(int){0}));
+    char *text = child_captured(child.output);
+    assert_string_equal(text, expected);
+    free(text);
+    child_close(&child);
+}
+
+static void a_child_gets_the_limit_on_open_files_that_we_were_given(void **state)
+{
+    (void)state;
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    limit.rlim_cur = 100;
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+    assert_int_equal(descriptors_raise_limit(), limit.rlim_max);
+    assert_int_equal(descriptors_raise_limit(), limit.rlim_max);
+    expect_limit_in_child(0, "100");
+    expect_limit_in_child(200, "200");
+}
+
+static void a_helper_sees_its_channel_close(void **state)
+{
+    (void)state;
+    int fd = -1, status = 0;
+    char byte = 0;
+    pid_t helper = child_start_helper("helper", &fd);
+    if (helper == 0)
+        _exit(read(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 0 ? byte : 1);
+    assert_int_equal(write(fd, "\7", 1), 1);
+    close(fd);
+    assert_true(child_wait(helper, clock_now() + 60 * SECOND, -1, &status));
+    assert_int_equal(status, 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +202,8 @@ int main(void)
         cmocka_unit_test(a_file_is_replaced_whole_and_keeps_its_links_and_privacy),
         cmocka_unit_test(a_full_device_is_an_error),
         cmocka_unit_test(a_child_gives_its_status_or_misses_its_deadline),
+        cmocka_unit_test(a_child_gets_the_limit_on_open_files_that_we_were_given),
+        cmocka_unit_test(a_helper_sees_its_channel_close),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
