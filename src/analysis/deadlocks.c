@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "profile/view/runs.h"
+
 /* The threads of a running process are not all read at one instant, so one round proves little. */
 enum {
     FEWEST_SAMPLES = 3
@@ -10,11 +12,6 @@ enum {
 /* For threads that have been seen to wake from a wait for a lock. In microseconds. */
 static const int64_t SHORTEST_STILLNESS = 1000000;
 static const double STILL_SHARE = 0.9;
-
-static int64_t end_of(const struct run *run)
-{
-    return run->start + run->duration;
-}
 
 const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
                                const struct run *wait)
@@ -28,9 +25,8 @@ const struct thread *holder_of(const struct profile *profile, const struct threa
          thread < profile->threads + profile->thread_count; thread++) {
         if (thread->tid != lock->peer || thread_pid(profile, thread) != thread_pid(profile, waiter))
             continue;
-        bool fits =
-            !thread->run_count || (thread->runs[0].start < end_of(wait) &&
-                                   end_of(&thread->runs[thread->run_count - 1]) > wait->start);
+        bool fits = !thread->run_count ||
+                    (thread->runs[0].start < run_end(wait) && thread_end(thread) > wait->start);
         if (fits && (!best || llabs((long long)thread->number - waiter->number) <
                                   llabs((long long)best->number - waiter->number)))
             best = thread;
@@ -72,9 +68,7 @@ static const struct thread *blocker_of(const struct profile *profile, const stru
     if (stuck_since(thread) < 0)
         return NULL;
     const struct thread *holder = holder_of(profile, thread, last_run(thread));
-    return holder && holder->run_count && end_of(last_run(holder)) == end_of(last_run(thread))
-               ? holder
-               : NULL;
+    return holder && holder->run_count && thread_end(holder) == thread_end(thread) ? holder : NULL;
 }
 
 static struct deadlock trace_cycle(const struct profile *profile, const struct thread *first)
@@ -99,7 +93,7 @@ static struct deadlock trace_cycle(const struct profile *profile, const struct t
  * start. */
 static bool stood_still(struct deadlock *cycle)
 {
-    int64_t end = end_of(cycle->links[0].run), seen_since = cycle->since, woke_after = 0;
+    int64_t end = run_end(cycle->links[0].run), seen_since = cycle->since, woke_after = 0;
     for (size_t i = 0; i < cycle->count; i++) {
         int64_t waiter = cycle->links[i].thread->woke_after;
         int64_t holder = cycle->links[(i + 1) % cycle->count].thread->woke_after;

@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "profile/copy.h"
-#include "profile/view/derive.h"
+#include "profile/view/filter.h"
 #include "profile/view/pools.h"
-#include "profile/view/selection.h"
-#include "profile/view/summary.h"
+#include "profile/view/runs.h"
 #include "profile/view/weight.h"
 
 enum side {
@@ -29,8 +28,7 @@ struct pairing {
 static bool is_chosen(const struct view *view, const struct profile *source,
                       const struct thread *thread)
 {
-    return thread->run_count &&
-           thread_filter_accepts(&view->options.threads, profile_text(source, thread->name));
+    return thread->run_count && options_accept_thread(&view->options, source, thread);
 }
 
 static size_t count_pools(const struct view *view, const struct profile *source)
@@ -39,7 +37,7 @@ static size_t count_pools(const struct view *view, const struct profile *source)
     pools_init(&pools);
     for (size_t i = 0; i < source->thread_count; i++)
         if (is_chosen(view, source, &source->threads[i]))
-            pools_place(&pools, profile_text(source, source->threads[i].name));
+            pools_add(&pools, profile_text(source, source->threads[i].name));
     size_t count = pools.count;
     pools_free(&pools);
     return count;
@@ -83,7 +81,7 @@ static void free_sequences(struct diff_pool *pool)
 static size_t pool_of(struct pairing *pairing, const char *thread_name)
 {
     struct diff *diff = pairing->diff;
-    size_t index = pools_place(&pairing->pools, thread_name);
+    size_t index = pools_add(&pairing->pools, thread_name);
     if (!pairing->by_name)
         index = 0;
     if (index == diff->pool_count) {
@@ -136,7 +134,7 @@ static void measure_until(struct intake *intake, int64_t time)
     bool cpu_time = diff->profile->traits & ON_CPU_ONLY;
     for (; intake->measured < intake->thread->run_count; intake->measured++) {
         struct run run = intake->thread->runs[intake->measured];
-        if (!select_time(&view->options, intake->source->unit, &run) ||
+        if (!filter_time(&view->options, intake->source->unit, &run) ||
             (cpu_time && run_state(intake->source, &run) != STATE_RUNNING))
             continue;
         if (run.start >= time)
@@ -164,8 +162,7 @@ static void add_stay(struct intake *intake, const struct run *run)
 
 static bool is_short_lived(const struct profile *source, const struct thread *thread)
 {
-    const struct run *last = &thread->runs[thread->run_count - 1];
-    return last->start + last->duration - thread->runs[0].start < source->meta.duration / 2;
+    return thread_end(thread) - thread->runs[0].start < source->meta.duration / 2;
 }
 
 /* `shown` is what the view has left of the thread. */
@@ -294,7 +291,7 @@ static bool shows_elapsed_time(const struct view *view)
 {
     const struct thread_filter *threads = &view->options.threads;
     return view->source->meta.duration && view->base_source->meta.duration && !threads->match &&
-           !threads->exclude && !derive_drops_samples(&view->options) &&
+           !threads->exclude && !options_drop_samples(&view->options) &&
            !(view->source->traits & ON_CPU_ONLY);
 }
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/view/runs.h"
+
 const char *lock_kind_name(enum wait_kind kind)
 {
     return kind == WAIT_MUTEX ? "mutex" : kind == WAIT_RWLOCK ? "rwlock" : "futex";
@@ -42,7 +44,7 @@ static size_t first_run_ending_after(const struct thread *thread, int64_t time)
     size_t low = 0;
     for (size_t high = thread->run_count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (thread->runs[middle].start + thread->runs[middle].duration > time)
+        if (run_end(&thread->runs[middle]) > time)
             high = middle;
         else
             low = middle + 1;
@@ -53,12 +55,12 @@ static size_t first_run_ending_after(const struct thread *thread, int64_t time)
 static void add_holders_stacks(struct calltree *tree, const struct thread *holder,
                                const struct run *wait)
 {
-    int64_t end = wait->start + wait->duration;
+    int64_t end = run_end(wait);
     for (size_t i = first_run_ending_after(holder, wait->start);
          i < holder->run_count && holder->runs[i].start < end; i++) {
         const struct run *run = &holder->runs[i];
         int64_t from = run->start > wait->start ? run->start : wait->start;
-        int64_t to = run->start + run->duration < end ? run->start + run->duration : end;
+        int64_t to = run_end(run) < end ? run_end(run) : end;
         calltree_add_stack(tree, run->activity.stack, (double)(to - from));
     }
 }

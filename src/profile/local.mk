@@ -5,16 +5,17 @@ libwallprof_a_SOURCES += \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/string_table.c src/profile/string_table.h \
 	src/profile/thread_filter.c src/profile/thread_filter.h \
-	src/profile/view/derive.c src/profile/view/derive.h \
+	src/profile/view/apply.c src/profile/view/apply.h \
+	src/profile/view/contention.c src/profile/view/contention.h \
+	src/profile/view/filter.c src/profile/view/filter.h \
 	src/profile/view/idle.c src/profile/view/idle.h \
-	src/profile/view/lifetimes.c src/profile/view/lifetimes.h \
 	src/profile/view/merge.c src/profile/view/merge.h \
 	src/profile/view/names.c src/profile/view/names.h \
+	src/profile/view/options.h \
 	src/profile/view/pools.c src/profile/view/pools.h \
-	src/profile/view/selection.c src/profile/view/selection.h \
+	src/profile/view/runs.h \
 	src/profile/view/summary.c src/profile/view/summary.h \
 	src/profile/view/view.c src/profile/view/view.h \
-	src/profile/view/waits.c src/profile/view/waits.h \
 	src/profile/view/weight.c src/profile/view/weight.h
 UNIT_TESTS += tests/unit/profile_model_test
 UNIT_TESTS += tests/unit/view_names_test

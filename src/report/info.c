@@ -6,11 +6,6 @@
 #include "profile/view/weight.h"
 #include "report/printer.h"
 
-static struct quantity duration_text(int64_t microseconds)
-{
-    return text_duration((double)microseconds / 1e6);
-}
-
 PRINTF_LIKE(3, 4)
 static void print_field(struct printer *printer, const char *label, const char *format, ...)
 {
@@ -59,8 +54,9 @@ static void print_pauses(struct printer *printer, const struct profile *profile)
                  of_threads ? " (%.3f%% of thread time)" : " (%.1f%% of the time)",
                  weight_percent((double)pauses->total, threads * (double)meta->duration));
     print_field(printer, "Paused:", "%s in all%s, %s at most, in %llu pause%s",
-                duration_text(pauses->total).text, share, duration_text(pauses->longest).text,
-                (unsigned long long)pauses->count, text_plural(pauses->count));
+                microseconds_text((double)pauses->total).text, share,
+                microseconds_text((double)pauses->longest).text, (unsigned long long)pauses->count,
+                text_plural(pauses->count));
 }
 
 static void print_extent(struct printer *printer, const struct profile *profile)
@@ -68,7 +64,7 @@ static void print_extent(struct printer *printer, const struct profile *profile)
     const struct metadata *meta = &profile->meta;
     unsigned long long rounds = meta->rounds;
     if (meta->duration)
-        print_field(printer, "Duration:", "%s", duration_text(meta->duration).text);
+        print_field(printer, "Duration:", "%s", microseconds_text((double)meta->duration).text);
     if (rounds > 1 && meta->duration)
         print_field(printer, "Rounds:", "%llu, one every %s", rounds,
                     text_duration((double)meta->duration / 1e6 / (double)rounds).text);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "profile/view/runs.h"
 #include "profile/view/weight.h"
 #include "report/printer.h"
 
@@ -11,11 +12,6 @@ enum {
     MOST_OTHER_WAITS = 20,
     MOST_IN_BRIEF = 3
 };
-
-static struct quantity span(double microseconds)
-{
-    return text_duration(microseconds / 1e6);
-}
 
 char *party_text(const struct profile *profile, const struct lock_party *party)
 {
@@ -47,7 +43,7 @@ static void print_cycle(struct printer *printer, const struct profile *profile,
     free(text);
     if (cycle->since)
         print_line(printer, "Seen from %s into the recording until its end.",
-                   span((double)cycle->since).text);
+                   microseconds_text((double)cycle->since).text);
     else
         print_line(printer, "Seen throughout the recording.");
 
@@ -58,9 +54,7 @@ static void print_cycle(struct printer *printer, const struct profile *profile,
                    link->thread->tid, link->lock);
         for (stack_id stack = link->run->activity.stack; stack;
              stack = profile->stacks[stack].parent)
-            print_labelled(
-                printer, "    ", TINT_NONE,
-                profile_text(profile, profile->frames[profile->stacks[stack].frame].name));
+            print_labelled(printer, "    ", TINT_NONE, stack_name(profile, stack));
     }
     print_blank(printer);
 }
@@ -148,8 +142,8 @@ static void print_lock(struct printer *printer, const struct lock_table *table,
     /* A bare address says nothing of what the lock guards. */
     bool nameless = text_starts_with(lock->name, "0x");
     print_line(printer, "Lock %td: %s %s - %s waited by %zu thread%s%s%s", lock - table->locks + 1,
-               lock_kind_name(lock->kind), lock->name, span(lock->time).text, lock->waiter_count,
-               text_plural(lock->waiter_count), nameless ? ", in " : "",
+               lock_kind_name(lock->kind), lock->name, microseconds_text(lock->time).text,
+               lock->waiter_count, text_plural(lock->waiter_count), nameless ? ", in " : "",
                nameless ? waiting_place(&lock->waiting) : "");
     print_blank(printer);
     print_line(printer, "  Held meanwhile by:");
@@ -170,7 +164,7 @@ static void print_other_waits(struct printer *printer, const struct lock *locks,
     for (const struct lock *lock = locks; lock < locks + count && lock < locks + MOST_OTHER_WAITS;
          lock++) {
         char label[64];
-        snprintf(label, sizeof label, "%11s  ", span(lock->time).text);
+        snprintf(label, sizeof label, "%11s  ", microseconds_text(lock->time).text);
         const char *thread = profile_text(lock->waiting.profile, lock->waiters[0].thread->name);
         char *text =
             lock->waiter_count > 1
@@ -225,7 +219,7 @@ void report_locks_briefly(FILE *out, const struct lock_table *table)
          lock && lock < table->locks + real && lock < table->locks + MOST_IN_BRIEF; lock++) {
         char *holder = party_text(table->everyone.profile, &lock->holders[0]);
         print_line(&printer, "%s %s: %s waited by %zu thread%s, in %s; held %.0f%% of that by %s",
-                   lock_kind_name(lock->kind), lock->name, span(lock->time).text,
+                   lock_kind_name(lock->kind), lock->name, microseconds_text(lock->time).text,
                    lock->waiter_count, text_plural(lock->waiter_count),
                    waiting_place(&lock->waiting), weight_percent(lock->holders[0].time, lock->time),
                    holder);

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "analysis/flat.h"
-#include "profile/view/derive.h"
-#include "profile/view/lifetimes.h"
+#include "profile/view/idle.h"
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
 #include "report/changes.h"
@@ -31,29 +30,12 @@ static int wider(int width, struct quantity quantity)
     return needed > width ? needed : width;
 }
 
-static uint64_t count_idle(const struct view *view)
-{
-    const struct profile *source = view->source;
-    struct lifetimes lifetimes;
-    lifetimes_open(&lifetimes, source);
-    uint64_t idle = 0;
-    for (size_t i = 0; i < source->thread_count; i++) {
-        const struct thread *thread = &source->threads[i];
-        if (thread_filter_accepts(&view->options.threads, profile_text(source, thread->name)) &&
-            thread_is_idle(source, thread) && !thread_is_transient(&lifetimes, thread))
-            idle += thread->members;
-    }
-    lifetimes_close(&lifetimes);
-    return idle;
-}
-
 static void print_flat_heading(struct printer *printer, const struct view *view, double weight)
 {
     const struct profile *profile = view->profile;
-    uint64_t threads = 0;
-    for (size_t i = 0; i < profile->thread_count; i++)
-        threads += profile->threads[i].run_count ? profile->threads[i].members : 0;
-    uint64_t idle = derive_drops_samples(&view->options) ? 0 : count_idle(view);
+    uint64_t threads = sampled_thread_count(profile);
+    uint64_t idle =
+        options_drop_samples(&view->options) ? 0 : idle_count(view->source, &view->options);
 
     struct buffer heading = {0};
     buffer_append_text(&heading, weight_text(profile->unit, weight).text);

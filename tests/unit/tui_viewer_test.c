@@ -192,6 +192,19 @@ static void filters_keep_the_place_and_are_shown(void **state)
     assert_contains(type(f, "rs+"), "db::parse(char const*)");
 }
 
+static void splitting_a_pool_with_a_digit_in_its_name_keeps_the_place(void **state)
+{
+    struct profile *profile = server(60);
+    for (int i = 0; i < 2; i++) {
+        sketch_thread(profile, i ? "s3-1" : "s3_2");
+        sketch_run(profile, "start;upload", STATE_SLEEPING, 100);
+    }
+    struct fixture *f = begin(state, profile, NULL);
+    assert_selected(f, "/upload\n", "upload");
+    assert_contains(type(f, ""), "s3* x2");
+    assert_selected(f, "p", "upload");
+}
+
 static void lines_survive_short_names(void **state)
 {
     struct profile *profile = profile_new(RECORDED);
@@ -513,6 +526,7 @@ int main(void)
         TEST(moves_opens_and_zooms),
         TEST(searches_closed_nodes_and_goes_round),
         TEST(filters_keep_the_place_and_are_shown),
+        TEST(splitting_a_pool_with_a_digit_in_its_name_keeps_the_place),
         TEST(lines_survive_short_names),
         TEST(inverts),
         TEST(follows_callers_and_callees),

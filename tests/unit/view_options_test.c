@@ -1,4 +1,5 @@
 #include "base/random.h"
+#include "profile/view/idle.h"
 #include "profile/view/summary.h"
 #include "sketch.h"
 

@@ -67,7 +67,7 @@ static int64_t common_start(struct profile *const *profiles, size_t count)
     return first_start;
 }
 
-static size_t place_thread(struct profile_copy *copy, const struct thread *thread, size_t input)
+static size_t output_thread(struct profile_copy *copy, const struct thread *thread, size_t input)
 {
     struct profile *to = copy->to;
     if (!(to->traits & HAS_THREADS) && to->thread_count)
@@ -86,7 +86,7 @@ static void add_threads(struct profile_copy *copy, size_t input, double factor)
 {
     for (size_t t = 0; t < copy->from->thread_count; t++) {
         const struct thread *thread = &copy->from->threads[t];
-        size_t index = place_thread(copy, thread, input);
+        size_t index = output_thread(copy, thread, input);
         for (size_t i = 0; i < thread->run_count; i++) {
             struct run run = thread->runs[i];
             run.activity = copy_activity(copy, &run.activity);
@@ -99,7 +99,7 @@ static void add_threads(struct profile_copy *copy, size_t input, double factor)
     }
 }
 
-/* Pauses of different processes do not add up to anything, so each input's are told here. */
+/* A sum of the pauses of different processes would mean nothing, so a note gives each input's. */
 static void note_input(struct profile *merged, const struct profile *profile, size_t input,
                        size_t first_thread)
 {
@@ -117,13 +117,13 @@ static void note_input(struct profile *merged, const struct profile *profile, si
         buffer_printf(&note, ", threads %zu to %zu", first_thread + 1, merged->thread_count);
     if (meta->pauses.count)
         buffer_printf(&note, ", paused %s in all and %s at most",
-                      text_duration((double)meta->pauses.total / 1e6).text,
-                      text_duration((double)meta->pauses.longest / 1e6).text);
+                      microseconds_text((double)meta->pauses.total).text,
+                      microseconds_text((double)meta->pauses.longest).text);
     profile_note(merged, "%s", buffer_text(&note));
     buffer_free(&note);
 }
 
-/* Leaves in `meta` what `other` says too. */
+/* Clears each member of `meta` that differs in `other`. */
 static void keep_agreed(struct metadata *meta, const struct metadata *other)
 {
     meta->process = meta->process == other->process ? meta->process : 0;
@@ -137,7 +137,7 @@ static void keep_agreed(struct metadata *meta, const struct metadata *other)
     meta->pid = meta->pid == other->pid ? meta->pid : 0;
 }
 
-/* Sets the rounds so that duration by rounds is still the time that a sample stands for. */
+/* Sets the rounds so that duration / rounds is still the time that a sample stands for. */
 static void merge_intervals(struct profile *merged, struct profile *const *profiles, size_t count)
 {
     double samples = 0, time = 0, shortest = INFINITY, longest = 0;
@@ -156,7 +156,7 @@ static void merge_intervals(struct profile *merged, struct profile *const *profi
         profile_note(merged,
                      "the inputs were sampled at intervals from %s to %s, so those sampled "
                      "faster weigh more",
-                     text_duration(shortest / 1e6).text, text_duration(longest / 1e6).text);
+                     microseconds_text(shortest).text, microseconds_text(longest).text);
 }
 
 struct profile *profile_merge(struct profile *const *profiles, size_t count, struct error *error)

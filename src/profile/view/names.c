@@ -27,12 +27,11 @@ static bool is_word(const char *at, const char *word)
     return text_starts_with(at, word) && !is_word_char(at[strlen(word)]);
 }
 
-/* The length of the first of the texts that stands at `at`, or 0. */
-static size_t match_any(const char *at, const char *const *texts, size_t count)
+size_t prefix_length(const char *name, const char *const *prefixes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (text_starts_with(at, texts[i]))
-            return strlen(texts[i]);
+        if (text_starts_with(name, prefixes[i]))
+            return strlen(prefixes[i]);
     return 0;
 }
 
@@ -47,7 +46,7 @@ static size_t operator_length(const char *at)
     /* clang leaves no space between operator< and its template arguments. */
     if (text_starts_with(at, "<<") && is_word_char(at[2]))
         return 1;
-    return match_any(at, symbols, COUNT_OF(symbols));
+    return prefix_length(at, symbols, COUNT_OF(symbols));
 }
 
 /* The functions that find the end of a group return NULL if it never closes. */
@@ -90,7 +89,7 @@ static const char *after_qualifiers(const char *at)
 {
     static const char *const qualifiers[] = {" const",    " volatile", " restrict",
                                              " noexcept", " &&",       " &"};
-    for (size_t length; (length = match_any(at, qualifiers, COUNT_OF(qualifiers)));) {
+    for (size_t length; (length = prefix_length(at, qualifiers, COUNT_OF(qualifiers)));) {
         if (is_word_char(at[length]))
             break;
         at += length;
@@ -138,7 +137,7 @@ static const char *take_angles(struct shortener *s, const char *at)
 {
     static const char *const names[] = {"<lambda", "<unnamed", "<impl ", "<init>", "<clinit>"};
     bool is_name = at == s->name || at[-1] == '.' || (at[-1] == ' ' && !s->in_operator) ||
-                   (at[-1] == ':' && match_any(at, names, COUNT_OF(names)));
+                   (at[-1] == ':' && prefix_length(at, names, COUNT_OF(names)));
     if (is_name)
         return take_naming_group(s, at, after_angles(at));
     buffer_append_text(s->out, at[-1] == '<' ? " <>" : "<>");
@@ -199,7 +198,7 @@ static const char *take_piece(struct shortener *s, const char *at)
     }
 }
 
-/* Debug info, and so gdb, knows glibc's functions by their inner names, such as __GI___libc_read
+/* Debug info, and so gdb, knows glibc's functions by their internal names, such as __GI___libc_read
  * and ___pthread_cond_clockwait64. Returns false if the name cannot be one of those. */
 static bool append_glibc_name(struct buffer *out, const char *name)
 {
@@ -245,7 +244,7 @@ void short_name(struct buffer *out, const char *name)
     };
     if (append_glibc_name(out, name))
         return;
-    size_t preamble = match_any(name, preambles, COUNT_OF(preambles));
+    size_t preamble = prefix_length(name, preambles, COUNT_OF(preambles));
     buffer_append(out, name, preamble);
 
     struct shortener s = {.name = name + preamble, .out = out, .start = out->length};

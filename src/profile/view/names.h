@@ -1,11 +1,14 @@
-/* Names made easier to read. */
+/* Parsing the names of functions and threads. */
 #ifndef WALLPROF_PROFILE_VIEW_NAMES_H
 #define WALLPROF_PROFILE_VIEW_NAMES_H
 
 #include "base/buffer.h"
 
+/* The length of the first of the prefixes that the name starts with, or 0. */
+size_t prefix_length(const char *name, const char *const *prefixes, size_t count);
+
 /* Appends a function's name without its return type, parameter list and qualifiers, and with its
- * template arguments folded: "void a::b<int>::c(char) const" becomes "a::b<>::c". glibc's inner
+ * template arguments folded: "void a::b<int>::c(char) const" becomes "a::b<>::c". glibc's internal
  * aliases become the names that programs call; any other name stays as it is. Shortening twice
  * changes nothing more. */
 void short_name(struct buffer *out, const char *name);

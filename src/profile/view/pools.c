@@ -19,17 +19,17 @@ void pools_free(struct pools *pools)
     int_map_free(&pools->by_stem);
 }
 
-size_t pools_place(struct pools *pools, const char *thread_name)
+size_t pools_add(struct pools *pools, const char *thread_name)
 {
     size_t stem = pool_name_length(thread_name);
-    uint64_t *place =
+    uint64_t *slot =
         int_map_slot(&pools->by_stem, strings_intern(&pools->stems, thread_name, stem));
-    if (!*place) {
+    if (!*slot) {
         struct pool pool = {.name = thread_name, .shared = strlen(thread_name)};
         ARRAY_PUSH(pools->items, pools->count, pools->capacity, pool);
-        *place = pools->count;
+        *slot = pools->count;
     }
-    struct pool *pool = &pools->items[*place - 1];
+    struct pool *pool = &pools->items[*slot - 1];
     if (strcmp(pool->name, thread_name) != 0) {
         size_t shared = stem;
         while (shared < pool->shared && thread_name[shared] == pool->name[shared] &&
@@ -38,7 +38,7 @@ size_t pools_place(struct pools *pools, const char *thread_name)
         pool->shared = shared;
         pool->mixed = true;
     }
-    return (size_t)*place - 1;
+    return (size_t)*slot - 1;
 }
 
 string_id pool_intern_name(const struct pool *pool, struct profile *profile)

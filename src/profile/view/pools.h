@@ -21,7 +21,7 @@ void pools_init(struct pools *pools);
 void pools_free(struct pools *pools);
 
 /* The index of the thread's pool, which is added if it is new. The name must outlive the pools. */
-size_t pools_place(struct pools *pools, const char *thread_name);
+size_t pools_add(struct pools *pools, const char *thread_name);
 
 /* "tp_osd_tp" or "msgr-worker-*", interned in `profile`. */
 string_id pool_intern_name(const struct pool *pool, struct profile *profile);

@@ -3,27 +3,24 @@
 #ifndef WALLPROF_PROFILE_VIEW_SUMMARY_H
 #define WALLPROF_PROFILE_VIEW_SUMMARY_H
 
-#include "profile/profile.h"
-#include "profile/view/waits.h"
+#include "profile/view/contention.h"
+#include "profile/view/runs.h"
+#include "profile/view/view.h"
 
 struct thread_summary {
     double weight;
     double states[STATE_COUNT]; /* the weight in each; all is running in a CPU profile */
-    /* For ranking threads: the weight that was not spent at rest. At rest is asleep, though not on
-     * a lock; where the state is unknown, it is in the commonest stack. */
+    /* For ranking threads: the weight that is not idle. Idle is asleep but not on a lock or, where
+     * the state is unknown, in the commonest stack. */
     double active;
 };
 
 struct thread_summary thread_summarize(const struct profile *profile, const struct thread *thread);
 
-/* Whether it slept in one stack throughout, and not on a lock or in a write. False where states are
- * unknown, or the stack is cut too short to rule out a lock. */
-bool thread_is_idle(const struct profile *profile, const struct thread *thread);
+/* How active each thread of the view's profile was; higher is busier. The caller frees them. */
+double *thread_ranks(const struct view *view);
 
-/* The state of a run, which a CPU profile implies. */
-static inline enum thread_state run_state(const struct profile *profile, const struct run *run)
-{
-    return profile->traits & ON_CPU_ONLY ? STATE_RUNNING : run->activity.state;
-}
+/* How many threads have samples, counting each member of a pool. */
+uint64_t sampled_thread_count(const struct profile *profile);
 
 #endif

@@ -1,9 +1,9 @@
 #include "profile/view/view.h"
 
 #include "base/text.h"
-#include "profile/view/derive.h"
+#include "profile/view/apply.h"
+#include "profile/view/filter.h"
 #include "profile/view/idle.h"
-#include "profile/view/selection.h"
 #include "profile/view/weight.h"
 
 bool view_check_options(const struct view_options *options, struct error *error)
@@ -106,14 +106,6 @@ static bool check_base(const struct view *view, struct error *error)
     return true;
 }
 
-static bool apply(const struct profile *source, const struct view_options *options,
-                  const struct int_map *shown_waits, struct derived *derived, struct error *error)
-{
-    *derived = (struct derived){.reached = STAGE_SHOWN};
-    return !derive_is_needed(source, options) ||
-           derive_profile(derived, source, options, shown_waits, error);
-}
-
 bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
                const struct view_options *options, struct error *error)
 {
@@ -123,16 +115,16 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
         !check_needs(profile, "this profile", options, error) || (base && !check_base(view, error)))
         return false;
 
-    struct int_map shown_waits = {0};
+    struct int_map shown_sleeps = {0};
     if (base && options->hide_idle) {
-        idle_note_shown_waits(&shown_waits, profile, options);
-        idle_note_shown_waits(&shown_waits, base, options);
+        idle_add_shown_sleeps(&shown_sleeps, profile, options);
+        idle_add_shown_sleeps(&shown_sleeps, base, options);
     }
-    struct derived now, before = {0};
-    bool applied = apply(profile, options, &shown_waits, &now, error) &&
-                   (!base || apply(base, options, &shown_waits, &before, error));
-    int_map_free(&shown_waits);
-    if (!applied) {
+    struct applied now, before = {0};
+    bool ok = apply_options(&now, profile, options, &shown_sleeps, error) &&
+              (!base || apply_options(&before, base, options, &shown_sleeps, error));
+    int_map_free(&shown_sleeps);
+    if (!ok) {
         profile_free(now.profile);
         return false;
     }
@@ -190,7 +182,7 @@ static bool no_function_matches(const struct view_options *options, struct error
     return error_set(error, "--ignore '%s' leaves no stack", options->ignore);
 }
 
-/* A side with no samples in the range took no time there, but it has no shares. */
+/* A side with no samples in the range can be compared by time, as 0, but not by share. */
 static bool check_both_in_range(const struct view *view, struct error *error)
 {
     if (!view->out_of_range || view->options.diff_by == DIFF_BY_TIME)
@@ -216,7 +208,7 @@ bool view_check_samples(const struct view *view, struct error *error)
         error_set(error, "no sample lies between --from and --to");
         if (source->meta.duration)
             error_cure(error, "the profile is %s long",
-                       text_duration((double)source->meta.duration / 1e6).text);
+                       microseconds_text((double)source->meta.duration).text);
         return false;
     case STAGE_IN_RANGE:
         return error_set(error, "--hide-idle leaves nothing: every thread was idle (%zu in all)",

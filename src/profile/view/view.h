@@ -3,48 +3,7 @@
 #define WALLPROF_PROFILE_VIEW_VIEW_H
 
 #include "base/error.h"
-#include "profile/profile.h"
-#include "profile/thread_filter.h"
-
-/* With `wakers`, the frame between a sleeper's stack and its waker's. */
-#define FRAME_NAME_WAKER "--"
-/* With `runnable`, the frame that ends the stack of a thread that waits for a CPU. */
-#define FRAME_NAME_RUNNABLE "[runnable: waiting for a CPU]"
-
-enum diff_by {
-    DIFF_BY_DEFAULT, /* time for two whole runs of a command, else share */
-    DIFF_BY_TIME,
-    DIFF_BY_SHARE,
-};
-
-/* {0} changes nothing. The strings belong to the caller. */
-struct view_options {
-    struct thread_filter threads;
-    bool on_cpu, off_cpu;
-    double from, to;            /* seconds since the start; 0 for no limit */
-    const char *focus, *ignore; /* extended regular expressions on function names, or NULL */
-    bool group, hide_idle;
-    bool short_names, lines;
-    bool kernel, wakers, runnable;
-    enum diff_by diff_by;
-    /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
-    bool invert;
-    /* Takes the source's tables whole, which is far quicker than picking from them. Such a view
-     * still holds the stacks that were left out, and may have several runs for one activity, so
-     * it is for showing, never for saving. */
-    bool whole_tables;
-};
-
-/* The tests that a sample passes on its way into a view, in their order. */
-enum view_stage {
-    STAGE_NONE,
-    STAGE_NAMED,   /* a thread's name is accepted */
-    STAGE_SAMPLED, /* and it has samples */
-    STAGE_IN_RANGE,
-    STAGE_AWAKE,
-    STAGE_IN_STATE,
-    STAGE_SHOWN,
-};
+#include "profile/view/options.h"
 
 /* A pool that `group` has merged is one thread, whose runs are in no order and may overlap. */
 struct view {
@@ -69,7 +28,7 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
 void view_close(struct view *view);
 
 /* A view that is left with no samples opens all the same. This returns false for one, and says
- * which option left nothing. So it does for shares of a range that only one side has. */
+ * which option left nothing. It also fails for a diff by share of a range that one side lacks. */
 bool view_check_samples(const struct view *view, struct error *error);
 
 /* Whether any frame has a source line, as `lines` needs. */

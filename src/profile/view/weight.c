@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* With fewer, one sample is over 5% of a thread, and a share of a half may be off by 22 points. */
+/* With fewer, one sample is over 5% of a thread, and a share of 50% may be off by 22 points. */
 enum {
     ENOUGH_SAMPLES = 20
 };
@@ -30,7 +30,7 @@ struct quantity weight_number(double weight)
 struct quantity weight_text(enum weight_unit unit, double weight)
 {
     if (unit == UNIT_MICROSECONDS)
-        return text_duration(weight / 1e6);
+        return microseconds_text(weight);
     struct quantity out = weight_number(weight);
     size_t length = strlen(out.text);
     snprintf(out.text + length, sizeof out.text - length, " %s%s",

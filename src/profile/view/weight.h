@@ -1,4 +1,4 @@
-/* Weights in words. */
+/* A profile's weights as text, as time and as shares. */
 #ifndef WALLPROF_PROFILE_VIEW_WEIGHT_H
 #define WALLPROF_PROFILE_VIEW_WEIGHT_H
 
@@ -9,6 +9,12 @@
 struct quantity weight_number(double weight);
 /* With its unit: "1 sample", "2.5 samples", "12.3 ms", "9000 events". */
 struct quantity weight_text(enum weight_unit unit, double weight);
+
+/* "12.3 ms" */
+static inline struct quantity microseconds_text(double microseconds)
+{
+    return text_duration(microseconds / 1e6);
+}
 
 /* The microseconds that one sample stands for, or 0 if that is unknown. */
 double weight_interval(const struct profile *profile);
@@ -23,7 +29,7 @@ char *weight_caution(const struct profile *profile);
 /* The same of the base of a comparison, which may be NULL. */
 char *weight_base_caution(const struct profile *base);
 
-/* `part` in percent of `whole`; 0 of nothing. */
+/* `part` in percent of `whole`; 0 if `whole` is 0. */
 static inline double weight_percent(double part, double whole)
 {
     return whole > 0 ? 100.0 * part / whole : 0;

@@ -174,29 +174,17 @@ static const char *name_of(const struct lazy_tree *tree, node_id node)
     return profile_text(tree->profile, tree->nodes[node].name);
 }
 
-/* A pool's own name ends in a star where its threads' end in numbers. */
-static size_t stem_length(const char *name)
-{
-    char *numbered = must_strdup(name);
-    size_t length = strlen(numbered);
-    if (length && numbered[length - 1] == '*')
-        numbered[length - 1] = '0';
-    length = pool_name_length(numbered);
-    free(numbered);
-    return length;
-}
-
 node_id browse_find_thread(const struct lazy_tree *tree, const char *name, int32_t tid)
 {
     node_id same_name = 0, same_pool = 0;
-    size_t stem = stem_length(name);
+    size_t stem = pool_name_length(name);
     for (node_id id = tree->nodes[0].child_count; id; id--) {
         const char *other = name_of(tree, id);
         if (tid && tree->threads[id].now->tid == tid)
             return id;
         if (strcmp(other, name) == 0)
             same_name = id;
-        else if (strncmp(other, name, stem) == 0 && stem_length(other) == stem)
+        else if (strncmp(other, name, stem) == 0 && pool_name_length(other) == stem)
             same_pool = id;
     }
     return same_name ? same_name : same_pool;

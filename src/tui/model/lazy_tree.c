@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "analysis/diff_functions.h"
-#include "profile/view/summary.h"
+#include "profile/view/runs.h"
 
 struct change lazy_tree_change(const struct lazy_tree *tree, node_id node)
 {

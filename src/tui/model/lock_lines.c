@@ -67,7 +67,7 @@ void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
     }
     for (size_t i = 0; i < table->count; i++) {
         const struct lock *lock = &table->locks[i];
-        add(lines, (struct lock_line){.figure = text_duration(lock->time / 1e6),
+        add(lines, (struct lock_line){.figure = microseconds_text(lock->time),
                                       .text = lock_text(table, lock),
                                       .style = lock->kind ? STYLE_PLAIN : STYLE_DIM,
                                       .profile = table->chosen.profile,

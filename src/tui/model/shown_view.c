@@ -1,59 +1,16 @@
 #include "tui/model/shown_view.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis/deadlocks.h"
 #include "profile/view/names.h"
-#include "profile/view/pools.h"
 #include "profile/view/summary.h"
 #include "tui/model/browse.h"
 
 static const char *copy_text(const char *text)
 {
     return text ? must_strdup(text) : NULL;
-}
-
-/* Waiting for a lock puts a thread ahead of the idle ones, but not of those that work: some
- * programs park their spare threads on a mutex. */
-static double activity_of(const struct profile *profile, const struct thread *thread)
-{
-    struct thread_summary summary = thread_summarize(profile, thread);
-    if (summary.states[STATE_UNKNOWN] > 0)
-        return summary.active;
-    double awake = summary.weight - summary.states[STATE_SLEEPING];
-    return awake + (summary.active - awake) / 100;
-}
-
-/* A pool ranks no higher than its most active member. Otherwise threads that rest in different
- * places would pass for one that moves, and a large pool would outweigh a thread that is busy. */
-static double *rank_threads(const struct view *view)
-{
-    const struct profile *source = view->source, *shown = view->profile;
-    double *busiest = must_calloc(source->thread_count + 1, sizeof *busiest);
-    struct int_map pool_by_number = {0};
-    struct pools pools;
-    pools_init(&pools);
-    for (size_t i = 0; view->options.group && i < source->thread_count; i++) {
-        const struct thread *thread = &source->threads[i];
-        const char *name = profile_text(source, thread->name);
-        if (!thread_filter_accepts(&view->options.threads, name))
-            continue;
-        size_t pool = *int_map_slot(&pool_by_number, thread->number) = pools_place(&pools, name);
-        busiest[pool] = fmax(busiest[pool], activity_of(source, thread));
-    }
-    double *ranks = must_calloc(shown->thread_count + 1, sizeof *ranks);
-    for (size_t i = 0; i < shown->thread_count; i++) {
-        const uint64_t *pool = int_map_find(&pool_by_number, shown->threads[i].number);
-        ranks[i] = activity_of(shown, &shown->threads[i]);
-        if (pool && shown->threads[i].members > 1)
-            ranks[i] = fmin(ranks[i], busiest[*pool]);
-    }
-    pools_free(&pools);
-    int_map_free(&pool_by_number);
-    free(busiest);
-    return ranks;
 }
 
 static void free_shown_view(struct shown_view *shown)
@@ -93,7 +50,7 @@ struct shown_view *shown_view_open(const struct profile *profile, const struct p
         return NULL;
     }
     shown->profile = shown->view.profile;
-    shown->ranks = rank_threads(&shown->view);
+    shown->ranks = thread_ranks(&shown->view);
     if (profile->traits & HAS_LOCKS) {
         struct deadlock_list deadlocks = deadlocks_find(profile);
         shown->deadlock_count = deadlocks.count;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/outfile.h"
+#include "profile/view/summary.h"
 #include "profile/view/weight.h"
 #include "tui/model/filters.h"
 #include "tui/panes/panes.h"
@@ -42,9 +43,7 @@ static void draw_tabs(struct viewer *viewer, struct pen pen)
 
 static void draw_totals(struct pen *pen, const struct profile *profile)
 {
-    uint64_t threads = 0;
-    for (size_t i = 0; i < profile->thread_count; i++)
-        threads += profile->threads[i].run_count ? profile->threads[i].members : 0;
+    uint64_t threads = sampled_thread_count(profile);
     if (profile->traits & HAS_THREADS)
         pen_printf(pen, STYLE_PLAIN, "%llu thread%s, ", (unsigned long long)threads,
                    text_plural(threads));

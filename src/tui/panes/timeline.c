@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "profile/view/names.h"
-#include "profile/view/summary.h"
+#include "profile/view/runs.h"
 #include "tui/model/browse.h"
 #include "tui/model/list.h"
 #include "tui/model/search.h"
@@ -44,9 +44,8 @@ static double end_of(const struct profile *profile)
     int64_t end = profile->meta.duration;
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
-        const struct run *last = thread->run_count ? &thread->runs[thread->run_count - 1] : NULL;
-        if (last && last->start + last->duration > end)
-            end = last->start + last->duration;
+        if (thread->run_count && thread_end(thread) > end)
+            end = thread_end(thread);
     }
     return (double)end;
 }
@@ -198,8 +197,7 @@ static void describe_stack(struct detail *detail, const struct profile *profile,
     };
     for (int i = 0; stack && i < INNERMOST; i++, stack = profile->stacks[stack].parent) {
         buffer_append_text(&detail->name, i ? " « " : "");
-        short_name(&detail->name,
-                   profile_text(profile, profile->frames[profile->stacks[stack].frame].name));
+        short_name(&detail->name, stack_name(profile, stack));
     }
 }
 
@@ -263,7 +261,7 @@ static void draw_states(struct pen pen, const struct axis *axis, const struct pr
         double first = ((double)run->start - axis->from) / (axis->to - axis->from) * width;
         for (int column = (int)fmin(fmax(first, 0), width); column < width; column++) {
             double from = time_at(axis, column);
-            if (from > (double)(run->start + run->duration))
+            if (from > (double)run_end(run))
                 break;
             columns[column][run_state(profile, run)] +=
                 overlap(run, from, time_at(axis, column + 1));

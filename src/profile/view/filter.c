@@ -1,28 +1,29 @@
-#include "profile/view/selection.h"
+#include "profile/view/filter.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "profile/view/names.h"
+#include "profile/view/runs.h"
 
 static int64_t microseconds(double seconds)
 {
     return seconds < 9e12 ? llround(seconds * 1e6) : INT64_MAX;
 }
 
-/* Whole samples are taken to lie evenly over the run, the first at its start. So they stay whole,
- * and ranges that meet share none and lose none. */
+/* Assumes that samples are spread evenly over the run, the first at its start. Counts then stay
+ * integers, and adjacent ranges neither share nor lose a sample. */
 static double weight_before(const struct run *run, enum weight_unit unit, int64_t time)
 {
-    if (time >= run->start + run->duration)
+    if (time >= run_end(run))
         return run->weight;
     double weight = run->weight * (double)(time - run->start) / (double)run->duration;
     bool whole = unit != UNIT_MICROSECONDS && run->weight == floor(run->weight);
     return whole ? ceil(weight) : weight;
 }
 
-bool select_time(const struct view_options *options, enum weight_unit unit, struct run *run)
+bool filter_time(const struct view_options *options, enum weight_unit unit, struct run *run)
 {
     if (options->from <= 0 && options->to <= 0)
         return true;
@@ -32,7 +33,7 @@ bool select_time(const struct view_options *options, enum weight_unit unit, stru
         return run->start >= from && run->start < to;
 
     int64_t start = run->start > from ? run->start : from;
-    int64_t end = run->start + run->duration < to ? run->start + run->duration : to;
+    int64_t end = run_end(run) < to ? run_end(run) : to;
     if (start >= end)
         return false;
     run->weight = weight_before(run, unit, end) - weight_before(run, unit, start);
@@ -41,18 +42,18 @@ bool select_time(const struct view_options *options, enum weight_unit unit, stru
     return run->weight > 0;
 }
 
-void select_runs(const struct view_options *options, enum weight_unit unit,
+void filter_runs(const struct view_options *options, enum weight_unit unit,
                  const struct thread *thread, struct thread *in_range)
 {
     in_range->run_count = 0;
     for (size_t i = 0; i < thread->run_count; i++) {
         struct run run = thread->runs[i];
-        if (select_time(options, unit, &run))
+        if (filter_time(options, unit, &run))
             ARRAY_PUSH(in_range->runs, in_range->run_count, in_range->run_capacity, run);
     }
 }
 
-bool select_state(const struct view_options *options, enum thread_state state)
+bool filter_state(const struct view_options *options, enum thread_state state)
 {
     if (options->on_cpu)
         return state == STATE_RUNNING;
@@ -145,7 +146,7 @@ void function_filter_close(struct function_filter *filter)
     free(filter->by_stack);
 }
 
-bool select_functions(struct function_filter *filter, const struct activity *activity)
+bool filter_functions(struct function_filter *filter, const struct activity *activity)
 {
     if (!filter->by_stack)
         return true;

@@ -1,4 +1,4 @@
-#include "profile/view/waits.h"
+#include "profile/view/contention.h"
 
 #include <string.h>
 
@@ -35,11 +35,7 @@ static bool is_libc_lock(const char *name)
     };
     if (strcmp(name, "__lock") == 0 || strcmp(name, "__lockfile") == 0)
         return true;
-    name = without_libc_prefix(name);
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(name, prefixes[i]))
-            return true;
-    return false;
+    return prefix_length(without_libc_prefix(name), prefixes, COUNT_OF(prefixes)) > 0;
 }
 
 /* Rust's std and parking_lot, and Abseil, which go to the kernel without libc's locks. */
@@ -112,7 +108,7 @@ bool run_found_a_lock(const struct run *run)
     return wait_is_for_lock(run->activity.wait.kind);
 }
 
-bool stack_hides_its_wait(const struct profile *profile, stack_id stack)
+bool stack_is_cut_in_wait(const struct profile *profile, stack_id stack)
 {
     if (!stack)
         return true;

@@ -1,6 +1,6 @@
-/* Tells a wait for a lock or in a write, which is time lost, from a wait for work. */
-#ifndef WALLPROF_PROFILE_VIEW_WAITS_H
-#define WALLPROF_PROFILE_VIEW_WAITS_H
+/* Tells contention, which is a wait for a lock or for room to write, from a wait for work. */
+#ifndef WALLPROF_PROFILE_VIEW_CONTENTION_H
+#define WALLPROF_PROFILE_VIEW_CONTENTION_H
 
 #include "profile/profile.h"
 
@@ -17,6 +17,6 @@ bool activity_waits_for_file(const struct profile *profile, const struct activit
 
 /* Whether the stack ends before it shows what the wait is for, as in a musl without unwind
  * tables, where locks and condition variables both come down to __timedwait. */
-bool stack_hides_its_wait(const struct profile *profile, stack_id stack);
+bool stack_is_cut_in_wait(const struct profile *profile, stack_id stack);
 
 #endif

@@ -1,20 +1,22 @@
 /* Which runs a view keeps: by time, by state, and by the functions in their stacks. */
-#ifndef WALLPROF_PROFILE_VIEW_SELECTION_H
-#define WALLPROF_PROFILE_VIEW_SELECTION_H
+#ifndef WALLPROF_PROFILE_VIEW_FILTER_H
+#define WALLPROF_PROFILE_VIEW_FILTER_H
 
 #include <regex.h>
 
-#include "profile/view/view.h"
+#include "base/error.h"
+#include "profile/view/options.h"
 
 /* Cuts a run down to the part between `from` and `to`, with its share of the weight. Returns
  * false if nothing is left. */
-bool select_time(const struct view_options *options, enum weight_unit unit, struct run *run);
+bool filter_time(const struct view_options *options, enum weight_unit unit, struct run *run);
 
-/* Gives `in_range` what is left so of each of the thread's runs, in place of those that it had. */
-void select_runs(const struct view_options *options, enum weight_unit unit,
+/* Replaces the runs of `in_range` with the thread's, each cut by filter_time(). */
+void filter_runs(const struct view_options *options, enum weight_unit unit,
                  const struct thread *thread, struct thread *in_range);
 
-bool select_state(const struct view_options *options, enum thread_state state);
+/* Whether `on_cpu` and `off_cpu` keep this state. */
+bool filter_state(const struct view_options *options, enum thread_state state);
 
 /* `focus` and `ignore`, applied to one profile. */
 struct function_filter {
@@ -30,7 +32,7 @@ bool function_filter_open(struct function_filter *filter, const struct view_opti
                           const struct profile *profile, struct error *error);
 void function_filter_close(struct function_filter *filter);
 
-/* Looks at all the frames that the view will show. */
-bool select_functions(struct function_filter *filter, const struct activity *activity);
+/* Whether the filter keeps an activity, judged by all the frames that the view will show. */
+bool filter_functions(struct function_filter *filter, const struct activity *activity);
 
 #endif

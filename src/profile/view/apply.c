@@ -1,0 +1,272 @@
+#include "profile/view/apply.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/outfile.h"
+#include "profile/copy.h"
+#include "profile/view/filter.h"
+#include "profile/view/idle.h"
+#include "profile/view/names.h"
+#include "profile/view/pools.h"
+#include "profile/view/runs.h"
+
+struct builder {
+    const struct view_options *options;
+    struct applied *out;
+    struct profile_copy copy;
+    struct function_filter functions;
+    struct lifetime *processes; /* for `hide_idle` */
+    const struct int_map *shown_sleeps;
+    struct pools pools;     /* in step with the new profile's threads, if they are grouped */
+    struct thread in_range; /* the current thread's runs between `from` and `to` */
+    frame_id *renamed;      /* by old frame: the new one, or 0 */
+    bool same_ids;          /* the new profile began with the source's tables */
+    bool extends_stacks;    /* frames are added to the source's stacks */
+    struct buffer name;
+    struct frame_list frames;
+};
+
+static bool has_runnable_time(const struct profile *profile)
+{
+    for (size_t t = 0; t < profile->thread_count; t++)
+        for (size_t i = 0; i < profile->threads[t].run_count; i++)
+            if (profile->threads[t].runs[i].activity.state == STATE_RUNNABLE)
+                return true;
+    return false;
+}
+
+static bool changes_anything(const struct profile *source, const struct view_options *options)
+{
+    if (options_drop_samples(options) || options->short_names || options->lines ||
+        options->kernel || options->wakers || (options->group && source->thread_count > 1) ||
+        (options->runnable && has_runnable_time(source)))
+        return true;
+    for (size_t i = 0; i < source->thread_count; i++)
+        if (!options_accept_thread(options, source, &source->threads[i]))
+            return true;
+    return false;
+}
+
+static string_id new_name(struct builder *b, struct frame frame)
+{
+    const struct profile *from = b->copy.from;
+    buffer_truncate(&b->name, 0);
+    if (b->options->short_names)
+        short_name(&b->name, profile_text(from, frame.name));
+    else
+        buffer_append_text(&b->name, profile_text(from, frame.name));
+    if (b->options->lines && frame.line)
+        buffer_printf(&b->name, " (%s:%u)", path_leaf(profile_text(from, frame.file)), frame.line);
+    return profile_intern(b->copy.to, buffer_text(&b->name));
+}
+
+static frame_id rename_frame(struct builder *b, struct frame frame)
+{
+    frame.name = new_name(b, frame);
+    frame.file = copy_string(&b->copy, frame.file);
+    frame.module = copy_module(&b->copy, frame.module);
+    frame.process = copy_process(&b->copy, frame.process);
+    return profile_frame(b->copy.to, &frame);
+}
+
+static stack_id push_renamed(struct profile_copy *copy, stack_id parent, frame_id frame)
+{
+    struct builder *b = copy->context;
+    if (!b->renamed[frame])
+        b->renamed[frame] = rename_frame(b, copy->from->frames[frame]);
+    return profile_stack(copy->to, parent, b->renamed[frame]);
+}
+
+/* A plain copy keeps distinct stacks distinct, so this skips the hash lookup, which is most of a
+ * copy's cost. The stacks are then not in the index, so no other stack may be added. */
+static stack_id push_distinct(struct profile_copy *copy, stack_id parent, frame_id frame)
+{
+    struct profile *to = copy->to;
+    struct stack stack = {.parent = parent, .frame = copy_frame(copy, frame)};
+    ARRAY_PUSH(to->stacks, to->stack_count, to->stack_capacity, stack);
+    return (stack_id)to->stack_count - 1;
+}
+
+static void *copy_array(void *old, size_t *capacity, const void *items, size_t count, size_t size)
+{
+    return memcpy(array_reserve(old, capacity, count, size), items, count * size);
+}
+
+/* Interning in order keeps the ids. That allows --lines, which keeps distinct frames distinct, but
+ * not --short-names, which may merge them. */
+static void copy_whole_tables(struct builder *b)
+{
+    const struct profile *from = b->copy.from;
+    struct profile *to = b->copy.to;
+    for (string_id id = 1; id < from->strings.count; id++)
+        copy_string(&b->copy, id);
+    for (frame_id id = 1; id < from->frame_count; id++) {
+        struct frame frame = from->frames[id];
+        if (b->options->lines)
+            frame.name = new_name(b, frame);
+        if (profile_frame(to, &frame) != id)
+            ARRAY_PUSH(to->frames, to->frame_count, to->frame_capacity, frame);
+    }
+    to->stack_count = from->stack_count;
+    to->stacks = copy_array(to->stacks, &to->stack_capacity, from->stacks, from->stack_count,
+                            sizeof *to->stacks);
+    const struct id_index *index = &from->stack_index;
+    if (index->slots && b->extends_stacks) {
+        to->stack_index = *index;
+        to->stack_index.slots =
+            copy_array(NULL, &(size_t){0}, index->slots, index->mask + 1, sizeof *index->slots);
+    }
+    b->same_ids = true;
+}
+
+/* These two move frames into the stack, so that a saved view cannot get them a second time. */
+
+static void append_kernel(struct builder *b, struct activity *activity)
+{
+    struct profile *to = b->copy.to;
+    if (activity->syscall) {
+        buffer_truncate(&b->name, 0);
+        buffer_printf(&b->name, "[syscall %s]", profile_text(to, activity->syscall));
+        struct frame frame = {.name = profile_intern(to, b->name.data), .flags = FRAME_KERNEL};
+        activity->stack = profile_stack(to, activity->stack, profile_frame(to, &frame));
+    }
+    profile_unfold(to, activity->kernel, &b->frames);
+    for (size_t i = 0; i < b->frames.count; i++)
+        activity->stack = profile_stack(to, activity->stack, b->frames.frames[i]);
+    activity->kernel = activity->syscall = 0;
+}
+
+static void append_waker(struct profile *to, struct activity *activity)
+{
+    if (activity->waker)
+        activity->stack =
+            profile_stack(to, activity->stack, profile_named_frame(to, FRAME_NAME_WAKER));
+    for (; activity->waker; activity->waker = to->stacks[activity->waker].parent)
+        activity->stack = profile_stack(to, activity->stack, to->stacks[activity->waker].frame);
+}
+
+static void reach(struct builder *b, enum view_stage stage)
+{
+    if (b->out->reached < stage)
+        b->out->reached = stage;
+}
+
+static void add_run(struct builder *b, size_t thread, struct run run)
+{
+    if (!filter_state(b->options, run_state(b->copy.from, &run)))
+        return;
+    reach(b, STAGE_IN_STATE);
+    if (!filter_functions(&b->functions, &run.activity))
+        return;
+    reach(b, STAGE_SHOWN);
+    if (!b->same_ids)
+        run.activity = copy_activity(&b->copy, &run.activity);
+    if (b->options->kernel)
+        append_kernel(b, &run.activity);
+    if (b->options->runnable && run.activity.state == STATE_RUNNABLE)
+        run.activity.stack = profile_stack(b->copy.to, run.activity.stack,
+                                           profile_named_frame(b->copy.to, FRAME_NAME_RUNNABLE));
+    if (b->options->wakers)
+        append_waker(b->copy.to, &run.activity);
+    struct thread *to = &b->copy.to->threads[thread];
+    if (b->same_ids && !(b->copy.to->traits & HAS_TIMES))
+        ARRAY_PUSH(to->runs, to->run_count, to->run_capacity, run);
+    else
+        profile_add_run(b->copy.to, thread, &run);
+}
+
+/* The new thread that gets this one's runs. */
+static size_t output_thread(struct builder *b, const struct thread *thread)
+{
+    if (!b->options->group)
+        return copy_thread(&b->copy, thread);
+    size_t index = pools_add(&b->pools, profile_text(b->copy.from, thread->name));
+    if (index == b->copy.to->thread_count)
+        return copy_thread(&b->copy, thread);
+    struct thread *pool = &b->copy.to->threads[index];
+    pool->members += thread->members;
+    pool->tid = 0;
+    if (pool->process != copy_process(&b->copy, thread->process))
+        pool->process = 0;
+    return index;
+}
+
+static void add_thread(struct builder *b, const struct thread *thread)
+{
+    const struct profile *from = b->copy.from;
+    if (!options_accept_thread(b->options, from, thread))
+        return;
+    reach(b, thread->run_count ? STAGE_SAMPLED : STAGE_NAMED);
+
+    struct thread *in_range = &b->in_range;
+    filter_runs(b->options, from->unit, thread, in_range);
+    if (in_range->run_count)
+        reach(b, STAGE_IN_RANGE);
+    if (b->options->hide_idle &&
+        idle_hides(from, b->processes, thread, in_range, b->shown_sleeps)) {
+        b->out->idle_threads += thread->members;
+        return;
+    }
+    if (in_range->run_count)
+        reach(b, STAGE_AWAKE);
+    size_t index = output_thread(b, thread);
+    for (size_t i = 0; i < in_range->run_count; i++)
+        add_run(b, index, in_range->runs[i]);
+}
+
+/* This moves threads, so no run may be added afterwards. */
+static void drop_empty_threads(struct profile *profile)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        if (profile->threads[i].run_count)
+            profile->threads[kept++] = profile->threads[i];
+    profile->thread_count = kept;
+}
+
+bool apply_options(struct applied *out, const struct profile *source,
+                   const struct view_options *options, const struct int_map *shown_sleeps,
+                   struct error *error)
+{
+    *out = (struct applied){.reached = STAGE_SHOWN};
+    if (!changes_anything(source, options))
+        return true;
+    struct builder b = {.options = options, .out = out, .shown_sleeps = shown_sleeps};
+    if (!function_filter_open(&b.functions, options, source, error))
+        return false;
+    *out = (struct applied){.profile = profile_new(source->traits)};
+    b.extends_stacks =
+        options->kernel || options->wakers || (options->runnable && has_runnable_time(source));
+    pools_init(&b.pools);
+    if (options->hide_idle)
+        b.processes = process_lifetimes(source);
+    copy_begin(&b.copy, source, out->profile);
+    if (options->whole_tables && !options->short_names) {
+        copy_whole_tables(&b);
+    } else if (options->short_names || options->lines) {
+        b.renamed = must_calloc(source->frame_count, sizeof *b.renamed);
+        b.copy.rewrite = push_renamed;
+        b.copy.context = &b;
+    } else if (!b.extends_stacks) {
+        b.copy.rewrite = push_distinct;
+    }
+
+    copy_header(&b.copy);
+    for (size_t i = 0; i < source->thread_count; i++)
+        add_thread(&b, &source->threads[i]);
+    for (size_t i = 0; i < b.pools.count; i++)
+        out->profile->threads[i].name = pool_intern_name(&b.pools.items[i], out->profile);
+    if (options_drop_samples(options))
+        drop_empty_threads(out->profile);
+
+    copy_end(&b.copy);
+    pools_free(&b.pools);
+    free(b.processes);
+    function_filter_close(&b.functions);
+    buffer_free(&b.name);
+    free(b.in_range.runs);
+    free(b.renamed);
+    free(b.frames.frames);
+    return true;
+}

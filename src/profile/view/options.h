@@ -1,0 +1,62 @@
+/* What the user can ask of a view. */
+#ifndef WALLPROF_PROFILE_VIEW_OPTIONS_H
+#define WALLPROF_PROFILE_VIEW_OPTIONS_H
+
+#include "profile/profile.h"
+#include "profile/thread_filter.h"
+
+/* With `wakers`, the frame between a sleeper's stack and its waker's. */
+#define FRAME_NAME_WAKER "--"
+/* With `runnable`, the frame that ends the stack of a thread that waits for a CPU. */
+#define FRAME_NAME_RUNNABLE "[runnable: waiting for a CPU]"
+
+enum diff_by {
+    DIFF_BY_DEFAULT, /* time for two whole runs of a command, else share */
+    DIFF_BY_TIME,
+    DIFF_BY_SHARE,
+};
+
+/* {0} changes nothing. The strings belong to the caller. */
+struct view_options {
+    struct thread_filter threads;
+    bool on_cpu, off_cpu;
+    double from, to;            /* seconds since the start; 0 for no limit */
+    const char *focus, *ignore; /* extended regular expressions on function names, or NULL */
+    bool group, hide_idle;
+    bool short_names, lines;
+    bool kernel, wakers, runnable;
+    enum diff_by diff_by;
+    /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
+    bool invert;
+    /* Copies the source's tables whole, which is far quicker than interning what is used. Such a
+     * view keeps unused stacks, and may have several runs for one activity, so it must not be
+     * saved. */
+    bool whole_tables;
+};
+
+/* The filters that a sample passes, in order. The furthest one reached explains an empty view. */
+enum view_stage {
+    STAGE_NONE,
+    STAGE_NAMED,   /* a thread's name is accepted */
+    STAGE_SAMPLED, /* and it has samples */
+    STAGE_IN_RANGE,
+    STAGE_AWAKE,
+    STAGE_IN_STATE,
+    STAGE_SHOWN,
+};
+
+/* Whether the options choose among a thread's samples, or among threads by their samples. */
+static inline bool options_drop_samples(const struct view_options *options)
+{
+    return options->on_cpu || options->off_cpu || options->from > 0 || options->to > 0 ||
+           options->focus || options->ignore || options->hide_idle;
+}
+
+/* Whether -m and -x accept a thread of `profile`. */
+static inline bool options_accept_thread(const struct view_options *options,
+                                         const struct profile *profile, const struct thread *thread)
+{
+    return thread_filter_accepts(&options->threads, profile_text(profile, thread->name));
+}
+
+#endif
