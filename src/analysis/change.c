@@ -6,17 +6,18 @@
 #include "base/alloc.h"
 #include "profile/view/weight.h"
 
-/* Standard errors that chance exceeds once in a hundred. A tree has so many nodes that the usual
- * once in twenty would mark something in every diff. */
+/* The two-sided critical value for p = 0.01. A tree has so many nodes that the usual 0.05 would
+ * mark something in every diff. */
 static const double NORMAL_LIMIT = 2.576;
-/* The same for each of two tests of one figure. */
+/* The same with the Bonferroni correction for two tests. */
 static const double NORMAL_LIMIT_OF_TWO = 2.807;
-/* Two runs differ by this much through the machine's state, which neither of them can show. */
+/* Two runs differ by this fraction through the machine's state, which neither one's variance shows.
+ */
 static const double DRIFT = 0.05;
 /* A trace times its waits exactly, but takes the stacks of running threads by sampling. */
 static const double FINEST_MICROSECONDS = 1000;
 
-/* Student's t for the same chance, by the Cornish-Fisher expansion. A variance that was estimated
+/* Student's t for the same p, by the Cornish-Fisher expansion. A variance that was estimated
  * from few visits may be far too small. */
 static double limit_for(const struct diff_scale *scale, const struct visits *base,
                         const struct visits *now)
@@ -30,22 +31,22 @@ static double limit_for(const struct diff_scale *scale, const struct visits *bas
            ((5 * z * z + 16) * z * z + 3) * z / (96 * freedom * freedom);
 }
 
-static double interval_of(const struct diff_whole *whole)
+static double interval_of(const struct diff_totals *totals)
 {
-    return whole->is_sampled && whole->samples > 0 ? whole->microseconds / whole->samples
-                                                   : FINEST_MICROSECONDS;
+    return totals->is_sampled && totals->samples > 0 ? totals->microseconds / totals->samples
+                                                     : FINEST_MICROSECONDS;
 }
 
-/* Of a visit, in microseconds. */
+/* The mean length of a visit, in microseconds. */
 struct mean_length {
     double value, variance;
 };
 
-static struct mean_length mean_length(const struct diff_whole *whole, const struct visits *visits,
+static struct mean_length mean_length(const struct diff_totals *totals, const struct visits *visits,
                                       bool in_microseconds)
 {
-    double unit = in_microseconds ? 1 : whole->microseconds / whole->weight;
-    double mean = visits->weight / visits->count, interval = interval_of(whole);
+    double unit = in_microseconds ? 1 : totals->microseconds / totals->weight;
+    double mean = visits->weight / visits->count, interval = interval_of(totals);
     double spread = (visits->squares - mean * visits->weight) / (visits->count - 1) * unit * unit;
     return (struct mean_length){mean * unit, fmax(spread, interval * interval / 4) / visits->count};
 }
@@ -65,29 +66,29 @@ static bool lengths_confirm(const struct diff_scale *scale, const struct visits 
            growth > 1.25 * limit_for(scale, base, now) * sqrt(before.variance + after.variance);
 }
 
-/* The number of independent samples that would give the share as exactly; 0 if the visits do not
- * tell, as when there are none. */
-static double effective_samples(const struct diff_whole *whole, const struct visits *visits)
+/* The number of independent samples that would give the share with the same precision; 0 if the
+ * visits do not tell, as when there are none. */
+static double effective_samples(const struct diff_totals *totals, const struct visits *visits)
 {
     double variance = visits->variance + visits->prior_variance;
-    double rest = whole->weight - visits->weight;
-    if (!whole->is_ordered || variance <= 0 || rest <= whole->weight * 1e-9)
+    double rest = totals->weight - visits->weight;
+    if (!totals->is_ordered || variance <= 0 || rest <= totals->weight * 1e-9)
         return 0;
     return visits->weight * rest / variance;
 }
 
-/* A side whose own visits do not tell is taken to be like the other, for its length. */
-static double observations(const struct diff_whole *whole, double own,
-                           const struct diff_whole *other, double others)
+/* A side with no effective sample size takes the other's, scaled to its own length. */
+static double observations(const struct diff_totals *totals, double own,
+                           const struct diff_totals *other, double others)
 {
     if (own <= 0 && others > 0)
-        own = whole->microseconds > 0 && other->microseconds > 0
-                  ? others * whole->microseconds / other->microseconds
-                  : others * whole->samples / other->samples;
-    return own > 0 ? own : whole->samples;
+        own = totals->microseconds > 0 && other->microseconds > 0
+                  ? others * totals->microseconds / other->microseconds
+                  : others * totals->samples / other->samples;
+    return own > 0 ? own : totals->samples;
 }
 
-/* The test for two proportions. */
+/* The two-proportion z-test. */
 static bool share_is_noise(const struct diff_scale *scale, const struct visits *base,
                            const struct visits *now, const struct change *change)
 {
@@ -105,7 +106,7 @@ static bool share_is_noise(const struct diff_scale *scale, const struct visits *
         return false;
     double pooled = (change->base * before + change->now * after) / (before + after);
     double variance = pooled * (100 - pooled) * (1 / before + 1 / after);
-    /* Pooling alone would make much of a single sample in the shorter of two unequal profiles. */
+    /* Pooling alone would overrate a single sample in the shorter of two unequal profiles. */
     variance = fmax(variance, change->base * (100 - change->base) / before +
                                   change->now * (100 - change->now) / after);
     return change->size < limit_for(scale, base, now) * sqrt(variance);
@@ -124,13 +125,14 @@ struct change change_of_share(const struct diff_scale *scale, const struct visit
     return change;
 }
 
-/* As many visits on both sides suggest that the program fixes their number. */
-static double time_variance(const struct diff_whole *whole, const struct visits *visits,
+/* Equal counts of visits on both sides suggest that the program fixes their number, and then the
+ * prior variance is left out. */
+static double time_variance(const struct diff_totals *totals, const struct visits *visits,
                             bool counts_differ)
 {
-    double interval = interval_of(whole);
-    if (!whole->is_ordered)
-        return interval * (interval + (whole->is_sampled ? visits->weight : 0));
+    double interval = interval_of(totals);
+    if (!totals->is_ordered)
+        return interval * (interval + (totals->is_sampled ? visits->weight : 0));
     /* Each end of a visit is known only to within an interval. */
     double of_ends = interval * fmin(interval * visits->count / 4, visits->weight);
     return interval * interval + fmax(visits->variance, of_ends) +
@@ -143,7 +145,8 @@ static bool time_is_noise(const struct diff_scale *scale, const struct visits *b
     double delta = now->weight - base->weight;
     if (fabs(delta) <= DRIFT * base->weight)
         return true;
-    /* A change in the total lies somewhere, however few the visits there. */
+    /* What makes up half of a significant change in the total is significant, however few its
+     * visits. */
     if (total && !total->noise && delta / 1e6 / total->delta >= 0.5)
         return false;
     if (lengths_confirm(scale, base, now, delta, true))

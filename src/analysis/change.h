@@ -5,8 +5,8 @@
 #include "analysis/visits.h"
 #include "base/text.h"
 
-/* What one side has of some threads, before states and functions were filtered. */
-struct diff_whole {
+/* The totals of some threads on one side, before states and functions were filtered. */
+struct diff_totals {
     double weight;       /* in the profile's unit */
     double microseconds; /* 0 if unknown */
     double samples;      /* the observations behind it; likewise */
@@ -14,8 +14,9 @@ struct diff_whole {
     bool is_ordered;     /* its stacks are known in their order, and so are visits */
 };
 
+/* What the shares of both sides are relative to. */
 struct diff_scale {
-    struct diff_whole base, now;
+    struct diff_totals base, now;
 };
 
 struct change {
@@ -26,7 +27,7 @@ struct change {
     bool noise; /* chance could well explain it */
 };
 
-/* The visits are in the units of the wholes' weights. */
+/* The visits are in the units of the totals' weights. */
 struct change change_of_share(const struct diff_scale *scale, const struct visits *base,
                               const struct visits *now);
 /* The visits are in microseconds. `total` is the change that this one is a part of, or NULL. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "analysis/lock_holder.h"
 #include "profile/view/runs.h"
 
 /* The threads of a running process are not all read at one instant, so one round proves little. */
@@ -9,35 +10,10 @@ enum {
     FEWEST_SAMPLES = 3
 };
 
-/* For threads that have been seen to wake from a wait for a lock. In microseconds. */
-static const int64_t SHORTEST_STILLNESS = 1000000;
-static const double STILL_SHARE = 0.9;
-
-const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
-                               const struct run *wait)
-{
-    const struct wait *lock = &wait->activity.wait;
-    if (!lock->peer || (lock->flags & WAIT_PEER_EXITED))
-        return NULL;
-    /* An id can come twice: in a long recording, or in merged ones. Take the nearest that fits. */
-    const struct thread *best = NULL;
-    for (const struct thread *thread = profile->threads;
-         thread < profile->threads + profile->thread_count; thread++) {
-        if (thread->tid != lock->peer || thread_pid(profile, thread) != thread_pid(profile, waiter))
-            continue;
-        bool fits = !thread->run_count ||
-                    (thread->runs[0].start < run_end(wait) && thread_end(thread) > wait->start);
-        if (fits && (!best || llabs((long long)thread->number - waiter->number) <
-                                  llabs((long long)best->number - waiter->number)))
-            best = thread;
-    }
-    return best;
-}
-
-const char *lock_name_of(const struct profile *profile, const struct run *wait)
-{
-    return profile_text(profile, profile->frames[wait->activity.wait.object].name);
-}
+/* Threads that were seen to wake from the wait must then stay asleep for this many microseconds,
+ * and for this share of the time since the wait was first seen. */
+static const int64_t SHORTEST_STALL = 1000000;
+static const double STALLED_SHARE = 0.9;
 
 static const struct run *last_run(const struct thread *thread)
 {
@@ -71,61 +47,57 @@ static const struct thread *blocker_of(const struct profile *profile, const stru
     return holder && holder->run_count && thread_end(holder) == thread_end(thread) ? holder : NULL;
 }
 
-static struct deadlock trace_cycle(const struct profile *profile, const struct thread *first)
+static struct deadlock follow_holders(const struct profile *profile, const struct thread *first)
 {
-    struct deadlock cycle = {0};
+    struct deadlock deadlock = {0};
     size_t capacity = 0;
     const struct thread *thread = first;
     do {
         struct deadlock_link link = {thread, last_run(thread),
                                      lock_name_of(profile, last_run(thread))};
-        ARRAY_PUSH(cycle.links, cycle.count, capacity, link);
+        ARRAY_PUSH(deadlock.links, deadlock.count, capacity, link);
         int64_t since = stuck_since(thread);
-        cycle.since = since > cycle.since ? since : cycle.since;
+        deadlock.since = since > deadlock.since ? since : deadlock.since;
         thread = blocker_of(profile, thread);
     } while (thread && thread != first);
-    return cycle;
+    return deadlock;
 }
 
 /* A thread can wake and be back in the same wait by the next sample, as with a mutex that another
  * thread unlocks. But the lock has the same holder then only if that woke too, so a thread that
- * wakes alone, as for a signal, has got nowhere. A waking that is long past only puts off the
- * start. */
-static bool stood_still(struct deadlock *cycle)
+ * wakes alone, as for a signal, has made no progress. An early wake-up only moves `since`. */
+static bool made_no_progress(struct deadlock *deadlock)
 {
-    int64_t end = run_end(cycle->links[0].run), seen_since = cycle->since, woke_after = 0;
-    for (size_t i = 0; i < cycle->count; i++) {
-        int64_t waiter = cycle->links[i].thread->woke_after;
-        int64_t holder = cycle->links[(i + 1) % cycle->count].thread->woke_after;
+    int64_t end = run_end(deadlock->links[0].run), seen_since = deadlock->since, woke_after = 0;
+    for (size_t i = 0; i < deadlock->count; i++) {
+        int64_t waiter = deadlock->links[i].thread->woke_after;
+        int64_t holder = deadlock->links[(i + 1) % deadlock->count].thread->woke_after;
         int64_t both = waiter < holder ? waiter : holder;
         woke_after = both > woke_after ? both : woke_after;
     }
-    if (woke_after > cycle->since)
-        cycle->since = woke_after;
-    int64_t still = end - cycle->since;
-    return !woke_after || (still >= SHORTEST_STILLNESS &&
-                           (double)still >= STILL_SHARE * (double)(end - seen_since));
-}
-
-static void add_cycle(struct deadlock_list *list, struct deadlock cycle)
-{
-    if (stood_still(&cycle))
-        ARRAY_PUSH(list->deadlocks, list->count, list->capacity, cycle);
-    else
-        free(cycle.links);
+    if (woke_after > deadlock->since)
+        deadlock->since = woke_after;
+    int64_t stalled = end - deadlock->since;
+    return !woke_after || (stalled >= SHORTEST_STALL &&
+                           (double)stalled >= STALLED_SHARE * (double)(end - seen_since));
 }
 
 struct deadlock_list deadlocks_find(const struct profile *profile)
 {
     struct deadlock_list list = {0};
-    /* Each thread has one blocker at most, so a walk that meets its own mark has closed a cycle. */
+    /* Each thread has one blocker at most, so a walk that meets its own mark has found a cycle. */
     size_t *marks = must_calloc(profile->thread_count, sizeof *marks);
     for (size_t start = 0; start < profile->thread_count; start++) {
         const struct thread *thread = &profile->threads[start];
         for (; thread && !marks[thread - profile->threads]; thread = blocker_of(profile, thread))
             marks[thread - profile->threads] = start + 1;
-        if (thread && marks[thread - profile->threads] == start + 1)
-            add_cycle(&list, trace_cycle(profile, thread));
+        if (!thread || marks[thread - profile->threads] != start + 1)
+            continue;
+        struct deadlock deadlock = follow_holders(profile, thread);
+        if (made_no_progress(&deadlock))
+            ARRAY_PUSH(list.deadlocks, list.count, list.capacity, deadlock);
+        else
+            free(deadlock.links);
     }
     free(marks);
     return list;

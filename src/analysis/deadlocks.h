@@ -1,10 +1,10 @@
-/* Finds threads that wait for each other for good. */
+/* Finds cycles of threads that each wait for a lock that the next one holds. */
 #ifndef WALLPROF_ANALYSIS_DEADLOCKS_H
 #define WALLPROF_ANALYSIS_DEADLOCKS_H
 
 #include "profile/profile.h"
 
-/* A thread that waits for the next one in its cycle. */
+/* A thread that waits for the next one in the deadlock. */
 struct deadlock_link {
     const struct thread *thread;
     const struct run *run; /* its last */
@@ -25,14 +25,8 @@ struct deadlock_list {
     size_t count, capacity;
 };
 
+/* The caller frees the list. */
 struct deadlock_list deadlocks_find(const struct profile *profile);
 void deadlocks_free(struct deadlock_list *list);
-
-/* The thread that held the lock during a wait of `waiter`, or NULL if the profile has none such. */
-const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
-                               const struct run *wait);
-
-/* The name of what a run waits on. */
-const char *lock_name_of(const struct profile *profile, const struct run *wait);
 
 #endif

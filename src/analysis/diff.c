@@ -51,15 +51,15 @@ static bool pairs_by_name(const struct view *view)
            (count_pools(view, view->source) > 1 || count_pools(view, view->base_source) > 1);
 }
 
-static struct diff_whole empty_whole(const struct profile *source)
+static struct diff_totals empty_totals(const struct profile *source)
 {
-    return (struct diff_whole){.is_sampled = source->unit == UNIT_SAMPLES,
-                               .is_ordered = source->traits & HAS_TIMES};
+    return (struct diff_totals){.is_sampled = source->unit == UNIT_SAMPLES,
+                                .is_ordered = source->traits & HAS_TIMES};
 }
 
 static struct diff_scale empty_scale(const struct view *view)
 {
-    return (struct diff_scale){empty_whole(view->base_source), empty_whole(view->source)};
+    return (struct diff_scale){empty_totals(view->base_source), empty_totals(view->source)};
 }
 
 static struct sequence *add_sequence(struct sequence_list *list)
@@ -70,11 +70,10 @@ static struct sequence *add_sequence(struct sequence_list *list)
 
 static void free_sequences(struct diff_pool *pool)
 {
-    struct sequence_list *lists[] = {&pool->base_sequences, &pool->now_sequences};
-    for (size_t side = 0; side < COUNT_OF(lists); side++) {
-        for (size_t i = 0; i < lists[side]->count; i++)
-            free(lists[side]->items[i].stays);
-        free(lists[side]->items);
+    for (struct sequence_list *list = pool->sequences; list < pool->sequences + SIDES; list++) {
+        for (size_t i = 0; i < list->count; i++)
+            free(list->items[i].segments);
+        free(list->items);
     }
 }
 
@@ -86,19 +85,18 @@ static size_t pool_of(struct pairing *pairing, const char *thread_name)
         index = 0;
     if (index == diff->pool_count) {
         struct diff_pool pool = {.scale = empty_scale(pairing->view)};
-        add_sequence(&pool.base_sequences);
-        add_sequence(&pool.now_sequences);
-        ARRAY_PUSH(diff->pools, diff->pool_count, pairing->capacity, pool);
         for (enum side side = BASE; side < SIDES; side++) {
+            add_sequence(&pool.sequences[side]);
             size_t thread = profile_add_thread(diff->profile, NULL, 0, 0);
             diff->profile->threads[thread].members = 0;
         }
+        ARRAY_PUSH(diff->pools, diff->pool_count, pairing->capacity, pool);
     }
     return index;
 }
 
-/* A thread of a source, on its way into the diff. */
-struct intake {
+/* The state of adding one thread of a source to the diff. */
+struct thread_input {
     struct pairing *pairing;
     const struct profile *source;
     const struct thread *thread;
@@ -108,56 +106,56 @@ struct intake {
     size_t measured; /* of the thread's runs */
 };
 
-static double compared_weight(const struct intake *intake, const struct run *run)
+static double compared_weight(const struct thread_input *input, const struct run *run)
 {
-    return intake->pairing->diff->by_time ? weight_microseconds(intake->source, run) : run->weight;
+    return input->pairing->diff->by_time ? weight_microseconds(input->source, run) : run->weight;
 }
 
-static void add_to_whole(struct diff_scale *scale, const struct intake *intake,
-                         const struct run *run)
+static void add_to_totals(struct diff_scale *scale, const struct thread_input *input,
+                          const struct run *run)
 {
-    struct diff_whole *whole = intake->side == BASE ? &scale->base : &scale->now;
-    whole->weight += run->weight;
-    whole->microseconds += weight_microseconds(intake->source, run);
+    struct diff_totals *totals = input->side == BASE ? &scale->base : &scale->now;
+    totals->weight += run->weight;
+    totals->microseconds += weight_microseconds(input->source, run);
     /* A timed run in another unit rests on at least one observation. */
-    if (whole->is_sampled)
-        whole->samples += run->weight;
-    else if (whole->is_ordered)
-        whole->samples++;
+    if (totals->is_sampled)
+        totals->samples += run->weight;
+    else if (totals->is_ordered)
+        totals->samples++;
 }
 
 /* Counts the source's runs that start before `time`, whatever their states and functions. */
-static void measure_until(struct intake *intake, int64_t time)
+static void measure_until(struct thread_input *input, int64_t time)
 {
-    const struct view *view = intake->pairing->view;
-    struct diff *diff = intake->pairing->diff;
+    const struct view *view = input->pairing->view;
+    struct diff *diff = input->pairing->diff;
     bool cpu_time = diff->profile->traits & ON_CPU_ONLY;
-    for (; intake->measured < intake->thread->run_count; intake->measured++) {
-        struct run run = intake->thread->runs[intake->measured];
-        if (!filter_time(&view->options, intake->source->unit, &run) ||
-            (cpu_time && run_state(intake->source, &run) != STATE_RUNNING))
+    for (; input->measured < input->thread->run_count; input->measured++) {
+        struct run run = input->thread->runs[input->measured];
+        if (!filter_time(&view->options, input->source->unit, &run) ||
+            (cpu_time && run_state(input->source, &run) != STATE_RUNNING))
             continue;
         if (run.start >= time)
             return;
-        add_to_whole(&diff->scale, intake, &run);
-        add_to_whole(&diff->pools[intake->pool].scale, intake, &run);
-        intake->sequence->length += compared_weight(intake, &run);
+        add_to_totals(&diff->scale, input, &run);
+        add_to_totals(&diff->pools[input->pool].scale, input, &run);
+        input->sequence->length += compared_weight(input, &run);
     }
 }
 
-static void add_stay(struct intake *intake, const struct run *run)
+static void add_segment(struct thread_input *input, const struct run *run)
 {
-    struct sequence *sequence = intake->sequence;
-    struct stay stay = {run->activity.stack, sequence->length, compared_weight(intake, run)};
+    struct sequence *sequence = input->sequence;
+    struct segment segment = {run->activity.stack, sequence->length, compared_weight(input, run)};
     if (sequence->count) {
-        const struct stay *last = &sequence->stays[sequence->count - 1];
+        const struct segment *last = &sequence->segments[sequence->count - 1];
         double end = last->start + last->weight;
         /* Rounding must not open a gap. */
-        if (stay.start < end * (1 + 1e-12))
-            stay.start = end;
+        if (segment.start < end * (1 + 1e-12))
+            segment.start = end;
     }
-    if (stay.start + stay.weight > stay.start)
-        ARRAY_PUSH(sequence->stays, sequence->count, sequence->capacity, stay);
+    if (segment.start + segment.weight > segment.start)
+        ARRAY_PUSH(sequence->segments, sequence->count, sequence->capacity, segment);
 }
 
 static bool is_short_lived(const struct profile *source, const struct thread *thread)
@@ -166,26 +164,24 @@ static bool is_short_lived(const struct profile *source, const struct thread *th
 }
 
 /* `shown` is what the view has left of the thread. */
-static void take_thread(struct intake *intake, struct profile_copy *copy,
-                        const struct thread *shown)
+static void add_thread(struct thread_input *input, struct profile_copy *copy,
+                       const struct thread *shown)
 {
-    struct diff *diff = intake->pairing->diff;
-    intake->pool = pool_of(intake->pairing, profile_text(intake->source, intake->thread->name));
-    struct diff_pool *pool = &diff->pools[intake->pool];
-    struct sequence_list *list =
-        intake->side == BASE ? &pool->base_sequences : &pool->now_sequences;
-    intake->sequence =
-        is_short_lived(intake->source, intake->thread) ? list->items : add_sequence(list);
-    size_t merged = intake->pool * SIDES + intake->side;
-    diff->profile->threads[merged].members += intake->thread->members;
+    struct diff *diff = input->pairing->diff;
+    input->pool = pool_of(input->pairing, profile_text(input->source, input->thread->name));
+    struct sequence_list *list = &diff->pools[input->pool].sequences[input->side];
+    input->sequence =
+        is_short_lived(input->source, input->thread) ? list->items : add_sequence(list);
+    size_t merged = input->pool * SIDES + input->side;
+    diff->profile->threads[merged].members += input->thread->members;
     for (size_t i = 0; shown && i < shown->run_count; i++) {
         struct run run = shown->runs[i];
         run.activity = copy_activity(copy, &run.activity);
-        measure_until(intake, run.start);
-        add_stay(intake, &run);
+        measure_until(input, run.start);
+        add_segment(input, &run);
         profile_add_run(diff->profile, merged, &run);
     }
-    measure_until(intake, INT64_MAX);
+    measure_until(input, INT64_MAX);
 }
 
 static bool is_same_thread(const struct profile *source, const struct thread *thread,
@@ -198,8 +194,8 @@ static bool is_same_thread(const struct profile *source, const struct thread *th
 }
 
 /* A view's threads are some of its source's, in the same order. */
-static void take_side(struct pairing *pairing, const struct profile *source,
-                      const struct profile *shown, enum side side)
+static void add_side(struct pairing *pairing, const struct profile *source,
+                     const struct profile *shown, enum side side)
 {
     struct profile_copy copy;
     copy_begin(&copy, shown, pairing->diff->profile);
@@ -209,10 +205,10 @@ static void take_side(struct pairing *pairing, const struct profile *source,
         const struct thread *thread = &source->threads[i], *left = NULL;
         if (next < shown->thread_count && is_same_thread(source, thread, shown, next))
             left = &shown->threads[next++];
-        struct intake intake = {
+        struct thread_input input = {
             .pairing = pairing, .source = source, .thread = thread, .side = side};
         if (is_chosen(pairing->view, source, thread))
-            take_thread(&intake, &copy, left);
+            add_thread(&input, &copy, left);
     }
     copy_end(&copy);
 }
@@ -239,25 +235,24 @@ static void finish_pools(struct pairing *pairing)
 }
 
 static struct visits *count_visits(const struct diff *diff, size_t pool, enum side side,
-                                   size_t count, place_finder *find, void *context)
+                                   size_t count, key_finder *find, void *context)
 {
     struct visit_counter counter;
     visits_begin(&counter, count, diff->by_time);
     for (size_t i = 0; i < diff->pool_count; i++) {
         if (pool != DIFF_MERGED && pool != i)
             continue;
-        const struct sequence_list *list =
-            side == BASE ? &diff->pools[i].base_sequences : &diff->pools[i].now_sequences;
+        const struct sequence_list *list = &diff->pools[i].sequences[side];
         for (const struct sequence *at = list->items; at < list->items + list->count; at++) {
-            for (size_t stay = 0; stay < at->count; stay++)
-                find(context, &counter, &at->stays[stay]);
+            for (size_t segment = 0; segment < at->count; segment++)
+                find(context, &counter, &at->segments[segment]);
             visits_end_sequence(&counter, at->length);
         }
     }
     return visits_finish(&counter);
 }
 
-struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, place_finder *find,
+struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, key_finder *find,
                             void *context)
 {
     const struct diff_scale *scale = pool == DIFF_MERGED ? &diff->scale : &diff->pools[pool].scale;
@@ -273,15 +268,16 @@ struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, 
     return changes;
 }
 
-static void find_one_place(void *context, struct visit_counter *counter, const struct stay *stay)
+static void find_only_key(void *context, struct visit_counter *counter,
+                          const struct segment *segment)
 {
     (void)context;
-    visits_add(counter, 0, stay->start, stay->weight);
+    visits_add(counter, 0, segment->start, segment->weight);
 }
 
 struct change diff_pool_change(const struct diff *diff, size_t pool)
 {
-    struct change *changes = diff_changes(diff, pool, 1, find_one_place, NULL);
+    struct change *changes = diff_changes(diff, pool, 1, find_only_key, NULL);
     struct change change = *changes;
     free(changes);
     return change;
@@ -328,8 +324,8 @@ static void pair_up(struct diff *diff, const struct view *view)
                           .by_time = compares_times(view)};
     struct pairing pairing = {.view = view, .diff = diff, .by_name = pairs_by_name(view)};
     pools_init(&pairing.pools);
-    take_side(&pairing, view->source, view->profile, NOW);
-    take_side(&pairing, view->base_source, view->base, BASE);
+    add_side(&pairing, view->source, view->profile, NOW);
+    add_side(&pairing, view->base_source, view->base, BASE);
     finish_pools(&pairing);
     pools_free(&pairing.pools);
     compare_totals(diff, view);
@@ -337,7 +333,8 @@ static void pair_up(struct diff *diff, const struct view *view)
 
 void diff_open(struct diff *diff, const struct view *view)
 {
-    /* Grouping loses which thread a run was of. Options that opened one view open the other. */
+    /* Grouping loses each run's thread, so this opens the view again without it. That cannot fail.
+     */
     struct view ungrouped;
     struct view_options options = view->options;
     options.group = false;

@@ -8,15 +8,15 @@
 
 /* A run that the view shows. `start` is the weight that comes before it in its sequence, with what
  * the filters left out. Weights are microseconds if times are compared. */
-struct stay {
+struct segment {
     stack_id stack;
     double start, weight;
 };
 
-/* The stays of a thread, or of all short-lived threads of a pool, one after the other: each of
+/* The segments of a thread, or of all short-lived threads of a pool, one after the other: each of
  * those alone would seem never to vary. */
 struct sequence {
-    struct stay *stays;
+    struct segment *segments;
     size_t count, capacity;
     double length;
 };
@@ -27,9 +27,9 @@ struct sequence_list {
 };
 
 struct diff_pool {
-    string_id name;                  /* in the diff's profile; 0 if a side has no threads */
-    const struct thread *base, *now; /* likewise; with no runs or members where a side lacks it */
-    struct sequence_list base_sequences, now_sequences;
+    string_id name;                    /* in the diff's profile; 0 if a side has no threads */
+    const struct thread *base, *now;   /* likewise; with no runs or members where a side lacks it */
+    struct sequence_list sequences[2]; /* of the base, then of the new side */
     struct diff_scale scale;
 };
 
@@ -52,11 +52,12 @@ void diff_close(struct diff *diff);
 /* In place of a pool's index: all pools. */
 #define DIFF_MERGED SIZE_MAX
 
-/* Calls visits_add() for each place that a stay counts to. */
-typedef void place_finder(void *context, struct visit_counter *counter, const struct stay *stay);
+/* Calls visits_add() for each key that a segment counts towards. */
+typedef void key_finder(void *context, struct visit_counter *counter,
+                        const struct segment *segment);
 
-/* The change at each of `count` places, in one pool or in all. The caller frees the changes. */
-struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, place_finder *find,
+/* The change for each of `count` keys, in one pool or in all. The caller frees the changes. */
+struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, key_finder *find,
                             void *context);
 
 /* The change in all that the view shows of a pool, or of all pools. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A function has two places: twice its row for self, and the next for total. */
+/* A function has two keys: twice its row for self, and the next for total. */
 struct table {
     const struct profile *profile;
     struct diff_row *rows;
@@ -27,15 +27,16 @@ static void list_functions(struct table *table, const struct thread *thread)
     }
 }
 
-static void find_functions(void *context, struct visit_counter *counter, const struct stay *stay)
+static void find_functions(void *context, struct visit_counter *counter,
+                           const struct segment *segment)
 {
     const struct table *table = context;
     const struct profile *profile = table->profile;
-    for (stack_id at = stay->stack; at; at = profile->stacks[at].parent) {
+    for (stack_id at = segment->stack; at; at = profile->stacks[at].parent) {
         uint32_t row = table->by_name[profile->frames[profile->stacks[at].frame].name] - 1;
-        if (at == stay->stack)
-            visits_add(counter, 2 * row, stay->start, stay->weight);
-        visits_add(counter, 2 * row + 1, stay->start, stay->weight);
+        if (at == segment->stack)
+            visits_add(counter, 2 * row, segment->start, segment->weight);
+        visits_add(counter, 2 * row + 1, segment->start, segment->weight);
     }
 }
 

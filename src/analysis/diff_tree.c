@@ -8,17 +8,17 @@ node_id diff_tree_end(const struct diff_tree *tree, stack_id stack)
     return (node_id)*int_map_find(&tree->tree.ends, stack);
 }
 
-static void find_end(void *context, struct visit_counter *counter, const struct stay *stay)
+static void find_end(void *context, struct visit_counter *counter, const struct segment *segment)
 {
-    visits_add(counter, diff_tree_end(context, stay->stack), stay->start, stay->weight);
+    visits_add(counter, diff_tree_end(context, segment->stack), segment->start, segment->weight);
 }
 
-static void find_path(void *context, struct visit_counter *counter, const struct stay *stay)
+static void find_path(void *context, struct visit_counter *counter, const struct segment *segment)
 {
     const struct diff_tree *tree = context;
-    for (node_id id = diff_tree_end(tree, stay->stack); id; id = tree->tree.nodes[id].parent)
-        visits_add(counter, id, stay->start, stay->weight);
-    visits_add(counter, 0, stay->start, stay->weight);
+    for (node_id id = diff_tree_end(tree, segment->stack); id; id = tree->tree.nodes[id].parent)
+        visits_add(counter, id, segment->start, segment->weight);
+    visits_add(counter, 0, segment->start, segment->weight);
 }
 
 static void find_biggest(struct diff_tree *tree)

@@ -9,9 +9,9 @@ enum relation {
     CALLEES,
 };
 
-/* The node that names the row to which `id` counts, or 0. */
-static node_id subject(const struct calltree *tree, node_id id, enum relation relation,
-                       string_id function)
+/* The node whose name is the row that `id` counts towards, or 0. */
+static node_id row_node(const struct calltree *tree, node_id id, enum relation relation,
+                        string_id function)
 {
     const struct call_node *node = &tree->nodes[id];
     if (relation == CALLERS)
@@ -22,22 +22,22 @@ static node_id subject(const struct calltree *tree, node_id id, enum relation re
 }
 
 /* What the walk knows of a name. */
-struct progress {
+struct name_state {
     uint32_t row;     /* plus 1 */
     uint32_t on_path; /* nodes above the current one that count to that row */
 };
 
-static void count_node(struct flat_table *table, struct progress *progress,
+static void count_node(struct flat_table *table, struct name_state *state,
                        const struct call_node *named, const struct call_node *node)
 {
-    if (!progress->row) {
+    if (!state->row) {
         struct flat_row row = {.name = named->name, .frame = named->frame};
         ARRAY_PUSH(table->rows, table->count, table->capacity, row);
-        progress->row = (uint32_t)table->count;
+        state->row = (uint32_t)table->count;
     }
-    struct flat_row *row = &table->rows[progress->row - 1];
+    struct flat_row *row = &table->rows[state->row - 1];
     row->self += node->self;
-    if (progress->on_path++ == 0)
+    if (state->on_path++ == 0)
         row->total += node->total;
 }
 
@@ -56,7 +56,7 @@ static void fill(struct flat_table *table, const struct calltree *tree, enum rel
                  string_id function, const bool *wanted)
 {
     const struct call_node *nodes = tree->nodes;
-    struct progress *by_name = must_calloc(tree->profile->strings.count, sizeof *by_name);
+    struct name_state *by_name = must_calloc(tree->profile->strings.count, sizeof *by_name);
     table->count = 0;
     table->weight = nodes[0].total;
 
@@ -64,11 +64,11 @@ static void fill(struct flat_table *table, const struct calltree *tree, enum rel
     for (node_id last = 0, id; (id = calltree_next(tree, last, !wanted || wanted[last], &depth));
          last = id) {
         for (; last != nodes[id].parent; last = nodes[last].parent) {
-            node_id left = subject(tree, last, relation, function);
+            node_id left = row_node(tree, last, relation, function);
             if (left)
                 by_name[nodes[left].name].on_path--;
         }
-        node_id named = subject(tree, id, relation, function);
+        node_id named = row_node(tree, id, relation, function);
         if (named)
             count_node(table, &by_name[nodes[named].name], &nodes[named], &nodes[id]);
     }

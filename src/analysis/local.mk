@@ -6,6 +6,7 @@ libwallprof_a_SOURCES += \
 	src/analysis/diff_functions.c src/analysis/diff_functions.h \
 	src/analysis/diff_tree.c src/analysis/diff_tree.h \
 	src/analysis/flat.c src/analysis/flat.h \
+	src/analysis/lock_holder.c src/analysis/lock_holder.h \
 	src/analysis/locks.c src/analysis/locks.h \
 	src/analysis/visits.c src/analysis/visits.h
 UNIT_TESTS += tests/unit/view_noise_test

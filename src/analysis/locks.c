@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/lock_holder.h"
+#include "profile/view/names.h"
 #include "profile/view/runs.h"
 
 const char *lock_kind_name(enum wait_kind kind)
@@ -10,33 +12,33 @@ const char *lock_kind_name(enum wait_kind kind)
     return kind == WAIT_MUTEX ? "mutex" : kind == WAIT_RWLOCK ? "rwlock" : "futex";
 }
 
-static struct lock *lock_for(struct lock_table *table, struct int_map *places,
+static struct lock *lock_for(struct lock_table *table, struct int_map *slots,
                              const struct thread *waiter, const struct run *wait)
 {
-    uint64_t *place =
-        int_map_slot(places, (uint64_t)waiter->process << 32 | wait->activity.wait.object);
-    if (!*place) {
-        struct lock lock = {.name = lock_name_of(table->chosen.profile, wait)};
-        calltree_init(&lock.waiting, table->chosen.profile, table->chosen.options.invert);
-        calltree_init(&lock.holding, table->everyone.profile, table->chosen.options.invert);
+    uint64_t *slot =
+        int_map_slot(slots, (uint64_t)waiter->process << 32 | wait->activity.wait.object);
+    if (!*slot) {
+        struct lock lock = {.name = lock_name_of(table->filtered.profile, wait)};
+        calltree_init(&lock.waiting, table->filtered.profile, table->filtered.options.invert);
+        calltree_init(&lock.holding, table->unfiltered.profile, table->filtered.options.invert);
         ARRAY_PUSH(table->locks, table->count, table->capacity, lock);
-        *place = table->count;
+        *slot = table->count;
     }
-    return &table->locks[*place - 1];
+    return &table->locks[*slot - 1];
 }
 
-static void add_party(struct lock_party **parties, size_t *count, size_t *capacity,
-                      struct lock_party party)
+static void add_user(struct lock_user **users, size_t *count, size_t *capacity,
+                     struct lock_user user)
 {
     for (size_t i = *count; i-- > 0;) {
-        struct lock_party *known = &(*parties)[i];
-        if (known->thread == party.thread && known->tid == party.tid &&
-            known->exited == party.exited) {
-            known->time += party.time;
+        struct lock_user *known = &(*users)[i];
+        if (known->thread == user.thread && known->tid == user.tid &&
+            known->exited == user.exited) {
+            known->time += user.time;
             return;
         }
     }
-    ARRAY_PUSH(*parties, *count, *capacity, party);
+    ARRAY_PUSH(*users, *count, *capacity, user);
 }
 
 static size_t first_run_ending_after(const struct thread *thread, int64_t time)
@@ -65,8 +67,8 @@ static void add_holders_stacks(struct calltree *tree, const struct thread *holde
     }
 }
 
-static void add_wait(struct lock *lock, const struct profile *everyone, const struct thread *waiter,
-                     const struct run *run)
+static void add_wait(struct lock *lock, const struct profile *unfiltered,
+                     const struct thread *waiter, const struct run *run)
 {
     const struct wait *wait = &run->activity.wait;
     double time = (double)run->duration;
@@ -74,63 +76,58 @@ static void add_wait(struct lock *lock, const struct profile *everyone, const st
         lock->kind = wait->kind;
     lock->time += time;
     calltree_add_stack(&lock->waiting, run->activity.stack, time);
-    add_party(&lock->waiters, &lock->waiter_count, &lock->waiter_capacity,
-              (struct lock_party){.thread = waiter, .tid = waiter->tid, .time = time});
+    add_user(&lock->waiters, &lock->waiter_count, &lock->waiter_capacity,
+             (struct lock_user){.thread = waiter, .tid = waiter->tid, .time = time});
 
-    const struct thread *holder = holder_of(everyone, waiter, run);
-    add_party(&lock->holders, &lock->holder_count, &lock->holder_capacity,
-              (struct lock_party){holder, wait->peer, wait->flags & WAIT_PEER_EXITED, time});
+    const struct thread *holder = holder_of(unfiltered, waiter, run);
+    add_user(&lock->holders, &lock->holder_count, &lock->holder_capacity,
+             (struct lock_user){holder, wait->peer, wait->flags & WAIT_PEER_EXITED, time});
     if (holder)
         add_holders_stacks(&lock->holding, holder, run);
 }
 
-static int longer_first(double a, double b)
+static int compare_users(const void *left, const void *right)
 {
-    return (a < b) - (a > b);
-}
-
-static int compare_parties(const void *left, const void *right)
-{
-    const struct lock_party *a = left;
-    const struct lock_party *b = right;
-    return a->time != b->time ? longer_first(a->time, b->time)
+    const struct lock_user *a = left, *b = right;
+    return a->time != b->time ? (a->time < b->time ? 1 : -1)
                               : (a->tid > b->tid) - (a->tid < b->tid);
 }
 
 static int compare_locks(const void *left, const void *right)
 {
-    const struct lock *a = left;
-    const struct lock *b = right;
+    const struct lock *a = left, *b = right;
     if (!a->kind != !b->kind)
         return a->kind ? -1 : 1;
-    return a->time != b->time ? longer_first(a->time, b->time) : strcmp(a->name, b->name);
+    return a->time != b->time ? (a->time < b->time ? 1 : -1) : strcmp(a->name, b->name);
 }
 
 static void finish(struct lock *lock)
 {
-    qsort(lock->waiters, lock->waiter_count, sizeof *lock->waiters, compare_parties);
-    qsort(lock->holders, lock->holder_count, sizeof *lock->holders, compare_parties);
+    qsort(lock->waiters, lock->waiter_count, sizeof *lock->waiters, compare_users);
+    qsort(lock->holders, lock->holder_count, sizeof *lock->holders, compare_users);
     calltree_finish(&lock->waiting);
     calltree_sort(&lock->waiting);
     calltree_finish(&lock->holding);
     calltree_sort(&lock->holding);
 }
 
-static void gather(struct lock_table *table)
+static void collect_locks(struct lock_table *table)
 {
-    const struct profile *profile = table->chosen.profile;
-    struct int_map places = {0};
+    const struct profile *profile = table->filtered.profile;
+    struct int_map slots = {0};
     for (size_t t = 0; t < profile->thread_count; t++) {
         const struct thread *thread = &profile->threads[t];
         for (const struct run *run = thread->runs; run && run < thread->runs + thread->run_count;
              run++)
             if (run->activity.wait.object)
-                add_wait(lock_for(table, &places, thread, run), table->everyone.profile, thread,
+                add_wait(lock_for(table, &slots, thread, run), table->unfiltered.profile, thread,
                          run);
     }
-    int_map_free(&places);
-    for (size_t i = 0; i < table->count; i++)
+    int_map_free(&slots);
+    for (size_t i = 0; i < table->count; i++) {
         finish(&table->locks[i]);
+        table->held_count += table->locks[i].kind != WAIT_NONE;
+    }
     if (table->count)
         qsort(table->locks, table->count, sizeof *table->locks, compare_locks);
 }
@@ -153,23 +150,24 @@ static bool check_profile(const struct profile *profile, struct error *error)
 bool locks_open(struct lock_table *table, const struct profile *profile,
                 const struct view_options *options, struct error *error)
 {
-    struct view_options chosen = *options;
-    chosen.group = false;
-    struct view_options everyone = {
+    struct view_options filtered = *options;
+    filtered.group = false;
+    struct view_options unfiltered = {
         .short_names = options->short_names,
         .lines = options->lines,
         .kernel = options->kernel,
         .runnable = options->runnable,
     };
     *table = (struct lock_table){0};
-    if (!check_profile(profile, error) || !view_open(&table->chosen, profile, NULL, &chosen, error))
+    if (!check_profile(profile, error) ||
+        !view_open(&table->filtered, profile, NULL, &filtered, error))
         return false;
-    if (!view_open(&table->everyone, profile, NULL, &everyone, error)) {
-        view_close(&table->chosen);
+    if (!view_open(&table->unfiltered, profile, NULL, &unfiltered, error)) {
+        view_close(&table->filtered);
         return false;
     }
-    gather(table);
-    table->deadlocks = deadlocks_find(table->everyone.profile);
+    collect_locks(table);
+    table->deadlocks = deadlocks_find(table->unfiltered.profile);
     return true;
 }
 
@@ -183,6 +181,46 @@ void locks_close(struct lock_table *table)
     }
     free(table->locks);
     deadlocks_free(&table->deadlocks);
-    view_close(&table->chosen);
-    view_close(&table->everyone);
+    view_close(&table->filtered);
+    view_close(&table->unfiltered);
+}
+
+static bool is_standard_library(const char *name)
+{
+    static const char *const prefixes[] = {
+        "std::",    "core::", "parking_lot", "runtime.", "__",
+        "pthread_", "sem_",   "lll_",        "futex_",   "syscall",
+    };
+    return prefix_length(name + (*name == '<'), prefixes, COUNT_OF(prefixes)) > 0;
+}
+
+/* The next frame outward on the heaviest path, or 0. */
+static node_id caller_of(const struct calltree *tree, node_id node)
+{
+    return tree->inverted ? tree->nodes[node].first_child : tree->nodes[node].parent;
+}
+
+static module_id module_of(const struct calltree *tree, node_id node)
+{
+    return tree->profile->frames[tree->nodes[node].frame].module;
+}
+
+const char *lock_waiting_function(const struct lock *lock)
+{
+    const struct calltree *tree = &lock->waiting;
+    const struct profile *profile = tree->profile;
+    node_id innermost = tree->nodes[0].first_child;
+    while (!tree->inverted && tree->nodes[innermost].first_child)
+        innermost = tree->nodes[innermost].first_child;
+
+    /* In a static program all frames are of one module, and only the names tell. */
+    node_id start = innermost;
+    while (start && module_of(tree, start) == module_of(tree, innermost))
+        start = caller_of(tree, start);
+    start = start ? start : innermost;
+
+    node_id own = start;
+    while (own && is_standard_library(profile_text(profile, tree->nodes[own].name)))
+        own = caller_of(tree, own);
+    return profile_text(profile, tree->nodes[own ? own : start].name);
 }

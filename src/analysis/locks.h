@@ -8,8 +8,8 @@
 
 /* All times are in microseconds, summed over the waiting threads. */
 
-/* One thread's part in a lock. */
-struct lock_party {
+/* A waiter or a holder of a lock. */
+struct lock_user {
     const struct thread *thread; /* NULL for a holder that is not known, or has exited */
     int32_t tid;                 /* 0 for a holder that is not known */
     bool exited;
@@ -20,18 +20,19 @@ struct lock {
     const char *name;    /* the variable's, or else the address */
     enum wait_kind kind; /* WAIT_MUTEX, WAIT_RWLOCK, or WAIT_NONE if nothing holds it */
     double time;
-    struct lock_party *waiters, *holders; /* longest first */
+    struct lock_user *waiters, *holders; /* longest first */
     size_t waiter_count, waiter_capacity, holder_count, holder_capacity;
     /* The waiters' stacks, and the holders' at those times: finished and sorted. */
     struct calltree waiting, holding;
 };
 
 struct lock_table {
-    struct view chosen;   /* the waiters are its threads */
-    struct view everyone; /* the holders are its: what hides a thread does not hide a holder */
-    struct lock *locks;   /* mutexes and rwlocks, then the rest; each by time waited */
+    struct view filtered;   /* the waiters are its threads */
+    struct view unfiltered; /* the holders are its threads: no filter hides a holder */
+    struct lock *locks;     /* mutexes and rwlocks, then the rest; each by time waited */
     size_t count, capacity;
-    struct deadlock_list deadlocks; /* in `everyone` */
+    size_t held_count;              /* of the mutexes and rwlocks */
+    struct deadlock_list deadlocks; /* in `unfiltered` */
 };
 
 /* Fails, saying so, if the profile has no record of locks. It must outlive the table. Pools are
@@ -39,6 +40,10 @@ struct lock_table {
 bool locks_open(struct lock_table *table, const struct profile *profile,
                 const struct view_options *options, struct error *error);
 void locks_close(struct lock_table *table);
+
+/* The program's own function that waits, on the heaviest path: outside the module that calls the
+ * kernel, and if possible outside the wrappers that C++ and Rust compile into the program. */
+const char *lock_waiting_function(const struct lock *lock);
 
 /* "mutex", "rwlock" or "futex". */
 const char *lock_kind_name(enum wait_kind kind);

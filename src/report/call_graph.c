@@ -1,8 +1,8 @@
-/* The call tree of each thread. Down to the blank at the end of a thread's heading, this is what
- * gdbpmp prints, so that the scripts that read its reports read ours. */
+/* The call tree of each thread. It is what gdbpmp prints, even to the space that ends a thread's
+ * heading, so that scripts written for its reports can read ours. */
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
-#include "report/changes.h"
+#include "report/diff.h"
 #include "report/printer.h"
 
 /* Every wake-up waits a little for a CPU, which is not worth a place in a heading. */
@@ -20,7 +20,7 @@ static bool has_several_processes(const struct profile *profile)
     return false;
 }
 
-/* What gdbpmp has no way to say goes after its heading, in parentheses. */
+/* What gdbpmp's heading lacks goes after it, in parentheses. */
 static void describe_thread(struct buffer *remarks, const struct calltree *tree,
                             const struct thread *thread, bool with_pid)
 {
@@ -62,28 +62,10 @@ static void print_heading(struct printer *printer, const struct calltree *tree,
     buffer_free(&remarks);
 }
 
-static void print_nodes(struct printer *printer, const struct calltree *tree)
-{
-    /* Formatting a number is the slowest part of a line, and most lines repeat the last one's. */
-    char label[32] = "";
-    double labelled = -1;
-    size_t depth = 0;
-    bool descend = true;
-    for (node_id id = 0; (id = calltree_next(tree, id, descend, &depth));) {
-        double percent = weight_percent(tree->nodes[id].total, tree->nodes[0].total);
-        if (percent != labelled)
-            snprintf(label, sizeof label, "+ %.2f%% ", percent);
-        labelled = percent;
-        printer_enter(printer, tree, id, depth);
-        print_named(printer, label, TINT_NONE, tree->nodes[id].name);
-        descend = percent >= printer->options->threshold;
-    }
-}
-
 void report_tree(FILE *out, const struct view *view, const struct report_options *options)
 {
     if (view->base) {
-        changes_tree(out, view, options);
+        report_diff_tree(out, view, options);
         return;
     }
     const struct profile *profile = view->profile;
@@ -98,7 +80,7 @@ void report_tree(FILE *out, const struct view *view, const struct report_options
         calltree_finish(&tree);
         calltree_sort(&tree);
         print_heading(&printer, &tree, &profile->threads[i], with_pids);
-        print_nodes(&printer, &tree);
+        print_calltree(&printer, &tree, tree.nodes[0].total);
         calltree_free(&tree);
     }
     printer_close(&printer);

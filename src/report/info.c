@@ -1,4 +1,4 @@
-/* What a profile says of itself. */
+/* The report of --info: a profile's metadata, notes, threads and modules. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,7 +59,7 @@ static void print_pauses(struct printer *printer, const struct profile *profile)
                 text_plural(pauses->count));
 }
 
-static void print_extent(struct printer *printer, const struct profile *profile)
+static void print_totals(struct printer *printer, const struct profile *profile)
 {
     const struct metadata *meta = &profile->meta;
     unsigned long long rounds = meta->rounds;
@@ -169,7 +169,7 @@ static void print_profile(struct printer *printer, const struct profile *source,
                           const struct profile *shown)
 {
     print_origin(printer, source);
-    print_extent(printer, source);
+    print_totals(printer, source);
     print_lacks(printer, source);
     char *caution = weight_caution(source);
     if (caution)

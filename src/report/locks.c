@@ -8,132 +8,75 @@
 #include "report/printer.h"
 
 enum {
-    MOST_PARTIES = 8,
+    MOST_USERS = 8,
     MOST_OTHER_WAITS = 20,
     MOST_IN_BRIEF = 3
 };
 
-char *party_text(const struct profile *profile, const struct lock_party *party)
+char *lock_user_text(const struct profile *profile, const struct lock_user *user)
 {
-    if (party->thread)
-        return must_format("%s (%d)", profile_text(profile, party->thread->name), party->tid);
-    if (party->exited)
-        return must_format("thread %d, which has exited", party->tid);
-    return party->tid ? must_format("thread %d", party->tid) : must_strdup("no known holder");
+    if (user->thread)
+        return must_format("%s (%d)", profile_text(profile, user->thread->name), user->tid);
+    if (user->exited)
+        return must_format("thread %d, which has exited", user->tid);
+    return user->tid ? must_format("thread %d", user->tid) : must_strdup("no known holder");
 }
 
-char *deadlock_text(const struct profile *profile, const struct deadlock *cycle)
+char *deadlock_text(const struct profile *profile, const struct deadlock *deadlock)
 {
     struct buffer text = {0};
-    const struct thread *first = cycle->links[0].thread;
+    const struct thread *first = deadlock->links[0].thread;
     buffer_printf(&text, "DEADLOCK: %s (%d)", profile_text(profile, first->name), first->tid);
-    for (size_t i = 0; i < cycle->count; i++) {
-        const struct thread *next = cycle->links[(i + 1) % cycle->count].thread;
+    for (size_t i = 0; i < deadlock->count; i++) {
+        const struct thread *next = deadlock->links[(i + 1) % deadlock->count].thread;
         buffer_printf(&text, "%s waits for %s, held by %s (%d)", i ? ", which" : "",
-                      cycle->links[i].lock, profile_text(profile, next->name), next->tid);
+                      deadlock->links[i].lock, profile_text(profile, next->name), next->tid);
     }
     return buffer_take(&text);
 }
 
-static void print_cycle(struct printer *printer, const struct profile *profile,
-                        const struct deadlock *cycle)
+static void print_deadlock(struct printer *printer, const struct profile *profile,
+                           const struct deadlock *deadlock)
 {
-    char *text = deadlock_text(profile, cycle);
-    print_labelled(printer, "", TINT_NONE, text);
+    char *text = deadlock_text(profile, deadlock);
+    print_labelled(printer, "", LABEL_PLAIN, text);
     free(text);
-    if (cycle->since)
+    if (deadlock->since)
         print_line(printer, "Seen from %s into the recording until its end.",
-                   microseconds_text((double)cycle->since).text);
+                   microseconds_text((double)deadlock->since).text);
     else
         print_line(printer, "Seen throughout the recording.");
 
-    for (const struct deadlock_link *link = cycle->links; link < cycle->links + cycle->count;
-         link++) {
+    for (const struct deadlock_link *link = deadlock->links;
+         link < deadlock->links + deadlock->count; link++) {
         print_blank(printer);
         print_line(printer, "  %s (%d) waits for %s in:", profile_text(profile, link->thread->name),
                    link->thread->tid, link->lock);
         for (stack_id stack = link->run->activity.stack; stack;
              stack = profile->stacks[stack].parent)
-            print_labelled(printer, "    ", TINT_NONE, stack_name(profile, stack));
+            print_labelled(printer, "    ", LABEL_PLAIN, stack_name(profile, stack));
     }
     print_blank(printer);
 }
 
-static void print_parties(struct printer *printer, const struct profile *profile,
-                          const struct lock_party *parties, size_t count, double total)
+static void print_users(struct printer *printer, const struct profile *profile,
+                        const struct lock_user *users, size_t count, double total)
 {
-    for (size_t i = 0; i < count && i < MOST_PARTIES; i++) {
-        char *who = party_text(profile, &parties[i]);
-        print_line(printer, "    %6.2f%%  %s", weight_percent(parties[i].time, total), who);
+    for (size_t i = 0; i < count && i < MOST_USERS; i++) {
+        char *who = lock_user_text(profile, &users[i]);
+        print_line(printer, "    %6.2f%%  %s", weight_percent(users[i].time, total), who);
         free(who);
     }
-    if (count > MOST_PARTIES)
-        print_line(printer, "    and %zu more", count - MOST_PARTIES);
+    if (count > MOST_USERS)
+        print_line(printer, "    and %zu more", count - MOST_USERS);
 }
 
-/* The two trees of a lock come from different profiles, so names go by their text. */
 static void print_tree(struct printer *printer, const char *heading, const struct calltree *tree,
                        double total)
 {
     print_blank(printer);
     print_line(printer, "  %s", heading);
-    size_t depth = 0;
-    bool descend = true;
-    for (node_id id = 0; (id = calltree_next(tree, id, descend, &depth));) {
-        char label[32];
-        double percent = weight_percent(tree->nodes[id].total, total);
-        snprintf(label, sizeof label, "+ %.2f%% ", percent);
-        printer_enter(printer, tree, id, depth);
-        print_labelled(printer, label, TINT_NONE,
-                       profile_text(tree->profile, tree->nodes[id].name));
-        descend = percent >= printer->options->threshold;
-    }
-    buffer_truncate(&printer->bars, 0);
-}
-
-static bool is_standard_library(const char *name)
-{
-    static const char *const prefixes[] = {
-        "std::",    "core::", "parking_lot", "runtime.", "__",
-        "pthread_", "sem_",   "lll_",        "futex_",   "syscall",
-    };
-    name += *name == '<';
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(name, prefixes[i]))
-            return true;
-    return false;
-}
-
-/* The next frame outward on the heaviest path, or 0. */
-static node_id caller_of(const struct calltree *tree, node_id node)
-{
-    return tree->inverted ? tree->nodes[node].first_child : tree->nodes[node].parent;
-}
-
-static module_id module_of(const struct calltree *tree, node_id node)
-{
-    return tree->profile->frames[tree->nodes[node].frame].module;
-}
-
-/* The program's own function that waits, on the heaviest path: outside the module that calls the
- * kernel, and if possible outside the wrappers that C++ and Rust compile into the program. */
-static const char *waiting_place(const struct calltree *tree)
-{
-    const struct profile *profile = tree->profile;
-    node_id innermost = tree->nodes[0].first_child;
-    while (!tree->inverted && tree->nodes[innermost].first_child)
-        innermost = tree->nodes[innermost].first_child;
-
-    /* In a static program all frames are of one module, and only the names tell. */
-    node_id start = innermost;
-    while (start && module_of(tree, start) == module_of(tree, innermost))
-        start = caller_of(tree, start);
-    start = start ? start : innermost;
-
-    node_id place = start;
-    while (place && is_standard_library(profile_text(profile, tree->nodes[place].name)))
-        place = caller_of(tree, place);
-    return profile_text(profile, tree->nodes[place ? place : start].name);
+    print_calltree(printer, tree, total);
 }
 
 static void print_lock(struct printer *printer, const struct lock_table *table,
@@ -144,12 +87,12 @@ static void print_lock(struct printer *printer, const struct lock_table *table,
     print_line(printer, "Lock %td: %s %s - %s waited by %zu thread%s%s%s", lock - table->locks + 1,
                lock_kind_name(lock->kind), lock->name, microseconds_text(lock->time).text,
                lock->waiter_count, text_plural(lock->waiter_count), nameless ? ", in " : "",
-               nameless ? waiting_place(&lock->waiting) : "");
+               nameless ? lock_waiting_function(lock) : "");
     print_blank(printer);
     print_line(printer, "  Held meanwhile by:");
-    print_parties(printer, table->everyone.profile, lock->holders, lock->holder_count, lock->time);
+    print_users(printer, table->unfiltered.profile, lock->holders, lock->holder_count, lock->time);
     print_line(printer, "  Waiters:");
-    print_parties(printer, table->chosen.profile, lock->waiters, lock->waiter_count, lock->time);
+    print_users(printer, table->filtered.profile, lock->waiters, lock->waiter_count, lock->time);
     if (lock->holding.count > 1)
         print_tree(printer, "What the holder was doing:", &lock->holding, lock->time);
     print_tree(printer, "Where they waited:", &lock->waiting, lock->time);
@@ -169,9 +112,9 @@ static void print_other_waits(struct printer *printer, const struct lock *locks,
         char *text =
             lock->waiter_count > 1
                 ? must_format("%s: %s and %zu more in %s", lock->name, thread,
-                              lock->waiter_count - 1, waiting_place(&lock->waiting))
-                : must_format("%s: %s in %s", lock->name, thread, waiting_place(&lock->waiting));
-        print_labelled(printer, label, TINT_NONE, text);
+                              lock->waiter_count - 1, lock_waiting_function(lock))
+                : must_format("%s: %s in %s", lock->name, thread, lock_waiting_function(lock));
+        print_labelled(printer, label, LABEL_PLAIN, text);
         free(text);
     }
     if (count > MOST_OTHER_WAITS)
@@ -179,53 +122,42 @@ static void print_other_waits(struct printer *printer, const struct lock *locks,
                    count - MOST_OTHER_WAITS);
 }
 
-static size_t count_real_locks(const struct lock_table *table)
-{
-    size_t count = 0;
-    while (count < table->count && table->locks[count].kind)
-        count++;
-    return count;
-}
-
 #define NO_LOCKS "No thread was seen waiting for a mutex, or for an rwlock held for writing."
 
 void report_locks(FILE *out, const struct lock_table *table, const struct report_options *options)
 {
     struct printer printer;
-    printer_open(&printer, out, table->chosen.profile, options);
+    printer_open(&printer, out, table->filtered.profile, options);
     for (size_t i = 0; i < table->deadlocks.count; i++)
-        print_cycle(&printer, table->everyone.profile, &table->deadlocks.deadlocks[i]);
-    size_t real = count_real_locks(table);
-    for (size_t i = 0; i < real; i++)
+        print_deadlock(&printer, table->unfiltered.profile, &table->deadlocks.deadlocks[i]);
+    for (size_t i = 0; i < table->held_count; i++)
         print_lock(&printer, table, &table->locks[i]);
-    if (!real)
+    if (!table->held_count)
         print_line(&printer, NO_LOCKS);
-    if (!real && table->count)
+    if (!table->held_count && table->count)
         print_blank(&printer);
-    if (real < table->count)
-        print_other_waits(&printer, table->locks + real, table->count - real);
+    if (table->held_count < table->count)
+        print_other_waits(&printer, table->locks + table->held_count,
+                          table->count - table->held_count);
     printer_close(&printer);
 }
 
 void report_locks_briefly(FILE *out, const struct lock_table *table)
 {
     struct printer printer;
-    struct report_options options = {0};
-    printer_open(&printer, out, table->chosen.profile, &options);
+    printer_open(&printer, out, table->filtered.profile, &(struct report_options){0});
     for (size_t i = 0; i < table->deadlocks.count; i++)
-        print_cycle(&printer, table->everyone.profile, &table->deadlocks.deadlocks[i]);
-    size_t real = count_real_locks(table);
-    for (const struct lock *lock = table->locks;
-         lock && lock < table->locks + real && lock < table->locks + MOST_IN_BRIEF; lock++) {
-        char *holder = party_text(table->everyone.profile, &lock->holders[0]);
+        print_deadlock(&printer, table->unfiltered.profile, &table->deadlocks.deadlocks[i]);
+    for (size_t i = 0; i < table->held_count && i < MOST_IN_BRIEF; i++) {
+        const struct lock *lock = &table->locks[i];
+        char *holder = lock_user_text(table->unfiltered.profile, &lock->holders[0]);
         print_line(&printer, "%s %s: %s waited by %zu thread%s, in %s; held %.0f%% of that by %s",
                    lock_kind_name(lock->kind), lock->name, microseconds_text(lock->time).text,
-                   lock->waiter_count, text_plural(lock->waiter_count),
-                   waiting_place(&lock->waiting), weight_percent(lock->holders[0].time, lock->time),
-                   holder);
+                   lock->waiter_count, text_plural(lock->waiter_count), lock_waiting_function(lock),
+                   weight_percent(lock->holders[0].time, lock->time), holder);
         free(holder);
     }
-    if (!real)
+    if (!table->held_count)
         print_line(&printer, NO_LOCKS);
     printer_close(&printer);
 }

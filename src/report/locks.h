@@ -1,4 +1,4 @@
-/* --locks */
+/* The report of --locks, and the texts that the viewer shares with it. */
 #ifndef WALLPROF_REPORT_LOCKS_H
 #define WALLPROF_REPORT_LOCKS_H
 
@@ -12,9 +12,9 @@ void report_locks(FILE *out, const struct lock_table *table, const struct report
 void report_locks_briefly(FILE *out, const struct lock_table *table);
 
 /* One line that starts with the word DEADLOCK, and says who waits for whom. The caller frees it. */
-char *deadlock_text(const struct profile *profile, const struct deadlock *cycle);
+char *deadlock_text(const struct profile *profile, const struct deadlock *deadlock);
 
 /* "worker (4312)", or what is known of a holder that is no thread of the profile. Likewise. */
-char *party_text(const struct profile *profile, const struct lock_party *party);
+char *lock_user_text(const struct profile *profile, const struct lock_user *user);
 
 #endif

@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
+#include "profile/view/weight.h"
 
 enum {
     FLUSH_SIZE = 64 * 1024,
@@ -26,7 +27,6 @@ void printer_open(struct printer *printer, FILE *out, const struct profile *prof
         .options = options,
         .profile = profile,
         .plain = must_calloc(profile->strings.count, 1),
-        .plain_count = profile->strings.count,
     };
 }
 
@@ -84,7 +84,7 @@ struct span {
 };
 
 /* How many bytes make up the whole characters that fit. */
-static size_t fitting(struct printer *printer, struct span text, size_t room)
+static size_t bytes_that_fit(struct printer *printer, struct span text, size_t room)
 {
     if (text.plain)
         return text.length < room ? text.length : room;
@@ -101,19 +101,20 @@ static size_t fitting(struct printer *printer, struct span text, size_t room)
     return at;
 }
 
-static void start_line(struct printer *printer, const char *label, enum tint tint)
+static void start_line(struct printer *printer, const char *label, enum label_color color)
 {
     static const char *const codes[] = {
-        [TINT_GREW] = "\033[31m", [TINT_SHRANK] = "\033[34m", [TINT_FAINT] = "\033[2m"};
+        [LABEL_GREW] = "\033[31m", [LABEL_SHRANK] = "\033[34m", [LABEL_FAINT] = "\033[2m"};
     struct buffer *line = &printer->pending;
     buffer_append(line, buffer_text(&printer->bars), printer->bars.length);
-    if (tint != TINT_NONE && printer->options->color)
-        buffer_printf(line, "%s%s\033[0m", codes[tint], label);
+    if (color != LABEL_PLAIN && printer->options->color)
+        buffer_printf(line, "%s%s\033[0m", codes[color], label);
     else
         buffer_append_text(line, label);
 }
 
-static void print_span(struct printer *printer, const char *label, enum tint tint, struct span text)
+static void print_span(struct printer *printer, const char *label, enum label_color color,
+                       struct span text)
 {
     const struct report_options *options = printer->options;
     struct buffer *line = &printer->pending;
@@ -122,10 +123,10 @@ static void print_span(struct printer *printer, const char *label, enum tint tin
     if (!room && options->width && options->truncate)
         room = LEAST_ROOM;
 
-    start_line(printer, label, tint);
-    for (size_t part; room && (part = fitting(printer, text, room)) < text.length;) {
+    start_line(printer, label, color);
+    for (size_t part; room && (part = bytes_that_fit(printer, text, room)) < text.length;) {
         if (options->truncate) {
-            buffer_append(line, text.bytes, fitting(printer, text, room - strlen("...")));
+            buffer_append(line, text.bytes, bytes_that_fit(printer, text, room - strlen("...")));
             text = (struct span){"...", strlen("..."), true};
             break;
         }
@@ -139,18 +140,17 @@ static void print_span(struct printer *printer, const char *label, enum tint tin
     print_blank(printer);
 }
 
-void print_labelled(struct printer *printer, const char *label, enum tint tint, const char *text)
+void print_labelled(struct printer *printer, const char *label, enum label_color color,
+                    const char *text)
 {
     struct buffer *safe = &printer->name;
     buffer_truncate(safe, 0);
     text_append_printable(safe, text, strlen(text));
-    print_span(printer, label, tint, (struct span){buffer_text(safe), safe->length, false});
+    print_span(printer, label, color, (struct span){buffer_text(safe), safe->length, false});
 }
 
 static bool is_plain(struct printer *printer, string_id name)
 {
-    if (name >= printer->plain_count)
-        return false;
     if (printer->plain[name] == NOT_KNOWN) {
         const char *at = profile_text(printer->profile, name);
         while (*at >= ' ' && *at <= '~')
@@ -160,13 +160,14 @@ static bool is_plain(struct printer *printer, string_id name)
     return printer->plain[name] == PLAIN;
 }
 
-void print_named(struct printer *printer, const char *label, enum tint tint, string_id name)
+void print_name(struct printer *printer, const char *label, enum label_color color,
+                const struct profile *profile, string_id name)
 {
-    const struct string_entry *entry = &printer->profile->strings.entries[name];
-    if (name && is_plain(printer, name))
-        print_span(printer, label, tint, (struct span){entry->text, entry->length, true});
+    const struct string_entry *entry = &profile->strings.entries[name];
+    if (name && profile == printer->profile && is_plain(printer, name))
+        print_span(printer, label, color, (struct span){entry->text, entry->length, true});
     else
-        print_labelled(printer, label, tint, name ? entry->text : FRAME_NAME_UNKNOWN);
+        print_labelled(printer, label, color, name ? entry->text : FRAME_NAME_UNKNOWN);
 }
 
 void printer_enter(struct printer *printer, const struct calltree *tree, node_id node, size_t depth)
@@ -179,6 +180,25 @@ void printer_enter(struct printer *printer, const struct calltree *tree, node_id
     }
 }
 
+void print_calltree(struct printer *printer, const struct calltree *tree, double whole)
+{
+    /* Formatting a number is the slowest part of a line, and most lines repeat the last one's. */
+    char label[32] = "";
+    double labelled = -1;
+    size_t depth = 0;
+    bool descend = true;
+    for (node_id id = 0; (id = calltree_next(tree, id, descend, &depth));) {
+        double percent = weight_percent(tree->nodes[id].total, whole);
+        if (percent != labelled)
+            snprintf(label, sizeof label, "+ %.2f%% ", percent);
+        labelled = percent;
+        printer_enter(printer, tree, id, depth);
+        print_name(printer, label, LABEL_PLAIN, tree->profile, tree->nodes[id].name);
+        descend = percent >= printer->options->threshold;
+    }
+    buffer_truncate(&printer->bars, 0);
+}
+
 void stack_text(struct buffer *text, const struct calltree *tree, node_id node)
 {
     buffer_truncate(text, 0);
@@ -189,12 +209,4 @@ void stack_text(struct buffer *text, const struct calltree *tree, node_id node)
         if (tree->nodes[node].parent)
             buffer_append_char(text, ',');
     }
-}
-
-const char *measure_name(const struct profile *profile)
-{
-    if (profile->traits & ON_CPU_ONLY)
-        return "CPU time";
-    /* Folded stacks, for one, do not say what was sampled. */
-    return profile->traits & (HAS_THREADS | HAS_STATES) ? "wall time" : "the whole";
 }

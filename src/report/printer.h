@@ -11,11 +11,11 @@
 /* What stands for a stack without frames. */
 #define NO_STACK "[no stack]"
 
-enum tint {
-    TINT_NONE,
-    TINT_GREW,
-    TINT_SHRANK,
-    TINT_FAINT,
+enum label_color {
+    LABEL_PLAIN,
+    LABEL_GREW,
+    LABEL_SHRANK,
+    LABEL_FAINT,
 };
 
 struct printer {
@@ -26,10 +26,10 @@ struct printer {
     struct buffer bars;    /* what a line of a tree, and each of its continuations, starts with */
     struct buffer name;
     uint8_t *plain; /* by string: whether it is all printable ASCII, once known */
-    size_t plain_count;
-    locale_t utf8; /* for the widths of characters, whatever the user's locale; made when needed */
+    locale_t utf8;  /* for the widths of characters, whatever the user's locale; made when needed */
 };
 
+/* The profile must not change until printer_close(), which writes what is pending. */
 void printer_open(struct printer *printer, FILE *out, const struct profile *profile,
                   const struct report_options *options);
 void printer_close(struct printer *printer);
@@ -39,9 +39,13 @@ void print_line(struct printer *printer, const char *format, ...) PRINTF_LIKE(2,
 void print_blank(struct printer *printer);
 
 /* The bars, a label of ASCII, and the text, which is wrapped below itself or cut. */
-void print_labelled(struct printer *printer, const char *label, enum tint tint, const char *text);
-/* The same for a string of the profile, and faster. */
-void print_named(struct printer *printer, const char *label, enum tint tint, string_id name);
+void print_labelled(struct printer *printer, const char *label, enum label_color color,
+                    const char *text);
+/* The same for a function's name. It is faster if `profile` is the printer's. */
+void print_name(struct printer *printer, const char *label, enum label_color color,
+                const struct profile *profile, string_id name);
+/* A finished tree as gdbpmp prints it, with each total in percent of `whole`. */
+void print_calltree(struct printer *printer, const struct calltree *tree, double whole);
 
 /* Sets the bars for a node, given that the previous call was for the node before it in a walk. */
 void printer_enter(struct printer *printer, const struct calltree *tree, node_id node,
@@ -49,8 +53,5 @@ void printer_enter(struct printer *printer, const struct calltree *tree, node_id
 
 /* Replaces the text with the functions from a node up to the root, joined by commas. */
 void stack_text(struct buffer *text, const struct calltree *tree, node_id node);
-
-/* "wall time", or what a profile measures instead. */
-const char *measure_name(const struct profile *profile);
 
 #endif

@@ -6,17 +6,9 @@
 #include "profile/view/idle.h"
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
-#include "report/changes.h"
+#include "report/diff.h"
 #include "report/printer.h"
 #include "report/ranking.h"
-
-static void build_tree(struct calltree *tree, const struct profile *profile)
-{
-    calltree_init(tree, profile, false);
-    for (size_t i = 0; i < profile->thread_count; i++)
-        calltree_add_thread(tree, &profile->threads[i]);
-    calltree_finish(tree);
-}
 
 static struct quantity cell(enum weight_unit unit, double weight)
 {
@@ -64,15 +56,15 @@ static void print_flat_row(struct printer *printer, const struct flat_row *row, 
              width, cell(unit, row->self).text, weight_percent(row->total, whole), width,
              cell(unit, row->total).text);
     if (row->frame)
-        print_named(printer, label, TINT_NONE, row->name);
+        print_name(printer, label, LABEL_PLAIN, printer->profile, row->name);
     else
-        print_labelled(printer, label, TINT_NONE, NO_STACK);
+        print_labelled(printer, label, LABEL_PLAIN, NO_STACK);
 }
 
 void report_flat(FILE *out, const struct view *view, const struct report_options *options)
 {
     if (view->base) {
-        changes_flat(out, view, options);
+        report_diff_flat(out, view, options);
         return;
     }
     const struct profile *profile = view->profile;
@@ -106,11 +98,14 @@ void report_flat(FILE *out, const struct view *view, const struct report_options
 void report_stacks(FILE *out, const struct view *view, const struct report_options *options)
 {
     if (view->base) {
-        changes_stacks(out, view, options);
+        report_diff_stacks(out, view, options);
         return;
     }
     struct calltree tree;
-    build_tree(&tree, view->profile);
+    calltree_init(&tree, view->profile, false);
+    for (size_t i = 0; i < view->profile->thread_count; i++)
+        calltree_add_thread(&tree, &view->profile->threads[i]);
+    calltree_finish(&tree);
     struct ranking ranking = {0};
     for (node_id id = 0; id < tree.count; id++)
         if (tree.nodes[id].self > 0)
@@ -124,7 +119,7 @@ void report_stacks(FILE *out, const struct view *view, const struct report_optio
         char label[48];
         snprintf(label, sizeof label, "%7s ", weight_number(ranking.items[i].key).text);
         stack_text(&text, &tree, (node_id)ranking.items[i].id);
-        print_labelled(&printer, label, TINT_NONE, buffer_text(&text));
+        print_labelled(&printer, label, LABEL_PLAIN, buffer_text(&text));
     }
     buffer_free(&text);
     printer_close(&printer);

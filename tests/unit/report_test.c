@@ -2,6 +2,8 @@
 
 #include "sketch.h"
 
+#include "report/locks.h"
+
 typedef void reporter(FILE *out, const struct view *view, const struct report_options *options);
 
 #define OPTIONS(...) ((struct report_options){__VA_ARGS__})
@@ -242,11 +244,33 @@ static void prints_what_is_known_and_what_is_not(void **state)
 
 #define TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void report_locks_of(FILE *out, const struct view *view,
+                            const struct report_options *options)
+{
+    struct lock_table table;
+    struct error error;
+    assert_true(locks_open(&table, view->source, &view->options, &error));
+    report_locks(out, &table, options);
+    locks_close(&table);
+}
+
+static void a_nameless_frame_looks_the_same_in_every_tree(void **state)
+{
+    struct fixture *f = *state;
+    f->profile->traits = RECORDED | HAS_LOCKS;
+    struct wait wait = {.object = profile_named_frame(f->profile, "lock"), .kind = WAIT_MUTEX};
+    sketch_activity(f->profile,
+                    (struct activity){.stack = sketch_stack(f->profile, ";get"), .wait = wait}, 1);
+    assert_contains(render(f, report_tree, OPTIONS(0)), "+ 100.00% ???\n + 100.00% get\n");
+    assert_contains(render(f, report_locks_of, OPTIONS(0)), "+ 100.00% ???\n + 100.00% get\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(prints_trees_as_gdbpmp_does),
         TEST(says_what_the_weights_are),
+        TEST(a_nameless_frame_looks_the_same_in_every_tree),
         TEST(no_width_loses_a_name),
         TEST(wraps_by_columns),
         TEST(escapes_control_bytes_everywhere),

@@ -1,75 +1,31 @@
 #include "tui/model/holders.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "analysis/locks.h"
+#include "analysis/lock_holder.h"
 #include "profile/view/weight.h"
 
-struct suspect {
-    struct run longest; /* of the waits for it */
-    double weight;
-};
-
-/* `stacks` and `lock` may each be NULL for all. Returns the weight of all waits that count. */
-static double find_chief(const struct profile *profile, const struct thread *waiter,
-                         const struct int_map *stacks, const char *lock, struct suspect *chief)
+void holders_jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,
+                  const struct int_map *stacks, const char *lock)
 {
-    struct int_map places = {0};
-    struct suspect *suspects = must_calloc(waiter->run_count + 1, sizeof *suspects);
-    double all = 0;
-    for (size_t i = 0; i < waiter->run_count; i++) {
-        const struct run *run = &waiter->runs[i];
-        if (!run->activity.wait.object || (stacks && !int_map_find(stacks, run->activity.stack)) ||
-            (lock && strcmp(lock_name_of(profile, run), lock) != 0))
-            continue;
-        all += run->weight;
-        if (!run->activity.wait.peer)
-            continue;
-        uint64_t *place = int_map_slot(&places, (uint32_t)run->activity.wait.peer);
-        if (!*place)
-            *place = places.count;
-        struct suspect *suspect = &suspects[*place];
-        suspect->weight += run->weight;
-        if (run->weight > suspect->longest.weight)
-            suspect->longest = *run;
-        if (suspect->weight > chief->weight)
-            *chief = *suspect;
-    }
-    free(suspects);
-    int_map_free(&places);
-    return all;
-}
-
-static void jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,
-                 const struct int_map *stacks, const char *lock)
-{
-    struct suspect chief = {0};
-    double all = find_chief(profile, waiter, stacks, lock, &chief);
-    const struct wait *wait = &chief.longest.activity.wait;
-    if (!wait->peer) {
+    double all;
+    struct holder_share most = main_holder(profile, waiter, stacks, lock, &all);
+    if (!most.longest) {
         viewer_say(viewer, "%s",
                    all > 0 ? "This wait has no known holder."
                            : "Nothing here was seen waiting for a lock.");
         return;
     }
-    const struct thread *holder = holder_of(viewer->profile, waiter, &chief.longest);
+    const struct wait *wait = &most.longest->activity.wait;
+    const struct thread *holder = holder_of(viewer->profile, waiter, most.longest);
     if (!holder) {
         viewer_say(viewer, "%s was held by thread %d, which %s.",
-                   lock_name_of(profile, &chief.longest), wait->peer,
+                   lock_name_of(profile, most.longest), wait->peer,
                    wait->flags & WAIT_PEER_EXITED ? "has exited" : "was not recorded");
         return;
     }
     const char *name = profile_text(viewer->profile, holder->name);
     viewer_say(viewer, "%s (%d) was the holder for %.0f%% of that wait (%s).", name, holder->tid,
-               weight_percent(chief.weight, all), lock_name_of(profile, &chief.longest));
+               weight_percent(most.weight, all), lock_name_of(profile, most.longest));
     viewer_show_thread(viewer, name, holder->tid);
-}
-
-void holders_jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,
-                  const char *lock)
-{
-    jump(viewer, profile, waiter, NULL, lock);
 }
 
 void holders_jump_from_tree(struct viewer *viewer)
@@ -86,6 +42,6 @@ void holders_jump_from_tree(struct viewer *viewer)
     for (uint32_t i = 0; i < node->stack_count; i++)
         int_map_slot(&stacks, tree->stacks[node->first_stack + i].stack);
     if (tree->cursor)
-        jump(viewer, tree->profile, tree->threads[node->thread].now, &stacks, NULL);
+        holders_jump(viewer, tree->profile, tree->threads[node->thread].now, &stacks, NULL);
     int_map_free(&stacks);
 }

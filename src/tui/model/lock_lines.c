@@ -35,7 +35,7 @@ static struct quantity share(double part, double whole)
 
 static char *lock_text(const struct lock_table *table, const struct lock *lock)
 {
-    char *waiter = party_text(table->chosen.profile, &lock->waiters[0]);
+    char *waiter = lock_user_text(table->filtered.profile, &lock->waiters[0]);
     struct buffer text = {0};
     buffer_printf(&text, "%s %s: ", lock_kind_name(lock->kind), lock->name);
     if (lock->waiter_count > 1)
@@ -47,7 +47,7 @@ static char *lock_text(const struct lock_table *table, const struct lock *lock)
         buffer_append_text(&text, lock->holder_count > 1 ? "" : ", no known holder");
         return buffer_take(&text);
     }
-    char *holder = party_text(table->everyone.profile, &lock->holders[0]);
+    char *holder = lock_user_text(table->unfiltered.profile, &lock->holders[0]);
     buffer_printf(&text, ", held %sby %s", lock->holder_count > 1 ? "most " : "", holder);
     free(holder);
     return buffer_take(&text);
@@ -56,12 +56,12 @@ static char *lock_text(const struct lock_table *table, const struct lock *lock)
 void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
 {
     lock_lines_free(lines);
-    const struct profile *everyone = table->everyone.profile;
+    const struct profile *unfiltered = table->unfiltered.profile;
     for (size_t i = 0; i < table->deadlocks.count; i++) {
         const struct deadlock *deadlock = &table->deadlocks.deadlocks[i];
-        add(lines, (struct lock_line){.text = deadlock_text(everyone, deadlock),
+        add(lines, (struct lock_line){.text = deadlock_text(unfiltered, deadlock),
                                       .style = STYLE_ERROR,
-                                      .profile = everyone,
+                                      .profile = unfiltered,
                                       .thread = deadlock->links[0].thread,
                                       .lock = deadlock->links[0].lock});
     }
@@ -70,7 +70,7 @@ void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
         add(lines, (struct lock_line){.figure = microseconds_text(lock->time),
                                       .text = lock_text(table, lock),
                                       .style = lock->kind ? STYLE_PLAIN : STYLE_DIM,
-                                      .profile = table->chosen.profile,
+                                      .profile = table->filtered.profile,
                                       .thread = lock->waiters[0].thread,
                                       .lock = lock->name});
     }
@@ -106,15 +106,15 @@ static void explain_deadlock(struct lock_lines *lines, const struct profile *pro
     }
 }
 
-static void add_party(struct lock_lines *lines, const struct profile *profile,
-                      const struct lock *lock, const struct lock_party *party, bool waits)
+static void add_user(struct lock_lines *lines, const struct profile *profile,
+                     const struct lock *lock, const struct lock_user *user, bool waits)
 {
-    add(lines, (struct lock_line){.figure = share(party->time, lock->time),
-                                  .text = party_text(profile, party),
-                                  .style = party->thread ? STYLE_THREAD : STYLE_DIM,
+    add(lines, (struct lock_line){.figure = share(user->time, lock->time),
+                                  .text = lock_user_text(profile, user),
+                                  .style = user->thread ? STYLE_THREAD : STYLE_DIM,
                                   .indent = 1,
                                   .profile = profile,
-                                  .thread = party->thread,
+                                  .thread = user->thread,
                                   .lock = waits ? lock->name : NULL});
 }
 
@@ -146,17 +146,17 @@ void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table
 {
     lock_lines_free(lines);
     if (entry < table->deadlocks.count) {
-        explain_deadlock(lines, table->everyone.profile, &table->deadlocks.deadlocks[entry]);
+        explain_deadlock(lines, table->unfiltered.profile, &table->deadlocks.deadlocks[entry]);
         return;
     }
     const struct lock *lock = &table->locks[entry - table->deadlocks.count];
     if (lock->kind)
         add_title(lines, "Held meanwhile by");
     for (size_t i = 0; lock->kind && i < lock->holder_count; i++)
-        add_party(lines, table->everyone.profile, lock, &lock->holders[i], false);
+        add_user(lines, table->unfiltered.profile, lock, &lock->holders[i], false);
     add_tree(lines, "What the holder was doing", &lock->holding, lock->time);
     add_title(lines, "Waiters");
     for (size_t i = 0; i < lock->waiter_count; i++)
-        add_party(lines, table->chosen.profile, lock, &lock->waiters[i], true);
+        add_user(lines, table->filtered.profile, lock, &lock->waiters[i], true);
     add_tree(lines, "Where they waited", &lock->waiting, lock->time);
 }

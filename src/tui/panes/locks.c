@@ -112,7 +112,7 @@ static void go_to_holder(struct viewer *viewer, const struct locks *locks)
     const struct lock_line *line = selected(locks, locks->focus);
     if (!line->lock)
         line = selected(locks, ENTRIES);
-    holders_jump(viewer, line->profile, line->thread, line->lock);
+    holders_jump(viewer, line->profile, line->thread, NULL, line->lock);
 }
 
 static void act(struct viewer *viewer, void *state, enum action action)

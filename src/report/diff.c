@@ -1,4 +1,4 @@
-#include "report/changes.h"
+#include "report/diff.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,21 +15,30 @@ struct comparison {
     struct printer printer;
 };
 
-static bool is_marked(const struct change *change)
+static bool is_marked_as_noise(const struct change *change)
 {
     return change->noise && !change_is_negligible(*change);
 }
 
-static enum tint tint_of(const struct change *change)
+static enum label_color color_of(const struct change *change)
 {
     if (change->noise || change_is_negligible(*change))
-        return TINT_FAINT;
-    return change->delta > 0 ? TINT_GREW : TINT_SHRANK;
+        return LABEL_FAINT;
+    return change->delta > 0 ? LABEL_GREW : LABEL_SHRANK;
 }
 
-static bool lacks_counts(const struct diff_whole *whole)
+static bool lacks_counts(const struct diff_totals *totals)
 {
-    return whole->weight > 0 && whole->samples <= 0;
+    return totals->weight > 0 && totals->samples <= 0;
+}
+
+/* What the weights of a profile measure. */
+static const char *measure_name(const struct profile *profile)
+{
+    if (profile->traits & ON_CPU_ONLY)
+        return "CPU time";
+    /* Folded stacks, for one, do not say what was sampled. */
+    return profile->traits & (HAS_THREADS | HAS_STATES) ? "wall time" : "the whole";
 }
 
 static void begin(struct comparison *c, FILE *out, const struct view *view,
@@ -69,11 +78,11 @@ static const char *pool_label(const struct comparison *c, const struct diff_pool
 
 static void describe_side(struct buffer *text, const struct comparison *c,
                           const struct thread *side, enum weight_unit unit,
-                          const struct diff_whole *whole)
+                          const struct diff_totals *totals)
 {
     struct quantity amount = c->diff.by_time
-                                 ? change_level_text(c->diff.total, whole->microseconds / 1e6)
-                                 : weight_text(unit, whole->weight);
+                                 ? change_level_text(c->diff.total, totals->microseconds / 1e6)
+                                 : weight_text(unit, totals->weight);
     buffer_append_text(text, side->members ? amount.text : "absent");
     if (side->members > 1)
         buffer_printf(text, " in %u threads", side->members);
@@ -101,9 +110,10 @@ static void print_pool(struct comparison *c, size_t index)
         char label[128];
         snprintf(label, sizeof label, "+ %s (%s -> %s%s) ", change_delta_text(change).text,
                  change_level_text(change, change.base).text,
-                 change_level_text(change, change.now).text, is_marked(&change) ? ", noise" : "");
+                 change_level_text(change, change.now).text,
+                 is_marked_as_noise(&change) ? ", noise" : "");
         printer_enter(printer, &tree.tree, id, depth);
-        print_named(printer, label, tint_of(&change), tree.tree.nodes[id].name);
+        print_name(printer, label, color_of(&change), c->diff.profile, tree.tree.nodes[id].name);
         descend = tree.biggest[id] >= printer->options->threshold;
     }
     diff_tree_free(&tree);
@@ -117,7 +127,7 @@ static bool shows_a_change(const struct diff_tree *tree)
     return false;
 }
 
-void changes_tree(FILE *out, const struct view *view, const struct report_options *options)
+void report_diff_tree(FILE *out, const struct view *view, const struct report_options *options)
 {
     struct comparison c;
     begin(&c, out, view, options);
@@ -153,7 +163,7 @@ static void append_columns(struct buffer *label, const struct comparison *c,
                            const struct change *change)
 {
     int width = column_width(c);
-    buffer_printf(label, "%5s %*s  %*s %*s  ", is_marked(change) ? "noise" : "", width,
+    buffer_printf(label, "%5s %*s  %*s %*s  ", is_marked_as_noise(change) ? "noise" : "", width,
                   change_delta_text(*change).text, width,
                   change_level_text(*change, change->base).text, width,
                   change_level_text(*change, change->now).text);
@@ -165,7 +175,7 @@ static void append_headings(struct buffer *label, const struct comparison *c, co
     buffer_printf(label, "%5s %*s  %*s %*s  ", "", width, first, width, "before", width, "after");
 }
 
-void changes_flat(FILE *out, const struct view *view, const struct report_options *options)
+void report_diff_flat(FILE *out, const struct view *view, const struct report_options *options)
 {
     struct comparison c;
     begin(&c, out, view, options);
@@ -182,15 +192,15 @@ void changes_flat(FILE *out, const struct view *view, const struct report_option
         buffer_truncate(&label, 0);
         append_columns(&label, &c, &row->self);
         append_columns(&label, &c, &row->total);
-        enum tint tint = tint_of(row->self.noise ? &row->total : &row->self);
-        print_named(&c.printer, label.data, tint, row->name);
+        enum label_color color = color_of(row->self.noise ? &row->total : &row->self);
+        print_name(&c.printer, label.data, color, c.diff.profile, row->name);
     }
     buffer_free(&label);
     free(rows);
     end(&c);
 }
 
-void changes_stacks(FILE *out, const struct view *view, const struct report_options *options)
+void report_diff_stacks(FILE *out, const struct view *view, const struct report_options *options)
 {
     struct comparison c;
     begin(&c, out, view, options);
@@ -213,7 +223,7 @@ void changes_stacks(FILE *out, const struct view *view, const struct report_opti
         buffer_truncate(&label, 0);
         append_columns(&label, &c, &change);
         stack_text(&text, &tree.tree, id);
-        print_labelled(&c.printer, label.data, tint_of(&change), buffer_text(&text));
+        print_labelled(&c.printer, label.data, color_of(&change), buffer_text(&text));
     }
     buffer_free(&label);
     buffer_free(&text);
