@@ -43,8 +43,9 @@ stack_id stack_intern(struct stack_interner *interner, const struct address_spac
     if (!whole || count == 0 || count > interner->max_depth)
         stack = profile_stack(profile, 0, profile_named_frame(profile, FRAME_NAME_CUT));
     for (size_t i = count < interner->max_depth ? count : interner->max_depth; i-- > 0;) {
-        frame_id frame = intern_frame(interner, address_space_find(space, addresses[i]), process,
-                                      (struct frame){.address = addresses[i]});
+        const struct region *region = space ? address_space_find(space, addresses[i]) : NULL;
+        frame_id frame =
+            intern_frame(interner, region, process, (struct frame){.address = addresses[i]});
         stack = profile_stack(profile, stack, frame);
     }
     return stack;

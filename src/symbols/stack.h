@@ -16,7 +16,7 @@ struct stack_interner {
 /* Leaves it usable, also for another `profile`. */
 void stack_interner_free(struct stack_interner *interner);
 
-/* `space` must be true for the addresses, and may be NULL if there are none. A frame outside all
+/* `space` must be true for the addresses, or NULL. A frame outside all
  * images is marked as that of `process`. A stack that is not `whole`, or is deeper than
  * `max_depth`, gets FRAME_NAME_CUT as its root. */
 stack_id stack_intern(struct stack_interner *interner, const struct address_space *space,
