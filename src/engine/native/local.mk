@@ -16,5 +16,5 @@ libwallprof_a_SOURCES += \
 	src/engine/native/stop_risk.c src/engine/native/stop_risk.h \
 	src/engine/native/task_files.c src/engine/native/task_files.h \
 	src/engine/native/watched_thread.c src/engine/native/watched_thread.h
-UNIT_TESTS += tests/unit/ready_share_test
+UNIT_TESTS += tests/unit/ready_share_test tests/unit/stop_helper_test
 endif

@@ -38,13 +38,13 @@ struct method_ops {
     /* Says in the profile what the whole recording lacks, or did to the target. */
     void (*add_notes)(struct sampler *sampler);
 
-    void (*destroy)(struct sampler *sampler);
+    void (*destroy)(struct method *method);
 };
 
 /* One-shot perf samples, which stop nothing. NULL if the kernel does not allow them on `tid`. */
 struct method *perf_method_open(pid_t tid);
 
 /* ptrace stops. NULL on failure. */
-struct method *stop_method_open(pid_t pid, struct error *error);
+struct method *stop_method_open(struct error *error);
 
 #endif

@@ -60,7 +60,7 @@ static void choose_sources(struct sampler *sampler, pid_t tid)
                        "too, once for each wait; that can make it fail with EINTR");
     bool has_stack = task_read(folder, &files, TASK_STACK, text, sizeof text);
     sampler->kernel_file = has_stack ? TASK_STACK : TASK_WCHAN;
-    task_files_close(folder, &files);
+    task_files_close(&files);
 
     if (process_vm_readv(getpid(), NULL, 0, NULL, 0, 0) < 0)
         collector_note(collector, "process_vm_readv is not allowed here, so stacks were read from "
@@ -80,12 +80,12 @@ static bool can_read_memory(const struct address_space *space, pid_t tid)
 }
 
 /* Without the `syscall` file, only a stop shows a thread that never wakes. */
-static bool choose_method(struct sampler *sampler, pid_t pid, pid_t tid, struct error *error)
+static bool choose_method(struct sampler *sampler, pid_t tid, struct error *error)
 {
     sampler->method = sampler->has_syscall_file ? perf_method_open(tid) : NULL;
     if (sampler->method)
         sampler->folder.most_kept /= 2; /* each running thread's event takes a descriptor too */
-    else if (!(sampler->method = stop_method_open(pid, error)))
+    else if (!(sampler->method = stop_method_open(error)))
         return false;
     collector_describe_engine(sampler->collector, UNIT_SAMPLES, HAS_KERNEL,
                               sampler->method->ops->name);
@@ -117,8 +117,8 @@ static struct engine *native_attach(const struct engine_config *config, struct c
     sampler->target = target;
     choose_sources(sampler, tid ? tid : pid);
     clock_ask_for_punctuality();
-    if (!choose_method(sampler, pid, tid ? tid : pid, error)) {
-        task_folder_close(&sampler->folder);
+    if (!choose_method(sampler, tid ? tid : pid, error)) {
+        close(sampler->folder.fd);
         free(native);
         return NULL;
     }
@@ -265,8 +265,8 @@ static void native_destroy(struct engine *engine)
 {
     struct native *native = (struct native *)engine;
     struct sampler *sampler = &native->sampler;
-    sampler->method->ops->destroy(sampler);
-    task_folder_close(&sampler->folder);
+    sampler->method->ops->destroy(sampler->method);
+    close(sampler->folder.fd);
     unwinder_free(sampler->unwinder);
     snapshot_free(&sampler->snapshot);
     free(sampler->backtrace.addresses);

@@ -33,15 +33,20 @@ enum {
     FEWEST_DESCRIPTORS = 4
 };
 
-struct perf_method {
-    struct method method;
+/* For all targets together, since they share the limits on locked memory and descriptors. */
+static struct {
+    size_t users, events, descriptors;
     /* The first event that opens, and the last that closes, make the kernel patch its own code. */
     struct oneshot anchor;
     uint64_t spare[RECORD_SIZE_LIMIT / sizeof(uint64_t)];
+} shared;
+
+struct perf_method {
+    struct method method;
     struct pollfd *watched;
     size_t watched_capacity;
     uint64_t random;
-    size_t events, most_large_events, descriptors, armed_sleepers;
+    size_t most_large_events, armed_sleepers;
     uint64_t failures; /* samples for which no event could be had */
     int failure;       /* the errno of the last */
 };
@@ -53,22 +58,21 @@ static struct perf_method *own(const struct sampler *sampler)
 
 static void close_event(struct sampler *sampler, struct watched_thread *thread)
 {
-    struct perf_method *self = own(sampler);
     struct oneshot *event = &thread->perf.event;
-    self->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
-    self->events -= oneshot_is_open(event);
-    self->descriptors -= oneshot_is_open(event) && event->ring.fd >= 0;
+    own(sampler)->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
+    shared.events -= oneshot_is_open(event);
+    shared.descriptors -= oneshot_is_open(event) && event->ring.fd >= 0;
     thread->perf.purpose = FOR_RUNNER;
     oneshot_close(event);
 }
 
 static bool open_event(struct perf_method *self, struct watched_thread *thread)
 {
-    size_t size = self->events < self->most_large_events ? RECORD_SIZE_LIMIT : SMALL_EVENT_SIZE;
+    size_t size = shared.events < self->most_large_events ? RECORD_SIZE_LIMIT : SMALL_EVENT_SIZE;
     if (!oneshot_open(&thread->perf.event, thread->files.tid, size))
         return false;
-    self->events++;
-    self->descriptors++;
+    shared.events++;
+    shared.descriptors++;
     return true;
 }
 
@@ -95,9 +99,9 @@ static bool arm(struct sampler *sampler, struct watched_thread *thread, enum sam
     if (purpose == FOR_RUNNER)
         state->latency = state->event.armed_at - began;
     /* Without a descriptor for /proc, a thread would pass for gone. */
-    if (self->descriptors > sampler->folder.most_kept + FEWEST_DESCRIPTORS) {
+    if (shared.descriptors > sampler->folder.most_kept + FEWEST_DESCRIPTORS) {
         oneshot_drop_descriptor(&state->event);
-        self->descriptors--;
+        shared.descriptors--;
     }
     return true;
 }
@@ -224,12 +228,11 @@ static bool take_from_sample(struct sampler *sampler, struct watched_thread *thr
 
 static bool harvest(struct sampler *sampler, struct watched_thread *thread)
 {
-    struct perf_method *self = own(sampler);
     struct perf_state *state = &thread->perf;
     struct oneshot_sample sample;
     if (state->purpose == FOR_LATER_RUN && !thread->backlog.count && thread->owed.weight == 0)
         close_event(sampler, thread);
-    if (!oneshot_take(&state->event, self->spare, &sample))
+    if (!oneshot_take(&state->event, shared.spare, &sample))
         return false;
     enum arrival arrival = arrival_of(sampler, thread, sample.time);
     /* The stack of its waking would put all short runs in the wait. */
@@ -288,12 +291,12 @@ static void add_notes(struct sampler *sampler)
                        strerror(self->failure));
 }
 
-static void destroy(struct sampler *sampler)
+static void destroy(struct method *method)
 {
-    struct perf_method *self = own(sampler);
-    oneshot_close(&self->anchor);
-    free(self->watched);
-    free(self);
+    if (--shared.users == 0)
+        oneshot_close(&shared.anchor);
+    free(((struct perf_method *)method)->watched);
+    free(method);
 }
 
 static const struct method_ops ops = {
@@ -316,12 +319,11 @@ struct method *perf_method_open(pid_t tid)
     bool unlimited = task_read_status(getpid(), &us) && (us.capabilities >> CAP_IPC_LOCK & 1);
     self->most_large_events = unlimited ? MOST_LARGE_EVENTS_WITHOUT_LIMIT : MOST_LARGE_EVENTS;
     struct oneshot trial = {0};
-    bool allowed = oneshot_open(&self->anchor, 0, SMALL_EVENT_SIZE) &&
+    bool allowed = (shared.users++ > 0 || oneshot_open(&shared.anchor, 0, SMALL_EVENT_SIZE)) &&
                    (oneshot_open(&trial, tid, RECORD_SIZE_LIMIT) || errno == ESRCH);
     oneshot_close(&trial);
     if (allowed)
         return &self->method;
-    oneshot_close(&self->anchor);
-    free(self);
+    destroy(&self->method);
     return NULL;
 }

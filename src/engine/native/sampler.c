@@ -314,6 +314,6 @@ void sampler_close_thread(struct sampler *sampler, struct watched_thread *thread
     }
     sampler->missed += backlog_flush(&thread->backlog, sampler->collector, thread->index);
     sampler->method->ops->forget(sampler, thread);
-    task_files_close(&sampler->folder, &thread->files);
+    task_files_close(&thread->files);
     free(thread->waiting_registers);
 }

@@ -28,7 +28,6 @@ enum {
 
 /* Global, for the handler. Whatever it reads is changed only while SIGCHLD is blocked. */
 static struct {
-    pid_t pid;
     struct stop *stops; /* those that are neither pending nor claimed are spare */
     atomic_bool news;
 } tracing;
@@ -47,12 +46,12 @@ static void conclude(struct stop *stop, enum stop_phase phase)
     tracing.news = true;
 }
 
-static bool read_status(pid_t tid, struct task_status *status)
+static bool read_status(const struct stop *stop, struct task_status *status)
 {
     char text[8192];
-    if (!thread_read_file(tracing.pid, tid, "status", text, sizeof text))
+    if (!thread_read_file(stop->pid, stop->tid, "status", text, sizeof text))
         return false;
-    task_parse_status(text, tid, status);
+    task_parse_status(text, stop->tid, status);
     return true;
 }
 
@@ -63,8 +62,8 @@ static bool call_has_just_begun(const struct stop *stop)
 {
     struct task_status thread;
     return stop->was_running && stop->asked - stop->looked < JUST_BEGUN &&
-           ((stop->turns && thread_read_turns(tracing.pid, stop->tid) == stop->turns) ||
-            (read_status(stop->tid, &thread) && thread.sleeps >= stop->sleeps + 2));
+           ((stop->turns && thread_read_turns(stop->pid, stop->tid) == stop->turns) ||
+            (read_status(stop, &thread) && thread.sleeps >= stop->sleeps + 2));
 }
 
 /* Hides from the call what it can of the stop. Returns true if that changed the registers. */
@@ -125,7 +124,7 @@ static bool got_ignored_signal(const struct stop *stop, int in_hand)
     const uint64_t by_default =
         1 << (SIGCHLD - 1) | 1 << (SIGCONT - 1) | 1 << (SIGURG - 1) | 1 << (SIGWINCH - 1);
     struct task_status thread;
-    if (stop->tid != tracing.pid || !read_status(stop->tid, &thread))
+    if (stop->tid != stop->pid || !read_status(stop, &thread))
         return false;
     uint64_t came = thread.shared_pending | (in_hand ? UINT64_C(1) << (in_hand - 1) : 0);
     return came & (thread.ignored | (by_default & ~thread.caught)) & ~thread.blocked;
@@ -142,7 +141,7 @@ static bool take_and_let_go(struct stop *stop, int64_t noticed)
     struct stop_findings *findings = &stop->findings;
     findings->job_stopped = by_request && why.si_signo != SIGTRAP;
     take_snapshot(stop);
-    findings->turns = stop->was_running ? 0 : thread_read_turns(tracing.pid, stop->tid);
+    findings->turns = stop->was_running ? 0 : thread_read_turns(stop->pid, stop->tid);
     findings->ignored_signal = got_ignored_signal(stop, by_request ? 0 : why.si_signo);
     /* Timed before the thread is woken, since it may take our CPU. */
     findings->late = noticed - stop->asked > PROMPT;
@@ -169,7 +168,7 @@ static void check_identity(struct stop *stop)
 {
     if (ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL) == 0)
         return;
-    stop->tid = tracing.pid;
+    stop->tid = stop->pid;
     stop->spoilt = true;
     if (ptrace(PTRACE_INTERRUPT, stop->tid, NULL, NULL) != 0)
         conclude(stop, STOP_LOST);
@@ -205,9 +204,8 @@ static void on_child_signal(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
-void stops_begin(pid_t pid)
+void stops_begin(void)
 {
-    tracing.pid = pid;
     struct sigaction action = {.sa_sigaction = on_child_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&action.sa_mask);
@@ -243,9 +241,9 @@ static void rehearse(struct snapshot *snapshot, const struct stop_request *reque
 static enum stop_phase look_and_seize(struct stop *stop, const struct stop_request *request)
 {
     struct task_status thread;
-    stop->turns = thread_read_turns(tracing.pid, stop->tid);
+    stop->turns = thread_read_turns(stop->pid, stop->tid);
     stop->looked = clock_now();
-    if (!read_status(stop->tid, &thread))
+    if (!read_status(stop, &thread))
         return STOP_LOST;
     stop->sleeps = thread.sleeps;
     stop->filtered = thread.seccomp;
@@ -270,6 +268,7 @@ static enum stop_phase look_and_seize(struct stop *stop, const struct stop_reque
 struct stop *stop_ask(const struct stop_request *request)
 {
     struct stop *stop = spare_stop();
+    stop->pid = request->pid;
     stop->tid = request->tid;
     stop->claimed = true;
     stop->spoilt = false;

@@ -24,7 +24,7 @@ enum stop_phase {
 };
 
 struct stop_request {
-    pid_t tid;
+    pid_t pid, tid;
     bool asleep; /* as it was seen; else running */
     /* Poll for some microseconds, which lets a thread that is on a CPU go sooner than a signal. */
     bool watch;
@@ -55,7 +55,7 @@ struct stop {
     struct stop_findings findings;
 
     /* Private. */
-    pid_t tid;
+    pid_t pid, tid;
     int64_t looked, asked;
     uint64_t turns, sleeps; /* at the look */
     bool was_running, filtered;
@@ -64,8 +64,8 @@ struct stop {
     struct stop *next;
 };
 
-/* There is one handler, so there is one target at a time. The process has one thread. */
-void stops_begin(pid_t pid);
+/* Installs the handler. The process must have only one thread. */
+void stops_begin(void);
 
 /* The result may have left STOP_PENDING already. */
 struct stop *stop_ask(const struct stop_request *request);

@@ -8,6 +8,7 @@
 
 #include "base/child.h"
 #include "base/clock.h"
+#include "base/io.h"
 
 #define REVIEW_INTERVAL (10 * MILLISECOND)
 /* How long either side waits for the other, and the helper for its last stops. */
@@ -26,14 +27,6 @@ struct reply_message {
     struct registers registers;
     struct stack_copy stack;
 };
-
-static bool send_all(int fd, const void *bytes, size_t length)
-{
-    for (ssize_t sent = 0; length > 0; bytes = (const char *)bytes + sent, length -= (size_t)sent)
-        if ((sent = send(fd, bytes, length, MSG_NOSIGNAL)) < 0)
-            return false;
-    return true;
-}
 
 static bool receive_all(int fd, void *bytes, size_t length)
 {
@@ -62,9 +55,9 @@ static void send_reply(int fd, const struct job *job)
     const struct stop *stop = job->stop;
     struct reply_message reply = {job->id, stop->phase, stop->findings, stop->snapshot.registers,
                                   stop->snapshot.stack};
-    send_all(fd, &reply, sizeof reply);
+    write_fully(fd, &reply, sizeof reply);
     for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(reply.stack.windows); i++)
-        send_all(fd, reply.stack.windows[i].bytes, reply.stack.windows[i].length);
+        write_fully(fd, reply.stack.windows[i].bytes, reply.stack.windows[i].length);
 }
 
 static void answer_finished(int fd, struct jobs *jobs)
@@ -78,10 +71,10 @@ static void answer_finished(int fd, struct jobs *jobs)
     }
 }
 
-static _Noreturn void serve(int fd, pid_t target)
+static _Noreturn void serve(int fd)
 {
     struct jobs jobs = {0};
-    stops_begin(target);
+    stops_begin();
     int64_t review = 0, end = INT64_MAX;
     for (int input = fd; input >= 0 || (jobs.count && clock_now() < end);) {
         stops_wait(jobs.count ? review : clock_now() + PATIENCE, input);
@@ -106,20 +99,19 @@ static _Noreturn void serve(int fd, pid_t target)
 
 /* wallprof's side. */
 
-bool stop_helper_start(struct stop_helper *helper, pid_t target, struct error *error)
+struct stop_helper *stop_helper_acquire(struct error *error)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return error_errno(error, "cannot start the process that stops threads");
-    *helper = (struct stop_helper){.pid = child_fork_helper("stop-helper", ends[1]), .fd = ends[0]};
-    if (helper->pid == 0)
-        serve(ends[1], target);
-    if (helper->pid < 0) {
+    static struct stop_helper helper;
+    if (helper.users == 0)
+        helper.pid = child_start_helper("stop-helper", &helper.fd);
+    if (helper.pid == 0)
+        serve(helper.fd);
+    if (helper.pid < 0) {
         error_errno(error, "cannot start the process that stops threads");
-        close(ends[0]);
+        return NULL;
     }
-    close(ends[1]);
-    return helper->pid > 0;
+    helper.users++;
+    return &helper;
 }
 
 static void hang_up(struct stop_helper *helper)
@@ -131,8 +123,10 @@ static void hang_up(struct stop_helper *helper)
         helper->pending->phase = STOP_LOST;
 }
 
-void stop_helper_end(struct stop_helper *helper)
+void stop_helper_release(struct stop_helper *helper)
 {
+    if (--helper->users > 0)
+        return;
     bool failed = helper->fd < 0;
     hang_up(helper);
     int status = 0;
@@ -212,7 +206,7 @@ struct stop_reply *stop_helper_ask(struct stop_helper *helper, const struct stop
     return reply;
 }
 
-void stop_helper_release(struct stop_helper *helper, struct stop_reply *reply)
+void stop_helper_free_reply(struct stop_helper *helper, struct stop_reply *reply)
 {
     take_pending(helper, reply->id);
     snapshot_free(&reply->snapshot);

@@ -20,18 +20,20 @@ struct stop_reply {
 struct stop_helper {
     pid_t pid;
     int fd; /* -1 once the helper has failed; then every reply is STOP_LOST */
+    size_t users;
     uint64_t requests;
     struct stop_reply *pending;
 };
 
-bool stop_helper_start(struct stop_helper *helper, pid_t target, struct error *error);
-/* The helper itself stays until the stops that are under way have landed. */
-void stop_helper_end(struct stop_helper *helper);
+/* All targets share one helper, which the first call starts. NULL on failure. */
+struct stop_helper *stop_helper_acquire(struct error *error);
+/* The last call ends the helper, which first waits for its pending stops. */
+void stop_helper_release(struct stop_helper *helper);
 
 /* The reply is STOP_PENDING until stop_helper_wait() fills it in. */
 struct stop_reply *stop_helper_ask(struct stop_helper *helper, const struct stop_request *request);
 /* Frees a reply, in any phase. */
-void stop_helper_release(struct stop_helper *helper, struct stop_reply *reply);
+void stop_helper_free_reply(struct stop_helper *helper, struct stop_reply *reply);
 
 /* Takes in replies. Returns false if the deadline passes, or `wake_fd` (or -1) is readable, before
  * one comes. */

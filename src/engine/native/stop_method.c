@@ -20,8 +20,7 @@ enum {
 
 struct stop_method {
     struct method method;
-    pid_t pid;
-    struct stop_helper helper;
+    struct stop_helper *helper;
     unsigned vain_watches; /* this round: stops that were watched, and did not land */
     uint64_t stops;
     uint64_t refusals;   /* stops that the kernel did not allow */
@@ -54,12 +53,14 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
         return;
     thread->asked_asleep = thread->activity.state != STATE_RUNNING;
     if (thread->activity.state != STATE_STOPPED &&
-        stop_risk_is_high(&state->risk, self->pid, thread->files.tid, has_siblings(sampler))) {
+        stop_risk_is_high(&state->risk, sampler->target->pid, thread->files.tid,
+                          has_siblings(sampler))) {
         leave_alone(sampler, thread);
         return;
     }
     thread->asked_generation = address_space_generation(sampler->target->space);
     struct stop_request request = {
+        .pid = sampler->target->pid,
         .tid = thread->files.tid,
         .asleep = thread->asked_asleep,
         .watch = self->vain_watches < MOST_VAIN_WATCHES,
@@ -70,10 +71,10 @@ static void ask(struct sampler *sampler, struct watched_thread *thread)
         .reach = thread->reach,
         .cgo = thread->cgo,
     };
-    state->reply = stop_helper_ask(&self->helper, &request);
+    state->reply = stop_helper_ask(self->helper, &request);
     int64_t deadline = clock_now() + REPLY_SPAN;
     while (request.watch && state->reply->phase == STOP_PENDING &&
-           stop_helper_wait(&self->helper, deadline, -1))
+           stop_helper_wait(self->helper, deadline, -1))
         continue;
     self->vain_watches += state->reply->phase == STOP_PENDING;
 }
@@ -89,7 +90,7 @@ static bool see_sleeper(struct sampler *sampler, struct watched_thread *thread,
     return lacks_registers && state != STATE_DISK &&
            (thread->stop.reply || state == STATE_STOPPED ||
             (stop_risk_spares_sleeper(tid, &thread->call) &&
-             !stop_risk_is_high(risk, own(sampler)->pid, tid, has_siblings(sampler))));
+             !stop_risk_is_high(risk, sampler->target->pid, tid, has_siblings(sampler))));
 }
 
 static enum thread_state state_in_stop(const struct stop_findings *stop)
@@ -135,14 +136,14 @@ static bool take_from_stop(struct sampler *sampler, struct watched_thread *threa
 static void forget(struct sampler *sampler, struct watched_thread *thread)
 {
     if (thread->stop.reply)
-        stop_helper_release(&own(sampler)->helper, thread->stop.reply);
+        stop_helper_free_reply(own(sampler)->helper, thread->stop.reply);
     thread->stop.reply = NULL;
 }
 
-static bool is_leaving(const struct stop_method *self, const struct watched_thread *thread)
+static bool is_leaving(const struct sampler *sampler, const struct watched_thread *thread)
 {
     struct thread_stat stat;
-    return !thread_read_stat(self->pid, thread->files.tid, &stat) || stat.exiting;
+    return !thread_read_stat(sampler->target->pid, thread->files.tid, &stat) || stat.exiting;
 }
 
 static bool harvest(struct sampler *sampler, struct watched_thread *thread)
@@ -159,7 +160,7 @@ static bool harvest(struct sampler *sampler, struct watched_thread *thread)
         collector_pause(sampler->collector, reply->findings.pause);
         again = thread->owed.weight > 0 && !take_from_stop(sampler, thread, reply);
     } else if (reply->phase == STOP_REFUSED && thread->owed.weight > 0 &&
-               !is_leaving(self, thread)) {
+               !is_leaving(sampler, thread)) {
         self->refusals++;
         watched_thread_pay_as(sampler, thread, FRAME_NAME_CUT);
     } else if (reply->phase == STOP_QUEUED && thread->owed.weight > 0) {
@@ -176,17 +177,17 @@ static bool await_replies(struct sampler *sampler, struct watched_thread *thread
                           int64_t deadline, int wake_fd)
 {
     (void)threads, (void)count;
-    return stop_helper_wait(&own(sampler)->helper, deadline, wake_fd);
+    return stop_helper_wait(own(sampler)->helper, deadline, wake_fd);
 }
 
 static bool check(struct sampler *sampler, struct error *error)
 {
     struct stop_method *self = own(sampler);
     self->vain_watches = 0;
-    if (self->helper.fd < 0)
+    if (self->helper->fd < 0)
         return error_set(error, "the process that stops threads has ended; the target runs on");
     return self->stops > 0 || self->refusals == 0 ||
-           access_explain(self->pid, "the kernel refused to stop a thread", error);
+           access_explain(sampler->target->pid, "the kernel refused to stop a thread", error);
 }
 
 static void add_notes(struct sampler *sampler)
@@ -211,10 +212,10 @@ static void add_notes(struct sampler *sampler)
                        self->left_alone, text_plural(self->left_alone));
 }
 
-static void destroy(struct sampler *sampler)
+static void destroy(struct method *method)
 {
-    stop_helper_end(&own(sampler)->helper);
-    free(sampler->method);
+    stop_helper_release(((struct stop_method *)method)->helper);
+    free(method);
 }
 
 static const struct method_ops ops = {
@@ -229,12 +230,12 @@ static const struct method_ops ops = {
     .destroy = destroy,
 };
 
-struct method *stop_method_open(pid_t pid, struct error *error)
+struct method *stop_method_open(struct error *error)
 {
+    struct stop_helper *helper = stop_helper_acquire(error);
+    if (!helper)
+        return NULL;
     struct stop_method *self = must_malloc(sizeof *self);
-    *self = (struct stop_method){.method.ops = &ops, .pid = pid};
-    if (stop_helper_start(&self->helper, pid, error))
-        return &self->method;
-    free(self);
-    return NULL;
+    *self = (struct stop_method){.method.ops = &ops, .helper = helper};
+    return &self->method;
 }

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/hash.h"
 
 enum {
@@ -25,6 +26,9 @@ static const char *const file_names[TASK_FILE_COUNT] = {
     [TASK_IO] = "io",
 };
 
+/* Counted over all targets, since they share the limit. */
+static size_t kept_descriptors;
+
 bool task_folder_open(struct task_folder *folder, pid_t pid)
 {
     char path[64];
@@ -34,21 +38,11 @@ bool task_folder_open(struct task_folder *folder, pid_t pid)
     if (folder->fd < 0)
         return false;
 
-    getrlimit(RLIMIT_NOFILE, &folder->old_limit);
-    struct rlimit limit = folder->old_limit;
-    limit.rlim_cur = limit.rlim_max;
-    if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
-        limit = folder->old_limit;
-    rlim_t usable = limit.rlim_cur < MOST_DESCRIPTORS ? limit.rlim_cur : MOST_DESCRIPTORS;
+    rlim_t limit = descriptors_raise_limit();
+    rlim_t usable = limit < MOST_DESCRIPTORS ? limit : MOST_DESCRIPTORS;
     rlim_t taken = (rlim_t)folder->fd + SPARE_DESCRIPTORS;
     folder->most_kept = usable > taken ? usable - taken : 0;
     return true;
-}
-
-void task_folder_close(struct task_folder *folder)
-{
-    close(folder->fd);
-    setrlimit(RLIMIT_NOFILE, &folder->old_limit);
 }
 
 size_t task_folder_count(const struct task_folder *folder)
@@ -64,12 +58,12 @@ void task_files_init(struct task_files *files, pid_t tid)
         files->fds[i] = -1;
 }
 
-void task_files_close(struct task_folder *folder, struct task_files *files)
+void task_files_close(struct task_files *files)
 {
     for (size_t i = 0; i < TASK_FILE_COUNT; i++) {
         if (files->fds[i] >= 0) {
             close(files->fds[i]);
-            folder->kept--;
+            kept_descriptors--;
         }
         files->fds[i] = -1;
     }
@@ -79,7 +73,7 @@ void task_files_close(struct task_folder *folder, struct task_files *files)
 static bool has_room_for(const struct task_folder *folder, enum task_file file)
 {
     size_t reserved = file == folder->marks ? 0 : task_folder_count(folder);
-    return folder->kept + reserved < folder->most_kept;
+    return kept_descriptors + reserved < folder->most_kept;
 }
 
 bool task_read(struct task_folder *folder, struct task_files *files, enum task_file file, char *out,
@@ -94,7 +88,7 @@ bool task_read(struct task_folder *folder, struct task_files *files, enum task_f
             return false;
         if (has_room_for(folder, file)) {
             files->fds[file] = fd;
-            folder->kept++;
+            kept_descriptors++;
         }
     }
     ssize_t got = pread(fd, out, size - 1, 0);

@@ -5,7 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "target/thread.h"
@@ -23,9 +22,8 @@ enum task_file {
 
 struct task_folder {
     int fd;
-    struct rlimit old_limit;
-    size_t kept, most_kept; /* descriptors */
-    enum task_file marks;   /* the file that tells whether a thread has run */
+    size_t most_kept;     /* descriptors, of all targets together */
+    enum task_file marks; /* the file that tells whether a thread has run */
 };
 
 struct task_files {
@@ -33,14 +31,13 @@ struct task_files {
     int fds[TASK_FILE_COUNT];
 };
 
-/* Raises the soft limit on descriptors until the folder is closed. Sets errno if it fails. */
+/* Also raises the limit on descriptors. Sets errno if it fails. The caller closes `fd`. */
 bool task_folder_open(struct task_folder *folder, pid_t pid);
-void task_folder_close(struct task_folder *folder);
 /* How many threads there are, for the price of one system call. */
 size_t task_folder_count(const struct task_folder *folder);
 
 void task_files_init(struct task_files *files, pid_t tid);
-void task_files_close(struct task_folder *folder, struct task_files *files);
+void task_files_close(struct task_files *files);
 
 /* Reads a file afresh, as a string. False, with errno set, on failure. */
 bool task_read(struct task_folder *folder, struct task_files *files, enum task_file file, char *out,

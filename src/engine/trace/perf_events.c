@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "target/process.h"
 
 enum {
@@ -119,9 +120,8 @@ static size_t descriptors_needed(const struct tap *tap, size_t threads)
 }
 
 /* Leaves out the kernel's frames rather than run out of descriptors. */
-static bool fit_limit(struct tap *tap, size_t threads, struct error *error)
+static bool fit_limit(struct tap *tap, size_t threads, rlim_t limit, struct error *error)
 {
-    rlim_t limit = tap->old_limit.rlim_max;
     if (threads * count_cpus(tap) > MOST_DEEP_EVENTS || descriptors_needed(tap, threads) > limit)
         tap->deep = tap->wanted[SOURCE_DEEP_SWITCH] = false;
     if (descriptors_needed(tap, threads) <= limit)
@@ -131,13 +131,13 @@ static bool fit_limit(struct tap *tap, size_t threads, struct error *error)
     return error_cure(error, "raise ulimit -Hn, or use --engine native");
 }
 
-static bool open_events(struct tap *tap, pid_t pid, struct error *error)
+static bool open_events(struct tap *tap, pid_t pid, rlim_t limit, struct error *error)
 {
     struct id_list threads = {0};
     process_list_threads(pid, &threads);
     stream_pause(&tap->stream, CHANNEL_SWITCHES, true);
     stream_pause(&tap->stream, CHANNEL_CLOCK, true);
-    bool good = fit_limit(tap, threads.count, error);
+    bool good = fit_limit(tap, threads.count, limit, error);
     if (good && !(open_threads(tap, pid, &threads) && open_cpus(tap))) {
         error_errno(error, "cannot open perf events on %d", pid);
         good = error_cure(error, "use --engine native");
@@ -158,10 +158,9 @@ bool tap_open(struct tap *tap, const struct abilities *abilities, pid_t pid, boo
                    [SOURCE_WAKER] = wakers,
                    [SOURCE_CLOCK] = !abilities->cpu_clocks},
     };
-    getrlimit(RLIMIT_NOFILE, &tap->old_limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){tap->old_limit.rlim_max, tap->old_limit.rlim_max});
+    rlim_t limit = descriptors_raise_limit();
     if (stream_open(&tap->stream, abilities->has_tracepoints ? &abilities->points : NULL, error) &&
-        open_events(tap, pid, error))
+        open_events(tap, pid, limit, error))
         return true;
     tap_close(tap);
     return false;
@@ -173,7 +172,6 @@ void tap_close(struct tap *tap)
         close(tap->events[i].fd);
     free(tap->events);
     stream_close(&tap->stream);
-    setrlimit(RLIMIT_NOFILE, &tap->old_limit);
     *tap = (struct tap){0};
 }
 

@@ -2,8 +2,6 @@
 #ifndef WALLPROF_ENGINE_TRACE_PERF_EVENTS_H
 #define WALLPROF_ENGINE_TRACE_PERF_EVENTS_H
 
-#include <sys/resource.h>
-
 #include "engine/trace/sources.h"
 #include "engine/trace/stream.h"
 
@@ -20,11 +18,10 @@ struct tap {
     bool deep;                 /* switches come with the kernel's frames */
     struct tap_event *events;
     size_t count, capacity;
-    struct rlimit old_limit;
 };
 
-/* On success the timeline is flowing, and the other channels are paused. Raises the soft limit on
- * descriptors until it is closed. `deep` asks for the kernel's frames at switches. */
+/* On success the timeline is flowing, and the other channels are paused. Also raises the limit on
+ * descriptors. `deep` asks for the kernel's frames at switches. */
 bool tap_open(struct tap *tap, const struct abilities *abilities, pid_t pid, bool wakers, bool deep,
               struct error *error);
 void tap_close(struct tap *tap);

@@ -1,0 +1,98 @@
+/* One stop helper, and several targets. */
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "engine/native/stop_helper.h"
+
+enum {
+    TARGETS = 3
+};
+
+static pid_t targets[TARGETS];
+
+static int start_targets(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < TARGETS; i++) {
+        if ((targets[i] = fork()) != 0)
+            continue;
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+        for (;;)
+            pause();
+    }
+    return 0;
+}
+
+static int end_targets(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < TARGETS; i++)
+        if (targets[i] > 0)
+            child_stop(targets[i], SIGKILL, SECOND);
+    return 0;
+}
+
+static struct stop_reply *request_stop(struct stop_helper *helper, pid_t pid)
+{
+    struct thread_stat stat;
+    struct thread_syscall call;
+    while (thread_read_stat(pid, pid, &stat) && stat.state != 'S')
+        clock_sleep(MILLISECOND);
+    if (!thread_read_syscall(pid, pid, &call))
+        skip();
+    struct stop_request request = {.pid = pid,
+                                   .tid = pid,
+                                   .asleep = true,
+                                   .turns = thread_read_turns(pid, pid),
+                                   .sp = call.sp,
+                                   .reach = FIRST_REACH};
+    return stop_helper_ask(helper, &request);
+}
+
+static void assert_taken(struct stop_helper *helper, struct stop_reply *reply)
+{
+    while (reply->phase == STOP_PENDING)
+        assert_true(stop_helper_wait(helper, clock_now() + 30 * SECOND, -1));
+    assert_int_equal(reply->phase, STOP_TAKEN);
+    assert_true(reply->snapshot.stack.windows[0].length > 0);
+    stop_helper_free_reply(helper, reply);
+}
+
+static void one_helper_serves_all_targets_until_the_last_release(void **state)
+{
+    (void)state;
+    struct error error = {0};
+    struct stop_helper *helper = stop_helper_acquire(&error);
+    assert_non_null(helper);
+    pid_t helper_pid = helper->pid;
+    assert_int_equal(stop_helper_acquire(&error)->pid, helper_pid);
+
+    struct stop_reply *first = request_stop(helper, targets[0]);
+    struct stop_reply *second = request_stop(helper, targets[1]);
+    assert_taken(helper, second);
+    assert_taken(helper, first);
+
+    stop_helper_release(helper);
+    assert_taken(helper, request_stop(helper, targets[2]));
+    stop_helper_release(helper);
+    assert_int_equal(waitpid(helper_pid, NULL, WNOHANG), -1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_helper_serves_all_targets_until_the_last_release),
+    };
+    return cmocka_run_group_tests(tests, start_targets, end_targets);
+}
