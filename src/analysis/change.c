@@ -11,8 +11,7 @@
 static const double NORMAL_LIMIT = 2.576;
 /* The same with the Bonferroni correction for two tests. */
 static const double NORMAL_LIMIT_OF_TWO = 2.807;
-/* Two runs differ by this fraction through the machine's state, which neither one's variance shows.
- */
+/* The machine's state can make two runs differ by this fraction, which no variance shows. */
 static const double DRIFT = 0.05;
 /* A trace times its waits exactly, but takes the stacks of running threads by sampling. */
 static const double FINEST_MICROSECONDS = 1000;

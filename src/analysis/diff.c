@@ -333,8 +333,7 @@ static void pair_up(struct diff *diff, const struct view *view)
 
 void diff_open(struct diff *diff, const struct view *view)
 {
-    /* Grouping loses each run's thread, so this opens the view again without it. That cannot fail.
-     */
+    /* Grouping loses each run's thread, so open the view again without it. That cannot fail. */
     struct view ungrouped;
     struct view_options options = view->options;
     options.group = false;

@@ -27,18 +27,17 @@ static struct lock *lock_for(struct lock_table *table, struct int_map *slots,
     return &table->locks[*slot - 1];
 }
 
-static void add_user(struct lock_user **users, size_t *count, size_t *capacity,
-                     struct lock_user user)
+static void add_user(struct lock_users *users, struct lock_user user)
 {
-    for (size_t i = *count; i-- > 0;) {
-        struct lock_user *known = &(*users)[i];
+    for (size_t i = users->count; i-- > 0;) {
+        struct lock_user *known = &users->items[i];
         if (known->thread == user.thread && known->tid == user.tid &&
             known->exited == user.exited) {
             known->time += user.time;
             return;
         }
     }
-    ARRAY_PUSH(*users, *count, *capacity, user);
+    ARRAY_PUSH(users->items, users->count, users->capacity, user);
 }
 
 static size_t first_run_ending_after(const struct thread *thread, int64_t time)
@@ -76,11 +75,11 @@ static void add_wait(struct lock *lock, const struct profile *unfiltered,
         lock->kind = wait->kind;
     lock->time += time;
     calltree_add_stack(&lock->waiting, run->activity.stack, time);
-    add_user(&lock->waiters, &lock->waiter_count, &lock->waiter_capacity,
+    add_user(&lock->waiters,
              (struct lock_user){.thread = waiter, .tid = waiter->tid, .time = time});
 
     const struct thread *holder = holder_of(unfiltered, waiter, run);
-    add_user(&lock->holders, &lock->holder_count, &lock->holder_capacity,
+    add_user(&lock->holders,
              (struct lock_user){holder, wait->peer, wait->flags & WAIT_PEER_EXITED, time});
     if (holder)
         add_holders_stacks(&lock->holding, holder, run);
@@ -103,8 +102,8 @@ static int compare_locks(const void *left, const void *right)
 
 static void finish(struct lock *lock)
 {
-    qsort(lock->waiters, lock->waiter_count, sizeof *lock->waiters, compare_users);
-    qsort(lock->holders, lock->holder_count, sizeof *lock->holders, compare_users);
+    qsort(lock->waiters.items, lock->waiters.count, sizeof *lock->waiters.items, compare_users);
+    qsort(lock->holders.items, lock->holders.count, sizeof *lock->holders.items, compare_users);
     calltree_finish(&lock->waiting);
     calltree_sort(&lock->waiting);
     calltree_finish(&lock->holding);
@@ -174,8 +173,8 @@ bool locks_open(struct lock_table *table, const struct profile *profile,
 void locks_close(struct lock_table *table)
 {
     for (size_t i = 0; i < table->count; i++) {
-        free(table->locks[i].waiters);
-        free(table->locks[i].holders);
+        free(table->locks[i].waiters.items);
+        free(table->locks[i].holders.items);
         calltree_free(&table->locks[i].waiting);
         calltree_free(&table->locks[i].holding);
     }

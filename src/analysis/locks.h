@@ -16,12 +16,17 @@ struct lock_user {
     double time; /* that it waited, or that others waited for it */
 };
 
+/* Longest first. */
+struct lock_users {
+    struct lock_user *items;
+    size_t count, capacity;
+};
+
 struct lock {
     const char *name;    /* the variable's, or else the address */
     enum wait_kind kind; /* WAIT_MUTEX, WAIT_RWLOCK, or WAIT_NONE if nothing holds it */
     double time;
-    struct lock_user *waiters, *holders; /* longest first */
-    size_t waiter_count, waiter_capacity, holder_count, holder_capacity;
+    struct lock_users waiters, holders;
     /* The waiters' stacks, and the holders' at those times: finished and sorted. */
     struct calltree waiting, holding;
 };

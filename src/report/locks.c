@@ -60,15 +60,15 @@ static void print_deadlock(struct printer *printer, const struct profile *profil
 }
 
 static void print_users(struct printer *printer, const struct profile *profile,
-                        const struct lock_user *users, size_t count, double total)
+                        const struct lock_users *users, double total)
 {
-    for (size_t i = 0; i < count && i < MOST_USERS; i++) {
-        char *who = lock_user_text(profile, &users[i]);
-        print_line(printer, "    %6.2f%%  %s", weight_percent(users[i].time, total), who);
+    for (size_t i = 0; i < users->count && i < MOST_USERS; i++) {
+        char *who = lock_user_text(profile, &users->items[i]);
+        print_line(printer, "    %6.2f%%  %s", weight_percent(users->items[i].time, total), who);
         free(who);
     }
-    if (count > MOST_USERS)
-        print_line(printer, "    and %zu more", count - MOST_USERS);
+    if (users->count > MOST_USERS)
+        print_line(printer, "    and %zu more", users->count - MOST_USERS);
 }
 
 static void print_tree(struct printer *printer, const char *heading, const struct calltree *tree,
@@ -86,13 +86,13 @@ static void print_lock(struct printer *printer, const struct lock_table *table,
     bool nameless = text_starts_with(lock->name, "0x");
     print_line(printer, "Lock %td: %s %s - %s waited by %zu thread%s%s%s", lock - table->locks + 1,
                lock_kind_name(lock->kind), lock->name, microseconds_text(lock->time).text,
-               lock->waiter_count, text_plural(lock->waiter_count), nameless ? ", in " : "",
+               lock->waiters.count, text_plural(lock->waiters.count), nameless ? ", in " : "",
                nameless ? lock_waiting_function(lock) : "");
     print_blank(printer);
     print_line(printer, "  Held meanwhile by:");
-    print_users(printer, table->unfiltered.profile, lock->holders, lock->holder_count, lock->time);
+    print_users(printer, table->unfiltered.profile, &lock->holders, lock->time);
     print_line(printer, "  Waiters:");
-    print_users(printer, table->filtered.profile, lock->waiters, lock->waiter_count, lock->time);
+    print_users(printer, table->filtered.profile, &lock->waiters, lock->time);
     if (lock->holding.count > 1)
         print_tree(printer, "What the holder was doing:", &lock->holding, lock->time);
     print_tree(printer, "Where they waited:", &lock->waiting, lock->time);
@@ -108,11 +108,12 @@ static void print_other_waits(struct printer *printer, const struct lock *locks,
          lock++) {
         char label[64];
         snprintf(label, sizeof label, "%11s  ", microseconds_text(lock->time).text);
-        const char *thread = profile_text(lock->waiting.profile, lock->waiters[0].thread->name);
+        const char *thread =
+            profile_text(lock->waiting.profile, lock->waiters.items[0].thread->name);
         char *text =
-            lock->waiter_count > 1
+            lock->waiters.count > 1
                 ? must_format("%s: %s and %zu more in %s", lock->name, thread,
-                              lock->waiter_count - 1, lock_waiting_function(lock))
+                              lock->waiters.count - 1, lock_waiting_function(lock))
                 : must_format("%s: %s in %s", lock->name, thread, lock_waiting_function(lock));
         print_labelled(printer, label, LABEL_PLAIN, text);
         free(text);
@@ -150,11 +151,12 @@ void report_locks_briefly(FILE *out, const struct lock_table *table)
         print_deadlock(&printer, table->unfiltered.profile, &table->deadlocks.deadlocks[i]);
     for (size_t i = 0; i < table->held_count && i < MOST_IN_BRIEF; i++) {
         const struct lock *lock = &table->locks[i];
-        char *holder = lock_user_text(table->unfiltered.profile, &lock->holders[0]);
+        char *holder = lock_user_text(table->unfiltered.profile, &lock->holders.items[0]);
         print_line(&printer, "%s %s: %s waited by %zu thread%s, in %s; held %.0f%% of that by %s",
                    lock_kind_name(lock->kind), lock->name, microseconds_text(lock->time).text,
-                   lock->waiter_count, text_plural(lock->waiter_count), lock_waiting_function(lock),
-                   weight_percent(lock->holders[0].time, lock->time), holder);
+                   lock->waiters.count, text_plural(lock->waiters.count),
+                   lock_waiting_function(lock),
+                   weight_percent(lock->holders.items[0].time, lock->time), holder);
         free(holder);
     }
     if (!table->held_count)

@@ -124,8 +124,7 @@ void browse_show_thread(struct lazy_tree *tree, node_id thread)
     browse_select(tree, thread);
     tree->nodes[thread].open = true;
     tree->cursor_row = 0;
-    /* In an inverted tree the first level matters most, and a long path would push it off screen.
-     */
+    /* An inverted tree's first level matters most, and a long path would push it off screen. */
     if (!tree->inverted)
         browse_open_hot_path(tree, thread);
 }

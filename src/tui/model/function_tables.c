@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void build_diff(struct function_tables *functions, struct shown_view *shown)
+static void build_from_diff(struct function_tables *functions, struct shown_view *shown)
 {
     struct flat_table *table = &functions->tables[LIST_ALL];
     size_t count;
@@ -25,7 +25,7 @@ bool function_tables_build_some(struct function_tables *functions, struct shown_
     if (functions->ready)
         return false;
     if (shown->diff) {
-        build_diff(functions, shown);
+        build_from_diff(functions, shown);
     } else if (!tree->count) {
         calltree_mirror(tree, shown->profile);
         return true;

@@ -1,4 +1,4 @@
-/* The functions of a shown view, of all its threads, with their callers and callees. */
+/* The tables of the Functions pane: all functions, and the callers and callees of one. */
 #ifndef WALLPROF_TUI_MODEL_FUNCTION_TABLES_H
 #define WALLPROF_TUI_MODEL_FUNCTION_TABLES_H
 

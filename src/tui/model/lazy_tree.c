@@ -107,7 +107,7 @@ static void link_children(struct lazy_tree *tree, node_id parent, node_id first)
 static void collect_stacks(struct lazy_tree *tree, size_t first, const struct thread *thread,
                            bool is_base, uint32_t *seen)
 {
-    for (size_t i = 0; thread && i < thread->run_count; i++) {
+    for (size_t i = 0; i < thread->run_count; i++) {
         const struct run *run = &thread->runs[i];
         stack_id stack = run->activity.stack;
         enum thread_state state = tree->diff ? STATE_UNKNOWN : run_state(tree->profile, run);
@@ -124,19 +124,26 @@ static void collect_stacks(struct lazy_tree *tree, size_t first, const struct th
     }
 }
 
-static void add_thread(struct lazy_tree *tree, const struct lazy_thread *thread, uint32_t *seen)
+/* `index` is that of a pool of the diff, or else of a thread of the profile. */
+static void add_thread(struct lazy_tree *tree, size_t index, double rank, uint32_t *seen)
 {
+    const struct diff *diff = tree->diff;
+    struct lazy_thread thread = {
+        .now = diff ? diff->pools[index].now : &tree->profile->threads[index], .pool = index};
     size_t first = tree->stack_count;
-    collect_stacks(tree, first, thread->now, false, seen);
-    collect_stacks(tree, first, thread->base, true, seen);
+    collect_stacks(tree, first, thread.now, false, seen);
+    if (diff) {
+        collect_stacks(tree, first, diff->pools[index].base, true, seen);
+        thread.change = diff_pool_change(diff, index);
+    }
     if (tree->stack_count == first)
         return;
     struct lazy_node node = {.thread = (node_id)tree->count,
-                             .name = thread->name,
+                             .name = thread.now->name,
                              .first_stack = (uint32_t)first,
                              .leaf = true,
-                             .rank = thread->rank};
-    tree->threads[node.thread] = *thread;
+                             .rank = rank};
+    tree->threads[node.thread] = thread;
     for (size_t i = first; i < tree->stack_count; i++) {
         add_stack(&node, &tree->stacks[i]);
         node.leaf &= !tree->stacks[i].stack;
@@ -146,22 +153,6 @@ static void add_thread(struct lazy_tree *tree, const struct lazy_thread *thread,
     for (size_t state = 0; state < STATE_COUNT; state++)
         root->states[state] += node.states[state];
     ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
-}
-
-static struct lazy_thread describe_thread(const struct lazy_tree *tree, const double *ranks,
-                                          size_t index)
-{
-    if (tree->diff) {
-        const struct diff_pool *pool = &tree->diff->pools[index];
-        return (struct lazy_thread){.name = pool->name,
-                                    .now = pool->now,
-                                    .base = pool->base,
-                                    .rank = rank_pool(tree->diff, index),
-                                    .pool = index,
-                                    .change = diff_pool_change(tree->diff, index)};
-    }
-    const struct thread *thread = &tree->profile->threads[index];
-    return (struct lazy_thread){.name = thread->name, .now = thread, .rank = ranks[index]};
 }
 
 /* Sorting has moved the threads' nodes; this brings `threads` into the same order. */
@@ -190,10 +181,8 @@ struct lazy_tree *lazy_tree_new(const struct profile *profile, const struct diff
     };
     ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, (struct lazy_node){0});
     uint32_t *seen = must_calloc(profile->stack_count, sizeof *seen);
-    for (size_t i = 0; i < thread_count; i++) {
-        struct lazy_thread thread = describe_thread(tree, ranks, i);
-        add_thread(tree, &thread, seen);
-    }
+    for (size_t i = 0; i < thread_count; i++)
+        add_thread(tree, i, diff ? rank_pool(diff, i) : ranks[i], seen);
     free(seen);
     link_children(tree, 0, 1);
     renumber_threads(tree);

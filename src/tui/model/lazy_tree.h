@@ -34,16 +34,14 @@ struct lazy_node {
     node_id diff_node; /* in a diff: the same node in its thread's `changes` */
     double total, self;
     double states[STATE_COUNT];
-    double rank;
+    double rank; /* orders siblings: how active a thread was, or in a diff how much changed */
 };
 
 struct lazy_thread {
-    string_id name;
-    const struct thread *now, *base; /* `base` is NULL unless two profiles are compared */
-    double rank;                     /* how active it was, or with a base how much it changed */
-    bool unfolded;                   /* its stacks have their frames */
+    const struct thread *now; /* in a diff, the new side */
+    bool unfolded;            /* its stacks have their frames */
 
-    /* Only with a base. */
+    /* Only in a diff. */
     size_t pool;
     struct change change;
     struct diff_tree changes; /* once its node has children */

@@ -36,3 +36,17 @@ int list_row_at(const struct list *list, struct input input)
     int row = list->top + input.row - list->area.top;
     return area_holds(list->area, input.row, input.column) && row < list->count ? row : -1;
 }
+
+bool lists_click(struct list *lists, int count, int *focus, struct input input)
+{
+    for (int i = 0; i < count; i++) {
+        int row = list_row_at(&lists[i], input);
+        if (row < 0)
+            continue;
+        bool again = i == *focus && row == lists[i].cursor;
+        *focus = i;
+        lists[i].cursor = row;
+        return again;
+    }
+    return false;
+}

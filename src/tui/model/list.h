@@ -21,6 +21,10 @@ void list_move(struct list *list, enum action action);
 /* The row under the mouse, or -1. */
 int list_row_at(const struct list *list, struct input input);
 
+/* Handles a click in a pane of several lists: selects the row under the mouse, and gives its list
+ * the focus. Returns true if it had both already. */
+bool lists_click(struct list *lists, int count, int *focus, struct input input);
+
 /* The row that is `steps` rows after the cursor, or before it, wrapping around at the ends. */
 static inline int list_wrap(const struct list *list, int steps)
 {

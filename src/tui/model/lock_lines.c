@@ -35,20 +35,20 @@ static struct quantity share(double part, double whole)
 
 static char *lock_text(const struct lock_table *table, const struct lock *lock)
 {
-    char *waiter = lock_user_text(table->filtered.profile, &lock->waiters[0]);
+    char *waiter = lock_user_text(table->filtered.profile, &lock->waiters.items[0]);
     struct buffer text = {0};
     buffer_printf(&text, "%s %s: ", lock_kind_name(lock->kind), lock->name);
-    if (lock->waiter_count > 1)
-        buffer_printf(&text, "%zu waiters", lock->waiter_count);
+    if (lock->waiters.count > 1)
+        buffer_printf(&text, "%zu waiters", lock->waiters.count);
     else
         buffer_printf(&text, "%s waits", waiter);
     free(waiter);
-    if (!lock->kind || !lock->holder_count || !lock->holders[0].tid) {
-        buffer_append_text(&text, lock->holder_count > 1 ? "" : ", no known holder");
+    if (!lock->kind || !lock->holders.count || !lock->holders.items[0].tid) {
+        buffer_append_text(&text, lock->holders.count > 1 ? "" : ", no known holder");
         return buffer_take(&text);
     }
-    char *holder = lock_user_text(table->unfiltered.profile, &lock->holders[0]);
-    buffer_printf(&text, ", held %sby %s", lock->holder_count > 1 ? "most " : "", holder);
+    char *holder = lock_user_text(table->unfiltered.profile, &lock->holders.items[0]);
+    buffer_printf(&text, ", held %sby %s", lock->holders.count > 1 ? "most " : "", holder);
     free(holder);
     return buffer_take(&text);
 }
@@ -71,7 +71,7 @@ void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
                                       .text = lock_text(table, lock),
                                       .style = lock->kind ? STYLE_PLAIN : STYLE_DIM,
                                       .profile = table->filtered.profile,
-                                      .thread = lock->waiters[0].thread,
+                                      .thread = lock->waiters.items[0].thread,
                                       .lock = lock->name});
     }
 }
@@ -106,16 +106,19 @@ static void explain_deadlock(struct lock_lines *lines, const struct profile *pro
     }
 }
 
-static void add_user(struct lock_lines *lines, const struct profile *profile,
-                     const struct lock *lock, const struct lock_user *user, bool waits)
+/* `waited_for` is the lock's name if these are its waiters, else NULL. */
+static void add_users(struct lock_lines *lines, const char *title, const struct profile *profile,
+                      const struct lock_users *users, double whole, const char *waited_for)
 {
-    add(lines, (struct lock_line){.figure = share(user->time, lock->time),
-                                  .text = lock_user_text(profile, user),
-                                  .style = user->thread ? STYLE_THREAD : STYLE_DIM,
-                                  .indent = 1,
-                                  .profile = profile,
-                                  .thread = user->thread,
-                                  .lock = waits ? lock->name : NULL});
+    add_title(lines, title);
+    for (const struct lock_user *user = users->items; user < users->items + users->count; user++)
+        add(lines, (struct lock_line){.figure = share(user->time, whole),
+                                      .text = lock_user_text(profile, user),
+                                      .style = user->thread ? STYLE_THREAD : STYLE_DIM,
+                                      .indent = 1,
+                                      .profile = profile,
+                                      .thread = user->thread,
+                                      .lock = waited_for});
 }
 
 /* As in the call tree, only a fork indents. */
@@ -151,12 +154,9 @@ void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table
     }
     const struct lock *lock = &table->locks[entry - table->deadlocks.count];
     if (lock->kind)
-        add_title(lines, "Held meanwhile by");
-    for (size_t i = 0; lock->kind && i < lock->holder_count; i++)
-        add_user(lines, table->unfiltered.profile, lock, &lock->holders[i], false);
+        add_users(lines, "Held meanwhile by", table->unfiltered.profile, &lock->holders, lock->time,
+                  NULL);
     add_tree(lines, "What the holder was doing", &lock->holding, lock->time);
-    add_title(lines, "Waiters");
-    for (size_t i = 0; i < lock->waiter_count; i++)
-        add_user(lines, table->filtered.profile, lock, &lock->waiters[i], true);
+    add_users(lines, "Waiters", table->filtered.profile, &lock->waiters, lock->time, lock->name);
     add_tree(lines, "Where they waited", &lock->waiting, lock->time);
 }

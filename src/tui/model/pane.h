@@ -16,14 +16,12 @@ struct detail {
     const char *thread, *file;
 };
 
-/* Each operation gets the pane's own state, which starts as zeros. `draw` and `act` are required,
- * and in a tab also `find` and `describe`. Nothing but `forget` and `release` is called on a tab
- * while the view is empty. */
+/* Each operation gets the pane's own state, which starts as zeros; a page's is zeroed each time
+ * that it opens. `draw` and `act` are required, and in a tab also `find` and `describe`. Nothing
+ * but `forget` and `release` is called on a tab while the view is empty. */
 struct pane {
-    const char *title;
+    const char *title; /* of a tab */
     size_t state_size;
-    /* Called when the user switches to the pane. */
-    void (*enter)(struct viewer *viewer, void *state);
     void (*act)(struct viewer *viewer, void *state, enum action action);
     /* A press, drag or release, in the coordinates of the screen. */
     void (*mouse)(struct viewer *viewer, void *state, struct input input);
@@ -35,7 +33,7 @@ struct pane {
     /* Precomputes for a few milliseconds while no key is waiting. False if nothing is left. */
     bool (*work_ahead)(struct viewer *viewer, void *state);
     /* The shown view is about to be replaced: drops its ids, and saves the selection by name. */
-    void (*forget)(struct viewer *viewer, void *state);
+    void (*forget)(void *state);
     /* Frees what is left after `forget`. */
     void (*release)(void *state);
 };

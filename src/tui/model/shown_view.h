@@ -1,12 +1,11 @@
-/* The view on the screen, with the data that the panes share. Changing an option makes a new one.
- */
+/* The view on the screen, with the data that the panes share. A change of options replaces it. */
 #ifndef WALLPROF_TUI_MODEL_SHOWN_VIEW_H
 #define WALLPROF_TUI_MODEL_SHOWN_VIEW_H
 
 #include "tui/model/lazy_tree.h"
 
 struct shown_view {
-    /* What the user asked for; the shown view owns the strings. The view keeps full names, so that
+    /* What the user asked for; the strings are copies. `view` keeps full names, so that
      * the selection's can be shown, and `short_names` and `invert` may be changed in place. */
     struct view_options options;
     struct view view;
@@ -21,7 +20,7 @@ struct shown_view {
     struct shown_view *previous;   /* whose open nodes and cursors are yet to be copied; or NULL */
 };
 
-/* The profiles must outlive the shown view. Returns NULL if they cannot give that view. */
+/* The profiles must outlive it. Returns NULL if they cannot give that view. */
 struct shown_view *shown_view_open(const struct profile *profile, const struct profile *base,
                                    const struct view_options *options, struct error *error);
 /* Accepts NULL. */
@@ -33,7 +32,7 @@ NEVER_NULL struct lazy_tree *shown_view_tree(struct shown_view *shown, bool inve
  * profile, this waits until a tree is needed. */
 void shown_view_inherit(struct shown_view *shown, struct shown_view *old);
 
-/* A function's name as it is to be shown. Valid for the life of the shown view. */
+/* A function's name as it is to be shown. Valid until shown_view_close(). */
 const char *shown_view_name(struct shown_view *shown, string_id name);
 
 static inline bool shown_view_has_states(const struct shown_view *shown)

@@ -1,6 +1,7 @@
 #include "tui/model/viewer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tui/model/browse.h"
 
@@ -24,7 +25,7 @@ static void forget_shown_view(struct viewer *viewer)
 {
     for (size_t i = 0; i < PANE_COUNT; i++)
         if (viewer->panes[i]->forget)
-            viewer->panes[i]->forget(viewer, viewer->states[i]);
+            viewer->panes[i]->forget(viewer->states[i]);
 }
 
 static bool change_shown_view(struct viewer *viewer, const struct profile *profile,
@@ -177,8 +178,8 @@ void viewer_show_pane(struct viewer *viewer, enum pane_id pane)
         viewer->tab = pane;
     }
     viewer->pane = pane;
-    if (viewer->panes[pane]->enter && viewer_pane_is_active(viewer))
-        viewer->panes[pane]->enter(viewer, viewer->states[pane]);
+    if (pane >= PANE_TAB_COUNT)
+        memset(viewer->states[pane], 0, viewer->panes[pane]->state_size);
 }
 
 /* The node of exactly that thread, or 0. In a diff, which has only pools, that of its pool. */

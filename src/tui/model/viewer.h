@@ -63,7 +63,7 @@ void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
 void viewer_say(struct viewer *viewer, const char *format, ...) PRINTF_LIKE(2, 3);
 void viewer_complain(struct viewer *viewer, const struct error *error);
 
-/* The tree that the tree and the flame graph show now. */
+/* What the tree panes and the flame graph show now. */
 static inline struct lazy_tree *viewer_tree(struct viewer *viewer)
 {
     return shown_view_tree(viewer->shown, viewer->shown->options.invert);

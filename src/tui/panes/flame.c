@@ -253,15 +253,11 @@ static bool work_ahead(struct viewer *viewer, void *state)
     return true;
 }
 
-static void forget(struct viewer *viewer, void *state)
+static void forget(void *state)
 {
-    (void)viewer;
-    ((struct flame *)state)->prepared = 0;
-}
-
-static void release(void *state)
-{
-    free(((struct flame *)state)->boxes);
+    struct flame *flame = state;
+    free(flame->boxes);
+    *flame = (struct flame){.all_threads = flame->all_threads, .scroll = flame->scroll};
 }
 
 const struct pane flame_pane = {
@@ -274,5 +270,4 @@ const struct pane flame_pane = {
     .draw = draw,
     .work_ahead = work_ahead,
     .forget = forget,
-    .release = release,
 };

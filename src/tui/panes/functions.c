@@ -14,7 +14,7 @@ struct state {
     bool sorted;
     enum flat_order order;
     struct list lists[LIST_COUNT];
-    enum function_list focus;
+    int focus;                     /* a function_list */
     char *saved_names[LIST_COUNT]; /* to select at the next layout; or NULL */
     char **history;                /* the functions from which the user came here */
     size_t history_count, history_capacity;
@@ -83,23 +83,23 @@ static bool prepare(struct viewer *viewer, struct state *state)
     return true;
 }
 
-static char *selected_name(struct viewer *viewer, struct state *state, enum function_list list)
+static char *selected_name(const struct state *state, enum function_list list)
 {
     const struct flat_row *row = selected(state, list);
-    return row ? must_strdup(profile_text(viewer->shown->profile, row->name)) : NULL;
+    return row ? must_strdup(profile_text(state->functions.merged.profile, row->name)) : NULL;
 }
 
-static void follow(struct viewer *viewer, struct state *state)
+static void follow(struct state *state)
 {
     ARRAY_PUSH(state->history, state->history_count, state->history_capacity,
-               selected_name(viewer, state, LIST_ALL));
-    state->saved_names[LIST_ALL] = selected_name(viewer, state, state->focus);
+               selected_name(state, LIST_ALL));
+    state->saved_names[LIST_ALL] = selected_name(state, state->focus);
     state->lists[LIST_CALLERS] = state->lists[LIST_CALLEES] = (struct list){0};
 }
 
 static void focus_on(struct state *state, enum function_list list)
 {
-    if (state->lists[list].count && state->focus != list) {
+    if (state->lists[list].count && state->focus != (int)list) {
         state->focus = list;
         state->lists[list] = (struct list){0};
     }
@@ -116,7 +116,7 @@ static void act(struct viewer *viewer, void *pane_state, enum action action)
     } else if (action == ACTION_RIGHT) {
         focus_on(state, LIST_CALLEES);
     } else if (action == ACTION_ENTER) {
-        follow(viewer, state);
+        follow(state);
     } else if (action == ACTION_BACK && state->history_count) {
         state->saved_names[LIST_ALL] = state->history[--state->history_count];
     } else if (action == ACTION_BACK || (action == ACTION_UP && state->lists[focus].cursor == 0)) {
@@ -134,20 +134,9 @@ static void act(struct viewer *viewer, void *pane_state, enum action action)
 static void mouse(struct viewer *viewer, void *pane_state, struct input input)
 {
     struct state *state = pane_state;
-    if (input.key != INPUT_PRESS || !prepare(viewer, state))
-        return;
-    for (enum function_list list = 0; list < LIST_COUNT; list++) {
-        int row = list_row_at(&state->lists[list], input);
-        if (row < 0)
-            continue;
-        if (list != LIST_ALL && list == state->focus && row == state->lists[list].cursor) {
-            follow(viewer, state);
-        } else {
-            state->focus = list;
-            state->lists[list].cursor = row;
-        }
-        return;
-    }
+    if (input.key == INPUT_PRESS && prepare(viewer, state) &&
+        lists_click(state->lists, LIST_COUNT, &state->focus, input) && state->focus != LIST_ALL)
+        follow(state);
 }
 
 static bool find(struct viewer *viewer, void *pane_state, int direction)
@@ -209,7 +198,7 @@ static void draw_list(struct viewer *viewer, const struct state *state, struct c
         enum style style = chosen && list == LIST_ALL ? STYLE_KEY : STYLE_PLAIN;
         pen_text(&pen, search_matches(viewer, row->name) ? STYLE_MATCH : style,
                  shown_view_name(viewer->shown, row->name));
-        if (chosen && list == state->focus)
+        if (chosen && (int)list == state->focus)
             draw_cursor(start, &name);
     }
 }
@@ -255,12 +244,12 @@ static bool work_ahead(struct viewer *viewer, void *pane_state)
     return !viewer->shown->diff && function_tables_build_some(&state->functions, viewer->shown);
 }
 
-static void forget(struct viewer *viewer, void *pane_state)
+static void forget(void *pane_state)
 {
     struct state *state = pane_state;
     for (enum function_list list = 0; state->sorted && list < LIST_COUNT; list++)
         if (!state->saved_names[list])
-            state->saved_names[list] = selected_name(viewer, state, list);
+            state->saved_names[list] = selected_name(state, list);
     function_tables_free(&state->functions);
     state->sorted = false;
 }

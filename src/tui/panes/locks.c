@@ -21,7 +21,7 @@ struct locks {
     struct error error; /* why it is not open */
     struct lock_lines lines[PART_COUNT];
     struct list lists[PART_COUNT];
-    enum part focus;
+    int focus;        /* a part */
     int explained;    /* which entry, plus 1 */
     char *saved_name; /* between shown views: the selected lock's name */
 };
@@ -45,7 +45,7 @@ static struct area area_of(const struct viewer *viewer, const struct locks *lock
 {
     struct area area = viewer->layout.body;
     if (area.height < 6) {
-        area.height = part == locks->focus ? area.height : 0;
+        area.height = (int)part == locks->focus ? area.height : 0;
         return area;
     }
     int upper = clamp(count_of(locks, ENTRIES), 1, area.height / 3);
@@ -54,9 +54,8 @@ static struct area area_of(const struct viewer *viewer, const struct locks *lock
     return area;
 }
 
-static void forget(struct viewer *viewer, void *state)
+static void forget(void *state)
 {
-    (void)viewer;
     struct locks *locks = state;
     if (!locks->open)
         return;
@@ -89,7 +88,7 @@ static void open_table(struct viewer *viewer, struct locks *locks)
 static bool prepare(struct viewer *viewer, struct locks *locks)
 {
     if (locks->short_names != viewer->shown->options.short_names)
-        forget(viewer, locks);
+        forget(locks);
     if (!locks->open)
         open_table(viewer, locks);
     if (!count_of(locks, ENTRIES))
@@ -138,19 +137,9 @@ static void act(struct viewer *viewer, void *state, enum action action)
 static void mouse(struct viewer *viewer, void *state, struct input input)
 {
     struct locks *locks = state;
-    if (input.key != INPUT_PRESS || !prepare(viewer, locks))
-        return;
-    for (enum part part = 0; part < PART_COUNT; part++) {
-        int row = list_row_at(&locks->lists[part], input);
-        if (row < 0)
-            continue;
-        bool again = part == locks->focus && row == locks->lists[part].cursor;
-        locks->focus = part;
-        locks->lists[part].cursor = row;
-        if (again)
-            act(viewer, state, ACTION_ENTER);
-        return;
-    }
+    if (input.key == INPUT_PRESS && prepare(viewer, locks) &&
+        lists_click(locks->lists, PART_COUNT, &locks->focus, input))
+        act(viewer, state, ACTION_ENTER);
 }
 
 static bool find(struct viewer *viewer, void *state, int direction)
@@ -201,7 +190,7 @@ static void draw_part(struct viewer *viewer, const struct locks *locks, struct c
         bool chosen = at == list->cursor;
         enum style style = chosen && part == ENTRIES ? STYLE_KEY : line->style;
         pen_text(&pen, search_matches_text(viewer, line->text) ? STYLE_MATCH : style, line->text);
-        if (chosen && part == locks->focus)
+        if (chosen && (int)part == locks->focus)
             draw_cursor(start, &name);
     }
 }

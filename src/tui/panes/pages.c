@@ -31,15 +31,6 @@ static void add_line(struct page *page, char *keys, enum style style, char *text
     ARRAY_PUSH(page->lines, page->count, page->capacity, (struct line){keys, text, style});
 }
 
-static void clear_lines(struct page *page)
-{
-    for (size_t i = 0; i < page->count; i++) {
-        free(page->lines[i].keys);
-        free(page->lines[i].text);
-    }
-    page->count = 0;
-}
-
 static void add_paragraph(struct page *page, const struct canvas *canvas, enum style style,
                           const char *text, size_t length)
 {
@@ -63,7 +54,7 @@ static void add_text(struct page *page, const struct canvas *canvas, enum style 
     }
 }
 
-/* Flows the lines into `columns` columns, and clears them. */
+/* Flows the lines into `columns` columns, and frees them. */
 static void draw_page(struct viewer *viewer, struct page *page, struct canvas *canvas, int columns,
                       const char *title)
 {
@@ -86,7 +77,12 @@ static void draw_page(struct viewer *viewer, struct page *page, struct canvas *c
         }
         pen_text(&pen, page->lines[i].style, page->lines[i].text);
     }
-    clear_lines(page);
+    for (size_t i = 0; i < page->count; i++) {
+        free(page->lines[i].keys);
+        free(page->lines[i].text);
+    }
+    free(page->lines);
+    *page = (struct page){.top = page->top};
 }
 
 static void add_group(struct page *page, const struct key_group *group)
@@ -144,25 +140,11 @@ static void draw_info(struct viewer *viewer, void *state, struct canvas *canvas)
     draw_page(viewer, state, canvas, 1, detail->name.length ? "The selection" : "");
 }
 
-static void enter(struct viewer *viewer, void *state)
-{
-    (void)viewer;
-    ((struct page *)state)->top = 0;
-}
-
 static void act(struct viewer *viewer, void *state, enum action action)
 {
     struct page *page = state;
     page->top = clamp(page->top + list_distance(action, viewer->layout.body.height), 0, 1 << 20);
 }
 
-static void release(void *state)
-{
-    free(((struct page *)state)->lines);
-}
-
-#define PAGE_OPERATIONS                                                                            \
-    .state_size = sizeof(struct page), .enter = enter, .act = act, .release = release
-
-const struct pane help_pane = {.title = "Help", .draw = draw_help, PAGE_OPERATIONS};
-const struct pane info_pane = {.title = "Info", .draw = draw_info, PAGE_OPERATIONS};
+const struct pane help_pane = {.state_size = sizeof(struct page), .act = act, .draw = draw_help};
+const struct pane info_pane = {.state_size = sizeof(struct page), .act = act, .draw = draw_info};

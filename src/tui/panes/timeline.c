@@ -246,10 +246,10 @@ static void draw_column(struct pen *pen, const double *states)
             states[state] > (shown == STATE_SLEEPING ? 0 : states[shown]))
             shown = state;
     }
-    const char *symbol = all > 0 ? state_symbol(shown) : " ";
+    const char *symbol = all > 0 ? state_look(shown)->symbol : " ";
     if (shown == STATE_RUNNING)
         symbol = heights[clamp((int)(states[shown] / all * 4), 0, 3)];
-    pen_repeat(pen, state_style(shown), symbol, 1);
+    pen_repeat(pen, state_look(shown)->style, symbol, 1);
 }
 
 static void draw_states(struct pen pen, const struct axis *axis, const struct profile *profile,
@@ -333,9 +333,8 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
     draw_state_legend(&legend, tree->nodes[0].states);
 }
 
-static void forget(struct viewer *viewer, void *state)
+static void forget(void *state)
 {
-    (void)viewer;
     struct timeline *timeline = state;
     lazy_tree_free(timeline->own);
     timeline->own = NULL;

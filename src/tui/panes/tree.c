@@ -106,7 +106,7 @@ static void draw_thread(struct pen *pen, struct viewer *viewer, node_id id)
     const struct diff_scale *scale = tree->diff ? &tree->diff->pools[thread->pool].scale : NULL;
     if (scale && (scale->base.weight <= 0 || scale->now.weight <= 0))
         pen_text(pen, STYLE_NOTICE, scale->now.weight > 0 ? "  new" : "  gone");
-    else if (!tree->diff && !shown_view_has_states(viewer->shown) && thread->rank == 0 &&
+    else if (!tree->diff && !shown_view_has_states(viewer->shown) && node->rank == 0 &&
              node->stack_count <= thread->now->members)
         pen_text(pen, STYLE_DIM, thread->now->members > 1 ? "  1 stack each" : "  1 stack");
     else if (!tree->diff && !shown_view_has_states(viewer->shown))

@@ -14,11 +14,7 @@ enum {
 };
 
 /* In the order of a bar, from the left. */
-static const struct state_look {
-    enum thread_state state;
-    enum style style;
-    const char *symbol, *word;
-} state_looks[STATE_COUNT] = {
+static const struct state_look state_looks[STATE_COUNT] = {
     {STATE_RUNNING, STYLE_RUNNING, "█", "running"},
     {STATE_RUNNABLE, STYLE_RUNNABLE, "▓", "runnable"},
     {STATE_DISK, STYLE_DISK, "▒", "disk wait"},
@@ -27,22 +23,12 @@ static const struct state_look {
     {STATE_UNKNOWN, STYLE_DIM, "?", "state unknown"},
 };
 
-static const struct state_look *look_of(enum thread_state state)
+const struct state_look *state_look(enum thread_state state)
 {
     const struct state_look *look = state_looks;
     while (look->state != state)
         look++;
     return look;
-}
-
-enum style state_style(enum thread_state state)
-{
-    return look_of(state)->style;
-}
-
-const char *state_symbol(enum thread_state state)
-{
-    return look_of(state)->symbol;
 }
 
 void draw_state_legend(struct pen *pen, const double *states)

@@ -28,8 +28,13 @@ void draw_thread_name(struct pen *pen, enum style style, const char *name,
                       const struct thread *thread);
 
 /* How a state is drawn in bars and in the timeline. */
-enum style state_style(enum thread_state state);
-const char *state_symbol(enum thread_state state);
+struct state_look {
+    enum thread_state state;
+    enum style style;
+    const char *symbol, *word;
+};
+
+const struct state_look *state_look(enum thread_state state);
 /* The states in which there is weight, with their symbols, at the right end. */
 void draw_state_legend(struct pen *pen, const double *states);
 

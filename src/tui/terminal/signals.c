@@ -30,8 +30,7 @@ static unsigned event_of(const siginfo_t *info)
         return SIGNAL_SUSPEND;
     if (number == SIGWINCH || number == SIGCONT)
         return SIGNAL_REDRAW;
-    /* A fault signal sent with kill() asks for a core. Allow that unless a recording would be lost.
-     */
+    /* A fault signal sent with kill() asks for a core. Allow it, unless a recording is running. */
     if (signal_is_crash(info) || (signal_is_fault(number) && !interrupt_is_catching()))
         return 0;
     return SIGNAL_QUIT;
