@@ -202,9 +202,8 @@ bool child_spawn(struct child *child, const struct child_options *options, struc
         return true;
     child_close(child);
     errno = cause;
-    error_errno(error, "cannot run %s", options->argv ? options->argv[0] : "a child process");
-    errno = error->code;
-    return false;
+    return error_errno(error, "cannot run %s",
+                       options->argv ? options->argv[0] : "a child process");
 }
 
 char *child_captured(int fd)

@@ -51,7 +51,7 @@ struct child {
     int input, output, errors; /* ours, for CHILD_PIPE and CHILD_CAPTURE; otherwise -1 */
 };
 
-/* Returns once the program runs. On failure errno is set too, and nothing is left open. */
+/* Returns once the program runs. On failure nothing is left open, and the pid is -1. */
 bool child_spawn(struct child *child, const struct child_options *options, struct error *error);
 
 /* What a child has written to a CHILD_CAPTURE stream, less a final newline. The caller frees it. */

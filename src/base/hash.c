@@ -20,7 +20,7 @@ uint64_t hash_bytes(const void *bytes, size_t length)
     return hash_mix(hash, word);
 }
 
-static void place(struct id_slot *slots, size_t mask, struct id_slot slot)
+static void insert(struct id_slot *slots, size_t mask, struct id_slot slot)
 {
     size_t at = slot.hash & mask;
     while (slots[at].id)
@@ -35,7 +35,7 @@ static void grow(struct id_index *index)
     struct id_slot *slots = must_calloc(size, sizeof *slots);
     for (size_t i = 0; i < old_size; i++)
         if (index->slots[i].id)
-            place(slots, size - 1, index->slots[i]);
+            insert(slots, size - 1, index->slots[i]);
     free(index->slots);
     index->slots = slots;
     index->mask = size - 1;
@@ -45,7 +45,7 @@ void id_index_add(struct id_index *index, uint64_t hash, uint32_t id)
 {
     if (!index->slots || index->count * 4 >= index->mask * 3)
         grow(index);
-    place(index->slots, index->mask, (struct id_slot){.hash = (uint32_t)hash, .id = id});
+    insert(index->slots, index->mask, (struct id_slot){.hash = (uint32_t)hash, .id = id});
     index->count++;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/signal_kinds.h"
 
-/* A signal handler can reach nothing else. */
+/* Global, since a signal handler takes no context. */
 static struct {
     int fd;
     bool catching;
@@ -16,10 +16,10 @@ static struct {
     struct sigaction former[NSIG];
 } requests = {.fd = -1};
 
-static void request(atomic_bool *wish)
+static void request(atomic_bool *flag)
 {
     int saved = errno;
-    atomic_store(wish, true);
+    atomic_store(flag, true);
     eventfd_write(requests.fd, 1);
     errno = saved;
 }
@@ -33,7 +33,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
         request(number == SIGTSTP ? &requests.suspension : &requests.stop);
 }
 
-/* A shell starts its background jobs with SIGINT and SIGQUIT ignored, unasked. */
+/* A shell starts its background jobs with SIGINT and SIGQUIT ignored, which the user did not
+ * ask for, so those are caught regardless. */
 static bool should_catch(int number, const struct sigaction *former)
 {
     if (number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGTSTP)
@@ -98,7 +99,7 @@ void interrupt_request_suspension(void)
     request(&requests.suspension);
 }
 
-static void settle_fd(void)
+static void update_fd(void)
 {
     eventfd_t count = 0;
     eventfd_read(requests.fd, &count);
@@ -115,7 +116,7 @@ void interrupt_reset(void)
 void interrupt_end_suspension(void)
 {
     atomic_store(&requests.suspension, false);
-    settle_fd();
+    update_fd();
 }
 
 void interrupt_suspend(void)

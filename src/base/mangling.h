@@ -1,4 +1,4 @@
-/* The schemes in which C++ and Rust spell names for the linker. */
+/* Demangles C++ and Rust symbols. */
 #ifndef WALLPROF_BASE_MANGLING_H
 #define WALLPROF_BASE_MANGLING_H
 
@@ -11,7 +11,7 @@ enum symbol_origin {
     SYMBOL_FROM_TEXT, /* where there can be any number of them, so the limits are tighter */
 };
 
-/* The programmer's name, which the caller frees; NULL if the symbol is not mangled, or if it is or
+/* The demangled name, which the caller frees; NULL if the symbol is not mangled, or if it is or
  * would grow absurdly long. */
 char *mangling_undo(const char *symbol, enum symbol_origin origin);
 

@@ -21,14 +21,12 @@ char *path_folder(const char *path)
 
 const char *path_leaf(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return basename(path); /* GNU's, from string.h, which leaves its argument alone */
 }
 
 static bool is_same_inode(const char *one, const char *other)
 {
-    struct stat a;
-    struct stat b;
+    struct stat a, b;
     return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
            a.st_ino == b.st_ino;
 }
@@ -64,13 +62,6 @@ static bool is_stream(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
-static void forget(struct outfile *file)
-{
-    free(file->path);
-    free(file->temporary);
-    *file = (struct outfile){0};
-}
-
 /* Returns the descriptor of a new file beside the destination, or -1 with errno set. */
 static int create_temporary(struct outfile *file, mode_t mode)
 {
@@ -80,7 +71,7 @@ static int create_temporary(struct outfile *file, mode_t mode)
             errno = EISDIR;
             return -1;
         }
-        /* rename() would go round a file's write protection. */
+        /* rename() would bypass a file's write protection. */
         if (access(file->path, W_OK) != 0)
             return -1;
         mode &= old.st_mode;
@@ -121,9 +112,9 @@ bool outfile_open(struct outfile *file, const char *path, mode_t mode, struct er
 
 bool outfile_check(const char *path, struct error *error)
 {
-    /* Opening a named pipe would wait for its reader, and closing it would send that away. */
     if (is_stdout(path))
         return true;
+    /* Opening a named pipe would wait for its reader, and closing it would give that an EOF. */
     if (is_stream(path))
         return access(path, W_OK) == 0 || error_errno(error, "cannot write %s", path);
 
@@ -170,5 +161,7 @@ void outfile_discard(struct outfile *file)
         fclose(file->stream);
     if (file->stream && file->temporary)
         unlink(file->temporary);
-    forget(file);
+    free(file->path);
+    free(file->temporary);
+    *file = (struct outfile){0};
 }

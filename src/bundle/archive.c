@@ -79,7 +79,7 @@ static bool map_holes(struct packer *packer, struct archive_entry *entry)
     return true;
 }
 
-/* libarchive wants the holes too, and leaves them out. */
+/* libarchive must be given the zeros of the holes too, which it then skips. */
 static bool copy_contents(struct packer *packer)
 {
     for (off_t offset = 0; offset < packer->size;) {
@@ -140,17 +140,18 @@ static bool open_archive(struct packer *packer)
            archive_failed(packer);
 }
 
-/* Ending an archive pads its last member to the size that was promised, which can take minutes. */
+/* Closing an archive pads its last member to its declared size, which can take minutes. So the
+ * descriptor is swapped for a read-only one meanwhile, and the first write fails. */
 static void abandon(struct packer *packer)
 {
     int kept = dup(packer->job->fd);
-    int refusing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    bool swapped = kept >= 0 && dup3(refusing, packer->job->fd, O_CLOEXEC) >= 0;
+    int read_only = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    bool swapped = kept >= 0 && dup3(read_only, packer->job->fd, O_CLOEXEC) >= 0;
     archive_write_close(packer->archive);
     if (swapped)
         dup3(kept, packer->job->fd, O_CLOEXEC);
     close(kept);
-    close(refusing);
+    close(read_only);
 }
 
 bool archive_pack(const struct archive_job *job, struct error *error)

@@ -56,7 +56,7 @@ static enum outcome draw_flame_graph(struct support_case *self, struct step *ste
     return step_ends(step, OUTCOME_DONE, "open it in a browser");
 }
 
-static enum outcome take_core(struct support_case *self, struct step *step)
+static enum outcome write_core(struct support_case *self, struct step *step)
 {
     const struct bundle_order *order = self->order;
     if (!order->gcore)
@@ -80,21 +80,21 @@ static enum outcome take_core(struct support_case *self, struct step *step)
 }
 
 /* perf goes before the steps that pause the target, and so change how it behaves. */
-static const struct plan {
+static const struct step_kind {
     const char *name;
-    enum outcome (*take)(struct support_case *self, struct step *step);
-    bool instant; /* so it is taken even after Ctrl-C, and without a word */
-} plans[] = {
+    enum outcome (*run)(struct support_case *self, struct step *step);
+    bool instant; /* so it runs even after Ctrl-C, and its success is not reported */
+} step_kinds[] = {
     {"profile", save_profile, true}, {"flamegraph", draw_flame_graph, true},
     {"perf", perf_record, false},    {"perf_report", perf_report, false},
-    {CORE_STEP, take_core, false},   {"backtraces", backtraces_take, false},
+    {CORE_STEP, write_core, false},  {"backtraces", backtraces_take, false},
 };
 
-static void announce(const struct support_case *self, const struct plan *plan,
-                     const struct step *step)
+static void report_step(const struct support_case *self, const struct step_kind *kind,
+                        const struct step *step)
 {
-    bool is_core = plan->take == take_core;
-    if (step->outcome == OUTCOME_DONE && !plan->instant && !is_core && !self->order->record->quiet)
+    bool is_core = kind->run == write_core;
+    if (step->outcome == OUTCOME_DONE && !kind->instant && !is_core && !self->order->record->quiet)
         message("%s: %s", step->name, step->detail.cause);
     if (step->outcome == OUTCOME_DONE || (is_core && !self->order->gcore))
         return;
@@ -103,20 +103,20 @@ static void announce(const struct support_case *self, const struct plan *plan,
         message("%s", step->detail.cure);
 }
 
-static void take_step(struct support_case *self, const struct plan *plan)
+static void run_step(struct support_case *self, const struct step_kind *kind)
 {
-    struct step step = {.name = plan->name};
+    struct step step = {.name = kind->name};
     int64_t start = clock_now();
     if (interrupt_wants_suspension())
         interrupt_suspend();
-    if (interrupt_wants_stop() && !plan->instant) {
+    if (interrupt_wants_stop() && !kind->instant) {
         step.outcome = step_ends(&step, OUTCOME_SKIPPED, "wallprof was interrupted");
     } else {
-        step.outcome = plan->take(self, &step);
-        if (step.outcome == OUTCOME_FAILED && !plan->instant && interrupt_wants_stop())
+        step.outcome = kind->run(self, &step);
+        if (step.outcome == OUTCOME_FAILED && !kind->instant && interrupt_wants_stop())
             step.outcome = OUTCOME_INTERRUPTED;
         progress_erase(&self->progress);
-        announce(self, plan, &step);
+        report_step(self, kind, &step);
     }
     step.duration += clock_now() - start;
     ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, step);
@@ -223,7 +223,7 @@ static bool pack_what_fits(struct support_case *self, struct error *error)
     }
 }
 
-static void conclude(const struct support_case *self)
+static void report_bundle(const struct support_case *self)
 {
     struct stat status;
     const char *path = self->order->path;
@@ -253,12 +253,12 @@ bool bundle_make(const struct bundle_order *order, struct recorder *recorder,
         return false;
 
     progress_begin(&self.progress, !order->record->quiet && !order->record->shares_terminal);
-    for (size_t i = 0; i < COUNT_OF(plans); i++)
-        take_step(&self, &plans[i]);
+    for (size_t i = 0; i < COUNT_OF(step_kinds); i++)
+        run_step(&self, &step_kinds[i]);
     bool packed = pack_what_fits(&self, error);
     progress_end(&self.progress);
     if (packed)
-        conclude(&self);
+        report_bundle(&self);
 
     while (self.member_count)
         drop_member(&self, self.member_count - 1);

@@ -2,18 +2,8 @@
 #ifndef WALLPROF_BUNDLE_BUNDLE_H
 #define WALLPROF_BUNDLE_BUNDLE_H
 
+#include "bundle/options.h"
 #include "format/io/byte_stream.h"
-#include "record/recorder.h"
-
-#define BUNDLE_PROFILE "gdbpmp.data"
-
-struct bundle_order {
-    const char *path; /* its ending chooses the compression */
-    bool gcore;
-    const char *core_path; /* where to keep the core as well; or NULL */
-    const char *invocation;
-    const struct record_options *record;
-};
 
 /* Takes the steps that follow a recording, and writes the archive with mode 0600. A step that
  * fails is reported, and only a failure of the archive itself returns false. After a request to

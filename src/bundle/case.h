@@ -1,10 +1,10 @@
-/* A bundle in the making, as its steps see it. */
+/* A bundle that is being made: its files so far, and the results of its steps. */
 #ifndef WALLPROF_BUNDLE_CASE_H
 #define WALLPROF_BUNDLE_CASE_H
 
 #include "base/progress.h"
 #include "bundle/archive.h"
-#include "bundle/bundle.h"
+#include "bundle/options.h"
 
 enum outcome {
     OUTCOME_DONE,
@@ -42,9 +42,9 @@ struct support_case {
 char *case_path(const struct support_case *self, const char *name);
 /* Creates such a file for writing, or returns -1. */
 int case_create(const struct support_case *self, const char *name, struct error *error);
-/* Has it packed. */
+/* Adds such a file to the members of the archive. */
 void case_add(struct support_case *self, const char *name);
-/* Creates a file with this text, and has it packed. The text may hold the target's strings, so
+/* Creates a file with this text, and adds it. The text may hold the target's strings, so
  * control characters other than tab and newline, and invalid bytes, are written as \xNN. */
 bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,
                    struct error *error);

@@ -73,36 +73,35 @@ static void add_origin(json_object *root, const struct support_case *self)
     add_text(root, "command", profile_text(profile, meta->command));
 }
 
-static void add_module(json_object *list, const char *path, const char *build_id)
+/* Interning in a scratch profile drops the duplicates. */
+static void add_module(json_object *list, struct profile *seen, const char *path,
+                       const char *build_id)
 {
+    size_t count = seen->module_count;
+    profile_module(seen, &(struct module){.path = profile_intern(seen, path),
+                                          .build_id = profile_intern(seen, build_id)});
+    if (seen->module_count == count)
+        return;
     json_object *item = append_object(list);
     add_text(item, "path", path);
     add_text(item, "build_id", build_id);
 }
 
-/* All that are mapped, as a core needs them, and any others that the samples met. */
+/* All that are mapped, as a core needs them, and any others that are in the samples. */
 static void add_modules(json_object *list, const struct support_case *self)
 {
-    struct profile *all = profile_new(0);
+    struct profile *seen = profile_new(0);
     const struct address_space *space = recorder_space(self->recorder);
     size_t count = 0;
     const struct region *regions = space ? address_space_regions(space, &count) : NULL;
     for (size_t i = 0; i < count; i++)
         if (regions[i].image)
-            profile_module(
-                all, &(struct module){.path = profile_intern(all, regions[i].image->path),
-                                      .build_id = profile_intern(all, regions[i].image->build_id)});
-    const struct profile *met = self->profile;
-    for (module_id id = 1; id < met->module_count; id++)
-        profile_module(
-            all,
-            &(struct module){
-                .path = profile_intern(all, profile_text(met, met->modules[id].path)),
-                .build_id = profile_intern(all, profile_text(met, met->modules[id].build_id))});
-    for (module_id id = 1; id < all->module_count; id++)
-        add_module(list, profile_text(all, all->modules[id].path),
-                   profile_text(all, all->modules[id].build_id));
-    profile_free(all);
+            add_module(list, seen, regions[i].image->path, regions[i].image->build_id);
+    const struct profile *profile = self->profile;
+    for (module_id id = 1; id < profile->module_count; id++)
+        add_module(list, seen, profile_text(profile, profile->modules[id].path),
+                   profile_text(profile, profile->modules[id].build_id));
+    profile_free(seen);
 }
 
 static void add_steps(json_object *list, const struct support_case *self)

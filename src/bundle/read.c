@@ -20,18 +20,10 @@ struct reader {
     struct error error;
 };
 
-static struct archive *new_archive(void)
-{
-    struct archive *archive = archive_read_new();
-    archive_read_support_filter_zstd(archive);
-    archive_read_support_format_tar(archive);
-    return archive;
-}
-
 bool bundle_sniff(struct bytes head)
 {
-    /* The source has undone gzip. A block of zstd can be longer than the head, so that is taken on
-     * trust. */
+    /* The source has undone gzip. A block of zstd can be longer than the head, so any zstd
+     * stream is taken for a bundle. */
     return bytes_start_with(head, "\x28\xb5\x2f\xfd") ||
            (head.length > TAR_MAGIC_AT + 5 && memcmp(head.data + TAR_MAGIC_AT, "ustar", 5) == 0);
 }
@@ -85,6 +77,8 @@ static bool read_member(struct archive *archive, struct buffer *contents, struct
 
 static bool open_archive(struct archive *archive, struct reader *reader, struct error *error)
 {
+    archive_read_support_filter_zstd(archive);
+    archive_read_support_format_tar(archive);
     if (archive_read_open(archive, reader, NULL, read_block, NULL) == ARCHIVE_OK)
         return true;
     if (archive_filter_code(archive, 0) != ARCHIVE_FILTER_ZSTD && reader->error.cause[0])
@@ -97,7 +91,7 @@ struct profile *bundle_read(struct byte_stream *source, void *unused, struct err
 {
     (void)unused;
     struct reader reader = {.source = source};
-    struct archive *archive = new_archive();
+    struct archive *archive = archive_read_new();
     struct buffer contents = {0};
     struct profile *profile = NULL;
     if (open_archive(archive, &reader, error) && find_profile(archive, error) &&

@@ -40,16 +40,16 @@ static void add_origin(struct buffer *out, const struct profile *profile)
         add_line(out, "Note:     %s", profile_text(profile, profile->notes[i].text));
 }
 
-/* The commonest stack in which a thread was not at rest; if it always was, just the commonest. */
-static stack_id telling_stack(const struct profile *profile, const struct thread *thread,
-                              double *weight)
+/* The commonest stack in which a thread was not idle; if it always was, just the commonest. */
+static stack_id commonest_busy_stack(const struct profile *profile, const struct thread *thread,
+                                     double *weight)
 {
     double *weights = must_calloc(profile->stack_count, sizeof *weights);
     stack_id best = 0;
-    for (int resting = 0; resting <= 1 && !best; resting++) {
+    for (int with_idle = 0; with_idle <= 1 && !best; with_idle++) {
         for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
             stack_id stack = run->activity.stack;
-            if (!resting && run->activity.state == STATE_SLEEPING && !run_found_a_lock(run) &&
+            if (!with_idle && run->activity.state == STATE_SLEEPING && !run_found_a_lock(run) &&
                 !stack_waits_for_lock(profile, stack))
                 continue;
             weights[stack] += run->weight;
@@ -75,7 +75,7 @@ static void add_thread(struct buffer *out, const struct profile *profile,
     buffer_free(&states);
 
     double weight = 0;
-    stack_id stack = telling_stack(profile, thread, &weight);
+    stack_id stack = commonest_busy_stack(profile, thread, &weight);
     for (int depth = 0; stack && depth < FRAMES_SHOWN; stack = profile->stacks[stack].parent) {
         const char *name =
             profile_text(profile, profile->frames[profile->stacks[stack].frame].name);

@@ -16,9 +16,7 @@ struct profile *load_symbolize(const struct options *options, struct profile *pr
 
     struct symbolizer_options where = {.debug_dir = options->record.debug_dir,
                                        .quiet = options->record.quiet};
-    struct symbolizer *symbolizer = symbolizer_open(NULL, &where);
-    struct profile *named = symbolizer_apply(symbolizer, profile);
-    symbolizer_close(symbolizer);
+    struct profile *named = symbolize(&where, profile, symbol_sources_take(profile, NULL, NULL, 0));
     profile_free(profile);
     return named;
 }

@@ -10,13 +10,13 @@
 #include "core/core.h"
 #include "engine/remote/remote.h"
 #include "via/client.h"
-#include "via/far_side.h"
+#include "via/connect.h"
 
-static int through_gdbserver(const struct options *options, struct link *link)
+static int through_gdbserver(const struct options *options, struct transport *transport)
 {
     struct error error;
     struct record_options record = options->record;
-    char *server = far_side_start_gdbserver(link, options->record.config.pid, &error);
+    char *server = via_start_gdbserver(transport, options->record.config.pid, &error);
     if (!server) {
         error_report(&error);
         return EXIT_FAILURE;
@@ -61,11 +61,11 @@ static int write_received(const struct output *output, const struct client_resul
     return status;
 }
 
-static int through_wallprof(const struct output *output, struct link *link, const char *core_path)
+static int through_wallprof(const struct output *output, struct transport *transport, const char *core_path)
 {
     const struct options *options = output->options;
     struct error error;
-    struct client_order order = {
+    struct client_request request = {
         .arguments = options->forwarded,
         .argument_count = options->forwarded_count,
         .core_path = core_path,
@@ -74,15 +74,15 @@ static int through_wallprof(const struct output *output, struct link *link, cons
         .quiet = options->record.quiet,
     };
     struct client_result result = {0};
-    if (!interrupt_catch(&error) || !client_run(link, &order, &result, &error)) {
+    if (!interrupt_catch(&error) || !client_run(transport, &request, &result, &error)) {
         error_report(&error);
         result.status = EXIT_FAILURE;
     }
-    link_close(link);
+    transport_close(transport);
     return result.profile ? write_received(output, &result) : result.status;
 }
 
-static bool gdbserver_will_do(const struct options *options)
+static bool gdbserver_usable(const struct options *options)
 {
     struct error ignored;
     const struct record_options *record = &options->record;
@@ -103,20 +103,20 @@ int command_via(const struct options *options)
     char *core_path = options_core_path(options, options->record.config.pid);
     struct error error;
     struct output output = output_from_options(options);
-    struct link link = {0};
-    enum far_tool tool = FAR_NOTHING;
+    struct transport transport = {0};
+    enum via_tool tool = VIA_NOTHING;
     int status = EXIT_FAILURE;
     if (check_not_live(options, &error) && output_check(&output, &error) &&
         (!core_path || core_check_path(core_path, &error)) && output_load_base(&output, &error))
-        tool = far_side_reach(&link, options->via, gdbserver_will_do(options), &error);
-    if (tool == FAR_WALLPROF)
-        status = through_wallprof(&output, &link, core_path);
-    else if (tool == FAR_GDBSERVER)
-        status = through_gdbserver(options, &link);
+        tool = via_connect(&transport, options->via, gdbserver_usable(options), &error);
+    if (tool == VIA_WALLPROF)
+        status = through_wallprof(&output, &transport, core_path);
+    else if (tool == VIA_GDBSERVER)
+        status = through_gdbserver(options, &transport);
     else
         error_report(&error);
 
-    link_close(&link);
+    transport_close(&transport);
     profile_free(output.base);
     free(core_path);
     return status;

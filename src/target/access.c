@@ -45,8 +45,8 @@ static bool is_dumpable(const struct task_status *target)
     return stat(path, &status) != 0 || status.st_uid == target->effective_uid;
 }
 
-static void explain_missing_right(const struct access_facts *facts, const char *detail,
-                                  struct error *error)
+static void explain_missing_capability(const struct access_facts *facts, const char *detail,
+                                       struct error *error)
 {
     const struct task_status *target = &facts->target;
     uid_t us = facts->self.uid;
@@ -81,7 +81,7 @@ void access_reason(const struct access_facts *facts, const char *detail, struct 
         error_set(error, "Yama's ptrace_scope is 3, which forbids all tracing");
         error_cure(error, "only a reboot with a lower kernel.yama.ptrace_scope undoes that");
     } else if (!(facts->self.capabilities >> CAP_SYS_PTRACE & 1)) {
-        explain_missing_right(facts, detail, error);
+        explain_missing_capability(facts, detail, error);
     } else {
         error_set(error, "%s", detail);
         error_cure(error, "%s",
@@ -91,12 +91,13 @@ void access_reason(const struct access_facts *facts, const char *detail, struct 
     }
 }
 
-static bool refused(const struct task_status *target, struct error *error)
+static bool add_attach_context(const struct task_status *target, struct error *error)
 {
     return error_context(error, "cannot attach to %d (%s)", target->process, target->name);
 }
 
-/* A tracer may hold any one thread. A sampler holds it for an instant, so look twice. */
+/* A tracer may hold any one thread. Another profiler holds it only for an instant, so a
+ * tracer counts only if it is still there 2 ms later. */
 static pid_t find_tracer(pid_t pid)
 {
     struct id_list threads = {0};
@@ -114,7 +115,7 @@ static pid_t find_tracer(pid_t pid)
     return tracer;
 }
 
-/* The refusals that have nothing to do with rights. */
+/* The failures that have nothing to do with permissions. */
 static bool check_traceable(pid_t pid, struct task_status *target, struct error *error)
 {
     if (!task_read_status(pid, target)) {
@@ -143,7 +144,7 @@ static bool check_traceable(pid_t pid, struct task_status *target, struct error 
     } else {
         return true;
     }
-    return refused(target, error);
+    return add_attach_context(target, error);
 }
 
 bool access_explain(pid_t pid, const char *detail, struct error *error)
@@ -155,7 +156,7 @@ bool access_explain(pid_t pid, const char *detail, struct error *error)
     task_read_status(getpid(), &facts.self);
     facts.dumpable = is_dumpable(&facts.target);
     access_reason(&facts, detail, error);
-    return refused(&facts.target, error);
+    return add_attach_context(&facts.target, error);
 }
 
 bool access_check(pid_t pid, struct error *error)

@@ -8,7 +8,7 @@
 /* Tells, without touching it, whether `pid` is a live process that we may trace. */
 bool access_check(pid_t pid, struct error *error);
 
-/* For when the kernel has refused all the same: sets the likeliest cause and its cure.
+/* For an attach that the kernel has refused: sets the likeliest cause and its cure.
  * `detail` is what the refusal itself said. Returns false. */
 bool access_explain(pid_t pid, const char *detail, struct error *error);
 
@@ -20,7 +20,7 @@ struct access_facts {
     bool in_container;
 };
 
-/* The reasoning of access_explain(), without the reading. */
+/* access_explain() for facts that have been read already. */
 void access_reason(const struct access_facts *facts, const char *detail, struct error *error);
 
 #endif

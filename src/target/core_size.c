@@ -1,6 +1,5 @@
 #include "target/core_size.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,14 +69,11 @@ struct core_plan core_plan_from_smaps(const char *smaps, unsigned long filter)
 
 struct core_plan process_core_plan(pid_t pid)
 {
-    char path[64];
     struct buffer text = {0};
     pid_t thread = process_live_thread(pid);
-    snprintf(path, sizeof path, "/proc/%d/coredump_filter", thread);
-    unsigned long filter =
-        buffer_read_file(&text, path) ? strtoul(buffer_text(&text), NULL, 16) : DEFAULT_FILTER;
-    snprintf(path, sizeof path, "/proc/%d/smaps", thread);
-    buffer_read_file(&text, path);
+    bool has_filter = task_read_file(thread, "coredump_filter", &text);
+    unsigned long filter = has_filter ? strtoul(buffer_text(&text), NULL, 16) : DEFAULT_FILTER;
+    task_read_file(thread, "smaps", &text);
     struct core_plan plan = core_plan_from_smaps(buffer_text(&text), filter);
     buffer_free(&text);
     return plan;

@@ -1,7 +1,6 @@
 #include "target/freezer.h"
 
-#include <stdio.h>
-#include <stdlib.h>
+#include <mntent.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -14,14 +13,10 @@ struct mount {
     char *folder, *type, *options;
 };
 
-static bool lists_freezer(const char *list)
+/* In a list that commas separate. */
+static bool lists_freezer(char *list)
 {
-    for (const char *item = list; item; item = strchr(item, ',')) {
-        item += *item == ',';
-        if (text_starts_with(item, "freezer") && strcspn(item, ",") == strlen("freezer"))
-            return true;
-    }
-    return false;
+    return hasmntopt(&(struct mntent){.mnt_opts = list}, "freezer") != NULL;
 }
 
 /* The kernel writes spaces, tabs, newlines and backslashes as \ooo. */
@@ -77,7 +72,7 @@ static bool file_has(const char *folder, const char *name, const char *text)
     return found;
 }
 
-/* Version 1 says FREEZING or FROZEN, also for an ancestor's sake. Version 2 does so only once
+/* Version 1 says FREEZING or FROZEN, also when an ancestor is frozen. Version 2 does so only once
  * every thread is frozen, so the requests of the ancestors are read too. */
 static bool is_frozen_below(const char *top, const char *path, bool unified)
 {
@@ -117,7 +112,7 @@ static bool is_frozen(const char *group, bool unified)
 static bool check_hierarchy(char *line, struct error *error)
 {
     strsep(&line, ":");
-    const char *controllers = strsep(&line, ":"), *group = line;
+    char *controllers = strsep(&line, ":"), *group = line;
     /* If the top group were frozen, so would we be. */
     if (!group || strcmp(group, "/") == 0 || (*controllers && !lists_freezer(controllers)) ||
         !is_frozen(group, !*controllers))
@@ -129,11 +124,9 @@ static bool check_hierarchy(char *line, struct error *error)
 
 bool freezer_check(pid_t pid, struct error *error)
 {
-    /* A main thread that has exited is in no group. */
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/cgroup", process_live_thread(pid));
     struct buffer groups = {0};
-    buffer_read_file(&groups, path);
+    /* A main thread that has exited is in no group. */
+    task_read_file(process_live_thread(pid), "cgroup", &groups);
     bool thawed = true;
     for (char *rest = groups.data; rest && thawed;)
         thawed = check_hierarchy(strsep(&rest, "\n"), error);

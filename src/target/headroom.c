@@ -27,7 +27,7 @@ static uint64_t lowered(uint64_t room, uint64_t limit, uint64_t used)
     return left < room ? left : room;
 }
 
-/* A version of control groups. The usage leaves out the page cache, which gives way. */
+/* A version of control groups. The usage leaves out the page cache, which can be reclaimed. */
 struct hierarchy {
     const char *top;
     const char *label; /* before our group in /proc/self/cgroup */

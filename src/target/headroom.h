@@ -1,4 +1,4 @@
-/* How much memory we or a helper may take, before that fails or the target suffers. */
+/* How much memory we or a helper may take, before an allocation fails or the target runs short. */
 #ifndef WALLPROF_TARGET_HEADROOM_H
 #define WALLPROF_TARGET_HEADROOM_H
 

@@ -6,5 +6,6 @@ libwallprof_a_SOURCES += \
 	src/target/headroom.c src/target/headroom.h \
 	src/target/maps.c src/target/maps.h \
 	src/target/process.c src/target/process.h \
+	src/target/task.c src/target/task.h \
 	src/target/thread.c src/target/thread.h
 UNIT_TESTS += tests/unit/target_test

@@ -87,10 +87,8 @@ pid_t maps_read(struct maps *maps, pid_t pid)
         pid_t tid = process_live_thread(pid);
         if (!tid)
             break;
-        char path[64];
-        snprintf(path, sizeof path, "/proc/%d/maps", tid);
         /* A thread that ends during the read leaves the list short, with no error. */
-        if (buffer_read_file(&maps->text, path) && maps->text.length && has_memory(tid)) {
+        if (task_read_file(tid, "maps", &maps->text) && maps->text.length && has_memory(tid)) {
             maps_parse(maps);
             return tid;
         }

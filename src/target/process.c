@@ -9,81 +9,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
-#include "target/thread.h"
-
-static bool read_process_file(pid_t id, const char *name, struct buffer *out)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", id, name);
-    return buffer_read_file(out, path);
-}
-
-/* The text after "KEY:" and its tab, or "". The kernel escapes newlines in the name. */
-static const char *field(const char *status, const char *key)
-{
-    const char *found = strstr(status, key);
-    return found ? found + strlen(key) + 1 : "";
-}
-
-static uint64_t number(const char *status, const char *key, int base)
-{
-    return strtoull(field(status, key), NULL, base);
-}
-
-static pid_t last_id_of_line(const char *line, pid_t fallback)
-{
-    pid_t id = fallback;
-    for (char *end = NULL; *line && *line != '\n'; line = end) {
-        long next = strtol(line, &end, 10);
-        if (end == line)
-            break;
-        id = (pid_t)next;
-    }
-    return id;
-}
-
-void task_parse_status(const char *text, pid_t id, struct task_status *status)
-{
-    *status = (struct task_status){
-        .state = *field(text, "\nState:"),
-        .process = (pid_t)number(text, "\nTgid:", 10),
-        .parent = (pid_t)number(text, "\nPPid:", 10),
-        .tracer = (pid_t)number(text, "\nTracerPid:", 10),
-        .inner_id = last_id_of_line(field(text, "\nNSpid:"), id),
-        .seccomp = number(text, "\nSeccomp:", 10) != 0,
-        .pending = number(text, "\nSigPnd:", 16),
-        .shared_pending = number(text, "\nShdPnd:", 16),
-        .caught = number(text, "\nSigCgt:", 16),
-        .ignored = number(text, "\nSigIgn:", 16),
-        .blocked = number(text, "\nSigBlk:", 16),
-        .sleeps = number(text, "\nvoluntary_ctxt_switches:", 10),
-        .preemptions = number(text, "\nnonvoluntary_ctxt_switches:", 10),
-        .capabilities = number(text, "\nCapEff:", 16),
-    };
-    status->kernel_thread = !strchr("ZX", status->state) && !*field(text, "\nVmSize:") &&
-                            (status->parent == 2 || status->parent == 0);
-    const char *name = field(text, "Name:");
-    snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
-    char *rest = NULL;
-    status->uid = (uid_t)strtoul(field(text, "\nUid:"), &rest, 10);
-    status->effective_uid = (uid_t)strtoul(rest, &rest, 10);
-    status->saved_uid = (uid_t)strtoul(rest, NULL, 10);
-    status->signals_queued = strtoull(field(text, "\nSigQ:"), &rest, 10);
-    status->signal_limit = *rest == '/' ? strtoull(rest + 1, NULL, 10) : 0;
-}
-
-bool task_read_status(pid_t id, struct task_status *status)
-{
-    struct buffer file = {0};
-    bool found = read_process_file(id, "status", &file);
-    int reason = errno;
-    task_parse_status(buffer_text(&file), id, status);
-    buffer_free(&file);
-    errno = reason;
-    return found;
-}
-
 bool process_list_threads(pid_t pid, struct id_list *list)
 {
     char path[64];
@@ -148,7 +73,7 @@ uint64_t process_birth(pid_t pid)
 char *process_command_line(pid_t pid)
 {
     struct buffer line = {0};
-    read_process_file(process_live_thread(pid), "cmdline", &line);
+    task_read_file(process_live_thread(pid), "cmdline", &line);
     while (line.length && line.data[line.length - 1] == '\0')
         line.length--;
     for (size_t i = 0; i < line.length; i++)

@@ -2,47 +2,9 @@
 #ifndef WALLPROF_TARGET_PROCESS_H
 #define WALLPROF_TARGET_PROCESS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "target/task.h"
 
-enum {
-    TASK_NAME_SIZE = 64
-};
-
-/* From the `status` file of a process or thread. */
-struct task_status {
-    char name[TASK_NAME_SIZE];
-    char state; /* R, S, D, T, t, Z and so on, as in ps */
-    pid_t process, parent, tracer;
-    pid_t inner_id; /* its id in its own PID namespace */
-    uid_t uid, effective_uid, saved_uid;
-    bool kernel_thread;
-    bool seccomp;
-    uint64_t pending;        /* signals sent to this thread; see signals_have() */
-    uint64_t shared_pending; /* sent to its process, likewise */
-    uint64_t caught;         /* signals with a handler, likewise */
-    uint64_t ignored;        /* those set to SIG_IGN, likewise */
-    uint64_t blocked;        /* by this thread, likewise */
-    /* The signals that wait in all its user's processes; past the limit they lose their sender. */
-    uint64_t signals_queued, signal_limit;
-    uint64_t sleeps;       /* how often the thread has left the CPU to wait */
-    uint64_t preemptions;  /* and how often it was taken off */
-    uint64_t capabilities; /* the effective ones */
-};
-
-static inline bool signals_have(uint64_t signals, int number)
-{
-    return signals >> (number - 1) & 1;
-}
-
-/* From the file's text. It allocates nothing. */
-void task_parse_status(const char *text, pid_t id, struct task_status *status);
-/* `id` is a process or any of its threads. Returns false, with errno set, if it is gone. */
-bool task_read_status(pid_t id, struct task_status *status);
-
-/* Starts as {0}; the caller frees `ids`. */
+/* A list of thread ids. Starts as {0}; the caller frees `ids`. */
 struct id_list {
     pid_t *ids;
     size_t count, capacity;

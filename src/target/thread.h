@@ -1,35 +1,14 @@
-/* What /proc says of one thread. None of this wakes it. */
+/* A thread's scheduling counts, children and system call, from /proc. None of this wakes it. */
 #ifndef WALLPROF_TARGET_THREAD_H
 #define WALLPROF_TARGET_THREAD_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "target/process.h"
-
-/* Reads a small file of /proc/PID/task/TID as a string. False, with errno set, on failure. */
-bool thread_read_file(pid_t pid, pid_t tid, const char *name, char *out, size_t size);
-
-struct thread_stat {
-    char name[TASK_NAME_SIZE];
-    char state;   /* R, S, D, T (stopped), t (stopped by a tracer), Z and so on */
-    bool exiting; /* it will run no more of the program's code */
-    /* One of io_uring's or vhost's. It has no user stack, and a stop ends its work in hand. */
-    bool kernel_worker;
-    uint64_t birth;   /* in clock ticks since boot */
-    uint64_t pending; /* of signals 1 to 31, those sent to this thread; see signals_have() */
-    int exit_status;  /* of a zombie, as wait() would give it */
-};
-
-bool thread_parse_stat(const char *text, struct thread_stat *stat);
-bool thread_read_stat(pid_t pid, pid_t tid, struct thread_stat *stat);
 
 /* From `schedstat`. All 0 if the kernel does not say. */
 struct thread_schedstat {
     uint64_t ran;    /* nanoseconds on a CPU, up to the last tick or switch */
-    uint64_t queued; /* nanoseconds spent waiting for a CPU, up to the last turn */
-    uint64_t turns;  /* how often it has been given one */
+    uint64_t queued; /* nanoseconds spent waiting for a CPU, up to its last timeslice */
+    uint64_t turns;  /* the number of its timeslices */
 };
 
 struct thread_schedstat thread_parse_schedstat(const char *text);
@@ -38,8 +17,8 @@ uint64_t thread_read_turns(pid_t pid, pid_t tid);
 /* Whether the kernel keeps those counts, asked of a live thread. */
 bool thread_has_schedstat(pid_t pid, pid_t tid);
 
-/* Whether it has a child process that was born in the last `seconds`, and passes `test` (or NULL).
- */
+/* Whether it has a child process that started in the last `seconds` and passes `test`, which may be
+ * NULL. */
 bool thread_has_young_child(pid_t pid, pid_t tid, unsigned seconds, bool (*test)(pid_t child));
 
 enum {

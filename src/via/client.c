@@ -14,48 +14,48 @@
 #include "format/format.h"
 #include "via/packet.h"
 
-/* The server gives a sign of life each second. */
+/* The server sends a heartbeat each second. */
 #define SILENCE_LIMIT (30 * SECOND)
 #define SILENCE_LIMIT_AFTER_CTRL_C (5 * SECOND)
 #define LARGEST_PROFILE (UINT64_C(1) << 30)
 
 struct client {
-    struct link *link;
-    const struct client_order *order;
+    struct transport *transport;
+    const struct client_request *request;
     struct client_result *result;
     struct error *error;
     struct progress progress;
     int64_t last_heard;
     bool interrupted, warned, finished;
 
-    /* The parcel on its way: a profile into memory, the others into a file. */
+    /* The artifact on its way: a profile into memory, the others into a file. */
     uint64_t size, missing;
     const char *path;
     struct outfile file;
     struct buffer profile;
 };
 
-static bool broken(const struct client *client, const char *how)
+static bool transport_failed(const struct client *client, const char *how)
 {
-    error_set(client->error, "the link through '%s' %s; the target runs on", client->link->prefix,
-              how);
+    error_set(client->error, "the link through '%s' %s; the target runs on",
+              client->transport->prefix, how);
     return error_cure(client->error,
                       "the wallprof there lets go of it and removes its files, and %s",
                       client->result->profile ? "the samples had arrived" : "the samples are lost");
 }
 
-static bool send_order(const struct client *client)
+static bool send_request(const struct client *client)
 {
-    const struct client_order *order = client->order;
+    const struct client_request *request = client->request;
     struct buffer out = {0};
-    for (size_t i = 0; i < order->argument_count; i++)
-        packet_append_text(&out, PACKET_ARGUMENT, order->arguments[i]);
-    if (order->core_path)
+    for (size_t i = 0; i < request->argument_count; i++)
+        packet_append_text(&out, PACKET_ARGUMENT, request->arguments[i]);
+    if (request->core_path)
         packet_append_text(&out, PACKET_WANT_CORE, "");
-    else if (order->gcore)
+    else if (request->gcore)
         packet_append_text(&out, PACKET_ARGUMENT, "--gcore");
-    if (order->bundle_path) {
-        const char *ending = strrchr(path_leaf(order->bundle_path), '.');
+    if (request->bundle_path) {
+        const char *ending = strrchr(path_leaf(request->bundle_path), '.');
         packet_append_text(&out, PACKET_WANT_BUNDLE, ending ? ending : "");
     }
     struct winsize window = {0};
@@ -66,12 +66,12 @@ static bool send_order(const struct client *client)
         free(columns);
     }
     packet_append_text(&out, PACKET_START, "");
-    bool sent = link_send(client->link, out.data, out.length);
+    bool sent = transport_send(client->transport, out.data, out.length);
     buffer_free(&out);
-    return sent || broken(client, "broke");
+    return sent || transport_failed(client, "broke");
 }
 
-static bool end_parcel(struct client *client)
+static bool end_artifact(struct client *client)
 {
     progress_erase(&client->progress);
     if (!client->path) {
@@ -83,22 +83,22 @@ static bool end_parcel(struct client *client)
     }
     if (!outfile_commit(&client->file, client->error))
         return false;
-    if (!client->order->quiet)
+    if (!client->request->quiet)
         message("fetched %s (%s)", client->path, text_size(client->size).text);
     return true;
 }
 
-static bool begin_parcel(struct client *client, const char *header)
+static bool begin_artifact(struct client *client, const char *header)
 {
     char *rest = NULL;
-    unsigned long parcel = strtoul(header, &rest, 10);
+    unsigned long artifact = strtoul(header, &rest, 10);
     uint64_t size = strtoull(rest, NULL, 10);
-    client->path = parcel == PARCEL_CORE     ? client->order->core_path
-                   : parcel == PARCEL_BUNDLE ? client->order->bundle_path
-                                             : NULL;
-    bool expected = parcel == PARCEL_PROFILE ? size <= LARGEST_PROFILE : client->path != NULL;
+    client->path = artifact == ARTIFACT_CORE     ? client->request->core_path
+                   : artifact == ARTIFACT_BUNDLE ? client->request->bundle_path
+                                                 : NULL;
+    bool expected = artifact == ARTIFACT_PROFILE ? size <= LARGEST_PROFILE : client->path != NULL;
     if (client->missing || !size || !expected)
-        return broken(client, "garbles the data");
+        return transport_failed(client, "garbles the data");
     client->size = client->missing = size;
     return !client->path || outfile_open(&client->file, client->path, 0600, client->error);
 }
@@ -107,7 +107,7 @@ static bool begin_parcel(struct client *client, const char *header)
 static bool store(struct client *client, const char *bytes, size_t length)
 {
     if (!length || length > client->missing || length > LARGEST_PACKET)
-        return broken(client, "garbles the data");
+        return transport_failed(client, "garbles the data");
     client->missing -= length;
     char *zeros = bytes ? NULL : must_calloc(length, 1);
     bool stored = true;
@@ -123,21 +123,21 @@ static bool store(struct client *client, const char *bytes, size_t length)
     if (client->path)
         progress_show(&client->progress, 1 - (double)client->missing / (double)client->size,
                       "fetching %s (%s)", path_leaf(client->path), text_size(client->size).text);
-    return stored && (client->missing || end_parcel(client));
+    return stored && (client->missing || end_artifact(client));
 }
 
-static bool handle(struct client *client, const struct packet *packet)
+static bool handle_packet(struct client *client, const struct packet *packet)
 {
     char text[64] = "";
     memcpy(text, packet->bytes, packet->length < sizeof text ? packet->length : 0);
     switch (packet->kind) {
-    case PACKET_ALIVE:
+    case PACKET_HEARTBEAT:
         return true;
     case PACKET_STDERR:
         write_fully(STDERR_FILENO, packet->bytes, packet->length);
         return true;
     case PACKET_FILE:
-        return begin_parcel(client, text);
+        return begin_artifact(client, text);
     case PACKET_DATA:
         return store(client, packet->bytes, packet->length);
     case PACKET_HOLE:
@@ -149,14 +149,14 @@ static bool handle(struct client *client, const struct packet *packet)
             return error_set(client->error, "the wallprof over there was ended by signal %d",
                              client->result->status - 128);
         if (client->missing || (!client->result->status && !client->result->profile))
-            return broken(client, "lost some of the data");
+            return transport_failed(client, "lost some of the data");
         return true;
     default:
-        return broken(client, "garbles the data");
+        return transport_failed(client, "garbles the data");
     }
 }
 
-static bool pass_on_interrupt(struct client *client)
+static bool forward_interrupt(struct client *client)
 {
     interrupt_reset();
     client->interrupted = true;
@@ -169,54 +169,57 @@ static bool pass_on_interrupt(struct client *client)
     }
     struct buffer out = {0};
     packet_append_text(&out, PACKET_INTERRUPT, "");
-    link_send(client->link, out.data, out.length);
+    transport_send(client->transport, out.data, out.length);
     buffer_free(&out);
     return true;
 }
 
-static bool converse(struct client *client)
+static bool wait_for_server(struct client *client)
 {
-    struct link *link = client->link;
+    struct transport *transport = client->transport;
     if (interrupt_wants_suspension()) {
         interrupt_suspend();
         client->last_heard = clock_now();
     }
-    if (interrupt_wants_stop() && !pass_on_interrupt(client))
+    if (interrupt_wants_stop() && !forward_interrupt(client))
         return false;
-    if (!clock_wait(clock_now() + 50 * MILLISECOND, link->from))
+    if (!clock_wait(clock_now() + 50 * MILLISECOND, transport->from))
         return clock_now() - client->last_heard <
                    (client->interrupted ? SILENCE_LIMIT_AFTER_CTRL_C : SILENCE_LIMIT) ||
-               broken(client, "has fallen silent");
-    if (!link_receive(link))
-        return broken(client, "broke");
+               transport_failed(client, "has fallen silent");
+    if (!transport_receive(transport))
+        return transport_failed(client, "broke");
     return true;
 }
 
-static bool handle_all(struct client *client)
+static bool handle_packets(struct client *client)
 {
     for (struct packet packet;
-         !client->finished && packet_peek(&client->link->received, &packet);) {
-        if (!handle(client, &packet))
+         !client->finished && packet_peek(&client->transport->received, &packet);) {
+        if (!handle_packet(client, &packet))
             return false;
-        buffer_drop(&client->link->received, PACKET_HEADER + packet.length);
+        buffer_drop(&client->transport->received, PACKET_HEADER + packet.length);
         client->last_heard = clock_now();
     }
     return true;
 }
 
-bool client_run(struct link *link, const struct client_order *order, struct client_result *result,
-                struct error *error)
+bool client_run(struct transport *transport, const struct client_request *request,
+                struct client_result *result, struct error *error)
 {
-    struct client client = {
-        .link = link, .order = order, .result = result, .error = error, .last_heard = clock_now()};
-    progress_begin(&client.progress, !order->quiet);
-    bool going = send_order(&client);
-    while (going && !client.finished)
-        going = converse(&client) && handle_all(&client);
-    /* The far side may have left its bar on the screen. */
-    client.progress.visible = !going && client.progress.fd >= 0;
+    struct client client = {.transport = transport,
+                            .request = request,
+                            .result = result,
+                            .error = error,
+                            .last_heard = clock_now()};
+    progress_begin(&client.progress, !request->quiet);
+    bool ok = send_request(&client);
+    while (ok && !client.finished)
+        ok = wait_for_server(&client) && handle_packets(&client);
+    /* The remote side may have left its bar on the screen. */
+    client.progress.visible = !ok && client.progress.fd >= 0;
     progress_end(&client.progress);
     outfile_discard(&client.file);
     buffer_free(&client.profile);
-    return going;
+    return ok;
 }

@@ -1,11 +1,11 @@
-/* The near end of --via: has the wallprof on a link record, and fetches what it makes. */
+/* The local end of --via: has the wallprof on a transport record, and fetches what it makes. */
 #ifndef WALLPROF_VIA_CLIENT_H
 #define WALLPROF_VIA_CLIENT_H
 
 #include "profile/profile.h"
-#include "via/link.h"
+#include "via/transport.h"
 
-struct client_order {
+struct client_request {
     char *const *arguments;
     size_t argument_count;
     bool gcore;
@@ -15,12 +15,13 @@ struct client_order {
 
 /* Starts as {0}. */
 struct client_result {
-    struct profile *profile; /* if one came, even if the link broke later; the caller frees it */
-    int status;              /* of the recording over there, which has told the user why */
+    struct profile
+        *profile; /* if one came, even if the transport broke later; the caller frees it */
+    int status;   /* of the recording over there, which has told the user why */
 };
 
 /* Passes on its messages and progress, and our Ctrl-C. The caller has called interrupt_catch(). */
-bool client_run(struct link *link, const struct client_order *order, struct client_result *result,
-                struct error *error);
+bool client_run(struct transport *transport, const struct client_request *request,
+                struct client_result *result, struct error *error);
 
 #endif

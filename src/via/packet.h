@@ -14,19 +14,19 @@ enum packet_kind {
     PACKET_INTERRUPT = 'i',
     /* From it. */
     PACKET_STDERR = 'M',
-    PACKET_ALIVE = 'H',
-    PACKET_FILE = 'F', /* a `parcel`, a space and its size; data and holes follow up to that */
+    PACKET_HEARTBEAT = 'H',
+    PACKET_FILE = 'F', /* an `artifact`, a space and its size; data and holes follow up to that */
     PACKET_DATA = 'D',
     PACKET_HOLE = 'Z', /* this many zeros */
     PACKET_EXIT = 'X', /* with this status */
 };
 
 /* The server names no file: the client alone decides where each goes. */
-enum parcel {
-    PARCEL_PROFILE,
-    PARCEL_BUNDLE,
-    PARCEL_CORE,
-    PARCEL_COUNT,
+enum artifact {
+    ARTIFACT_PROFILE,
+    ARTIFACT_BUNDLE,
+    ARTIFACT_CORE,
+    ARTIFACT_COUNT,
 };
 
 enum {

@@ -30,7 +30,7 @@ struct server {
     unsigned short columns; /* 0 if the user has no terminal */
 
     char *folder;
-    char *parcels[PARCEL_COUNT]; /* the paths of those that are wanted and not yet sent */
+    char *artifacts[ARTIFACT_COUNT]; /* the paths of those that are wanted and not yet sent */
     char **arguments;
     size_t argument_count, argument_capacity;
     server_worker *work;
@@ -73,14 +73,15 @@ static void add_argument(struct server *server, char *argument)
     ARRAY_PUSH(server->arguments, server->argument_count, server->argument_capacity, argument);
 }
 
-static void want(struct server *server, enum parcel parcel, const char *option, const char *ending)
+static void request_artifact(struct server *server, enum artifact artifact, const char *option,
+                             const char *ending)
 {
-    free(server->parcels[parcel]);
-    server->parcels[parcel] = must_format("%s/%s%s", server->folder, option, path_leaf(ending));
-    add_argument(server, must_format("--%s=%s", option, server->parcels[parcel]));
+    free(server->artifacts[artifact]);
+    server->artifacts[artifact] = must_format("%s/%s%s", server->folder, option, path_leaf(ending));
+    add_argument(server, must_format("--%s=%s", option, server->artifacts[artifact]));
 }
 
-static void obey(struct server *server, const struct packet *packet)
+static void handle_packet(struct server *server, const struct packet *packet)
 {
     char *text = must_strndup(packet->bytes, packet->length);
     if (packet->kind == PACKET_ARGUMENT)
@@ -88,9 +89,9 @@ static void obey(struct server *server, const struct packet *packet)
     else if (packet->kind == PACKET_TERMINAL)
         server->columns = (unsigned short)strtoul(text, NULL, 10);
     else if (packet->kind == PACKET_WANT_CORE)
-        want(server, PARCEL_CORE, "gcore", "");
+        request_artifact(server, ARTIFACT_CORE, "gcore", "");
     else if (packet->kind == PACKET_WANT_BUNDLE)
-        want(server, PARCEL_BUNDLE, "bundle", text);
+        request_artifact(server, ARTIFACT_BUNDLE, "bundle", text);
     else if (packet->kind == PACKET_START)
         server->started = true;
     else if (packet->kind == PACKET_INTERRUPT)
@@ -100,7 +101,7 @@ static void obey(struct server *server, const struct packet *packet)
     free(text);
 }
 
-static void listen_to_client(struct server *server)
+static void read_from_client(struct server *server)
 {
     char block[4096];
     ssize_t count = read(STDIN_FILENO, block, sizeof block);
@@ -111,22 +112,23 @@ static void listen_to_client(struct server *server)
     struct buffer *input = &server->input;
     buffer_append(input, block, (size_t)count);
     for (struct packet packet; packet_peek(input, &packet);) {
-        obey(server, &packet);
+        handle_packet(server, &packet);
         buffer_drop(input, PACKET_HEADER + packet.length);
     }
 }
 
 /* Does nothing until the file is there. Each appears whole or not at all. */
-static void send_parcel(struct server *server, enum parcel parcel)
+static void send_artifact(struct server *server, enum artifact artifact)
 {
-    int fd = server->parcels[parcel] ? open(server->parcels[parcel], O_RDONLY | O_CLOEXEC) : -1;
+    int fd =
+        server->artifacts[artifact] ? open(server->artifacts[artifact], O_RDONLY | O_CLOEXEC) : -1;
     struct stat status;
     if (fd >= 0 && fstat(fd, &status) == 0) {
-        unlink(server->parcels[parcel]);
-        free(server->parcels[parcel]);
-        server->parcels[parcel] = NULL;
+        unlink(server->artifacts[artifact]);
+        free(server->artifacts[artifact]);
+        server->artifacts[artifact] = NULL;
 
-        char *header = must_format("%d %lld", parcel, (long long)status.st_size);
+        char *header = must_format("%d %lld", artifact, (long long)status.st_size);
         send_packet(server, PACKET_FILE, header, strlen(header));
         free(header);
         char *block = must_malloc(BLOCK_SIZE);
@@ -211,7 +213,7 @@ char *server_backup_path(const char *output)
 
 static void fall_back_on_backup(const struct server *server)
 {
-    const char *profile = server->parcels[PARCEL_PROFILE];
+    const char *profile = server->artifacts[ARTIFACT_PROFILE];
     if (!profile || access(profile, F_OK) == 0)
         return;
     char *backup = server_backup_path(profile);
@@ -219,33 +221,33 @@ static void fall_back_on_backup(const struct server *server)
     free(backup);
 }
 
-static int attend_worker(struct server *server)
+static int supervise_worker(struct server *server)
 {
     int status = EXIT_FAILURE;
-    bool talking = true;
-    for (int64_t next_sign = 0; !child_wait(server->worker, 0, -1, &status);) {
+    bool stderr_open = true;
+    for (int64_t next_heartbeat = 0; !child_wait(server->worker, 0, -1, &status);) {
         struct pollfd watched[] = {{server->client_is_gone ? -1 : STDIN_FILENO, POLLIN, 0},
-                                   {talking ? server->worker_errors : -1, POLLIN, 0}};
-        poll(watched, COUNT_OF(watched), talking ? 100 : 2);
+                                   {stderr_open ? server->worker_errors : -1, POLLIN, 0}};
+        poll(watched, COUNT_OF(watched), stderr_open ? 100 : 2);
         if (watched[0].revents)
-            listen_to_client(server);
+            read_from_client(server);
         if (interrupt_wants_stop()) {
             interrupt_reset();
             interrupt_worker(server);
         }
-        talking = relay_errors(server);
-        /* The samples go ahead, in case the link does not last for the core. */
-        send_parcel(server, PARCEL_PROFILE);
-        if (clock_now() >= next_sign) {
-            send_packet(server, PACKET_ALIVE, "", 0);
-            next_sign = clock_now() + SECOND;
+        stderr_open = relay_errors(server);
+        /* The samples go ahead, in case the transport does not last for the core. */
+        send_artifact(server, ARTIFACT_PROFILE);
+        if (clock_now() >= next_heartbeat) {
+            send_packet(server, PACKET_HEARTBEAT, "", 0);
+            next_heartbeat = clock_now() + SECOND;
         }
     }
     server->worker = 0;
     relay_errors(server);
     fall_back_on_backup(server);
-    for (enum parcel parcel = 0; parcel < PARCEL_COUNT; parcel++)
-        send_parcel(server, parcel);
+    for (enum artifact artifact = 0; artifact < ARTIFACT_COUNT; artifact++)
+        send_artifact(server, artifact);
     return status;
 }
 
@@ -266,14 +268,14 @@ static int serve(struct server *server, struct error *error)
     static const char greeting[] = SERVER_GREETING SERVER_PROTOCOL "\n";
     write_fully(STDOUT_FILENO, greeting, strlen(greeting));
     add_argument(server, must_strdup("wallprof"));
-    want(server, PARCEL_PROFILE, "output", ".data");
+    request_artifact(server, ARTIFACT_PROFILE, "output", ".data");
     while (!server->started && !server->client_is_gone)
-        listen_to_client(server);
+        read_from_client(server);
     if (server->client_is_gone)
         return EXIT_FAILURE;
     if (start_worker(server, error)) {
         interrupt_catch(error);
-        return attend_worker(server);
+        return supervise_worker(server);
     }
     error_report(error);
     return EXIT_FAILURE;
@@ -295,8 +297,8 @@ int server_run(server_worker *work)
 
     for (size_t i = 0; i < server.argument_count; i++)
         free(server.arguments[i]);
-    for (size_t i = 0; i < PARCEL_COUNT; i++)
-        free(server.parcels[i]);
+    for (size_t i = 0; i < ARTIFACT_COUNT; i++)
+        free(server.artifacts[i]);
     free(server.arguments);
     buffer_free(&server.input);
     buffer_free(&server.output);

@@ -1,4 +1,4 @@
-/* The far end of --via: records as a client on stdin and stdout asks, and sends it the files. */
+/* The remote end of --via: records as a client on stdin and stdout asks, and sends it the files. */
 #ifndef WALLPROF_VIA_SERVER_H
 #define WALLPROF_VIA_SERVER_H
 
@@ -8,10 +8,10 @@
 #define SERVER_PROTOCOL "1"
 
 /* Does what a command line says, and returns the exit status. It runs in a child process, so that
- * a stalled link can never hold up the target. */
+ * a stalled transport can never hold up the target. */
 typedef int server_worker(int argc, char **argv);
 
-/* Returns the exit status. If the link breaks, the worker is interrupted. No file stays. */
+/* Returns the exit status. If the transport breaks, the worker is interrupted. No file stays. */
 int server_run(server_worker *work);
 
 /* Where the worker keeps the samples while it names them, given its -o. If it dies meanwhile, that

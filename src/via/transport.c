@@ -1,4 +1,4 @@
-#include "via/link.h"
+#include "via/transport.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +28,8 @@ static void restore_signals(void *context)
     signal(SIGXFSZ, SIG_DFL);
 }
 
-bool link_open(struct link *link, const char *prefix, const char *words, struct error *error)
+bool transport_open(struct transport *transport, const char *prefix, const char *words,
+                    struct error *error)
 {
     char *line = must_format("%s %s", prefix, words);
     struct child_options options = {
@@ -46,30 +47,30 @@ bool link_open(struct link *link, const char *prefix, const char *words, struct 
         child_spawn(&shell, &options, error) || error_errno(error, "cannot run '%s'", prefix);
     free(line);
     if (started)
-        *link = (struct link){
+        *transport = (struct transport){
             .prefix = prefix, .pid = shell.pid, .to = shell.input, .from = shell.output};
     return started;
 }
 
-bool link_send(struct link *link, const void *bytes, size_t length)
+bool transport_send(struct transport *transport, const void *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {
-        ssize_t count = write(link->to, (const char *)bytes + done, length - done);
+        ssize_t count = write(transport->to, (const char *)bytes + done, length - done);
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EAGAIN ||
-                 !poll(&(struct pollfd){link->to, POLLOUT, 0}, 1, STALL_LIMIT_MS))
+                 !poll(&(struct pollfd){transport->to, POLLOUT, 0}, 1, STALL_LIMIT_MS))
             return false;
     }
     return true;
 }
 
-bool link_receive(struct link *link)
+bool transport_receive(struct transport *transport)
 {
     char block[65536];
-    ssize_t count = read(link->from, block, sizeof block);
+    ssize_t count = read(transport->from, block, sizeof block);
     if (count > 0)
-        buffer_append(&link->received, block, (size_t)count);
+        buffer_append(&transport->received, block, (size_t)count);
     return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
@@ -86,78 +87,82 @@ static bool move_terminal(pid_t from, pid_t to)
 }
 
 /* Outside the foreground, a prefix that asks for a password is stopped. */
-static void lend_terminal_if_needed(struct link *link)
+static void lend_terminal_if_needed(struct transport *transport)
 {
     siginfo_t info = {0};
-    if (waitid(P_PID, (id_t)link->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) != 0 || !info.si_pid)
+    if (waitid(P_PID, (id_t)transport->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+        !info.si_pid)
         return;
-    if (link->has_terminal || (link->has_terminal = move_terminal(getpgrp(), link->pid)))
-        kill(-link->pid, SIGCONT);
-    link->prompted = true;
+    if (transport->has_terminal ||
+        (transport->has_terminal = move_terminal(getpgrp(), transport->pid)))
+        kill(-transport->pid, SIGCONT);
+    transport->prompted = true;
 }
 
-static void take_terminal_back(struct link *link)
+static void take_terminal_back(struct transport *transport)
 {
-    if (link->has_terminal)
-        move_terminal(link->pid, getpgrp());
-    link->has_terminal = false;
+    if (transport->has_terminal)
+        move_terminal(transport->pid, getpgrp());
+    transport->has_terminal = false;
 }
 
-static char *take_line(struct link *link, const char *marker)
+static char *take_line(struct transport *transport, const char *marker)
 {
-    const char *text = buffer_text(&link->received);
-    const char *start = memmem(text, link->received.length, marker, strlen(marker));
+    const char *text = buffer_text(&transport->received);
+    const char *start = memmem(text, transport->received.length, marker, strlen(marker));
     const char *end = start ? strchr(start, '\n') : NULL;
     if (!end)
         return NULL;
     start += strlen(marker);
     char *rest = must_strndup(start, (size_t)(end - start));
-    buffer_drop(&link->received, (size_t)(end + 1 - text));
+    buffer_drop(&transport->received, (size_t)(end + 1 - text));
     return rest;
 }
 
-char *link_await(struct link *link, const char *marker, struct error *error)
+char *transport_await(struct transport *transport, const char *marker, struct error *error)
 {
     int64_t deadline = clock_now() + ANSWER_LIMIT;
     char *rest = NULL;
     bool open = true;
-    while (!(rest = take_line(link, marker)) && open && link->received.length < LONGEST_GREETING &&
-           (link->has_terminal || clock_now() < deadline)) {
-        clock_wait(clock_now() + 50 * MILLISECOND, link->from);
-        open = link_receive(link);
-        lend_terminal_if_needed(link);
+    while (!(rest = take_line(transport, marker)) && open &&
+           transport->received.length < LONGEST_GREETING &&
+           (transport->has_terminal || clock_now() < deadline)) {
+        clock_wait(clock_now() + 50 * MILLISECOND, transport->from);
+        open = transport_receive(transport);
+        lend_terminal_if_needed(transport);
     }
-    take_terminal_back(link);
+    take_terminal_back(transport);
     if (rest)
         return rest;
 
-    link_close(link);
-    link->timed_out = open;
+    transport_close(transport);
+    transport->timed_out = open;
     if (open)
-        error_set(error, "'%s' does not answer", link->prefix);
+        error_set(error, "'%s' does not answer", transport->prefix);
     else
-        error_set(error, "'%s' ended with status %d before it answered", link->prefix,
-                  link->status);
-    if (open || !link->status)
+        error_set(error, "'%s' ended with status %d before it answered", transport->prefix,
+                  transport->status);
+    if (open || !transport->status)
         error_cure(error,
                    "the prefix must run the words after it, and pass stdin on: kubectl exec, "
                    "docker exec and podman exec need -i");
     return NULL;
 }
 
-void link_close(struct link *link)
+void transport_close(struct transport *transport)
 {
-    if (!link->pid)
+    if (!transport->pid)
         return;
-    close(link->to);
-    close(link->from);
+    close(transport->to);
+    close(transport->from);
     static const int signals[] = {SIGTERM, SIGKILL};
-    for (size_t i = 0; !child_wait(link->pid, clock_now() + 3 * SECOND, -1, &link->status) &&
-                       i < COUNT_OF(signals);
+    for (size_t i = 0;
+         !child_wait(transport->pid, clock_now() + 3 * SECOND, -1, &transport->status) &&
+         i < COUNT_OF(signals);
          i++) {
-        kill(-link->pid, signals[i]);
-        kill(-link->pid, SIGCONT);
+        kill(-transport->pid, signals[i]);
+        kill(-transport->pid, SIGCONT);
     }
-    buffer_free(&link->received);
-    link->pid = 0;
+    buffer_free(&transport->received);
+    transport->pid = 0;
 }

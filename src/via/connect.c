@@ -1,4 +1,4 @@
-#include "via/far_side.h"
+#include "via/connect.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +30,7 @@ static const char probe_script[] =
     "head -c %zu >&3; exec 3>&-; "                                                                 \
     "[ $(wc -c </proc/self/fd/4) = %zu ] && exec /proc/self/fd/4 " SERVER_OPTION "; exit 1\n"
 
-/* If the link falls silent during a pause, gdbserver would hold the target for as long as that
+/* If the transport falls silent during a pause, gdbserver would hold the target for as long as that
  * lasts. So a loop ends a gdbserver that has held it for ten seconds without a word, and the kernel
  * then sets the target free. Without --once, gdbserver would spin at the end of its input. */
 #define GDBSERVER_SCRIPT                                                                           \
@@ -41,26 +41,26 @@ static const char probe_script[] =
     "</dev/null >/dev/null 2>&1 & " SAY "; exec gdbserver --once --multi - 2>/dev/null\n"
 
 /* A failure to send shows as the lack of an answer. */
-static char *ask(struct link *link, const char *script, struct error *error)
+static char *ask(struct transport *transport, const char *script, struct error *error)
 {
-    link_send(link, script, strlen(script));
-    return link_await(link, ANSWER, error);
+    transport_send(transport, script, strlen(script));
+    return transport_await(transport, ANSWER, error);
 }
 
-static enum far_tool await_server(struct link *link, struct error *error)
+static enum via_tool await_server(struct transport *transport, struct error *error)
 {
-    char *version = link_await(link, SERVER_GREETING, error);
+    char *version = transport_await(transport, SERVER_GREETING, error);
     if (!version) {
         error_context(error, "the wallprof over there did not start");
-        return FAR_NOTHING;
+        return VIA_NOTHING;
     }
     bool understood = strcmp(version, SERVER_PROTOCOL) == 0;
     free(version);
     if (understood)
-        return FAR_WALLPROF;
+        return VIA_WALLPROF;
     error_set(error, "the wallprof over there is too different a version from this one");
     error_cure(error, "install the same version on both sides");
-    return FAR_NOTHING;
+    return VIA_NOTHING;
 }
 
 static bool copy_would_run(Elf *self, const char *machine, struct error *error)
@@ -76,36 +76,37 @@ static bool copy_would_run(Elf *self, const char *machine, struct error *error)
     return true;
 }
 
-static enum far_tool send_copy(struct link *link, Elf *self, struct error *error)
+static enum via_tool upload_self(struct transport *transport, Elf *self, struct error *error)
 {
     size_t size = 0;
     const char *bytes = elf_rawfile(self, &size);
     char *script = must_format(UPLOAD_SCRIPT, size, size);
-    char *folder = ask(link, script, error);
+    char *folder = ask(transport, script, error);
     free(script);
     bool placed = folder && *folder;
     if (placed) {
         message("there is no wallprof there, so sending a temporary copy of this one (%s) to %s; "
                 "it is removed again",
                 text_size(size).text, folder);
-        link_send(link, bytes, size);
+        transport_send(transport, bytes, size);
     } else if (folder) {
         error_set(error, "no folder over there would take a copy of wallprof and run it");
         error_cure(error, "install wallprof there, or name a folder: --via '... env TMPDIR=DIR'");
     }
     free(folder);
-    return placed ? await_server(link, error) : FAR_NOTHING;
+    return placed ? await_server(transport, error) : VIA_NOTHING;
 }
 
-static enum far_tool last_resort(struct link *link, const char *found, struct error *error)
+static enum via_tool try_uploading_self(struct transport *transport, const char *found,
+                                        struct error *error)
 {
     const char *machine = strchr(found, '=');
     Elf *self = elf_file_open(OUR_ROOT, "/proc/self/exe");
-    enum far_tool tool = FAR_NOTHING;
+    enum via_tool tool = VIA_NOTHING;
     if (copy_would_run(self, machine ? machine + 1 : "", error)) {
-        tool = send_copy(link, self, error);
+        tool = upload_self(transport, self, error);
     } else {
-        error_context(error, "'%s' leads to %s", link->prefix,
+        error_context(error, "'%s' leads to %s", transport->prefix,
                       strstr(found, "+gdbserver")
                           ? "no wallprof, and its gdbserver needs the gdb engine and a gdb here"
                           : "neither wallprof nor gdbserver");
@@ -118,67 +119,68 @@ static enum far_tool last_resort(struct link *link, const char *found, struct er
 
 /* For a missing program, a shell and docker give 126 or 127, and kubectl gives 1 or 255. Those two
  * also stand for a refused password, which is not to be asked for again. */
-static bool may_lack_shell(const struct link *link)
+static bool may_lack_shell(const struct transport *transport)
 {
-    if (link->timed_out)
+    if (transport->timed_out)
         return false;
-    return link->status == 126 || link->status == 127 ||
-           ((link->status == 1 || link->status == 255) && !link->prompted);
+    return transport->status == 126 || transport->status == 127 ||
+           ((transport->status == 1 || transport->status == 255) && !transport->prompted);
 }
 
 /* An image without a shell may still have a wallprof. */
-static enum far_tool reach_without_shell(struct link *link, const char *prefix, struct error *error)
+static enum via_tool connect_without_shell(struct transport *transport, const char *prefix,
+                                           struct error *error)
 {
-    if (!may_lack_shell(link))
-        return FAR_NOTHING;
+    if (!may_lack_shell(transport))
+        return VIA_NOTHING;
     message("sh did not start over there, so trying wallprof without it");
     struct error ignored;
-    if (link_open(link, prefix, "wallprof " SERVER_OPTION, &ignored) &&
-        await_server(link, &ignored) == FAR_WALLPROF)
-        return FAR_WALLPROF;
+    if (transport_open(transport, prefix, "wallprof " SERVER_OPTION, &ignored) &&
+        await_server(transport, &ignored) == VIA_WALLPROF)
+        return VIA_WALLPROF;
     error_cure(error, "check the prefix; the far side needs sh or wallprof on its PATH");
-    return FAR_NOTHING;
+    return VIA_NOTHING;
 }
 
-enum far_tool far_side_reach(struct link *link, const char *prefix, bool gdbserver_will_do,
-                             struct error *error)
+enum via_tool via_connect(struct transport *transport, const char *prefix, bool gdbserver_usable,
+                          struct error *error)
 {
-    if (!link_open(link, prefix, "sh", error))
-        return FAR_NOTHING;
-    char *found = ask(link, probe_script, error);
+    if (!transport_open(transport, prefix, "sh", error))
+        return VIA_NOTHING;
+    char *found = ask(transport, probe_script, error);
     if (!found)
-        return reach_without_shell(link, prefix, error);
+        return connect_without_shell(transport, prefix, error);
 
-    enum far_tool tool = FAR_NOTHING;
+    enum via_tool tool = VIA_NOTHING;
     if (strstr(found, "+terminal")) {
         error_set(error, "'%s' puts a terminal in the way, which would garble the data", prefix);
         error_cure(error, "leave out its -t");
     } else if (strstr(found, "+wallprof")) {
         static const char script[] = "exec wallprof " SERVER_OPTION "\n";
-        link_send(link, script, strlen(script));
-        tool = await_server(link, error);
-    } else if (strstr(found, "+gdbserver") && gdbserver_will_do) {
-        tool = FAR_GDBSERVER;
+        transport_send(transport, script, strlen(script));
+        tool = await_server(transport, error);
+    } else if (strstr(found, "+gdbserver") && gdbserver_usable) {
+        tool = VIA_GDBSERVER;
     } else {
-        tool = last_resort(link, found, error);
+        tool = try_uploading_self(transport, found, error);
     }
     free(found);
     return tool;
 }
 
-char *far_side_start_gdbserver(struct link *link, pid_t target, struct error *error)
+char *via_start_gdbserver(struct transport *transport, pid_t target, struct error *error)
 {
     char *script = must_format(GDBSERVER_SCRIPT, target, target);
-    char *answer = ask(link, script, error);
+    char *answer = ask(transport, script, error);
     bool started = answer && !*answer;
     if (answer && !started) {
         error_set(error, "cannot attach to %d: no such process over there", target);
-        error_cure(error, "check the pid with: %s ps ax", link->prefix);
+        error_cure(error, "check the pid with: %s ps ax", transport->prefix);
     }
     free(script);
     free(answer);
-    /* gdb can only start a link of its own, so it is given one that joins it to ours. */
+    /* gdb can only start a transport of its own, so it is given one that joins it to ours. */
     return started ? must_format("| exec 3<&0; cat <&3 >/proc/%d/fd/%d & exec cat /proc/%d/fd/%d",
-                                 getpid(), link->to, getpid(), link->from)
+                                 getpid(), transport->to, getpid(), transport->from)
                    : NULL;
 }
