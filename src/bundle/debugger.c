@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "gdb/commands.h"
 #include "symbols/elf/files.h"
+#include "symbols/space/live_space.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 

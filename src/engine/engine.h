@@ -67,10 +67,6 @@ struct engine_ops {
      * the target detached. NULL if it cannot. */
     bool (*dump_core)(struct engine *engine, const char *path, int wake_fd, struct error *error);
 
-    /* The target's files, for naming, where there is no address space to give them. They last as
-     * long as the engine. NULL if it leaves that to the space. */
-    const struct image *const *(*images)(struct engine *engine, size_t *count);
-
     /* Frees it. The recorder has called `detach`. */
     void (*destroy)(struct engine *engine);
 };

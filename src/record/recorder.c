@@ -332,22 +332,6 @@ void recorder_note_failure(struct recorder *recorder, const struct error *error)
     free(text);
 }
 
-/* OLD: without the images op, this is collector_symbol_sources(). */
-static struct symbol_sources *sources_of(struct recorder *recorder, const struct profile *profile)
-{
-    struct symbol_sources *sources = collector_symbol_sources(&recorder->collector, profile);
-    struct engine *engine = recorder->engine;
-    size_t count = 0;
-    const struct image *const *images =
-        engine->ops->images ? engine->ops->images(engine, &count) : NULL;
-    for (module_id id = 1; id < profile->module_count; id++)
-        for (size_t i = count; i-- > 0;)
-            if (!strcmp(images[i]->path, profile_text(profile, profile->modules[id].path)) &&
-                !strcmp(images[i]->build_id, profile_text(profile, profile->modules[id].build_id)))
-                sources->modules[id].image = images[i];
-    return sources;
-}
-
 struct profile *recorder_snapshot(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
@@ -356,8 +340,8 @@ struct profile *recorder_snapshot(struct recorder *recorder)
             symbolizer_new(&(struct symbolizer_options){.symbols_only = true});
     history_add(&recorder->history, collector, collector_close_window(collector));
     struct profile *unnamed = history_snapshot(&recorder->history, collector);
-    struct profile *snapshot =
-        symbolizer_name(recorder->quick_symbolizer, unnamed, sources_of(recorder, unnamed));
+    struct profile *snapshot = symbolizer_name(recorder->quick_symbolizer, unnamed,
+                                               collector_symbol_sources(collector, unnamed));
     profile_free(unnamed);
     snapshot->meta.duration = collector->round_end;
     return snapshot;
@@ -382,7 +366,8 @@ struct profile *recorder_name(struct recorder *recorder, bool symbols_only)
                                          .symbols_only = symbols_only,
                                          .quiet = recorder->options->quiet};
     struct collector *collector = &recorder->collector;
-    return symbolize(&options, collector->profile, sources_of(recorder, collector->profile));
+    return symbolize(&options, collector->profile,
+                     collector_symbol_sources(collector, collector->profile));
 }
 
 void recorder_print_summary(const struct recorder *recorder, const struct profile *profile)

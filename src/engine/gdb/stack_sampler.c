@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/gdb/fallback_unwind.h"
+#include "symbols/unwind/frame_facts.h"
 
 enum {
     MAX_CACHE_MISSES = 32
@@ -58,11 +59,6 @@ bool stack_sampler_reuse(struct stack_sampler *self)
     return self->table->count > 0;
 }
 
-static unsigned facts_at(struct stack_sampler *self, uint64_t address)
-{
-    return frame_facts_at(&self->facts, address_space_find(self->space, address), address);
-}
-
 static struct fingerprint_frames frames_of(const struct stack_sampler *self,
                                            const struct request *request)
 {
@@ -94,7 +90,7 @@ static struct fingerprint_frames take_fingerprint(struct stack_sampler *self,
     frames.fixed_sizes = true;
     for (size_t i = 0; i < frames.count && frames.fixed_sizes; i++)
         frames.fixed_sizes =
-            facts_at(self, frames.addresses[i]) & (FRAME_FIXED_SIZE | FRAME_OUTERMOST);
+            frame_facts(self->space, frames.addresses[i]) & (FRAME_FIXED_SIZE | FRAME_OUTERMOST);
     /* Such a fingerprint covers a running thread's local variables, so it would never match. */
     if (!frames.fixed_sizes && thread->call.number == SYSCALL_NONE && thread->stat.state == 'R')
         frames.count = 0;
@@ -103,12 +99,18 @@ static struct fingerprint_frames take_fingerprint(struct stack_sampler *self,
     return frames;
 }
 
-static void read_frames(struct stack_sampler *self, struct request *request,
+/* Returns false if gdb has guessed at a frame, or has given up early. */
+static bool read_frames(struct stack_sampler *self, struct request *request,
                         const struct mi_record *answer)
 {
     request->first = self->frames.count;
     request->on_two_stacks |= gdb_read_frames(answer, &self->frames);
     request->count = self->frames.count - request->first;
+    struct stack_verdict verdict = stack_judge(self->space, frames_of(self, request).addresses,
+                                               request->count, self->collector->max_depth);
+    request->count = verdict.count;
+    request->whole = verdict.whole;
+    return verdict.certain;
 }
 
 static void ask_for_frames(struct stack_sampler *self, struct request *request)
@@ -129,7 +131,7 @@ static void ask_for_registers(struct stack_sampler *self, struct request *reques
 static uint64_t fallback_key(struct stack_sampler *self, uint64_t pc)
 {
     const struct region *region = address_space_find(self->space, pc);
-    return region && !(facts_at(self, pc) & FRAME_HAS_TABLE) ? region->start : 0;
+    return region && !(frame_facts(self->space, pc) & FRAME_HAS_TABLE) ? region->start : 0;
 }
 
 static void send_request(struct stack_sampler *self, const struct sampled_thread *thread,
@@ -153,29 +155,6 @@ static void keep_answer(struct stack_sampler *self, struct sampled_thread *threa
     struct fingerprint_frames frames = take_fingerprint(self, thread, request);
     if (frames.whole)
         stack_cache_add(&self->cache, &thread->fingerprint, &frames);
-}
-
-/* Ends gdb's frames where a thread or fiber begins, or at an address that is not code. Returns
- * false if gdb has guessed at one of them, or has given up early. */
-static bool judge_frames(struct stack_sampler *self, struct request *request)
-{
-    bool by_tables = true;
-    for (size_t i = 0; i < request->count; i++) {
-        uint64_t address = self->frames.addresses[request->first + i];
-        const struct region *region = address_space_find(self->space, address);
-        if (i > 0 && (!region || !region->executable)) {
-            request->count = i;
-            return false;
-        }
-        unsigned facts = frame_facts_at(&self->facts, region, address);
-        if ((facts & FRAME_OUTERMOST) && (by_tables || i + 1 == request->count)) {
-            request->count = i + 1;
-            request->whole = true;
-            return by_tables;
-        }
-        by_tables &= (facts & FRAME_HAS_TABLE) != 0;
-    }
-    return request->count == 0 || (by_tables && request->count > self->collector->max_depth);
 }
 
 static bool needs_registers(struct stack_sampler *self, const struct sampled_thread *thread,
@@ -242,8 +221,7 @@ static void take_answer(struct stack_sampler *self, struct sampled_thread *threa
             ask_for_frames(self, request);
     } else if (answer) {
         request->answered = true;
-        read_frames(self, request, answer);
-        if (!judge_frames(self, request) && needs_registers(self, thread, request))
+        if (!read_frames(self, request, answer) && needs_registers(self, thread, request))
             ask_for_registers(self, request);
     } else {
         request->failed = true;
@@ -377,10 +355,9 @@ void stack_sampler_finish(struct stack_sampler *self)
         const struct request *request = &self->requests[i];
         struct sampled_thread *thread = &self->table->threads[request->thread];
         struct fingerprint_frames frames = frames_of(self, request);
-        if (frames.whole) {
-            uint64_t *last = &self->frames.addresses[request->first + request->count - 1];
-            *last += (facts_at(self, *last) & FRAME_FIBER_START) != 0;
-        }
+        if (frames.whole)
+            stack_restore_fiber_start(self->space, self->frames.addresses + request->first,
+                                      request->count);
         thread->stack = collector_stack(self->collector, self->target, frames.addresses,
                                         frames.count, frames.whole);
         /* With no answer and no registers, the thread was exiting. */
@@ -395,6 +372,5 @@ void stack_sampler_free(struct stack_sampler *self)
     free(self->stack_words);
     stack_cache_free(&self->cache);
     int_map_free(&self->needs_fallback);
-    frame_facts_free(&self->facts);
     fallback_unwinder_free(self->unwinder);
 }

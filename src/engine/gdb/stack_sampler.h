@@ -8,7 +8,6 @@
 #include "engine/gdb/thread_table.h"
 #include "gdb/commands.h"
 #include "gdb/session.h"
-#include "symbols/unwind/frame_facts.h"
 
 /* Starts as {0} but for the first four. */
 struct stack_sampler {
@@ -23,7 +22,6 @@ struct stack_sampler {
     struct address_list frames; /* of all the requests */
     fingerprint_buffer stack_words;
     struct stack_cache cache;
-    struct frame_facts facts;
     /* By the start of a mapping: 1 if only the fallback unwinder completed the last stack from its
      * code. The next time, gdb is asked only for the registers. */
     struct int_map needs_fallback;

@@ -71,9 +71,7 @@ static bool adopt(struct file_cache *cache, struct cached_file *file, const char
         elf_file_close(elf);
         return false;
     }
-    char *build_id = elf_file_build_id(elf);
-    file->region.image = atlas_add_image(&cache->atlas, path, build_id, elf);
-    free(build_id);
+    file->region.image = image_cache_add(cache->space->images, image_new(path, NULL, elf));
     return true;
 }
 
@@ -108,8 +106,8 @@ static enum mi_status load(struct file_cache *cache, struct cached_file *file,
     }
     bool is_vdso = strcmp(code->path, VDSO) == 0;
     file->region.bias = code->start - code->offset;
-    file->region.image =
-        code->inode || is_vdso ? atlas_add_image(&cache->atlas, code->path, "", NULL) : NULL;
+    if (code->inode || is_vdso)
+        file->region.image = image_cache_add(cache->space->images, image_new(code->path, "", NULL));
     file->verified = !is_vdso;
     if (code->inode)
         note(cache, code->path, "could not be had, so stacks end in it; give it with --sysroot");
@@ -156,7 +154,6 @@ static enum mi_status update_file(struct file_cache *cache, const struct mapping
                    .offset = code->offset,
                    .executable = true},
         .origin = file ? file->origin + 1 : FROM_SYSROOT,
-
     };
     fresh.code.path = NULL;
     if (file) {
@@ -170,11 +167,11 @@ static enum mi_status update_file(struct file_cache *cache, const struct mapping
     return load(cache, file, code);
 }
 
-static void redraw_atlas(struct file_cache *cache)
+static void fill_space(struct file_cache *cache)
 {
-    cache->atlas.region_count = 0;
+    address_space_clear(cache->space);
     for (size_t i = 0; i < cache->file_count; i++)
-        atlas_add_region(&cache->atlas, &cache->files[i].region);
+        address_space_add(cache->space, &cache->files[i].region);
 }
 
 enum mi_status file_cache_update(struct file_cache *cache)
@@ -189,7 +186,7 @@ enum mi_status file_cache_update(struct file_cache *cache)
     for (size_t i = 0; status == MI_OK && i < cache->maps.count; i++)
         if (cache->maps.mappings[i].executable)
             status = update_file(cache, &cache->maps.mappings[i]);
-    redraw_atlas(cache);
+    fill_space(cache);
     return status;
 }
 
@@ -198,7 +195,7 @@ static void copy_vdso(struct file_cache *cache, struct cached_file *file)
     size_t size = (size_t)(file->code.end - file->code.start);
     unsigned char *bytes = gdbserver_read_memory(cache->server, file->code.start, size);
     if (adopt(cache, file, VDSO, elf_file_adopt(bytes, size)))
-        redraw_atlas(cache);
+        fill_space(cache);
 }
 
 static bool is_in_memory(struct file_cache *cache, const struct region *region)
@@ -238,5 +235,4 @@ void file_cache_free(struct file_cache *cache)
 {
     free(cache->files);
     maps_free(&cache->maps);
-    atlas_free(&cache->atlas);
 }

@@ -4,15 +4,15 @@
 #define WALLPROF_ENGINE_REMOTE_FILE_CACHE_H
 
 #include "gdb/gdbserver_client.h"
-#include "symbols/atlas.h"
+#include "target/maps.h"
 
-/* Starts as {0} but for the first three. Its notes go to the server's `on_note`. */
+/* Starts as {0} but for the first four. Its notes go to the server's `on_note`. */
 struct file_cache {
     struct gdbserver *server;
-    const char *sysroot; /* or NULL */
+    struct address_space *space; /* gets a region for each executable mapping */
+    const char *sysroot;         /* or NULL */
     bool show_progress;
 
-    struct atlas atlas;
     struct maps maps;
     struct cached_file *files; /* one for each executable mapping */
     size_t file_count, file_capacity;

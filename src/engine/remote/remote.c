@@ -55,7 +55,6 @@ static char *read_remote_text(struct remote *self, const char *path)
 
 static void describe_host(struct remote *self)
 {
-    self->target->pid = self->server.config.pid;
     char *name = read_remote_text(self, "/proc/sys/kernel/hostname");
     char *kernel = read_remote_text(self, "/proc/sys/kernel/osrelease");
     char *machine = read_remote_text(self, "/proc/sys/kernel/arch");
@@ -70,7 +69,7 @@ static enum mi_status refresh_target(struct remote *self)
 {
     struct thread_stat stat;
     enum mi_status status =
-        gdbserver_read(&self->server, &self->text, "/proc/%d/stat", self->server.config.pid);
+        gdbserver_read(&self->server, &self->text, "/proc/%d/stat", self->target->pid);
     if (status != MI_OK)
         return status;
     if (!thread_parse_stat(buffer_text(&self->text), &stat) || stat.exiting ||
@@ -78,7 +77,7 @@ static enum mi_status refresh_target(struct remote *self)
         return MI_ERROR;
     self->birth = stat.birth;
     if ((status = file_cache_update(&self->files)) == MI_OK && self->files.changed) {
-        char *path = must_format("/proc/%d/cmdline", self->server.config.pid);
+        char *path = must_format("/proc/%d/cmdline", self->target->pid);
         char *title = read_remote_text(self, path);
         collector_describe_target(self->collector, self->target, stat.name, title, 0);
         free(title);
@@ -145,12 +144,11 @@ static enum engine_status pause_and_read(struct remote *self, bool with_stacks, 
 static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct remote *self = self_of(engine);
-    /* gdbserver cannot list /proc/PID/task, so the first round needs an extra attach for the ids.
-     */
+    /* gdbserver cannot list /proc/PID/task, so the first thread ids take an extra attach. */
     enum engine_status status =
         self->table.thread_count ? ENGINE_OK : pause_and_read(self, false, error);
     if (status == ENGINE_OK && (status = pause_and_read(self, true, error)) == ENGINE_OK)
-        remote_threads_submit(&self->table, &self->files.atlas, self->collector, self->target);
+        remote_threads_submit(&self->table, self->collector, self->target);
     return status;
 }
 
@@ -160,11 +158,6 @@ static bool dump_core(struct engine *engine, const char *path, int wake_fd, stru
     error_set(error, "the target has ended");
     return prepare_pause(self, error) == ENGINE_OK &&
            gcore_of_remote(&self->server, path, wake_fd, error);
-}
-
-static const struct image *const *images(struct engine *engine, size_t *count)
-{
-    return atlas_images(&self_of(engine)->files.atlas, count);
 }
 
 static void destroy(struct engine *engine)
@@ -179,11 +172,12 @@ static void destroy(struct engine *engine)
 
 static bool describe_target(struct remote *self, struct error *error)
 {
+    self->target->pid = self->server.config.pid;
     describe_host(self);
     enum mi_status status = refresh_target(self);
     if (status != MI_ERROR)
         return status == MI_OK || gdbserver_fail(&self->server, status, error);
-    error_set(error, "cannot attach to %d: %s", self->server.config.pid,
+    error_set(error, "cannot attach to %d: %s", self->target->pid,
               self->birth ? "gdbserver may not read its mappings" : "no such process over there");
     return error_cure(error, "gdbserver must run on Linux, with the right to trace the process");
 }
@@ -195,8 +189,10 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     self->engine.ops = &remote_engine;
     self->collector = collector;
     self->target = target;
-    self->files = (struct file_cache){
-        .server = &self->server, .sysroot = config->sysroot, .show_progress = !config->quiet};
+    self->files = (struct file_cache){.server = &self->server,
+                                      .space = target->space,
+                                      .sysroot = config->sysroot,
+                                      .show_progress = !config->quiet};
     struct gdb_config gdb = {config->gdb_path, config->pid, collector_on_pause, collector_on_note,
                              collector};
     if (gdbserver_open(&self->server, &gdb, config->server, error) &&
@@ -215,6 +211,5 @@ const struct engine_ops remote_engine = {
     .attach = attach,
     .collect = collect,
     .dump_core = dump_core,
-    .images = images,
     .destroy = destroy,
 };

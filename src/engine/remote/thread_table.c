@@ -187,8 +187,8 @@ static enum thread_state judge_state(struct sampled_thread *thread, struct colle
     return cpu_share_judge(&thread->cpu, EVIDENCE_NONE);
 }
 
-void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
-                           struct collector *collector, struct target *target)
+void remote_threads_submit(struct thread_table *table, struct collector *collector,
+                           struct target *target)
 {
     for (size_t i = 0; i < table->thread_count; i++) {
         struct sampled_thread *thread = &table->threads[i];
@@ -196,9 +196,9 @@ void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
         if (!thread->request)
             continue;
         struct activity activity = {
-            .stack = atlas_stack(atlas, collector->profile,
-                                 thread->count ? table->frames.addresses + thread->first : NULL,
-                                 thread->count, collector->max_depth),
+            .stack = collector_foreign_stack(
+                collector, target, thread->count ? table->frames.addresses + thread->first : NULL,
+                thread->count),
             .state = judge_state(thread, collector),
         };
         collector_add(collector, collector_round_sample(collector, index, &activity));

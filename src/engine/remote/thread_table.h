@@ -2,10 +2,9 @@
 #ifndef WALLPROF_ENGINE_REMOTE_THREAD_TABLE_H
 #define WALLPROF_ENGINE_REMOTE_THREAD_TABLE_H
 
-#include "collect/collector.h"
+#include "collect/stacks.h"
 #include "gdb/commands.h"
 #include "gdb/gdbserver_client.h"
-#include "symbols/atlas.h"
 
 /* Starts as {0}. */
 struct thread_table {
@@ -29,8 +28,8 @@ enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdb
 enum mi_status remote_threads_await_sleep(const struct thread_table *table,
                                           struct gdbserver *server);
 /* Hands the samples to the collector. */
-void remote_threads_submit(struct thread_table *table, struct atlas *atlas,
-                           struct collector *collector, struct target *target);
+void remote_threads_submit(struct thread_table *table, struct collector *collector,
+                           struct target *target);
 
 void remote_threads_free(struct thread_table *table);
 
