@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-/* Of the past, at each new reading, so that an early hour does not decide a later one. Not at each
- * sample: the kernel counts a long wait all at once, and its samples must fade along with that. */
+/* Exponential decay, so that an early hour does not decide a later one. It is applied when the
+ * counts grow, not at each sample: the kernel counts a long wait all at once, and the samples of
+ * that wait must decay along with it. */
 static const double RETAINED = 1 - 1.0 / 1024;
 
 void cpu_share_update(struct cpu_share *share, struct thread_schedstat counts)
@@ -13,7 +14,7 @@ void cpu_share_update(struct cpu_share *share, struct thread_schedstat counts)
     if (last->turns && counts.ran >= last->ran && counts.queued >= last->queued) {
         share->ran += (double)(counts.ran - last->ran);
         share->queued += (double)(counts.queued - last->queued);
-        share->has_news |= counts.ran > last->ran || counts.queued > last->queued;
+        share->counts_grew |= counts.ran > last->ran || counts.queued > last->queued;
     }
     share->last = counts;
 }
@@ -37,17 +38,17 @@ static bool counts_as_running(const struct cpu_share *share, enum cpu_evidence e
     double expected = share->ready * share->ran / (share->ran + share->queued);
     /* Evidence is followed while the totals differ from the kernel's by no more than chance. */
     double slack = 1 + sqrt(fmax(0, fmin(expected, share->ready - expected))) / 2;
-    double lean = evidence == EVIDENCE_ON_CPU ? slack : evidence == EVIDENCE_WOKEN ? -slack : 0;
-    return expected + lean - share->running >= 0.5;
+    double offset = evidence == EVIDENCE_ON_CPU ? slack : evidence == EVIDENCE_WOKEN ? -slack : 0;
+    return expected + offset - share->running >= 0.5;
 }
 
-static void fade(struct cpu_share *share)
+static void decay(struct cpu_share *share)
 {
     share->running *= RETAINED;
     share->ready *= RETAINED;
     share->ran *= RETAINED;
     share->queued *= RETAINED;
-    share->has_news = false;
+    share->counts_grew = false;
 }
 
 enum thread_state cpu_share_judge(struct cpu_share *share, enum cpu_evidence evidence)
@@ -55,7 +56,7 @@ enum thread_state cpu_share_judge(struct cpu_share *share, enum cpu_evidence evi
     share->ready++;
     bool running = counts_as_running(share, evidence);
     share->running += running;
-    if (share->has_news)
-        fade(share);
+    if (share->counts_grew)
+        decay(share);
     return running ? STATE_RUNNING : STATE_RUNNABLE;
 }

@@ -1,7 +1,7 @@
 /* Tells running from waiting for a CPU, which /proc shows alike as state R.
  *
- * The kernel counts how long each thread has done either, so its samples in that state are divided
- * in the same proportion. Looking at the moment alone would not do: the sampler takes a CPU too. */
+ * schedstat has each thread's time in either, and its samples in state R are divided in the same
+ * proportion. The state at the moment of sampling would be biased: the sampler takes a CPU too. */
 #ifndef WALLPROF_COLLECT_CPU_SHARE_H
 #define WALLPROF_COLLECT_CPU_SHARE_H
 
@@ -24,7 +24,7 @@ struct cpu_share {
     struct thread_schedstat last;
     double ran, queued;    /* nanoseconds, since the first reading */
     double ready, running; /* samples in state R, and those of them that counted as running */
-    bool has_news;         /* the counts have grown since the last sample */
+    bool counts_grew;      /* the counts have grown since the last sample */
 };
 
 /* Takes in a fresh reading. */

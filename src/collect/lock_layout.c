@@ -32,7 +32,7 @@ enum {
     KIND_SHARED = 128,
     KIND_ELISION = 256 | 512,
     RW_WRITE_HELD = 3, /* in `readers`: the write phase, and write-locked */
-    RW_AWAITED = 3,    /* in either futex: taken, and with waiters */
+    RW_CONTENDED = 3,    /* in either futex: taken, and with waiters */
     OPERATION_LOCK_PI2 = 13,
     HIGHEST_TID = 4 << 20,
 };
@@ -77,7 +77,7 @@ static enum lock_shape likely_shape(const struct thread_syscall *call)
     if (inherits_priority(call) ||
         (as_mutex && (value == MUTEX_CONTENDED || (value & FUTEX_WAITERS))))
         return call->arguments[ARGUMENT_ADDRESS] % sizeof(uint64_t) ? SHAPE_FUTEX : SHAPE_MUTEX;
-    return value == RW_AWAITED ? SHAPE_RWLOCK : SHAPE_FUTEX;
+    return value == RW_CONTENDED ? SHAPE_RWLOCK : SHAPE_FUTEX;
 }
 
 /* Both futexes of an rwlock lie in its second 8 bytes. */
@@ -120,7 +120,7 @@ static bool read_mutex(const struct thread_syscall *call, const uint32_t *words,
 static bool read_rwlock(const uint32_t *words, struct lock_reading *reading)
 {
     if ((words[RW_READERS] & RW_WRITE_HELD) != RW_WRITE_HELD ||
-        words[RW_PHASE_FUTEX] > RW_AWAITED || words[RW_WRITERS_FUTEX] > RW_AWAITED ||
+        words[RW_PHASE_FUTEX] > RW_CONTENDED || words[RW_WRITERS_FUTEX] > RW_CONTENDED ||
         words[RW_PAD_1] || words[RW_PAD_2] || !words[RW_WRITER] ||
         words[RW_WRITER] >= HIGHEST_TID || words[RW_SHARED] > 1)
         return false;

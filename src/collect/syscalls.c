@@ -113,7 +113,7 @@ bool syscall_may_time_out(const struct thread_syscall *call)
     }
 }
 
-bool syscall_resumes_apart(const struct thread_syscall *call)
+bool syscall_uses_restart_block(const struct thread_syscall *call)
 {
     switch (call->number) {
 #ifdef SYS_poll

@@ -1,4 +1,4 @@
-/* System calls: their names, and how each takes to being interrupted. */
+/* System calls: their names, and what a ptrace stop does to each. */
 #ifndef WALLPROF_COLLECT_SYSCALLS_H
 #define WALLPROF_COLLECT_SYSCALLS_H
 
@@ -28,12 +28,12 @@ bool syscall_may_restart(long number);
 bool syscall_may_time_out(const struct thread_syscall *call);
 
 /* Whether after a stop the wait goes on as restart_syscall, which a seccomp filter may forbid. */
-bool syscall_resumes_apart(const struct thread_syscall *call);
+bool syscall_uses_restart_block(const struct thread_syscall *call);
 
 /* What a stop can leave half done, and on which kind of descriptor. */
 enum transfer_kind {
     TRANSFER_NONE,
-    TRANSFER_IN,   /* a device that makes its data, such as /dev/urandom */
+    TRANSFER_IN,   /* a device that generates its data, such as /dev/urandom */
     TRANSFER_OUT,  /* one that blocks, and is no file */
     TRANSFER_WAIT, /* one that blocks */
     TRANSFER_ANY,
@@ -47,8 +47,8 @@ struct transfer {
 
 struct transfer syscall_transfer(const struct thread_syscall *call);
 
-/* Whether a thread that is asleep in this call can be stopped and be none the wiser: it gets no
- * error and no short count, and wakes when it would have. */
+/* Whether a stop of a thread that is asleep in this call has no visible effect: no error, no short
+ * count, and no later wake-up. */
 bool syscall_survives_stop(const struct thread_syscall *call);
 
 /* Whether the call is there to wait, rather than to work. */

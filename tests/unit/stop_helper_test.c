@@ -57,7 +57,7 @@ static struct stop_reply *request_stop(struct stop_helper *helper, pid_t pid)
                                    .turns = thread_read_turns(pid, pid),
                                    .sp = call.sp,
                                    .reach = FIRST_REACH};
-    return stop_helper_ask(helper, &request);
+    return stop_helper_request(helper, &request);
 }
 
 static void assert_taken(struct stop_helper *helper, struct stop_reply *reply)

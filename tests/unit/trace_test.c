@@ -12,13 +12,13 @@
 #include "base/random.h"
 #include "collect/perf/ring.h"
 #include "engine/trace/rate_limiter.h"
+#include "engine/trace/sampled_thread.h"
 #include "engine/trace/tracepoints.h"
-#include "engine/trace/track.h"
 
 struct scene {
     struct collector collector;
-    struct books books;
-    struct track track;
+    struct time_accounting accounting;
+    struct sampled_thread thread;
     int64_t now;
     stack_id first, second;
 };
@@ -29,12 +29,12 @@ static int set_up(void **state)
     collector_init(&scene->collector, &(struct thread_filter){0}, 100);
     scene->collector.origin = SECOND;
     struct profile *profile = scene->collector.profile;
-    books_init(&scene->books, &scene->collector);
+    time_accounting_init(&scene->accounting, &scene->collector);
     scene->now = SECOND;
-    scene->track = (struct track){
+    scene->thread = (struct sampled_thread){
         .phase = PHASE_RUNNING,
         .since = SECOND,
-        .ledger = {profile_add_thread(profile, "t", 1, 1), true, .start = SECOND, .end = SECOND},
+        .account = {profile_add_thread(profile, "t", 1, 1), true, .start = SECOND, .end = SECOND},
     };
     scene->first = profile_stack(profile, 0, profile_named_frame(profile, "first"));
     scene->second = profile_stack(profile, 0, profile_named_frame(profile, "second"));
@@ -44,7 +44,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     struct scene *scene = *state;
-    ledger_free(&scene->track.ledger);
+    time_account_free(&scene->thread.account);
     collector_free(&scene->collector);
     free(scene);
     return 0;
@@ -53,20 +53,20 @@ static int tear_down(void **state)
 /* Runs for 5 microseconds, and leaves the CPU with this stack, or with none. */
 static void fall_asleep(struct scene *scene, stack_id stack)
 {
-    scene->track.wait.sampled = (struct activity){.stack = stack, .state = STATE_SLEEPING};
-    track_off_cpu(&scene->track, &scene->books, scene->now += 5 * MICROSECOND, false);
+    scene->thread.wait.sampled = (struct activity){.stack = stack, .state = STATE_SLEEPING};
+    trace_thread_off_cpu(&scene->thread, &scene->accounting, scene->now += 5 * MICROSECOND, false);
 }
 
 static void wait_for(struct scene *scene, stack_id stack, int64_t length)
 {
     fall_asleep(scene, stack);
-    track_on_cpu(&scene->track, &scene->books, scene->now += length);
+    trace_thread_on_cpu(&scene->thread, &scene->accounting, scene->now += length);
 }
 
 /* Also checks that the runs cover all the time, one after another. */
 static int64_t time_in(struct scene *scene, stack_id stack, enum thread_state state)
 {
-    track_settle(&scene->track, &scene->books, scene->now);
+    trace_thread_flush(&scene->thread, &scene->accounting, scene->now);
     const struct thread *thread = &scene->collector.profile->threads[0];
     int64_t sum = 0;
     int64_t end = 0;
@@ -87,8 +87,8 @@ static void waits_with_stacks_are_exact(void **state)
     for (int i = 0; i < 1000; i++) {
         wait_for(scene, scene->first, 100 * MICROSECOND);
         fall_asleep(scene, scene->second);
-        track_woken(&scene->track, scene->now += 70 * MICROSECOND, (struct waker){0});
-        track_on_cpu(&scene->track, &scene->books, scene->now += 30 * MICROSECOND);
+        trace_thread_woken(&scene->thread, scene->now += 70 * MICROSECOND, (struct waker){0});
+        trace_thread_on_cpu(&scene->thread, &scene->accounting, scene->now += 30 * MICROSECOND);
     }
     assert_int_equal(time_in(scene, scene->first, STATE_SLEEPING), 100000);
     assert_int_equal(time_in(scene, scene->second, STATE_SLEEPING), 70000);
@@ -114,37 +114,37 @@ static void a_long_wait_borrows_no_stack(void **state)
 {
     struct scene *scene = *state;
     for (int64_t slice = MILLISECOND; slice <= SECOND; slice *= 1000) {
-        scene->books.slice = slice;
+        scene->accounting.slice = slice;
         wait_for(scene, scene->first, 50 * MILLISECOND);
         wait_for(scene, 0, 50 * MILLISECOND);
     }
     assert_int_equal(time_in(scene, scene->first, STATE_SLEEPING), 100000);
-    assert_int_equal(time_in(scene, scene->books.unsampled, STATE_SLEEPING), 100000);
+    assert_int_equal(time_in(scene, scene->accounting.unsampled, STATE_SLEEPING), 100000);
 }
 
-static void a_peek_counts_only_if_the_wait_outlasted_it(void **state)
+static void a_proc_stack_counts_only_if_the_wait_outlasted_the_read(void **state)
 {
     struct scene *scene = *state;
     for (int late = 0; late < 2; late++) {
         fall_asleep(scene, 0);
-        assert_true(track_wants_peek(&scene->track, scene->now += 50 * MILLISECOND));
-        scene->track.wait.peeked =
+        assert_true(trace_thread_needs_proc_stack(&scene->thread, scene->now += 50 * MILLISECOND));
+        scene->thread.wait.from_proc =
             (struct activity){.stack = late ? scene->second : scene->first, .state = STATE_DISK};
-        scene->track.wait.peeked_at = scene->now + late;
-        track_on_cpu(&scene->track, &scene->books, scene->now);
+        scene->thread.wait.from_proc_at = scene->now + late;
+        trace_thread_on_cpu(&scene->thread, &scene->accounting, scene->now);
     }
     assert_int_equal(time_in(scene, scene->first, STATE_DISK), 50000);
     assert_int_equal(time_in(scene, scene->second, STATE_DISK), 0);
 }
 
-static void a_waker_gets_the_part_that_was_posted_before(void **state)
+static void a_waker_gets_the_part_that_was_added_before(void **state)
 {
     struct scene *scene = *state;
     fall_asleep(scene, scene->first);
-    track_advance(&scene->track, &scene->books, scene->now += SECOND);
+    trace_thread_advance(&scene->thread, &scene->accounting, scene->now += SECOND);
     const struct thread *thread = &scene->collector.profile->threads[0];
     assert_int_equal(thread->run_count, 2);
-    track_woken(&scene->track, scene->now += SECOND, (struct waker){.name = scene->second});
+    trace_thread_woken(&scene->thread, scene->now += SECOND, (struct waker){.name = scene->second});
     assert_int_equal(time_in(scene, scene->first, STATE_SLEEPING), 2000000);
     assert_int_equal(thread->run_count, 2);
     assert_int_equal(thread->runs[1].activity.waker, scene->second);
@@ -159,19 +159,19 @@ static void memory_grows_ever_more_slowly(void **state)
     assert_in_range(scene->collector.profile->threads[0].run_count, 1000, 500000);
 }
 
-static void the_pacer_samples_only_while_it_must(void **state)
+static void the_limiter_samples_only_while_it_must(void **state)
 {
     (void)state;
-    struct pacer pacer = {0};
+    struct rate_limiter limiter = {0};
     int64_t now = 0;
     uint64_t count = 0;
     static const unsigned per_millisecond[] = {5, 100, 1};
     for (size_t phase = 0; phase < COUNT_OF(per_millisecond); phase++) {
         for (int i = 0; i < 1000; i++)
-            pacer_observe(&pacer, now += MILLISECOND, count += per_millisecond[phase]);
-        struct cycle cycle = pacer_next(&pacer);
-        assert_int_equal(pacer.sampling, phase == 1);
-        assert_true(phase == 1 ? cycle.closed > 10 * cycle.open : cycle.closed == 0);
+            rate_limiter_observe(&limiter, now += MILLISECOND, count += per_millisecond[phase]);
+        struct limiter_period period = rate_limiter_next(&limiter);
+        assert_int_equal(limiter.sampling, phase == 1);
+        assert_true(phase == 1 ? period.off > 10 * period.on : period.off == 0);
     }
 }
 
@@ -211,10 +211,10 @@ int main(void)
         SCENE(waits_with_stacks_are_exact),
         SCENE(sampled_waits_are_scaled_without_bias),
         SCENE(a_long_wait_borrows_no_stack),
-        SCENE(a_peek_counts_only_if_the_wait_outlasted_it),
-        SCENE(a_waker_gets_the_part_that_was_posted_before),
+        SCENE(a_proc_stack_counts_only_if_the_wait_outlasted_the_read),
+        SCENE(a_waker_gets_the_part_that_was_added_before),
         SCENE(memory_grows_ever_more_slowly),
-        cmocka_unit_test(the_pacer_samples_only_while_it_must),
+        cmocka_unit_test(the_limiter_samples_only_while_it_must),
         cmocka_unit_test(a_record_that_wraps_is_joined),
         cmocka_unit_test(tracepoint_fields_are_found_by_their_whole_name),
     };

@@ -1,4 +1,4 @@
-/* One of the buffers through which the kernel hands over the records of perf events. */
+/* A perf ring buffer, through which the kernel hands over records. */
 #ifndef WALLPROF_COLLECT_PERF_RING_H
 #define WALLPROF_COLLECT_PERF_RING_H
 
@@ -27,9 +27,9 @@ void ring_close(struct ring *ring);
 /* While it is paused the kernel drops records, before it would copy a stack for them. */
 void ring_pause(const struct ring *ring, bool paused);
 
-/* Takes in what the kernel has written so far. */
+/* Updates `head` to what the kernel has written so far. */
 void ring_refresh(struct ring *ring);
-/* Gives the kernel back the room of what has been read. */
+/* Lets the kernel overwrite what has been read. */
 void ring_release(struct ring *ring);
 /* Whether so little room was left at the last refresh that records may have been dropped. */
 bool ring_is_full(const struct ring *ring);

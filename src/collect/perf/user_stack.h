@@ -22,7 +22,7 @@ struct user_stack {
 /* `words` is where the sample's PERF_SAMPLE_REGS_USER begins, with PERF_SAMPLE_STACK_USER next. */
 void user_stack_decode(const uint64_t *words, struct user_stack *stack);
 
-/* Puts it in the unwinder's terms. It must have registers. */
+/* Converts it for the unwinder. It must have registers. */
 void user_stack_unpack(const struct user_stack *sample, struct registers *registers,
                        struct stack_copy *copy);
 

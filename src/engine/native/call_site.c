@@ -5,11 +5,11 @@
 #ifdef __x86_64__
 #include "symbols/unwind/x86_64.h"
 
-static const unsigned carriers[SYSCALL_ARGUMENTS] = {X86_RDI, X86_RSI, X86_RDX,
-                                                     X86_R10, X86_R8,  X86_R9};
+static const unsigned argument_registers[SYSCALL_ARGUMENTS] = {X86_RDI, X86_RSI, X86_RDX,
+                                                               X86_R10, X86_R8,  X86_R9};
 
-/* The kernel overwrites the number, but most callers load it just before the instruction. That in
- * turn leaves the pc in rcx, which tells a call from an interrupt at the same place. */
+/* The kernel overwrites the number, but most callers load it just before the `syscall` instruction.
+ * That instruction leaves the pc in rcx, which an interrupt at the same place does not. */
 static long find_number(pid_t tid, const struct registers *registers)
 {
     uint8_t code[7];
@@ -21,7 +21,7 @@ static long find_number(pid_t tid, const struct registers *registers)
     return memcmp(code + 3, "\x31\xc0\x0f\x05", 4) == 0 ? 0 : SYSCALL_NONE; /* xor %eax, %eax */
 }
 #else
-static const unsigned carriers[SYSCALL_ARGUMENTS] = {0, 1, 2, 3, 4, 5};
+static const unsigned argument_registers[SYSCALL_ARGUMENTS] = {0, 1, 2, 3, 4, 5};
 
 static long find_number(pid_t tid, const struct registers *registers)
 {
@@ -38,5 +38,5 @@ void call_site_read(pid_t tid, const struct registers *registers, struct thread_
                                     .sp = registers->values[architecture.sp],
                                     .pc = registers->pc};
     for (size_t i = 0; i < SYSCALL_ARGUMENTS; i++)
-        call->arguments[i] = registers->values[carriers[i]];
+        call->arguments[i] = registers->values[argument_registers[i]];
 }

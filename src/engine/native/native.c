@@ -12,13 +12,12 @@
 #include "engine/native/sampler.h"
 #include "target/access.h"
 
-/* How long the last registers may take to come. */
-#define LANDING_SPAN SECOND
+#define LAST_STACKS_TIMEOUT SECOND
 
 struct native {
     struct engine engine;
     struct sampler sampler;
-    struct watched_thread *threads;
+    struct sampled_thread *threads;
     size_t thread_count, thread_capacity;
     struct id_list listed;
 };
@@ -40,25 +39,25 @@ static bool native_probe(const struct engine_config *config, struct error *error
 }
 
 /* Finds out, on one live thread, which interfaces this kernel or sandbox offers. */
-static void choose_sources(struct sampler *sampler, pid_t tid)
+static void detect_proc_files(struct sampler *sampler, pid_t tid)
 {
     struct collector *collector = sampler->collector;
-    struct task_folder *folder = &sampler->folder;
+    struct task_dir *dir = &sampler->dir;
     struct task_files files;
     task_files_init(&files, tid);
     char text[256];
 
     if (!thread_has_schedstat(sampler->target->pid, tid)) {
-        folder->marks = TASK_STATUS;
+        dir->stamp_file = TASK_STATUS;
         collector_note(collector, NO_SCHEDSTAT_NOTE ", and each thread's status was read instead, "
                                                     "which is slower");
     }
-    sampler->has_syscall_file = task_read(folder, &files, TASK_SYSCALL, text, sizeof text) && *text;
+    sampler->has_syscall_file = task_read(dir, &files, TASK_SYSCALL, text, sizeof text) && *text;
     if (!sampler->has_syscall_file)
         collector_note(collector,
                        "/proc has no syscall file here, so sleeping threads were stopped "
                        "too, once for each wait; that can make it fail with EINTR");
-    bool has_stack = task_read(folder, &files, TASK_STACK, text, sizeof text);
+    bool has_stack = task_read(dir, &files, TASK_STACK, text, sizeof text);
     sampler->kernel_file = has_stack ? TASK_STACK : TASK_WCHAN;
     task_files_close(&files);
 
@@ -67,7 +66,7 @@ static void choose_sources(struct sampler *sampler, pid_t tid)
                                   "/proc/PID/mem, which is slower");
 }
 
-/* Reading memory takes the same right as tracing, and the target does not feel it. */
+/* Reading memory takes the same right as ptrace, and does not disturb the target. */
 static bool can_read_memory(const struct address_space *space, pid_t tid)
 {
     size_t count = 0;
@@ -84,7 +83,7 @@ static bool choose_method(struct sampler *sampler, pid_t tid, struct error *erro
 {
     sampler->method = sampler->has_syscall_file ? perf_method_open(tid) : NULL;
     if (sampler->method)
-        sampler->folder.most_kept /= 2; /* each running thread's event takes a descriptor too */
+        sampler->dir.max_kept /= 2; /* each running thread's event takes a descriptor too */
     else if (!(sampler->method = stop_method_open(error)))
         return false;
     collector_describe_engine(sampler->collector, UNIT_SAMPLES, HAS_KERNEL,
@@ -108,17 +107,17 @@ static struct engine *native_attach(const struct engine_config *config, struct c
     struct native *native = must_malloc(sizeof *native);
     *native = (struct native){.engine.ops = &native_engine};
     struct sampler *sampler = &native->sampler;
-    if (!task_folder_open(&sampler->folder, pid)) {
+    if (!task_dir_open(&sampler->dir, pid)) {
         error_errno(error, "cannot list the threads of %d", pid);
         free(native);
         return NULL;
     }
     sampler->collector = collector;
     sampler->target = target;
-    choose_sources(sampler, tid ? tid : pid);
+    detect_proc_files(sampler, tid ? tid : pid);
     clock_ask_for_punctuality();
     if (!choose_method(sampler, tid ? tid : pid, error)) {
-        close(sampler->folder.fd);
+        close(sampler->dir.fd);
         free(native);
         return NULL;
     }
@@ -130,7 +129,7 @@ static void drop_ended_threads(struct native *native)
 {
     size_t kept = 0;
     for (size_t i = 0; i < native->thread_count; i++) {
-        struct watched_thread *thread = &native->threads[i];
+        struct sampled_thread *thread = &native->threads[i];
         if (thread->gone) {
             collector_retire_thread(native->sampler.collector, native->sampler.target,
                                     thread->files.tid);
@@ -142,11 +141,11 @@ static void drop_ended_threads(struct native *native)
     native->thread_count = kept;
 }
 
-static void visit_new_threads(struct native *native)
+static void add_new_threads(struct native *native)
 {
-    if (task_folder_count(&native->sampler.folder) == native->thread_count)
+    if (task_dir_count(&native->sampler.dir) == native->thread_count)
         return;
-    /* Those that were there before us count as old. */
+    /* The names of threads that predate the recording are checked at the slowest rate. */
     int64_t since = native->sampler.now - (native->thread_count ? 0 : 2 * SECOND);
     struct int_map known = {0};
     for (size_t i = 0; i < native->thread_count; i++)
@@ -155,23 +154,23 @@ static void visit_new_threads(struct native *native)
     for (size_t i = 0; i < native->listed.count; i++) {
         if (int_map_find(&known, (uint64_t)native->listed.ids[i]))
             continue;
-        struct watched_thread thread;
-        watched_thread_init(&thread, native->listed.ids[i], since);
-        sampler_visit(&native->sampler, &thread);
+        struct sampled_thread thread;
+        native_thread_init(&thread, native->listed.ids[i], since);
+        sampler_sample(&native->sampler, &thread);
         ARRAY_PUSH(native->threads, native->thread_count, native->thread_capacity, thread);
     }
     int_map_free(&known);
 }
 
-/* Returns whether samples still lack a stack. */
-static bool harvest_all(struct native *native)
+/* Returns whether any samples are still pending. */
+static bool receive_all(struct native *native)
 {
-    bool waiting = false;
+    bool any_pending = false;
     for (size_t i = 0; i < native->thread_count; i++) {
-        sampler_harvest(&native->sampler, &native->threads[i]);
-        waiting |= sampler_owes(&native->threads[i]);
+        sampler_receive(&native->sampler, &native->threads[i]);
+        any_pending |= sampler_has_pending(&native->threads[i]);
     }
-    return waiting;
+    return any_pending;
 }
 
 static bool has_ended(const struct native *native)
@@ -189,12 +188,12 @@ static enum engine_status native_collect(struct engine *engine, struct error *er
     struct sampler *sampler = &native->sampler;
     sampler->now = clock_now();
     for (size_t i = 0; i < native->thread_count; i++)
-        sampler_visit(sampler, &native->threads[i]);
+        sampler_sample(sampler, &native->threads[i]);
     drop_ended_threads(native);
-    visit_new_threads(native);
+    add_new_threads(native);
 
-    harvest_all(native);
-    if (sampler->method->ops->check && !sampler->method->ops->check(sampler, error))
+    receive_all(native);
+    if (sampler->method->ops->end_round && !sampler->method->ops->end_round(sampler, error))
         return ENGINE_FAILED;
     return has_ended(native) ? ENGINE_TARGET_ENDED : ENGINE_OK;
 }
@@ -206,29 +205,28 @@ static bool await_registers(struct native *native, int64_t deadline, int wake_fd
                                       wake_fd);
 }
 
-/* Late answers are unwound at once, while their libraries are still mapped. */
+/* Registers that arrive late are unwound at once, while their libraries are still mapped. */
 static enum engine_status native_idle(struct engine *engine, int64_t deadline, int wake_fd,
                                       struct error *error)
 {
     (void)error;
     struct native *native = (struct native *)engine;
     while (await_registers(native, deadline, wake_fd)) {
-        harvest_all(native);
+        receive_all(native);
         if (clock_now() >= deadline)
             break;
     }
     return ENGINE_OK;
 }
 
-/* No next round will come for a late answer, or for a thread that was just waking when looked at.
- */
+/* Resolves the pending samples, which no further round will do. */
 static void take_last_stacks(struct native *native)
 {
-    int64_t deadline = clock_now() + LANDING_SPAN;
-    while (harvest_all(native) && clock_now() < deadline) {
+    int64_t deadline = clock_now() + LAST_STACKS_TIMEOUT;
+    while (receive_all(native) && clock_now() < deadline) {
         await_registers(native, clock_now() + MILLISECOND, -1);
         for (size_t i = 0; i < native->thread_count; i++)
-            sampler_look_again(&native->sampler, &native->threads[i]);
+            sampler_retry(&native->sampler, &native->threads[i]);
     }
 }
 
@@ -254,7 +252,7 @@ static void native_add_notes(struct engine *engine)
                        ": their threads ran too briefly "
                        "for a stack to be taken; --engine trace sees such runs",
                        sampler->missed);
-    if (sampler->left_short > 0)
+    if (sampler->cut_sleepers > 0)
         collector_note(
             sampler->collector,
             "the stacks of some waits are cut: the rest needs registers that only a stop "
@@ -266,7 +264,7 @@ static void native_destroy(struct engine *engine)
     struct native *native = (struct native *)engine;
     struct sampler *sampler = &native->sampler;
     sampler->method->ops->destroy(sampler->method);
-    close(sampler->folder.fd);
+    close(sampler->dir.fd);
     unwinder_free(sampler->unwinder);
     snapshot_free(&sampler->snapshot);
     free(sampler->backtrace.addresses);

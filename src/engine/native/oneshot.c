@@ -7,7 +7,7 @@
 #include "collect/perf/event.h"
 
 enum {
-    ROOM_FOR_THE_REST = 1 << 10
+    SAMPLE_OVERHEAD = 1 << 10
 };
 
 bool oneshot_open(struct oneshot *event, pid_t tid, size_t size)
@@ -17,7 +17,7 @@ bool oneshot_open(struct oneshot *event, pid_t tid, size_t size)
     attr.wakeup_events = 1;
     attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = SAMPLED_REGISTERS;
-    attr.sample_stack_user = (uint32_t)size - ROOM_FOR_THE_REST;
+    attr.sample_stack_user = (uint32_t)size - SAMPLE_OVERHEAD;
     *event = (struct oneshot){0};
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     int fd = perf_open(&attr, tid, -1);

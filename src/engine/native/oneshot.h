@@ -1,5 +1,5 @@
-/* A perf event that takes one sample of one thread: its registers, and the inner part of its
- * stack. The kernel does that in a timer interrupt, so no call of the thread's notices. */
+/* A perf event that takes one sample of one thread: its registers, and the inner part of its stack.
+ * The kernel takes it in a timer interrupt, so no system call is disturbed. */
 #ifndef WALLPROF_ENGINE_NATIVE_ONESHOT_H
 #define WALLPROF_ENGINE_NATIVE_ONESHOT_H
 

@@ -3,25 +3,25 @@
 #include <stdlib.h>
 
 enum {
-    AGREEMENTS_NEEDED = 16,
-    /* After so many samples that did without, it is no longer read. */
-    MOST_UNUSED = 256,
-    MOST_JOINTS = 4096,
-    /* What is known of a joint: a hash of its outer frames, with a count in these bits. */
+    MATCHES_NEEDED = 16,
+    /* The outer stack is no longer copied after so many samples that did not need it. */
+    MAX_UNUSED = 256,
+    MAX_SPLICE_POINTS = 4096,
+    /* A splice point's entry is a hash of its outer frames, with a count in these bits. */
     COUNT_MASK = 0xff,
-    CONTESTED = COUNT_MASK
+    CONFLICTING = COUNT_MASK
 };
 
 struct outer_stack {
     uint64_t start; /* the innermost stack pointer that has needed it */
     struct snapshot before;
-    struct int_map joints; /* by the last frame within a sample, and where its caller is stored */
+    struct int_map splice_points; /* by a sample's last frame, and where its caller is stored */
     unsigned unused;
-    unsigned steady; /* readings since the last that differed from the one before */
+    unsigned matches_in_a_row; /* copies since the last one that differed */
     bool has_differed;
 };
 
-static void copy_outer(const struct watched_thread *thread, struct snapshot *snapshot)
+static void copy_outer(const struct sampled_thread *thread, struct snapshot *snapshot)
 {
     snapshot_set_reach(snapshot, thread->reach);
     snapshot->cgo = thread->cgo;
@@ -29,35 +29,35 @@ static void copy_outer(const struct watched_thread *thread, struct snapshot *sna
     snapshot_copy_stack(snapshot, thread->files.tid);
 }
 
-void outer_stack_prepare(struct watched_thread *thread)
+void outer_stack_prepare(struct sampled_thread *thread)
 {
     struct outer_stack *outer = thread->perf.outer;
-    if (outer && ++outer->unused > MOST_UNUSED)
+    if (outer && ++outer->unused > MAX_UNUSED)
         outer_stack_free(thread);
     else if (outer)
         copy_outer(thread, &outer->before);
 }
 
-void outer_stack_free(struct watched_thread *thread)
+void outer_stack_free(struct sampled_thread *thread)
 {
     if (thread->perf.outer) {
         snapshot_free(&thread->perf.outer->before);
-        int_map_free(&thread->perf.outer->joints);
+        int_map_free(&thread->perf.outer->splice_points);
     }
     free(thread->perf.outer);
     thread->perf.outer = NULL;
 }
 
-/* Where the two overlap, the sample counts. On an alternate signal stack, what it lacks is the
- * stack that the signal interrupted; in a call from Go, the goroutine's. */
-static struct snapshot joined(const struct snapshot *sample, const struct snapshot *reading)
+/* Where the two overlap, the sample wins. If the copy has a second stack, that is the one that the
+ * sample lacks: the stack that a signal interrupted, or the goroutine's in a call from Go. */
+static struct snapshot splice(const struct snapshot *sample, const struct snapshot *copy)
 {
-    const struct stack_window *windows = reading->stack.windows;
+    const struct stack_window *windows = copy->stack.windows;
     struct snapshot both = *sample;
     both.stack.windows[1] = windows[windows[1].length > 0];
-    both.stack.goroutine = reading->stack.goroutine;
-    both.stack.goroutine_depth = reading->stack.goroutine_depth;
-    both.reach = reading->reach;
+    both.stack.goroutine = copy->stack.goroutine;
+    both.stack.goroutine_depth = copy->stack.goroutine_depth;
+    both.reach = copy->reach;
     return both;
 }
 
@@ -71,75 +71,77 @@ static uint64_t hash_from(const struct backtrace *trace, size_t first)
 struct comparison {
     const struct snapshot *sample;
     size_t inner; /* the frames within the sample */
-    uint64_t joint;
-    uint64_t hash; /* of the whole stack, from the first reading */
-    bool agreed, exact;
+    uint64_t point;
+    uint64_t hash; /* of the whole stack, from the last copy */
+    bool matched, exact;
 };
 
-static void note_outer_frames(struct outer_stack *outer, uint64_t joint, uint64_t hash)
+static void note_outer_frames(struct outer_stack *outer, uint64_t point, uint64_t hash)
 {
-    uint64_t *known = int_map_slot(&outer->joints, joint);
+    uint64_t *known = int_map_slot(&outer->splice_points, point);
     uint64_t count = *known & COUNT_MASK;
     if (count && (*known ^ hash) > COUNT_MASK)
-        count = CONTESTED;
-    else if (count < AGREEMENTS_NEEDED)
+        count = CONFLICTING;
+    else if (count < MATCHES_NEEDED)
         count++;
     *known = (hash & ~(uint64_t)COUNT_MASK) | count;
 }
 
-/* Leaves the joined stack in the sampler's backtrace. False if the reading was too short. */
-static bool compare(struct sampler *sampler, struct watched_thread *thread,
-                    const struct snapshot *reading, struct comparison *comparison)
+/* Leaves the spliced stack in the backtrace. False if the copy was too short. */
+static bool compare(struct sampler *sampler, struct sampled_thread *thread,
+                    const struct snapshot *copy, struct comparison *comparison)
 {
     struct backtrace *trace = &sampler->backtrace;
-    unwind(sampler->unwinder, &comparison->sample->registers, &reading->stack,
+    unwind(sampler->unwinder, &comparison->sample->registers, &copy->stack,
            sampler->collector->max_depth, trace);
     uint64_t alone = hash_from(trace, 0);
-    struct snapshot both = joined(comparison->sample, reading);
-    if (!watched_thread_unwind(sampler, thread, &both))
+    struct snapshot both = splice(comparison->sample, copy);
+    if (!native_thread_unwind(sampler, thread, &both))
         return false;
     uint64_t hash = hash_from(trace, 0);
-    comparison->agreed &= !comparison->hash || hash == comparison->hash;
+    comparison->matched &= !comparison->hash || hash == comparison->hash;
     comparison->exact &= hash == alone;
     comparison->hash = hash;
-    note_outer_frames(thread->perf.outer, comparison->joint, hash_from(trace, comparison->inner));
+    note_outer_frames(thread->perf.outer, comparison->point, hash_from(trace, comparison->inner));
     return true;
 }
 
-static bool is_credible(const struct outer_stack *outer, const struct comparison *comparison)
+static bool is_reliable(const struct outer_stack *outer, const struct comparison *comparison)
 {
-    const uint64_t *known = int_map_find(&outer->joints, comparison->joint);
-    return comparison->agreed && outer->steady >= AGREEMENTS_NEEDED &&
-           (comparison->exact || (*known & COUNT_MASK) == AGREEMENTS_NEEDED);
+    const uint64_t *known = int_map_find(&outer->splice_points, comparison->point);
+    return comparison->matched && outer->matches_in_a_row >= MATCHES_NEEDED &&
+           (comparison->exact || (*known & COUNT_MASK) == MATCHES_NEEDED);
 }
 
-/* A reading takes a while, and may itself be torn. So it takes many that agree: at first all at
- * once, and after a difference one for each sample. */
-static bool compare_afterwards(struct sampler *sampler, struct watched_thread *thread,
-                               struct comparison *comparison)
+/* A copy is not atomic and may be torn, so many must match. At first they are taken in a row; once
+ * two have differed, one is taken for each sample. */
+static bool compare_later_copies(struct sampler *sampler, struct sampled_thread *thread,
+                                 struct comparison *comparison)
 {
     struct outer_stack *outer = thread->perf.outer;
     for (;; copy_outer(thread, &sampler->snapshot)) {
         if (!compare(sampler, thread, &sampler->snapshot, comparison))
             return false;
-        outer->has_differed |= !comparison->agreed;
-        outer->steady =
-            comparison->agreed ? outer->steady + (outer->steady < AGREEMENTS_NEEDED) : 0;
-        if (outer->has_differed || outer->steady == AGREEMENTS_NEEDED)
+        outer->has_differed |= !comparison->matched;
+        outer->matches_in_a_row =
+            comparison->matched
+                ? outer->matches_in_a_row + (outer->matches_in_a_row < MATCHES_NEEDED)
+                : 0;
+        if (outer->has_differed || outer->matches_in_a_row == MATCHES_NEEDED)
             return true;
     }
 }
 
-/* Whether the last reading has this stack pointer. If not, the next one will. */
-static bool was_read(struct watched_thread *thread, uint64_t sp)
+/* Whether the copy from before the sample covers this stack pointer. If not, the next will. */
+static bool is_covered(struct sampled_thread *thread, uint64_t sp)
 {
     if (!thread->perf.outer)
         thread->perf.outer = must_calloc(1, sizeof *thread->perf.outer);
     struct outer_stack *outer = thread->perf.outer;
     const struct stack_window *window = &outer->before.stack.windows[0];
     outer->unused = 0;
-    if (outer->joints.count > MOST_JOINTS)
-        int_map_free(&outer->joints);
+    if (outer->splice_points.count > MAX_SPLICE_POINTS)
+        int_map_free(&outer->splice_points);
     if (sp - window->start < window->length)
         return true;
     outer->start = sp;
@@ -157,38 +159,38 @@ static bool lacks_outer_frames(const struct snapshot *sample, const struct backt
     return trace->culprit - (interrupted ? interrupted : sp) < LONGEST_REACH;
 }
 
-/* All of Go's calls to C come from one place, so there the C function is part of the joint. */
-static uint64_t joint_of(const struct snapshot *sample, const struct backtrace *trace)
+/* All of Go's calls to C come from one place, so there the C function is part of the key. */
+static uint64_t splice_point_of(const struct snapshot *sample, const struct backtrace *trace)
 {
-    uint64_t joint = hash_mix(0, trace->addresses[trace->count - 1]), depth = 0;
+    uint64_t point = hash_mix(0, trace->addresses[trace->count - 1]), depth = 0;
     if (!trace->cgo.goroutine)
-        return hash_mix(joint, trace->culprit);
+        return hash_mix(point, trace->culprit);
     stack_copy_word(&sample->stack, trace->cgo.depth, &depth);
-    return hash_mix(hash_mix(joint, depth),
+    return hash_mix(hash_mix(point, depth),
                     trace->count > 2 ? trace->addresses[trace->count - 2] : 0);
 }
 
-bool outer_stack_unwind(struct sampler *sampler, struct watched_thread *thread,
+bool outer_stack_unwind(struct sampler *sampler, struct sampled_thread *thread,
                         const struct snapshot *sample)
 {
     const struct backtrace *trace = &sampler->backtrace;
-    watched_thread_unwind(sampler, thread, sample);
+    native_thread_unwind(sampler, thread, sample);
     if (trace->count == 0 || !lacks_outer_frames(sample, trace))
         return true;
-    if (!was_read(thread, sample->registers.values[architecture.sp]))
+    if (!is_covered(thread, sample->registers.values[architecture.sp]))
         return false;
 
     struct comparison comparison = {
         .sample = sample,
         .inner = trace->count,
-        .joint = joint_of(sample, trace),
-        .agreed = true,
+        .point = splice_point_of(sample, trace),
+        .matched = true,
         .exact = true,
     };
     copy_outer(thread, &sampler->snapshot);
     bool long_enough = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
-                       compare_afterwards(sampler, thread, &comparison);
-    if (!long_enough || !is_credible(thread->perf.outer, &comparison))
-        watched_thread_unwind(sampler, thread, sample);
+                       compare_later_copies(sampler, thread, &comparison);
+    if (!long_enough || !is_reliable(thread->perf.outer, &comparison))
+        native_thread_unwind(sampler, thread, sample);
     return long_enough;
 }

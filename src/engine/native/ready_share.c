@@ -4,15 +4,15 @@
 
 #include "base/clock.h"
 
-/* About this many samples are remembered, so that an error is not made up for long afterwards. */
-static const double MEMORY = 1024;
-static const double SMALLEST_BIAS = 0.02;
-/* A sleep is left as it is from this long after the thread last ran, in microseconds. */
+/* In samples. Older ones decay, so that an error is not corrected long afterwards. */
+static const double HISTORY_LENGTH = 1024;
+static const double MIN_BIAS = 0.02;
+/* Microseconds after the thread last ran. Later samples of a sleep are not corrected. */
 static const int64_t RECENT = 10 * MILLISECOND / MICROSECOND;
 
 enum {
-    /* More would let one stack stand for runs that are never seen. */
-    MOST_REPEATS = 3
+    /* More would let one stack stand for bursts of work that are never sampled. */
+    MAX_REPEATS = 3
 };
 
 static void count(struct ready_share *share, struct thread_schedstat counts, const struct run *run,
@@ -24,8 +24,9 @@ static void count(struct ready_share *share, struct thread_schedstat counts, con
         return;
     if (share->last > before)
         share->changed_at = run->start + run->duration;
-    /* The samples of a wait for a CPU must not fade before the kernel has counted it. */
-    double retained = ready && share->last == before ? 1 : MEMORY / (MEMORY + run->weight);
+    /* The samples of a wait for a CPU must not decay before the kernel has counted it. */
+    double retained =
+        ready && share->last == before ? 1 : HISTORY_LENGTH / (HISTORY_LENGTH + run->weight);
     share->time = share->time * retained + (double)(share->last - before);
     share->elapsed = share->elapsed * retained + (double)run->duration * (double)MICROSECOND;
     share->samples = share->samples * retained + run->weight;
@@ -44,19 +45,19 @@ void ready_share_discount(struct ready_share *share, int64_t time)
         share->last += (uint64_t)time;
 }
 
-/* Whether the samples lean that way by at least this weight. Once they have strayed far enough to
- * matter, they are brought all the way back. */
+/* Whether the samples have this bias, by at least `weight`. With hysteresis: correction starts
+ * beyond a standard deviation, and goes on until the bias is gone. */
 static bool has_bias(struct ready_share *share, enum ready_bias bias, double weight)
 {
-    double truth = fmin(1, share->time / share->elapsed);
-    double lacking = truth * share->samples - share->ready;
-    double deviation = sqrt(share->samples * truth * (1 - truth));
-    enum ready_bias leaning = lacking > 0 ? BIAS_TOO_FEW : BIAS_TOO_MANY;
-    if (fabs(lacking) > 2 + fmax(deviation, SMALLEST_BIAS * share->samples))
-        share->bias = leaning;
-    else if (leaning != share->bias && fabs(lacking) > 1 + deviation / 2)
+    double true_share = fmin(1, share->time / share->elapsed);
+    double deficit = true_share * share->samples - share->ready;
+    double deviation = sqrt(share->samples * true_share * (1 - true_share));
+    enum ready_bias direction = deficit > 0 ? BIAS_TOO_FEW : BIAS_TOO_MANY;
+    if (fabs(deficit) > 2 + fmax(deviation, MIN_BIAS * share->samples))
+        share->bias = direction;
+    else if (direction != share->bias && fabs(deficit) > 1 + deviation / 2)
         share->bias = BIAS_NONE;
-    return share->bias == bias && leaning == bias && fabs(lacking) >= weight;
+    return share->bias == bias && direction == bias && fabs(deficit) >= weight;
 }
 
 /* Only a thread that has just been woken may count as still asleep. The kernel counts a wait for a
@@ -71,7 +72,7 @@ static bool correct_ready(struct ready_share *share, struct run *run, bool may_c
         return true;
     }
     share->last_ready = run->activity;
-    share->repeats_left = MOST_REPEATS;
+    share->repeats_left = MAX_REPEATS;
     return false;
 }
 
@@ -94,7 +95,7 @@ void ready_share_correct(struct ready_share *share, struct thread_schedstat coun
 {
     bool ready = state_is_ready(run->activity.state);
     count(share, counts, run, ready);
-    /* Corrections in a row would make up a stretch that never was. */
+    /* Consecutive corrections would invent a stretch of time in one state. */
     bool may_correct = one_round && share->elapsed > 0 && !share->corrected_last;
     share->corrected_last =
         ready ? correct_ready(share, run, may_correct) : correct_wait(share, run, may_correct);

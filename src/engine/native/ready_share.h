@@ -1,8 +1,8 @@
-/* Keeps the share of a thread's samples that are in state R true to the kernel's count.
+/* Corrects the share of a thread's samples in state R ("ready") to match the kernel's schedstat.
  *
- * Where CPUs are short, wallprof does not look at random moments. It gets a CPU when the target
- * gives one up, and so sees too much sleep; or it takes the one that the target would have had, and
- * sees too little. A sample of the kind that is lacking then stands in for one of the other. */
+ * Where CPUs are short, wallprof does not sample at random moments. It gets a CPU when the target
+ * gives one up, and so sees too much sleep; or it takes the CPU from the target, and sees too
+ * little. A sample of the excess kind is then replaced by a recent one of the other kind. */
 #ifndef WALLPROF_ENGINE_NATIVE_READY_SHARE_H
 #define WALLPROF_ENGINE_NATIVE_READY_SHARE_H
 
@@ -19,7 +19,7 @@ enum ready_bias {
 struct ready_share {
     uint64_t last;        /* its time in state R so far, in nanoseconds */
     int64_t changed_at;   /* the end of the last run in which that grew */
-    double time, elapsed; /* in that state and in all, of late */
+    double time, elapsed; /* in that state and in all, with exponential decay */
     double ready, samples;
     enum ready_bias bias;
 

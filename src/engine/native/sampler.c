@@ -10,33 +10,32 @@
 
 enum {
     /* Enough for the reach to grow to its longest. */
-    MOST_ATTEMPTS = 8
+    MAX_ATTEMPTS = 8
 };
 
-/* How an attempt to see a thread went. */
-enum sighting {
-    SEEN, /* or there is nothing to see */
-    SEE_AGAIN,
-    NEEDS_REGISTERS,
+enum inspection {
+    INSPECT_DONE, /* or the thread is not to be sampled */
+    INSPECT_AGAIN,
+    INSPECT_NEEDS_REGISTERS,
 };
 
-static void owe_round(const struct collector *collector, struct watched_thread *thread)
+static void add_pending_round(const struct collector *collector, struct sampled_thread *thread)
 {
-    if (thread->owed.weight == 0)
-        thread->owed.start = collector->round_start;
-    thread->owed.duration = collector->round_end - thread->owed.start;
-    thread->owed.weight += (double)collector->round_weight;
+    if (thread->pending.weight == 0)
+        thread->pending.start = collector->round_start;
+    thread->pending.duration = collector->round_end - thread->pending.start;
+    thread->pending.weight += (double)collector->round_weight;
 }
 
 /* Returns its state's letter, or 0 if it is gone. */
-static char read_stat(struct sampler *sampler, struct watched_thread *thread)
+static char read_stat(struct sampler *sampler, struct sampled_thread *thread)
 {
     char text[1024];
     struct thread_stat stat;
     pid_t tid = thread->files.tid;
     bool known = thread->index != SIZE_MAX;
     /* A later thread may have been given the same id. */
-    if (!task_read(&sampler->folder, &thread->files, TASK_STAT, text, sizeof text) ||
+    if (!task_read(&sampler->dir, &thread->files, TASK_STAT, text, sizeof text) ||
         !thread_parse_stat(text, &stat) ||
         (known && stat.birth != thread->birth && tid != sampler->target->pid)) {
         thread->gone = true;
@@ -50,51 +49,51 @@ static char read_stat(struct sampler *sampler, struct watched_thread *thread)
         thread->index = collector_thread(sampler->collector, sampler->target, tid, stat.name);
         thread->wanted = collector_wants(sampler->collector, stat.name);
     }
-    /* Most threads are named when they are young. */
+    /* Most threads are named soon after they start, so the checks back off. */
     thread->name_due = sampler->now + clock_earlier(sampler->now - thread->first_seen,
                                                     SECOND + tid % 1000 * MILLISECOND);
     return stat.state;
 }
 
-void sampler_check_name(struct sampler *sampler, struct watched_thread *thread)
+void sampler_check_name(struct sampler *sampler, struct sampled_thread *thread)
 {
     bool wanted = thread->wanted;
-    if (read_stat(sampler, thread) == 'R' && thread->settled && !thread->woken_by)
+    if (read_stat(sampler, thread) == 'R' && thread->cached && !thread->woken_by)
         thread->woken_by = sampler->collector->round_end;
     if (thread->wanted != wanted)
-        thread->settled = false;
+        thread->cached = false;
 }
 
-static bool has_moved(struct sampler *sampler, struct watched_thread *thread)
+static bool has_run(struct sampler *sampler, struct sampled_thread *thread)
 {
-    uint64_t before = thread->mark.hash;
-    thread->gone = !task_read_mark(&sampler->folder, &thread->files, &thread->mark);
-    cpu_share_update(&thread->cpu, thread->mark.counts);
-    return thread->gone || thread->mark.hash != before;
+    uint64_t before = thread->stamp.hash;
+    thread->gone = !task_read_stamp(&sampler->dir, &thread->files, &thread->stamp);
+    cpu_share_update(&thread->cpu, thread->stamp.counts);
+    return thread->gone || thread->stamp.hash != before;
 }
 
 /* `turns` is 0 if it is not known. */
-static bool has_not_run_since(struct sampler *sampler, struct watched_thread *thread,
+static bool has_not_run_since(struct sampler *sampler, struct sampled_thread *thread,
                               uint64_t turns)
 {
-    return turns && !has_moved(sampler, thread) && turns == thread->mark.counts.turns;
+    return turns && !has_run(sampler, thread) && turns == thread->stamp.counts.turns;
 }
 
-static stack_id read_kernel_stack(struct sampler *sampler, struct watched_thread *thread)
+static stack_id read_kernel_stack(struct sampler *sampler, struct sampled_thread *thread)
 {
     char text[4096];
-    if (!task_read(&sampler->folder, &thread->files, sampler->kernel_file, text, sizeof text))
+    if (!task_read(&sampler->dir, &thread->files, sampler->kernel_file, text, sizeof text))
         return 0;
     return kernel_stack_intern(sampler->collector, &sampler->kernel_stacks, text);
 }
 
 /* If the registers of its last wait lead through the same return addresses on the stack as it is
  * now, the thread is waiting in the same place. */
-static bool waits_as_before(struct sampler *sampler, struct watched_thread *thread)
+static bool is_same_wait(struct sampler *sampler, struct sampled_thread *thread)
 {
     struct snapshot *snapshot = &sampler->snapshot;
     snapshot->registers = *thread->waiting_registers;
-    if (!watched_thread_unwind(sampler, thread, snapshot) ||
+    if (!native_thread_unwind(sampler, thread, snapshot) ||
         sampler_intern(sampler) != thread->waiting_activity.stack)
         return false;
     thread->activity.stack = thread->waiting_activity.stack;
@@ -102,218 +101,221 @@ static bool waits_as_before(struct sampler *sampler, struct watched_thread *thre
 }
 
 /* Copies the stack that the snapshot's registers point to. False if the thread ran meanwhile. */
-static bool copy_sleeper(struct sampler *sampler, struct watched_thread *thread)
+static bool copy_sleeper(struct sampler *sampler, struct sampled_thread *thread)
 {
     snapshot_set_reach(&sampler->snapshot, thread->reach);
     sampler->snapshot.cgo = thread->cgo;
     snapshot_copy_stack(&sampler->snapshot, thread->files.tid);
-    return !has_moved(sampler, thread);
+    return !has_run(sampler, thread);
 }
 
-/* Adds what takes longer to read, and can be done without if the thread wakes meanwhile. */
-static void settle(struct sampler *sampler, struct watched_thread *thread)
+/* Reads the kernel stack and the count of writes. They are slower to read, and are dropped if the
+ * thread wakes meanwhile. */
+static void read_kernel_side(struct sampler *sampler, struct sampled_thread *thread)
 {
     stack_id kernel = read_kernel_stack(sampler, thread);
     bool writing = syscall_is_write(thread->call.number) &&
-                   task_count_writes(&sampler->folder, &thread->files, &thread->writes);
-    thread->settled = !has_moved(sampler, thread);
-    thread->activity.kernel = thread->settled ? kernel : 0;
-    thread->writing = thread->settled && writing;
+                   task_count_writes(&sampler->dir, &thread->files, &thread->writes);
+    thread->cached = !has_run(sampler, thread);
+    thread->activity.kernel = thread->cached ? kernel : 0;
+    thread->writing = thread->cached && writing;
 }
 
-static enum sighting see_sleeper(struct sampler *sampler, struct watched_thread *thread,
-                                 const struct thread_syscall *call)
+static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_thread *thread,
+                                       const struct thread_syscall *call)
 {
     registers_from_syscall(&sampler->snapshot.registers, call);
     if (!copy_sleeper(sampler, thread))
-        return SEE_AGAIN;
-    watched_thread_note_call(sampler, thread, call);
-    settle(sampler, thread);
+        return INSPECT_AGAIN;
+    native_thread_set_call(sampler, thread, call);
+    read_kernel_side(sampler, thread);
     uint64_t generation = address_space_generation(sampler->target->space);
-    if (!watched_thread_unwind(sampler, thread, &sampler->snapshot))
-        return SEE_AGAIN;
+    if (!native_thread_unwind(sampler, thread, &sampler->snapshot))
+        return INSPECT_AGAIN;
     /* It may have left its library since the copy, and another be in that place now. */
-    bool doubtful = generation != address_space_generation(sampler->target->space) ||
-                    sampler_uncontested_depth(sampler) < sampler->backtrace.count;
-    if (doubtful && (has_moved(sampler, thread) || !thread->settled))
-        return SEE_AGAIN;
+    bool mapping_uncertain = generation != address_space_generation(sampler->target->space) ||
+                             sampler_uncontested_depth(sampler) < sampler->backtrace.count;
+    if (mapping_uncertain && (has_run(sampler, thread) || !thread->cached))
+        return INSPECT_AGAIN;
     thread->activity.stack = sampler_intern(sampler);
     const struct registers *before = thread->waiting_registers;
-    bool lacking =
-        sampler->backtrace.end == UNWIND_LACKS_REGISTER &&
-        !(before && before->pc == call->pc && before->values[architecture.sp] == call->sp &&
-          waits_as_before(sampler, thread));
-    if (sampler->method->ops->see_sleeper(sampler, thread, lacking))
-        /* By now it may be in a call that would not survive. */
-        return has_moved(sampler, thread) || !thread->settled ? SEE_AGAIN : NEEDS_REGISTERS;
-    sampler->left_short += lacking;
-    thread->turns_asleep = thread->settled ? thread->mark.counts.turns : 0;
-    return SEEN;
+    bool lacking = sampler->backtrace.end == UNWIND_LACKS_REGISTER &&
+                   !(before && before->pc == call->pc &&
+                     before->values[architecture.sp] == call->sp && is_same_wait(sampler, thread));
+    if (sampler->method->ops->on_sleeper(sampler, thread, lacking))
+        /* By now it may be in a call that a stop would break. */
+        return has_run(sampler, thread) || !thread->cached ? INSPECT_AGAIN
+                                                           : INSPECT_NEEDS_REGISTERS;
+    sampler->cut_sleepers += lacking;
+    thread->turns_asleep = thread->cached ? thread->stamp.counts.turns : 0;
+    return INSPECT_DONE;
 }
 
 /* It has no user stack, and any stop would end its work. */
-static enum sighting see_kernel_worker(struct sampler *sampler, struct watched_thread *thread)
+static enum inspection inspect_kernel_worker(struct sampler *sampler, struct sampled_thread *thread)
 {
     thread->activity.stack = collector_named_stack(sampler->collector, FRAME_NAME_NO_USER_STACK);
     thread->activity.kernel = 0;
     if (thread->activity.state != STATE_RUNNING)
-        settle(sampler, thread);
-    return SEEN;
+        read_kernel_side(sampler, thread);
+    return INSPECT_DONE;
 }
 
 /* Without the `syscall` file, a sleeper must be stopped once in each place where it waits. */
-static enum sighting see_sleeper_blindly(struct sampler *sampler, struct watched_thread *thread)
+static enum inspection inspect_without_syscall_file(struct sampler *sampler,
+                                                    struct sampled_thread *thread)
 {
     if (!thread->waiting_registers)
-        return NEEDS_REGISTERS;
+        return INSPECT_NEEDS_REGISTERS;
     sampler->snapshot.registers = *thread->waiting_registers;
     if (!copy_sleeper(sampler, thread))
-        return SEE_AGAIN;
-    settle(sampler, thread);
+        return INSPECT_AGAIN;
+    read_kernel_side(sampler, thread);
     thread->activity.syscall = thread->waiting_activity.syscall;
-    return waits_as_before(sampler, thread) ? SEEN : NEEDS_REGISTERS;
+    return is_same_wait(sampler, thread) ? INSPECT_DONE : INSPECT_NEEDS_REGISTERS;
 }
 
-/* If a write in which it slept has not returned, the stack is known. */
-static enum sighting see_runner(struct sampler *sampler, struct watched_thread *thread)
+/* If it is still in the write in which it last slept, its stack is known. */
+static enum inspection inspect_running(struct sampler *sampler, struct sampled_thread *thread)
 {
     uint64_t writes = 0;
     thread->activity.state = STATE_RUNNING;
     thread->activity.kernel = 0;
     thread->writing = thread->writing &&
-                      task_count_writes(&sampler->folder, &thread->files, &writes) &&
+                      task_count_writes(&sampler->dir, &thread->files, &writes) &&
                       writes == thread->writes;
-    return thread->writing ? SEEN : NEEDS_REGISTERS;
+    return thread->writing ? INSPECT_DONE : INSPECT_NEEDS_REGISTERS;
 }
 
-/* The thread's mark must be fresh. */
-static enum sighting see(struct sampler *sampler, struct watched_thread *thread)
+/* The thread's stamp must be fresh. */
+static enum inspection inspect(struct sampler *sampler, struct sampled_thread *thread)
 {
     char letter = read_stat(sampler, thread);
-    thread->settled = letter && (thread->exiting || !thread->wanted);
-    if (!letter || thread->settled)
-        return SEEN;
+    thread->cached = letter && (thread->exiting || !thread->wanted);
+    if (!letter || thread->cached)
+        return INSPECT_DONE;
     /* Our own stop holds it for a moment, or has woken it. */
-    if (thread->stop.reply && (letter == 't' || (letter == 'R' && thread->asked_asleep)))
-        return SEE_AGAIN;
+    if (thread->stop.reply && (letter == 't' || (letter == 'R' && thread->requested_asleep)))
+        return INSPECT_AGAIN;
     /* It needs a CPU only to go back to the wait that our stop woke it from. */
     if (letter == 'R' && has_not_run_since(sampler, thread, thread->stop.woken_turns))
-        return SEEN;
+        return INSPECT_DONE;
     thread->activity.state = letter == 't' ? STATE_STOPPED : state_of_letter(letter);
     if (thread->kernel_worker)
-        return see_kernel_worker(sampler, thread);
+        return inspect_kernel_worker(sampler, thread);
     /* It has been woken, and has had no CPU since. A stop would end that wait with an error. */
     if (letter == 'R' && has_not_run_since(sampler, thread, thread->turns_asleep)) {
         thread->activity.state = STATE_RUNNABLE;
         thread->evidence = EVIDENCE_QUEUED;
         thread->activity.kernel = 0;
-        return SEEN;
+        return INSPECT_DONE;
     }
     thread->turns_asleep = thread->stop.woken_turns = 0;
     if (!sampler->has_syscall_file)
-        return letter == 'R' ? see_runner(sampler, thread) : see_sleeper_blindly(sampler, thread);
+        return letter == 'R' ? inspect_running(sampler, thread)
+                             : inspect_without_syscall_file(sampler, thread);
 
     char text[256];
     struct thread_syscall call;
-    if (!task_read(&sampler->folder, &thread->files, TASK_SYSCALL, text, sizeof text))
-        return letter == 'R' ? see_runner(sampler, thread) : NEEDS_REGISTERS;
+    if (!task_read(&sampler->dir, &thread->files, TASK_SYSCALL, text, sizeof text))
+        return letter == 'R' ? inspect_running(sampler, thread) : INSPECT_NEEDS_REGISTERS;
     if (!thread_parse_syscall(text, &call))
-        return see_runner(sampler, thread);
+        return inspect_running(sampler, thread);
     if (letter == 'R') {
-        has_moved(sampler, thread);
-        return SEE_AGAIN;
+        has_run(sampler, thread);
+        return INSPECT_AGAIN;
     }
-    return see_sleeper(sampler, thread, &call);
+    return inspect_sleeper(sampler, thread, &call);
 }
 
-/* Pays what is owed, now or once its registers come. A thread that is too restless to be seen at
- * all is left owing until the next round. */
-static void observe(struct sampler *sampler, struct watched_thread *thread)
+/* Commits the pending samples, or requests the registers for them. If the thread changes state
+ * during every attempt, they stay pending until the next round. */
+static void resolve_pending(struct sampler *sampler, struct sampled_thread *thread)
 {
-    enum sighting sighting = SEE_AGAIN;
-    for (int i = 0; i < MOST_ATTEMPTS && sighting == SEE_AGAIN && !thread->gone; i++)
-        sighting = see(sampler, thread);
+    enum inspection result = INSPECT_AGAIN;
+    for (int i = 0; i < MAX_ATTEMPTS && result == INSPECT_AGAIN && !thread->gone; i++)
+        result = inspect(sampler, thread);
     if (thread->gone)
         return;
-    if (sighting == SEEN) {
-        watched_thread_pay(sampler, thread);
+    if (result == INSPECT_DONE) {
+        native_thread_commit(sampler, thread);
         return;
     }
-    thread->settled = false;
-    if (sighting == NEEDS_REGISTERS && thread->activity.state == STATE_RUNNING)
-        thread->owed_running = thread->owed.weight;
-    if (sighting == NEEDS_REGISTERS)
-        sampler->method->ops->ask(sampler, thread);
+    thread->cached = false;
+    if (result == INSPECT_NEEDS_REGISTERS && thread->activity.state == STATE_RUNNING)
+        thread->pending_running = thread->pending.weight;
+    if (result == INSPECT_NEEDS_REGISTERS)
+        sampler->method->ops->request_registers(sampler, thread);
 }
 
-/* A waking shows in the mark only once the thread has had a CPU. Time in state R that does not fit
- * in since the last round was therefore spent before it. */
-static void note_waking(struct sampler *sampler, struct watched_thread *thread,
+/* A wake-up shows in schedstat only once the thread has had a CPU. Time in state R that exceeds the
+ * time since the last round was spent before it, so the last samples are amended. */
+static void note_waking(struct sampler *sampler, struct sampled_thread *thread,
                         struct thread_schedstat before)
 {
     struct collector *collector = sampler->collector;
-    const struct thread_schedstat *now = &thread->mark.counts;
+    const struct thread_schedstat *now = &thread->stamp.counts;
     int64_t ready = (int64_t)(now->ran + now->queued - before.ran - before.queued);
     int64_t early =
         (ready - (clock_now() - collector->origin)) / MICROSECOND + collector->round_start;
     if (early > 0)
-        watched_thread_amend_sleep(sampler, thread, early);
+        native_thread_amend_sleep(sampler, thread, early);
     if (thread->waited_for_holder)
         collector_note_waking(collector, thread->index);
 }
 
-void sampler_visit(struct sampler *sampler, struct watched_thread *thread)
+void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
 {
-    sampler_harvest(sampler, thread);
-    owe_round(sampler->collector, thread);
-    if (thread->settled && sampler->now >= thread->name_due)
+    sampler_receive(sampler, thread);
+    add_pending_round(sampler->collector, thread);
+    if (thread->cached && sampler->now >= thread->name_due)
         sampler_check_name(sampler, thread);
     if (thread->gone)
         return;
-    struct thread_schedstat before = thread->mark.counts;
-    bool moved = has_moved(sampler, thread);
-    if (moved && thread->settled)
+    struct thread_schedstat before = thread->stamp.counts;
+    bool ran = has_run(sampler, thread);
+    if (ran && thread->cached)
         note_waking(sampler, thread, before);
-    if (moved || !thread->settled) {
+    if (ran || !thread->cached) {
         thread->woken_by = 0;
-        observe(sampler, thread);
+        resolve_pending(sampler, thread);
     } else {
-        watched_thread_pay(sampler, thread);
+        native_thread_commit(sampler, thread);
     }
 }
 
-bool sampler_owes(const struct watched_thread *thread)
+bool sampler_has_pending(const struct sampled_thread *thread)
 {
-    return !thread->gone && thread->owed.weight > 0;
+    return !thread->gone && thread->pending.weight > 0;
 }
 
-void sampler_look_again(struct sampler *sampler, struct watched_thread *thread)
+void sampler_retry(struct sampler *sampler, struct sampled_thread *thread)
 {
-    if (thread->stop.reply || !sampler_owes(thread))
+    if (thread->stop.reply || !sampler_has_pending(thread))
         return;
-    has_moved(sampler, thread);
-    observe(sampler, thread);
+    has_run(sampler, thread);
+    resolve_pending(sampler, thread);
 }
 
-void sampler_harvest(struct sampler *sampler, struct watched_thread *thread)
+void sampler_receive(struct sampler *sampler, struct sampled_thread *thread)
 {
-    if (sampler->method->ops->harvest(sampler, thread))
-        sampler_look_again(sampler, thread);
+    if (sampler->method->ops->receive(sampler, thread))
+        sampler_retry(sampler, thread);
 }
 
-void sampler_close_thread(struct sampler *sampler, struct watched_thread *thread)
+void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread)
 {
     if (thread->woken_by)
-        watched_thread_amend_sleep(sampler, thread,
-                                   sampler->collector->round_end - thread->woken_by);
-    if (thread->owed.weight > 0 && !thread->gone) {
+        native_thread_amend_sleep(sampler, thread,
+                                  sampler->collector->round_end - thread->woken_by);
+    if (thread->pending.weight > 0 && !thread->gone) {
         /* The kernel has not yet counted a wait for a CPU that still lasts. */
-        if (thread->mark.counts.turns && !has_moved(sampler, thread))
+        if (thread->stamp.counts.turns && !has_run(sampler, thread))
             thread->evidence = EVIDENCE_QUEUED;
-        watched_thread_pay_as(sampler, thread, FRAME_NAME_CUT);
+        native_thread_commit_as(sampler, thread, FRAME_NAME_CUT);
     }
-    sampler->missed += backlog_flush(&thread->backlog, sampler->collector, thread->index);
-    sampler->method->ops->forget(sampler, thread);
+    sampler->missed += deferred_runs_flush(&thread->deferred, sampler->collector, thread->index);
+    sampler->method->ops->release_thread(sampler, thread);
     task_files_close(&thread->files);
     free(thread->waiting_registers);
 }

@@ -2,24 +2,24 @@
 #ifndef WALLPROF_ENGINE_NATIVE_SAMPLER_H
 #define WALLPROF_ENGINE_NATIVE_SAMPLER_H
 
-#include "engine/native/watched_thread.h"
+#include "engine/native/sampled_thread.h"
 
-/* Gives up on any stack that is still owed, and frees the rest. */
-void sampler_close_thread(struct sampler *sampler, struct watched_thread *thread);
+/* Commits any pending samples as cut, and frees the thread's resources. */
+void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread);
 
-/* Takes the thread's sample for this round, or asks for the registers that will give it. */
-void sampler_visit(struct sampler *sampler, struct watched_thread *thread);
+/* Takes the thread's sample for this round, or requests the registers that will give it. */
+void sampler_sample(struct sampler *sampler, struct sampled_thread *thread);
 
-/* Makes the samples from those registers, if they have come. */
-void sampler_harvest(struct sampler *sampler, struct watched_thread *thread);
+/* Commits the pending samples, if those registers have arrived. */
+void sampler_receive(struct sampler *sampler, struct sampled_thread *thread);
 
 /* Whether some of the thread's samples still lack a stack. */
-bool sampler_owes(const struct watched_thread *thread);
+bool sampler_has_pending(const struct sampled_thread *thread);
 
 /* Tries again for those stacks, unless a stop that will give them is under way. */
-void sampler_look_again(struct sampler *sampler, struct watched_thread *thread);
+void sampler_retry(struct sampler *sampler, struct sampled_thread *thread);
 
 /* Reads its name again: another thread can change that while it sleeps. */
-void sampler_check_name(struct sampler *sampler, struct watched_thread *thread);
+void sampler_check_name(struct sampler *sampler, struct sampled_thread *thread);
 
 #endif

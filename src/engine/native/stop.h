@@ -1,12 +1,12 @@
-/* Stops one thread just long enough to take a snapshot. This is all use of ptrace, and runs in the
+/* Stops a thread just long enough to take a snapshot. All use of ptrace is here, and runs in the
  * process of stop_helper.h.
  *
- * Nobody waits for a stop to land: the thread may be queueing for a CPU, or be deep in the kernel.
- * The handler of SIGCHLD takes the snapshot and lets go, whatever else the process is then doing.
- * Till then the thread runs none of its own code, so the snapshot is true of all that time.
+ * Stops are asynchronous: the thread may be waiting for a CPU, or be deep in the kernel. The
+ * SIGCHLD handler takes the snapshot and detaches, whatever else the process is doing. Until then
+ * the thread runs no user code, so the snapshot holds for all that time.
  *
- * No signal is sent, and none of the target's is taken from the kernel's keeping. So if the process
- * dies at any point, the kernel lets the thread go on as it would have. */
+ * No signal is sent, and none of the target's is consumed. So if this process dies at any point,
+ * the kernel resumes the thread unharmed. */
 #ifndef WALLPROF_ENGINE_NATIVE_STOP_H
 #define WALLPROF_ENGINE_NATIVE_STOP_H
 
@@ -18,7 +18,7 @@ enum stop_phase {
     STOP_PENDING,
     STOP_TAKEN,
     STOP_LOST,    /* the thread ended first, or called exec */
-    STOP_MOVED,   /* it was no longer as it had been seen, and was not stopped */
+    STOP_MOVED,   /* its state had changed since it was seen, so it was not stopped */
     STOP_QUEUED,  /* it has no CPU, and may be in a timed wait that a stop would fail */
     STOP_REFUSED, /* by the kernel */
 };
@@ -26,10 +26,9 @@ enum stop_phase {
 struct stop_request {
     pid_t pid, tid;
     bool asleep; /* as it was seen; else running */
-    /* Poll for some microseconds, which lets a thread that is on a CPU go sooner than a signal. */
-    bool watch;
-    /* It has been seen in a timed wait that a stop breaks, or one that goes on as restart_syscall.
-     */
+    /* Spin for some microseconds: that releases a running thread sooner than the handler would. */
+    bool spin;
+    /* It was seen in a timed wait that a stop fails, or in one that restart_syscall resumes. */
     bool has_breakable_wait, has_resumed_wait;
     uint64_t turns; /* on a CPU, when it was seen */
     uint64_t sp;    /* where its stack last was */
@@ -38,7 +37,7 @@ struct stop_request {
 };
 
 /* What a stop that was taken showed, beside the snapshot. */
-struct stop_findings {
+struct stop_details {
     uint64_t turns; /* on a CPU so far; read only of a sleeper */
     struct thread_syscall call;
     enum call_outcome outcome;
@@ -52,31 +51,31 @@ struct stop_findings {
 struct stop {
     _Atomic enum stop_phase phase;
     struct snapshot snapshot;
-    struct stop_findings findings;
+    struct stop_details details;
 
     /* Private. */
     pid_t pid, tid;
-    int64_t looked, asked;
-    uint64_t turns, sleeps; /* at the look */
-    bool was_running, filtered;
-    atomic_bool claimed;
-    bool spoilt;
+    int64_t checked_at, interrupted_at;
+    uint64_t turns, sleeps; /* at `checked_at` */
+    bool was_running, has_seccomp;
+    atomic_bool in_use;
+    bool invalid;
     struct stop *next;
 };
 
 /* Installs the handler. The process must have only one thread. */
-void stops_begin(void);
+void stop_install_handler(void);
 
 /* The result may have left STOP_PENDING already. */
-struct stop *stop_ask(const struct stop_request *request);
-/* Hands a stop back, in any phase. */
+struct stop *stop_begin(const struct stop_request *request);
+/* Frees a stop for reuse, in any phase. */
 void stop_release(struct stop *stop);
 
-/* Looks into each pending stop for what no signal announces. */
-void stops_review(void);
+/* Checks each pending stop for changes that send no SIGCHLD, such as an exec. */
+void stop_check_pending(void);
 
 /* Waits for a stop to leave STOP_PENDING, if none has since the last call. Returns false if the
  * deadline passes, or `wake_fd` (or -1) is readable, first. */
-bool stops_wait(int64_t deadline, int wake_fd);
+bool stop_wait(int64_t deadline, int wake_fd);
 
 #endif

@@ -10,9 +10,9 @@
 #include "base/clock.h"
 #include "base/io.h"
 
-#define REVIEW_INTERVAL (10 * MILLISECOND)
+#define CHECK_INTERVAL (10 * MILLISECOND)
 /* How long either side waits for the other, and the helper for its last stops. */
-#define PATIENCE (5 * SECOND)
+#define TIMEOUT (5 * SECOND)
 
 struct request_message {
     uint64_t id;
@@ -23,7 +23,7 @@ struct request_message {
 struct reply_message {
     uint64_t id;
     enum stop_phase phase;
-    struct stop_findings findings;
+    struct stop_details details;
     struct registers registers;
     struct stack_copy stack;
 };
@@ -31,7 +31,7 @@ struct reply_message {
 static bool receive_all(int fd, void *bytes, size_t length)
 {
     for (ssize_t got = 0; length > 0; bytes = (char *)bytes + got, length -= (size_t)got) {
-        if (!clock_wait(clock_now() + PATIENCE, fd) || (got = recv(fd, bytes, length, 0)) <= 0)
+        if (!clock_wait(clock_now() + TIMEOUT, fd) || (got = recv(fd, bytes, length, 0)) <= 0)
             return false;
     }
     return true;
@@ -49,18 +49,18 @@ struct jobs {
     size_t count, capacity;
 };
 
-/* This blocks while wallprof is stopped. The handler of SIGCHLD lets the threads go meanwhile. */
+/* This blocks while wallprof is stopped. The SIGCHLD handler still releases the threads. */
 static void send_reply(int fd, const struct job *job)
 {
     const struct stop *stop = job->stop;
-    struct reply_message reply = {job->id, stop->phase, stop->findings, stop->snapshot.registers,
+    struct reply_message reply = {job->id, stop->phase, stop->details, stop->snapshot.registers,
                                   stop->snapshot.stack};
     write_fully(fd, &reply, sizeof reply);
     for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(reply.stack.windows); i++)
         write_fully(fd, reply.stack.windows[i].bytes, reply.stack.windows[i].length);
 }
 
-static void answer_finished(int fd, struct jobs *jobs)
+static void send_finished(int fd, struct jobs *jobs)
 {
     for (size_t i = jobs->count; i-- > 0;) {
         if (jobs->items[i].stop->phase == STOP_PENDING)
@@ -74,25 +74,25 @@ static void answer_finished(int fd, struct jobs *jobs)
 static _Noreturn void serve(int fd)
 {
     struct jobs jobs = {0};
-    stops_begin();
-    int64_t review = 0, end = INT64_MAX;
+    stop_install_handler();
+    int64_t next_check = 0, end = INT64_MAX;
     for (int input = fd; input >= 0 || (jobs.count && clock_now() < end);) {
-        stops_wait(jobs.count ? review : clock_now() + PATIENCE, input);
-        if (clock_now() >= review) {
-            stops_review();
-            review = clock_now() + REVIEW_INTERVAL;
+        stop_wait(jobs.count ? next_check : clock_now() + TIMEOUT, input);
+        if (clock_now() >= next_check) {
+            stop_check_pending();
+            next_check = clock_now() + CHECK_INTERVAL;
         }
         struct request_message message;
         if (input >= 0 && clock_wait(0, input)) {
             if (receive_all(input, &message, sizeof message)) {
-                struct job job = {message.id, stop_ask(&message.request)};
+                struct job job = {message.id, stop_begin(&message.request)};
                 ARRAY_PUSH(jobs.items, jobs.count, jobs.capacity, job);
             } else {
                 input = -1;
-                end = clock_now() + PATIENCE;
+                end = clock_now() + TIMEOUT;
             }
         }
-        answer_finished(fd, &jobs);
+        send_finished(fd, &jobs);
     }
     _exit(0);
 }
@@ -167,7 +167,7 @@ static void receive_reply(struct stop_helper *helper)
     struct stop_reply *reply = take_pending(helper, message.id);
     reply = reply ? reply : &unwanted;
     reply->phase = message.phase;
-    reply->findings = message.findings;
+    reply->details = message.details;
     if (message.phase == STOP_TAKEN && !receive_stack(helper->fd, &message, &reply->snapshot)) {
         reply->phase = STOP_LOST;
         hang_up(helper);
@@ -187,15 +187,16 @@ bool stop_helper_wait(struct stop_helper *helper, int64_t deadline, int wake_fd)
     return true;
 }
 
-struct stop_reply *stop_helper_ask(struct stop_helper *helper, const struct stop_request *request)
+struct stop_reply *stop_helper_request(struct stop_helper *helper,
+                                       const struct stop_request *request)
 {
     struct request_message message = {++helper->requests, *request};
     struct stop_reply *reply = must_malloc(sizeof *reply);
     *reply = (struct stop_reply){
         .snapshot.reach = request->reach, .id = message.id, .next = helper->pending};
     helper->pending = reply;
-    /* The helper takes no requests while its replies are not taken. */
-    int64_t deadline = clock_now() + PATIENCE;
+    /* The helper reads no requests while it is blocked on sending a reply. */
+    int64_t deadline = clock_now() + TIMEOUT;
     while (send(helper->fd, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
         if (errno != EAGAIN || clock_now() > deadline) {
             hang_up(helper);

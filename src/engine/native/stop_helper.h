@@ -1,15 +1,14 @@
-/* A process that does the stops. Were wallprof the tracer, a SIGSTOP to wallprof would leave the
- * threads held that it was just stopping. */
+/* A separate process that does the ptrace stops. If wallprof were the tracer, a SIGSTOP to wallprof
+ * would leave the threads stopped that it was just sampling. */
 #ifndef WALLPROF_ENGINE_NATIVE_STOP_HELPER_H
 #define WALLPROF_ENGINE_NATIVE_STOP_HELPER_H
 
 #include "base/error.h"
 #include "engine/native/stop.h"
 
-/* What became of a request. */
 struct stop_reply {
     enum stop_phase phase;
-    struct stop_findings findings;
+    struct stop_details details;
     struct snapshot snapshot;
 
     /* Private. */
@@ -31,12 +30,13 @@ struct stop_helper *stop_helper_acquire(struct error *error);
 void stop_helper_release(struct stop_helper *helper);
 
 /* The reply is STOP_PENDING until stop_helper_wait() fills it in. */
-struct stop_reply *stop_helper_ask(struct stop_helper *helper, const struct stop_request *request);
+struct stop_reply *stop_helper_request(struct stop_helper *helper,
+                                       const struct stop_request *request);
 /* Frees a reply, in any phase. */
 void stop_helper_free_reply(struct stop_helper *helper, struct stop_reply *reply);
 
-/* Takes in replies. Returns false if the deadline passes, or `wake_fd` (or -1) is readable, before
- * one comes. */
+/* Receives replies, for any target. Returns false if the deadline passes, or `wake_fd` (or -1) is
+ * readable, before one comes. */
 bool stop_helper_wait(struct stop_helper *helper, int64_t deadline, int wake_fd);
 
 #endif

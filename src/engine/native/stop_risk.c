@@ -26,7 +26,7 @@ static bool is_nonblocking(pid_t tid, int fd)
     return flags && (strtoul(flags + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }
 
-/* It opens nothing of the target's: even that could be felt. */
+/* Whether a stop can cut this transfer short. It does not open the file, which has side effects. */
 static bool can_be_cut(pid_t tid, const struct transfer *transfer)
 {
     if (transfer->kind == TRANSFER_NONE || transfer->kind == TRANSFER_ANY)
@@ -43,46 +43,46 @@ static bool can_be_cut(pid_t tid, const struct transfer *transfer)
     return !(transfer->kind == TRANSFER_OUT && is_file) && !is_nonblocking(tid, transfer->fd);
 }
 
-static bool is_filtered(pid_t tid)
+static bool has_seccomp(pid_t tid)
 {
     struct task_status thread;
     return task_read_status(tid, &thread) && thread.seccomp;
 }
 
-bool stop_risk_spares_sleeper(pid_t tid, const struct thread_syscall *call)
+bool stop_risk_sleeper_is_safe(pid_t tid, const struct thread_syscall *call)
 {
-    return syscall_survives_stop(call) && !(syscall_resumes_apart(call) && is_filtered(tid));
+    return syscall_survives_stop(call) && !(syscall_uses_restart_block(call) && has_seccomp(tid));
 }
 
 void stop_risk_note_sleep(struct stop_risk *risk, pid_t tid, const struct thread_syscall *call)
 {
-    if (risk->lasting)
+    if (risk->permanent)
         return;
-    /* A device that makes its data never sleeps. */
+    /* A device that generates its data, such as /dev/urandom, never sleeps. */
     struct transfer transfer = syscall_transfer(call);
-    risk->lasting = transfer.kind != TRANSFER_IN && can_be_cut(tid, &transfer);
+    risk->permanent = transfer.kind != TRANSFER_IN && can_be_cut(tid, &transfer);
     risk->has_breakable_wait |= syscall_may_restart(call->number) && syscall_may_time_out(call);
-    risk->has_resumed_wait |= syscall_resumes_apart(call) && syscall_may_time_out(call);
-    /* Elsewhere a stop that lands just as the thread enters such a wait can be hidden. */
+    risk->has_resumed_wait |= syscall_uses_restart_block(call) && syscall_may_time_out(call);
+    /* Where calls can be restarted, a stop just as the thread enters such a wait is harmless. */
     if (!CAN_RESTART_CALLS)
-        risk->lasting |= (syscall_is_wait(call) && syscall_may_restart(call->number)) ||
-                         (syscall_resumes_apart(call) && is_filtered(tid));
+        risk->permanent |= (syscall_is_wait(call) && syscall_may_restart(call->number)) ||
+                           (syscall_uses_restart_block(call) && has_seccomp(tid));
 }
 
-bool stop_risk_note_stop(struct stop_risk *risk, pid_t tid, const struct stop_findings *findings,
+bool stop_risk_note_stop(struct stop_risk *risk, pid_t tid, const struct stop_details *details,
                          bool has_siblings)
 {
-    if (findings->job_stopped)
+    if (details->job_stopped)
         return false;
-    struct transfer transfer = syscall_transfer(&findings->call);
-    bool in_call = findings->outcome != CALL_NONE;
-    bool failed = in_call && findings->result == -EINTR;
-    bool exposed = in_call && (transfer.kind != TRANSFER_IN || findings->result > 0) &&
+    struct transfer transfer = syscall_transfer(&details->call);
+    bool in_call = details->outcome != CALL_NONE;
+    bool failed = in_call && details->result == -EINTR;
+    bool exposed = in_call && (transfer.kind != TRANSFER_IN || details->result > 0) &&
                    can_be_cut(tid, &transfer);
-    bool cut = exposed && findings->result >= 0 && (uint64_t)findings->result < transfer.wanted;
-    bool woke_sibling = findings->ignored_signal && has_siblings;
-    /* The first failure may be the first sight of that wait, and later stops take more care. */
-    risk->lasting |= (failed && risk->has_failed) || exposed || woke_sibling;
+    bool cut = exposed && details->result >= 0 && (uint64_t)details->result < transfer.wanted;
+    bool woke_sibling = details->ignored_signal && has_siblings;
+    /* One failure is tolerated: the wait may have been unknown, and later stops avoid it. */
+    risk->permanent |= (failed && risk->has_failed) || exposed || woke_sibling;
     risk->has_failed |= failed;
     risk->has_breakable_wait |= failed;
     return failed || cut || woke_sibling;
@@ -98,8 +98,8 @@ static bool ignores_children(pid_t tid)
  * thread, whose wait fails. */
 bool stop_risk_is_high(struct stop_risk *risk, pid_t pid, pid_t tid, bool has_siblings)
 {
-    if (risk->lasting || !has_siblings)
-        return risk->lasting;
+    if (risk->permanent || !has_siblings)
+        return risk->permanent;
     int64_t now = clock_now();
     if (risk->children_until - now < CHILDREN_SPAN / 2 &&
         thread_has_young_child(pid, tid, YOUNG_SECONDS, NULL) && ignores_children(tid))

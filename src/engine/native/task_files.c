@@ -13,7 +13,7 @@
 
 enum {
     SPARE_DESCRIPTORS = 48, /* for the rest of wallprof */
-    MOST_DESCRIPTORS = 1 << 16
+    MAX_DESCRIPTORS = 1 << 16
 };
 
 static const char *const file_names[TASK_FILE_COUNT] = {
@@ -29,26 +29,26 @@ static const char *const file_names[TASK_FILE_COUNT] = {
 /* Counted over all targets, since they share the limit. */
 static size_t kept_descriptors;
 
-bool task_folder_open(struct task_folder *folder, pid_t pid)
+bool task_dir_open(struct task_dir *dir, pid_t pid)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task", pid);
-    *folder = (struct task_folder){.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-                                   .marks = TASK_SCHEDSTAT};
-    if (folder->fd < 0)
+    *dir = (struct task_dir){.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+                             .stamp_file = TASK_SCHEDSTAT};
+    if (dir->fd < 0)
         return false;
 
     rlim_t limit = descriptors_raise_limit();
-    rlim_t usable = limit < MOST_DESCRIPTORS ? limit : MOST_DESCRIPTORS;
-    rlim_t taken = (rlim_t)folder->fd + SPARE_DESCRIPTORS;
-    folder->most_kept = usable > taken ? usable - taken : 0;
+    rlim_t usable = limit < MAX_DESCRIPTORS ? limit : MAX_DESCRIPTORS;
+    rlim_t taken = (rlim_t)dir->fd + SPARE_DESCRIPTORS;
+    dir->max_kept = usable > taken ? usable - taken : 0;
     return true;
 }
 
-size_t task_folder_count(const struct task_folder *folder)
+size_t task_dir_count(const struct task_dir *dir)
 {
     struct stat status;
-    return fstat(folder->fd, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+    return fstat(dir->fd, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
 }
 
 void task_files_init(struct task_files *files, pid_t tid)
@@ -69,24 +69,24 @@ void task_files_close(struct task_files *files)
     }
 }
 
-/* Marks are read in every round, so they come first. */
-static bool has_room_for(const struct task_folder *folder, enum task_file file)
+/* Stamps are read in every round, so their files have priority. */
+static bool has_room_for(const struct task_dir *dir, enum task_file file)
 {
-    size_t reserved = file == folder->marks ? 0 : task_folder_count(folder);
-    return kept_descriptors + reserved < folder->most_kept;
+    size_t reserved = file == dir->stamp_file ? 0 : task_dir_count(dir);
+    return kept_descriptors + reserved < dir->max_kept;
 }
 
-bool task_read(struct task_folder *folder, struct task_files *files, enum task_file file, char *out,
+bool task_read(struct task_dir *dir, struct task_files *files, enum task_file file, char *out,
                size_t size)
 {
     int fd = files->fds[file];
     if (fd < 0) {
         char path[32];
         snprintf(path, sizeof path, "%d/%s", files->tid, file_names[file]);
-        fd = openat(folder->fd, path, O_RDONLY | O_CLOEXEC);
+        fd = openat(dir->fd, path, O_RDONLY | O_CLOEXEC);
         if (fd < 0)
             return false;
-        if (has_room_for(folder, file)) {
+        if (has_room_for(dir, file)) {
             files->fds[file] = fd;
             kept_descriptors++;
         }
@@ -106,28 +106,27 @@ static uint64_t hash_line(const char *text, const char *key)
     return line ? hash_bytes(line, strcspn(line + 1, "\n") + 1) : 0;
 }
 
-bool task_read_mark(struct task_folder *folder, struct task_files *files, struct task_mark *mark)
+bool task_read_stamp(struct task_dir *dir, struct task_files *files, struct sched_stamp *stamp)
 {
     char text[8192];
-    if (!task_read(folder, files, folder->marks, text, sizeof text))
+    if (!task_read(dir, files, dir->stamp_file, text, sizeof text))
         return false;
-    if (folder->marks == TASK_SCHEDSTAT) {
-        *mark = (struct task_mark){hash_bytes(text, strlen(text)), thread_parse_schedstat(text)};
+    if (dir->stamp_file == TASK_SCHEDSTAT) {
+        *stamp = (struct sched_stamp){hash_bytes(text, strlen(text)), thread_parse_schedstat(text)};
         return true;
     }
-    /* These count a thread's leaving the CPU; until it does, its state shows that it is there. */
-    mark->hash =
+    /* The counts grow when the thread leaves its CPU. Until then, its state shows that it runs. */
+    stamp->hash =
         hash_mix(hash_mix(hash_line(text, "\nState:"), hash_line(text, "\nvoluntary_ctxt")),
                  hash_line(text, "\nnonvoluntary_ctxt"));
     return true;
 }
 
-bool task_count_writes(struct task_folder *folder, struct task_files *files, uint64_t *count)
+bool task_count_writes(struct task_dir *dir, struct task_files *files, uint64_t *count)
 {
     static const char key[] = "\nsyscw:";
     char text[512];
-    const char *line =
-        task_read(folder, files, TASK_IO, text, sizeof text) ? strstr(text, key) : NULL;
+    const char *line = task_read(dir, files, TASK_IO, text, sizeof text) ? strstr(text, key) : NULL;
     if (line)
         *count = strtoull(line + strlen(key), NULL, 10);
     return line != NULL;

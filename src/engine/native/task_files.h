@@ -20,10 +20,10 @@ enum task_file {
     TASK_FILE_COUNT,
 };
 
-struct task_folder {
+struct task_dir {
     int fd;
-    size_t most_kept;     /* descriptors, of all targets together */
-    enum task_file marks; /* the file that tells whether a thread has run */
+    size_t max_kept;           /* descriptors, of all targets together */
+    enum task_file stamp_file; /* the file that tells whether a thread has run */
 };
 
 struct task_files {
@@ -32,26 +32,26 @@ struct task_files {
 };
 
 /* Also raises the limit on descriptors. Sets errno if it fails. The caller closes `fd`. */
-bool task_folder_open(struct task_folder *folder, pid_t pid);
+bool task_dir_open(struct task_dir *dir, pid_t pid);
 /* How many threads there are, for the price of one system call. */
-size_t task_folder_count(const struct task_folder *folder);
+size_t task_dir_count(const struct task_dir *dir);
 
 void task_files_init(struct task_files *files, pid_t tid);
 void task_files_close(struct task_files *files);
 
 /* Reads a file afresh, as a string. False, with errno set, on failure. */
-bool task_read(struct task_folder *folder, struct task_files *files, enum task_file file, char *out,
+bool task_read(struct task_dir *dir, struct task_files *files, enum task_file file, char *out,
                size_t size);
 
-struct task_mark {
+struct sched_stamp {
     uint64_t hash; /* stays the same for a sleeping thread until it next runs */
     struct thread_schedstat counts;
 };
 
 /* False once the thread is gone. */
-bool task_read_mark(struct task_folder *folder, struct task_files *files, struct task_mark *mark);
+bool task_read_stamp(struct task_dir *dir, struct task_files *files, struct sched_stamp *stamp);
 
 /* How many write calls the thread has finished. False if the kernel does not count them. */
-bool task_count_writes(struct task_folder *folder, struct task_files *files, uint64_t *count);
+bool task_count_writes(struct task_dir *dir, struct task_files *files, uint64_t *count);
 
 #endif

@@ -3,145 +3,144 @@
 #include "base/clock.h"
 #include "base/random.h"
 
-/* Switches a second: of a thread that is worth blinking, and of all such threads together. */
+/* Switches a second: of one thread to be duty-cycled, and of all such threads together. */
 static const double HOT_RATE = 2000;
 static const double STARTING_RATE = 20000;
 static const double STOPPING_RATE = 8000;
 
-static const int64_t REVIEW_EVERY = 100 * MILLISECOND;
-static const int64_t GLIMPSE = 300 * MICROSECOND;
-/* A glimpse that overran is followed by a longer darkness, within these bounds. */
-static const int64_t DARK_FOR_EACH_LIT = 30;
-static const int64_t LEAST_DARKNESS = 20 * MILLISECOND;
-static const int64_t MOST_DARKNESS = 60 * MILLISECOND;
+static const int64_t REVIEW_INTERVAL = 100 * MILLISECOND;
+static const int64_t ON_PERIOD = 300 * MICROSECOND;
+/* On periods that overrun are followed by longer off periods, within these bounds. */
+static const int64_t OFF_TO_ON_RATIO = 30;
+static const int64_t MIN_OFF_PERIOD = 20 * MILLISECOND;
+static const int64_t MAX_OFF_PERIOD = 60 * MILLISECOND;
 
-static bool is_hot(const struct track *track, int64_t span)
+static bool is_hot(const struct sampled_thread *thread, int64_t span)
 {
-    return (double)track->switches >= HOT_RATE * clock_seconds(span);
+    return (double)thread->switches >= HOT_RATE * clock_seconds(span);
 }
 
-static void restart_count(struct blinker *blinker, int64_t now)
+static void restart_count(struct duty_cycle *duty, int64_t now)
 {
-    for (size_t i = 0; i < blinker->crew->count; i++)
-        blinker->crew->tracks[i]->switches = 0;
-    blinker->counted_since = now;
-    blinker->lit_time = 0;
+    for (size_t i = 0; i < duty->table->count; i++)
+        duty->table->threads[i]->switches = 0;
+    duty->counted_since = now;
+    duty->on_time = 0;
 }
 
-enum blinker_verdict blinker_review(struct blinker *blinker, int64_t now)
+enum duty_verdict duty_cycle_review(struct duty_cycle *duty, int64_t now)
 {
-    int64_t span = now - blinker->counted_since;
-    if (span < (blinker->active ? 5 : 1) * REVIEW_EVERY || !blinker->tap->abilities->cpu_clocks)
-        return BLINKER_CARRY_ON;
-    double glimpsed = 0;
-    double followed = 0;
+    int64_t span = now - duty->counted_since;
+    if (span < (duty->active ? 5 : 1) * REVIEW_INTERVAL || !duty->events->features->cpu_clocks)
+        return DUTY_KEEP;
+    double cycled = 0;
+    double continuous = 0;
     bool shared = false;
-    for (size_t i = 0; i < blinker->crew->count; i++) {
-        const struct track *track = blinker->crew->tracks[i];
-        if (track->blinks) {
-            glimpsed += (double)track->switches;
-        } else if (is_hot(track, span)) {
-            followed += (double)track->switches;
-            shared |= track->shares_events;
+    for (size_t i = 0; i < duty->table->count; i++) {
+        const struct sampled_thread *thread = duty->table->threads[i];
+        if (thread->duty_cycled) {
+            cycled += (double)thread->switches;
+        } else if (is_hot(thread, span)) {
+            continuous += (double)thread->switches;
+            shared |= thread->shares_events;
         }
     }
-    if (followed > STARTING_RATE * clock_seconds(span))
-        return blinker->active ? BLINKER_STOP : shared ? BLINKER_UNSHARE : BLINKER_START;
-    if (blinker->active && glimpsed < STOPPING_RATE * clock_seconds(blinker->lit_time))
-        return BLINKER_STOP;
-    restart_count(blinker, now);
-    return BLINKER_CARRY_ON;
+    if (continuous > STARTING_RATE * clock_seconds(span))
+        return duty->active ? DUTY_STOP : shared ? DUTY_UNSHARE : DUTY_START;
+    if (duty->active && cycled < STOPPING_RATE * clock_seconds(duty->on_time))
+        return DUTY_STOP;
+    restart_count(duty, now);
+    return DUTY_KEEP;
 }
 
-static bool blinks(const void *crew, pid_t tid)
+static bool is_duty_cycled(const void *table, pid_t tid)
 {
-    const struct track *track = crew_find(crew, tid);
-    return track && track->blinks;
+    const struct sampled_thread *thread = trace_threads_find(table, tid);
+    return thread && thread->duty_cycled;
 }
 
-void blinker_start(struct blinker *blinker, int64_t now)
+void duty_cycle_start(struct duty_cycle *duty, int64_t now)
 {
-    struct crew *crew = blinker->crew;
-    for (size_t i = 0; i < crew->count; i++) {
-        struct track *track = crew->tracks[i];
-        track->blinks = is_hot(track, now - blinker->counted_since);
-        track->tapped_again = false;
-        ledger_mark(&track->ledger);
+    struct thread_table *table = duty->table;
+    for (size_t i = 0; i < table->count; i++) {
+        struct sampled_thread *thread = table->threads[i];
+        thread->duty_cycled = is_hot(thread, now - duty->counted_since);
+        thread->events_restored = false;
+        time_account_reset_pattern(&thread->account);
     }
-    /* Or a glimpse on a busy machine lasts until some other thread's turn is over. */
+    /* Otherwise an on period on a busy machine lasts until another thread's time slice ends. */
     clock_ask_for_punctuality();
-    tap_set_deep(blinker->tap, false);
-    tap_start_blinking(blinker->tap, blinks, crew);
-    blinker->active = blinker->lit = true;
-    crew->lit_from = now;
-    crew->lit_until = INT64_MAX;
-    restart_count(blinker, now);
+    perf_events_set_kernel_frames(duty->events, false);
+    perf_events_start_duty_cycle(duty->events, is_duty_cycled, table);
+    duty->active = duty->on = true;
+    table->on_from = now;
+    table->on_until = INT64_MAX;
+    restart_count(duty, now);
 }
 
-size_t blinker_tap_again(struct blinker *blinker, bool *failed)
+size_t duty_cycle_restore_events(struct duty_cycle *duty, bool *failed)
 {
     size_t count = 0;
-    for (size_t i = 0; i < blinker->crew->count && !*failed; i++) {
-        struct track *track = blinker->crew->tracks[i];
-        if (track->blinks && !track->tapped_again) {
-            track->tapped_again = true;
-            *failed = !tap_add_thread(blinker->tap, track->tid);
+    for (size_t i = 0; i < duty->table->count && !*failed; i++) {
+        struct sampled_thread *thread = duty->table->threads[i];
+        if (thread->duty_cycled && !thread->events_restored) {
+            thread->events_restored = true;
+            *failed = !perf_events_add_thread(duty->events, thread->tid);
             count++;
         }
     }
     return count;
 }
 
-void blinker_stop(struct blinker *blinker, int64_t now)
+void duty_cycle_stop(struct duty_cycle *duty, int64_t now)
 {
-    for (size_t i = 0; i < blinker->crew->count; i++)
-        blinker->crew->tracks[i]->blinks = false;
-    blinker->active = false;
-    restart_count(blinker, now);
+    for (size_t i = 0; i < duty->table->count; i++)
+        duty->table->threads[i]->duty_cycled = false;
+    duty->active = false;
+    restart_count(duty, now);
 }
 
-int64_t blinker_light(struct blinker *blinker)
+int64_t duty_cycle_turn_on(struct duty_cycle *duty)
 {
-    struct crew *crew = blinker->crew;
-    tap_light(blinker->tap, true);
+    struct thread_table *table = duty->table;
+    perf_events_set_on(duty->events, true);
     int64_t now = clock_now();
-    blinker->all_dark += now - crew->lit_until;
-    blinker->lit = true;
-    crew->lit_from = now;
-    crew->lit_until = INT64_MAX;
-    for (size_t i = 0; i < crew->count; i++) {
-        struct track *track = crew->tracks[i];
-        if (!track->blinks)
+    duty->total_off += now - table->on_until;
+    duty->on = true;
+    table->on_from = now;
+    table->on_until = INT64_MAX;
+    for (size_t i = 0; i < table->count; i++) {
+        struct sampled_thread *thread = table->threads[i];
+        if (!thread->duty_cycled)
             continue;
-        track_glimpse(track, &crew->books, now);
+        trace_thread_begin_on_period(thread, &table->accounting, now);
         /* It may be in the middle of a wait, which no record will tell of. */
-        if (track->ledger.wanted)
-            crew_peek_at(crew, track, false);
+        if (thread->account.wanted)
+            trace_threads_read_sleeper(table, thread, false);
     }
-    return now + GLIMPSE;
+    return now + ON_PERIOD;
 }
 
-void blinker_turn_off(struct blinker *blinker)
+void duty_cycle_turn_off(struct duty_cycle *duty)
 {
-    blinker->crew->lit_until = clock_now();
-    tap_light(blinker->tap, false);
-    blinker->lit = false;
+    duty->table->on_until = clock_now();
+    perf_events_set_on(duty->events, false);
+    duty->on = false;
 }
 
-int64_t blinker_darken(struct blinker *blinker)
+int64_t duty_cycle_end_period(struct duty_cycle *duty)
 {
-    struct crew *crew = blinker->crew;
-    for (size_t i = 0; i < crew->count; i++)
-        if (crew->tracks[i]->blinks)
-            track_darken(crew->tracks[i], &crew->books, crew->lit_until);
-    int64_t lit = crew->lit_until - crew->lit_from;
-    blinker->lit_time += lit;
-    blinker->all_lit += lit;
-    /* By the mean, as each glimpse must have the same weight whatever happened in it. */
-    blinker->usual_lit += (lit - blinker->usual_lit) / 8;
-    int64_t darkness = clock_earlier(blinker->usual_lit * DARK_FOR_EACH_LIT, MOST_DARKNESS);
-    if (darkness < LEAST_DARKNESS)
-        darkness = LEAST_DARKNESS;
-    return crew->lit_until +
-           (int64_t)((double)darkness * (0.5 + random_fraction(&blinker->random)));
+    struct thread_table *table = duty->table;
+    for (size_t i = 0; i < table->count; i++)
+        if (table->threads[i]->duty_cycled)
+            trace_thread_end_on_period(table->threads[i], &table->accounting, table->on_until);
+    int64_t on = table->on_until - table->on_from;
+    duty->on_time += on;
+    duty->total_on += on;
+    /* From the average, so that a period's weight does not depend on what happened in it. */
+    duty->mean_on += (on - duty->mean_on) / 8;
+    int64_t off = clock_earlier(duty->mean_on * OFF_TO_ON_RATIO, MAX_OFF_PERIOD);
+    if (off < MIN_OFF_PERIOD)
+        off = MIN_OFF_PERIOD;
+    return table->on_until + (int64_t)((double)off * (0.5 + random_fraction(&duty->random)));
 }

@@ -9,210 +9,217 @@
 #include "target/process.h"
 
 enum {
-    /* With more threads times CPUs, changing over between the two kinds of switch takes too long.
-     */
-    MOST_DEEP_EVENTS = 4096,
+    /* With more threads times CPUs, turning kernel frames on or off takes too long. */
+    MAX_KERNEL_FRAME_EVENTS = 4096,
     SPARE_DESCRIPTORS = 64,
-    MOST_LISTINGS = 4,
+    MAX_LISTINGS = 4,
 };
 
-static const enum channel channel_of[SOURCE_COUNT] = {
-    [SOURCE_TIMELINE] = CHANNEL_TIMELINE,    [SOURCE_SWITCH] = CHANNEL_SWITCHES,
-    [SOURCE_DEEP_SWITCH] = CHANNEL_SWITCHES, [SOURCE_WAKER] = CHANNEL_SWITCHES,
-    [SOURCE_CLOCK] = CHANNEL_CLOCK,          [SOURCE_WAKING] = CHANNEL_TIMELINE,
-    [SOURCE_CHANGES] = CHANNEL_TIMELINE,     [SOURCE_TURNS] = CHANNEL_TIMELINE,
+static const enum channel channel_of[EVENT_KIND_COUNT] = {
+    [EVENT_TIMELINE] = CHANNEL_TIMELINE,
+    [EVENT_SWITCH] = CHANNEL_SWITCHES,
+    [EVENT_KERNEL_SWITCH] = CHANNEL_SWITCHES,
+    [EVENT_WAKER] = CHANNEL_SWITCHES,
+    [EVENT_CLOCK] = CHANNEL_CLOCK,
+    [EVENT_WAKING] = CHANNEL_TIMELINE,
+    [EVENT_CPU_TASKS] = CHANNEL_TIMELINE,
+    [EVENT_CPU_SWITCHES] = CHANNEL_TIMELINE,
 };
 
-static size_t count_cpus(const struct tap *tap)
+static size_t count_cpus(const struct perf_events *events)
 {
-    return tap->stream.lane_count / CHANNEL_COUNT;
+    return events->stream.ring_count / CHANNEL_COUNT;
 }
 
-static bool is_for_glimpses(const struct tap_event *event)
+static bool is_for_duty_cycle(const struct event *event)
 {
-    return (event->tid < 0 && channel_of[event->source] == CHANNEL_SWITCHES) ||
-           event->source == SOURCE_TURNS;
+    return (event->tid < 0 && channel_of[event->kind] == CHANNEL_SWITCHES) ||
+           event->kind == EVENT_CPU_SWITCHES;
 }
 
-/* Outside glimpses. */
-static bool is_on(const struct tap *tap, const struct tap_event *event)
+/* Outside a duty cycle. */
+static bool is_on(const struct perf_events *events, const struct event *event)
 {
-    return !is_for_glimpses(event) &&
-           event->source != (tap->deep ? SOURCE_SWITCH : SOURCE_DEEP_SWITCH);
+    return !is_for_duty_cycle(event) &&
+           event->kind != (events->kernel_frames ? EVENT_SWITCH : EVENT_KERNEL_SWITCH);
 }
 
-static bool turn(const struct tap_event *event, bool on)
+static bool set_enabled(const struct event *event, bool on)
 {
     return ioctl(event->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) == 0;
 }
 
-static bool open_on_each_cpu(struct tap *tap, enum source source, pid_t tid)
+static bool open_on_each_cpu(struct perf_events *events, enum event_kind kind, pid_t tid)
 {
-    for (size_t i = channel_of[source]; i < tap->stream.lane_count; i += CHANNEL_COUNT) {
-        const struct lane *lane = &tap->stream.lanes[i];
-        int fd = event_open(tap->abilities, source, tid, lane->cpu);
+    for (size_t i = channel_of[kind]; i < events->stream.ring_count; i += CHANNEL_COUNT) {
+        const struct cpu_ring *output = &events->stream.rings[i];
+        int fd = event_open(events->features, kind, tid, output->cpu);
         if (fd < 0 && errno == ENODEV)
             continue; /* the CPU is offline */
         if (fd < 0)
             return errno == ESRCH;
-        struct tap_event event = {.fd = fd, .source = source, .tid = tid};
-        ARRAY_PUSH(tap->events, tap->count, tap->capacity, event);
-        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, lane->ring.fd) != 0 ||
-            (is_on(tap, &event) && !turn(&event, true)))
+        struct event event = {.fd = fd, .kind = kind, .tid = tid};
+        ARRAY_PUSH(events->list, events->count, events->capacity, event);
+        if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, output->ring.fd) != 0 ||
+            (is_on(events, &event) && !set_enabled(&event, true)))
             return false;
     }
     return true;
 }
 
-static bool open_sources(struct tap *tap, const bool wanted[SOURCE_COUNT], pid_t tid)
+static bool open_kinds(struct perf_events *events, const bool wanted[EVENT_KIND_COUNT], pid_t tid)
 {
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (wanted[source] && !open_on_each_cpu(tap, source, tid))
+    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
+        if (wanted[kind] && !open_on_each_cpu(events, kind, tid))
             return false;
     return true;
 }
 
-bool tap_add_thread(struct tap *tap, pid_t tid)
+bool perf_events_add_thread(struct perf_events *events, pid_t tid)
 {
-    return open_sources(tap, tap->wanted, tid);
+    return open_kinds(events, events->wanted, tid);
 }
 
 /* A thread that is born meanwhile may or may not have inherited the events, so it gets its own
  * too. Its records may then come twice. */
-static bool open_threads(struct tap *tap, pid_t pid, struct id_list *threads)
+static bool open_threads(struct perf_events *events, pid_t pid, struct id_list *tids)
 {
     struct int_map done = {0};
     bool good = true;
-    for (int listing = 0; good && listing < MOST_LISTINGS; listing++) {
+    for (int listing = 0; good && listing < MAX_LISTINGS; listing++) {
         size_t before = done.count;
-        for (size_t i = 0; good && i < threads->count; i++) {
-            if ((*int_map_slot(&done, (uint64_t)threads->ids[i]))++ == 0)
-                good = tap_add_thread(tap, threads->ids[i]);
-            stream_skip(&tap->stream);
+        for (size_t i = 0; good && i < tids->count; i++) {
+            if ((*int_map_slot(&done, (uint64_t)tids->ids[i]))++ == 0)
+                good = perf_events_add_thread(events, tids->ids[i]);
+            stream_skip(&events->stream);
         }
-        if (!good || done.count == before || !process_list_threads(pid, threads))
+        if (!good || done.count == before || !process_list_threads(pid, tids))
             break;
     }
     int_map_free(&done);
     return good;
 }
 
-static bool open_cpus(struct tap *tap)
+static bool open_cpus(struct perf_events *events)
 {
-    bool cpu_wide = tap->abilities->cpu_clocks;
-    const bool wanted[SOURCE_COUNT] = {
-        [SOURCE_WAKING] = tap->abilities->has_tracepoints,
-        [SOURCE_CLOCK] = cpu_wide,
-        [SOURCE_CHANGES] = cpu_wide,
-        [SOURCE_TURNS] = cpu_wide,
-        [SOURCE_SWITCH] = cpu_wide,
-        [SOURCE_WAKER] = cpu_wide && tap->wanted[SOURCE_WAKER],
+    bool cpu_wide = events->features->cpu_clocks;
+    const bool wanted[EVENT_KIND_COUNT] = {
+        [EVENT_WAKING] = events->features->has_tracepoints,
+        [EVENT_CLOCK] = cpu_wide,
+        [EVENT_CPU_TASKS] = cpu_wide,
+        [EVENT_CPU_SWITCHES] = cpu_wide,
+        [EVENT_SWITCH] = cpu_wide,
+        [EVENT_WAKER] = cpu_wide && events->wanted[EVENT_WAKER],
     };
-    return open_sources(tap, wanted, -1);
+    return open_kinds(events, wanted, -1);
 }
 
-static size_t descriptors_needed(const struct tap *tap, size_t threads)
+static size_t descriptors_needed(const struct perf_events *events, size_t tids)
 {
     size_t each = 0;
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
-        each += tap->wanted[source];
-    return (threads * each + CHANNEL_COUNT + SOURCE_COUNT) * count_cpus(tap) + SPARE_DESCRIPTORS;
+    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
+        each += events->wanted[kind];
+    return (tids * each + CHANNEL_COUNT + EVENT_KIND_COUNT) * count_cpus(events) +
+           SPARE_DESCRIPTORS;
 }
 
 /* Leaves out the kernel's frames rather than run out of descriptors. */
-static bool fit_limit(struct tap *tap, size_t threads, rlim_t limit, struct error *error)
+static bool fit_limit(struct perf_events *events, size_t tids, rlim_t limit, struct error *error)
 {
-    if (threads * count_cpus(tap) > MOST_DEEP_EVENTS || descriptors_needed(tap, threads) > limit)
-        tap->deep = tap->wanted[SOURCE_DEEP_SWITCH] = false;
-    if (descriptors_needed(tap, threads) <= limit)
+    if (tids * count_cpus(events) > MAX_KERNEL_FRAME_EVENTS ||
+        descriptors_needed(events, tids) > limit)
+        events->kernel_frames = events->wanted[EVENT_KERNEL_SWITCH] = false;
+    if (descriptors_needed(events, tids) <= limit)
         return true;
     error_set(error, "tracing %zu threads on %zu CPUs takes %zu descriptors, and the limit is %ju",
-              threads, count_cpus(tap), descriptors_needed(tap, threads), (uintmax_t)limit);
+              tids, count_cpus(events), descriptors_needed(events, tids), (uintmax_t)limit);
     return error_cure(error, "raise ulimit -Hn, or use --engine native");
 }
 
-static bool open_events(struct tap *tap, pid_t pid, rlim_t limit, struct error *error)
+static bool open_events(struct perf_events *events, pid_t pid, rlim_t limit, struct error *error)
 {
-    struct id_list threads = {0};
-    process_list_threads(pid, &threads);
-    stream_pause(&tap->stream, CHANNEL_SWITCHES, true);
-    stream_pause(&tap->stream, CHANNEL_CLOCK, true);
-    bool good = fit_limit(tap, threads.count, limit, error);
-    if (good && !(open_threads(tap, pid, &threads) && open_cpus(tap))) {
+    struct id_list tids = {0};
+    process_list_threads(pid, &tids);
+    stream_pause(&events->stream, CHANNEL_SWITCHES, true);
+    stream_pause(&events->stream, CHANNEL_CLOCK, true);
+    bool good = fit_limit(events, tids.count, limit, error);
+    if (good && !(open_threads(events, pid, &tids) && open_cpus(events))) {
         error_errno(error, "cannot open perf events on %d", pid);
         good = error_cure(error, "use --engine native");
     }
-    free(threads.ids);
+    free(tids.ids);
     return good;
 }
 
-bool tap_open(struct tap *tap, const struct abilities *abilities, pid_t pid, bool wakers, bool deep,
-              struct error *error)
+bool perf_events_open(struct perf_events *events, const struct perf_features *features, pid_t pid,
+                      bool wakers, bool kernel_frames, struct error *error)
 {
-    *tap = (struct tap){
-        .abilities = abilities,
-        .deep = deep,
-        .wanted = {[SOURCE_TIMELINE] = true,
-                   [SOURCE_SWITCH] = true,
-                   [SOURCE_DEEP_SWITCH] = deep,
-                   [SOURCE_WAKER] = wakers,
-                   [SOURCE_CLOCK] = !abilities->cpu_clocks},
+    *events = (struct perf_events){
+        .features = features,
+        .kernel_frames = kernel_frames,
+        .wanted = {[EVENT_TIMELINE] = true,
+                   [EVENT_SWITCH] = true,
+                   [EVENT_KERNEL_SWITCH] = kernel_frames,
+                   [EVENT_WAKER] = wakers,
+                   [EVENT_CLOCK] = !features->cpu_clocks},
     };
     rlim_t limit = descriptors_raise_limit();
-    if (stream_open(&tap->stream, abilities->has_tracepoints ? &abilities->points : NULL, error) &&
-        open_events(tap, pid, limit, error))
+    if (stream_open(&events->stream, features->has_tracepoints ? &features->points : NULL, error) &&
+        open_events(events, pid, limit, error))
         return true;
-    tap_close(tap);
+    perf_events_close(events);
     return false;
 }
 
-void tap_close(struct tap *tap)
+void perf_events_close(struct perf_events *events)
 {
-    for (size_t i = 0; i < tap->count; i++)
-        close(tap->events[i].fd);
-    free(tap->events);
-    stream_close(&tap->stream);
-    *tap = (struct tap){0};
+    for (size_t i = 0; i < events->count; i++)
+        close(events->list[i].fd);
+    free(events->list);
+    stream_close(&events->stream);
+    *events = (struct perf_events){0};
 }
 
-void tap_set_deep(struct tap *tap, bool deep)
+void perf_events_set_kernel_frames(struct perf_events *events, bool kernel_frames)
 {
-    if (!tap->wanted[SOURCE_DEEP_SWITCH] || tap->deep == deep)
+    if (!events->wanted[EVENT_KERNEL_SWITCH] || events->kernel_frames == kernel_frames)
         return;
-    tap->deep = deep;
+    events->kernel_frames = kernel_frames;
     /* The new kind first, so that no switch goes without. */
     for (int on = 1; on >= 0; on--)
-        for (const struct tap_event *event = tap->events; event < tap->events + tap->count; event++)
+        for (const struct event *event = events->list; event < events->list + events->count;
+             event++)
             if (event->tid >= 0 &&
-                event->source == (deep == on ? SOURCE_DEEP_SWITCH : SOURCE_SWITCH))
-                turn(event, on);
+                event->kind == (kernel_frames == on ? EVENT_KERNEL_SWITCH : EVENT_SWITCH))
+                set_enabled(event, on);
 }
 
-void tap_start_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
-                        const void *context)
+void perf_events_start_duty_cycle(struct perf_events *events,
+                                  bool (*duty_cycled)(const void *context, pid_t tid),
+                                  const void *context)
 {
-    tap_light(tap, true);
+    perf_events_set_on(events, true);
     size_t kept = 0;
-    for (size_t i = 0; i < tap->count; i++) {
-        if (tap->events[i].tid >= 0 && blinks(context, tap->events[i].tid))
-            close(tap->events[i].fd);
+    for (size_t i = 0; i < events->count; i++) {
+        if (events->list[i].tid >= 0 && duty_cycled(context, events->list[i].tid))
+            close(events->list[i].fd);
         else
-            tap->events[kept++] = tap->events[i];
+            events->list[kept++] = events->list[i];
     }
-    tap->count = kept;
+    events->count = kept;
 }
 
-void tap_light(const struct tap *tap, bool lit)
+void perf_events_set_on(const struct perf_events *events, bool on)
 {
-    for (const struct tap_event *event = tap->events; event < tap->events + tap->count; event++)
-        if (is_for_glimpses(event) ||
-            (event->source == SOURCE_WAKING && !tap->wanted[SOURCE_WAKER]))
-            turn(event, lit);
+    for (const struct event *event = events->list; event < events->list + events->count; event++)
+        if (is_for_duty_cycle(event) ||
+            (event->kind == EVENT_WAKING && !events->wanted[EVENT_WAKER]))
+            set_enabled(event, on);
 }
 
-void tap_stop_blinking(const struct tap *tap)
+void perf_events_stop_duty_cycle(const struct perf_events *events)
 {
-    for (const struct tap_event *event = tap->events; event < tap->events + tap->count; event++)
-        if (is_for_glimpses(event))
-            turn(event, false);
+    for (const struct event *event = events->list; event < events->list + events->count; event++)
+        if (is_for_duty_cycle(event))
+            set_enabled(event, false);
 }

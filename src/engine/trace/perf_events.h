@@ -1,44 +1,45 @@
-/* The perf events on a process's threads. The kernel passes them on to new threads. */
+/* The perf events on a process's threads, which new threads inherit. */
 #ifndef WALLPROF_ENGINE_TRACE_PERF_EVENTS_H
 #define WALLPROF_ENGINE_TRACE_PERF_EVENTS_H
 
-#include "engine/trace/sources.h"
+#include "engine/trace/event_kinds.h"
 #include "engine/trace/stream.h"
 
-struct tap_event {
+struct event {
     int fd;
-    enum source source;
+    enum event_kind kind;
     pid_t tid; /* or -1 */
 };
 
-struct tap {
+struct perf_events {
     struct stream stream;
-    const struct abilities *abilities;
-    bool wanted[SOURCE_COUNT]; /* on each thread */
-    bool deep;                 /* switches come with the kernel's frames */
-    struct tap_event *events;
+    const struct perf_features *features;
+    bool wanted[EVENT_KIND_COUNT]; /* on each thread */
+    bool kernel_frames;            /* switches come with the kernel's frames */
+    struct event *list;
     size_t count, capacity;
 };
 
 /* On success the timeline is flowing, and the other channels are paused. Also raises the limit on
- * descriptors. `deep` asks for the kernel's frames at switches. */
-bool tap_open(struct tap *tap, const struct abilities *abilities, pid_t pid, bool wakers, bool deep,
-              struct error *error);
-void tap_close(struct tap *tap);
+ * descriptors. `kernel_frames` asks for those at switches. */
+bool perf_events_open(struct perf_events *events, const struct perf_features *features, pid_t pid,
+                      bool wakers, bool kernel_frames, struct error *error);
+void perf_events_close(struct perf_events *events);
 
 /* Turns the kernel's frames at switches on or off, if they are to be had at all. */
-void tap_set_deep(struct tap *tap, bool deep);
+void perf_events_set_kernel_frames(struct perf_events *events, bool kernel_frames);
 
-/* The kernel spends time on a thread's events at each of its switches, even while they are off. So
- * the threads for which `blinks` is true lose theirs, and are seen through those of the CPUs. These
- * begin lit. `deep` must be off. */
-void tap_start_blinking(struct tap *tap, bool (*blinks)(const void *context, pid_t tid),
-                        const void *context);
-/* Acts on the CPUs' switches, and on the wake-ups unless wakers are wanted. */
-void tap_light(const struct tap *tap, bool lit);
-/* Gives a thread its events again. */
-bool tap_add_thread(struct tap *tap, pid_t tid);
-/* While they are lit, once all threads have their events. */
-void tap_stop_blinking(const struct tap *tap);
+/* A thread's events cost time at each of its switches, even while they are disabled. So those of
+ * the threads for which `duty_cycled` is true are closed, and the CPU-wide ones are enabled in
+ * their place. `kernel_frames` must be off. */
+void perf_events_start_duty_cycle(struct perf_events *events,
+                                  bool (*duty_cycled)(const void *context, pid_t tid),
+                                  const void *context);
+/* Enables or disables the CPU-wide switch events, and the wake-ups unless wakers are wanted. */
+void perf_events_set_on(const struct perf_events *events, bool on);
+/* Opens a thread's events, as after a duty cycle. */
+bool perf_events_add_thread(struct perf_events *events, pid_t tid);
+/* During an on period, once all threads have their events. */
+void perf_events_stop_duty_cycle(const struct perf_events *events);
 
 #endif

@@ -9,17 +9,18 @@
 #include "collect/kernel_stack.h"
 
 enum {
-    MOST_READINGS = 4,
+    MAX_READINGS = 4,
 };
 
-void stacks_init(struct stacks *stacks, struct collector *collector, struct target *target)
+void trace_stacks_init(struct trace_stacks *stacks, struct collector *collector,
+                       struct target *target)
 {
-    *stacks = (struct stacks){
+    *stacks = (struct trace_stacks){
         .collector = collector, .target = target, .unwinder = unwinder_new(target->space)};
-    kernel_names_load(&stacks->kernel);
+    kallsyms_load(&stacks->kernel);
 }
 
-static void forget_code(struct stacks *stacks, uint64_t start, uint64_t end)
+static void forget_code(struct trace_stacks *stacks, uint64_t start, uint64_t end)
 {
     for (size_t i = stacks->loaded_count; i-- > 0;) {
         struct loaded_code *code = &stacks->loaded[i];
@@ -31,28 +32,28 @@ static void forget_code(struct stacks *stacks, uint64_t start, uint64_t end)
     stacks->checked_generation = 0;
 }
 
-void stacks_free(struct stacks *stacks)
+void trace_stacks_free(struct trace_stacks *stacks)
 {
     forget_code(stacks, 0, UINT64_MAX);
     free(stacks->loaded);
     unwinder_free(stacks->unwinder);
     free(stacks->backtrace.addresses);
     snapshot_free(&stacks->snapshot);
-    kernel_names_free(&stacks->kernel);
+    kallsyms_free(&stacks->kernel);
     int_map_free(&stacks->kernel_texts);
 }
 
 /* A library can be replaced while it is being read, so it takes two readings that agree. */
-static void refresh_space(struct stacks *stacks)
+static void refresh_space(struct trace_stacks *stacks)
 {
-    for (int reading = 0; reading < MOST_READINGS; reading++) {
+    for (int reading = 0; reading < MAX_READINGS; reading++) {
         stacks->refreshed_at = clock_now();
         if (!address_space_refresh(stacks->target->space))
             return;
     }
 }
 
-static void add_code(struct stacks *stacks, uint64_t start, uint64_t end, const char *path)
+static void add_code(struct trace_stacks *stacks, uint64_t start, uint64_t end, const char *path)
 {
     struct loaded_code code = {start, end, must_strdup(path_leaf(path))};
     if (text_ends_with(code.name, " (deleted)"))
@@ -60,7 +61,7 @@ static void add_code(struct stacks *stacks, uint64_t start, uint64_t end, const 
     ARRAY_PUSH(stacks->loaded, stacks->loaded_count, stacks->loaded_capacity, code);
 }
 
-void stacks_survey_mappings(struct stacks *stacks)
+void stacks_survey_mappings(struct trace_stacks *stacks)
 {
     forget_code(stacks, 0, UINT64_MAX);
     refresh_space(stacks);
@@ -71,7 +72,7 @@ void stacks_survey_mappings(struct stacks *stacks)
             add_code(stacks, regions[i].start, regions[i].end, regions[i].path);
 }
 
-void stacks_note_mapping(struct stacks *stacks, const struct record *record)
+void stacks_note_mapping(struct trace_stacks *stacks, const struct perf_record *record)
 {
     if (record->time > stacks->mapped_at)
         stacks->mapped_at = record->time;
@@ -109,7 +110,7 @@ static bool is_outdated(const struct address_space *space, const struct loaded_c
     return false;
 }
 
-static void update_space(struct stacks *stacks)
+static void update_space(struct trace_stacks *stacks)
 {
     struct address_space *space = stacks->target->space;
     if (stacks->mapped_at > stacks->refreshed_at)
@@ -128,7 +129,7 @@ static void update_space(struct stacks *stacks)
 }
 
 /* Cuts the backtrace at its first frame in code that has since been replaced. */
-static stack_id intern_backtrace(struct stacks *stacks)
+static stack_id intern_backtrace(struct trace_stacks *stacks)
 {
     const struct backtrace *trace = &stacks->backtrace;
     size_t count = trace->count;
@@ -142,12 +143,12 @@ static stack_id intern_backtrace(struct stacks *stacks)
                            trace->end == UNWIND_WHOLE && count == trace->count);
 }
 
-bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sample,
-                        struct activity *activity)
+bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_stack *sample,
+                              struct activity *activity)
 {
     struct collector *collector = stacks->collector;
     activity->kernel =
-        kernel_names_stack(&stacks->kernel, collector, sample->kernel, sample->kernel_count);
+        kallsyms_stack(&stacks->kernel, collector, sample->kernel, sample->kernel_count);
     stacks->taken++;
     if (!sample->user.registers) {
         activity->stack = collector_stack(collector, stacks->target, NULL, 0, false);
@@ -168,8 +169,8 @@ bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sampl
     return !cut && !trace->cgo.goroutine;
 }
 
-bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
-                         struct activity *activity)
+bool trace_stacks_from_sleeper(struct trace_stacks *stacks, pid_t tid, bool kernel_frames,
+                               struct activity *activity)
 {
     pid_t pid = stacks->target->pid;
     struct thread_stat stat;

@@ -3,8 +3,8 @@
 #define WALLPROF_ENGINE_TRACE_STACKS_H
 
 #include "collect/collector.h"
-#include "engine/trace/kernel_names.h"
-#include "engine/trace/record.h"
+#include "engine/trace/kallsyms.h"
+#include "engine/trace/perf_record.h"
 #include "symbols/unwind/snapshot.h"
 #include "symbols/unwind/unwind.h"
 
@@ -14,13 +14,13 @@ struct loaded_code {
     char *name;
 };
 
-struct stacks {
+struct trace_stacks {
     struct collector *collector;
     struct target *target;
     struct unwinder *unwinder;
     struct backtrace backtrace;
     struct snapshot snapshot;
-    struct kernel_names kernel;
+    struct kallsyms kernel;
     struct int_map kernel_texts;
 
     /* Samples are read later than they were taken, and the space shows the present. The first
@@ -33,21 +33,22 @@ struct stacks {
     uint64_t taken, cut_by_size;
 };
 
-void stacks_init(struct stacks *stacks, struct collector *collector, struct target *target);
-void stacks_free(struct stacks *stacks);
+void trace_stacks_init(struct trace_stacks *stacks, struct collector *collector,
+                       struct target *target);
+void trace_stacks_free(struct trace_stacks *stacks);
 
-/* Takes note of a RECORD_MAPPING or a RECORD_EXEC. */
-void stacks_note_mapping(struct stacks *stacks, const struct record *record);
+/* Takes note of a RECORD_MMAP or a RECORD_EXEC. */
+void stacks_note_mapping(struct trace_stacks *stacks, const struct perf_record *record);
 /* Reads the mappings afresh, at the start or after records were missed. */
-void stacks_survey_mappings(struct stacks *stacks);
+void stacks_survey_mappings(struct trace_stacks *stacks);
 
 /* Sets `stack` and `kernel`. Returns false if the stack is cut for the size of the copy. */
-bool stacks_from_sample(struct stacks *stacks, const struct sampled_stack *sample,
-                        struct activity *activity);
+bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_stack *sample,
+                              struct activity *activity);
 
 /* Reads a sleeping thread through /proc; false if it is not asleep. The result is void if the
  * thread ran at any time during the call, which the caller must find out. */
-bool stacks_from_sleeper(struct stacks *stacks, pid_t tid, bool kernel_frames,
-                         struct activity *activity);
+bool trace_stacks_from_sleeper(struct trace_stacks *stacks, pid_t tid, bool kernel_frames,
+                               struct activity *activity);
 
 #endif

@@ -1,11 +1,11 @@
-/* The rings of all CPUs, read as one stream in order of time. */
+/* The rings of all CPUs, merged by a heap into one stream in order of time. */
 #ifndef WALLPROF_ENGINE_TRACE_STREAM_H
 #define WALLPROF_ENGINE_TRACE_STREAM_H
 
 #include "base/error.h"
-#include "engine/trace/record.h"
+#include "engine/trace/perf_record.h"
 
-struct lane {
+struct cpu_ring {
     struct ring ring;
     enum channel channel;
     int cpu;
@@ -13,12 +13,12 @@ struct lane {
 };
 
 struct stream {
-    struct lane *lanes; /* CHANNEL_COUNT for each CPU that is online, in order of channel */
-    size_t lane_count;
+    struct cpu_ring *rings; /* CHANNEL_COUNT for each CPU that is online, in order of channel */
+    size_t ring_count;
     int ready_fd; /* readable when a ring is filling up */
     const struct tracepoints *points;
 
-    struct lane **heap;
+    struct cpu_ring **heap;
     size_t heap_count;
     int64_t horizon;
     void *spare;
@@ -37,7 +37,7 @@ void stream_skip(struct stream *stream);
  * up to that time, and nothing later. */
 int64_t stream_begin(struct stream *stream);
 /* The record is valid until the next call. */
-bool stream_next(struct stream *stream, struct record *record, enum channel *channel);
+bool stream_next(struct stream *stream, struct perf_record *record, enum channel *channel);
 /* Returns false if the timeline has overflowed. All that came after the horizon is then thrown
  * away, and the number of its records added to `lost`. */
 bool stream_end(struct stream *stream, uint64_t *lost);

@@ -7,283 +7,294 @@
 #include "base/clock.h"
 
 static const ino_t FIRST_PID_NAMESPACE = 0xeffffffc;
-static const int64_t PEEK_BUDGET = 1 * MILLISECOND;
-static const int64_t LONG_PEEK_BUDGET = 20 * MILLISECOND;
+static const int64_t PROC_READ_BUDGET = 1 * MILLISECOND;
+static const int64_t LONG_WAIT_READ_BUDGET = 20 * MILLISECOND;
 
-void crew_init(struct crew *crew, struct collector *collector, struct target *target,
-               bool wants_wakers)
+void trace_threads_init(struct thread_table *table, struct collector *collector,
+                        struct target *target, bool wants_wakers)
 {
     struct stat namespace;
-    *crew = (struct crew){
+    *table = (struct thread_table){
         .collector = collector,
         .target = target,
-        .wakers.stacks = &crew->stacks,
+        .wakers.stacks = &table->stacks,
         .wants_wakers = wants_wakers,
         .in_first_namespace =
             stat("/proc/self/ns/pid", &namespace) != 0 || namespace.st_ino == FIRST_PID_NAMESPACE,
     };
-    stacks_init(&crew->stacks, collector, target);
+    trace_stacks_init(&table->stacks, collector, target);
 }
 
-static void free_track(struct track *track)
+static void free_thread(struct sampled_thread *thread)
 {
-    ledger_free(&track->ledger);
-    free(track);
+    time_account_free(&thread->account);
+    free(thread);
 }
 
-void crew_free(struct crew *crew)
+void trace_threads_free(struct thread_table *table)
 {
-    for (size_t i = 0; i < crew->count; i++)
-        free_track(crew->tracks[i]);
-    free(crew->tracks);
-    int_map_free(&crew->by_tid);
-    int_map_free(&crew->inner_tids);
-    wakers_free(&crew->wakers);
-    stacks_free(&crew->stacks);
+    for (size_t i = 0; i < table->count; i++)
+        free_thread(table->threads[i]);
+    free(table->threads);
+    int_map_free(&table->by_tid);
+    int_map_free(&table->inner_tids);
+    wakers_free(&table->wakers);
+    trace_stacks_free(&table->stacks);
 }
 
-struct track *crew_find(const struct crew *crew, pid_t tid)
+struct sampled_thread *trace_threads_find(const struct thread_table *table, pid_t tid)
 {
-    const uint64_t *known = int_map_find(&crew->by_tid, (uint64_t)tid);
-    return known ? (struct track *)(uintptr_t)*known : NULL;
+    const uint64_t *known = int_map_find(&table->by_tid, (uint64_t)tid);
+    return known ? (struct sampled_thread *)(uintptr_t)*known : NULL;
 }
 
-static void set_name(struct crew *crew, struct track *track, const char *name)
+static void set_name(struct thread_table *table, struct sampled_thread *thread, const char *name)
 {
-    snprintf(track->name, sizeof track->name, "%s", name);
-    track->name_as_waker = 0;
-    track->ledger.thread = collector_thread(crew->collector, crew->target, track->tid, name);
-    track->ledger.wanted = collector_wants(crew->collector, name);
+    snprintf(thread->name, sizeof thread->name, "%s", name);
+    thread->name_as_waker = 0;
+    thread->account.thread = collector_thread(table->collector, table->target, thread->tid, name);
+    thread->account.wanted = collector_wants(table->collector, name);
 }
 
-static struct track *take_on(struct crew *crew, pid_t tid, const char *name, int64_t time)
+static struct sampled_thread *add_thread(struct thread_table *table, pid_t tid, const char *name,
+                                         int64_t time)
 {
-    struct track *track = must_malloc(sizeof *track);
-    *track = (struct track){
-        .tid = tid, .place = crew->count, .since = time, .ledger = {.start = time, .end = time}};
-    ARRAY_PUSH(crew->tracks, crew->count, crew->capacity, track);
-    *int_map_slot(&crew->by_tid, (uint64_t)tid) = (uintptr_t)track;
-    set_name(crew, track, name);
-    return track;
+    struct sampled_thread *thread = must_malloc(sizeof *thread);
+    *thread = (struct sampled_thread){.tid = tid,
+                                      .position = table->count,
+                                      .since = time,
+                                      .account = {.start = time, .end = time}};
+    ARRAY_PUSH(table->threads, table->count, table->capacity, thread);
+    *int_map_slot(&table->by_tid, (uint64_t)tid) = (uintptr_t)thread;
+    set_name(table, thread, name);
+    return thread;
 }
 
-static void drop(struct crew *crew, struct track *track, int64_t time)
+static void remove_thread(struct thread_table *table, struct sampled_thread *thread, int64_t time)
 {
-    track_settle(track, &crew->books, time);
-    collector_retire_thread(crew->collector, crew->target, track->tid);
-    *int_map_slot(&crew->by_tid, (uint64_t)track->tid) = 0;
-    crew->tracks[track->place] = crew->tracks[--crew->count];
-    crew->tracks[track->place]->place = track->place;
-    free_track(track);
+    trace_thread_flush(thread, &table->accounting, time);
+    collector_retire_thread(table->collector, table->target, thread->tid);
+    *int_map_slot(&table->by_tid, (uint64_t)thread->tid) = 0;
+    table->threads[thread->position] = table->threads[--table->count];
+    table->threads[thread->position]->position = thread->position;
+    free_thread(thread);
 }
 
-void crew_survey(struct crew *crew, int64_t time)
+void trace_threads_rescan(struct thread_table *table, int64_t time)
 {
-    pid_t pid = crew->target->pid;
+    pid_t pid = table->target->pid;
     struct thread_stat stat;
-    for (size_t i = crew->count; i-- > 0;) {
-        struct track *track = crew->tracks[i];
-        if (thread_read_stat(pid, track->tid, &stat) && !stat.exiting)
-            set_name(crew, track, stat.name);
+    for (size_t i = table->count; i-- > 0;) {
+        struct sampled_thread *thread = table->threads[i];
+        if (thread_read_stat(pid, thread->tid, &stat) && !stat.exiting)
+            set_name(table, thread, stat.name);
         else
-            drop(crew, track, time);
+            remove_thread(table, thread, time);
     }
-    struct id_list threads = {0};
-    process_list_threads(pid, &threads);
-    for (size_t i = 0; i < threads.count; i++) {
-        pid_t tid = threads.ids[i];
-        if (!crew_find(crew, tid) && thread_read_stat(pid, tid, &stat) && !stat.exiting)
-            take_on(crew, tid, stat.name, time);
+    struct id_list tids = {0};
+    process_list_threads(pid, &tids);
+    for (size_t i = 0; i < tids.count; i++) {
+        pid_t tid = tids.ids[i];
+        if (!trace_threads_find(table, tid) && thread_read_stat(pid, tid, &stat) && !stat.exiting)
+            add_thread(table, tid, stat.name, time);
     }
-    free(threads.ids);
+    free(tids.ids);
 }
 
-void crew_set_sharing(struct crew *crew, bool shares)
+void trace_threads_set_sharing(struct thread_table *table, bool shares)
 {
-    for (size_t i = 0; i < crew->count; i++)
-        crew->tracks[i]->shares_events = shares;
+    for (size_t i = 0; i < table->count; i++)
+        table->threads[i]->shares_events = shares;
 }
 
-static void handle_birth(struct crew *crew, const struct record *record, struct track *track)
+static void handle_fork(struct thread_table *table, const struct perf_record *record,
+                        struct sampled_thread *thread)
 {
-    struct track *parent = crew_find(crew, record->parent);
-    if (!track)
-        track = take_on(crew, record->tid, parent ? parent->name : "", record->time);
-    track->shares_events = true;
+    struct sampled_thread *parent = trace_threads_find(table, record->parent);
+    if (!thread)
+        thread = add_thread(table, record->tid, parent ? parent->name : "", record->time);
+    thread->shares_events = true;
     if (parent)
         parent->shares_events = true;
-    /* A parent that blinks has no events to pass on. */
-    track->blinks = parent && parent->blinks;
-    /* A survey may have been quicker than the record. */
-    if (track->phase == PHASE_UNSEEN) {
-        track->phase = track->blinks && parent->phase == PHASE_DARK ? PHASE_DARK : PHASE_PREEMPTED;
-        track->since = track->ledger.start = track->ledger.end = record->time;
-        track->wait = (struct off_cpu){0};
+    /* A duty-cycled parent has no events to pass on. */
+    thread->duty_cycled = parent && parent->duty_cycled;
+    /* A rescan may have found the thread before its record was read. */
+    if (thread->phase == PHASE_UNKNOWN) {
+        thread->phase = thread->duty_cycled && parent->phase == PHASE_OFF_PERIOD ? PHASE_OFF_PERIOD
+                                                                                 : PHASE_PREEMPTED;
+        thread->since = thread->account.start = thread->account.end = record->time;
+        thread->wait = (struct off_cpu){0};
     }
 }
 
 /* Whichever thread called exec is now the only one, and has the process's id. */
-static void handle_exec(struct crew *crew, const struct record *record)
+static void handle_exec(struct thread_table *table, const struct perf_record *record)
 {
-    /* Its events have been taken away, and it has to be tapped again. */
-    if (crew->count == 0)
+    /* The kernel has removed its events, and they must be opened again. */
+    if (table->count == 0)
         return;
-    bool blinks = false;
-    for (size_t i = 0; i < crew->count; i++)
-        blinks |= crew->tracks[i]->blinks;
-    for (size_t i = crew->count; i-- > 0;)
-        if (crew->tracks[i]->tid != record->tid)
-            drop(crew, crew->tracks[i], record->time);
-    if (crew->count)
-        set_name(crew, crew->tracks[0], record->text);
+    bool duty_cycled = false;
+    for (size_t i = 0; i < table->count; i++)
+        duty_cycled |= table->threads[i]->duty_cycled;
+    for (size_t i = table->count; i-- > 0;)
+        if (table->threads[i]->tid != record->tid)
+            remove_thread(table, table->threads[i], record->time);
+    if (table->count)
+        set_name(table, table->threads[0], record->text);
     else
-        take_on(crew, record->tid, record->text, record->time)->blinks = blinks;
-    stacks_note_mapping(&crew->stacks, record);
+        add_thread(table, record->tid, record->text, record->time)->duty_cycled = duty_cycled;
+    stacks_note_mapping(&table->stacks, record);
 }
 
-static bool is_watched(const struct crew *crew, const struct track *track, int64_t time)
+static bool is_observed(const struct thread_table *table, const struct sampled_thread *thread,
+                        int64_t time)
 {
-    return !track->blinks ||
-           (track->phase != PHASE_DARK && time >= crew->lit_from && time <= crew->lit_until);
+    return !thread->duty_cycled ||
+           (thread->phase != PHASE_OFF_PERIOD && time >= table->on_from && time <= table->on_until);
 }
 
-static void handle_waking(struct crew *crew, const struct record *record, struct track *by)
+static void handle_waking(struct thread_table *table, const struct perf_record *record,
+                          struct sampled_thread *by)
 {
     pid_t tid = record->wakee;
-    if (!crew->in_first_namespace) {
-        const uint64_t *inner = int_map_find(&crew->inner_tids, (uint64_t)tid);
+    if (!table->in_first_namespace) {
+        const uint64_t *inner = int_map_find(&table->inner_tids, (uint64_t)tid);
         tid = inner ? (pid_t)*inner : 0;
     }
-    crew->wakings += by && !record->has_stack;
-    struct track *wakee = crew_find(crew, tid);
-    if (!wakee || !is_watched(crew, wakee, record->time))
+    table->wakings += by && !record->has_stack;
+    struct sampled_thread *wakee = trace_threads_find(table, tid);
+    if (!wakee || !is_observed(table, wakee, record->time))
         return;
     struct waker waker = {0};
-    if (crew->wants_wakers && wakee->ledger.wanted)
-        waker = wakers_identify(&crew->wakers, record, by);
-    track_woken(wakee, record->time, waker);
+    if (table->wants_wakers && wakee->account.wanted)
+        waker = wakers_identify(&table->wakers, record, by);
+    trace_thread_woken(wakee, record->time, waker);
 }
 
-static void handle_stack(struct crew *crew, const struct record *record, struct track *track)
+static void handle_stack(struct thread_table *table, const struct perf_record *record,
+                         struct sampled_thread *thread)
 {
     struct activity activity = {.state = STATE_RUNNING};
-    bool whole =
-        !track->ledger.wanted || stacks_from_sample(&crew->stacks, &record->stack, &activity);
-    if (record->kind == RECORD_RUNNING) {
-        track_seen_running(track, &crew->books, record->time, &activity);
+    bool whole = !thread->account.wanted ||
+                 trace_stacks_from_sample(&table->stacks, &record->stack, &activity);
+    if (record->kind == RECORD_CLOCK_STACK) {
+        trace_thread_seen_running(thread, &table->accounting, record->time, &activity);
         return;
     }
     activity.state = record->state;
-    track->wait.sampled = activity;
-    track->wait.sampled_at = record->time;
-    track->wait.sampled_short = !whole;
-    crew->switch_stacks++;
+    thread->wait.sampled = activity;
+    thread->wait.sampled_at = record->time;
+    thread->wait.sampled_cut = !whole;
+    table->switch_stacks++;
 }
 
-static void handle_for_thread(struct crew *crew, const struct record *record, struct track *track)
+static void handle_for_thread(struct thread_table *table, const struct perf_record *record,
+                              struct sampled_thread *thread)
 {
     bool is_switch = record->kind == RECORD_ON_CPU || record->kind == RECORD_OFF_CPU ||
-                     record->kind == RECORD_LEAVING;
-    if (is_switch && !is_watched(crew, track, record->time))
+                     record->kind == RECORD_SWITCH_STACK;
+    if (is_switch && !is_observed(table, thread, record->time))
         return;
     switch (record->kind) {
     case RECORD_ON_CPU:
-        crew->brief_waits += track->ledger.wanted && track->phase == PHASE_ASLEEP &&
-                             record->time - track->since < BRIEF_WAIT;
-        track_on_cpu(track, &crew->books, record->time);
+        table->brief_waits += thread->account.wanted && thread->phase == PHASE_ASLEEP &&
+                              record->time - thread->since < BRIEF_WAIT;
+        trace_thread_on_cpu(thread, &table->accounting, record->time);
         break;
     case RECORD_OFF_CPU:
-        track_off_cpu(track, &crew->books, record->time, record->state == STATE_RUNNABLE);
-        crew->switches++;
-        track->switches++;
+        trace_thread_off_cpu(thread, &table->accounting, record->time,
+                             record->state == STATE_RUNNABLE);
+        table->switches++;
+        thread->switches++;
         break;
-    case RECORD_LEAVING:
-    case RECORD_RUNNING:
-        handle_stack(crew, record, track);
+    case RECORD_SWITCH_STACK:
+    case RECORD_CLOCK_STACK:
+        handle_stack(table, record, thread);
         break;
-    case RECORD_NAME:
-        set_name(crew, track, record->text);
+    case RECORD_COMM:
+        set_name(table, thread, record->text);
         break;
-    case RECORD_END:
-        drop(crew, track, record->time);
+    case RECORD_EXIT:
+        remove_thread(table, thread, record->time);
         break;
     default:
         break;
     }
 }
 
-void crew_handle(struct crew *crew, const struct record *record)
+void trace_threads_handle(struct thread_table *table, const struct perf_record *record)
 {
-    bool is_ours = record->pid == crew->target->pid;
-    struct track *track = is_ours ? crew_find(crew, record->tid) : NULL;
-    if (track && record->outer_tid && !crew->in_first_namespace)
-        *int_map_slot(&crew->inner_tids, (uint64_t)record->outer_tid) = (uint64_t)record->tid;
+    bool is_ours = record->pid == table->target->pid;
+    struct sampled_thread *thread = is_ours ? trace_threads_find(table, record->tid) : NULL;
+    if (thread && record->outer_tid && !table->in_first_namespace)
+        *int_map_slot(&table->inner_tids, (uint64_t)record->outer_tid) = (uint64_t)record->tid;
 
     if (record->kind == RECORD_WAKING)
-        handle_waking(crew, record, track);
+        handle_waking(table, record, thread);
     else if (!is_ours)
         return;
-    else if (record->kind == RECORD_BIRTH)
-        handle_birth(crew, record, track);
+    else if (record->kind == RECORD_FORK)
+        handle_fork(table, record, thread);
     else if (record->kind == RECORD_EXEC)
-        handle_exec(crew, record);
-    else if (record->kind == RECORD_MAPPING)
-        stacks_note_mapping(&crew->stacks, record);
-    else if (track)
-        handle_for_thread(crew, record, track);
+        handle_exec(table, record);
+    else if (record->kind == RECORD_MMAP)
+        stacks_note_mapping(&table->stacks, record);
+    else if (thread)
+        handle_for_thread(table, record, thread);
 }
 
-void crew_advance(struct crew *crew, int64_t horizon)
+void trace_threads_advance(struct thread_table *table, int64_t horizon)
 {
-    for (size_t i = 0; i < crew->count; i++)
-        track_advance(crew->tracks[i], &crew->books, horizon);
+    for (size_t i = 0; i < table->count; i++)
+        trace_thread_advance(table->threads[i], &table->accounting, horizon);
 }
 
-void crew_peek_at(struct crew *crew, struct track *track, bool kernel_frames)
+void trace_threads_read_sleeper(struct thread_table *table, struct sampled_thread *thread,
+                                bool kernel_frames)
 {
-    struct off_cpu *wait = &track->wait;
-    if (!stacks_from_sleeper(&crew->stacks, track->tid, kernel_frames, &wait->peeked))
-        wait->peeked.stack = 0;
-    /* With few registers to go by, it may get less far than the sample did. */
-    if (wait->peeked.stack && wait->sampled.stack &&
-        collector_is_cut(crew->collector, wait->peeked.stack))
-        wait->peeked = wait->sampled;
-    wait->peeked_at = clock_now();
+    struct off_cpu *wait = &thread->wait;
+    if (!trace_stacks_from_sleeper(&table->stacks, thread->tid, kernel_frames, &wait->from_proc))
+        wait->from_proc.stack = 0;
+    /* /proc gives few registers, so this stack may be cut where the sample's was not. */
+    if (wait->from_proc.stack && wait->sampled.stack &&
+        collector_is_cut(table->collector, wait->from_proc.stack))
+        wait->from_proc = wait->sampled;
+    wait->from_proc_at = clock_now();
 }
 
-static void peek_within(struct crew *crew, int64_t horizon, int64_t least_age, int64_t budget,
-                        bool kernel_frames)
+static void read_sleepers_within(struct thread_table *table, int64_t horizon, int64_t min_age,
+                                 int64_t budget, bool kernel_frames)
 {
     int64_t deadline = clock_now() + budget;
-    /* From a different place each time, so that no thread is always too late. */
-    size_t first = crew->count ? hash_mix(0, (uint64_t)horizon) % crew->count : 0;
-    for (size_t i = 0; i < crew->count; i++) {
-        struct track *track = crew->tracks[(first + i) % crew->count];
-        bool due = track->phase == PHASE_UNSEEN || horizon - track->since >= least_age;
-        if (!due || !track_wants_peek(track, horizon))
+    /* Start at a random thread, so that the budget does not always run out on the same ones. */
+    size_t first = table->count ? hash_mix(0, (uint64_t)horizon) % table->count : 0;
+    for (size_t i = 0; i < table->count; i++) {
+        struct sampled_thread *thread = table->threads[(first + i) % table->count];
+        bool due = thread->phase == PHASE_UNKNOWN || horizon - thread->since >= min_age;
+        if (!due || !trace_thread_needs_proc_stack(thread, horizon))
             continue;
-        crew_peek_at(crew, track, kernel_frames);
-        if (track->wait.peeked_at > deadline)
+        trace_threads_read_sleeper(table, thread, kernel_frames);
+        if (thread->wait.from_proc_at > deadline)
             return;
     }
 }
 
-void crew_peek(struct crew *crew, int64_t horizon, bool kernel_frames)
+void trace_threads_read_sleepers(struct thread_table *table, int64_t horizon, bool kernel_frames)
 {
-    peek_within(crew, horizon, LONG_WAIT / 2, LONG_PEEK_BUDGET, kernel_frames);
-    peek_within(crew, horizon, 0, PEEK_BUDGET, kernel_frames);
+    read_sleepers_within(table, horizon, LONG_WAIT / 2, LONG_WAIT_READ_BUDGET, kernel_frames);
+    read_sleepers_within(table, horizon, 0, PROC_READ_BUDGET, kernel_frames);
 }
 
-void crew_interrupt(struct crew *crew, int64_t from, int64_t to, const char *reason)
+void trace_threads_add_gap(struct thread_table *table, int64_t from, int64_t to, const char *reason)
 {
-    struct activity gap = {.stack = reason ? collector_named_stack(crew->collector, reason) : 0};
-    for (size_t i = 0; i < crew->count; i++) {
-        struct track *track = crew->tracks[i];
-        track_settle(track, &crew->books, from);
+    struct activity gap = {.stack = reason ? collector_named_stack(table->collector, reason) : 0};
+    for (size_t i = 0; i < table->count; i++) {
+        struct sampled_thread *thread = table->threads[i];
+        trace_thread_flush(thread, &table->accounting, from);
         if (reason)
-            ledger_post(&track->ledger, &crew->books, to, &gap);
-        if (to > track->ledger.end)
-            track->ledger.start = track->ledger.end = to;
-        track->since = to;
+            time_account_add_run(&thread->account, &table->accounting, to, &gap);
+        if (to > thread->account.end)
+            thread->account.start = thread->account.end = to;
+        thread->since = to;
     }
 }

@@ -7,34 +7,34 @@
 
 enum {
     /* The slice doubles with each so many runs, so memory grows with the logarithm of the time. */
-    RUNS_FOR_DOUBLING = 100000,
-    /* How many sightings a class carries into the next slice. Those of the clock are evenly spread
-     * over the time that they stand for; those of waits come in clumps. */
-    RUNNING_MEMORY = 1,
-    WAITING_MEMORY = 32,
+    RUNS_PER_DOUBLING = 100000,
+    /* How many observations a class carries into the next slice. Clock samples are spread evenly
+     * over time, so one is enough; the stacks of waits come in bursts. */
+    RUNNING_HISTORY = 1,
+    WAITING_HISTORY = 32,
 };
 
-struct sighting {
+struct stack_share {
     struct activity activity;
-    int64_t seen;    /* in this slice, in spans that had this very stack */
-    double evidence; /* its claim on the rest */
-    size_t lots;     /* from the last draw */
+    int64_t exact; /* time in this slice of the spans that had this stack */
+    double weight; /* decides its part of the class's time without a stack */
+    size_t draws;  /* from the last resampling */
 };
 
 struct span_class {
-    struct activity blank; /* for its time, if it has no sightings */
-    size_t memory;
-    int64_t unseen;
-    int64_t since_mark;
-    struct sighting *sightings;
+    struct activity fallback; /* for its time, if it has no observations */
+    size_t max_history;
+    int64_t without_stack;
+    int64_t in_pattern;
+    struct stack_share *shares;
     size_t count, capacity;
-    size_t witnesses; /* the spans or samples behind the evidence */
-    double evidence;
+    size_t observations; /* the spans or samples behind the weights */
+    double weight;
 };
 
-void books_init(struct books *books, struct collector *collector)
+void time_accounting_init(struct time_accounting *accounting, struct collector *collector)
 {
-    *books = (struct books){
+    *accounting = (struct time_accounting){
         .collector = collector,
         .slice = 25 * MILLISECOND,
         .unsampled = collector_named_stack(collector, FRAME_NAME_UNSAMPLED),
@@ -51,7 +51,8 @@ static unsigned length_class(int64_t length)
     return number;
 }
 
-static struct span_class *find_class(struct ledger *ledger, const struct books *books,
+static struct span_class *find_class(struct time_account *account,
+                                     const struct time_accounting *accounting,
                                      const struct span *span)
 {
     static const enum thread_state states[] = {[SPAN_RUNNING] = STATE_RUNNING,
@@ -59,201 +60,210 @@ static struct span_class *find_class(struct ledger *ledger, const struct books *
                                                [SPAN_ASLEEP] = STATE_SLEEPING,
                                                [SPAN_WOKEN] = STATE_RUNNABLE};
     uint64_t key = (uint64_t)span->waker_name << 32 | length_class(span->length) << 8 | span->kind;
-    uint64_t *place = int_map_slot(&ledger->index, key);
-    if (!*place) {
+    uint64_t *slot = int_map_slot(&account->index, key);
+    if (!*slot) {
         struct span_class class = {
-            .blank = {.stack = books->unsampled,
-                      .state = states[span->kind],
-                      .waker = span->waker_name},
-            .memory = span->kind == SPAN_RUNNING ? RUNNING_MEMORY : WAITING_MEMORY,
+            .fallback = {.stack = accounting->unsampled,
+                         .state = states[span->kind],
+                         .waker = span->waker_name},
+            .max_history = span->kind == SPAN_RUNNING ? RUNNING_HISTORY : WAITING_HISTORY,
         };
-        ARRAY_PUSH(ledger->classes, ledger->count, ledger->capacity, class);
-        *place = ledger->count;
+        ARRAY_PUSH(account->classes, account->count, account->capacity, class);
+        *slot = account->count;
     }
-    return &ledger->classes[*place - 1];
+    return &account->classes[*slot - 1];
 }
 
-static struct sighting *find_sighting(struct span_class *class, const struct activity *activity)
+static struct stack_share *find_share(struct span_class *class, const struct activity *activity)
 {
     for (size_t i = 0; i < class->count; i++) {
-        const struct activity *known = &class->sightings[i].activity;
+        const struct activity *known = &class->shares[i].activity;
         if (known->stack == activity->stack && same_activity(known, activity))
-            return &class->sightings[i];
+            return &class->shares[i];
     }
-    ARRAY_PUSH(class->sightings, class->count, class->capacity,
-               (struct sighting){.activity = *activity});
-    return &class->sightings[class->count - 1];
+    ARRAY_PUSH(class->shares, class->count, class->capacity,
+               (struct stack_share){.activity = *activity});
+    return &class->shares[class->count - 1];
 }
 
-static void add_evidence(struct span_class *class, struct sighting *sighting, double evidence)
+static void add_observation(struct span_class *class, struct stack_share *share, double weight)
 {
-    sighting->evidence += evidence;
-    class->evidence += evidence;
-    class->witnesses++;
+    share->weight += weight;
+    class->weight += weight;
+    class->observations++;
 }
 
-/* Deals out lots in proportion to the evidence. Chance settles the fractions, without bias. */
-static void draw(struct span_class *class, struct books *books, size_t lots)
+/* Systematic resampling in proportion to the weights, so that rare stacks keep their share. */
+static void resample(struct span_class *class, struct time_accounting *accounting, size_t draws)
 {
-    double reached = random_fraction(&books->random);
-    size_t dealt = 0;
+    double cumulative = random_fraction(&accounting->random);
+    size_t drawn = 0;
     for (size_t i = 0; i < class->count; i++) {
-        reached += class->sightings[i].evidence / class->evidence * (double)lots;
-        size_t due = i + 1 == class->count || (size_t)reached > lots ? lots : (size_t)reached;
-        class->sightings[i].lots = due - dealt;
-        dealt = due;
+        cumulative += class->shares[i].weight / class->weight * (double)draws;
+        size_t due =
+            i + 1 == class->count || (size_t)cumulative > draws ? draws : (size_t)cumulative;
+        class->shares[i].draws = due - drawn;
+        drawn = due;
     }
 }
 
-static void emit(struct ledger *ledger, struct books *books, const struct activity *activity,
-                 int64_t length)
+static void emit(struct time_account *account, struct time_accounting *accounting,
+                 const struct activity *activity, int64_t length)
 {
-    int64_t start = (ledger->start - books->collector->origin) / MICROSECOND;
-    ledger->start += length;
-    int64_t duration = (ledger->start - books->collector->origin) / MICROSECOND - start;
-    if (!ledger->wanted || duration <= 0)
+    int64_t start = (account->start - accounting->collector->origin) / MICROSECOND;
+    account->start += length;
+    int64_t duration = (account->start - accounting->collector->origin) / MICROSECOND - start;
+    if (!account->wanted || duration <= 0)
         return;
-    struct sample sample = {ledger->thread, {*activity, start, duration, (double)duration}};
-    books->runs += collector_add(books->collector, sample);
-    books->total += length;
-    books->unknown += activity->stack == books->unsampled ? length : 0;
-    if (books->runs >= RUNS_FOR_DOUBLING) {
-        books->runs = 0;
-        books->slice *= 2;
+    struct sample sample = {account->thread, {*activity, start, duration, (double)duration}};
+    accounting->runs += collector_add(accounting->collector, sample);
+    accounting->total += length;
+    accounting->unknown += activity->stack == accounting->unsampled ? length : 0;
+    if (accounting->runs >= RUNS_PER_DOUBLING) {
+        accounting->runs = 0;
+        accounting->slice *= 2;
     }
 }
 
-static void emit_class(struct ledger *ledger, struct books *books, struct span_class *class)
+static void emit_class(struct time_account *account, struct time_accounting *accounting,
+                       struct span_class *class)
 {
-    bool shared = class->witnesses > 0;
+    bool shared = class->observations > 0;
     if (shared)
-        draw(class, books, class->witnesses);
+        resample(class, accounting, class->observations);
     else
-        emit(ledger, books, &class->blank, class->unseen);
+        emit(account, accounting, &class->fallback, class->without_stack);
 
-    size_t lots = 0;
+    size_t draws = 0;
     int64_t given = 0;
     for (size_t i = 0; i < class->count; i++) {
-        struct sighting *sighting = &class->sightings[i];
-        lots += sighting->lots;
-        int64_t due = shared ? class->unseen * (int64_t)lots / (int64_t) class->witnesses : 0;
-        emit(ledger, books, &sighting->activity, sighting->seen + due - given);
-        sighting->seen = 0;
+        struct stack_share *share = &class->shares[i];
+        draws += share->draws;
+        int64_t due =
+            shared ? class->without_stack * (int64_t)draws / (int64_t) class->observations : 0;
+        emit(account, accounting, &share->activity, share->exact + due - given);
+        share->exact = 0;
         given = due;
     }
-    class->unseen = 0;
+    class->without_stack = 0;
 }
 
-static void forget(struct span_class *class, struct books *books)
+static void decay(struct span_class *class, struct time_accounting *accounting)
 {
-    if (class->witnesses == 0)
+    if (class->observations == 0)
         class->count = 0;
-    if (class->witnesses <= class->memory)
+    if (class->observations <= class->max_history)
         return;
-    draw(class, books, class->memory);
-    double each = class->evidence / (double)class->witnesses;
+    resample(class, accounting, class->max_history);
+    double each = class->weight / (double)class->observations;
     size_t kept = 0;
     for (size_t i = 0; i < class->count; i++) {
-        class->sightings[i].evidence = each * (double)class->sightings[i].lots;
-        if (class->sightings[i].lots)
-            class->sightings[kept++] = class->sightings[i];
+        class->shares[i].weight = each * (double)class->shares[i].draws;
+        if (class->shares[i].draws)
+            class->shares[kept++] = class->shares[i];
     }
     class->count = kept;
-    class->witnesses = class->memory;
-    class->evidence = each * (double)class->memory;
+    class->observations = class->max_history;
+    class->weight = each * (double)class->max_history;
 }
 
-void ledger_flush(struct ledger *ledger, struct books *books)
+void time_account_flush(struct time_account *account, struct time_accounting *accounting)
 {
-    for (size_t i = 0; i < ledger->count && ledger->start < ledger->end; i++) {
-        emit_class(ledger, books, &ledger->classes[i]);
-        forget(&ledger->classes[i], books);
+    for (size_t i = 0; i < account->count && account->start < account->end; i++) {
+        emit_class(account, accounting, &account->classes[i]);
+        decay(&account->classes[i], accounting);
     }
 }
 
-void ledger_post(struct ledger *ledger, struct books *books, int64_t end,
-                 const struct activity *activity)
+void time_account_add_run(struct time_account *account, struct time_accounting *accounting,
+                          int64_t end, const struct activity *activity)
 {
-    ledger_flush(ledger, books);
-    if (end > ledger->end) {
-        emit(ledger, books, activity, end - ledger->end);
-        ledger->end = end;
+    time_account_flush(account, accounting);
+    if (end > account->end) {
+        emit(account, accounting, activity, end - account->end);
+        account->end = end;
     }
 }
 
-void ledger_add(struct ledger *ledger, struct books *books, const struct span *span)
+void time_account_add_span(struct time_account *account, struct time_accounting *accounting,
+                           const struct span *span)
 {
-    int64_t amount = span->end - ledger->end;
+    int64_t amount = span->end - account->end;
     if (amount <= 0)
         return;
     struct activity activity = span->activity;
     bool is_long = span->length >= LONG_WAIT;
     if (is_long && !activity.stack)
-        activity.stack = books->unsampled;
-    if (is_long && span->length >= books->slice) {
-        ledger_post(ledger, books, span->end, &activity);
+        activity.stack = accounting->unsampled;
+    if (is_long && span->length >= accounting->slice) {
+        time_account_add_run(account, accounting, span->end, &activity);
         return;
     }
 
-    struct span_class *class = find_class(ledger, books, span);
-    class->since_mark += amount;
+    struct span_class *class = find_class(account, accounting, span);
+    class->in_pattern += amount;
     if (!activity.stack) {
-        class->unseen += amount;
+        class->without_stack += amount;
     } else {
-        struct sighting *sighting = find_sighting(class, &activity);
-        sighting->seen += amount;
+        struct stack_share *share = find_share(class, &activity);
+        share->exact += amount;
         if (!is_long)
-            add_evidence(class, sighting, (double)amount);
+            add_observation(class, share, (double)amount);
     }
-    ledger->end = span->end;
-    if (ledger->end - ledger->start >= books->slice)
-        ledger_flush(ledger, books);
+    account->end = span->end;
+    if (account->end - account->start >= accounting->slice)
+        time_account_flush(account, accounting);
 }
 
-void ledger_stretch(struct ledger *ledger, struct books *books, int64_t end)
+void time_account_extrapolate(struct time_account *account, struct time_accounting *accounting,
+                              int64_t end)
 {
     int64_t pattern = 0;
-    for (size_t i = 0; i < ledger->count; i++)
-        pattern += ledger->classes[i].since_mark;
-    if (pattern == 0 || end <= ledger->end) {
-        ledger_post(ledger, books, end, &(struct activity){.stack = books->unsampled});
+    for (size_t i = 0; i < account->count; i++)
+        pattern += account->classes[i].in_pattern;
+    if (pattern == 0 || end <= account->end) {
+        time_account_add_run(account, accounting, end,
+                             &(struct activity){.stack = accounting->unsampled});
         return;
     }
-    int64_t left = end - ledger->end;
-    for (struct span_class *class = ledger->classes; pattern > 0; class ++) {
-        int64_t share = (int64_t)((double)class->since_mark / (double)pattern * (double)left);
-        class->unseen += share;
-        left -= share;
-        pattern -= class->since_mark;
+    int64_t left = end - account->end;
+    for (struct span_class *class = account->classes; pattern > 0; class ++) {
+        int64_t part = (int64_t)((double)class->in_pattern / (double)pattern * (double)left);
+        class->without_stack += part;
+        left -= part;
+        pattern -= class->in_pattern;
     }
-    ledger->end = end;
-    if (ledger->end - ledger->start >= books->slice)
-        ledger_flush(ledger, books);
+    account->end = end;
+    if (account->end - account->start >= accounting->slice)
+        time_account_flush(account, accounting);
 }
 
-void ledger_mark(struct ledger *ledger)
+void time_account_reset_pattern(struct time_account *account)
 {
-    for (size_t i = 0; i < ledger->count; i++)
-        ledger->classes[i].since_mark = 0;
+    for (size_t i = 0; i < account->count; i++)
+        account->classes[i].in_pattern = 0;
 }
 
-void ledger_witness(struct ledger *ledger, struct books *books, const struct activity *activity)
+void time_account_observe_running(struct time_account *account, struct time_accounting *accounting,
+                                  const struct activity *activity)
 {
-    struct span_class *class = find_class(ledger, books, &(struct span){.kind = SPAN_RUNNING});
-    add_evidence(class, find_sighting(class, activity), 1);
+    struct span_class *class =
+        find_class(account, accounting, &(struct span){.kind = SPAN_RUNNING});
+    add_observation(class, find_share(class, activity), 1);
 }
 
-void ledger_amend(const struct ledger *ledger, const struct books *books, int64_t since,
-                  stack_id waker)
+void time_account_amend_waker(const struct time_account *account,
+                              const struct time_accounting *accounting, int64_t since,
+                              stack_id waker)
 {
-    int64_t start = (since - books->collector->origin) / MICROSECOND;
-    collector_amend_waker(books->collector, ledger->thread, start, waker);
+    int64_t start = (since - accounting->collector->origin) / MICROSECOND;
+    collector_amend_waker(accounting->collector, account->thread, start, waker);
 }
 
-void ledger_free(struct ledger *ledger)
+void time_account_free(struct time_account *account)
 {
-    for (size_t i = 0; i < ledger->count; i++)
-        free(ledger->classes[i].sightings);
-    free(ledger->classes);
-    int_map_free(&ledger->index);
+    for (size_t i = 0; i < account->count; i++)
+        free(account->classes[i].shares);
+    free(account->classes);
+    int_map_free(&account->index);
 }

@@ -1,23 +1,23 @@
 /* Turns the spans of a thread's time into runs, and estimates the stacks that were not taken.
  *
- * The length and the state of every span are known, but not always its stack. Spans of one kind
- * and of about one length form a class, and the time of those without a stack is shared among the
- * stacks that were lately seen in their class. So each thread's total is exact, and a long wait
- * never lends its stack to short ones. A long wait never borrows a stack at all.
+ * The length and the state of every span are known, but not always its stack. Spans are stratified
+ * into classes by kind and length, and the time of those without a stack is divided among the
+ * stacks that were recently seen in their class. So each thread's total is exact, and short waits
+ * never get the stack of a long one. A LONG_WAIT is never estimated.
  *
- * Spans are summed over a slice of time, within which their order is not kept. Slices get longer
- * as the profile grows. All times are those of clock_now(). */
+ * Spans are summed over a slice of time, within which their order is not kept. Slices get longer as
+ * the profile grows. All times are those of clock_now(). */
 #ifndef WALLPROF_ENGINE_TRACE_TIME_ACCOUNTING_H
 #define WALLPROF_ENGINE_TRACE_TIME_ACCOUNTING_H
 
 #include "collect/stacks.h"
 
-/* Both lie between classes. */
+/* Both are boundaries between classes. */
 #define MEDIUM_WAIT (INT64_C(1) << 23)
 #define LONG_WAIT (INT64_C(1) << 25)
 
-/* What the ledgers of all threads share. */
-struct books {
+/* What the accounts of all threads share. */
+struct time_accounting {
     struct collector *collector;
     int64_t slice;
     stack_id unsampled; /* stands for a stack that is not known */
@@ -26,7 +26,7 @@ struct books {
     int64_t total, unknown;
 };
 
-void books_init(struct books *books, struct collector *collector);
+void time_accounting_init(struct time_accounting *accounting, struct collector *collector);
 
 enum span_kind {
     SPAN_RUNNING,
@@ -43,7 +43,7 @@ struct span {
     stack_id waker_name;      /* who ended the wait, with no frames; spans are classed by it too */
 };
 
-struct ledger {
+struct time_account {
     size_t thread;      /* in the profile */
     bool wanted;        /* else its time is dropped */
     int64_t start, end; /* of the time that is not in the profile yet */
@@ -52,22 +52,26 @@ struct ledger {
     struct int_map index;
 };
 
-void ledger_add(struct ledger *ledger, struct books *books, const struct span *span);
+void time_account_add_span(struct time_account *account, struct time_accounting *accounting,
+                           const struct span *span);
 /* Notes where the thread was seen running. */
-void ledger_witness(struct ledger *ledger, struct books *books, const struct activity *activity);
-/* Puts the time up to `end` into the profile at once, as one run. */
-void ledger_post(struct ledger *ledger, struct books *books, int64_t end,
-                 const struct activity *activity);
-/* Gives a waker to what has been posted of the wait that began at `since`. */
-void ledger_amend(const struct ledger *ledger, const struct books *books, int64_t since,
-                  stack_id waker);
+void time_account_observe_running(struct time_account *account, struct time_accounting *accounting,
+                                  const struct activity *activity);
+/* Adds the time up to `end` at once, as one run. */
+void time_account_add_run(struct time_account *account, struct time_accounting *accounting,
+                          int64_t end, const struct activity *activity);
+/* Gives a waker to the runs that were already added for the wait that began at `since`. */
+void time_account_amend_waker(const struct time_account *account,
+                              const struct time_accounting *accounting, int64_t since,
+                              stack_id waker);
 
-/* Fills the time up to `end` as the time since the last mark was filled. */
-void ledger_stretch(struct ledger *ledger, struct books *books, int64_t end);
-void ledger_mark(struct ledger *ledger);
+/* Fills the time up to `end` with the mix of spans since the pattern was last reset. */
+void time_account_extrapolate(struct time_account *account, struct time_accounting *accounting,
+                              int64_t end);
+void time_account_reset_pattern(struct time_account *account);
 
 /* Ends the slice. */
-void ledger_flush(struct ledger *ledger, struct books *books);
-void ledger_free(struct ledger *ledger);
+void time_account_flush(struct time_account *account, struct time_accounting *accounting);
+void time_account_free(struct time_account *account);
 
 #endif

@@ -11,238 +11,240 @@
 
 #define FRAME_NAME_LOST "[events lost]"
 
-/* While threads blink, the others' records are read this often. */
-static const int64_t DARK_CYCLE = 5 * MILLISECOND;
+/* In an off period, the other threads' records are read this often. */
+static const int64_t OFF_READ_INTERVAL = 5 * MILLISECOND;
 
 enum {
-    MOST_TAPPINGS = 4
+    MAX_RESTORE_PASSES = 4
 };
 
-struct tracer {
-    struct engine base;
+struct trace_engine {
+    struct engine engine;
     const struct engine_config *config;
     struct collector *collector;
-    struct abilities abilities;
-    struct tap tap;
-    struct crew crew;
-    struct pacer pacer;
-    struct blinker blinker;
+    struct perf_features features;
+    struct perf_events events;
+    struct thread_table table;
+    struct rate_limiter limiter;
+    struct duty_cycle duty;
 
-    bool tapped, following;
+    bool events_open, tracing;
     int64_t horizon; /* the records up to here have been read */
-    struct cycle cycle;
-    bool window_open;
-    int64_t next_step, next_glimpse;
-    bool wants_new_tap;
+    struct limiter_period period;
+    bool taking_stacks;
+    int64_t next_step, next_on;
+    bool must_reopen;
     int64_t unshared_at;
 
     uint64_t lost;
-    int64_t blind, suspended;
+    int64_t lost_time, suspended;
 };
 
-static bool open_tap(struct tracer *tracer, struct error *error)
+static bool open_events(struct trace_engine *self, struct error *error)
 {
-    tracer->tapped = tap_open(&tracer->tap, &tracer->abilities, tracer->crew.target->pid,
-                              tracer->config->wakers, tracer->crew.stacks.kernel.count > 0, error);
-    crew_set_sharing(&tracer->crew, false);
-    return tracer->tapped;
+    self->events_open =
+        perf_events_open(&self->events, &self->features, self->table.target->pid,
+                         self->config->wakers, self->table.stacks.kernel.count > 0, error);
+    trace_threads_set_sharing(&self->table, false);
+    return self->events_open;
 }
 
-static void close_tap(struct tracer *tracer)
+static void close_events(struct trace_engine *self)
 {
-    if (tracer->tapped)
-        tap_close(&tracer->tap);
-    if (tracer->blinker.active)
-        blinker_stop(&tracer->blinker, tracer->horizon);
-    tracer->tapped = tracer->following = tracer->window_open = false;
+    if (self->events_open)
+        perf_events_close(&self->events);
+    if (self->duty.active)
+        duty_cycle_stop(&self->duty, self->horizon);
+    self->events_open = self->tracing = self->taking_stacks = false;
 }
 
-static void set_window(struct tracer *tracer, bool open)
+static void set_taking_stacks(struct trace_engine *self, bool on)
 {
-    if (tracer->window_open != open)
-        stream_pause(&tracer->tap.stream, CHANNEL_SWITCHES, !open);
-    tracer->window_open = open;
+    if (self->taking_stacks != on)
+        stream_pause(&self->events.stream, CHANNEL_SWITCHES, !on);
+    self->taking_stacks = on;
 }
 
-/* Begins the recording, or takes it up again. */
-static bool follow(struct tracer *tracer, struct error *error)
+/* Begins the recording, or resumes it. */
+static bool start_tracing(struct trace_engine *self, struct error *error)
 {
-    if (!tracer->tapped && !open_tap(tracer, error))
+    if (!self->events_open && !open_events(self, error))
         return false;
-    struct crew *crew = &tracer->crew;
-    stream_skip(&tracer->tap.stream);
+    struct thread_table *table = &self->table;
+    stream_skip(&self->events.stream);
     int64_t now = clock_now();
-    stacks_survey_mappings(&crew->stacks);
-    stream_pause(&tracer->tap.stream, CHANNEL_CLOCK, false);
-    set_window(tracer, true);
+    stacks_survey_mappings(&table->stacks);
+    stream_pause(&self->events.stream, CHANNEL_CLOCK, false);
+    set_taking_stacks(self, true);
 
-    if (crew->books.collector) {
-        bool was_away = !tracer->wants_new_tap;
-        tracer->suspended += was_away ? now - tracer->horizon : 0;
-        crew_interrupt(crew, tracer->horizon, now, was_away ? NULL : FRAME_NAME_UNSAMPLED);
+    if (table->accounting.collector) {
+        bool was_detached = !self->must_reopen;
+        self->suspended += was_detached ? now - self->horizon : 0;
+        trace_threads_add_gap(table, self->horizon, now,
+                              was_detached ? NULL : FRAME_NAME_UNSAMPLED);
     } else {
-        books_init(&crew->books, tracer->collector);
+        time_accounting_init(&table->accounting, self->collector);
     }
-    crew_survey(crew, now);
-    tracer->horizon = tracer->next_step = tracer->pacer.last_time = now;
-    tracer->cycle = (struct cycle){0};
-    tracer->following = true;
-    tracer->wants_new_tap = false;
-    blinker_stop(&tracer->blinker, now);
+    trace_threads_rescan(table, now);
+    self->horizon = self->next_step = self->limiter.last_time = now;
+    self->period = (struct limiter_period){0};
+    self->tracing = true;
+    self->must_reopen = false;
+    duty_cycle_stop(&self->duty, now);
     return true;
 }
 
-static void read_records(struct tracer *tracer)
+static void read_records(struct trace_engine *self)
 {
-    struct stream *stream = &tracer->tap.stream;
-    struct crew *crew = &tracer->crew;
-    tracer->horizon = stream_begin(stream);
-    struct record record;
+    struct stream *stream = &self->events.stream;
+    struct thread_table *table = &self->table;
+    self->horizon = stream_begin(stream);
+    struct perf_record record;
     for (enum channel channel; stream_next(stream, &record, &channel);) {
         /* What a paused ring drops is reported as lost too. Of the switches' stacks, those that
          * are missing are counted in another way. */
         if (record.kind != RECORD_LOST)
-            crew_handle(crew, &record);
+            trace_threads_handle(table, &record);
         else if (channel == CHANNEL_TIMELINE)
-            tracer->lost += record.count;
+            self->lost += record.count;
     }
-    if (!stream_end(stream, &tracer->lost)) {
+    if (!stream_end(stream, &self->lost)) {
         int64_t now = clock_now();
-        stacks_survey_mappings(&crew->stacks);
-        crew_interrupt(crew, tracer->horizon, now, FRAME_NAME_LOST);
-        crew_survey(crew, now);
-        tracer->blind += now - tracer->horizon;
-        tracer->horizon = now;
-        /* Births were missed, and so who has inherited whose events. */
-        crew_set_sharing(crew, true);
-        tracer->wants_new_tap |= tracer->blinker.active;
+        stacks_survey_mappings(&table->stacks);
+        trace_threads_add_gap(table, self->horizon, now, FRAME_NAME_LOST);
+        trace_threads_rescan(table, now);
+        self->lost_time += now - self->horizon;
+        self->horizon = now;
+        /* Forks were missed, so it is not known which threads have inherited events. */
+        trace_threads_set_sharing(table, true);
+        self->must_reopen |= self->duty.active;
     }
-    crew_advance(crew, tracer->horizon);
+    trace_threads_advance(table, self->horizon);
 }
 
-static void catch_up(struct tracer *tracer)
+static void catch_up(struct trace_engine *self)
 {
-    struct crew *crew = &tracer->crew;
-    read_records(tracer);
-    if (!tracer->blinker.active) {
-        pacer_observe(&tracer->pacer, tracer->horizon,
-                      crew->switches + (tracer->config->wakers ? crew->wakings : 0));
-        tap_set_deep(&tracer->tap, !tracer->pacer.sampling);
+    struct thread_table *table = &self->table;
+    read_records(self);
+    if (!self->duty.active) {
+        rate_limiter_observe(&self->limiter, self->horizon,
+                             table->switches + (self->config->wakers ? table->wakings : 0));
+        perf_events_set_kernel_frames(&self->events, !self->limiter.sampling);
     }
-    crew_peek(crew, tracer->horizon, tracer->tap.deep);
+    trace_threads_read_sleepers(table, self->horizon, self->events.kernel_frames);
 }
 
-/* A cycle is: open the window, wait, close it, read the records, wait. */
-static void step_windows(struct tracer *tracer)
+/* Each period: take stacks, wait, stop taking them, read the records, wait. */
+static void step_rate_limiter(struct trace_engine *self)
 {
-    if (tracer->window_open) {
-        int64_t rest_until = clock_now() + tracer->cycle.closed;
-        set_window(tracer, tracer->cycle.closed == 0);
-        catch_up(tracer);
-        tracer->next_step = rest_until;
-        if (!tracer->window_open)
+    if (self->taking_stacks) {
+        int64_t off_until = clock_now() + self->period.off;
+        set_taking_stacks(self, self->period.off == 0);
+        catch_up(self);
+        self->next_step = off_until;
+        if (!self->taking_stacks)
             return;
     }
-    tracer->cycle = pacer_next(&tracer->pacer);
-    set_window(tracer, true);
-    tracer->next_step = clock_now() + tracer->cycle.open;
+    self->period = rate_limiter_next(&self->limiter);
+    set_taking_stacks(self, true);
+    self->next_step = clock_now() + self->period.on;
 }
 
-/* Stacks are taken during the glimpses. */
-static void step_glimpses(struct tracer *tracer)
+/* Stacks are taken during the on periods. */
+static void step_duty_cycle(struct trace_engine *self)
 {
-    struct blinker *blinker = &tracer->blinker;
-    if (blinker->lit) {
-        blinker_turn_off(blinker);
-        set_window(tracer, false);
-        catch_up(tracer);
-        tracer->next_glimpse = blinker_darken(blinker);
-    } else if (clock_now() >= tracer->next_glimpse) {
-        set_window(tracer, true);
-        tracer->next_step = blinker_light(blinker);
+    struct duty_cycle *duty = &self->duty;
+    if (duty->on) {
+        duty_cycle_turn_off(duty);
+        set_taking_stacks(self, false);
+        catch_up(self);
+        self->next_on = duty_cycle_end_period(duty);
+    } else if (clock_now() >= self->next_on) {
+        set_taking_stacks(self, true);
+        self->next_step = duty_cycle_turn_on(duty);
         return;
     } else {
-        catch_up(tracer);
+        catch_up(self);
     }
-    tracer->next_step = clock_earlier(tracer->next_glimpse, clock_now() + DARK_CYCLE);
+    self->next_step = clock_earlier(self->next_on, clock_now() + OFF_READ_INTERVAL);
 }
 
-/* A thread may be born just before its parent has events again. Where that keeps happening, all
- * threads are tapped anew. */
-static void end_blinking(struct tracer *tracer)
+/* A thread may start just before its parent has its events again. If that keeps happening, all
+ * events are reopened. */
+static void end_duty_cycle(struct trace_engine *self)
 {
-    struct blinker *blinker = &tracer->blinker;
-    for (int pass = 1; blinker_tap_again(blinker, &tracer->wants_new_tap) > 0; pass++) {
-        read_records(tracer);
-        tracer->wants_new_tap |= pass == MOST_TAPPINGS;
+    struct duty_cycle *duty = &self->duty;
+    for (int pass = 1; duty_cycle_restore_events(duty, &self->must_reopen) > 0; pass++) {
+        read_records(self);
+        self->must_reopen |= pass == MAX_RESTORE_PASSES;
     }
-    blinker_light(blinker);
-    read_records(tracer);
-    tap_stop_blinking(&tracer->tap);
-    blinker_stop(blinker, tracer->horizon);
+    duty_cycle_turn_on(duty);
+    read_records(self);
+    perf_events_stop_duty_cycle(&self->events);
+    duty_cycle_stop(duty, self->horizon);
 }
 
-static void review_blinking(struct tracer *tracer)
+static void review_duty_cycle(struct trace_engine *self)
 {
-    struct blinker *blinker = &tracer->blinker;
-    enum blinker_verdict verdict = blinker_review(blinker, tracer->horizon);
-    if (verdict == BLINKER_STOP) {
-        end_blinking(tracer);
-    } else if (verdict == BLINKER_UNSHARE && tracer->horizon - tracer->unshared_at > SECOND) {
-        tracer->wants_new_tap = true;
-        tracer->unshared_at = tracer->horizon;
-    } else if (verdict == BLINKER_START) {
-        blinker_start(blinker, tracer->horizon);
+    struct duty_cycle *duty = &self->duty;
+    enum duty_verdict verdict = duty_cycle_review(duty, self->horizon);
+    if (verdict == DUTY_STOP) {
+        end_duty_cycle(self);
+    } else if (verdict == DUTY_UNSHARE && self->horizon - self->unshared_at > SECOND) {
+        self->must_reopen = true;
+        self->unshared_at = self->horizon;
+    } else if (verdict == DUTY_START) {
+        duty_cycle_start(duty, self->horizon);
     }
 }
 
-static void step(struct tracer *tracer)
+static void step(struct trace_engine *self)
 {
-    if (tracer->blinker.active)
-        step_glimpses(tracer);
+    if (self->duty.active)
+        step_duty_cycle(self);
     else
-        step_windows(tracer);
-    if (!tracer->blinker.active || !tracer->blinker.lit)
-        review_blinking(tracer);
+        step_rate_limiter(self);
+    if (!self->duty.active || !self->duty.on)
+        review_duty_cycle(self);
 }
 
 /* The kernel takes the events from a process that gains privileges by exec, as if it had ended. */
-static enum engine_status check_target(struct tracer *tracer, struct error *error)
+static enum engine_status check_target(struct trace_engine *self, struct error *error)
 {
-    struct crew *crew = &tracer->crew;
-    if (crew->count == 0)
-        read_records(tracer);
-    if (crew->count > 0 && !tracer->wants_new_tap)
+    struct thread_table *table = &self->table;
+    if (table->count == 0)
+        read_records(self);
+    if (table->count > 0 && !self->must_reopen)
         return ENGINE_OK;
-    crew_survey(crew, tracer->horizon);
-    if (crew->count == 0)
+    trace_threads_rescan(table, self->horizon);
+    if (table->count == 0)
         return ENGINE_TARGET_ENDED;
-    tracer->wants_new_tap = true;
-    crew_interrupt(crew, tracer->horizon, tracer->horizon, NULL);
-    close_tap(tracer);
-    return follow(tracer, error) ? ENGINE_OK : ENGINE_FAILED;
+    self->must_reopen = true;
+    trace_threads_add_gap(table, self->horizon, self->horizon, NULL);
+    close_events(self);
+    return start_tracing(self, error) ? ENGINE_OK : ENGINE_FAILED;
 }
 
 static enum engine_status trace_idle(struct engine *engine, int64_t deadline, int wake_fd,
                                      struct error *error)
 {
-    struct tracer *tracer = (struct tracer *)engine;
-    if (!tracer->following && !follow(tracer, error))
+    struct trace_engine *self = (struct trace_engine *)engine;
+    if (!self->tracing && !start_tracing(self, error))
         return ENGINE_FAILED;
     for (;;) {
-        int64_t wait = clock_earlier(deadline, tracer->next_step) - clock_now();
+        int64_t wait = clock_earlier(deadline, self->next_step) - clock_now();
         struct timespec timeout = {0};
         if (wait > 0)
             timeout = (struct timespec){.tv_sec = wait / SECOND, .tv_nsec = wait % SECOND};
         struct pollfd fds[] = {{.fd = wake_fd, .events = POLLIN},
-                               {.fd = tracer->tap.stream.ready_fd, .events = POLLIN}};
+                               {.fd = self->events.stream.ready_fd, .events = POLLIN}};
         ppoll(fds, COUNT_OF(fds), &timeout, NULL);
 
-        if (clock_now() >= tracer->next_step || (fds[1].revents && tracer->window_open))
-            step(tracer);
+        if (clock_now() >= self->next_step || (fds[1].revents && self->taking_stacks))
+            step(self);
         else if (fds[1].revents)
-            catch_up(tracer);
-        enum engine_status status = check_target(tracer, error);
+            catch_up(self);
+        enum engine_status status = check_target(self, error);
         if (status != ENGINE_OK || fds[0].revents || clock_now() >= deadline)
             return status;
     }
@@ -251,69 +253,68 @@ static enum engine_status trace_idle(struct engine *engine, int64_t deadline, in
 /* A round only marks the passing of time. */
 static enum engine_status trace_collect(struct engine *engine, struct error *error)
 {
-    struct tracer *tracer = (struct tracer *)engine;
-    return tracer->following || follow(tracer, error) ? ENGINE_OK : ENGINE_FAILED;
+    struct trace_engine *self = (struct trace_engine *)engine;
+    return self->tracing || start_tracing(self, error) ? ENGINE_OK : ENGINE_FAILED;
 }
 
-/* A second. They then cost about a hundredth of one thread's time. */
+/* Waits a second. Tracing them then costs about a hundredth of one thread's time. */
 static const double MANY_BRIEF_WAITS = 1000;
 
-static void note_stacks(const struct tracer *tracer, struct collector *collector)
+static void note_stacks(const struct trace_engine *self, struct collector *collector)
 {
-    const struct crew *crew = &tracer->crew;
-    const struct blinker *blinker = &tracer->blinker;
-    if (blinker->all_dark > 0)
+    const struct thread_table *table = &self->table;
+    const struct duty_cycle *duty = &self->duty;
+    if (duty->total_off > 0)
         collector_note(
             collector,
             "some threads switched too often to follow: for %s, %.2g%% of their switches were "
             "sampled, and their weights are scaled to match%s",
-            text_duration(clock_seconds(blinker->all_lit + blinker->all_dark)).text,
-            100 * (double)blinker->all_lit / (double)(blinker->all_lit + blinker->all_dark),
-            tracer->config->wakers ? ""
-                                   : "; meanwhile the other threads' waits for a CPU after a "
-                                     "wake-up count as sleeping");
-    else if (tracer->pacer.ever_sampled)
+            text_duration(clock_seconds(duty->total_on + duty->total_off)).text,
+            100 * (double)duty->total_on / (double)(duty->total_on + duty->total_off),
+            self->config->wakers ? ""
+                                 : "; meanwhile the other threads' waits for a CPU after a "
+                                   "wake-up count as sleeping");
+    else if (self->limiter.ever_sampled)
         collector_note(
             collector,
             "switches were too frequent to take every stack: all %" PRIu64
             " were timed, the stacks of %.3g%% were sampled, and their weights are scaled "
             "to match",
-            crew->switches, 100 * (double)crew->switch_stacks / (double)crew->switches);
-    if ((double)crew->brief_waits >
-        MANY_BRIEF_WAITS * (1 + clock_seconds(tracer->horizon - collector->origin)))
+            table->switches, 100 * (double)table->switch_stacks / (double)table->switches);
+    if ((double)table->brief_waits >
+        MANY_BRIEF_WAITS * (1 + clock_seconds(self->horizon - collector->origin)))
         collector_note(collector,
                        "%" PRIu64 " waits were shorter than %s; tracing adds microseconds to each, "
                        "so their threads' shares can be off by some points",
-                       crew->brief_waits, text_duration(clock_seconds(BRIEF_WAIT)).text);
-    if (crew->stacks.cut_by_size)
+                       table->brief_waits, text_duration(clock_seconds(BRIEF_WAIT)).text);
+    if (table->stacks.cut_by_size)
         collector_note(
             collector,
             "%" PRIu64 " of %" PRIu64
             " stacks were cut where the kernel stopped copying, at %s or at a page not in memory",
-            crew->stacks.cut_by_size, crew->stacks.taken, text_size(STACK_COPY_SIZE).text);
-    if (crew->books.unknown > crew->books.total / 100)
+            table->stacks.cut_by_size, table->stacks.taken, text_size(STACK_COPY_SIZE).text);
+    if (table->accounting.unknown > table->accounting.total / 100)
         collector_note(collector, "%.3g%% of the time has no stack, and is shown as %s",
-                       100 * (double)crew->books.unknown / (double)crew->books.total,
+                       100 * (double)table->accounting.unknown / (double)table->accounting.total,
                        FRAME_NAME_UNSAMPLED);
 }
 
 static void trace_add_notes(struct engine *engine)
 {
-    struct tracer *tracer = (struct tracer *)engine;
-    struct collector *collector = tracer->collector;
-    if (!tracer->crew.books.collector)
+    struct trace_engine *self = (struct trace_engine *)engine;
+    struct collector *collector = self->collector;
+    if (!self->table.accounting.collector)
         return;
-    note_stacks(tracer, collector);
-    if (tracer->lost)
+    note_stacks(self, collector);
+    if (self->lost)
         collector_note(collector, "%" PRIu64 " event%s lost, as wallprof could not keep up%s%s%s",
-                       tracer->lost, tracer->lost == 1 ? " was" : "s were",
-                       tracer->blind ? "; " : "",
-                       tracer->blind ? text_duration(clock_seconds(tracer->blind)).text : "",
-                       tracer->blind ? " of each thread is shown as " FRAME_NAME_LOST : "");
-    if (tracer->suspended)
+                       self->lost, self->lost == 1 ? " was" : "s were", self->lost_time ? "; " : "",
+                       self->lost_time ? text_duration(clock_seconds(self->lost_time)).text : "",
+                       self->lost_time ? " of each thread is shown as " FRAME_NAME_LOST : "");
+    if (self->suspended)
         collector_note(collector, "%s in which wallprof had let go of the target is left out",
-                       text_duration(clock_seconds(tracer->suspended)).text);
-    if (!tracer->abilities.has_tracepoints)
+                       text_duration(clock_seconds(self->suspended)).text);
+    if (!self->features.has_tracepoints)
         collector_note(collector,
                        "without tracefs and the right to use it, waiting for the disk, and "
                        "for a CPU after a wake-up, count as sleeping");
@@ -321,48 +322,48 @@ static void trace_add_notes(struct engine *engine)
 
 static void trace_detach(struct engine *engine)
 {
-    struct tracer *tracer = (struct tracer *)engine;
-    if (tracer->following) {
-        catch_up(tracer);
-        read_records(tracer);
-        crew_interrupt(&tracer->crew, tracer->horizon, tracer->horizon, NULL);
+    struct trace_engine *self = (struct trace_engine *)engine;
+    if (self->tracing) {
+        catch_up(self);
+        read_records(self);
+        trace_threads_add_gap(&self->table, self->horizon, self->horizon, NULL);
     }
-    close_tap(tracer);
+    close_events(self);
 }
 
 static void trace_destroy(struct engine *engine)
 {
-    struct tracer *tracer = (struct tracer *)engine;
-    crew_free(&tracer->crew);
-    abilities_release(&tracer->abilities);
-    free(tracer);
+    struct trace_engine *self = (struct trace_engine *)engine;
+    trace_threads_free(&self->table);
+    perf_features_release(&self->features);
+    free(self);
 }
 
 static bool trace_probe(const struct engine_config *config, struct error *error)
 {
     (void)config;
-    return abilities_suffice(error);
+    return perf_features_check_minimum(error);
 }
 
 static struct engine *trace_attach(const struct engine_config *config, struct collector *collector,
                                    struct target *target, struct error *error)
 {
-    struct tracer *tracer = must_calloc(1, sizeof *tracer);
-    tracer->base.ops = &trace_engine;
-    tracer->config = config;
-    tracer->collector = collector;
-    tracer->pacer.random = (uint64_t)clock_now();
-    tracer->blinker = (struct blinker){
-        .crew = &tracer->crew, .tap = &tracer->tap, .random = ~tracer->pacer.random};
-    crew_init(&tracer->crew, collector, target, config->wakers);
-    if (!abilities_probe(&tracer->abilities, config->wakers, error) || !open_tap(tracer, error)) {
-        trace_destroy(&tracer->base);
+    struct trace_engine *self = must_calloc(1, sizeof *self);
+    self->engine.ops = &trace_engine;
+    self->config = config;
+    self->collector = collector;
+    self->limiter.random = (uint64_t)clock_now();
+    self->duty = (struct duty_cycle){
+        .table = &self->table, .events = &self->events, .random = ~self->limiter.random};
+    trace_threads_init(&self->table, collector, target, config->wakers);
+    if (!perf_features_probe(&self->features, config->wakers, error) || !open_events(self, error)) {
+        trace_destroy(&self->engine);
         return NULL;
     }
     uint32_t traits =
-        (config->wakers ? HAS_WAKERS : 0U) | (tracer->crew.stacks.kernel.count ? HAS_KERNEL : 0U);
+        (config->wakers ? HAS_WAKERS : 0U) | (self->table.stacks.kernel.count ? HAS_KERNEL : 0U);
     collector_describe_engine(collector, UNIT_MICROSECONDS, traits, NULL);
-    return &tracer->base;
+    return &self->engine;
 }
 
 const struct engine_ops trace_engine = {

@@ -64,8 +64,8 @@ static bool read_points(int root, struct tracepoints *points)
     if (root < 0)
         return false;
     bool found =
-        read_point(root, "events/sched/sched_switch/format", "prev_state", &points->leaving) &&
-        read_point(root, "events/sched/sched_waking/format", "pid", &points->waking);
+        read_point(root, "events/sched/sched_switch/format", "prev_state", &points->sched_switch) &&
+        read_point(root, "events/sched/sched_waking/format", "pid", &points->sched_waking);
     close(root);
     return found;
 }

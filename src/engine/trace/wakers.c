@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 enum {
-    MOST_OUTSIDERS = 4096
+    MAX_OTHER_PROCESSES = 4096
 };
 
 void wakers_free(struct wakers *wakers)
 {
-    int_map_free(&wakers->outsiders);
+    int_map_free(&wakers->other_processes);
     int_map_free(&wakers->joined);
 }
 
@@ -28,11 +28,11 @@ static stack_id name_interrupt(struct wakers *wakers, enum waking_context contex
 }
 
 /* `pid` is 0 for the idle task, and for a process outside our PID namespace. */
-static stack_id name_outsider(struct wakers *wakers, pid_t pid)
+static stack_id name_other_process(struct wakers *wakers, pid_t pid)
 {
-    if (wakers->outsiders.count >= MOST_OUTSIDERS)
-        int_map_free(&wakers->outsiders);
-    uint64_t *known = int_map_slot(&wakers->outsiders, (uint64_t)pid);
+    if (wakers->other_processes.count >= MAX_OTHER_PROCESSES)
+        int_map_free(&wakers->other_processes);
+    uint64_t *known = int_map_slot(&wakers->other_processes, (uint64_t)pid);
     if (!*known) {
         struct task_status status;
         char *name =
@@ -47,7 +47,7 @@ static stack_id name_outsider(struct wakers *wakers, pid_t pid)
 }
 
 /* The waker's stack, under its name. */
-static stack_id join(struct wakers *wakers, const struct track *by, stack_id stack)
+static stack_id join(struct wakers *wakers, const struct sampled_thread *by, stack_id stack)
 {
     uint64_t *known = int_map_slot(&wakers->joined, (uint64_t)by->name_as_waker << 32 | stack);
     if (!*known)
@@ -56,20 +56,21 @@ static stack_id join(struct wakers *wakers, const struct track *by, stack_id sta
     return (stack_id)*known;
 }
 
-struct waker wakers_identify(struct wakers *wakers, const struct record *record, struct track *by)
+struct waker wakers_identify(struct wakers *wakers, const struct perf_record *record,
+                             struct sampled_thread *by)
 {
-    /* The thread that an interrupt happens to land on has no part in it. */
+    /* The thread that an interrupt happens to run on is not the waker. */
     if (record->context != BY_THREAD)
         return (struct waker){.name = name_interrupt(wakers, record->context)};
     if (!by)
-        return (struct waker){.name = name_outsider(wakers, record->pid)};
+        return (struct waker){.name = name_other_process(wakers, record->pid)};
 
     if (!by->name_as_waker)
         by->name_as_waker = push_name(wakers, push_name(wakers, 0, by->name), FRAME_NAME_UNSAMPLED);
     struct waker waker = {.name = by->name_as_waker};
     if (record->has_stack) {
         struct activity activity;
-        stacks_from_sample(wakers->stacks, &record->stack, &activity);
+        trace_stacks_from_sample(wakers->stacks, &record->stack, &activity);
         waker.stack = join(wakers, by, activity.stack);
     }
     return waker;

@@ -1,4 +1,4 @@
-#include "engine/trace/record.h"
+#include "engine/trace/perf_record.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ enum {
 };
 
 /* What a sample starts with, and every other record ends with. */
-struct stamp {
+struct sample_id {
     int32_t pid, tid;
     int64_t time;
 };
@@ -31,33 +31,33 @@ struct mapping_body {
     char path[];
 };
 
-static size_t stamp_offset(const struct perf_event_header *header)
+static size_t id_offset(const struct perf_event_header *header)
 {
     return header->type == PERF_RECORD_SAMPLE ? sizeof *header
-                                              : header->size - sizeof(struct stamp);
+                                              : header->size - sizeof(struct sample_id);
 }
 
-int64_t record_time(const struct ring *ring, uint64_t position)
+int64_t perf_record_time(const struct ring *ring, uint64_t position)
 {
-    size_t offset = stamp_offset(ring_word(ring, position)) + offsetof(struct stamp, time);
+    size_t offset = id_offset(ring_word(ring, position)) + offsetof(struct sample_id, time);
     return *(const int64_t *)ring_word(ring, position + offset);
 }
 
 static void decode_tracepoint(const struct tracepoints *points, const uint8_t *data, size_t length,
-                              struct record *record)
+                              struct perf_record *record)
 {
-    const struct tracepoint *waking = &points->waking;
-    record->outer_tid = (pid_t)field_value(waking->current, data, length);
-    if (field_value(waking->type, data, length) == waking->id) {
-        uint64_t flags = field_value(waking->flags, data, length);
+    const struct tracepoint *sched_waking = &points->sched_waking;
+    record->outer_tid = (pid_t)field_value(sched_waking->current, data, length);
+    if (field_value(sched_waking->type, data, length) == sched_waking->id) {
+        uint64_t flags = field_value(sched_waking->flags, data, length);
         record->kind = RECORD_WAKING;
-        record->wakee = (pid_t)field_value(waking->subject, data, length);
+        record->wakee = (pid_t)field_value(sched_waking->subject, data, length);
         record->context = flags & IN_HARD_INTERRUPT   ? BY_INTERRUPT
                           : flags & IN_SOFT_INTERRUPT ? BY_SOFT_INTERRUPT
                                                       : BY_THREAD;
         return;
     }
-    uint64_t state = field_value(points->leaving.subject, data, length);
+    uint64_t state = field_value(points->sched_switch.subject, data, length);
     if (state & LEAVES_UNINTERRUPTIBLE)
         record->state = STATE_DISK;
     else if (state & LEAVES_STOPPED)
@@ -65,7 +65,7 @@ static void decode_tracepoint(const struct tracepoints *points, const uint8_t *d
 }
 
 static void decode_sample(const uint64_t *words, enum channel channel,
-                          const struct tracepoints *points, struct record *record)
+                          const struct tracepoints *points, struct perf_record *record)
 {
     record->has_stack = channel != CHANNEL_TIMELINE;
     if (record->has_stack) {
@@ -77,14 +77,15 @@ static void decode_sample(const uint64_t *words, enum channel channel,
     memcpy(&length, words, sizeof length);
     if (record->has_stack) {
         user_stack_decode(words + (sizeof length + length) / sizeof *words, &record->stack.user);
-        record->kind = channel == CHANNEL_CLOCK ? RECORD_RUNNING : RECORD_LEAVING;
+        record->kind = channel == CHANNEL_CLOCK ? RECORD_CLOCK_STACK : RECORD_SWITCH_STACK;
         record->state = STATE_SLEEPING;
     }
     if (points && channel != CHANNEL_CLOCK)
         decode_tracepoint(points, (const uint8_t *)words + sizeof length, length, record);
 }
 
-static void decode_task(const struct task_body *body, enum record_kind kind, struct record *record)
+static void decode_task(const struct task_body *body, enum record_kind kind,
+                        struct perf_record *record)
 {
     record->kind = kind;
     record->pid = body->pid;
@@ -92,36 +93,36 @@ static void decode_task(const struct task_body *body, enum record_kind kind, str
     record->parent = body->parent_tid;
 }
 
-static void decode_name(const struct name_body *body, bool exec, struct record *record)
+static void decode_name(const struct name_body *body, bool exec, struct perf_record *record)
 {
-    record->kind = exec ? RECORD_EXEC : RECORD_NAME;
+    record->kind = exec ? RECORD_EXEC : RECORD_COMM;
     record->pid = body->pid;
     record->tid = body->tid;
     record->text = body->name;
 }
 
-static void decode_mapping(const struct mapping_body *body, struct record *record)
+static void decode_mapping(const struct mapping_body *body, struct perf_record *record)
 {
-    record->kind = RECORD_MAPPING;
+    record->kind = RECORD_MMAP;
     record->start = body->start;
     record->end = body->start + body->length;
     record->text = body->path;
 }
 
-void record_decode(const struct perf_event_header *header, enum channel channel,
-                   const struct tracepoints *points, struct record *record)
+void perf_record_decode(const struct perf_event_header *header, enum channel channel,
+                        const struct tracepoints *points, struct perf_record *record)
 {
     const void *body = header + 1;
-    const struct stamp *stamp = (const void *)((const uint8_t *)header + stamp_offset(header));
+    const struct sample_id *id = (const void *)((const uint8_t *)header + id_offset(header));
     record->kind = RECORD_OTHER;
-    record->time = stamp->time;
-    record->pid = stamp->pid;
-    record->tid = stamp->tid;
+    record->time = id->time;
+    record->pid = id->pid;
+    record->tid = id->tid;
     record->outer_tid = 0;
 
     switch (header->type) {
     case PERF_RECORD_SAMPLE:
-        decode_sample((const void *)(stamp + 1), channel, points, record);
+        decode_sample((const void *)(id + 1), channel, points, record);
         break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -130,10 +131,10 @@ void record_decode(const struct perf_event_header *header, enum channel channel,
             header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? STATE_RUNNABLE : STATE_SLEEPING;
         break;
     case PERF_RECORD_FORK:
-        decode_task(body, RECORD_BIRTH, record);
+        decode_task(body, RECORD_FORK, record);
         break;
     case PERF_RECORD_EXIT:
-        decode_task(body, RECORD_END, record);
+        decode_task(body, RECORD_EXIT, record);
         break;
     case PERF_RECORD_COMM:
         decode_name(body, header->misc & PERF_RECORD_MISC_COMM_EXEC, record);

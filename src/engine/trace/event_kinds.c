@@ -1,4 +1,4 @@
-#include "engine/trace/sources.h"
+#include "engine/trace/event_kinds.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -7,17 +7,17 @@
 
 #include "base/buffer.h"
 #include "collect/perf/event.h"
-#include "engine/trace/record.h"
+#include "engine/trace/perf_record.h"
 
 enum {
-    /* Nanoseconds. It is in step with no round period, so periodic work is met in every phase. */
+    /* Nanoseconds. No round period is a multiple, so periodic work is sampled in every phase. */
     CLOCK_PERIOD = 2061803
 };
 
-static void use_tracepoint(struct perf_event_attr *attr, const struct abilities *abilities,
+static void use_tracepoint(struct perf_event_attr *attr, const struct perf_features *features,
                            const struct tracepoint *point)
 {
-    if (abilities->has_tracepoints) {
+    if (features->has_tracepoints) {
         attr->type = PERF_TYPE_TRACEPOINT;
         attr->config = point->id;
     }
@@ -32,36 +32,36 @@ static void ask_for_stacks(struct perf_event_attr *attr, bool kernel_frames)
     attr->exclude_callchain_kernel = !kernel_frames;
 }
 
-int event_open(const struct abilities *abilities, enum source source, pid_t tid, int cpu)
+int event_open(const struct perf_features *features, enum event_kind kind, pid_t tid, int cpu)
 {
     struct perf_event_attr attr = perf_software_event(PERF_COUNT_SW_DUMMY);
     attr.sample_period = 1;
     attr.sample_id_all = 1;
     attr.inherit = tid >= 0;
-    attr.inherit_thread = tid >= 0 && abilities->threads_only;
+    attr.inherit_thread = tid >= 0 && features->threads_only;
 
-    if (source == SOURCE_TIMELINE || source == SOURCE_CHANGES) {
+    if (kind == EVENT_TIMELINE || kind == EVENT_CPU_TASKS) {
         attr.sample_type = SAMPLE_PLAIN;
-        attr.context_switch = source == SOURCE_TIMELINE;
+        attr.context_switch = kind == EVENT_TIMELINE;
         attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
-    } else if (source == SOURCE_TURNS) {
+    } else if (kind == EVENT_CPU_SWITCHES) {
         attr.sample_type = SAMPLE_PLAIN;
         attr.context_switch = 1;
-    } else if (source == SOURCE_WAKING) {
-        use_tracepoint(&attr, abilities, &abilities->points.waking);
+    } else if (kind == EVENT_WAKING) {
+        use_tracepoint(&attr, features, &features->points.sched_waking);
         attr.sample_type = SAMPLE_PLAIN;
-    } else if (source == SOURCE_WAKER) {
-        use_tracepoint(&attr, abilities, &abilities->points.waking);
+    } else if (kind == EVENT_WAKER) {
+        use_tracepoint(&attr, features, &features->points.sched_waking);
         ask_for_stacks(&attr, false);
-    } else if (source == SOURCE_CLOCK) {
+    } else if (kind == EVENT_CLOCK) {
         attr.config = PERF_COUNT_SW_CPU_CLOCK;
         attr.sample_period = CLOCK_PERIOD;
         attr.exclude_idle = 1;
         ask_for_stacks(&attr, true);
     } else {
         attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
-        use_tracepoint(&attr, abilities, &abilities->points.leaving);
-        ask_for_stacks(&attr, source == SOURCE_DEEP_SWITCH);
+        use_tracepoint(&attr, features, &features->points.sched_switch);
+        ask_for_stacks(&attr, kind == EVENT_KERNEL_SWITCH);
     }
     return perf_open(&attr, tid, cpu);
 }
@@ -75,9 +75,9 @@ int event_open_owner(int cpu, size_t watermark)
     return perf_open(&attr, 0, cpu);
 }
 
-static bool can_open(const struct abilities *abilities, enum source source, pid_t tid)
+static bool can_open(const struct perf_features *features, enum event_kind kind, pid_t tid)
 {
-    int fd = event_open(abilities, source, tid, tid < 0 ? 0 : -1);
+    int fd = event_open(features, kind, tid, tid < 0 ? 0 : -1);
     if (fd >= 0)
         close(fd);
     return fd >= 0;
@@ -118,31 +118,32 @@ static bool explain_no_wakers(bool found, struct error *error)
     return error_cure(error, "run as root, or leave out --wakers, or use --engine native");
 }
 
-bool abilities_suffice(struct error *error)
+bool perf_features_check_minimum(struct error *error)
 {
-    const struct abilities none = {0};
-    return (can_open(&none, SOURCE_TIMELINE, 0) && can_open(&none, SOURCE_SWITCH, 0)) ||
+    const struct perf_features none = {0};
+    return (can_open(&none, EVENT_TIMELINE, 0) && can_open(&none, EVENT_SWITCH, 0)) ||
            explain_refusal(error);
 }
 
-bool abilities_probe(struct abilities *abilities, bool wakers, struct error *error)
+bool perf_features_probe(struct perf_features *features, bool wakers, struct error *error)
 {
-    *abilities = (struct abilities){.threads_only = true, .anchors = {-1, -1}};
-    abilities->threads_only = can_open(abilities, SOURCE_SWITCH, 0);
-    abilities->cpu_clocks = can_open(abilities, SOURCE_CLOCK, -1);
+    *features = (struct perf_features){.threads_only = true, .placeholders = {-1, -1}};
+    features->threads_only = can_open(features, EVENT_SWITCH, 0);
+    features->cpu_clocks = can_open(features, EVENT_CLOCK, -1);
 
-    bool found = abilities->has_tracepoints = tracepoints_find(&abilities->points);
+    bool found = features->has_tracepoints = tracepoints_find(&features->points);
     if (found) {
-        abilities->anchors[0] = event_open(abilities, SOURCE_WAKING, -1, 0);
-        abilities->anchors[1] = event_open(abilities, SOURCE_SWITCH, -1, 0);
-        abilities->has_tracepoints = abilities->anchors[0] >= 0 && abilities->anchors[1] >= 0;
+        features->placeholders[0] = event_open(features, EVENT_WAKING, -1, 0);
+        features->placeholders[1] = event_open(features, EVENT_SWITCH, -1, 0);
+        features->has_tracepoints =
+            features->placeholders[0] >= 0 && features->placeholders[1] >= 0;
     }
-    return abilities->has_tracepoints || !wakers || explain_no_wakers(found, error);
+    return features->has_tracepoints || !wakers || explain_no_wakers(found, error);
 }
 
-void abilities_release(struct abilities *abilities)
+void perf_features_release(struct perf_features *features)
 {
-    for (size_t i = 0; i < COUNT_OF(abilities->anchors); i++)
-        if (abilities->anchors[i] >= 0)
-            close(abilities->anchors[i]);
+    for (size_t i = 0; i < COUNT_OF(features->placeholders); i++)
+        if (features->placeholders[i] >= 0)
+            close(features->placeholders[i]);
 }

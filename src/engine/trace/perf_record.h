@@ -1,6 +1,6 @@
-/* The kernel's records, decoded. */
-#ifndef WALLPROF_ENGINE_TRACE_RECORD_H
-#define WALLPROF_ENGINE_TRACE_RECORD_H
+/* perf's records, decoded. */
+#ifndef WALLPROF_ENGINE_TRACE_PERF_RECORD_H
+#define WALLPROF_ENGINE_TRACE_PERF_RECORD_H
 
 #include "collect/perf/ring.h"
 #include "collect/perf/user_stack.h"
@@ -23,16 +23,16 @@ enum channel {
 enum record_kind {
     RECORD_OTHER,
     RECORD_ON_CPU,
-    RECORD_OFF_CPU, /* with `state`: runnable or sleeping */
-    RECORD_LEAVING, /* just before that, with `stack`, and a `state` that tells the kind of sleep */
-    RECORD_WAKING,  /* with `wakee`, `context`, and perhaps `stack` */
-    RECORD_RUNNING, /* with `stack` */
-    RECORD_BIRTH,   /* with `parent` */
-    RECORD_END,
-    RECORD_NAME,    /* with `text` */
-    RECORD_EXEC,    /* likewise */
-    RECORD_MAPPING, /* of code, from `start` to `end`; `text` is the path */
-    RECORD_LOST,    /* with `count` */
+    RECORD_OFF_CPU,      /* with `state`: runnable or sleeping */
+    RECORD_SWITCH_STACK, /* just before that, with `stack` and the sleep's `state` */
+    RECORD_WAKING,       /* with `wakee`, `context`, and perhaps `stack` */
+    RECORD_CLOCK_STACK,  /* with `stack` */
+    RECORD_FORK,         /* with `parent` */
+    RECORD_EXIT,
+    RECORD_COMM, /* with `text` */
+    RECORD_EXEC, /* likewise */
+    RECORD_MMAP, /* of code, from `start` to `end`; `text` is the path */
+    RECORD_LOST, /* with `count` */
 };
 
 enum waking_context {
@@ -48,7 +48,7 @@ struct sampled_stack {
 };
 
 /* Points into the ring. Only the fields that its kind names are set. */
-struct record {
+struct perf_record {
     enum record_kind kind;
     int64_t time;
     pid_t pid, tid;
@@ -66,10 +66,10 @@ struct record {
 };
 
 /* The time of the record at a position. */
-int64_t record_time(const struct ring *ring, uint64_t position);
+int64_t perf_record_time(const struct ring *ring, uint64_t position);
 
 /* `points` is NULL if they are not in use. */
-void record_decode(const struct perf_event_header *header, enum channel channel,
-                   const struct tracepoints *points, struct record *record);
+void perf_record_decode(const struct perf_event_header *header, enum channel channel,
+                        const struct tracepoints *points, struct perf_record *record);
 
 #endif

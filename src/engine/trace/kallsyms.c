@@ -1,4 +1,4 @@
-#include "engine/trace/kernel_names.h"
+#include "engine/trace/kallsyms.h"
 
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -14,9 +14,9 @@ static int by_address(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void kernel_names_load(struct kernel_names *names)
+void kallsyms_load(struct kallsyms *names)
 {
-    *names = (struct kernel_names){0};
+    *names = (struct kallsyms){0};
     if (!buffer_read_file(&names->text, "/proc/kallsyms"))
         return;
     /* A line is "ADDRESS TYPE NAME", and perhaps a tab and the module. */
@@ -33,14 +33,14 @@ void kernel_names_load(struct kernel_names *names)
         qsort(names->symbols, names->count, sizeof *names->symbols, by_address);
 }
 
-void kernel_names_free(struct kernel_names *names)
+void kallsyms_free(struct kallsyms *names)
 {
     buffer_free(&names->text);
     free(names->symbols);
     int_map_free(&names->frames);
 }
 
-static frame_id name_frame(const struct kernel_names *names, struct collector *collector,
+static frame_id name_frame(const struct kallsyms *names, struct collector *collector,
                            uint64_t address)
 {
     const struct kernel_symbol *symbol =
@@ -51,8 +51,8 @@ static frame_id name_frame(const struct kernel_names *names, struct collector *c
     return collector_named_frame(collector, symbol->name, FRAME_KERNEL);
 }
 
-stack_id kernel_names_stack(struct kernel_names *names, struct collector *collector,
-                            const uint64_t *chain, size_t count)
+stack_id kallsyms_stack(struct kallsyms *names, struct collector *collector, const uint64_t *chain,
+                        size_t count)
 {
     stack_id stack = 0;
     for (size_t i = count; i-- > 0 && chain[i] < (uint64_t)PERF_CONTEXT_MAX;) {

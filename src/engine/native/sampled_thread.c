@@ -1,4 +1,4 @@
-#include "engine/native/watched_thread.h"
+#include "engine/native/sampled_thread.h"
 
 #include <math.h>
 #include <sys/syscall.h>
@@ -7,9 +7,9 @@
 #include "collect/syscalls.h"
 #include "collect/waits.h"
 
-void watched_thread_init(struct watched_thread *thread, pid_t tid, int64_t now)
+void native_thread_init(struct sampled_thread *thread, pid_t tid, int64_t now)
 {
-    *thread = (struct watched_thread){
+    *thread = (struct sampled_thread){
         .index = SIZE_MAX, .first_seen = now, .reach = FIRST_REACH, .call.number = SYSCALL_NONE};
     task_files_init(&thread->files, tid);
 }
@@ -26,15 +26,16 @@ static struct run take_first(struct run *run, double weight)
     return first;
 }
 
-static void add_run(struct sampler *sampler, struct watched_thread *thread, const struct run *run)
+static void add_run(struct sampler *sampler, struct sampled_thread *thread, const struct run *run)
 {
     if (run->weight > 0)
-        sampler->missed += backlog_add(&thread->backlog, sampler->collector, thread->index, run);
+        sampler->missed +=
+            deferred_runs_add(&thread->deferred, sampler->collector, thread->index, run);
 }
 
 /* Adds those samples of a run in state R that waited for a CPU, and leaves the rest in it. They are
  * its first: a stack comes when the thread has a CPU. */
-static void add_runnable_part(struct sampler *sampler, struct watched_thread *thread,
+static void add_runnable_part(struct sampler *sampler, struct sampled_thread *thread,
                               struct run *run, enum cpu_evidence evidence)
 {
     double runnable = 0;
@@ -46,31 +47,31 @@ static void add_runnable_part(struct sampler *sampler, struct watched_thread *th
     add_run(sampler, thread, &first);
 }
 
-static void put_off_missed_rounds(struct sampler *sampler, struct watched_thread *thread,
-                                  struct run *owed)
+static void defer_missed_rounds(struct sampler *sampler, struct sampled_thread *thread,
+                                struct run *pending)
 {
-    struct run missed = take_first(owed, thread->owed_running);
-    missed.activity = (struct activity){.stack = owed->activity.stack};
+    struct run missed = take_first(pending, thread->pending_running);
+    missed.activity = (struct activity){.stack = pending->activity.stack};
     ready_share_count_missed(&thread->ready, thread->cpu.last, &missed);
     add_runnable_part(sampler, thread, &missed, EVIDENCE_NONE);
     if (missed.weight > 0)
-        backlog_add_missed(&thread->backlog, &missed);
+        deferred_runs_add_missed(&thread->deferred, &missed);
 }
 
-static void add_owed(struct sampler *sampler, struct watched_thread *thread)
+static void add_pending(struct sampler *sampler, struct sampled_thread *thread)
 {
-    struct run run = thread->owed;
+    struct run run = thread->pending;
     struct activity *activity = &run.activity;
     *activity = thread->activity;
     bool one_round = run.weight <= (double)sampler->collector->round_weight;
-    struct task_mark now;
+    struct sched_stamp now;
     /* The kernel counts a wait for a CPU when that is over. */
-    if (!one_round && task_read_mark(&sampler->folder, &thread->files, &now))
+    if (!one_round && task_read_stamp(&sampler->dir, &thread->files, &now))
         cpu_share_update(&thread->cpu, now.counts);
     if (activity->state == STATE_RUNNING)
-        backlog_resolve(&thread->backlog, sampler->collector, thread->index, activity);
-    else if (activity->state != STATE_RUNNABLE && thread->owed_running > 0)
-        put_off_missed_rounds(sampler, thread, &run);
+        deferred_runs_resolve(&thread->deferred, sampler->collector, thread->index, activity);
+    else if (activity->state != STATE_RUNNABLE && thread->pending_running > 0)
+        defer_missed_rounds(sampler, thread, &run);
     thread->waited_for_holder = false;
     if (run.weight == 0)
         return;
@@ -80,7 +81,7 @@ static void add_owed(struct sampler *sampler, struct watched_thread *thread)
         bool woken = activity->state == STATE_RUNNABLE && thread->evidence == EVIDENCE_NONE;
         add_runnable_part(sampler, thread, &run, woken ? EVIDENCE_WOKEN : thread->evidence);
     } else if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED) {
-        /* Asked anew in each round: a lock changes hands while its waiters sleep. */
+        /* Read in each round: a lock can change its holder while its waiters sleep. */
         activity->wait = collector_sleeper_wait(sampler->collector, sampler->target,
                                                 thread->files.tid, &thread->call, activity->stack);
         thread->waited_for_holder = activity->wait.peer != 0;
@@ -88,18 +89,17 @@ static void add_owed(struct sampler *sampler, struct watched_thread *thread)
     add_run(sampler, thread, &run);
 }
 
-void watched_thread_pay(struct sampler *sampler, struct watched_thread *thread)
+void native_thread_commit(struct sampler *sampler, struct sampled_thread *thread)
 {
-    if (thread->wanted && !thread->exiting && thread->owed.weight > 0)
-        add_owed(sampler, thread);
-    watched_thread_drop_owed(thread);
+    if (thread->wanted && !thread->exiting && thread->pending.weight > 0)
+        add_pending(sampler, thread);
+    native_thread_drop_pending(thread);
 }
 
-void watched_thread_amend_sleep(struct sampler *sampler, struct watched_thread *thread,
-                                int64_t span)
+void native_thread_amend_sleep(struct sampler *sampler, struct sampled_thread *thread, int64_t span)
 {
     struct collector *collector = sampler->collector;
-    if (!thread->wanted || thread->backlog.count)
+    if (!thread->wanted || thread->deferred.count)
         return;
     const struct run *last = collector_last_run(collector, thread->index);
     if (!last || (last->activity.state != STATE_SLEEPING && last->activity.state != STATE_DISK))
@@ -120,26 +120,26 @@ void watched_thread_amend_sleep(struct sampler *sampler, struct watched_thread *
     ready_share_discount(&thread->ready, queued.duration * MICROSECOND);
 }
 
-void watched_thread_drop_owed(struct watched_thread *thread)
+void native_thread_drop_pending(struct sampled_thread *thread)
 {
-    thread->owed.weight = thread->owed_running = 0;
+    thread->pending.weight = thread->pending_running = 0;
     thread->evidence = EVIDENCE_NONE;
     thread->perf.retries = 0;
 }
 
-void watched_thread_pay_as(struct sampler *sampler, struct watched_thread *thread,
-                           const char *frame_name)
+void native_thread_commit_as(struct sampler *sampler, struct sampled_thread *thread,
+                             const char *frame_name)
 {
     thread->call.number = SYSCALL_NONE;
     thread->activity =
         (struct activity){.stack = collector_named_stack(sampler->collector, frame_name),
                           .state = thread->activity.state};
-    watched_thread_pay(sampler, thread);
+    native_thread_commit(sampler, thread);
 }
 
 /* After a stop, the kernel goes on with a timed wait under another number. */
-void watched_thread_note_call(struct sampler *sampler, struct watched_thread *thread,
-                              const struct thread_syscall *call)
+void native_thread_set_call(struct sampler *sampler, struct sampled_thread *thread,
+                            const struct thread_syscall *call)
 {
     bool resumed = call->number == SYS_restart_syscall && call->pc == thread->call.pc;
     long number = resumed ? thread->call.number : call->number;
@@ -148,8 +148,8 @@ void watched_thread_note_call(struct sampler *sampler, struct watched_thread *th
     thread->activity.syscall = syscall_intern(sampler->collector, number);
 }
 
-bool watched_thread_unwind(struct sampler *sampler, struct watched_thread *thread,
-                           const struct snapshot *snapshot)
+bool native_thread_unwind(struct sampler *sampler, struct sampled_thread *thread,
+                          const struct snapshot *snapshot)
 {
     struct collector *collector = sampler->collector;
     struct backtrace *trace = &sampler->backtrace;
@@ -190,20 +190,21 @@ size_t sampler_uncontested_depth(const struct sampler *sampler)
     return address_space_count_uncontested(sampler->target->space, trace->addresses, trace->count);
 }
 
-stack_id watched_thread_intern_answer(struct sampler *sampler, const struct watched_thread *thread)
+stack_id native_thread_intern_requested(struct sampler *sampler,
+                                        const struct sampled_thread *thread)
 {
     const struct backtrace *trace = &sampler->backtrace;
     size_t depth = sampler_uncontested_depth(sampler);
-    if (address_space_came_after(sampler->target->space, thread->asked_generation, trace->addresses,
-                                 depth))
+    if (address_space_came_after(sampler->target->space, thread->request_generation,
+                                 trace->addresses, depth))
         return 0;
     return depth == trace->count ? sampler_intern(sampler)
                                  : collector_stack(sampler->collector, sampler->target,
                                                    trace->addresses, depth, false);
 }
 
-void watched_thread_keep_registers(struct watched_thread *thread, const struct registers *registers,
-                                   const struct activity *activity)
+void native_thread_keep_registers(struct sampled_thread *thread, const struct registers *registers,
+                                  const struct activity *activity)
 {
     if (!thread->waiting_registers)
         thread->waiting_registers = must_malloc(sizeof *thread->waiting_registers);

@@ -1,0 +1,139 @@
+/* The native engine's record of one thread. Each round adds a pending sample to it, which is
+ * committed to the collector once the thread's stack is known. */
+#ifndef WALLPROF_ENGINE_NATIVE_SAMPLED_THREAD_H
+#define WALLPROF_ENGINE_NATIVE_SAMPLED_THREAD_H
+
+#include "collect/collector.h"
+#include "collect/cpu_share.h"
+#include "engine/native/deferred_runs.h"
+#include "engine/native/oneshot.h"
+#include "engine/native/ready_share.h"
+#include "engine/native/stop_helper.h"
+#include "engine/native/stop_risk.h"
+#include "engine/native/task_files.h"
+#include "symbols/unwind/unwind.h"
+
+#define LONGEST_REACH ((size_t)256 << 20)
+
+/* What an armed perf event is for. */
+enum sample_purpose {
+    FOR_RUNNING,
+    FOR_LATER_RUN, /* it fell asleep first, so a sample of its next burst of work is used */
+    FOR_SLEEPER,   /* the registers that it has on waking */
+};
+
+struct perf_state {
+    struct oneshot event;
+    enum sample_purpose purpose;
+    struct sched_stamp stamp; /* when it was last armed */
+    bool kept_cpu;            /* since the event was armed before */
+    int64_t latency;          /* of arming it, in nanoseconds */
+    unsigned retries;
+    struct outer_stack *outer; /* NULL while the samples hold its whole stack */
+};
+
+struct stop_state {
+    struct stop_reply *reply;
+    struct stop_risk risk;
+    bool skipped;         /* at least once, as a stop was too risky */
+    uint64_t woken_turns; /* its turns on a CPU when the last stop woke it from a wait; else 0 */
+};
+
+struct sampled_thread {
+    struct task_files files;
+    size_t index; /* in the profile */
+    char name[TASK_NAME_SIZE];
+    uint64_t birth;
+    int64_t first_seen, name_due;
+    bool wanted;  /* by -m and -x */
+    bool exiting; /* a main thread can stay so for good */
+    bool kernel_worker;
+    bool gone;
+
+    /* If `cached`, it was last seen asleep, and `activity` holds until its stamp changes. */
+    bool cached;
+    struct sched_stamp stamp;
+    uint64_t turns_asleep; /* its turns on a CPU when `activity` was seen asleep; else 0 */
+    /* While `cached`: the end of the first round that found it woken but yet to run; else 0. */
+    int64_t woken_by;
+    struct activity activity;
+    struct thread_syscall call;
+
+    bool waited_for_holder; /* of a lock, in its last sample */
+    bool writing; /* it was last seen asleep in a write, after finishing `writes` others */
+    uint64_t writes;
+
+    struct run pending;     /* the samples that still lack a stack */
+    double pending_running; /* the weight of those of them in which it was seen running */
+    struct cpu_share cpu;
+    struct ready_share ready;
+    enum cpu_evidence evidence; /* on the pending samples */
+    struct deferred_runs deferred;
+    struct perf_state perf;
+    struct stop_state stop;
+    uint64_t request_generation; /* the address space's, when its registers were requested */
+    bool requested_asleep;       /* it was asleep then */
+    size_t reach;                /* how much of its stack is copied */
+    struct cgo_slots cgo;        /* for its snapshots */
+    /* The last full registers of a wait. They serve later waits at the same place. */
+    struct registers *waiting_registers;
+    struct activity waiting_activity;
+};
+
+struct sampler {
+    struct collector *collector;
+    struct target *target;
+    struct method *method;
+    struct task_dir dir;
+    bool has_syscall_file;
+    enum task_file kernel_file;
+
+    struct unwinder *unwinder;
+    struct snapshot snapshot;
+    struct backtrace backtrace;
+    struct int_map kernel_stacks;
+
+    int64_t now;           /* when the round began */
+    uint64_t cut_sleepers; /* samples of sleepers that lacked registers */
+    double missed;         /* samples of runs too short to get a stack */
+};
+
+void native_thread_init(struct sampled_thread *thread, pid_t tid, int64_t now);
+
+/* Commits the pending samples with the thread's `activity`. */
+void native_thread_commit(struct sampler *sampler, struct sampled_thread *thread);
+/* The same with a stack of one named frame, such as FRAME_NAME_CUT. */
+void native_thread_commit_as(struct sampler *sampler, struct sampled_thread *thread,
+                             const char *frame_name);
+
+/* Turns the last `span` microseconds of its last sleep into a wait for a CPU. */
+void native_thread_amend_sleep(struct sampler *sampler, struct sampled_thread *thread,
+                               int64_t span);
+
+/* Discards the pending samples, as when the thread has ended. */
+void native_thread_drop_pending(struct sampled_thread *thread);
+
+/* Sets `call`, and the call's name in `activity`. */
+void native_thread_set_call(struct sampler *sampler, struct sampled_thread *thread,
+                            const struct thread_syscall *call);
+
+/* Leaves the result in the sampler's backtrace. Returns false if more of the stack is needed, and
+ * the next copy will have it. */
+bool native_thread_unwind(struct sampler *sampler, struct sampled_thread *thread,
+                          const struct snapshot *snapshot);
+
+/* Interns the sampler's backtrace. */
+stack_id sampler_intern(struct sampler *sampler);
+/* How many of its frames come before a place where libraries keep taking turns. */
+size_t sampler_uncontested_depth(const struct sampler *sampler);
+
+/* Interns it as a stack from after `request_generation`. Returns 0 if another library may then have
+ * been where one of its frames is now. */
+stack_id native_thread_intern_requested(struct sampler *sampler,
+                                        const struct sampled_thread *thread);
+
+/* Keeps the registers of a wait whose stack and call are in `activity`. */
+void native_thread_keep_registers(struct sampled_thread *thread, const struct registers *registers,
+                                  const struct activity *activity);
+
+#endif

@@ -1,0 +1,74 @@
+/* Follows one thread on and off the CPU, and accounts for its time. */
+#ifndef WALLPROF_ENGINE_TRACE_SAMPLED_THREAD_H
+#define WALLPROF_ENGINE_TRACE_SAMPLED_THREAD_H
+
+#include "engine/trace/time_accounting.h"
+#include "target/process.h"
+
+enum thread_phase {
+    PHASE_UNKNOWN, /* no record has told yet */
+    PHASE_RUNNING,
+    PHASE_PREEMPTED,  /* or new */
+    PHASE_ASLEEP,     /* and perhaps woken since */
+    PHASE_OFF_PERIOD, /* it is duty-cycled, and this is between on periods */
+};
+
+struct waker {
+    stack_id name;  /* all that is known without its stack */
+    stack_id stack; /* with the name; or 0 */
+};
+
+struct off_cpu {
+    struct activity sampled;   /* as it left the CPU; the stack is 0 if that was not taken */
+    int64_t sampled_at;        /* when the kernel began to copy that; or 0 */
+    bool sampled_cut;          /* the copy held too little of it */
+    struct activity from_proc; /* valid if the wait lasted until `from_proc_at` */
+    int64_t from_proc_at;
+    bool partly_added; /* some of its time is in the profile */
+
+    int64_t woken_at; /* or 0 */
+    struct waker waker;
+};
+
+struct sampled_thread {
+    pid_t tid;
+    char name[TASK_NAME_SIZE];
+    stack_id name_as_waker; /* 0 until it is needed */
+    size_t position;        /* in its owner's list */
+    enum thread_phase phase;
+    int64_t since;
+    struct off_cpu wait; /* while it runs, the one that it is about to begin */
+    struct time_account account;
+
+    uint64_t switches;    /* since the duty cycle's last review */
+    bool duty_cycled;     /* it is traced only in on periods: see duty_cycle.h */
+    bool events_restored; /* it is duty-cycled, but has its events back */
+    bool shares_events;   /* it has inherited them, or passed them on */
+    int64_t seen_running_at;
+};
+
+void trace_thread_on_cpu(struct sampled_thread *thread, struct time_accounting *accounting,
+                         int64_t time);
+void trace_thread_off_cpu(struct sampled_thread *thread, struct time_accounting *accounting,
+                          int64_t time, bool preempted);
+void trace_thread_woken(struct sampled_thread *thread, int64_t time, struct waker waker);
+void trace_thread_seen_running(struct sampled_thread *thread, struct time_accounting *accounting,
+                               int64_t time, const struct activity *activity);
+
+/* Whether it has been waiting for a while with no good stack, which /proc may give. */
+bool trace_thread_needs_proc_stack(const struct sampled_thread *thread, int64_t now);
+
+/* For a duty-cycled thread. An off period is extrapolated from the on period before it. */
+void trace_thread_begin_on_period(struct sampled_thread *thread, struct time_accounting *accounting,
+                                  int64_t time);
+void trace_thread_end_on_period(struct sampled_thread *thread, struct time_accounting *accounting,
+                                int64_t time);
+
+/* Accounts for a long run or wait that still lasts. All records up to `horizon` are in. */
+void trace_thread_advance(struct sampled_thread *thread, struct time_accounting *accounting,
+                          int64_t horizon);
+/* Accounts for all its time until then, and resets its phase. */
+void trace_thread_flush(struct sampled_thread *thread, struct time_accounting *accounting,
+                        int64_t time);
+
+#endif
