@@ -8,10 +8,17 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "cli/viewer.h"
+#include "symbols/symbolizer.h"
 
 struct live {
     struct recorder *recorder;
     int64_t next_snapshot;
+    /* A snapshot is named on a third thread: reading symbols would delay samples, or keys. */
+    struct symbolizer *symbolizer;
+    struct profile *unnamed;
+    struct symbol_sources *sources;
+    pthread_t namer;
+    bool has_namer;
     _Atomic(struct profile *) snapshot; /* on its way to the viewer */
     atomic_bool finished, at_rest;
     bool recorded;
@@ -30,9 +37,13 @@ bool live_check(struct error *error)
     return error_cure(error, "record with -o FILE, and open that with -i where there is one");
 }
 
-static void publish(struct live *live)
+static void *name_snapshot(void *context)
 {
-    profile_free(atomic_exchange(&live->snapshot, recorder_snapshot(live->recorder)));
+    struct live *live = context;
+    struct profile *named = symbolizer_name(live->symbolizer, live->unnamed, live->sources);
+    profile_free(live->unnamed);
+    profile_free(atomic_exchange(&live->snapshot, named));
+    return NULL;
 }
 
 static void round_done(void *context)
@@ -41,7 +52,11 @@ static void round_done(void *context)
     int64_t start = clock_now();
     if (start < live->next_snapshot || atomic_load(&live->snapshot))
         return;
-    publish(live);
+    if (live->has_namer && pthread_tryjoin_np(live->namer, NULL) != 0)
+        return;
+    live->unnamed = recorder_snapshot(live->recorder, &live->sources);
+    if (!(live->has_namer = pthread_create(&live->namer, NULL, name_snapshot, live) == 0))
+        name_snapshot(live);
     /* Snapshots get dearer as the profile grows: keep them to a twentieth of the time. */
     live->next_snapshot =
         start + 400 * MILLISECOND + 20 * clock_earlier(clock_now() - start, 100 * MILLISECOND);
@@ -62,8 +77,12 @@ static void *record(void *context)
     struct record_observer observer = {
         .round_done = round_done, .suspended = suspended, .context = live};
     live->recorded = recorder_run(live->recorder, &observer, &live->error);
-    if (!interrupt_wants_stop())
-        publish(live);
+    if (live->has_namer)
+        pthread_join(live->namer, NULL);
+    if (!interrupt_wants_stop()) {
+        live->unnamed = recorder_snapshot(live->recorder, &live->sources);
+        name_snapshot(live);
+    }
     atomic_store(&live->finished, true);
     return NULL;
 }
@@ -94,7 +113,10 @@ static void resume(void *context)
 bool live_run(const struct options *options, struct recorder *recorder, const struct profile *base,
               struct error *error)
 {
-    struct live live = {.recorder = recorder};
+    pid_t pid = recorder_pid(recorder);
+    struct live live = {.recorder = recorder,
+                        .symbolizer =
+                            symbolizer_new(&(struct symbolizer_options){.symbols_only = true})};
     /* Signals are the viewer's business, so the new thread starts with all of them blocked. */
     sigset_t all;
     sigset_t former;
@@ -104,16 +126,18 @@ bool live_run(const struct options *options, struct recorder *recorder, const st
     int failure = pthread_create(&thread, NULL, record, &live);
     pthread_sigmask(SIG_SETMASK, &former, NULL);
     if (failure) {
+        symbolizer_close(live.symbolizer);
         errno = failure;
         return error_errno(error, "cannot start the recording thread");
     }
 
     struct viewer_feed feed = {
-        .refresh = refresh, .suspend = suspend, .resume = resume, .context = &live};
+        .pid = pid, .refresh = refresh, .suspend = suspend, .resume = resume, .context = &live};
     bool shown = viewer_show(options, NULL, base, &feed, NULL, error);
     interrupt_request_stop();
     pthread_join(thread, NULL);
     interrupt_reset();
+    symbolizer_close(live.symbolizer);
     profile_free(atomic_load(&live.snapshot));
     if (!live.recorded)
         *error = live.error;

@@ -94,10 +94,8 @@ static void symbolize(struct recording *recording)
 bool recording_sample(struct recording *recording)
 {
     struct error error;
-    struct options with_pid = *recording->options;
-    with_pid.record = recording->record;
     if (!(recording->options->live
-              ? live_run(&with_pid, recording->recorder, recording->output.base, &error)
+              ? live_run(recording->options, recording->recorder, recording->output.base, &error)
               : recorder_run(recording->recorder, NULL, &error))) {
         recording_fail(recording, &error);
         recorder_note_failure(recording->recorder, &error);

@@ -55,8 +55,6 @@ static void after_suspend(void *context)
 static char *make_title(const struct viewer *viewer)
 {
     const struct options *options = viewer->options;
-    if (viewer->feed && !viewer->feed->pid)
-        return must_format("pid %d", options->record.config.pid);
     if (viewer->feed || viewer->offer)
         return must_format("pid %d", viewer->feed ? viewer->feed->pid : viewer->offer->pid);
     if (options->input_count > 1)

@@ -35,7 +35,6 @@ struct recorder {
     const struct record_observer *observer;
     struct schedule schedule;
     struct progress progress;
-    struct symbolizer *quick_symbolizer;
     struct seccomp_watch seccomp;
     bool paused_whole_process; /* by an engine that has been replaced */
     const char *early_end;     /* why it stopped short, or NULL */
@@ -62,7 +61,6 @@ static void describe_target(struct recorder *recorder)
 
 static void free_recorder(struct recorder *recorder)
 {
-    symbolizer_close(recorder->quick_symbolizer);
     history_free(&recorder->history);
     collector_free(&recorder->collector);
     free(recorder);
@@ -332,18 +330,13 @@ void recorder_note_failure(struct recorder *recorder, const struct error *error)
     free(text);
 }
 
-struct profile *recorder_snapshot(struct recorder *recorder)
+struct profile *recorder_snapshot(struct recorder *recorder, struct symbol_sources **sources)
 {
     struct collector *collector = &recorder->collector;
-    if (!recorder->quick_symbolizer)
-        recorder->quick_symbolizer =
-            symbolizer_new(&(struct symbolizer_options){.symbols_only = true});
     history_add(&recorder->history, collector, collector_close_window(collector));
-    struct profile *unnamed = history_snapshot(&recorder->history, collector);
-    struct profile *snapshot = symbolizer_name(recorder->quick_symbolizer, unnamed,
-                                               collector_symbol_sources(collector, unnamed));
-    profile_free(unnamed);
+    struct profile *snapshot = history_snapshot(&recorder->history, collector);
     snapshot->meta.duration = collector->round_end;
+    *sources = collector_symbol_sources(collector, snapshot);
     return snapshot;
 }
 
@@ -354,8 +347,6 @@ const struct profile *recorder_finish(struct recorder *recorder)
     metadata_note_cut_stacks(collector->profile, collector->max_depth);
     if (recorder_stops_whole_process(recorder))
         metadata_note_distortion(collector->profile);
-    symbolizer_close(recorder->quick_symbolizer);
-    recorder->quick_symbolizer = NULL;
     return collector->profile;
 }
 

@@ -50,8 +50,9 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
 /* Has the profile say that it was cut short by this failure. */
 void recorder_note_failure(struct recorder *recorder, const struct error *error);
 
-/* The samples so far, with the names that symbol tables give. For an observer, whose copy it is. */
-struct profile *recorder_snapshot(struct recorder *recorder);
+/* For an observer: a copy of the samples so far, and what another thread needs to name them with
+ * symbolizer_name() while the recorder is open. */
+struct profile *recorder_snapshot(struct recorder *recorder, struct symbol_sources **sources);
 
 /* Call it once, after recorder_run(). Returns the whole profile with its addresses not yet named,
  * which stays the recorder's. */
