@@ -18,11 +18,8 @@ static size_t word_size(const struct core_file *core)
 static uint64_t word_at(const struct core_file *core, struct note note, size_t index)
 {
     size_t size = word_size(core);
-    bool big = core->header.e_ident[EI_DATA] == ELFDATA2MSB;
-    uint64_t word = 0;
-    for (size_t i = 0; i < size && index < note.length / size; i++)
-        word = word << 8 | note.bytes[index * size + (big ? i : size - 1 - i)];
-    return word;
+    return index < note.length / size ? elf_file_number(core->elf, note.bytes + index * size, size)
+                                      : 0;
 }
 
 /* A count and a page size, three words for each mapping, and then their paths. */
@@ -97,15 +94,4 @@ void core_file_close(struct core_file *core)
 {
     elf_file_close(core->elf);
     free(core->mappings);
-}
-
-const unsigned char *core_file_memory(const struct core_file *core, uint64_t address,
-                                      size_t *length)
-{
-    GElf_Phdr segment;
-    if (!elf_file_segment_at(core->elf, address, &segment))
-        return NULL;
-    uint64_t skipped = address - segment.p_vaddr;
-    *length = (size_t)(segment.p_filesz - skipped);
-    return elf_file_bytes(core->elf, segment.p_offset + skipped, *length);
 }

@@ -1,4 +1,5 @@
-/* What a core file says of its process: its name, its memory and its files. */
+/* What a core file says of its process: its name and its files. elf_file_memory() reads its memory.
+ */
 #ifndef WALLPROF_CORE_CORE_FILE_H
 #define WALLPROF_CORE_CORE_FILE_H
 
@@ -20,9 +21,5 @@ struct core_file {
 /* On failure too, close it. */
 bool core_file_open(struct core_file *core, const char *path, struct error *error);
 void core_file_close(struct core_file *core);
-
-/* The process's memory from an address to the end of its segment, or NULL if the core lacks it. */
-const unsigned char *core_file_memory(const struct core_file *core, uint64_t address,
-                                      size_t *length);
 
 #endif

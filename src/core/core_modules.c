@@ -22,7 +22,7 @@ struct wanted {
 static Elf *elf_in_memory(const struct core_file *core, uint64_t address, size_t limit)
 {
     size_t length = 0;
-    const unsigned char *bytes = core_file_memory(core, address, &length);
+    const unsigned char *bytes = elf_file_memory(core->elf, address, &length);
     if (!bytes)
         return NULL;
     length = length < limit ? length : limit;
@@ -96,7 +96,7 @@ static void add_module(const struct core_file *core, const struct mapping *span,
     wanted.build_id = wanted.head ? elf_file_build_id(wanted.head) : must_strdup("");
 
     size_t kept = 0;
-    bool is_data = !wanted.head && core_file_memory(core, span->start, &kept);
+    bool is_data = !wanted.head && elf_file_memory(core->elf, span->start, &kept);
     Elf *elf = is_data ? NULL : find_file(&wanted, folders);
     if (elf && !wanted.head)
         profile_note(notes,

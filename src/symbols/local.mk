@@ -40,7 +40,7 @@ libwallprof_a_SOURCES += \
 	src/symbols/symbol_sources.c src/symbols/symbol_sources.h \
 	src/symbols/symbolizer.c src/symbols/symbolizer.h \
 	src/symbols/unwind/cfi.c src/symbols/unwind/cfi.h \
-	src/symbols/unwind/entry.c src/symbols/unwind/entry.h \
+	src/symbols/unwind/entry_points.c src/symbols/unwind/entry_points.h \
 	src/symbols/unwind/frame_facts.c src/symbols/unwind/frame_facts.h
 UNIT_TESTS += tests/unit/section_reader_test
 UNIT_TESTS += tests/unit/symbols_space_test
@@ -63,7 +63,7 @@ endif
 
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
-	src/symbols/unwind/calls.c src/symbols/unwind/calls.h \
+	src/symbols/unwind/call_graph.c src/symbols/unwind/call_graph.h \
 	src/symbols/unwind/code_analysis.h \
 	src/symbols/unwind/expression.c src/symbols/unwind/expression.h \
 	src/symbols/unwind/frame_search.c src/symbols/unwind/frame_search.h \
@@ -71,7 +71,7 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/go_rules.c src/symbols/unwind/go_rules.h \
 	src/symbols/unwind/jit_frames.c src/symbols/unwind/jit_frames.h \
 	src/symbols/unwind/leaf_search.c src/symbols/unwind/leaf_search.h \
-	src/symbols/unwind/probe.c src/symbols/unwind/probe.h \
+	src/symbols/unwind/trial_unwind.c src/symbols/unwind/trial_unwind.h \
 	src/symbols/unwind/registers.h \
 	src/symbols/unwind/rules.c src/symbols/unwind/rules.h \
 	src/symbols/unwind/snapshot.c src/symbols/unwind/snapshot.h \

@@ -1,6 +1,5 @@
 #include "symbols/location_reader.h"
 
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +10,7 @@
 #include "base/buffer.h"
 #include "base/child.h"
 
-/* Both ends are the same program, so values go through the pipe as they lie in memory. */
+/* Both ends are the same program, so values go through the socket as raw bytes. */
 
 static void put_text(FILE *out, const char *text)
 {
@@ -74,7 +73,7 @@ static void prepare_child(pid_t parent)
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     volunteer_for_oom_kill();
-    /* A mapped file that is cut short raises it, and its handler mends that. */
+    /* safe_mmap() needs its handler to run. */
     sigset_t bus_error;
     sigemptyset(&bus_error);
     sigaddset(&bus_error, SIGBUS);
@@ -110,23 +109,16 @@ static bool await_answer(pid_t child, int fd, struct buffer *bytes, struct error
 bool location_reader_run(location_reader *reader, void *context, struct location *locations,
                          size_t count, int *status, struct error *error)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    int fd;
+    pid_t parent = getpid(), child = child_start_helper("dwarf-reader", &fd);
+    if (child < 0)
         return error_errno(error, "its reader cannot start");
-    pid_t parent = getpid();
-    pid_t child = child_fork_helper("dwarf-reader", ends[1]);
     if (child == 0) {
         prepare_child(parent);
-        answer(ends[1], reader(context, locations, count), locations, count);
+        answer(fd, reader(context, locations, count), locations, count);
     }
-    if (child < 0) {
-        error_errno(error, "its reader cannot start");
-        close(ends[0]);
-    }
-    close(ends[1]);
-
     struct buffer bytes = {0};
-    bool answered = child > 0 && await_answer(child, ends[0], &bytes, error);
+    bool answered = await_answer(child, fd, &bytes, error);
     if (answered) {
         const char *at = buffer_text(&bytes);
         take_bytes(&at, status, sizeof *status);

@@ -193,13 +193,13 @@ static frame_id name_data(struct profile_copy *copy, frame_id id)
 {
     const struct pass *pass = copy->context;
     struct frame frame = copy->from->frames[id];
-    const struct symbol_cache *home = pass->modules[frame.module];
-    char *name = frame.module ? resolver_name_variable(home->resolver, frame.address) : NULL;
+    const struct symbol_cache *cache = pass->modules[frame.module];
+    char *name = frame.module ? resolver_name_variable(cache->resolver, frame.address) : NULL;
     if (!name && frame.name)
         return copy_frame(copy, id);
     frame.flags = FRAME_DATA | (name ? 0 : FRAME_UNNAMED);
     if (!name)
-        name = frame.module ? must_format("%s+0x%" PRIx64, path_leaf(home->path), frame.address)
+        name = frame.module ? must_format("%s+0x%" PRIx64, path_leaf(cache->path), frame.address)
                             : must_format("0x%" PRIx64, frame.address);
     frame.name = profile_intern(copy->to, name);
     frame.file = frame.process = 0;

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "base/hash.h"
 
 struct mapping {
     uint64_t start, end, offset;
@@ -41,6 +42,11 @@ bool maps_still_have(const struct maps *maps, const struct mapping *earlier);
 static inline bool mapping_same_file(const struct mapping *a, const struct mapping *b)
 {
     return a->device == b->device && a->inode == b->inode;
+}
+
+static inline uint64_t mapping_file_key(const struct mapping *mapping)
+{
+    return hash_mix(hash_mix(0, mapping->device), mapping->inode);
 }
 
 #endif

@@ -3,24 +3,31 @@
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "collect/stacks.h"
 #include "symbols/elf/files.h"
 #include "symbols/elf/function_ranges.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/space/elf_from_memory.h"
 #include "symbols/space/image_open.h"
+#include "symbols/space/mmap_records.h"
 #include "symbols/symbolizer.h"
+#include "symbols/unwind/cfi.h"
 
 #define TEST(name) cmocka_unit_test_teardown(name, empty_cache)
 #define ADDRESS_OF(function) ((uint64_t)(uintptr_t)(function))
@@ -43,6 +50,7 @@ static struct address_space *open_own_space(void)
 
 /* This program's file, copied and mapped whole. */
 struct twin {
+    char path[16];
     int fd;
     char *bytes;
     size_t size;
@@ -52,8 +60,8 @@ static struct twin map_twin(void)
 {
     struct buffer file = {0};
     assert_true(buffer_read_file(&file, "/proc/self/exe"));
-    char path[] = "twin.XXXXXX";
-    struct twin twin = {.fd = mkstemp(path), .size = file.length};
+    struct twin twin = {.path = "twin.XXXXXX", .size = file.length};
+    twin.fd = mkstemp(twin.path);
     assert_int_equal(write(twin.fd, file.data, file.length), file.length);
     buffer_free(&file);
     twin.bytes = mmap(NULL, twin.size, PROT_READ | PROT_EXEC, MAP_PRIVATE, twin.fd, 0);
@@ -75,9 +83,9 @@ static void put_in_place(const struct twin *twin, const struct twin *place)
                      place->bytes);
 }
 
-static void remove_twin(struct twin *twin, const struct image *image)
+static void remove_twin(struct twin *twin)
 {
-    unlink(image->path);
+    unlink(twin->path);
     munmap(twin->bytes, twin->size);
     close(twin->fd);
 }
@@ -179,7 +187,7 @@ static void notices_code_that_comes_and_goes(void **state)
     const struct image *image = address_space_find(space, address)->image;
     assert_string_equal(image->build_id, address_space_find(space, own[0])->image->build_id);
 
-    remove_twin(&twin, image);
+    remove_twin(&twin);
     assert_false(address_space_confirm(space, &address, 1));
     assert_ptr_equal(image_cache_find(space->images, image->path, image->build_id), image);
     address_space_close(space);
@@ -240,7 +248,7 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
     swapper.wanted = -1;
     pthread_join(thread, NULL);
     for (size_t i = 0; i < COUNT_OF(images); i++)
-        remove_twin(&swapper.twins[i], images[i]);
+        remove_twin(&swapper.twins[i]);
     address_space_close(space);
     assert_int_equal(mistakes, 0);
 }
@@ -264,7 +272,7 @@ static struct pair open_pair(void)
 static void close_pair(struct pair *pair)
 {
     for (size_t i = 0; i < COUNT_OF(pair->twins); i++)
-        remove_twin(&pair->twins[i], pair->images[i]);
+        remove_twin(&pair->twins[i]);
     address_space_close(pair->space);
 }
 
@@ -309,6 +317,214 @@ static void knows_where_files_keep_replacing_each_other(void **state)
     close_pair(&pair);
 }
 
+static void knows_which_code_is_gone_since_a_record(void **state)
+{
+    (void)state;
+    struct pair pair = open_pair();
+    uint64_t start = ADDRESS_OF(pair.twins[0].bytes),
+             stack[] = {ADDRESS_OF(live_space_open), start};
+    struct mmap_records records = {.space = pair.space};
+    mmap_records_reset(&records);
+    mmap_records_update_space(&records);
+    assert_int_equal(mmap_records_count_valid(&records, stack, 2), 2);
+
+    /* The refresh for an earlier record shows a change whose own record is yet to be read. */
+    put_in_place(&pair.twins[1], &pair.twins[0]);
+    mmap_records_note_mmap(&records, clock_now(), 0x1000, 0x2000, "//anon");
+    mmap_records_update_space(&records);
+    assert_int_equal(mmap_records_count_valid(&records, stack, 2), 1);
+
+    mmap_records_note_mmap(&records, clock_now(), start, start + pair.twins[0].size,
+                           pair.images[1]->path);
+    mmap_records_update_space(&records);
+    assert_int_equal(mmap_records_count_valid(&records, stack, 2), 2);
+    mmap_records_free(&records);
+    close_pair(&pair);
+}
+
+/* A process with the mappings that this one has now. */
+static pid_t start_child(void)
+{
+    pid_t parent = getpid(), child = fork();
+    assert_true(child >= 0);
+    if (child > 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    while (getppid() == parent)
+        pause();
+    _exit(0);
+}
+
+static void end_child(pid_t child)
+{
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+}
+
+/* The child and its space are gone by the time that this returns. */
+static const struct image *image_in_new_process(uint64_t address)
+{
+    pid_t child = start_child();
+    struct address_space *space = live_space_open(&cache, child);
+    const struct image *image = address_space_find(space, address)->image;
+    address_space_close(space);
+    end_child(child);
+    return image;
+}
+
+static void processes_share_images_and_their_unwind_tables(void **state)
+{
+    (void)state;
+    const struct image *libc = image_in_new_process(ADDRESS_OF(getppid));
+    const struct cfi *cfi = cfi_of(libc);
+    size_t count = cache.count;
+    assert_ptr_equal(image_in_new_process(ADDRESS_OF(getppid)), libc);
+    assert_ptr_equal(cfi_of(libc), cfi);
+    assert_int_equal(cache.count, count);
+}
+
+static void two_files_at_one_path_are_two_images(void **state)
+{
+    (void)state;
+    struct twin old = map_twin();
+    const struct image *first = image_in_new_process(ADDRESS_OF(old.bytes));
+    struct twin new = map_twin();
+    change_build_id(&new, first);
+    assert_int_equal(rename(new.path, old.path), 0);
+    const struct image *second = image_in_new_process(ADDRESS_OF(new.bytes));
+    remove_twin(&old);
+    remove_twin(&new);
+    assert_string_equal(second->path, first->path);
+    assert_string_not_equal(second->build_id, first->build_id);
+    assert_ptr_equal(image_cache_find(&cache, first->path, first->build_id), first);
+    assert_ptr_equal(image_cache_find(&cache, first->path, second->build_id), second);
+}
+
+static void a_file_without_a_build_id_is_shared_until_it_is_modified(void **state)
+{
+    (void)state;
+    const struct image *own = image_in_new_process(ADDRESS_OF(live_space_open));
+    struct twin twin = map_twin();
+    /* The note's name comes just before the build id, and its type before that. */
+    assert_int_equal(pwrite(twin.fd, "XXXXXXXX", 8, (off_t)own->signature.offset - 8), 8);
+    const struct image *first = image_in_new_process(ADDRESS_OF(twin.bytes));
+    const struct image *again = image_in_new_process(ADDRESS_OF(twin.bytes));
+    assert_int_equal(futimens(twin.fd, (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}), 0);
+    const struct image *modified = image_in_new_process(ADDRESS_OF(twin.bytes));
+    remove_twin(&twin);
+    assert_string_equal(first->build_id, "");
+    assert_ptr_equal(again, first);
+    assert_true(text_ends_with(modified->path, " (2)"));
+}
+
+struct naming_job {
+    const struct profile *profile;
+    struct symbol_sources *sources;
+};
+
+static void *run_naming_job(void *context)
+{
+    const struct naming_job *job = context;
+    return symbolize(&(struct symbolizer_options){.symbols_only = true}, job->profile,
+                     job->sources);
+}
+
+static const char *name_of_run(const struct profile *profile, size_t thread, size_t run)
+{
+    stack_id stack = profile->threads[thread].runs[run].activity.stack;
+    return profile_text(profile, profile->frames[profile->stacks[stack].frame].name);
+}
+
+static void names_each_process_on_another_thread_after_it_has_gone(void **state)
+{
+    (void)state;
+    void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    pid_t children[] = {start_child(), start_child()};
+    munmap(code, 1);
+    char path[64];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", children[1]);
+    FILE *map = fopen(path, "w");
+    assert_non_null(map);
+    fprintf(map, "%p 10 compiled\n", code);
+    fclose(map);
+
+    struct collector collector;
+    start_collector(&collector);
+    for (size_t i = 0; i < COUNT_OF(children); i++) {
+        struct target *target = collector_add_target(
+            &collector, children[i], 0, live_space_open(&collector.images, children[i]));
+        collect(&collector, target, ADDRESS_OF(code));
+        collect(&collector, target, ADDRESS_OF(live_space_open));
+    }
+    struct naming_job job = {collector.profile,
+                             collector_symbol_sources(&collector, collector.profile)};
+    unlink(path);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, run_naming_job, &job), 0);
+    for (size_t i = 0; i < COUNT_OF(children); i++) {
+        end_child(children[i]);
+        address_space_close(collector.targets[i + 1]->space);
+        collector.targets[i + 1]->space = NULL;
+        address_space_refresh(collector.targets[0]->space);
+    }
+    void *profile;
+    pthread_join(thread, &profile);
+    assert_true(text_starts_with(name_of_run(profile, 0, 0), "[jit]+0x"));
+    assert_string_equal(name_of_run(profile, 1, 0), "compiled");
+    assert_string_equal(name_of_run(profile, 1, 1), "live_space_open");
+    profile_free(profile);
+    collector_free(&collector);
+}
+
+static void keeps_added_regions_sorted_and_apart(void **state)
+{
+    (void)state;
+    struct address_space *space = address_space_new(&cache);
+    address_space_add(space, &(struct region){.start = 30, .end = 40, .bias = 1});
+    address_space_add(space, &(struct region){.start = 10, .end = 35, .bias = 2});
+    address_space_add(space, &(struct region){.start = 35, .end = 50, .bias = 3});
+    address_space_add(space, &(struct region){.start = 31, .end = 39, .bias = 4});
+    assert_null(address_space_find(space, 9));
+    assert_int_equal(address_space_find(space, 29)->bias, 2);
+    assert_int_equal(address_space_find(space, 35)->bias, 1);
+    assert_int_equal(address_space_find(space, 40)->bias, 3);
+    assert_null(address_space_find(space, 50));
+    address_space_close(space);
+}
+
+static void assert_verdict(struct stack_verdict verdict, size_t count, bool whole, bool certain)
+{
+    assert_int_equal(verdict.count, count);
+    assert_int_equal(verdict.whole, whole);
+    assert_int_equal(verdict.certain, certain);
+}
+
+static void judges_the_frames_of_another_unwinder(void **state)
+{
+    (void)state;
+    enum {
+        JIT = 0x100,
+        MISSING = 0x200,
+        UNMAPPED = 0x300
+    };
+    struct address_space *space = open_own_space();
+    address_space_add(space, &(struct region){.start = JIT, .end = JIT + 1, .executable = true});
+    address_space_add(
+        space, &(struct region){.start = MISSING,
+                                .end = MISSING + 1,
+                                .executable = true,
+                                .image = image_cache_add(&cache, image_new("/lost", "", NULL))});
+    uint64_t own = ADDRESS_OF(live_space_open), entry = getauxval(AT_ENTRY) + 16;
+    assert_verdict(stack_judge(space, (uint64_t[]){own, entry, own}, 3, 9), 2, true, true);
+    assert_verdict(stack_judge(space, (uint64_t[]){own, own}, 2, 9), 2, false, false);
+    assert_verdict(stack_judge(space, (uint64_t[]){own, own}, 2, 1), 2, false, true);
+    assert_verdict(stack_judge(space, (uint64_t[]){own, UNMAPPED, entry}, 3, 9), 1, false, false);
+    assert_verdict(stack_judge(space, (uint64_t[]){own, MISSING, entry}, 3, 9), 2, false, false);
+    assert_verdict(stack_judge(space, (uint64_t[]){JIT, entry, own}, 3, 9), 3, false, false);
+    assert_verdict(stack_judge(space, (uint64_t[]){JIT, entry, UNMAPPED}, 3, 9), 2, true, false);
+    address_space_close(space);
+}
+
 static void outlives_a_file_that_is_cut_short(void **state)
 {
     (void)state;
@@ -326,7 +542,7 @@ static void outlives_a_file_that_is_cut_short(void **state)
     assert_int_equal(profile->note_count, 1);
     assert_non_null(strstr(profile_text(profile, profile->notes[0].text), "overwritten"));
     profile_free(profile);
-    remove_twin(&twin, region->image);
+    remove_twin(&twin);
     collector_free(&collector);
 }
 
@@ -415,6 +631,13 @@ int main(void)
         TEST(mistakes_no_file_that_changes_during_a_refresh),
         TEST(gives_no_file_the_contents_of_its_successor),
         TEST(knows_where_files_keep_replacing_each_other),
+        TEST(knows_which_code_is_gone_since_a_record),
+        TEST(processes_share_images_and_their_unwind_tables),
+        TEST(two_files_at_one_path_are_two_images),
+        TEST(a_file_without_a_build_id_is_shared_until_it_is_modified),
+        TEST(names_each_process_on_another_thread_after_it_has_gone),
+        TEST(keeps_added_regions_sorted_and_apart),
+        TEST(judges_the_frames_of_another_unwinder),
         TEST(outlives_a_file_that_is_cut_short),
         TEST(rebuilds_a_library_from_memory),
         TEST(knows_functions_and_stubs_without_symbols),

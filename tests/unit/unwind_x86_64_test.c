@@ -142,7 +142,7 @@ static void the_rule_for_a_plt_depends_on_the_pc(void **state)
     };
     struct expression cfa = {ops, COUNT_OF(ops)};
     struct registers registers = {0};
-    struct machine machine = {.registers = &registers};
+    struct frame_state machine = {.registers = &registers};
     uint64_t value = 0;
     assert_false(expression_value(&cfa, &machine, &value));
     assert_true(machine.lacked_register);

@@ -4,13 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "base/buffer.h"
 #include "base/child.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "symbols/elf/files.h"
 
 #define PROGRAM "debuginfod-find"
@@ -51,16 +47,6 @@ void debug_client_close(struct debug_client *client)
     free(client);
 }
 
-/* What was written to the file, less the last newline. The caller frees it. */
-static char *read_back(int fd)
-{
-    struct buffer text = {0};
-    if (lseek(fd, 0, SEEK_SET) == 0 && buffer_read_fd(&text, fd) &&
-        text_ends_with(buffer_text(&text), "\n"))
-        buffer_truncate(&text, text.length - 1);
-    return buffer_take(&text);
-}
-
 /* The exit status is 1 for any failed query, and the message ends in the text of an errno. Anything
  * else means that the program was interrupted, or cannot run. */
 static int code_of_failure(const char *complaint)
@@ -72,20 +58,11 @@ static int code_of_failure(const char *complaint)
     return ECANCELED;
 }
 
-static int run(struct debug_client *client, const char *build_id, int output, int errors)
+static int open_answer(const struct child *child, int status)
 {
-    struct error ignored;
-    const char *argv[] = {client->program, "debuginfo", build_id, NULL};
-    pid_t child = child_start(&(struct child_setup){argv, -1, output, errors, false}, &ignored);
-    if (child < 0)
-        return -ECANCELED;
-    int status;
-    while (!child_wait(child, clock_now() + 100 * MILLISECOND, -1, &status))
-        client->tick(client->context);
     if (status > 1)
         return -ECANCELED;
-
-    char *answer = read_back(status == 0 ? output : errors);
+    char *answer = child_captured(status == 0 ? child->output : child->errors);
     int result = status == 0 ? file_open_regular(OUR_ROOT, answer) : -code_of_failure(answer);
     free(answer);
     return status == 0 && result < 0 ? -EIO : result;
@@ -93,9 +70,17 @@ static int run(struct debug_client *client, const char *build_id, int output, in
 
 int debug_client_fetch(struct debug_client *client, const char *build_id)
 {
-    int output = memfd_create("path", MFD_CLOEXEC), errors = memfd_create("errors", MFD_CLOEXEC);
-    int result = output < 0 || errors < 0 ? -errno : run(client, build_id, output, errors);
-    close(output);
-    close(errors);
+    const char *argv[] = {client->program, "debuginfo", build_id, NULL};
+    struct child_options options = {
+        .argv = argv, .input = CHILD_NULL, .output = CHILD_CAPTURE, .errors = CHILD_CAPTURE};
+    struct child child;
+    struct error ignored;
+    if (!child_spawn(&child, &options, &ignored))
+        return -ECANCELED;
+    int status;
+    while (!child_wait(child.pid, clock_now() + 100 * MILLISECOND, -1, &status))
+        client->tick(client->context);
+    int result = open_answer(&child, status);
+    child_close(&child);
     return result;
 }

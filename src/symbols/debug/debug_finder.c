@@ -30,11 +30,12 @@ struct debug_finder {
     bool listed, server_tried;
 };
 
-enum worth {
-    WORTH_NOTHING,
-    WORTH_EXPORTS,
-    WORTH_SYMBOLS,
-    WORTH_DWARF,
+/* How much a candidate file tells, in rising order. */
+enum rank {
+    RANK_NOTHING,
+    RANK_EXPORTS,
+    RANK_SYMBOLS,
+    RANK_DWARF,
 };
 
 struct search {
@@ -46,7 +47,7 @@ struct search {
     bool shared; /* dwz's file may hold strings alone */
 
     struct debug_file best;
-    enum worth worth;
+    enum rank rank;
     enum dwarf_status status;
 };
 
@@ -75,7 +76,7 @@ void debug_file_close(struct debug_file *file)
     *file = (struct debug_file){0};
 }
 
-static bool belongs(const struct search *search, Elf *elf)
+static bool matches_module(const struct search *search, Elf *elf)
 {
     char *build_id = elf_file_build_id(elf);
     bool by_id = *search->build_id && *build_id, same = strcmp(build_id, search->build_id) == 0;
@@ -87,29 +88,29 @@ static bool belongs(const struct search *search, Elf *elf)
     return crc32_z(0, (const Bytef *)bytes, size) == search->checksum;
 }
 
-static enum worth worth_of(const struct search *search, Elf *elf)
+static enum rank rank_of(const struct search *search, Elf *elf)
 {
     if (search->shared || dwarf_file_size(elf))
-        return WORTH_DWARF;
-    return elf_file_section(elf, ".symtab", NULL) ? WORTH_SYMBOLS : WORTH_EXPORTS;
+        return RANK_DWARF;
+    return elf_file_section(elf, ".symtab", NULL) ? RANK_SYMBOLS : RANK_EXPORTS;
 }
 
-static bool is_over(const struct search *search)
+static bool has_best_rank(const struct search *search)
 {
-    return search->worth == WORTH_DWARF;
+    return search->rank == RANK_DWARF;
 }
 
 /* Takes over `elf`, which may be NULL. */
 static void consider(struct search *search, Elf *elf, const char *path)
 {
-    enum worth worth = elf ? worth_of(search, elf) : WORTH_NOTHING;
-    if (worth <= search->worth || !belongs(search, elf)) {
+    enum rank rank = elf ? rank_of(search, elf) : RANK_NOTHING;
+    if (rank <= search->rank || !matches_module(search, elf)) {
         elf_file_close(elf);
         return;
     }
     debug_file_close(&search->best);
     search->best = (struct debug_file){.elf = elf, .path = path ? must_strdup(path) : NULL};
-    search->worth = worth;
+    search->rank = rank;
 }
 
 /* The section headers come last in a file, so one that was cut short has none. */
@@ -147,15 +148,15 @@ static void consider_file(struct search *search, int fd, const char *path)
     consider(search, elf, path);
 }
 
-static struct debug_file conclude(struct search *search)
+static struct debug_file search_result(struct search *search)
 {
-    search->best.status = is_over(search) ? DWARF_OK : search->status;
+    search->best.status = has_best_rank(search) ? DWARF_OK : search->status;
     return search->best;
 }
 
 PRINTF_LIKE(3, 4) static void try_path(struct search *search, int root, const char *format, ...)
 {
-    if (is_over(search))
+    if (has_best_rank(search))
         return;
     va_list args;
     va_start(args, format);
@@ -212,7 +213,7 @@ static const struct debug_folder *listing_of(struct debug_finder *finder)
 
 static void try_whole_folder(struct search *search)
 {
-    if (is_over(search))
+    if (has_best_rank(search))
         return;
     const struct debug_folder *listing = listing_of(search->finder);
     for (size_t i = 0; i < listing->count; i++) {
@@ -226,7 +227,7 @@ static void try_whole_folder(struct search *search)
 static void try_servers(struct search *search, const char *name)
 {
     struct debug_finder *finder = search->finder;
-    if (!finder->options.use_servers || is_over(search) || !has_build_id(search))
+    if (!finder->options.use_servers || has_best_rank(search) || !has_build_id(search))
         return;
     if (!finder->server_tried)
         finder->server = debug_server_open(finder->options.quiet);
@@ -242,17 +243,17 @@ struct debug_file debug_finder_find(struct debug_finder *finder, int root, const
     search.link = binary ? dwelf_elf_gnu_debuglink(binary, &search.checksum) : NULL;
     try_build_id_trees(&search);
     if (search.link) {
-        char *home = path_folder(path);
-        try_both_roots(&search, "%s/%s", home, search.link);
-        try_both_roots(&search, "%s/.debug/%s", home, search.link);
-        try_both_roots(&search, SYSTEM_FOLDER "%s/%s", home, search.link);
-        free(home);
+        char *folder = path_folder(path);
+        try_both_roots(&search, "%s/%s", folder, search.link);
+        try_both_roots(&search, "%s/.debug/%s", folder, search.link);
+        try_both_roots(&search, SYSTEM_FOLDER "%s/%s", folder, search.link);
+        free(folder);
     }
     if (!binary && *path == '/')
         try_path(&search, OUR_ROOT, "%s", path);
     try_whole_folder(&search);
     try_servers(&search, path_leaf(path));
-    return conclude(&search);
+    return search_result(&search);
 }
 
 struct debug_file debug_finder_find_shared(struct debug_finder *finder, int root, Elf *elf,
@@ -272,16 +273,16 @@ struct debug_file debug_finder_find_shared(struct debug_finder *finder, int root
     if (*link == '/') {
         try_both_roots(&search, "%s", link);
     } else if (path) {
-        char *home = path_folder(path);
-        try_both_roots(&search, "%s/%s", home, link);
-        free(home);
+        char *folder = path_folder(path);
+        try_both_roots(&search, "%s/%s", folder, link);
+        free(folder);
     }
     /* A relative path counts from the real file, to which .build-id may hold only a link. */
     try_both_roots(&search, SYSTEM_FOLDER "/.dwz/%s", path_leaf(link));
     try_whole_folder(&search);
     try_servers(&search, path_leaf(link));
     free(build_id);
-    return conclude(&search);
+    return search_result(&search);
 }
 
 /* Opens PREFIX + PATH + ".dwp" in the target's root, or else in ours. */

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "symbols/debug/debug_client.h"
 
-#define PATIENCE SECOND /* before a download is announced */
+#define ANNOUNCE_DELAY SECOND /* before a download is announced */
 
 struct debug_server {
     struct debug_client *client;
@@ -74,7 +74,7 @@ int debug_server_fetch(struct debug_server *server, const char *build_id, const 
     if (server->given_up)
         return -1;
     server->unannounced = server->quiet ? NULL : name;
-    server->announce_at = clock_now() + PATIENCE;
+    server->announce_at = clock_now() + ANNOUNCE_DELAY;
     int fd = debug_client_fetch(server->client, build_id);
     if (fd < 0)
         take_failure(server, -fd, name);

@@ -1,6 +1,5 @@
 #include "symbols/dwarf/dwarf_copy.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,10 +23,9 @@ enum {
     GROWTH = 1 << 20,
 };
 
-#define DWARF64_MARK UINT32_MAX
+#define DWARF64_ESCAPE UINT32_MAX
 
-/* The start of the copy. Its class is always ELFCLASS64, since each unit states its address size.
- */
+/* The start of the copy. It is always ELFCLASS64, since each unit states its address size. */
 struct headers {
     Elf64_Ehdr file;
     Elf64_Shdr sections[SECTION_COUNT];
@@ -38,7 +36,7 @@ struct dwarf_copy {
     struct headers headers; /* in our own byte order */
     char *bytes;
     size_t size, capacity;
-    Elf *elf;
+    Elf *source, *elf;
 
     struct stored_section units;
     struct section_reader *reader; /* of those */
@@ -51,9 +49,8 @@ bool dwarf_is_compressed(Elf *elf)
     GElf_Shdr header;
     if (elf_getshdrstrndx(elf, &names) != 0)
         return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *name =
-            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+    for (Elf_Scn *section = NULL; elf_file_next_section(elf, &section, &header);) {
+        const char *name = elf_strptr(elf, names, header.sh_name);
         if (name && (header.sh_flags & SHF_COMPRESSED || text_starts_with(name, ".zdebug_")))
             return true;
     }
@@ -115,8 +112,8 @@ static void start_headers(struct headers *headers, Elf *source)
 }
 
 /* Lays the sections out one after another, so that a lack of room is found before any work. */
-static enum dwarf_status location_sections(struct dwarf_copy *copy, Elf *source,
-                                           struct stored_section *sections)
+static enum dwarf_status lay_out_sections(struct dwarf_copy *copy, Elf *source,
+                                          struct stored_section *sections)
 {
     uint64_t offset = sizeof copy->headers;
     for (size_t i = FIRST_INDEX; i < SECTION_COUNT; i++) {
@@ -143,8 +140,9 @@ enum dwarf_status dwarf_copy_open(Elf *source, struct dwarf_copy **result)
 {
     struct dwarf_copy *copy = *result = must_calloc(1, sizeof *copy);
     struct stored_section sections[SECTION_COUNT] = {0};
+    copy->source = source;
     start_headers(&copy->headers, source);
-    enum dwarf_status status = location_sections(copy, source, sections);
+    enum dwarf_status status = lay_out_sections(copy, source, sections);
     copy->size = sizeof copy->headers;
     for (size_t i = FIRST_INDEX; i < UNITS_INDEX && status == DWARF_OK; i++) {
         struct section_reader *reader = section_reader_open(&sections[i]);
@@ -182,23 +180,23 @@ static enum dwarf_status append_units(struct dwarf_copy *copy, uint64_t size)
     return append(copy, copy->reader, size);
 }
 
-/* A unit starts with its length: four bytes, or a mark and eight. */
+static enum dwarf_status append_length(struct dwarf_copy *copy, size_t size, uint64_t *length)
+{
+    enum dwarf_status status = append_units(copy, size);
+    if (status == DWARF_OK)
+        *length =
+            elf_file_number(copy->source, (unsigned char *)copy->bytes + copy->size - size, size);
+    return status;
+}
+
+/* A unit starts with its length: four bytes, or the escape value and eight. */
 static enum dwarf_status append_unit(struct dwarf_copy *copy)
 {
-    bool big_endian = copy->headers.file.e_ident[EI_DATA] == ELFDATA2MSB;
-    uint32_t length;
-    enum dwarf_status status = append_units(copy, sizeof length);
-    if (status != DWARF_OK)
-        return status;
-    memcpy(&length, copy->bytes + copy->size - sizeof length, sizeof length);
-    if (length != DWARF64_MARK)
-        return append_units(copy, big_endian ? be32toh(length) : le32toh(length));
-
-    uint64_t long_length;
-    if ((status = append_units(copy, sizeof long_length)) != DWARF_OK)
-        return status;
-    memcpy(&long_length, copy->bytes + copy->size - sizeof long_length, sizeof long_length);
-    return append_units(copy, big_endian ? be64toh(long_length) : le64toh(long_length));
+    uint64_t length = 0;
+    enum dwarf_status status = append_length(copy, sizeof(uint32_t), &length);
+    if (length == DWARF64_ESCAPE)
+        status = append_length(copy, sizeof(uint64_t), &length);
+    return status == DWARF_OK ? append_units(copy, length) : status;
 }
 
 static void store(struct dwarf_copy *copy, Elf_Type type, size_t offset, size_t size)

@@ -9,7 +9,8 @@
 
 struct dwarf_copy;
 
-/* Whether libdw would decompress sections of this file: all of them, whole, and for good. */
+/* Whether libdw would decompress sections of this file: it does all of them whole, and keeps them.
+ */
 bool dwarf_is_compressed(Elf *elf);
 
 /* `source` must outlive the result, which is to be closed on failure too. */
@@ -17,8 +18,7 @@ enum dwarf_status dwarf_copy_open(Elf *source, struct dwarf_copy **result);
 /* Accepts NULL. */
 void dwarf_copy_close(struct dwarf_copy *copy);
 
-/* Each of these two ends the life of the Elf that was given before, and on success gives another.
- */
+/* Each of these two closes the Elf that was returned before, and on success returns another. */
 
 /* The units after the last ones: as many as make up `size` bytes, or all that are left. */
 enum dwarf_status dwarf_copy_load_next(struct dwarf_copy *copy, size_t size, Elf **elf);

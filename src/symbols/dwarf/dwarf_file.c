@@ -127,12 +127,11 @@ struct dwarf_file *dwarf_file_open(const struct dwarf_sources *sources)
 }
 
 /* Gives back the pages of the file that were read in place. */
-static void forget_sections(Elf *elf)
+static void drop_section_pages(Elf *elf)
 {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_PROGBITS &&
-            !(header.sh_flags & SHF_ALLOC))
+    for (Elf_Scn *section = NULL; elf_file_next_section(elf, &section, &header);)
+        if (header.sh_type == SHT_PROGBITS && !(header.sh_flags & SHF_ALLOC))
             safe_mmap_drop_pages(elf_file_bytes(elf, header.sh_offset, header.sh_size),
                                  header.sh_size);
 }
@@ -145,7 +144,7 @@ enum dwarf_status dwarf_file_close(struct dwarf_file *file)
     dwarf_package_close(&file->package);
     dwarf_copy_close(file->copy);
     dwarf_copy_close(file->shared_copy);
-    forget_sections(file->sources.elf);
+    drop_section_pages(file->sources.elf);
     free(file);
     return status;
 }
@@ -153,7 +152,7 @@ enum dwarf_status dwarf_file_close(struct dwarf_file *file)
 static bool start_batch(struct dwarf_file *file)
 {
     end_dwarf(file);
-    forget_sections(file->sources.elf);
+    drop_section_pages(file->sources.elf);
     file->batch_start = file->unit_start;
     return (!file->partial ||
             check(file, dwarf_copy_load_next(file->copy, BATCH_SIZE, &file->elf))) &&

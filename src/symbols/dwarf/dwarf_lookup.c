@@ -1,7 +1,6 @@
 #include "symbols/dwarf/dwarf_lookup.h"
 
 #include <dwarf.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +8,7 @@
 #include "symbols/dwarf/dwarf_name.h"
 #include "symbols/elf/demangle.h"
 
-/* What the unit in hand has for a location. */
+/* What the current unit has for a location. */
 struct match {
     bool in_unit, in_function;
     Dwarf_Die function;
@@ -121,7 +120,7 @@ static bool enter_inlined_call(Dwarf_Die *scope, uint64_t address)
 }
 
 /* A function that has no linkage name, or has aliases, may have a real copy with a symbol. The
- * linker can fold equal functions into one, so the two names must be akin. */
+ * linker can fold equal functions into one, so the two names must resemble each other. */
 static char *name_of_copy(struct lookup *lookup, Dwarf_Die *call)
 {
     Dwarf_Die origin;
@@ -205,7 +204,7 @@ static void describe(struct lookup *lookup, struct location *location, struct ma
         set_source(location, dwarf_linesrc(row, NULL, NULL), (Dwarf_Word)line);
 }
 
-/* The unit's own ranges are asked, since clang and rustc may write no .debug_aranges. Returns the
+/* It reads the unit's own ranges, since clang and rustc may write no .debug_aranges. Returns the
  * number of locations that it described. */
 static size_t search_unit(struct lookup *lookup)
 {
@@ -239,9 +238,8 @@ static uint64_t lowest_code_address(Elf *elf)
 {
     uint64_t lowest = UINT64_MAX;
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR &&
-            header.sh_addr < lowest)
+    for (Elf_Scn *section = NULL; elf_file_next_section(elf, &section, &header);)
+        if (header.sh_flags & SHF_EXECINSTR && header.sh_addr < lowest)
             lowest = header.sh_addr;
     return lowest == UINT64_MAX ? 1 : lowest;
 }

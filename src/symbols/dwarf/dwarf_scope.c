@@ -14,55 +14,56 @@ enum {
     DEPTH_LIMIT = 64,
 };
 
-struct family {
+struct child_list {
     Dwarf_Die *children;
     size_t count, capacity;
 };
 
 void scopes_free(struct scopes *scopes)
 {
-    for (size_t i = 0; i < scopes->families.count; i++) {
-        struct family *family = (struct family *)(uintptr_t)scopes->families.entries[i].value;
-        free(family->children);
-        free(family);
+    for (size_t i = 0; i < scopes->child_lists.count; i++) {
+        struct child_list *list =
+            (struct child_list *)(uintptr_t)scopes->child_lists.entries[i].value;
+        free(list->children);
+        free(list);
     }
-    int_map_free(&scopes->families);
+    int_map_free(&scopes->child_lists);
 }
 
-static const struct family *family_of(struct scopes *scopes, Dwarf_Die *scope)
+static const struct child_list *children_of(struct scopes *scopes, Dwarf_Die *scope)
 {
-    uint64_t *known = int_map_slot(&scopes->families, (uintptr_t)scope->addr);
+    uint64_t *known = int_map_slot(&scopes->child_lists, (uintptr_t)scope->addr);
     if (!*known) {
-        struct family *family = must_calloc(1, sizeof *family);
+        struct child_list *list = must_calloc(1, sizeof *list);
         Dwarf_Die child;
         for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child))
-            ARRAY_PUSH(family->children, family->count, family->capacity, child);
-        *known = (uintptr_t)family;
+            ARRAY_PUSH(list->children, list->count, list->capacity, child);
+        *known = (uintptr_t)list;
     }
-    return (const struct family *)(uintptr_t)*known;
+    return (const struct child_list *)(uintptr_t)*known;
 }
 
 /* The child that is the entry or has it below, or NULL. */
-static Dwarf_Die *child_toward(const struct family *family, const Dwarf_Die *entry)
+static Dwarf_Die *child_toward(const struct child_list *list, const Dwarf_Die *entry)
 {
-    size_t low = 0, high = family->count;
+    size_t low = 0, high = list->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)family->children[middle].addr <= (uintptr_t)entry->addr)
+        if ((uintptr_t)list->children[middle].addr <= (uintptr_t)entry->addr)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? &family->children[low - 1] : NULL;
+    return low ? &list->children[low - 1] : NULL;
 }
 
-/* The nearest scope that is no mere block. False at the top of the unit. */
+/* The nearest scope that is not a lexical block. False at the top of the unit. */
 static bool find_scope(struct scopes *scopes, Dwarf_Die *entry, Dwarf_Die *scope)
 {
     Dwarf_Die unit;
     bool found = false;
     Dwarf_Die *at = dwarf_diecu(entry, &unit, NULL, NULL);
-    while (at && (at = child_toward(family_of(scopes, at), entry)) && at->addr != entry->addr) {
+    while (at && (at = child_toward(children_of(scopes, at), entry)) && at->addr != entry->addr) {
         if (dwarf_tag(at) != DW_TAG_lexical_block) {
             *scope = *at;
             found = true;
@@ -136,7 +137,7 @@ static void append_respelled(struct buffer *out, const char *name)
 
 static bool is_lambda(struct scopes *scopes, Dwarf_Die *type)
 {
-    const struct family *members = family_of(scopes, type);
+    const struct child_list *members = children_of(scopes, type);
     for (size_t i = 0; i < members->count; i++) {
         const char *name = attribute_text(&members->children[i], DW_AT_name);
         if (name && text_starts_with(name, "operator()"))
@@ -148,7 +149,7 @@ static bool is_lambda(struct scopes *scopes, Dwarf_Die *type)
 /* Its line keeps it apart from the other lambdas of its function. */
 static void append_lambda(struct scopes *scopes, Dwarf_Die *type, struct buffer *out)
 {
-    const struct family *members = family_of(scopes, type);
+    const struct child_list *members = children_of(scopes, type);
     Dwarf_Attribute attribute;
     Dwarf_Word line = 0;
     dwarf_formudata(dwarf_attr(type, DW_AT_decl_line, &attribute), &line);

@@ -10,7 +10,7 @@
 /* Entries do not point to their parents, so these are found from above, and the children of each
  * scope on the way are kept. Starts as {0}, and lasts no longer than a unit. */
 struct scopes {
-    struct int_map families; /* from a scope to its children */
+    struct int_map child_lists; /* from a scope to its children */
 };
 
 void scopes_free(struct scopes *scopes);
@@ -23,7 +23,7 @@ const char *attribute_text(Dwarf_Die *entry, unsigned attribute);
 /* What the chain from a function's or type's entry back to its declaration says. */
 struct declaration {
     Dwarf_Die entry;                 /* the end of the chain, which stands in the right scope */
-    Dwarf_Die definition;            /* the last one that is no mere declaration */
+    Dwarf_Die definition;            /* the last one that is more than a declaration */
     const char *name, *linkage_name; /* or NULL */
 };
 

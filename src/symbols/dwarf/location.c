@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/sorted.h"
 
 struct call *location_function(struct location *location)
 {
@@ -43,13 +44,7 @@ void locations_sort(struct location *locations, size_t count)
 
 size_t locations_from(const struct location *locations, size_t count, uint64_t address)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (locations[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct location *before =
+        address ? sorted_at_or_before(locations, count, sizeof *locations, address - 1) : NULL;
+    return before ? (size_t)(before - locations) + 1 : 0;
 }

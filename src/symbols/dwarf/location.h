@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A function, and where in its source it stands. Either string may be NULL. */
+/* A function, and the position in its source. Either string may be NULL. */
 struct call {
     char *name;
     char *file;

@@ -17,7 +17,8 @@ enum {
     COPY_LIMIT = 128 * 1024
 };
 
-static Elf *open_bytes(void *bytes, size_t size)
+/* Here `bytes` may be from safe_mmap() too. */
+Elf *elf_file_adopt(void *bytes, size_t size)
 {
     if (!bytes)
         return NULL;
@@ -29,11 +30,6 @@ static Elf *open_bytes(void *bytes, size_t size)
     elf_end(elf);
     safe_mmap_free(bytes);
     return NULL;
-}
-
-Elf *elf_file_adopt(void *bytes, size_t size)
-{
-    return open_bytes(bytes, size);
 }
 
 Elf *elf_file_read(int fd)
@@ -51,10 +47,10 @@ Elf *elf_file_read_at(int fd, uint64_t offset)
         return NULL;
     size_t size = (size_t)(status.st_size - start);
     if (size > COPY_LIMIT)
-        return open_bytes(safe_mmap(fd, start, size), size);
+        return elf_file_adopt(safe_mmap(fd, start, size), size);
     void *bytes = must_malloc(size);
     ssize_t got = pread(fd, bytes, size, start);
-    return open_bytes(bytes, got > 0 ? (size_t)got : 0);
+    return elf_file_adopt(bytes, got > 0 ? (size_t)got : 0);
 }
 
 Elf *elf_file_open(int root, const char *path)
@@ -83,6 +79,33 @@ const unsigned char *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size)
     return bytes && offset <= whole && size <= whole - offset ? bytes + offset : NULL;
 }
 
+const unsigned char *elf_file_memory(Elf *elf, uint64_t address, size_t *length)
+{
+    GElf_Phdr segment;
+    if (!elf_file_segment_at(elf, address, &segment))
+        return NULL;
+    uint64_t skipped = address - segment.p_vaddr;
+    *length = (size_t)(segment.p_filesz - skipped);
+    return elf_file_bytes(elf, segment.p_offset + skipped, *length);
+}
+
+uint64_t elf_file_number(Elf *elf, const unsigned char *bytes, size_t size)
+{
+    bool big_endian = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
+    uint64_t number = 0;
+    for (size_t i = 0; i < size; i++)
+        number = number << 8 | bytes[big_endian ? i : size - 1 - i];
+    return number;
+}
+
+bool elf_file_next_section(Elf *elf, Elf_Scn **section, GElf_Shdr *header)
+{
+    while (elf && (*section = elf_nextscn(elf, *section)))
+        if (gelf_getshdr(*section, header))
+            return true;
+    return false;
+}
+
 Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
     GElf_Shdr unwanted;
@@ -90,8 +113,8 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header)
     size_t names;
     if (!elf || elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS || !header->sh_size)
+    for (Elf_Scn *section = NULL; elf_file_next_section(elf, &section, header);) {
+        if (header->sh_type == SHT_NOBITS || !header->sh_size)
             continue;
         const char *found = elf_strptr(elf, names, header->sh_name);
         if (found && strcmp(found, name) == 0)
@@ -103,9 +126,9 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header)
 bool elf_file_same_section(Elf *elf, uint64_t low, uint64_t high)
 {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
-            header.sh_addr <= low && high - header.sh_addr < header.sh_size)
+    for (Elf_Scn *section = NULL; elf_file_next_section(elf, &section, &header);)
+        if (header.sh_flags & SHF_ALLOC && header.sh_addr <= low &&
+            high - header.sh_addr < header.sh_size)
             return true;
     return false;
 }

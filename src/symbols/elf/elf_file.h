@@ -22,6 +22,15 @@ void elf_file_close(Elf *elf);
 /* These bytes of the file, or NULL if it lacks any of them. */
 const unsigned char *elf_file_bytes(Elf *elf, uint64_t offset, uint64_t size);
 
+/* The file's bytes from an address to the end of its loaded segment, or NULL if it lacks them. */
+const unsigned char *elf_file_memory(Elf *elf, uint64_t address, size_t *length);
+
+/* An unsigned number of up to 8 bytes, in the file's byte order. */
+uint64_t elf_file_number(Elf *elf, const unsigned char *bytes, size_t size);
+
+/* Steps to the next section whose header can be read. `*section` starts as NULL. Accepts NULL. */
+bool elf_file_next_section(Elf *elf, Elf_Scn **section, GElf_Shdr *header);
+
 /* The first section of that name that has contents, or NULL. `header` may be NULL. */
 Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header);
 
@@ -41,7 +50,7 @@ char *elf_file_build_id(Elf *elf);
 /* Likewise, for any bytes. */
 char *build_id_text(const void *bytes, size_t length);
 
-/* Loaded bytes that tell a file from others: its build id, or else its first page. */
+/* A signature: loaded bytes that tell a file from others: its build id, or else its first page. */
 struct elf_mark {
     uint64_t offset, address;
     size_t size;

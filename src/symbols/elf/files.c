@@ -28,17 +28,17 @@ int file_locate(int root, const char *path)
 
 int file_open_regular(int root, const char *path)
 {
-    int place = file_locate(root, path);
-    if (place < 0)
+    int path_fd = file_locate(root, path);
+    if (path_fd < 0)
         return -1;
     int fd = -1;
     struct stat status;
-    if (fstat(place, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (fstat(path_fd, &status) == 0 && S_ISREG(status.st_mode)) {
         char same[64];
-        snprintf(same, sizeof same, "/proc/self/fd/%d", place);
+        snprintf(same, sizeof same, "/proc/self/fd/%d", path_fd);
         /* Without O_NONBLOCK, a lease on the file would hold us up. */
         fd = open(same, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     }
-    close(place);
+    close(path_fd);
     return fd;
 }

@@ -1,4 +1,4 @@
-/* Opens files at paths that a stranger's process has chosen. */
+/* Opens files at untrusted paths, such as those that the target has chosen. */
 #ifndef WALLPROF_SYMBOLS_ELF_FILES_H
 #define WALLPROF_SYMBOLS_ELF_FILES_H
 

@@ -15,6 +15,7 @@ enum {
 };
 
 struct reader {
+    Elf *elf;
     const unsigned char *ident;
     Elf_Data *data;
     uint64_t address; /* of the section */
@@ -44,9 +45,7 @@ static size_t encoded_size(const struct reader *reader, uint8_t encoding)
 
 static uint64_t read_number(const struct reader *reader, const uint8_t *bytes, size_t size)
 {
-    uint64_t number = 0;
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | bytes[reader->ident[EI_DATA] == ELFDATA2MSB ? i : size - 1 - i];
+    uint64_t number = elf_file_number(reader->elf, bytes, size);
     uint64_t sign = UINT64_C(1) << (8 * size - 1);
     return reader->encoding & DW_EH_PE_signed ? (number ^ sign) - sign : number;
 }
@@ -105,7 +104,8 @@ struct function_ranges function_ranges_read(Elf *elf)
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data)
         return ranges;
-    struct reader reader = {.ident = (const unsigned char *)elf_getident(elf, NULL),
+    struct reader reader = {.elf = elf,
+                            .ident = (const unsigned char *)elf_getident(elf, NULL),
                             .data = data,
                             .address = header.sh_addr,
                             .cie = (Dwarf_Off)-1};

@@ -61,13 +61,11 @@ static const char *name_of(const struct go_table *table, const struct go_record 
 /* The pointer at an address, or 0. Some linkers leave it to a relocation. */
 static uint64_t pointer_at(Elf *elf, uint64_t address)
 {
-    GElf_Phdr segment;
-    if (!elf_file_segment_at(elf, address, &segment))
+    size_t length = 0;
+    const unsigned char *bytes = elf_file_memory(elf, address, &length);
+    if (!bytes || length < WORD)
         return 0;
-    uint64_t pointer = 0;
-    const void *bytes = elf_file_bytes(elf, segment.p_offset + address - segment.p_vaddr, WORD);
-    if (bytes)
-        memcpy(&pointer, bytes, WORD);
+    uint64_t pointer = elf_file_number(elf, bytes, WORD);
     if (pointer)
         return pointer;
     Elf_Scn *section = elf_file_section(elf, ".rela.dyn", NULL);
@@ -94,7 +92,7 @@ static uint64_t find_text_start(const struct go_table *table, Elf *elf, uint64_t
     return agrees ? start : 0;
 }
 
-/* The table that begins so far into a section, or {0}. */
+/* The table at this offset in a section, or {0}. */
 static struct go_table table_at(Elf *elf, const GElf_Shdr *section, uint64_t offset)
 {
     struct go_table table = {.size = section->sh_size - offset};

@@ -1,4 +1,4 @@
-/* MiniDebugInfo: the symbol table that Fedora and its kin keep, compressed, in stripped files. */
+/* MiniDebugInfo: the symbol table that Fedora and RHEL keep, compressed, in stripped files. */
 #ifndef WALLPROF_SYMBOLS_ELF_MINIDEBUG_H
 #define WALLPROF_SYMBOLS_ELF_MINIDEBUG_H
 

@@ -1,4 +1,4 @@
-/* Files mapped so that it does no harm when someone cuts them short. */
+/* File mappings that survive the truncation of their file. */
 #ifndef WALLPROF_SYMBOLS_ELF_SAFE_MMAP_H
 #define WALLPROF_SYMBOLS_ELF_SAFE_MMAP_H
 

@@ -151,8 +151,8 @@ static size_t step_of(size_t left)
     return left < STEP ? left : STEP;
 }
 
-/* Gives back the pages behind us once a step. From a step further back, since pages are faulted in
- * by groups. */
+/* Drops the pages that have been read, once for each STEP. It starts a step further back, since the
+ * kernel also maps the pages around a fault. */
 static void advance(struct section_reader *reader, size_t count)
 {
     size_t before = reader->consumed;

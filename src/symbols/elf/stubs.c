@@ -20,14 +20,10 @@ static int machine_of(Elf *elf)
 static void read_code(Elf *elf, uint64_t address, unsigned char code[STUB_SIZE])
 {
     memset(code, 0, STUB_SIZE);
-    GElf_Phdr segment;
-    if (!elf_file_segment_at(elf, address, &segment))
-        return;
-    uint64_t skipped = address - segment.p_vaddr, left = segment.p_filesz - skipped;
-    size_t size = left < STUB_SIZE ? left : STUB_SIZE;
-    const unsigned char *bytes = elf_file_bytes(elf, segment.p_offset + skipped, size);
+    size_t length = 0;
+    const unsigned char *bytes = elf_file_memory(elf, address, &length);
     if (bytes)
-        memcpy(code, bytes, size);
+        memcpy(code, bytes, length < STUB_SIZE ? length : STUB_SIZE);
 }
 
 static uint32_t word_at(const unsigned char *code)
@@ -104,9 +100,9 @@ static const char *relocation_target(Elf *elf, const GElf_Shdr *header, const GE
 {
     int index = (int)GELF_R_SYM(relocation->r_info);
     if (!index) {
-        /* A function that is chosen at run time: the addend is the one that chooses. */
-        const struct symbol *chooser = symtab_find(symbols, (uint64_t)relocation->r_addend);
-        return chooser ? chooser->name : NULL;
+        /* An IFUNC: the addend is the address of its resolver. */
+        const struct symbol *resolver = symtab_find(symbols, (uint64_t)relocation->r_addend);
+        return resolver ? resolver->name : NULL;
     }
     Elf_Scn *table = elf_getscn(elf, header->sh_link);
     GElf_Shdr table_header;
@@ -120,10 +116,9 @@ static const char *relocation_target(Elf *elf, const GElf_Shdr *header, const GE
 const char *stub_plt_target(Elf *elf, const struct symtab *symbols, uint64_t address)
 {
     uint64_t slot = is_in_plt(elf, address) ? slot_of(elf, address) : 0;
-    for (Elf_Scn *section = NULL; slot && (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) ||
-            (header.sh_type != SHT_RELA && header.sh_type != SHT_REL))
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; slot && elf_file_next_section(elf, &section, &header);) {
+        if (header.sh_type != SHT_RELA && header.sh_type != SHT_REL)
             continue;
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Rela relocation;

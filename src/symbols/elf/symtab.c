@@ -1,6 +1,5 @@
 #include "symbols/elf/symtab.h"
 
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +11,25 @@
 enum {
     NESTING_LIMIT = 8
 };
+
+bool symbol_cursor_next(struct symbol_cursor *cursor)
+{
+    while (!cursor->data || !gelf_getsym(cursor->data, cursor->next++, &cursor->entry)) {
+        if (!elf_file_next_section(cursor->elf, &cursor->section, &cursor->header))
+            return false;
+        bool is_table =
+            cursor->header.sh_type == SHT_SYMTAB || cursor->header.sh_type == SHT_DYNSYM;
+        cursor->data = is_table ? elf_getdata(cursor->section, NULL) : NULL;
+        cursor->next = 0;
+    }
+    return true;
+}
+
+const char *symbol_cursor_name(const struct symbol_cursor *cursor)
+{
+    const char *name = elf_strptr(cursor->elf, cursor->header.sh_link, cursor->entry.st_name);
+    return name ? name : "";
+}
 
 static bool is_code_section(Elf *elf, size_t index)
 {
@@ -37,40 +55,24 @@ static bool is_marker(const char *name)
            text_starts_with(name, ".annobin");
 }
 
-static void add_section(struct symtab *table, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+void symtab_add(struct symtab *table, Elf *elf)
 {
     GElf_Ehdr file;
     /* On ARM, the lowest bit marks Thumb code. */
-    uint64_t mode_bit = gelf_getehdr(elf, &file) && file.e_machine == EM_ARM;
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym entry;
-    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
-        if (!is_function(elf, &entry))
+    uint64_t mode_bit = elf && gelf_getehdr(elf, &file) && file.e_machine == EM_ARM;
+    for (struct symbol_cursor at = {.elf = elf}; symbol_cursor_next(&at);) {
+        if (!is_function(elf, &at.entry))
             continue;
         struct symbol symbol = {
-            .start = entry.st_value & ~mode_bit,
-            .name = elf_strptr(elf, header->sh_link, entry.st_name),
-            .size = entry.st_size < UINT32_MAX ? (uint32_t)entry.st_size : 0,
-            .binding = GELF_ST_BIND(entry.st_info),
-            .exported = header->sh_type == SHT_DYNSYM,
+            .start = at.entry.st_value & ~mode_bit,
+            .name = symbol_cursor_name(&at),
+            .size = at.entry.st_size < UINT32_MAX ? (uint32_t)at.entry.st_size : 0,
+            .binding = GELF_ST_BIND(at.entry.st_info),
+            .exported = at.header.sh_type == SHT_DYNSYM,
         };
-        if (symbol.name && !is_marker(symbol.name))
+        if (!is_marker(symbol.name))
             ARRAY_PUSH(table->symbols, table->count, table->capacity, symbol);
     }
-}
-
-static bool is_symbol_table(Elf_Scn *section, GElf_Shdr *header)
-{
-    return gelf_getshdr(section, header) &&
-           (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM);
-}
-
-void symtab_add(struct symtab *table, Elf *elf)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (is_symbol_table(section, &header))
-            add_section(table, elf, section, &header);
 }
 
 /* The name that programmers call is the one to show: `read`, not `__GI___libc_read`. It does not
@@ -83,9 +85,9 @@ static bool reads_better(const struct symbol *a, const struct symbol *b)
         return a->exported;
     if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
         return b->binding == STB_LOCAL;
-    size_t a_marks = strspn(a->name, "_"), b_marks = strspn(b->name, "_");
-    if (a_marks != b_marks)
-        return a_marks < b_marks;
+    size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+    if (a_underscores != b_underscores)
+        return a_underscores < b_underscores;
     size_t a_length = strcspn(a->name, "@"), b_length = strcspn(b->name, "@");
     return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
 }
@@ -141,21 +143,13 @@ const struct symbol *symtab_find(const struct symtab *table, uint64_t address)
 
 bool symtab_scan_variable(Elf *elf, uint64_t address, struct symbol *variable)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        if (!is_symbol_table(section, &header))
+    for (struct symbol_cursor at = {.elf = elf}; symbol_cursor_next(&at);) {
+        if (GELF_ST_TYPE(at.entry.st_info) != STT_OBJECT || at.entry.st_shndx == SHN_UNDEF ||
+            address - at.entry.st_value >= at.entry.st_size)
             continue;
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Sym entry;
-        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
-            if (GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF ||
-                address - entry.st_value >= entry.st_size)
-                continue;
-            *variable = (struct symbol){.start = entry.st_value,
-                                        .name = elf_strptr(elf, header.sh_link, entry.st_name)};
-            if (variable->name && *variable->name)
-                return true;
-        }
+        *variable = (struct symbol){.start = at.entry.st_value, .name = symbol_cursor_name(&at)};
+        if (*variable->name)
+            return true;
     }
     return false;
 }

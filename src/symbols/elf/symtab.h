@@ -2,10 +2,7 @@
 #ifndef WALLPROF_SYMBOLS_ELF_SYMTAB_H
 #define WALLPROF_SYMBOLS_ELF_SYMTAB_H
 
-#include <libelf.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "symbols/elf/elf_file.h"
 
 struct symbol {
     uint64_t start;   /* as the ELF file counts addresses */
@@ -15,11 +12,22 @@ struct symbol {
     bool exported;    /* it is from .dynsym */
 };
 
-/* Starts as {0}:
- *
- *     symtab_add(&table, image->elf);
- *     symtab_sort(&table);
- */
+/* A cursor over a file's .symtab and .dynsym. Starts as {elf}, which may be NULL. */
+struct symbol_cursor {
+    Elf *elf;
+    Elf_Scn *section;
+    GElf_Shdr header; /* of that section */
+    Elf_Data *data;
+    int next;
+    GElf_Sym entry;
+};
+
+/* Steps to the next entry. */
+bool symbol_cursor_next(struct symbol_cursor *cursor);
+/* The entry's name; "" if it has none. */
+const char *symbol_cursor_name(const struct symbol_cursor *cursor);
+
+/* Starts as {0}. Sort it after adding, and before searching. */
 struct symtab {
     struct symbol *symbols;
     size_t count, capacity;

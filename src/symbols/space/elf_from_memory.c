@@ -7,17 +7,17 @@
 #include "symbols/elf/elf_file.h"
 #include "target/process.h"
 
-enum part {
-    PART_NONE,
-    PART_NAMES,
-    PART_DYNSTR,
-    PART_DYNSYM,
-    PART_EH_FRAME_HDR,
-    PART_EH_FRAME,
-    PART_COUNT
+enum section {
+    SECTION_NONE,
+    SECTION_NAMES,
+    SECTION_DYNSTR,
+    SECTION_DYNSYM,
+    SECTION_EH_FRAME_HDR,
+    SECTION_EH_FRAME,
+    SECTION_COUNT
 };
 
-static const char *const part_names[PART_COUNT] = {
+static const char *const section_names[SECTION_COUNT] = {
     "", ".shstrtab", ".dynstr", ".dynsym", ".eh_frame_hdr", ".eh_frame",
 };
 
@@ -32,10 +32,10 @@ struct builder {
     pid_t tid;
     uint64_t bias;
     Elf *headers; /* the ELF header and the program headers alone */
-    bool wide;    /* 64 bits */
-    char *bytes;  /* laid out as in the file; pages that are never written cost nothing */
+    bool is_64bit;
+    char *bytes; /* laid out as in the file; pages that are never written cost nothing */
     size_t size;
-    GElf_Shdr sections[PART_COUNT];
+    GElf_Shdr sections[SECTION_COUNT];
 };
 
 static Elf *copy_whole(pid_t tid, const struct mapping *mapping)
@@ -52,13 +52,13 @@ static void set_section_table(char *bytes, uint64_t offset, uint16_t count)
         header->e_shoff = offset;
         header->e_shentsize = sizeof(Elf64_Shdr);
         header->e_shnum = count;
-        header->e_shstrndx = count ? PART_NAMES : 0;
+        header->e_shstrndx = count ? SECTION_NAMES : 0;
     } else {
         Elf32_Ehdr *header = (Elf32_Ehdr *)bytes;
         header->e_shoff = (uint32_t)offset;
         header->e_shentsize = sizeof(Elf32_Shdr);
         header->e_shnum = count;
-        header->e_shstrndx = count ? PART_NAMES : 0;
+        header->e_shstrndx = count ? SECTION_NAMES : 0;
     }
 }
 
@@ -154,8 +154,8 @@ static void fetch_unwind_tables(struct builder *builder)
         !peek(builder, segment.p_vaddr, &head, sizeof head) ||
         head.pointer_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4))
         return;
-    builder->sections[PART_EH_FRAME_HDR] = fetch(builder, segment.p_vaddr, segment.p_filesz);
-    GElf_Shdr *frames = &builder->sections[PART_EH_FRAME];
+    builder->sections[SECTION_EH_FRAME_HDR] = fetch(builder, segment.p_vaddr, segment.p_filesz);
+    GElf_Shdr *frames = &builder->sections[SECTION_EH_FRAME];
     *frames = fetch(builder, segment.p_vaddr + 4 + (uint64_t)(int64_t)head.pointer, UINT64_MAX);
     frames->sh_size = eh_frame_size(builder->bytes + frames->sh_offset, frames->sh_size);
 }
@@ -163,16 +163,16 @@ static void fetch_unwind_tables(struct builder *builder)
 /* The value of an entry of the dynamic section, or 0. */
 static uint64_t dynamic_value(const struct builder *builder, const GElf_Shdr *dynamic, int64_t tag)
 {
-    size_t step = builder->wide ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn);
+    size_t step = builder->is_64bit ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn);
     for (size_t at = 0; at + step <= dynamic->sh_size; at += step) {
         union {
             Elf64_Dyn wide;
             Elf32_Dyn narrow;
         } entry;
         memcpy(&entry, builder->bytes + dynamic->sh_offset + at, step);
-        int64_t found = builder->wide ? entry.wide.d_tag : entry.narrow.d_tag;
+        int64_t found = builder->is_64bit ? entry.wide.d_tag : entry.narrow.d_tag;
         if (found == tag)
-            return builder->wide ? entry.wide.d_un.d_val : entry.narrow.d_un.d_val;
+            return builder->is_64bit ? entry.wide.d_un.d_val : entry.narrow.d_un.d_val;
         if (found == DT_NULL)
             break;
     }
@@ -197,7 +197,8 @@ static uint64_t count_by_gnu_hash(struct builder *builder, uint64_t table)
     } head;
     if (!peek(builder, table, &head, sizeof head))
         return 0;
-    uint64_t buckets = table + sizeof head + (uint64_t)head.filter_words * (builder->wide ? 8 : 4);
+    uint64_t buckets =
+        table + sizeof head + (uint64_t)head.filter_words * (builder->is_64bit ? 8 : 4);
     GElf_Shdr copy = fetch(builder, buckets, (uint64_t)head.buckets * 4);
     uint32_t last = 0, word;
     for (uint64_t at = 0; at + sizeof word <= copy.sh_size; at += sizeof word) {
@@ -229,7 +230,7 @@ static void fetch_symbols(struct builder *builder)
     if (!elf_file_segment(builder->headers, PT_DYNAMIC, &segment))
         return;
     GElf_Shdr dynamic = fetch(builder, segment.p_vaddr, DYNAMIC_LIMIT * sizeof(Elf64_Dyn));
-    size_t entry_size = builder->wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    size_t entry_size = builder->is_64bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
     GElf_Shdr names = fetch(builder, dynamic_address(builder, &dynamic, DT_STRTAB),
                             dynamic_value(builder, &dynamic, DT_STRSZ));
     GElf_Shdr symbols = fetch(builder, dynamic_address(builder, &dynamic, DT_SYMTAB),
@@ -238,10 +239,10 @@ static void fetch_symbols(struct builder *builder)
         return;
     names.sh_type = SHT_STRTAB;
     symbols.sh_type = SHT_DYNSYM;
-    symbols.sh_link = PART_DYNSTR;
+    symbols.sh_link = SECTION_DYNSTR;
     symbols.sh_entsize = entry_size;
-    builder->sections[PART_DYNSTR] = names;
-    builder->sections[PART_DYNSYM] = symbols;
+    builder->sections[SECTION_DYNSTR] = names;
+    builder->sections[SECTION_DYNSYM] = symbols;
 }
 
 static Elf32_Shdr narrowed(const GElf_Shdr *section)
@@ -262,21 +263,21 @@ static Elf32_Shdr narrowed(const GElf_Shdr *section)
 /* Puts the sections' names and headers behind the loaded bytes. */
 static void write_sections(struct builder *builder, uint64_t offset)
 {
-    builder->sections[PART_NAMES] =
+    builder->sections[SECTION_NAMES] =
         (GElf_Shdr){.sh_type = SHT_STRTAB, .sh_offset = offset, .sh_size = NAMES_SIZE};
     char *names = builder->bytes + offset, *table = names + NAMES_SIZE, *name = names + 1;
-    for (size_t part = 0; part < PART_COUNT; part++) {
-        GElf_Shdr *section = &builder->sections[part];
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        GElf_Shdr *section = &builder->sections[i];
         if (section->sh_size) {
             section->sh_name = (uint32_t)(name - names);
-            name = stpcpy(name, part_names[part]) + 1;
+            name = stpcpy(name, section_names[i]) + 1;
         }
-        if (builder->wide)
-            ((Elf64_Shdr *)table)[part] = *section;
+        if (builder->is_64bit)
+            ((Elf64_Shdr *)table)[i] = *section;
         else
-            ((Elf32_Shdr *)table)[part] = narrowed(section);
+            ((Elf32_Shdr *)table)[i] = narrowed(section);
     }
-    set_section_table(builder->bytes, offset + NAMES_SIZE, PART_COUNT);
+    set_section_table(builder->bytes, offset + NAMES_SIZE, SECTION_COUNT);
 }
 
 static Elf *assemble(struct builder *builder)
@@ -284,7 +285,7 @@ static Elf *assemble(struct builder *builder)
     uint64_t loaded = loaded_size(builder->headers);
     if (loaded > SIZE_LIMIT)
         return NULL;
-    builder->wide = gelf_getclass(builder->headers) == ELFCLASS64;
+    builder->is_64bit = gelf_getclass(builder->headers) == ELFCLASS64;
     builder->size = loaded + NAMES_SIZE + sizeof builder->sections;
     builder->bytes = calloc(builder->size, 1);
     if (!builder->bytes)

@@ -1,4 +1,4 @@
-/* A stand-in for an ELF file that is out of reach, made from a process's memory. */
+/* Rebuilds an ELF file that is deleted or unreadable from a process's memory. */
 #ifndef WALLPROF_SYMBOLS_SPACE_ELF_FROM_MEMORY_H
 #define WALLPROF_SYMBOLS_SPACE_ELF_FROM_MEMORY_H
 

@@ -35,6 +35,7 @@ struct image {
 
     /* The rest is set only for an image of a live process. */
     uint64_t device, inode; /* as the process's mappings give them */
+    uint64_t file_key;      /* mapping_file_key() of those */
     uint64_t offset;        /* where it begins in that file, which may be an archive */
     uint64_t modified;      /* the file's mtime in nanoseconds, or 0 */
     struct elf_mark signature;

@@ -6,11 +6,6 @@
 
 #include "base/alloc.h"
 
-static uint64_t file_key(uint64_t device, uint64_t inode)
-{
-    return hash_mix(hash_mix(0, device), inode);
-}
-
 static uint64_t name_key(const char *path, const char *build_id)
 {
     return hash_mix(hash_bytes(path, strlen(path)), hash_bytes(build_id, strlen(build_id)));
@@ -29,10 +24,9 @@ const struct image *image_cache_find(const struct image_cache *cache, const char
     return newest ? cache->images[newest - 1] : NULL;
 }
 
-const struct image *image_cache_find_file(const struct image_cache *cache, uint64_t device,
-                                          uint64_t inode)
+const struct image *image_cache_find_file(const struct image_cache *cache, uint64_t file_key)
 {
-    const uint64_t *newest = int_map_find(&cache->by_file, file_key(device, inode));
+    const uint64_t *newest = int_map_find(&cache->by_file, file_key);
     return newest ? (const struct image *)(uintptr_t)*newest : NULL;
 }
 
@@ -47,7 +41,7 @@ static bool is_same_version(const struct image *old, const struct image *image)
 static const struct image *find_equal(const struct image_cache *cache, const struct image *image)
 {
     if (image->signature_bytes) {
-        const struct image *old = image_cache_find_file(cache, image->device, image->inode);
+        const struct image *old = image_cache_find_file(cache, image->file_key);
         while (old && !is_same_version(old, image))
             old = old->older;
         return old;
@@ -88,8 +82,8 @@ const struct image *image_cache_add(struct image_cache *cache, struct image *ima
         id_index_add(&cache->by_name, name_key(image->path, image->build_id),
                      (uint32_t)cache->count);
     if (image->signature_bytes) {
-        image->older = image_cache_find_file(cache, image->device, image->inode);
-        *int_map_slot(&cache->by_file, file_key(image->device, image->inode)) = (uintptr_t)image;
+        image->older = image_cache_find_file(cache, image->file_key);
+        *int_map_slot(&cache->by_file, image->file_key) = (uintptr_t)image;
     }
     return image;
 }

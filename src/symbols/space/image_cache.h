@@ -9,7 +9,7 @@
 struct image_cache {
     struct image **images;
     size_t count, capacity;
-    struct int_map by_file;      /* from a hash of device and inode to the newest image */
+    struct int_map by_file;      /* from a `file_key` to the newest image */
     struct id_index by_name;     /* by path and build id: indexes plus 1, of those with a file */
     struct int_map last_numbers; /* by a hash of the path: the last " (N)" that was added to it */
 };
@@ -22,8 +22,7 @@ const struct image *image_cache_find(const struct image_cache *cache, const char
                                      const char *build_id);
 
 /* The newest image that a live process had mapped from this file, or NULL. See `older`. */
-const struct image *image_cache_find_file(const struct image_cache *cache, uint64_t device,
-                                          uint64_t inode);
+const struct image *image_cache_find_file(const struct image_cache *cache, uint64_t file_key);
 
 void image_cache_free(struct image_cache *cache);
 

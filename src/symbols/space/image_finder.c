@@ -28,11 +28,6 @@ void image_finder_free(struct image_finder *finder)
     int_map_free(&finder->failed_opens);
 }
 
-static uint64_t file_key(const struct mapping *mapping)
-{
-    return hash_mix(hash_mix(0, mapping->device), mapping->inode);
-}
-
 static bool must_stop(const struct image_finder *finder)
 {
     return interrupt_wants_stop() && clock_now() - finder->began > OPENING_GRACE;
@@ -52,8 +47,7 @@ static const struct image *next_cached(const struct image_finder *finder,
                                        const struct mapping *mapping, const struct image *after)
 {
     const struct image *image =
-        after ? after->older
-              : image_cache_find_file(finder->cache, mapping->device, mapping->inode);
+        after ? after->older : image_cache_find_file(finder->cache, mapping_file_key(mapping));
     while (image && !image->signature.is_build_id &&
            !int_map_find(&finder->opened, (uintptr_t)image))
         image = image->older;
@@ -64,7 +58,7 @@ static const struct image *next_cached(const struct image_finder *finder,
 static const struct image *open_code(struct image_finder *finder, const struct mapping *code,
                                      struct placement *placement)
 {
-    const uint64_t *failures = int_map_find(&finder->failed_opens, file_key(code));
+    const uint64_t *failures = int_map_find(&finder->failed_opens, mapping_file_key(code));
     if (failures && *failures >= MOST_FAILED_OPENS)
         return NULL;
     if (code->inode && must_stop(finder)) {
@@ -73,7 +67,7 @@ static const struct image *open_code(struct image_finder *finder, const struct m
     }
     struct image *image = image_open(finder->tid, finder->maps, code, placement);
     if (!image && code->inode && !placement->replaced)
-        ++*int_map_slot(&finder->failed_opens, file_key(code));
+        ++*int_map_slot(&finder->failed_opens, mapping_file_key(code));
     return image ? add_image(finder, image) : NULL;
 }
 
@@ -82,7 +76,7 @@ static void open_neighbour(struct image_finder *finder, const struct mapping *ne
 {
     if (finder->data_files.count > MOST_DATA_FILES)
         int_map_free(&finder->data_files);
-    uint64_t key = hash_mix(file_key(neighbour), neighbour->start);
+    uint64_t key = hash_mix(mapping_file_key(neighbour), neighbour->start);
     if (neighbour->executable || int_map_find(&finder->data_files, key))
         return;
     struct image *image = image_open_file(finder->tid, finder->maps, neighbour);

@@ -101,6 +101,7 @@ static struct image *image_of(const struct wanted *wanted, Elf *elf)
     free(path);
     image->device = wanted->code->device;
     image->inode = wanted->code->inode;
+    image->file_key = mapping_file_key(wanted->code);
     image->offset = wanted->offset;
     image->signature = signature;
     image->signature_bytes = must_malloc(signature.size);

@@ -34,7 +34,7 @@ struct cfi *cfi_of(const struct image *image)
     return cfi;
 }
 
-struct lone_section_file {
+struct one_section_file {
     Elf64_Ehdr header;
     Elf64_Shdr sections[3];
     char names[16];
@@ -51,20 +51,20 @@ static void isolate_section(struct cfi *cfi, const char *name)
     if (!data || !data->d_buf)
         return;
 
-    size_t size = sizeof(struct lone_section_file) + data->d_size;
-    struct lone_section_file *file = must_calloc(1, size);
+    size_t size = sizeof(struct one_section_file) + data->d_size;
+    struct one_section_file *file = must_calloc(1, size);
     file->header = cfi->header;
     file->header.e_phoff = file->header.e_phnum = 0;
-    file->header.e_shoff = offsetof(struct lone_section_file, sections);
+    file->header.e_shoff = offsetof(struct one_section_file, sections);
     file->header.e_shnum = COUNT_OF(file->sections);
     file->header.e_shstrndx = 1;
     file->sections[1] = (Elf64_Shdr){.sh_type = SHT_STRTAB,
-                                     .sh_offset = offsetof(struct lone_section_file, names),
+                                     .sh_offset = offsetof(struct one_section_file, names),
                                      .sh_size = sizeof file->names};
     file->sections[2] = (Elf64_Shdr){.sh_name = 1,
                                      .sh_type = SHT_PROGBITS,
                                      .sh_flags = original.sh_flags,
-                                     .sh_offset = offsetof(struct lone_section_file, contents),
+                                     .sh_offset = offsetof(struct one_section_file, contents),
                                      .sh_size = data->d_size,
                                      .sh_addralign = 1};
     snprintf(file->names + 1, sizeof file->names - 1, "%s", name);

@@ -1,4 +1,4 @@
-/* What an image offers an unwinder: its call frame information and its code. */
+/* An image's call frame information (CFI) and machine code. */
 #ifndef WALLPROF_SYMBOLS_UNWIND_CFI_H
 #define WALLPROF_SYMBOLS_UNWIND_CFI_H
 

@@ -1,5 +1,5 @@
-/* What reading the instructions tells, where tables or registers are lacking. Each architecture
- * implements this; all may answer that they do not know. */
+/* Static analysis of machine code, for where unwind tables or registers are missing. Each
+ * architecture implements this; all may answer that they do not know. */
 #ifndef WALLPROF_SYMBOLS_UNWIND_CODE_ANALYSIS_H
 #define WALLPROF_SYMBOLS_UNWIND_CODE_ANALYSIS_H
 

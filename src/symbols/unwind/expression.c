@@ -11,21 +11,21 @@ struct operands {
     size_t count;
 };
 
-bool machine_register(struct machine *machine, uint64_t number, uint64_t *value)
+bool frame_state_register(struct frame_state *state, uint64_t number, uint64_t *value)
 {
-    if (!registers_have(machine->registers, number)) {
-        machine->lacked_register = true;
+    if (!registers_have(state->registers, number)) {
+        state->lacked_register = true;
         return false;
     }
-    *value = machine->registers->values[number];
+    *value = state->registers->values[number];
     return true;
 }
 
-bool machine_load(struct machine *machine, uint64_t address, uint64_t *value)
+bool frame_state_load(struct frame_state *state, uint64_t address, uint64_t *value)
 {
-    if (stack_copy_word(machine->stack, address, value))
+    if (stack_copy_word(state->stack, address, value))
         return true;
-    machine->lacked_address = address;
+    state->lacked_address = address;
     return false;
 }
 
@@ -88,7 +88,7 @@ static bool apply_binary(unsigned atom, struct operands *operands)
     }
 }
 
-static bool apply(const Dwarf_Op *op, struct machine *machine, struct operands *operands)
+static bool apply(const Dwarf_Op *op, struct frame_state *state, struct operands *operands)
 {
     unsigned atom = op->atom;
     uint64_t value = 0;
@@ -97,19 +97,20 @@ static bool apply(const Dwarf_Op *op, struct machine *machine, struct operands *
     if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
         return push(operands, op->number);
     if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)
-        return machine_register(machine, atom - DW_OP_breg0, &value) &&
+        return frame_state_register(state, atom - DW_OP_breg0, &value) &&
                push(operands, value + op->number);
     switch (atom) {
     case DW_OP_bregx:
-        return machine_register(machine, op->number, &value) && push(operands, value + op->number2);
+        return frame_state_register(state, op->number, &value) &&
+               push(operands, value + op->number2);
     case DW_OP_regx:
-        return machine_register(machine, op->number, &value) && push(operands, value);
+        return frame_state_register(state, op->number, &value) && push(operands, value);
     case DW_OP_call_frame_cfa:
-        return push(operands, machine->cfa);
+        return push(operands, state->cfa);
     case DW_OP_plus_uconst:
         return pop(operands, &value) && push(operands, value + op->number);
     case DW_OP_deref:
-        return pop(operands, &value) && machine_load(machine, value, &value) &&
+        return pop(operands, &value) && frame_state_load(state, value, &value) &&
                push(operands, value);
     case DW_OP_neg:
         return pop(operands, &value) && push(operands, -value);
@@ -127,20 +128,23 @@ static bool apply(const Dwarf_Op *op, struct machine *machine, struct operands *
     }
 }
 
-bool expression_value(const struct expression *expression, struct machine *machine, uint64_t *value)
+bool expression_value(const struct expression *expression, struct frame_state *state,
+                      uint64_t *value)
 {
     struct operands operands;
     operands.count = 0;
     for (size_t i = 0; i < expression->count; i++)
-        if (!apply(&expression->ops[i], machine, &operands))
+        if (!apply(&expression->ops[i], state, &operands))
             return false;
     return pop(&operands, value);
 }
 
-bool expression_fetch(const struct expression *expression, struct machine *machine, uint64_t *value)
+bool expression_fetch(const struct expression *expression, struct frame_state *state,
+                      uint64_t *value)
 {
-    if (!expression_value(expression, machine, value))
+    if (!expression_value(expression, state, value))
         return false;
     unsigned last = expression->ops[expression->count - 1].atom;
-    return last == DW_OP_stack_value || last == DW_OP_regx || machine_load(machine, *value, value);
+    return last == DW_OP_stack_value || last == DW_OP_regx ||
+           frame_state_load(state, *value, value);
 }

@@ -12,24 +12,24 @@ struct expression {
     size_t count;
 };
 
-/* What an expression may look at. */
-struct machine {
+/* The registers and memory that an expression may read. */
+struct frame_state {
     const struct registers *registers;
     const struct stack_copy *stack;
     uint64_t cfa;
-    /* Set when one fails for want of a register, or of the word at an address. */
+    /* Set when one fails because it lacks a register, or the word at an address. */
     bool lacked_register;
     uint64_t lacked_address;
 };
 
-bool machine_register(struct machine *machine, uint64_t number, uint64_t *value);
-bool machine_load(struct machine *machine, uint64_t address, uint64_t *value);
+bool frame_state_register(struct frame_state *state, uint64_t number, uint64_t *value);
+bool frame_state_load(struct frame_state *state, uint64_t address, uint64_t *value);
 
 /* The number that the expression leaves. */
-bool expression_value(const struct expression *expression, struct machine *machine,
+bool expression_value(const struct expression *expression, struct frame_state *state,
                       uint64_t *value);
 /* The contents of the location that it describes. */
-bool expression_fetch(const struct expression *expression, struct machine *machine,
+bool expression_fetch(const struct expression *expression, struct frame_state *state,
                       uint64_t *value);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "symbols/unwind/entry.h"
+#include "symbols/unwind/entry_points.h"
 
 enum {
     ANSWERED = 1 << 16 /* beside the facts, of which there may be none */

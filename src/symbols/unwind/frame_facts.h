@@ -1,4 +1,4 @@
-/* What the images say of the frames that another unwinder has found, such as gdb. */
+/* What the unwind tables say of a frame that another unwinder, such as gdb, has found. */
 #ifndef WALLPROF_SYMBOLS_UNWIND_FRAME_FACTS_H
 #define WALLPROF_SYMBOLS_UNWIND_FRAME_FACTS_H
 

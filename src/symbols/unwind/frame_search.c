@@ -1,6 +1,6 @@
 #include "symbols/unwind/frame_search.h"
 
-#include "symbols/unwind/probe.h"
+#include "symbols/unwind/trial_unwind.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -12,11 +12,11 @@ enum {
 /* A frame pointer from which the stack is whole. */
 struct candidate {
     uint64_t fp;
-    struct probe probe;
+    struct trial trial;
 };
 
 /* The guesses with one kind of link to the function. */
-struct tally {
+struct candidate_set {
     struct candidate whole[MOST_CANDIDATES];
     size_t count;   /* may exceed the array */
     bool undecided; /* one could be neither followed to the end nor ruled out */
@@ -24,14 +24,14 @@ struct tally {
 };
 
 struct search {
-    struct calls *calls;
+    struct call_graph *graph;
     const struct walk *walk;
     uint64_t function;
     int64_t return_offset; /* from the frame pointer to the return address */
     size_t budget;
     uint64_t top; /* of the stack, once a guess has led there; else 0 */
     uint64_t lacked;
-    struct tally direct, indirect;
+    struct candidate_set direct, indirect;
 };
 
 static bool find_return_offset(const struct rule *rule, int64_t *offset)
@@ -51,29 +51,30 @@ static bool find_return_offset(const struct rule *rule, int64_t *offset)
 /* Whether a direct call has been found, to a function that no pointer leads to. */
 static bool needs_direct_call(struct search *search)
 {
-    return search->direct.count > 0 && !calls_is_addressed(search->calls, search->function);
+    return search->direct.count > 0 &&
+           !call_graph_is_address_taken(search->graph, search->function);
 }
 
-static void try_frame_pointer(struct search *search, uint64_t fp, struct tally *tally)
+static void try_frame_pointer(struct search *search, uint64_t fp, struct candidate_set *set)
 {
     struct walk guess = *search->walk;
     registers_set(&guess.registers, architecture.fp, fp);
-    struct probe probe = probe_stack(search->calls, &guess, &search->budget);
-    tally->undecided |= probe.end == PROBE_UNDECIDED || probe.end == PROBE_SHORT;
-    tally->broken |= probe.end == PROBE_BROKEN;
-    if (probe.end == PROBE_SHORT)
-        search->lacked = probe.lacked;
+    struct trial trial = trial_unwind(search->graph, &guess, &search->budget);
+    set->undecided |= trial.end == TRIAL_UNDECIDED || trial.end == TRIAL_SHORT;
+    set->broken |= trial.end == TRIAL_BROKEN;
+    if (trial.end == TRIAL_SHORT)
+        search->lacked = trial.lacked;
     /* The function may be the fiber's first, and what lies above another fiber's stack. */
-    if (probe.in_fiber && probe.callers < 2 && !search->top)
+    if (trial.in_fiber && trial.callers < 2 && !search->top)
         search->direct.undecided = true;
     /* Any copy of the entry point's return address would pass for a whole stack. */
-    if (probe.end != PROBE_WHOLE || probe.callers < 2)
+    if (trial.end != TRIAL_WHOLE || trial.callers < 2)
         return;
-    if (tally->count < MOST_CANDIDATES)
-        tally->whole[tally->count] = (struct candidate){fp, probe};
-    tally->count++;
-    if (probe.top > search->top)
-        search->top = probe.top;
+    if (set->count < MOST_CANDIDATES)
+        set->whole[set->count] = (struct candidate){fp, trial};
+    set->count++;
+    if (trial.top > search->top)
+        search->top = trial.top;
 }
 
 /* Returns false if it gave up before the end of the stack. */
@@ -84,13 +85,13 @@ static bool scan(struct search *search)
         uint64_t slot = fp + (uint64_t)search->return_offset;
         if (search->top > sp && slot >= search->top)
             return true;
-        if (!stack_copy_word(search->walk->machine.stack, slot, &word)) {
-            if (!search->top && probe_is_past_copy(search->walk, slot))
+        if (!stack_copy_word(search->walk->state.stack, slot, &word)) {
+            if (!search->top && trial_is_past_copy(search->walk, slot))
                 search->lacked = slot;
             return true;
         }
         word &= architecture.code_mask;
-        enum link link = word ? calls_link(search->calls, word, search->function) : LINK_NONE;
+        enum link link = word ? call_graph_link(search->graph, word, search->function) : LINK_NONE;
         if (link == LINK_DIRECT)
             try_frame_pointer(search, fp, &search->direct);
         else if (link == LINK_POSSIBLE && !needs_direct_call(search))
@@ -104,20 +105,20 @@ static bool scan(struct search *search)
 static bool started_with(struct search *search, const struct candidate *start, uint64_t function,
                          uint64_t other)
 {
-    return probe_started_with(search->calls, search->walk, &start->probe, function, other);
+    return trial_started_with(search->graph, search->walk, &start->trial, function, other);
 }
 
 /* Whether the guess can be dismissed, given that the function is the thread's start function. What
  * lies below is then stale, unless that function has called itself. */
-static bool yields_to_start(struct search *search, const struct candidate *inner,
-                            const struct candidate *start)
+static bool is_stale_below_start(struct search *search, const struct candidate *inner,
+                                 const struct candidate *start)
 {
-    uint64_t other = inner->probe.start_function;
-    if (inner->probe.start_sp != start->probe.start_sp)
+    uint64_t other = inner->trial.start_function;
+    if (inner->trial.start_sp != start->trial.start_sp)
         return false;
-    if (calls_function_start(search->calls, other) ==
-        calls_function_start(search->calls, search->function))
-        return inner->probe.links[0] != LINK_DIRECT;
+    if (call_graph_function_start(search->graph, other) ==
+        call_graph_function_start(search->graph, search->function))
+        return inner->trial.links[0] != LINK_DIRECT;
     return !started_with(search, start, other, 0);
 }
 
@@ -126,26 +127,27 @@ static bool yields_to_start(struct search *search, const struct candidate *inner
  * pointer that the C library keeps must decide. */
 static const struct candidate *choose_by_start(struct search *search)
 {
-    const struct tally *direct = &search->direct, *indirect = &search->indirect;
+    const struct candidate_set *direct = &search->direct, *indirect = &search->indirect;
     const struct candidate *start = &indirect->whole[indirect->count - 1];
-    if (!start->probe.is_start)
+    if (!start->trial.is_start)
         return NULL;
     if (started_with(search, start, search->function, 0)) {
         for (const struct candidate *inner = indirect->whole; inner < start; inner++)
-            if (!yields_to_start(search, inner, start))
+            if (!is_stale_below_start(search, inner, start))
                 return NULL;
-        return direct->count == 0 || yields_to_start(search, direct->whole, start) ? start : NULL;
+        return direct->count == 0 || is_stale_below_start(search, direct->whole, start) ? start
+                                                                                        : NULL;
     }
     const struct candidate *inner = direct->count ? direct->whole : indirect->whole;
     bool confirmed = direct->count + indirect->count == 2 &&
-                     inner->probe.start_sp == start->probe.start_sp &&
-                     started_with(search, start, inner->probe.start_function, search->function);
+                     inner->trial.start_sp == start->trial.start_sp &&
+                     started_with(search, start, inner->trial.start_function, search->function);
     return confirmed ? inner : NULL;
 }
 
 static const struct candidate *choose(struct search *search)
 {
-    const struct tally *direct = &search->direct, *indirect = &search->indirect;
+    const struct candidate_set *direct = &search->direct, *indirect = &search->indirect;
     if (direct->undecided)
         return NULL;
     if (needs_direct_call(search))
@@ -158,16 +160,16 @@ static const struct candidate *choose(struct search *search)
     return direct->broken && direct->count == 0 ? NULL : choose_by_start(search);
 }
 
-bool frame_search(struct calls *calls, const struct walk *walk, uint64_t *fp, uint64_t *lacked)
+bool frame_search(struct call_graph *graph, const struct walk *walk, uint64_t *fp, uint64_t *lacked)
 {
     struct search search = {
-        .calls = calls, .walk = walk, .function = walk_address(walk), .budget = MOST_STEPS};
+        .graph = graph, .walk = walk, .function = walk_address(walk), .budget = MOST_STEPS};
     struct site site = walk_site(walk);
     if (!site.rules || registers_have(&walk->registers, architecture.fp) ||
         !find_return_offset(site.rule, &search.return_offset))
         return false;
-    calls_refresh(calls);
-    if (!calls_function_start(calls, search.function) || !scan(&search))
+    call_graph_refresh(graph);
+    if (!call_graph_function_start(graph, search.function) || !scan(&search))
         return false;
     const struct candidate *chosen = choose(&search);
     if (chosen)

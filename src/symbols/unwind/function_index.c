@@ -7,7 +7,7 @@
 #include "symbols/unwind/code_analysis.h"
 
 enum {
-    SHORT_JUMP_REACH = 130
+    SHORT_JUMP_RANGE = 130
 };
 
 void function_index_free(struct function_index *index)
@@ -15,7 +15,7 @@ void function_index_free(struct function_index *index)
     free(index->ranges.items);
     symtab_free(&index->symbols);
     id_index_free(&index->exports);
-    int_map_free(&index->addressed);
+    int_map_free(&index->address_taken);
 }
 
 static struct function find_by_symbol(struct function_index *index, uint64_t address)
@@ -60,9 +60,9 @@ static void read_exports(struct function_index *index)
     if (index->has_exports)
         return;
     index->has_exports = true;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf_file_next_section(elf, &section, &header);) {
+        if (header.sh_type == SHT_DYNSYM) {
             index->dynamic_symbols = elf_getdata(section, NULL);
             index->dynamic_names = header.sh_link;
         }
@@ -115,7 +115,7 @@ static bool section_holds(struct function_index *index, Elf_Scn *section, uint64
         return false;
     if (header.sh_type == SHT_RELA)
         return relocates_to(index, elf_getdata(section, NULL), address);
-    /* Only a program with a fixed place has addresses in what is read-only, and short ones. */
+    /* Only a non-PIE program has addresses in read-only sections, and there they take 4 bytes. */
     bool fixed = index->cfi->header.e_type == ET_EXEC;
     Elf_Data *data = fixed || (header.sh_flags & SHF_WRITE) ? elf_rawdata(section, NULL) : NULL;
     size_t size = fixed ? sizeof(uint32_t) : sizeof address;
@@ -126,10 +126,10 @@ static bool section_holds(struct function_index *index, Elf_Scn *section, uint64
 static bool has_short_jump_to(struct function_index *index, const struct code *code,
                               struct function function)
 {
-    uint64_t first = function.start - code->start < SHORT_JUMP_REACH
+    uint64_t first = function.start - code->start < SHORT_JUMP_RANGE
                          ? code->start
-                         : function.start - SHORT_JUMP_REACH;
-    for (uint64_t at = first; at < function.start + SHORT_JUMP_REACH;) {
+                         : function.start - SHORT_JUMP_RANGE;
+    for (uint64_t at = first; at < function.start + SHORT_JUMP_RANGE;) {
         struct function near = function_index_find(index, at);
         for (uint64_t pc = near.start;
              near.start != function.start && pc < near.end && pc < code->end;) {
@@ -160,9 +160,9 @@ static bool find_reference(struct function_index *index, struct function functio
            code_refers_to(&code, function.start, function.end);
 }
 
-bool function_index_is_addressed(struct function_index *index, struct function function)
+bool function_index_is_address_taken(struct function_index *index, struct function function)
 {
-    uint64_t *known = int_map_slot(&index->addressed, function.start);
+    uint64_t *known = int_map_slot(&index->address_taken, function.start);
     if (!*known)
         *known = 1 + find_reference(index, function);
     return *known > 1;

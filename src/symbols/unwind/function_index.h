@@ -7,7 +7,7 @@
 #include "symbols/elf/symtab.h"
 #include "symbols/unwind/cfi.h"
 
-/* Or a part that the compiler has split off. Empty if it is not known. */
+/* A function, or a part that the compiler has split off. Empty if it is not known. */
 struct function {
     uint64_t start, end;
 };
@@ -20,8 +20,8 @@ struct function_index {
     struct symtab symbols;
     Elf_Data *dynamic_symbols;
     size_t dynamic_names;
-    struct id_index exports;  /* from a name to its index in `dynamic_symbols` */
-    struct int_map addressed; /* from a start to 1 plus function_index_is_addressed() */
+    struct id_index exports;      /* from a name to its index in `dynamic_symbols` */
+    struct int_map address_taken; /* from a start to 1 plus function_index_is_address_taken() */
 };
 
 void function_index_free(struct function_index *index);
@@ -35,10 +35,10 @@ bool function_index_lacks_frame(struct function_index *index, uint64_t address);
 
 /* Whether the image may reach the function other than by a call that names it: through a pointer,
  * or by a jump. The first answer for each function takes a pass over the image. */
-bool function_index_is_addressed(struct function_index *index, struct function function);
+bool function_index_is_address_taken(struct function_index *index, struct function function);
 
 /* Stores up to `room` definitions that the image exports under the name, one for each version, and
- * returns their number. One that is chosen at run time has the address 0. */
+ * returns their number. An IFUNC has the address 0. */
 size_t function_index_exported(struct function_index *index, const char *name, uint64_t *addresses,
                                size_t room);
 

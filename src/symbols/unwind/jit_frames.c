@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "symbols/space/live_space.h"
 
-#define TRUST_SPAN SECOND
+#define CACHE_LIFETIME SECOND
 
 enum {
-    REACH = 8 << 10, /* of the code that is read, in each direction */
+    READ_RANGE = 8 << 10, /* of the code that is read, in each direction */
     RECORD_SIZE = 2 * sizeof(uint64_t),
     LARGEST_FRAME = 1 << 20,
 };
@@ -31,10 +31,10 @@ static struct jit_frame frame_by_return(const struct code *code, uint64_t pc, bo
 
 static struct jit_frame read_frame(const struct address_space *space, uint64_t pc, bool in_call)
 {
-    uint8_t bytes[2 * REACH];
+    uint8_t bytes[2 * READ_RANGE];
     const struct region *region = address_space_find(space, pc - in_call);
     struct code code = {.bytes = bytes,
-                        .start = pc - region->start < REACH ? region->start : pc - REACH};
+                        .start = pc - region->start < READ_RANGE ? region->start : pc - READ_RANGE};
     size_t length =
         region->end - code.start < sizeof bytes ? region->end - code.start : sizeof bytes;
     code.end = code.start + live_space_read(space, code.start, bytes, length);
@@ -54,7 +54,7 @@ struct jit_frame jit_frames_find(struct jit_frames *known, const struct address_
     int64_t now = clock_now();
     if (now >= known->expiry) {
         jit_frames_free(known);
-        known->expiry = now + TRUST_SPAN;
+        known->expiry = now + CACHE_LIFETIME;
     }
     uint64_t *number = int_map_slot(&known->indexes, pc << 1 | in_call);
     if (!*number) {

@@ -1,6 +1,6 @@
 #include "symbols/unwind/leaf_search.h"
 
-#include "symbols/unwind/probe.h"
+#include "symbols/unwind/trial_unwind.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -10,7 +10,7 @@ enum {
 };
 
 struct search {
-    struct calls *calls;
+    struct call_graph *graph;
     const struct walk *walk;
     unsigned link_register;
     size_t budget;
@@ -30,35 +30,35 @@ static bool needs_link_register(const struct walk *walk, const struct rule *rule
 
 /* Any function with a frame of the same size would unwind as well. So the caller must be named by
  * the call to it, or be the thread's start function. */
-static bool is_confirmed(struct search *search, const struct probe *probe, uint64_t caller)
+static bool is_confirmed(struct search *search, const struct trial *trial, uint64_t caller)
 {
-    return probe->links[1] == LINK_DIRECT ||
-           (probe->start_function == caller &&
-            probe_started_with(search->calls, search->walk, probe, caller, 0));
+    return trial->links[1] == LINK_DIRECT ||
+           (trial->start_function == caller &&
+            trial_started_with(search->graph, search->walk, trial, caller, 0));
 }
 
 static void try_return_address(struct search *search, uint64_t address)
 {
     struct walk guess = *search->walk;
     registers_set(&guess.registers, search->link_register, address);
-    struct probe probe = probe_stack(search->calls, &guess, &search->budget);
-    if (probe.end == PROBE_SHORT)
-        search->lacked = probe.lacked;
-    if (probe.end != PROBE_WHOLE || !is_confirmed(search, &probe, address - 1))
+    struct trial trial = trial_unwind(search->graph, &guess, &search->budget);
+    if (trial.end == TRIAL_SHORT)
+        search->lacked = trial.lacked;
+    if (trial.end != TRIAL_WHOLE || !is_confirmed(search, &trial, address - 1))
         return;
     uint64_t earlier = search->found.return_address;
-    search->ambiguous |= earlier && calls_function_start(search->calls, earlier - 1) !=
-                                        calls_function_start(search->calls, address - 1);
+    search->ambiguous |= earlier && call_graph_function_start(search->graph, earlier - 1) !=
+                                        call_graph_function_start(search->graph, address - 1);
     search->found = (struct leaf_caller){.return_address = address, .is_only_call = !earlier};
 }
 
 static void try_function(struct search *search, uint64_t target)
 {
     size_t count = 0;
-    const uint64_t *returns = calls_made_by(search->calls, target, &count);
+    const uint64_t *returns = call_graph_made_by(search->graph, target, &count);
     for (size_t i = 0; i < count && search->budget > 0; i++) {
         search->budget--;
-        if (calls_link(search->calls, returns[i], walk_address(search->walk)) == LINK_DIRECT)
+        if (call_graph_link(search->graph, returns[i], walk_address(search->walk)) == LINK_DIRECT)
             try_return_address(search, returns[i]);
     }
 }
@@ -70,26 +70,26 @@ static void scan(struct search *search)
     uint64_t sp = walk_sp(search->walk), word = 0;
     for (uint64_t offset = 0; offset < LONGEST_SCAN; offset += WORD) {
         if (search->found.return_address || search->budget == 0 ||
-            !stack_copy_word(search->walk->machine.stack, sp + offset, &word))
+            !stack_copy_word(search->walk->state.stack, sp + offset, &word))
             return;
         word &= architecture.code_mask;
-        uint64_t target = word ? calls_target(search->calls, word) : 0;
+        uint64_t target = word ? call_graph_target(search->graph, word) : 0;
         if (target)
             try_function(search, target);
-        else if (word && calls_is_function(search->calls, word))
+        else if (word && call_graph_is_function(search->graph, word))
             try_function(search, word);
     }
 }
 
-bool leaf_search(struct calls *calls, const struct walk *walk, struct leaf_caller *caller,
+bool leaf_search(struct call_graph *graph, const struct walk *walk, struct leaf_caller *caller,
                  uint64_t *lacked)
 {
     const struct rule *rule = walk_site(walk).rule;
     if (!needs_link_register(walk, rule))
         return false;
     struct search search = {
-        .calls = calls, .walk = walk, .link_register = rule->return_column, .budget = MOST_STEPS};
-    calls_refresh(calls);
+        .graph = graph, .walk = walk, .link_register = rule->return_column, .budget = MOST_STEPS};
+    call_graph_refresh(graph);
     scan(&search);
     *caller = search.found;
     if (!caller->return_address && search.lacked)

@@ -3,7 +3,7 @@
 #ifndef WALLPROF_SYMBOLS_UNWIND_LEAF_SEARCH_H
 #define WALLPROF_SYMBOLS_UNWIND_LEAF_SEARCH_H
 
-#include "symbols/unwind/calls.h"
+#include "symbols/unwind/call_graph.h"
 #include "symbols/unwind/walk.h"
 
 struct leaf_caller {
@@ -13,7 +13,7 @@ struct leaf_caller {
 
 /* Finds the caller of the walk's present frame, if that is such a leaf. If it fails and a longer
  * copy may help, it sets `*lacked` to an address that the copy should hold. */
-bool leaf_search(struct calls *calls, const struct walk *walk, struct leaf_caller *caller,
+bool leaf_search(struct call_graph *graph, const struct walk *walk, struct leaf_caller *caller,
                  uint64_t *lacked);
 
 #endif

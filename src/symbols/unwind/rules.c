@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "symbols/unwind/entry.h"
+#include "symbols/unwind/entry_points.h"
 #include "symbols/unwind/go_rules.h"
 
 static void free_rules(void *data)
@@ -74,7 +74,7 @@ static void fill_from_row(struct rule *rule, Dwarf_Frame *row)
     if (column < 0 || column >= REGISTER_LIMIT || dwarf_frame_cfa(row, &ops, &count) != 0 || !count)
         return;
     rule->kind = RULE_TABLE;
-    rule->uncalled = rule->interrupted;
+    rule->made_no_call = rule->interrupted;
     rule->return_column = (unsigned)column;
     if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < REGISTER_LIMIT) {
         rule->cfa_base = (unsigned)ops[0].number;
@@ -116,12 +116,12 @@ static void fill_rule(struct rule *rule, struct cfi *cfi, uint64_t pc, bool in_c
     if (is_sigreturn(&code, pc) ||
         (!in_call && is_sigreturn(&code, pc - architecture.sigreturn_step))) {
         rule->kind = RULE_SIGNAL;
-        rule->uncalled = true;
+        rule->made_no_call = true;
         return;
     }
     if (in_call && entry_is_fiber_start(cfi, pc)) {
         rule->kind = RULE_OUTERMOST;
-        rule->uncalled = rule->follows_call = true;
+        rule->made_no_call = rule->follows_call = true;
         return;
     }
     if (entry_point_in(cfi, within)) {
@@ -141,12 +141,12 @@ static void fill_rule(struct rule *rule, struct cfi *cfi, uint64_t pc, bool in_c
     struct go_frame go;
     rule->switches_stack = go_table_frame(&cfi->go, within, &go) && go.switches_stack;
     Dwarf_Frame *row = cfi_row(cfi, within);
-    /* Go aligns no call, which misleads the reading of a caller's code; it has frame pointers. */
-    bool readable = !cfi->is_go || !in_call;
+    /* Go aligns no call, which misleads the analysis of a caller's code. It has frame pointers. */
+    bool analysable = !cfi->is_go || !in_call;
     if (row)
         fill_from_row(rule, row);
-    else if (readable && code_frame_layout(&code, pc, in_call, &layout))
-        fill_from_layout(rule, RULE_READ, &layout);
+    else if (analysable && code_frame_layout(&code, pc, in_call, &layout))
+        fill_from_layout(rule, RULE_ANALYSED, &layout);
     else if (!in_call)
         rule->stub = code_stub_layout(&code, pc);
     free(row);

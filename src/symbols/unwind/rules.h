@@ -9,9 +9,9 @@
 #include "symbols/unwind/stack_copy.h"
 
 enum rule_kind {
-    RULE_UNKNOWN, /* nothing says: try the frame pointer */
+    RULE_UNKNOWN, /* no table and no analysis: try the frame pointer */
     RULE_TABLE,
-    RULE_READ, /* from the instructions, and so to be checked */
+    RULE_ANALYSED, /* from the instructions, and so to be checked */
     RULE_SIGNAL,
     RULE_CGO, /* as a table's, once back on the goroutine's stack */
     RULE_OUTERMOST,
@@ -28,7 +28,7 @@ struct rule {
     enum rule_kind kind;
     bool follows_call;   /* the address can be a return address */
     bool interrupted;    /* the caller's pc is not a return address */
-    bool uncalled;       /* the frame made no call, so nothing is taken from its return address */
+    bool made_no_call;   /* the frame made no call, so nothing is taken from its return address */
     bool switches_stack; /* in Go: what lies above the frame may be stale */
     unsigned cfa_base;   /* the CFA is this register plus `cfa_offset`, unless there is `cfa` */
     int64_t cfa_offset;

@@ -8,14 +8,14 @@
 
 struct unwinder {
     struct jit_frames jit;
-    struct calls calls;
+    struct call_graph graph;
     bool searches;
 };
 
 struct unwinder *unwinder_new_without_search(const struct address_space *space)
 {
     struct unwinder *unwinder = must_calloc(1, sizeof *unwinder);
-    unwinder->calls.space = space;
+    unwinder->graph.space = space;
     return unwinder;
 }
 
@@ -30,22 +30,23 @@ void unwinder_free(struct unwinder *unwinder)
 {
     if (!unwinder)
         return;
-    calls_forget(&unwinder->calls);
+    call_graph_clear(&unwinder->graph);
     jit_frames_free(&unwinder->jit);
     free(unwinder);
 }
 
 /* Goes on from a frame whose rule needs a register that is not known. Sets `*shown` if the caller
  * is to be shown at another address than the one that the walk goes on from. */
-static bool step_by_search(struct calls *calls, struct walk *walk, const struct site *site,
+static bool step_by_search(struct call_graph *graph, struct walk *walk, const struct site *site,
                            struct backtrace *out, uint64_t *shown)
 {
     uint64_t fp = 0;
     struct leaf_caller caller;
-    if (leaf_search(calls, walk, &caller, &out->culprit)) {
+    if (leaf_search(graph, walk, &caller, &out->culprit)) {
         registers_set(&walk->registers, site->rule->return_column, caller.return_address);
-        *shown = caller.is_only_call ? 0 : calls_function_start(calls, caller.return_address - 1);
-    } else if (frame_search(calls, walk, &fp, &out->culprit)) {
+        *shown =
+            caller.is_only_call ? 0 : call_graph_function_start(graph, caller.return_address - 1);
+    } else if (frame_search(graph, walk, &fp, &out->culprit)) {
         registers_set(&walk->registers, architecture.fp, fp);
     } else {
         return false;
@@ -63,22 +64,22 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
             out->culprit = pc - walk->in_call;
             return UNWIND_STRAY;
         }
-        if (!walk_is_credible(walk, &site))
+        if (!walk_is_plausible(walk, &site))
             return UNWIND_BROKEN;
         if (out->count == max_depth)
             return UNWIND_TOO_DEEP;
         ARRAY_PUSH(out->addresses, out->count, out->capacity,
-                   shown ? shown : pc - (walk->in_call && !site.rule->uncalled));
+                   shown ? shown : pc - (walk->in_call && !site.rule->made_no_call));
         shown = 0;
         if (walk_is_outermost(walk, &site))
             return UNWIND_WHOLE;
         out->may_skip |= site.rules && site.rule->kind == RULE_UNKNOWN && !site.rule->stub.found;
         if (walk_step(walk, &site, out->count))
             continue;
-        out->culprit = walk->machine.lacked_address;
-        if (!walk->machine.lacked_register)
+        out->culprit = walk->state.lacked_address;
+        if (!walk->state.lacked_register)
             return out->culprit ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
-        if (!unwinder->searches || !step_by_search(&unwinder->calls, walk, &site, out, &shown))
+        if (!unwinder->searches || !step_by_search(&unwinder->graph, walk, &site, out, &shown))
             return UNWIND_LACKS_REGISTER;
     }
 }
@@ -87,7 +88,7 @@ void unwind(struct unwinder *unwinder, const struct registers *registers,
             const struct stack_copy *stack, size_t max_depth, struct backtrace *out)
 {
     struct walk walk;
-    walk_begin(&walk, unwinder->calls.space, &unwinder->jit, registers, stack);
+    walk_begin(&walk, unwinder->graph.space, &unwinder->jit, registers, stack);
     out->count = 0;
     out->culprit = 0;
     out->may_skip = false;

@@ -13,7 +13,7 @@ void walk_begin(struct walk *walk, const struct address_space *space, struct jit
                 const struct registers *registers, const struct stack_copy *stack)
 {
     *walk =
-        (struct walk){.space = space, .jit = jit, .registers = *registers, .machine.stack = stack};
+        (struct walk){.space = space, .jit = jit, .registers = *registers, .state.stack = stack};
 }
 
 static struct site site_at(const struct walk *walk, uint64_t pc, bool in_call)
@@ -54,20 +54,21 @@ static bool step_through_signal(struct walk *walk)
     struct registers caller = {0};
     for (unsigned number = 0; number < architecture.register_count; number++) {
         uint64_t value = 0;
-        if (!machine_load(&walk->machine, context + architecture.context_register(number), &value))
+        if (!frame_state_load(&walk->state, context + architecture.context_register(number),
+                              &value))
             return false;
         registers_set(&caller, number, value);
     }
-    return machine_load(&walk->machine, context + architecture.context_pc, &caller.pc) &&
+    return frame_state_load(&walk->state, context + architecture.context_pc, &caller.pc) &&
            move_to(walk, &caller, true);
 }
 
 static void restore_register(struct walk *walk, const struct saved_register *saved,
                              struct registers *caller)
 {
-    uint64_t value = 0, slot = walk->machine.cfa + (uint64_t)saved->offset;
-    if (saved->location.ops ? expression_fetch(&saved->location, &walk->machine, &value)
-                            : machine_load(&walk->machine, slot, &value))
+    uint64_t value = 0, slot = walk->state.cfa + (uint64_t)saved->offset;
+    if (saved->location.ops ? expression_fetch(&saved->location, &walk->state, &value)
+                            : frame_state_load(&walk->state, slot, &value))
         registers_set(caller, saved->number, value);
     /* In an epilogue, tables still name the slot of a register that has been popped. */
     else if (saved->location.ops || slot >= walk_sp(walk))
@@ -76,21 +77,21 @@ static void restore_register(struct walk *walk, const struct saved_register *sav
 
 static bool step_by_rule(struct walk *walk, const struct rule *rule)
 {
-    struct machine *machine = &walk->machine;
-    if (rule->cfa.ops ? !expression_value(&rule->cfa, machine, &machine->cfa)
-                      : !machine_register(machine, rule->cfa_base, &machine->cfa))
+    struct frame_state *state = &walk->state;
+    if (rule->cfa.ops ? !expression_value(&rule->cfa, state, &state->cfa)
+                      : !frame_state_register(state, rule->cfa_base, &state->cfa))
         return false;
-    machine->cfa += (uint64_t)rule->cfa_offset;
+    state->cfa += (uint64_t)rule->cfa_offset;
 
     struct registers caller = walk->registers;
     /* A leaf function may leave its return address in the link register. */
     caller.known &= architecture.preserved | (uint32_t)!walk->in_call << rule->return_column;
-    registers_set(&caller, architecture.sp, machine->cfa);
+    registers_set(&caller, architecture.sp, state->cfa);
     for (size_t i = 0; i < rule->saved_count; i++)
         restore_register(walk, &rule->saved[i], &caller);
 
     if (!registers_have(&caller, rule->return_column)) {
-        machine->lacked_register |= !machine->lacked_address;
+        state->lacked_register |= !state->lacked_address;
         return false;
     }
     caller.pc = caller.values[rule->return_column];
@@ -99,11 +100,11 @@ static bool step_by_rule(struct walk *walk, const struct rule *rule)
 
 static bool step_to_goroutine(struct walk *walk, const struct rule *rule)
 {
-    const struct stack_copy *stack = walk->machine.stack;
+    const struct stack_copy *stack = walk->state.stack;
     uint64_t sp = walk_sp(walk), goroutine = 0, depth = 0;
     struct cgo_slots slots = {sp + rule->cgo.goroutine, sp + rule->cgo.depth};
-    if (!machine_load(&walk->machine, slots.goroutine, &goroutine) ||
-        !machine_load(&walk->machine, slots.depth, &depth) || !goroutine ||
+    if (!frame_state_load(&walk->state, slots.goroutine, &goroutine) ||
+        !frame_state_load(&walk->state, slots.depth, &depth) || !goroutine ||
         walk->stack_switches++ >= MOST_STACK_SWITCHES)
         return false;
     if (goroutine != stack->goroutine || depth != stack->goroutine_depth) {
@@ -121,9 +122,9 @@ static bool step_by_frame_pointer(struct walk *walk)
 {
     uint64_t fp = 0, next_fp = 0;
     struct registers caller = {0};
-    if (!machine_register(&walk->machine, architecture.fp, &fp) || fp % WORD ||
-        fp < walk_sp(walk) || !machine_load(&walk->machine, fp, &next_fp) ||
-        !machine_load(&walk->machine, fp + WORD, &caller.pc))
+    if (!frame_state_register(&walk->state, architecture.fp, &fp) || fp % WORD ||
+        fp < walk_sp(walk) || !frame_state_load(&walk->state, fp, &next_fp) ||
+        !frame_state_load(&walk->state, fp + WORD, &caller.pc))
         return false;
     registers_set(&caller, architecture.fp, next_fp);
     registers_set(&caller, architecture.sp, fp + 2 * WORD);
@@ -137,7 +138,7 @@ static bool step_to_entry_point(struct walk *walk)
     for (uint64_t i = 0; walk->in_call && i < START_FRAME_WORDS; i++) {
         struct registers caller = {0};
         registers_set(&caller, architecture.sp, walk_sp(walk) + (i + 1) * WORD);
-        if (!stack_copy_word(walk->machine.stack, walk_sp(walk) + i * WORD, &caller.pc))
+        if (!stack_copy_word(walk->state.stack, walk_sp(walk) + i * WORD, &caller.pc))
             return false;
         const struct rule *rule = site_at(walk, caller.pc, true).rule;
         if (rule && rule->follows_call)
@@ -159,7 +160,7 @@ static bool step_without_frame(struct walk *walk, uint32_t return_offset)
     struct registers caller = walk->registers;
     caller.known &= architecture.preserved;
     registers_set(&caller, architecture.sp, slot + WORD);
-    if (!machine_load(&walk->machine, slot, &caller.pc))
+    if (!frame_state_load(&walk->state, slot, &caller.pc))
         return false;
     const struct rule *rule = site_at(walk, caller.pc, true).rule;
     return rule && (rule->follows_call || rule->kind == RULE_SIGNAL) &&
@@ -184,7 +185,7 @@ static bool step_from_stub(struct walk *walk, const struct stub_layout *stub)
 static void restore_sp_after_interpreter(struct walk *walk)
 {
     uint64_t sp = walk_sp(walk), kept = 0;
-    stack_copy_word(walk->machine.stack, sp - (uint64_t)3 * WORD, &kept);
+    stack_copy_word(walk->state.stack, sp - (uint64_t)3 * WORD, &kept);
     walk->inexact_sp = kept % WORD || kept - sp > MOST_INTERPRETER_BYTES;
     if (!walk->inexact_sp)
         registers_set(&walk->registers, architecture.sp, kept);
@@ -220,8 +221,8 @@ static void work_out_frame_pointer(struct walk *walk, const struct site *site, s
 bool walk_step(struct walk *walk, const struct site *site, size_t frames)
 {
     const struct rule *rule = site->rule;
-    walk->machine = (struct machine){.registers = &walk->registers, .stack = walk->machine.stack};
-    walk->doubtful = rule->kind == RULE_UNKNOWN || rule->kind == RULE_READ;
+    walk->state = (struct frame_state){.registers = &walk->registers, .stack = walk->state.stack};
+    walk->doubtful = rule->kind == RULE_UNKNOWN || rule->kind == RULE_ANALYSED;
     if (rule->kind == RULE_SIGNAL)
         return step_through_signal(walk);
     if (rule->kind == RULE_CGO)
@@ -252,7 +253,7 @@ bool walk_is_outermost(const struct walk *walk, const struct site *site)
            walk->registers.values[architecture.fp] == 0;
 }
 
-bool walk_is_credible(const struct walk *walk, const struct site *site)
+bool walk_is_plausible(const struct walk *walk, const struct site *site)
 {
     return !walk->doubtful || site->rule->follows_call || site->rule->kind == RULE_SIGNAL ||
            (site->rules && site->rules->cfi->is_go); /* which forges return addresses */

@@ -12,15 +12,15 @@ struct site {
     uint64_t image_pc;
 };
 
-/* A copy can go on by itself. */
+/* The state of one unwind. A copy of it can be stepped independently. */
 struct walk {
     const struct address_space *space;
     struct jit_frames *jit;
     struct registers registers;
-    struct machine machine;
+    struct frame_state state;
     bool in_call;    /* the pc is a return address */
-    bool doubtful;   /* it was not found through a table */
-    bool inexact_sp; /* the callee may have moved it before it made its frame */
+    bool doubtful;   /* the pc was not found through a table */
+    bool inexact_sp; /* the callee may have moved the stack pointer before it made its frame */
     size_t certain;  /* how many frames came before the first worked-out frame pointer; or 0 */
     unsigned stack_switches;
     struct cgo_slots lacked_cgo; /* their addresses, if it lacked a goroutine's stack; or {0} */
@@ -45,13 +45,13 @@ static inline uint64_t walk_address(const struct walk *walk)
 struct site walk_site(const struct walk *walk);
 
 /* False if the pc was not found through a table, and cannot be a return address. */
-bool walk_is_credible(const struct walk *walk, const struct site *site);
+bool walk_is_plausible(const struct walk *walk, const struct site *site);
 
 /* Whether the frame is the thread's entry point. */
 bool walk_is_outermost(const struct walk *walk, const struct site *site);
 
 /* Moves to the caller; `frames` counts those so far. If it fails, the walk stays at its frame and
- * `machine` says what was lacking. */
+ * `state` says what was lacking. */
 bool walk_step(struct walk *walk, const struct site *site, size_t frames);
 
 #endif

@@ -52,13 +52,14 @@ void registers_from_ptrace(struct registers *registers, const struct user_regs_s
 
 void registers_from_syscall(struct registers *registers, const struct thread_syscall *call)
 {
-    static const uint8_t carriers[] = {X86_RDI, X86_RSI, X86_RDX, X86_R10, X86_R8, X86_R9};
+    static const uint8_t argument_registers[] = {X86_RDI, X86_RSI, X86_RDX,
+                                                 X86_R10, X86_R8,  X86_R9};
     *registers = (struct registers){.pc = call->pc};
     registers_set(registers, X86_RSP, call->sp);
     registers_set(registers, X86_RIP, call->pc);
     /* vfork keeps its return address in one of these. */
     for (size_t i = 0; call->number != SYSCALL_NONE && i < SYSCALL_ARGUMENTS; i++)
-        registers_set(registers, carriers[i], call->arguments[i]);
+        registers_set(registers, argument_registers[i], call->arguments[i]);
 }
 
 enum call_outcome registers_read_call(const struct user_regs_struct *raw,

@@ -31,13 +31,13 @@ bool code_follows_call(const struct code *code, uint64_t address)
     return false;
 }
 
-/* One way on from the instruction in question. The stack pointer is by now `offset` from the value
- * that register `base` had there. */
+/* One path of control from the starting instruction. The stack pointer is by now `offset` from the
+ * value that register `base` had there. */
 struct path {
     uint64_t address;
     unsigned base;
     int64_t offset;
-    bool lost;
+    bool lost;   /* the stack pointer has a value that only running the code would tell */
     bool set_fp; /* on the way, to `fp_offset` from the first stack pointer */
     int64_t fp_offset;
     bool called; /* on the way, with the stack pointer at `call_offset` */
@@ -173,7 +173,7 @@ static void note_exit(struct stub_layout *stub, int64_t offset)
             (struct stub_layout){.found = true, .return_offset = offset > 0 ? (uint32_t)offset : 0};
 }
 
-/* In rising order of weight. */
+/* What a path shows of a frame, from the weakest evidence to the strongest. */
 enum frame_sign {
     NO_SIGN,
     MAKES_CALL, /* which V8 does without a frame too */
@@ -230,16 +230,16 @@ struct stub_layout code_stub_layout(const struct code *code, uint64_t pc)
 {
     struct search search = {0};
     struct stub_layout stub = {0};
-    enum frame_sign weightiest = follow_stub(code, &search, (struct path){.address = pc}, &stub);
-    while (weightiest != LEAVES_FRAME && search.count > 0) {
+    enum frame_sign strongest = follow_stub(code, &search, (struct path){.address = pc}, &stub);
+    while (strongest != LEAVES_FRAME && search.count > 0) {
         enum frame_sign sign = follow_stub(code, &search, search.paths[--search.count], &stub);
-        weightiest = sign > weightiest ? sign : weightiest;
+        strongest = sign > strongest ? sign : strongest;
     }
     free_search(&search);
 
     int64_t depth = 0;
-    stub.found &= weightiest == NO_SIGN || weightiest == BUILDS_FRAME;
-    if (stub.found && weightiest == NO_SIGN && code_frame_depth(code, pc, &depth))
+    stub.found &= strongest == NO_SIGN || strongest == BUILDS_FRAME;
+    if (stub.found && strongest == NO_SIGN && code_frame_depth(code, pc, &depth))
         stub.frame_depth = (uint32_t)depth;
     return stub;
 }
@@ -261,7 +261,7 @@ bool code_java_prologue(const struct code *code, uint64_t pc, uint32_t *depth)
 }
 
 /* The search for a frame's depth. `seen` holds the stack pointer's offset at each instruction. */
-struct survey {
+struct depth_search {
     struct search search;
     uint64_t first, last; /* only code between these is taken for the cases of a switch */
     uint64_t *gaps;       /* what lies after a path's end, and so may be such a case */
@@ -270,16 +270,16 @@ struct survey {
     int64_t switch_offset;
 };
 
-static void note_gap(struct survey *survey, uint64_t address)
+static void note_gap(struct depth_search *state, uint64_t address)
 {
-    if (address > survey->first && address < survey->last)
-        ARRAY_PUSH(survey->gaps, survey->gap_count, survey->gap_capacity, address);
+    if (address > state->first && address < state->last)
+        ARRAY_PUSH(state->gaps, state->gap_count, state->gap_capacity, address);
 }
 
 /* Returns false if the frame turns out to have no fixed size. */
-static bool survey_path(const struct code *code, struct survey *survey, struct path path)
+static bool measure_path(const struct code *code, struct depth_search *state, struct path path)
 {
-    struct search *search = &survey->search;
+    struct search *search = &state->search;
     for (bool after_call = false; search->seen.count < MOST_STEPS;) {
         const uint64_t *known = int_map_find(&search->seen, path.address);
         if (known)
@@ -305,27 +305,27 @@ static bool survey_path(const struct code *code, struct survey *survey, struct p
             fork_path(search, &path, step.amount);
             break;
         case X86_JUMP:
-            note_gap(survey, path.address);
+            note_gap(state, path.address);
             path.address += (uint64_t)step.amount;
             break;
         case X86_COMPUTED_JUMP:
-            survey->has_switch = true;
-            survey->switch_offset = path.offset;
-            note_gap(survey, path.address);
+            state->has_switch = true;
+            state->switch_offset = path.offset;
+            note_gap(state, path.address);
             return true;
         case X86_FP_FROM_SP:
         case X86_LEAVE:
         case X86_RETURN:
         case X86_HALT:
-            note_gap(survey, path.address);
+            note_gap(state, path.address);
             return true;
         case X86_CALL:
         case X86_OTHER:
             break;
         }
-        /* The frame pointer has been popped: what follows is the way out. */
+        /* The frame pointer has been popped: what follows is the epilogue. */
         if (path.offset > 0) {
-            note_gap(survey, path.address);
+            note_gap(state, path.address);
             return true;
         }
     }
@@ -343,18 +343,18 @@ static uint64_t find_prologue(const struct code *code, uint64_t pc)
 
 bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth)
 {
-    struct survey survey = {.first = find_prologue(code, pc), .last = pc};
-    struct search *search = &survey.search;
-    bool fixed = survey.first && survey_path(code, &survey, (struct path){.address = survey.first});
+    struct depth_search state = {.first = find_prologue(code, pc), .last = pc};
+    struct search *search = &state.search;
+    bool fixed = state.first && measure_path(code, &state, (struct path){.address = state.first});
     while (fixed) {
-        struct path path = {.offset = survey.switch_offset};
+        struct path path = {.offset = state.switch_offset};
         if (search->count > 0)
             path = search->paths[--search->count];
-        else if (survey.has_switch && survey.gap_count > 0 && !int_map_find(&search->seen, pc))
-            path.address = survey.gaps[--survey.gap_count];
+        else if (state.has_switch && state.gap_count > 0 && !int_map_find(&search->seen, pc))
+            path.address = state.gaps[--state.gap_count];
         else
             break;
-        fixed = survey_path(code, &survey, path);
+        fixed = measure_path(code, &state, path);
     }
 
     const uint64_t *offset = fixed ? int_map_find(&search->seen, pc) : NULL;
@@ -362,7 +362,7 @@ bool code_frame_depth(const struct code *code, uint64_t pc, int64_t *depth)
         *depth = -(int64_t)*offset;
     bool found = offset != NULL;
     free_search(search);
-    free(survey.gaps);
+    free(state.gaps);
     return found;
 }
 

@@ -1,21 +1,21 @@
 /* Tests a guess at a frame's caller: unwinds from it, and checks that each call on the way can have
  * led to the function below it. */
-#ifndef WALLPROF_SYMBOLS_UNWIND_PROBE_H
-#define WALLPROF_SYMBOLS_UNWIND_PROBE_H
+#ifndef WALLPROF_SYMBOLS_UNWIND_TRIAL_UNWIND_H
+#define WALLPROF_SYMBOLS_UNWIND_TRIAL_UNWIND_H
 
-#include "symbols/unwind/calls.h"
+#include "symbols/unwind/call_graph.h"
 #include "symbols/unwind/walk.h"
 
-enum probe_end {
-    PROBE_WHOLE,
-    PROBE_MISMATCH, /* a call leads to another function than the one below it */
-    PROBE_BROKEN,   /* a table leads to what is no return address, as at some coroutines' start */
-    PROBE_SHORT,    /* the word at `lacked` is on the stack, but not in the copy */
-    PROBE_UNDECIDED,
+enum trial_end {
+    TRIAL_WHOLE,
+    TRIAL_MISMATCH, /* a call leads to another function than the one below it */
+    TRIAL_BROKEN,   /* a table leads to what is no return address, as at some coroutines' start */
+    TRIAL_SHORT,    /* the word at `lacked` is on the stack, but not in the copy */
+    TRIAL_UNDECIDED,
 };
 
-struct probe {
-    enum probe_end end;
+struct trial {
+    enum trial_end end;
     uint64_t lacked;
     /* The rest is set if it is whole. */
     size_t callers;
@@ -29,18 +29,15 @@ struct probe {
 };
 
 /* Unwinds a copy of `from`, and takes each step from `*budget`. */
-struct probe probe_stack(struct calls *calls, const struct walk *from, size_t *budget);
+struct trial trial_unwind(struct call_graph *graph, const struct walk *from, size_t *budget);
 
 /* Whether the address is past the copy's end, and may be on the walk's present stack. */
-bool probe_is_past_copy(const struct walk *walk, uint64_t address);
+bool trial_is_past_copy(const struct walk *walk, uint64_t address);
 
 /* Whether the C library, which keeps the start function's address above that function's frame,
  * holds a pointer that leads directly to `function` and cannot lead to `other`. `other` may be 0.
  */
-bool probe_started_with(struct calls *calls, const struct walk *walk, const struct probe *probe,
-                        uint64_t function, uint64_t other);
-
-/* Just past the copied window that holds the address; the address itself if none does. */
-uint64_t probe_copy_end(const struct walk *walk, uint64_t address);
+bool trial_started_with(struct call_graph *graph, const struct walk *walk,
+                        const struct trial *trial, uint64_t function, uint64_t other);
 
 #endif

@@ -1,7 +1,7 @@
-/* Which functions a call can have led to, through PLT stubs and tail calls. Every address is the
- * process's, and a function is given by any address within it. */
-#ifndef WALLPROF_SYMBOLS_UNWIND_CALLS_H
-#define WALLPROF_SYMBOLS_UNWIND_CALLS_H
+/* A lazy call graph: which functions a call can have led to, through PLT stubs and tail calls.
+ * Every address is the process's, and a function is given by any address within it. */
+#ifndef WALLPROF_SYMBOLS_UNWIND_CALL_GRAPH_H
+#define WALLPROF_SYMBOLS_UNWIND_CALL_GRAPH_H
 
 #include "symbols/space/address_space.h"
 #include "symbols/unwind/rules.h"
@@ -13,7 +13,7 @@ enum link {
 };
 
 /* Keeps the answers until the mappings change. Starts as {space}. */
-struct calls {
+struct call_graph {
     const struct address_space *space;
     uint64_t generation;
     struct int_map sites;   /* from an address to what the call before it names */
@@ -21,32 +21,32 @@ struct calls {
     struct int_map starts;  /* from an address to its function's */
 };
 
-/* Frees the answers, and leaves `calls` usable. */
-void calls_forget(struct calls *calls);
+/* Frees the answers, and leaves `graph` usable. */
+void call_graph_clear(struct call_graph *graph);
 
 /* Forgets the answers if they are out of date or too many. Call it before each search. */
-void calls_refresh(struct calls *calls);
+void call_graph_refresh(struct call_graph *graph);
 
 /* Where the function starts, or 0 if that is not known. */
-uint64_t calls_function_start(struct calls *calls, uint64_t function);
+uint64_t call_graph_function_start(struct call_graph *graph, uint64_t function);
 
 /* Whether the function can return to this address, which may be any number. */
-enum link calls_link(struct calls *calls, uint64_t return_address, uint64_t function);
+enum link call_graph_link(struct call_graph *graph, uint64_t return_address, uint64_t function);
 
 /* Whether a function starts at this address, which may be any number. */
-bool calls_is_function(struct calls *calls, uint64_t address);
+bool call_graph_is_function(struct call_graph *graph, uint64_t address);
 
 /* Whether a call to `target` can lead to the function. */
-enum link calls_target_link(struct calls *calls, uint64_t target, uint64_t function);
+enum link call_graph_target_link(struct call_graph *graph, uint64_t target, uint64_t function);
 
 /* The target of the direct call that ends at this address, which may be any number; or 0. */
-uint64_t calls_target(struct calls *calls, uint64_t return_address);
+uint64_t call_graph_target(struct call_graph *graph, uint64_t return_address);
 
 /* The return addresses of the direct calls that the function at `target` makes, and those that it
  * tail-calls. They last until the next refresh. */
-const uint64_t *calls_made_by(struct calls *calls, uint64_t target, size_t *count);
+const uint64_t *call_graph_made_by(struct call_graph *graph, uint64_t target, size_t *count);
 
 /* False if the function's image has no pointer to it and no jump to it. */
-bool calls_is_addressed(struct calls *calls, uint64_t function);
+bool call_graph_is_address_taken(struct call_graph *graph, uint64_t function);
 
 #endif

@@ -1,4 +1,4 @@
-#include "symbols/unwind/entry.h"
+#include "symbols/unwind/entry_points.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@ enum {
     START_CODE_SIZE = 48
 };
 
-/* Go leaves a goroutine's stack for good in mcall and morestack. */
+/* In mcall and morestack Go switches from a goroutine's stack, and never returns to the caller. */
 static const char *const entry_names[] = {
     "_start",         "_dlstart",       "_dl_start_user", "__clone",       "runtime.goexit",
     "runtime.mstart", "runtime.rt0_go", "runtime.clone",  "runtime.mcall", "runtime.morestack",
@@ -30,20 +30,12 @@ static bool is_entry_name(const char *name)
 static void read_entries(struct cfi *cfi)
 {
     struct symtab *entries = &cfi->entries;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(cfi->elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_SYMTAB)
-            continue;
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Sym symbol;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            struct symbol entry = {
-                .start = symbol.st_value,
-                .size = symbol.st_size ? (uint32_t)symbol.st_size : START_CODE_SIZE,
-            };
-            if (is_entry_name(elf_strptr(cfi->elf, header.sh_link, symbol.st_name)))
-                ARRAY_PUSH(entries->symbols, entries->count, entries->capacity, entry);
-        }
+    for (struct symbol_cursor at = {.elf = cfi->elf}; symbol_cursor_next(&at);) {
+        struct symbol entry = {.start = at.entry.st_value,
+                               .size =
+                                   at.entry.st_size ? (uint32_t)at.entry.st_size : START_CODE_SIZE};
+        if (at.header.sh_type == SHT_SYMTAB && is_entry_name(symbol_cursor_name(&at)))
+            ARRAY_PUSH(entries->symbols, entries->count, entries->capacity, entry);
     }
     cfi->entries_read = true;
 }

@@ -1,10 +1,10 @@
 /* Where threads and fibers begin. A stack that ends anywhere else has been cut. */
-#ifndef WALLPROF_SYMBOLS_UNWIND_ENTRY_H
-#define WALLPROF_SYMBOLS_UNWIND_ENTRY_H
+#ifndef WALLPROF_SYMBOLS_UNWIND_ENTRY_POINTS_H
+#define WALLPROF_SYMBOLS_UNWIND_ENTRY_POINTS_H
 
 #include "symbols/unwind/cfi.h"
 
-/* Whether a frame at this address (for a caller, the return address less 1) is rightly a thread's
+/* Whether a frame at this address (for a caller, the return address less 1) is a thread's true
  * outermost. */
 bool entry_point_in(struct cfi *cfi, uint64_t address);
 

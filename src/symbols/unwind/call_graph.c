@@ -1,11 +1,11 @@
-#include "symbols/unwind/calls.h"
+#include "symbols/unwind/call_graph.h"
 
 #include <stdlib.h>
 
 #include "base/alloc.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/unwind/code_analysis.h"
-#include "symbols/unwind/entry.h"
+#include "symbols/unwind/entry_points.h"
 
 enum {
     MOST_SITES = 1 << 17,
@@ -32,29 +32,29 @@ struct code_address {
     uint64_t address, bias;
 };
 
-void calls_forget(struct calls *calls)
+void call_graph_clear(struct call_graph *graph)
 {
-    for (size_t i = 0; i < calls->callees.count; i++) {
-        struct callee *callee = (struct callee *)(uintptr_t)calls->callees.entries[i].value;
+    for (size_t i = 0; i < graph->callees.count; i++) {
+        struct callee *callee = (struct callee *)(uintptr_t)graph->callees.entries[i].value;
         free(callee->returns);
         free(callee);
     }
-    int_map_free(&calls->callees);
-    int_map_free(&calls->sites);
-    int_map_free(&calls->starts);
+    int_map_free(&graph->callees);
+    int_map_free(&graph->sites);
+    int_map_free(&graph->starts);
 }
 
-void calls_refresh(struct calls *calls)
+void call_graph_refresh(struct call_graph *graph)
 {
-    uint64_t generation = address_space_generation(calls->space);
-    if (generation != calls->generation || calls->sites.count + calls->starts.count > MOST_SITES)
-        calls_forget(calls);
-    calls->generation = generation;
+    uint64_t generation = address_space_generation(graph->space);
+    if (generation != graph->generation || graph->sites.count + graph->starts.count > MOST_SITES)
+        call_graph_clear(graph);
+    graph->generation = generation;
 }
 
-static struct code_address locate(struct calls *calls, uint64_t address)
+static struct code_address locate(struct call_graph *graph, uint64_t address)
 {
-    const struct region *region = address_space_find(calls->space, address);
+    const struct region *region = address_space_find(graph->space, address);
     if (!region || !region->image)
         return (struct code_address){0};
     return (struct code_address){.rules = rule_cache_of(region->image),
@@ -67,14 +67,14 @@ static struct function function_at(struct code_address at)
     return at.rules ? function_index_find(&at.rules->functions, at.address) : (struct function){0};
 }
 
-uint64_t calls_function_start(struct calls *calls, uint64_t function)
+uint64_t call_graph_function_start(struct call_graph *graph, uint64_t function)
 {
-    const uint64_t *known = int_map_find(&calls->starts, function);
+    const uint64_t *known = int_map_find(&graph->starts, function);
     if (known)
         return *known;
-    struct code_address at = locate(calls, function);
+    struct code_address at = locate(graph, function);
     struct function found = function_at(at);
-    return *int_map_slot(&calls->starts, function) = found.end ? found.start + at.bias : 0;
+    return *int_map_slot(&graph->starts, function) = found.end ? found.start + at.bias : 0;
 }
 
 static bool callee_has(const struct callee *callee, uint64_t start)
@@ -92,10 +92,10 @@ static const char *stub_name(struct code_address at)
     return at.rules ? stub_plt_target(at.rules->cfi->elf, &no_symbols, at.address) : NULL;
 }
 
-static void add_target(struct calls *calls, struct callee *callee, uint64_t target)
+static void add_target(struct call_graph *graph, struct callee *callee, uint64_t target)
 {
     uint64_t start =
-        stub_name(locate(calls, target)) ? target : calls_function_start(calls, target);
+        stub_name(locate(graph, target)) ? target : call_graph_function_start(graph, target);
     if (callee_has(callee, start))
         return;
     if (start && callee->count < MOST_TAIL_CALLS)
@@ -105,10 +105,10 @@ static void add_target(struct calls *calls, struct callee *callee, uint64_t targ
 }
 
 /* Only the process's memory tells which definition the dynamic linker chose, so all count. */
-static void add_definitions(struct calls *calls, struct callee *callee, const char *name)
+static void add_definitions(struct call_graph *graph, struct callee *callee, const char *name)
 {
     size_t region_count = 0, total = 0;
-    const struct region *regions = address_space_regions(calls->space, &region_count);
+    const struct region *regions = address_space_regions(graph->space, &region_count);
     for (const struct region *region = regions; region < regions + region_count; region++) {
         if (!region->image)
             continue;
@@ -116,13 +116,13 @@ static void add_definitions(struct calls *calls, struct callee *callee, const ch
         uint64_t addresses[MOST_VERSIONS];
         size_t count = function_index_exported(&rules->functions, name, addresses, MOST_VERSIONS);
         for (size_t i = 0; i < count; i++)
-            add_target(calls, callee, addresses[i] ? addresses[i] + region->bias : 0);
+            add_target(graph, callee, addresses[i] ? addresses[i] + region->bias : 0);
         total += count;
     }
     callee->open |= total == 0;
 }
 
-static void add_branches(struct calls *calls, struct callee *callee, struct code_address at)
+static void add_branches(struct call_graph *graph, struct callee *callee, struct code_address at)
 {
     struct function function = function_at(at);
     struct code code = cfi_code(at.rules->cfi, at.address);
@@ -134,7 +134,7 @@ static void add_branches(struct calls *calls, struct callee *callee, struct code
         struct branch branch = code_branch_at(&code, pc);
         bool inward = branch.target >= function.start && branch.target < function.end;
         if (branch.kind == BRANCH_JUMP && !inward)
-            add_target(calls, callee, branch.target + at.bias);
+            add_target(graph, callee, branch.target + at.bias);
         else if (branch.kind == BRANCH_INDIRECT_JUMP) /* within a frame, it is a switch */
             callee->open |= function_index_lacks_frame(&at.rules->functions, pc);
         else if (branch.kind == BRANCH_CALL && inward && branch.target != function.start)
@@ -146,29 +146,29 @@ static void add_branches(struct calls *calls, struct callee *callee, struct code
     }
 }
 
-static const struct callee *callee_at(struct calls *calls, uint64_t target)
+static const struct callee *callee_at(struct call_graph *graph, uint64_t target)
 {
-    uint64_t *known = int_map_slot(&calls->callees, target);
+    uint64_t *known = int_map_slot(&graph->callees, target);
     if (*known)
         return (const struct callee *)(uintptr_t)*known;
     struct callee *callee = must_calloc(1, sizeof *callee);
     *known = (uintptr_t)callee;
-    add_target(calls, callee, target);
+    add_target(graph, callee, target);
     for (size_t i = 0; i < callee->count; i++) {
-        struct code_address at = locate(calls, callee->starts[i]);
+        struct code_address at = locate(graph, callee->starts[i]);
         const char *name = stub_name(at);
         if (name)
-            add_definitions(calls, callee, name);
+            add_definitions(graph, callee, name);
         else if (at.rules)
-            add_branches(calls, callee, at);
+            add_branches(graph, callee, at);
     }
     return callee;
 }
 
-enum link calls_target_link(struct calls *calls, uint64_t target, uint64_t function)
+enum link call_graph_target_link(struct call_graph *graph, uint64_t target, uint64_t function)
 {
-    const struct callee *callee = callee_at(calls, target);
-    uint64_t start = calls_function_start(calls, function);
+    const struct callee *callee = callee_at(graph, target);
+    uint64_t start = call_graph_function_start(graph, function);
     if (callee_has(callee, start))
         return LINK_DIRECT;
     return callee->open || !start ? LINK_POSSIBLE : LINK_NONE;
@@ -189,50 +189,50 @@ static uint64_t read_site(struct code_address at)
     return target ? target + at.bias : UNKNOWN_TARGET;
 }
 
-static bool is_code(const struct calls *calls, uint64_t address)
+static bool is_code(const struct call_graph *graph, uint64_t address)
 {
-    const struct region *region = address_space_find(calls->space, address);
+    const struct region *region = address_space_find(graph->space, address);
     return region && region->executable;
 }
 
-static uint64_t site_target(struct calls *calls, uint64_t return_address)
+static uint64_t site_target(struct call_graph *graph, uint64_t return_address)
 {
-    if (!is_code(calls, return_address - 1))
+    if (!is_code(graph, return_address - 1))
         return NO_CALL;
-    uint64_t *known = int_map_slot(&calls->sites, return_address);
+    uint64_t *known = int_map_slot(&graph->sites, return_address);
     if (!*known)
-        *known = read_site(locate(calls, return_address - 1));
+        *known = read_site(locate(graph, return_address - 1));
     return *known;
 }
 
-uint64_t calls_target(struct calls *calls, uint64_t return_address)
+uint64_t call_graph_target(struct call_graph *graph, uint64_t return_address)
 {
-    uint64_t target = site_target(calls, return_address);
+    uint64_t target = site_target(graph, return_address);
     return target > UNKNOWN_TARGET ? target : 0;
 }
 
-const uint64_t *calls_made_by(struct calls *calls, uint64_t target, size_t *count)
+const uint64_t *call_graph_made_by(struct call_graph *graph, uint64_t target, size_t *count)
 {
-    const struct callee *callee = callee_at(calls, target);
+    const struct callee *callee = callee_at(graph, target);
     *count = callee->return_count;
     return callee->returns;
 }
 
-enum link calls_link(struct calls *calls, uint64_t return_address, uint64_t function)
+enum link call_graph_link(struct call_graph *graph, uint64_t return_address, uint64_t function)
 {
-    uint64_t target = site_target(calls, return_address);
+    uint64_t target = site_target(graph, return_address);
     if (target > UNKNOWN_TARGET)
-        return calls_target_link(calls, target, function);
+        return call_graph_target_link(graph, target, function);
     return target == NO_CALL ? LINK_NONE : LINK_POSSIBLE;
 }
 
-bool calls_is_function(struct calls *calls, uint64_t address)
+bool call_graph_is_function(struct call_graph *graph, uint64_t address)
 {
-    return is_code(calls, address) && calls_function_start(calls, address) == address;
+    return is_code(graph, address) && call_graph_function_start(graph, address) == address;
 }
 
-bool calls_is_addressed(struct calls *calls, uint64_t function)
+bool call_graph_is_address_taken(struct call_graph *graph, uint64_t function)
 {
-    struct code_address at = locate(calls, function);
-    return !at.rules || function_index_is_addressed(&at.rules->functions, function_at(at));
+    struct code_address at = locate(graph, function);
+    return !at.rules || function_index_is_address_taken(&at.rules->functions, function_at(at));
 }
