@@ -65,15 +65,13 @@ process_index collector_process(struct collector *collector, const struct target
 struct symbol_sources *collector_symbol_sources(struct collector *collector,
                                                 const struct profile *profile)
 {
-    struct address_space **spaces =
-        must_calloc(profile->process_count, sizeof(struct address_space *));
-    for (size_t i = 0; i < collector->target_count; i++) {
-        process_index process = collector_process(collector, collector->targets[i]);
-        if (process < profile->process_count)
-            spaces[process] = collector->targets[i]->space;
-    }
+    /* collector_process() adds the targets that have no entry yet. */
+    size_t count = collector->profile->process_count + collector->target_count;
+    struct address_space **spaces = must_calloc(count, sizeof(struct address_space *));
+    for (size_t i = 0; i < collector->target_count; i++)
+        spaces[collector_process(collector, collector->targets[i])] = collector->targets[i]->space;
     struct symbol_sources *sources =
-        symbol_sources_take(profile, &collector->images, spaces, profile->process_count);
+        symbol_sources_take(profile, &collector->images, spaces, count);
     free(spaces);
     return sources;
 }

@@ -1,6 +1,5 @@
 # Images, address spaces, unwinding and names.
 libwallprof_a_SOURCES += \
-	src/symbols/atlas.c src/symbols/atlas.h \
 	src/symbols/debug/debug_client.h \
 	src/symbols/debug/debug_finder.c src/symbols/debug/debug_finder.h \
 	src/symbols/debug/debug_folder.c src/symbols/debug/debug_folder.h \

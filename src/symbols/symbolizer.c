@@ -295,16 +295,3 @@ struct profile *symbolize(const struct symbolizer_options *options, const struct
     symbolizer_close(symbolizer);
     return named;
 }
-
-/* OLD */
-struct symbolizer *symbolizer_open(struct address_space *space,
-                                   const struct symbolizer_options *options)
-{
-    (void)space;
-    return symbolizer_new(options);
-}
-
-struct profile *symbolizer_apply(struct symbolizer *symbolizer, const struct profile *profile)
-{
-    return symbolizer_name(symbolizer, profile, symbol_sources_take(profile, NULL, NULL, 0));
-}

@@ -30,9 +30,4 @@ struct profile *symbolizer_name(struct symbolizer *symbolizer, const struct prof
 struct profile *symbolize(const struct symbolizer_options *options, const struct profile *profile,
                           struct symbol_sources *sources);
 
-/* OLD */
-struct symbolizer *symbolizer_open(struct address_space *space,
-                                   const struct symbolizer_options *options);
-struct profile *symbolizer_apply(struct symbolizer *symbolizer, const struct profile *profile);
-
 #endif

@@ -49,9 +49,4 @@ const struct region *address_space_regions(const struct address_space *space, si
 /* Counts the changes to the executable mappings, so that a cache can tell that it is stale. */
 uint64_t address_space_generation(const struct address_space *space);
 
-/* OLD: include live_space.h for this. */
-bool address_space_refresh(struct address_space *space);
-bool address_space_confirm(struct address_space *space, const uint64_t *addresses, size_t count);
-#include "target/maps.h"
-
 #endif

@@ -47,8 +47,9 @@ static void free_answers(void *answers)
     free(answers);
 }
 
-unsigned frame_facts_in(const struct region *region, uint64_t address)
+unsigned frame_facts(const struct address_space *space, uint64_t address)
 {
+    const struct region *region = address_space_find(space, address);
     if (!region || !region->image || !region->image->elf)
         return 0;
     struct derived *answers = image_derived(region->image, DERIVED_FRAME_FACTS);
@@ -58,9 +59,4 @@ unsigned frame_facts_in(const struct region *region, uint64_t address)
     if (!*known)
         *known = ANSWERED | find_facts(cfi_of(region->image), address - region->bias);
     return (unsigned)(*known - ANSWERED);
-}
-
-unsigned frame_facts(const struct address_space *space, uint64_t address)
-{
-    return frame_facts_in(address_space_find(space, address), address);
 }

@@ -16,12 +16,4 @@ enum frame_fact {
  * The image keeps the answer. */
 unsigned frame_facts(const struct address_space *space, uint64_t address);
 
-/* OLD */
-struct frame_facts {
-    char unused;
-};
-unsigned frame_facts_in(const struct region *region, uint64_t address);
-#define frame_facts_at(facts, region, address) ((void)(facts), frame_facts_in(region, address))
-#define frame_facts_free(facts) (void)(facts)
-
 #endif
