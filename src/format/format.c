@@ -95,11 +95,6 @@ char *format_list_writable(void)
     return list_writable(false);
 }
 
-bool format_is_binary(const struct format *format)
-{
-    return format->binary;
-}
-
 struct extra_readers {
     const struct input_reader *rows;
     size_t count;
@@ -136,11 +131,6 @@ static struct profile *load(struct byte_stream *input, const char *name, struct 
     return profile;
 }
 
-struct profile *format_load_source(struct byte_stream *input, struct error *error)
-{
-    return load(input, "", (struct extra_readers){0}, error);
-}
-
 struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
                                  void *context, struct error *error)
 {
@@ -173,7 +163,7 @@ static bool write_without_state_frames(const struct format *format, const struct
     wanted.runnable = false;
     if (!view_open(&saved, view->source, NULL, &wanted, error))
         return false;
-    bool written = format->write(out, &saved, options, error);
+    bool written = format_write(format, &saved, options, out, error);
     view_close(&saved);
     return written;
 }
@@ -189,8 +179,9 @@ bool format_write(const struct format *format, const struct view *view,
     if (format->keeps_states && !view->base && view->options.runnable && view->copy)
         return write_without_state_frames(format, view, options, out, error);
     if (format->write)
-        return format->write(out, view, options, error);
-    format->report(out, view, options);
+        format->write(out, view);
+    else
+        format->report(out, view, options);
     return true;
 }
 

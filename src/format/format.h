@@ -3,6 +3,7 @@
 #define WALLPROF_FORMAT_FORMAT_H
 
 #include "format/common/codecs.h"
+#include "report/report.h"
 
 /* What a format lacks is NULL. */
 struct format {
@@ -13,7 +14,7 @@ struct format {
     format_writer *write;
     /* In place of `write`, for the text reports. */
     void (*report)(FILE *out, const struct view *view, const struct report_options *options);
-    bool binary;
+    bool binary;         /* it would garble a terminal */
     bool keeps_states;   /* they are read back, so no frame need stand for one */
     bool shows_diff;     /* it can hold a comparison of two profiles */
     bool shows_inverted; /* it can put leaves first */
@@ -35,8 +36,6 @@ const struct format *format_named(const char *name);
 const struct format *format_for_path(const char *path);
 /* The writable formats' names, joined by ", ". The caller frees them. */
 char *format_list_writable(void);
-/* Whether its output would garble a terminal. */
-bool format_is_binary(const struct format *format);
 /* Fails, naming those that can, if the format cannot show --diff. Ask before a recording. */
 bool format_check_diff(const struct format *format, struct error *error);
 
@@ -45,8 +44,6 @@ bool format_check_diff(const struct format *format, struct error *error);
  * The caller's `count` readers are tried first, in order. */
 struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
                                  void *context, struct error *error);
-/* The same from an open stream, which it closes. */
-struct profile *format_load_source(struct byte_stream *input, struct error *error);
 /* The same from memory. */
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error);
 

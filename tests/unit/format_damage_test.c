@@ -39,9 +39,8 @@ static struct buffer small_file(const char *format)
 static struct buffer gzipped(const struct buffer *plain)
 {
     struct buffer file = {0};
-    struct error error;
     FILE *out = open_memstream(&file.data, &file.length);
-    FILE *packed = gzip_open(out, &error);
+    FILE *packed = gzip_open(out);
     fwrite(plain->data, 1, plain->length, packed);
     fclose(packed);
     fclose(out);

@@ -6,7 +6,6 @@
 
 #include "format/io/byte_stream.h"
 #include "profile/view/view.h"
-#include "report/report.h"
 
 /* Whether a file that starts so is of this format. It sees BYTE_STREAM_PEEK_SIZE bytes, or the
  * whole of a shorter file. */
@@ -14,8 +13,7 @@ typedef bool format_sniffer(struct bytes head);
 /* Reads the whole input. Returns NULL with an error that does not name the file. */
 typedef struct profile *format_reader(struct byte_stream *input, struct error *error);
 /* Leaves write errors on the stream. */
-typedef bool format_writer(FILE *out, const struct view *view, const struct report_options *options,
-                           struct error *error);
+typedef void format_writer(FILE *out, const struct view *view);
 
 /* gdbpmp's file, and ours: its pickle with our gzipped JSON behind it. See wallprof-profile(5). */
 format_sniffer gdbpmp_sniff;

@@ -78,11 +78,8 @@ static void put_line(FILE *out, struct folded_writer *writer, const struct folde
     fputc('\n', out);
 }
 
-bool folded_write(FILE *out, const struct view *view, const struct report_options *options,
-                  struct error *error)
+void folded_write(FILE *out, const struct view *view)
 {
-    (void)options;
-    (void)error;
     struct thread_roots roots;
     struct folded_writer writer = {0};
     thread_roots_open(&roots, view);
@@ -97,5 +94,4 @@ bool folded_write(FILE *out, const struct view *view, const struct report_option
     int_map_free(&writer.indexes);
     name_stacks_close(&writer.names);
     thread_roots_close(&roots);
-    return true;
 }

@@ -67,22 +67,17 @@ struct profile *gdbpmp_read(struct byte_stream *input, struct error *error)
     return is_ours ? read_trailer(input, next, error) : profile;
 }
 
-bool json_write_gzipped(FILE *out, const struct view *view, const struct report_options *options,
-                        struct error *error)
+void json_write_gzipped(FILE *out, const struct view *view)
 {
-    FILE *packed = gzip_open(out, error);
-    if (!packed)
-        return false;
-    bool ok = json_write(packed, view, options, error);
+    FILE *packed = gzip_open(out);
+    json_write(packed, view);
     fclose(packed);
-    return ok;
 }
 
-bool gdbpmp_write(FILE *out, const struct view *view, const struct report_options *options,
-                  struct error *error)
+void gdbpmp_write(FILE *out, const struct view *view)
 {
     fputs(preamble, out);
     pickle_write(out, view->profile);
     fputs(marker, out);
-    return json_write_gzipped(out, view, options, error);
+    json_write_gzipped(out, view);
 }

@@ -157,7 +157,7 @@ static bool add_count(struct objects *objects, size_t thread, stack_id stack, in
                       struct error *error)
 {
     struct run run = {.activity.stack = stack, .weight = (double)count};
-    return budget_add_run(&objects->budget, objects->profile, thread, &run, error);
+    return limit_add_run(&objects->usage, objects->profile, thread, &run, error);
 }
 
 /* `path` has room for LIMIT_DEPTH functions; `frames` remembers each name's frame. */
@@ -188,7 +188,7 @@ static bool add_tree(struct objects *objects, size_t thread, uint32_t root, uint
         path[depth++] = id;
         id = node->first_child;
     }
-    return budget_check(&objects->budget, profile, error);
+    return limit_check(&objects->usage, profile, error);
 }
 
 bool objects_fill_profile(struct objects *objects, struct error *error)

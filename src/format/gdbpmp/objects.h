@@ -46,7 +46,7 @@ enum attribute {
 
 struct objects {
     struct profile *profile; /* holds the texts from the start; the owner may take it at the end */
-    struct budget budget;
+    struct limit_usage usage;
     bool checks_only; /* keeps no functions, and so has no limit on their number */
     string_id attribute_names[ATTRIBUTE_UNKNOWN];
     struct function_node *functions; /* from index 1 */

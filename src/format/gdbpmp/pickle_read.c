@@ -145,7 +145,7 @@ static bool push_text(struct unpickler *in, size_t length_size)
     struct profile *profile = in->objects->profile;
     string_id text = strings_intern(&profile->strings, bytes, length);
     bool maybe_new = text + 1 == profile->strings.count;
-    return (!maybe_new || budget_check(&in->objects->budget, profile, in->error)) &&
+    return (!maybe_new || limit_check(&in->objects->usage, profile, in->error)) &&
            push_simple(in, VALUE_TEXT, 0, text);
 }
 

@@ -4,6 +4,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "format/io/limits.h"
+
 enum {
     LEVEL = 4, /* on tables of numbers, higher ones take much longer and gain little */
     GZIP_WINDOW = 16 + MAX_WBITS,
@@ -45,19 +47,14 @@ static int finish(void *cookie)
     return 0;
 }
 
-FILE *gzip_open(FILE *out, struct error *error)
+FILE *gzip_open(FILE *out)
 {
     struct gzip *gzip = must_calloc(1, sizeof *gzip);
     gzip->out = out;
-    FILE *stream = NULL;
-    if (deflateInit2(&gzip->stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) == Z_OK)
-        stream =
-            fopencookie(gzip, "w", (cookie_io_functions_t){.write = write_bytes, .close = finish});
-    if (!stream) {
-        deflateEnd(&gzip->stream);
-        free(gzip);
-        error_set(error, "out of memory");
-    }
+    FILE *stream =
+        fopencookie(gzip, "w", (cookie_io_functions_t){.write = write_bytes, .close = finish});
+    if (!stream || deflateInit2(&gzip->stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL,
+                                Z_DEFAULT_STRATEGY) != Z_OK)
+        exit_out_of_memory();
     return stream;
 }

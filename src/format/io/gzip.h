@@ -4,11 +4,8 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
-
-/* A stream that compresses onto `out`, or NULL. Nothing reaches `out` before the first write.
- * fclose() ends the gzip data and leaves `out` open, with any write error on it. The same bytes
- * always give the same result: no time is stored. */
-FILE *gzip_open(FILE *out, struct error *error);
+/* A stream that compresses onto `out`. fclose() ends the gzip data and leaves `out` open, with any
+ * write error on it. The same bytes always give the same result: no time is stored. */
+FILE *gzip_open(FILE *out);
 
 #endif

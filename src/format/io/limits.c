@@ -15,10 +15,10 @@ bool limit_exceeded(struct error *error, uint64_t limit, const char *what)
     return error_set(error, "past wallprof's limit of %" PRIu64 " %s", limit, what);
 }
 
-uint64_t budget_memory(const struct budget *budget, const struct profile *profile)
+uint64_t limit_memory(const struct limit_usage *usage, const struct profile *profile)
 {
     size_t run_size = profile->traits & HAS_TIMES ? sizeof(struct run) : INDEXED_SIZE(struct run);
-    return budget->reader_bytes + budget->string_bytes + budget->run_count * run_size +
+    return usage->reader_bytes + usage->string_bytes + usage->run_count * run_size +
            profile->strings.count * INDEXED_SIZE(struct string_entry) +
            profile->module_count * INDEXED_SIZE(struct module) +
            profile->frame_count * INDEXED_SIZE(struct frame) +
@@ -26,13 +26,13 @@ uint64_t budget_memory(const struct budget *budget, const struct profile *profil
            profile->thread_count * (sizeof(struct thread) + 4 * sizeof(struct run));
 }
 
-bool budget_check(struct budget *budget, const struct profile *profile, struct error *error)
+bool limit_check(struct limit_usage *usage, const struct profile *profile, struct error *error)
 {
-    for (; budget->strings_seen < profile->strings.count; budget->strings_seen++) {
-        size_t length = profile->strings.entries[budget->strings_seen].length;
+    for (; usage->strings_seen < profile->strings.count; usage->strings_seen++) {
+        size_t length = profile->strings.entries[usage->strings_seen].length;
         if (length > LIMIT_NAME_BYTES)
             return limit_exceeded(error, LIMIT_NAME_BYTES, "bytes in a name");
-        budget->string_bytes += length > LONG_NAME_BYTES ? 2 * length : length + 1;
+        usage->string_bytes += length > LONG_NAME_BYTES ? 2 * length : length + 1;
     }
     if (profile->strings.count > LIMIT_NAMES)
         return limit_exceeded(error, LIMIT_NAMES, "distinct names");
@@ -40,19 +40,19 @@ bool budget_check(struct budget *budget, const struct profile *profile, struct e
         return limit_exceeded(error, LIMIT_NODES, "nodes in the call tree");
     if (profile->thread_count > LIMIT_THREADS)
         return limit_exceeded(error, LIMIT_THREADS, "threads");
-    if (!(budget->weight <= LIMIT_WEIGHT))
+    if (!(usage->weight <= LIMIT_WEIGHT))
         return limit_exceeded(error, (uint64_t)LIMIT_WEIGHT, "for the sum of all counts");
-    if (budget_memory(budget, profile) > LIMIT_PROFILE_BYTES)
+    if (limit_memory(usage, profile) > LIMIT_PROFILE_BYTES)
         return limit_exceeded(error, LIMIT_PROFILE_BYTES >> 20, "MiB of memory for a profile");
     return true;
 }
 
-bool budget_add_run(struct budget *budget, struct profile *profile, size_t thread,
-                    const struct run *run, struct error *error)
+bool limit_add_run(struct limit_usage *usage, struct profile *profile, size_t thread,
+                   const struct run *run, struct error *error)
 {
     size_t before = profile->threads[thread].run_count;
     profile_add_run(profile, thread, run);
-    budget->run_count += profile->threads[thread].run_count - before;
-    budget->weight += run->weight;
-    return budget_check(budget, profile, error);
+    usage->run_count += profile->threads[thread].run_count - before;
+    usage->weight += run->weight;
+    return limit_check(usage, profile, error);
 }

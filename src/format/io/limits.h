@@ -36,8 +36,8 @@ enum {
     LIMIT_PROFILE_BYTES = 512 << 20,    /* the memory that a profile takes */
 };
 
-/* Keeps a running account of one growing profile. Starts as {0}. */
-struct budget {
+/* How much of the limits a growing profile uses. Starts as {0}. */
+struct limit_usage {
     size_t strings_seen;
     uint64_t string_bytes;
     uint64_t run_count;
@@ -47,14 +47,14 @@ struct budget {
 
 /* Fails if the profile is past a limit on names, nodes, threads, weight or memory. It is cheap:
  * call it after each line or stack. Depth and line length are the reader's to check. */
-bool budget_check(struct budget *budget, const struct profile *profile, struct error *error);
+bool limit_check(struct limit_usage *usage, const struct profile *profile, struct error *error);
 
 /* An estimate in bytes, as of the last check. */
-uint64_t budget_memory(const struct budget *budget, const struct profile *profile);
+uint64_t limit_memory(const struct limit_usage *usage, const struct profile *profile);
 
-/* profile_add_run(), then budget_check(). A reader adds all its runs this way. */
-bool budget_add_run(struct budget *budget, struct profile *profile, size_t thread,
-                    const struct run *run, struct error *error);
+/* profile_add_run(), then limit_check(). A reader adds all its runs this way. */
+bool limit_add_run(struct limit_usage *usage, struct profile *profile, size_t thread,
+                   const struct run *run, struct error *error);
 
 /* Sets "past wallprof's limit of LIMIT WHAT", and returns false. */
 bool limit_exceeded(struct error *error, uint64_t limit, const char *what);

@@ -2,7 +2,7 @@
 #ifndef WALLPROF_FORMAT_JSON_JSON_H
 #define WALLPROF_FORMAT_JSON_JSON_H
 
-#include "format/format.h"
+#include "format/common/codecs.h"
 
 format_sniffer json_sniff;
 format_reader json_read;

@@ -11,7 +11,7 @@
 #define MAX_INTEGER (INT64_C(1) << 53)
 
 /* From the ids of the file to those of the profile, which differ if the file repeats itself. */
-struct id_list {
+struct id_map {
     uint32_t *ids;
     size_t count, capacity;
 };
@@ -19,9 +19,9 @@ struct id_list {
 struct loader {
     struct cursor cursor;
     struct profile *profile;
-    struct budget budget;
-    struct id_list modules, frames, stacks;
-    struct id_list depths; /* by the file's id of a stack */
+    struct limit_usage usage;
+    struct id_map modules, frames, stacks;
+    struct id_map depths; /* by the file's id of a stack */
     struct activity *activities;
     size_t activity_count, activity_capacity;
     bool times_overlap;
@@ -34,29 +34,29 @@ static struct bytes after_blanks(struct bytes text)
     return text;
 }
 
-static void check_budget(struct loader *loader)
+static void check_limits(struct loader *loader)
 {
     struct cursor *cursor = &loader->cursor;
     if (!cursor->failed)
-        cursor->failed = !budget_check(&loader->budget, loader->profile, cursor->error);
+        cursor->failed = !limit_check(&loader->usage, loader->profile, cursor->error);
 }
 
 static void check_count(struct loader *loader, size_t count, size_t limit, const char *what)
 {
     if (count > limit && !loader->cursor.failed)
         loader->cursor.failed = !limit_exceeded(loader->cursor.error, limit, what);
-    check_budget(loader);
+    check_limits(loader);
 }
 
-static void add_id(struct loader *loader, struct id_list *list, uint32_t id)
+static void add_id(struct loader *loader, struct id_map *map, uint32_t id)
 {
-    check_count(loader, list->count, LIMIT_NODES, "entries in a table");
-    ARRAY_PUSH(list->ids, list->count, list->capacity, id);
+    check_count(loader, map->count, LIMIT_NODES, "entries in a table");
+    ARRAY_PUSH(map->ids, map->count, map->capacity, id);
 }
 
-static size_t read_index(struct loader *loader, const struct id_list *list, int64_t least)
+static size_t read_index(struct loader *loader, const struct id_map *map, int64_t least)
 {
-    return (size_t)cursor_integer(&loader->cursor, least, (int64_t)list->count - 1);
+    return (size_t)cursor_integer(&loader->cursor, least, (int64_t)map->count - 1);
 }
 
 static const char hex_digits[] = "0123456789abcdefABCDEF";
@@ -88,7 +88,7 @@ static string_id read_text(struct loader *loader)
     } else {
         text = profile_intern(loader->profile, cursor_string(cursor));
     }
-    check_budget(loader);
+    check_limits(loader);
     return text;
 }
 
@@ -268,7 +268,7 @@ static void read_activity(struct loader *loader)
     else if (saved.lock)
         activity.wait.kind = WAIT_FUTEX;
     ARRAY_PUSH(loader->activities, loader->activity_count, loader->activity_capacity, activity);
-    loader->budget.reader_bytes += sizeof activity * 3 / 2;
+    loader->usage.reader_bytes += sizeof activity * 3 / 2;
     check_count(loader, loader->activity_count, LIMIT_NODES, "entries in a table");
 }
 
@@ -296,7 +296,7 @@ static bool read_run(struct loader *loader, size_t thread, int64_t *end)
     if (cursor->failed)
         return false;
     run.activity = loader->activities[activity - 1];
-    cursor->failed = !budget_add_run(&loader->budget, loader->profile, thread, &run, cursor->error);
+    cursor->failed = !limit_add_run(&loader->usage, loader->profile, thread, &run, cursor->error);
     return gap < 0;
 }
 
@@ -381,24 +381,24 @@ bool json_sniff(struct bytes head)
     return bytes_contain(head, "\"" SCHEMA_NAME "\"");
 }
 
-struct profile *json_read(struct byte_stream *source, struct error *error)
+struct profile *json_read(struct byte_stream *input, struct error *error)
 {
     struct bytes head;
-    if (!byte_stream_peek(source, strlen(BYTE_ORDER_MARK), &head, error))
+    if (!byte_stream_peek(input, strlen(BYTE_ORDER_MARK), &head, error))
         return NULL;
     if (bytes_start_with(head, BYTE_ORDER_MARK))
-        byte_stream_skip(source, strlen(BYTE_ORDER_MARK));
+        byte_stream_skip(input, strlen(BYTE_ORDER_MARK));
 
     struct loader loader = {.profile = profile_new(0)};
-    struct id_list *lists[] = {&loader.modules, &loader.frames, &loader.stacks, &loader.depths};
-    cursor_open(&loader.cursor, source, error);
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        add_id(&loader, lists[i], 0);
+    struct id_map *maps[] = {&loader.modules, &loader.frames, &loader.stacks, &loader.depths};
+    cursor_open(&loader.cursor, input, error);
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        add_id(&loader, maps[i], 0);
 
-    sections_read(sections, COUNT_OF(sections), &loader, &loader.cursor, &loader.budget);
+    sections_read(sections, COUNT_OF(sections), &loader, &loader.cursor, &loader.usage);
 
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        free(lists[i]->ids);
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        free(maps[i]->ids);
     free(loader.activities);
     if (!cursor_close(&loader.cursor)) {
         profile_free(loader.profile);
@@ -406,7 +406,7 @@ struct profile *json_read(struct byte_stream *source, struct error *error)
     }
     if (loader.times_overlap) {
         const char *note = "the times were dropped, since a thread's runs overlap";
-        message("%s: %s", byte_stream_name(source), note);
+        message("%s: %s", byte_stream_name(input), note);
         profile_note(loader.profile, "%s", note);
         profile_forget_times(loader.profile);
     }

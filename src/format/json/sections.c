@@ -13,7 +13,7 @@ struct section_state {
     size_t count;
     struct loader *loader;
     struct cursor *cursor;
-    struct budget *budget;
+    struct limit_usage *usage;
     uint32_t seen, done;         /* a bit for each row */
     struct postponed *postponed; /* by row */
     size_t postponed_bytes;
@@ -44,7 +44,7 @@ static void postpone(struct section_state *state, size_t row)
         error_cure(cursor->error, "keep the keys as wallprof writes them: use jq without -S");
     }
     state->postponed_bytes += postponed->text.length;
-    state->budget->reader_bytes += postponed->text.length;
+    state->usage->reader_bytes += postponed->text.length;
 }
 
 static void read_member(struct section_state *state, const char *key)
@@ -78,18 +78,18 @@ static void read_postponed(struct section_state *state, size_t row)
     outer.failed = !cursor_close(cursor);
     *cursor = outer;
     byte_stream_close(input);
-    state->budget->reader_bytes -= text.length;
+    state->usage->reader_bytes -= text.length;
 }
 
 void sections_read(const struct section *table, size_t count, struct loader *loader,
-                   struct cursor *cursor, struct budget *budget)
+                   struct cursor *cursor, struct limit_usage *usage)
 {
     struct section_state state = {
         .table = table,
         .count = count,
         .loader = loader,
         .cursor = cursor,
-        .budget = budget,
+        .usage = usage,
         .postponed = must_calloc(count, sizeof *state.postponed),
     };
     cursor_enter(cursor, '{');

@@ -16,9 +16,9 @@ struct section {
     bool is_required;
 };
 
-/* `cursor` and `budget` are the loader's. The table has at most 32 rows. Reads to the end of the
+/* `cursor` and `usage` are the loader's. The table has at most 32 rows. Reads to the end of the
  * input; the cursor tells of a failure, and is still to be closed. */
 void sections_read(const struct section *table, size_t count, struct loader *loader,
-                   struct cursor *cursor, struct budget *budget);
+                   struct cursor *cursor, struct limit_usage *usage);
 
 #endif

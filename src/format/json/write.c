@@ -210,14 +210,11 @@ static void put_thread(FILE *out, const struct profile *profile, const struct th
     fputs("]}", out);
 }
 
-bool json_write(FILE *out, const struct view *view, const struct report_options *options,
-                struct error *error)
+void json_write(FILE *out, const struct view *view)
 {
-    (void)options;
-    (void)error;
     if (view->base) {
         json_write_changes(out, view);
-        return true;
+        return;
     }
     const struct profile *profile = view->profile;
     struct extra_tables extra = make_extra_tables(profile);
@@ -234,5 +231,4 @@ bool json_write(FILE *out, const struct view *view, const struct report_options 
     free(extra.activities);
     id_index_free(&extra.index);
     int_map_free(&extra.object_stacks);
-    return true;
 }

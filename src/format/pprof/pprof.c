@@ -285,19 +285,15 @@ static void put_thread(struct encoder *encoder, const struct thread *thread)
     profile_free(merger);
 }
 
-bool pprof_write(FILE *out, const struct view *view, const struct report_options *options,
-                 struct error *error)
+void pprof_write(FILE *out, const struct view *view)
 {
-    (void)options;
     const struct profile *profile = view->profile;
     struct encoder encoder = {
-        .out = gzip_open(out, error),
+        .out = gzip_open(out),
         .profile = profile,
         .count_scale = profile->unit == UNIT_MICROSECONDS ? 0 : whole_count_scale(profile),
         .nanoseconds = microseconds_per_weight(profile) * 1000,
     };
-    if (!encoder.out)
-        return false;
     strings_init(&encoder.strings);
 
     put_header(&encoder);
@@ -318,5 +314,4 @@ bool pprof_write(FILE *out, const struct view *view, const struct report_options
     int_map_free(&encoder.locations);
     buffer_free(&encoder.fields);
     buffer_free(&encoder.scratch);
-    return true;
 }

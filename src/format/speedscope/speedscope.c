@@ -115,11 +115,8 @@ static void put_frames(struct exporter *exporter)
     fputs("]}", out);
 }
 
-bool speedscope_write(FILE *out, const struct view *view, const struct report_options *options,
-                      struct error *error)
+void speedscope_write(FILE *out, const struct view *view)
 {
-    (void)options;
-    (void)error;
     struct exporter exporter = {
         .out = out,
         .profile = view->profile,
@@ -141,5 +138,4 @@ bool speedscope_write(FILE *out, const struct view *view, const struct report_op
     free(exporter.indexes);
     free(exporter.listed);
     free(exporter.scratch.frames);
-    return true;
 }

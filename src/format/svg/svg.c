@@ -268,11 +268,8 @@ static void measure(struct svg_writer *svg)
     }
 }
 
-bool svg_write(FILE *out, const struct view *view, const struct report_options *options,
-               struct error *error)
+void svg_write(FILE *out, const struct view *view)
 {
-    (void)options;
-    (void)error;
     struct svg_writer svg = {.out = out, .view = view};
     flame_build(&svg.flame, view, NARROWEST_VISIBLE / GRAPH_WIDTH);
     measure(&svg);
@@ -292,5 +289,4 @@ bool svg_write(FILE *out, const struct view *view, const struct report_options *
     free(svg.caution);
     buffer_free(&svg.text);
     buffer_free(&svg.printable);
-    return true;
 }

@@ -31,7 +31,7 @@ bool import_check(struct import *import, size_t depth)
     if (!lines->failed && depth > LIMIT_DEPTH)
         lines->failed = !limit_exceeded(lines->error, LIMIT_DEPTH, "frames in a stack");
     if (!lines->failed)
-        lines->failed = !budget_check(&import->budget, import->profile, lines->error);
+        lines->failed = !limit_check(&import->usage, import->profile, lines->error);
     return !lines->failed;
 }
 
@@ -127,8 +127,7 @@ void import_run(struct import *import, size_t thread, const struct run *run)
     struct lines *lines = &import->lines;
     lines->stack_count += run->weight > 0;
     if (!lines->failed)
-        lines->failed =
-            !budget_add_run(&import->budget, import->profile, thread, run, lines->error);
+        lines->failed = !limit_add_run(&import->usage, import->profile, thread, run, lines->error);
 }
 
 void import_stack(struct import *import, size_t thread, stack_id stack, double weight)

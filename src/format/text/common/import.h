@@ -10,8 +10,8 @@
 /* A failure sets the error and ends the lines, so a reader need not check for one. */
 struct import {
     struct lines lines;
-    struct profile *profile; /* a reader may replace it, if it clears `budget` too */
-    struct budget budget;
+    struct profile *profile; /* a reader may replace it, if it clears `usage` too */
+    struct limit_usage usage;
     struct id_index thread_index;
     struct int_map demangled;
 

@@ -90,7 +90,7 @@ static void forget_times(struct import *import, const char *reason)
 static void prepare_timeline(struct import *import, struct thread *thread, int64_t start)
 {
     struct run *last = thread->run_count ? &thread->runs[thread->run_count - 1] : NULL;
-    if (import->budget.run_count >= LIMIT_PERF_TIMED_RUNS)
+    if (import->usage.run_count >= LIMIT_PERF_TIMED_RUNS)
         forget_times(import, "there are too many");
     else if (start < (last ? last->start : 0))
         forget_times(import, "some are missing or out of order");

@@ -256,7 +256,7 @@ void inversion_undo(struct import *import, double threshold)
         .threshold = threshold,
     };
     import->profile = profile_new(from->traits);
-    import->budget = (struct budget){.reader_bytes = budget_memory(&import->budget, from)};
+    import->usage = (struct limit_usage){.reader_bytes = limit_memory(&import->usage, from)};
     copy_begin(&reversal.copy, from, import->profile);
     copy_header(&reversal.copy);
     for (size_t t = 0; t < from->thread_count; t++)
