@@ -73,10 +73,8 @@ static char *path_for_gdb(const struct support_case *owner, const struct image *
     if (is_same_file(image))
         return must_strdup(image->path);
     char *name = must_format("%p-%.100s", (const void *)image, path_leaf(image->path));
-    size_t size = 0;
-    const char *bytes = elf_rawfile(image->elf, &size);
     int fd = case_create(owner, name, error);
-    bool copied = fd >= 0 && (write_fully(fd, bytes, size) ||
+    bool copied = fd >= 0 && (write_fully(fd, image->bytes, image->size) ||
                               error_errno(error, "cannot copy %s for gdb", image->path));
     char *path = copied ? case_path(owner, name) : NULL;
     if (fd >= 0)
@@ -156,11 +154,6 @@ static bool preload_debug_info(struct debugger *debugger, const struct region *r
            error_set(error, "gdb ran out of time over the debug info of %s", region->image->path);
 }
 
-static bool is_of_a_file(const struct region *region)
-{
-    return region->image->elf && strcmp(region->image->path, "[vdso]") != 0;
-}
-
 static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadline,
                      struct error *error)
 {
@@ -170,7 +163,7 @@ static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadli
     bool going = true;
     for (size_t i = 0; going && i < chosen.count; i++) {
         const struct region *region = &chosen.regions[i];
-        going = !is_of_a_file(region) ||
+        going = strcmp(region->image->path, "[vdso]") == 0 ||
                 (load(debugger, region, largest, deadline, error) &&
                  (debugger->owner->core || preload_debug_info(debugger, region, deadline, error)));
     }

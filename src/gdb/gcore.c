@@ -112,11 +112,9 @@ bool gcore_of_process(const struct gdb_config *config, const char *path, int wak
 static enum gdb_status dump_and_detach_remote(struct gdbserver *server, struct dump *dump,
                                               struct error *error)
 {
-    struct buffer smaps = {0};
-    enum mi_status status = gdbserver_read(server, &smaps, "/proc/%d/smaps", server->config.pid);
+    enum mi_status status = gdbserver_read(server, "/proc/%d/smaps", server->config.pid);
     /* coredump_filter is not needed: it is harmless to mark a mapping that gdb leaves out. */
-    dump->plan = core_plan_from_smaps(buffer_text(&smaps), ULONG_MAX);
-    buffer_free(&smaps);
+    dump->plan = core_plan_from_smaps(buffer_text(&server->text), ULONG_MAX);
     if (gdb_answered(status))
         status = run_gcore(server->gdb, &server->events, dump, error);
     return gdbserver_resume(server, status, error) && status == MI_OK ? GDB_OK : GDB_FAILED;

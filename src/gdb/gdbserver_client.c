@@ -108,6 +108,7 @@ void gdbserver_close(struct gdbserver *server)
     events_reset(&server->events);
     modules_forget(&server->modules);
     close(server->scratch);
+    buffer_free(&server->text);
 }
 
 bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct error *error)
@@ -192,8 +193,7 @@ enum mi_status gdbserver_fetch(struct gdbserver *server, const char *path, int f
     return status;
 }
 
-enum mi_status gdbserver_read(struct gdbserver *server, struct buffer *text, const char *format,
-                              ...)
+enum mi_status gdbserver_read(struct gdbserver *server, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -201,9 +201,9 @@ enum mi_status gdbserver_read(struct gdbserver *server, struct buffer *text, con
     va_end(args);
     enum mi_status status = gdbserver_fetch(server, path, server->scratch, -1);
     free(path);
-    buffer_truncate(text, 0);
+    buffer_truncate(&server->text, 0);
     if (status == MI_OK && lseek(server->scratch, 0, SEEK_SET) == 0)
-        buffer_read_fd(text, server->scratch);
+        buffer_read_fd(&server->text, server->scratch);
     return status;
 }
 

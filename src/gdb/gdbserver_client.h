@@ -22,6 +22,7 @@ struct gdbserver {
     int64_t pause_start;
     bool exit_on_close; /* the server was started for this one process */
     int scratch;        /* a file in memory, for gdbserver_read() */
+    struct buffer text; /* what that last read */
 };
 
 /* Connects, and detaches from a process that the server was attached to. If the config's pid is 0,
@@ -45,9 +46,8 @@ bool gdbserver_resume(struct gdbserver *server, enum mi_status status, struct er
 
 /* Copies a remote file over `fd`. MI_WOKEN once `wake_fd` (or -1) is readable. */
 enum mi_status gdbserver_fetch(struct gdbserver *server, const char *path, int fd, int wake_fd);
-/* Replaces `text` with a remote file, such as one of /proc. Its path is a format. */
-enum mi_status gdbserver_read(struct gdbserver *server, struct buffer *text, const char *format,
-                              ...) PRINTF_LIKE(3, 4);
+/* Reads a remote file into `text`, which is empty after a failure. The path is a format. */
+enum mi_status gdbserver_read(struct gdbserver *server, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Within a pause. Returns `length` bytes, which the caller frees, or NULL. */
 unsigned char *gdbserver_read_memory(struct gdbserver *server, uint64_t address, size_t length);

@@ -10,9 +10,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "gdb/commands.h"
 #include "gdb/stub_elf.h"
 
-#define LOAD_LIMIT (20 * SECOND)
 /* How long an update goes on after an interrupt. A typical one is done by then. */
 #define UPDATE_GRACE (100 * MILLISECOND)
 
@@ -22,7 +22,10 @@ enum {
 
 /* One run of modules_update(). */
 struct update {
-    int64_t began;
+    struct mi_connection *gdb;
+    int64_t began, limit;
+    enum mi_status status; /* of the last failure, which `error` describes */
+    struct error *error;
     struct int_map missing; /* by key_of(): 1 until gdb is known to have it, then 0 */
 };
 
@@ -51,11 +54,10 @@ struct module_choice modules_choose(const struct address_space *space)
 {
     struct module_choice choice = {0};
     struct int_map seen = {0}, plain_counts = {0};
-    size_t count = 0;
-    const struct region *regions = address_space_regions(space, &count);
-    for (size_t i = 0; i < count; i++) {
-        const struct region *region = &regions[i];
-        if (!region->image || (*int_map_slot(&seen, key_of(region->image, region->bias)))++)
+    for (size_t i = 0; i < space->region_count; i++) {
+        const struct region *region = &space->regions[i];
+        if (!region->image || !region->image->elf ||
+            (*int_map_slot(&seen, key_of(region->image, region->bias)))++)
             continue;
         if (has_its_data(space, region) ||
             (*int_map_slot(&plain_counts, (uintptr_t)region->image))++ < MAX_PLAIN_MAPPINGS)
@@ -76,82 +78,76 @@ char *modules_load_command(const char *path, uint64_t bias)
     return buffer_take(&command);
 }
 
-enum mi_status modules_add(struct modules *modules, struct mi_connection *gdb,
-                           const struct region *region, int64_t deadline, struct error *error)
+static bool can_go_on(const struct update *update)
 {
-    struct loaded_module module = {region->image, region->bias,
-                                   stub_elf_create(region->image, error)};
-    if (module.fd < 0)
-        return MI_ERROR;
-    ARRAY_PUSH(modules->loaded, modules->count, modules->capacity, module);
-    char *path = must_format("/proc/%d/fd/%d", getpid(), module.fd);
-    char *command = modules_load_command(path, module.bias);
-    enum mi_status status = mi_console(gdb, deadline, NULL, "%s", command);
-    if (status != MI_OK)
-        error_set(error, "gdb cannot load %s: %s", module.image->path, mi_message(gdb));
-    free(command);
-    free(path);
-    return status;
+    return gdb_answered(update->status) &&
+           !(interrupt_wants_stop() && clock_now() - update->began > UPDATE_GRACE);
 }
 
-enum mi_status modules_remove(struct modules *modules, struct mi_connection *gdb,
-                              const struct image *image, uint64_t bias, int64_t deadline)
+/* Frees `command`. */
+static void run(struct update *update, char *command, const char *verb, const struct image *image)
 {
-    for (size_t i = modules->count; i-- > 0;) {
+    enum mi_status status =
+        mi_console(update->gdb, clock_now() + update->limit, NULL, "%s", command);
+    if (status != MI_OK) {
+        update->status = status;
+        error_set(update->error, "gdb cannot %s %s: %s", verb, image->path,
+                  mi_message(update->gdb));
+    }
+    free(command);
+}
+
+static void unload_stale(struct modules *modules, struct update *update)
+{
+    for (size_t i = modules->count; i-- > 0 && can_go_on(update);) {
         struct loaded_module *module = &modules->loaded[i];
-        if (module->image != image || module->bias != bias)
+        uint64_t *missing = int_map_find(&update->missing, key_of(module->image, module->bias));
+        if (missing) {
+            *missing = 0;
             continue;
-        enum mi_status status = mi_console(gdb, deadline, NULL, "remove-symbol-file /proc/%d/fd/%d",
-                                           getpid(), module->fd);
+        }
+        run(update, must_format("remove-symbol-file /proc/%d/fd/%d", getpid(), module->fd),
+            "unload", module->image);
         close(module->fd);
         *module = modules->loaded[--modules->count];
-        return status;
     }
-    return MI_OK;
 }
 
-static bool is_interrupted(const struct update *update)
+static void load(struct modules *modules, struct update *update, const struct region *region)
 {
-    return interrupt_wants_stop() && clock_now() - update->began > UPDATE_GRACE;
-}
-
-static bool unload_stale(struct modules *modules, struct mi_connection *gdb, struct update *update,
-                         struct error *error)
-{
-    for (size_t i = modules->count; i-- > 0 && !is_interrupted(update);) {
-        struct loaded_module module = modules->loaded[i];
-        uint64_t *missing = int_map_find(&update->missing, key_of(module.image, module.bias));
-        if (missing)
-            *missing = 0;
-        else if (modules_remove(modules, gdb, module.image, module.bias,
-                                clock_now() + LOAD_LIMIT) != MI_OK)
-            return error_set(error, "gdb cannot unload %s: %s", module.image->path,
-                             mi_message(gdb));
+    struct loaded_module module = {region->image, region->bias,
+                                   stub_elf_create(region->image, update->error)};
+    if (module.fd < 0) {
+        update->status = MI_ERROR;
+        return;
     }
-    return true;
+    ARRAY_PUSH(modules->loaded, modules->count, modules->capacity, module);
+    char *path = must_format("/proc/%d/fd/%d", getpid(), module.fd);
+    run(update, modules_load_command(path, module.bias), "load", module.image);
+    free(path);
 }
 
-bool modules_update(struct modules *modules, struct mi_connection *gdb,
-                    const struct address_space *space, struct error *error)
+enum mi_status modules_update(struct modules *modules, struct mi_connection *gdb,
+                              const struct address_space *space, int64_t limit, struct error *error)
 {
     if (modules->up_to_date && modules->generation == address_space_generation(space))
-        return true;
-    struct update update = {.began = clock_now()};
+        return MI_OK;
+    struct update update = {.gdb = gdb, .began = clock_now(), .limit = limit, .error = error};
     struct module_choice choice = modules_choose(space);
     for (size_t i = 0; i < choice.count; i++)
         *int_map_slot(&update.missing, key_of(choice.regions[i].image, choice.regions[i].bias)) = 1;
 
-    bool done = unload_stale(modules, gdb, &update, error);
-    for (size_t i = 0; done && i < choice.count && !is_interrupted(&update); i++) {
+    unload_stale(modules, &update);
+    for (size_t i = 0; i < choice.count && can_go_on(&update); i++) {
         const struct region *region = &choice.regions[i];
         if (*int_map_find(&update.missing, key_of(region->image, region->bias)))
-            done = modules_add(modules, gdb, region, clock_now() + LOAD_LIMIT, error) == MI_OK;
+            load(modules, &update, region);
     }
-    modules->up_to_date = done && !is_interrupted(&update);
+    modules->up_to_date = can_go_on(&update);
     modules->generation = address_space_generation(space);
     int_map_free(&update.missing);
     free(choice.regions);
-    return done;
+    return update.status;
 }
 
 void modules_forget(struct modules *modules)

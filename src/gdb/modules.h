@@ -30,18 +30,12 @@ struct module_choice {
  * of the places where a plain mmap() has put one image, only the first few are chosen. */
 struct module_choice modules_choose(const struct address_space *space);
 
-/* Costs nothing if nothing has changed. The target need not be attached, or stopped. Once
- * interrupt_wants_stop(), a long update returns true early, and leaves `up_to_date` false. */
-bool modules_update(struct modules *modules, struct mi_connection *gdb,
-                    const struct address_space *space, struct error *error);
-
-/* The steps of modules_update(), for a caller that follows the mappings by itself. MI_ERROR if the
- * stub ELF file cannot be made, or gdb refuses the command. Removing what was never added is MI_OK.
- */
-enum mi_status modules_add(struct modules *modules, struct mi_connection *gdb,
-                           const struct region *region, int64_t deadline, struct error *error);
-enum mi_status modules_remove(struct modules *modules, struct mi_connection *gdb,
-                              const struct image *image, uint64_t bias, int64_t deadline);
+/* Costs nothing if nothing has changed. The target need not be attached. gdb has `limit` for each
+ * module. MI_ERROR if some module failed, in which case the others are still updated. Once
+ * interrupt_wants_stop(), a long update returns early, and leaves `up_to_date` false. */
+enum mi_status modules_update(struct modules *modules, struct mi_connection *gdb,
+                              const struct address_space *space, int64_t limit,
+                              struct error *error);
 
 /* The console command that loads a file with this bias. The caller frees it. */
 char *modules_load_command(const char *path, uint64_t bias);

@@ -14,14 +14,16 @@
 /* How long the other threads may stay stopped while one cannot be stopped. */
 #define UNSTOPPABLE_LIMIT (700 * MILLISECOND)
 
+#define LOAD_LIMIT (20 * SECOND)
 #define USE_NATIVE "use --engine native, which samples such a process"
 
 static bool update_modules(struct session *session, struct error *error)
 {
     if (!session->gdb)
         session->gdb = gdb_launch(session->config.path, &session->events, error);
-    return session->gdb && (!session->space ||
-                            modules_update(&session->modules, session->gdb, session->space, error));
+    return session->gdb &&
+           (!session->space || modules_update(&session->modules, session->gdb, session->space,
+                                              LOAD_LIMIT, error) == MI_OK);
 }
 
 bool session_open(struct session *session, const struct gdb_config *config,
@@ -147,8 +149,7 @@ static bool check_stop_progress(struct session *session, int64_t waited, struct 
 }
 
 /* Waits for the result of `token` or, if that is 0, for a stop. gdb blocks until every thread has
- * stopped, so /proc is polled meanwhile. Returns MI_WOKEN, with an error, if a thread cannot stop.
- */
+ * stopped, so /proc is polled meanwhile. MI_WOKEN, with an error, if a thread cannot stop. */
 static enum mi_status await(struct session *session, mi_token token, int64_t interval,
                             struct error *error)
 {
@@ -210,8 +211,7 @@ static enum gdb_status explain_refusal(struct session *session, struct error *er
     return status;
 }
 
-/* An exiting process may lose its main thread first, so this waits a moment to tell the two apart.
- */
+/* An exiting process may lose its main thread first, so this allows it a moment to end. */
 static bool outlives_main_thread(const struct session *session)
 {
     int64_t deadline = clock_now() + 200 * MILLISECOND;

@@ -11,8 +11,6 @@
 struct gdb_engine {
     struct engine engine;
     const struct engine_config *config;
-    struct collector *collector;
-    struct target *target;
     struct session session;
     struct thread_table table;
     struct stack_sampler sampler;
@@ -53,13 +51,9 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     struct gdb_engine *self = must_calloc(1, sizeof *self);
     self->engine.ops = &gdb_engine;
     self->config = config;
-    self->collector = collector;
-    self->target = target;
-    self->sampler = (struct stack_sampler){.session = &self->session,
-                                           .table = &self->table,
-                                           .collector = collector,
-                                           .target = target,
-                                           .space = target->space};
+    self->table = (struct thread_table){.collector = collector, .target = target};
+    self->sampler = (struct stack_sampler){
+        .session = &self->session, .table = &self->table, .space = target->space};
     struct gdb_config gdb = {config->gdb_path, target->pid, collector_on_pause, collector_on_note,
                              collector};
     if (!session_open(&self->session, &gdb, target->space, error)) {
@@ -86,7 +80,7 @@ static pid_t first_to_stop(const struct gdb_engine *self)
     const struct sampled_thread *thread = gdb_threads_first_in_state(&self->table, 'R');
     if (!thread)
         thread = gdb_threads_first_in_state(&self->table, 'S');
-    return thread ? thread->tid : self->target->pid;
+    return thread ? thread->tid : self->table.target->pid;
 }
 
 static enum gdb_status sample_while_paused(struct gdb_engine *self, struct error *error)
@@ -114,14 +108,14 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct gdb_engine *self = self_of(engine);
     struct session *session = &self->session;
-    address_space_refresh(self->target->space);
+    address_space_refresh(self->table.target->space);
     enum gdb_status status = session_update_modules(session, error);
     if (status != GDB_OK)
         return engine_status_of(status);
     if (interrupt_wants_stop() && !session->modules.up_to_date)
         return ENGINE_SKIPPED;
 
-    gdb_threads_read(&self->table, self->collector, self->target);
+    gdb_threads_read(&self->table);
     if (self->table.kernel_worker && engine->can_be_replaced)
         return ENGINE_UNSUITED;
     bool paused = !stack_sampler_reuse(&self->sampler);
@@ -130,7 +124,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     else if (!check_not_frozen(self, error))
         status = GDB_FAILED;
     if (status == GDB_OK)
-        gdb_threads_submit(&self->table, paused, self->collector, self->target);
+        gdb_threads_submit(&self->table, paused);
     return engine_status_of(status);
 }
 

@@ -107,7 +107,7 @@ static bool read_frames(struct stack_sampler *self, struct request *request,
     request->on_two_stacks |= gdb_read_frames(answer, &self->frames);
     request->count = self->frames.count - request->first;
     struct stack_verdict verdict = stack_judge(self->space, frames_of(self, request).addresses,
-                                               request->count, self->collector->max_depth);
+                                               request->count, self->table->collector->max_depth);
     request->count = verdict.count;
     request->whole = verdict.whole;
     return verdict.certain;
@@ -116,7 +116,7 @@ static bool read_frames(struct stack_sampler *self, struct request *request,
 static void ask_for_frames(struct stack_sampler *self, struct request *request)
 {
     request->token =
-        gdb_ask_for_frames(self->session->gdb, request->number, self->collector->max_depth);
+        gdb_ask_for_frames(self->session->gdb, request->number, self->table->collector->max_depth);
     mi_flush(self->session->gdb);
 }
 
@@ -161,7 +161,7 @@ static bool needs_registers(struct stack_sampler *self, const struct sampled_thr
                             const struct request *request)
 {
     if (!self->unwinder)
-        self->unwinder = fallback_unwinder_new(self->space, self->collector->max_depth);
+        self->unwinder = fallback_unwinder_new(self->space, self->table->collector->max_depth);
     struct fingerprint_frames frames = frames_of(self, request);
     return self->unwinder && !(frames.whole && fallback_unwind_confirms(self->unwinder, thread->tid,
                                                                         &thread->call, &frames));
@@ -295,8 +295,7 @@ static void send_requests(struct stack_sampler *self)
     for (int moved = 1; moved >= 0; moved--) {
         for (size_t i = 0; i < self->session->events.thread_count; i++) {
             const struct gdb_thread *held = &self->session->events.threads[i];
-            struct sampled_thread *thread =
-                gdb_threads_get(self->table, self->session->config.pid, held->tid, self->collector);
+            struct sampled_thread *thread = gdb_threads_get(self->table, held->tid);
             if (!thread || !thread_needs_stack(thread) || (thread->ran == RAN_BY_ITSELF) != moved)
                 continue;
             struct request request = {.thread = (size_t)(thread - self->table->threads),
@@ -358,8 +357,8 @@ void stack_sampler_finish(struct stack_sampler *self)
         if (frames.whole)
             stack_restore_fiber_start(self->space, self->frames.addresses + request->first,
                                       request->count);
-        thread->stack = collector_stack(self->collector, self->target, frames.addresses,
-                                        frames.count, frames.whole);
+        thread->stack = collector_stack(self->table->collector, self->table->target,
+                                        frames.addresses, frames.count, frames.whole);
         /* With no answer and no registers, the thread was exiting. */
         thread->sampled = request->answered || thread->call.pc;
     }

@@ -9,12 +9,10 @@
 #include "gdb/commands.h"
 #include "gdb/session.h"
 
-/* Starts as {0} but for the first four. */
+/* Starts as {0} but for the first three. */
 struct stack_sampler {
     struct session *session;
     struct thread_table *table;
-    struct collector *collector;
-    struct target *target;
     struct address_space *space;
 
     struct request *requests;

@@ -67,9 +67,9 @@ static void carry_over(struct sampled_thread *before, struct sampled_thread *now
     before->fingerprint = (struct fingerprint){0};
 }
 
-static struct sampled_thread *add(struct thread_table *table, pid_t pid, pid_t tid,
-                                  const struct collector *collector)
+static struct sampled_thread *add(struct thread_table *table, pid_t tid)
 {
+    pid_t pid = table->target->pid;
     struct sampled_thread thread = {.tid = tid, .counts = thread_read_schedstat(pid, tid)};
     cpu_share_update(&thread.cpu, thread.counts);
     if (!thread_read_stat(pid, tid, &thread.stat) || thread.stat.exiting)
@@ -80,22 +80,21 @@ static struct sampled_thread *add(struct thread_table *table, pid_t pid, pid_t t
         thread.stat.state = 'R';
     if (thread.stat.kernel_worker)
         table->kernel_worker = tid;
-    thread.wanted = collector_wants(collector, thread.stat.name);
+    thread.wanted = collector_wants(table->collector, thread.stat.name);
     ARRAY_PUSH(table->threads, table->count, table->capacity, thread);
     *int_map_slot(&table->by_tid, (uint64_t)tid) = table->count;
     return &table->threads[table->count - 1];
 }
 
-void gdb_threads_read(struct thread_table *table, struct collector *collector,
-                      struct target *target)
+void gdb_threads_read(struct thread_table *table)
 {
     struct thread_table previous = *table;
-    *table = (struct thread_table){.ids = previous.ids};
+    *table = (struct thread_table){previous.collector, previous.target, .ids = previous.ids};
     previous.ids = (struct id_list){0};
 
-    process_list_threads(target->pid, &table->ids);
+    process_list_threads(table->target->pid, &table->ids);
     for (size_t i = 0; i < table->ids.count; i++)
-        add(table, target->pid, table->ids.ids[i], collector);
+        add(table, table->ids.ids[i]);
 
     for (struct sampled_thread *old = previous.threads; old < previous.threads + previous.count;
          old++) {
@@ -104,17 +103,16 @@ void gdb_threads_read(struct thread_table *table, struct collector *collector,
             carry_over(old, thread);
         } else if (thread || process_birth(old->tid) == 0) {
             /* A listing can skip a live thread while others exit, so its birth is checked. */
-            collector_retire_thread(collector, target, old->tid);
+            collector_retire_thread(table->collector, table->target, old->tid);
         }
     }
     gdb_threads_free(&previous);
 }
 
-struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pid_t tid,
-                                       struct collector *collector)
+struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t tid)
 {
     struct sampled_thread *thread = find(table, tid);
-    return thread ? thread : add(table, pid, tid, collector);
+    return thread ? thread : add(table, tid);
 }
 
 const struct sampled_thread *gdb_threads_first_in_state(const struct thread_table *table,
@@ -151,8 +149,8 @@ static enum cpu_evidence evidence_of(const struct thread_syscall *call)
     return EVIDENCE_NONE;
 }
 
-static void submit(struct sampled_thread *thread, bool paused, struct collector *collector,
-                   struct target *target)
+static void submit(struct collector *collector, struct target *target,
+                   struct sampled_thread *thread, bool paused)
 {
     if (thread_needs_stack(thread) && !thread->sampled)
         return;
@@ -178,12 +176,11 @@ static void submit(struct sampled_thread *thread, bool paused, struct collector 
     collector_add(collector, collector_round_sample(collector, index, &activity));
 }
 
-void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector,
-                        struct target *target)
+void gdb_threads_submit(struct thread_table *table, bool paused)
 {
     for (struct sampled_thread *thread = table->threads; thread < table->threads + table->count;
          thread++) {
-        submit(thread, paused, collector, target);
+        submit(table->collector, table->target, thread, paused);
         if (paused)
             thread->turns_before_pause = thread->counts.turns;
     }

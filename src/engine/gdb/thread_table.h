@@ -41,8 +41,10 @@ static inline bool thread_needs_stack(const struct sampled_thread *thread)
     return thread->wanted && !thread->stat.kernel_worker;
 }
 
-/* Starts as {0}. */
+/* Starts as {0} but for the first two. */
 struct thread_table {
+    struct collector *collector;
+    struct target *target;
     struct sampled_thread *threads;
     size_t count, capacity;
     struct int_map by_tid; /* from a thread id to its index, plus 1 */
@@ -51,20 +53,17 @@ struct thread_table {
 };
 
 /* Reads each thread's name and state. Those that remain keep their stack and fingerprint. */
-void gdb_threads_read(struct thread_table *table, struct collector *collector,
-                      struct target *target);
+void gdb_threads_read(struct thread_table *table);
 
 /* Finds a thread that gdb has stopped, and adds it if it is new. NULL if it is gone. */
-struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t pid, pid_t tid,
-                                       struct collector *collector);
+struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t tid);
 
 /* The first thread in that state, or NULL. */
 const struct sampled_thread *gdb_threads_first_in_state(const struct thread_table *table,
                                                         char state);
 
 /* Hands this round's samples to the collector. `paused`: the round stopped the threads. */
-void gdb_threads_submit(struct thread_table *table, bool paused, struct collector *collector,
-                        struct target *target);
+void gdb_threads_submit(struct thread_table *table, bool paused);
 
 void gdb_threads_free(struct thread_table *table);
 

@@ -10,6 +10,7 @@
 #include "base/outfile.h"
 #include "base/progress.h"
 #include "symbols/elf/files.h"
+#include "target/maps.h"
 
 #define VDSO "[vdso]"
 
@@ -25,7 +26,7 @@ struct cached_file {
     struct mapping code; /* without its path */
     struct region region;
     enum origin origin;
-    bool mapped, verified, wrong;
+    bool verified, wrong;
 };
 
 static enum mi_status fetch(struct file_cache *cache, const char *from, const char *name, Elf **elf)
@@ -75,34 +76,15 @@ static bool adopt(struct file_cache *cache, struct cached_file *file, const char
     return true;
 }
 
-static void unload(struct file_cache *cache, const struct cached_file *file)
-{
-    modules_remove(&cache->server->modules, cache->server->gdb, file->region.image,
-                   file->region.bias, clock_now() + GDBSERVER_LIMIT);
-}
-
-static void note(const struct file_cache *cache, const char *path, const char *problem)
-{
-    char *text = must_format("%s %s", path, problem);
-    cache->server->config.on_note(cache->server->config.context, text);
-    free(text);
-}
-
 static enum mi_status load(struct file_cache *cache, struct cached_file *file,
                            const struct mapping *code)
 {
-    /* The vDSO has no file. gdb reads it from memory, and so does file_cache_verify(). */
+    /* The vDSO has no file: file_cache_verify() copies it from memory. */
     for (; code->inode && file->origin < FROM_NOWHERE; file->origin++) {
         Elf *elf = NULL;
         enum mi_status status = obtain(cache, code, file->origin, &elf);
-        if (status != MI_OK)
+        if (status != MI_OK || adopt(cache, file, code->path, elf))
             return status;
-        if (!adopt(cache, file, code->path, elf))
-            continue;
-        struct error ignored;
-        status = modules_add(&cache->server->modules, cache->server->gdb, &file->region,
-                             clock_now() + GDBSERVER_LIMIT, &ignored);
-        return status == MI_ERROR ? MI_OK : status;
     }
     bool is_vdso = strcmp(code->path, VDSO) == 0;
     file->region.bias = code->start - code->offset;
@@ -110,7 +92,9 @@ static enum mi_status load(struct file_cache *cache, struct cached_file *file,
         file->region.image = image_cache_add(cache->space->images, image_new(code->path, "", NULL));
     file->verified = !is_vdso;
     if (code->inode)
-        note(cache, code->path, "could not be had, so stacks end in it; give it with --sysroot");
+        collector_note(cache->collector,
+                       "%s could not be had, so stacks end in it; give it with --sysroot",
+                       code->path);
     return MI_OK;
 }
 
@@ -125,46 +109,21 @@ static struct cached_file *find(const struct file_cache *cache, const struct map
     return NULL;
 }
 
-static void drop_unmapped(struct file_cache *cache)
+/* `old` is what the last update had for this mapping, or NULL. */
+static enum mi_status add_file(struct file_cache *cache, const struct mapping *code,
+                               const struct cached_file *old)
 {
-    for (size_t i = 0; i < cache->maps.count; i++) {
-        struct cached_file *file = find(cache, &cache->maps.mappings[i]);
-        if (file)
-            file->mapped = true;
-    }
-    for (size_t i = cache->file_count; i-- > 0;) {
-        struct cached_file *file = &cache->files[i];
-        if (!file->mapped) {
-            unload(cache, file);
-            *file = cache->files[--cache->file_count];
-        }
-        file->mapped = false;
-    }
-}
-
-static enum mi_status update_file(struct file_cache *cache, const struct mapping *code)
-{
-    struct cached_file *file = find(cache, code);
-    if (file && !file->wrong)
-        return MI_OK;
-    struct cached_file fresh = {
+    struct cached_file file = {
         .code = *code,
-        .region = {.start = code->start,
-                   .end = code->end,
-                   .offset = code->offset,
-                   .executable = true},
-        .origin = file ? file->origin + 1 : FROM_SYSROOT,
+        .region = {code->start, code->end, code->offset, .executable = true},
+        .origin = old ? old->origin + 1 : FROM_SYSROOT,
     };
-    fresh.code.path = NULL;
-    if (file) {
-        unload(cache, file);
-        *file = fresh;
-    } else {
-        ARRAY_PUSH(cache->files, cache->file_count, cache->file_capacity, fresh);
-        file = &cache->files[cache->file_count - 1];
-    }
-    cache->changed = true;
-    return load(cache, file, code);
+    file.code.path = NULL;
+    bool is_new = !old || old->wrong;
+    enum mi_status status = is_new ? load(cache, &file, code) : MI_OK;
+    ARRAY_PUSH(cache->files, cache->file_count, cache->file_capacity, is_new ? file : *old);
+    cache->changed |= is_new;
+    return status;
 }
 
 static void fill_space(struct file_cache *cache)
@@ -176,18 +135,32 @@ static void fill_space(struct file_cache *cache)
 
 enum mi_status file_cache_update(struct file_cache *cache)
 {
-    enum mi_status status = gdbserver_read(cache->server, &cache->maps.text, "/proc/%d/maps",
-                                           cache->server->config.pid);
-    if (status != MI_OK || !cache->maps.text.length)
+    struct gdbserver *server = cache->server;
+    enum mi_status status = gdbserver_read(server, "/proc/%d/maps", server->config.pid);
+    if (status != MI_OK || !server->text.length)
         return status == MI_OK ? MI_ERROR : status;
-    maps_parse(&cache->maps);
-    drop_unmapped(cache);
+    struct maps maps = {0};
+    buffer_append(&maps.text, server->text.data, server->text.length);
+    maps_parse(&maps);
+
+    struct file_cache old = *cache;
+    cache->files = NULL;
+    cache->file_count = cache->file_capacity = 0;
     cache->changed = false;
-    for (size_t i = 0; status == MI_OK && i < cache->maps.count; i++)
-        if (cache->maps.mappings[i].executable)
-            status = update_file(cache, &cache->maps.mappings[i]);
-    fill_space(cache);
-    return status;
+    for (size_t i = 0; status == MI_OK && i < maps.count; i++)
+        if (maps.mappings[i].executable)
+            status = add_file(cache, &maps.mappings[i], find(&old, &maps.mappings[i]));
+    free(old.files);
+    maps_free(&maps);
+    if (cache->changed || cache->file_count != old.file_count)
+        fill_space(cache);
+
+    /* If gdb refuses a module, only the stacks through it are lost. */
+    struct error ignored;
+    if (status == MI_OK)
+        status =
+            modules_update(&server->modules, server->gdb, cache->space, GDBSERVER_LIMIT, &ignored);
+    return status == MI_ERROR ? MI_OK : status;
 }
 
 static void copy_vdso(struct file_cache *cache, struct cached_file *file)
@@ -213,7 +186,7 @@ static bool is_in_memory(struct file_cache *cache, const struct region *region)
 
 bool file_cache_verify(struct file_cache *cache)
 {
-    bool right = true;
+    bool right = cache->server->modules.up_to_date;
     for (size_t i = 0; i < cache->file_count; i++) {
         struct cached_file *file = &cache->files[i];
         if (file->verified)
@@ -224,8 +197,8 @@ bool file_cache_verify(struct file_cache *cache)
         else
             file->wrong = file->origin != FROM_MAPPING && !is_in_memory(cache, &file->region);
         if (file->wrong && file->origin == FROM_SYSROOT)
-            note(cache, file->region.image->path,
-                 "in --sysroot is another build, and was not used");
+            collector_note(cache->collector, "%s in --sysroot is another build, and was not used",
+                           file->region.image->path);
         right &= !file->wrong;
     }
     return right;
@@ -234,5 +207,4 @@ bool file_cache_verify(struct file_cache *cache)
 void file_cache_free(struct file_cache *cache)
 {
     free(cache->files);
-    maps_free(&cache->maps);
 }

@@ -16,7 +16,6 @@ struct remote {
     struct gdbserver server;
     struct file_cache files;
     struct thread_table table;
-    struct buffer text;
     uint64_t birth;
 };
 
@@ -44,8 +43,8 @@ static bool probe(const struct engine_config *config, struct error *error)
 /* One line, or a command line with NULs between its words. The caller frees it. */
 static char *read_remote_text(struct remote *self, const char *path)
 {
-    struct buffer *text = &self->text;
-    gdbserver_read(&self->server, text, "%s", path);
+    struct buffer *text = &self->server.text;
+    gdbserver_read(&self->server, "%s", path);
     while (text->length && strchr("\n", text->data[text->length - 1]))
         buffer_truncate(text, text->length - 1);
     for (size_t i = 0; i < text->length; i++)
@@ -68,11 +67,10 @@ static void describe_host(struct remote *self)
 static enum mi_status refresh_target(struct remote *self)
 {
     struct thread_stat stat;
-    enum mi_status status =
-        gdbserver_read(&self->server, &self->text, "/proc/%d/stat", self->target->pid);
+    enum mi_status status = gdbserver_read(&self->server, "/proc/%d/stat", self->target->pid);
     if (status != MI_OK)
         return status;
-    if (!thread_parse_stat(buffer_text(&self->text), &stat) || stat.exiting ||
+    if (!thread_parse_stat(buffer_text(&self->server.text), &stat) || stat.exiting ||
         (self->birth && stat.birth != self->birth))
         return MI_ERROR;
     self->birth = stat.birth;
@@ -107,9 +105,8 @@ static enum engine_status prepare_pause(struct remote *self, struct error *error
     enum mi_status status = refresh_target(self);
     if (status == MI_ERROR)
         return ENGINE_TARGET_ENDED;
-    if (status != MI_OK ||
-        (status = remote_threads_read_states(&self->table, &self->server)) != MI_OK ||
-        (status = remote_threads_await_stoppable(&self->table, &self->server)) != MI_OK)
+    if (status != MI_OK || (status = remote_threads_read_states(&self->table)) != MI_OK ||
+        (status = remote_threads_await_stoppable(&self->table)) != MI_OK)
         return lose_link(self, status, error);
     if (!self->table.unstoppable)
         return ENGINE_OK;
@@ -130,13 +127,13 @@ static enum engine_status pause_and_read(struct remote *self, bool with_stacks, 
         return paused == GDB_TARGET_ENDED || ended_before_attach(self) ? ENGINE_TARGET_ENDED
                                                                        : ENGINE_FAILED;
     bool trusted = file_cache_verify(&self->files);
-    enum mi_status status = remote_threads_list(&self->table, &self->server);
+    enum mi_status status = remote_threads_list(&self->table);
     if (status == MI_OK && trusted && with_stacks)
-        status = remote_threads_read_stacks(&self->table, &self->server, self->collector);
+        status = remote_threads_read_stacks(&self->table);
     if (!gdbserver_resume(&self->server, status, error))
         return ENGINE_FAILED;
     bool whole = trusted && status == MI_OK;
-    if ((status = remote_threads_await_sleep(&self->table, &self->server)) != MI_OK)
+    if ((status = remote_threads_await_sleep(&self->table)) != MI_OK)
         return lose_link(self, status, error);
     return whole ? ENGINE_OK : ENGINE_SKIPPED;
 }
@@ -148,7 +145,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
     enum engine_status status =
         self->table.thread_count ? ENGINE_OK : pause_and_read(self, false, error);
     if (status == ENGINE_OK && (status = pause_and_read(self, true, error)) == ENGINE_OK)
-        remote_threads_submit(&self->table, self->collector, self->target);
+        remote_threads_submit(&self->table, self->target);
     return status;
 }
 
@@ -166,7 +163,6 @@ static void destroy(struct engine *engine)
     gdbserver_close(&self->server);
     file_cache_free(&self->files);
     remote_threads_free(&self->table);
-    buffer_free(&self->text);
     free(self);
 }
 
@@ -190,9 +186,11 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     self->collector = collector;
     self->target = target;
     self->files = (struct file_cache){.server = &self->server,
+                                      .collector = collector,
                                       .space = target->space,
                                       .sysroot = config->sysroot,
                                       .show_progress = !config->quiet};
+    self->table = (struct thread_table){.server = &self->server, .collector = collector};
     struct gdb_config gdb = {config->gdb_path, config->pid, collector_on_pause, collector_on_note,
                              collector};
     if (gdbserver_open(&self->server, &gdb, config->server, error) &&

@@ -25,25 +25,19 @@ struct sampled_thread {
 /* Gives the letter of a thread's state, or 0 if that cannot be read. */
 static enum mi_status read_state(struct gdbserver *server, pid_t tid, char *state)
 {
-    struct buffer text = {0};
     struct thread_stat stat;
     enum mi_status status =
-        gdbserver_read(server, &text, "/proc/%d/task/%d/stat", server->config.pid, tid);
-    *state = 0;
-    if (thread_parse_stat(buffer_text(&text), &stat))
-        *state = stat.state;
-    buffer_free(&text);
+        gdbserver_read(server, "/proc/%d/task/%d/stat", server->config.pid, tid);
+    *state = thread_parse_stat(buffer_text(&server->text), &stat) ? stat.state : '\0';
     return status;
 }
 
 static enum mi_status read_schedstat(struct gdbserver *server, pid_t tid,
                                      struct thread_schedstat *counts)
 {
-    struct buffer text = {0};
     enum mi_status status =
-        gdbserver_read(server, &text, "/proc/%d/task/%d/schedstat", server->config.pid, tid);
-    *counts = thread_parse_schedstat(buffer_text(&text));
-    buffer_free(&text);
+        gdbserver_read(server, "/proc/%d/task/%d/schedstat", server->config.pid, tid);
+    *counts = thread_parse_schedstat(buffer_text(&server->text));
     return status;
 }
 
@@ -59,25 +53,25 @@ static enum mi_status read_thread(struct gdbserver *server, struct sampled_threa
     return status;
 }
 
-enum mi_status remote_threads_read_states(struct thread_table *table, struct gdbserver *server)
+enum mi_status remote_threads_read_states(struct thread_table *table)
 {
     enum mi_status status = MI_OK;
     table->unstoppable = 0;
     for (size_t i = 0; i < table->thread_count && gdb_answered(status); i++) {
-        status = read_thread(server, &table->threads[i]);
+        status = read_thread(table->server, &table->threads[i]);
         if (table->threads[i].state == 'D')
             table->unstoppable = table->threads[i].tid;
     }
     return status == MI_ERROR ? MI_OK : status;
 }
 
-enum mi_status remote_threads_await_stoppable(struct thread_table *table, struct gdbserver *server)
+enum mi_status remote_threads_await_stoppable(struct thread_table *table)
 {
     char state = 0;
     enum mi_status status = MI_OK;
     int64_t deadline = clock_now() + UNSTOPPABLE_LIMIT;
     while (table->unstoppable && clock_now() < deadline) {
-        status = read_state(server, table->unstoppable, &state);
+        status = read_state(table->server, table->unstoppable, &state);
         if (state != 'D')
             table->unstoppable = 0;
         else
@@ -86,11 +80,11 @@ enum mi_status remote_threads_await_stoppable(struct thread_table *table, struct
     return status == MI_ERROR ? MI_OK : status;
 }
 
-enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver *server)
+enum mi_status remote_threads_list(struct thread_table *table)
 {
     struct mi_record *answer = NULL;
     enum mi_status status =
-        mi_call(server->gdb, clock_now() + GDBSERVER_LIMIT, &answer, "-thread-info");
+        mi_call(table->server->gdb, clock_now() + GDBSERVER_LIMIT, &answer, "-thread-info");
     const struct mi_value *list = status == MI_OK ? mi_find(answer->results, "threads") : NULL;
     struct sampled_thread *previous = table->threads;
     struct int_map by_tid = {0};
@@ -104,7 +98,7 @@ enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver 
         const char *dot = id ? strchr(id, '.') : NULL;
         const char *name = mi_string(mi_find(item, "name"));
         struct sampled_thread thread = {.tid = dot ? (pid_t)strtol(dot + 1, NULL, 10)
-                                                   : server->config.pid};
+                                                   : table->server->config.pid};
         const uint64_t *index = int_map_find(&by_tid, (uint64_t)thread.tid);
         if (index) {
             thread.state = previous[*index].state;
@@ -120,14 +114,14 @@ enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver 
     return status;
 }
 
-enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdbserver *server,
-                                          const struct collector *collector)
+enum mi_status remote_threads_read_stacks(struct thread_table *table)
 {
     table->frames.count = 0;
     for (size_t i = 0; i < table->thread_count; i++) {
         struct sampled_thread *thread = &table->threads[i];
-        if (collector_wants(collector, thread->name))
-            thread->request = gdb_ask_for_frames(server->gdb, thread->number, collector->max_depth);
+        if (collector_wants(table->collector, thread->name))
+            thread->request =
+                gdb_ask_for_frames(table->server->gdb, thread->number, table->collector->max_depth);
     }
     /* One deadline for them all, as it bounds the pause. */
     int64_t deadline = clock_now() + GDBSERVER_LIMIT;
@@ -135,7 +129,8 @@ enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdb
         struct sampled_thread *thread = &table->threads[i];
         struct mi_record *answer = NULL;
         enum mi_status status =
-            thread->request ? mi_wait(server->gdb, thread->request, deadline, &answer) : MI_ERROR;
+            thread->request ? mi_wait(table->server->gdb, thread->request, deadline, &answer)
+                            : MI_ERROR;
         thread->first = table->frames.count;
         if (status == MI_OK)
             gdb_read_frames(answer, &table->frames);
@@ -167,14 +162,13 @@ static enum mi_status await_sleep(struct gdbserver *server, pid_t tid, int64_t d
     return MI_OK;
 }
 
-enum mi_status remote_threads_await_sleep(const struct thread_table *table,
-                                          struct gdbserver *server)
+enum mi_status remote_threads_await_sleep(const struct thread_table *table)
 {
     enum mi_status status = MI_OK;
     int64_t deadline = clock_now() + SLEEP_WAIT_LIMIT;
     for (size_t i = 0; i < table->thread_count && gdb_answered(status); i++)
         if (table->threads[i].state != 'R')
-            status = await_sleep(server, table->threads[i].tid, deadline);
+            status = await_sleep(table->server, table->threads[i].tid, deadline);
     return status == MI_ERROR ? MI_OK : status;
 }
 
@@ -187,21 +181,20 @@ static enum thread_state judge_state(struct sampled_thread *thread, struct colle
     return cpu_share_judge(&thread->cpu, EVIDENCE_NONE);
 }
 
-void remote_threads_submit(struct thread_table *table, struct collector *collector,
-                           struct target *target)
+void remote_threads_submit(struct thread_table *table, struct target *target)
 {
     for (size_t i = 0; i < table->thread_count; i++) {
         struct sampled_thread *thread = &table->threads[i];
-        size_t index = collector_thread(collector, target, thread->tid, thread->name);
+        size_t index = collector_thread(table->collector, target, thread->tid, thread->name);
         if (!thread->request)
             continue;
         struct activity activity = {
             .stack = collector_foreign_stack(
-                collector, target, thread->count ? table->frames.addresses + thread->first : NULL,
-                thread->count),
-            .state = judge_state(thread, collector),
+                table->collector, target,
+                thread->count ? table->frames.addresses + thread->first : NULL, thread->count),
+            .state = judge_state(thread, table->collector),
         };
-        collector_add(collector, collector_round_sample(collector, index, &activity));
+        collector_add(table->collector, collector_round_sample(table->collector, index, &activity));
     }
 }
 

@@ -6,8 +6,10 @@
 #include "gdb/commands.h"
 #include "gdb/gdbserver_client.h"
 
-/* Starts as {0}. */
+/* Starts as {0} but for the first two. */
 struct thread_table {
+    struct gdbserver *server;
+    struct collector *collector;
     struct sampled_thread *threads; /* as the last pause found them */
     size_t thread_count, thread_capacity;
     pid_t unstoppable;          /* a thread that is in uninterruptible sleep, or 0 */
@@ -15,21 +17,18 @@ struct thread_table {
 };
 
 /* While the target runs. A thread's state is known from the round after its first. */
-enum mi_status remote_threads_read_states(struct thread_table *table, struct gdbserver *server);
+enum mi_status remote_threads_read_states(struct thread_table *table);
 /* gdbserver would keep the other threads stopped, and not answer, while it waits for one in
  * uninterruptible sleep. So this waits up to 3 s for `unstoppable` to wake, and then clears it. */
-enum mi_status remote_threads_await_stoppable(struct thread_table *table, struct gdbserver *server);
+enum mi_status remote_threads_await_stoppable(struct thread_table *table);
 /* These two need the target paused. */
-enum mi_status remote_threads_list(struct thread_table *table, struct gdbserver *server);
-enum mi_status remote_threads_read_stacks(struct thread_table *table, struct gdbserver *server,
-                                          const struct collector *collector);
+enum mi_status remote_threads_list(struct thread_table *table);
+enum mi_status remote_threads_read_stacks(struct thread_table *table);
 /* After the pause. A detach wakes every sleeper, so this waits a little for them to go back to
  * sleep: the next round would take them for running. */
-enum mi_status remote_threads_await_sleep(const struct thread_table *table,
-                                          struct gdbserver *server);
+enum mi_status remote_threads_await_sleep(const struct thread_table *table);
 /* Hands the samples to the collector. */
-void remote_threads_submit(struct thread_table *table, struct collector *collector,
-                           struct target *target);
+void remote_threads_submit(struct thread_table *table, struct target *target);
 
 void remote_threads_free(struct thread_table *table);
 
