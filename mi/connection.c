@@ -102,7 +102,9 @@ MI_PRINTF(3, 0)
 static const char *append_command(struct mi_buffer *queue, mi_token token, const char *format,
                                   va_list arguments)
 {
-    if (!token || !mi_buffer_printf(queue, "%" PRIu64, token))
+    char digits[24];
+    size_t length = (size_t)snprintf(digits, sizeof digits, "%" PRIu64, token);
+    if (!token || !mi_buffer_append(queue, digits, length))
         return out_of_memory;
     size_t start = queue->length;
     if (!mi_buffer_vprintf(queue, format, arguments))
@@ -115,7 +117,8 @@ static const char *append_command(struct mi_buffer *queue, mi_token token, const
     return mi_buffer_append(queue, "\n", 1) ? NULL : out_of_memory;
 }
 
-mi_token mi_vsend(struct mi_connection *gdb, const char *format, va_list arguments)
+MI_PRINTF(2, 0)
+static mi_token queue_command(struct mi_connection *gdb, const char *format, va_list arguments)
 {
     struct mi_buffer *queue = &gdb->channel.queue;
     size_t length_before = queue->length;
@@ -133,7 +136,7 @@ mi_token mi_send(struct mi_connection *gdb, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    mi_token token = mi_vsend(gdb, format, arguments);
+    mi_token token = queue_command(gdb, format, arguments);
     va_end(arguments);
     return token;
 }
@@ -202,7 +205,7 @@ enum mi_status mi_call(struct mi_connection *gdb, int64_t deadline, struct mi_re
 {
     va_list arguments;
     va_start(arguments, format);
-    mi_token token = mi_vsend(gdb, format, arguments);
+    mi_token token = queue_command(gdb, format, arguments);
     va_end(arguments);
     enum mi_status status = mi_wait(gdb, token, deadline, result);
     mi_discard(gdb, token);

@@ -8,7 +8,6 @@
 
 #include "mi/record.h"
 
-#include <stdarg.h>
 #include <sys/types.h>
 
 #define MI_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
@@ -62,7 +61,6 @@ pid_t mi_pid(const struct mi_connection *gdb);
  * blocks. The queue is written, all in one go, by the next wait, pump or mi_flush(). Returns 0 on
  * failure, which mi_wait() for token 0 then reports: a batch needs no checks between its sends. */
 mi_token mi_send(struct mi_connection *gdb, const char *format, ...) MI_PRINTF(2, 3);
-mi_token mi_vsend(struct mi_connection *gdb, const char *format, va_list arguments) MI_PRINTF(2, 0);
 
 /* Writes as much of the queue as gdb takes at once. For when no wait or pump follows soon. */
 void mi_flush(struct mi_connection *gdb);

@@ -51,15 +51,6 @@ bool mi_buffer_vprintf(struct mi_buffer *buffer, const char *format, va_list arg
     return false;
 }
 
-bool mi_buffer_printf(struct mi_buffer *buffer, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    bool ok = mi_buffer_vprintf(buffer, format, arguments);
-    va_end(arguments);
-    return ok;
-}
-
 void mi_buffer_free(struct mi_buffer *buffer)
 {
     free(buffer->bytes);

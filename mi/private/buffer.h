@@ -16,8 +16,6 @@ struct mi_buffer {
 bool mi_buffer_append(struct mi_buffer *buffer, const char *bytes, size_t length);
 bool mi_buffer_vprintf(struct mi_buffer *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
-bool mi_buffer_printf(struct mi_buffer *buffer, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
 
 /* Frees the bytes and leaves the buffer empty. */
 void mi_buffer_free(struct mi_buffer *buffer);

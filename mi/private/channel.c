@@ -68,8 +68,7 @@ void mi_channel_close(struct mi_channel *channel)
     struct mi_process *child = &channel->child;
     if (!has_ended(child->pid, NULL, 0))
         kill(-child->pid, SIGKILL);
-    while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
-        continue;
+    (void)TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
     close_fd(&child->input);
     close_fd(&child->output);
     close_fd(&child->errors);

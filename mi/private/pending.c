@@ -3,23 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Forgets the closed entries at the front. */
-static void retire_closed(struct mi_pending *pending)
+/* Forgets the closed entries at the front, and leaves the array at most half full, so that each
+ * entry is moved a constant number of times. */
+static bool make_room(struct mi_pending *pending)
 {
     size_t closed = 0;
     while (closed < pending->count && !pending->entries[closed].open)
         closed++;
-    if (closed == 0)
-        return;
     pending->retired += closed;
     pending->count -= closed;
-    memmove(pending->entries, pending->entries + closed, pending->count * sizeof *pending->entries);
-}
-
-/* Leaves the array at most half full, so that each entry is moved a constant number of times. */
-static bool make_room(struct mi_pending *pending)
-{
-    retire_closed(pending);
+    if (closed > 0)
+        memmove(pending->entries, pending->entries + closed,
+                pending->count * sizeof *pending->entries);
     if (pending->count < pending->capacity / 2)
         return true;
     size_t capacity = pending->capacity * 2 + 64;

@@ -14,7 +14,6 @@
 #include "core/core.h"
 #include "format/format.h"
 #include "record/metadata.h"
-#include "target/process.h"
 
 #define CORE_STEP "core"
 
@@ -146,10 +145,9 @@ static void drop_core(struct support_case *self, const struct error *why)
                           "it was written, but not packed: %s", why->cause);
 }
 
-static bool add_description(struct support_case *self, const char *name,
-                            char *(*describe)(const struct support_case *), struct error *error)
+/* Frees `text`. */
+static bool add_text(struct support_case *self, const char *name, char *text, struct error *error)
 {
-    char *text = describe(self);
     bool added = case_add_text(self, name, text, strlen(text), error);
     free(text);
     return added;
@@ -191,8 +189,8 @@ static bool write_archive(struct support_case *self, struct error *error)
 static bool pack(struct support_case *self, struct error *error)
 {
     size_t count = self->member_count;
-    bool packed = add_description(self, "summary.txt", summary_text, error) &&
-                  add_description(self, "manifest.json", manifest_text, error) &&
+    bool packed = add_text(self, "summary.txt", summary_text(self), error) &&
+                  add_text(self, "manifest.json", manifest_text(self), error) &&
                   write_archive(self, error);
     while (self->member_count > count)
         drop_member(self, self->member_count - 1);

@@ -73,11 +73,6 @@ static void start_reporter(struct backup *backup)
     }
 }
 
-void backup_set_path(struct backup *backup, char *path)
-{
-    backup->path = path;
-}
-
 void backup_save(struct backup *backup, const struct profile *profile)
 {
     if (backup->path)
@@ -86,7 +81,7 @@ void backup_save(struct backup *backup, const struct profile *profile)
         start_reporter(backup);
 }
 
-static void end(struct backup *backup, bool keep)
+void backup_end(struct backup *backup, bool keep)
 {
     if (backup->reporter > 0) {
         child_stop(backup->reporter, SIGKILL, SECOND);
@@ -98,14 +93,4 @@ static void end(struct backup *backup, bool keep)
         unlink(backup->path);
     free(backup->path);
     *backup = (struct backup){0};
-}
-
-void backup_remove(struct backup *backup)
-{
-    end(backup, false);
-}
-
-void backup_keep(struct backup *backup)
-{
-    end(backup, true);
 }

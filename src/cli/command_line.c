@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/option_conflicts.h"
 #include "cli/option_table.h"
 
 enum {

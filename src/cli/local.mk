@@ -7,7 +7,6 @@ wallprof_SOURCES = \
 	src/cli/live.c src/cli/live.h \
 	src/cli/load.c src/cli/load.h \
 	src/cli/main.c \
-	src/cli/option_conflicts.c src/cli/option_conflicts.h \
 	src/cli/option_table.c src/cli/option_table.h \
 	src/cli/options.c src/cli/options.h \
 	src/cli/output.c src/cli/output.h \

@@ -1,7 +1,11 @@
 #include "cli/options.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "base/outfile.h"
+#include "base/text.h"
 #include "core/core.h"
 
 void options_free(const struct options *options)
@@ -18,4 +22,92 @@ char *options_core_path(const struct options *options, pid_t pid)
     if (options->core_path)
         return must_strdup(options->core_path);
     return options->gcore && !options->bundle ? core_default_path(options->output, pid) : NULL;
+}
+
+static bool check_source(const struct options *options, const char *record_only,
+                         struct error *error)
+{
+    const struct engine_config *config = &options->record.config;
+    if (options->input_count && config->pid)
+        return error_set(error, "-p records and -i reads: give one or the other");
+    if (options->input_count && record_only)
+        return error_set(error, "--%s is for recording, and does not go with -i", record_only);
+    if (options->command && (options->input_count || config->pid))
+        return error_set(error, "give a command after --, or %s, but not both",
+                         config->pid ? "-p" : "-i");
+    if (options->command && (options->via || config->server))
+        return error_set(error, "a command starts here; --via and --remote take a running process");
+    if (options->via && config->server)
+        return error_set(error, "--via and --remote are two ways to a process: give one");
+    if (options->via && !config->pid)
+        return error_set(error, "--via needs -p, with the pid that the process has over there");
+    if (config->sysroot && !options->via && !config->server && !options->input_count)
+        return error_set(error, "--sysroot goes with --remote, --via, or -i of a core");
+    if (!options->input_count && !config->pid && !options->command && !config->server)
+        return error_set(error,
+                         "give a process with -p PID, a file with -i FILE, or a command after --");
+    return true;
+}
+
+static bool check_recording(const struct options *options, struct error *error)
+{
+    const struct record_options *record = &options->record;
+    bool without_gdb = record->engine && strcmp(record->engine, "gdb") != 0;
+    if (without_gdb && record->config.detach_between_samples)
+        return error_set(error, "-d is for the gdb engine; the others never stay attached");
+    if (without_gdb && record->config.server)
+        return error_set(error, "--remote works through gdb, not with --engine %s", record->engine);
+    if (options->command && options->gcore && !record->samples && !record->duration)
+        return error_set(error, "a command has no core once it has ended: give -n or --duration");
+    return true;
+}
+
+/* A profile and a comparison both end in .json, and only the profile can be read again. */
+static bool diff_overwrites_a_profile(const struct options *options)
+{
+    if (!options->diff_base || !options->output || !text_ends_with(options->output, ".json"))
+        return false;
+    bool same = path_is_same(options->diff_base, options->output);
+    for (size_t i = 0; i < options->input_count; i++)
+        same |= path_is_same(options->inputs[i], options->output);
+    return same;
+}
+
+static bool check_overwriting(const struct options *options, struct error *error)
+{
+    char *core = options_core_path(options, options->record.config.pid);
+    const char *clash = NULL;
+    if (path_is_same(core, options->output))
+        clash = "the core would overwrite the profile";
+    else if (path_is_same(options->bundle, options->output))
+        clash = "the bundle would overwrite the profile";
+    else if (diff_overwrites_a_profile(options))
+        clash = "the comparison would overwrite one of its profiles";
+    else if (path_is_same(options->bundle, core))
+        clash = "the bundle would overwrite the core";
+    free(core);
+    return !clash || error_set(error, "%s: give them different names", clash);
+}
+
+static bool check_files(const struct options *options, struct error *error)
+{
+    if (options->locks && options->diff_base)
+        return error_set(error, "--locks shows one profile, so it does not go with --diff");
+    if (!options->diff_base && (options->view.diff_by || options->fails_if_slower))
+        return error_set(error, "%s needs a profile to compare with: add --diff BASE",
+                         options->fails_if_slower ? "--fail-above" : "--diff-by");
+    if (!check_overwriting(options, error))
+        return false;
+    bool prints = options->info || options->locks || (options->format && !options->output) ||
+                  options->command;
+    if (options->bundle && strcmp(options->bundle, "-") == 0 && (prints || isatty(STDOUT_FILENO)))
+        return error_set(error, "a bundle needs standard output to itself: name a file");
+    return true;
+}
+
+bool options_check_conflicts(const struct options *options, const char *record_only,
+                             struct error *error)
+{
+    return check_source(options, record_only, error) && check_recording(options, error) &&
+           check_files(options, error) && view_check_options(&options->view, error);
 }

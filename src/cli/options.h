@@ -46,4 +46,9 @@ void options_free(const struct options *options);
  * only inside a bundle. */
 char *options_core_path(const struct options *options, pid_t pid);
 
+/* Finds options that are each well formed, but do not go together. `record_only` names a given
+ * option that means nothing with -i, or is NULL. */
+bool options_check_conflicts(const struct options *options, const char *record_only,
+                             struct error *error);
+
 #endif

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
@@ -157,16 +156,13 @@ bool output_write_recording(const struct output *output, const struct profile *p
 void output_write_fallback(const struct profile *profile, struct backup *backup)
 {
     char *path = backup_save_named(profile);
-    if (path) {
+    bool saved = path || backup->path;
+    if (path)
         message("the samples are saved in %s instead", path);
-        free(path);
-        backup_remove(backup);
+    backup_end(backup, !path);
+    free(path);
+    if (saved)
         return;
-    }
-    if (backup->path) {
-        backup_keep(backup);
-        return;
-    }
     struct error error;
     struct view view = {.profile = profile};
     message("no folder would take the samples, so they are printed; wallprof -i reads them back");

@@ -82,7 +82,7 @@ static void symbolize(struct recording *recording)
     const struct profile *unnamed = recorder_finish(recording->recorder);
     if (profile_weight(unnamed) > 0) {
         if (recording->record.on_behalf)
-            backup_set_path(&recording->backup, server_backup_path(recording->output.path));
+            recording->backup.path = server_backup_path(recording->output.path);
         backup_save(&recording->backup, unnamed);
         struct profile *partly_named = recorder_name(recording->recorder, true);
         backup_save(&recording->backup, partly_named);
@@ -127,11 +127,9 @@ void recording_explain_no_samples(struct recording *recording)
 /* Unfinished names can be finished only from addresses, which most formats lack. */
 static void end_backup(struct recording *recording)
 {
-    if (recording->profile->traits & NAMING_UNFINISHED && !recording->offer.declined &&
-        !recording->record.on_behalf)
-        backup_keep(&recording->backup);
-    else
-        backup_remove(&recording->backup);
+    bool unfinished = recording->profile->traits & NAMING_UNFINISHED;
+    backup_end(&recording->backup,
+               unfinished && !recording->offer.declined && !recording->record.on_behalf);
 }
 
 static void write_output(struct recording *recording)
@@ -224,5 +222,5 @@ void recording_free(struct recording *recording)
     profile_free(recording->output.base);
     free(recording->core_path);
     free(recording->live_output);
-    save_offer_free(&recording->offer);
+    free(recording->offer.path);
 }

@@ -43,8 +43,3 @@ bool save_offer_save(const struct save_offer *offer, const struct options *optio
     view_close(&view);
     return saved;
 }
-
-void save_offer_free(struct save_offer *offer)
-{
-    free(offer->path);
-}

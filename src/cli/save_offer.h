@@ -7,7 +7,7 @@
 /* Starts as {.pid = ...}, which is no answer. */
 struct save_offer {
     pid_t pid;  /* the target's */
-    char *path; /* the user's choice */
+    char *path; /* the user's choice, which the offer's owner frees */
     bool declined;
 };
 
@@ -20,7 +20,5 @@ bool save_offer_answer(struct save_offer *offer, const char *path, struct error 
 /* Saves the whole profile as answered, or with no answer to the default path, and says where. */
 bool save_offer_save(const struct save_offer *offer, const struct options *options,
                      const struct profile *profile, struct error *error);
-
-void save_offer_free(struct save_offer *offer);
 
 #endif

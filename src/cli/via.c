@@ -49,11 +49,9 @@ static int write_received(const struct output *output, const struct client_resul
         error_report(&error);
     if (!written || (result->status && options->bundle && !options->output && !unfinished))
         output_write_fallback(profile, &backup);
-    else if (unfinished && !offer.declined)
-        backup_keep(&backup);
     else
-        backup_remove(&backup);
-    save_offer_free(&offer);
+        backup_end(&backup, unfinished && !offer.declined);
+    free(offer.path);
     int status = written ? result->status : EXIT_FAILURE;
     if (status == EXIT_SUCCESS)
         status = slowdown_status(options, profile, output->base);
@@ -61,7 +59,8 @@ static int write_received(const struct output *output, const struct client_resul
     return status;
 }
 
-static int through_wallprof(const struct output *output, struct transport *transport, const char *core_path)
+static int through_wallprof(const struct output *output, struct transport *transport,
+                            const char *core_path)
 {
     const struct options *options = output->options;
     struct error error;

@@ -26,8 +26,7 @@ enum {
 static void tell_forwarder(int number)
 {
     unsigned char byte = (unsigned char)number;
-    while (write(forwarder_fd, &byte, 1) < 0 && errno == EINTR)
-        continue;
+    (void)TEMP_FAILURE_RETRY(write(forwarder_fd, &byte, 1));
 }
 
 static void on_signal(int number)
@@ -197,7 +196,7 @@ void command_release(struct command *command)
     command->held = false;
 }
 
-bool command_has_ended(const struct command *command)
+static bool has_ended(const struct command *command)
 {
     /* To a tracer, waitid() reports stops whatever it was asked for. */
     siginfo_t info = {0};
@@ -208,7 +207,7 @@ bool command_has_ended(const struct command *command)
 int command_wait(struct command *command)
 {
     command_release(command);
-    for (int64_t step = MILLISECOND; !command_has_ended(command);
+    for (int64_t step = MILLISECOND; !has_ended(command);
          step = clock_earlier(2 * step, 20 * MILLISECOND)) {
         if (interrupt_wants_suspension())
             interrupt_suspend();

@@ -22,8 +22,6 @@ bool command_start(struct command *command, char *const *argv, const sigset_t *i
 /* Lets it run. Safe to call twice. */
 void command_release(struct command *command);
 
-bool command_has_ended(const struct command *command);
-
 /* Waits for its end, and returns its status as a shell would. No engine may have hold of it. */
 int command_wait(struct command *command);
 

@@ -187,9 +187,7 @@ static bool wait_for_server(struct client *client)
         return clock_now() - client->last_heard <
                    (client->interrupted ? SILENCE_LIMIT_AFTER_CTRL_C : SILENCE_LIMIT) ||
                transport_failed(client, "has fallen silent");
-    if (!transport_receive(transport))
-        return transport_failed(client, "broke");
-    return true;
+    return transport_receive(transport) || transport_failed(client, "broke");
 }
 
 static bool handle_packets(struct client *client)
