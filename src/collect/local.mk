@@ -13,10 +13,11 @@ UNIT_TESTS += tests/unit/cpu_share_test
 
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
-	src/collect/kernel_stack.c src/collect/kernel_stack.h \
 	src/collect/perf/event.c src/collect/perf/event.h \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/perf/user_stack.c src/collect/perf/user_stack.h \
+	src/collect/snapshot.c src/collect/snapshot.h \
+	src/collect/stack_reader.c src/collect/stack_reader.h \
 	src/collect/syscalls.c src/collect/syscalls.h
 nodist_libwallprof_a_SOURCES += syscall_names.c
 CLEANFILES += syscall_names.c

@@ -73,7 +73,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/trial_unwind.c src/symbols/unwind/trial_unwind.h \
 	src/symbols/unwind/registers.h \
 	src/symbols/unwind/rules.c src/symbols/unwind/rules.h \
-	src/symbols/unwind/snapshot.c src/symbols/unwind/snapshot.h \
 	src/symbols/unwind/stack_copy.c src/symbols/unwind/stack_copy.h \
 	src/symbols/unwind/unwind.c src/symbols/unwind/unwind.h \
 	src/symbols/unwind/walk.c src/symbols/unwind/walk.h

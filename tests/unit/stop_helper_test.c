@@ -56,7 +56,7 @@ static struct stop_reply *request_stop(struct stop_helper *helper, pid_t pid)
                                    .asleep = true,
                                    .turns = thread_read_turns(pid, pid),
                                    .sp = call.sp,
-                                   .reach = FIRST_REACH};
+                                   .plan.size = FIRST_COPY_SIZE};
     return stop_helper_request(helper, &request);
 }
 

@@ -54,6 +54,13 @@ void ring_release(struct ring *ring)
     __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
 
+void ring_skip(struct ring *ring)
+{
+    ring_refresh(ring);
+    ring->tail = ring->head;
+    ring_release(ring);
+}
+
 bool ring_is_full(const struct ring *ring)
 {
     return ring->head - ring->control->data_tail + FULL_MARGIN > ring->size;

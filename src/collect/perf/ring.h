@@ -31,6 +31,8 @@ void ring_pause(const struct ring *ring, bool paused);
 void ring_refresh(struct ring *ring);
 /* Lets the kernel overwrite what has been read. */
 void ring_release(struct ring *ring);
+/* Throws away all that the kernel has written so far. */
+void ring_skip(struct ring *ring);
 /* Whether so little room was left at the last refresh that records may have been dropped. */
 bool ring_is_full(const struct ring *ring);
 

@@ -34,13 +34,15 @@ static void unpack_registers(const uint64_t *in, struct user_regs_struct *out)
 #endif
 }
 
-void user_stack_unpack(const struct user_stack *sample, struct registers *registers,
-                       struct stack_copy *copy)
+void user_stack_unpack(const struct user_stack *sample, struct snapshot *snapshot)
 {
     struct user_regs_struct raw = {0};
     unpack_registers(sample->registers, &raw);
-    registers_from_ptrace(registers, &raw);
-    *copy = (struct stack_copy){.windows[0] = {.start = registers->values[architecture.sp],
-                                               .bytes = sample->bytes,
-                                               .length = sample->length}};
+    /* With the largest size, a short sample does not make the thread's plan grow. */
+    *snapshot = (struct snapshot){.plan.size = LONGEST_STACK_COPY};
+    registers_from_ptrace(&snapshot->registers, &raw);
+    snapshot->stack.windows[0] =
+        (struct stack_window){.start = snapshot->registers.values[architecture.sp],
+                              .bytes = sample->bytes,
+                              .length = sample->length};
 }

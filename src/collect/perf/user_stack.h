@@ -2,8 +2,7 @@
 #ifndef WALLPROF_COLLECT_PERF_USER_STACK_H
 #define WALLPROF_COLLECT_PERF_USER_STACK_H
 
-#include "symbols/unwind/registers.h"
-#include "symbols/unwind/stack_copy.h"
+#include "collect/snapshot.h"
 
 /* The general registers and the pc, by perf's numbers. */
 #ifdef __x86_64__
@@ -22,8 +21,7 @@ struct user_stack {
 /* `words` is where the sample's PERF_SAMPLE_REGS_USER begins, with PERF_SAMPLE_STACK_USER next. */
 void user_stack_decode(const uint64_t *words, struct user_stack *stack);
 
-/* Converts it for the unwinder. It must have registers. */
-void user_stack_unpack(const struct user_stack *sample, struct registers *registers,
-                       struct stack_copy *copy);
+/* The sample must have registers. The snapshot points into it, and needs no freeing. */
+void user_stack_unpack(const struct user_stack *sample, struct snapshot *snapshot);
 
 #endif

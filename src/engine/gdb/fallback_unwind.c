@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "symbols/unwind/snapshot.h"
+#include "collect/snapshot.h"
 
 struct fallback_unwinder {
     struct unwinder *unwinder;

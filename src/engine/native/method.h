@@ -30,8 +30,7 @@ struct method_ops {
 
     /* Returns true once registers may have arrived for one of the threads; false if the deadline
      * passes, or `wake_fd` (or -1) is readable, first. */
-    bool (*wait)(struct sampler *sampler, struct sampled_thread *threads, size_t count,
-                 int64_t deadline, int wake_fd);
+    bool (*wait)(struct sampler *sampler, int64_t deadline, int wake_fd);
 
     /* After each round. False if the recording cannot go on. NULL if it always can. */
     bool (*end_round)(struct sampler *sampler, struct error *error);

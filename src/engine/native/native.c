@@ -14,14 +14,6 @@
 
 #define LAST_STACKS_TIMEOUT SECOND
 
-struct native {
-    struct engine engine;
-    struct sampler sampler;
-    struct sampled_thread *threads;
-    size_t thread_count, thread_capacity;
-    struct id_list listed;
-};
-
 static bool native_probe(const struct engine_config *config, struct error *error)
 {
     char path[64];
@@ -104,105 +96,94 @@ static struct engine *native_attach(const struct engine_config *config, struct c
             return NULL;
         }
     }
-    struct native *native = must_malloc(sizeof *native);
-    *native = (struct native){.engine.ops = &native_engine};
-    struct sampler *sampler = &native->sampler;
+    struct sampler *sampler = must_malloc(sizeof *sampler);
+    *sampler =
+        (struct sampler){.engine.ops = &native_engine, .collector = collector, .target = target};
     if (!task_dir_open(&sampler->dir, pid)) {
         error_errno(error, "cannot list the threads of %d", pid);
-        free(native);
+        free(sampler);
         return NULL;
     }
-    sampler->collector = collector;
-    sampler->target = target;
     detect_proc_files(sampler, tid ? tid : pid);
     clock_ask_for_punctuality();
     if (!choose_method(sampler, tid ? tid : pid, error)) {
         close(sampler->dir.fd);
-        free(native);
+        free(sampler);
         return NULL;
     }
-    sampler->unwinder = unwinder_new(target->space);
-    return &native->engine;
+    stack_reader_init(&sampler->reader, collector, target, NULL);
+    return &sampler->engine;
 }
 
-static void drop_ended_threads(struct native *native)
+static void drop_ended_threads(struct sampler *sampler)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < native->thread_count; i++) {
-        struct sampled_thread *thread = &native->threads[i];
+    for (size_t i = 0; i < sampler->thread_count; i++) {
+        struct sampled_thread *thread = &sampler->threads[i];
         if (thread->gone) {
-            collector_retire_thread(native->sampler.collector, native->sampler.target,
-                                    thread->files.tid);
-            sampler_close_thread(&native->sampler, thread);
+            collector_retire_thread(sampler->collector, sampler->target, thread->files.tid);
+            sampler_close_thread(sampler, thread);
         } else if (kept++ != i) {
-            native->threads[kept - 1] = *thread;
+            sampler->threads[kept - 1] = *thread;
         }
     }
-    native->thread_count = kept;
+    sampler->thread_count = kept;
 }
 
-static void add_new_threads(struct native *native)
+static void add_new_threads(struct sampler *sampler)
 {
-    if (task_dir_count(&native->sampler.dir) == native->thread_count)
+    if (task_dir_count(&sampler->dir) == sampler->thread_count)
         return;
     /* The names of threads that predate the recording are checked at the slowest rate. */
-    int64_t since = native->sampler.now - (native->thread_count ? 0 : 2 * SECOND);
+    int64_t since = sampler->now - (sampler->thread_count ? 0 : 2 * SECOND);
     struct int_map known = {0};
-    for (size_t i = 0; i < native->thread_count; i++)
-        int_map_slot(&known, (uint64_t)native->threads[i].files.tid);
-    process_list_threads(native->sampler.target->pid, &native->listed);
-    for (size_t i = 0; i < native->listed.count; i++) {
-        if (int_map_find(&known, (uint64_t)native->listed.ids[i]))
+    for (size_t i = 0; i < sampler->thread_count; i++)
+        int_map_slot(&known, (uint64_t)sampler->threads[i].files.tid);
+    process_list_threads(sampler->target->pid, &sampler->listed);
+    for (size_t i = 0; i < sampler->listed.count; i++) {
+        if (int_map_find(&known, (uint64_t)sampler->listed.ids[i]))
             continue;
         struct sampled_thread thread;
-        native_thread_init(&thread, native->listed.ids[i], since);
-        sampler_sample(&native->sampler, &thread);
-        ARRAY_PUSH(native->threads, native->thread_count, native->thread_capacity, thread);
+        native_thread_init(&thread, sampler->listed.ids[i], since);
+        sampler_sample(sampler, &thread);
+        ARRAY_PUSH(sampler->threads, sampler->thread_count, sampler->thread_capacity, thread);
     }
     int_map_free(&known);
 }
 
 /* Returns whether any samples are still pending. */
-static bool receive_all(struct native *native)
+static bool receive_all(struct sampler *sampler)
 {
     bool any_pending = false;
-    for (size_t i = 0; i < native->thread_count; i++) {
-        sampler_receive(&native->sampler, &native->threads[i]);
-        any_pending |= sampler_has_pending(&native->threads[i]);
+    for (size_t i = 0; i < sampler->thread_count; i++) {
+        sampler_receive(sampler, &sampler->threads[i]);
+        any_pending |= sampler_has_pending(&sampler->threads[i]);
     }
     return any_pending;
 }
 
-static bool has_ended(const struct native *native)
+static bool has_ended(const struct sampler *sampler)
 {
-    for (size_t i = 0; i < native->thread_count; i++)
-        if (!native->threads[i].gone && !native->threads[i].exiting)
+    for (size_t i = 0; i < sampler->thread_count; i++)
+        if (!sampler->threads[i].gone && !sampler->threads[i].exiting)
             return false;
-    return process_birth(native->sampler.target->pid) != native->sampler.target->birth ||
-           !process_live_thread(native->sampler.target->pid);
+    return process_birth(sampler->target->pid) != sampler->target->birth ||
+           !process_live_thread(sampler->target->pid);
 }
 
 static enum engine_status native_collect(struct engine *engine, struct error *error)
 {
-    struct native *native = (struct native *)engine;
-    struct sampler *sampler = &native->sampler;
+    struct sampler *sampler = (struct sampler *)engine;
     sampler->now = clock_now();
-    for (size_t i = 0; i < native->thread_count; i++)
-        sampler_sample(sampler, &native->threads[i]);
-    drop_ended_threads(native);
-    add_new_threads(native);
+    for (size_t i = 0; i < sampler->thread_count; i++)
+        sampler_sample(sampler, &sampler->threads[i]);
+    drop_ended_threads(sampler);
+    add_new_threads(sampler);
 
-    receive_all(native);
+    receive_all(sampler);
     if (sampler->method->ops->end_round && !sampler->method->ops->end_round(sampler, error))
         return ENGINE_FAILED;
-    return has_ended(native) ? ENGINE_TARGET_ENDED : ENGINE_OK;
-}
-
-static bool await_registers(struct native *native, int64_t deadline, int wake_fd)
-{
-    struct sampler *sampler = &native->sampler;
-    return sampler->method->ops->wait(sampler, native->threads, native->thread_count, deadline,
-                                      wake_fd);
+    return has_ended(sampler) ? ENGINE_TARGET_ENDED : ENGINE_OK;
 }
 
 /* Registers that arrive late are unwound at once, while their libraries are still mapped. */
@@ -210,9 +191,9 @@ static enum engine_status native_idle(struct engine *engine, int64_t deadline, i
                                       struct error *error)
 {
     (void)error;
-    struct native *native = (struct native *)engine;
-    while (await_registers(native, deadline, wake_fd)) {
-        receive_all(native);
+    struct sampler *sampler = (struct sampler *)engine;
+    while (sampler->method->ops->wait(sampler, deadline, wake_fd)) {
+        receive_all(sampler);
         if (clock_now() >= deadline)
             break;
     }
@@ -220,31 +201,30 @@ static enum engine_status native_idle(struct engine *engine, int64_t deadline, i
 }
 
 /* Resolves the pending samples, which no further round will do. */
-static void take_last_stacks(struct native *native)
+static void take_last_stacks(struct sampler *sampler)
 {
     int64_t deadline = clock_now() + LAST_STACKS_TIMEOUT;
-    while (receive_all(native) && clock_now() < deadline) {
-        await_registers(native, clock_now() + MILLISECOND, -1);
-        for (size_t i = 0; i < native->thread_count; i++)
-            sampler_retry(&native->sampler, &native->threads[i]);
+    while (receive_all(sampler) && clock_now() < deadline) {
+        sampler->method->ops->wait(sampler, clock_now() + MILLISECOND, -1);
+        for (size_t i = 0; i < sampler->thread_count; i++)
+            sampler_retry(sampler, &sampler->threads[i]);
     }
 }
 
 static void native_detach(struct engine *engine)
 {
-    struct native *native = (struct native *)engine;
-    struct sampler *sampler = &native->sampler;
-    take_last_stacks(native);
-    for (size_t i = 0; i < native->thread_count; i++) {
-        sampler_check_name(sampler, &native->threads[i]);
-        sampler_close_thread(sampler, &native->threads[i]);
+    struct sampler *sampler = (struct sampler *)engine;
+    take_last_stacks(sampler);
+    for (size_t i = 0; i < sampler->thread_count; i++) {
+        sampler_check_name(sampler, &sampler->threads[i]);
+        sampler_close_thread(sampler, &sampler->threads[i]);
     }
-    native->thread_count = 0;
+    sampler->thread_count = 0;
 }
 
 static void native_add_notes(struct engine *engine)
 {
-    struct sampler *sampler = &((struct native *)engine)->sampler;
+    struct sampler *sampler = (struct sampler *)engine;
     sampler->method->ops->add_notes(sampler);
     if (sampler->missed > 0)
         collector_note(sampler->collector,
@@ -261,17 +241,13 @@ static void native_add_notes(struct engine *engine)
 
 static void native_destroy(struct engine *engine)
 {
-    struct native *native = (struct native *)engine;
-    struct sampler *sampler = &native->sampler;
+    struct sampler *sampler = (struct sampler *)engine;
     sampler->method->ops->destroy(sampler->method);
     close(sampler->dir.fd);
-    unwinder_free(sampler->unwinder);
-    snapshot_free(&sampler->snapshot);
-    free(sampler->backtrace.addresses);
-    int_map_free(&sampler->kernel_stacks);
-    free(native->threads);
-    free(native->listed.ids);
-    free(native);
+    stack_reader_free(&sampler->reader);
+    free(sampler->threads);
+    free(sampler->listed.ids);
+    free(sampler);
 }
 
 const struct engine_ops native_engine = {

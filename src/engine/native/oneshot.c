@@ -34,9 +34,7 @@ bool oneshot_arm(struct oneshot *event, uint64_t delay)
 {
     /* The ring has room for one sample only. */
     struct ring *ring = &event->ring;
-    ring_refresh(ring);
-    ring->tail = ring->head;
-    ring_release(ring);
+    ring_skip(ring);
     event->armed = (!delay || ioctl(ring->fd, PERF_EVENT_IOC_PERIOD, &delay) == 0) &&
                    ioctl(ring->fd, PERF_EVENT_IOC_REFRESH, 1) == 0;
     event->armed_at = clock_now();

@@ -23,10 +23,8 @@ struct outer_stack {
 
 static void copy_outer(const struct sampled_thread *thread, struct snapshot *snapshot)
 {
-    snapshot_set_reach(snapshot, thread->reach);
-    snapshot->cgo = thread->cgo;
     registers_set(&snapshot->registers, architecture.sp, thread->perf.outer->start);
-    snapshot_copy_stack(snapshot, thread->files.tid);
+    snapshot_copy_stack(snapshot, thread->files.tid, thread->plan);
 }
 
 void outer_stack_prepare(struct sampled_thread *thread)
@@ -57,7 +55,7 @@ static struct snapshot splice(const struct snapshot *sample, const struct snapsh
     both.stack.windows[1] = windows[windows[1].length > 0];
     both.stack.goroutine = copy->stack.goroutine;
     both.stack.goroutine_depth = copy->stack.goroutine_depth;
-    both.reach = copy->reach;
+    both.plan = copy->plan;
     return both;
 }
 
@@ -91,12 +89,12 @@ static void note_outer_frames(struct outer_stack *outer, uint64_t point, uint64_
 static bool compare(struct sampler *sampler, struct sampled_thread *thread,
                     const struct snapshot *copy, struct comparison *comparison)
 {
-    struct backtrace *trace = &sampler->backtrace;
-    unwind(sampler->unwinder, &comparison->sample->registers, &copy->stack,
+    struct backtrace *trace = &sampler->reader.backtrace;
+    unwind(sampler->reader.unwinder, &comparison->sample->registers, &copy->stack,
            sampler->collector->max_depth, trace);
     uint64_t alone = hash_from(trace, 0);
     struct snapshot both = splice(comparison->sample, copy);
-    if (!native_thread_unwind(sampler, thread, &both))
+    if (!stack_reader_unwind(&sampler->reader, &both, &thread->plan))
         return false;
     uint64_t hash = hash_from(trace, 0);
     comparison->matched &= !comparison->hash || hash == comparison->hash;
@@ -119,8 +117,8 @@ static bool compare_later_copies(struct sampler *sampler, struct sampled_thread 
                                  struct comparison *comparison)
 {
     struct outer_stack *outer = thread->perf.outer;
-    for (;; copy_outer(thread, &sampler->snapshot)) {
-        if (!compare(sampler, thread, &sampler->snapshot, comparison))
+    for (;; copy_outer(thread, &sampler->reader.snapshot)) {
+        if (!compare(sampler, thread, &sampler->reader.snapshot, comparison))
             return false;
         outer->has_differed |= !comparison->matched;
         outer->matches_in_a_row =
@@ -156,7 +154,7 @@ static bool lacks_outer_frames(const struct snapshot *sample, const struct backt
     if (trace->end != UNWIND_LACKS_MEMORY)
         return false;
     uint64_t interrupted = stack_window_interrupted_sp(&sample->stack.windows[0], sp);
-    return trace->culprit - (interrupted ? interrupted : sp) < LONGEST_REACH;
+    return trace->culprit - (interrupted ? interrupted : sp) < LONGEST_STACK_COPY;
 }
 
 /* All of Go's calls to C come from one place, so there the C function is part of the key. */
@@ -173,8 +171,8 @@ static uint64_t splice_point_of(const struct snapshot *sample, const struct back
 bool outer_stack_unwind(struct sampler *sampler, struct sampled_thread *thread,
                         const struct snapshot *sample)
 {
-    const struct backtrace *trace = &sampler->backtrace;
-    native_thread_unwind(sampler, thread, sample);
+    const struct backtrace *trace = &sampler->reader.backtrace;
+    stack_reader_unwind(&sampler->reader, sample, &thread->plan);
     if (trace->count == 0 || !lacks_outer_frames(sample, trace))
         return true;
     if (!is_covered(thread, sample->registers.values[architecture.sp]))
@@ -187,10 +185,10 @@ bool outer_stack_unwind(struct sampler *sampler, struct sampled_thread *thread,
         .matched = true,
         .exact = true,
     };
-    copy_outer(thread, &sampler->snapshot);
+    copy_outer(thread, &sampler->reader.snapshot);
     bool long_enough = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
                        compare_later_copies(sampler, thread, &comparison);
     if (!long_enough || !is_reliable(thread->perf.outer, &comparison))
-        native_thread_unwind(sampler, thread, sample);
+        stack_reader_unwind(&sampler->reader, sample, &thread->plan);
     return long_enough;
 }

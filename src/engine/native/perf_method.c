@@ -22,8 +22,6 @@
 #define MAX_LATENCY (200 * MICROSECOND)
 
 enum {
-    /* Enough for the reach to grow to its longest. */
-    MAX_RETRIES = 8,
     /* Their events can stay armed for the whole recording. */
     MAX_ARMED_SLEEPERS = 16,
     /* Hundreds of threads can be runnable, and locked memory is often limited to 8 MiB. */
@@ -185,7 +183,7 @@ static stack_id stack_of(struct sampler *sampler, struct sampled_thread *thread,
                          const struct snapshot *snapshot)
 {
     bool final = outer_stack_unwind(sampler, thread, snapshot);
-    if (!final && thread->perf.retries++ < MAX_RETRIES)
+    if (!final && thread->perf.retries++ < MAX_COPY_ATTEMPTS)
         return 0;
     return native_thread_intern_requested(sampler, thread);
 }
@@ -194,8 +192,8 @@ static stack_id stack_of(struct sampler *sampler, struct sampled_thread *thread,
 static bool commit_sample(struct sampler *sampler, struct sampled_thread *thread,
                           const struct oneshot_sample *sample, enum arrival arrival)
 {
-    struct snapshot snapshot = {.reach = LONGEST_REACH};
-    user_stack_unpack(&sample->stack, &snapshot.registers, &snapshot.stack);
+    struct snapshot snapshot;
+    user_stack_unpack(&sample->stack, &snapshot);
     struct activity activity = thread->activity;
     if (!(activity.stack = stack_of(sampler, thread, &snapshot)))
         return false;
@@ -255,14 +253,14 @@ static void release_thread(struct sampler *sampler, struct sampled_thread *threa
     outer_stack_free(thread);
 }
 
-static bool await_samples(struct sampler *sampler, struct sampled_thread *threads, size_t count,
-                          int64_t deadline, int wake_fd)
+static bool await_samples(struct sampler *sampler, int64_t deadline, int wake_fd)
 {
+    struct sampled_thread *threads = sampler->threads;
     struct perf_method *self = state_of(sampler);
     size_t poll_count = 0;
     struct pollfd entry = {.fd = wake_fd, .events = POLLIN};
     ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < sampler->thread_count; i++) {
         entry.fd = threads[i].perf.event.ring.fd;
         if (threads[i].perf.event.armed && entry.fd >= 0)
             ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
@@ -271,7 +269,7 @@ static bool await_samples(struct sampler *sampler, struct sampled_thread *thread
         return false;
     /* An event ends with its thread, whose id an exec can give to another. */
     const struct pollfd *result = self->poll_fds + 1;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < sampler->thread_count; i++) {
         struct oneshot *event = &threads[i].perf.event;
         if (event->armed && event->ring.fd >= 0 && (result++->revents & (POLLHUP | POLLERR)) &&
             !oneshot_has_fired(event))

@@ -9,8 +9,10 @@
 
 void native_thread_init(struct sampled_thread *thread, pid_t tid, int64_t now)
 {
-    *thread = (struct sampled_thread){
-        .index = SIZE_MAX, .first_seen = now, .reach = FIRST_REACH, .call.number = SYSCALL_NONE};
+    *thread = (struct sampled_thread){.index = SIZE_MAX,
+                                      .first_seen = now,
+                                      .plan.size = FIRST_COPY_SIZE,
+                                      .call.number = SYSCALL_NONE};
     task_files_init(&thread->files, tid);
 }
 
@@ -148,59 +150,16 @@ void native_thread_set_call(struct sampler *sampler, struct sampled_thread *thre
     thread->activity.syscall = syscall_intern(sampler->collector, number);
 }
 
-bool native_thread_unwind(struct sampler *sampler, struct sampled_thread *thread,
-                          const struct snapshot *snapshot)
-{
-    struct collector *collector = sampler->collector;
-    struct backtrace *trace = &sampler->backtrace;
-    for (int pass = 0; pass < 2; pass++) {
-        unwind(sampler->unwinder, &snapshot->registers, &snapshot->stack, collector->max_depth,
-               trace);
-        /* What looks like no code may be in a library that has just been loaded. */
-        bool stray = trace->culprit && trace->end != UNWIND_LACKS_MEMORY;
-        if (address_space_confirm(sampler->target->space, trace->addresses, trace->count) &&
-            (!stray || address_space_confirm(sampler->target->space, &trace->culprit, 1)))
-            break;
-    }
-
-    if (snapshot_learn_cgo(&thread->cgo, trace))
-        return false;
-    bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
-    if (lacking && snapshot_fell_short(snapshot, trace->culprit, LONGEST_REACH)) {
-        thread->reach = snapshot->reach * REACH_GROWTH;
-        return false;
-    }
-    /* No guard page ends a coroutine's stack, so a long reach would make each pause long. */
-    if (thread->reach > FIRST_REACH && snapshot->stack.windows[0].length == snapshot->reach &&
-        trace->stack_used < snapshot->reach / REACH_GROWTH / 2)
-        thread->reach /= REACH_GROWTH;
-    return true;
-}
-
-stack_id sampler_intern(struct sampler *sampler)
-{
-    const struct backtrace *trace = &sampler->backtrace;
-    return collector_stack(sampler->collector, sampler->target, trace->addresses, trace->count,
-                           trace->end == UNWIND_WHOLE);
-}
-
-size_t sampler_uncontested_depth(const struct sampler *sampler)
-{
-    const struct backtrace *trace = &sampler->backtrace;
-    return address_space_count_uncontested(sampler->target->space, trace->addresses, trace->count);
-}
-
 stack_id native_thread_intern_requested(struct sampler *sampler,
                                         const struct sampled_thread *thread)
 {
-    const struct backtrace *trace = &sampler->backtrace;
-    size_t depth = sampler_uncontested_depth(sampler);
+    const struct backtrace *trace = &sampler->reader.backtrace;
+    size_t depth =
+        address_space_count_uncontested(sampler->target->space, trace->addresses, trace->count);
     if (address_space_came_after(sampler->target->space, thread->request_generation,
                                  trace->addresses, depth))
         return 0;
-    return depth == trace->count ? sampler_intern(sampler)
-                                 : collector_stack(sampler->collector, sampler->target,
-                                                   trace->addresses, depth, false);
+    return stack_reader_intern(&sampler->reader, depth);
 }
 
 void native_thread_keep_registers(struct sampled_thread *thread, const struct registers *registers,

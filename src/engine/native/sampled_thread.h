@@ -3,17 +3,15 @@
 #ifndef WALLPROF_ENGINE_NATIVE_SAMPLED_THREAD_H
 #define WALLPROF_ENGINE_NATIVE_SAMPLED_THREAD_H
 
-#include "collect/collector.h"
 #include "collect/cpu_share.h"
+#include "collect/stack_reader.h"
+#include "engine/engine.h"
 #include "engine/native/deferred_runs.h"
 #include "engine/native/oneshot.h"
 #include "engine/native/ready_share.h"
 #include "engine/native/stop_helper.h"
 #include "engine/native/stop_risk.h"
 #include "engine/native/task_files.h"
-#include "symbols/unwind/unwind.h"
-
-#define LONGEST_REACH ((size_t)256 << 20)
 
 /* What an armed perf event is for. */
 enum sample_purpose {
@@ -73,25 +71,26 @@ struct sampled_thread {
     struct stop_state stop;
     uint64_t request_generation; /* the address space's, when its registers were requested */
     bool requested_asleep;       /* it was asleep then */
-    size_t reach;                /* how much of its stack is copied */
-    struct cgo_slots cgo;        /* for its snapshots */
+    struct copy_plan plan;
     /* The last full registers of a wait. They serve later waits at the same place. */
     struct registers *waiting_registers;
     struct activity waiting_activity;
 };
 
+/* The engine's state for one target. */
 struct sampler {
+    struct engine engine;
     struct collector *collector;
     struct target *target;
     struct method *method;
     struct task_dir dir;
     bool has_syscall_file;
     enum task_file kernel_file;
+    struct stack_reader reader;
 
-    struct unwinder *unwinder;
-    struct snapshot snapshot;
-    struct backtrace backtrace;
-    struct int_map kernel_stacks;
+    struct sampled_thread *threads;
+    size_t thread_count, thread_capacity;
+    struct id_list listed;
 
     int64_t now;           /* when the round began */
     uint64_t cut_sleepers; /* samples of sleepers that lacked registers */
@@ -117,18 +116,8 @@ void native_thread_drop_pending(struct sampled_thread *thread);
 void native_thread_set_call(struct sampler *sampler, struct sampled_thread *thread,
                             const struct thread_syscall *call);
 
-/* Leaves the result in the sampler's backtrace. Returns false if more of the stack is needed, and
- * the next copy will have it. */
-bool native_thread_unwind(struct sampler *sampler, struct sampled_thread *thread,
-                          const struct snapshot *snapshot);
-
-/* Interns the sampler's backtrace. */
-stack_id sampler_intern(struct sampler *sampler);
-/* How many of its frames come before a place where libraries keep taking turns. */
-size_t sampler_uncontested_depth(const struct sampler *sampler);
-
-/* Interns it as a stack from after `request_generation`. Returns 0 if another library may then have
- * been where one of its frames is now. */
+/* Interns the reader's backtrace as a stack from after `request_generation`. Returns 0 if another
+ * library may then have been where one of its frames is now. */
 stack_id native_thread_intern_requested(struct sampler *sampler,
                                         const struct sampled_thread *thread);
 

@@ -4,14 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "collect/kernel_stack.h"
 #include "collect/syscalls.h"
 #include "engine/native/method.h"
-
-enum {
-    /* Enough for the reach to grow to its longest. */
-    MAX_ATTEMPTS = 8
-};
 
 enum inspection {
     INSPECT_DONE, /* or the thread is not to be sampled */
@@ -79,41 +73,27 @@ static bool has_not_run_since(struct sampler *sampler, struct sampled_thread *th
     return turns && !has_run(sampler, thread) && turns == thread->stamp.counts.turns;
 }
 
-static stack_id read_kernel_stack(struct sampler *sampler, struct sampled_thread *thread)
-{
-    char text[4096];
-    if (!task_read(&sampler->dir, &thread->files, sampler->kernel_file, text, sizeof text))
-        return 0;
-    return kernel_stack_intern(sampler->collector, &sampler->kernel_stacks, text);
-}
-
 /* If the registers of its last wait lead through the same return addresses on the stack as it is
  * now, the thread is waiting in the same place. */
 static bool is_same_wait(struct sampler *sampler, struct sampled_thread *thread)
 {
-    struct snapshot *snapshot = &sampler->snapshot;
+    struct snapshot *snapshot = &sampler->reader.snapshot;
     snapshot->registers = *thread->waiting_registers;
-    if (!native_thread_unwind(sampler, thread, snapshot) ||
-        sampler_intern(sampler) != thread->waiting_activity.stack)
+    if (!stack_reader_unwind(&sampler->reader, snapshot, &thread->plan) ||
+        stack_reader_intern(&sampler->reader, SIZE_MAX) != thread->waiting_activity.stack)
         return false;
     thread->activity.stack = thread->waiting_activity.stack;
     return true;
-}
-
-/* Copies the stack that the snapshot's registers point to. False if the thread ran meanwhile. */
-static bool copy_sleeper(struct sampler *sampler, struct sampled_thread *thread)
-{
-    snapshot_set_reach(&sampler->snapshot, thread->reach);
-    sampler->snapshot.cgo = thread->cgo;
-    snapshot_copy_stack(&sampler->snapshot, thread->files.tid);
-    return !has_run(sampler, thread);
 }
 
 /* Reads the kernel stack and the count of writes. They are slower to read, and are dropped if the
  * thread wakes meanwhile. */
 static void read_kernel_side(struct sampler *sampler, struct sampled_thread *thread)
 {
-    stack_id kernel = read_kernel_stack(sampler, thread);
+    char text[4096];
+    stack_id kernel = 0;
+    if (task_read(&sampler->dir, &thread->files, sampler->kernel_file, text, sizeof text))
+        kernel = stack_reader_intern_kernel(&sampler->reader, text);
     bool writing = syscall_is_write(thread->call.number) &&
                    task_count_writes(&sampler->dir, &thread->files, &thread->writes);
     thread->cached = !has_run(sampler, thread);
@@ -124,22 +104,26 @@ static void read_kernel_side(struct sampler *sampler, struct sampled_thread *thr
 static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_thread *thread,
                                        const struct thread_syscall *call)
 {
-    registers_from_syscall(&sampler->snapshot.registers, call);
-    if (!copy_sleeper(sampler, thread))
+    struct stack_reader *reader = &sampler->reader;
+    struct address_space *space = sampler->target->space;
+    const struct backtrace *trace = &reader->backtrace;
+    stack_reader_copy_sleeper(reader, thread->files.tid, call, thread->plan);
+    if (has_run(sampler, thread))
         return INSPECT_AGAIN;
     native_thread_set_call(sampler, thread, call);
     read_kernel_side(sampler, thread);
-    uint64_t generation = address_space_generation(sampler->target->space);
-    if (!native_thread_unwind(sampler, thread, &sampler->snapshot))
+    uint64_t generation = address_space_generation(space);
+    if (!stack_reader_unwind(reader, &reader->snapshot, &thread->plan))
         return INSPECT_AGAIN;
     /* It may have left its library since the copy, and another be in that place now. */
-    bool mapping_uncertain = generation != address_space_generation(sampler->target->space) ||
-                             sampler_uncontested_depth(sampler) < sampler->backtrace.count;
+    bool mapping_uncertain =
+        generation != address_space_generation(space) ||
+        address_space_count_uncontested(space, trace->addresses, trace->count) < trace->count;
     if (mapping_uncertain && (has_run(sampler, thread) || !thread->cached))
         return INSPECT_AGAIN;
-    thread->activity.stack = sampler_intern(sampler);
+    thread->activity.stack = stack_reader_intern(reader, SIZE_MAX);
     const struct registers *before = thread->waiting_registers;
-    bool lacking = sampler->backtrace.end == UNWIND_LACKS_REGISTER &&
+    bool lacking = trace->end == UNWIND_LACKS_REGISTER &&
                    !(before && before->pc == call->pc &&
                      before->values[architecture.sp] == call->sp && is_same_wait(sampler, thread));
     if (sampler->method->ops->on_sleeper(sampler, thread, lacking))
@@ -167,8 +151,9 @@ static enum inspection inspect_without_syscall_file(struct sampler *sampler,
 {
     if (!thread->waiting_registers)
         return INSPECT_NEEDS_REGISTERS;
-    sampler->snapshot.registers = *thread->waiting_registers;
-    if (!copy_sleeper(sampler, thread))
+    sampler->reader.snapshot.registers = *thread->waiting_registers;
+    snapshot_copy_stack(&sampler->reader.snapshot, thread->files.tid, thread->plan);
+    if (has_run(sampler, thread))
         return INSPECT_AGAIN;
     read_kernel_side(sampler, thread);
     thread->activity.syscall = thread->waiting_activity.syscall;
@@ -233,7 +218,7 @@ static enum inspection inspect(struct sampler *sampler, struct sampled_thread *t
 static void resolve_pending(struct sampler *sampler, struct sampled_thread *thread)
 {
     enum inspection result = INSPECT_AGAIN;
-    for (int i = 0; i < MAX_ATTEMPTS && result == INSPECT_AGAIN && !thread->gone; i++)
+    for (int i = 0; i < MAX_COPY_ATTEMPTS && result == INSPECT_AGAIN && !thread->gone; i++)
         result = inspect(sampler, thread);
     if (thread->gone)
         return;
@@ -282,11 +267,6 @@ void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
     } else {
         native_thread_commit(sampler, thread);
     }
-}
-
-bool sampler_has_pending(const struct sampled_thread *thread)
-{
-    return !thread->gone && thread->pending.weight > 0;
 }
 
 void sampler_retry(struct sampler *sampler, struct sampled_thread *thread)

@@ -14,7 +14,10 @@ void sampler_sample(struct sampler *sampler, struct sampled_thread *thread);
 void sampler_receive(struct sampler *sampler, struct sampled_thread *thread);
 
 /* Whether some of the thread's samples still lack a stack. */
-bool sampler_has_pending(const struct sampled_thread *thread);
+static inline bool sampler_has_pending(const struct sampled_thread *thread)
+{
+    return !thread->gone && thread->pending.weight > 0;
+}
 
 /* Tries again for those stacks, unless a stop that will give them is under way. */
 void sampler_retry(struct sampler *sampler, struct sampled_thread *thread);

@@ -116,7 +116,7 @@ static void take_snapshot(struct stop *stop)
     registers_from_ptrace(&stop->snapshot.registers, &raw);
     if (read_and_restart_call(stop, &raw))
         ptrace(PTRACE_SETREGSET, stop->tid, NT_PRSTATUS, &vector);
-    snapshot_copy_stack(&stop->snapshot, stop->tid);
+    snapshot_copy_stack(&stop->snapshot, stop->tid, stop->snapshot.plan);
 }
 
 /* A signal to the process goes by way of its main thread. While that is traced, one that would
@@ -228,13 +228,12 @@ static struct stop *unused_stop(void)
     return stop;
 }
 
-/* Copies the stack from where it last was, so that the copy during the stop is much faster. */
+/* Copies the stack from where it last was, so that the copy during the stop is much faster, and
+ * allocates nothing. */
 static void warm_caches(struct snapshot *snapshot, const struct stop_request *request)
 {
-    snapshot_set_reach(snapshot, request->reach);
-    snapshot->cgo = request->cgo;
     registers_set(&snapshot->registers, architecture.sp, request->sp);
-    snapshot_copy_stack(snapshot, request->tid);
+    snapshot_copy_stack(snapshot, request->tid, request->plan);
 }
 
 /* Gives STOP_PENDING if the thread is now traced. */

@@ -12,7 +12,7 @@
 
 #include <stdatomic.h>
 
-#include "symbols/unwind/snapshot.h"
+#include "collect/snapshot.h"
 
 enum stop_phase {
     STOP_PENDING,
@@ -32,8 +32,7 @@ struct stop_request {
     bool has_breakable_wait, has_resumed_wait;
     uint64_t turns; /* on a CPU, when it was seen */
     uint64_t sp;    /* where its stack last was */
-    size_t reach;
-    struct cgo_slots cgo;
+    struct copy_plan plan;
 };
 
 /* What a stop that was taken showed, beside the snapshot. */

@@ -193,7 +193,7 @@ struct stop_reply *stop_helper_request(struct stop_helper *helper,
     struct request_message message = {++helper->requests, *request};
     struct stop_reply *reply = must_malloc(sizeof *reply);
     *reply = (struct stop_reply){
-        .snapshot.reach = request->reach, .id = message.id, .next = helper->pending};
+        .snapshot.plan = request->plan, .id = message.id, .next = helper->pending};
     helper->pending = reply;
     /* The helper reads no requests while it is blocked on sending a reply. */
     int64_t deadline = clock_now() + TIMEOUT;

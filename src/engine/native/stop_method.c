@@ -68,8 +68,7 @@ static void request_registers(struct sampler *sampler, struct sampled_thread *th
         .has_resumed_wait = state->risk.has_resumed_wait,
         .turns = thread->stamp.counts.turns,
         .sp = thread->call.sp,
-        .reach = thread->reach,
-        .cgo = thread->cgo,
+        .plan = thread->plan,
     };
     state->reply = stop_helper_request(self->helper, &request);
     int64_t deadline = clock_now() + REPLY_WAIT;
@@ -110,7 +109,7 @@ static bool commit_stop(struct sampler *sampler, struct sampled_thread *thread,
 {
     const struct stop_details *stop = &reply->details;
     stack_id stack = 0;
-    if (!native_thread_unwind(sampler, thread, &reply->snapshot) ||
+    if (!stack_reader_unwind(&sampler->reader, &reply->snapshot, &thread->plan) ||
         !(stack = native_thread_intern_requested(sampler, thread)))
         return false;
     struct activity *activity = &thread->activity;
@@ -172,10 +171,8 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
     return again;
 }
 
-static bool await_replies(struct sampler *sampler, struct sampled_thread *threads, size_t count,
-                          int64_t deadline, int wake_fd)
+static bool await_replies(struct sampler *sampler, int64_t deadline, int wake_fd)
 {
-    (void)threads, (void)count;
     return stop_helper_wait(state_of(sampler)->helper, deadline, wake_fd);
 }
 

@@ -143,7 +143,8 @@ void perf_record_decode(const struct perf_event_header *header, enum channel cha
         decode_mapping(body, record);
         break;
     case PERF_RECORD_LOST:
-        record->kind = RECORD_LOST;
+        /* A paused ring reports its drops as lost too. Missing stacks are counted elsewhere. */
+        record->kind = channel == CHANNEL_TIMELINE ? RECORD_LOST : RECORD_OTHER;
         record->count = ((const uint64_t *)body)[1];
         break;
     default:

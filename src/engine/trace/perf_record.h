@@ -32,7 +32,7 @@ enum record_kind {
     RECORD_COMM, /* with `text` */
     RECORD_EXEC, /* likewise */
     RECORD_MMAP, /* of code, from `start` to `end`; `text` is the path */
-    RECORD_LOST, /* with `count` */
+    RECORD_LOST, /* from the timeline, with `count` */
 };
 
 enum waking_context {

@@ -98,12 +98,8 @@ void stream_pause(const struct stream *stream, enum channel channel, bool paused
 
 void stream_skip(struct stream *stream)
 {
-    for (size_t i = 0; i < stream->ring_count; i++) {
-        struct ring *ring = &stream->rings[i].ring;
-        ring_refresh(ring);
-        ring->tail = ring->head;
-        ring_release(ring);
-    }
+    for (size_t i = 0; i < stream->ring_count; i++)
+        ring_skip(&stream->rings[i].ring);
 }
 
 /* Counts the unread records, and finds where the last begins. */
@@ -160,12 +156,11 @@ int64_t stream_begin(struct stream *stream)
     return stream->horizon;
 }
 
-bool stream_next(struct stream *stream, struct perf_record *record, enum channel *channel)
+bool stream_next(struct stream *stream, struct perf_record *record)
 {
     if (stream->heap_count == 0)
         return false;
     struct cpu_ring *entry = stream->heap[0];
-    *channel = entry->channel;
     perf_record_decode(ring_take(&entry->ring, stream->spare), entry->channel, stream->points,
                        record);
     if (!look_ahead(stream, entry))

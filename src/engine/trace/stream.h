@@ -37,7 +37,7 @@ void stream_skip(struct stream *stream);
  * up to that time, and nothing later. */
 int64_t stream_begin(struct stream *stream);
 /* The record is valid until the next call. */
-bool stream_next(struct stream *stream, struct perf_record *record, enum channel *channel);
+bool stream_next(struct stream *stream, struct perf_record *record);
 /* Returns false if the timeline has overflowed. All that came after the horizon is then thrown
  * away, and the number of its records added to `lost`. */
 bool stream_end(struct stream *stream, uint64_t *lost);

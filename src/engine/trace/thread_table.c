@@ -143,7 +143,7 @@ static void handle_exec(struct thread_table *table, const struct perf_record *re
         set_name(table, table->threads[0], record->text);
     else
         add_thread(table, record->tid, record->text, record->time)->duty_cycled = duty_cycled;
-    stacks_note_mapping(&table->stacks, record);
+    mmap_records_note_exec(&table->stacks.mmaps, record->time);
 }
 
 static bool is_observed(const struct thread_table *table, const struct sampled_thread *thread,
@@ -238,7 +238,8 @@ void trace_threads_handle(struct thread_table *table, const struct perf_record *
     else if (record->kind == RECORD_EXEC)
         handle_exec(table, record);
     else if (record->kind == RECORD_MMAP)
-        stacks_note_mapping(&table->stacks, record);
+        mmap_records_note_mmap(&table->stacks.mmaps, record->time, record->start, record->end,
+                               record->text);
     else if (thread)
         handle_for_thread(table, record, thread);
 }

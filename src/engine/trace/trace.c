@@ -1,7 +1,6 @@
 #include "engine/trace/trace.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -73,7 +72,7 @@ static bool start_tracing(struct trace_engine *self, struct error *error)
     struct thread_table *table = &self->table;
     stream_skip(&self->events.stream);
     int64_t now = clock_now();
-    stacks_survey_mappings(&table->stacks);
+    mmap_records_reset(&table->stacks.mmaps);
     stream_pause(&self->events.stream, CHANNEL_CLOCK, false);
     set_taking_stacks(self, true);
 
@@ -100,17 +99,15 @@ static void read_records(struct trace_engine *self)
     struct thread_table *table = &self->table;
     self->horizon = stream_begin(stream);
     struct perf_record record;
-    for (enum channel channel; stream_next(stream, &record, &channel);) {
-        /* What a paused ring drops is reported as lost too. Of the switches' stacks, those that
-         * are missing are counted in another way. */
-        if (record.kind != RECORD_LOST)
-            trace_threads_handle(table, &record);
-        else if (channel == CHANNEL_TIMELINE)
+    while (stream_next(stream, &record)) {
+        if (record.kind == RECORD_LOST)
             self->lost += record.count;
+        else
+            trace_threads_handle(table, &record);
     }
     if (!stream_end(stream, &self->lost)) {
         int64_t now = clock_now();
-        stacks_survey_mappings(&table->stacks);
+        mmap_records_reset(&table->stacks.mmaps);
         trace_threads_add_gap(table, self->horizon, now, FRAME_NAME_LOST);
         trace_threads_rescan(table, now);
         self->lost_time += now - self->horizon;
@@ -232,13 +229,9 @@ static enum engine_status trace_idle(struct engine *engine, int64_t deadline, in
     if (!self->tracing && !start_tracing(self, error))
         return ENGINE_FAILED;
     for (;;) {
-        int64_t wait = clock_earlier(deadline, self->next_step) - clock_now();
-        struct timespec timeout = {0};
-        if (wait > 0)
-            timeout = (struct timespec){.tv_sec = wait / SECOND, .tv_nsec = wait % SECOND};
         struct pollfd fds[] = {{.fd = wake_fd, .events = POLLIN},
                                {.fd = self->events.stream.ready_fd, .events = POLLIN}};
-        ppoll(fds, COUNT_OF(fds), &timeout, NULL);
+        clock_poll(clock_earlier(deadline, self->next_step), fds, COUNT_OF(fds));
 
         if (clock_now() >= self->next_step || (fds[1].revents && self->taking_stacks))
             step(self);

@@ -14,7 +14,7 @@ void wakers_free(struct wakers *wakers)
 
 static stack_id push_name(struct wakers *wakers, stack_id parent, const char *name)
 {
-    struct collector *collector = wakers->stacks->collector;
+    struct collector *collector = wakers->stacks->reader.collector;
     return collector_push(collector, parent, collector_named_frame(collector, name, 0));
 }
 
@@ -51,8 +51,8 @@ static stack_id join(struct wakers *wakers, const struct sampled_thread *by, sta
 {
     uint64_t *known = int_map_slot(&wakers->joined, (uint64_t)by->name_as_waker << 32 | stack);
     if (!*known)
-        *known =
-            collector_push_all(wakers->stacks->collector, push_name(wakers, 0, by->name), stack);
+        *known = collector_push_all(wakers->stacks->reader.collector,
+                                    push_name(wakers, 0, by->name), stack);
     return (stack_id)*known;
 }
 

@@ -1,0 +1,88 @@
+#include "collect/stack_reader.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+void stack_reader_init(struct stack_reader *reader, struct collector *collector,
+                       struct target *target, struct mmap_records *mmaps)
+{
+    *reader =
+        (struct stack_reader){collector, target, mmaps, .unwinder = unwinder_new(target->space)};
+}
+
+void stack_reader_free(struct stack_reader *reader)
+{
+    unwinder_free(reader->unwinder);
+    snapshot_free(&reader->snapshot);
+    free(reader->backtrace.addresses);
+    int_map_free(&reader->kernel_stacks);
+}
+
+void stack_reader_copy_sleeper(struct stack_reader *reader, pid_t tid,
+                               const struct thread_syscall *call, struct copy_plan plan)
+{
+    registers_from_syscall(&reader->snapshot.registers, call);
+    snapshot_copy_stack(&reader->snapshot, tid, plan);
+}
+
+/* Returns false if the mappings have changed, and have been read again. */
+static bool confirm_mappings(struct address_space *space, const struct backtrace *trace)
+{
+    /* What looks like no code may be in a library that has just been loaded. */
+    bool stray = trace->culprit && trace->end != UNWIND_LACKS_MEMORY;
+    return address_space_confirm(space, trace->addresses, trace->count) &&
+           (!stray || address_space_confirm(space, &trace->culprit, 1));
+}
+
+bool stack_reader_unwind(struct stack_reader *reader, const struct snapshot *snapshot,
+                         struct copy_plan *plan)
+{
+    struct backtrace *trace = &reader->backtrace;
+    if (reader->mmaps)
+        mmap_records_update_space(reader->mmaps);
+    for (int pass = 0; pass < 2; pass++) {
+        unwind(reader->unwinder, &snapshot->registers, &snapshot->stack,
+               reader->collector->max_depth, trace);
+        if (reader->mmaps || confirm_mappings(reader->target->space, trace))
+            break;
+    }
+    return !plan || copy_plan_update(plan, snapshot, trace);
+}
+
+stack_id stack_reader_intern(struct stack_reader *reader, size_t depth)
+{
+    const struct backtrace *trace = &reader->backtrace;
+    size_t count = depth < trace->count ? depth : trace->count;
+    if (reader->mmaps)
+        count = mmap_records_count_valid(reader->mmaps, trace->addresses, count);
+    return collector_stack(reader->collector, reader->target, trace->addresses, count,
+                           trace->end == UNWIND_WHOLE && count == trace->count);
+}
+
+/* A line is "[<0>] NAME+0x1c/0x90 [MODULE]", or just "NAME". */
+static stack_id add_line(struct collector *collector, stack_id parent, const char *line)
+{
+    const char *name = *line == '[' ? line + strcspn(line, " \n") : line;
+    name += strspn(name, " ");
+    size_t length = strcspn(name, "+ \n");
+    if (length == 0 || isdigit((unsigned char)*name))
+        return parent;
+    char *copy = must_strndup(name, length);
+    frame_id frame = collector_named_frame(collector, copy, FRAME_KERNEL);
+    free(copy);
+    return collector_push(collector, parent, frame);
+}
+
+stack_id stack_reader_intern_kernel(struct stack_reader *reader, const char *text)
+{
+    size_t length = strlen(text);
+    uint64_t *stack = int_map_slot(&reader->kernel_stacks, hash_bytes(text, length));
+    if (*stack)
+        return (stack_id)*stack;
+    /* The outermost frame is on the last line. */
+    for (size_t at = length; at-- > 0;)
+        if (at == 0 || text[at - 1] == '\n')
+            *stack = add_line(reader->collector, (stack_id)*stack, text + at);
+    return (stack_id)*stack;
+}

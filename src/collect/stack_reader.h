@@ -1,0 +1,42 @@
+/* Turns a thread of a running process into the collector's stacks.
+ *
+ * To unwind a sleeper, call stack_reader_copy_sleeper() and then stack_reader_unwind(), and repeat
+ * both while that fails. The engine must make sure that the thread did not run during the copy. */
+#ifndef WALLPROF_COLLECT_STACK_READER_H
+#define WALLPROF_COLLECT_STACK_READER_H
+
+#include "collect/snapshot.h"
+#include "collect/stacks.h"
+#include "symbols/space/mmap_records.h"
+
+struct stack_reader {
+    struct collector *collector;
+    struct target *target;
+    /* They keep the address space up to date. If NULL, each backtrace is checked against /proc. */
+    struct mmap_records *mmaps;
+    struct unwinder *unwinder;
+    struct snapshot snapshot;
+    struct backtrace backtrace;
+    struct int_map kernel_stacks; /* by a hash of their text */
+};
+
+void stack_reader_init(struct stack_reader *reader, struct collector *collector,
+                       struct target *target, struct mmap_records *mmaps);
+void stack_reader_free(struct stack_reader *reader);
+
+/* Fills the reader's snapshot from a thread that is asleep in `call`. */
+void stack_reader_copy_sleeper(struct stack_reader *reader, pid_t tid,
+                               const struct thread_syscall *call, struct copy_plan plan);
+
+/* Unwinds any snapshot into the reader's backtrace. Returns false if more of the stack is needed,
+ * which a copy by the updated `plan` will have. That may be NULL if there is no next copy. */
+bool stack_reader_unwind(struct stack_reader *reader, const struct snapshot *snapshot,
+                         struct copy_plan *plan);
+
+/* Interns the backtrace. It is cut after `depth` frames, and at code that `mmaps` know is gone. */
+stack_id stack_reader_intern(struct stack_reader *reader, size_t depth);
+
+/* Interns the text of a thread's `stack` or `wchan` file; 0 if it names no function. */
+stack_id stack_reader_intern_kernel(struct stack_reader *reader, const char *text);
+
+#endif
