@@ -33,7 +33,7 @@ EXTRA_PROGRAMS = demo/workers
 
 # A folder that is named here must have no twin in the build folder, or its objects are shipped.
 EXTRA_DIST = .ci .clang-format .clang-tidy README.md bootstrap demo/run docs tests/run \
-	tests/bench tests/cli tests/data tests/install tests/soak tests/targets tests/vm \
+	tests/bench tests/ceph-cluster tests/cli tests/data tests/install tests/soak tests/targets tests/vm \
 	tests/fuzz/run $(wildcard $(srcdir)/tests/fuzz/*.[ch] $(srcdir)/tests/unit/*.h)
 
 include mi/local.mk

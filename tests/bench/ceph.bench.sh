@@ -5,21 +5,13 @@
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
 
-cluster=$SHARED/ceph-loopback.sh
 runs=${RUNS:-$(sized 5 2)}
 seconds=${RUN_SECONDS:-$(sized 10 4)}
 # The recording outlasts the load, so that naming the addresses does not compete with it.
 span=$((seconds + 1))
 
-have_command ceph-osd || exit 0
-[ -f "$cluster" ] || {
-    skipped "../shared/ceph-loopback.sh is absent"
-    exit 0
-}
-
-clean_up() { sh "$cluster" stop "$SCRATCH"; }
-MON_PORT=${MON_PORT:-26789} quietly sh "$cluster" start "$SCRATCH"
-osd=$(<osd.pid)
+have_ceph || exit 0
+start_ceph_cluster 26789 100G
 
 # Prints the writes a second.
 load() {
@@ -34,7 +26,7 @@ without_debug_info() {
 
 have_debug_info() {
     local id
-    id=$(readelf -n "/proc/$osd/exe" | awk '/Build ID/ { print $3 }')
+    id=$(readelf -n "/proc/$OSD/exe" | awk '/Build ID/ { print $3 }')
     [ -f "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" ]
 }
 
@@ -59,7 +51,7 @@ alternate() {
 
 # gdb_figures PREFIX
 gdb_figures() {
-    alternate "$@" "$WALLPROF" --engine gdb -p "$osd" --duration "$span" -o ours.data
+    alternate "$@" "$WALLPROF" --engine gdb -p "$OSD" --duration "$span" -o ours.data
     figure "writes kept" "$KEPT" % "at least 60" 'x >= 60'
     figure "longest pause" "$LONGEST" ms "under 1000" 'x < 1000'
 }
@@ -111,7 +103,7 @@ interleave() {
 
 part_native() {
     echo "The native engine, -s 0.05, $(have_debug_info && echo with || echo without) ceph-osd-dbg"
-    interleave "$WALLPROF" --engine native -p "$osd" -s 0.05 --duration 1000 -o ours.data
+    interleave "$WALLPROF" --engine native -p "$OSD" -s 0.05 --duration 1000 -o ours.data
     figure "writes kept" "$KEPT" % "at least 95" 'x >= 95'
     sed -n 's/^wallprof: interrupted; /  /p' log
     figure "stacks that reach their thread's entry point" \
@@ -121,7 +113,7 @@ part_native() {
 # naming_figures PREFIX
 naming_figures() {
     load >/dev/null &
-    quietly "$@" "$WALLPROF" --engine native -p "$osd" -s 0.002 --duration "$seconds" -o bare.json
+    quietly "$@" "$WALLPROF" --engine native -p "$OSD" -s 0.002 --duration "$seconds" -o bare.json
     wait $!
     timed "$WALLPROF" -i bare.json --debug-dir /usr/lib/debug -o named.json
     figure "processor time" "$CPU" s
@@ -137,7 +129,7 @@ part_naming() {
 
 # gdbpmp has no duration, so it is given enough samples to outlast the load.
 gdbpmp_figures() {
-    runs=1 alternate "$@" python3 "$GDBPMP" -p "$osd" -n $((seconds * 15)) -o peer.data
+    runs=1 alternate "$@" python3 "$GDBPMP" -p "$OSD" -n $((seconds * 15)) -o peer.data
     figure "writes kept" "$KEPT" %
 }
 

@@ -10,7 +10,7 @@ unset DEBUGINFOD_URLS
 
 BENCH_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 WALLPROF=$(realpath "${WALLPROF:-$BENCH_DIR/../../build/wallprof}")
-SHARED=$BENCH_DIR/../../../shared
+CEPH_CLUSTER=$BENCH_DIR/../ceph-cluster
 GDBPMP=${GDBPMP:+$(realpath "$GDBPMP")}
 [ ! -d "$GDBPMP" ] || GDBPMP=$GDBPMP/gdbpmp.py
 SCRATCH=$(mktemp -d)
@@ -25,6 +25,7 @@ finish() {
     local status=$?
     stop_target
     clean_up
+    stop_ceph
     rm -rf "$SCRATCH"
     exit $((status ? status : missed > 0))
 }
@@ -136,6 +137,17 @@ timed() {
     CPU=$(calc "$user + $system")
     PEAK=$(calc "$PEAK / 1024")
 }
+
+have_ceph() { have_command ceph-osd && have_command ceph-mon && have_command rados; }
+
+# start_ceph_cluster PORT STORE-SIZE: sets $OSD. The store is a sparse file, which takes only the
+# room that is written.
+start_ceph_cluster() {
+    MON_PORT=${MON_PORT:-$1} STORE_SIZE=$2 quietly "$CEPH_CLUSTER" start "$SCRATCH"
+    OSD=$(<"$SCRATCH/osd.pid")
+}
+
+stop_ceph() { [ ! -e "$SCRATCH/ceph.conf" ] || "$CEPH_CLUSTER" stop "$SCRATCH"; }
 
 # start_mariadb: starts a server, and 8 clients that keep it busy until it ends. Sets $TARGET,
 # MARIADB_CLIENT to a client's options, and $MARIADB_LOAD to the clients' pid.

@@ -5,7 +5,6 @@ source "$(dirname "$0")/common.bash"
 
 seconds=$(sized 40 8)
 cpu=$(taskset -cp $$ | sed 's/.*[ ,-]//')
-cluster=$SHARED/ceph-loopback.sh
 group='' helper=''
 
 stop_helper() {
@@ -17,7 +16,6 @@ stop_helper() {
 clean_up() {
     stop_helper
     [ -z "$group" ] || rmdir "$group"
-    [ ! -f ceph.conf ] || sh "$cluster" stop "$SCRATCH"
 }
 
 # thread_folder PID NAME
@@ -94,18 +92,14 @@ part_hog() {
 
 part_osd() {
     echo "The sync thread of a loaded ceph-osd"
-    have_command ceph-osd || return 0
-    [ -f "$cluster" ] || {
-        skipped "../shared/ceph-loopback.sh is absent"
-        return
-    }
-    MON_PORT=${MON_PORT:-26789} quietly sh "$cluster" start "$SCRATCH"
+    have_ceph || return 0
+    start_ceph_cluster 26789 100G
     rados -c ceph.conf -p bench bench 300 write -b 4096 -t 16 --no-cleanup >/dev/null &
     helper=$!
     sleep 3
-    compare "$(<osd.pid)" bstore_kv_sync
+    compare "$OSD" bstore_kv_sync
     stop_helper
-    sh "$cluster" stop "$SCRATCH"
+    stop_ceph
 }
 
 part_weights() {

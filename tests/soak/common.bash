@@ -3,7 +3,6 @@
 # shellcheck source=../bench/common.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../bench/common.bash"
 
-CEPH_SCRIPT=$SHARED/ceph-loopback.sh
 declare -A PID SUPERVISOR
 
 # build SOURCE...: compiles each, named from tests/ and without .c, into $SCRATCH.
@@ -76,7 +75,6 @@ in_background() {
 clean_up() {
     trap '' INT TERM HUP
     end_jobs
-    [ ! -e "$SCRATCH/ceph.conf" ] || sh "$CEPH_SCRIPT" stop "$SCRATCH"
 }
 
 # state_of PID: prints dead, traced, running, stopped or partly-stopped.
@@ -96,17 +94,11 @@ describe_threads() {
     { grep -hsE '^(State|TracerPid|SigPnd|ShdPnd):' "/proc/$1"/task/*/status || :; } | sort | uniq -c | xargs
 }
 
-have_ceph() {
-    have_command ceph-osd && have_command ceph-mon && have_command rados &&
-        { [ -f "$CEPH_SCRIPT" ] || ! skipped "../shared/ceph-loopback.sh is absent"; }
-}
-
 # Starts a cluster, and a client that writes to it until the script ends. Sets $OSD.
 start_ceph() {
-    MON_PORT=${MON_PORT:-27789} quietly sh "$CEPH_SCRIPT" start "$SCRATCH"
-    OSD=$(<"$SCRATCH/osd.pid")
+    start_ceph_cluster 27789 4G
     # shellcheck disable=SC2016 # the inner shell expands them
-    start ceph-load sh -c 'while sh "$0" load "$1" 20; do :; done' "$CEPH_SCRIPT" "$SCRATCH"
+    start ceph-load sh -c 'while "$0" load "$1" 20; do :; done' "$CEPH_CLUSTER" "$SCRATCH"
 }
 
 ceph_answers() {
