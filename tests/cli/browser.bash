@@ -16,6 +16,7 @@ browser_open() {
     BROWSER_PID=$!
     end_later "$BROWSER_PID"
     exec {TO_BROWSER}>to-browser {FROM_BROWSER}<from-browser
+    defer browser_close
 
     local target
     target=$(browser_call Target.createTarget "{\"url\": \"file://$PWD/$1\"}" | jq .targetId)
@@ -28,7 +29,6 @@ browser_has_ended() { [[ $(state_of "$BROWSER_PID") != [RSD] ]]; }
 
 # The browser ends when its pipe closes.
 browser_close() {
-    [ -n "${TO_BROWSER:-}" ] || return 0
     exec {TO_BROWSER}>&- {FROM_BROWSER}<&-
     eventually browser_has_ended
 }

@@ -18,13 +18,13 @@ tools() {
 @test "one command makes a private archive of all that a case needs" {
     SECRET=hunter2 start metronome.c
     umask 0
-    SECRET=hunter2 run -0 --separate-stderr "$WALLPROF" -p "$TARGET" -n 5 --bundle case.tar.gz
-    assert_equal "$output" ""
+    SECRET=hunter2 run -0 --separate-stderr wallprof -p "$TARGET" -n 5 --bundle case.tar.gz
+    assert_empty "$output"
     # shellcheck disable=SC2154 # set by run
     assert_has "$stderr" secrets
     is_free "$TARGET"
     assert_equal "$(stat -c %a case.tar.gz)" 600
-    assert_equal "$(find . -name '.wallprof*')" ""
+    assert_empty "$(find . -name '.wallprof*')"
 
     assert_equal "$(samples_in case.tar.gz left take_both_forks)" 5
     assert_equal "$(samples_in - left <case.tar.gz)" 5
@@ -40,14 +40,14 @@ tools() {
     assert_has "$(readelf -n "/proc/$TARGET/exe")" \
         "Build ID: $(jq -er '.modules[] | select(.path | endswith("metronome")).build_id' manifest.json)"
     assert_between "$(step_of case.tar.gz backtraces pause_seconds)" 0.0001 9
-    run ! grep -q hunter2 manifest.json
+    run -1 grep -q hunter2 manifest.json
 }
 
 @test "perf's profile has DWARF call graphs" {
     need_command perf
     perf record -o probe.data -- true || skip "perf is not allowed here"
     start crowd.c
-    PATH=$(tools perf sleep) run -0 "$WALLPROF" -p "$TARGET" -n 2 --bundle case.tar.gz
+    PATH=$(tools perf sleep) run -0 wallprof -p "$TARGET" -n 2 --bundle case.tar.gz
     assert_has "$(member case.tar.gz perf_report)" spin
     tar -xf case.tar.gz perf.data
     assert_has "$(perf evlist -v -i perf.data)" STACK_USER
@@ -56,7 +56,7 @@ tools() {
 @test "with --gcore the core is sparse, and gdb.txt costs no further pause" {
     need_command zstd
     start metronome.c
-    PATH=$(tools gdb) run -0 "$WALLPROF" -p "$TARGET" -n 2 --gcore --bundle case.tar.zst
+    PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 2 --gcore --bundle case.tar.zst
     assert_equal "$(members case.tar.zst)" \
         "core.$TARGET flamegraph.svg gdb.txt gdbpmp.data manifest.json summary.txt"
     [ ! -e "core.$TARGET" ]
@@ -75,7 +75,7 @@ tools() {
     mkdir tools
     printf '#!/bin/sh\necho "see perf_event_paranoid" >&2; exit 255\n' >tools/perf
     chmod +x tools/perf
-    PATH=$PWD/tools run -0 "$WALLPROF" -p "$TARGET" -n 2 --gcore --bundle case.tar.gz
+    PATH=$PWD/tools run -0 wallprof -p "$TARGET" -n 2 --gcore --bundle case.tar.gz
     assert_has "$output" CAP_PERFMON
     assert_equal "$(members case.tar.gz)" "flamegraph.svg gdbpmp.data manifest.json summary.txt"
     assert_equal "$(step_of case.tar.gz perf result)" failed
@@ -106,7 +106,7 @@ tools() {
     printf 'define hook-backtrace\nshell sleep 60\nend\n' >hang.gdb
     printf '#!/bin/sh\nexec gdb -x hang.gdb "$@"\n' >slow-gdb
     chmod +x slow-gdb
-    PATH=$(tools gdb sleep) run -0 "$WALLPROF" -p "$TARGET" -n 2 --engine native -g ./slow-gdb \
+    PATH=$(tools gdb sleep) run -0 wallprof -p "$TARGET" -n 2 --engine native -g ./slow-gdb \
         --bundle case.tar.gz
     assert_has "$(step_of case.tar.gz backtraces detail)" "gdb was ended"
     assert_between "$(step_of case.tar.gz backtraces pause_seconds)" 1 20
@@ -119,7 +119,7 @@ tools() {
     # shellcheck disable=SC2016 # for the inner shell
     start_target unshare -m sh -c 'mount --bind "$0" program && exec ./program' \
         "$(build_target metronome.c)"
-    PATH=$(tools gdb) run -0 "$WALLPROF" -p "$TARGET" -n 1 --gcore --bundle case.tar.gz
+    PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 1 --gcore --bundle case.tar.gz
     assert_has "$(member case.tar.gz gdb.txt)" take_both_forks
 }
 
@@ -131,7 +131,7 @@ tools() {
     objcopy --only-keep-debug metronome "debug/.build-id/${id:0:2}/${id:2}.debug"
     strip metronome
     start_target ./metronome
-    PATH=$(tools gdb) run -0 "$WALLPROF" -p "$TARGET" -n 2 --gcore --bundle case.tar.gz
+    PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 2 --gcore --bundle case.tar.gz
     rm metronome
     assert_equal "$(samples_in case.tar.gz left take_both_forks)" 0
     assert_equal "$(samples_in case.tar.gz left take_both_forks --debug-dir debug)" 2
@@ -142,22 +142,22 @@ tools() {
     seq 100000 >inside/other
     tar -czf other.tar.gz inside
     rm -r inside
-    run -1 "$WALLPROF" -i other.tar.gz
+    run -1 wallprof -i other.tar.gz
     assert_has "$output" "other.tar.gz: it is an archive without a gdbpmp.data"
     [ ! -e inside ]
 
     cp "$DATA/gdbpmp/ceph-osd.data" gdbpmp.data
     tar -cf - gdbpmp.data | head -c 3000 >cut.tar
-    run -1 "$WALLPROF" -i cut.tar
+    run -1 wallprof -i cut.tar
     assert_has "$output" "damaged or cut short"
 }
 
 @test "a bad name is found before the target is touched" {
     start metronome.c
-    run -1 "$WALLPROF" -p "$TARGET" --bundle no/such/case.tar.gz
+    run -1 wallprof -p "$TARGET" --bundle no/such/case.tar.gz
     assert_lacks "$output" samples
-    run -2 "$WALLPROF" -p "$TARGET" --bundle same -o same
-    run -2 "$WALLPROF" -i x --bundle case.tar.gz
+    run -2 wallprof -p "$TARGET" --bundle same -o same
+    run -2 wallprof -i x --bundle case.tar.gz
 }
 
 @test "no text in a bundle holds the target's control bytes" {
@@ -165,7 +165,7 @@ tools() {
     cp "$(build_target crowd.c -g0)" app
     objcopy --redefine-sym "spin=spin$odd" app
     start_target ./app 2 "$odd"
-    run -0 "$WALLPROF" -p "$TARGET" -n 3 --bundle case.tar.gz
+    run -0 wallprof -p "$TARGET" -n 3 --bundle case.tar.gz
     mkdir case
     tar -C case -xf case.tar.gz --exclude '*.data'
     for name in case/*; do

@@ -23,19 +23,19 @@ run_in_group() {
         touch calm
         finish_recording 5
         [ "$(samples_in out.data heir await_calm)" -gt 0 ]
-        assert_has "$("$WALLPROF" -i out.data --info)" "heir wait"
-        assert_lacks "$("$WALLPROF" -i out.data --format folded)" command_start
+        assert_has "$(wallprof -i out.data --info)" "heir wait"
+        assert_lacks "$(wallprof -i out.data --format folded)" command_start
     done
 }
 
 @test "the command keeps its stdin and stdout, and the report comes after its output" {
-    run -0 --separate-stderr "$WALLPROF" -n 1 --format folded -- sh -c 'sleep 1; cat' <<<hello
+    run -0 --separate-stderr wallprof -n 1 --format folded -- sh -c 'sleep 1; cat' <<<hello
     assert_equal "${lines[0]}" hello
     assert_has "${lines[1]}" "sh;"
 }
 
 @test "its arguments are its own" {
-    run -0 --separate-stderr "$WALLPROF" -o out.data -- printf '[%s]' --max_depth -p 'a b' -- ''
+    run -0 --separate-stderr wallprof -o out.data -- printf '[%s]' --max_depth -p 'a b' -- ''
     assert_equal "$output" "[--max_depth][-p][a b][--][]"
 }
 
@@ -53,10 +53,10 @@ run_in_group() {
 @test "a very short command gives its status, and leaves no older profile in place" {
     for engine in $ENGINES; do
         echo old >out.data
-        run -0 "$WALLPROF" --engine "$engine" -o out.data -- true
-        run ! grep -qx old out.data
-        run -42 "$WALLPROF" --engine "$engine" -o out.data -- sh -c 'exit 42'
-        run -137 "$WALLPROF" --engine "$engine" -o out.data -- sh -c 'kill -9 $$'
+        run -0 wallprof --engine "$engine" -o out.data -- true
+        run -1 grep -qx old out.data
+        run -42 wallprof --engine "$engine" -o out.data -- sh -c 'exit 42'
+        run -137 wallprof --engine "$engine" -o out.data -- sh -c 'kill -9 $$'
     done
 }
 
@@ -111,22 +111,22 @@ has_lines() { [ "$(grep -c "$2" "$3")" -ge "$1" ]; }
 }
 
 @test "a command that cannot start is a clear error" {
-    run -1 "$WALLPROF" -o out.data -- no-such-command
+    run -1 wallprof -o out.data -- no-such-command
     assert_has "$output" "cannot run no-such-command: No such file"
     echo '#!/no/such/shell' >script
-    run -1 "$WALLPROF" -o out.data -- ./script
+    run -1 wallprof -o out.data -- ./script
     assert_has "$output" "Permission denied"
     chmod +x script
-    run -1 "$WALLPROF" -o out.data -- ./script
+    run -1 wallprof -o out.data -- ./script
     assert_has "$output" "its interpreter or dynamic loader is missing"
     [ ! -e out.data ]
 }
 
 @test "nothing is started if it could not be recorded" {
-    run -1 "$WALLPROF" -o no/such/folder -- touch ran
-    run -1 "$WALLPROF" -g /no/such/gdb -- touch ran
-    run -2 "$WALLPROF" -p 1 -- touch ran
-    run -2 "$WALLPROF" --gcore -- touch ran
-    run -2 "$WALLPROF" touch ran
+    run -1 wallprof -o no/such/folder -- touch ran
+    run -1 wallprof -g /no/such/gdb -- touch ran
+    run -2 wallprof -p 1 -- touch ran
+    run -2 wallprof --gcore -- touch ran
+    run -2 wallprof touch ran
     [ ! -e ran ]
 }

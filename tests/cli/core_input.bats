@@ -7,10 +7,10 @@ load recording
 dump() {
     cp -f "$(build_target metronome.c "$@")" metronome
     start_target ./metronome
-    "$WALLPROF" -p "$TARGET" -n 1 -o out.data --gcore=core
+    wallprof -p "$TARGET" -n 1 -o out.data --gcore=core
 }
 
-stack_of() { "$WALLPROF" -i "$1" --format folded | grep -m1 take_both_forks | cut -d';' -f2- | sed 's/ [0-9]*$//'; }
+stack_of() { wallprof -i "$1" --format folded | grep -m1 take_both_forks | cut -d';' -f2- | sed 's/ [0-9]*$//'; }
 
 @test "a core is one sample, with the names that a recording has" {
     for flag in -pie -no-pie -static; do
@@ -18,9 +18,9 @@ stack_of() { "$WALLPROF" -i "$1" --format folded | grep -m1 take_both_forks | cu
         assert_equal "$(samples_in core metronome)" 3
         assert_has "$(stack_of core)" take_both_forks
         assert_equal "$(stack_of core)" "$(stack_of out.data)"
-        assert_lacks "$("$WALLPROF" -i core --format folded)" "[stack cut]"
+        assert_lacks "$(wallprof -i core --format folded)" "[stack cut]"
     done
-    assert_has "$("$WALLPROF" -i core --info)" "$TARGET"
+    assert_has "$(wallprof -i core --info)" "$TARGET"
 }
 
 @test "another build at the same path is never used" {
@@ -28,7 +28,7 @@ stack_of() { "$WALLPROF" -i "$1" --format folded | grep -m1 take_both_forks | cu
     mkdir -p "root/$PWD"
     mv metronome "root/$PWD"
     cp "$(build_target crowd.c)" metronome
-    run -0 "$WALLPROF" -i core --format folded
+    run -0 wallprof -i core --format folded
     assert_has "$output" "is missing here or is another build"
     assert_has "$output" "[stack cut];metronome+0x"
     assert_equal "$(samples_in core metronome take_both_forks --sysroot root)" 2
@@ -38,10 +38,10 @@ stack_of() { "$WALLPROF" -i "$1" --format folded | grep -m1 take_both_forks | cu
     dump
     for size in 64 1000 100000; do
         head -c "$size" core >part
-        run -1 "$WALLPROF" -i part
+        run -1 wallprof -i part
         assert_has "$output" "it is a core, but"
     done
     gzip -1 <core >core.gz
-    run -1 "$WALLPROF" -i core.gz
+    run -1 wallprof -i core.gz
     assert_has "$output" "only as a plain file"
 }

@@ -15,7 +15,7 @@ pprof() {
 
 @test "pprof has samples, wall time, labels, inline frames and mappings" {
     need_go
-    "$WALLPROF" -i "$V1" -o out.pb.gz
+    wallprof -i "$V1" -o out.pb.gz
     gzip -t out.pb.gz
     run -0 pprof out.pb.gz -raw
     assert_has "$output" "samples/count wall/nanoseconds"
@@ -36,10 +36,10 @@ pprof() {
 
 @test "pprof keeps the totals of a profile without times, and the shares of fractions" {
     need_go
-    "$WALLPROF" -i "$DATA/gdbpmp/ceph-osd.data" -o osd.pb.gz
+    wallprof -i "$DATA/gdbpmp/ceph-osd.data" -o osd.pb.gz
     run -0 pprof osd.pb.gz -top
     assert_has "$output" "of 5900 total"
-    printf 'main;a 0.5\nmain;b 1.5\n' | "$WALLPROF" -i - -o fractions.pb.gz
+    printf 'main;a 0.5\nmain;b 1.5\n' | wallprof -i - -o fractions.pb.gz
     run -0 pprof fractions.pb.gz -top
     assert_has "$output" " 15 75.00% b"
     assert_has "$output" "multiplied by 10"
@@ -47,7 +47,7 @@ pprof() {
 
 @test "speedscope has a profile for each thread, in time order" {
     need_command jq
-    "$WALLPROF" -i "$V1" -o out.speedscope.json
+    wallprof -i "$V1" -o out.speedscope.json
     # shellcheck disable=SC2016 # the variable is jq's
     run -0 jq -r '.shared.frames as $frames | .profiles[] | "\(.name) \(.unit) \(.endValue)",
         ([.samples, .weights] | transpose[] | "\($frames[.[0][-1]].name) \(.[1])")' \
@@ -63,14 +63,14 @@ poll 100000'
 }
 
 @test "speedscope is valid against its schema" {
-    need_shared
+    need_samples
     jsonschema --version >/dev/null 2>&1 || skip "jsonschema is not installed"
-    local schema=$SHARED/samples/public/speedscope/file-format-schema.json
+    local schema=$WALLPROF_SAMPLES/public/speedscope/file-format-schema.json
     printf 'a\377"\\;b 0.5\n 2\n' >odd.folded
     for input in "$V1" "$DATA/gdbpmp/ceph-osd.data" odd.folded; do
-        "$WALLPROF" -i "$input" -o out.speedscope.json
+        wallprof -i "$input" -o out.speedscope.json
         jsonschema -i out.speedscope.json "$schema"
     done
     sed -i 's/"none"/"ells"/' out.speedscope.json
-    run ! jsonschema -i out.speedscope.json "$schema"
+    run -1 jsonschema -i out.speedscope.json "$schema"
 }

@@ -8,8 +8,8 @@ V1=$DATA/format/version-1
 
 # refused FILE WHY
 refused() {
-    run -1 --separate-stderr "$WALLPROF" -i "$1"
-    assert_equal "$output" ""
+    run -1 --separate-stderr wallprof -i "$1"
+    assert_empty "$output"
     assert_has "$stderr" "wallprof: $1: "
     assert_has "$stderr" "$2"
 }
@@ -29,10 +29,10 @@ pickle.dump(pickle.load(open(sys.argv[1], "rb")), open(sys.argv[2], "wb"), int(s
 
 @test "files of format version 1 open whole" {
     for ending in data json; do
-        "$WALLPROF" -i "$V1.$ending" -o again.json
+        wallprof -i "$V1.$ending" -o again.json
         cmp again.json "$V1.json"
     done
-    run -0 "$WALLPROF" -i "$V1.data" --format folded
+    run -0 wallprof -i "$V1.data" --format folded
     assert_equal "$output" 'shop;main;shop::Cart::total(int) const;add 30
 shop;main;poll 70
 writer-1;libc.so.6+0x89000;fsync 40
@@ -41,46 +41,46 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
 
 @test "the JSON is JSON to other tools, and may be laid out anew" {
     need_command jq
-    { printf '\xef\xbb\xbf' && jq --tab . "$V1.json"; } | sed 's/$/\r/' | "$WALLPROF" -i - -o again.json
+    { printf '\xef\xbb\xbf' && jq --tab . "$V1.json"; } | sed 's/$/\r/' | wallprof -i - -o again.json
     cmp again.json "$V1.json"
 }
 
 @test "the JSON's keys may come in any order" {
     need_command jq
-    "$WALLPROF" -i "$DATA/gdbpmp/ceph-osd.data" -o ceph.json
+    wallprof -i "$DATA/gdbpmp/ceph-osd.data" -o ceph.json
     # Enough activities to push "format" far from the start.
     jq '.activities += [range(20000) | {}]' ceph.json >padded.json
     for order in . 'to_entries | reverse | from_entries'; do
-        jq -S . "$V1.json" | jq "$order" | "$WALLPROF" -i - --format json | cmp - "$V1.json"
-        jq -S . padded.json | jq -c "$order" | "$WALLPROF" -i - --format json | cmp - ceph.json
+        jq -S . "$V1.json" | jq "$order" | wallprof -i - --format json | cmp - "$V1.json"
+        jq -S . padded.json | jq -c "$order" | wallprof -i - --format json | cmp - ceph.json
     done
 }
 
 @test "the example in the man page opens" {
     sed -n '/^{"format"/,/]}]}$/p' "$TESTS/../man/wallprof-profile.5" >example
-    run -0 "$WALLPROF" -i example --format folded
+    run -0 wallprof -i example --format folded
     assert_equal "$output" $'app;main;work 3\napp;main 7'
 }
 
 @test "input is recognised by content, also gzipped and from a pipe" {
     gzip <"$V1.data" >misnamed.svg
-    "$WALLPROF" -i misnamed.svg --format json | cmp - "$V1.json"
+    wallprof -i misnamed.svg --format json | cmp - "$V1.json"
     { head -c 99 "$V1.data" | gzip && tail -c +100 "$V1.data" | gzip; } |
-        "$WALLPROF" -i - --format json | cmp - "$V1.json"
+        wallprof -i - --format json | cmp - "$V1.json"
 }
 
 @test "a file holds what the view shows" {
-    "$WALLPROF" -i "$V1.data" -m shop --off-cpu -o part.data
-    run -0 "$WALLPROF" -i part.data --format folded
+    wallprof -i "$V1.data" -m shop --off-cpu -o part.data
+    run -0 wallprof -i part.data --format folded
     assert_equal "$output" "shop;main;poll 70"
 }
 
 @test "formats that hold one upright profile say so for -v and refuse --diff" {
-    run -0 --separate-stderr "$WALLPROF" -i "$V1.data" -v -o upright.json
+    run -0 --separate-stderr wallprof -i "$V1.data" -v -o upright.json
     assert_has "$stderr" "keeps stacks outermost first"
     cmp upright.json "$V1.json"
     for name in out.data out.pb.gz out.speedscope.json; do
-        run ! --separate-stderr "$WALLPROF" -i "$V1.data" --diff "$V1.json" -o "$name"
+        run -2 --separate-stderr wallprof -i "$V1.data" --diff "$V1.json" -o "$name"
         assert_has "$stderr" "cannot show --diff"
         [ ! -e "$name" ]
     done
@@ -88,14 +88,14 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
 
 @test "gdbpmp prints our file as it prints its own" {
     need_gdbpmp
-    "$WALLPROF" -i "$DATA/gdbpmp/ceph-mon-debuginfo.data" -o ours.data
+    wallprof -i "$DATA/gdbpmp/ceph-mon-debuginfo.data" -o ours.data
     python3 "$GDBPMP" -i ours.data -w 80 | cmp - "$DATA/gdbpmp/ceph-mon-debuginfo.w80.txt"
 }
 
 @test "gdbpmp prints very deep stacks, fractions and broken names" {
     need_gdbpmp
     printf 'main;%sleaf 0.75\nmain;a\377;b 0.25\n' "$(printf 'again;%.0s' {1..5000})" >deep.folded
-    "$WALLPROF" -i deep.folded -o deep.data
+    wallprof -i deep.folded -o deep.data
     python3 "$GDBPMP" -i deep.data -w 2000 >tree
     grep -qF '75.00% leaf' tree
     grep -qF '25.00% a\xff' tree
@@ -104,16 +104,16 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
 
 @test "Python loads our file, and we load what it saves in protocols 2 to 5" {
     need_command python3
-    "$WALLPROF" -i "$DATA/gdbpmp/ceph-osd.data" -o ours.data
-    "$WALLPROF" -i "$DATA/gdbpmp/ceph-osd.data" >expected
+    wallprof -i "$DATA/gdbpmp/ceph-osd.data" -o ours.data
+    wallprof -i "$DATA/gdbpmp/ceph-osd.data" >expected
     for protocol in 2 3 4 -1; do
         repickle ours.data theirs.data "$protocol"
-        "$WALLPROF" -i theirs.data | cmp - expected
+        wallprof -i theirs.data | cmp - expected
     done
 }
 
 @test "a pickle from Python 2 opens" {
-    run -0 "$WALLPROF" -i "$DATA/format/python2.data" --format folded
+    run -0 wallprof -i "$DATA/format/python2.data" --format folded
     assert_has "$output" $'old;main 1\nold;main;café 2\nold;main;??? 3\nold;main;xxxx'
 }
 
@@ -125,7 +125,7 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
     gzip <"$V1.json" | head -c -4 >cut.gz
     sed 's/"version":1/"version":2/' "$V1.json" >newer.json
     for name in a.svg a.pb.gz a.speedscope.json; do
-        "$WALLPROF" -i "$V1.data" -o "$name"
+        wallprof -i "$V1.data" -o "$name"
     done
     refused missing "No such file"
     refused empty "it is empty"
@@ -142,22 +142,22 @@ writer-1;libc.so.6+0x89000;caf\xe9;poll 60'
 
 @test "folded stacks come out as they went in" {
     printf '%s\n' 'main;a b;c 3' 'main;d 0.1' ' 2' 'e 123456789012' 'f 0.000001' >in.folded
-    "$WALLPROF" -i in.folded -o out.folded
+    wallprof -i in.folded -o out.folded
     cmp in.folded out.folded
 }
 
 @test "folded stacks merge what prints alike, and have no stray semicolon" {
     sed 's/"fsync","module"/"a;b\\n","module"/; s/"writer-1"/"w;1"/; s/{"hex":"636166e9"}/"a:b\\n"/;
         s/\[8,4\]/[5,8]/' "$V1.json" >in.json
-    run -0 "$WALLPROF" -i in.json -m w --format folded
+    run -0 wallprof -i in.json -m w --format folded
     assert_equal "$output" 'w:1;libc.so.6+0x89000;a:b\x0a 100'
 }
 
 @test "folded stacks can be inverted and compared" {
-    run -0 "$WALLPROF" -i "$V1.data" -m shop --off-cpu -v --format folded
+    run -0 wallprof -i "$V1.data" -m shop --off-cpu -v --format folded
     assert_equal "$output" "shop;poll;main 70"
     printf 'main;a 3\nmain;gone 1\n' >before
     printf 'main;a 5\nmain;new 2\n' >after
-    run -0 "$WALLPROF" -i after --diff before --format folded
+    run -0 wallprof -i after --diff before --format folded
     assert_equal "$(sort <<<"$output")" $'main;a 3 5\nmain;gone 1 0\nmain;new 0 2'
 }

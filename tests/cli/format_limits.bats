@@ -8,7 +8,7 @@ TABLES='"frames":[{}],"stacks":[[0,1]],"activities":[{"stack":1},{}],'
 
 # ASan reserves terabytes of addresses, so it cannot run under a cap.
 capped() (
-    grep -q __asan_init "$WALLPROF" || ulimit -v 1000000
+    has_asan || ulimit -v 1000000
     exec "$WALLPROF" -i "$1" --format folded
 )
 

@@ -6,11 +6,6 @@ load browser
 
 V1=$DATA/format/version-1.data
 
-teardown() {
-    browser_close
-    common_teardown
-}
-
 # line_of NAME: the frame's line in out.svg.
 line_of() { grep -F "<title>$1 (" out.svg; }
 y_of() { line_of "$1" | grep -oP 'translate\(0 \K\d+'; }
@@ -50,7 +45,7 @@ hostile_stacks() {
 }
 
 @test "without scripts it has a title, a legend, labels and details" {
-    "$WALLPROF" -i "$V1" -o out.svg
+    wallprof -i "$V1" -o out.svg
     run -0 sed '/<script>/q' out.svg
     assert_has "$output" ">Wall-clock flame graph of shop (pid 4312) on alpha</text>"
     assert_has "$output" ">200 samples of 2 threads in 1.00 s"
@@ -64,27 +59,27 @@ hostile_stacks() {
 }
 
 @test "it refers to nothing outside itself" {
-    "$WALLPROF" -i "$V1" -o out.svg
+    wallprof -i "$V1" -o out.svg
     assert_equal "$(grep -oE 'https?:[^"]*|href|url\(|@import' out.svg | sort -u)" \
         $'http://www.w3.org/1999/xhtml\nhttp://www.w3.org/2000/svg'
 }
 
 @test "without states nothing is coloured as running or waiting" {
-    "$WALLPROF" -i "$DATA/gdbpmp/ceph-osd.data" -o out.svg
+    wallprof -i "$DATA/gdbpmp/ceph-osd.data" -o out.svg
     grep -qF '<title>all (5900 samples, 100.00%)' out.svg
     grep -qF '>state not recorded<' out.svg
     assert_equal "$(tones_of tp_osd_tp)" other
 }
 
 @test "--off-cpu is all blue" {
-    "$WALLPROF" -i "$V1" --off-cpu -o out.svg
+    wallprof -i "$V1" --off-cpu -o out.svg
     grep -qF '>Off-CPU flame graph of shop' out.svg
     assert_equal "$(tones_of main)" blue
-    run ! line_of add
+    run -1 line_of add
 }
 
 @test "-v hangs from the top, with leaves first" {
-    "$WALLPROF" -i "$V1" --on-cpu -v -o out.svg
+    wallprof -i "$V1" --on-cpu -v -o out.svg
     [ "$(y_of all)" -lt "$(y_of add)" ]
     [ "$(y_of add)" -lt "$(y_of main)" ]
 }
@@ -92,28 +87,28 @@ hostile_stacks() {
 @test "--diff is red and blue, and tells of what is gone" {
     printf 'main;up 1000\nmain;down 6000\nmain;same 2000\nmain;gone 1000\n' >before
     printf 'main;up 3000\nmain;down 1000\nmain;same 1000\n' >after
-    "$WALLPROF" -i after --diff before -o out.svg
+    wallprof -i after --diff before -o out.svg
     assert_equal "$(tones_of up) $(tones_of down) $(tones_of same)" "warm blue other"
     assert_has "$(line_of up)" "(3000 samples, 60.00%; was 10.00%, +50.00 points)"
     grep -qF '10.00% in stacks that are gone' out.svg
 }
 
 @test "narrow frames are kept for zooming while they are few, and counted otherwise" {
-    printf 'wide 1000000000\nnarrow 1\n' | "$WALLPROF" -i - -o out.svg
+    printf 'wide 1000000000\nnarrow 1\n' | wallprof -i - -o out.svg
     line_of narrow
-    { echo 'wide 1000000' && seq -f 'narrow%g 1' 20000; } | "$WALLPROF" -i - -o out.svg
+    { echo 'wide 1000000' && seq -f 'narrow%g 1' 20000; } | wallprof -i - -o out.svg
     grep -qF '20000 frames too narrow to draw' out.svg
     grep -qF '<title>all (1020000 samples' out.svg
 }
 
 @test "it is well-formed whatever the names" {
     need_command xmllint
-    hostile_stacks | "$WALLPROF" -i - --focus '.|<]]>"' -o out.svg
+    hostile_stacks | wallprof -i - --focus '.|<]]>"' -o out.svg
     xmllint --noout out.svg
 }
 
 @test "in a browser: hover, zoom, search and reset" {
-    "$WALLPROF" -i "$V1" -o out.svg
+    wallprof -i "$V1" -o out.svg
     browser_open out.svg
     assert_equal "$(share_of main) $(share_of add) $(share_of fsync)" "50 15 20"
 
@@ -145,7 +140,7 @@ hostile_stacks() {
 }
 
 @test "in a browser: names stay text" {
-    hostile_stacks | "$WALLPROF" -i - -o out.svg
+    hostile_stacks | wallprof -i - -o out.svg
     browser_open out.svg
     click_on "$(frame '<script>window.broken=1</script>')"
     point_at "$(frame '<script>window.broken=1</script>')"

@@ -8,7 +8,7 @@ load recording
     start_target "$program" 2
     mkdir "my case"
     for engine in $ENGINES; do
-        run -0 "$WALLPROF" -p "$TARGET" --engine "$engine" -n 3 -o "my case/gdbpmp.data" --gcore
+        run -0 wallprof -p "$TARGET" --engine "$engine" -n 3 -o "my case/gdbpmp.data" --gcore
         assert_has "$output" "the target will pause"
         is_free "$TARGET"
         core="my case/core.$TARGET"
@@ -25,7 +25,7 @@ load recording
     start crowd.c 1
     kill -STOP "$TARGET"
     eventually is_stopped "$TARGET"
-    "$WALLPROF" -p "$TARGET" -n 2 -o out.data --gcore=dump
+    wallprof -p "$TARGET" -n 2 -o out.data --gcore=dump
     assert_has "$(eu-readelf -h dump)" CORE
     eventually is_stopped "$TARGET"
 }
@@ -60,7 +60,7 @@ load recording
     program=$(build_target crowd.c)
     RESERVE=1 start_target "$program" 2
     for gdb in gdb ${NEWEST_GDB:+"$NEWEST_GDB"}; do
-        "$WALLPROF" -p "$TARGET" -g "$gdb" -n 1 -o out.data --gcore=dump
+        wallprof -p "$TARGET" -g "$gdb" -n 1 -o out.data --gcore=dump
         assert_between "$(stat -c %s dump)" 100000 100000000
         run -0 gdb -nx -batch -ex 'thread apply all bt' -ex 'print turns > 0' "$program" dump
         assert_equal "$(grep -c ' doze (' <<<"$output")" 2

@@ -4,11 +4,11 @@
 
 load recording
 
-teardown() {
+remove_groups() {
     # Under version 1 a frozen process cannot even be killed.
-    [ -z "${GROUP-}" ] || thaw
-    common_teardown
-    [ -z "${GROUP-}" ] || eventually rmdir "$GROUP/inner" "$GROUP"
+    thaw
+    kill -KILL "$TARGET"
+    eventually rmdir "$GROUP/inner" "$GROUP"
 }
 
 # confine VERSION: moves $TARGET into $GROUP/inner, two new control groups.
@@ -19,6 +19,7 @@ confine() {
     mount=$(findmnt -fno TARGET "${filter[@]}") || skip "cgroup v$1 is not mounted with a freezer"
     GROUP=$(mktemp -d "$mount/wallprof test.XXXXXX") || skip "cannot make a control group"
     mkdir "$GROUP/inner"
+    defer remove_groups
     [ "$1" = 1 ] || [ -e "$GROUP/cgroup.freeze" ] || skip "cgroup v2 has no freezer here"
     echo "$TARGET" >"$GROUP/inner/cgroup.procs"
 }
@@ -50,12 +51,12 @@ check_frozen_before() {
     for folder in "$GROUP/inner" "$GROUP"; do
         freeze "$folder"
         eventually is_frozen
-        run -1 "$WALLPROF" -p "$TARGET" --engine gdb -n 3 -o out.data
+        run -1 wallprof -p "$TARGET" --engine gdb -n 3 -o out.data
         assert_blames_freezer "$output"
         thaw
         eventually is_free "$TARGET"
     done
-    "$WALLPROF" -p "$TARGET" --engine gdb -n 3 -o out.data
+    wallprof -p "$TARGET" --engine gdb -n 3 -o out.data
 }
 
 check_frozen_meanwhile() {
@@ -80,7 +81,7 @@ check_native_reads_frozen() {
     confine "$1"
     freeze "$GROUP"
     eventually is_frozen
-    "$WALLPROF" -p "$TARGET" --engine native -n 5 -o out.data
+    wallprof -p "$TARGET" --engine native -n 5 -o out.data
     assert_equal "$(samples_in out.data sleeper doze)" 5
     thaw
     eventually is_free "$TARGET"

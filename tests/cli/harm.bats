@@ -13,6 +13,7 @@ load recording
             [ "$engine" != gdb ] || eventually is_traced "$TARGET"
             sleep "0.$((RANDOM % 3))$((RANDOM % 10))"
             kill -KILL "$PROFILER"
+            finish_recording 137
             eventually is_free "$TARGET"
         done
     done
@@ -26,7 +27,7 @@ load recording
         victim=$PROFILER
         [[ $blow == *wallprof ]] || victim=$(tracer_of "$TARGET")
         kill -"${blow% *}" "$victim"
-        wait "$PROFILER" || :
+        if [[ $blow == *wallprof ]]; then finish_recording 137; else finish_recording 1; fi
         eventually is_free "$TARGET"
     done
     kill -USR1 "$TARGET"
@@ -55,6 +56,8 @@ load recording
         record_in_background -s 0 -n 1000000 -o out.data
         await_samples
         kill -KILL "$(tracer_of "$TARGET")" "$PROFILER"
+        # It may have seen gdb's end before its own came.
+        wait "$PROFILER" || assert_has ' 1 137 ' " $? "
         eventually is_free "$TARGET"
     done
 }
@@ -123,7 +126,7 @@ load recording
     kill -STOP "$TARGET"
     eventually is_stopped "$TARGET"
     for engine in $ENGINES; do
-        "$WALLPROF" -p "$TARGET" --engine "$engine" -n 10 -o out.data
+        wallprof -p "$TARGET" --engine "$engine" -n 10 -o out.data
         eventually is_stopped "$TARGET"
         assert_equal "$(samples_in out.data spinner spin --off-cpu)" 10
     done
@@ -165,6 +168,8 @@ load recording
         sleep 0.15
         kill -CONT "$TARGET"
     done
+    kill -INT "$PROFILER"
+    finish_recording 0
 }
 
 @test "STOP and CONT in a loop neither hang the recording nor leave the target stopped" {
@@ -187,7 +192,7 @@ load recording
         rm -f calm
         start storm.c with-trap
         # shellcheck disable=SC2086 # it may hold an option
-        "$WALLPROF" -p "$TARGET" --engine $engine -s 0.005 -n 60 -o out.data
+        wallprof -p "$TARGET" --engine $engine -s 0.005 -n 60 -o out.data
         touch calm
         wait "$TARGET"
         assert_has "$(<target.out)" "lost 0 twice 0"
@@ -202,9 +207,7 @@ load recording
         await_samples
         kill -TERM "$TARGET"
         finish_recording 0
-        status=0
-        wait "$TARGET" || status=$?
-        assert_equal "$status" 15
+        assert_exit "$TARGET" 15
     done
 }
 
@@ -219,7 +222,7 @@ load recording
     is_free "$TARGET"
     [ "$(samples_in out.data worker before_change)" -gt 0 ]
 
-    run -1 "$WALLPROF" -p "$TARGET" -n 5 -o again.data
+    run -1 wallprof -p "$TARGET" -n 5 -o again.data
     assert_has "$output" "uninterruptible sleep"
     is_free "$TARGET"
     [ ! -e again.data ]
@@ -247,9 +250,9 @@ load recording
 @test "our own SIGSTOPs are not taken for a user's when the kernel records no sender" {
     # shellcheck disable=SC2016 # the inner shell expands it
     start_target bash -c 'ulimit -i 0; exec "$0" 10' "$(build_target churn.c)"
-    "$WALLPROF" -p "$TARGET" -s 0.001 -n 200 -o out.data
+    wallprof -p "$TARGET" -s 0.001 -n 200 -o out.data
     is_free "$TARGET"
-    assert_equal "$("$WALLPROF" -i out.data --info | grep -c stopped)" 0
+    assert_lacks "$(wallprof -i out.data --info)" stopped
 }
 
 # Writes ./faulty-gdb, which leaves a SIGSTOP waiting for the main thread at its detach.
@@ -267,7 +270,7 @@ END
 @test "a stop that slips through the last detach is undone" {
     start crowd.c 3
     make_faulty_gdb
-    "$WALLPROF" -p "$TARGET" -g ./faulty-gdb -n 5 -o out.data 2>messages
+    wallprof -p "$TARGET" -g ./faulty-gdb -n 5 -o out.data 2>messages
     is_free "$TARGET"
     assert_has "$(<messages)" 'so it got a SIGCONT'
 }
@@ -278,7 +281,7 @@ END
     # Under ASan, a library that comes before its own is refused.
     export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0
     LD_PRELOAD=$(build_target no_sigcont.c -shared -fPIC) \
-        run -1 "$WALLPROF" -p "$TARGET" -g ./faulty-gdb -n 5 -o out.data
+        run -1 wallprof -p "$TARGET" -g ./faulty-gdb -n 5 -o out.data
     assert_has "$output" "kill -CONT $TARGET"
     is_stopped "$TARGET"
     assert_equal "$(samples_in out.data spinner spin)" 5
@@ -286,7 +289,7 @@ END
 
 @test "an idle process is paused for its first sample and the detach, and keeps its stacks" {
     start waiters.c quiet
-    "$WALLPROF" -p "$TARGET" -n 200 -s 0.002 -o out.json
+    wallprof -p "$TARGET" -n 200 -s 0.002 -o out.json
     # A thread may still have been on its way to sleep, or back to it.
     assert_between "$(jq .metadata.pause_count out.json)" 2 6
     assert_between "$(samples_in out.json epoll wait_epoll)" 198 200
@@ -301,6 +304,7 @@ END
     end_later "$command"
     is_stopped "$command"
     kill -KILL "$PID"
+    assert_exit "$PID" 137
     eventually is_free "$command"
 }
 
@@ -313,6 +317,7 @@ END
     eventually is_stopped "$(<command.pid)"
     sleep 0.3
     kill -KILL "$PID"
+    assert_exit "$PID" 137
     sleep 0.5
     eventually is_stopped "$(<command.pid)"
 }

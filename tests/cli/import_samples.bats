@@ -5,13 +5,13 @@ load helpers
 
 setup() {
     common_setup
-    need_shared
-    SAMPLES=$SHARED/samples
+    need_samples
+    SAMPLES=$WALLPROF_SAMPLES
     PUBLIC=$SAMPLES/public
 }
 
 # The warnings go to the file "warnings".
-folded() { "$WALLPROF" -i "$1" --format folded 2>warnings; }
+folded() { wallprof -i "$1" --format folded 2>warnings | grep -a '' || fail "$1 gave no stacks"; }
 total() { awk '{ sum += $NF } END { printf "%.10g\n", sum }'; }
 
 # Tools spell names in their own ways, so folded stacks are compared by their weight at each depth.
@@ -31,7 +31,7 @@ dump_by_depth() {
         folded "$SAMPLES/$file" >got
         assert_equal "$(total <got)" "$samples"
         assert_equal "$(by_depth <got)" "$(dump_by_depth "$SAMPLES/$file")"
-        if [ -n "$warning" ]; then assert_has "$(<warnings)" "$warning"; else assert_equal "$(<warnings)" ""; fi
+        if [ -n "$warning" ]; then assert_has "$(<warnings)" "$warning"; else assert_empty "$(<warnings)"; fi
     done <<EOF
 dumps/ceph-osd.bt-full.txt 59
 dumps/ceph-osd.bt-x3.txt 177
@@ -62,7 +62,7 @@ EOF
         cp "$expected" expected
         # FlameGraph drops a last sample that no blank line follows.
         folded "${expected%/results/*}/${name%-collapsed*}.txt" >got
-        assert_lacks "$(<warnings)" understood
+        run -1 grep understood warnings
         if [[ $name == perf-dd-* ]]; then
             assert_equal "$(($(total <got) - $(total <expected)))" 10101010
         else
@@ -83,7 +83,7 @@ EOF
         "$PUBLIC/inferno/collapse-perf/empty-line.txt"; do
         assert_equal "$(folded "$file" | total)" \
             "$(awk '/^[^#].* cpu-clock:/ { print $(NF - 1) }' "$file" | total)"
-        assert_equal "$(<warnings)" ""
+        assert_empty "$(<warnings)"
     done
 }
 
@@ -91,7 +91,7 @@ EOF
     for file in "$PUBLIC"/{flamegraph,inferno/collapse-perf}/results/* \
         "$PUBLIC"/inferno/diff-folded/*.txt "$PUBLIC"/inferno/flamegraph/fractional-samples/*; do
         assert_equal "$(folded "$file" | sort)" "$(sed 's/\.0$//; /^$/d' "$file" | sort)"
-        assert_equal "$(<warnings)" ""
+        assert_empty "$(<warnings)"
     done
     for file in "$PUBLIC"/speedscope/stackcollapse/*; do
         assert_equal "$(folded "$file")" $'a;b;c 5\na;b;d 4\na;b 5'
@@ -105,7 +105,7 @@ EOF
         folded "$data" | sort >expected
         for report in "${data%.data}".w*.txt; do
             folded "$report" | sort >got
-            assert_equal "$(<warnings)" ""
+            assert_empty "$(<warnings)"
             case $report in
             *-t5.txt) assert_equal "$(total <got)" "$(total <expected)" ;;
             *-r.txt) assert_equal "$(by_depth <got)" "$(by_depth <expected)" ;;

@@ -4,7 +4,7 @@
 
 load helpers
 
-folded() { "$WALLPROF" -i "$1" --format folded "${@:2}"; }
+folded() { wallprof -i "$1" --format folded "${@:2}"; }
 
 all_asleep() { ! grep -q '^State:.R' "/proc/$TARGET"/task/*/status; }
 
@@ -35,7 +35,7 @@ record_with_perf() {
     start_parked
     backtraces -ex 'thread apply all bt' >plain.txt
     run -0 --separate-stderr folded plain.txt
-    assert_equal "$stderr" ""
+    assert_empty "$stderr"
     assert_equal "${#lines[@]}" 3
     assert_has "$output" ';(anonymous namespace)::Job::operator();park;'
     assert_has "$output" ';<signal handler called>;on_signal;park;'
@@ -67,7 +67,7 @@ record_with_perf() {
         # shellcheck disable=SC2086 # several options
         eu-stack -p "$TARGET" $options >stacks.txt 2>&1
         run -0 --separate-stderr folded stacks.txt
-        assert_equal "$stderr" ""
+        assert_empty "$stderr"
         assert_equal "$(grep -Ec ';park(\(\))?;[a-z_]*pause 1$' <<<"$output")" 3
     done
     eu-stack -p "$TARGET" -n 2 >stacks.txt 2>&1 || :
@@ -88,7 +88,7 @@ record_with_perf() {
     assert_equal "$(folded perf.data)" "$expected"
     assert_equal "$(folded - <perf.data)" "$expected"
     assert_equal "$(gzip <perf.data | TMPDIR=tmp folded -)" "$expected"
-    assert_equal "$(ls -A tmp)" ""
+    assert_empty "$(ls -A tmp)"
 }
 
 @test "a damaged perf.data is an error that quotes perf" {

@@ -38,7 +38,7 @@ in_own_mounts() {
 @test "1,000 threads fit under a low descriptor limit" {
     start crowd.c 1000
     for engine in $ENGINES; do
-        (ulimit -n 40 && "$WALLPROF" -p "$TARGET" --engine "$engine" -n 2 -o out.data)
+        (ulimit -n 40 && wallprof -p "$TARGET" --engine "$engine" -n 2 -o out.data)
         assert_equal "$(samples_in out.data sleeper doze)" 2000
     done
 }
@@ -63,7 +63,7 @@ in_own_mounts() {
 
 @test "a closed stderr pipe does not cost the file" {
     start crowd.c 1
-    "$WALLPROF" -p "$TARGET" -n 3 -o out.data 2>&1 | true
+    wallprof -p "$TARGET" -n 3 -o out.data 2>&1 | true
     assert_equal "${PIPESTATUS[0]}" 0
     assert_equal "$(samples_in out.data sleeper doze)" 3
 }

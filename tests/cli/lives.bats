@@ -9,6 +9,8 @@ load recording
     eventually is_traced "$TARGET"
     sleep 0.5
     is_traced "$TARGET"
+    kill -INT "$PROFILER"
+    finish_recording 0
 
     for habit in fork system; do
         start restless.c $habit
@@ -26,7 +28,7 @@ load recording
     start restless.c churn fork system dlopen
     for engine in $ENGINES "gdb -d"; do
         # shellcheck disable=SC2086 # it may hold an option
-        "$WALLPROF" -p "$TARGET" --engine $engine -s 0.005 -n 100 -o out.data
+        wallprof -p "$TARGET" --engine $engine -s 0.005 -n 100 -o out.data
         assert_equal "$(samples_in out.data churn repeat)" 100
         [ "$(samples_in out.data mayfly live_briefly)" -gt 0 ]
         [ "$(samples_in out.data dlopen load_library)" -gt 0 ]
@@ -55,8 +57,8 @@ record_across() {
     for engine in $ENGINES; do
         record_across exec "$engine"
         [ "$(samples_in out.data worker before_change)" -gt 0 ]
-        assert_has "$("$WALLPROF" -i out.data --format folded)" ";main;after_change;"
-        assert_has "$("$WALLPROF" -i out.data --info)" "turncoat anew"
+        assert_has "$(wallprof -i out.data --format folded)" ";main;after_change;"
+        assert_has "$(wallprof -i out.data --info)" "turncoat anew"
     done
 }
 
@@ -71,7 +73,7 @@ record_across() {
     touch now
     start turncoat.c orphan
     eventually has_ended "$TARGET"
-    run -1 "$WALLPROF" -p "$TARGET" -n 5
+    run -1 wallprof -p "$TARGET" -n 5
     assert_has "$output" "main thread of $TARGET has exited"
     assert_has "$output" "--engine native"
     is_free "$TARGET"
@@ -96,9 +98,7 @@ record_across() {
             finish_recording 0
             assert_has "$(<messages)" "the target ended"
             [ "$(samples_in out.data spinner spin)" -gt 0 ]
-            status=0
-            wait "$TARGET" || status=$?
-            assert_equal "$status" "${end#*:}"
+            assert_exit "$TARGET" "${end#*:}"
             rm out.data
         done
     done
@@ -107,7 +107,7 @@ record_across() {
 @test "work in lockstep with the sampling rate reads in its true shares" {
     start metronome.c
     for engine in $ENGINES; do
-        "$WALLPROF" -p "$TARGET" --engine "$engine" -s 0.01 -n 400 -o out.data
+        wallprof -p "$TARGET" --engine "$engine" -s 0.01 -n 400 -o out.data
         # 40 expected; in lockstep it would be near 0 or 400.
         assert_between "$(samples_in out.data metronome short_beat)" 12 100
     done
@@ -116,7 +116,7 @@ record_across() {
 @test "a deadlock older than the attach is all of its threads' time" {
     start metronome.c
     for engine in $ENGINES; do
-        "$WALLPROF" -p "$TARGET" --engine "$engine" -n 20 -o out.data
+        wallprof -p "$TARGET" --engine "$engine" -n 20 -o out.data
         assert_equal "$(samples_in out.data left take_both_forks)" 20
         assert_equal "$(samples_in out.data right take_both_forks)" 20
     done

@@ -13,8 +13,8 @@ all_asleep() { ! grep -q '^State:.R' "/proc/$1"/task/*/status; }
 
 # report ENGINE [OPTION...]: records $TARGET, and leaves the report in $output.
 report() {
-    "$WALLPROF" -p "$TARGET" --engine "$1" -n 5 -o out.data "${@:2}" 2>messages
-    run -0 "$WALLPROF" -i out.data --locks
+    wallprof -p "$TARGET" --engine "$1" -n 5 -o out.data "${@:2}" 2>messages
+    run -0 wallprof -i out.data --locks
 }
 
 # section TEXT: the part of the report on the lock whose heading holds that.
@@ -107,7 +107,7 @@ expect_every_kind() {
         assert_equal "$(grep -c DEADLOCK <<<"$output")" 1
         assert_has "$(<messages)" DEADLOCK
     done
-    assert_lacks "$("$WALLPROF" -i out.data --info)$("$WALLPROF" --help)" DEADLOCK
+    assert_lacks "$(wallprof -i out.data --info)$(wallprof --help)" DEADLOCK
 }
 
 @test "a cycle is found beside a busy thread, though pauses wake its threads" {
@@ -142,7 +142,7 @@ expect_every_kind() {
                 assert_lacks "$output$(<messages)" DEADLOCK
             done
         done
-        assert_lacks "$("$WALLPROF" -i out.data -i out.data --locks)" DEADLOCK
+        assert_lacks "$(wallprof -i out.data -i out.data --locks)" DEADLOCK
         kill "$TARGET"
     done
 }
@@ -161,11 +161,12 @@ expect_every_kind() {
     start lockers.c kinds
     eventually all_asleep "$TARGET"
     report gdb
-    run -0 "$WALLPROF" -i out.data --locks -m plain --group
+    run -0 wallprof -i out.data --locks -m plain --group
     assert_has "$(section plain_lock)" "100.00% hold_for_good"
     assert_lacks "$output" recursive_lock
 }
 
+# bats test_tags=alone
 @test "each holder's share follows its hold time" {
     start lockers.c turns
     for engine in $ENGINES; do
@@ -187,6 +188,6 @@ expect_every_kind() {
 }
 
 @test "a profile without locks says so" {
-    run -1 "$WALLPROF" -i "$DATA/gdbpmp/redis.data" --locks
+    run -1 wallprof -i "$DATA/gdbpmp/redis.data" --locks
     assert_has "$output" "no record of locks"
 }

@@ -9,7 +9,7 @@ AS=() # a prefix for wallprof's command
 stacks() {
     local engine=$1 folded
     shift
-    folded=$("${AS[@]}" "$WALLPROF" --engine "$engine" -p "$TARGET" -n 3 -s 0.002 --quiet \
+    folded=$(checked "${AS[@]}" "$WALLPROF" --engine "$engine" -p "$TARGET" -n 3 -s 0.002 --quiet \
         --format folded "$@") || return
     # shellcheck disable=SC2001 # it is for each line
     without_runnable <<<"$folded" | sed 's/ [0-9]*$/;/'
@@ -65,8 +65,8 @@ record_without_symbols() {
     copy_target app names.c
     split_debug app debug/app.debug
     start_target ./app
-    "$WALLPROF" -p "$TARGET" -n 3 -o bare.json
-    STACKS=$("$WALLPROF" -i bare.json --format folded)
+    wallprof -p "$TARGET" -n 3 -o bare.json
+    STACKS=$(wallprof -i bare.json --format folded)
     assert_lacks "$STACKS" ';inner;'
 }
 
@@ -74,8 +74,6 @@ need_namespaces() {
     need_root
     unshare --mount --pid --net --fork true 2>/dev/null || skip "cannot make namespaces"
 }
-
-need_x86_64() { [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"; }
 
 # start_contained SCRIPT: runs it as the first process of new mount and PID namespaces.
 start_contained() {
@@ -88,17 +86,9 @@ start_contained() {
 become_ordinary() {
     [ "$(id -u)" = 0 ] || return 0
     need_command setpriv
-    OPEN_FOLDER=$(mktemp -d /tmp/wallprof-names.XXXXXX)
-    chmod 755 "$OPEN_FOLDER"
-    cd "$OPEN_FOLDER" || return
-    cp "$WALLPROF" wallprof
+    share_folder
     WALLPROF=$PWD/wallprof
     AS=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-}
-
-teardown() {
-    common_teardown
-    [ -z "${OPEN_FOLDER:-}" ] || rm -rf "$OPEN_FOLDER"
 }
 
 # record_until_end ENGINE: starts recording to stacks.folded, and sets $PROFILER.

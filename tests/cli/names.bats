@@ -135,7 +135,7 @@ expect_chain() {
     start_target ./app
     expect '::wait;names_rust::shop::count;'
     assert_has "$STACKS" ';names_rust::main;'
-    run ! grep -E '::h[0-9a-f]{16}|;_R|;_ZN' <<<"$STACKS"
+    assert_no_line '::h[0-9a-f]{16}|;_R|;_ZN' <(echo "$STACKS")
 }
 
 @test "Go's names, also when stripped" {
@@ -168,7 +168,7 @@ expect_chain() {
         record_until_end "$engine"
         await_samples
         kill -KILL "$TARGET"
-        wait "$PROFILER"
+        finish_recording 0
         assert_has "$(<stacks.folded)" ';JS:*hot loop.js:1;outer;folded;inner;'
     done
 }

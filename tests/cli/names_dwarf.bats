@@ -15,7 +15,7 @@ setup() {
 
 # record [OPTION...]: leaves the target's stacks in $STACKS, and the messages in $WARNINGS.
 record() {
-    STACKS=$("${AS[@]}" "$WALLPROF" --engine "${ENGINES[-1]}" -p "$TARGET" -n 2 -s 0.002 \
+    STACKS=$(checked "${AS[@]}" "$WALLPROF" --engine "${ENGINES[-1]}" -p "$TARGET" -n 2 -s 0.002 \
         --format folded "$@" 2>messages)
     WARNINGS=$(grep -F "$PWD/app " messages || :)
 }
@@ -23,7 +23,7 @@ record() {
 expect_read() {
     record "$@"
     assert_has "$STACKS" "$CHAIN"
-    assert_equal "$WARNINGS" ""
+    assert_empty "$WARNINGS"
 }
 
 # expect_warning PART [OPTION...]
@@ -169,7 +169,7 @@ build_with_package() {
     build_with_package
     start_target ./app
     if reads_packages; then expect_read; else expect_warning 'takes elfutils 0.191 or later'; fi
-    assert_equal "$(ls -A tmp)" ""
+    assert_empty "$(ls -A tmp)"
 }
 
 @test "a .dwp file is found in --debug-dir, for a separate debug file, and must be of this build" {
@@ -187,7 +187,7 @@ build_with_package() {
 
 need_memory_limits() {
     need_command prlimit
-    prlimit --as=200000000 "$WALLPROF" --version &>/dev/null || skip "this build needs more address space"
+    ! has_asan || skip "ASan needs more address space"
 }
 
 @test "debug info that does not fit in memory is named, and is read later" {
@@ -201,7 +201,7 @@ need_memory_limits() {
     expect_warning 'needs more memory than was free'
 
     "${AS[@]}" "$WALLPROF" --engine "${ENGINES[-1]}" -p "$TARGET" -n 2 -o short.json
-    run -0 "$WALLPROF" -i short.json --format folded
+    run -0 wallprof -i short.json --format folded
     assert_has "$output" "$CHAIN"
     assert_lacks "$output" memory
 }
@@ -222,7 +222,7 @@ need_memory_limits() {
     build_with_debug_tree "$PWD/functions.o"
     strip app
     start_target ./app
-    "$WALLPROF" --engine "${ENGINES[-1]}" -p "$TARGET" -n 2 -o bare.json
+    wallprof --engine "${ENGINES[-1]}" -p "$TARGET" -n 2 -o bare.json
     local size
     for ((size = 132; size < 200; size += 4)); do
         truncate -s "${size}MB" "$DEBUG"

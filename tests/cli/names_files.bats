@@ -54,7 +54,7 @@ replace_running_program() {
     expect ';plugin_enter;plugin_hidden;outer;' --debug-dir debug
 
     "${AS[@]}" "$WALLPROF" -p "$TARGET" -n 1 --format json >profile.json
-    run -0 "$WALLPROF" -i profile.json --info
+    run -0 wallprof -i profile.json --info
     assert_has "$output" 'lib.so is deleted or unreadable'
 }
 
@@ -97,7 +97,7 @@ replace_running_program() {
         sleep 1
         await_samples
         kill -KILL "$TARGET"
-        wait "$PROFILER"
+        finish_recording 0
         assert_has "$(<stacks.folded)" ';plugin_one;nap_'
         assert_has "$(<stacks.folded)" ';plugin_second;nap_'
     done
@@ -180,8 +180,8 @@ replace_running_program() {
     expect ';shop::Order::operator<(shop::Order const&) const;long_name<' --debug-dir debug
     assert_has "$STACKS" ';local(unsigned short, int (*)(char const*));'
 
-    "$WALLPROF" -p "$TARGET" -n 1 -o profile.json
-    run -0 "$WALLPROF" -i profile.json --info
+    wallprof -p "$TARGET" -n 1 -o profile.json
+    run -0 wallprof -i profile.json --info
     assert_has "$output" 'lacks the dwz file'
 }
 
@@ -208,15 +208,15 @@ replace_running_program() {
 @test "a profile gets its names later, and naming it again changes nothing" {
     record_without_symbols
     rm app
-    "$WALLPROF" -i bare.json --debug-dir debug -o named.json
-    run -0 "$WALLPROF" -i named.json --format folded --lines
+    wallprof -i bare.json --debug-dir debug -o named.json
+    run -0 wallprof -i named.json --format folded --lines
     local named=$output
-    run -0 "$WALLPROF" -i named.json --format folded
+    run -0 wallprof -i named.json --format folded
     assert_has "$output" "$CHAIN"
 
-    run -0 "$WALLPROF" -i named.json --debug-dir debug --format folded --lines
+    run -0 wallprof -i named.json --debug-dir debug --format folded --lines
     assert_equal "$output" "$named"
     strip --strip-debug debug/app.debug
-    run -0 "$WALLPROF" -i named.json --debug-dir debug --format folded --lines
+    run -0 wallprof -i named.json --debug-dir debug --format folded --lines
     assert_equal "$output" "$named"
 }

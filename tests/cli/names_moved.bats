@@ -73,8 +73,8 @@ MEMBERS=';main;wait_for_job;plugin_enter;hidden_one;wait_for_job;plugin_enter;hi
 @test "libraries in a zip file" {
     start_archive
     expect_whole "$MEMBERS"
-    "$WALLPROF" -p "$TARGET" -n 1 --quiet -o out.data
-    assert_has "$("$WALLPROF" -i out.data --info)" "app.zip@0x10000"
+    wallprof -p "$TARGET" -n 1 --quiet -o out.data
+    assert_has "$(wallprof -i out.data --info)" "app.zip@0x10000"
 }
 
 @test "the same without build ids, as an ordinary user" {

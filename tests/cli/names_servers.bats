@@ -31,19 +31,19 @@ serve() {
 check_fetches() {
     record_without_symbols
     serve quick
-    run -0 "$WALLPROF" -i bare.json --format folded
+    run -0 wallprof -i bare.json --format folded
     assert_has "$output" "$CHAIN"
     assert_lacks "$output" cannot
     assert_has "$(<requests)" "GET /buildid/$(build_id app)/debuginfo"
     expect "$CHAIN"
 
     rm -r cache server/buildid
-    run -0 "$WALLPROF" -i bare.json --format folded
+    run -0 wallprof -i bare.json --format folded
     assert_has "$output" ';app+0x'
     assert_lacks "$output" cannot
 
     serve slow
-    run -0 "$WALLPROF" -i bare.json --format folded
+    run -0 wallprof -i bare.json --format folded
     assert_has "$output" 'fetching the debug info of app'
     assert_has "$output" "$CHAIN"
 
@@ -54,13 +54,13 @@ check_fetches() {
 check_failures() {
     record_without_symbols
     serve closed
-    run -0 "$WALLPROF" -i bare.json --format folded
+    run -0 wallprof -i bare.json --format folded
     assert_equal "$(grep -c 'cannot reach the servers.*refused' <<<"$output")" 1
     assert_has "$output" ';app+0x'
 
     serve quick
     touch cache
-    run -0 "$WALLPROF" -i bare.json --format folded
+    run -0 wallprof -i bare.json --format folded
     assert_has "$output" 'cannot fetch the debug info of app: '
 }
 
@@ -110,6 +110,6 @@ check_failures() {
     strace -o calls -e trace=mmap,openat -E LOCPATH="$PWD/locales" -E LC_ALL=latin \
         "$WALLPROF" -p "$TARGET" --engine "${ENGINES[-1]}" -n 2 --bundle case.tar.gz
     assert_has "$(<calls)" latin/LC_CTYPE
-    assert_equal "$(grep PROT_EXEC calls)" ""
-    assert_has "$("$WALLPROF" -i case.tar.gz --format folded)" "$CHAIN"
+    assert_empty "$(grep PROT_EXEC calls)"
+    assert_has "$(wallprof -i case.tar.gz --format folded)" "$CHAIN"
 }

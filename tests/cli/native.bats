@@ -52,8 +52,8 @@ assert_quiet_stacks() {
 @test "a sample that is marked as asleep is in a wait" {
     start waiters.c restless
     sample native -s 0 -n 100000 --duration 1
-    assert_lacks "$("$WALLPROF" -i <(in_states out.data sleeping disk) --format folded)" now_ns
-    assert_has "$("$WALLPROF" -i out.data --format folded --on-cpu)" now_ns
+    assert_lacks "$(wallprof -i <(in_states out.data sleeping disk) --format folded)" now_ns
+    assert_has "$(wallprof -i out.data --format folded --on-cpu)" now_ns
 }
 
 @test "a thread that runs in a system call has that call" {
@@ -112,6 +112,7 @@ gained_switches() {
     assert_has "$(<messages)" 'the stacks of some waits are cut'
 }
 
+# bats test_tags=alone
 @test "runs that end before their sample still count as running" {
     for _ in perf ptrace; do
         start bursts.c 30 300
@@ -125,6 +126,7 @@ gained_switches() {
     done
 }
 
+# bats test_tags=alone
 @test "more running threads than descriptors lose no sample" {
     need_command taskset
     cpu=$(allowed_cpu)
@@ -143,9 +145,10 @@ gained_switches() {
     sample native -n 20 -x spinner
     assert_equal "$(switches_by_thread | awk '$1 == "spinner" { print $2 }')" "$before"
     assert_equal "$(samples_in out.data spinner)" 0
-    assert_has "$("$WALLPROF" -i out.data --info)" spinner
+    assert_has "$(wallprof -i out.data --info)" spinner
 }
 
+# bats test_tags=alone
 @test "a thread that is waiting for a CPU gets a sample in every round" {
     need_command taskset
     program=$(build_target stacks.c)
@@ -184,8 +187,8 @@ gained_switches() {
     sample native
     assert_whole stale.run ';begin;stale;roomy;spin$'
     assert_whole elastic.run ';begin;elastic;spin$'
-    assert_has "$("$WALLPROF" -i out.data --info)" stopped
-    assert_equal "$(ready_in out.data elastic.run)" 0
+    assert_has "$(wallprof -i out.data --info)" stopped
+    assert_equal "$(samples_in <(in_states out.data stopped) elastic.run)" 5
     eventually threads_in T 5
 }
 
@@ -310,7 +313,7 @@ GO
         ulimit -n 64
         sample native
     )
-    assert_equal "$("$WALLPROF" -i out.data --format folded | awk '{ n += $NF } END { print n }')" \
+    assert_equal "$(wallprof -i out.data --format folded | awk '{ n += $NF } END { print n }')" \
         $((5 * $(find "/proc/$TARGET/task" -mindepth 1 -maxdepth 1 | wc -l)))
     assert_lacks "$(<messages)" cut
 }
@@ -325,10 +328,11 @@ GO
     need_x86_64
     # shellcheck disable=SC2016 # assembly
     echo '.globl _start; _start: mov $29, %eax; int $0x80; jmp _start' >old.s
-    as --32 -o old.o old.s && ld -m elf_i386 -o old old.o
+    as --32 -o old.o old.s
+    ld -m elf_i386 -o old old.o
     background ./old
-    eventually test "/proc/$PID/exe" -ef old || skip "this kernel runs no 32-bit programs"
-    run -1 "$WALLPROF" -p "$PID" --engine native -n 1
+    within 30 test "/proc/$PID/exe" -ef old || skip "this kernel runs no 32-bit programs"
+    run -1 wallprof -p "$PID" --engine native -n 1
     assert_has "$output" 32-bit
     assert_has "$output" '--engine gdb'
 }
@@ -356,5 +360,5 @@ GO
             -I"$TESTS/../src" -idirafter /usr/include "$source"
     done
     aarch64-linux-gnu-gcc -shared -o native.so ./*.o
-    run ! grep -E ' U (architecture|registers_|code_)' <(aarch64-linux-gnu-nm native.so)
+    assert_no_line ' U (architecture|registers_|code_)' <(aarch64-linux-gnu-nm native.so)
 }

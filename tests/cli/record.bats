@@ -5,13 +5,13 @@ load recording
 
 @test "records every thread's whole stack and its state" {
     start crowd.c 3
-    run -0 "$WALLPROF" -p "$TARGET" -n 20 -s 0.03 -o gdbpmp.data
+    run -0 wallprof -p "$TARGET" -n 20 -s 0.03 -o gdbpmp.data
     [[ $output =~ 100\ samples\ of\ 5\ threads.*20\ rounds.*paused\ .*\ in\ all.*at\ most ]]
     assert_equal "$(ready_in gdbpmp.data spinner spin)" 20
     assert_equal "$(samples_in gdbpmp.data sleeper doze)" 60
     assert_between "$(samples_in gdbpmp.data sleeper doze --off-cpu)" 40 60
     assert_equal "$(samples_in gdbpmp.data crowd _start)" 20
-    run -0 "$WALLPROF" -i gdbpmp.data
+    run -0 wallprof -i gdbpmp.data
     assert_has "$output" "(spinner) - 20 samples"
     assert_lacks "$output" "stack cut"
     is_free "$TARGET"
@@ -19,8 +19,8 @@ load recording
 
 @test "--info shows the pauses and the metadata later" {
     start crowd.c 1
-    "$WALLPROF" -p "$TARGET" -n 5 -o out.json
-    run -0 "$WALLPROF" -i out.json --info
+    wallprof -p "$TARGET" -n 5 -o out.json
+    run -0 wallprof -i out.json --info
     for part in "crowd 1" "$TARGET" "$(uname -r)" "$(uname -n)" gdb "at most" libc; do
         assert_has "$output" "$part"
     done
@@ -28,12 +28,12 @@ load recording
 
 @test "-m and -x leave the other threads standing with no samples" {
     start crowd.c 2
-    run -0 "$WALLPROF" -p "$TARGET" -n 5 -m spin,sleep -x eeper
+    run -0 wallprof -p "$TARGET" -n 5 -m spin,sleep -x eeper
     assert_has "$output" "(spinner) - 5 samples"
     assert_has "$output" "(sleeper) - 0 samples"
     assert_has "$output" "(crowd) - 0 samples"
 
-    run -1 "$WALLPROF" -p "$TARGET" -n 2 -m nobody -o out.data
+    run -1 wallprof -p "$TARGET" -n 2 -m nobody -o out.data
     assert_has "$output" "-m and -x left no thread"
     [ ! -e out.data ]
 }
@@ -45,46 +45,46 @@ load recording
     eventually is_free "$TARGET"
     kill -INT "$PROFILER"
     finish_recording 0
-    "$WALLPROF" -p "$TARGET" --detachattach -n 8 -o out.data
+    wallprof -p "$TARGET" --detachattach -n 8 -o out.data
     assert_equal "$(samples_in out.data sleeper doze)" 16
 }
 
 @test "--duration ends a recording that has no count" {
     start crowd.c 1
-    "$WALLPROF" -p "$TARGET" --duration 0.5 -o out.data
+    wallprof -p "$TARGET" --duration 0.5 -o out.data
     assert_between "$(samples_in out.data spinner spin)" 1 100
 }
 
 @test "--max-depth keeps the innermost frames and marks the cut" {
     start crowd.c 1
-    run -0 "$WALLPROF" -p "$TARGET" -n 3 --max-depth 2 -m sleeper --format folded
+    run -0 wallprof -p "$TARGET" -n 3 --max-depth 2 -m sleeper --format folded
     assert_has "$output" "sleeper;[stack cut];doze;"
     assert_has "$output" "deeper than --max-depth 2"
 }
 
 @test "back-to-back pauses are said to distort the profile" {
     start crowd.c 20
-    run -0 "$WALLPROF" -p "$TARGET" -n 30 -s 0 -o out.data
+    run -0 wallprof -p "$TARGET" -n 30 -s 0 -o out.data
     assert_has "$output" "distort the profile"
-    assert_has "$("$WALLPROF" -i out.data --info)" "distort the profile"
+    assert_has "$(wallprof -i out.data --info)" "distort the profile"
 }
 
 @test "sleepers do not read as running because the last stop woke them" {
     start crowd.c 100
-    "$WALLPROF" -p "$TARGET" -n 30 -s 0 -o out.data
+    wallprof -p "$TARGET" -n 30 -s 0 -o out.data
     assert_between "$(samples_in out.data sleeper doze --off-cpu)" 2850 3000
 }
 
 @test "--quiet prints nothing on success" {
     start crowd.c 1
-    run -0 "$WALLPROF" -p "$TARGET" -n 2 --quiet -o out.data
-    assert_equal "$output" ""
+    run -0 wallprof -p "$TARGET" -n 2 --quiet -o out.data
+    assert_empty "$output"
 }
 
 @test "works with the newest gdb" {
     [ -x "${NEWEST_GDB-}" ] || skip "NEWEST_GDB is not set"
     start restless.c churn fork system dlopen
-    "$WALLPROF" -p "$TARGET" --gdb_path "$NEWEST_GDB" -n 40 -s 0.005 -o out.data --gcore
+    wallprof -p "$TARGET" --gdb_path "$NEWEST_GDB" -n 40 -s 0.005 -o out.data --gcore
     assert_equal "$(samples_in out.data churn repeat)" 40
     assert_equal "$(samples_in out.data restless _start)" 40
     assert_has "$(eu-readelf -h "core.$TARGET")" CORE
@@ -111,44 +111,47 @@ load recording
 }
 
 @test "a refused attach names its cause" {
-    run -1 "$WALLPROF" -p 2147483647
+    run -1 wallprof -p 2147483647
     assert_has "$output" "no such process"
 
     start crowd.c 1
     threads=("/proc/$TARGET"/task/*)
     thread=${threads[1]##*/}
     [ "$thread" != "$TARGET" ] || thread=${threads[0]##*/}
-    run -1 "$WALLPROF" -p "$thread"
+    run -1 wallprof -p "$thread"
     assert_has "$output" "use -p $TARGET"
 
     record_in_background -n 1000000 -o out.data
     eventually is_traced "$TARGET"
-    run -1 "$WALLPROF" -p "$TARGET"
+    run -1 wallprof -p "$TARGET"
     assert_has "$output" "already traced by $(tracer_of "$TARGET") (gdb)"
+    await_samples
+    kill -INT "$PROFILER"
+    finish_recording 0
 }
 
 @test "a missing or broken gdb is named" {
     start crowd.c 1
-    run -1 "$WALLPROF" -p "$TARGET" -g ./missing
+    run -1 wallprof -p "$TARGET" -g ./missing
     assert_has "$output" "no gdb to run at ./missing"
     run -1 env PATH=/nonexistent "$WALLPROF" -p "$TARGET" --engine gdb
     assert_has "$output" "no gdb is installed"
 
     printf '#!/bin/sh\necho "libpython is missing" >&2\nexit 127\n' >broken
     chmod +x broken
-    run -1 "$WALLPROF" -p "$TARGET" -g ./broken
+    run -1 wallprof -p "$TARGET" -g ./broken
     assert_has "$output" "libpython is missing"
 }
 
 @test "the output is checked before the attach" {
     start crowd.c 1
     before=$(switches_of "$TARGET")
-    run -1 "$WALLPROF" -p "$TARGET" -o missing/out.data
+    run -1 wallprof -p "$TARGET" -o missing/out.data
     assert_has "$output" "cannot write missing/out.data: No such file or directory"
     mkdir folder
-    run -1 "$WALLPROF" -p "$TARGET" -o folder
+    run -1 wallprof -p "$TARGET" -o folder
     assert_has "$output" "Is a directory"
-    run -1 "$WALLPROF" -p "$TARGET" --debug-dir missing
+    run -1 wallprof -p "$TARGET" --debug-dir missing
     assert_has "$output" "cannot use --debug-dir missing"
     # The main thread may still have been on its way to sleep.
     assert_between "$(switches_of "$TARGET")" "$before" $((before + 1))
@@ -184,7 +187,7 @@ load recording
     assert_has "$(<printed)" "cannot write $(pwd -P)/out.data: File too large"
     [ "$(samples_in printed spinner spin)" -gt 0 ]
     assert_equal "$(<out.data)" old
-    assert_equal "$(compgen -G '.wallprof*' || :)" ""
+    assert_empty "$(compgen -G '.wallprof*' || :)"
 }
 
 @test "with no terminal it prints whole lines and no bar, and a closed pipe is no error" {

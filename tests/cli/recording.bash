@@ -5,7 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/helpers.bash"
 
 # The engines that take samples. The native one needs x86-64 or AArch64.
-case $(uname -m) in
+case $HOSTTYPE in
 x86_64 | aarch64) ENGINES=${WALLPROF_TEST_ENGINES:-gdb native} ;;
 *) ENGINES=gdb ;;
 esac
@@ -23,37 +23,27 @@ record_in_background() {
     PROFILER=$PID
 }
 
-# finish_recording STATUS: waits for $PROFILER, which must exit so.
-finish_recording() {
-    local status=0
-    wait "$PROFILER" || status=$?
-    [ "$status" = "$1" ] || fail "exit status $status, not $1: $(<messages)"
-}
-
 is_stopped() { [ "$(state_of "$1")" = T ] && ! is_traced "$1"; }
 
 # samples_in FILE THREAD [FUNCTION] [OPTION...]: the samples of threads of that name that passed
 # through the function.
 samples_in() {
-    "$WALLPROF" -i "$1" --format folded "${@:4}" 2>/dev/null |
+    wallprof -i "$1" --format folded "${@:4}" |
         awk -v thread="$2" -v name="${3-}" '
             { count = $NF; sub(/ [^ ]*$/, ";") }
             index($0, thread ";") == 1 && (name == "" || index($0, ";" name ";")) { sum += count }
-            END { print sum + 0 }'
+            END { if (!NR) exit 1; print sum + 0 }' || fail "$1 gave no stacks"
 }
 
 # in_states FILE STATE...: the profile as JSON, with only the samples in those states.
 in_states() {
-    "$WALLPROF" -i "$1" --format json | jq --args '.activities as $all |
+    wallprof -i "$1" --format json | jq --args '.activities as $all |
         .threads[].runs |= map(select($all[.[0] - 1].state | IN($ARGS.positional[])))' "${@:2}"
 }
 
 # ready_in FILE THREAD [FUNCTION]: as samples_in, of those on a CPU or waiting for one. The machine's
 # load decides which of the two they are.
 ready_in() { samples_in <(in_states "$1" running runnable) "$2" "${3-}"; }
-
-# as_nobody COMMAND...: runs it as an ordinary user. Its program must be within that user's reach.
-as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 
 # with_ptrace_alone: from here on, wallprof may not use perf events, as for most ordinary users.
 with_ptrace_alone() {
@@ -80,25 +70,4 @@ sample_without() {
     unshare --mount sh -ec 'for file in /proc/$1/task/*/$2; do mount --bind /dev/null "$file"; done
         exec "$0" -p "$1" --engine "$3" -n 50 -s 0.002 -o out.data' \
         "$WALLPROF" "$TARGET" "$1" "${2:-native}" 2>messages
-}
-
-# The native engine takes perf samples with the rights of the trace engine.
-need_perf_events() {
-    local said refusal
-    said=$("$WALLPROF" --engine trace -n 2 --format folded -p $$ 2>&1 >/dev/null) || :
-    refusal=$(grep -Em1 'trace engine (may not|needs)|has no trace engine' <<<"$said") || return 0
-    skip "$refusal"
-}
-
-# share_folder: moves to a folder that every user can use, with ./wallprof in it.
-share_folder() {
-    SHARED_FOLDER=$(mktemp -d /tmp/wallprof-test.XXXXXX)
-    chmod 777 "$SHARED_FOLDER"
-    cd "$SHARED_FOLDER" || return
-    cp "$WALLPROF" wallprof
-}
-
-teardown() {
-    common_teardown
-    [ -z "${SHARED_FOLDER-}" ] || rm -rf "$SHARED_FOLDER"
 }

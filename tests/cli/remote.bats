@@ -16,7 +16,7 @@ serve() {
     eventually grep -q Listening server.log
 }
 
-remote() { "${NET[@]}" "$WALLPROF" --remote 127.0.0.1:2345 "$@"; }
+remote() { checked "${NET[@]}" "$WALLPROF" --remote 127.0.0.1:2345 "$@"; }
 
 remote_in_background() {
     background "${NET[@]}" "$WALLPROF" --remote 127.0.0.1:2345 "$@" 2>messages
@@ -37,8 +37,8 @@ remote_in_background() {
     run -0 remote -n 3 -s 0.01 -o out.data
     assert_equal "$(samples_in out.data spinner spin)" 3
     assert_equal "$(samples_in out.data sleeper doze --off-cpu)" 3
-    assert_lacks "$("$WALLPROF" -i out.data --format folded)" "[stack cut]"
-    assert_has "$("$WALLPROF" -i out.data --info)" "$TARGET"
+    assert_lacks "$(wallprof -i out.data --format folded)" "[stack cut]"
+    assert_has "$(wallprof -i out.data --info)" "$TARGET"
     is_free "$TARGET"
     eventually has_ended "$SERVER"
 }
@@ -48,7 +48,7 @@ remote_in_background() {
     serve --attach :2345 "$TARGET"
     run -0 remote -n 3 -s 0.01 -o out.data
     assert_equal "$(samples_in out.data spinner handle_request)" 3
-    assert_lacks "$("$WALLPROF" -i out.data --format folded)" "[stack cut]"
+    assert_lacks "$(wallprof -i out.data --format folded)" "[stack cut]"
 }
 
 @test "a sleeper that a detach has woken does not count as running" {
@@ -118,6 +118,7 @@ remote_in_background() {
 
 has_attached() { [ "$(grep -c Detaching server.log)" -ge "$1" ]; }
 
+# bats test_tags=idle
 @test "no server, or a silent one, is an error in good time" {
     run -1 remote
     assert_has "$output" "cannot use the gdbserver at 127.0.0.1:2345"
@@ -125,6 +126,6 @@ has_attached() { [ "$(grep -c Detaching server.log)" -ge "$1" ]; }
     kill -STOP "$SERVER"
     run -1 remote -p 1
     assert_has "$output" "does not answer"
-    run -2 "$WALLPROF" --remote '|true :1'
+    run -2 wallprof --remote '|true :1'
     run -2 remote --engine native
 }

@@ -13,7 +13,7 @@ saved_by() {
     finish_recording 0
     is_free "$TARGET"
     assert_has "$(<messages)" interrupted
-    assert_has "$("$WALLPROF" -i out.data --format folded)" ";spin"
+    assert_has "$(wallprof -i out.data --format folded)" ";spin"
     rm out.data
 }
 
@@ -128,7 +128,7 @@ kept_with() {
     local kept
     kept=$(sed -n 's/.*samples are kept in \([^;]*\);.*/\1/p' messages)
     assert_equal "$kept" "$(find "$PWD/spare" -type f)"
-    assert_has "$("$WALLPROF" -i "$kept" --format folded)" "$1"
+    assert_has "$(wallprof -i "$kept" --format folded)" "$1"
     rm "$kept"
 }
 
@@ -147,9 +147,9 @@ kill_reader_or_end() {
     start names.c
     mkdir spare
     for how in -oout.data -oout.svg --format=flat --info --bundle=case.tar.gz; do
-        TMPDIR=$PWD/spare run -0 "$WALLPROF" -p "$TARGET" -n 2 "$how"
+        TMPDIR=$PWD/spare run -0 wallprof -p "$TARGET" -n 2 "$how"
         assert_lacks "$output" "are kept"
-        assert_equal "$(ls -A spare)" ""
+        assert_empty "$(ls -A spare)"
     done
 }
 
@@ -160,8 +160,8 @@ kill_reader_or_end() {
         "$FAILING" -p "$TARGET" -n 2 -o out.data 2>messages
         assert_has "$(<messages)" "the debug info of names was not read"
         kept_with "$WHOLE"
-        assert_has "$("$FAILING" -i out.data --format folded)" "$SYMBOLS"
-        "$WALLPROF" -i out.data -o finished.data
+        assert_has "$(checked "$FAILING" -i out.data --format folded)" "$SYMBOLS"
+        wallprof -i out.data -o finished.data
         run -0 "$FAILING" -i finished.data --format folded
         assert_has "$output" "$WHOLE"
         assert_lacks "$output" "was not read"
@@ -206,6 +206,7 @@ kill_reader_or_end() {
     eventually test -s hanging
     end_later "$(<hanging)"
     kill -KILL "$PROFILER"
+    finish_recording 137
     kept_with "$SYMBOLS"
     assert_equal "$(<out.data)" old
     eventually has_ended "$(<hanging)"
@@ -234,5 +235,5 @@ kill_reader_or_end() {
     assert_has "$(<messages)" "ended by signal 6"
     assert_has "$(<out.folded)" "$WHOLE"
     kept_with "$WHOLE"
-    assert_equal "$(ls -A spare)" ""
+    assert_empty "$(ls -A spare)"
 }

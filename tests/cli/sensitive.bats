@@ -43,7 +43,7 @@ assert_unharmed() {
     export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0 # that check needs ptrace
     "$(build_target forbid.c)" ptrace "$WALLPROF" -p "$TARGET" --engine native -n 5 -o out.data
     assert_whole spinner ';spin$'
-    run "$WALLPROF" -i out.data --info
+    run -0 wallprof -i out.data --info
     assert_has "$output" 'Method:   perf samples'
     assert_has "$output" 'Paused:   never'
 }
@@ -52,7 +52,7 @@ assert_unharmed() {
     with_ptrace_alone
     start crowd.c 98
     sample native -n 50 -o out.json
-    info=$("$WALLPROF" -i out.json --info)
+    info=$(wallprof -i out.json --info)
     assert_has "$info" 'Method:   ptrace stops'
     share=$(sed -n 's/.*(\(.*\)% of thread time).*/\1/p' <<<"$info")
     read -r low high < <(jq -r '.metadata | (.pause_total / .duration) as $share |
@@ -73,7 +73,7 @@ assert_unharmed() {
         [ $mode = urandom ] || continue
         assert_has "$(<messages)" '1 system call may have been cut short'
         assert_has "$(<messages)" 'as root or with CAP_PERFMON'
-        assert_equal "$("$WALLPROF" -i out.data --format json | jq .metadata.pause_count)" 1
+        assert_equal "$(wallprof -i out.data --format json | jq .metadata.pause_count)" 1
         # That stop's stack serves each round that began before it landed.
         assert_equal "$(samples_in out.data sensitive '[stack not sampled]')" \
             $((300 - $(samples_in out.data sensitive run_urandom)))
@@ -100,6 +100,7 @@ assert_unharmed() {
     done
 }
 
+# bats test_tags=alone
 @test "with ptrace alone, no timeout starts anew, even on a busy machine" {
     with_ptrace_alone
     for _ in 1 2 3 4; do
@@ -162,12 +163,12 @@ assert_unharmed() {
     start_sensitive uring_worker
     sample native -n 200
     assert_unharmed
-    assert_has "$("$WALLPROF" -i out.data --format folded)" ';[no user stack] '
+    assert_has "$(wallprof -i out.data --format folded)" ';[no user stack] '
 }
 
 @test "with no engine named, a target with io_uring workers gets the native one" {
     start_sensitive uring_worker
-    "$WALLPROF" -p "$TARGET" -n 50 -o out.data 2>messages
+    wallprof -p "$TARGET" -n 50 -o out.data 2>messages
     assert_unharmed
     assert_has "$(<messages)" 'so using --engine native'
 }
@@ -178,7 +179,7 @@ assert_unharmed() {
     rm calm
     # shellcheck disable=SC2016 # the inner shell expands it
     for delay in 0 0.3; do
-        "$WALLPROF" -o out.data -- sh -c 'sleep $1; exec "$0" uring_worker 0.5' \
+        wallprof -o out.data -- sh -c 'sleep $1; exec "$0" uring_worker 0.5' \
             "$(build_target sensitive.c)" $delay 2>messages
         assert_has "$(<messages)" '--engine native took over'
     done
@@ -193,9 +194,10 @@ assert_unharmed() {
 
 @test "a death under a seccomp filter is reported as a possible effect of a stop, and a plain end is not" {
     start_sensitive seccomp
-    "$WALLPROF" -p "$TARGET" --engine gdb -n 1000 -o out.data 2>messages
+    wallprof -p "$TARGET" --engine gdb -n 1000 -o out.data 2>messages
     assert_has "$(<messages)" 'the target had a seccomp filter; if it was killed, a stop may be the cause'
+    assert_exit "$TARGET" 159
 
-    "$WALLPROF" --engine gdb -o out.data -- "$(build_target forbid.c)" ptrace sleep 0.3 2>messages
+    wallprof --engine gdb -o out.data -- "$(build_target forbid.c)" ptrace sleep 0.3 2>messages
     assert_lacks "$(<messages)" seccomp
 }

@@ -4,7 +4,6 @@
 source "$(dirname "${BASH_SOURCE[0]}")/recording.bash"
 
 need_native() { [[ $ENGINES == *native* ]] || skip "the native engine is not built here"; }
-need_x86_64() { [ "$(uname -m)" = x86_64 ] || skip "needs x86-64"; }
 
 # start_built SOURCE 'FLAG...' [ARG...]
 start_built() {
@@ -19,13 +18,13 @@ threads_in() { [ "$(cat "/proc/$TARGET"/task/*/status | grep -c "^State:.[$1]")"
 
 # sample ENGINE [OPTION...]: records $TARGET into out.data, and the messages into "messages".
 sample() {
-    "$WALLPROF" -p "$TARGET" --engine "$1" -n 5 -s 0.002 -o out.data "${@:2}" 2>messages ||
+    wallprof -p "$TARGET" --engine "$1" -n 5 -s 0.002 -o out.data "${@:2}" 2>messages ||
         fail "wallprof failed: $(<messages)"
 }
 
 # stacks_of THREAD [OPTION...]: its stacks in out.data, without its name or the counts.
 stacks_of() {
-    "$WALLPROF" -i out.data --format folded "${@:2}" | without_runnable |
+    wallprof -i out.data --format folded "${@:2}" | without_runnable |
         awk -v start="$1;" 'index($0, start) == 1 {
             sub(/ [^ ]*$/, ""); print substr($0, length(start) + 1) }'
 }

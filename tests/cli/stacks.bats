@@ -117,7 +117,7 @@ sample_each() {
     sample native -n 200 -m cyclic.nap
     assert_stacks cyclic.nap ';cyclic;own_caller;nap;.*pause'
     # A look can come in the moment when it has the CPU.
-    "$WALLPROF" -i out.data --info | tee info
+    wallprof -i out.data --info | tee info
     grep -q ' sleeping  name$' info
     assert_between "$(state_share cyclic.nap sleeping)" 97 100
     [ "$(switches_of "$sleeper")" -le 12 ]
@@ -184,7 +184,7 @@ sample_each() {
     for engine in $ENGINES; do
         sample "$engine" -n 40
         assert_whole vdso.run ';begin;vdso(;|$)'
-        assert_has "$("$WALLPROF" -i out.data --info)" '[vdso]'
+        assert_has "$(wallprof -i out.data --info)" '[vdso]'
     done
 }
 
@@ -229,7 +229,7 @@ sample_each() {
             eventually threads_in S "${program#* }"
             for engine in native gdb; do
                 sample "$engine" -n 1
-                "$WALLPROF" -i out.data --format folded --lines | sort >"$engine.folded"
+                wallprof -i out.data --format folded --lines | sort >"$engine.folded"
             done
             diff native.folded gdb.folded
             assert_equal "$(wc -l <native.folded)" "${program#* }"

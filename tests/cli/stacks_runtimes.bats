@@ -61,7 +61,7 @@ with_each_gdb() {
     start_built stacks.c '' stale
     sample gdb -n 30 -g ./logging-gdb
     assert_between "$(grep -c stack-list-frames commands)" 1 40
-    run ! grep register commands
+    assert_no_line register commands
     kill "$TARGET"
 
     start no_tables.c
@@ -159,7 +159,7 @@ check_fibers() {
     start_built fibers.cc -static
     eventually threads_in S 2
     gdb -nx -batch -p "$TARGET" -ex 'gcore core' &>/dev/null
-    "$WALLPROF" -i core --format folded >stacks
+    wallprof -i core --format folded >stacks
     grep -E '^fibers;__start_?context;handle_request;spin ' stacks
     assert_lacks "$(<stacks)" '[stack cut]'
 }
@@ -205,19 +205,19 @@ check_cgo() {
 @test "in a core, a stripped Go stack has the caller of its leaf, or is marked as cut" {
     start_cgo -ldflags='-s -w'
     gdb -nx -batch -p "$TARGET" -ex 'gcore core' &>/dev/null
-    "$WALLPROF" -i core --format folded >stacks
+    wallprof -i core --format folded >stacks
     rm core
     grep ';runtime\.futex ' stacks >waits
-    run ! grep -Ev '\[stack cut\]|;runtime\.futex(sleep|wakeup);runtime\.futex ' waits
+    run -1 grep -Ev '\[stack cut\]|;runtime\.futex(sleep|wakeup);runtime\.futex ' waits
 }
 
 @test "a stale address on the Go runtime's own stack is not taken for the thread's start" {
     CGO_MODE=collect start_cgo -ldflags='-s -w'
     for engine in $ENGINES; do
         sample "$engine" -n 100
-        "$WALLPROF" -i out.data --format folded >stacks
+        wallprof -i out.data --format folded >stacks
         grep -q ';runtime\.systemstack;' stacks
-        run ! grep -E ';runtime\.(mstart|mcall|morestack);runtime\.systemstack;' stacks
+        assert_no_line ';runtime\.(mstart|mcall|morestack);runtime\.systemstack;' stacks
     done
 }
 
@@ -242,6 +242,6 @@ check_cgo() {
         sample "$engine" -n 200 -s 0.001 -m alternator
         stacks_of alternator >stacks
         grep ';c_left$' stacks
-        run ! grep -E 'main\.left;.*c_right|main\.right;.*c_left' stacks
+        assert_no_line 'main\.left;.*c_right|main\.right;.*c_left' stacks
     done
 }

@@ -4,11 +4,6 @@
 
 load recording
 
-teardown() {
-    common_teardown
-    [ -z "${GROUP-}" ] || eventually rmdir "$GROUP"
-}
-
 # record_beside_kernel THREAD COMMAND...: runs a recording of $TARGET into out.data. Sets RAN and
 # QUEUED to the percentages of that time that the kernel counts for the thread.
 record_beside_kernel() {
@@ -32,7 +27,7 @@ expect_starved_spinner() {
     for engine in $ENGINES ptrace; do
         echo "engine: $engine"
         [ "$engine" != ptrace ] || { with_ptrace_alone && engine=${ENGINES##* }; }
-        record_beside_kernel spinner "$WALLPROF" --engine "$engine" -n 60 -s 0.02
+        record_beside_kernel spinner wallprof --engine "$engine" -n 60 -s 0.02
         assert_between "$(state_share spinner runnable)" 55 100
         assert_near "$(state_share spinner running)" "100 * $RAN / ($RAN + $QUEUED)" 10
         assert_equal "$(ready_in out.data spinner spin)" 60
@@ -50,6 +45,7 @@ expect_starved_spinner() {
     mount=$(findmnt -fno TARGET -t cgroup -O cpu || findmnt -fno TARGET -t cgroup2) ||
         skip "no control groups are mounted"
     GROUP=$(mktemp -d "$mount/wallprof-test.XXXXXX") || skip "cannot make a control group"
+    defer eventually rmdir "$GROUP"
     if [ -e "$GROUP/cpu.cfs_quota_us" ]; then
         echo 20000 >"$GROUP/cpu.cfs_quota_us"
     else
@@ -67,13 +63,14 @@ starve_briefly() {
     "$@"
 }
 
+# bats test_tags=alone
 @test "a thread that is woken and then starved is runnable, not asleep" {
     [[ $ENGINES == *native* ]] || skip "there is no native engine here"
     need_root
     start bursts.c 20000 300000
     share_cpu_with_hogs 0
     chrt --idle -p 0 "$TARGET"
-    record_beside_kernel bursts starve_briefly "$WALLPROF" --engine native --duration 4
+    record_beside_kernel bursts starve_briefly wallprof --engine native --duration 4
     assert_near "$(state_share bursts sleeping)" "100 - $RAN - $QUEUED" 8
 }
 
@@ -85,6 +82,7 @@ starve_briefly() {
     assert_equal "$(samples_in out.data spinner spin --on-cpu)" 50
 }
 
+# bats test_tags=alone
 @test "a thread that is partly busy reads so at any interval, even on wallprof's own CPU" {
     [[ $ENGINES == *native* ]] || skip "there is no native engine here"
     start bursts.c 3000 7000

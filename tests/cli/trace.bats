@@ -5,23 +5,14 @@ load helpers
 
 setup() {
     common_setup
-    local said
-    said=$("$WALLPROF" --engine trace -n 2 --format folded -p $$ 2>&1 >/dev/null) || :
-    REFUSAL=$(grep -Em1 'trace engine (may not|needs)|has no trace engine' <<<"$said") || :
-    HAS_TRACEPOINTS=yes
-    [[ $said != *"without tracefs"* ]] || HAS_TRACEPOINTS=
+    need_perf_events
 }
 
-need_perf() { [ -z "$REFUSAL" ] || skip "$REFUSAL"; }
 need_tracepoints() {
-    need_perf
-    [ -n "$HAS_TRACEPOINTS" ] || skip "the scheduler's tracepoints are out of reach"
+    [[ $(trace_probe) != *"without tracefs"* ]] || skip "the scheduler's tracepoints are out of reach"
 }
 
-start_scenes() {
-    need_perf
-    start_target "$(build_target scheduling.c -ldl)" "$@"
-}
+start_scenes() { start_target "$(build_target scheduling.c -ldl)" "$@"; }
 
 switches() { awk '/ctxt_switches/ { sum += $2 } END { print sum }' "/proc/$TARGET"/task/*/status; }
 
@@ -35,7 +26,7 @@ start_switching() {
 
 # trace SECONDS [OPTION...]: records $TARGET into out.data, with the messages in $SAID.
 trace() {
-    SAID=$("$WALLPROF" --engine trace -p "$TARGET" --duration "$@" -o out.data 2>&1) || fail "$SAID"
+    SAID=$(wallprof --engine trace -p "$TARGET" --duration "$@" -o out.data 2>&1) || fail "$SAID"
 }
 
 # The same until end_trace, from when the events are open.
@@ -48,14 +39,14 @@ has_events() { grep -q perf_event "/proc/$TRACER/maps"; }
 is_following() { has_events && [ "$(state_of "$TRACER")" = S ]; }
 end_trace() {
     kill -INT "$TRACER" 2>/dev/null || :
-    wait "$TRACER"
+    assert_exit "$TRACER" 0
     SAID=$(<said)
 }
 
-folded() { "$WALLPROF" -i "${PROFILE:-out.data}" --format folded "$@" 2>/dev/null | without_runnable; }
+folded() { wallprof -i "${PROFILE:-out.data}" --format folded "$@" | without_runnable; }
 
 # weight PATTERN [OPTION...]: the microseconds in the folded stacks that match.
-weight() { folded "${@:2}" | PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }'; }
+weight() { folded "${@:2}" | PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { if (NR) print sum + 0 }'; }
 percent() { awk "BEGIN { print 100 * $1 / $2 }"; }
 # share PATTERN [OPTION...]
 share() { percent "$(weight "$@")" "$(weight . "${@:2}")"; }
@@ -67,8 +58,6 @@ assert_whole() {
         assert_between "$(percent "$(weight . -m "$thread")" "$(weight . -m scheduling)")" 99.9 100.1
     done
 }
-
-as_nobody() { setpriv --reuid=65534 --regid=65534 --clear-groups "$@"; }
 
 # nobody_traces [SETPRIV-OPTION...] -- [OPTION...]: traces a sleep that is nobody's too.
 nobody_traces() {
@@ -106,8 +95,8 @@ need_strict_kernel() {
     assert_between "$(share ';hog;work' -m hog)" 75 100
 }
 
+# bats test_tags=alone
 @test "very short waits come with a warning, and longer ones without" {
-    need_perf
     for wait in 2000 20; do
         start_target "$(build_target bursts.c)" 30 "$wait"
         trace 1
@@ -129,7 +118,7 @@ need_strict_kernel() {
 @test "threads that are born and end meanwhile have their own time" {
     start_scenes churn
     trace 1
-    assert_between "$("$WALLPROF" -i out.data --info | grep -c ' brief$')" 3 22
+    assert_between "$(wallprof -i out.data --info | grep -c ' brief$')" 3 22
     assert_between "$(percent "$(weight . -m brief)" "$(weight . -m scheduling)")" 50 101
     assert_between "$(share ';brief;doze' -m brief)" 60 100
 }
@@ -145,7 +134,7 @@ need_strict_kernel() {
     assert_between "$(share ';rest;.*;--;.(soft )?interrupt. ' -m producer --wakers)" 40 100
     assert_between "$(share ';read_input;.*;--;.process bash. ' -m reader --wakers)" 40 100
     # The file keeps them apart from the stacks.
-    assert_lacks "$("$WALLPROF" -i out.data --format folded)" ';--;'
+    assert_lacks "$(wallprof -i out.data --format folded)" ';--;'
 }
 
 @test "wakers are found from inside a PID namespace" {
@@ -160,6 +149,7 @@ need_strict_kernel() {
     assert_between "$(share ';await_parcel;.*;--;.*hand_over' -m consumer --wakers)" 30 100
 }
 
+# bats test_tags=alone
 @test "frequent switches are sampled without bias, and long waits keep their stacks" {
     start_switching slow asleep
     trace 2
@@ -171,6 +161,7 @@ need_strict_kernel() {
     assert_between "$(weight ';await_long' -m ping)" 50000 2000000
 }
 
+# bats test_tags=alone
 @test "threads that calm down are followed in full again, and so are their offspring" {
     CALM_MS=1500 start_switching
     trace 4.5
@@ -182,17 +173,20 @@ need_strict_kernel() {
     assert_whole ping pong
 }
 
+# bats test_tags=alone
 @test "a command's threads, which inherit their events, are sampled too" {
     start_switching
     kill -KILL "$TARGET"
-    UNIT_NS=1000 LIFE=2 "$WALLPROF" --engine trace -o out.data \
-        -- "$(build_target scheduling.c -ldl)" ping pong slow 2>said || :
-    assert_has "$(<said)" "were sampled, and their weights are scaled"
+    # The command ends by its own SIGALRM.
+    UNIT_NS=1000 LIFE=2 run -142 wallprof --engine trace -o out.data \
+        -- "$(build_target scheduling.c -ldl)" ping pong slow
+    assert_has "$output" "were sampled, and their weights are scaled"
     assert_between "$(percent "$(weight . -m ping)" "$(weight . -m slow)")" 97 103
     assert_between "$(share ';slow;(rest|doze)' -m slow)" 80 100
     assert_between "$(share ';ping;' -m ping)" 60 100
 }
 
+# bats test_tags=alone
 @test "events that are lost are counted, and their time is shown as unknown" {
     start_switching asleep
     # It must not see the rate beforehand, or it would turn the events off.
@@ -244,11 +238,11 @@ need_strict_kernel() {
     eventually grep -qx sleep "/proc/$TARGET/comm"
     sleep 0.5
     kill "$TARGET"
-    wait "$TRACER"
+    assert_exit "$TRACER" 0
     assert_has "$(<said)" "the target ended"
     assert_between "$(weight 'main;.*sigtimedwait')" 100000 100000000
     assert_between "$(weight nanosleep -m sleep)" 200000 100000000
-    assert_has "$("$WALLPROF" -i out.data --info)" "Process:  sleep"
+    assert_has "$(wallprof -i out.data --info)" "Process:  sleep"
 }
 
 @test "Ctrl-Z lets go of the target, and the recording goes on afterwards" {
@@ -269,6 +263,7 @@ need_strict_kernel() {
     assert_whole mixed
 }
 
+# bats test_tags=alone
 @test "a thousand threads fit a low soft limit on descriptors, and a hard one is explained" {
     local threads
     mapfile -t threads < <(yes asleep | head -1000)
@@ -278,7 +273,7 @@ need_strict_kernel() {
     trace 1
     assert_between "$(percent "$(weight sleep_forever)" "$(weight . -m scheduling)")" 99900 100100
     ulimit -Hn 256
-    run -1 "$WALLPROF" --engine trace -p "$TARGET" -o out.data
+    run -1 wallprof --engine trace -p "$TARGET" -o out.data
     assert_has "$output" "descriptors, and the limit is 256"
 }
 
@@ -295,13 +290,13 @@ need_strict_kernel() {
     local format total
     total=$(weight .)
     for format in json folded; do
-        "$WALLPROF" -i out.data --format "$format" -o copy
+        wallprof -i out.data --format "$format" -o copy
         assert_equal "$(PROFILE=copy weight .)" "$total"
     done
     for format in text flat stacks svg speedscope; do
-        assert_has "$("$WALLPROF" -i out.data --format "$format")" sleep_forever
+        assert_has "$(wallprof -i out.data --format "$format")" sleep_forever
     done
-    assert_between "$("$WALLPROF" -i out.data -m slow --format text | awk '$NF == "rest" { print $(NF - 1) + 0 }')" \
+    assert_between "$(wallprof -i out.data -m slow --format text | awk '$NF == "rest" { print $(NF - 1) + 0 }')" \
         "$(share ';rest' -m slow | awk '{ print $1 - 0.1 }')" "$(share ';rest' -m slow | awk '{ print $1 + 0.1 }')"
 }
 
@@ -318,7 +313,6 @@ need_strict_kernel() {
 }
 
 @test "without the rights it names them, and suggests the native engine" {
-    need_perf
     need_strict_kernel
     nobody_traces --
     assert_equal "$status" 1
@@ -328,12 +322,10 @@ need_strict_kernel() {
 }
 
 @test "with CAP_PERFMON alone it measures wall time, says what it lacks, and refuses --wakers" {
-    need_perf
     local rights=(--inh-caps +perfmon --ambient-caps +perfmon)
     setpriv "${rights[@]}" true || skip "there is no CAP_PERFMON to give"
-    if as_nobody test -r /sys/kernel/tracing/events/sched/sched_waking/format; then
-        skip "tracefs is open to all"
-    fi
+    run as_nobody test -r /sys/kernel/tracing/events/sched/sched_waking/format
+    [ "$status" != 0 ] || skip "tracefs is open to all"
     nobody_traces "${rights[@]}" --
     assert_equal "$status" 0
     assert_has "$output" "without tracefs"

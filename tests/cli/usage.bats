@@ -7,15 +7,15 @@ ROOT=$(dirname "$TESTS")
 
 # refuses TEXT ARG...
 refuses() {
-    run -2 --separate-stderr "$WALLPROF" "${@:2}"
-    assert_equal "$output" ""
+    run -2 --separate-stderr wallprof "${@:2}"
+    assert_empty "$output"
     # shellcheck disable=SC2154 # bats sets it
     assert_has "$stderr" "$1"
 }
 
 # One a line: "-p --pid", or "--engine".
 options_in_help() {
-    "$WALLPROF" --help | sed -n 's/^  \(\(-.\), \|    \)\(--[a-z-]*\).*/\2 \3/p' | sed 's/^ //' | sort
+    wallprof --help | sed -n 's/^  \(\(-.\), \|    \)\(--[a-z-]*\).*/\2 \3/p' | sed 's/^ //' | sort
 }
 
 options_in_manual() {
@@ -23,7 +23,10 @@ options_in_manual() {
         sed -e 's/\\f[BIRP]//g; s/\\-/-/g; s/,//' -e 's/^\(\(-. \)\?--[a-z-]*\).*/\1/' | sort
 }
 
-formats() { "$WALLPROF" --format none 2>&1 | sed -n 's/.*one of \(.*\); not.*/\1/p' | tr -d , | xargs -n1 | sort; }
+formats() {
+    run -2 wallprof --format none
+    sed -n 's/.*one of \(.*\); not.*/\1/p' <<<"$output" | tr -d , | xargs -n1 | sort
+}
 
 # completions WORD...
 completions() {
@@ -57,10 +60,10 @@ completions() {
 }
 
 @test "long options take underscores or dashes" {
-    expected=$("$WALLPROF" -i "$DATA/gdbpmp/redis.data" -w 30)
-    assert_equal "$("$WALLPROF" --input "$DATA/gdbpmp/redis.data" --max_width 30)" "$expected"
-    assert_equal "$("$WALLPROF" --input="$DATA/gdbpmp/redis.data" --max-width=30)" "$expected"
-    [ "$("$WALLPROF" -i "$DATA/gdbpmp/redis.data")" != "$expected" ]
+    expected=$(wallprof -i "$DATA/gdbpmp/redis.data" -w 30)
+    assert_equal "$(wallprof --input "$DATA/gdbpmp/redis.data" --max_width 30)" "$expected"
+    assert_equal "$(wallprof --input="$DATA/gdbpmp/redis.data" --max-width=30)" "$expected"
+    [ "$(wallprof -i "$DATA/gdbpmp/redis.data")" != "$expected" ]
 }
 
 @test "the man page and --help list the same options" {
@@ -71,7 +74,7 @@ completions() {
 @test "--help, the man page and the completions name every format" {
     [ "$(formats | wc -l)" = 9 ]
     for format in $(formats); do
-        "$WALLPROF" --help | grep -qw "$format"
+        wallprof --help | grep -qw "$format"
         grep -qw "$format" "$ROOT/man/wallprof.1"
         grep -qw "$format" "$ROOT/packaging/zsh/_wallprof"
     done
@@ -86,7 +89,7 @@ completions() {
 @test "the man pages are clean" {
     need_command mandoc
     run -0 mandoc -T lint "$ROOT"/man/*.[15]
-    assert_equal "$output" ""
+    assert_empty "$output"
 }
 
 @test "bash completes options and their values" {

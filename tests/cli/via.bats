@@ -25,7 +25,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     far_side "$WALLPROF" gdb
     start metronome.c
     # shellcheck disable=SC2016 # no shell may expand it
-    run -0 "$WALLPROF" --via "$SSH $FAR" -p "$TARGET" -n 4 -o out.data --gcore \
+    run -0 wallprof --via "$SSH $FAR" -p "$TARGET" -n 4 -o out.data --gcore \
         -m 'left,a b;$(: >ran)'\''"\,'$'\n'
     assert_has "$output" "4 samples of 1 thread"
     assert_equal "$(samples_in out.data left take_both_forks)" 4
@@ -52,7 +52,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     start_sshd
     far_side gdbserver
     start metronome.c
-    run -0 "$WALLPROF" --via "$SSH $FAR" -p "$TARGET" -n 2 -o out.data
+    run -0 wallprof --via "$SSH $FAR" -p "$TARGET" -n 2 -o out.data
     assert_has "$output" "using gdbserver"
     assert_equal "$(samples_in out.data left take_both_forks --off-cpu)" 2
     is_free "$TARGET"
@@ -63,7 +63,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     unshare -p -f --mount-proc true || skip "cannot make namespaces"
     far_side "$WALLPROF" gdb
     start_target unshare -p -f --kill-child --mount-proc "$(build_target metronome.c)"
-    run -0 "$WALLPROF" --via "nsenter -t $(children_of "$TARGET") -p -m $FAR" -p 1 -n 3 --gcore \
+    run -0 wallprof --via "nsenter -t $(children_of "$TARGET") -p -m $FAR" -p 1 -n 3 --gcore \
         --bundle case.tar.gz
     assert_equal "$(samples_in case.tar.gz left take_both_forks)" 3
     assert_has "$(tar -tzf case.tar.gz)" core.1
@@ -102,7 +102,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     far_side "$WALLPROF" gdb
     rm far/bin/sh
     start metronome.c
-    run -0 "$WALLPROF" --via "printf 'Welcome\nto node3'; $FAR" -p "$TARGET" -n 2 -o out.data
+    run -0 wallprof --via "printf 'Welcome\nto node3'; $FAR" -p "$TARGET" -n 2 -o out.data
     assert_equal "$(samples_in out.data left)" 2
 }
 
@@ -126,18 +126,19 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     need_command gdbserver
     far_side gdbserver
     start storm.c
-    run -0 "$WALLPROF" --via "$FAR" -p "$TARGET" -n 10 -s 0.01 -o out.data
+    run -0 wallprof --via "$FAR" -p "$TARGET" -n 10 -s 0.01 -o out.data
     touch calm
     wait "$TARGET"
     assert_has "$(<target.out)" "lost 0 twice 0"
 
     # This one takes SIGINT with sigwait, and would end.
     start crowd.c
-    run -0 "$WALLPROF" --via "$FAR" -p "$TARGET" -n 3 -s 0.01 -o out.data
+    run -0 wallprof --via "$FAR" -p "$TARGET" -n 3 -s 0.01 -o out.data
     assert_equal "$(ready_in out.data spinner spin)" 3
     is_free "$TARGET"
 }
 
+# bats test_tags=idle
 @test "gdbserver lets go if wallprof is killed in a pause, or the link falls silent" {
     need_command gdbserver
     far_side gdbserver
@@ -150,6 +151,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
         kill "-$end" "$PROFILER"
         eventually is_free "$TARGET"
         eventually has_ended "$server"
+        [ "$end" = STOP ] || finish_recording 137
     done
     kill -CONT "$PROFILER"
     finish_recording 1
@@ -158,19 +160,19 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
 
 @test "what stands in the way is named" {
     far_side
-    run -1 "$WALLPROF" --via false -p 1
+    run -1 wallprof --via false -p 1
     assert_has "$output" "'false' ended with status 1"
-    run -1 "$WALLPROF" --via '</dev/null env' -p 1
+    run -1 wallprof --via '</dev/null env' -p 1
     assert_has "$output" "need -i"
     if readelf -l "$WALLPROF" | grep -q INTERP; then
-        run -1 "$WALLPROF" --via "$FAR" -p 1
+        run -1 wallprof --via "$FAR" -p 1
         assert_has "$output" "neither wallprof nor gdbserver: this wallprof is not static"
     fi
     far_side "$WALLPROF"
-    run -1 "$WALLPROF" --via "$FAR" -p 2147483647
+    run -1 wallprof --via "$FAR" -p 2147483647
     assert_has "$output" "no such process"
-    run -2 "$WALLPROF" --via "$FAR"
-    run -2 "$WALLPROF" --via '' -p 1
+    run -2 wallprof --via "$FAR"
+    run -2 wallprof --via '' -p 1
 }
 
 # fake_kubectl STATUS: a prefix that acts as kubectl exec does, into an image without a shell.
@@ -189,7 +191,7 @@ END
     start metronome.c
     for refusal in 1 126 255; do
         fake_kubectl "$refusal"
-        run -0 "$WALLPROF" --via ./kubectl -p "$TARGET" -n 2 -o "$refusal.data"
+        run -0 wallprof --via ./kubectl -p "$TARGET" -n 2 -o "$refusal.data"
         assert_equal "$(samples_in "$refusal.data" left)" 2
     done
 }

@@ -18,22 +18,19 @@ new_socket() {
     SOCKET=$(mktemp -u /tmp/wallprof-tmux.XXXXXX)
 }
 
+# A viewer whose end `ended` has not seen must still be running.
 end_server() {
     [ -n "${SOCKET:-}" ] || return 0
+    [ ! -s status ] || fail "the viewer ended with status $(<status)" || :
     mux kill-server 2>/dev/null || :
     rm -f "$SOCKET"
-}
-
-teardown() {
-    end_server
-    common_teardown
+    SOCKET=
 }
 
 mux() { tmux -u -S "$SOCKET" -f /dev/null "$@" 3>&-; }
 keys() { mux send-keys "$@"; }
 screen() { mux capture-pane -p "$@"; }
 shows() { screen | grep -qF -- "$1"; }
-hides() { ! shows "$1"; }
 see() { eventually shows "$1" || fail "$(screen)"; }
 flags() { mux display -p '#{alternate_on}#{mouse_any_flag}#{keypad_cursor_flag}#{cursor_flag}'; }
 flags_are() { [ "$(flags)" = "$1" ]; }
@@ -51,20 +48,32 @@ launch() {
     mux new-session -d -x 80 -y 24 -c "$PWD" 'ulimit -c 0; exec sh -i'
     MODES=$(modes)
     keys "${PREFIX:-} bash launcher; echo \$? >status" Enter
-    eventually test -s pid
+    eventually test -s pid || end_server
     VIEWER=$(<pid)
     end_later "$VIEWER"
+    defer end_server
 }
 
 # ended STATUS: it has exited so, and the terminal is as it was.
 ended() {
     eventually test -s status
     assert_equal "$(<status)" "$1"
+    rm status
     eventually flags_are 0001
     assert_equal "$(modes)" "$MODES"
 }
 
-is_gone() { [[ $(state_of "$1") =~ ^Z?$ ]]; }
+# A $PREFIX for hang_up: a shell that outlives the terminal, to write down the status.
+# shellcheck disable=SC2016 # that shell expands them
+OUTLIVE='sh -c '\''trap : HUP; "$@"; echo $? >last-status'\'' -'
+
+# hang_up: takes the terminal away, upon which the viewer must exit with 0.
+hang_up() {
+    mux kill-server
+    eventually test -s last-status
+    assert_equal "$(<last-status)" 0
+    rm -f last-status status
+}
 
 # mouse BUTTON COLUMN ROW [m]: as xterm reports it, counting from 1.
 mouse() { keys -l "$(printf '\033[<%d;%d;%d%s' "$1" "$2" "$3" "${4:-M}")"; }
@@ -137,10 +146,9 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
 }
 
 @test "it ends when its terminal goes" {
-    launch -i "$CEPH"
+    PREFIX=$OUTLIVE launch -i "$CEPH"
     see "q quit"
-    mux kill-server
-    eventually is_gone "$VIEWER"
+    hang_up
 }
 
 @test "it follows a resize, down to one cell and back" {
@@ -166,8 +174,8 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
         see "q quit"
         keys "${pane:0:1}"
         see "[$pane]"
-        run ! grep -E $'\033\\[([0-9;]*;)?[34][0-8](;[0-9;]*)?m' <(screen -e)
-        run ! env LC_ALL=C grep '[^ -~]' <(screen)
+        assert_no_line $'\033\\[([0-9;]*;)?[34][0-8](;[0-9;]*)?m' <(screen -e)
+        LC_ALL=C assert_no_line '[^ -~]' <(screen)
     done
 }
 
@@ -215,7 +223,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     keys . w out.folded Enter
     see "Saved this view"
     assert_equal "$(<out.folded)" \
-        "$("$WALLPROF" -i "$CEPH" -m bstore_kv_sync --group --short-names --format folded)"
+        "$(wallprof -i "$CEPH" -m bstore_kv_sync --group --short-names --format folded)"
     keys w old.folded Enter Enter
     see "Nothing was saved"
     assert_equal "$(<old.folded)" precious
@@ -245,7 +253,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     keys q
     ended 0
     is_free "$TARGET"
-    assert_has "$("$WALLPROF" -i live.data)" main
+    assert_has "$(wallprof -i live.data)" main
 }
 
 @test "--live stays open when the recording ends" {
@@ -261,7 +269,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
 @test "a recorded cycle is pointed out, and H goes round it" {
     need_command gdb
     start_target "$(build_target metronome.c)"
-    "$WALLPROF" -p "$TARGET" -n 20 -o stuck.data --quiet
+    wallprof -p "$TARGET" -n 20 -o stuck.data --quiet
     launch -i stuck.data
     see "DEADLOCK: press 6"
     keys 6
@@ -282,7 +290,7 @@ more_switches_than() { [ "$(switches "$1")" -gt "$2" ]; }
     local gdb
     gdb=$(awk '/^TracerPid/ { print $2 }' "/proc/$TARGET/status")
     eventually more_switches_than "$gdb" $(($(switches "$gdb") + 50))
-    hides "[3 Functions]"
+    assert_lacks "$(screen)" "[3 Functions]"
     kill -TERM "$VIEWER"
     eventually test -s live.data
     is_free "$TARGET"
@@ -299,8 +307,8 @@ record_unsaved() {
 
 # holds_recording FILE: it has all the threads' stacks, and no backup is left.
 holds_recording() {
-    assert_has "$("$WALLPROF" -i "$1" --format folded)" ";main;"
-    assert_equal "$(ls -A spare)" ""
+    assert_has "$(wallprof -i "$1" --format folded)" ";main;"
+    assert_empty "$(ls -A spare)"
 }
 
 @test "quitting a recording offers to save all of it" {
@@ -330,7 +338,7 @@ holds_recording() {
     record_unsaved -n 5
     keys q n
     ended 0
-    assert_equal "$(find . -name 'wallprof-*')" ""
+    assert_empty "$(find . -name 'wallprof-*')"
 }
 
 @test "a bad path for a recording keeps the viewer open, and no file is replaced unasked" {
@@ -372,10 +380,10 @@ holds_recording() {
 }
 
 @test "a hang-up saves the recording: in the viewer, live, or before the viewer" {
+    PREFIX=$OUTLIVE
     for how in -n5 --live; do
         record_unsaved "$how" --duration 600
-        mux kill-server
-        eventually is_gone "$VIEWER"
+        hang_up
         holds_recording "$SAVED"
         is_free "$TARGET"
         new_socket
@@ -383,8 +391,7 @@ holds_recording() {
     launch -p "$TARGET" --duration 600
     rm "$SAVED"
     eventually has_counted_samples
-    mux kill-server
-    eventually is_gone "$VIEWER"
+    hang_up
     holds_recording "$SAVED"
 }
 

@@ -11,7 +11,7 @@ setup() {
 
 # The sum of the counts that `--format stacks` prints with these options.
 total() {
-    "$WALLPROF" "$@" --format stacks | awk '{ sum += $1 } END { print sum }'
+    wallprof "$@" --format stacks | awk '{ sum += $1 } END { print sum }'
 }
 
 sleepers_are() {
@@ -19,31 +19,31 @@ sleepers_are() {
 }
 
 @test "-m and -x choose among a file's threads" {
-    run -0 "$WALLPROF" -i "$REDIS" -m bio_,nothing -x lazy
+    run -0 wallprof -i "$REDIS" -m bio_,nothing -x lazy
     assert_equal "$(grep -o '^Thread: . ([a-z_]*' <<<"$output" | xargs)" \
         'Thread: 2 (bio_close_file Thread: 3 (bio_aof_fsync'
 }
 
 @test "a view that leaves nothing says why" {
-    run -1 "$WALLPROF" -i "$REDIS" -m nothing
+    run -1 wallprof -i "$REDIS" -m nothing
     assert_has "$output" "no thread matches -m 'nothing'"
     assert_has "$output" 'bio_close_file'
-    run -1 "$WALLPROF" -i "$REDIS" --focus nothing
+    run -1 wallprof -i "$REDIS" --focus nothing
     assert_has "$output" "no stack matches --focus 'nothing'"
-    run -2 "$WALLPROF" -i "$REDIS" --focus 'f('
+    run -2 wallprof -i "$REDIS" --focus 'f('
     assert_has "$output" 'not a valid regular expression'
 }
 
 @test "a view that needs what the file lacks says so" {
     for option in --on-cpu --off-cpu --hide-idle --from=1 --to=1 --lines --kernel --wakers; do
-        run -1 "$WALLPROF" -i "$REDIS" "$option"
+        run -1 wallprof -i "$REDIS" "$option"
         assert_has "$output" "${option%=*} needs"
         assert_lacks "$output" 'Thread:'
     done
 }
 
 @test "--group merges pools and shows their size" {
-    run -0 "$WALLPROF" -i "$CEPH" --group
+    run -0 wallprof -i "$CEPH" --group
     assert_has "$output" '(msgr-worker-*) - 300 samples (3 threads)'
     assert_has "$output" '(tp_osd_tp) - 500 samples (5 threads)'
     assert_equal "$(total -i "$CEPH" --group)" 5900
@@ -55,16 +55,16 @@ sleepers_are() {
 }
 
 @test "--short-names folds parameters and template arguments" {
-    run -0 "$WALLPROF" -i "$CEPH" --short-names --format folded
+    run -0 wallprof -i "$CEPH" --short-names --format folded
     assert_has "$output" ';CommonSafeTimer<>::timer_thread;'
     assert_lacks "$output" 'const&'
     printf 'f(%s)::{lambda()#1}::operator()() const 1\n' int char >overloads.folded
-    run -0 "$WALLPROF" -i overloads.folded --short-names --format folded
+    run -0 wallprof -i overloads.folded --short-names --format folded
     assert_equal "$output" 'f::{lambda#1}::operator() 2'
 }
 
 @test "several inputs merge" {
-    run -0 "$WALLPROF" -i "$REDIS" -i "$CEPH"
+    run -0 wallprof -i "$REDIS" -i "$CEPH"
     assert_has "$output" 'Thread: 1 (redis-server) - 100 samples (pid 1931)'
     assert_has "$output" 'Thread: 6 (ceph-osd) - 100 samples (pid '
     assert_equal "$(total -i "$REDIS" -i "$CEPH")" 6400
@@ -73,16 +73,16 @@ sleepers_are() {
 @test "--diff compares runs of different lengths, and marks noise" {
     printf 'main;a 300\nmain;b 100\nmain;c 600\n' >base.folded
     printf 'main;a 142\nmain;b 22\nmain;c 36\n' >new.folded
-    run -0 "$WALLPROF" -i new.folded --diff base.folded
+    run -0 wallprof -i new.folded --diff base.folded
     assert_equal "${lines[3]}" ' + -42.00 (60.00% -> 18.00%) c'
     assert_equal "${lines[4]}" ' + +41.00 (30.00% -> 71.00%) a'
     assert_equal "${lines[5]}" ' + +1.00 (10.00% -> 11.00%, noise) b'
     for format in flat stacks; do
-        run -0 "$WALLPROF" -i new.folded --diff base.folded --format "$format"
+        run -0 wallprof -i new.folded --diff base.folded --format "$format"
         assert_has "${lines[2]}" '-42.00'
         assert_has "${lines[4]}" 'noise   +1.00'
     done
-    run -0 "$WALLPROF" -i "$CEPH" -i "$CEPH" --diff "$CEPH"
+    run -0 wallprof -i "$CEPH" -i "$CEPH" --diff "$CEPH"
     assert_has "${lines[1]}" 'Unchanged threads: ceph-osd, '
 }
 
@@ -90,21 +90,21 @@ sleepers_are() {
     need_command gdb
     start_target "$(build_target stuck_and_idle.c)"
     eventually sleepers_are 4
-    "$WALLPROF" -p "$TARGET" -n 20 --quiet -o run.data
+    wallprof -p "$TARGET" -n 20 --quiet -o run.data
 
-    run -0 "$WALLPROF" -i run.data --hide-idle
+    run -0 wallprof -i run.data --hide-idle
     assert_has "$output" '(spinner)'
     assert_has "$output" '(on-mutex)'
     assert_has "$output" '(on-rwlock)'
     assert_lacks "$output" '(on-condition)'
     assert_has "$output" 'left out 2 idle threads'
 
-    run -0 "$WALLPROF" -i run.data --on-cpu --lines -m spinner,on-
+    run -0 wallprof -i run.data --on-cpu --lines -m spinner,on-
     assert_has "$output" 'spin (stuck_and_idle.c:'
     assert_lacks "$output" '(on-mutex)'
     assert_equal $(($(total -i run.data --on-cpu) + $(total -i run.data --off-cpu))) 100
 
-    middle=$("$WALLPROF" -i run.data --info |
+    middle=$(wallprof -i run.data --info |
         awk '/^Duration:/ { print $2 / ($3 == "ms" ? 2000 : 2) }')
     assert_equal $(($(total -i run.data --to "$middle") + $(total -i run.data --from "$middle"))) 100
 }
@@ -114,8 +114,8 @@ sleepers_are() {
     start requests.c 1000
     for engine in $ENGINES trace; do
         [ "$engine" != trace ] || need_perf_events
-        "$WALLPROF" -p "$TARGET" --engine "$engine" --duration 1 --quiet -o run.data
-        run -0 "$WALLPROF" -i run.data --hide-idle
+        wallprof -p "$TARGET" --engine "$engine" --duration 1 --quiet -o run.data
+        run -0 wallprof -i run.data --hide-idle
         assert_has "$output" '(locker)'
         assert_has "$output" '(writer)'
         assert_lacks "$output" '(spare)'
@@ -125,38 +125,38 @@ sleepers_are() {
 
 @test "every output shows the wait for a CPU, and a saved one keeps it as a state" {
     local queued=$DATA/format/runnable.json frame='[runnable: waiting for a CPU]' format
-    run -0 "$WALLPROF" -i "$queued"
+    run -0 wallprof -i "$queued"
     assert_equal "${lines[0]}" 'Thread: 1 (sync) - 100 samples (67% waiting for a CPU)'
     assert_equal "${lines[3]}" "  + 67.00% $frame"
-    run -0 "$WALLPROF" -i "$queued" --format flat
+    run -0 wallprof -i "$queued" --format flat
     assert_has "$output" " 33.00%    33  100.00%   100  fdatasync"
-    run -0 "$WALLPROF" -i "$queued" --format folded
+    run -0 wallprof -i "$queued" --format folded
     assert_equal "$output" "sync;main;fdatasync 33"$'\n'"sync;main;fdatasync;$frame 67"
     for format in stacks svg speedscope; do
-        assert_has "$("$WALLPROF" -i "$queued" --format "$format")" "$frame"
+        assert_has "$(wallprof -i "$queued" --format "$format")" "$frame"
     done
-    "$WALLPROF" -i "$queued" --format pprof | gunzip | grep -qaF "$frame"
+    wallprof -i "$queued" --format pprof | gunzip | grep -qaF "$frame"
     assert_equal "$(total -i "$queued" --on-cpu)" 8
     assert_equal "$(total -i "$queued" --focus runnable)" 67
 
-    "$WALLPROF" -i "$queued" --short-names -o out.data
+    wallprof -i "$queued" --short-names -o out.data
     assert_equal "$(state_share sync runnable)" 67
-    assert_lacks "$("$WALLPROF" -i out.data --format json)" "$frame"
+    assert_lacks "$(wallprof -i out.data --format json)" "$frame"
 }
 
 @test "the closing line counts samples as the outputs do, and all say when they are too few" {
     local few='too few samples for the shares to mean much: 4 a thread at most'
     start stuck_and_idle.c
-    run -0 "$WALLPROF" -p "$TARGET" -n 4 -o run.data
+    run -0 wallprof -p "$TARGET" -n 4 -o run.data
     assert_has "$output" '20 samples of 5 threads in '
     assert_has "$output" '(4 rounds)'
     assert_has "$output" "$few"
-    assert_has "$("$WALLPROF" -i run.data --format svg)" '>20 samples of 5 threads in '
+    assert_has "$(wallprof -i run.data --format svg)" '>20 samples of 5 threads in '
     for option in --format=text --format=flat --format=svg --info; do
-        run -0 "$WALLPROF" -i run.data "$option"
+        run -0 wallprof -i run.data "$option"
         assert_has "$output" "$few"
     done
 
-    run -0 "$WALLPROF" -p "$TARGET" -n 20 -o run.data
-    assert_lacks "$output$("$WALLPROF" -i run.data --info)" 'too few'
+    run -0 wallprof -p "$TARGET" -n 20 -o run.data
+    assert_lacks "$output$(wallprof -i run.data --info)" 'too few'
 }

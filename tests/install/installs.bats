@@ -31,7 +31,7 @@ does_main_job() {
 
 @test "from the tarball, which passes distcheck; without the viewer" {
     make -C "$ROOT/build" -j2 distcheck ONLY='_test record report' CFLAGS=-O0
-    assert_equal "$(tar -tf "$ROOT"/build/wallprof-*.tar.gz | grep -E '\.o$|/\.deps/')" ""
+    assert_empty "$(tar -tf "$ROOT"/build/wallprof-*.tar.gz | grep -E '\.o$|/\.deps/')"
     tar -xf "$ROOT"/build/wallprof-*.tar.gz --strip-components 1 --one-top-level=source
     (cd source && ./configure --prefix="$PWD/../prefix" --without-curses --enable-werror && make -j2 install)
     assert_lacks "$(ldd prefix/bin/wallprof)" curses
