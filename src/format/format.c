@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "format/json/json.h"
 #include "format/perf/perf_data.h"
+#include "format/shrink.h"
 #include "format/text/text.h"
 #include "format/unsupported.h"
 
@@ -154,16 +155,29 @@ bool format_check_diff(const struct format *format, struct error *error)
     return false;
 }
 
-static bool write_without_state_frames(const struct format *format, const struct view *view,
-                                       const struct report_options *options, FILE *out,
-                                       struct error *error)
+static bool write_within_limits(const struct format *format, const struct profile *profile,
+                                FILE *out, struct error *error)
 {
+    struct profile *shrunk;
+    if (!shrink_to_limits(profile, &shrunk, error))
+        return false;
+    format->write(out, &(struct view){.profile = shrunk ? shrunk : profile});
+    profile_free(shrunk);
+    return true;
+}
+
+/* Writes a format that is read back whole. It keeps states, so no frame need stand for one. */
+static bool write_whole(const struct format *format, const struct view *view, FILE *out,
+                        struct error *error)
+{
+    if (!view->options.runnable || !view->copy)
+        return write_within_limits(format, view->profile, out, error);
     struct view saved;
     struct view_options wanted = view->options;
     wanted.runnable = false;
     if (!view_open(&saved, view->source, NULL, &wanted, error))
         return false;
-    bool written = format_write(format, &saved, options, out, error);
+    bool written = write_within_limits(format, saved.profile, out, error);
     view_close(&saved);
     return written;
 }
@@ -176,8 +190,8 @@ bool format_write(const struct format *format, const struct view *view,
     if (view->options.invert && !format->shows_inverted && !view->base)
         message("the %s format keeps stacks outermost first: invert them when you view the file",
                 format->name);
-    if (format->keeps_states && !view->base && view->options.runnable && view->copy)
-        return write_without_state_frames(format, view, options, out, error);
+    if (format->keeps_states && !view->base)
+        return write_whole(format, view, out, error);
     if (format->write)
         format->write(out, view);
     else

@@ -48,7 +48,7 @@ struct profile *format_load_with(const char *path, const struct input_reader *re
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error);
 
 /* Writes the view to a stream, and leaves write errors on it. Fails before the first byte if the
- * format cannot hold the view. */
+ * format cannot hold the view. Our own formats are fitted to the reader's limits. */
 bool format_write(const struct format *format, const struct view *view,
                   const struct report_options *options, FILE *out, struct error *error);
 /* Writes the view to `path` atomically, or to stdout for "-". */

@@ -25,6 +25,7 @@ libwallprof_a_SOURCES += \
 	src/format/perf/perf_data.c src/format/perf/perf_data.h \
 	src/format/pprof/pprof.c \
 	src/format/pprof/protobuf.c src/format/pprof/protobuf.h \
+	src/format/shrink.c src/format/shrink.h \
 	src/format/speedscope/speedscope.c \
 	src/format/svg/assets.h \
 	src/format/svg/caption.c src/format/svg/caption.h \
@@ -67,8 +68,10 @@ src/format/svg/assets.c: $(svg_assets)
 	} >$@.tmp && mv $@.tmp $@
 
 dist_man_MANS += man/wallprof-profile.5
-UNIT_TESTS += tests/unit/format_damage_test tests/unit/format_round_trip_test
 UNIT_TESTS += \
+	tests/unit/format_damage_test \
+	tests/unit/format_round_trip_test \
+	tests/unit/format_shrink_test \
 	tests/unit/fuzz_replay_test \
 	tests/unit/import_dialects_test \
 	tests/unit/import_property_test \

@@ -61,6 +61,20 @@ stack_id name_stacks_add(struct name_stacks *names, stack_id stack)
     return copy_stack(&names->copy, stack);
 }
 
+stack_id stack_without_middle(struct profile *profile, stack_id stack, size_t depth, size_t inner,
+                              struct frame_list *scratch)
+{
+    profile_unfold(profile, stack, scratch);
+    if (scratch->count <= depth)
+        return stack;
+    for (size_t left = scratch->count; left > depth - inner - 1; left--)
+        stack = profile->stacks[stack].parent;
+    stack = profile_stack(profile, stack, profile_named_frame(profile, FRAME_NAME_OMITTED));
+    for (size_t i = scratch->count - inner; i < scratch->count; i++)
+        stack = profile_stack(profile, stack, scratch->frames[i]);
+    return stack;
+}
+
 char *thread_name_or_number(const struct profile *profile, const struct thread *thread)
 {
     return thread->name ? must_strdup(profile_text(profile, thread->name))

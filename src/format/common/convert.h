@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "profile/copy.h"
 
+#define FRAME_NAME_OMITTED "[frames omitted]"
+
 /* Stacks whose frames are printable names and nothing else, so that what prints alike is one. */
 struct name_stacks {
     struct profile_copy copy; /* the results are ids of `copy.to` */
@@ -18,6 +20,10 @@ void name_stacks_open(struct name_stacks *names, const struct profile *profile, 
 void name_stacks_close(struct name_stacks *names);
 stack_id name_stacks_add(struct name_stacks *names, stack_id stack);
 string_id name_stacks_intern(struct name_stacks *names, const char *name);
+
+/* Shortens a stack to `depth` frames: its outer ones, FRAME_NAME_OMITTED, and `inner` more. */
+stack_id stack_without_middle(struct profile *profile, stack_id stack, size_t depth, size_t inner,
+                              struct frame_list *scratch);
 
 /* Empties `scratch`, and returns the text as valid UTF-8 on one line in it. */
 const char *printable_text(struct buffer *scratch, const char *text);

@@ -10,6 +10,7 @@ enum {
     MAX_STACK = 20 * LIMIT_DEPTH,
     MAX_MEMO = 5 * LIMIT_NODES,
     MAX_CLASS_NAME = 200,
+    MAX_CHECKED_TEXTS = 64,
     MEMO_KIND_BITS = 4,
 };
 
@@ -135,7 +136,9 @@ static bool push_text(struct unpickler *in, size_t length_size)
     uint64_t length;
     if (!take_unsigned(in, length_size, &length))
         return false;
-    if (length > LIMIT_NAME_BYTES)
+    /* Our own pickle has a control byte as four. */
+    bool checks_only = in->objects->checks_only;
+    if (length > (checks_only ? 4 : 1) * (uint64_t)LIMIT_NAME_BYTES)
         return limit_exceeded(in->error, LIMIT_NAME_BYTES, "bytes in a name");
     const char *bytes = (const char *)take(in, length);
     if (!bytes)
@@ -143,6 +146,9 @@ static bool push_text(struct unpickler *in, size_t length_size)
     if (memchr(bytes, '\0', length))
         return damaged(in, "a name holds a NUL byte");
     struct profile *profile = in->objects->profile;
+    /* A check needs only the names of the attributes, which are short and come early. */
+    if (checks_only && (length > MAX_CLASS_NAME || profile->strings.count > MAX_CHECKED_TEXTS))
+        return push_kind(in, VALUE_TEXT);
     string_id text = strings_intern(&profile->strings, bytes, length);
     bool maybe_new = text + 1 == profile->strings.count;
     return (!maybe_new || limit_check(&in->objects->usage, profile, in->error)) &&

@@ -7,12 +7,8 @@
 #include "format/gdbpmp/opcodes.h"
 #include "profile/calltree.h"
 
-#define FRAME_NAME_OMITTED "[frames omitted]"
-
 enum {
-    /* gdbpmp prints by recursion, and Python allows 1,000 calls. A deeper stack loses its middle.
-     */
-    MAX_DEPTH = 900,
+    MAX_DEPTH = 900, /* gdbpmp prints by recursion, and Python allows 1,000 calls */
     GDBPMP_INDENT = 2,
 };
 
@@ -148,22 +144,6 @@ static void put_tree(struct pickler *pickler, const struct calltree *tree)
     end_object(pickler);
 }
 
-static stack_id without_middle(struct pickler *pickler, stack_id stack)
-{
-    struct profile *profile = pickler->names.copy.to;
-    struct frame_list *list = &pickler->frames;
-    profile_unfold(profile, stack, list);
-    if (list->count <= MAX_DEPTH)
-        return stack;
-    stack_id kept = 0;
-    for (size_t i = 0; i < MAX_DEPTH / 2; i++)
-        kept = profile_stack(profile, kept, list->frames[i]);
-    kept = profile_stack(profile, kept, profile_named_frame(profile, FRAME_NAME_OMITTED));
-    for (size_t i = list->count - (MAX_DEPTH / 2 - 1); i < list->count; i++)
-        kept = profile_stack(profile, kept, list->frames[i]);
-    return kept;
-}
-
 static void put_stacks(struct pickler *pickler, const struct thread *thread)
 {
     struct calltree tree;
@@ -172,7 +152,9 @@ static void put_stacks(struct pickler *pickler, const struct thread *thread)
         stack_id stack = thread->runs[i].activity.stack;
         uint64_t *printable = int_map_slot(&pickler->printables, stack);
         if (!*printable)
-            *printable = without_middle(pickler, name_stacks_add(&pickler->names, stack));
+            *printable = stack_without_middle(pickler->names.copy.to,
+                                              name_stacks_add(&pickler->names, stack), MAX_DEPTH,
+                                              MAX_DEPTH / 2 - 1, &pickler->frames);
         calltree_add_stack(&tree, (stack_id)*printable, thread->runs[i].weight);
     }
     calltree_finish(&tree);

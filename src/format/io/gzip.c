@@ -1,6 +1,7 @@
 #include "format/io/gzip.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -11,30 +12,48 @@ enum {
     GZIP_WINDOW = 16 + MAX_WBITS,
     MEMORY_LEVEL = 8,
     CHUNK_SIZE = 16 * 1024,
+    SAFETY_MARGIN = 1 << 20, /* stored, this much makes up for all that was free to expand */
 };
 
 struct gzip {
     FILE *out;
     z_stream stream;
+    unsigned char chunk[CHUNK_SIZE];
+    bool stores; /* it does not compress for now */
 };
 
 static void pump(struct gzip *gzip, int flush)
 {
-    unsigned char chunk[CHUNK_SIZE];
+    unsigned char *chunk = gzip->chunk;
     do {
         gzip->stream.next_out = chunk;
-        gzip->stream.avail_out = sizeof chunk;
+        gzip->stream.avail_out = CHUNK_SIZE;
         deflate(&gzip->stream, flush);
-        fwrite(chunk, 1, sizeof chunk - gzip->stream.avail_out, gzip->out);
+        fwrite(chunk, 1, CHUNK_SIZE - gzip->stream.avail_out, gzip->out);
     } while (gzip->stream.avail_out == 0);
+}
+
+/* Whether the reader would soon take the data for a decompression bomb. */
+static bool is_too_dense(const z_stream *stream)
+{
+    uint64_t soon = stream->total_in + SAFETY_MARGIN;
+    return soon > LIMIT_FREE_EXPANSION_BYTES && soon / LIMIT_EXPANSION > stream->total_out;
 }
 
 static ssize_t write_bytes(void *cookie, const char *bytes, size_t length)
 {
     struct gzip *gzip = cookie;
-    gzip->stream.next_in = (const Bytef *)bytes;
-    gzip->stream.avail_in = (uInt)length;
-    pump(gzip, Z_NO_FLUSH);
+    for (size_t at = 0; at < length; at += CHUNK_SIZE) {
+        if (is_too_dense(&gzip->stream) != gzip->stores) {
+            gzip->stores = !gzip->stores;
+            pump(gzip, Z_BLOCK);
+            deflateParams(&gzip->stream, gzip->stores ? Z_NO_COMPRESSION : LEVEL,
+                          Z_DEFAULT_STRATEGY);
+        }
+        gzip->stream.next_in = (const Bytef *)bytes + at;
+        gzip->stream.avail_in = (uInt)MIN(length - at, CHUNK_SIZE);
+        pump(gzip, Z_NO_FLUSH);
+    }
     return (ssize_t)length;
 }
 

@@ -1,5 +1,6 @@
 #include "format/io/limits.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 /* An id_index is between a quarter and half full, and an array up to a third empty. */
@@ -40,11 +41,15 @@ bool limit_check(struct limit_usage *usage, const struct profile *profile, struc
         return limit_exceeded(error, LIMIT_NODES, "nodes in the call tree");
     if (profile->thread_count > LIMIT_THREADS)
         return limit_exceeded(error, LIMIT_THREADS, "threads");
-    if (!(usage->weight <= LIMIT_WEIGHT))
-        return limit_exceeded(error, (uint64_t)LIMIT_WEIGHT, "for the sum of all counts");
-    if (limit_memory(usage, profile) > LIMIT_PROFILE_BYTES)
-        return limit_exceeded(error, LIMIT_PROFILE_BYTES >> 20, "MiB of memory for a profile");
-    return true;
+    bool is_countable = usage->weight <= LIMIT_WEIGHT;
+    if (is_countable && limit_memory(usage, profile) <= LIMIT_PROFILE_BYTES)
+        return true;
+    if (is_countable)
+        limit_exceeded(error, LIMIT_PROFILE_BYTES >> 20, "MiB of memory for a profile");
+    else
+        limit_exceeded(error, (uint64_t)LIMIT_WEIGHT, "for the sum of all counts");
+    error->code = is_countable ? ENOMEM : ERANGE;
+    return false;
 }
 
 bool limit_add_run(struct limit_usage *usage, struct profile *profile, size_t thread,

@@ -14,6 +14,10 @@
 #define LIMIT_FREE_EXPANSION_BYTES (UINT64_C(64) << 20)
 /* The sum of all weights: up to here a double counts exactly. */
 #define LIMIT_WEIGHT 0x1p53
+/* Any time or count in our JSON, for the same reason. */
+#define LIMIT_INTEGER (INT64_C(1) << 53)
+/* The memory that the JSON reader counts for each distinct activity. */
+#define LIMIT_ACTIVITY_BYTES (sizeof(struct activity) * 3 / 2)
 
 enum {
     LIMIT_EXPANSION = 400,
@@ -46,7 +50,8 @@ struct limit_usage {
 };
 
 /* Fails if the profile is past a limit on names, nodes, threads, weight or memory. It is cheap:
- * call it after each line or stack. Depth and line length are the reader's to check. */
+ * call it after each line or stack. Depth and line length are the reader's to check. The
+ * error's code is ERANGE for the weight, and ENOMEM for the memory. */
 bool limit_check(struct limit_usage *usage, const struct profile *profile, struct error *error);
 
 /* An estimate in bytes, as of the last check. */

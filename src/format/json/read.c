@@ -8,8 +8,6 @@
 #include "format/json/schema.h"
 #include "format/json/sections.h"
 
-#define MAX_INTEGER (INT64_C(1) << 53)
-
 /* From the ids of the file to those of the profile, which differ if the file repeats itself. */
 struct id_map {
     uint32_t *ids;
@@ -130,7 +128,7 @@ static int64_t read_value(struct loader *loader, enum field_type type)
     case FIELD_INT32:
         return cursor_integer(cursor, INT32_MIN, INT32_MAX);
     case FIELD_INT64:
-        return cursor_integer(cursor, 0, MAX_INTEGER);
+        return cursor_integer(cursor, 0, LIMIT_INTEGER);
     default:
         return read_address(cursor);
     }
@@ -176,7 +174,7 @@ static void read_format(struct loader *loader)
 static void read_version(struct loader *loader)
 {
     struct cursor *cursor = &loader->cursor;
-    int64_t version = cursor_integer(cursor, 1, MAX_INTEGER);
+    int64_t version = cursor_integer(cursor, 1, LIMIT_INTEGER);
     if (version > SCHEMA_VERSION) {
         error_set(cursor->error,
                   "it has the newer format version %" PRId64 ", and this wallprof reads version %d",
@@ -268,7 +266,7 @@ static void read_activity(struct loader *loader)
     else if (saved.lock)
         activity.wait.kind = WAIT_FUTEX;
     ARRAY_PUSH(loader->activities, loader->activity_count, loader->activity_capacity, activity);
-    loader->usage.reader_bytes += sizeof activity * 3 / 2;
+    loader->usage.reader_bytes += LIMIT_ACTIVITY_BYTES;
     check_count(loader, loader->activity_count, LIMIT_NODES, "entries in a table");
 }
 
@@ -286,10 +284,10 @@ static bool read_run(struct loader *loader, size_t thread, int64_t *end)
     int64_t gap = 0;
     if (loader->profile->traits & HAS_TIMES) {
         next_cell(cursor);
-        gap = cursor_integer(cursor, -*end, MAX_INTEGER - *end);
+        gap = cursor_integer(cursor, -*end, LIMIT_INTEGER - *end);
         run.start = *end + gap;
         next_cell(cursor);
-        run.duration = cursor_integer(cursor, 0, MAX_INTEGER - run.start);
+        run.duration = cursor_integer(cursor, 0, LIMIT_INTEGER - run.start);
         *end = run.start + run.duration;
     }
     end_row(cursor);
@@ -322,8 +320,8 @@ static void read_thread(struct loader *loader)
     saved.thread.run_capacity = thread->run_capacity;
     *thread = saved.thread;
     thread->process = profile_process(loader->profile, &saved.process);
-    if (!thread->members || thread->members > LIMIT_THREADS)
-        cursor_fail(cursor, "a thread has %" PRIu32 " members", thread->members);
+    if (!thread->members)
+        cursor_fail(cursor, "a thread has 0 members");
     loader->times_overlap |= overlaps && thread->members == 1;
     check_count(loader, loader->profile->thread_count, LIMIT_THREADS, "threads");
 }

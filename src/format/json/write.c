@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "format/io/limits.h"
 #include "format/json/emit.h"
 #include "format/json/schema.h"
 
@@ -82,7 +83,8 @@ static bool put_fields(FILE *out, const struct profile *profile, const struct fi
     fputc('{', out);
     for (const struct field *field = fields; field->key; field++) {
         int64_t value = field_get(field, record);
-        if (!value)
+        /* A time or count that no clock could give is left out, as unknown. */
+        if (!value || (field->type == FIELD_INT64 && (uint64_t)value > LIMIT_INTEGER))
             continue;
         fprintf(out, "%s\"%s\":", any ? "," : "", field->key);
         any = true;
