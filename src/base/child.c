@@ -222,41 +222,20 @@ void child_close(struct child *child)
     close_fd(&child->errors);
 }
 
-pid_t child_start(const struct child_setup *setup, struct error *error)
-{
-    struct child child;
-    child_spawn(
-        &child,
-        &(struct child_options){.argv = setup->argv,
-                                .input = setup->input,
-                                .output = setup->output,
-                                .errors = setup->errors,
-                                .group = setup->own_session ? CHILD_OWN_SESSION : CHILD_OUR_GROUP},
-        error);
-    return child.pid;
-}
-
-pid_t child_fork_helper(const char *name, int kept_fd)
-{
-    sigset_t unused;
-    pid_t pid = fork_blocked(&unused);
-    if (pid == 0) {
-        setsid();
-        prctl(PR_SET_NAME, name, 0, 0, 0);
-        close_from(0, kept_fd);
-    }
-    return pid;
-}
-
 pid_t child_start_helper(const char *name, int *fd)
 {
     int ends[2];
     *fd = -1;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
-    pid_t pid = child_fork_helper(name, ends[1]);
-    if (pid != 0)
+    pid_t pid = fork_blocked(&(sigset_t){0});
+    if (pid == 0) {
+        setsid();
+        prctl(PR_SET_NAME, name, 0, 0, 0);
+        close_from(0, ends[1]);
+    } else {
         close(ends[1]);
+    }
     if (pid < 0)
         close(ends[0]);
     else

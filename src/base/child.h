@@ -73,13 +73,4 @@ bool child_wait(pid_t child, int64_t deadline, int wake_fd, int *status);
 /* Sends `signal_number`, then SIGKILL once `grace` nanoseconds are over. Returns its status. */
 int child_stop(pid_t child, int signal_number, int64_t grace);
 
-/* Superseded by child_spawn() and child_start_helper(). */
-struct child_setup {
-    const char *const *argv;
-    int input, output, errors;
-    bool own_session;
-};
-pid_t child_start(const struct child_setup *setup, struct error *error);
-pid_t child_fork_helper(const char *name, int kept_fd);
-
 #endif
