@@ -157,7 +157,7 @@ static _Noreturn void run_child(const struct child_options *options, struct stre
             sigaddset(mask, *number);
     }
     pthread_sigmask(SIG_SETMASK, mask, NULL);
-    if (options->function)
+    if (!options->argv)
         _exit(options->function(options->context));
 
     descriptors_limit_for_exec(options->max_open_files);

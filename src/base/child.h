@@ -27,7 +27,7 @@ enum child_group {
 
 struct child_options {
     const char *const *argv;        /* ends in NULL; argv[0] is looked up on PATH */
-    int (*function)(void *context); /* runs in place of a program, and returns the exit status */
+    int (*function)(void *context); /* runs if `argv` is NULL, and returns the exit status */
     int input, output, errors;      /* its descriptors 0, 1 and 2; always give all three */
     enum child_group group;
     const char *const *environment; /* "NAME=value" sets, "NAME" removes; ends in NULL */

@@ -196,8 +196,10 @@ static void parse_max_width(struct option_parser *parser, const char *value)
 }
 
 /* A row's `parse` and `member`. A member of the wrong type does not compile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a member take none
 #define MEMBER(type, name)                                                                         \
     _Generic(((struct options *)0)->name, type : offsetof(struct options, name))
+// NOLINTEND(bugprone-macro-parentheses)
 #define FLAG(name) parse_flag, MEMBER(bool, name)
 #define TEXT(name) parse_text, MEMBER(const char *, name)
 #define FILE_NAME(name) parse_file_name, MEMBER(const char *, name)

@@ -186,7 +186,7 @@ static void a_helper_sees_its_channel_close(void **state)
     char byte = 0;
     pid_t helper = child_start_helper("helper", &fd);
     if (helper == 0)
-        _exit(read(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 0 ? byte : 1);
+        _exit(read(fd, &byte, 1) == 1 && read(fd, &status, 1) == 0 ? byte : 1);
     assert_int_equal(write(fd, "\7", 1), 1);
     close(fd);
     assert_true(child_wait(helper, clock_now() + 60 * SECOND, -1, &status));
