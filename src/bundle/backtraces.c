@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "bundle/debugger.h"
 #include "gdb/commands.h"
-#include "gdb/launch.h"
-#include "gdb/resume.h"
 #include "target/headroom.h"
 
 enum {

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "gdb/commands.h"
-#include "gdb/launch.h"
 
 static const char *const settings[] = {
     "set remotetimeout 5",
@@ -51,12 +50,6 @@ static enum mi_status detach(struct gdbserver *server)
     if (status == MI_OK)
         server->attached = false;
     return status == MI_ERROR ? MI_FAILED : status;
-}
-
-static void report_pause(const struct gdbserver *server)
-{
-    if (server->config.on_pause)
-        server->config.on_pause(server->config.context, clock_now() - server->pause_start);
 }
 
 static bool connect_and_detach(struct gdbserver *server, struct error *error)
@@ -114,7 +107,7 @@ void gdbserver_close(struct gdbserver *server)
 bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct error *error)
 {
     if (server->attached)
-        report_pause(server);
+        server->config.on_pause(server->config.context, clock_now() - server->pause_start);
     char cause[256];
     snprintf(cause, sizeof cause, "%s",
              status == MI_WOKEN     ? "interrupted"
@@ -178,7 +171,7 @@ bool gdbserver_resume(struct gdbserver *server, enum mi_status status, struct er
         status = detach(server);
     if (status != MI_OK)
         return gdbserver_fail(server, status, error);
-    report_pause(server);
+    server->config.on_pause(server->config.context, clock_now() - server->pause_start);
     return true;
 }
 

@@ -4,9 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "base/error.h"
-#include "gdb/config.h"
-#include "gdb/events.h"
+#include "gdb/launch.h"
 #include "gdb/modules.h"
 
 /* How long an answer may take. */
@@ -26,7 +24,7 @@ struct gdbserver {
 };
 
 /* Connects, and detaches from a process that the server was attached to. If the config's pid is 0,
- * that process is the target. Close it after a failure too. */
+ * that process is the target. It must have an `on_pause`. Close it after a failure too. */
 bool gdbserver_open(struct gdbserver *server, const struct gdb_config *config, const char *address,
                     struct error *error);
 void gdbserver_close(struct gdbserver *server);

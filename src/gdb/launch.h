@@ -1,9 +1,28 @@
-/* Starts a gdb with the settings that keep it from harming the target. */
+/* Starts a gdb with the settings that keep it from harming the target. Also has the config and the
+ * status that a local session and a gdbserver client share. */
 #ifndef WALLPROF_GDB_LAUNCH_H
 #define WALLPROF_GDB_LAUNCH_H
 
 #include "base/error.h"
 #include "gdb/events.h"
+
+struct gdb_config {
+    const char *path; /* of gdb; NULL for the one on PATH */
+    pid_t pid;
+
+    /* Either may be NULL. `on_pause` gets the length of each pause in nanoseconds, once it is over.
+     * `on_note` gets a sentence for the user. */
+    void (*on_pause)(void *context, int64_t length);
+    void (*on_note)(void *context, const char *text);
+    void *context;
+};
+
+enum gdb_status {
+    GDB_OK,
+    GDB_RETRY, /* wallprof was stopped, so the watchdog ended gdb; the next call starts another */
+    GDB_TARGET_ENDED,
+    GDB_FAILED, /* with an error */
+};
 
 /* In both, `path` is the value of -g, or NULL for the gdb on PATH. */
 

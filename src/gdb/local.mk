@@ -1,8 +1,6 @@
 # Drives gdb.
 libwallprof_a_SOURCES += \
 	src/gdb/commands.c src/gdb/commands.h \
-	src/gdb/config.h \
-	src/gdb/core_trim.c src/gdb/core_trim.h \
 	src/gdb/events.c src/gdb/events.h \
 	src/gdb/foreign_stops.c src/gdb/foreign_stops.h \
 	src/gdb/gcore.c src/gdb/gcore.h \
@@ -10,7 +8,7 @@ libwallprof_a_SOURCES += \
 	src/gdb/launch.c src/gdb/launch.h \
 	src/gdb/modules.c src/gdb/modules.h \
 	src/gdb/release.c src/gdb/release.h \
-	src/gdb/resume.c src/gdb/resume.h \
+	src/gdb/resume.c \
 	src/gdb/session.c src/gdb/session.h \
 	src/gdb/sigstop.c src/gdb/sigstop.h \
 	src/gdb/spawn.c src/gdb/spawn.h \

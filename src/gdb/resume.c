@@ -1,11 +1,9 @@
-#include "gdb/resume.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gdb/foreign_stops.h"
-#include "gdb/release.h"
+#include "gdb/session.h"
 #include "gdb/sigstop.h"
 
 #define DETACH_SPAN (10 * SECOND)

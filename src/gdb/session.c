@@ -3,8 +3,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "gdb/launch.h"
 #include "gdb/release.h"
 #include "gdb/sigstop.h"
 #include "target/access.h"
@@ -52,12 +53,6 @@ static bool target_is_gone(const struct session *session)
 {
     return process_birth(session->config.pid) != session->birth ||
            !process_live_thread(session->config.pid);
-}
-
-static void begin_pause(struct session *session)
-{
-    if (!session->pause_start)
-        session->pause_start = clock_now();
 }
 
 void session_end_pause(struct session *session)
@@ -117,7 +112,7 @@ enum gdb_status session_update_modules(struct session *session, struct error *er
 
 static bool send_stop(struct session *session, pid_t tid)
 {
-    bool sent = sigstop_send(session->config.pid, tid);
+    bool sent = syscall(SYS_tgkill, session->config.pid, tid, SIGSTOP) == 0;
     session->signalled_late |= watchdog_has_fired(session->watchdog);
     return sent;
 }
@@ -258,19 +253,17 @@ static enum gdb_status attach(struct session *session, struct error *error)
     session->attached = true;
     watchdog_arm(session->watchdog, mi_pid(session->gdb), session->user_stopped);
     events_reset(&session->events);
-    begin_pause(session);
+    session->pause_start = clock_now();
 
     enum mi_status status =
         await(session, mi_send(session->gdb, "-target-attach %d", session->config.pid),
               POLL_INTERVAL, error);
-    if (status == MI_WOKEN)
-        return session_abort(session, error);
     if (status == MI_ERROR) {
         session->attached = session->events.thread_count > 0;
         return explain_refusal(session, error);
     }
     return status == MI_OK ? session_await_stop(session, POLL_INTERVAL, error)
-                           : session_fail(session, status, error);
+                           : conclude_wait(session, status, error);
 }
 
 /* A SIGSTOP to a thread that gdb does not trace would leave the process stopped. And ours would
@@ -292,7 +285,8 @@ enum gdb_status session_pause(struct session *session, pid_t tid, struct error *
         return attach(session, error);
     /* gdb may have stopped already, for a signal. */
     mi_pump(session->gdb, 0, -1);
-    begin_pause(session);
+    if (!session->pause_start)
+        session->pause_start = clock_now();
     if (!session->events.stopped && !session->events.ended && !session_ask_to_stop(session, tid))
         session_ask_to_stop(session, process_live_thread(session->config.pid));
     return session_await_stop(session, POLL_INTERVAL, error);

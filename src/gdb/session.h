@@ -1,13 +1,12 @@
-/* One gdb and one local process: attaching and stopping, each with a deadline. resume.h has the
- * ways to end a pause.
+/* One gdb and one local process. session.c attaches and stops, each with a deadline. resume.c ends
+ * the pauses: none of our SIGSTOPs may outlast one, and a stop by someone else must.
  *
  * A call that does not return GDB_OK has detached from the target, if need be by killing gdb. */
 #ifndef WALLPROF_GDB_SESSION_H
 #define WALLPROF_GDB_SESSION_H
 
 #include "base/clock.h"
-#include "gdb/config.h"
-#include "gdb/events.h"
+#include "gdb/launch.h"
 #include "gdb/modules.h"
 #include "gdb/watchdog.h"
 
@@ -52,6 +51,18 @@ void session_close(struct session *session);
 
 /* Stops every thread: by attaching or, if attached, by a SIGSTOP to the thread `tid`. */
 enum gdb_status session_pause(struct session *session, pid_t tid, struct error *error);
+
+/* Continues the target, or with `detach` detaches from it. It also detaches if the target keeps
+ * forking, and if someone else has stopped the target, so that their stop takes effect. */
+enum gdb_status session_resume(struct session *session, bool detach, struct error *error);
+
+/* Detaches, and checks that the target runs unless someone else is known to have stopped it. Does
+ * nothing if it is not attached; stops the target first if need be. */
+enum gdb_status session_detach(struct session *session, struct error *error);
+
+/* Handles the target's signals and new threads until the deadline or a readable `wake_fd`. */
+enum gdb_status session_serve(struct session *session, int64_t deadline, int wake_fd,
+                              struct error *error);
 
 /* Asks gdb for the thread ids that its events have not given. The target must be paused. */
 void session_learn_thread_ids(struct session *session);

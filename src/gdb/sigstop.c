@@ -3,19 +3,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "target/thread.h"
 
 static const int stop_signals[] = {SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
-
-bool sigstop_send(pid_t pid, pid_t tid)
-{
-    return syscall(SYS_tgkill, pid, tid, SIGSTOP) == 0;
-}
 
 static bool is_in_state(pid_t pid, pid_t tid, char state)
 {

@@ -1,4 +1,4 @@
-/* SIGSTOP, with which we and gdb stop threads: sending it, and checking that none outlives gdb.
+/* SIGSTOP, with which we and gdb stop threads: where it is pending, and that none outlives gdb.
  *
  * Ours and gdb's go to single threads, and a user's to the whole process, so they are pending in
  * separate queues. But any SIGCONT discards both. */
@@ -6,9 +6,6 @@
 #define WALLPROF_GDB_SIGSTOP_H
 
 #include "target/process.h"
-
-/* Sends it to one thread. */
-bool sigstop_send(pid_t pid, pid_t tid);
 
 struct unstopped_threads {
     /* The threads that need another SIGSTOP, or gdb would wait for ever. Empty while gdb is busy or

@@ -64,36 +64,28 @@ static void add_text(struct builder *builder)
 
 static void add_unwind_tables(struct builder *builder)
 {
-    size_t names = 0;
-    elf_getshdrstrndx(builder->from, &names);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(builder->from, section));) {
+    for (size_t i = 0; i < COUNT_OF(unwind_tables); i++) {
         GElf_Shdr old;
-        const char *name =
-            gelf_getshdr(section, &old) ? elf_strptr(builder->from, names, old.sh_name) : NULL;
-        for (size_t i = 0; name && old.sh_type != SHT_NOBITS && i < COUNT_OF(unwind_tables); i++) {
-            Elf_Data *data =
-                strcmp(name, unwind_tables[i]) == 0 ? elf_rawdata(section, NULL) : NULL;
-            if (!data || !data->d_buf)
-                continue;
-            /* Not SHF_ALLOC: gdb would take a table that lies amid the code for an overlap. */
-            GElf_Shdr header = {
-                .sh_type = SHT_PROGBITS,
-                .sh_flags = old.sh_flags & SHF_COMPRESSED,
-                .sh_addr = old.sh_addr,
-                .sh_size = data->d_size,
-            };
-            add_section(builder, name, header, data->d_buf);
-        }
+        Elf_Data *data = elf_rawdata(elf_file_section(builder->from, unwind_tables[i], &old), NULL);
+        if (!data || !data->d_buf)
+            continue;
+        /* Not SHF_ALLOC: gdb would take a table that lies amid the code for an overlap. */
+        GElf_Shdr header = {
+            .sh_type = SHT_PROGBITS,
+            .sh_flags = old.sh_flags & SHF_COMPRESSED,
+            .sh_addr = old.sh_addr,
+            .sh_size = data->d_size,
+        };
+        add_section(builder, unwind_tables[i], header, data->d_buf);
     }
 }
 
 static Elf_Scn *find_symbols(Elf *elf, GElf_Shdr *header)
 {
     Elf_Scn *best = NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr candidate;
-        if (gelf_getshdr(section, &candidate) &&
-            (candidate.sh_type == SHT_SYMTAB || (candidate.sh_type == SHT_DYNSYM && !best))) {
+    GElf_Shdr candidate;
+    for (Elf_Scn *section = NULL; elf_file_next_section(elf, &section, &candidate);) {
+        if (candidate.sh_type == SHT_SYMTAB || (candidate.sh_type == SHT_DYNSYM && !best)) {
             best = section;
             *header = candidate;
         }

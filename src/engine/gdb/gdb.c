@@ -5,8 +5,6 @@
 #include "base/interrupt.h"
 #include "engine/gdb/stack_sampler.h"
 #include "gdb/gcore.h"
-#include "gdb/launch.h"
-#include "gdb/resume.h"
 
 struct gdb_engine {
     struct engine engine;
@@ -77,10 +75,15 @@ static enum engine_status idle(struct engine *engine, int64_t deadline, int wake
  * matches the state that was read. */
 static pid_t first_to_stop(const struct gdb_engine *self)
 {
-    const struct sampled_thread *thread = gdb_threads_first_in_state(&self->table, 'R');
-    if (!thread)
-        thread = gdb_threads_first_in_state(&self->table, 'S');
-    return thread ? thread->tid : self->table.target->pid;
+    pid_t sleeper = 0;
+    for (size_t i = 0; i < self->table.count; i++) {
+        const struct sampled_thread *thread = &self->table.threads[i];
+        if (thread->stat.state == 'R' && !thread->stat.kernel_worker)
+            return thread->tid;
+        if (thread->stat.state == 'S' && !thread->stat.kernel_worker && !sleeper)
+            sleeper = thread->tid;
+    }
+    return sleeper ? sleeper : self->table.target->pid;
 }
 
 static enum gdb_status sample_while_paused(struct gdb_engine *self, struct error *error)

@@ -134,27 +134,17 @@ static uint64_t fallback_key(struct stack_sampler *self, uint64_t pc)
     return region && !(frame_facts(self->space, pc) & FRAME_HAS_TABLE) ? region->start : 0;
 }
 
-static void send_request(struct stack_sampler *self, const struct sampled_thread *thread,
-                         struct request *request)
+static void send_request(struct stack_sampler *self, struct request *request)
 {
+    uint64_t pc = self->table->threads[request->thread].call.pc;
     *request = (struct request){.thread = request->thread, .number = request->number};
-    const uint64_t *fallback =
-        self->needs_fallback.count
-            ? int_map_find(&self->needs_fallback, fallback_key(self, thread->call.pc))
-            : NULL;
+    const uint64_t *fallback = self->needs_fallback.count
+                                   ? int_map_find(&self->needs_fallback, fallback_key(self, pc))
+                                   : NULL;
     if (fallback && *fallback)
         ask_for_registers(self, request);
     else
         ask_for_frames(self, request);
-}
-
-/* Only whole stacks are cached: the missing part of a cut one could differ between threads. */
-static void keep_answer(struct stack_sampler *self, struct sampled_thread *thread,
-                        const struct request *request)
-{
-    struct fingerprint_frames frames = take_fingerprint(self, thread, request);
-    if (frames.whole)
-        stack_cache_add(&self->cache, &thread->fingerprint, &frames);
 }
 
 static bool needs_registers(struct stack_sampler *self, const struct sampled_thread *thread,
@@ -226,8 +216,12 @@ static void take_answer(struct stack_sampler *self, struct sampled_thread *threa
     } else {
         request->failed = true;
     }
-    if (!is_awaited(request))
-        keep_answer(self, thread, request);
+    if (is_awaited(request))
+        return;
+    /* Only whole stacks are cached: the missing part of a cut one could differ between threads. */
+    struct fingerprint_frames frames = take_fingerprint(self, thread, request);
+    if (frames.whole)
+        stack_cache_add(&self->cache, &thread->fingerprint, &frames);
 }
 
 static enum gdb_status await_answers(struct stack_sampler *self, struct error *error)
@@ -281,7 +275,7 @@ static void request_unless_same(struct stack_sampler *self, struct sampled_threa
     if (!answer_from_cache(self, thread, &request)) {
         request.deferred = (*int_map_slot(asked, thread->call.pc))++ > 0;
         if (!request.deferred)
-            send_request(self, thread, &request);
+            send_request(self, &request);
     }
     ARRAY_PUSH(self->requests, self->request_count, self->request_capacity, request);
 }
@@ -320,7 +314,7 @@ static enum gdb_status answer_deferred(struct stack_sampler *self, struct error 
             misses = 0;
             continue;
         }
-        send_request(self, &self->table->threads[request->thread], request);
+        send_request(self, request);
         if (++misses <= MAX_CACHE_MISSES)
             status = await_answers(self, error);
     }
@@ -339,10 +333,8 @@ enum gdb_status stack_sampler_ask(struct stack_sampler *self, struct error *erro
         !address_space_confirm(self->space, self->frames.addresses, self->frames.count) &&
         (status = session_update_modules(self->session, error)) == GDB_OK) {
         self->frames.count = 0;
-        for (size_t i = 0; i < self->request_count; i++) {
-            struct request *request = &self->requests[i];
-            send_request(self, &self->table->threads[request->thread], request);
-        }
+        for (size_t i = 0; i < self->request_count; i++)
+            send_request(self, &self->requests[i]);
         status = await_answers(self, error);
     }
     return status;

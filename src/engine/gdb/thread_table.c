@@ -115,15 +115,6 @@ struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t tid)
     return thread ? thread : add(table, tid);
 }
 
-const struct sampled_thread *gdb_threads_first_in_state(const struct thread_table *table,
-                                                        char state)
-{
-    for (size_t i = 0; i < table->count; i++)
-        if (table->threads[i].stat.state == state && !table->threads[i].stat.kernel_worker)
-            return &table->threads[i];
-    return NULL;
-}
-
 /* Whether a thread that waits for a lock's holder may have woken by itself since the last round.
  * Its turns would not tell: being preempted on the way back from a pause adds to them. */
 static bool may_have_woken(struct sampled_thread *thread, bool paused)

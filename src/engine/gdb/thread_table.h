@@ -58,10 +58,6 @@ void gdb_threads_read(struct thread_table *table);
 /* Finds a thread that gdb has stopped, and adds it if it is new. NULL if it is gone. */
 struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t tid);
 
-/* The first thread in that state, or NULL. */
-const struct sampled_thread *gdb_threads_first_in_state(const struct thread_table *table,
-                                                        char state);
-
 /* Hands this round's samples to the collector. `paused`: the round stopped the threads. */
 void gdb_threads_submit(struct thread_table *table, bool paused);
 

@@ -45,13 +45,12 @@ static enum mi_status fetch(struct file_cache *cache, const char *from, const ch
 static enum mi_status obtain(struct file_cache *cache, const struct mapping *code,
                              enum origin origin, Elf **elf)
 {
-    const char *sysroot = cache->sysroot;
     pid_t pid = cache->server->config.pid;
     enum mi_status status = MI_OK;
     char *path = NULL;
     *elf = NULL;
-    if (origin == FROM_SYSROOT && sysroot) {
-        path = must_format("%s/%s", sysroot, code->path);
+    if (origin == FROM_SYSROOT && cache->sysroot) {
+        path = must_format("%s/%s", cache->sysroot, code->path);
         *elf = elf_file_open(OUR_ROOT, path);
     } else if (origin == FROM_MAPPING) {
         path = must_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, code->start, code->end);

@@ -6,7 +6,6 @@
 #include "engine/remote/file_cache.h"
 #include "engine/remote/thread_table.h"
 #include "gdb/gcore.h"
-#include "gdb/launch.h"
 #include "target/thread.h"
 
 struct remote {
@@ -90,12 +89,6 @@ static enum engine_status lose_link(struct remote *self, enum mi_status status, 
     return ENGINE_FAILED;
 }
 
-/* Whether an attach was refused because the target has ended. */
-static bool ended_before_attach(struct remote *self)
-{
-    return self->server.gdb && refresh_target(self) == MI_ERROR;
-}
-
 static enum engine_status prepare_pause(struct remote *self, struct error *error)
 {
     if (!self->server.gdb) {
@@ -123,9 +116,11 @@ static enum engine_status pause_and_read(struct remote *self, bool with_stacks, 
     if (result != ENGINE_OK)
         return result;
     enum gdb_status paused = gdbserver_pause(&self->server, error);
+    /* The attach may have been refused because the target has just ended. */
+    if (paused == GDB_FAILED && self->server.gdb && refresh_target(self) == MI_ERROR)
+        return ENGINE_TARGET_ENDED;
     if (paused != GDB_OK)
-        return paused == GDB_TARGET_ENDED || ended_before_attach(self) ? ENGINE_TARGET_ENDED
-                                                                       : ENGINE_FAILED;
+        return paused == GDB_TARGET_ENDED ? ENGINE_TARGET_ENDED : ENGINE_FAILED;
     bool trusted = file_cache_verify(&self->files);
     enum mi_status status = remote_threads_list(&self->table);
     if (status == MI_OK && trusted && with_stacks)
