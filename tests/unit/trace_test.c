@@ -34,7 +34,8 @@ static int set_up(void **state)
     scene->thread = (struct sampled_thread){
         .phase = PHASE_RUNNING,
         .since = SECOND,
-        .account = {profile_add_thread(profile, "t", 1, 1), true, .start = SECOND, .end = SECOND},
+        .account = {&scene->accounting, profile_add_thread(profile, "t", 1, 1), true,
+                    .start = SECOND, .end = SECOND},
     };
     scene->first = profile_stack(profile, 0, profile_named_frame(profile, "first"));
     scene->second = profile_stack(profile, 0, profile_named_frame(profile, "second"));
@@ -54,19 +55,19 @@ static int tear_down(void **state)
 static void fall_asleep(struct scene *scene, stack_id stack)
 {
     scene->thread.wait.sampled = (struct activity){.stack = stack, .state = STATE_SLEEPING};
-    trace_thread_off_cpu(&scene->thread, &scene->accounting, scene->now += 5 * MICROSECOND, false);
+    trace_thread_off_cpu(&scene->thread, scene->now += 5 * MICROSECOND, false);
 }
 
 static void wait_for(struct scene *scene, stack_id stack, int64_t length)
 {
     fall_asleep(scene, stack);
-    trace_thread_on_cpu(&scene->thread, &scene->accounting, scene->now += length);
+    trace_thread_on_cpu(&scene->thread, scene->now += length);
 }
 
 /* Also checks that the runs cover all the time, one after another. */
 static int64_t time_in(struct scene *scene, stack_id stack, enum thread_state state)
 {
-    trace_thread_flush(&scene->thread, &scene->accounting, scene->now);
+    trace_thread_flush(&scene->thread, scene->now);
     const struct thread *thread = &scene->collector.profile->threads[0];
     int64_t sum = 0;
     int64_t end = 0;
@@ -88,7 +89,7 @@ static void waits_with_stacks_are_exact(void **state)
         wait_for(scene, scene->first, 100 * MICROSECOND);
         fall_asleep(scene, scene->second);
         trace_thread_woken(&scene->thread, scene->now += 70 * MICROSECOND, (struct waker){0});
-        trace_thread_on_cpu(&scene->thread, &scene->accounting, scene->now += 30 * MICROSECOND);
+        trace_thread_on_cpu(&scene->thread, scene->now += 30 * MICROSECOND);
     }
     assert_int_equal(time_in(scene, scene->first, STATE_SLEEPING), 100000);
     assert_int_equal(time_in(scene, scene->second, STATE_SLEEPING), 70000);
@@ -131,7 +132,7 @@ static void a_proc_stack_counts_only_if_the_wait_outlasted_the_read(void **state
         scene->thread.wait.from_proc =
             (struct activity){.stack = late ? scene->second : scene->first, .state = STATE_DISK};
         scene->thread.wait.from_proc_at = scene->now + late;
-        trace_thread_on_cpu(&scene->thread, &scene->accounting, scene->now);
+        trace_thread_on_cpu(&scene->thread, scene->now);
     }
     assert_int_equal(time_in(scene, scene->first, STATE_DISK), 50000);
     assert_int_equal(time_in(scene, scene->second, STATE_DISK), 0);
@@ -141,7 +142,7 @@ static void a_waker_gets_the_part_that_was_added_before(void **state)
 {
     struct scene *scene = *state;
     fall_asleep(scene, scene->first);
-    trace_thread_advance(&scene->thread, &scene->accounting, scene->now += SECOND);
+    trace_thread_advance(&scene->thread, scene->now += SECOND);
     const struct thread *thread = &scene->collector.profile->threads[0];
     assert_int_equal(thread->run_count, 2);
     trace_thread_woken(&scene->thread, scene->now += SECOND, (struct waker){.name = scene->second});

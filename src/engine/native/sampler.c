@@ -58,6 +58,7 @@ void sampler_check_name(struct sampler *sampler, struct sampled_thread *thread)
         thread->cached = false;
 }
 
+/* Refreshes the thread's stamp, and returns whether it has changed. */
 static bool has_run(struct sampler *sampler, struct sampled_thread *thread)
 {
     uint64_t before = thread->stamp.hash;

@@ -4,12 +4,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -29,7 +27,7 @@ enum {
 /* Global for the signal handler, and changed only while SIGCHLD is blocked. Each stop names its own
  * target. */
 static struct {
-    struct stop *list; /* those that are neither pending nor in use can be reused */
+    struct stop *list; /* never freed, but reused once they have been reported */
     atomic_bool any_finished;
 } stops;
 
@@ -217,7 +215,7 @@ void stop_install_handler(void)
 static struct stop *unused_stop(void)
 {
     for (struct stop *stop = stops.list; stop; stop = stop->next)
-        if (!stop->in_use && stop->phase != STOP_PENDING)
+        if (!stop->in_use)
             return stop;
     struct stop *stop = must_calloc(1, sizeof *stop);
     stop->phase = STOP_LOST;
@@ -264,9 +262,10 @@ static enum stop_phase check_and_seize(struct stop *stop, const struct stop_requ
     return STOP_REFUSED;
 }
 
-struct stop *stop_begin(const struct stop_request *request)
+void stop_begin(const struct stop_request *request)
 {
     struct stop *stop = unused_stop();
+    stop->id = request->id;
     stop->pid = request->pid;
     stop->tid = request->tid;
     stop->in_use = true;
@@ -275,7 +274,7 @@ struct stop *stop_begin(const struct stop_request *request)
     enum stop_phase phase = check_and_seize(stop, request);
     if (phase != STOP_PENDING) {
         stop->phase = phase;
-        return stop;
+        return;
     }
 
     mask_sigchld(SIG_BLOCK, NULL);
@@ -288,12 +287,19 @@ struct stop *stop_begin(const struct stop_request *request)
     while (request->spin && stop->phase == STOP_PENDING &&
            (now = clock_now()) < stop->interrupted_at + ON_CPU_LATENCY);
     mask_sigchld(SIG_UNBLOCK, NULL);
-    return stop;
 }
 
-void stop_release(struct stop *stop)
+bool stop_report_finished(void (*report)(const struct stop *stop, int fd), int fd)
 {
-    stop->in_use = false;
+    bool any_remain = false;
+    for (struct stop *stop = stops.list; stop; stop = stop->next) {
+        if (stop->in_use && stop->phase != STOP_PENDING) {
+            report(stop, fd);
+            stop->in_use = false;
+        }
+        any_remain |= stop->in_use;
+    }
+    return any_remain;
 }
 
 void stop_check_pending(void)

@@ -24,6 +24,7 @@ enum stop_phase {
 };
 
 struct stop_request {
+    uint64_t id; /* set by stop_helper_request() */
     pid_t pid, tid;
     bool asleep; /* as it was seen; else running */
     /* Spin for some microseconds: that releases a running thread sooner than the handler would. */
@@ -48,6 +49,7 @@ struct stop_details {
 };
 
 struct stop {
+    uint64_t id; /* of the request */
     _Atomic enum stop_phase phase;
     struct snapshot snapshot;
     struct stop_details details;
@@ -65,10 +67,11 @@ struct stop {
 /* Installs the handler. The process must have only one thread. */
 void stop_install_handler(void);
 
-/* The result may have left STOP_PENDING already. */
-struct stop *stop_begin(const struct stop_request *request);
-/* Frees a stop for reuse, in any phase. */
-void stop_release(struct stop *stop);
+/* Its outcome comes through stop_report_finished(). */
+void stop_begin(const struct stop_request *request);
+/* Calls `report` once for each stop that has left STOP_PENDING, and then frees it for reuse.
+ * Returns whether any others remain. */
+bool stop_report_finished(void (*report)(const struct stop *stop, int fd), int fd);
 
 /* Checks each pending stop for changes that send no SIGCHLD, such as an exec. */
 void stop_check_pending(void);

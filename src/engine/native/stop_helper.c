@@ -14,11 +14,6 @@
 /* How long either side waits for the other, and the helper for its last stops. */
 #define TIMEOUT (5 * SECOND)
 
-struct request_message {
-    uint64_t id;
-    struct stop_request request;
-};
-
 /* If the stop was taken, the bytes of the stack's windows follow. */
 struct reply_message {
     uint64_t id;
@@ -39,60 +34,37 @@ static bool receive_all(int fd, void *bytes, size_t length)
 
 /* The helper's side. */
 
-struct job {
-    uint64_t id;
-    struct stop *stop;
-};
-
-struct jobs {
-    struct job *items;
-    size_t count, capacity;
-};
-
 /* This blocks while wallprof is stopped. The SIGCHLD handler still releases the threads. */
-static void send_reply(int fd, const struct job *job)
+static void send_reply(const struct stop *stop, int fd)
 {
-    const struct stop *stop = job->stop;
-    struct reply_message reply = {job->id, stop->phase, stop->details, stop->snapshot.registers,
+    struct reply_message reply = {stop->id, stop->phase, stop->details, stop->snapshot.registers,
                                   stop->snapshot.stack};
     write_fully(fd, &reply, sizeof reply);
     for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(reply.stack.windows); i++)
         write_fully(fd, reply.stack.windows[i].bytes, reply.stack.windows[i].length);
 }
 
-static void send_finished(int fd, struct jobs *jobs)
-{
-    for (size_t i = jobs->count; i-- > 0;) {
-        if (jobs->items[i].stop->phase == STOP_PENDING)
-            continue;
-        send_reply(fd, &jobs->items[i]);
-        stop_release(jobs->items[i].stop);
-        jobs->items[i] = jobs->items[--jobs->count];
-    }
-}
-
 static _Noreturn void serve(int fd)
 {
-    struct jobs jobs = {0};
+    bool busy = false;
     stop_install_handler();
     int64_t next_check = 0, end = INT64_MAX;
-    for (int input = fd; input >= 0 || (jobs.count && clock_now() < end);) {
-        stop_wait(jobs.count ? next_check : clock_now() + TIMEOUT, input);
+    for (int input = fd; input >= 0 || (busy && clock_now() < end);) {
+        stop_wait(busy ? next_check : clock_now() + TIMEOUT, input);
         if (clock_now() >= next_check) {
             stop_check_pending();
             next_check = clock_now() + CHECK_INTERVAL;
         }
-        struct request_message message;
+        struct stop_request request;
         if (input >= 0 && clock_wait(0, input)) {
-            if (receive_all(input, &message, sizeof message)) {
-                struct job job = {message.id, stop_begin(&message.request)};
-                ARRAY_PUSH(jobs.items, jobs.count, jobs.capacity, job);
+            if (receive_all(input, &request, sizeof request)) {
+                stop_begin(&request);
             } else {
                 input = -1;
                 end = clock_now() + TIMEOUT;
             }
         }
-        send_finished(fd, &jobs);
+        busy = stop_report_finished(send_reply, fd);
     }
     _exit(0);
 }
@@ -187,17 +159,16 @@ bool stop_helper_wait(struct stop_helper *helper, int64_t deadline, int wake_fd)
     return true;
 }
 
-struct stop_reply *stop_helper_request(struct stop_helper *helper,
-                                       const struct stop_request *request)
+struct stop_reply *stop_helper_request(struct stop_helper *helper, struct stop_request *request)
 {
-    struct request_message message = {++helper->requests, *request};
+    request->id = ++helper->requests;
     struct stop_reply *reply = must_malloc(sizeof *reply);
     *reply = (struct stop_reply){
-        .snapshot.plan = request->plan, .id = message.id, .next = helper->pending};
+        .snapshot.plan = request->plan, .id = request->id, .next = helper->pending};
     helper->pending = reply;
     /* The helper reads no requests while it is blocked on sending a reply. */
     int64_t deadline = clock_now() + TIMEOUT;
-    while (send(helper->fd, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
+    while (send(helper->fd, request, sizeof *request, MSG_NOSIGNAL | MSG_DONTWAIT) < 0) {
         if (errno != EAGAIN || clock_now() > deadline) {
             hang_up(helper);
             break;

@@ -30,8 +30,7 @@ struct stop_helper *stop_helper_acquire(struct error *error);
 void stop_helper_release(struct stop_helper *helper);
 
 /* The reply is STOP_PENDING until stop_helper_wait() fills it in. */
-struct stop_reply *stop_helper_request(struct stop_helper *helper,
-                                       const struct stop_request *request);
+struct stop_reply *stop_helper_request(struct stop_helper *helper, struct stop_request *request);
 /* Frees a reply, in any phase. */
 void stop_helper_free_reply(struct stop_helper *helper, struct stop_reply *reply);
 

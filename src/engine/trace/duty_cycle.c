@@ -113,7 +113,7 @@ int64_t duty_cycle_turn_on(struct duty_cycle *duty)
         struct sampled_thread *thread = table->threads[i];
         if (!thread->duty_cycled)
             continue;
-        trace_thread_begin_on_period(thread, &table->accounting, now);
+        trace_thread_begin_on_period(thread, now);
         /* It may be in the middle of a wait, which no record will tell of. */
         if (thread->account.wanted)
             trace_threads_read_sleeper(table, thread, false);
@@ -133,7 +133,7 @@ int64_t duty_cycle_end_period(struct duty_cycle *duty)
     struct thread_table *table = duty->table;
     for (size_t i = 0; i < table->count; i++)
         if (table->threads[i]->duty_cycled)
-            trace_thread_end_on_period(table->threads[i], &table->accounting, table->on_until);
+            trace_thread_end_on_period(table->threads[i], table->on_until);
     int64_t on = table->on_until - table->on_from;
     duty->on_time += on;
     duty->total_on += on;

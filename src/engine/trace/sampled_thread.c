@@ -15,11 +15,9 @@ static void enter(struct sampled_thread *thread, enum thread_phase phase, int64_
     thread->since = time;
 }
 
-static void account_running(struct sampled_thread *thread, struct time_accounting *accounting,
-                            int64_t end)
+static void account_running(struct sampled_thread *thread, int64_t end)
 {
-    time_account_add_span(&thread->account, accounting,
-                          &(struct span){.kind = SPAN_RUNNING, .end = end});
+    time_account_add_span(&thread->account, &(struct span){.kind = SPAN_RUNNING, .end = end});
 }
 
 static bool proc_stack_holds(const struct off_cpu *wait, int64_t end)
@@ -37,8 +35,7 @@ static struct activity wait_activity(const struct sampled_thread *thread, int64_
     return wait->sampled.stack ? wait->sampled : (struct activity){.state = STATE_SLEEPING};
 }
 
-static void account_wait(struct sampled_thread *thread, struct time_accounting *accounting,
-                         int64_t end)
+static void account_wait(struct sampled_thread *thread, int64_t end)
 {
     const struct off_cpu *wait = &thread->wait;
     struct span span = {.kind = SPAN_PREEMPTED,
@@ -49,15 +46,17 @@ static void account_wait(struct sampled_thread *thread, struct time_accounting *
         span.end = wait->woken_at ? clock_earlier(wait->woken_at, end) : end;
         span.waker_name = wait->waker.name;
         span.activity.waker = wait->waker.stack ? wait->waker.stack : wait->waker.name;
+        struct collector *collector = thread->account.accounting->collector;
         if (wait->partly_added && span.activity.waker)
-            time_account_amend_waker(&thread->account, accounting, thread->since,
-                                     span.activity.waker);
-        time_account_add_span(&thread->account, accounting, &span);
+            collector_amend_waker(collector, thread->account.thread,
+                                  (thread->since - collector->origin) / MICROSECOND,
+                                  span.activity.waker);
+        time_account_add_span(&thread->account, &span);
         span.kind = SPAN_WOKEN;
     }
     span.end = end;
     span.activity.state = STATE_RUNNABLE;
-    time_account_add_span(&thread->account, accounting, &span);
+    time_account_add_span(&thread->account, &span);
 }
 
 static bool is_unknown(const struct sampled_thread *thread, int64_t time)
@@ -66,34 +65,31 @@ static bool is_unknown(const struct sampled_thread *thread, int64_t time)
            !proc_stack_holds(&thread->wait, time);
 }
 
-static void account_until(struct sampled_thread *thread, struct time_accounting *accounting,
-                          int64_t end)
+static void account_until(struct sampled_thread *thread, int64_t end)
 {
     if (thread->phase == PHASE_RUNNING)
-        account_running(thread, accounting, end);
+        account_running(thread, end);
     else if (thread->phase == PHASE_OFF_PERIOD && thread->wait.from_proc.stack)
-        time_account_add_run(&thread->account, accounting, end, &thread->wait.from_proc);
+        time_account_add_run(&thread->account, end, &thread->wait.from_proc);
     else if (thread->phase == PHASE_OFF_PERIOD)
-        time_account_extrapolate(&thread->account, accounting, end);
+        time_account_extrapolate(&thread->account, end);
     else if (is_unknown(thread, end) && !thread->duty_cycled)
-        time_account_add_run(&thread->account, accounting, end,
-                             &(struct activity){.stack = accounting->unsampled});
+        time_account_add_run(&thread->account, end,
+                             &(struct activity){.stack = thread->account.accounting->unsampled});
     else
-        account_wait(thread, accounting, end);
+        account_wait(thread, end);
 }
 
-void trace_thread_on_cpu(struct sampled_thread *thread, struct time_accounting *accounting,
-                         int64_t time)
+void trace_thread_on_cpu(struct sampled_thread *thread, int64_t time)
 {
     if (thread->phase == PHASE_RUNNING)
         return;
-    account_until(thread, accounting, time);
+    account_until(thread, time);
     thread->wait = (struct off_cpu){0};
     enter(thread, PHASE_RUNNING, time);
 }
 
-void trace_thread_off_cpu(struct sampled_thread *thread, struct time_accounting *accounting,
-                          int64_t time, bool preempted)
+void trace_thread_off_cpu(struct sampled_thread *thread, int64_t time, bool preempted)
 {
     if (thread->phase == PHASE_PREEMPTED || thread->phase == PHASE_ASLEEP)
         return;
@@ -102,7 +98,7 @@ void trace_thread_off_cpu(struct sampled_thread *thread, struct time_accounting 
     if (!preempted && wait->sampled_at)
         time = clock_earlier(time, wait->sampled_at > thread->account.end ? wait->sampled_at
                                                                           : thread->account.end);
-    account_running(thread, accounting, time);
+    account_running(thread, time);
     wait->from_proc.stack = 0;
     wait->from_proc_at = 0;
     if (preempted || wait->woken_at < time - EARLY_WAKING) {
@@ -127,13 +123,13 @@ void trace_thread_woken(struct sampled_thread *thread, int64_t time, struct wake
         wait->waker = waker;
 }
 
-void trace_thread_seen_running(struct sampled_thread *thread, struct time_accounting *accounting,
-                               int64_t time, const struct activity *activity)
+void trace_thread_seen_running(struct sampled_thread *thread, int64_t time,
+                               const struct activity *activity)
 {
     thread->seen_running_at = time;
     if (thread->duty_cycled) {
         if (activity->stack)
-            time_account_observe_running(&thread->account, accounting, activity);
+            time_account_observe_running(&thread->account, activity);
         return;
     }
     if (thread->phase == PHASE_UNKNOWN) {
@@ -143,8 +139,8 @@ void trace_thread_seen_running(struct sampled_thread *thread, struct time_accoun
     if (thread->phase != PHASE_RUNNING)
         return;
     if (activity->stack)
-        time_account_observe_running(&thread->account, accounting, activity);
-    account_running(thread, accounting, time);
+        time_account_observe_running(&thread->account, activity);
+    account_running(thread, time);
 }
 
 bool trace_thread_needs_proc_stack(const struct sampled_thread *thread, int64_t now)
@@ -161,53 +157,49 @@ bool trace_thread_needs_proc_stack(const struct sampled_thread *thread, int64_t 
     return now - thread->since >= PROC_READ_DELAY && (!wait->sampled.stack || wait->sampled_cut);
 }
 
-void trace_thread_end_on_period(struct sampled_thread *thread, struct time_accounting *accounting,
-                                int64_t time)
+void trace_thread_end_on_period(struct sampled_thread *thread, int64_t time)
 {
     if (is_unknown(thread, time) && time - thread->seen_running_at < CLOCK_GAP)
         thread->phase = PHASE_RUNNING;
     bool slept_throughout = thread->phase == PHASE_UNKNOWN && !thread->wait.woken_at &&
                             proc_stack_holds(&thread->wait, time);
-    account_until(thread, accounting, time);
+    account_until(thread, time);
     if (!slept_throughout)
         thread->wait.from_proc.stack = 0;
     enter(thread, PHASE_OFF_PERIOD, time);
 }
 
-void trace_thread_begin_on_period(struct sampled_thread *thread, struct time_accounting *accounting,
-                                  int64_t time)
+void trace_thread_begin_on_period(struct sampled_thread *thread, int64_t time)
 {
-    account_until(thread, accounting, time);
+    account_until(thread, time);
     time_account_reset_pattern(&thread->account);
     thread->wait = (struct off_cpu){0};
     enter(thread, PHASE_UNKNOWN, time);
 }
 
-void trace_thread_advance(struct sampled_thread *thread, struct time_accounting *accounting,
-                          int64_t horizon)
+void trace_thread_advance(struct sampled_thread *thread, int64_t horizon)
 {
     if (thread->duty_cycled)
         return;
     if (thread->phase == PHASE_RUNNING) {
-        account_running(thread, accounting, horizon);
+        account_running(thread, horizon);
         return;
     }
     int64_t unaccounted = horizon - thread->account.end;
-    if (unaccounted < ADD_INTERVAL || unaccounted < accounting->slice ||
+    if (unaccounted < ADD_INTERVAL || unaccounted < thread->account.accounting->slice ||
         thread->phase == PHASE_PREEMPTED || thread->wait.woken_at)
         return;
     struct activity activity = wait_activity(thread, horizon);
     if (activity.stack) {
-        time_account_add_run(&thread->account, accounting, horizon, &activity);
+        time_account_add_run(&thread->account, horizon, &activity);
         thread->wait.partly_added = true;
     }
 }
 
-void trace_thread_flush(struct sampled_thread *thread, struct time_accounting *accounting,
-                        int64_t time)
+void trace_thread_flush(struct sampled_thread *thread, int64_t time)
 {
-    account_until(thread, accounting, time);
-    time_account_flush(&thread->account, accounting);
+    account_until(thread, time);
+    time_account_flush(&thread->account);
     thread->wait = (struct off_cpu){0};
     enter(thread, PHASE_UNKNOWN, time);
 }

@@ -3,7 +3,7 @@
 #define WALLPROF_ENGINE_TRACE_SAMPLED_THREAD_H
 
 #include "engine/trace/time_accounting.h"
-#include "target/process.h"
+#include "target/task.h"
 
 enum thread_phase {
     PHASE_UNKNOWN, /* no record has told yet */
@@ -47,28 +47,22 @@ struct sampled_thread {
     int64_t seen_running_at;
 };
 
-void trace_thread_on_cpu(struct sampled_thread *thread, struct time_accounting *accounting,
-                         int64_t time);
-void trace_thread_off_cpu(struct sampled_thread *thread, struct time_accounting *accounting,
-                          int64_t time, bool preempted);
+void trace_thread_on_cpu(struct sampled_thread *thread, int64_t time);
+void trace_thread_off_cpu(struct sampled_thread *thread, int64_t time, bool preempted);
 void trace_thread_woken(struct sampled_thread *thread, int64_t time, struct waker waker);
-void trace_thread_seen_running(struct sampled_thread *thread, struct time_accounting *accounting,
-                               int64_t time, const struct activity *activity);
+void trace_thread_seen_running(struct sampled_thread *thread, int64_t time,
+                               const struct activity *activity);
 
 /* Whether it has been waiting for a while with no good stack, which /proc may give. */
 bool trace_thread_needs_proc_stack(const struct sampled_thread *thread, int64_t now);
 
 /* For a duty-cycled thread. An off period is extrapolated from the on period before it. */
-void trace_thread_begin_on_period(struct sampled_thread *thread, struct time_accounting *accounting,
-                                  int64_t time);
-void trace_thread_end_on_period(struct sampled_thread *thread, struct time_accounting *accounting,
-                                int64_t time);
+void trace_thread_begin_on_period(struct sampled_thread *thread, int64_t time);
+void trace_thread_end_on_period(struct sampled_thread *thread, int64_t time);
 
 /* Accounts for a long run or wait that still lasts. All records up to `horizon` are in. */
-void trace_thread_advance(struct sampled_thread *thread, struct time_accounting *accounting,
-                          int64_t horizon);
+void trace_thread_advance(struct sampled_thread *thread, int64_t horizon);
 /* Accounts for all its time until then, and resets its phase. */
-void trace_thread_flush(struct sampled_thread *thread, struct time_accounting *accounting,
-                        int64_t time);
+void trace_thread_flush(struct sampled_thread *thread, int64_t time);
 
 #endif

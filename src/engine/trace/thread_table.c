@@ -60,10 +60,11 @@ static struct sampled_thread *add_thread(struct thread_table *table, pid_t tid, 
                                          int64_t time)
 {
     struct sampled_thread *thread = must_malloc(sizeof *thread);
-    *thread = (struct sampled_thread){.tid = tid,
-                                      .position = table->count,
-                                      .since = time,
-                                      .account = {.start = time, .end = time}};
+    *thread = (struct sampled_thread){
+        .tid = tid,
+        .position = table->count,
+        .since = time,
+        .account = {.accounting = &table->accounting, .start = time, .end = time}};
     ARRAY_PUSH(table->threads, table->count, table->capacity, thread);
     *int_map_slot(&table->by_tid, (uint64_t)tid) = (uintptr_t)thread;
     set_name(table, thread, name);
@@ -72,7 +73,7 @@ static struct sampled_thread *add_thread(struct thread_table *table, pid_t tid, 
 
 static void remove_thread(struct thread_table *table, struct sampled_thread *thread, int64_t time)
 {
-    trace_thread_flush(thread, &table->accounting, time);
+    trace_thread_flush(thread, time);
     collector_retire_thread(table->collector, table->target, thread->tid);
     *int_map_slot(&table->by_tid, (uint64_t)thread->tid) = 0;
     table->threads[thread->position] = table->threads[--table->count];
@@ -178,7 +179,7 @@ static void handle_stack(struct thread_table *table, const struct perf_record *r
     bool whole = !thread->account.wanted ||
                  trace_stacks_from_sample(&table->stacks, &record->stack, &activity);
     if (record->kind == RECORD_CLOCK_STACK) {
-        trace_thread_seen_running(thread, &table->accounting, record->time, &activity);
+        trace_thread_seen_running(thread, record->time, &activity);
         return;
     }
     activity.state = record->state;
@@ -199,11 +200,10 @@ static void handle_for_thread(struct thread_table *table, const struct perf_reco
     case RECORD_ON_CPU:
         table->brief_waits += thread->account.wanted && thread->phase == PHASE_ASLEEP &&
                               record->time - thread->since < BRIEF_WAIT;
-        trace_thread_on_cpu(thread, &table->accounting, record->time);
+        trace_thread_on_cpu(thread, record->time);
         break;
     case RECORD_OFF_CPU:
-        trace_thread_off_cpu(thread, &table->accounting, record->time,
-                             record->state == STATE_RUNNABLE);
+        trace_thread_off_cpu(thread, record->time, record->state == STATE_RUNNABLE);
         table->switches++;
         thread->switches++;
         break;
@@ -247,7 +247,7 @@ void trace_threads_handle(struct thread_table *table, const struct perf_record *
 void trace_threads_advance(struct thread_table *table, int64_t horizon)
 {
     for (size_t i = 0; i < table->count; i++)
-        trace_thread_advance(table->threads[i], &table->accounting, horizon);
+        trace_thread_advance(table->threads[i], horizon);
 }
 
 void trace_threads_read_sleeper(struct thread_table *table, struct sampled_thread *thread,
@@ -291,9 +291,9 @@ void trace_threads_add_gap(struct thread_table *table, int64_t from, int64_t to,
     struct activity gap = {.stack = reason ? collector_named_stack(table->collector, reason) : 0};
     for (size_t i = 0; i < table->count; i++) {
         struct sampled_thread *thread = table->threads[i];
-        trace_thread_flush(thread, &table->accounting, from);
+        trace_thread_flush(thread, from);
         if (reason)
-            time_account_add_run(&thread->account, &table->accounting, to, &gap);
+            time_account_add_run(&thread->account, to, &gap);
         if (to > thread->account.end)
             thread->account.start = thread->account.end = to;
         thread->since = to;

@@ -51,9 +51,7 @@ static unsigned length_class(int64_t length)
     return number;
 }
 
-static struct span_class *find_class(struct time_account *account,
-                                     const struct time_accounting *accounting,
-                                     const struct span *span)
+static struct span_class *find_class(struct time_account *account, const struct span *span)
 {
     static const enum thread_state states[] = {[SPAN_RUNNING] = STATE_RUNNING,
                                                [SPAN_PREEMPTED] = STATE_RUNNABLE,
@@ -63,7 +61,7 @@ static struct span_class *find_class(struct time_account *account,
     uint64_t *slot = int_map_slot(&account->index, key);
     if (!*slot) {
         struct span_class class = {
-            .fallback = {.stack = accounting->unsampled,
+            .fallback = {.stack = account->accounting->unsampled,
                          .state = states[span->kind],
                          .waker = span->waker_name},
             .max_history = span->kind == SPAN_RUNNING ? RUNNING_HISTORY : WAITING_HISTORY,
@@ -94,9 +92,9 @@ static void add_observation(struct span_class *class, struct stack_share *share,
 }
 
 /* Systematic resampling in proportion to the weights, so that rare stacks keep their share. */
-static void resample(struct span_class *class, struct time_accounting *accounting, size_t draws)
+static void resample(struct span_class *class, uint64_t *random, size_t draws)
 {
-    double cumulative = random_fraction(&accounting->random);
+    double cumulative = random_fraction(random);
     size_t drawn = 0;
     for (size_t i = 0; i < class->count; i++) {
         cumulative += class->shares[i].weight / class->weight * (double)draws;
@@ -107,9 +105,9 @@ static void resample(struct span_class *class, struct time_accounting *accountin
     }
 }
 
-static void emit(struct time_account *account, struct time_accounting *accounting,
-                 const struct activity *activity, int64_t length)
+static void emit(struct time_account *account, const struct activity *activity, int64_t length)
 {
+    struct time_accounting *accounting = account->accounting;
     int64_t start = (account->start - accounting->collector->origin) / MICROSECOND;
     account->start += length;
     int64_t duration = (account->start - accounting->collector->origin) / MICROSECOND - start;
@@ -125,14 +123,13 @@ static void emit(struct time_account *account, struct time_accounting *accountin
     }
 }
 
-static void emit_class(struct time_account *account, struct time_accounting *accounting,
-                       struct span_class *class)
+static void emit_class(struct time_account *account, struct span_class *class)
 {
     bool shared = class->observations > 0;
     if (shared)
-        resample(class, accounting, class->observations);
+        resample(class, &account->accounting->random, class->observations);
     else
-        emit(account, accounting, &class->fallback, class->without_stack);
+        emit(account, &class->fallback, class->without_stack);
 
     size_t draws = 0;
     int64_t given = 0;
@@ -141,20 +138,20 @@ static void emit_class(struct time_account *account, struct time_accounting *acc
         draws += share->draws;
         int64_t due =
             shared ? class->without_stack * (int64_t)draws / (int64_t) class->observations : 0;
-        emit(account, accounting, &share->activity, share->exact + due - given);
+        emit(account, &share->activity, share->exact + due - given);
         share->exact = 0;
         given = due;
     }
     class->without_stack = 0;
 }
 
-static void decay(struct span_class *class, struct time_accounting *accounting)
+static void decay(struct span_class *class, uint64_t *random)
 {
     if (class->observations == 0)
         class->count = 0;
     if (class->observations <= class->max_history)
         return;
-    resample(class, accounting, class->max_history);
+    resample(class, random, class->max_history);
     double each = class->weight / (double)class->observations;
     size_t kept = 0;
     for (size_t i = 0; i < class->count; i++) {
@@ -167,26 +164,25 @@ static void decay(struct span_class *class, struct time_accounting *accounting)
     class->weight = each * (double)class->max_history;
 }
 
-void time_account_flush(struct time_account *account, struct time_accounting *accounting)
+void time_account_flush(struct time_account *account)
 {
     for (size_t i = 0; i < account->count && account->start < account->end; i++) {
-        emit_class(account, accounting, &account->classes[i]);
-        decay(&account->classes[i], accounting);
+        emit_class(account, &account->classes[i]);
+        decay(&account->classes[i], &account->accounting->random);
     }
 }
 
-void time_account_add_run(struct time_account *account, struct time_accounting *accounting,
-                          int64_t end, const struct activity *activity)
+void time_account_add_run(struct time_account *account, int64_t end,
+                          const struct activity *activity)
 {
-    time_account_flush(account, accounting);
+    time_account_flush(account);
     if (end > account->end) {
-        emit(account, accounting, activity, end - account->end);
+        emit(account, activity, end - account->end);
         account->end = end;
     }
 }
 
-void time_account_add_span(struct time_account *account, struct time_accounting *accounting,
-                           const struct span *span)
+void time_account_add_span(struct time_account *account, const struct span *span)
 {
     int64_t amount = span->end - account->end;
     if (amount <= 0)
@@ -194,13 +190,13 @@ void time_account_add_span(struct time_account *account, struct time_accounting 
     struct activity activity = span->activity;
     bool is_long = span->length >= LONG_WAIT;
     if (is_long && !activity.stack)
-        activity.stack = accounting->unsampled;
-    if (is_long && span->length >= accounting->slice) {
-        time_account_add_run(account, accounting, span->end, &activity);
+        activity.stack = account->accounting->unsampled;
+    if (is_long && span->length >= account->accounting->slice) {
+        time_account_add_run(account, span->end, &activity);
         return;
     }
 
-    struct span_class *class = find_class(account, accounting, span);
+    struct span_class *class = find_class(account, span);
     class->in_pattern += amount;
     if (!activity.stack) {
         class->without_stack += amount;
@@ -211,19 +207,18 @@ void time_account_add_span(struct time_account *account, struct time_accounting 
             add_observation(class, share, (double)amount);
     }
     account->end = span->end;
-    if (account->end - account->start >= accounting->slice)
-        time_account_flush(account, accounting);
+    if (account->end - account->start >= account->accounting->slice)
+        time_account_flush(account);
 }
 
-void time_account_extrapolate(struct time_account *account, struct time_accounting *accounting,
-                              int64_t end)
+void time_account_extrapolate(struct time_account *account, int64_t end)
 {
     int64_t pattern = 0;
     for (size_t i = 0; i < account->count; i++)
         pattern += account->classes[i].in_pattern;
     if (pattern == 0 || end <= account->end) {
-        time_account_add_run(account, accounting, end,
-                             &(struct activity){.stack = accounting->unsampled});
+        time_account_add_run(account, end,
+                             &(struct activity){.stack = account->accounting->unsampled});
         return;
     }
     int64_t left = end - account->end;
@@ -234,8 +229,8 @@ void time_account_extrapolate(struct time_account *account, struct time_accounti
         pattern -= class->in_pattern;
     }
     account->end = end;
-    if (account->end - account->start >= accounting->slice)
-        time_account_flush(account, accounting);
+    if (account->end - account->start >= account->accounting->slice)
+        time_account_flush(account);
 }
 
 void time_account_reset_pattern(struct time_account *account)
@@ -244,20 +239,10 @@ void time_account_reset_pattern(struct time_account *account)
         account->classes[i].in_pattern = 0;
 }
 
-void time_account_observe_running(struct time_account *account, struct time_accounting *accounting,
-                                  const struct activity *activity)
+void time_account_observe_running(struct time_account *account, const struct activity *activity)
 {
-    struct span_class *class =
-        find_class(account, accounting, &(struct span){.kind = SPAN_RUNNING});
+    struct span_class *class = find_class(account, &(struct span){.kind = SPAN_RUNNING});
     add_observation(class, find_share(class, activity), 1);
-}
-
-void time_account_amend_waker(const struct time_account *account,
-                              const struct time_accounting *accounting, int64_t since,
-                              stack_id waker)
-{
-    int64_t start = (since - accounting->collector->origin) / MICROSECOND;
-    collector_amend_waker(accounting->collector, account->thread, start, waker);
 }
 
 void time_account_free(struct time_account *account)

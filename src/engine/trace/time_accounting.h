@@ -43,7 +43,9 @@ struct span {
     stack_id waker_name;      /* who ended the wait, with no frames; spans are classed by it too */
 };
 
+/* One thread's time. */
 struct time_account {
+    struct time_accounting *accounting;
     size_t thread;      /* in the profile */
     bool wanted;        /* else its time is dropped */
     int64_t start, end; /* of the time that is not in the profile yet */
@@ -52,26 +54,19 @@ struct time_account {
     struct int_map index;
 };
 
-void time_account_add_span(struct time_account *account, struct time_accounting *accounting,
-                           const struct span *span);
+void time_account_add_span(struct time_account *account, const struct span *span);
 /* Notes where the thread was seen running. */
-void time_account_observe_running(struct time_account *account, struct time_accounting *accounting,
-                                  const struct activity *activity);
+void time_account_observe_running(struct time_account *account, const struct activity *activity);
 /* Adds the time up to `end` at once, as one run. */
-void time_account_add_run(struct time_account *account, struct time_accounting *accounting,
-                          int64_t end, const struct activity *activity);
-/* Gives a waker to the runs that were already added for the wait that began at `since`. */
-void time_account_amend_waker(const struct time_account *account,
-                              const struct time_accounting *accounting, int64_t since,
-                              stack_id waker);
+void time_account_add_run(struct time_account *account, int64_t end,
+                          const struct activity *activity);
 
 /* Fills the time up to `end` with the mix of spans since the pattern was last reset. */
-void time_account_extrapolate(struct time_account *account, struct time_accounting *accounting,
-                              int64_t end);
+void time_account_extrapolate(struct time_account *account, int64_t end);
 void time_account_reset_pattern(struct time_account *account);
 
 /* Ends the slice. */
-void time_account_flush(struct time_account *account, struct time_accounting *accounting);
+void time_account_flush(struct time_account *account);
 void time_account_free(struct time_account *account);
 
 #endif
