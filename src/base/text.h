@@ -1,4 +1,4 @@
-/* Small text helpers. Names come from strangers: they may hold any byte but NUL. */
+/* Small text helpers. Names are untrusted, and may hold any byte but NUL. */
 #ifndef WALLPROF_BASE_TEXT_H
 #define WALLPROF_BASE_TEXT_H
 

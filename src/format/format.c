@@ -5,11 +5,7 @@
 
 #include "base/outfile.h"
 #include "base/text.h"
-#include "format/json/json.h"
-#include "format/perf/perf_data.h"
 #include "format/shrink.h"
-#include "format/text/text.h"
-#include "format/unsupported.h"
 
 /* The first row is the default for output. */
 static const struct format formats[] = {
@@ -96,23 +92,18 @@ char *format_list_writable(void)
     return list_writable(false);
 }
 
-struct extra_readers {
-    const struct input_reader *rows;
-    size_t count;
-    void *context;
-};
-
-static struct profile *read_by_content(struct byte_stream *input, struct extra_readers extra,
-                                       struct error *error)
+static struct profile *read_by_content(struct byte_stream *input,
+                                       const struct input_reader *readers, size_t count,
+                                       void *context, struct error *error)
 {
     struct bytes head;
     if (!byte_stream_peek(input, BYTE_STREAM_PEEK_SIZE, &head, error))
         return NULL;
     if (head.length > BYTE_STREAM_PEEK_SIZE)
         head.length = BYTE_STREAM_PEEK_SIZE;
-    for (size_t i = 0; i < extra.count; i++)
-        if (extra.rows[i].sniff(head))
-            return extra.rows[i].read(input, extra.context, error);
+    for (size_t i = 0; i < count; i++)
+        if (readers[i].sniff(head))
+            return readers[i].read(input, context, error);
     for (const struct format *format = formats; format < formats_end; format++)
         if (format->sniff && format->sniff(head))
             return format->read(input, error);
@@ -122,10 +113,11 @@ static struct profile *read_by_content(struct byte_stream *input, struct extra_r
 }
 
 /* Closes `input`, which is NULL if `name` could not be opened. */
-static struct profile *load(struct byte_stream *input, const char *name, struct extra_readers extra,
+static struct profile *load(struct byte_stream *input, const char *name,
+                            const struct input_reader *readers, size_t count, void *context,
                             struct error *error)
 {
-    struct profile *profile = input ? read_by_content(input, extra, error) : NULL;
+    struct profile *profile = input ? read_by_content(input, readers, count, context, error) : NULL;
     if (!profile)
         error_context(error, "%s", input ? byte_stream_name(input) : name);
     byte_stream_close(input);
@@ -135,13 +127,12 @@ static struct profile *load(struct byte_stream *input, const char *name, struct 
 struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
                                  void *context, struct error *error)
 {
-    return load(byte_stream_open(path, error), path,
-                (struct extra_readers){readers, count, context}, error);
+    return load(byte_stream_open(path, error), path, readers, count, context, error);
 }
 
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error)
 {
-    return load(byte_stream_from_bytes(bytes, name, error), name, (struct extra_readers){0}, error);
+    return load(byte_stream_from_bytes(bytes, name, error), name, NULL, 0, NULL, error);
 }
 
 bool format_check_diff(const struct format *format, struct error *error)

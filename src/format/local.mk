@@ -7,7 +7,6 @@ libwallprof_a_SOURCES += \
 	src/format/format.c src/format/format.h \
 	src/format/gdbpmp/gdbpmp.c \
 	src/format/gdbpmp/objects.c src/format/gdbpmp/objects.h \
-	src/format/gdbpmp/opcodes.h \
 	src/format/gdbpmp/pickle.h \
 	src/format/gdbpmp/pickle_read.c \
 	src/format/gdbpmp/pickle_write.c \
@@ -17,39 +16,32 @@ libwallprof_a_SOURCES += \
 	src/format/json/changes.c \
 	src/format/json/cursor.c src/format/json/cursor.h \
 	src/format/json/emit.c src/format/json/emit.h \
-	src/format/json/json.h \
 	src/format/json/read.c \
 	src/format/json/schema.c src/format/json/schema.h \
-	src/format/json/sections.c src/format/json/sections.h \
 	src/format/json/write.c \
-	src/format/perf/perf_data.c src/format/perf/perf_data.h \
+	src/format/perf/perf_data.c \
 	src/format/pprof/pprof.c \
-	src/format/pprof/protobuf.c src/format/pprof/protobuf.h \
 	src/format/shrink.c src/format/shrink.h \
 	src/format/speedscope/speedscope.c \
 	src/format/svg/assets.h \
-	src/format/svg/caption.c src/format/svg/caption.h \
+	src/format/svg/style.c src/format/svg/style.h \
 	src/format/svg/flame.c src/format/svg/flame.h \
-	src/format/svg/palette.c src/format/svg/palette.h \
 	src/format/svg/svg.c \
 	src/format/text/common/backtrace.c src/format/text/common/backtrace.h \
-	src/format/text/common/dialect.h \
 	src/format/text/common/import.c src/format/text/common/import.h \
 	src/format/text/common/lines.c src/format/text/common/lines.h \
-	src/format/text/common/log_prefix.c src/format/text/common/log_prefix.h \
+	src/format/text/common/log_prefix.c \
 	src/format/text/common/scan.c src/format/text/common/scan.h \
 	src/format/text/eu_stack/eu_stack.c \
 	src/format/text/folded/folded.c \
 	src/format/text/gdb/gdb_frame.c src/format/text/gdb/gdb_frame.h \
 	src/format/text/gdb/gdb_log.c \
 	src/format/text/gdb/gdb_messages.c src/format/text/gdb/gdb_messages.h \
-	src/format/text/perf/perf_line.c src/format/text/perf/perf_line.h \
 	src/format/text/perf/perf_script.c \
-	src/format/text/text.c src/format/text/text.h \
+	src/format/text/text.c \
 	src/format/text/tree/inversion.c src/format/text/tree/inversion.h \
-	src/format/text/tree/tree_line.c src/format/text/tree/tree_line.h \
 	src/format/text/tree/tree_report.c \
-	src/format/unsupported.c src/format/unsupported.h
+	src/format/unsupported.c
 
 # The flame graph's style and script become arrays of char, named after their files.
 svg_assets = $(srcdir)/src/format/svg/flamegraph.css $(srcdir)/src/format/svg/flamegraph.js

@@ -1,6 +1,5 @@
-#include "format/unsupported.h"
-
-#include <string.h>
+/* Files that people give by mistake, recognised so that the error can say what they are. */
+#include "format/common/codecs.h"
 
 #define SVG_PICTURE "an SVG picture, which wallprof writes but does not read"
 #define USE_THE_ORIGINAL "give the profile that it was made from"

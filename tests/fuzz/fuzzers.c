@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "format/common/codecs.h"
 #include "format/format.h"
-#include "format/json/json.h"
-#include "format/text/text.h"
 #include "mi/parser.h"
 
 static void require(bool holds, const char *promise, const char *detail)

@@ -279,6 +279,19 @@ static void the_object_of_a_wait_needs_no_stack(void **state)
     profile_free(profile);
 }
 
+static void a_thread_named_like_a_comment_survives_folding(void **state)
+{
+    (void)state;
+    struct profile *profile = profile_new(HAS_THREADS);
+    sketch_thread(profile, "//");
+    sketch_samples(profile, "main", 1);
+    sketch_activity(profile, (struct activity){0}, 20);
+    struct profile *back = through("folded", profile);
+    assert_sketch(back, ": //;main 1, // 20");
+    profile_free(back);
+    profile_free(profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,6 +299,7 @@ int main(void)
         cmocka_unit_test(our_files_lose_nothing),
         cmocka_unit_test(other_formats_keep_the_stacks),
         cmocka_unit_test(hostile_names_and_fractions_keep_their_weight),
+        cmocka_unit_test(a_thread_named_like_a_comment_survives_folding),
         cmocka_unit_test(the_pickle_suits_gdbpmp),
         cmocka_unit_test(a_deep_stack_is_shortened_in_the_pickle_alone),
         cmocka_unit_test(every_writer_takes_any_profile),

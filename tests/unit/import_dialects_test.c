@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/outfile.h"
+#include "format/common/codecs.h"
 #include "format/io/limits.h"
-#include "format/perf/perf_data.h"
 
 #define ONE_CUT "note: the outer frames of 1 backtrace are missing\n"
 #define TURNED "note: the report was inverted, and was turned around\n"

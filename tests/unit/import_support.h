@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 #include "base/buffer.h"
-#include "format/text/text.h"
+#include "format/common/codecs.h"
 
 static inline struct profile *try_bytes(const char *text, size_t length, struct error *error)
 {

@@ -22,6 +22,27 @@ format_writer gdbpmp_write;
 /* That last part alone. */
 format_writer json_write_gzipped;
 
+/* Our JSON, which holds all of a profile. */
+format_sniffer json_sniff;
+format_reader json_read;
+format_writer json_write;
+/* What json_write() gives for a view with a base. It is not read back. */
+format_writer json_write_changes;
+
+/* Reads whichever dialect the text is in. What it skips is told in a message and in the profile's
+ * notes. Input with no stack in it is an error that lists every format that wallprof reads. */
+format_reader text_read;
+
+/* perf.data, read through the installed perf, which may be silent for two minutes. */
+format_sniffer perf_data_sniff;
+format_reader perf_data_read;
+/* The same, with that `timeout` in nanoseconds. */
+struct profile *perf_data_read_within(struct byte_stream *input, int64_t timeout,
+                                      struct error *error);
+
+/* Whether a file that starts so is known not to be a readable profile. If so, `error` says why. */
+bool unsupported_sniff(struct bytes head, struct error *error);
+
 /* Folded stacks, as flamegraph.pl reads them: "thread;root;...;leaf count". Threads of one name
  * are merged. A comparison has two counts, the base's first. */
 format_writer folded_write;

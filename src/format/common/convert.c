@@ -8,7 +8,7 @@
 #include "format/io/limits.h"
 
 enum {
-    ROUNDS_HARMLESSLY = 1000 /* from here on a count's fraction is under 0.05% of it */
+    MIN_ROUNDED_COUNT = 1000 /* from here on a count's fraction is under 0.05% of it */
 };
 
 const char *printable_text(struct buffer *scratch, const char *text)
@@ -96,7 +96,7 @@ char *profile_subject(const struct profile *profile)
 
 static bool is_countable(double count)
 {
-    return count >= ROUNDS_HARMLESSLY || fabs(count - round(count)) <= count * 1e-9;
+    return count >= MIN_ROUNDED_COUNT || fabs(count - round(count)) <= count * 1e-9;
 }
 
 double whole_count_scale(const struct profile *profile)

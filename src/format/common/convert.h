@@ -1,4 +1,4 @@
-/* What the writers of simpler formats share: stacks of bare names, and whole numbers. */
+/* Conversions for the formats that hold less than a profile: stacks of names, and whole numbers. */
 #ifndef WALLPROF_FORMAT_COMMON_CONVERT_H
 #define WALLPROF_FORMAT_COMMON_CONVERT_H
 
@@ -7,7 +7,8 @@
 
 #define FRAME_NAME_OMITTED "[frames omitted]"
 
-/* Stacks whose frames are printable names and nothing else, so that what prints alike is one. */
+/* Stacks whose frames are printable names and nothing else, so that frames that print alike merge.
+ */
 struct name_stacks {
     struct profile_copy copy; /* the results are ids of `copy.to` */
     frame_id *frames;         /* by old id; 0 if not yet made */

@@ -14,10 +14,10 @@ static struct thread_root root_of_pool(const struct profile *profile, const stru
 
 static struct thread_root root_of_thread(const struct profile *profile, const struct thread *thread)
 {
-    static const struct thread nobody;
+    static const struct thread empty;
     return (struct thread_root){
         .name = profile->traits & HAS_THREADS ? thread_name_or_number(profile, thread) : NULL,
-        .sides = {[SIDE_BASE] = &nobody, [SIDE_NOW] = thread},
+        .sides = {[SIDE_BASE] = &empty, [SIDE_NOW] = thread},
     };
 }
 

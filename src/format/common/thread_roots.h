@@ -1,5 +1,5 @@
-/* A view as the folded stacks and the flame graph see it: under each thread's name, or each
- * pool's in a comparison, the runs of one side or two. */
+/* The outermost level of folded stacks and of the flame graph: a name for each thread, or for each
+ * pool in a comparison, with its runs on each side. */
 #ifndef WALLPROF_FORMAT_COMMON_THREAD_ROOTS_H
 #define WALLPROF_FORMAT_COMMON_THREAD_ROOTS_H
 

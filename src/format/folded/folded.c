@@ -1,14 +1,14 @@
 /* Writes folded stacks. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
 #include "format/common/thread_roots.h"
+#include "format/text/common/import.h"
 
 enum {
-    SIGNIFICANT_DIGITS = 15, /* the rest is what summing fractions leaves behind */
+    SIGNIFICANT_DIGITS = 15, /* further digits are the rounding error of sums */
     MAX_DECIMALS = 340,
 };
 
@@ -72,6 +72,11 @@ static void put_line(FILE *out, struct folded_writer *writer, const struct folde
             fputc(';', out);
         fputs(profile_text(profile, profile->frames[frame].name), out);
     }
+    /* With a blank after it, a thread's name such as "//" would be read as a comment. */
+    char *bare = list->count ? NULL : must_format("%s 1", profile_text(profile, line->thread));
+    if (bare && import_is_ignorable(bare))
+        fputc(';', out);
+    free(bare);
     if (view->base)
         put_count(out, line->weights[SIDE_BASE]);
     put_count(out, line->weights[SIDE_NOW]);

@@ -2,13 +2,11 @@
 #include <string.h>
 
 #include "format/common/codecs.h"
-#include "format/gdbpmp/opcodes.h"
 #include "format/gdbpmp/pickle.h"
 #include "format/io/gzip.h"
-#include "format/json/json.h"
 
-/* PROTO 2, then a string that is pushed and popped. It promises the JSON, so that a file that was
- * cut right after its pickle does not pass for one of gdbpmp's. */
+/* PROTO 2, then a string that is pushed and popped. It shows that JSON follows, so that a file
+ * that was truncated right after its pickle is not taken for one of gdbpmp's. */
 static const char preamble[] = "\x80\x02U\x08wallprof0";
 static const char marker[] = "\nwallprof-profile\n";
 

@@ -10,19 +10,20 @@ struct function_node {
     int64_t count;
 };
 
+const char *const attribute_names[ATTRIBUTE_UNKNOWN] = {
+    [ATTRIBUTE_NAME] = "name",
+    [ATTRIBUTE_COUNT] = "count",
+    [ATTRIBUTE_SUBFUNCTIONS] = "subfunctions",
+    [ATTRIBUTE_NUM] = "num",
+    [ATTRIBUTE_PTID] = "ptid",
+    [ATTRIBUTE_FUNCTION] = "function",
+};
+
 void objects_init(struct objects *objects)
 {
-    static const char *const names[ATTRIBUTE_UNKNOWN] = {
-        [ATTRIBUTE_NAME] = "name",
-        [ATTRIBUTE_COUNT] = "count",
-        [ATTRIBUTE_SUBFUNCTIONS] = "subfunctions",
-        [ATTRIBUTE_NUM] = "num",
-        [ATTRIBUTE_PTID] = "ptid",
-        [ATTRIBUTE_FUNCTION] = "function",
-    };
     *objects = (struct objects){.profile = profile_new(HAS_THREADS)};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        objects->attribute_names[i] = profile_intern(objects->profile, names[i]);
+    for (size_t i = 0; i < ATTRIBUTE_UNKNOWN; i++)
+        objects->attribute_ids[i] = profile_intern(objects->profile, attribute_names[i]);
     ARRAY_PUSH(objects->functions, objects->function_count, objects->function_capacity,
                (struct function_node){0});
 }
@@ -97,7 +98,7 @@ bool objects_set_item(struct objects *objects, struct value *dict, const struct 
         return not_gdbpmp(error, "a dict holds neither threads nor attributes");
 
     enum attribute attribute = 0;
-    while (attribute < ATTRIBUTE_UNKNOWN && objects->attribute_names[attribute] != key->text)
+    while (attribute < ATTRIBUTE_UNKNOWN && objects->attribute_ids[attribute] != key->text)
         attribute++;
     dict->present |= BIT(attribute);
     return set_attribute(dict, attribute, item) ||

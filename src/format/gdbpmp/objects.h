@@ -44,11 +44,13 @@ enum attribute {
     ATTRIBUTE_UNKNOWN,
 };
 
+extern const char *const attribute_names[ATTRIBUTE_UNKNOWN];
+
 struct objects {
     struct profile *profile; /* holds the texts from the start; the owner may take it at the end */
     struct limit_usage usage;
     bool checks_only; /* keeps no functions, and so has no limit on their number */
-    string_id attribute_names[ATTRIBUTE_UNKNOWN];
+    string_id attribute_ids[ATTRIBUTE_UNKNOWN];
     struct function_node *functions; /* from index 1 */
     size_t function_count, function_capacity;
     struct value *threads;

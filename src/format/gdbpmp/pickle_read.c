@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/gdbpmp/opcodes.h"
-
 enum {
     MAX_STACK = 20 * LIMIT_DEPTH,
     MAX_MEMO = 5 * LIMIT_NODES,
@@ -198,13 +196,6 @@ static bool take_line(struct unpickler *in, char line[MAX_CLASS_NAME])
     return damaged(in, "the name of a class has no end");
 }
 
-static bool class_from_lines(struct unpickler *in)
-{
-    char module[MAX_CLASS_NAME];
-    char name[MAX_CLASS_NAME];
-    return take_line(in, module) && take_line(in, name) && push_class(in, module, name);
-}
-
 static bool class_from_stack(struct unpickler *in)
 {
     const struct value *names = top(in, 2);
@@ -257,7 +248,7 @@ static inline bool memo_put(struct unpickler *in, uint64_t index)
         return false;
     if (in->memo_count >= MAX_MEMO || in->tuple_count > LIMIT_THREADS)
         return limit_exceeded(in->error, LIMIT_NODES, "nodes in the call tree");
-    /* Python numbers them in turn. A leap would let five bytes claim a huge table. */
+    /* Python numbers them consecutively. A gap would let five bytes allocate a huge table. */
     if (index >= MAX_MEMO || index > in->offset + in->used)
         return damaged(in, "a memo index is out of range");
     size_t payload = value->kind == VALUE_TEXT ? value->text : in->tuple_count;
@@ -288,6 +279,7 @@ static bool step(struct unpickler *in, enum opcode opcode)
 {
     uint64_t number;
     size_t count;
+    char module[MAX_CLASS_NAME], name[MAX_CLASS_NAME];
     switch (opcode) {
     case OP_PROTO:
         return take(in, 1) != NULL;
@@ -340,7 +332,7 @@ static bool step(struct unpickler *in, enum opcode opcode)
     case OP_SETITEMS:
         return pop_mark(in, &count) && fill(in, OP_SETITEM, count);
     case OP_GLOBAL:
-        return class_from_lines(in);
+        return take_line(in, module) && take_line(in, name) && push_class(in, module, name);
     case OP_STACK_GLOBAL:
         return class_from_stack(in);
     case OP_NEWOBJ:

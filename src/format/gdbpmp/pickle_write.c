@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "format/common/convert.h"
-#include "format/gdbpmp/opcodes.h"
 #include "profile/calltree.h"
 
 enum {
@@ -12,25 +11,19 @@ enum {
     GDBPMP_INDENT = 2,
 };
 
-/* The constants that every object repeats; each is memoized under its value here. */
-enum word {
-    WORD_THREAD_CLASS,
-    WORD_FUNCTION_CLASS,
-    WORD_NAME,
-    WORD_INDENT,
-    WORD_SUBFUNCTIONS,
-    WORD_COUNT,
-    WORD_NUM,
-    WORD_PTID,
-    WORD_FUNCTION,
-    WORD_END,
+/* What every object repeats is memoized: an attribute's name under its number, then these. */
+enum {
+    KEY_INDENT = ATTRIBUTE_UNKNOWN,
+    KEY_THREAD_CLASS,
+    KEY_FUNCTION_CLASS,
+    KEY_NAMES, /* plus the id of a name */
 };
 
 struct pickler {
     FILE *out;
     struct name_stacks names;
     struct frame_list frames;
-    struct int_map memo;       /* keys: words, and WORD_END plus the id of a name */
+    struct int_map memo;       /* from a key to its index in the memo, plus 1 */
     struct int_map printables; /* from a stack to the one that is written for it */
     double scale;
 };
@@ -68,7 +61,7 @@ static void put_memoized(struct pickler *pickler, uint64_t key, const char *text
         put(pickler, is_short ? OP_BINGET : OP_LONG_BINGET, *slot - 1, is_short ? 1 : 4);
         return;
     }
-    if (key <= WORD_FUNCTION_CLASS) {
+    if (key == KEY_THREAD_CLASS || key == KEY_FUNCTION_CLASS) {
         fprintf(pickler->out, "%cgdbtypes\n%s\n", OP_GLOBAL, text);
     } else {
         put(pickler, OP_BINUNICODE, strlen(text), 4);
@@ -78,36 +71,25 @@ static void put_memoized(struct pickler *pickler, uint64_t key, const char *text
     put(pickler, OP_LONG_BINPUT, *slot - 1, 4);
 }
 
-static void put_word(struct pickler *pickler, enum word word)
+static void put_attribute(struct pickler *pickler, enum attribute attribute)
 {
-    static const char *const words[WORD_END] = {
-        [WORD_THREAD_CLASS] = "GDBThread",
-        [WORD_FUNCTION_CLASS] = "GDBFunction",
-        [WORD_NAME] = "name",
-        [WORD_INDENT] = "indent",
-        [WORD_SUBFUNCTIONS] = "subfunctions",
-        [WORD_COUNT] = "count",
-        [WORD_NUM] = "num",
-        [WORD_PTID] = "ptid",
-        [WORD_FUNCTION] = "function",
-    };
-    put_memoized(pickler, word, words[word]);
+    put_memoized(pickler, attribute, attribute_names[attribute]);
 }
 
 /* OBJ, unlike NEWOBJ, also works where gdbpmp runs under Python 2. */
-static void begin_object(struct pickler *pickler, enum word class, string_id name)
+static void begin_object(struct pickler *pickler, uint64_t class, string_id name)
 {
     put_opcode(pickler, OP_MARK);
-    put_word(pickler, class);
+    put_memoized(pickler, class, class == KEY_THREAD_CLASS ? "GDBThread" : "GDBFunction");
     put_opcode(pickler, OP_OBJ);
     put_opcode(pickler, OP_EMPTY_DICT);
     put_opcode(pickler, OP_MARK);
-    put_word(pickler, WORD_NAME);
+    put_attribute(pickler, ATTRIBUTE_NAME);
     const char *text = profile_text(pickler->names.copy.to, name);
-    if (class == WORD_FUNCTION_CLASS && (!name || strcmp(text, FRAME_NAME_UNKNOWN) == 0))
+    if (class == KEY_FUNCTION_CLASS && (!name || strcmp(text, FRAME_NAME_UNKNOWN) == 0))
         put_opcode(pickler, OP_NONE);
     else
-        put_memoized(pickler, WORD_END + (uint64_t)name, text);
+        put_memoized(pickler, KEY_NAMES + (uint64_t)name, text);
 }
 
 static void end_object(struct pickler *pickler)
@@ -119,12 +101,12 @@ static void end_object(struct pickler *pickler)
 /* Leaves the list of subfunctions open. */
 static void begin_function(struct pickler *pickler, const struct call_node *node)
 {
-    begin_object(pickler, WORD_FUNCTION_CLASS, node->name);
-    put_word(pickler, WORD_INDENT);
+    begin_object(pickler, KEY_FUNCTION_CLASS, node->name);
+    put_memoized(pickler, KEY_INDENT, "indent");
     put_integer(pickler, GDBPMP_INDENT);
-    put_word(pickler, WORD_COUNT);
+    put_attribute(pickler, ATTRIBUTE_COUNT);
     put_integer(pickler, whole_count(node->self * pickler->scale));
-    put_word(pickler, WORD_SUBFUNCTIONS);
+    put_attribute(pickler, ATTRIBUTE_SUBFUNCTIONS);
     put_opcode(pickler, OP_EMPTY_LIST);
 }
 
@@ -166,15 +148,15 @@ static void put_thread(struct pickler *pickler, const struct thread *thread, int
 {
     const char *name = profile_text(pickler->names.copy.from, thread->name);
     put_integer(pickler, number);
-    begin_object(pickler, WORD_THREAD_CLASS, name_stacks_intern(&pickler->names, name));
-    put_word(pickler, WORD_NUM);
+    begin_object(pickler, KEY_THREAD_CLASS, name_stacks_intern(&pickler->names, name));
+    put_attribute(pickler, ATTRIBUTE_NUM);
     put_integer(pickler, number);
-    put_word(pickler, WORD_PTID);
+    put_attribute(pickler, ATTRIBUTE_PTID);
     put_integer(pickler, thread_pid(pickler->names.copy.from, thread));
     put_integer(pickler, thread->tid);
     put_integer(pickler, 0);
     put_opcode(pickler, OP_TUPLE3);
-    put_word(pickler, WORD_FUNCTION);
+    put_attribute(pickler, ATTRIBUTE_FUNCTION);
     put_stacks(pickler, thread);
     end_object(pickler);
     put_opcode(pickler, OP_SETITEM);

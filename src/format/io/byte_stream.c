@@ -84,16 +84,11 @@ static bool check_size(uint64_t size, struct error *error)
            limit_exceeded(error, LIMIT_INPUT_BYTES >> 30, "GiB of input");
 }
 
-static const struct byte_stream *bottom_of(const struct byte_stream *stream)
-{
-    while (stream->below)
-        stream = stream->below;
-    return stream;
-}
-
 static bool check_expansion(const struct byte_stream *stream, struct error *error)
 {
-    const struct byte_stream *bottom = bottom_of(stream);
+    const struct byte_stream *bottom = stream;
+    while (bottom->below)
+        bottom = bottom->below;
     if (stream->produced > LIMIT_FREE_EXPANSION_BYTES &&
         stream->produced / LIMIT_EXPANSION > bottom->produced) {
         limit_exceeded(error, LIMIT_EXPANSION, "to 1 for the expansion of gzip data");
@@ -163,6 +158,7 @@ bool byte_stream_unpack(struct byte_stream *stream, struct error *error)
         initialize(stream, below->name,
                    (struct byte_stream){.produce = produce_from_gzip,
                                         .below = below,
+                                        .may_be_endless = below->may_be_endless,
                                         .gzip = must_calloc(1, sizeof(z_stream))});
         if (inflateInit2(stream->gzip, GZIP_WINDOW) != Z_OK)
             exit_out_of_memory();
@@ -258,7 +254,7 @@ const char *byte_stream_path(const struct byte_stream *stream)
 
 bool byte_stream_may_be_endless(const struct byte_stream *stream)
 {
-    return bottom_of(stream)->may_be_endless;
+    return stream->may_be_endless;
 }
 
 static bool refill(struct byte_stream *stream, size_t wanted, struct error *error)

@@ -1,4 +1,4 @@
-/* What a file may hold. Files come from strangers, so each reader refuses one that goes past
+/* What a file may hold. Input is untrusted, so each reader refuses a file that goes past
  * these, before it has used 1 GB of memory. wallprof-profile(5) states them too. */
 #ifndef WALLPROF_FORMAT_IO_LIMITS_H
 #define WALLPROF_FORMAT_IO_LIMITS_H

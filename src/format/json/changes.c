@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "analysis/diff_functions.h"
+#include "format/common/codecs.h"
 #include "format/json/emit.h"
-#include "format/json/json.h"
 
 static void put_change(FILE *out, const char *key, struct change change)
 {

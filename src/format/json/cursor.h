@@ -1,7 +1,7 @@
 /* Walks JSON as it streams by. json-c decodes the strings and fractions; arrays and objects are
  * stepped through, since as a tree they would take a hundred times the profile's memory.
  *
- * The first failure sticks: from then on loops end and values are 0, so a caller checks `failed`
+ * After the first failure, loops end and values are 0, so a caller checks `failed`
  * only before it relies on one. */
 #ifndef WALLPROF_FORMAT_JSON_CURSOR_H
 #define WALLPROF_FORMAT_JSON_CURSOR_H

@@ -1,17 +1,34 @@
-#include "format/json/json.h"
-
+/* Reads our JSON. See wallprof-profile(5). */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/common/codecs.h"
+#include "format/io/limits.h"
 #include "format/json/cursor.h"
 #include "format/json/schema.h"
-#include "format/json/sections.h"
 
 /* From the ids of the file to those of the profile, which differ if the file repeats itself. */
 struct id_map {
     uint32_t *ids;
     size_t count, capacity;
+};
+
+/* The members of the outermost object, in the order in which they are written. */
+enum row {
+    ROW_FORMAT,
+    ROW_VERSION,
+    ROW_UNIT,
+    ROW_TRAITS,
+    ROW_METADATA,
+    ROW_NOTES,
+    ROW_PROCESSES,
+    ROW_MODULES,
+    ROW_FRAMES,
+    ROW_STACKS,
+    ROW_ACTIVITIES,
+    ROW_THREADS,
+    ROW_COUNT,
 };
 
 struct loader {
@@ -23,6 +40,12 @@ struct loader {
     struct activity *activities;
     size_t activity_count, activity_capacity;
     bool times_overlap;
+
+    uint32_t seen, done; /* a bit for each row */
+    /* A member that comes before those that it refers to, as after `jq -S`, waits here as text. */
+    struct buffer postponed[ROW_COUNT];
+    uint64_t postponed_lines[ROW_COUNT];
+    size_t postponed_bytes;
 };
 
 static struct bytes after_blanks(struct bytes text)
@@ -326,26 +349,15 @@ static void read_thread(struct loader *loader)
     check_count(loader, loader->profile->thread_count, LIMIT_THREADS, "threads");
 }
 
-/* In the order in which they are written. */
-enum row {
-    ROW_FORMAT,
-    ROW_VERSION,
-    ROW_UNIT,
-    ROW_TRAITS,
-    ROW_METADATA,
-    ROW_NOTES,
-    ROW_PROCESSES,
-    ROW_MODULES,
-    ROW_FRAMES,
-    ROW_STACKS,
-    ROW_ACTIVITIES,
-    ROW_THREADS,
-};
-
 /* A newer version may mean anything by the other members, so all wait for it. */
 #define HEADER (1U << ROW_FORMAT | 1U << ROW_VERSION)
 
-static const struct section sections[] = {
+static const struct {
+    const char *key;
+    void (*read)(struct loader *loader); /* its value, or one item of an array */
+    uint32_t needs; /* a bit for each row, above this one, that must be read first */
+    bool is_array, is_required;
+} sections[ROW_COUNT] = {
     [ROW_FORMAT] = {"format", read_format, 0, .is_required = true},
     [ROW_VERSION] = {"version", read_version, 1U << ROW_FORMAT, .is_required = true},
     [ROW_UNIT] = {"unit", read_unit, .needs = HEADER},
@@ -360,6 +372,80 @@ static const struct section sections[] = {
     [ROW_THREADS] = {"threads", read_thread, 1U << ROW_ACTIVITIES | 1U << ROW_TRAITS,
                      .is_array = true, .is_required = true},
 };
+
+static void read_section(struct loader *loader, enum row row)
+{
+    if (!sections[row].is_array)
+        sections[row].read(loader);
+    else
+        for (cursor_enter(&loader->cursor, '['); cursor_next_item(&loader->cursor);)
+            sections[row].read(loader);
+    loader->done |= 1U << row;
+}
+
+static void postpone(struct loader *loader, enum row row)
+{
+    struct cursor *cursor = &loader->cursor;
+    size_t room = loader->postponed_bytes < LIMIT_EARLY_JSON_BYTES
+                      ? LIMIT_EARLY_JSON_BYTES - loader->postponed_bytes
+                      : 0;
+    loader->postponed_lines[row] = cursor->line;
+    if (!cursor_copy(cursor, &loader->postponed[row], room)) {
+        limit_exceeded(cursor->error, LIMIT_EARLY_JSON_BYTES >> 20,
+                       "MiB for JSON whose top-level keys are reordered or left out");
+        error_cure(cursor->error, "keep the keys as wallprof writes them: use jq without -S");
+    }
+    loader->postponed_bytes += loader->postponed[row].length;
+    loader->usage.reader_bytes += loader->postponed[row].length;
+}
+
+static void read_member(struct loader *loader, const char *key)
+{
+    enum row row = 0;
+    while (row < ROW_COUNT && strcmp(sections[row].key, key) != 0)
+        row++;
+    if (row == ROW_COUNT)
+        cursor_skip(&loader->cursor);
+    else if (loader->seen & 1U << row)
+        cursor_fail(&loader->cursor, "\"%s\" is repeated", key);
+    else if (sections[row].needs & ~loader->done)
+        postpone(loader, row);
+    else
+        read_section(loader, row);
+    loader->seen |= 1U << row;
+}
+
+/* Points the loader's cursor at the text for a while. */
+static void read_postponed(struct loader *loader, enum row row)
+{
+    struct cursor *cursor = &loader->cursor, outer = *cursor;
+    struct bytes text = {loader->postponed[row].data, loader->postponed[row].length};
+    struct byte_stream *input = byte_stream_from_bytes(text, "", outer.error);
+    cursor_open(cursor, input, outer.error);
+    cursor->line = loader->postponed_lines[row];
+    read_section(loader, row);
+    outer.failed = !cursor_close(cursor);
+    *cursor = outer;
+    byte_stream_close(input);
+    loader->usage.reader_bytes -= text.length;
+}
+
+static void read_sections(struct loader *loader)
+{
+    struct cursor *cursor = &loader->cursor;
+    cursor_enter(cursor, '{');
+    for (const char *key; (key = cursor_next_key(cursor));)
+        read_member(loader, key);
+    for (enum row row = 0; row < ROW_COUNT; row++) {
+        if (!cursor->failed && sections[row].is_required && !(loader->seen & 1U << row))
+            cursor->failed = !error_set(cursor->error,
+                                        "it is JSON, but not a wallprof profile: \"%s\" is missing",
+                                        sections[row].key);
+        if (!cursor->failed && loader->postponed[row].length)
+            read_postponed(loader, row);
+        buffer_free(&loader->postponed[row]);
+    }
+}
 
 /* With the keys reordered, a big table may push "format" out of the head. */
 bool json_sniff(struct bytes head)
@@ -393,7 +479,7 @@ struct profile *json_read(struct byte_stream *input, struct error *error)
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         add_id(&loader, maps[i], 0);
 
-    sections_read(sections, COUNT_OF(sections), &loader, &loader.cursor, &loader.usage);
+    read_sections(&loader);
 
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         free(maps[i]->ids);

@@ -1,10 +1,10 @@
-#include "format/json/json.h"
-
+/* Writes our JSON. See wallprof-profile(5). */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "format/common/codecs.h"
 #include "format/io/limits.h"
 #include "format/json/emit.h"
 #include "format/json/schema.h"

@@ -1,5 +1,4 @@
-#include "format/perf/perf_data.h"
-
+/* Reads perf.data by running perf script. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -12,7 +11,7 @@
 #include "base/io.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "format/text/text.h"
+#include "format/common/codecs.h"
 
 enum {
     MAX_STDERR_BYTES = 600 /* that go into a message */

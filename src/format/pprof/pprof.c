@@ -5,7 +5,6 @@
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
 #include "format/io/gzip.h"
-#include "format/pprof/protobuf.h"
 #include "profile/view/summary.h"
 
 /* The field numbers of pprof's profile.proto. */
@@ -67,6 +66,45 @@ struct encoder {
     struct int_map locations; /* from a chain to an id */
     struct buffer fields, scratch;
 };
+
+enum wire_type {
+    WIRE_VARINT = 0,
+    WIRE_BYTES = 2,
+};
+
+/* A message is a buffer of fields. This adds a bare number, as in a packed list. */
+static void protobuf_varint(struct buffer *out, uint64_t number)
+{
+    unsigned char bytes[10];
+    size_t count = 0;
+    for (; number >= 0x80; number >>= 7)
+        bytes[count++] = (unsigned char)(number | 0x80);
+    bytes[count++] = (unsigned char)number;
+    buffer_append(out, bytes, count);
+}
+
+/* Adds nothing for 0, which is what a missing field means. */
+static void protobuf_number(struct buffer *out, unsigned field, uint64_t number)
+{
+    if (!number)
+        return;
+    protobuf_varint(out, field << 3 | WIRE_VARINT);
+    protobuf_varint(out, number);
+}
+
+static void protobuf_bytes(struct buffer *out, unsigned field, const char *bytes, size_t length)
+{
+    protobuf_varint(out, field << 3 | WIRE_BYTES);
+    protobuf_varint(out, length);
+    buffer_append(out, bytes, length);
+}
+
+/* Adds a message or a packed list, and empties `inner` for the next one. */
+static void protobuf_nest(struct buffer *out, unsigned field, struct buffer *inner)
+{
+    protobuf_bytes(out, field, inner->data, inner->length);
+    buffer_truncate(inner, 0);
+}
 
 static void flush(struct encoder *encoder)
 {

@@ -118,7 +118,7 @@ static void add_root(struct builder *builder, const struct thread_root *thread_r
     }
 }
 
-/* A pool's part of the flame has the shape of its tree, so a stack's two paths go in step. */
+/* A pool's part of the flame has the shape of its tree, so a stack's path is walked in both. */
 static void copy_changes(struct builder *builder, size_t pool)
 {
     struct flame *flame = builder->flame;
@@ -151,7 +151,7 @@ static void sum_up(struct flame *flame)
     }
 }
 
-/* The least weight that is kept: `visible` of the whole, halved while the boxes stay few. */
+/* The least weight that is kept: `visible` of the whole, halved while MAX_ZOOM_BOXES allows. */
 static double least_kept(const struct flame *flame, double visible)
 {
     size_t counts[64] = {0}; /* by the halvings that it takes to reach a node */

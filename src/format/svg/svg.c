@@ -6,8 +6,7 @@
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
 #include "format/svg/assets.h"
-#include "format/svg/caption.h"
-#include "format/svg/palette.h"
+#include "format/svg/style.h"
 #include "profile/view/names.h"
 #include "profile/view/weight.h"
 

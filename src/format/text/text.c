@@ -1,6 +1,6 @@
-#include "format/text/text.h"
-
-#include "format/text/common/dialect.h"
+/* Finds which tool wrote a text, by letting each dialect's sniffer vote on its lines. */
+#include "format/common/codecs.h"
+#include "format/text/common/import.h"
 
 /* Of two with equal votes, the earlier wins. */
 static const struct dialect *const dialects[] = {
@@ -19,7 +19,7 @@ struct votes {
     uint64_t strong[COUNT_OF(dialects)], weak[COUNT_OF(dialects)];
     uint64_t lines;
     size_t leader;
-    int64_t for_prefixes; /* the readable lines that have a margin, less those that have none */
+    int64_t for_prefixes; /* the readable lines that have a log prefix, less those that have none */
 };
 
 static void vote(struct votes *votes, struct line *line)
@@ -41,7 +41,8 @@ static void vote(struct votes *votes, struct line *line)
     }
 }
 
-/* Any text has the odd line that ends in a number, so folded stacks must make up a fair part. */
+/* Any text has some lines that end in a number, so folded stacks need a large share of the lines.
+ */
 static const struct dialect *winner(const struct votes *votes)
 {
     uint64_t strong = votes->strong[votes->leader];
@@ -92,8 +93,7 @@ static void refuse_stackless(struct lines *lines, const struct dialect *dialect)
 
 struct profile *text_read(struct byte_stream *input, struct error *error)
 {
-    struct import import;
-    import_begin(&import, input, error);
+    struct import import = {.lines = {.input = input, .error = error}, .profile = profile_new(0)};
     const struct dialect *dialect = find_dialect(&import);
     if (dialect) {
         dialect->read(&import);

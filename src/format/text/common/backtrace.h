@@ -14,7 +14,7 @@ struct numbered_frame {
 /* Starts as {.import = ..., .mark_inlined = ...}. */
 struct backtraces {
     struct import *import;
-    /* Sets FRAME_INLINED in a whole backtrace, by the habits of the tool that printed it. */
+    /* Sets FRAME_INLINED in a whole backtrace, by the conventions of the tool that printed it. */
     void (*mark_inlined)(struct numbered_frame *frames, size_t count);
 
     struct numbered_frame *frames;

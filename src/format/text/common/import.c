@@ -17,14 +17,6 @@ enum {
 /* Above this, an address is where a module was mapped, and no offset within it. */
 #define LARGEST_MODULE_OFFSET UINT32_MAX
 
-void import_begin(struct import *import, struct byte_stream *input, struct error *error)
-{
-    *import = (struct import){
-        .lines = {.input = input, .error = error},
-        .profile = profile_new(0),
-    };
-}
-
 bool import_check(struct import *import, size_t depth)
 {
     struct lines *lines = &import->lines;

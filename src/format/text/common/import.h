@@ -1,5 +1,5 @@
 /* What the readers of all text dialects share: the lines, the growing profile and its limits, and
- * the tally of lines that were not understood. */
+ * the count of lines that were not understood. */
 #ifndef WALLPROF_FORMAT_TEXT_COMMON_IMPORT_H
 #define WALLPROF_FORMAT_TEXT_COMMON_IMPORT_H
 
@@ -7,7 +7,8 @@
 #include "format/text/common/lines.h"
 #include "profile/profile.h"
 
-/* A failure sets the error and ends the lines, so a reader need not check for one. */
+/* Starts with `lines` and an empty `profile`. A failure sets the error and ends the lines, so a
+ * reader need not check for one. */
 struct import {
     struct lines lines;
     struct profile *profile; /* a reader may replace it, if it clears `usage` too */
@@ -35,12 +36,32 @@ struct parsed_thread {
     int32_t number, pid, tid;
 };
 
-void import_begin(struct import *import, struct byte_stream *input, struct error *error);
+/* How sure a dialect is that a line is its own. */
+enum confidence {
+    CONFIDENCE_NONE,
+    CONFIDENCE_WEAK, /* the dialect could read the line, but prose has such lines too */
+    CONFIDENCE_STRONG,
+};
+
+/* A kind of text that holds stacks. */
+struct dialect {
+    const char *name; /* becomes the profile's engine */
+    enum confidence (*sniff)(const struct line *line);
+    /* Reads all the lines that are left into the import's profile. */
+    void (*read)(struct import *import);
+};
+
+extern const struct dialect eu_stack_dialect;
+extern const struct dialect folded_dialect;
+extern const struct dialect gdb_log_dialect;
+extern const struct dialect perf_script_dialect;
+extern const struct dialect tree_report_dialect;
+
 /* Warns of the lines not understood, and hands over the profile; NULL after a failure. */
 struct profile *import_end(struct import *import);
 
 /* Fails the import if its profile is past a limit, or `depth` frames are too many for a stack.
- * Returns whether all is still well. */
+ * Returns false if the import has failed. */
 bool import_check(struct import *import, size_t depth);
 
 string_id import_string(struct import *import, struct bytes text);
@@ -56,9 +77,9 @@ void import_run(struct import *import, size_t thread, const struct run *run);
 /* Adds a run of which only the stack and the weight are known. */
 void import_stack(struct import *import, size_t thread, stack_id stack, double weight);
 
-/* Whether a line says nothing in any dialect: it is blank, a comment, a shell's prompt or such. */
+/* Whether a line holds no stack in any dialect: it is blank, a comment or a shell's prompt. */
 bool import_is_ignorable(const char *text);
-/* Counts the line as not understood, unless it is chatter. */
+/* Counts the line as not understood, unless it is ignorable. */
 void import_skip_line(struct import *import, const struct line *line);
 /* Says what was left out, both in a message and in the profile's notes. */
 void import_warn(struct import *import, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "format/io/limits.h"
-#include "format/text/common/log_prefix.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
@@ -187,14 +186,6 @@ static bool read_line(struct lines *lines, struct line *line)
     size_t mark = strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     *line = (struct line){.text = text + mark, .length = length - mark};
     return true;
-}
-
-bool line_cut_log_prefix(struct line *line)
-{
-    size_t prefix = log_prefix_length(line->text);
-    line->text += prefix;
-    line->length -= prefix;
-    return prefix > 0;
 }
 
 bool lines_next(struct lines *lines, struct line *line)

@@ -47,7 +47,8 @@ struct lines {
 /* Returns false at the end, and after a failure. */
 bool lines_next(struct lines *lines, struct line *line);
 
-/* Takes the log prefix off a line, and returns whether it had one. */
+/* Takes quote marks and a timestamp off a line, and returns whether it had any. It takes only one
+ * blank after them, since indentation has meaning. */
 bool line_cut_log_prefix(struct line *line);
 
 /* For looking ahead: the lines read after lines_mark() come again after lines_rewind(). They are

@@ -1,7 +1,7 @@
-#include "format/text/common/log_prefix.h"
-
+/* What mailers and loggers put before each line: quote marks and timestamps. */
 #include <string.h>
 
+#include "format/text/common/lines.h"
 #include "format/text/common/scan.h"
 
 #define LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
@@ -72,7 +72,7 @@ static bool scan_timestamp(const char **from)
     return true;
 }
 
-/* Takes the blank after a part of the margin. An empty line may have lost it. */
+/* Takes the blank after a part of the prefix. An empty line may have lost it. */
 static bool scan_gap(const char **at)
 {
     if (!is_blank(**at))
@@ -81,14 +81,19 @@ static bool scan_gap(const char **at)
     return true;
 }
 
-size_t log_prefix_length(const char *text)
+bool line_cut_log_prefix(struct line *line)
 {
-    const char *end = text, *at = text;
+    const char *end = line->text, *at = end;
     while (*at == '>') {
         at += strspn(at, ">");
         if (!scan_gap(&at))
-            return (size_t)(end - text);
+            break;
         end = at;
     }
-    return (size_t)((scan_timestamp(&at) && scan_gap(&at) ? at : end) - text);
+    if (at == end && scan_timestamp(&at) && scan_gap(&at))
+        end = at;
+    size_t length = (size_t)(end - line->text);
+    line->text = end;
+    line->length -= length;
+    return length > 0;
 }

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "format/text/common/backtrace.h"
-#include "format/text/common/dialect.h"
+#include "format/text/common/import.h"
 #include "format/text/common/scan.h"
 
 struct eu_stack {
@@ -95,7 +95,7 @@ static bool read_detail(struct eu_stack *reader, const char *text)
     return true;
 }
 
-/* A complaint about the thread just shown means that unwinding stopped early. */
+/* A warning about the thread just read means that unwinding stopped early. */
 static bool read_warning(struct eu_stack *reader, const char *text)
 {
     if (!strstr(text, "eu-stack: "))

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/text/common/dialect.h"
+#include "format/text/common/import.h"
 #include "format/text/common/scan.h"
 
 enum {
@@ -27,7 +27,7 @@ struct folded {
     bool has_two_counts;
     frame_id *frames; /* by the id of their name; 0 if not made yet */
     size_t frame_count, frame_capacity;
-    /* Neighbours mostly begin alike, and what they share need not be looked up again. */
+    /* Consecutive lines mostly share their outer frames, which need not be looked up again. */
     struct buffer previous;
     struct path_entry *path;
     size_t depth, path_capacity;
@@ -65,7 +65,7 @@ static enum confidence sniff_folded(const struct line *line)
     return memchr(stack.data, ';', stack.length) ? CONFIDENCE_STRONG : CONFIDENCE_WEAK;
 }
 
-/* One line cannot tell: "a;worker 6 4" may end in a function named "worker 6". */
+/* Needs several lines, since "a;worker 6 4" may end in a function named "worker 6". */
 static bool is_comparison(struct lines *lines)
 {
     size_t pairs = 0, singles = 0;

@@ -53,7 +53,7 @@ static const char *skip_arguments(struct gdb_frame *frame, const char *at)
     return NULL;
 }
 
-/* Keeps no more than it takes to go past the limit on names. */
+/* Stops growing once the limit on names is sure to refuse it. */
 static void append_part(struct buffer *part, const char *text, size_t length)
 {
     if (part->length <= 2 * (size_t)LIMIT_NAME_BYTES)
@@ -160,10 +160,4 @@ struct parsed_frame gdb_frame_parsed(const struct gdb_frame *frame)
         parsed.module = bytes_of(location);
     }
     return parsed;
-}
-
-void gdb_frame_free(struct gdb_frame *frame)
-{
-    buffer_free(&frame->name);
-    buffer_free(&frame->location);
 }

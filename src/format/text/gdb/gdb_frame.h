@@ -14,7 +14,7 @@ enum gdb_frame_part {
     GDB_FRAME_LOCATION,
 };
 
-/* Starts as {0}. */
+/* Starts as {0}. Its owner frees the two buffers. */
 struct gdb_frame {
     enum gdb_frame_part part; /* the one that the text so far ends in */
     uint64_t number, address;
@@ -23,14 +23,13 @@ struct gdb_frame {
     bool in_string;
 };
 
-/* Whether `text` is the first line of a frame, past doubt. */
+/* Whether `text` is the first line of a frame, for certain. */
 bool gdb_frame_sniff(const char *text);
 /* Starts over with `text`. Returns false, and changes nothing, if no frame begins so. */
 bool gdb_frame_begin(struct gdb_frame *frame, const char *text);
-/* Takes the next line, if it goes on with the frame. */
+/* Takes the next line, if it continues the frame. */
 bool gdb_frame_continue(struct gdb_frame *frame, const char *text);
 /* What the frame shows; valid until it changes. */
 struct parsed_frame gdb_frame_parsed(const struct gdb_frame *frame);
-void gdb_frame_free(struct gdb_frame *frame);
 
 #endif

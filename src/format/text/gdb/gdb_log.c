@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "format/text/common/backtrace.h"
-#include "format/text/common/dialect.h"
+#include "format/text/common/import.h"
 #include "format/text/common/scan.h"
 #include "format/text/gdb/gdb_frame.h"
 #include "format/text/gdb/gdb_messages.h"
@@ -100,7 +100,7 @@ static bool is_frame_number(const char *text)
     return text[0] == '#' && is_digit(text[1]);
 }
 
-/* Whether a line is the rest of a wrapped frame, rather than news that came in between. */
+/* Whether a line is the rest of a wrapped frame, rather than a message that came in between. */
 static bool continues_frame(struct gdb_log *log, const char *text)
 {
     if (is_frame_number(text) || gdb_is_cut_notice(text) ||
@@ -186,7 +186,8 @@ static void read_gdb(struct import *import)
     read_paged(&log, import->lines.number);
     end_frame(&log);
     backtraces_finish(&log.backtraces);
-    gdb_frame_free(&log.frame);
+    buffer_free(&log.frame.name);
+    buffer_free(&log.frame.location);
     buffer_free(&log.paged);
 }
 

@@ -19,7 +19,7 @@ enum orientation {
     ORIENTATION_TERMINATED, /* inverted, with the "???" that gdbpmp puts after each whole chain */
 };
 
-/* The entries come first, in the order in which they call each other. */
+/* The entry points come first, in the order in which they call each other. */
 enum role {
     ROLE_CUT,
     ROLE_CLONE, /* begins a thread, and is also where its creator is seen */
@@ -56,7 +56,7 @@ struct call_order {
     bool descends, ascends; /* some frame is followed by its callee; by its caller */
 };
 
-/* The weight of the stacks that speak for each reading. */
+/* The weight of the stacks that are evidence for each orientation. */
 struct evidence {
     double normal, inverted;
     double doubtful;        /* they end in an entry, and that is all */
@@ -150,7 +150,7 @@ static bool has_terminator(const struct classification *classes, stack_id stack)
 }
 
 /* A thread comes to main by one path. So if its samples in main are split among several named
- * roots, those are no callers. Without threads, the roots may be the names of programs. */
+ * roots, those cannot be its callers. Without threads, the roots may be the names of programs. */
 static bool entry_has_several_roots(const struct classification *classes,
                                     const struct thread *thread)
 {

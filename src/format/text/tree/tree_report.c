@@ -1,17 +1,38 @@
-/* Text reports, turned back into stacks. What a node has beyond its children is its own weight, so
- * totals stay right where a threshold hid the children. */
+/* A call tree as gdbpmp, uwpmp and wallprof print it, turned back into stacks:
+ *
+ *     Thread: 1 (NAME) - 100 samples
+ *      |+ 36.00% FUNCTION
+ *
+ * What a node has beyond its children is its own weight, so totals stay right where a threshold
+ * hid the children. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "format/text/common/dialect.h"
+#include "format/text/common/import.h"
 #include "format/text/common/scan.h"
 #include "format/text/tree/inversion.h"
-#include "format/text/tree/tree_line.h"
 
 /* Percentages have two decimals, so each is off by up to this part of the whole. */
 #define ROUNDING 0.00005
+
+/* What the bars before a node are made of. */
+#define TREE_INDENT " |"
+
+struct tree_heading {
+    struct parsed_thread thread;
+    double weight;
+    enum weight_unit unit;
+    /* Only wallprof prints these. */
+    int32_t members;
+    bool is_cpu_only, has_empty_stacks;
+};
+
+struct tree_node {
+    size_t column, name_column;
+    double percent;
+};
 
 /* A node whose children are still to come. */
 struct open_node {
@@ -39,11 +60,80 @@ struct tree_report {
     bool is_partial, is_overfull, is_rounded, lacks_heading, has_cut_names;
 };
 
+static bool scan_amount(const char **at, struct tree_heading *heading)
+{
+    static const struct {
+        const char *word;
+        enum weight_unit unit;
+        double scale;
+    } units[] = {
+        {"sample", UNIT_SAMPLES, 1},    {"event", UNIT_EVENTS, 1},     {"us", UNIT_MICROSECONDS, 1},
+        {"ms", UNIT_MICROSECONDS, 1e3}, {"s", UNIT_MICROSECONDS, 1e6},
+    };
+    if (!scan_real(at, &heading->weight) || heading->weight > LIMIT_WEIGHT || !scan_blanks(at))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (scan_literal(at, units[i].word)) {
+            scan_literal(at, "s");
+            heading->unit = units[i].unit;
+            heading->weight *= units[i].scale;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_annotations(const char *at, struct tree_heading *heading)
+{
+    at = skip_blanks(at);
+    if (!scan_literal(&at, "("))
+        return !*at;
+    heading->is_cpu_only = strstr(at, "CPU time only") != NULL;
+    heading->has_empty_stacks = strstr(at, "without a stack") != NULL;
+    const char *pid = strstr(at, "pid ");
+    if (pid && scan_literal(&pid, "pid "))
+        scan_id(&pid, &heading->thread.pid);
+    int32_t members;
+    if (scan_id(&at, &members) && scan_literal(&at, " threads"))
+        heading->members = members;
+    return true;
+}
+
+/* gdbpmp shows gdb's number for the thread. uwpmp has no colon, and shows the tid. */
+static bool parse_heading(const char *text, struct tree_heading *heading)
+{
+    const char *at = skip_blanks(text), *name_end = NULL;
+    *heading = (struct tree_heading){0};
+    if (!scan_literal(&at, "Thread"))
+        return false;
+    int32_t *id = scan_literal(&at, ":") ? &heading->thread.number : &heading->thread.tid;
+    if (!scan_blanks(&at) || !scan_id(&at, id) || !scan_literal(&at, " ("))
+        return false;
+    for (const char *found = at; (found = strstr(found, ") - ")); found++)
+        name_end = found;
+    if (!name_end)
+        return false;
+    heading->thread.name = (struct bytes){at, (size_t)(name_end - at)};
+    at = name_end + strlen(") - ");
+    return scan_amount(&at, heading) && parse_annotations(at, heading);
+}
+
+static bool parse_node(const char *text, struct tree_node *node)
+{
+    node->column = strspn(text, TREE_INDENT);
+    const char *at = text + node->column;
+    if (!scan_literal(&at, "+ ") || !scan_real(&at, &node->percent) || node->percent > 100 ||
+        !scan_literal(&at, "%") || (*at && !scan_literal(&at, " ")))
+        return false;
+    node->name_column = (size_t)(at - text);
+    return true;
+}
+
 static enum confidence sniff_tree(const struct line *line)
 {
     struct tree_heading heading;
     struct tree_node node;
-    bool is_ours = tree_parse_heading(line->text, &heading) || tree_parse_node(line->text, &node);
+    bool is_ours = parse_heading(line->text, &heading) || parse_node(line->text, &node);
     return is_ours ? CONFIDENCE_STRONG : CONFIDENCE_NONE;
 }
 
@@ -52,7 +142,7 @@ static bool is_exact(const struct tree_heading *heading)
     return heading->weight == floor(heading->weight) && heading->weight * ROUNDING <= 0.5;
 }
 
-/* Counts are mostly whole numbers: take the nearest if it explains the percentage. */
+/* Counts are mostly whole numbers: take the nearest if it rounds to the percentage. */
 static double weight_of(const struct tree_report *report, double percent)
 {
     double total = report->heading.weight, weight = total * percent / 100;
@@ -136,8 +226,8 @@ static bool read_heading(struct tree_report *report, const char *text)
     const struct profile *profile = report->import->profile;
     struct tree_heading heading;
     end_thread(report);
-    report->skips_thread = !tree_parse_heading(text, &heading) ||
-                           (profile->thread_count && heading.unit != profile->unit);
+    report->skips_thread =
+        !parse_heading(text, &heading) || (profile->thread_count && heading.unit != profile->unit);
     if (!report->skips_thread)
         begin_thread(report, &heading);
     return !report->skips_thread;
@@ -146,7 +236,7 @@ static bool read_heading(struct tree_report *report, const char *text)
 static bool read_node(struct tree_report *report, const char *text)
 {
     struct tree_node node;
-    bool is_node = tree_parse_node(text, &node);
+    bool is_node = parse_node(text, &node);
     if (report->skips_thread || node.column > report->skip_beyond)
         return false;
     if (!is_node) {
@@ -211,7 +301,7 @@ static void warn_of_losses(const struct tree_report *report)
         profile_note(import->profile, "the report had cut some names short");
 }
 
-/* wallprof heads a profile that has no threads as one thread named "all". */
+/* wallprof prints a profile that has no threads as one thread named "all". */
 static void set_thread_trait(struct profile *profile)
 {
     const char *name = profile->thread_count ? profile_text(profile, profile->threads->name) : "";
