@@ -2,7 +2,6 @@
 
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/core_modules.h"
 #include "record/metadata.h"

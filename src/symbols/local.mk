@@ -32,7 +32,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/space/image_finder.c src/symbols/space/image_finder.h \
 	src/symbols/space/image_open.c src/symbols/space/image_open.h \
 	src/symbols/space/live_space.c src/symbols/space/live_space.h \
-	src/symbols/space/mapping_history.c src/symbols/space/mapping_history.h \
 	src/symbols/space/mmap_records.c src/symbols/space/mmap_records.h \
 	src/symbols/space/moved_code.c src/symbols/space/moved_code.h \
 	src/symbols/stack.c src/symbols/stack.h \
@@ -55,7 +54,6 @@ if ARCH_X86_64
 libwallprof_a_SOURCES += \
 	src/symbols/unwind/x86_64.c src/symbols/unwind/x86_64.h \
 	src/symbols/unwind/x86_64_analysis.c \
-	src/symbols/unwind/x86_64_branches.c \
 	src/symbols/unwind/x86_64_decode.c
 UNIT_TESTS += tests/unit/unwind_x86_64_test
 endif

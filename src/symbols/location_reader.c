@@ -80,7 +80,8 @@ static void prepare_child(pid_t parent)
     sigprocmask(SIG_UNBLOCK, &bus_error, NULL);
 }
 
-static _Noreturn void answer(int fd, int status, const struct location *locations, size_t count)
+static _Noreturn void answer(int fd, enum dwarf_status status, const struct location *locations,
+                             size_t count)
 {
     FILE *out = fdopen(fd, "w");
     if (!out)
@@ -106,8 +107,9 @@ static bool await_answer(pid_t child, int fd, struct buffer *bytes, struct error
     return received;
 }
 
-bool location_reader_run(location_reader *reader, void *context, struct location *locations,
-                         size_t count, int *status, struct error *error)
+bool location_reader_run(const struct dwarf_sources *sources, const struct symtab *symbols,
+                         struct location *locations, size_t count, enum dwarf_status *status,
+                         struct error *error)
 {
     int fd;
     pid_t parent = getpid(), child = child_start_helper("dwarf-reader", &fd);
@@ -115,7 +117,7 @@ bool location_reader_run(location_reader *reader, void *context, struct location
         return error_errno(error, "its reader cannot start");
     if (child == 0) {
         prepare_child(parent);
-        answer(fd, reader(context, locations, count), locations, count);
+        answer(fd, dwarf_lookup(sources, symbols, locations, count), locations, count);
     }
     struct buffer bytes = {0};
     bool answered = await_answer(child, fd, &bytes, error);

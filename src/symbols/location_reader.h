@@ -4,14 +4,12 @@
 #define WALLPROF_SYMBOLS_LOCATION_READER_H
 
 #include "base/error.h"
-#include "symbols/dwarf/location.h"
+#include "symbols/dwarf/dwarf_lookup.h"
 
-/* Gives calls to empty locations. Returns a status for its caller. */
-typedef int location_reader(void *context, struct location *locations, size_t count);
-
-/* Of all that `reader` does, only the locations and the status come back. If the child fails the
+/* As dwarf_lookup(), whose result is `*status`. If the child fails the
  * locations stay empty, and the error says how it ended. The caller must have no other thread. */
-bool location_reader_run(location_reader *reader, void *context, struct location *locations,
-                         size_t count, int *status, struct error *error);
+bool location_reader_run(const struct dwarf_sources *sources, const struct symtab *symbols,
+                         struct location *locations, size_t count, enum dwarf_status *status,
+                         struct error *error);
 
 #endif

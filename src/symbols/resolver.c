@@ -8,10 +8,7 @@
 #include "base/error.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "symbols/dwarf/dwarf_file.h"
-#include "symbols/dwarf/dwarf_lookup.h"
 #include "symbols/elf/demangle.h"
-#include "symbols/elf/function_ranges.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/elf/minidebug.h"
 #include "symbols/elf/stubs.h"
@@ -22,53 +19,24 @@ enum {
     UNSIZED_LIMIT = 4096,       /* the most that a function of unknown size is taken to span */
 };
 
-struct resolver {
-    const struct resolver_setup *setup;
-    bool loaded, announced, unfinished;
-    const char *warning;
-
-    Elf *own;    /* our handle on the image, which the sampling thread may be using; or NULL */
-    Elf *binary; /* that, or else the debug file */
-    struct debug_file debug;
-    Elf *minidebug;
-    struct symtab symbols;
-    bool has_all_symbols; /* the local ones too */
-    struct function_ranges ranges;
-    bool has_ranges;
-};
-
-struct resolver *resolver_open(const struct resolver_setup *setup)
-{
-    struct resolver *resolver = must_calloc(1, sizeof *resolver);
-    resolver->setup = setup;
-    return resolver;
-}
-
 static void unload(struct resolver *resolver)
 {
     symtab_free(&resolver->symbols);
     free(resolver->ranges.items);
+    resolver->ranges = (struct function_ranges){0};
     elf_file_close(resolver->minidebug);
     debug_file_close(&resolver->debug);
     elf_end(resolver->own);
-    *resolver = (struct resolver){.setup = resolver->setup};
+    resolver->minidebug = NULL;
+    resolver->warning = NULL;
+    resolver->loaded = resolver->announced = resolver->unfinished = false;
 }
 
-void resolver_close(struct resolver *resolver)
+void resolver_free(struct resolver *resolver)
 {
-    if (resolver)
-        unload(resolver);
-    free(resolver);
-}
-
-const char *resolver_warning(const struct resolver *resolver)
-{
-    return resolver->warning;
-}
-
-bool resolver_is_unfinished(const struct resolver *resolver)
-{
-    return resolver->unfinished;
+    unload(resolver);
+    free(resolver->path);
+    free(resolver->build_id);
 }
 
 static void load_symbols(struct resolver *resolver)
@@ -88,8 +56,7 @@ static void load_symbols(struct resolver *resolver)
 
 static void load(struct resolver *resolver)
 {
-    const struct resolver_setup *setup = resolver->setup;
-    const struct image *image = setup->image;
+    const struct image *image = resolver->image;
     bool overwritten = image && !image_is_intact(image);
     if (overwritten && resolver->own)
         unload(resolver);
@@ -100,8 +67,8 @@ static void load(struct resolver *resolver)
     Elf *own = resolver->own = image && !overwritten ? image_new_handle(image) : NULL;
     bool whole = own && !image->from_memory;
     if (!dwarf_file_size(own))
-        resolver->debug = debug_finder_find(setup->finder, setup->root, setup->path,
-                                            setup->build_id, whole ? own : NULL);
+        resolver->debug = debug_finder_find(resolver->finder, resolver->root, resolver->path,
+                                            resolver->build_id, whole ? own : NULL);
     resolver->binary = own ? own : resolver->debug.elf;
     load_symbols(resolver);
 
@@ -113,24 +80,12 @@ static void load(struct resolver *resolver)
         resolver->warning = "is deleted or unreadable, so only its exported functions are named";
 }
 
-struct dwarf_job {
-    struct dwarf_sources sources;
-    const struct symtab *symbols;
-};
-
-/* Runs in a child process. */
-static int look_up(void *context, struct location *locations, size_t count)
-{
-    const struct dwarf_job *job = context;
-    return (int)dwarf_lookup(&job->sources, job->symbols, locations, count);
-}
-
-/* A lack of memory passes, so it is no note that stays in the profile. */
+/* A lack of memory is temporary, so it gets a message and no note in the profile. */
 static void take_status(struct resolver *resolver, enum dwarf_status status)
 {
     if (status == DWARF_NO_MEMORY) {
         if (!resolver->unfinished)
-            message("%s %s", resolver->setup->path, dwarf_status_text(status));
+            message("%s %s", resolver->path, dwarf_status_text(status));
         resolver->unfinished = true;
     } else if (status != DWARF_OK) {
         resolver->warning = dwarf_status_text(status);
@@ -139,44 +94,36 @@ static void take_status(struct resolver *resolver, enum dwarf_status status)
 
 static void read_dwarf(struct resolver *resolver, struct location *locations, size_t count)
 {
-    const struct resolver_setup *setup = resolver->setup;
     bool separate = resolver->debug.elf;
     Elf *elf = separate ? resolver->debug.elf : resolver->binary;
     take_status(resolver, resolver->debug.status);
     uint64_t size = dwarf_file_size(elf);
     if (!size)
         return;
-    if (size > SLOW_DWARF_SIZE && !setup->quiet && !resolver->announced)
-        message("reading the debug info of %s (%s)", path_leaf(setup->path), text_size(size).text);
+    if (size > SLOW_DWARF_SIZE && !resolver->finder->quiet && !resolver->announced)
+        message("reading the debug info of %s (%s)", path_leaf(resolver->path),
+                text_size(size).text);
     resolver->announced = true;
 
     struct debug_file shared = debug_finder_find_shared(
-        setup->finder, setup->root, elf, separate ? resolver->debug.path : setup->path);
-    int package_fd = debug_finder_find_package(setup->finder, setup->root, elf, setup->path,
-                                               resolver->debug.path);
+        resolver->finder, resolver->root, elf, separate ? resolver->debug.path : resolver->path);
+    int package_fd = debug_finder_find_package(resolver->finder, resolver->root, elf,
+                                               resolver->path, resolver->debug.path);
     /* By a path, since the child keeps none of our descriptors. */
     char *package = package_fd < 0 ? NULL : must_format("/proc/%d/fd/%d", getpid(), package_fd);
-    struct dwarf_job job = {{elf, shared.elf, package}, &resolver->symbols};
+    struct dwarf_sources sources = {elf, shared.elf, package};
     struct error error;
-    int status = DWARF_OK;
-    if (!location_reader_run(look_up, &job, locations, count, &status, &error)) {
+    enum dwarf_status status = DWARF_OK;
+    if (!location_reader_run(&sources, &resolver->symbols, locations, count, &status, &error)) {
         message("the debug info of %s was not read, so it has no lines or inlined calls: %s",
-                path_leaf(setup->path), error.cause);
+                path_leaf(resolver->path), error.cause);
         resolver->unfinished = true;
     }
-    take_status(resolver, shared.status ? shared.status : (enum dwarf_status)status);
+    take_status(resolver, shared.status ? shared.status : status);
     if (package)
         close(package_fd);
     free(package);
     debug_file_close(&shared);
-}
-
-static const struct function_range *range_before(struct resolver *resolver, uint64_t address)
-{
-    if (!resolver->has_ranges)
-        resolver->ranges = function_ranges_read(resolver->binary);
-    resolver->has_ranges = true;
-    return function_ranges_before(&resolver->ranges, address);
 }
 
 /* Assembly code often has symbols without a size. Such a function is as long as its unwind entry
@@ -186,7 +133,8 @@ static const struct symbol *find_unsized(struct resolver *resolver, uint64_t add
     const struct symbol *symbol = symtab_before(&resolver->symbols, address);
     if (!symbol || symbol->size)
         return NULL;
-    const struct function_range *range = range_before(resolver, address);
+    const struct function_range *range =
+        function_ranges_before(&resolver->ranges, resolver->binary, address);
     if (range && address - range->start < range->size)
         return symbol->start >= range->start ? symbol : NULL;
     bool runs_on = resolver->has_all_symbols && address - symbol->start < UNSIZED_LIMIT &&
@@ -222,7 +170,8 @@ static void name_by_symbol(struct location *location, const char *symbol)
 
 static void name_by_address(struct resolver *resolver, struct location *location)
 {
-    const struct function_range *range = range_before(resolver, location->address);
+    const struct function_range *range =
+        function_ranges_before(&resolver->ranges, resolver->binary, location->address);
     if (range && location->address - range->start >= range->size)
         range = NULL;
     if (range && range->signal_frame) {
@@ -230,7 +179,7 @@ static void name_by_address(struct resolver *resolver, struct location *location
         return;
     }
     location->unnamed = true;
-    location_set_name(location, must_format("%s+0x%" PRIx64, path_leaf(resolver->setup->path),
+    location_set_name(location, must_format("%s+0x%" PRIx64, path_leaf(resolver->path),
                                             range ? range->start : location->address));
 }
 
@@ -257,10 +206,8 @@ static void name_function(struct resolver *resolver, struct location *location)
 
 void resolver_describe(struct resolver *resolver, struct location *locations, size_t count)
 {
-    if (!count)
-        return;
     load(resolver);
-    if (!resolver->setup->symbols_only)
+    if (!resolver->symbols_only)
         read_dwarf(resolver, locations, count);
     for (size_t i = 0; i < count; i++)
         name_function(resolver, &locations[i]);

@@ -7,24 +7,12 @@
 #include "symbols/elf/files.h"
 #include "symbols/perf_map.h"
 
-struct space_list {
-    struct address_space *const *spaces;
-    size_t count;
-};
-
-/* NULL unless the process is one of this machine. */
-static const struct address_space *live_space_of(struct space_list list, size_t process)
-{
-    const struct address_space *space = process < list.count ? list.spaces[process] : NULL;
-    return space && space->live ? space : NULL;
-}
-
 /* From each mapped image to the first process that has it; and from NULL to the first process. */
-static struct int_map find_users(struct space_list list)
+static struct int_map find_users(const struct address_space *const *live, size_t count)
 {
     struct int_map users = {0};
-    for (size_t process = list.count; process-- > 0;) {
-        const struct address_space *space = live_space_of(list, process);
+    for (size_t process = count; process-- > 0;) {
+        const struct address_space *space = live[process];
         for (size_t i = 0; space && i < space->region_count; i++)
             *int_map_slot(&users, (uintptr_t)space->regions[i].image) = process;
     }
@@ -32,9 +20,9 @@ static struct int_map find_users(struct space_list list)
 }
 
 static void take_modules(struct symbol_sources *sources, const struct profile *profile,
-                         const struct image_cache *images, struct space_list list)
+                         const struct image_cache *images, const struct address_space *const *live)
 {
-    struct int_map users = find_users(list);
+    struct int_map users = find_users(live, sources->process_count);
     for (module_id id = 1; id < profile->module_count; id++) {
         const struct module *module = &profile->modules[id];
         struct module_source *source = &sources->modules[id];
@@ -47,19 +35,19 @@ static void take_modules(struct symbol_sources *sources, const struct profile *p
             continue;
         int *root = &sources->processes[*user].root;
         if (*root < 0)
-            *root = fcntl(live_space_context(list.spaces[*user])->root, F_DUPFD_CLOEXEC, 0);
+            *root = fcntl(live_space_context(live[*user])->root, F_DUPFD_CLOEXEC, 0);
         source->root = *root;
     }
     int_map_free(&users);
 }
 
 static void take_generated_code(struct symbol_sources *sources, const struct profile *profile,
-                                struct space_list list)
+                                const struct address_space *const *live)
 {
     struct int_map seen = {0};
     for (frame_id id = 1; id < profile->frame_count; id++) {
         const struct frame *frame = &profile->frames[id];
-        const struct address_space *space = live_space_of(list, frame->process);
+        const struct address_space *space = live[frame->process];
         if (!space || frame->module || frame->name || frame->flags & FRAME_DATA)
             continue;
         struct process_source *source = &sources->processes[frame->process];
@@ -80,12 +68,16 @@ struct symbol_sources *symbol_sources_take(const struct profile *profile,
     sources->modules = must_calloc(profile->module_count, sizeof *sources->modules);
     sources->process_count = profile->process_count;
     sources->processes = must_calloc(sources->process_count, sizeof *sources->processes);
-    for (size_t i = 0; i < sources->process_count; i++)
+    /* Only a process of this machine has a root folder and a perf map. */
+    const struct address_space **live =
+        must_calloc(sources->process_count, sizeof(struct address_space *));
+    for (size_t i = 0; i < sources->process_count; i++) {
         sources->processes[i].root = OUR_ROOT;
-    struct space_list list = {spaces,
-                              count < sources->process_count ? count : sources->process_count};
-    take_modules(sources, profile, images, list);
-    take_generated_code(sources, profile, list);
+        live[i] = i < count && spaces[i] && spaces[i]->live ? spaces[i] : NULL;
+    }
+    take_modules(sources, profile, images, live);
+    take_generated_code(sources, profile, live);
+    free(live);
     return sources;
 }
 

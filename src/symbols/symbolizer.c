@@ -11,18 +11,16 @@
 
 /* The locations of one module's addresses, or of one process's that are in no module. */
 struct symbol_cache {
-    char *path, *build_id;
-    struct resolver_setup setup;
-    struct resolver *resolver;
+    struct resolver resolver; /* unused for a process */
     struct location *locations;
     size_t count, capacity;
     size_t described;       /* the locations from here on are new */
-    struct int_map indexes; /* from an address to the index of its place, plus 1 */
+    struct int_map indexes; /* from an address to the index of its location, plus 1 */
 };
 
 struct symbolizer {
-    struct symbolizer_options options;
-    struct debug_finder *finder;
+    bool symbols_only;
+    struct debug_finder finder;
     struct symbol_cache **modules;
     size_t module_count, module_capacity;
     struct id_index module_paths; /* indexes into `modules`, plus 1 */
@@ -39,24 +37,20 @@ struct pass {
 struct symbolizer *symbolizer_new(const struct symbolizer_options *options)
 {
     struct symbolizer *symbolizer = must_calloc(1, sizeof *symbolizer);
-    symbolizer->options = *options;
-    symbolizer->finder = debug_finder_open(&(struct debug_finder_options){
-        .folder = options->debug_dir,
-        .use_servers = !options->symbols_only,
-        .quiet = options->quiet,
-    });
+    symbolizer->symbols_only = options->symbols_only;
+    symbolizer->finder = (struct debug_finder){.folder = options->debug_dir,
+                                               .use_servers = !options->symbols_only,
+                                               .quiet = options->quiet};
     return symbolizer;
 }
 
 static void symbol_cache_free(struct symbol_cache *cache)
 {
-    resolver_close(cache->resolver);
+    resolver_free(&cache->resolver);
     for (size_t i = 0; i < cache->count; i++)
         location_free(&cache->locations[i]);
     int_map_free(&cache->indexes);
     free(cache->locations);
-    free(cache->path);
-    free(cache->build_id);
 }
 
 void symbolizer_close(struct symbolizer *symbolizer)
@@ -67,7 +61,7 @@ void symbolizer_close(struct symbolizer *symbolizer)
         symbol_cache_free(symbolizer->modules[i]);
         free(symbolizer->modules[i]);
     }
-    debug_finder_close(symbolizer->finder);
+    debug_finder_free(&symbolizer->finder);
     id_index_free(&symbolizer->module_paths);
     free(symbolizer->modules);
     free(symbolizer);
@@ -80,21 +74,16 @@ static struct symbol_cache *symbol_cache_of(struct symbolizer *symbolizer, const
     struct id_search search = id_index_search(&symbolizer->module_paths, hash);
     for (uint32_t id; (id = id_index_next(&symbolizer->module_paths, &search));) {
         struct symbol_cache *known = symbolizer->modules[id - 1];
-        if (strcmp(known->path, path) == 0 && strcmp(known->build_id, build_id) == 0)
+        if (strcmp(known->resolver.path, path) == 0 &&
+            strcmp(known->resolver.build_id, build_id) == 0)
             return known;
     }
     struct symbol_cache *cache = must_calloc(1, sizeof *cache);
-    cache->path = must_strdup(path);
-    cache->build_id = must_strdup(build_id);
-    cache->setup = (struct resolver_setup){
-        .path = cache->path,
-        .build_id = cache->build_id,
-        .image = image,
-        .finder = symbolizer->finder,
-        .symbols_only = symbolizer->options.symbols_only,
-        .quiet = symbolizer->options.quiet,
-    };
-    cache->resolver = resolver_open(&cache->setup);
+    cache->resolver = (struct resolver){.path = must_strdup(path),
+                                        .build_id = must_strdup(build_id),
+                                        .image = image,
+                                        .finder = &symbolizer->finder,
+                                        .symbols_only = symbolizer->symbols_only};
     ARRAY_PUSH(symbolizer->modules, symbolizer->module_count, symbolizer->module_capacity, cache);
     id_index_add(&symbolizer->module_paths, hash, (uint32_t)symbolizer->module_count);
     return cache;
@@ -134,7 +123,7 @@ static size_t sort_new_locations(struct symbol_cache *cache)
 {
     size_t count = cache->count - cache->described;
     if (count)
-        locations_sort(cache->locations + cache->described, count);
+        sort_by_address(cache->locations + cache->described, count, sizeof *cache->locations);
     for (; cache->described < cache->count; cache->described++)
         *int_map_slot(&cache->indexes, cache->locations[cache->described].address) =
             cache->described + 1;
@@ -145,7 +134,7 @@ static void describe_module(struct symbol_cache *cache)
 {
     size_t count = sort_new_locations(cache);
     if (count)
-        resolver_describe(cache->resolver, cache->locations + cache->count - count, count);
+        resolver_describe(&cache->resolver, cache->locations + cache->count - count, count);
 }
 
 static void describe_process(struct symbol_cache *cache, const struct process_source *source)
@@ -193,13 +182,13 @@ static frame_id name_data(struct profile_copy *copy, frame_id id)
 {
     const struct pass *pass = copy->context;
     struct frame frame = copy->from->frames[id];
-    const struct symbol_cache *cache = pass->modules[frame.module];
-    char *name = frame.module ? resolver_name_variable(cache->resolver, frame.address) : NULL;
+    struct resolver *resolver = &cache_of_frame(pass, &frame)->resolver;
+    char *name = frame.module ? resolver_name_variable(resolver, frame.address) : NULL;
     if (!name && frame.name)
         return copy_frame(copy, id);
     frame.flags = FRAME_DATA | (name ? 0 : FRAME_UNNAMED);
     if (!name)
-        name = frame.module ? must_format("%s+0x%" PRIx64, path_leaf(cache->path), frame.address)
+        name = frame.module ? must_format("%s+0x%" PRIx64, path_leaf(resolver->path), frame.address)
                             : must_format("0x%" PRIx64, frame.address);
     frame.name = profile_intern(copy->to, name);
     frame.file = frame.process = 0;
@@ -237,15 +226,6 @@ static stack_id push_named(struct profile_copy *copy, stack_id stack, frame_id i
     return stack;
 }
 
-static void add_warnings(const struct symbol_cache *cache, struct profile *named)
-{
-    const char *warning = resolver_warning(cache->resolver);
-    if (warning)
-        profile_note(named, "%s %s", cache->path, warning);
-    if (resolver_is_unfinished(cache->resolver))
-        named->traits |= NAMING_UNFINISHED;
-}
-
 static void pass_free(struct pass *pass, const struct profile *profile)
 {
     for (module_id id = 0; id < profile->module_count; id++)
@@ -270,7 +250,7 @@ struct profile *symbolizer_name(struct symbolizer *symbolizer, const struct prof
         pass.modules[id] =
             symbol_cache_of(symbolizer, profile_text(profile, module->path),
                             profile_text(profile, module->build_id), sources->modules[id].image);
-        pass.modules[id]->setup.root = sources->modules[id].root;
+        pass.modules[id]->resolver.root = sources->modules[id].root;
     }
     gather_addresses(&pass, profile);
     for (size_t i = 0; i < profile->process_count; i++)
@@ -280,8 +260,13 @@ struct profile *symbolizer_name(struct symbolizer *symbolizer, const struct prof
 
     struct profile *named = profile_rewrite(profile, push_named, &pass);
     named->traits &= ~(uint32_t)NAMING_UNFINISHED;
-    for (module_id id = 1; id < count; id++)
-        add_warnings(pass.modules[id], named);
+    for (module_id id = 1; id < count; id++) {
+        const struct resolver *resolver = &pass.modules[id]->resolver;
+        if (resolver->warning)
+            profile_note(named, "%s %s", resolver->path, resolver->warning);
+        if (resolver->unfinished)
+            named->traits |= NAMING_UNFINISHED;
+    }
     pass_free(&pass, profile);
     symbol_sources_free(sources);
     return named;

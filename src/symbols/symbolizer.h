@@ -5,7 +5,7 @@
 #include "symbols/symbol_sources.h"
 
 struct symbolizer_options {
-    const char *debug_dir; /* searched before the system's folders; or NULL */
+    const char *debug_dir; /* searched first; or NULL. It must outlive the symbolizer */
     bool symbols_only;     /* quick and small: no DWARF, so no inline frames and no lines */
     bool quiet;            /* no message while large debug info is read */
 };

@@ -585,8 +585,8 @@ static void knows_functions_and_stubs_without_symbols(void **state)
     const struct region *region = address_space_find(space, ADDRESS_OF(live_space_open));
     Elf *elf = region->image->elf;
     uint64_t start = ADDRESS_OF(live_space_open) - region->bias;
-    struct function_ranges ranges = function_ranges_read(elf);
-    assert_int_equal(function_ranges_before(&ranges, start + 9)->start, start);
+    struct function_ranges ranges = {0};
+    assert_int_equal(function_ranges_before(&ranges, elf, start + 9)->start, start);
     free(ranges.items);
 
     GElf_Shdr plt;

@@ -9,8 +9,6 @@
 
 #include "base/error.h"
 #include "base/outfile.h"
-#include "symbols/debug/debug_folder.h"
-#include "symbols/debug/debug_server.h"
 #include "symbols/dwarf/dwarf_file.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/files.h"
@@ -20,14 +18,6 @@
 
 enum {
     LARGE_FILE_SIZE = 16 << 20
-};
-
-struct debug_finder {
-    struct debug_finder_options options;
-    char *folder;
-    struct debug_folder listing; /* these two are made when they are first needed */
-    struct debug_server *server;
-    bool listed, server_tried;
 };
 
 /* How much a candidate file tells, in rising order. */
@@ -51,22 +41,10 @@ struct search {
     enum dwarf_status status;
 };
 
-struct debug_finder *debug_finder_open(const struct debug_finder_options *options)
+void debug_finder_free(struct debug_finder *finder)
 {
-    struct debug_finder *finder = must_calloc(1, sizeof *finder);
-    finder->options = *options;
-    finder->folder = options->folder ? must_strdup(options->folder) : NULL;
-    return finder;
-}
-
-void debug_finder_close(struct debug_finder *finder)
-{
-    if (!finder)
-        return;
     debug_folder_free(&finder->listing);
-    debug_server_close(finder->server);
-    free(finder->folder);
-    free(finder);
+    debug_server_free(&finder->server);
 }
 
 void debug_file_close(struct debug_file *file)
@@ -154,28 +132,17 @@ static struct debug_file search_result(struct search *search)
     return search->best;
 }
 
+/* Tries a path in `root`, and then in our own. */
 PRINTF_LIKE(3, 4) static void try_path(struct search *search, int root, const char *format, ...)
 {
-    if (has_best_rank(search))
-        return;
     va_list args;
     va_start(args, format);
     char *path = must_vformat(format, args);
     va_end(args);
-    consider_file(search, file_open_regular(root, path), path);
-    free(path);
-}
-
-/* Tries a path in the target's root, and then in ours. */
-PRINTF_LIKE(2, 3) static void try_both_roots(struct search *search, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    char *path = must_vformat(format, args);
-    va_end(args);
-    if (search->root != OUR_ROOT)
-        try_path(search, search->root, "%s", path);
-    try_path(search, OUR_ROOT, "%s", path);
+    if (root != OUR_ROOT && !has_best_rank(search))
+        consider_file(search, file_open_regular(root, path), path);
+    if (!has_best_rank(search))
+        consider_file(search, file_open_regular(OUR_ROOT, path), path);
     free(path);
 }
 
@@ -196,7 +163,7 @@ static void try_build_id_trees(struct search *search)
         try_path(search, OUR_ROOT, "%s" SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", folder, id,
                  id + 2);
     }
-    try_both_roots(search, SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
+    try_path(search, search->root, SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", id, id + 2);
 }
 
 /* Empty if the user has named no folder. */
@@ -205,7 +172,7 @@ static const struct debug_folder *listing_of(struct debug_finder *finder)
     if (finder->folder && !finder->listed) {
         finder->listed = true;
         finder->listing = debug_folder_scan(finder->folder);
-        if (finder->listing.cut_short && !finder->options.quiet)
+        if (finder->listing.cut_short && !finder->quiet)
             message("%s holds too many files, and is searched only in part", finder->folder);
     }
     return &finder->listing;
@@ -227,13 +194,10 @@ static void try_whole_folder(struct search *search)
 static void try_servers(struct search *search, const char *name)
 {
     struct debug_finder *finder = search->finder;
-    if (!finder->options.use_servers || has_best_rank(search) || !has_build_id(search))
-        return;
-    if (!finder->server_tried)
-        finder->server = debug_server_open(finder->options.quiet);
-    finder->server_tried = true;
-    if (finder->server)
-        consider_file(search, debug_server_fetch(finder->server, search->build_id, name), NULL);
+    if (finder->use_servers && !has_best_rank(search) && has_build_id(search))
+        consider_file(search,
+                      debug_server_fetch(&finder->server, search->build_id, name, finder->quiet),
+                      NULL);
 }
 
 struct debug_file debug_finder_find(struct debug_finder *finder, int root, const char *path,
@@ -244,9 +208,9 @@ struct debug_file debug_finder_find(struct debug_finder *finder, int root, const
     try_build_id_trees(&search);
     if (search.link) {
         char *folder = path_folder(path);
-        try_both_roots(&search, "%s/%s", folder, search.link);
-        try_both_roots(&search, "%s/.debug/%s", folder, search.link);
-        try_both_roots(&search, SYSTEM_FOLDER "%s/%s", folder, search.link);
+        try_path(&search, root, "%s/%s", folder, search.link);
+        try_path(&search, root, "%s/.debug/%s", folder, search.link);
+        try_path(&search, root, SYSTEM_FOLDER "%s/%s", folder, search.link);
         free(folder);
     }
     if (!binary && *path == '/')
@@ -271,14 +235,14 @@ struct debug_file debug_finder_find_shared(struct debug_finder *finder, int root
     struct search search = {.finder = finder, .root = root, .build_id = build_id, .shared = true};
     try_build_id_trees(&search);
     if (*link == '/') {
-        try_both_roots(&search, "%s", link);
+        try_path(&search, root, "%s", link);
     } else if (path) {
         char *folder = path_folder(path);
-        try_both_roots(&search, "%s/%s", folder, link);
+        try_path(&search, root, "%s/%s", folder, link);
         free(folder);
     }
     /* A relative path counts from the real file, to which .build-id may hold only a link. */
-    try_both_roots(&search, SYSTEM_FOLDER "/.dwz/%s", path_leaf(link));
+    try_path(&search, root, SYSTEM_FOLDER "/.dwz/%s", path_leaf(link));
     try_whole_folder(&search);
     try_servers(&search, path_leaf(link));
     free(build_id);

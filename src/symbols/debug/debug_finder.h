@@ -3,21 +3,22 @@
 #define WALLPROF_SYMBOLS_DEBUG_DEBUG_FINDER_H
 
 #include <libelf.h>
-#include <stdbool.h>
 
+#include "symbols/debug/debug_folder.h"
+#include "symbols/debug/debug_server.h"
 #include "symbols/dwarf/dwarf_status.h"
 
-struct debug_finder_options {
+/* Starts as {0} but for the first three. */
+struct debug_finder {
     const char *folder; /* the user's, searched first; or NULL */
     bool use_servers;   /* those in DEBUGINFOD_URLS, if any, as the last resort */
     bool quiet;
+    bool listed; /* `listing` has been made */
+    struct debug_folder listing;
+    struct debug_server server;
 };
 
-struct debug_finder;
-
-struct debug_finder *debug_finder_open(const struct debug_finder_options *options);
-/* Accepts NULL. */
-void debug_finder_close(struct debug_finder *finder);
+void debug_finder_free(struct debug_finder *finder);
 
 /* Starts as {0}. */
 struct debug_file {

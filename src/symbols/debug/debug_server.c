@@ -5,16 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "symbols/debug/debug_client.h"
 
 #define ANNOUNCE_DELAY SECOND /* before a download is announced */
-
-struct debug_server {
-    struct debug_client *client;
-    bool quiet, given_up;
-    const char *unannounced; /* the name of the file being fetched, until that has been said */
-    int64_t announce_at;
-};
 
 static void announce_if_slow(void *context)
 {
@@ -25,28 +17,22 @@ static void announce_if_slow(void *context)
     }
 }
 
-struct debug_server *debug_server_open(bool quiet)
+static bool open_client(struct debug_server *server, bool quiet)
 {
     const char *urls = getenv("DEBUGINFOD_URLS");
     if (!urls || !urls[strspn(urls, " ")])
-        return NULL;
+        return false;
     struct error error;
-    struct debug_server *server = must_calloc(1, sizeof *server);
-    server->quiet = quiet;
     server->client = debug_client_open(announce_if_slow, server, &error);
-    if (server->client)
-        return server;
-    if (!quiet)
+    if (!server->client && !quiet)
         message("DEBUGINFOD_URLS is set, but %s", error.cause);
-    free(server);
-    return NULL;
+    return server->client;
 }
 
-void debug_server_close(struct debug_server *server)
+void debug_server_free(struct debug_server *server)
 {
-    if (server)
+    if (server->client)
         debug_client_close(server->client);
-    free(server);
 }
 
 static bool is_network_failure(int code)
@@ -55,12 +41,8 @@ static bool is_network_failure(int code)
            code == ENETUNREACH;
 }
 
-static void take_failure(struct debug_server *server, int code, const char *name)
+static void report_failure(int code, const char *name)
 {
-    /* Each module would wait out the same timeout, or need a Ctrl-C of its own. */
-    server->given_up = is_network_failure(code) || code == ECANCELED;
-    if (server->quiet || code == ENOENT)
-        return;
     if (is_network_failure(code))
         message("cannot reach the servers in DEBUGINFOD_URLS: %s", strerror(code));
     else if (code == ECANCELED)
@@ -69,14 +51,19 @@ static void take_failure(struct debug_server *server, int code, const char *name
         message("cannot fetch the debug info of %s: %s", name, strerror(code));
 }
 
-int debug_server_fetch(struct debug_server *server, const char *build_id, const char *name)
+int debug_server_fetch(struct debug_server *server, const char *build_id, const char *name,
+                       bool quiet)
 {
+    if (!server->client && !server->given_up)
+        server->given_up = !open_client(server, quiet);
     if (server->given_up)
         return -1;
-    server->unannounced = server->quiet ? NULL : name;
+    server->unannounced = quiet ? NULL : name;
     server->announce_at = clock_now() + ANNOUNCE_DELAY;
     int fd = debug_client_fetch(server->client, build_id);
-    if (fd < 0)
-        take_failure(server, -fd, name);
+    /* Each module would wait out the same timeout, or need a Ctrl-C of its own. */
+    server->given_up = is_network_failure(-fd) || fd == -ECANCELED;
+    if (fd < 0 && fd != -ENOENT && !quiet)
+        report_failure(-fd, name);
     return fd < 0 ? -1 : fd;
 }

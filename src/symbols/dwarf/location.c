@@ -30,18 +30,6 @@ void location_free(struct location *location)
     *location = (struct location){.address = location->address};
 }
 
-static int by_address(const void *left, const void *right)
-{
-    const struct location *a = left, *b = right;
-    return (a->address > b->address) - (a->address < b->address);
-}
-
-void locations_sort(struct location *locations, size_t count)
-{
-    if (count)
-        qsort(locations, count, sizeof *locations, by_address);
-}
-
 size_t locations_from(const struct location *locations, size_t count, uint64_t address)
 {
     const struct location *before =

@@ -28,7 +28,6 @@ struct call *location_function(struct location *location);
 void location_set_name(struct location *location, char *name);
 void location_free(struct location *location);
 
-void locations_sort(struct location *locations, size_t count);
 /* In sorted locations: the index of the first one at or after the address, or `count`. */
 size_t locations_from(const struct location *locations, size_t count, uint64_t address);
 

@@ -2,12 +2,11 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/sorted.h"
-#include "symbols/elf/elf_file.h"
+#include "symbols/elf/symtab.h"
 
 enum {
     FORMAT_MASK = 0x07,
@@ -90,20 +89,14 @@ static bool read_fde(struct reader *reader, const Dwarf_FDE *fde, struct functio
     return range->size > 0;
 }
 
-static int by_start(const void *left, const void *right)
+static void load(struct function_ranges *ranges, Elf *elf)
 {
-    const struct function_range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-struct function_ranges function_ranges_read(Elf *elf)
-{
-    struct function_ranges ranges = {0};
+    ranges->loaded = true;
     GElf_Shdr header;
     Elf_Scn *section = elf_file_section(elf, ".eh_frame", &header);
     Elf_Data *data = section ? elf_rawdata(section, NULL) : NULL;
     if (!data)
-        return ranges;
+        return;
     struct reader reader = {.elf = elf,
                             .ident = (const unsigned char *)elf_getident(elf, NULL),
                             .data = data,
@@ -116,15 +109,15 @@ struct function_ranges function_ranges_read(Elf *elf)
         if (result > 0 || next <= at)
             break;
         if (result == 0 && !dwarf_cfi_cie_p(&entry) && read_fde(&reader, &entry.fde, &range))
-            ARRAY_PUSH(ranges.items, ranges.count, ranges.capacity, range);
+            ARRAY_PUSH(ranges->items, ranges->count, ranges->capacity, range);
     }
-    if (ranges.count)
-        qsort(ranges.items, ranges.count, sizeof *ranges.items, by_start);
-    return ranges;
+    sort_by_address(ranges->items, ranges->count, sizeof *ranges->items);
 }
 
-const struct function_range *function_ranges_before(const struct function_ranges *ranges,
+const struct function_range *function_ranges_before(struct function_ranges *ranges, Elf *elf,
                                                     uint64_t address)
 {
+    if (!ranges->loaded)
+        load(ranges, elf);
     return sorted_at_or_before(ranges->items, ranges->count, sizeof *ranges->items, address);
 }

@@ -13,16 +13,16 @@ struct function_range {
     bool signal_frame; /* a signal handler returns to it */
 };
 
+/* Starts as {0}. The caller frees `items`. */
 struct function_ranges {
     struct function_range *items; /* in order of address */
     size_t count, capacity;
+    bool loaded;
 };
 
-/* Accepts NULL. The caller frees `items`. */
-struct function_ranges function_ranges_read(Elf *elf);
-
-/* The last one that starts at or before the address, which may lie beyond its end; or NULL. */
-const struct function_range *function_ranges_before(const struct function_ranges *ranges,
+/* The last one that starts at or before the address, which may lie beyond its end; or NULL. The
+ * first call reads them from `elf`, which may be NULL. */
+const struct function_range *function_ranges_before(struct function_ranges *ranges, Elf *elf,
                                                     uint64_t address);
 
 #endif

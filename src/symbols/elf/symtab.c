@@ -92,17 +92,23 @@ static bool reads_better(const struct symbol *a, const struct symbol *b)
     return a_length != b_length ? a_length < b_length : strcmp(a->name, b->name) < 0;
 }
 
-static int by_start(const void *left, const void *right)
+static int by_address(const void *left, const void *right)
 {
-    const struct symbol *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    const uint64_t *a = left, *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+void sort_by_address(void *items, size_t count, size_t item_size)
+{
+    if (count)
+        qsort(items, count, item_size, by_address);
 }
 
 void symtab_sort(struct symtab *table)
 {
     if (!table->count)
         return;
-    qsort(table->symbols, table->count, sizeof *table->symbols, by_start);
+    sort_by_address(table->symbols, table->count, sizeof *table->symbols);
     struct symbol *kept = table->symbols;
     for (size_t i = 1; i < table->count; i++) {
         const struct symbol *next = &table->symbols[i];

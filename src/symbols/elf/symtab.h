@@ -47,4 +47,7 @@ const struct symbol *symtab_before(const struct symtab *table, uint64_t address)
 /* Finds the variable that holds an address, by a scan of the file's symbols. Accepts NULL. */
 bool symtab_scan_variable(Elf *elf, uint64_t address, struct symbol *variable);
 
+/* Sorts any items that begin with an address, for sorted_at_or_before(). */
+void sort_by_address(void *items, size_t count, size_t item_size);
+
 #endif

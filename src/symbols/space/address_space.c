@@ -52,14 +52,3 @@ const struct region *address_space_find(const struct address_space *space, uint6
         sorted_at_or_before(space->regions, space->region_count, sizeof *region, address);
     return region && address < region->end ? region : NULL;
 }
-
-const struct region *address_space_regions(const struct address_space *space, size_t *count)
-{
-    *count = space->region_count;
-    return space->regions;
-}
-
-uint64_t address_space_generation(const struct address_space *space)
-{
-    return space->generation;
-}

@@ -44,9 +44,17 @@ void address_space_clear(struct address_space *space);
 const struct region *address_space_find(const struct address_space *space, uint64_t address);
 
 /* All of them, in order of address. */
-const struct region *address_space_regions(const struct address_space *space, size_t *count);
+static inline const struct region *address_space_regions(const struct address_space *space,
+                                                         size_t *count)
+{
+    *count = space->region_count;
+    return space->regions;
+}
 
 /* Counts the changes to the executable mappings, so that a cache can tell that it is stale. */
-uint64_t address_space_generation(const struct address_space *space);
+static inline uint64_t address_space_generation(const struct address_space *space)
+{
+    return space->generation;
+}
 
 #endif

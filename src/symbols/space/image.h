@@ -7,7 +7,6 @@
 /* What the unwinder derives from an image on first use. Each may refer to those before it. */
 enum derived_kind {
     DERIVED_CFI,
-    DERIVED_FRAME_FACTS,
     DERIVED_RULES,
     DERIVED_KINDS
 };

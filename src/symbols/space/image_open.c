@@ -137,9 +137,9 @@ static bool is_proven(const struct wanted *wanted, const struct image *image,
     return same_inode || image->signature.is_build_id || !wanted->code->deleted;
 }
 
-static struct image *try_file(const struct wanted *wanted, const char *path)
+/* Takes over `fd`, which may be -1. */
+static struct image *try_file(const struct wanted *wanted, int fd)
 {
-    int fd = file_open_regular(OUR_ROOT, path);
     if (fd < 0)
         return NULL;
     struct stat status;
@@ -187,19 +187,23 @@ static struct image *try_mapped_file(const struct wanted *wanted)
     return image;
 }
 
+static int open_in_process(const struct wanted *wanted)
+{
+    char path[PATH_MAX + 64];
+    snprintf(path, sizeof path, "/proc/%d/root%s", wanted->tid, wanted->path);
+    return file_open_regular(OUR_ROOT, path);
+}
+
 static struct image *open_file(const struct wanted *wanted)
 {
     struct image *image = try_mapped_file(wanted);
-
-    char path[PATH_MAX + 64];
-    snprintf(path, sizeof path, "/proc/%d/exe", wanted->tid);
-    if (!image && links_to(path, wanted->code->path))
-        image = try_file(wanted, path);
-
-    snprintf(path, sizeof path, "/proc/%d/root%s", wanted->tid, wanted->path);
+    char link[LINK_SIZE];
+    snprintf(link, sizeof link, "/proc/%d/exe", wanted->tid);
+    if (!image && links_to(link, wanted->code->path))
+        image = try_file(wanted, file_open_regular(OUR_ROOT, link));
     if (!image)
-        image = try_file(wanted, path);
-    return image ? image : try_file(wanted, wanted->code->path);
+        image = try_file(wanted, open_in_process(wanted));
+    return image ? image : try_file(wanted, file_open_regular(OUR_ROOT, wanted->code->path));
 }
 
 /* The link can be read without the right to follow it, so all mappings are read again only if
@@ -219,9 +223,7 @@ static bool was_unmapped(const struct wanted *wanted)
 /* Catches a file that was unmapped and mapped again while the memory was being copied. */
 static bool file_disagrees(const struct wanted *wanted, const struct image *copy)
 {
-    char path[PATH_MAX + 64];
-    snprintf(path, sizeof path, "/proc/%d/root%s", wanted->tid, wanted->path);
-    int fd = wanted->code->deleted ? -1 : file_open_regular(OUR_ROOT, path);
+    int fd = wanted->code->deleted ? -1 : open_in_process(wanted);
     if (fd < 0)
         return false;
     struct stat status;

@@ -9,12 +9,15 @@
 #include "base/clock.h"
 #include "symbols/elf/files.h"
 #include "symbols/space/image_finder.h"
-#include "symbols/space/mapping_history.h"
 #include "target/process.h"
 
 /* A mapping that no build id identifies is trusted for a while after a refresh: at least this long,
  * and long enough that refreshing takes no more than a hundredth of the time. */
 #define TRUST_SPAN (200 * MILLISECOND)
+
+/* One swap of images at an address is a reload or an exec. Two within this span make a third
+ * likely. */
+#define UNSTABLE_SPAN SECOND
 
 enum {
     TRUST_FACTOR = 100,
@@ -27,11 +30,19 @@ enum page_state {
     PAGE_READABLE,
 };
 
+/* Which image has been mapped at one address, since when, and how often that changes. */
+struct mapping_history {
+    const struct image *image;
+    uint64_t since;         /* the generation of the space that found it there */
+    int64_t swapped_at;     /* when it replaced another, or 0 */
+    int64_t unstable_until; /* another swap is likely until then */
+};
+
 struct region_check {
     uint64_t signature; /* the address of its image's signature, or 0 */
     uint64_t confirmed; /* the last call of address_space_confirm() that looked at it */
-    size_t history;     /* an index in `history`, if it has an image */
-    bool outdated;      /* it changed while its image was being looked for */
+    const struct mapping_history *history; /* NULL without an image */
+    bool outdated;                         /* it changed while its image was being looked for */
 };
 
 struct live_space {
@@ -43,13 +54,32 @@ struct live_space {
     struct region_check *checks; /* parallel to `maps` and to the regions */
     uint64_t code_hash;
     bool has_outdated_code;
-    struct mapping_history history;
+    struct int_map histories; /* by the start of a mapping */
+    int64_t unstable_until;   /* the latest of theirs */
     struct image_finder finder;
 
     uint64_t confirm_calls;
     int64_t trusted_until;
     struct int_map non_code_pages; /* those that a refresh found to hold no code: a page_state */
 };
+
+static const struct mapping_history *update_history(struct address_space *space,
+                                                    const struct region *region)
+{
+    uint64_t *known = int_map_slot(&space->live->histories, region->start);
+    if (!*known)
+        *known = (uintptr_t)must_calloc(1, sizeof(struct mapping_history));
+    struct mapping_history *history = (struct mapping_history *)(uintptr_t)*known;
+    if (history->image == region->image)
+        return history;
+    int64_t now = space->live->finder.began;
+    if (history->swapped_at && now - history->swapped_at < UNSTABLE_SPAN)
+        space->live->unstable_until = history->unstable_until = now + UNSTABLE_SPAN;
+    history->swapped_at = history->image ? now : 0;
+    history->image = region->image;
+    history->since = space->generation + 1;
+    return history;
+}
 
 static void find_image(struct address_space *space, const struct mapping *code,
                        struct region *region, struct region_check *check)
@@ -63,8 +93,7 @@ static void find_image(struct address_space *space, const struct mapping *code,
     region->bias = placement.bias;
     region->offset = placement.offset;
     check->signature = placement.signature;
-    check->history = mapping_history_note(&live->history, region->start, region->image,
-                                          space->generation + 1, live->finder.began);
+    check->history = update_history(space, region);
 }
 
 /* Returns a hash of the executable ones. */
@@ -183,7 +212,9 @@ static void free_live(struct live_space *live)
         close(live->context.tmp);
     maps_free(&live->maps);
     int_map_free(&live->non_code_pages);
-    mapping_history_free(&live->history);
+    for (size_t i = 0; i < live->histories.count; i++)
+        free((void *)(uintptr_t)live->histories.entries[i].value);
+    int_map_free(&live->histories);
     image_finder_free(&live->finder);
     free(live->checks);
     free(live);
@@ -216,20 +247,18 @@ const struct process_context *live_space_context(const struct address_space *spa
     return &space->live->context;
 }
 
-static const struct history_entry *history_at(const struct address_space *space, uint64_t address)
+static const struct mapping_history *history_at(const struct address_space *space, uint64_t address)
 {
     const struct region *region = address_space_find(space, address);
-    if (!region || !region->image)
-        return NULL;
-    return &space->live->history.entries[space->live->checks[region - space->regions].history];
+    return region ? space->live->checks[region - space->regions].history : NULL;
 }
 
 bool address_space_came_after(const struct address_space *space, uint64_t generation,
                               const uint64_t *addresses, size_t count)
 {
     for (size_t i = 0; i < count && generation != space->generation; i++) {
-        const struct history_entry *entry = history_at(space, addresses[i]);
-        if (entry && entry->since > generation)
+        const struct mapping_history *history = history_at(space, addresses[i]);
+        if (history && history->since > generation)
             return true;
     }
     return false;
@@ -239,9 +268,9 @@ size_t address_space_count_uncontested(const struct address_space *space, const 
                                        size_t count)
 {
     int64_t now = clock_now();
-    for (size_t i = 0; i < count && now < space->live->history.unstable_until; i++) {
-        const struct history_entry *entry = history_at(space, addresses[i]);
-        if (entry && now < entry->unstable_until)
+    for (size_t i = 0; i < count && now < space->live->unstable_until; i++) {
+        const struct mapping_history *history = history_at(space, addresses[i]);
+        if (history && now < history->unstable_until)
             return i;
     }
     return count;

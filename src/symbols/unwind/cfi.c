@@ -15,6 +15,7 @@ static void cfi_free(void *data)
     elf_end(cfi->debug_elf);
     free(cfi->debug_file);
     symtab_free(&cfi->entries);
+    int_map_free(&cfi->facts);
     free(cfi);
 }
 

@@ -3,10 +3,8 @@
 #define WALLPROF_SYMBOLS_UNWIND_CFI_H
 
 #include <elfutils/libdw.h>
-#include <gelf.h>
-#include <stdbool.h>
-#include <stdint.h>
 
+#include "base/hash.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/space/image.h"
 
@@ -23,6 +21,8 @@ struct cfi {
     bool is_go;
     struct go_table go;
     Dwarf_CFI *eh_frame;
+
+    struct int_map facts; /* by address: the answers of frame_facts() */
 
     /* The functions in which threads begin, read on first use. */
     bool entries_read;

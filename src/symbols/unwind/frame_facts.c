@@ -3,7 +3,6 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-#include "base/alloc.h"
 #include "symbols/unwind/entry_points.h"
 
 enum {
@@ -41,22 +40,14 @@ static unsigned find_facts(struct cfi *cfi, uint64_t address)
     return facts_from_table(cfi, address) | (entry_point_in(cfi, address) ? FRAME_OUTERMOST : 0);
 }
 
-static void free_answers(void *answers)
-{
-    int_map_free(answers);
-    free(answers);
-}
-
 unsigned frame_facts(const struct address_space *space, uint64_t address)
 {
     const struct region *region = address_space_find(space, address);
     if (!region || !region->image || !region->image->elf)
         return 0;
-    struct derived *answers = image_derived(region->image, DERIVED_FRAME_FACTS);
-    if (!answers->data)
-        *answers = (struct derived){must_calloc(1, sizeof(struct int_map)), free_answers};
-    uint64_t *known = int_map_slot(answers->data, address - region->bias);
+    struct cfi *cfi = cfi_of(region->image);
+    uint64_t *known = int_map_slot(&cfi->facts, address - region->bias);
     if (!*known)
-        *known = ANSWERED | find_facts(cfi_of(region->image), address - region->bias);
+        *known = ANSWERED | find_facts(cfi, address - region->bias);
     return (unsigned)(*known - ANSWERED);
 }

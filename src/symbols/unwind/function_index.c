@@ -33,11 +33,8 @@ static struct function find_by_symbol(struct function_index *index, uint64_t add
 
 struct function function_index_find(struct function_index *index, uint64_t address)
 {
-    if (!index->has_ranges) {
-        index->ranges = function_ranges_read(index->cfi->elf);
-        index->has_ranges = true;
-    }
-    const struct function_range *range = function_ranges_before(&index->ranges, address);
+    const struct function_range *range =
+        function_ranges_before(&index->ranges, index->cfi->elf, address);
     if (range && address - range->start < range->size)
         return (struct function){range->start, range->start + range->size};
     return find_by_symbol(index, address);

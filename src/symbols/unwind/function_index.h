@@ -15,7 +15,7 @@ struct function {
 /* Starts as {cfi}, and reads each part on first use. Every address is the image's own. */
 struct function_index {
     struct cfi *cfi;
-    bool has_ranges, has_symbols, has_exports;
+    bool has_symbols, has_exports;
     struct function_ranges ranges;
     struct symtab symbols;
     Elf_Data *dynamic_symbols;

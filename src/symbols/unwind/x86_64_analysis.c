@@ -1,4 +1,6 @@
+/* What x86-64's instructions tell: where calls and jumps lead, and the layout of a frame. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/hash.h"
@@ -11,7 +13,14 @@ enum {
     LONGEST_CALL = 7,
     LARGEST_STUB_FRAME = 4096,
     CALL_ALIGNMENT = 16,
-    WORD = 8
+    WORD = 8,
+    /* Encodings. */
+    CALL = 0xe8,
+    JUMP = 0xe9,
+    BRANCHES = 0x80,
+    RIP_RELATIVE = 0x05,
+    DISTANCE_SIZE = 4,
+    CALL_SIZE = 1 + DISTANCE_SIZE
 };
 
 static struct x86_instruction decode_at(const struct code *code, uint64_t address)
@@ -28,6 +37,57 @@ bool code_follows_call(const struct code *code, uint64_t address)
         if (before.effect == X86_CALL && before.length == length)
             return true;
     }
+    return false;
+}
+
+/* The target of the distance that ends at this address. */
+static uint64_t relative_target(const struct code *code, uint64_t end)
+{
+    int32_t distance;
+    memcpy(&distance, code->bytes + (end - DISTANCE_SIZE - code->start), sizeof distance);
+    return end + (uint64_t)(int64_t)distance;
+}
+
+uint64_t code_call_target(const struct code *code, uint64_t address)
+{
+    if (address < code->start + CALL_SIZE || address > code->end ||
+        code->bytes[address - CALL_SIZE - code->start] != CALL)
+        return 0;
+    uint64_t target = relative_target(code, address);
+    return target >= code->start && target < code->end ? target : 0;
+}
+
+struct branch code_branch_at(const struct code *code, uint64_t address)
+{
+    struct x86_instruction step = decode_at(code, address);
+    struct branch branch = {.next = address + step.length};
+    if (step.effect == X86_CALL) {
+        branch.target = step.length >= CALL_SIZE ? code_call_target(code, branch.next) : 0;
+        branch.kind = branch.target ? BRANCH_CALL : BRANCH_INDIRECT_CALL;
+    } else if (step.effect == X86_JUMP || step.effect == X86_BRANCH) {
+        branch.kind = BRANCH_JUMP;
+        branch.target = branch.next + (uint64_t)step.amount;
+    } else if (step.effect == X86_COMPUTED_JUMP ||
+               (step.effect == X86_RETURN && step.length > DISTANCE_SIZE)) {
+        branch.kind = BRANCH_INDIRECT_JUMP;
+    }
+    return branch;
+}
+
+/* Whether the byte can end a jump's opcode, or be the ModRM of a rip-relative operand. */
+static bool precedes_distance(uint8_t byte)
+{
+    return byte == JUMP || (byte & 0xf0) == BRANCHES || (byte & 0xc7) == RIP_RELATIVE;
+}
+
+bool code_refers_to(const struct code *code, uint64_t start, uint64_t end)
+{
+    (void)end;
+    /* The padding before a function may end in zeros, which read as a distance to it. */
+    for (uint64_t at = code->start + CALL_SIZE; at <= code->end; at++)
+        if (relative_target(code, at) == start && at != start &&
+            precedes_distance(code->bytes[at - CALL_SIZE - code->start]))
+            return true;
     return false;
 }
 
@@ -58,10 +118,22 @@ static void free_search(struct search *search)
     int_map_free(&search->seen);
 }
 
-static void fork_path(struct search *search, const struct path *path, int64_t distance)
+/* Moves the path past one instruction, and returns that. It applies what all searches treat alike:
+ * a constant change of the stack pointer, a jump, and a branch, whose other side it queues. */
+static struct x86_instruction advance(const struct code *code, struct search *search,
+                                      struct path *path)
 {
-    ARRAY_PUSH(search->paths, search->count, search->capacity, *path);
-    search->paths[search->count - 1].address += (uint64_t)distance;
+    struct x86_instruction step = decode_at(code, path->address);
+    path->address += step.length;
+    if (step.effect == X86_ADD_TO_SP) {
+        path->offset += step.amount;
+    } else if (step.effect == X86_JUMP) {
+        path->address += (uint64_t)step.amount;
+    } else if (step.effect == X86_BRANCH) {
+        ARRAY_PUSH(search->paths, search->count, search->capacity, *path);
+        search->paths[search->count - 1].address += (uint64_t)step.amount;
+    }
+    return step;
 }
 
 static void pop_into(struct path *path, int64_t number)
@@ -100,12 +172,8 @@ static bool keeps_alignment(struct path *path, int64_t offset)
 static bool follow_to_return(const struct code *code, struct search *search, struct path *path)
 {
     while (search->seen.count < MOST_STEPS && !(*int_map_slot(&search->seen, path->address))++) {
-        struct x86_instruction step = decode_at(code, path->address);
-        path->address += step.length;
+        struct x86_instruction step = advance(code, search, path);
         switch (step.effect) {
-        case X86_ADD_TO_SP:
-            path->offset += step.amount;
-            break;
         case X86_POP:
             pop_into(path, step.amount);
             break;
@@ -127,18 +195,12 @@ static bool follow_to_return(const struct code *code, struct search *search, str
             if (!keeps_alignment(path, path->offset))
                 return false;
             break;
-        case X86_JUMP:
-            path->address += (uint64_t)step.amount;
-            break;
-        case X86_BRANCH:
-            fork_path(search, path, step.amount);
-            break;
         case X86_RETURN:
             return !path->lost && path->offset >= 0 && keeps_alignment(path, path->offset + WORD);
         case X86_COMPUTED_JUMP:
         case X86_HALT:
             return false;
-        case X86_OTHER:
+        default:
             break;
         }
     }
@@ -185,22 +247,14 @@ static enum frame_sign follow_stub(const struct code *code, struct search *searc
                                    struct stub_layout *stub)
 {
     while (search->seen.count < MOST_STEPS && !(*int_map_slot(&search->seen, path.address))++) {
-        struct x86_instruction step = decode_at(code, path.address);
-        path.address += step.length;
+        struct x86_instruction step = advance(code, search, &path);
         switch (step.effect) {
-        case X86_ADD_TO_SP:
-            path.offset += step.amount;
-            break;
         case X86_POP:
             if (path.offset >= 0 && step.amount == X86_RBP)
                 return LEAVES_FRAME;
             path.offset += WORD;
             break;
-        case X86_BRANCH:
-            fork_path(search, &path, step.amount);
-            break;
         case X86_JUMP:
-            path.address += (uint64_t)step.amount;
             if (path.address < code->start || path.address >= code->end)
                 note_exit(stub, path.offset);
             break;
@@ -219,7 +273,7 @@ static enum frame_sign follow_stub(const struct code *code, struct search *searc
         case X86_RETURN:
         case X86_HALT:
             return NO_SIGN;
-        case X86_OTHER:
+        default:
             break;
         }
     }
@@ -286,13 +340,9 @@ static bool measure_path(const struct code *code, struct depth_search *state, st
             return after_call || *known == (uint64_t)path.offset;
         *int_map_slot(&search->seen, path.address) = (uint64_t)path.offset;
 
-        struct x86_instruction step = decode_at(code, path.address);
-        path.address += step.length;
+        struct x86_instruction step = advance(code, search, &path);
         after_call = step.effect == X86_CALL;
         switch (step.effect) {
-        case X86_ADD_TO_SP:
-            path.offset += step.amount;
-            break;
         case X86_POP:
             path.offset += WORD;
             break;
@@ -301,12 +351,8 @@ static bool measure_path(const struct code *code, struct depth_search *state, st
             break;
         case X86_LOSE_SP:
             return false;
-        case X86_BRANCH:
-            fork_path(search, &path, step.amount);
-            break;
         case X86_JUMP:
-            note_gap(state, path.address);
-            path.address += (uint64_t)step.amount;
+            note_gap(state, path.address - (uint64_t)step.amount);
             break;
         case X86_COMPUTED_JUMP:
             state->has_switch = true;
@@ -319,8 +365,7 @@ static bool measure_path(const struct code *code, struct depth_search *state, st
         case X86_HALT:
             note_gap(state, path.address);
             return true;
-        case X86_CALL:
-        case X86_OTHER:
+        default:
             break;
         }
         /* The frame pointer has been popped: what follows is the epilogue. */
