@@ -25,7 +25,7 @@ own_network() {
     NET=(nsenter -t "$PID" -n)
 }
 
-is_held() { [ "$(state_of "$1")" = t ]; }
+is_held() { is_in_state "$1" t; }
 
 # freeze_in_pause PID: stops that process at a moment when $TARGET is held, and so keeps it held.
 freeze_in_pause() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Input past a limit is refused by name, within 1 GB of memory.
+# bats file_tags=slow
 
 load helpers
 

@@ -13,16 +13,20 @@ setup() {
     need_perf_events
 }
 
-# each_build SOURCE SLEEPERS [ARG...]: records each build of the program, and calls `check`.
+# record_build WALLPROF SOURCE FLAGS SLEEPERS [ARG...]
+record_build() {
+    start_built "$2" "$3" "${@:5}" && eventually threads_in S "$4" && WALLPROF=$1 sample trace &&
+        kill -KILL "$TARGET"
+}
+
+# each_build SOURCE SLEEPERS [ARG...]: calls `check` on a recording of each build of the program.
 each_build() {
-    local flags
+    local flags folder
     for flags in -fomit-frame-pointer -fno-omit-frame-pointer -static '-fno-pie -no-pie'; do
         echo "$flags"
-        start_built "$1" "$flags ${MORE_FLAGS-}" "${@:3}"
-        eventually threads_in S "$2"
-        sample trace
+        folder=$(made_once record_build "$WALLPROF" "$1" "$flags ${MORE_FLAGS-}" "${@:2}")
+        cp "$folder/out.data" .
         check
-        kill "$TARGET"
     done
 }
 

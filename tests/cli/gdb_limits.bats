@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2030,SC2031 # each test sets the variables that it reads
 # Targets and gdbs at the edge of what works: frozen, old, or with very many mappings.
+# bats file_tags=slow
 
 load recording
 

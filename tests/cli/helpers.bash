@@ -13,6 +13,8 @@ DATA=$TESTS/data
 common_setup() {
     cd "$BATS_TEST_TMPDIR" || return
     : >.deferred
+    # Bats 1.8 hangs for the whole timeout if a test ends before its timer, $!, is asleep.
+    [ -z "$!" ] || within 5 is_in_state "$!" S || :
     unset DEBUGINFOD_URLS NO_COLOR COLUMNS
     [ -z "${GO-}" ] || PATH=$PATH:${GO%/*}
     # The report of a child process would otherwise go unseen.
@@ -69,25 +71,37 @@ need_command() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
 need_x86_64() { [ "$HOSTTYPE" = x86_64 ] || skip "needs x86-64"; }
 
-# stat_field PID N: field N of /proc/PID/stat, from 3 on.
-stat_field() {
-    local stat fields
-    { stat=$(<"/proc/$1/stat"); } 2>/dev/null || return 0
+# These start no process, so that polling them takes little CPU from other tests.
+
+# read_stat PID N: sets REPLY to field N of /proc/PID/stat, from 3 on, or to nothing.
+read_stat() {
+    local stat='' fields
+    read -r -d '' stat 2>/dev/null <"/proc/$1/stat" || :
     read -ra fields <<<"${stat##*) }"
-    echo "${fields[$2 - 3]}"
+    REPLY=${fields[$2 - 3]-}
 }
 
-birth_of() { stat_field "$1" 22; }
-state_of() { stat_field "$1" 3; }
+# read_number FILE KEY: sets REPLY to the number on the line "KEY: NUMBER", or to nothing.
+read_number() {
+    local text='' pattern=$'\n'"$2:[[:space:]]*([0-9]+)"
+    read -r -d '' text 2>/dev/null <"$1" || :
+    REPLY=
+    [[ ! $text =~ $pattern ]] || REPLY=${BASH_REMATCH[1]}
+}
+
+state_of() { read_stat "$1" 3 && echo "$REPLY"; }
+is_in_state() { read_stat "$1" 3 && [ "$REPLY" = "$2" ]; }
+has_ended() { read_stat "$1" 3 && [[ $REPLY == @(|Z) ]]; }
 
 # end_later PID: has teardown end a process that the test started.
-end_later() { defer end_process "$1" "$(birth_of "$1")"; }
+end_later() { read_stat "$1" 22 && defer end_process "$1" "$REPLY"; }
 
 # end_process PID BIRTH: kills it; the birth time keeps a reused pid safe. A child that has crashed
 # fails the test, unless assert_exit has seen that.
 end_process() {
     local result=0
-    [[ -z $2 || $(birth_of "$1") != "$2" ]] || kill -KILL "$1" 2>/dev/null || :
+    read_stat "$1" 22
+    [[ -z $2 || $REPLY != "$2" ]] || kill -KILL "$1" 2>/dev/null || :
     wait "$1" 2>/dev/null || result=$?
     [[ " ${EXITS_SEEN-} " == *" $1 "* ]] || ! is_crash "$result" ||
         fail "process $1 ended with status $result: $(cat messages 2>/dev/null)"
@@ -110,11 +124,12 @@ assert_exit() {
 
 # within SECONDS COMMAND...: waits so long at most for it to succeed.
 within() {
-    local began=$SECONDS -
+    local began=$SECONDS never=$BATS_RUN_TMPDIR/never -
+    [ -p "$never" ] || mkfifo "$never"
     set +T # bats traces each command of a function, which would take most of the time here
     until "${@:2}"; do
         ((SECONDS - began < $1)) || return
-        if ((SECONDS - began < 3)); then sleep 0.02; else sleep 0.1; fi
+        read -r -t "0.0$((SECONDS - began < 3 ? 2 : 8))" <>"$never" || : # a sleep
     done
 }
 
@@ -150,29 +165,29 @@ start_target() {
     background "$@" >>target.out
     TARGET=$PID
     within 90 has_started
-    grep -q '^ready' target.out || fail "the target did not start: $*: $(<target.out)"
+    is_ready || fail "the target did not start: $*: $(<target.out)"
 }
 
-has_started() { grep -q '^ready' target.out || [ ! -e "/proc/$TARGET" ]; }
+is_ready() { [[ $'\n'$(<target.out) == *$'\n'ready* ]]; }
+has_started() { is_ready || [ ! -e "/proc/$TARGET" ]; }
 
 # is_free PID: it lives, and none of its threads is traced or stopped.
 is_free() {
-    local status
-    status=$(cat "/proc/$1"/task/*/status 2>/dev/null) || : # a thread may end meanwhile
-    grep -q '^State:.[RSD]' <<<"$status" &&
-        ! grep -Eq '^(TracerPid:.[1-9]|State:.[Tt])' <<<"$status"
+    # A thread may end meanwhile.
+    { grep -hsE '^(State|TracerPid):' "/proc/$1"/task/*/status || :; } |
+        awk '/^State:.[RSD]/ { lives = 1 } /^(TracerPid:.[1-9]|State:.[Tt])/ { held = 1 }
+            END { exit held || !lives }'
 }
 
-tracer_of() { awk '/^TracerPid/ { print $2 }' "/proc/$1/status"; }
-is_traced() { [ "$(tracer_of "$1")" != 0 ]; }
-has_ended() { [[ $(state_of "$1") == @(|Z) ]]; }
+tracer_of() { read_number "/proc/$1/status" TracerPid && echo "$REPLY"; }
+is_traced() { read_number "/proc/$1/status" TracerPid && ((REPLY > 0)); }
 
 tid_of() { grep -lx "$1" "/proc/$TARGET"/task/*/comm | cut -d/ -f5; }
 allowed_cpu() { taskset -cp $$ | sed 's/.*[ ,-]//'; }
-switches_of() { awk '/^voluntary_ctxt/ { print $2 }' "/proc/$1/status"; }
-has_switched() { has_ended "$1" || [ "$(switches_of "$1")" -ge "$2" ]; }
-writes_of() { awk '/^syscw/ { print $2 }' "/proc/$1/io"; }
-has_written() { has_ended "$1" || [ "$(writes_of "$1")" -ge "$2" ]; }
+switches_of() { read_number "/proc/$1/status" voluntary_ctxt_switches && echo "$REPLY"; }
+has_switched() { has_ended "$1" || { read_number "/proc/$1/status" voluntary_ctxt_switches && ((REPLY >= $2)); }; }
+writes_of() { read_number "/proc/$1/io" syscw && echo "$REPLY"; }
+has_written() { has_ended "$1" || { read_number "/proc/$1/io" syscw && ((REPLY >= $2)); }; }
 has_begun() { has_ended "$PROFILER" || is_traced "$TARGET"; }
 
 # gdb gets no command while its target is idle, though the rounds go on.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Targets that change while they are recorded.
+# bats file_tags=slow
 
 load recording
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # --locks
 # shellcheck disable=SC2030,SC2031 # each test sets the variables that it reads
+# bats file_tags=slow
 
 load recording
 

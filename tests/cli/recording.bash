@@ -23,7 +23,7 @@ record_in_background() {
     PROFILER=$PID
 }
 
-is_stopped() { [ "$(state_of "$1")" = T ] && ! is_traced "$1"; }
+is_stopped() { is_in_state "$1" T && ! is_traced "$1"; }
 
 # samples_in FILE THREAD [FUNCTION] [OPTION...]: the samples of threads of that name that passed
 # through the function.

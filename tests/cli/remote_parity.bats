@@ -33,6 +33,6 @@ remote() { timeout 60 "${NET[@]}" "$WALLPROF" --remote 127.0.0.1:2345 -p "$TARGE
     start_built stacks.c '' vdso
     run -0 remote -n 40 -s 0.002 -o out.data
     assert_whole vdso.run ';begin;vdso(;|$)'
-    run -0 "$WALLPROF" -i out.data --info
+    run -0 wallprof -i out.data --info
     assert_has "$output" '[vdso]'
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # No recording is lost to a signal, or to a failure while its addresses are named.
+# bats file_tags=slow
 
 load far
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Calls that a stop would spoil, and what each engine does about them.
 # shellcheck disable=SC2030,SC2031 # each test has a TARGET of its own
+# bats file_tags=slow
 
 load stacks
 

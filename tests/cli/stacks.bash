@@ -24,21 +24,19 @@ sample() {
 
 # stacks_of THREAD [OPTION...]: its stacks in out.data, without its name or the counts.
 stacks_of() {
-    wallprof -i out.data --format folded "${@:2}" | without_runnable |
-        awk -v start="$1;" 'index($0, start) == 1 {
-            sub(/ [^ ]*$/, ""); print substr($0, length(start) + 1) }'
+    wallprof -i out.data --format folded "${@:2}" | awk -v start="$1;" 'index($0, start) == 1 {
+        sub(/(;\[runnable: waiting for a CPU\])? [^ ]*$/, ""); print substr($0, length(start) + 1) }'
 }
 
-# assert_stacks THREAD REGEX [OPTION...]: it has samples, and the stack of each matches.
+# assert_stacks THREAD REGEX [OPTION...]: it has samples, and the stack of each matches. Leaves the
+# stacks in $STACKS.
 assert_stacks() {
-    local stacks odd
-    stacks=$(stacks_of "$1" "${@:3}")
-    [ -n "$stacks" ] || fail "no samples of $1" || return
-    odd=$(grep -Ev -- "$2" <<<"$stacks") || return 0
+    local odd
+    STACKS=$(stacks_of "$1" "${@:3}")
+    [ -n "$STACKS" ] || fail "no samples of $1" || return
+    odd=$(grep -Ev -- "$2" <<<"$STACKS") || { (($? == 1)) && return 0; }
     fail "a stack of $1 does not match '$2': ${odd:0:2000}"
 }
 
 # assert_whole THREAD REGEX: likewise, and none is marked as cut.
-assert_whole() {
-    assert_stacks "$1" "$2" && assert_lacks "$(stacks_of "$1")" '[stack cut]'
-}
+assert_whole() { assert_stacks "$1" "$2" && assert_lacks "$STACKS" '[stack cut]'; }

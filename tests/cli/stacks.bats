@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Under either engine, a stack is whole or is marked as cut.
 # shellcheck disable=SC2317 # sample_each calls each check
+# bats file_tags=slow
 
 load stacks
 

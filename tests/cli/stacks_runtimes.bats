@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Stacks that unwind tables alone do not explain: assembly, generated code, fibers, and Go's calls to C.
+# bats file_tags=slow
 
 load stacks
 
@@ -168,8 +169,10 @@ check_fibers() {
 start_cgo() {
     need_x86_64
     need_command go
-    CGO_ENABLED=1 CC=cc CXX=c++ GOTOOLCHAIN=local go build "$@" -o app "$TESTS/targets/cgo_calls.go"
-    start_target ./app ${CGO_MODE:+"$CGO_MODE"}
+    local folder
+    folder=$(made_once env CGO_ENABLED=1 CC=cc CXX=c++ GOTOOLCHAIN=local \
+        go build "$@" -o app "$TESTS/targets/cgo_calls.go")
+    start_target "$folder/app" ${CGO_MODE:+"$CGO_MODE"}
     eventually grep -q '^State:.S' "/proc/$TARGET/task/$(tid_of sleeper)/status"
 }
 
