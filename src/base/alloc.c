@@ -50,11 +50,7 @@ char *must_vformat(const char *format, va_list args)
 
 char *must_format(const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
-    return text;
+    return FORMAT_ARGUMENTS(format);
 }
 
 void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size)

@@ -20,6 +20,16 @@ NEVER_NULL char *must_strndup(const char *text, size_t length);
 NEVER_NULL char *must_format(const char *format, ...) PRINTF_LIKE(1, 2);
 NEVER_NULL char *must_vformat(const char *format, va_list args) PRINTF_LIKE(1, 0);
 
+/* In a function whose last parameters are `format, ...`: must_format() of those. */
+#define FORMAT_ARGUMENTS(format)                                                                   \
+    __extension__({                                                                                \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        char *formatted = must_vformat(format, arguments);                                         \
+        va_end(arguments);                                                                         \
+        formatted;                                                                                 \
+    })
+
 /* Returns `items`, moved if need be, with room for `needed` items. New room is not cleared. */
 NEVER_NULL void *array_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <stddef.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>

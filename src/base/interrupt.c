@@ -99,14 +99,6 @@ void interrupt_request_suspension(void)
     request(&requests.suspension);
 }
 
-static void update_fd(void)
-{
-    eventfd_t count = 0;
-    eventfd_read(requests.fd, &count);
-    if (interrupt_wants_stop() || interrupt_wants_suspension())
-        eventfd_write(requests.fd, 1);
-}
-
 void interrupt_reset(void)
 {
     atomic_store(&requests.stop, false);
@@ -116,7 +108,9 @@ void interrupt_reset(void)
 void interrupt_end_suspension(void)
 {
     atomic_store(&requests.suspension, false);
-    update_fd();
+    eventfd_read(requests.fd, &(eventfd_t){0});
+    if (interrupt_wants_stop() || interrupt_wants_suspension())
+        eventfd_write(requests.fd, 1);
 }
 
 void interrupt_suspend(void)

@@ -50,10 +50,7 @@ void progress_show(struct progress *progress, double fraction, const char *forma
             buffer_append_char(&line, i < (int)(fraction * BAR_WIDTH) ? '#' : '.');
         buffer_append_text(&line, "] ");
     }
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     buffer_append_text(&line, text);
     free(text);
 

@@ -70,10 +70,7 @@ bool case_can_reach_target(const struct support_case *self, struct step *step)
 
 enum outcome step_ends(struct step *step, enum outcome outcome, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     error_set(&step->detail, "%s", text);
     free(text);
     return outcome;

@@ -18,10 +18,7 @@ static void add_line(struct buffer *out, const char *format, ...) PRINTF_LIKE(2,
 
 static void add_line(struct buffer *out, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *line = must_vformat(format, args);
-    va_end(args);
+    char *line = FORMAT_ARGUMENTS(format);
     text_append_printable(out, line, strnlen(line, LINE_LIMIT));
     buffer_append_text(out, strlen(line) > LINE_LIMIT ? "...\n" : "\n");
     free(line);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,10 +37,9 @@ static bool in_container(void)
 /* The kernel hands the /proc files of a process that is not dumpable to root. */
 static bool is_dumpable(const struct task_status *target)
 {
-    char path[64];
     struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/mem", target->process);
-    return stat(path, &status) != 0 || status.st_uid == target->effective_uid;
+    return stat(task_path(target->process, "mem").text, &status) != 0 ||
+           status.st_uid == target->effective_uid;
 }
 
 static void explain_missing_capability(const struct access_facts *facts, const char *detail,
@@ -164,9 +162,7 @@ bool access_check(pid_t pid, struct error *error)
     if (!descriptors_ensure(DESCRIPTORS_TO_RECORD, error) || !check_traceable(pid, &target, error))
         return false;
     /* Opening this file passes through the same check as an attach does. */
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/mem", process_live_thread(pid));
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(task_path(process_live_thread(pid), "mem").text, O_RDONLY | O_CLOEXEC);
     if (fd >= 0)
         close(fd);
     else if (errno == EACCES || errno == EPERM)

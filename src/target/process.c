@@ -3,17 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 bool process_list_threads(pid_t pid, struct id_list *list)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
     list->count = 0;
-    DIR *folder = opendir(path);
+    DIR *folder = opendir(task_path(pid, "task").text);
     if (!folder)
         return false;
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -83,9 +80,7 @@ char *process_command_line(pid_t pid)
 
 static size_t read_through_proc(pid_t tid, uint64_t address, void *out, size_t length)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/mem", tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(task_path(tid, "mem").text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return 0;
     ssize_t got = pread(fd, out, length, (off_t)address);

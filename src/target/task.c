@@ -21,11 +21,16 @@ enum {
     FLAG_USER_WORKER = 0x4000
 };
 
+struct task_path task_path(pid_t id, const char *name)
+{
+    struct task_path path;
+    snprintf(path.text, sizeof path.text, "/proc/%d/%s", id, name);
+    return path;
+}
+
 bool task_read_file(pid_t id, const char *name, struct buffer *out)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", id, name);
-    return buffer_read_file(out, path);
+    return buffer_read_file(out, task_path(id, name).text);
 }
 
 /* The text after "KEY:" and its tab, or "". The kernel escapes newlines in the name. */

@@ -7,7 +7,13 @@
 
 #include "base/buffer.h"
 
-/* buffer_read_file() for /proc/ID/NAME. */
+/* /proc/ID/NAME, returned by value so that it can stand among a call's arguments. */
+struct task_path {
+    char text[64];
+};
+struct task_path task_path(pid_t id, const char *name);
+
+/* buffer_read_file() for that path. */
 bool task_read_file(pid_t id, const char *name, struct buffer *out);
 
 enum {
