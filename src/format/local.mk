@@ -23,7 +23,6 @@ libwallprof_a_SOURCES += \
 	src/format/pprof/pprof.c \
 	src/format/shrink.c src/format/shrink.h \
 	src/format/speedscope/speedscope.c \
-	src/format/svg/assets.h \
 	src/format/svg/style.c src/format/svg/style.h \
 	src/format/svg/flame.c src/format/svg/flame.h \
 	src/format/svg/svg.c \
@@ -49,9 +48,9 @@ EXTRA_DIST += $(svg_assets)
 CLEANFILES += src/format/svg/assets.c
 nodist_libwallprof_a_SOURCES += src/format/svg/assets.c
 
-src/format/svg/assets.c: $(svg_assets)
+src/format/svg/assets.c: $(svg_assets) $(srcdir)/src/format/local.mk
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
-		echo '#include "format/svg/assets.h"'; \
+		echo '#include "format/svg/style.h"'; \
 		for asset in $(svg_assets); do \
 			echo "const char $$(basename $$asset | tr . _)[] = {"; \
 			od -An -v -td1 $$asset | sed 's/[0-9][0-9]*/&,/g'; \

@@ -5,7 +5,7 @@
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
 #include "format/io/gzip.h"
-#include "profile/view/summary.h"
+#include "profile/view/runs.h"
 
 /* The field numbers of pprof's profile.proto. */
 enum {

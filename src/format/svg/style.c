@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "format/common/convert.h"
+#include "profile/view/summary.h"
 #include "profile/view/weight.h"
 
 #define SEPARATOR " \xc2\xb7 " /* a middle dot */
@@ -85,9 +86,7 @@ void caption_title(struct buffer *out, const struct view *view)
 
 static void add_recording(struct buffer *out, const struct profile *profile)
 {
-    uint64_t threads = 0;
-    for (size_t i = 0; i < profile->thread_count; i++)
-        threads += profile->threads[i].run_count ? profile->threads[i].members : 0;
+    uint64_t threads = sampled_thread_count(profile);
     buffer_append_text(out, weight_text(profile->unit, profile_weight(profile)).text);
     if (profile->traits & HAS_THREADS)
         buffer_printf(out, " of %llu thread%s", (unsigned long long)threads, text_plural(threads));

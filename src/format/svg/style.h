@@ -6,6 +6,9 @@
 #include "base/buffer.h"
 #include "format/svg/flame.h"
 
+/* flamegraph.css and flamegraph.js, which the build turns into C. Neither may hold "]]>". */
+extern const char flamegraph_css[], flamegraph_js[];
+
 /* The kind of graph, and what was profiled. */
 void caption_title(struct buffer *out, const struct view *view);
 /* How much was recorded and when, and what the view leaves out. */

@@ -5,7 +5,6 @@
 
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
-#include "format/svg/assets.h"
 #include "format/svg/style.h"
 #include "profile/view/names.h"
 #include "profile/view/weight.h"

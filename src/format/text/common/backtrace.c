@@ -68,12 +68,8 @@ void backtraces_end(struct backtraces *backtraces, bool is_cut)
     backtraces->has_thread = false;
 }
 
-/* gdb prints frame 0 by itself when it opens a core, and a backtrace then repeats it. */
-static bool is_lone_frame(const struct profile *profile, stack_id stack)
-{
-    return !profile->stacks[stack].parent;
-}
-
+/* gdb prints frame 0 by itself when it opens a core, and a backtrace then repeats it. Such a stack
+ * of one frame is not counted. */
 static void keep_threadless(struct backtraces *backtraces)
 {
     struct import *import = backtraces->import;
@@ -88,7 +84,7 @@ static void keep_threadless(struct backtraces *backtraces)
     for (size_t i = 0; i < stacks->count; i++) {
         stack_id stack = (stack_id)stacks->entries[i].key;
         string_id name = import->profile->frames[import->profile->stacks[stack].frame].name;
-        if (!is_lone_frame(import->profile, stack) || !int_map_find(&repeated, name))
+        if (import->profile->stacks[stack].parent || !int_map_find(&repeated, name))
             import_stack(import, thread, stack, (double)stacks->entries[i].value);
     }
     int_map_free(&repeated);
@@ -101,7 +97,7 @@ static void drop_threadless(struct backtraces *backtraces)
     for (size_t i = 0; i < backtraces->threadless.count; i++) {
         struct int_entry entry = backtraces->threadless.entries[i];
         if (!int_map_find(&backtraces->counted, entry.key) &&
-            !is_lone_frame(backtraces->import->profile, (stack_id)entry.key))
+            backtraces->import->profile->stacks[entry.key].parent)
             lost += entry.value;
     }
     if (lost)

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "profile/copy.h"
+#include "profile/view/runs.h"
 
 enum {
     /* How far the evidence for an inversion must outweigh that against it. */
@@ -87,20 +88,15 @@ static bool is_entry(enum role role)
     return role <= ROLE_MAIN;
 }
 
-static const char *last_name(const struct profile *profile, stack_id stack)
-{
-    return profile_text(profile, profile->frames[profile->stacks[stack].frame].name);
-}
-
 /* Whether the last frame is an entry point, or the mark of a cut stack. */
 static bool ends_in_entry(const struct profile *profile, stack_id stack)
 {
-    return is_entry(role_of(last_name(profile, stack)));
+    return is_entry(role_of(stack_name(profile, stack)));
 }
 
 static bool ends_unknown(const struct profile *profile, stack_id stack)
 {
-    return strcmp(last_name(profile, stack), FRAME_NAME_UNKNOWN) == 0;
+    return strcmp(stack_name(profile, stack), FRAME_NAME_UNKNOWN) == 0;
 }
 
 static struct call_order extend(struct call_order order, frame_id frame, enum role role)
