@@ -5,7 +5,7 @@ libwallprof_a_SOURCES += \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/string_table.c src/profile/string_table.h \
 	src/profile/thread_filter.c src/profile/thread_filter.h \
-	src/profile/view/apply.c src/profile/view/apply.h \
+	src/profile/view/checks.c \
 	src/profile/view/contention.c src/profile/view/contention.h \
 	src/profile/view/filter.c src/profile/view/filter.h \
 	src/profile/view/idle.c src/profile/view/idle.h \

@@ -66,13 +66,18 @@ enum {
     IGNORED = 1 << 2,
 };
 
-static bool compile(regex_t *regex, const char *pattern, const char *option, struct error *error)
+static const int SYNTAX = REG_EXTENDED | REG_NOSUB;
+
+bool filter_check_pattern(const char *pattern, const char *option, struct error *error)
 {
-    int status = pattern ? regcomp(regex, pattern, REG_EXTENDED | REG_NOSUB) : 0;
-    if (status == 0)
+    regex_t regex;
+    int status = regcomp(&regex, pattern, SYNTAX);
+    if (status == 0) {
+        regfree(&regex);
         return true;
+    }
     char reason[128];
-    regerror(status, regex, reason, sizeof reason);
+    regerror(status, &regex, reason, sizeof reason);
     error_set(error, "%s '%s' is not a valid regular expression: %s", option, pattern, reason);
     return error_cure(error, "put a backslash before ( ) [ { * + ? to match the character itself");
 }
@@ -111,19 +116,15 @@ static int match_runnable(const struct function_filter *filter)
     return named & match_text(filter, FRAME_NAME_RUNNABLE);
 }
 
-bool function_filter_open(struct function_filter *filter, const struct view_options *options,
-                          const struct profile *profile, struct error *error)
+void function_filter_open(struct function_filter *filter, const struct view_options *options,
+                          const struct profile *profile)
 {
     *filter = (struct function_filter){.options = options, .profile = profile};
-    if (!compile(&filter->focus, options->focus, "--focus", error))
-        return false;
-    if (!compile(&filter->ignore, options->ignore, "--ignore", error)) {
-        if (options->focus)
-            regfree(&filter->focus);
-        return false;
-    }
-    if (!profile || (!options->focus && !options->ignore))
-        return true;
+    if (!options->focus && !options->ignore)
+        return;
+    if ((options->focus && regcomp(&filter->focus, options->focus, SYNTAX) != 0) ||
+        (options->ignore && regcomp(&filter->ignore, options->ignore, SYNTAX) != 0))
+        exit_out_of_memory();
 
     filter->of_runnable = (uint8_t)match_runnable(filter);
     filter->by_name = must_calloc(profile->strings.count, 1);
@@ -133,7 +134,6 @@ bool function_filter_open(struct function_filter *filter, const struct view_opti
         int own = match_name(filter, profile->frames[stack.frame].name);
         filter->by_stack[id] = (uint8_t)(filter->by_stack[stack.parent] | own);
     }
-    return true;
 }
 
 void function_filter_close(struct function_filter *filter)

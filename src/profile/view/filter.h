@@ -27,9 +27,12 @@ struct function_filter {
     uint8_t of_runnable;
 };
 
-/* With a `profile` of NULL it only checks the expressions. On success the caller closes it. */
-bool function_filter_open(struct function_filter *filter, const struct view_options *options,
-                          const struct profile *profile, struct error *error);
+/* Fails, naming the option, if its pattern is not a valid regular expression. */
+bool filter_check_pattern(const char *pattern, const char *option, struct error *error);
+
+/* The patterns must have passed that check. The caller closes the filter. */
+void function_filter_open(struct function_filter *filter, const struct view_options *options,
+                          const struct profile *profile);
 void function_filter_close(struct function_filter *filter);
 
 /* Whether the filter keeps an activity, judged by all the frames that the view will show. */

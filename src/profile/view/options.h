@@ -34,17 +34,6 @@ struct view_options {
     bool whole_tables;
 };
 
-/* The filters that a sample passes, in order. The furthest one reached explains an empty view. */
-enum view_stage {
-    STAGE_NONE,
-    STAGE_NAMED,   /* a thread's name is accepted */
-    STAGE_SAMPLED, /* and it has samples */
-    STAGE_IN_RANGE,
-    STAGE_AWAKE,
-    STAGE_IN_STATE,
-    STAGE_SHOWN,
-};
-
 /* Whether the options choose among a thread's samples, or among threads by their samples. */
 static inline bool options_drop_samples(const struct view_options *options)
 {

@@ -1,109 +1,279 @@
 #include "profile/view/view.h"
 
-#include "base/text.h"
-#include "profile/view/apply.h"
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/outfile.h"
+#include "profile/copy.h"
 #include "profile/view/filter.h"
 #include "profile/view/idle.h"
-#include "profile/view/weight.h"
+#include "profile/view/names.h"
+#include "profile/view/pools.h"
+#include "profile/view/runs.h"
 
-bool view_check_options(const struct view_options *options, struct error *error)
-{
-    if (options->on_cpu && options->off_cpu) {
-        error_set(error, "--on-cpu and --off-cpu exclude each other");
-        return error_cure(error, "leave out both to see all of the time");
-    }
-    if (!(options->from >= 0 && options->to >= 0))
-        return error_set(error, "--from and --to take seconds since the start, from 0 up");
-    if (options->to > 0 && options->from >= options->to)
-        return error_set(error, "--from %g is not before --to %g", options->from, options->to);
-    struct function_filter filter;
-    if (!function_filter_open(&filter, options, NULL, error))
-        return false;
-    function_filter_close(&filter);
-    return true;
-}
+/* Copies one source with the options applied. */
+struct builder {
+    const struct view_options *options;
+    enum view_stage reached;
+    size_t idle_threads;
+    struct profile_copy copy;
+    struct function_filter functions;
+    struct lifetime *processes; /* for `hide_idle` */
+    const struct int_map *shown_sleeps;
+    struct pools pools;     /* in step with the new profile's threads, if they are grouped */
+    struct thread in_range; /* the current thread's runs between `from` and `to` */
+    frame_id *renamed;      /* by old frame: the new one, or 0 */
+    bool same_ids;          /* the new profile began with the source's tables */
+    bool extends_stacks;    /* frames are added to the source's stacks */
+    struct buffer name;
+    struct frame_list frames;
+};
 
-bool profile_has_lines(const struct profile *profile)
+static bool has_runnable_time(const struct profile *profile)
 {
-    for (size_t i = 1; i < profile->frame_count; i++)
-        if (profile->frames[i].line)
-            return true;
-    return false;
-}
-
-static bool has_kernel_frames(const struct profile *profile)
-{
-    if (profile->traits & HAS_KERNEL)
-        return true;
     for (size_t t = 0; t < profile->thread_count; t++)
         for (size_t i = 0; i < profile->threads[t].run_count; i++)
-            if (profile->threads[t].runs[i].activity.syscall)
+            if (profile->threads[t].runs[i].activity.state == STATE_RUNNABLE)
                 return true;
     return false;
 }
 
-static bool is_given(const char *list)
+static bool filters_or_renames(const struct profile *source, const struct view_options *options)
 {
-    return list && *list;
+    if (options_drop_samples(options) || options->short_names || options->lines ||
+        (options->group && source->thread_count > 1))
+        return true;
+    for (size_t i = 0; i < source->thread_count; i++)
+        if (!options_accept_thread(options, source, &source->threads[i]))
+            return true;
+    return false;
 }
 
-/* `which` is what the message calls the profile. */
-static bool check_needs(const struct profile *profile, const char *which,
-                        const struct view_options *options, struct error *error)
+static string_id new_name(struct builder *b, struct frame frame)
 {
-    static const char record[] = "wallprof's own recordings have them";
-    uint32_t traits = profile->traits;
-    if (options->off_cpu && traits & ON_CPU_ONLY) {
-        error_set(error, "--off-cpu needs the time spent waiting, and %s is of CPU time only",
-                  which);
-        return error_cure(error, "wallprof's own recordings have both");
-    }
-    if (options->diff_by == DIFF_BY_TIME && !weight_is_time(profile)) {
-        error_set(error, "--diff-by time needs the time that a count stands for, and %s lacks it",
-                  which);
-        return error_cure(error, "--diff-by share compares any profiles");
-    }
-    bool no_threads = !(traits & HAS_THREADS), no_times = !(traits & HAS_TIMES);
-    bool no_states = !(traits & (HAS_STATES | ON_CPU_ONLY));
-    const struct {
-        bool unmet;
-        const char *option, *need, *cure;
-    } needs[] = {
-        {is_given(options->threads.match) && no_threads, "-m", "thread names",
-         "--focus selects by function"},
-        {is_given(options->threads.exclude) && no_threads, "-x", "thread names",
-         "--ignore selects by function"},
-        {options->on_cpu && no_states, "--on-cpu", "thread states", record},
-        {options->off_cpu && no_states, "--off-cpu", "thread states", record},
-        {options->hide_idle && no_states, "--hide-idle", "thread states",
-         "wallprof's own recordings have them; --group and -x shorten any profile"},
-        {options->from > 0 && no_times, "--from", "sample times", record},
-        {options->to > 0 && no_times, "--to", "sample times", record},
-        {options->lines && !profile_has_lines(profile), "--lines", "source lines",
-         "record with wallprof, with the target's debug info installed"},
-        {options->kernel && !has_kernel_frames(profile), "--kernel", "kernel frames",
-         "record with --engine native"},
-        {options->wakers && !(traits & HAS_WAKERS), "--wakers", "the stacks of wakers",
-         "record with --engine trace --wakers"},
-    };
-    for (size_t i = 0; i < COUNT_OF(needs); i++) {
-        if (needs[i].unmet) {
-            error_set(error, "%s needs %s, and %s has none", needs[i].option, needs[i].need, which);
-            return error_cure(error, "%s", needs[i].cure);
-        }
-    }
-    return true;
+    const struct profile *from = b->copy.from;
+    buffer_truncate(&b->name, 0);
+    if (b->options->short_names)
+        short_name(&b->name, profile_text(from, frame.name));
+    else
+        buffer_append_text(&b->name, profile_text(from, frame.name));
+    if (b->options->lines && frame.line)
+        buffer_printf(&b->name, " (%s:%u)", path_leaf(profile_text(from, frame.file)), frame.line);
+    return profile_intern(b->copy.to, buffer_text(&b->name));
 }
 
-static bool check_base(const struct view *view, struct error *error)
+static frame_id rename_frame(struct builder *b, struct frame frame)
 {
-    if (!check_needs(view->base_source, "the base profile", &view->options, error))
-        return false;
-    if ((view->source->traits ^ view->base_source->traits) & ON_CPU_ONLY && !view->options.on_cpu) {
-        error_set(error, "cannot compare a profile of CPU time with one of wall time");
-        return error_cure(error, "add --on-cpu to compare the CPU time of both");
+    frame.name = new_name(b, frame);
+    frame.file = copy_string(&b->copy, frame.file);
+    frame.module = copy_module(&b->copy, frame.module);
+    frame.process = copy_process(&b->copy, frame.process);
+    return profile_frame(b->copy.to, &frame);
+}
+
+static stack_id push_renamed(struct profile_copy *copy, stack_id parent, frame_id frame)
+{
+    struct builder *b = copy->context;
+    if (!b->renamed[frame])
+        b->renamed[frame] = rename_frame(b, copy->from->frames[frame]);
+    return profile_stack(copy->to, parent, b->renamed[frame]);
+}
+
+/* A plain copy keeps distinct stacks distinct, so this skips the hash lookup, which is most of a
+ * copy's cost. The stacks are then not in the index, so no other stack may be added. */
+static stack_id push_distinct(struct profile_copy *copy, stack_id parent, frame_id frame)
+{
+    struct profile *to = copy->to;
+    struct stack stack = {.parent = parent, .frame = copy_frame(copy, frame)};
+    ARRAY_PUSH(to->stacks, to->stack_count, to->stack_capacity, stack);
+    return (stack_id)to->stack_count - 1;
+}
+
+static void *copy_array(void *old, size_t *capacity, const void *items, size_t count, size_t size)
+{
+    return memcpy(array_reserve(old, capacity, count, size), items, count * size);
+}
+
+/* Interning in order keeps the ids. That allows --lines, which keeps distinct frames distinct, but
+ * not --short-names, which may merge them. */
+static void copy_whole_tables(struct builder *b)
+{
+    const struct profile *from = b->copy.from;
+    struct profile *to = b->copy.to;
+    for (string_id id = 1; id < from->strings.count; id++)
+        copy_string(&b->copy, id);
+    for (frame_id id = 1; id < from->frame_count; id++) {
+        struct frame frame = from->frames[id];
+        if (b->options->lines)
+            frame.name = new_name(b, frame);
+        if (profile_frame(to, &frame) != id)
+            ARRAY_PUSH(to->frames, to->frame_count, to->frame_capacity, frame);
     }
-    return true;
+    to->stack_count = from->stack_count;
+    to->stacks = copy_array(to->stacks, &to->stack_capacity, from->stacks, from->stack_count,
+                            sizeof *to->stacks);
+    const struct id_index *index = &from->stack_index;
+    if (index->slots && b->extends_stacks) {
+        to->stack_index = *index;
+        to->stack_index.slots =
+            copy_array(NULL, &(size_t){0}, index->slots, index->mask + 1, sizeof *index->slots);
+    }
+    b->same_ids = true;
+}
+
+/* These two move frames into the stack, so that a saved view cannot get them a second time. */
+
+static void append_kernel(struct builder *b, struct activity *activity)
+{
+    struct profile *to = b->copy.to;
+    if (activity->syscall) {
+        buffer_truncate(&b->name, 0);
+        buffer_printf(&b->name, "[syscall %s]", profile_text(to, activity->syscall));
+        struct frame frame = {.name = profile_intern(to, b->name.data), .flags = FRAME_KERNEL};
+        activity->stack = profile_stack(to, activity->stack, profile_frame(to, &frame));
+    }
+    profile_unfold(to, activity->kernel, &b->frames);
+    for (size_t i = 0; i < b->frames.count; i++)
+        activity->stack = profile_stack(to, activity->stack, b->frames.frames[i]);
+    activity->kernel = activity->syscall = 0;
+}
+
+static void append_waker(struct profile *to, struct activity *activity)
+{
+    if (activity->waker)
+        activity->stack =
+            profile_stack(to, activity->stack, profile_named_frame(to, FRAME_NAME_WAKER));
+    for (; activity->waker; activity->waker = to->stacks[activity->waker].parent)
+        activity->stack = profile_stack(to, activity->stack, to->stacks[activity->waker].frame);
+}
+
+static void reach(struct builder *b, enum view_stage stage)
+{
+    if (b->reached < stage)
+        b->reached = stage;
+}
+
+static void add_run(struct builder *b, size_t thread, struct run run)
+{
+    if (!filter_state(b->options, run_state(b->copy.from, &run)))
+        return;
+    reach(b, STAGE_IN_STATE);
+    if (!filter_functions(&b->functions, &run.activity))
+        return;
+    reach(b, STAGE_SHOWN);
+    if (!b->same_ids)
+        run.activity = copy_activity(&b->copy, &run.activity);
+    if (b->options->kernel)
+        append_kernel(b, &run.activity);
+    if (b->options->runnable && run.activity.state == STATE_RUNNABLE)
+        run.activity.stack = profile_stack(b->copy.to, run.activity.stack,
+                                           profile_named_frame(b->copy.to, FRAME_NAME_RUNNABLE));
+    if (b->options->wakers)
+        append_waker(b->copy.to, &run.activity);
+    struct thread *to = &b->copy.to->threads[thread];
+    if (b->same_ids && !(b->copy.to->traits & HAS_TIMES))
+        ARRAY_PUSH(to->runs, to->run_count, to->run_capacity, run);
+    else
+        profile_add_run(b->copy.to, thread, &run);
+}
+
+/* The new thread that gets this one's runs. */
+static size_t output_thread(struct builder *b, const struct thread *thread)
+{
+    if (!b->options->group)
+        return copy_thread(&b->copy, thread);
+    size_t index = pools_add(&b->pools, profile_text(b->copy.from, thread->name));
+    if (index == b->copy.to->thread_count)
+        return copy_thread(&b->copy, thread);
+    struct thread *pool = &b->copy.to->threads[index];
+    pool->members += thread->members;
+    pool->tid = 0;
+    if (pool->process != copy_process(&b->copy, thread->process))
+        pool->process = 0;
+    return index;
+}
+
+static void add_thread(struct builder *b, const struct thread *thread)
+{
+    const struct profile *from = b->copy.from;
+    if (!options_accept_thread(b->options, from, thread))
+        return;
+    reach(b, thread->run_count ? STAGE_SAMPLED : STAGE_NAMED);
+
+    struct thread *in_range = &b->in_range;
+    filter_runs(b->options, from->unit, thread, in_range);
+    if (in_range->run_count)
+        reach(b, STAGE_IN_RANGE);
+    if (b->options->hide_idle &&
+        idle_hides(from, b->processes, thread, in_range, b->shown_sleeps)) {
+        b->idle_threads += thread->members;
+        return;
+    }
+    if (in_range->run_count)
+        reach(b, STAGE_AWAKE);
+    size_t index = output_thread(b, thread);
+    for (size_t i = 0; i < in_range->run_count; i++)
+        add_run(b, index, in_range->runs[i]);
+}
+
+/* This moves threads, so no run may be added afterwards. */
+static void drop_empty_threads(struct profile *profile)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        if (profile->threads[i].run_count)
+            profile->threads[kept++] = profile->threads[i];
+    profile->thread_count = kept;
+}
+
+static void begin_copy(struct builder *b, const struct profile *source)
+{
+    const struct view_options *options = b->options;
+    copy_begin(&b->copy, source, profile_new(source->traits));
+    if (options->whole_tables && !options->short_names) {
+        copy_whole_tables(b);
+    } else if (options->short_names || options->lines) {
+        b->renamed = must_calloc(source->frame_count, sizeof *b->renamed);
+        b->copy.rewrite = push_renamed;
+        b->copy.context = b;
+    } else if (!b->extends_stacks) {
+        b->copy.rewrite = push_distinct;
+    }
+    copy_header(&b->copy);
+}
+
+/* Returns a new profile, or NULL if the options change nothing. */
+static struct profile *apply_options(struct builder *b, const struct profile *source)
+{
+    const struct view_options *options = b->options;
+    b->extends_stacks =
+        options->kernel || options->wakers || (options->runnable && has_runnable_time(source));
+    if (!b->extends_stacks && !filters_or_renames(source, options)) {
+        b->reached = STAGE_SHOWN;
+        return NULL;
+    }
+    function_filter_open(&b->functions, options, source);
+    pools_init(&b->pools);
+    b->processes = options->hide_idle ? process_lifetimes(source) : NULL;
+    begin_copy(b, source);
+
+    struct profile *shown = b->copy.to;
+    for (size_t i = 0; i < source->thread_count; i++)
+        add_thread(b, &source->threads[i]);
+    for (size_t i = 0; i < b->pools.count; i++)
+        shown->threads[i].name = pool_intern_name(&b->pools.items[i], shown);
+    if (options_drop_samples(options))
+        drop_empty_threads(shown);
+
+    copy_end(&b->copy);
+    pools_free(&b->pools);
+    free(b->processes);
+    function_filter_close(&b->functions);
+    buffer_free(&b->name);
+    free(b->in_range.runs);
+    free(b->renamed);
+    free(b->frames.frames);
+    return shown;
 }
 
 bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
@@ -111,8 +281,7 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
 {
     *view = (struct view){.options = *options, .source = profile, .base_source = base};
     options = &view->options;
-    if (!view_check_options(options, error) ||
-        !check_needs(profile, "this profile", options, error) || (base && !check_base(view, error)))
+    if (!view_check_options(options, error) || !view_check_sources(view, error))
         return false;
 
     struct int_map shown_sleeps = {0};
@@ -120,18 +289,13 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
         idle_add_shown_sleeps(&shown_sleeps, profile, options);
         idle_add_shown_sleeps(&shown_sleeps, base, options);
     }
-    struct applied now, before = {0};
-    bool ok = apply_options(&now, profile, options, &shown_sleeps, error) &&
-              (!base || apply_options(&before, base, options, &shown_sleeps, error));
+    struct builder now = {.options = options, .shown_sleeps = &shown_sleeps}, before = now;
+    view->copy = apply_options(&now, profile);
+    view->base_copy = base ? apply_options(&before, base) : NULL;
     int_map_free(&shown_sleeps);
-    if (!ok) {
-        profile_free(now.profile);
-        return false;
-    }
-    view->copy = now.profile;
-    view->base_copy = before.profile;
-    view->profile = now.profile ? now.profile : profile;
-    view->base = before.profile ? before.profile : base;
+
+    view->profile = view->copy ? view->copy : profile;
+    view->base = view->base_copy ? view->base_copy : base;
     view->idle_threads = now.idle_threads;
     view->reached = now.reached > before.reached ? now.reached : before.reached;
     if (now.reached == STAGE_SAMPLED || before.reached == STAGE_SAMPLED)
@@ -144,80 +308,4 @@ void view_close(struct view *view)
     profile_free(view->copy);
     profile_free(view->base_copy);
     *view = (struct view){0};
-}
-
-static bool no_thread_matches(const struct view *view, struct error *error)
-{
-    const struct thread_filter *filter = &view->options.threads;
-    if (is_given(filter->match) && is_given(filter->exclude))
-        error_set(error, "no thread matches -m '%s' but not -x '%s'", filter->match,
-                  filter->exclude);
-    else if (is_given(filter->match))
-        error_set(error, "no thread matches -m '%s'", filter->match);
-    else
-        error_set(error, "-x '%s' leaves no thread", filter->exclude);
-
-    const struct profile *profile = view->source;
-    struct buffer names = {0};
-    struct int_map listed = {0};
-    size_t i = 0;
-    for (; i < profile->thread_count && names.length < 300; i++)
-        if ((*int_map_slot(&listed, profile->threads[i].name))++ == 0)
-            buffer_printf(&names, "%s%.64s", i ? ", " : "",
-                          profile_text(profile, profile->threads[i].name));
-    error_cure(error, "the threads are named %s%s", buffer_text(&names),
-               i < profile->thread_count ? ", ..." : "");
-    int_map_free(&listed);
-    buffer_free(&names);
-    return false;
-}
-
-static bool no_function_matches(const struct view_options *options, struct error *error)
-{
-    if (options->focus && options->ignore)
-        return error_set(error, "no stack matches --focus '%s' but not --ignore '%s'",
-                         options->focus, options->ignore);
-    if (options->focus)
-        return error_set(error, "no stack matches --focus '%s'", options->focus);
-    return error_set(error, "--ignore '%s' leaves no stack", options->ignore);
-}
-
-/* A side with no samples in the range can be compared by time, as 0, but not by share. */
-static bool check_both_in_range(const struct view *view, struct error *error)
-{
-    if (!view->out_of_range || view->options.diff_by == DIFF_BY_TIME)
-        return true;
-    error_set(error, "no sample of %s lies between --from and --to",
-              view->out_of_range == view->source ? "this profile" : "the base profile");
-    return error_cure(error, "choose a range that both have, or add --diff-by time");
-}
-
-bool view_check_samples(const struct view *view, struct error *error)
-{
-    const struct profile *source = view->source;
-    if (view->reached == STAGE_SHOWN)
-        return check_both_in_range(view, error);
-    if (profile_weight(source) == 0)
-        return error_set(error, "the profile has no samples");
-    switch (view->reached) {
-    case STAGE_NONE:
-        return no_thread_matches(view, error);
-    case STAGE_NAMED:
-        return error_set(error, "the chosen threads have no samples");
-    case STAGE_SAMPLED:
-        error_set(error, "no sample lies between --from and --to");
-        if (source->meta.duration)
-            error_cure(error, "the profile is %s long",
-                       microseconds_text((double)source->meta.duration).text);
-        return false;
-    case STAGE_IN_RANGE:
-        return error_set(error, "--hide-idle leaves nothing: every thread was idle (%zu in all)",
-                         view->idle_threads);
-    case STAGE_AWAKE:
-        return error_set(error, view->options.on_cpu
-                                    ? "--on-cpu leaves nothing: no thread was seen running"
-                                    : "--off-cpu leaves nothing: no thread was seen waiting");
-    default:
-        return no_function_matches(&view->options, error);
-    }
 }

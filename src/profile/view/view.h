@@ -5,6 +5,17 @@
 #include "base/error.h"
 #include "profile/view/options.h"
 
+/* The filters that a sample passes, in order. The furthest one reached explains an empty view. */
+enum view_stage {
+    STAGE_NONE,
+    STAGE_NAMED,   /* a thread's name is accepted */
+    STAGE_SAMPLED, /* and it has samples */
+    STAGE_IN_RANGE,
+    STAGE_AWAKE,
+    STAGE_IN_STATE,
+    STAGE_SHOWN,
+};
+
 /* A pool that `group` has merged is one thread, whose runs are in no order and may overlap. */
 struct view {
     struct view_options options;
@@ -20,6 +31,8 @@ struct view {
 
 /* Finds what is wrong with the options whatever the profile, such as a bad expression. */
 bool view_check_options(const struct view_options *options, struct error *error);
+/* Fails if the options need what a source lacks. view_open() makes both of these checks. */
+bool view_check_sources(const struct view *view, struct error *error);
 
 /* Fails, saying so, if the options need what a profile lacks. `base` may be NULL. The profiles
  * must outlive the view, which the caller closes. */
