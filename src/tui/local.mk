@@ -7,7 +7,6 @@ libwallprof_a_SOURCES += \
 	src/tui/model/browse.c src/tui/model/browse.h \
 	src/tui/model/export.c src/tui/model/export.h \
 	src/tui/model/filters.c src/tui/model/filters.h \
-	src/tui/model/function_tables.c src/tui/model/function_tables.h \
 	src/tui/model/holders.c src/tui/model/holders.h \
 	src/tui/model/keys.c src/tui/model/keys.h \
 	src/tui/model/lazy_tree.c src/tui/model/lazy_tree.h \

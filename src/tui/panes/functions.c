@@ -2,16 +2,33 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/diff_functions.h"
+#include "analysis/flat.h"
 #include "profile/view/weight.h"
-#include "tui/model/function_tables.h"
 #include "tui/model/list.h"
 #include "tui/model/search.h"
 #include "tui/panes/panes.h"
 #include "tui/panes/widgets.h"
 
+enum function_list {
+    LIST_ALL,
+    LIST_CALLERS,
+    LIST_CALLEES,
+    LIST_COUNT,
+};
+
+/* What is computed from the shown view. Starts as {0}. */
+struct functions {
+    struct calltree merged;               /* in a diff, of the new side */
+    struct flat_table tables[LIST_COUNT]; /* in a diff, LIST_ALL has the sizes of the changes */
+    bool built, sorted;
+    string_id neighbours_of;  /* whose callers and callees are in the tables, plus 1 */
+    struct diff_row *changes; /* in a diff */
+    struct int_map change_by_name;
+};
+
 struct state {
-    struct function_tables functions;
-    bool sorted;
+    struct functions functions;
     enum flat_order order;
     struct list lists[LIST_COUNT];
     int focus;                     /* a function_list */
@@ -19,6 +36,45 @@ struct state {
     char **history;                /* the functions from which the user came here */
     size_t history_count, history_capacity;
 };
+
+static void build_from_diff(struct functions *functions, const struct diff *diff)
+{
+    struct flat_table *table = &functions->tables[LIST_ALL];
+    size_t count;
+    calltree_init(&functions->merged, diff->profile, false);
+    for (size_t i = 0; i < diff->pool_count; i++)
+        calltree_add_thread(&functions->merged, diff->pools[i].now);
+    calltree_finish(&functions->merged);
+    functions->changes = diff_functions(diff, DIFF_MERGED, &count);
+    for (size_t i = 0; i < count; i++) {
+        const struct diff_row *change = &functions->changes[i];
+        struct flat_row row = {change->name, change->frame, change->self.size, change->total.size};
+        ARRAY_PUSH(table->rows, table->count, table->capacity, row);
+        *int_map_slot(&functions->change_by_name, change->name) = i;
+    }
+}
+
+/* Does a part of the work. Returns true while there is more. */
+static bool build_some(struct functions *functions, const struct shown_view *shown)
+{
+    if (functions->built)
+        return false;
+    if (shown->diff) {
+        build_from_diff(functions, shown->diff);
+    } else if (!functions->merged.count) {
+        calltree_mirror(&functions->merged, shown->profile);
+        return true;
+    } else {
+        flat_functions(&functions->tables[LIST_ALL], &functions->merged);
+    }
+    functions->built = true;
+    return false;
+}
+
+static const struct diff_row *change_of(const struct state *state, const struct flat_row *row)
+{
+    return &state->functions.changes[*int_map_find(&state->functions.change_by_name, row->name)];
+}
 
 /* NULL if the list is empty. */
 static const struct flat_row *selected(const struct state *state, enum function_list list)
@@ -65,15 +121,20 @@ static void lay_out(struct viewer *viewer, struct state *state, enum function_li
 /* Brings the lists up to date. Returns false if no stack has a frame. */
 static bool prepare(struct viewer *viewer, struct state *state)
 {
-    while (function_tables_build_some(&state->functions, viewer->shown))
+    struct functions *functions = &state->functions;
+    struct flat_table *tables = functions->tables;
+    while (build_some(functions, viewer->shown))
         continue;
-    if (!state->sorted)
-        flat_sort(&state->functions.tables[LIST_ALL], viewer->shown->profile, state->order);
-    state->sorted = true;
-    if (!state->functions.tables[LIST_ALL].count)
+    if (!functions->sorted)
+        flat_sort(&tables[LIST_ALL], viewer->shown->profile, state->order);
+    functions->sorted = true;
+    if (!tables[LIST_ALL].count)
         return false;
     lay_out(viewer, state, LIST_ALL);
-    function_tables_find_neighbours(&state->functions, selected(state, LIST_ALL)->name);
+    string_id name = selected(state, LIST_ALL)->name;
+    if (functions->neighbours_of != name + 1)
+        flat_neighbours(&tables[LIST_CALLERS], &tables[LIST_CALLEES], &functions->merged, name);
+    functions->neighbours_of = name + 1;
     lay_out(viewer, state, LIST_CALLERS);
     lay_out(viewer, state, LIST_CALLEES);
     if (!state->lists[state->focus].count)
@@ -123,7 +184,7 @@ static void act(struct viewer *viewer, void *pane_state, enum action action)
         state->focus = LIST_ALL;
     } else if (action == ACTION_SORT) {
         state->order = (state->order + 1) % (FLAT_BY_NAME + 1);
-        state->sorted = false;
+        state->functions.sorted = false;
         state->lists[LIST_ALL] = (struct list){0};
         state->focus = LIST_ALL;
     } else {
@@ -162,7 +223,7 @@ static void describe(struct viewer *viewer, void *pane_state, struct detail *det
         return;
     const struct flat_row *row = selected(state, state->focus);
     if (viewer->shown->diff)
-        describe_change(detail, function_tables_change(&state->functions, row->name)->total);
+        describe_change(detail, change_of(state, row)->total);
     else
         describe_fact(detail, "%s", weight_text(profile->unit, row->total).text);
     describe_frame(detail, profile, row->frame);
@@ -175,7 +236,7 @@ static void draw_function_figures(struct pen *pen, struct viewer *viewer, const 
     struct figures figures = {.total = weight_percent(row->total, whole),
                               .self = weight_percent(row->self, whole)};
     if (viewer->shown->diff) {
-        const struct diff_row *change = function_tables_change(&state->functions, row->name);
+        const struct diff_row *change = change_of(state, row);
         figures.change = state->order == FLAT_BY_TOTAL ? change->total : change->self;
     }
     draw_figures(pen, viewer, &figures, 100);
@@ -241,17 +302,22 @@ static bool work_ahead(struct viewer *viewer, void *pane_state)
 {
     struct state *state = pane_state;
     /* A diff's table cannot be built in steps, so it would hold up keys. */
-    return !viewer->shown->diff && function_tables_build_some(&state->functions, viewer->shown);
+    return !viewer->shown->diff && build_some(&state->functions, viewer->shown);
 }
 
 static void forget(void *pane_state)
 {
     struct state *state = pane_state;
-    for (enum function_list list = 0; state->sorted && list < LIST_COUNT; list++)
-        if (!state->saved_names[list])
+    struct functions *functions = &state->functions;
+    for (enum function_list list = 0; list < LIST_COUNT; list++) {
+        if (functions->sorted && !state->saved_names[list])
             state->saved_names[list] = selected_name(state, list);
-    function_tables_free(&state->functions);
-    state->sorted = false;
+        flat_free(&functions->tables[list]);
+    }
+    calltree_free(&functions->merged);
+    free(functions->changes);
+    int_map_free(&functions->change_by_name);
+    *functions = (struct functions){0};
 }
 
 static void release(void *pane_state)
