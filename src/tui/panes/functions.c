@@ -229,19 +229,6 @@ static void describe(struct viewer *viewer, void *pane_state, struct detail *det
     describe_frame(detail, profile, row->frame);
 }
 
-static void draw_function_figures(struct pen *pen, struct viewer *viewer, const struct state *state,
-                                  const struct flat_row *row)
-{
-    double whole = state->functions.tables[LIST_ALL].weight;
-    struct figures figures = {.total = weight_percent(row->total, whole),
-                              .self = weight_percent(row->self, whole)};
-    if (viewer->shown->diff) {
-        const struct diff_row *change = change_of(state, row);
-        figures.change = state->order == FLAT_BY_TOTAL ? change->total : change->self;
-    }
-    draw_figures(pen, viewer, &figures, 100);
-}
-
 static void draw_list(struct viewer *viewer, const struct state *state, struct canvas *canvas,
                       enum function_list list)
 {
@@ -250,10 +237,16 @@ static void draw_list(struct viewer *viewer, const struct state *state, struct c
     for (int at = rows->top; list_shows(rows, at); at++) {
         const struct flat_row *row = &table->rows[at];
         struct pen start = canvas_pen(canvas, rows->area, at - rows->top), pen = start;
-        if (list == LIST_ALL)
-            draw_function_figures(&pen, viewer, state, row);
+        double total = weight_percent(row->total, table->weight);
+        if (list != LIST_ALL)
+            pen_printf(&pen, STYLE_PLAIN, " %5.1f%% ", total);
+        else if (!viewer->shown->diff)
+            draw_shares(&pen, viewer, total, weight_percent(row->self, table->weight), total / 100,
+                        NULL);
+        else if (state->order == FLAT_BY_TOTAL)
+            draw_change(&pen, viewer, change_of(state, row)->total);
         else
-            pen_printf(&pen, STYLE_PLAIN, " %5.1f%% ", weight_percent(row->total, table->weight));
+            draw_change(&pen, viewer, change_of(state, row)->self);
         struct pen name = pen;
         bool chosen = at == rows->cursor;
         enum style style = chosen && list == LIST_ALL ? STYLE_KEY : STYLE_PLAIN;

@@ -118,17 +118,15 @@ static void draw_node_figures(struct pen *pen, struct viewer *viewer, node_id id
 {
     const struct lazy_tree *tree = viewer_tree(viewer);
     const struct lazy_node *node = &tree->nodes[id];
-    double whole = tree->nodes[node->thread].total;
-    struct figures figures = {.total = weight_percent(node->total, whole),
-                              .self = weight_percent(node->self, whole),
-                              .states = node->states};
-    if (tree->diff)
-        figures.change = lazy_tree_change(tree, id);
+    double whole = tree->nodes[node->thread].total, total = weight_percent(node->total, whole);
     double full = tree->zoom ? weight_percent(tree->nodes[tree->zoom].total, whole) : 100;
-    if (node->depth == 1 && !tree->diff)
+    if (tree->diff)
+        draw_change(pen, viewer, lazy_tree_change(tree, id));
+    else if (node->depth == 1)
         draw_thread_figures(pen, viewer, node->total, node->states);
     else
-        draw_figures(pen, viewer, &figures, full);
+        draw_shares(pen, viewer, total, weight_percent(node->self, whole),
+                    full > 0 ? total / full : 0, node->states);
 }
 
 static void draw_row(struct pen row, struct viewer *viewer, node_id id,

@@ -10,7 +10,7 @@
 
 enum {
     GUTTER = 1,
-    NUMBER = 7
+    NUMBER_WIDTH = 7
 };
 
 /* In the order of a bar, from the left. */
@@ -64,31 +64,23 @@ struct quantity change_text(struct change change)
     return out;
 }
 
-static int bar_width(const struct viewer *viewer)
-{
-    int width = viewer->layout.width - (viewer->shown->diff ? NUMBER : 0);
-    return width >= 140 ? 20 : width >= 70 ? 10 : width >= 56 ? 5 : 0;
-}
-
-static int number_columns(const struct viewer *viewer)
-{
-    int width = viewer->layout.width;
-    return width < 16 ? 0 : width < 44 ? 1 : viewer->shown->diff ? 3 : 2;
-}
-
 /* Skips the gutter, and splits off a pen for the numbers and one for the bar. */
 static void take_columns(struct pen *pen, const struct viewer *viewer, struct pen *numbers,
                          struct pen *bar)
 {
+    int width = viewer->layout.width;
+    int number_count = width < 16 ? 0 : width < 44 ? 1 : viewer->shown->diff ? 3 : 2;
+    int room = width - (viewer->shown->diff ? NUMBER_WIDTH : 0);
+    int bar_width = room >= 140 ? 20 : room >= 70 ? 10 : room >= 56 ? 5 : 0;
     pen_take(pen, GUTTER);
-    *numbers = pen_take(pen, number_columns(viewer) * NUMBER);
-    *bar = pen_take(pen, bar_width(viewer));
-    pen_take(pen, bar_width(viewer) > 0);
+    *numbers = pen_take(pen, number_count * NUMBER_WIDTH);
+    *bar = pen_take(pen, bar_width);
+    pen_take(pen, bar_width > 0);
 }
 
 static void draw_number(struct pen *numbers, enum style style, const char *text)
 {
-    struct pen column = pen_take(numbers, NUMBER - 1);
+    struct pen column = pen_take(numbers, NUMBER_WIDTH - 1);
     if (!pen_right(&column, style, text))
         pen_text(&column, style, text);
     pen_take(numbers, 1);
@@ -147,26 +139,27 @@ void draw_figure_titles(struct pen *pen, const struct viewer *viewer)
         draw_number(&numbers, STYLE_BOLD, titles[viewer->shown->diff != NULL][i]);
 }
 
-void draw_figures(struct pen *pen, const struct viewer *viewer, const struct figures *figures,
-                  double full)
+void draw_shares(struct pen *pen, const struct viewer *viewer, double total, double self,
+                 double fraction, const double *states)
 {
     struct pen numbers, bar;
     take_columns(pen, viewer, &numbers, &bar);
-    if (viewer->shown->diff) {
-        struct change change = figures->change;
-        draw_number(&numbers, change_style(change), change_text(change).text);
-        draw_level(&numbers, change, change.base);
-        draw_level(&numbers, change, change.now);
-        draw_plain_bar(&bar, change_style(change), change.size / 100);
-        return;
-    }
-    draw_percent(&numbers, STYLE_PLAIN, figures->total);
-    draw_percent(&numbers, STYLE_BOLD, figures->self);
-    double fraction = full > 0 ? figures->total / full : 0;
-    if (figures->states && shown_view_has_states(viewer->shown))
-        draw_state_bar(&bar, figures->states, fraction);
+    draw_percent(&numbers, STYLE_PLAIN, total);
+    draw_percent(&numbers, STYLE_BOLD, self);
+    if (states && shown_view_has_states(viewer->shown))
+        draw_state_bar(&bar, states, fraction);
     else
         draw_plain_bar(&bar, STYLE_BAR, fraction);
+}
+
+void draw_change(struct pen *pen, const struct viewer *viewer, struct change change)
+{
+    struct pen numbers, bar;
+    take_columns(pen, viewer, &numbers, &bar);
+    draw_number(&numbers, change_style(change), change_text(change).text);
+    draw_level(&numbers, change, change.base);
+    draw_level(&numbers, change, change.now);
+    draw_plain_bar(&bar, change_style(change), change.size / 100);
 }
 
 void draw_thread_figures(struct pen *pen, const struct viewer *viewer, double weight,

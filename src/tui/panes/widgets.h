@@ -4,19 +4,14 @@
 
 #include "tui/model/viewer.h"
 
-/* One row's numbers. */
-struct figures {
-    double total, self;   /* percent */
-    const double *states; /* the weight in each, to colour the bar; or NULL */
-    struct change change; /* in a diff, shown in place of the others */
-};
-
 /* The columns before a name, which depend on the width of the screen. Each function draws the
  * cursor's gutter too, and leaves the pen where the name goes. */
 void draw_figure_titles(struct pen *pen, const struct viewer *viewer);
-/* A bar of `full` percent fills its column. */
-void draw_figures(struct pen *pen, const struct viewer *viewer, const struct figures *figures,
-                  double full);
+/* In percent. The bar fills `fraction` of its column, coloured by `states` unless that is NULL. */
+void draw_shares(struct pen *pen, const struct viewer *viewer, double total, double self,
+                 double fraction, const double *states);
+/* For a row of a diff. */
+void draw_change(struct pen *pen, const struct viewer *viewer, struct change change);
 /* For a thread: its weight in place of the shares, and a bar of its states if they are known. */
 void draw_thread_figures(struct pen *pen, const struct viewer *viewer, double weight,
                          const double *states);
