@@ -83,6 +83,45 @@ static void use_mouse(struct viewer *viewer, struct input input)
     }
 }
 
+static void erase_character(struct buffer *text)
+{
+    size_t length = text->length;
+    while (length && (text->data[--length] & 0xc0) == 0x80)
+        continue;
+    buffer_truncate(text, length);
+}
+
+static void erase_word(struct buffer *text)
+{
+    do
+        erase_character(text);
+    while (text->length && text->data[text->length - 1] != ' ' &&
+           text->data[text->length - 1] != ',');
+}
+
+/* Enter closes the question and passes on the answer; Escape only closes it. */
+static void edit_answer(struct viewer *viewer, int key)
+{
+    const struct question *question = viewer->question;
+    bool is_character = key >= ' ' && key <= 0xff && key != INPUT_BACKSPACE;
+    if (is_character)
+        buffer_append_char(&viewer->typed, (char)key);
+    if (key == INPUT_ENTER || (is_character && question->one_key)) {
+        char *text = buffer_take(&viewer->typed);
+        viewer->question = NULL;
+        question->answer(viewer, *text ? text : NULL);
+        free(text);
+    } else if (key == INPUT_ESCAPE || key == CONTROL('G')) {
+        viewer->question = NULL;
+    } else if (key == INPUT_BACKSPACE) {
+        erase_character(&viewer->typed);
+    } else if (key == CONTROL('W')) {
+        erase_word(&viewer->typed);
+    } else if (key == CONTROL('U')) {
+        buffer_truncate(&viewer->typed, 0);
+    }
+}
+
 void dispatch_input(struct viewer *viewer, struct input input)
 {
     if (input.key == INPUT_NONE)
@@ -93,8 +132,8 @@ void dispatch_input(struct viewer *viewer, struct input input)
         viewer->notice = NULL;
     }
     const struct binding *binding = keys_lookup(viewer->pane, input.key);
-    if (viewer->prompt.open)
-        prompt_input(&viewer->prompt, viewer, input.key);
+    if (viewer->question)
+        edit_answer(viewer, input.key);
     else if (input.key >= INPUT_WHEEL_UP)
         use_mouse(viewer, input);
     else if (binding)

@@ -13,7 +13,6 @@ libwallprof_a_SOURCES += \
 	src/tui/model/list.c src/tui/model/list.h \
 	src/tui/model/lock_lines.c src/tui/model/lock_lines.h \
 	src/tui/model/pane.h \
-	src/tui/model/prompt.c src/tui/model/prompt.h \
 	src/tui/model/search.c src/tui/model/search.h \
 	src/tui/model/shown_view.c src/tui/model/shown_view.h \
 	src/tui/model/tree_rows.c src/tui/model/tree_rows.h \

@@ -485,7 +485,7 @@ static void press_at_random(struct fixture *f, uint64_t seed)
             viewer_resize(&f->viewer, 1 + input.row, 1 + input.column);
         dispatch_input(&f->viewer, input);
         viewer_work_ahead(&f->viewer);
-        if (f->viewer.prompt.open)
+        if (f->viewer.question)
             type(f, i % 3 ? "\x15\n" : "e\n");
         if (f->setup.refresh && i % 7 == 0) {
             f->news = server(1 + random_below(&seed, 80));

@@ -41,7 +41,7 @@ static void choose_path(struct viewer *viewer, const char *path)
     free(viewer->export_path);
     viewer->export_path = home ? must_format("%s%s", home, path + 1) : must_strdup(path);
     if (access(viewer->export_path, F_OK) == 0)
-        prompt_open(&viewer->prompt, question, NULL);
+        viewer_ask(viewer, &question, NULL);
     else
         viewer->use_path(viewer);
 }
@@ -53,7 +53,7 @@ void export_ask(struct viewer *viewer)
         .advice = "The ending picks the format: .svg .txt .folded .json .pb.gz .speedscope.json",
         .answer = choose_path};
     viewer->use_path = save_view;
-    prompt_open(&viewer->prompt, question, NULL);
+    viewer_ask(viewer, &question, NULL);
 }
 
 static void answer_and_quit(struct viewer *viewer, const char *path)
@@ -77,7 +77,7 @@ static void decide(struct viewer *viewer, const char *text)
         .answer = choose_path};
     if (!text || strcasecmp(text, "y") == 0) {
         viewer->use_path = save_and_quit;
-        prompt_open(&viewer->prompt, question, viewer->setup->offered_path);
+        viewer_ask(viewer, &question, viewer->setup->offered_path);
     } else if (strcasecmp(text, "n") == 0) {
         answer_and_quit(viewer, NULL);
     } else {
@@ -92,5 +92,5 @@ void export_offer_saving(struct viewer *viewer)
                                                  "It is not saved yet. n quits and discards it.",
                                              .answer = decide,
                                              .one_key = true};
-    prompt_open(&viewer->prompt, question, NULL);
+    viewer_ask(viewer, &question, NULL);
 }

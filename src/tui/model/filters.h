@@ -7,8 +7,4 @@
 /* Returns false if the action is not one of these. */
 bool filters_act(struct viewer *viewer, enum action action);
 
-/* Appends the options that are on, with commas between them. Returns how many of them leave
- * samples out; those come first. */
-size_t filters_describe(struct shown_view *shown, struct buffer *out);
-
 #endif

@@ -72,6 +72,7 @@ enum action {
     ACTION_CLOSE_PAGE,
     ACTION_REPAINT,
     ACTION_QUIT,
+    ACTION_COUNT,
 };
 
 enum {

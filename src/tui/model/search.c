@@ -74,5 +74,5 @@ void search_ask(struct viewer *viewer)
         .label = "Search",
         .advice = "Part of a function's or a thread's name. Then n and N go from match to match.",
         .answer = start_search};
-    prompt_open(&viewer->prompt, question, NULL);
+    viewer_ask(viewer, &question, NULL);
 }

@@ -5,6 +5,13 @@
 
 #include "tui/model/browse.h"
 
+void viewer_ask(struct viewer *viewer, const struct question *question, const char *text)
+{
+    viewer->question = question;
+    buffer_truncate(&viewer->typed, 0);
+    buffer_append_text(&viewer->typed, text ? text : "");
+}
+
 void viewer_say(struct viewer *viewer, const char *format, ...)
 {
     va_list args;
@@ -88,7 +95,7 @@ void viewer_close(struct viewer *viewer)
         free(viewer->states[i]);
     }
     profile_free(viewer->snapshot);
-    buffer_free(&viewer->prompt.text);
+    buffer_free(&viewer->typed);
     buffer_free(&viewer->detail.name);
     buffer_free(&viewer->detail.facts);
     free(viewer->notice);

@@ -3,7 +3,6 @@
 #define WALLPROF_TUI_MODEL_VIEWER_H
 
 #include "tui/model/pane.h"
-#include "tui/model/prompt.h"
 #include "tui/model/setup.h"
 #include "tui/model/shown_view.h"
 
@@ -11,6 +10,15 @@
 struct layout {
     int height, width;
     struct area tabs, status, heading, body, detail, keys;
+};
+
+/* What the user is asked to type on the last line. */
+struct question {
+    const char *label;
+    const char *advice; /* what may be typed */
+    /* `text` is NULL if nothing was typed. */
+    void (*answer)(struct viewer *viewer, const char *text);
+    bool one_key; /* the first character typed is the answer */
 };
 
 struct viewer {
@@ -25,7 +33,9 @@ struct viewer {
     const struct pane *const *panes; /* by pane_id */
     void *states[PANE_COUNT];
 
-    struct prompt prompt;
+    const struct question *question; /* or NULL if none is open */
+    struct buffer typed;             /* the answer so far */
+    enum action asked_by;            /* which filter the question is about, if any */
     struct detail detail;
     char *notice; /* shown until the next key; or NULL */
     bool notice_is_error;
@@ -58,6 +68,9 @@ void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
 /* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. With
  * a `tid` of 0 it goes by name. May replace the shown view. */
 void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
+
+/* Opens a question, which must outlive the viewer. `text` is the initial answer, or NULL. */
+void viewer_ask(struct viewer *viewer, const struct question *question, const char *text);
 
 /* These set the notice. */
 void viewer_say(struct viewer *viewer, const char *format, ...) PRINTF_LIKE(2, 3);

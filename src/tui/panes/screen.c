@@ -6,7 +6,6 @@
 #include "base/outfile.h"
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
-#include "tui/model/filters.h"
 #include "tui/panes/panes.h"
 #include "tui/panes/widgets.h"
 
@@ -41,6 +40,38 @@ static void draw_tabs(struct viewer *viewer, struct pen pen)
         pen_text(&pen, STYLE_BOLD, path_leaf(title));
 }
 
+static bool is_filtered(const struct view_options *options)
+{
+    return options->threads.match || options->threads.exclude || options_drop_samples(options);
+}
+
+/* The options that are on, each after ", "; those that leave samples out come first. */
+static void list_options(struct buffer *out, const struct shown_view *shown)
+{
+    const struct view_options *options = &shown->options;
+    if (options->threads.match)
+        buffer_printf(out, ", only %s", options->threads.match);
+    if (options->threads.exclude)
+        buffer_printf(out, ", without %s", options->threads.exclude);
+    if (options->focus)
+        buffer_printf(out, ", focus %s", options->focus);
+    if (options->ignore)
+        buffer_printf(out, ", ignore %s", options->ignore);
+    if (options->on_cpu || options->off_cpu)
+        buffer_printf(out, ", %s CPU", options->on_cpu ? "on" : "off");
+    if (options->to > 0)
+        buffer_printf(out, ", time %.4g-%.4g s", options->from, options->to);
+    else if (options->from > 0)
+        buffer_printf(out, ", time %.4g- s", options->from);
+    if (options->hide_idle)
+        buffer_printf(out, ", %zu idle hidden", shown->view.idle_threads);
+    buffer_append_text(out, options->lines ? ", lines" : "");
+    buffer_append_text(out, options->kernel ? ", kernel" : "");
+    buffer_append_text(out, options->wakers ? ", wakers" : "");
+    buffer_append_text(out, options->group ? ", pools" : "");
+    buffer_append_text(out, options->short_names ? ", short names" : "");
+}
+
 static void draw_totals(struct pen *pen, const struct profile *profile)
 {
     uint64_t threads = sampled_thread_count(profile);
@@ -55,7 +86,8 @@ static void draw_status(struct viewer *viewer, struct pen pen)
 {
     const struct profile *profile = viewer->shown->view.profile;
     struct buffer options = {0};
-    bool filtered = filters_describe(viewer->shown, &options) > 0;
+    list_options(&options, viewer->shown);
+    bool filtered = is_filtered(&viewer->shown->options);
     pen_take(&pen, 1);
     pen.key = '1' + PANE_LOCKS;
     if (viewer->shown->deadlock_count && viewer->tab != PANE_LOCKS)
@@ -70,7 +102,7 @@ static void draw_status(struct viewer *viewer, struct pen pen)
         draw_totals(&pen, profile);
     }
     if (filtered)
-        pen_printf(&pen, STYLE_NOTICE, " · %s", buffer_text(&options));
+        pen_printf(&pen, STYLE_NOTICE, " ·%s", options.data + 1);
     if (profile->traits & ON_CPU_ONLY)
         pen_text(&pen, STYLE_NOTICE, " · CPU time only");
     else if (!(profile->traits & HAS_STATES))
@@ -87,7 +119,7 @@ static void draw_status(struct viewer *viewer, struct pen pen)
                    text_plural(profile->note_count));
     pen.key = 0;
     if (!filtered && options.length)
-        pen_printf(&pen, STYLE_DIM, " · %s", buffer_text(&options));
+        pen_printf(&pen, STYLE_DIM, " ·%s", options.data + 1);
     buffer_free(&options);
 }
 
@@ -95,8 +127,7 @@ static void draw_empty(struct viewer *viewer, struct canvas *canvas)
 {
     struct area area = viewer->layout.body;
     struct error error = {.cause = "there are no samples"};
-    struct buffer options = {0};
-    bool filtered = filters_describe(viewer->shown, &options) > 0;
+    bool filtered = is_filtered(&viewer->shown->options);
     view_check_samples(&viewer->shown->view, &error);
     char *text = viewer->recording && !filtered
                      ? must_strdup("Waiting for the first samples…")
@@ -106,7 +137,6 @@ static void draw_empty(struct viewer *viewer, struct canvas *canvas)
     area.width--;
     canvas_wrap(canvas, area, STYLE_NOTICE, text);
     free(text);
-    buffer_free(&options);
 }
 
 static void blank(struct canvas *canvas, struct area area)
@@ -162,17 +192,16 @@ static void draw_detail(struct viewer *viewer, struct canvas *canvas)
 
 static void draw_prompt(struct viewer *viewer, struct canvas *canvas)
 {
-    const struct prompt *prompt = &viewer->prompt;
     draw_panel(canvas, viewer->layout.detail, "Enter accepts · Esc cancels · ^U clears", STYLE_DIM,
-               prompt->question.advice);
+               viewer->question->advice);
     struct area line = {canvas->height - 1, 0, 1, canvas->width};
     blank(canvas, line);
     struct pen pen = canvas_pen(canvas, line, 0);
-    pen_printf(&pen, STYLE_KEY, "%s: ", prompt->question.label);
+    pen_printf(&pen, STYLE_KEY, "%s: ", viewer->question->label);
     /* Shows the end of a long text, where the typing goes on. */
-    const char *text = buffer_text(&prompt->text);
-    if (prompt->text.length > 4 * (size_t)line.width)
-        text += prompt->text.length - 4 * (size_t)line.width;
+    const char *text = buffer_text(&viewer->typed);
+    if (viewer->typed.length > 4 * (size_t)line.width)
+        text += viewer->typed.length - 4 * (size_t)line.width;
     while (*text && ((*text & 0xc0) == 0x80 || canvas_measure(canvas, text) >= pen_room(&pen)))
         text++;
     pen_text(&pen, STYLE_PLAIN, text);
@@ -225,7 +254,7 @@ void screen_draw(struct viewer *viewer, struct canvas *canvas)
     else
         viewer->panes[viewer->pane]->draw(viewer, viewer->states[viewer->pane], canvas);
     draw_key_bar(viewer, canvas_pen(canvas, layout->keys, 0));
-    if (viewer->prompt.open)
+    if (viewer->question)
         draw_prompt(viewer, canvas);
     else if (viewer->notice)
         draw_notice(viewer, canvas);
