@@ -29,26 +29,23 @@ static node_id last_below(const struct walk *walk, node_id node)
     return node;
 }
 
-static node_id walk_forward(const struct walk *walk, node_id node)
+static node_id walk_step(const struct walk *walk, node_id node, int direction)
 {
+    if (direction < 0) {
+        if (node == walk->root)
+            return 0;
+        node_id sibling = lazy_tree_sibling(walk->tree, node, -1);
+        return sibling ? last_below(walk, sibling) : walk->tree->nodes[node].parent;
+    }
     node_id next = enter(walk, node);
     for (; !next && node != walk->root; node = walk->tree->nodes[node].parent)
         next = lazy_tree_sibling(walk->tree, node, +1);
     return next;
 }
 
-static node_id walk_backward(const struct walk *walk, node_id node)
-{
-    if (node == walk->root)
-        return 0;
-    node_id sibling = lazy_tree_sibling(walk->tree, node, -1);
-    return sibling ? last_below(walk, sibling) : walk->tree->nodes[node].parent;
-}
-
 node_id browse_step(struct lazy_tree *tree, node_id node, int direction)
 {
-    struct walk walk = {.tree = tree, .root = tree->zoom};
-    return direction > 0 ? walk_forward(&walk, node) : walk_backward(&walk, node);
+    return walk_step(&(struct walk){.tree = tree, .root = tree->zoom}, node, direction);
 }
 
 node_id browse_end(struct lazy_tree *tree, int direction)
@@ -129,7 +126,7 @@ void browse_show_thread(struct lazy_tree *tree, node_id thread)
         browse_open_hot_path(tree, thread);
 }
 
-static void switch_thread(struct lazy_tree *tree, node_id thread)
+void browse_switch_thread(struct lazy_tree *tree, node_id thread)
 {
     node_id current = tree->nodes[tree->cursor].thread;
     if (!thread || thread == current)
@@ -141,31 +138,23 @@ static void switch_thread(struct lazy_tree *tree, node_id thread)
 void browse_next_thread(struct lazy_tree *tree, int direction)
 {
     node_id current = tree->nodes[tree->cursor].thread;
-    switch_thread(tree, lazy_tree_sibling(tree, current, direction));
-}
-
-void browse_follow_thread(struct lazy_tree *tree, const struct lazy_tree *other)
-{
-    switch_thread(tree, other->nodes[other->cursor].thread);
+    browse_switch_thread(tree, lazy_tree_sibling(tree, current, direction));
 }
 
 static node_id find_from(const struct walk *walk, node_id node, int direction)
 {
     while (node && !walk->test(walk->context, walk->tree->nodes[node].name))
-        node = direction > 0 ? walk_forward(walk, node) : walk_backward(walk, node);
+        node = walk_step(walk, node, direction);
     return node;
 }
 
 node_id browse_find(struct lazy_tree *tree, int direction, name_test *test, void *context)
 {
     struct walk walk = {.tree = tree, .test = test, .context = context};
-    node_id next =
-        direction > 0 ? walk_forward(&walk, tree->cursor) : walk_backward(&walk, tree->cursor);
-    node_id found = find_from(&walk, next, direction);
+    node_id found = find_from(&walk, walk_step(&walk, tree->cursor, direction), direction);
     if (found)
         return found;
-    next = direction > 0 ? walk_forward(&walk, 0) : last_below(&walk, 0);
-    return find_from(&walk, next, direction);
+    return find_from(&walk, direction > 0 ? enter(&walk, 0) : last_below(&walk, 0), direction);
 }
 
 static const char *name_of(const struct lazy_tree *tree, node_id node)

@@ -32,10 +32,10 @@ node_id browse_find_thread(const struct lazy_tree *tree, const char *name, int32
 
 /* Selects a thread, and opens its hot path, or if the tree is inverted its first level. */
 void browse_show_thread(struct lazy_tree *tree, node_id thread);
-/* Shows the next (+1) or previous (-1) thread, and closes the one that it leaves. */
+/* The same, and closes the thread that it leaves. Does nothing for 0, or the cursor's thread. */
+void browse_switch_thread(struct lazy_tree *tree, node_id thread);
+/* Switches to the next (+1) or previous (-1) thread. */
 void browse_next_thread(struct lazy_tree *tree, int direction);
-/* Shows the thread that is selected in the other tree of a shown view, unless it is there. */
-void browse_follow_thread(struct lazy_tree *tree, const struct lazy_tree *other);
 
 /* Gives a new tree the open nodes, zoom and cursor of an old one, matched by name. Returns
  * false if the thread that the cursor was in is gone. */

@@ -33,19 +33,6 @@ static int compare_nodes(const void *left, const void *right)
     return (a->first_stack > b->first_stack) - (a->first_stack < b->first_stack);
 }
 
-static void find_diff_nodes(struct lazy_tree *tree, node_id parent, node_id first)
-{
-    const struct lazy_node *above = &tree->nodes[parent];
-    const struct call_node *nodes = tree->threads[above->thread].changes.tree.nodes;
-    for (node_id id = first; id < tree->count; id++)
-        tree->child_by_name[tree->nodes[id].name] = id;
-    for (node_id id = nodes[above->diff_node].first_child; id; id = nodes[id].next_sibling) {
-        node_id *child = &tree->child_by_name[nodes[id].name];
-        tree->nodes[*child].diff_node = id;
-        *child = 0;
-    }
-}
-
 /* Ranks by the biggest significant change; below all those, by the biggest change of any kind. */
 static double rank_of_changes(double significant, double any)
 {
@@ -55,12 +42,16 @@ static double rank_of_changes(double significant, double any)
 /* Ranks by the biggest change at or below a node, since changes can cancel out in its total. */
 static void rank_by_change(struct lazy_tree *tree, node_id parent, node_id first)
 {
-    find_diff_nodes(tree, parent, first);
-    for (node_id id = first; id < tree->count; id++) {
-        struct lazy_node *node = &tree->nodes[id];
-        const struct diff_tree *changes = &tree->threads[node->thread].changes;
-        node->rank = rank_of_changes(changes->biggest_significant[node->diff_node],
-                                     changes->biggest[node->diff_node]);
+    const struct lazy_node *above = &tree->nodes[parent];
+    const struct diff_tree *changes = &tree->threads[above->thread].changes;
+    const struct call_node *nodes = changes->tree.nodes;
+    for (node_id id = first; id < tree->count; id++)
+        tree->child_by_name[tree->nodes[id].name] = id;
+    for (node_id id = nodes[above->diff_node].first_child; id; id = nodes[id].next_sibling) {
+        struct lazy_node *child = &tree->nodes[tree->child_by_name[nodes[id].name]];
+        child->diff_node = id;
+        child->rank = rank_of_changes(changes->biggest_significant[id], changes->biggest[id]);
+        tree->child_by_name[nodes[id].name] = 0;
     }
 }
 

@@ -13,8 +13,11 @@ static const char *copy_text(const char *text)
     return text ? must_strdup(text) : NULL;
 }
 
-static void free_shown_view(struct shown_view *shown)
+void shown_view_close(struct shown_view *shown)
 {
+    if (!shown)
+        return;
+    shown_view_close(shown->previous);
     for (size_t i = 0; shown->profile && i < shown->profile->strings.count; i++)
         free(shown->short_names[i]);
     free(shown->short_names);
@@ -46,7 +49,7 @@ struct shown_view *shown_view_open(const struct profile *profile, const struct p
     full_names.short_names = false;
     full_names.whole_tables = true;
     if (!view_open(&shown->view, profile, base, &full_names, error)) {
-        free_shown_view(shown);
+        shown_view_close(shown);
         return NULL;
     }
     shown->profile = shown->view.profile;
@@ -67,14 +70,6 @@ struct shown_view *shown_view_open(const struct profile *profile, const struct p
     for (size_t i = 0; i < shown->profile->thread_count; i++)
         shown->empty &= !shown->profile->threads[i].run_count;
     return shown;
-}
-
-void shown_view_close(struct shown_view *shown)
-{
-    if (shown && shown->previous)
-        free_shown_view(shown->previous);
-    if (shown)
-        free_shown_view(shown);
 }
 
 static void copy_tree_state(struct shown_view *shown)

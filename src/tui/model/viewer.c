@@ -175,7 +175,7 @@ void viewer_set_inverted(struct viewer *viewer, bool inverted)
 {
     const struct lazy_tree *before = viewer_tree(viewer);
     viewer->shown->options.invert = inverted;
-    browse_follow_thread(viewer_tree(viewer), before);
+    browse_switch_thread(viewer_tree(viewer), before->nodes[before->cursor].thread);
 }
 
 void viewer_show_pane(struct viewer *viewer, enum pane_id pane)
