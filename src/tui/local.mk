@@ -22,14 +22,13 @@ libwallprof_a_SOURCES += \
 	src/tui/panes/locks.c \
 	src/tui/panes/pages.c \
 	src/tui/panes/panes.h \
-	src/tui/panes/screen.c src/tui/panes/screen.h \
+	src/tui/panes/screen.c \
 	src/tui/panes/timeline.c \
 	src/tui/panes/tree.c \
 	src/tui/panes/widgets.c src/tui/panes/widgets.h \
 	src/tui/terminal/canvas.c src/tui/terminal/canvas.h \
 	src/tui/terminal/display.c src/tui/terminal/display.h \
-	src/tui/terminal/input.h \
-	src/tui/terminal/keyboard.c src/tui/terminal/keyboard.h \
+	src/tui/terminal/input.c src/tui/terminal/input.h \
 	src/tui/terminal/signals.c src/tui/terminal/signals.h \
 	src/tui/terminal/tty.c src/tui/terminal/tty.h \
 	src/tui/tui.c

@@ -10,9 +10,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "tui/dispatch.h"
-#include "tui/panes/screen.h"
+#include "tui/panes/panes.h"
 #include "tui/terminal/display.h"
-#include "tui/terminal/keyboard.h"
 #include "tui/terminal/signals.h"
 
 #define TICK (250 * MILLISECOND)
@@ -20,7 +19,6 @@
 #define LONGEST_BURST (100 * MILLISECOND)
 
 struct loop {
-    const struct tui_setup *setup;
     struct viewer viewer;
     struct canvas canvas;
     struct tty tty;
@@ -43,7 +41,7 @@ bool tui_usable(void)
 
 static void suspend(struct loop *loop)
 {
-    const struct tui_setup *setup = loop->setup;
+    const struct tui_setup *setup = loop->viewer.setup;
     display_leave(loop->display);
     if (setup->before_suspend)
         setup->before_suspend(setup->context);
@@ -67,7 +65,7 @@ static void handle_keys(struct loop *loop)
 {
     int64_t deadline = clock_now() + LONGEST_BURST;
     struct input input;
-    while (!loop->viewer.quit && (loop->more_keys = keyboard_read(&input))) {
+    while (!loop->viewer.quit && (loop->more_keys = input_read(&input))) {
         const struct cell *cell = canvas_cell(&loop->canvas, input.row, input.column);
         if (input.key == INPUT_PRESS && cell && cell->key)
             input.key = cell->key;
@@ -143,7 +141,7 @@ static bool run_on_tty(struct loop *loop, struct error *error)
     loop->signal_fd = signals_begin();
     if (loop->signal_fd < 0)
         return error_errno(error, "cannot start the viewer");
-    loop->display = display_open(&loop->tty, loop->setup->color, error);
+    loop->display = display_open(&loop->tty, loop->viewer.setup->color, error);
     bool started = loop->display != NULL;
     if (started) {
         run_loop(loop);
@@ -166,7 +164,7 @@ static void keep_freed_memory(void)
 bool tui_run(const struct tui_setup *setup, struct error *error)
 {
     keep_freed_memory();
-    struct loop loop = {.setup = setup, .stale = true};
+    struct loop loop = {.stale = true};
     if (strcmp(setlocale(LC_CTYPE, NULL), "C") == 0)
         text_use_locale();
     loop.canvas.unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;

@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "tui/dispatch.h"
-#include "tui/panes/screen.h"
+#include "tui/panes/panes.h"
 
 struct fixture {
     struct tui_setup setup;

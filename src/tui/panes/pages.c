@@ -5,7 +5,6 @@
 
 #include "report/report.h"
 #include "tui/model/list.h"
-#include "tui/model/viewer.h"
 #include "tui/panes/panes.h"
 
 struct line {

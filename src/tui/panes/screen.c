@@ -1,5 +1,4 @@
-#include "tui/panes/screen.h"
-
+/* The whole screen: the current pane, and the lines above and below it. */
 #include <stdlib.h>
 #include <string.h>
 

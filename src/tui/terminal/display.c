@@ -9,7 +9,7 @@
 #include <term.h>
 #include <unistd.h>
 
-#include "tui/terminal/keyboard.h"
+#include "tui/terminal/input.h"
 #include "tui/terminal/signals.h"
 
 /* Presses, drags and the wheel, in the encoding that has no limit on columns. */
@@ -100,10 +100,15 @@ static void choose_styles(struct display *display, bool color)
     }
 }
 
+/* Moves what curses has written to the tty's backlog. */
 static void queue_output(struct display *display)
 {
+    int fd = fileno(display->staging);
     fflush(display->staging);
-    tty_queue_file(display->tty, fileno(display->staging));
+    lseek(fd, 0, SEEK_SET);
+    buffer_read_fd(&display->tty->backlog, fd);
+    if (ftruncate(fd, 0) == 0)
+        lseek(fd, 0, SEEK_SET);
 }
 
 static void queue_reset(struct display *display)
@@ -154,7 +159,7 @@ struct display *display_open(struct tty *tty, bool color, struct error *error)
     leaveok(stdscr, TRUE);
     typeahead(-1);
     choose_styles(display, color);
-    keyboard_setup();
+    input_setup();
     record_reset_sequence(display);
     return display;
 }

@@ -1,6 +1,8 @@
-/* What the user did. */
+/* Keys and mouse events, decoded from the terminal's bytes by curses. */
 #ifndef WALLPROF_TUI_TERMINAL_INPUT_H
 #define WALLPROF_TUI_TERMINAL_INPUT_H
+
+#include <stdbool.h>
 
 #define CONTROL(letter) ((letter) - 'A' + 1)
 
@@ -34,5 +36,10 @@ struct input {
     int key;
     int row, column; /* of the mouse, from 0 */
 };
+
+/* Call it once, after curses has started and before any input is read. */
+void input_setup(void);
+/* Returns false if nothing is waiting. A sequence that means nothing here is INPUT_NONE. */
+bool input_read(struct input *input);
 
 #endif

@@ -135,14 +135,6 @@ void tty_restore_in_handler(const struct tty *tty)
     restore_modes_and_stderr(tty);
 }
 
-void tty_queue_file(struct tty *tty, int fd)
-{
-    lseek(fd, 0, SEEK_SET);
-    buffer_read_fd(&tty->backlog, fd);
-    if (ftruncate(fd, 0) == 0)
-        lseek(fd, 0, SEEK_SET);
-}
-
 bool tty_flush(struct tty *tty)
 {
     while (tty->sent < tty->backlog.length) {

@@ -33,8 +33,6 @@ void tty_leave(struct tty *tty);
 /* The same, but async-signal-safe: it sends `reset_sequence` in place of the backlog. */
 void tty_restore_in_handler(const struct tty *tty);
 
-/* Moves the contents of a file to the backlog, and leaves the file empty. */
-void tty_queue_file(struct tty *tty, int fd);
 /* Sends what the terminal takes right now. Returns true if nothing is left. */
 bool tty_flush(struct tty *tty);
 

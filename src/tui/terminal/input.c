@@ -1,4 +1,4 @@
-#include "tui/terminal/keyboard.h"
+#include "tui/terminal/input.h"
 
 #include <curses.h>
 #include <stddef.h>
@@ -32,7 +32,7 @@ static const struct {
     {'\b', INPUT_BACKSPACE, {0}},
 };
 
-void keyboard_setup(void)
+void input_setup(void)
 {
     noecho();
     set_escdelay(ESCAPE_WAIT_MS);
@@ -94,7 +94,7 @@ static struct input read_sequence(void)
     return (struct input){.key = INPUT_NONE};
 }
 
-bool keyboard_read(struct input *input)
+bool input_read(struct input *input)
 {
     int key = next_key(0);
     if (key == ERR)
