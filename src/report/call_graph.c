@@ -2,7 +2,6 @@
  * heading, so that scripts written for its reports can read ours. */
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
-#include "report/diff.h"
 #include "report/printer.h"
 
 /* Every wake-up waits a little for a CPU, which is not worth a place in a heading. */

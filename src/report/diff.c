@@ -1,5 +1,4 @@
-#include "report/diff.h"
-
+/* The reports of --diff: what grew and shrank, by call tree, by function and by stack. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 # Text reports.
 libwallprof_a_SOURCES += \
 	src/report/call_graph.c \
-	src/report/diff.c src/report/diff.h \
+	src/report/diff.c \
 	src/report/info.c \
 	src/report/locks.c src/report/locks.h \
 	src/report/printer.c src/report/printer.h \

@@ -22,4 +22,9 @@ void report_stacks(FILE *out, const struct view *view, const struct report_optio
 /* The metadata, the pauses and the notes. */
 void report_info(FILE *out, const struct view *view, const struct report_options *options);
 
+/* What the first three print for a view that has a base. */
+void report_diff_tree(FILE *out, const struct view *view, const struct report_options *options);
+void report_diff_flat(FILE *out, const struct view *view, const struct report_options *options);
+void report_diff_stacks(FILE *out, const struct view *view, const struct report_options *options);
+
 #endif

@@ -6,7 +6,6 @@
 #include "profile/view/idle.h"
 #include "profile/view/summary.h"
 #include "profile/view/weight.h"
-#include "report/diff.h"
 #include "report/printer.h"
 #include "report/ranking.h"
 

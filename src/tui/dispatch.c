@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tui/model/export.h"
-#include "tui/model/filters.h"
-#include "tui/model/holders.h"
+#include "tui/model/commands.h"
 #include "tui/model/search.h"
 
 enum {

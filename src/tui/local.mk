@@ -5,9 +5,10 @@ if HAVE_CURSES
 libwallprof_a_SOURCES += \
 	src/tui/dispatch.c src/tui/dispatch.h \
 	src/tui/model/browse.c src/tui/model/browse.h \
-	src/tui/model/export.c src/tui/model/export.h \
-	src/tui/model/filters.c src/tui/model/filters.h \
-	src/tui/model/holders.c src/tui/model/holders.h \
+	src/tui/model/commands.h \
+	src/tui/model/export.c \
+	src/tui/model/filters.c \
+	src/tui/model/holders.c \
 	src/tui/model/keys.c src/tui/model/keys.h \
 	src/tui/model/lazy_tree.c src/tui/model/lazy_tree.h \
 	src/tui/model/list.c src/tui/model/list.h \

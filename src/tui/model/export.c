@@ -1,8 +1,9 @@
-#include "tui/model/export.h"
-
+/* Saving the current view, or the whole recording, to a file. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "tui/model/commands.h"
 
 static void save_view(struct viewer *viewer)
 {

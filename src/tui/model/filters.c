@@ -1,9 +1,9 @@
-#include "tui/model/filters.h"
-
+/* The keys that change the view's options. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tui/model/commands.h"
 #include "tui/model/search.h"
 
 #define THREADS_ADVICE "Parts of thread names, with commas between. Empty for no filter."

@@ -1,7 +1,7 @@
-#include "tui/model/holders.h"
-
+/* From a waiter to whoever held its lock. */
 #include "analysis/lock_holder.h"
 #include "profile/view/weight.h"
+#include "tui/model/commands.h"
 
 void holders_jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,
                   const struct int_map *stacks, const char *lock)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tui/model/holders.h"
+#include "tui/model/commands.h"
 #include "tui/model/list.h"
 #include "tui/model/lock_lines.h"
 #include "tui/model/search.h"

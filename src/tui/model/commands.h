@@ -1,0 +1,22 @@
+/* What the keys do that belong to no one pane, but for the search. */
+#ifndef WALLPROF_TUI_MODEL_COMMANDS_H
+#define WALLPROF_TUI_MODEL_COMMANDS_H
+
+#include "tui/model/viewer.h"
+
+/* Changes an option of the view, or asks for its value. Returns false for any other action. */
+bool filters_act(struct viewer *viewer, enum action action);
+
+/* Asks for a path to save the view to, and once more before it replaces a file. */
+void export_ask(struct viewer *viewer);
+/* Asks whether to save the recording, and where, and then quits. */
+void export_offer_saving(struct viewer *viewer);
+
+/* Shows in the tree the thread that held up `waiter` longest, or says why there is none. For
+ * `stacks` and `lock` see main_holder(). `waiter` may be a pool. May replace the shown view. */
+void holders_jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,
+                  const struct int_map *stacks, const char *lock);
+/* The same for the waits at and below the tree's cursor. */
+void holders_jump_from_tree(struct viewer *viewer);
+
+#endif
