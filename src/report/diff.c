@@ -153,25 +153,19 @@ void report_diff_tree(FILE *out, const struct view *view, const struct report_op
     end(&c);
 }
 
-static int column_width(const struct comparison *c)
+static void append_cells(struct buffer *label, const struct comparison *c, const char *mark,
+                         const char *delta, const char *base, const char *now)
 {
-    return (int)strlen(c->diff.by_time ? "+100.000 s" : "+100.00");
+    int width = (int)strlen(c->diff.by_time ? "+100.000 s" : "+100.00");
+    buffer_printf(label, "%5s %*s  %*s %*s  ", mark, width, delta, width, base, width, now);
 }
 
 static void append_columns(struct buffer *label, const struct comparison *c,
                            const struct change *change)
 {
-    int width = column_width(c);
-    buffer_printf(label, "%5s %*s  %*s %*s  ", is_marked_as_noise(change) ? "noise" : "", width,
-                  change_delta_text(*change).text, width,
-                  change_level_text(*change, change->base).text, width,
-                  change_level_text(*change, change->now).text);
-}
-
-static void append_headings(struct buffer *label, const struct comparison *c, const char *first)
-{
-    int width = column_width(c);
-    buffer_printf(label, "%5s %*s  %*s %*s  ", "", width, first, width, "before", width, "after");
+    append_cells(label, c, is_marked_as_noise(change) ? "noise" : "",
+                 change_delta_text(*change).text, change_level_text(*change, change->base).text,
+                 change_level_text(*change, change->now).text);
 }
 
 void report_diff_flat(FILE *out, const struct view *view, const struct report_options *options)
@@ -183,8 +177,8 @@ void report_diff_flat(FILE *out, const struct view *view, const struct report_op
 
     print_blank(&c.printer);
     struct buffer label = {0};
-    append_headings(&label, &c, "self");
-    append_headings(&label, &c, "total");
+    append_cells(&label, &c, "", "self", "before", "after");
+    append_cells(&label, &c, "", "total", "before", "after");
     print_line(&c.printer, "%sfunction", label.data);
     for (size_t i = 0; i < count; i++) {
         const struct diff_row *row = &rows[i];
@@ -214,7 +208,7 @@ void report_diff_stacks(FILE *out, const struct view *view, const struct report_
 
     print_blank(&c.printer);
     struct buffer label = {0}, text = {0};
-    append_headings(&label, &c, "change");
+    append_cells(&label, &c, "", "change", "before", "after");
     print_line(&c.printer, "%sstack", label.data);
     for (size_t i = 0; i < ranking.count; i++) {
         node_id id = (node_id)ranking.items[i].id;

@@ -6,34 +6,27 @@
 #include "profile/view/weight.h"
 #include "report/printer.h"
 
-PRINTF_LIKE(3, 4)
-static void print_field(struct printer *printer, const char *label, const char *format, ...)
+static void print_if_known(struct printer *printer, const char *label, const char *text)
 {
-    va_list args;
-    va_start(args, format);
-    char *value = must_vformat(format, args);
-    va_end(args);
-    if (*value)
-        print_line(printer, "%-10s%s", label, value);
-    free(value);
+    if (*text)
+        print_line(printer, "%-10s%s", label, text);
 }
 
 static void print_origin(struct printer *printer, const struct profile *profile)
 {
     const struct metadata *meta = &profile->meta;
-    print_field(printer, "Process:", "%s", profile_text(profile, meta->process));
+    print_if_known(printer, "Process:", profile_text(profile, meta->process));
     if (meta->pid)
-        print_field(printer, "Pid:", "%d", meta->pid);
-    print_field(printer, "Command:", "%s", profile_text(profile, meta->command));
-    print_field(printer, "Host:", "%s", profile_text(profile, meta->host));
-    print_field(printer, "Kernel:", "%s", profile_text(profile, meta->kernel));
-    print_field(printer, "Machine:", "%s", profile_text(profile, meta->machine));
-    print_field(printer, "Recorder:", "%s", profile_text(profile, meta->recorder));
-    print_field(printer, meta->recorder ? "Engine:" : "Source:", "%s",
-                profile_text(profile, meta->engine));
-    print_field(printer, "Method:", "%s", profile_text(profile, meta->method));
-
-    print_field(printer, "Started:", "%s", text_date(meta->started).text);
+        print_line(printer, "Pid:      %d", meta->pid);
+    print_if_known(printer, "Command:", profile_text(profile, meta->command));
+    print_if_known(printer, "Host:", profile_text(profile, meta->host));
+    print_if_known(printer, "Kernel:", profile_text(profile, meta->kernel));
+    print_if_known(printer, "Machine:", profile_text(profile, meta->machine));
+    print_if_known(printer, "Recorder:", profile_text(profile, meta->recorder));
+    print_if_known(printer,
+                   meta->recorder ? "Engine:" : "Source:", profile_text(profile, meta->engine));
+    print_if_known(printer, "Method:", profile_text(profile, meta->method));
+    print_if_known(printer, "Started:", text_date(meta->started).text);
 }
 
 static void print_pauses(struct printer *printer, const struct profile *profile)
@@ -42,7 +35,7 @@ static void print_pauses(struct printer *printer, const struct profile *profile)
     const struct pauses *pauses = &meta->pauses;
     if (!pauses->count) {
         if (meta->recorder && meta->pid)
-            print_field(printer, "Paused:", "never");
+            print_line(printer, "Paused:   never");
         return;
     }
     char share[64] = "";
@@ -53,10 +46,10 @@ static void print_pauses(struct printer *printer, const struct profile *profile)
         snprintf(share, sizeof share,
                  of_threads ? " (%.3f%% of thread time)" : " (%.1f%% of the time)",
                  weight_percent((double)pauses->total, threads * (double)meta->duration));
-    print_field(printer, "Paused:", "%s in all%s, %s at most, in %llu pause%s",
-                microseconds_text((double)pauses->total).text, share,
-                microseconds_text((double)pauses->longest).text, (unsigned long long)pauses->count,
-                text_plural(pauses->count));
+    print_line(printer, "Paused:   %s in all%s, %s at most, in %llu pause%s",
+               microseconds_text((double)pauses->total).text, share,
+               microseconds_text((double)pauses->longest).text, (unsigned long long)pauses->count,
+               text_plural(pauses->count));
 }
 
 static void print_totals(struct printer *printer, const struct profile *profile)
@@ -64,14 +57,14 @@ static void print_totals(struct printer *printer, const struct profile *profile)
     const struct metadata *meta = &profile->meta;
     unsigned long long rounds = meta->rounds;
     if (meta->duration)
-        print_field(printer, "Duration:", "%s", microseconds_text((double)meta->duration).text);
+        print_if_known(printer, "Duration:", microseconds_text((double)meta->duration).text);
     if (rounds > 1 && meta->duration)
-        print_field(printer, "Rounds:", "%llu, one every %s", rounds,
-                    text_duration((double)meta->duration / 1e6 / (double)rounds).text);
+        print_line(printer, "Rounds:   %llu, one every %s", rounds,
+                   text_duration((double)meta->duration / 1e6 / (double)rounds).text);
     else if (rounds)
-        print_field(printer, "Rounds:", "%llu", rounds);
-    print_field(printer, "Total:", "%s%s", weight_text(profile->unit, profile_weight(profile)).text,
-                profile->traits & ON_CPU_ONLY ? ", CPU time only" : "");
+        print_line(printer, "Rounds:   %llu", rounds);
+    print_line(printer, "Total:    %s%s", weight_text(profile->unit, profile_weight(profile)).text,
+               profile->traits & ON_CPU_ONLY ? ", CPU time only" : "");
     print_pauses(printer, profile);
 }
 
@@ -94,7 +87,7 @@ static void print_lacks(struct printer *printer, const struct profile *profile)
     const char *label = "Lacks:";
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         if (parts[i].lacking) {
-            print_field(printer, label, "%s", parts[i].what);
+            print_if_known(printer, label, parts[i].what);
             label = "";
         }
     }
@@ -135,7 +128,7 @@ static void print_threads(struct printer *printer, const struct profile *profile
     for (size_t i = 0; i < profile->thread_count; i++)
         count += profile->threads[i].members;
     print_blank(printer);
-    print_field(printer, "Threads:", "%llu", count);
+    print_line(printer, "Threads:  %llu", count);
 
     bool occurs[STATE_COUNT] = {0};
     find_states(profile, occurs);
@@ -155,7 +148,7 @@ static void print_modules(struct printer *printer, const struct profile *profile
     if (profile->module_count <= 1)
         return;
     print_blank(printer);
-    print_field(printer, "Modules:", "%zu", profile->module_count - 1);
+    print_line(printer, "Modules:  %zu", profile->module_count - 1);
     for (size_t i = 1; i < profile->module_count; i++) {
         const struct module *module = &profile->modules[i];
         print_line(printer, "  %-40s  %s",
@@ -173,10 +166,10 @@ static void print_profile(struct printer *printer, const struct profile *source,
     print_lacks(printer, source);
     char *caution = weight_caution(source);
     if (caution)
-        print_field(printer, "Note:", "%s", caution);
+        print_if_known(printer, "Note:", caution);
     free(caution);
     for (size_t i = 0; i < source->note_count; i++)
-        print_field(printer, "Note:", "%s", profile_text(source, source->notes[i].text));
+        print_if_known(printer, "Note:", profile_text(source, source->notes[i].text));
     print_threads(printer, shown);
     print_modules(printer, source);
 }

@@ -1,6 +1,7 @@
 /* The reports that add up all threads: one row for each function, or for each stack. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "analysis/flat.h"
 #include "profile/view/idle.h"
@@ -13,12 +14,6 @@ static struct quantity cell(enum weight_unit unit, double weight)
 {
     return unit == UNIT_MICROSECONDS && weight > 0 ? weight_text(unit, weight)
                                                    : weight_number(weight);
-}
-
-static int wider(int width, struct quantity quantity)
-{
-    int needed = (int)strlen(quantity.text);
-    return needed > width ? needed : width;
 }
 
 static void print_flat_heading(struct printer *printer, const struct view *view, double weight)
@@ -78,8 +73,9 @@ void report_flat(FILE *out, const struct view *view, const struct report_options
     }
     int width = (int)strlen("total");
     for (size_t i = 0; i < table.count; i++) {
-        width = wider(width, cell(profile->unit, table.rows[i].self));
-        width = wider(width, cell(profile->unit, table.rows[i].total));
+        int self = (int)strlen(cell(profile->unit, table.rows[i].self).text);
+        int total = (int)strlen(cell(profile->unit, table.rows[i].total).text);
+        width = MAX(width, MAX(self, total));
     }
 
     struct printer printer;

@@ -1,18 +1,13 @@
 #include "profile/view/names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_word_char(char c)
 {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-           c == '$' || (unsigned char)c >= 0x80;
+    return (unsigned char)c >= 0x80 || isalnum((unsigned char)c) || c == '_' || c == '$';
 }
 
 static const char *after_word(const char *at)
@@ -267,9 +262,9 @@ size_t pool_name_length(const char *thread_name)
     } else {
         if (length && strchr(")]", thread_name[length - 1]))
             length--;
-        if (!length || !is_digit(thread_name[length - 1]))
+        if (!length || !isdigit((unsigned char)thread_name[length - 1]))
             return whole;
-        while (length && is_digit(thread_name[length - 1]))
+        while (length && isdigit((unsigned char)thread_name[length - 1]))
             length--;
     }
     while (length && strchr("-_ .:/#([", thread_name[length - 1]))

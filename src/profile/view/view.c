@@ -89,11 +89,6 @@ static stack_id push_distinct(struct profile_copy *copy, stack_id parent, frame_
     return (stack_id)to->stack_count - 1;
 }
 
-static void *copy_array(void *old, size_t *capacity, const void *items, size_t count, size_t size)
-{
-    return memcpy(array_reserve(old, capacity, count, size), items, count * size);
-}
-
 /* Interning in order keeps the ids. That allows --lines, which keeps distinct frames distinct, but
  * not --short-names, which may merge them. */
 static void copy_whole_tables(struct builder *b)
@@ -110,13 +105,14 @@ static void copy_whole_tables(struct builder *b)
             ARRAY_PUSH(to->frames, to->frame_count, to->frame_capacity, frame);
     }
     to->stack_count = from->stack_count;
-    to->stacks = copy_array(to->stacks, &to->stack_capacity, from->stacks, from->stack_count,
-                            sizeof *to->stacks);
+    to->stacks =
+        array_reserve(to->stacks, &to->stack_capacity, to->stack_count, sizeof *to->stacks);
+    memcpy(to->stacks, from->stacks, to->stack_count * sizeof *to->stacks);
     const struct id_index *index = &from->stack_index;
     if (index->slots && b->extends_stacks) {
+        size_t size = (index->mask + 1) * sizeof *index->slots;
         to->stack_index = *index;
-        to->stack_index.slots =
-            copy_array(NULL, &(size_t){0}, index->slots, index->mask + 1, sizeof *index->slots);
+        to->stack_index.slots = memcpy(must_malloc(size), index->slots, size);
     }
     b->same_ids = true;
 }
