@@ -11,17 +11,18 @@
 #include "tui/panes/panes.h"
 #include "tui/panes/widgets.h"
 
-struct timeline {
-    struct list list;      /* of threads; its cursor follows the tree's */
-    struct lazy_tree *own; /* in a diff, whose threads have no times: the view's threads */
-    int column;
-    int anchor; /* the column where the range being picked began, plus 1; or 0 */
-};
-
 /* Where time is drawn. */
 struct axis {
     struct area area;
     double from, to; /* microseconds */
+};
+
+struct timeline {
+    struct list list;      /* of threads; its cursor follows the tree's */
+    struct lazy_tree *own; /* in a diff, whose threads have no times: the view's threads */
+    struct axis axis;
+    int column;
+    int anchor; /* the column where the range being picked began, plus 1; or 0 */
 };
 
 static bool has_times(const struct viewer *viewer)
@@ -74,7 +75,8 @@ static struct lazy_tree *prepare(struct viewer *viewer, struct timeline *timelin
     struct lazy_tree *tree = threads_of(viewer, timeline);
     if (!has_times(viewer) || !tree->cursor)
         return NULL;
-    int last = axis_of(viewer).area.width - 1;
+    timeline->axis = axis_of(viewer);
+    int last = timeline->axis.area.width - 1;
     timeline->column = clamp(timeline->column, 0, last);
     timeline->anchor = clamp(timeline->anchor, 0, last + 1);
     timeline->list.cursor = (int)tree->nodes[tree->cursor].thread - 1;
@@ -88,22 +90,22 @@ static void select_row(struct lazy_tree *tree, int row)
         browse_select(tree, (node_id)row + 1);
 }
 
-/* The columns of the range being picked, or the cursor's alone. */
-static void picked_columns(const struct timeline *timeline, int *first, int *last)
+struct columns {
+    int first, last;
+};
+
+/* The range being picked, or the cursor's column alone. */
+static struct columns picked(const struct timeline *timeline)
 {
-    int other = timeline->anchor ? timeline->anchor - 1 : timeline->column;
-    *first = other < timeline->column ? other : timeline->column;
-    *last = other + timeline->column - *first;
+    int column = timeline->column, other = timeline->anchor ? timeline->anchor - 1 : column;
+    return other < column ? (struct columns){other, column} : (struct columns){column, other};
 }
 
 static void apply_range(struct viewer *viewer, struct timeline *timeline)
 {
-    struct axis axis = axis_of(viewer);
     struct view_options options = viewer->shown->options;
-    int first, last;
-    picked_columns(timeline, &first, &last);
-    options.from = time_at(&axis, first) / 1e6;
-    options.to = time_at(&axis, last + 1) / 1e6;
+    options.from = time_at(&timeline->axis, picked(timeline).first) / 1e6;
+    options.to = time_at(&timeline->axis, picked(timeline).last + 1) / 1e6;
     timeline->anchor = timeline->column = 0;
     if (viewer_set_options(viewer, &options))
         viewer_say(viewer, "All panes now show this range; u here brings back the whole time.");
@@ -148,7 +150,7 @@ static void mouse(struct viewer *viewer, void *state, struct input input)
 {
     struct timeline *timeline = state;
     struct lazy_tree *tree = prepare(viewer, timeline);
-    struct area area = axis_of(viewer).area;
+    struct area area = timeline->axis.area;
     if (!tree)
         return;
     int column = clamp(input.column - area.left, 0, area.width - 1);
@@ -209,10 +211,8 @@ static void describe(struct viewer *viewer, void *state, struct detail *detail)
     if (!tree)
         return;
     const struct thread *thread = tree->threads[timeline->list.cursor + 1].now;
-    struct axis axis = axis_of(viewer);
-    int first, last;
-    picked_columns(timeline, &first, &last);
-    double from = time_at(&axis, first), to = time_at(&axis, last + 1), most = 0;
+    double from = time_at(&timeline->axis, picked(timeline).first);
+    double to = time_at(&timeline->axis, picked(timeline).last + 1), most = 0;
     const struct run *longest = NULL;
     for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
         double share = overlap(run, from, to);
@@ -291,15 +291,10 @@ static void draw_scale(struct pen pen, const struct axis *axis)
     }
 }
 
-static void draw_time_cursor(struct pen pen, const struct timeline *timeline)
+static void draw_time_cursor(struct pen pen, int column)
 {
-    int first, last;
-    picked_columns(timeline, &first, &last);
-    struct pen end = pen;
-    pen_take(&pen, first);
+    pen_take(&pen, column);
     pen_repeat(&pen, STYLE_SELECTED, "│", 1);
-    pen_take(&end, last);
-    pen_repeat(&end, STYLE_SELECTED, "│", 1);
 }
 
 static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
@@ -313,7 +308,7 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
                                       : " This profile has no times, so it has no timeline.");
         return;
     }
-    struct axis axis = axis_of(viewer);
+    struct axis axis = timeline->axis;
     draw_scale(canvas_pen(canvas, viewer->layout.heading, 0), &axis);
     int line = 0;
     for (int row = timeline->list.top; list_shows(&timeline->list, row); line++, row++) {
@@ -324,8 +319,10 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
         struct pen label = pen_take(&pen, axis.area.left - 2), selection = label;
         draw_thread_name(&label, search_matches_text(viewer, name) ? STYLE_MATCH : STYLE_THREAD,
                          name, thread);
-        draw_states(canvas_pen(canvas, axis.area, line), &axis, tree->profile, thread);
-        draw_time_cursor(canvas_pen(canvas, axis.area, line), timeline);
+        pen = canvas_pen(canvas, axis.area, line);
+        draw_states(pen, &axis, tree->profile, thread);
+        draw_time_cursor(pen, picked(timeline).first);
+        draw_time_cursor(pen, picked(timeline).last);
         if (row == timeline->list.cursor)
             draw_cursor(start, &selection);
     }
