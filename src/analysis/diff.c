@@ -1,6 +1,5 @@
 #include "analysis/diff.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

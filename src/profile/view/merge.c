@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "profile/copy.h"
 #include "profile/view/weight.h"
 
