@@ -32,7 +32,7 @@ enum {
     KIND_SHARED = 128,
     KIND_ELISION = 256 | 512,
     RW_WRITE_HELD = 3, /* in `readers`: the write phase, and write-locked */
-    RW_CONTENDED = 3,    /* in either futex: taken, and with waiters */
+    RW_CONTENDED = 3,  /* in either futex: taken, and with waiters */
     OPERATION_LOCK_PI2 = 13,
     HIGHEST_TID = 4 << 20,
 };
