@@ -111,6 +111,8 @@ load recording
         wait "$TARGET"
         assert_has "$(<target.out)" "lost 0 twice 0"
         assert_between "$(awk '/^sent/ { print $2 }' target.out)" 50 1e9
+        assert_equal "$(samples_in out.data storm)" 60
+        rm out.data
     done
 }
 

@@ -89,6 +89,8 @@ load recording
         done
         finish_recording 0
         eventually is_free "$TARGET"
+        [ "$(samples_in out.data spinner spin)" -gt 0 ]
+        rm out.data
     done
 }
 

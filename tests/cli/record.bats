@@ -79,6 +79,7 @@ load recording
     start crowd.c 1
     run -0 wallprof -p "$TARGET" -n 2 --quiet -o out.data
     assert_empty "$output"
+    assert_equal "$(samples_in out.data sleeper)" 2
 }
 
 @test "works with the newest gdb" {

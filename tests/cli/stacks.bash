@@ -18,8 +18,10 @@ threads_in() { [ "$(cat "/proc/$TARGET"/task/*/status | grep -c "^State:.[$1]")"
 
 # sample ENGINE [OPTION...]: records $TARGET into out.data, and the messages into "messages".
 sample() {
+    rm -f out.data out.json
     wallprof -p "$TARGET" --engine "$1" -n 5 -s 0.002 -o out.data "${@:2}" 2>messages ||
-        fail "wallprof failed: $(<messages)"
+        fail "wallprof failed: $(<messages)" || return
+    [[ -s out.data || -s out.json ]] || fail "wallprof saved nothing: $(<messages)"
 }
 
 # stacks_of THREAD [OPTION...]: its stacks in out.data, without its name or the counts.
