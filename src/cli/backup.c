@@ -10,32 +10,21 @@
 #include "base/outfile.h"
 #include "format/format.h"
 
-typedef bool profile_saver(const struct profile *profile, const char *path);
-
-static bool save_named(const struct profile *profile, const char *path)
-{
-    struct error error;
-    return format_save(format_named("gdbpmp"), &(struct view){.profile = profile},
-                       &(struct report_options){0}, path, &error);
-}
-
-/* Without gdbpmp's pickle, which needs names and is the slow part. */
-static bool save_unfinished(const struct profile *profile, const char *path)
+static bool save(const struct format *format, const struct profile *profile, const char *path)
 {
     struct error error;
     struct outfile file;
     if (!outfile_open(&file, path, 0600, &error))
         return false;
-    struct profile marked = *profile;
-    marked.traits |= NAMING_UNFINISHED;
-    struct view view = {.profile = &marked};
-    if (format_write(&format_gzipped_json, &view, NULL, file.stream, &error))
+    struct view view = {.profile = profile};
+    if (format_write(format, &view, &(struct report_options){0}, file.stream, &error))
         return outfile_commit(&file, &error);
     outfile_discard(&file);
     return false;
 }
 
-static char *save_anywhere(profile_saver *save, const struct profile *profile, const char *ending)
+static char *save_anywhere(const struct format *format, const struct profile *profile,
+                           const char *ending)
 {
     const char *folders[] = {path_temporary_folder(), ".", "/var/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
@@ -43,7 +32,7 @@ static char *save_anywhere(profile_saver *save, const struct profile *profile, c
         int fd = mkstemps(path, (int)strlen(ending));
         if (fd >= 0) {
             close(fd);
-            if (save(profile, path))
+            if (save(format, profile, path))
                 return path;
             unlink(path);
         }
@@ -54,7 +43,7 @@ static char *save_anywhere(profile_saver *save, const struct profile *profile, c
 
 char *backup_save_named(const struct profile *profile)
 {
-    return save_anywhere(save_named, profile, ".data");
+    return save_anywhere(format_named("gdbpmp"), profile, ".data");
 }
 
 static void print_path(const char *path)
@@ -73,11 +62,14 @@ static void start_reporter(struct backup *backup)
     }
 }
 
+/* Without gdbpmp's pickle, which needs names and is the slow part. */
 void backup_save(struct backup *backup, const struct profile *profile)
 {
+    struct profile marked = *profile;
+    marked.traits |= NAMING_UNFINISHED;
     if (backup->path)
-        save_unfinished(profile, backup->path);
-    else if ((backup->path = save_anywhere(save_unfinished, profile, ".json.gz")))
+        save(&format_gzipped_json, &marked, backup->path);
+    else if ((backup->path = save_anywhere(&format_gzipped_json, &marked, ".json.gz")))
         start_reporter(backup);
 }
 

@@ -20,7 +20,7 @@ struct live {
     pthread_t namer;
     bool has_namer;
     _Atomic(struct profile *) snapshot; /* on its way to the viewer */
-    atomic_bool finished, at_rest;
+    atomic_bool finished, released;     /* the latter while the target is let go for Ctrl-Z */
     bool recorded;
     struct error error;
 };
@@ -57,7 +57,7 @@ static void round_done(void *context)
     live->unnamed = recorder_snapshot(live->recorder, &live->sources);
     if (!(live->has_namer = pthread_create(&live->namer, NULL, name_snapshot, live) == 0))
         name_snapshot(live);
-    /* Snapshots get dearer as the profile grows: keep them to a twentieth of the time. */
+    /* Snapshots cost more as the profile grows: keep them to a twentieth of the time. */
     live->next_snapshot =
         start + 400 * MILLISECOND + 20 * clock_earlier(clock_now() - start, 100 * MILLISECOND);
 }
@@ -65,10 +65,10 @@ static void round_done(void *context)
 static void suspended(void *context)
 {
     struct live *live = context;
-    atomic_store(&live->at_rest, true);
+    atomic_store(&live->released, true);
     while (interrupt_wants_suspension())
         clock_sleep(10 * MILLISECOND);
-    atomic_store(&live->at_rest, false);
+    atomic_store(&live->released, false);
 }
 
 static void *record(void *context)
@@ -89,7 +89,7 @@ static void *record(void *context)
 
 static struct profile *refresh(void *context, bool *finished)
 {
-    struct live *live = context;
+    struct live *live = ((struct viewer_context *)context)->live;
     *finished = atomic_load(&live->finished);
     return atomic_exchange(&live->snapshot, NULL);
 }
@@ -97,10 +97,10 @@ static struct profile *refresh(void *context, bool *finished)
 /* Ctrl-Z stops both threads, so the target must be let go first. */
 static void suspend(void *context)
 {
-    struct live *live = context;
+    struct live *live = ((struct viewer_context *)context)->live;
     interrupt_request_suspension();
     int64_t deadline = clock_now() + 10 * SECOND;
-    while (!atomic_load(&live->at_rest) && !atomic_load(&live->finished) && clock_now() < deadline)
+    while (!atomic_load(&live->released) && !atomic_load(&live->finished) && clock_now() < deadline)
         clock_sleep(MILLISECOND);
 }
 
@@ -113,11 +113,10 @@ static void resume(void *context)
 bool live_run(const struct options *options, struct recorder *recorder, const struct profile *base,
               struct error *error)
 {
-    pid_t pid = recorder_pid(recorder);
-    struct live live = {.recorder = recorder,
-                        .symbolizer =
-                            symbolizer_new(&(struct symbolizer_options){.symbols_only = true})};
-    /* Signals are the viewer's business, so the new thread starts with all of them blocked. */
+    struct symbolizer_options symbols = {.symbols_only = true};
+    struct live live = {.recorder = recorder, .symbolizer = symbolizer_new(&symbols)};
+    struct viewer_context viewer = {options, recorder_pid(recorder), .live = &live};
+    /* The viewer handles signals, so the new thread starts with all of them blocked. */
     sigset_t all;
     sigset_t former;
     sigfillset(&all);
@@ -131,9 +130,9 @@ bool live_run(const struct options *options, struct recorder *recorder, const st
         return error_errno(error, "cannot start the recording thread");
     }
 
-    struct viewer_feed feed = {
-        .pid = pid, .refresh = refresh, .suspend = suspend, .resume = resume, .context = &live};
-    bool shown = viewer_show(options, NULL, base, &feed, NULL, error);
+    struct tui_setup setup = {
+        .base = base, .refresh = refresh, .before_suspend = suspend, .after_suspend = resume};
+    bool shown = viewer_show(&viewer, setup, error);
     interrupt_request_stop();
     pthread_join(thread, NULL);
     interrupt_reset();

@@ -11,9 +11,6 @@ wallprof_SOURCES = \
 	src/cli/options.c src/cli/options.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/record.c \
-	src/cli/recording.c src/cli/recording.h \
-	src/cli/run.c \
-	src/cli/save_offer.c src/cli/save_offer.h \
 	src/cli/show.c \
 	src/cli/slowdown.c src/cli/slowdown.h \
 	src/cli/via.c \

@@ -9,7 +9,6 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "cli/load.h"
-#include "cli/viewer.h"
 #include "profile/view/weight.h"
 #include "report/locks.h"
 
@@ -25,7 +24,14 @@ static bool check_folder(const char *option, const char *folder, struct error *e
 
 struct output output_from_options(const struct options *options)
 {
-    return (struct output){.options = options, .path = options->output, .format = options->format};
+    return (struct output){options, options->output, options->format,
+                           .viewer = {options, .pid = options->record.config.pid}};
+}
+
+void output_free(struct output *output)
+{
+    profile_free(output->base);
+    free(output->viewer.save_path);
 }
 
 bool output_check(const struct output *output, struct error *error)
@@ -121,13 +127,14 @@ static bool write_view(const struct output *output, const struct view *view, str
     return output->path || options->locks || print(report_tree, view, &options->report, error);
 }
 
-bool output_write(const struct output *output, const struct profile *profile, struct error *error)
+bool output_write(struct output *output, const struct profile *profile, struct error *error)
 {
     const struct options *options = output->options;
     if (options->bundle && !output->path && !options->info && !options->locks)
         return true;
+    struct tui_setup setup = {.profile = profile, .base = output->base};
     if (output_is_interactive(output))
-        return viewer_show(options, profile, output->base, NULL, NULL, error);
+        return viewer_show(&output->viewer, setup, error);
     /* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
     struct view_options wanted = options->view;
     if (output->format && output->format->keeps_states && !options->diff_base)
@@ -142,24 +149,26 @@ bool output_write(const struct output *output, const struct profile *profile, st
     return written;
 }
 
-bool output_write_recording(const struct output *output, const struct profile *profile,
-                            struct save_offer *offer, struct error *error)
+bool output_write_recording(struct output *output, const struct profile *profile)
 {
-    if (!output_offers_saving(output))
-        return output_write(output, profile, error);
-    if (output_is_interactive(output) &&
-        !viewer_show(output->options, profile, output->base, NULL, offer, error))
-        return false;
-    return save_offer_save(offer, output->options, profile, error);
+    struct error error;
+    bool offers_saving = output_offers_saving(output);
+    bool hung_up = offers_saving && !output_is_interactive(output);
+    if ((hung_up || output_write(output, profile, &error)) &&
+        (!offers_saving || viewer_save_recording(&output->viewer, profile, &error)))
+        return true;
+    error_report(&error);
+    output_write_fallback(output, profile);
+    return false;
 }
 
-void output_write_fallback(const struct profile *profile, struct backup *backup)
+void output_write_fallback(struct output *output, const struct profile *profile)
 {
     char *path = backup_save_named(profile);
-    bool saved = path || backup->path;
+    bool saved = path || output->backup.path;
     if (path)
         message("the samples are saved in %s instead", path);
-    backup_end(backup, !path);
+    backup_end(&output->backup, !path);
     free(path);
     if (saved)
         return;

@@ -3,7 +3,7 @@
 #define WALLPROF_CLI_OUTPUT_H
 
 #include "cli/backup.h"
-#include "cli/save_offer.h"
+#include "cli/viewer.h"
 
 struct output {
     const struct options *options;
@@ -11,14 +11,17 @@ struct output {
     const char *path;
     const struct format *format;
     struct profile *base; /* the profile of --diff, or NULL */
+    struct viewer_context viewer;
+    struct backup backup; /* of a recording */
 };
 
 struct output output_from_options(const struct options *options);
+void output_free(struct output *output);
 
 /* Finds a bad -o, --bundle, --debug-dir or --sysroot before any work is done. */
 bool output_check(const struct output *output, struct error *error);
 
-/* Sets `base`, which the caller frees. Without --diff it does nothing. */
+/* Sets `base`. Without --diff it does nothing. */
 bool output_load_base(struct output *output, struct error *error);
 
 /* Whether the profile goes to the viewer. */
@@ -29,14 +32,14 @@ bool output_is_interactive(const struct output *output);
 bool output_offers_saving(const struct output *output);
 
 /* Does nothing if a bundle is all that was asked for. */
-bool output_write(const struct output *output, const struct profile *profile, struct error *error);
+bool output_write(struct output *output, const struct profile *profile, struct error *error);
 
-/* The same for a profile that is in no file yet, which the viewer then offers to save. */
-bool output_write_recording(const struct output *output, const struct profile *profile,
-                            struct save_offer *offer, struct error *error);
+/* The same for a profile that is in no file yet, which the viewer then offers to save. A failure is
+ * reported, and followed by output_write_fallback(). */
+bool output_write_recording(struct output *output, const struct profile *profile);
 
 /* For a recording whose output failed: saves it wherever there is room, or else prints it, and says
  * where it went. Ends the backup. */
-void output_write_fallback(const struct profile *profile, struct backup *backup);
+void output_write_fallback(struct output *output, const struct profile *profile);
 
 #endif

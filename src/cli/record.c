@@ -1,16 +1,265 @@
-/* -p and --remote: records a process that is running already. */
+/* -p, --remote and -- COMMAND: records a process, and writes all that was asked for. */
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/interrupt.h"
+#include "bundle/bundle.h"
 #include "cli/commands.h"
-#include "cli/recording.h"
+#include "cli/live.h"
+#include "cli/output.h"
 #include "cli/slowdown.h"
+#include "core/core.h"
+#include "record/command.h"
+#include "record/engine_choice.h"
+#include "report/locks.h"
+#include "target/access.h"
+#include "via/server.h"
+
+/* Each step below reports its own failure, and sets `failed`. */
+struct recording {
+    const struct options *options;
+    struct record_options record; /* gains the pid and the engine once these are known */
+    struct output output;
+    char *core_path;   /* NULL without --gcore */
+    char *live_output; /* where --live saves if there is no -o */
+    struct profile *profile;
+    struct recorder *recorder;
+    bool written, failed;
+};
+
+static bool recording_fail(struct recording *recording, const struct error *error)
+{
+    error_report(error);
+    recording->failed = true;
+    return false;
+}
+
+/* The default names hold the pid, which may be known only once the recorder is open. */
+static void set_pid(struct recording *recording, pid_t pid)
+{
+    const struct options *options = recording->options;
+    recording->record.config.pid = recording->output.viewer.pid = pid;
+    if (options->live && !options->bundle && !options->output) {
+        free(recording->live_output);
+        recording->output.path = recording->live_output = must_format("wallprof-%d.data", pid);
+        recording->output.format = format_for_path(recording->live_output);
+    }
+    free(recording->core_path);
+    recording->core_path = options_core_path(options, pid);
+}
+
+/* Finds what can be found wrong without touching the target. */
+static bool recording_prepare(struct recording *recording)
+{
+    struct error error;
+    const struct engine_config *config = &recording->record.config;
+    recording->output = output_from_options(recording->options);
+    set_pid(recording, config->pid);
+    bool ready = (!recording->options->live || live_check(&error)) &&
+                 output_check(&recording->output, &error) &&
+                 output_load_base(&recording->output, &error) &&
+                 (!config->pid || config->server || access_check(config->pid, &error)) &&
+                 (!recording->core_path || core_check(config, recording->core_path, &error));
+    return ready || recording_fail(recording, &error);
+}
+
+static bool recording_open(struct recording *recording)
+{
+    struct error error;
+    if (!interrupt_catch(&error) ||
+        !(recording->recorder = recorder_open(&recording->record, &error)))
+        return recording_fail(recording, &error);
+    set_pid(recording, recorder_pid(recording->recorder));
+    return true;
+}
+
+static bool has_samples(const struct recording *recording)
+{
+    return recording->profile && profile_weight(recording->profile) > 0;
+}
+
+/* A deadlock is reported even without --locks. */
+static void report_deadlocks_found(const struct recording *recording)
+{
+    struct deadlock_list list = deadlocks_find(recording->profile);
+    for (size_t i = 0; i < list.count; i++) {
+        char *text = deadlock_text(recording->profile, &list.deadlocks[i]);
+        message("%s", text);
+        free(text);
+    }
+    if (list.count && !recording->options->locks)
+        message("--locks shows where each of them waits");
+    deadlocks_free(&list);
+}
+
+/* The backup is saved again with the symbol tables' names, since some of the target's files can be
+ * found only while it lives. */
+static void symbolize(struct recording *recording)
+{
+    const struct profile *unnamed = recorder_finish(recording->recorder);
+    if (profile_weight(unnamed) > 0) {
+        if (recording->record.on_behalf)
+            recording->output.backup.path = server_backup_path(recording->output.path);
+        backup_save(&recording->output.backup, unnamed);
+        struct profile *partly_named = recorder_name(recording->recorder, true);
+        backup_save(&recording->output.backup, partly_named);
+        profile_free(partly_named);
+    }
+    recording->profile = recorder_name(recording->recorder, false);
+}
+
+/* A command that ends before the first sample is no failure. The file is still written, so that an
+ * older one is not taken for this run's. */
+static void write_empty_profile(struct recording *recording)
+{
+    struct error error;
+    const struct output *output = &recording->output;
+    message("no samples were taken: the command ended first");
+    if (!recording->profile)
+        recording->profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES);
+    struct view view = {.profile = recording->profile, .source = recording->profile};
+    if (output->path && strcmp(output->path, "-") != 0 &&
+        !format_save(output->format, &view, &output->options->report, output->path, &error))
+        error_report(&error);
+}
+
+static void explain_no_samples(struct recording *recording)
+{
+    struct error error;
+    const struct thread_filter *filter = &recording->record.threads;
+    if (recording->profile->meta.rounds && (filter->match || filter->exclude)) {
+        error_set(&error, "no samples were taken: -m and -x left no thread");
+        error_cure(&error, "ps -T -p %d shows the threads' names", recording->profile->meta.pid);
+    } else if (interrupt_wants_stop()) {
+        error_set(&error, "no samples were taken: wallprof was interrupted first");
+    } else if (recording->options->command) {
+        write_empty_profile(recording);
+        return;
+    } else {
+        error_set(&error, "no samples were taken: the target ended first");
+    }
+    recording_fail(recording, &error);
+}
+
+static void recording_sample(struct recording *recording)
+{
+    struct error error;
+    if (!(recording->options->live
+              ? live_run(recording->options, recording->recorder, recording->output.base, &error)
+              : recorder_run(recording->recorder, NULL, &error))) {
+        recording_fail(recording, &error);
+        recorder_note_failure(recording->recorder, &error);
+    }
+    symbolize(recording);
+    if (has_samples(recording)) {
+        recorder_print_summary(recording->recorder, recording->profile);
+        report_deadlocks_found(recording);
+    } else if (!recording->failed) {
+        explain_no_samples(recording);
+    }
+}
+
+/* Unfinished names can be finished only from addresses, which most formats lack. */
+static void end_backup(struct recording *recording)
+{
+    bool unfinished = recording->profile->traits & NAMING_UNFINISHED;
+    backup_end(&recording->output.backup,
+               unfinished && !recording->output.viewer.declined && !recording->record.on_behalf);
+}
+
+static void write_output(struct recording *recording)
+{
+    if (!has_samples(recording) || recording->written)
+        return;
+    recording->written = true;
+    if (!output_write_recording(&recording->output, recording->profile))
+        recording->failed = true;
+    else if (recording->live_output)
+        message("saved in %s", recording->live_output);
+    if (recording->output.path || !recording->options->bundle)
+        end_backup(recording);
+}
+
+static void write_core(struct recording *recording)
+{
+    struct error error;
+    int64_t pause = 0;
+    const char *name = recording->record.on_behalf ? "the core" : recording->core_path;
+    if (interrupt_wants_stop())
+        message("interrupted, so no core is written");
+    else if (!core_write(recording->recorder, &recording->record.config, recording->core_path, name,
+                         &pause, &error))
+        recording_fail(recording, &error);
+}
+
+static void make_bundle(struct recording *recording)
+{
+    struct error error;
+    const struct options *options = recording->options;
+    struct bundle_order bundle = {
+        .path = options->bundle,
+        .gcore = options->gcore,
+        .core_path = recording->core_path,
+        .invocation = options->invocation,
+        .record = &recording->record,
+    };
+    if (bundle_make(&bundle, recording->recorder, recording->profile, &error)) {
+        end_backup(recording);
+        return;
+    }
+    recording_fail(recording, &error);
+    if (has_samples(recording) && !recording->output.path)
+        output_write_fallback(&recording->output, recording->profile);
+}
+
+/* The viewer waits until gdb is gone, and stdout until a command has done with it. */
+static bool is_written_last(const struct output *output)
+{
+    bool to_stdout = output->path ? strcmp(output->path, "-") == 0 : !output->options->bundle;
+    return output_is_interactive(output) || (output->options->command && to_stdout);
+}
+
+/* Saves the profile if it goes to a file, then takes the core or makes the bundle. */
+static void recording_save(struct recording *recording)
+{
+    if (!is_written_last(&recording->output))
+        write_output(recording);
+    /* Where the samples failed, the other steps of a bundle may yet work. */
+    if (recording->options->bundle && (has_samples(recording) || !interrupt_wants_stop()))
+        make_bundle(recording);
+    else if (recording->core_path && has_samples(recording))
+        write_core(recording);
+}
+
+static void recording_close(struct recording *recording)
+{
+    struct error error;
+    if (!recorder_close(recording->recorder, &error))
+        recording_fail(recording, &error);
+}
+
+/* Outputs the profile if it goes to the viewer or to stdout. */
+static void recording_show(struct recording *recording)
+{
+    /* A hang-up comes as more than one signal, and none may keep the file from being written. */
+    if (!output_offers_saving(&recording->output))
+        interrupt_release();
+    write_output(recording);
+}
+
+static void recording_free(struct recording *recording)
+{
+    profile_free(recording->profile);
+    output_free(&recording->output);
+    free(recording->core_path);
+    free(recording->live_output);
+}
 
 int command_record(const struct options *options, const struct record_options *record)
 {
     struct recording recording = {.options = options, .record = *record};
     if (recording_prepare(&recording) && recording_open(&recording)) {
-        if (!recording_sample(&recording))
-            recording_explain_no_samples(&recording);
+        recording_sample(&recording);
         recording_save(&recording);
     }
     recording_close(&recording);
@@ -20,4 +269,45 @@ int command_record(const struct options *options, const struct record_options *r
                      : slowdown_status(options, recording.profile, recording.output.base);
     recording_free(&recording);
     return status;
+}
+
+/* A command is not started if it is clear already that it could not be recorded. */
+static bool start_command(struct recording *recording, struct command *command,
+                          const sigset_t *ignored)
+{
+    struct error error;
+    struct record_options *record = &recording->record;
+    const struct engine_ops *engine = engine_choose(record->engine, &record->config, &error);
+    if (!engine || !command_start(command, recording->options->command, ignored, &error))
+        return recording_fail(recording, &error);
+    /* The default stays unnamed, so that another engine can take over from it. */
+    if (strcmp(engine->name, "gdb") != 0)
+        record->engine = engine->name;
+    record->config.pid = command->pid;
+    return true;
+}
+
+int command_run(const struct options *options, const sigset_t *ignored)
+{
+    struct recording recording = {.options = options, .record = options->record};
+    struct command command = {0};
+    int status = EXIT_FAILURE;
+    if (recording_prepare(&recording) && start_command(&recording, &command, ignored)) {
+        if (!process_live_thread(command.pid)) {
+            write_empty_profile(&recording);
+        } else if (recording_open(&recording)) {
+            command_release(&command);
+            recording_sample(&recording);
+            recording_save(&recording);
+        }
+        recording_close(&recording);
+        if (process_live_thread(command.pid) && (recording.failed || !options->record.quiet))
+            message("waiting for %s to end", options->command[0]);
+        status = command_wait(&command);
+        recording_show(&recording);
+        if (status == EXIT_SUCCESS && !recording.failed)
+            status = slowdown_status(options, recording.profile, recording.output.base);
+    }
+    recording_free(&recording);
+    return recording.failed ? EXIT_FAILURE : status;
 }

@@ -35,6 +35,6 @@ int command_show(const struct options *options)
         error_report(&error);
     int status = written ? slowdown_status(options, profile, output.base) : EXIT_FAILURE;
     profile_free(profile);
-    profile_free(output.base);
+    output_free(&output);
     return status;
 }

@@ -31,27 +31,20 @@ static int through_gdbserver(const struct options *options, struct transport *tr
 
 /* Returns the exit status. A bundle is made over there, so after a failure there it may not hold
  * the samples. */
-static int write_received(const struct output *output, const struct client_result *result)
+static int write_received(struct output *output, const struct client_result *result)
 {
     const struct options *options = output->options;
-    struct error error;
-    struct backup backup = {0};
-    backup_save(&backup, result->profile);
+    backup_save(&output->backup, result->profile);
     if (!output_offers_saving(output))
         interrupt_release();
     bool unfinished = result->profile->traits & NAMING_UNFINISHED;
     struct profile *profile = load_symbolize(options, result->profile);
     unfinished |= (profile->traits & NAMING_UNFINISHED) != 0;
 
-    struct save_offer offer = {.pid = options->record.config.pid};
-    bool written = output_write_recording(output, profile, &offer, &error);
-    if (!written)
-        error_report(&error);
-    if (!written || (result->status && options->bundle && !options->output && !unfinished))
-        output_write_fallback(profile, &backup);
-    else
-        backup_end(&backup, unfinished && !offer.declined);
-    free(offer.path);
+    bool written = output_write_recording(output, profile);
+    if (written && result->status && options->bundle && !options->output && !unfinished)
+        output_write_fallback(output, profile);
+    backup_end(&output->backup, unfinished && !output->viewer.declined);
     int status = written ? result->status : EXIT_FAILURE;
     if (status == EXIT_SUCCESS)
         status = slowdown_status(options, profile, output->base);
@@ -59,7 +52,7 @@ static int write_received(const struct output *output, const struct client_resul
     return status;
 }
 
-static int through_wallprof(const struct output *output, struct transport *transport,
+static int through_wallprof(struct output *output, struct transport *transport,
                             const char *core_path)
 {
     const struct options *options = output->options;
@@ -116,7 +109,7 @@ int command_via(const struct options *options)
         error_report(&error);
 
     transport_close(&transport);
-    profile_free(output.base);
+    output_free(&output);
     free(core_path);
     return status;
 }
