@@ -93,7 +93,7 @@ static bool copy_contents(struct packer *packer)
     return true;
 }
 
-static bool pack_open_member(struct packer *packer)
+static bool pack_open_member(struct packer *packer, bool sparse)
 {
     struct stat status;
     if (fstat(packer->fd, &status) != 0)
@@ -106,19 +106,19 @@ static bool pack_open_member(struct packer *packer)
     archive_entry_set_size(entry, status.st_size);
     archive_entry_set_mtime(entry, status.st_mtime, 0);
     bool packed =
-        (!text_starts_with(packer->name, "core.") || map_holes(packer, entry)) &&
+        (!sparse || map_holes(packer, entry)) &&
         (archive_write_header(packer->archive, entry) == ARCHIVE_OK || archive_failed(packer)) &&
         copy_contents(packer);
     archive_entry_free(entry);
     return packed;
 }
 
-static bool pack_member(struct packer *packer, const struct archive_member *member)
+static bool pack_member(struct packer *packer, const char *name, const char *path, bool sparse)
 {
-    packer->name = member->name;
-    if ((packer->fd = open(member->path, O_RDONLY | O_CLOEXEC)) < 0)
-        return error_errno(packer->error, "cannot read %s", member->path);
-    bool packed = pack_open_member(packer);
+    packer->name = name;
+    if ((packer->fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)
+        return error_errno(packer->error, "cannot read %s", path);
+    bool packed = pack_open_member(packer, sparse);
     close(packer->fd);
     return packed;
 }
@@ -161,8 +161,13 @@ bool archive_pack(const struct archive_job *job, struct error *error)
         return error_set(error, "out of memory");
     packer.chunk = must_malloc(CHUNK_SIZE);
     bool packed = open_archive(&packer);
-    for (size_t i = 0; packed && i < job->member_count; i++)
-        packed = pack_member(&packer, &job->members[i]);
+    for (size_t i = 0; packed && i < job->member_count; i++) {
+        char *path = must_format("%s/%s", job->folder, job->members[i]);
+        packed = pack_member(&packer, job->members[i], path, false);
+        free(path);
+    }
+    if (packed && job->core_path)
+        packed = pack_member(&packer, job->core_name, job->core_path, true);
     if (packed)
         packed = archive_write_close(packer.archive) == ARCHIVE_OK || archive_failed(&packer);
     else

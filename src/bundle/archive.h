@@ -5,17 +5,14 @@
 #include "base/error.h"
 #include "base/progress.h"
 
-struct archive_member {
-    char *name; /* in the archive */
-    char *path; /* of its contents */
-};
-
 struct archive_job {
     int fd;
-    const char *name; /* .zst or .tzst chooses zstd, .tar nothing, and any other ending gzip */
-    const struct archive_member *members;
+    const char *name;   /* .zst or .tzst chooses zstd, .tar nothing, and any other ending gzip */
+    const char *folder; /* where the members are */
+    const char *const *members;
     size_t member_count;
-    int wake_fd; /* it gives up once this is readable; or -1 */
+    const char *core_name, *core_path; /* it goes last, with its holes; the path may be NULL */
+    int wake_fd;                       /* it gives up once this is readable; or -1 */
     struct progress *progress;
 };
 

@@ -168,7 +168,7 @@ static void describe(const struct debugger *debugger, const struct dumps *dumps,
 
 enum outcome backtraces_take(struct support_case *self, struct step *step)
 {
-    const struct engine_config *config = &self->order->record->config;
+    const struct engine_config *config = &self->options->record->config;
     if ((!self->core || config->server) && !case_can_reach_target(self, step))
         return OUTCOME_SKIPPED;
     if (!gdb_check_installed(config->gdb_path, &step->detail))

@@ -10,7 +10,7 @@
 #include "base/io.h"
 #include "base/outfile.h"
 #include "base/text.h"
-#include "bundle/case.h"
+#include "bundle/archive.h"
 #include "core/core.h"
 #include "format/format.h"
 #include "record/metadata.h"
@@ -57,24 +57,23 @@ static enum outcome draw_flame_graph(struct support_case *self, struct step *ste
 
 static enum outcome write_core(struct support_case *self, struct step *step)
 {
-    const struct bundle_order *order = self->order;
-    if (!order->gcore)
+    const struct bundle_order *options = self->options;
+    if (!options->gcore)
         return step_ends(step, OUTCOME_SKIPPED, "--gcore was not given");
-    if (!order->record->config.server && !case_can_reach_target(self, step))
+    if (!options->record->config.server && !case_can_reach_target(self, step))
         return OUTCOME_SKIPPED;
-    struct archive_member core = {.name = must_format("core.%d", self->pid)};
-    core.path = order->core_path ? must_strdup(order->core_path) : case_path(self, core.name);
-    if (!core_write(self->recorder, &order->record->config, core.path, core.name, &step->pause,
+    snprintf(self->core_name, sizeof self->core_name, "core.%d", self->pid);
+    char *path =
+        options->core_path ? must_strdup(options->core_path) : case_path(self, self->core_name);
+    if (!core_write(self->recorder, &options->record->config, path, self->core_name, &step->pause,
                     &step->detail)) {
-        free(core.name);
-        free(core.path);
+        free(path);
         return OUTCOME_FAILED;
     }
-    ARRAY_PUSH(self->members, self->member_count, self->member_capacity, core);
-    self->core = core.path;
+    self->core = path;
     struct stat status = {0};
-    stat(core.path, &status);
-    return step_ends(step, OUTCOME_DONE, "%s, %s", core.name,
+    stat(path, &status);
+    return step_ends(step, OUTCOME_DONE, "%s, %s", self->core_name,
                      text_size((uint64_t)status.st_size).text);
 }
 
@@ -93,9 +92,10 @@ static void report_step(const struct support_case *self, const struct step_kind 
                         const struct step *step)
 {
     bool is_core = kind->run == write_core;
-    if (step->outcome == OUTCOME_DONE && !kind->instant && !is_core && !self->order->record->quiet)
+    if (step->outcome == OUTCOME_DONE && !kind->instant && !is_core &&
+        !self->options->record->quiet)
         message("%s: %s", step->name, step->detail.cause);
-    if (step->outcome == OUTCOME_DONE || (is_core && !self->order->gcore))
+    if (step->outcome == OUTCOME_DONE || (is_core && !self->options->gcore))
         return;
     message("%s %s: %s", step->name, outcome_name(step->outcome), step->detail.cause);
     if (step->detail.cure[0])
@@ -121,22 +121,12 @@ static void run_step(struct support_case *self, const struct step_kind *kind)
     ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, step);
 }
 
-static void drop_member(struct support_case *self, size_t index)
-{
-    struct archive_member *member = &self->members[index];
-    free(member->name);
-    free(member->path);
-    memmove(member, member + 1, (--self->member_count - index) * sizeof *member);
-}
-
 static void drop_core(struct support_case *self, const struct error *why)
 {
     message("the core is left out of the bundle: %s", why->cause);
-    if (!self->order->core_path)
+    if (!self->options->core_path)
         unlink(self->core);
-    for (size_t i = self->member_count; i-- > 0;)
-        if (self->members[i].path == self->core)
-            drop_member(self, i);
+    free(self->core);
     self->core = NULL;
     for (struct step *step = self->steps; step < self->steps + self->step_count; step++)
         if (strcmp(step->name, CORE_STEP) == 0)
@@ -153,48 +143,29 @@ static bool add_text(struct support_case *self, const char *name, char *text, st
     return added;
 }
 
-/* Small members first, so that a reader finds them without unpacking the large ones. */
-static int rank(const struct archive_member *member)
-{
-    return text_starts_with(member->name, "core.") ? 2 : strcmp(member->name, "perf.data") == 0;
-}
-
 static bool write_archive(struct support_case *self, struct error *error)
 {
     struct outfile file;
-    if (!outfile_open(&file, self->order->path, 0600, error))
+    if (!outfile_open(&file, self->options->path, 0600, error))
         return false;
-    struct archive_member *members = must_calloc(self->member_count, sizeof *members);
     struct archive_job job = {
         .fd = fileno(file.stream),
-        .name = self->order->path,
-        .members = members,
+        .name = self->options->path,
+        .folder = self->folder,
+        .members = self->members,
+        .member_count = self->member_count,
+        .core_name = self->core_name,
+        .core_path = self->core,
         /* Only a file can be begun again without the core. */
         .wake_fd = self->core && file.temporary ? interrupt_fd() : -1,
         .progress = &self->progress,
     };
-    for (int wanted = 0; wanted <= 2; wanted++)
-        for (size_t i = 0; i < self->member_count; i++)
-            if (rank(&self->members[i]) == wanted)
-                members[job.member_count++] = self->members[i];
     bool packed = archive_pack(&job, error);
-    free(members);
     progress_erase(&self->progress);
     if (packed)
         return outfile_commit(&file, error);
     outfile_discard(&file);
     return false;
-}
-
-static bool pack(struct support_case *self, struct error *error)
-{
-    size_t count = self->member_count;
-    bool packed = add_text(self, "summary.txt", summary_text(self), error) &&
-                  add_text(self, "manifest.json", manifest_text(self), error) &&
-                  write_archive(self, error);
-    while (self->member_count > count)
-        drop_member(self, self->member_count - 1);
-    return packed;
 }
 
 static bool is_file(const char *path)
@@ -210,47 +181,48 @@ static bool pack_what_fits(struct support_case *self, struct error *error)
                 self->core ? "; Ctrl-C again leaves out the core" : "");
     for (;;) {
         interrupt_reset();
-        if (pack(self, error))
+        if (add_text(self, "summary.txt", summary_text(self), error) &&
+            add_text(self, "manifest.json", manifest_text(self), error) &&
+            write_archive(self, error))
             return true;
         if (interrupt_wants_suspension() && !interrupt_wants_stop())
             interrupt_suspend();
-        else if (self->core && is_file(self->order->path))
+        else if (self->core && is_file(self->options->path))
             drop_core(self, error);
         else
-            return error_context(error, "cannot write the bundle %s", self->order->path);
+            return error_context(error, "cannot write the bundle %s", self->options->path);
     }
 }
 
 static void report_bundle(const struct support_case *self)
 {
     struct stat status;
-    const char *path = self->order->path;
-    if (!self->order->record->quiet && is_file(path) && stat(path, &status) == 0)
-        message("wrote %s (%s)", self->order->record->on_behalf ? "the bundle" : path,
+    const char *path = self->options->path;
+    if (!self->options->record->quiet && is_file(path) && stat(path, &status) == 0)
+        message("wrote %s (%s)", self->options->record->on_behalf ? "the bundle" : path,
                 text_size((uint64_t)status.st_size).text);
     if (summary_holds_memory(self))
         message("%s", SECRETS_WARNING);
 }
 
-bool bundle_make(const struct bundle_order *order, struct recorder *recorder,
+bool bundle_make(const struct bundle_order *options, struct recorder *recorder,
                  const struct profile *profile, struct error *error)
 {
     /* Beside the bundle: /tmp may be memory, which the target needs. */
     char *parent =
-        is_file(order->path) ? path_folder(order->path) : must_strdup(path_temporary_folder());
+        is_file(options->path) ? path_folder(options->path) : must_strdup(path_temporary_folder());
     struct support_case self = {
-        .order = order,
+        .options = options,
         .recorder = recorder,
         .profile = profile,
         .pid = profile->meta.pid,
-        .birth = recorder_birth(recorder),
         .folder = scratch_create(parent, error),
     };
     free(parent);
     if (!self.folder)
         return false;
 
-    progress_begin(&self.progress, !order->record->quiet && !order->record->shares_terminal);
+    progress_begin(&self.progress, !options->record->quiet && !options->record->shares_terminal);
     for (size_t i = 0; i < COUNT_OF(step_kinds); i++)
         run_step(&self, &step_kinds[i]);
     bool packed = pack_what_fits(&self, error);
@@ -258,8 +230,7 @@ bool bundle_make(const struct bundle_order *order, struct recorder *recorder,
     if (packed)
         report_bundle(&self);
 
-    while (self.member_count)
-        drop_member(&self, self.member_count - 1);
+    free(self.core);
     free(self.members);
     free(self.steps);
     free(self.gdb_version);

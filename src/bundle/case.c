@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -23,10 +24,25 @@ int case_create(const struct support_case *self, const char *name, struct error 
     return fd;
 }
 
+bool case_has(const struct support_case *self, const char *name)
+{
+    for (size_t i = 0; i < self->member_count; i++)
+        if (strcmp(self->members[i], name) == 0)
+            return true;
+    return false;
+}
+
 void case_add(struct support_case *self, const char *name)
 {
-    struct archive_member member = {.name = must_strdup(name), .path = case_path(self, name)};
-    ARRAY_PUSH(self->members, self->member_count, self->member_capacity, member);
+    if (case_has(self, name))
+        return;
+    ARRAY_PUSH(self->members, self->member_count, self->member_capacity, name);
+    /* perf.data stays last, so that a reader finds the small files without unpacking it. */
+    const char **last = &self->members[self->member_count - 1];
+    if (self->member_count > 1 && strcmp(last[-1], "perf.data") == 0) {
+        last[0] = last[-1];
+        last[-1] = name;
+    }
 }
 
 static void append_printable_lines(struct buffer *out, const char *text, size_t length)
@@ -61,9 +77,10 @@ bool case_add_text(struct support_case *self, const char *name, const char *text
 
 bool case_can_reach_target(const struct support_case *self, struct step *step)
 {
-    if (self->order->record->config.server)
+    if (self->options->record->config.server)
         return error_set(&step->detail, "it needs a wallprof on the target's machine");
-    if (process_birth(self->pid) != self->birth || !process_live_thread(self->pid))
+    if (process_birth(self->pid) != recorder_birth(self->recorder) ||
+        !process_live_thread(self->pid))
         return error_set(&step->detail, "the target has ended");
     return true;
 }

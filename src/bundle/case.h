@@ -1,10 +1,19 @@
-/* A bundle that is being made: its files so far, and the results of its steps. */
+/* A bundle that is being made: its options, its files so far, and the results of its steps. */
 #ifndef WALLPROF_BUNDLE_CASE_H
 #define WALLPROF_BUNDLE_CASE_H
 
 #include "base/progress.h"
-#include "bundle/archive.h"
-#include "bundle/options.h"
+#include "record/recorder.h"
+
+#define BUNDLE_PROFILE "gdbpmp.data"
+
+struct bundle_order {
+    const char *path; /* its ending chooses the compression */
+    bool gcore;
+    const char *core_path; /* where to keep the core as well; or NULL */
+    const char *invocation;
+    const struct record_options *record;
+};
 
 enum outcome {
     OUTCOME_DONE,
@@ -21,18 +30,18 @@ struct step {
 };
 
 struct support_case {
-    const struct bundle_order *order;
+    const struct bundle_order *options;
     struct recorder *recorder;
     const struct profile *profile;
     pid_t pid;
-    uint64_t birth;
 
-    char *folder;     /* private; holds the members until they are packed */
-    const char *core; /* its path, once it is written */
+    char *folder; /* private; holds the members until they are packed */
+    char *core;   /* its path, once it is written */
+    char core_name[32];
     char *gdb_version, *perf_version;
     struct progress progress;
 
-    struct archive_member *members;
+    const char **members; /* the names of the files to pack, but for the core */
     size_t member_count, member_capacity;
     struct step *steps;
     size_t step_count, step_capacity;
@@ -42,8 +51,9 @@ struct support_case {
 char *case_path(const struct support_case *self, const char *name);
 /* Creates such a file for writing, or returns -1. */
 int case_create(const struct support_case *self, const char *name, struct error *error);
-/* Adds such a file to the members of the archive. */
+/* Makes such a file a member of the archive, if it is not one. The name is not copied. */
 void case_add(struct support_case *self, const char *name);
+bool case_has(const struct support_case *self, const char *name);
 /* Creates a file with this text, and adds it. The text may hold the target's strings, so
  * control characters other than tab and newline, and invalid bytes, are written as \xNN. */
 bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,

@@ -86,7 +86,7 @@ static char *path_for_gdb(const struct support_case *owner, const struct image *
 /* The folder in which gdb is to look for a module's debug file. The caller frees it. */
 static char *debug_folder(struct debugger *debugger, const struct image *image, uint64_t largest)
 {
-    const char *chosen = debugger->owner->order->record->debug_dir;
+    const char *chosen = debugger->owner->options->record->debug_dir;
     char *theirs = must_format("/proc/%d/root" SYSTEM_DEBUG_DIR, debugger->owner->pid);
     const char *folders[] = {chosen, SYSTEM_DEBUG_DIR, theirs};
     const char *found = NULL;
@@ -196,7 +196,7 @@ static void count_pause(void *context, int64_t length)
 bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64_t largest,
                    int64_t deadline, struct error *error)
 {
-    struct gdb_config config = {.path = owner->order->record->config.gdb_path,
+    struct gdb_config config = {.path = owner->options->record->config.gdb_path,
                                 .pid = owner->pid,
                                 .on_pause = count_pause,
                                 .context = debugger};

@@ -6,7 +6,6 @@ libwallprof_a_SOURCES += \
 	src/bundle/case.c src/bundle/case.h \
 	src/bundle/debugger.c src/bundle/debugger.h \
 	src/bundle/manifest.c \
-	src/bundle/options.h \
 	src/bundle/perf.c \
 	src/bundle/read.c \
 	src/bundle/summary.c

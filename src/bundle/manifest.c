@@ -63,7 +63,7 @@ static void add_origin(json_object *root, const struct support_case *self)
     if (gmtime_r(&(time_t){meta->started / 1000000}, &parts))
         strftime(started, sizeof started, "%FT%TZ", &parts);
     add_text(root, "started", started);
-    add_text(root, "invocation", self->order->invocation);
+    add_text(root, "invocation", self->options->invocation);
     add_text(root, "engine", profile_text(profile, meta->engine));
     add_text(root, "host", profile_text(profile, meta->host));
     add_text(root, "kernel", profile_text(profile, meta->kernel));

@@ -15,13 +15,13 @@ enum {
 };
 
 struct reader {
-    struct byte_stream *source;
+    struct byte_stream *input;
     struct error error;
 };
 
 bool bundle_sniff(struct bytes head)
 {
-    /* The source has undone gzip. A block of zstd can be longer than the head, so any zstd
+    /* The stream has undone gzip. A block of zstd can be longer than the head, so any zstd
      * stream is taken for a bundle. */
     return bytes_start_with(head, "\x28\xb5\x2f\xfd") ||
            (head.length > TAR_MAGIC_AT + 5 && memcmp(head.data + TAR_MAGIC_AT, "ustar", 5) == 0);
@@ -31,11 +31,11 @@ static la_ssize_t read_block(struct archive *archive, void *context, const void 
 {
     struct reader *reader = context;
     struct bytes next;
-    if (!byte_stream_peek(reader->source, 1, &next, &reader->error)) {
+    if (!byte_stream_peek(reader->input, 1, &next, &reader->error)) {
         archive_set_error(archive, EIO, "%s", reader->error.cause);
         return -1;
     }
-    byte_stream_skip(reader->source, next.length);
+    byte_stream_skip(reader->input, next.length);
     *block = next.data;
     return (la_ssize_t)next.length;
 }
@@ -86,10 +86,10 @@ static bool open_archive(struct archive *archive, struct reader *reader, struct 
     return error_cure(error, "unpack it into a pipe: zstdcat FILE | wallprof -i -");
 }
 
-struct profile *bundle_read(struct byte_stream *source, void *unused, struct error *error)
+struct profile *bundle_read(struct byte_stream *input, void *unused, struct error *error)
 {
     (void)unused;
-    struct reader reader = {.source = source};
+    struct reader reader = {.input = input};
     struct archive *archive = archive_read_new();
     struct buffer contents = {0};
     struct profile *profile = NULL;

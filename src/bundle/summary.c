@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "bundle/case.h"
+#include "profile/view/runs.h"
 #include "profile/view/summary.h"
 #include "profile/view/view.h"
 #include "report/locks.h"
@@ -74,8 +75,7 @@ static void add_thread(struct buffer *out, const struct profile *profile,
     double weight = 0;
     stack_id stack = commonest_busy_stack(profile, thread, &weight);
     for (int depth = 0; stack && depth < FRAMES_SHOWN; stack = profile->stacks[stack].parent) {
-        const char *name =
-            profile_text(profile, profile->frames[profile->stacks[stack].frame].name);
+        const char *name = stack_name(profile, stack);
         if (depth++)
             add_line(out, "             %s", name);
         else
@@ -126,11 +126,7 @@ static void add_locks(struct buffer *out, const struct profile *profile)
 
 bool summary_holds_memory(const struct support_case *self)
 {
-    for (size_t i = 0; i < self->member_count; i++)
-        if (strcmp(self->members[i].name, "gdb.txt") == 0 ||
-            strcmp(self->members[i].name, "perf.data") == 0)
-            return true;
-    return self->core != NULL;
+    return self->core || case_has(self, "gdb.txt") || case_has(self, "perf.data");
 }
 
 char *summary_text(const struct support_case *self)

@@ -26,18 +26,17 @@ static int pack_core(int wake_fd, struct error *error)
     assert_int_equal(pwrite(core, "head", 4, 0), 4);
     assert_int_equal(pwrite(core, "mark", 4, MARK_AT), 4);
 
-    char name[] = "core.1";
-    struct archive_member member = {name, must_format("/proc/self/fd/%d", core)};
+    char *path = must_format("/proc/self/fd/%d", core);
     struct archive_job job = {
         .fd = memfd_create("archive", MFD_CLOEXEC),
         .name = "case.tar",
-        .members = &member,
-        .member_count = 1,
+        .core_name = "core.1",
+        .core_path = path,
         .wake_fd = wake_fd,
         .progress = &(struct progress){.fd = -1},
     };
     bool packed = archive_pack(&job, error);
-    free(member.path);
+    free(path);
     close(core);
     if (!packed)
         close(job.fd);
