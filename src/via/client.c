@@ -190,18 +190,6 @@ static bool wait_for_server(struct client *client)
     return transport_receive(transport) || transport_failed(client, "broke");
 }
 
-static bool handle_packets(struct client *client)
-{
-    for (struct packet packet;
-         !client->finished && packet_peek(&client->transport->received, &packet);) {
-        if (!handle_packet(client, &packet))
-            return false;
-        buffer_drop(&client->transport->received, PACKET_HEADER + packet.length);
-        client->last_heard = clock_now();
-    }
-    return true;
-}
-
 bool client_run(struct transport *transport, const struct client_request *request,
                 struct client_result *result, struct error *error)
 {
@@ -212,8 +200,16 @@ bool client_run(struct transport *transport, const struct client_request *reques
                             .last_heard = clock_now()};
     progress_begin(&client.progress, !request->quiet);
     bool ok = send_request(&client);
-    while (ok && !client.finished)
-        ok = wait_for_server(&client) && handle_packets(&client);
+    while (ok && !client.finished) {
+        struct packet packet;
+        if (packet_peek(&transport->received, &packet)) {
+            ok = handle_packet(&client, &packet);
+            buffer_drop(&transport->received, PACKET_HEADER + packet.length);
+            client.last_heard = clock_now();
+        } else {
+            ok = wait_for_server(&client);
+        }
+    }
     /* The remote side may have left its bar on the screen. */
     client.progress.visible = !ok && client.progress.fd >= 0;
     progress_end(&client.progress);

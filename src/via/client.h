@@ -13,11 +13,10 @@ struct client_request {
     bool quiet;
 };
 
-/* Starts as {0}. */
+/* Starts as {0}. The caller frees the profile. */
 struct client_result {
-    struct profile
-        *profile; /* if one came, even if the transport broke later; the caller frees it */
-    int status;   /* of the recording over there, which has told the user why */
+    struct profile *profile; /* if one came, even if the transport broke later */
+    int status;              /* of the recording over there, which has told the user why */
 };
 
 /* Passes on its messages and progress, and our Ctrl-C. The caller has called interrupt_catch(). */

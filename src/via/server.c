@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -25,7 +24,7 @@ enum {
 };
 
 struct server {
-    struct buffer input, output;
+    struct buffer input;
     bool started, client_is_gone;
     unsigned short columns; /* 0 if the user has no terminal */
 
@@ -55,11 +54,11 @@ static void lose_client(struct server *server)
 static void send_packet(struct server *server, enum packet_kind kind, const void *bytes,
                         size_t length)
 {
-    buffer_truncate(&server->output, 0);
-    packet_append(&server->output, kind, bytes, length);
-    if (!server->client_is_gone &&
-        !write_fully(STDOUT_FILENO, server->output.data, server->output.length))
+    struct buffer out = {0};
+    packet_append(&out, kind, bytes, length);
+    if (!server->client_is_gone && !write_fully(STDOUT_FILENO, out.data, out.length))
         lose_client(server);
+    buffer_free(&out);
 }
 
 static void send_number(struct server *server, enum packet_kind kind, long long number)
@@ -120,28 +119,25 @@ static void read_from_client(struct server *server)
 /* Does nothing until the file is there. Each appears whole or not at all. */
 static void send_artifact(struct server *server, enum artifact artifact)
 {
-    int fd =
-        server->artifacts[artifact] ? open(server->artifacts[artifact], O_RDONLY | O_CLOEXEC) : -1;
-    struct stat status;
-    if (fd >= 0 && fstat(fd, &status) == 0) {
-        unlink(server->artifacts[artifact]);
-        free(server->artifacts[artifact]);
-        server->artifacts[artifact] = NULL;
+    char *path = server->artifacts[artifact];
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return;
+    unlink(path);
+    free(path);
+    server->artifacts[artifact] = NULL;
 
-        char *header = must_format("%d %lld", artifact, (long long)status.st_size);
-        send_packet(server, PACKET_FILE, header, strlen(header));
-        free(header);
-        char *block = must_malloc(BLOCK_SIZE);
-        for (ssize_t count; !server->client_is_gone && (count = read(fd, block, BLOCK_SIZE)) > 0;) {
-            if (all_zeros(block, (size_t)count))
-                send_number(server, PACKET_HOLE, count);
-            else
-                send_packet(server, PACKET_DATA, block, (size_t)count);
-        }
-        free(block);
+    char block[BLOCK_SIZE];
+    snprintf(block, sizeof block, "%d %lld", artifact, (long long)lseek(fd, 0, SEEK_END));
+    send_packet(server, PACKET_FILE, block, strlen(block));
+    lseek(fd, 0, SEEK_SET);
+    for (ssize_t count; !server->client_is_gone && (count = read(fd, block, sizeof block)) > 0;) {
+        if (all_zeros(block, (size_t)count))
+            send_number(server, PACKET_HOLE, count);
+        else
+            send_packet(server, PACKET_DATA, block, (size_t)count);
     }
-    if (fd >= 0)
-        close(fd);
+    close(fd);
 }
 
 /* On a terminal like the user's, the worker draws its progress as it would for the user. */
@@ -301,7 +297,6 @@ int server_run(server_worker *work)
         free(server.artifacts[i]);
     free(server.arguments);
     buffer_free(&server.input);
-    buffer_free(&server.output);
     /* The client has the status. Were this one not 0, kubectl would add a complaint of its own. */
     return server.client_is_gone ? EXIT_FAILURE : EXIT_SUCCESS;
 }
