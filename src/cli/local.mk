@@ -2,7 +2,6 @@
 bin_PROGRAMS += wallprof
 wallprof_SOURCES = \
 	src/cli/backup.c src/cli/backup.h \
-	src/cli/command_line.c src/cli/command_line.h \
 	src/cli/commands.h \
 	src/cli/live.c src/cli/live.h \
 	src/cli/load.c src/cli/load.h \

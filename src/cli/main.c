@@ -1,12 +1,201 @@
+/* Parses the command line with argp, from the option table, and runs what it asks for. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "cli/command_line.h"
 #include "cli/commands.h"
+#include "cli/option_table.h"
 #include "via/server.h"
+
+enum {
+    DEFAULT_SAMPLES = 1000,
+    DEFAULT_MAX_PAUSE = 20,
+    DEFAULT_MAX_DEPTH = 16384,
+};
+
+const char *argp_program_version = PACKAGE_STRING;
+
+static const char usage[] = "-p PID [-o FILE]\n"
+                            "[-o FILE] -- COMMAND [ARG...]\n"
+                            "-i FILE [-i FILE...] [-o FILE]";
+
+static const char help_text[] =
+    "A wall-clock profiler: shows where each thread of a process runs and waits.\v"
+    "Examples:\n"
+    "  wallprof -p 4312 -n 100 -o gdbpmp.data     record 100 samples\n"
+    "  wallprof -i gdbpmp.data                    browse them (? lists the keys)\n"
+    "  wallprof -i gdbpmp.data --group | less     read them as text\n"
+    "  wallprof -i gdbpmp.data -o flame.svg       draw a flame graph\n"
+    "  wallprof -p 4312 -o gdbpmp.data --gcore    take a core too\n"
+    "  wallprof -p 4312 --engine native --live    watch a busy daemon, gently\n"
+    "  wallprof -o make.svg -- make -j1           profile a command until it ends\n"
+    "  wallprof -p 4312 --bundle case.tar.gz      collect all for a support case\n"
+    "  wallprof -p 4312 --via 'ssh node3'         profile on another host\n"
+    "  wallprof -p 4312 -n 20 --locks             find a deadlock or a hot lock\n"
+    "  wallprof -i new.data --diff old.data       see what changed\n"
+    "\n"
+    "Ctrl-C ends a recording and keeps its samples. Long options take _ for -.\n"
+    "A pause can fail epoll_wait and a few other calls with EINTR, or cut a large\n"
+    "read or write short. As root, native and trace never pause; see the man page.\n"
+    "Exit status: 0, or the COMMAND's, if a profile was delivered; 1 on failure;\n"
+    "2 on wrong usage; 3 on a slowdown that --fail-above forbids.";
+
+static size_t terminal_width(void)
+{
+    const char *columns = getenv("COLUMNS");
+    long width = columns ? strtol(columns, NULL, 10) : 0;
+    struct winsize window;
+    if (width <= 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0)
+        width = window.ws_col;
+    return width > 0 ? (size_t)width : 0;
+}
+
+static void fill_record_defaults(const struct option_parser *parser)
+{
+    struct options *options = parser->options;
+    struct record_options *record = &options->record;
+    record->shares_terminal = options->command != NULL;
+    if (!record->samples && !record->duration && !options->command)
+        record->samples = DEFAULT_SAMPLES;
+    if (record->max_pause <= 0 && !parser->interval_given)
+        record->max_pause = DEFAULT_MAX_PAUSE;
+    record->config.wakers = options->view.wakers;
+    record->config.quiet = record->quiet;
+    if (!options->input_count) {
+        /* The recorder applies these; as in gdbpmp, the other threads stay, with no samples. */
+        record->threads = options->view.threads;
+        options->view.threads = (struct thread_filter){0};
+    }
+}
+
+static void fill_output_defaults(const struct option_parser *parser)
+{
+    struct options *options = parser->options;
+    if (options->format && !options->output)
+        options->output = "-";
+    if (options->output && !options->format)
+        options->format = format_for_path(options->output);
+    struct error error;
+    if (options->diff_base && options->format && !format_check_diff(options->format, &error))
+        argp_error(parser->state, "%s", error.cause);
+    bool to_stdout = options->output && strcmp(options->output, "-") == 0;
+    if (options->locks && to_stdout && options->format != format_named("text"))
+        argp_error(parser->state,
+                   "--locks prints its report, so the profile needs a file: name one with -o");
+    bool to_terminal = (!options->output || to_stdout) && isatty(STDOUT_FILENO);
+    if (to_terminal && options->format && options->format->binary)
+        argp_error(parser->state, "that format would garble a terminal: name a file with -o");
+    if (to_terminal && !parser->width_given)
+        options->report.width = terminal_width();
+    const char *no_color = getenv("NO_COLOR");
+    options->allows_color = !(no_color && *no_color);
+    options->report.color = to_terminal && options->allows_color;
+}
+
+/* argp's key for a row. One without a letter gets a number beyond all letters. */
+static int key_of(size_t index)
+{
+    const struct option_row *row = &option_table[index];
+    return row->name && !row->letter ? 256 + (int)index : row->letter;
+}
+
+static error_t parse_option(struct option_parser *parser, int key, const char *value)
+{
+    size_t index = 0;
+    while (index < option_table_size && key_of(index) != key)
+        index++;
+    if (index == option_table_size)
+        return ARGP_ERR_UNKNOWN;
+    struct options *options = parser->options;
+    const struct option_row *row = parser->row = &option_table[index];
+    row->parse(parser, value);
+    if (row->flags & RECORD_ONLY)
+        parser->record_only = row->name;
+    if (row->flags & FORWARDED)
+        ARRAY_PUSH(options->forwarded, options->forwarded_count, options->forwarded_capacity,
+                   must_format("--%s%s%s", row->name, value ? "=" : "", value ? value : ""));
+    return 0;
+}
+
+static error_t parse_key(int key, char *value, struct argp_state *state)
+{
+    struct option_parser *parser = state->input;
+    parser->state = state;
+    struct error error;
+    if (key == ARGP_KEY_ARG) {
+        if (!state->quoted || state->next <= state->quoted)
+            argp_error(state,
+                       "what is '%s'? A process goes after -p, a file after -i, a command after --",
+                       value);
+        parser->options->command = state->argv + state->next - 1;
+        state->next = state->argc;
+    } else if (key == ARGP_KEY_END) {
+        if (!options_check_conflicts(parser->options, parser->record_only, &error))
+            argp_error(state, "%s", error.cause);
+        fill_record_defaults(parser);
+        fill_output_defaults(parser);
+    } else {
+        return parse_option(parser, key, value);
+    }
+    return 0;
+}
+
+/* gdbpmp spells its long options with underscores. */
+static void respell_long_options(int argc, char **argv)
+{
+    for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+        if (!text_starts_with(argv[i], "--"))
+            continue;
+        for (char *letter = argv[i]; *letter && *letter != '='; letter++)
+            if (*letter == '_')
+                *letter = '-';
+    }
+}
+
+static char *quote_for_shell(int argc, char **argv)
+{
+    struct buffer line = {0};
+    for (int i = 0; i < argc; i++) {
+        bool plain = *argv[i] && !strpbrk(argv[i], " \t\n'\"\\$`|&;<>()[]{}*?#~!");
+        buffer_printf(&line, "%s%s", i ? " " : "", plain ? "" : "'");
+        for (const char *at = argv[i]; *at; at++)
+            buffer_printf(&line, "%s%c", *at == '\'' ? "'\\'" : "", *at);
+        buffer_append_text(&line, plain ? "" : "'");
+    }
+    return buffer_take(&line);
+}
+
+/* Ends the program on --help, on --version, and with EXIT_USAGE on wrong usage. */
+static struct options parse_command_line(int argc, char **argv)
+{
+    static char program_name[] = "wallprof";
+    argv[0] = program_name;
+    struct options options = {
+        .invocation = quote_for_shell(argc, argv),
+        .record = {.config.interval = 10 * MILLISECOND, .max_depth = DEFAULT_MAX_DEPTH},
+        .view.runnable = true,
+        .report.threshold = 0.1,
+    };
+    respell_long_options(argc, argv);
+
+    struct argp_option *rows = must_calloc(option_table_size + 1, sizeof *rows);
+    for (size_t i = 0; i < option_table_size; i++) {
+        const struct option_row *row = &option_table[i];
+        int flags = row->flags & OPTIONAL_ARGUMENT ? OPTION_ARG_OPTIONAL : 0;
+        rows[i] = (struct argp_option){row->name, key_of(i), row->argument, flags, row->help, 0};
+    }
+    struct argp argp = {.options = rows, .parser = parse_key, .args_doc = usage, .doc = help_text};
+    argp_err_exit_status = EXIT_USAGE;
+    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL,
+               &(struct option_parser){.options = &options});
+    free(rows);
+    return options;
+}
 
 /* Were one of the three closed, a file of ours would take its number and get the messages. */
 static void fill_standard_descriptors(void)
@@ -31,7 +220,7 @@ static void set_signal_actions(sigset_t *ignored)
 /* What the remote end of --via does with the arguments that it is sent. */
 static int record_for_client(int argc, char **argv)
 {
-    const struct options options = command_line_parse(argc, argv);
+    const struct options options = parse_command_line(argc, argv);
     struct record_options record = options.record;
     record.on_behalf = true;
     int status = command_record(&options, &record);
@@ -48,7 +237,7 @@ int main(int argc, char **argv)
     if (argc == 2 && strcmp(argv[1], SERVER_OPTION) == 0)
         return server_run(record_for_client);
 
-    const struct options options = command_line_parse(argc, argv);
+    const struct options options = parse_command_line(argc, argv);
     int status = options.input_count ? command_show(&options)
                  : options.command   ? command_run(&options, &ignored)
                  : options.via       ? command_via(&options)

@@ -15,17 +15,22 @@ enum {
 };
 
 /* A year: far from overflowing a count of nanoseconds. */
-static const double LONGEST_SECONDS = 365.0 * 24 * 3600;
+#define LONGEST_SECONDS (365.0 * 24 * 3600)
+
+static const struct range SECONDS = {0, LONGEST_SECONDS, "a number of seconds, such as 0.5"};
+static const struct range SECONDS_ABOVE_0 = {1e-6, LONGEST_SECONDS, "a number of seconds above 0"};
+static const struct range PAUSE_PERCENT = {0.01, 100, "a percentage from 0.01 to 100"};
+static const struct range GROWTH_PERCENT = {0, 1e9, "a percentage, such as 10"};
+static const struct range SHARE_PERCENT = {0, HUGE_VAL, "a percentage, such as 0.5"};
 
 #define REFUSE(parser, ...) argp_error((parser)->state, __VA_ARGS__)
 
-static double number(struct option_parser *parser, const char *text, double low, double high,
-                     const char *what)
+static double number(struct option_parser *parser, const char *text, const struct range *range)
 {
     char *end = NULL;
     double value = strtod(text, &end);
-    if (end == text || *end || !(value >= low && value <= high))
-        REFUSE(parser, "--%s takes %s, not '%s'", parser->row->name, what, text);
+    if (end == text || *end || !(value >= range->low && value <= range->high))
+        REFUSE(parser, "--%s takes %s, not '%s'", parser->row->name, range->what, text);
     return value;
 }
 
@@ -38,16 +43,6 @@ static long whole_number(struct option_parser *parser, const char *text, long lo
         REFUSE(parser, "--%s takes a whole number from %ld to %ld, not '%s'", parser->row->name,
                low, high, text);
     return value;
-}
-
-static double seconds(struct option_parser *parser, const char *text)
-{
-    return number(parser, text, 0, LONGEST_SECONDS, "a number of seconds, such as 0.5");
-}
-
-static double seconds_above_zero(struct option_parser *parser, const char *text)
-{
-    return number(parser, text, 1e-6, LONGEST_SECONDS, "a number of seconds above 0");
 }
 
 static const char *not_empty(struct option_parser *parser, const char *text, const char *what)
@@ -71,6 +66,11 @@ static void parse_flag(struct option_parser *parser, const char *value)
 static void parse_text(struct option_parser *parser, const char *value)
 {
     *(const char **)member(parser) = value;
+}
+
+static void parse_number(struct option_parser *parser, const char *value)
+{
+    *(double *)member(parser) = number(parser, value, parser->row->range);
 }
 
 static void parse_file_name(struct option_parser *parser, const char *value)
@@ -115,19 +115,15 @@ static void parse_samples(struct option_parser *parser, const char *value)
 
 static void parse_sleep(struct option_parser *parser, const char *value)
 {
-    parser->options->record.config.interval = llround(seconds(parser, value) * (double)SECOND);
+    parser->options->record.config.interval =
+        llround(number(parser, value, &SECONDS) * (double)SECOND);
     parser->interval_given = true;
 }
 
 static void parse_duration(struct option_parser *parser, const char *value)
 {
-    parser->options->record.duration = llround(seconds_above_zero(parser, value) * (double)SECOND);
-}
-
-static void parse_max_pause(struct option_parser *parser, const char *value)
-{
-    parser->options->record.max_pause =
-        number(parser, value, 0.01, 100, "a percentage from 0.01 to 100");
+    parser->options->record.duration =
+        llround(number(parser, value, &SECONDS_ABOVE_0) * (double)SECOND);
 }
 
 static void parse_max_depth(struct option_parser *parser, const char *value)
@@ -148,16 +144,6 @@ static void parse_gcore(struct option_parser *parser, const char *value)
     parser->options->core_path = value && *value ? value : NULL;
 }
 
-static void parse_from(struct option_parser *parser, const char *value)
-{
-    parser->options->view.from = seconds(parser, value);
-}
-
-static void parse_to(struct option_parser *parser, const char *value)
-{
-    parser->options->view.to = seconds_above_zero(parser, value);
-}
-
 static void parse_diff_by(struct option_parser *parser, const char *value)
 {
     if (strcmp(value, "time") != 0 && strcmp(value, "share") != 0)
@@ -167,7 +153,7 @@ static void parse_diff_by(struct option_parser *parser, const char *value)
 
 static void parse_fail_above(struct option_parser *parser, const char *value)
 {
-    parser->options->fail_above = number(parser, value, 0, 1e9, "a percentage, such as 10");
+    parser->options->fail_above = number(parser, value, &GROWTH_PERCENT);
     parser->options->fails_if_slower = true;
 }
 
@@ -183,27 +169,22 @@ static void parse_format(struct option_parser *parser, const char *value)
     REFUSE(parser, "--format takes one of %s; not '%s'", names, value);
 }
 
-static void parse_threshold(struct option_parser *parser, const char *value)
-{
-    parser->options->report.threshold =
-        number(parser, value, 0, HUGE_VAL, "a percentage, such as 0.5");
-}
-
 static void parse_max_width(struct option_parser *parser, const char *value)
 {
     parser->options->report.width = (size_t)whole_number(parser, value, 0, INT_MAX);
     parser->width_given = true;
 }
 
-/* A row's `parse` and `member`. A member of the wrong type does not compile. */
+/* A row's `parse`, `member` and `range`. A member of the wrong type does not compile. */
 // NOLINTBEGIN(bugprone-macro-parentheses): a type and a member take none
 #define MEMBER(type, name)                                                                         \
     _Generic(((struct options *)0)->name, type : offsetof(struct options, name))
 // NOLINTEND(bugprone-macro-parentheses)
-#define FLAG(name) parse_flag, MEMBER(bool, name)
-#define TEXT(name) parse_text, MEMBER(const char *, name)
-#define FILE_NAME(name) parse_file_name, MEMBER(const char *, name)
-#define CALL(parser) parser, 0
+#define FLAG(name) parse_flag, MEMBER(bool, name), NULL
+#define TEXT(name) parse_text, MEMBER(const char *, name), NULL
+#define FILE_NAME(name) parse_file_name, MEMBER(const char *, name), NULL
+#define NUMBER(name, range) parse_number, MEMBER(double, name), &(range)
+#define CALL(parser) parser, 0, NULL
 
 const struct option_row option_table[] = {
     {.help = "What to profile:"},
@@ -225,7 +206,7 @@ const struct option_row option_table[] = {
     {"sleep", 's', "SECS", FORWARDED, CALL(parse_sleep),
      "Mean time between samples, jittered (default 0.01, stretched to keep to --max-pause)"},
     {"duration", 0, "SECS", FORWARDED | RECORD_ONLY, CALL(parse_duration), "Stop after this long"},
-    {"max-pause", 0, "PERCENT", FORWARDED | RECORD_ONLY, CALL(parse_max_pause),
+    {"max-pause", 0, "PERCENT", FORWARDED | RECORD_ONLY, NUMBER(record.max_pause, PAUSE_PERCENT),
      "Let gdb pause the target this share of the time at most (default 20 unless -s is given)"},
     {"max-depth", 0, "N", FORWARDED | RECORD_ONLY, CALL(parse_max_depth),
      "Keep the innermost N frames of a stack, and mark it as cut (default 16384)"},
@@ -253,8 +234,8 @@ const struct option_row option_table[] = {
     {"exclude", 'x', "LIST", FORWARDED, TEXT(view.threads.exclude), "Leave out such threads"},
     {"on-cpu", 0, NULL, 0, FLAG(view.on_cpu), "Only the time spent running"},
     {"off-cpu", 0, NULL, 0, FLAG(view.off_cpu), "Only the time spent waiting, also for a CPU"},
-    {"from", 0, "SECS", 0, CALL(parse_from), "Leave out the time before this"},
-    {"to", 0, "SECS", 0, CALL(parse_to), "Leave out the time after this"},
+    {"from", 0, "SECS", 0, NUMBER(view.from, SECONDS), "Leave out the time before this"},
+    {"to", 0, "SECS", 0, NUMBER(view.to, SECONDS_ABOVE_0), "Leave out the time after this"},
     {"focus", 0, "REGEX", 0, TEXT(view.focus), "Only stacks with a function that matches"},
     {"ignore", 0, "REGEX", 0, TEXT(view.ignore), "Leave out such stacks"},
     {"group", 0, NULL, 0, FLAG(view.group), "Merge each thread pool"},
@@ -284,7 +265,7 @@ const struct option_row option_table[] = {
      ".speedscope.json; else gdbpmp's, which loses nothing"},
     {"format", 0, "NAME", 0, CALL(parse_format),
      "gdbpmp, json, text, flat, stacks, folded, svg, pprof or speedscope; to stdout without -o"},
-    {"threshold", 't', "PERCENT", 0, CALL(parse_threshold),
+    {"threshold", 't', "PERCENT", 0, NUMBER(report.threshold, SHARE_PERCENT),
      "Hide the callees of nodes with a smaller share (default 0.1)"},
     {"max-width", 'w', "COLUMNS", 0, CALL(parse_max_width),
      "Wrap text here (default: the terminal's width; 0 for never)"},

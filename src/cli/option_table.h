@@ -22,6 +22,11 @@ struct option_parser {
     bool interval_given, width_given;
 };
 
+struct range {
+    double low, high;
+    const char *what; /* for the message that refuses other values */
+};
+
 /* A row without a name is a heading of --help, and begins a group. */
 struct option_row {
     const char *name;
@@ -31,6 +36,7 @@ struct option_row {
     /* Stores the value, or ends the program with EXIT_USAGE. */
     void (*parse)(struct option_parser *parser, const char *value);
     size_t member; /* for a parser that several rows share: an offset in struct options */
+    const struct range *range; /* of a number */
     const char *help;
 };
 
