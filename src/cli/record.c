@@ -219,9 +219,11 @@ static bool is_written_last(const struct output *output)
     return output_is_interactive(output) || (output->options->command && to_stdout);
 }
 
-/* Saves the profile if it goes to a file, then takes the core or makes the bundle. */
-static void recording_save(struct recording *recording)
+/* Samples, saves the profile if it goes to a file, makes the core or bundle, and detaches. */
+static void recording_run(struct recording *recording)
 {
+    struct error error;
+    recording_sample(recording);
     if (!is_written_last(&recording->output))
         write_output(recording);
     /* Where the samples failed, the other steps of a bundle may yet work. */
@@ -229,46 +231,35 @@ static void recording_save(struct recording *recording)
         make_bundle(recording);
     else if (recording->core_path && has_samples(recording))
         write_core(recording);
-}
-
-static void recording_close(struct recording *recording)
-{
-    struct error error;
     if (!recorder_close(recording->recorder, &error))
         recording_fail(recording, &error);
 }
 
-/* Outputs the profile if it goes to the viewer or to stdout. */
-static void recording_show(struct recording *recording)
+/* Outputs the profile if it goes to the viewer or to stdout, and frees the recording. Returns the
+ * exit status, given that of the command. */
+static int recording_finish(struct recording *recording, int status)
 {
     /* A hang-up comes as more than one signal, and none may keep the file from being written. */
     if (!output_offers_saving(&recording->output))
         interrupt_release();
     write_output(recording);
-}
-
-static void recording_free(struct recording *recording)
-{
+    if (recording->failed)
+        status = EXIT_FAILURE;
+    if (status == EXIT_SUCCESS)
+        status = slowdown_status(recording->options, recording->profile, recording->output.base);
     profile_free(recording->profile);
     output_free(&recording->output);
     free(recording->core_path);
     free(recording->live_output);
+    return status;
 }
 
 int command_record(const struct options *options, const struct record_options *record)
 {
     struct recording recording = {.options = options, .record = *record};
-    if (recording_prepare(&recording) && recording_open(&recording)) {
-        recording_sample(&recording);
-        recording_save(&recording);
-    }
-    recording_close(&recording);
-    recording_show(&recording);
-    int status = recording.failed
-                     ? EXIT_FAILURE
-                     : slowdown_status(options, recording.profile, recording.output.base);
-    recording_free(&recording);
-    return status;
+    if (recording_prepare(&recording) && recording_open(&recording))
+        recording_run(&recording);
+    return recording_finish(&recording, EXIT_SUCCESS);
 }
 
 /* A command is not started if it is clear already that it could not be recorded. */
@@ -291,23 +282,15 @@ int command_run(const struct options *options, const sigset_t *ignored)
 {
     struct recording recording = {.options = options, .record = options->record};
     struct command command = {0};
-    int status = EXIT_FAILURE;
-    if (recording_prepare(&recording) && start_command(&recording, &command, ignored)) {
-        if (!process_live_thread(command.pid)) {
-            write_empty_profile(&recording);
-        } else if (recording_open(&recording)) {
-            command_release(&command);
-            recording_sample(&recording);
-            recording_save(&recording);
-        }
-        recording_close(&recording);
-        if (process_live_thread(command.pid) && (recording.failed || !options->record.quiet))
-            message("waiting for %s to end", options->command[0]);
-        status = command_wait(&command);
-        recording_show(&recording);
-        if (status == EXIT_SUCCESS && !recording.failed)
-            status = slowdown_status(options, recording.profile, recording.output.base);
+    if (!recording_prepare(&recording) || !start_command(&recording, &command, ignored))
+        return recording_finish(&recording, EXIT_FAILURE);
+    if (!process_live_thread(command.pid)) {
+        write_empty_profile(&recording);
+    } else if (recording_open(&recording)) {
+        command_release(&command);
+        recording_run(&recording);
     }
-    recording_free(&recording);
-    return recording.failed ? EXIT_FAILURE : status;
+    if (process_live_thread(command.pid) && (recording.failed || !options->record.quiet))
+        message("waiting for %s to end", options->command[0]);
+    return recording_finish(&recording, command_wait(&command));
 }
