@@ -1,11 +1,13 @@
 #include "base/interrupt.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
-#include "base/signal_kinds.h"
+enum {
+    FIRST_REAL_TIME = 32
+};
 
 /* Global, since a signal handler takes no context. */
 static struct {
@@ -15,6 +17,44 @@ static struct {
     sigset_t caught;
     struct sigaction former[NSIG];
 } requests = {.fd = -1};
+
+bool signal_is_fatal(int number)
+{
+    switch (number) {
+    case SIGKILL:
+    case SIGSTOP:
+    case SIGTSTP:
+    case SIGTTIN:
+    case SIGTTOU:
+    case SIGCONT:
+    case SIGCHLD:
+    case SIGURG:
+    case SIGWINCH:
+        return false;
+    default:
+        /* The C library keeps the first real-time signals for itself. */
+        return number < FIRST_REAL_TIME || number >= SIGRTMIN;
+    }
+}
+
+bool signal_is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+           number == SIGTRAP || number == SIGSYS || number == SIGABRT;
+}
+
+bool signal_is_crash(const siginfo_t *info)
+{
+    bool from_kernel = info->si_code > 0;
+    return signal_is_fault(info->si_signo) && (from_kernel || info->si_pid == getpid());
+}
+
+void signal_resume_crash(int number, const struct sigaction *former)
+{
+    /* The handler of SIGBUS for mapped files passes on what is not its own, which would loop. */
+    sigaction(number, number == SIGBUS ? &(struct sigaction){.sa_handler = SIG_DFL} : former, NULL);
+    raise(number);
+}
 
 static void request(atomic_bool *flag)
 {

@@ -13,7 +13,6 @@ libwallprof_a_SOURCES += \
 	src/base/outfile.c src/base/outfile.h \
 	src/base/progress.c src/base/progress.h \
 	src/base/random.h \
-	src/base/signal_kinds.c src/base/signal_kinds.h \
 	src/base/sorted.h \
 	src/base/text.c src/base/text.h
 UNIT_TESTS += tests/unit/base_test

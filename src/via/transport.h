@@ -2,7 +2,6 @@
 #ifndef WALLPROF_VIA_TRANSPORT_H
 #define WALLPROF_VIA_TRANSPORT_H
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"

@@ -7,7 +7,6 @@
 #include <sys/eventfd.h>
 
 #include "base/interrupt.h"
-#include "base/signal_kinds.h"
 
 static struct sigaction old_actions[NSIG];
 static sigset_t handled, old_mask;
