@@ -24,7 +24,7 @@ static uint32_t activity_id(struct extra_tables *extra, const struct activity *a
 {
     uint64_t hash = activity_hash(activity);
     struct id_search search = id_index_search(&extra->index, hash);
-    for (uint32_t id; (id = id_index_next(&extra->index, &search));)
+    for (uint32_t id; extra->activities && (id = id_index_next(&extra->index, &search));)
         if (same_activity(extra->activities[id - 1], activity))
             return id;
     ARRAY_PUSH(extra->activities, extra->activity_count, extra->activity_capacity, activity);
