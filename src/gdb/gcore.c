@@ -211,12 +211,13 @@ bool gcore_of_process(const struct gdb_config *config, const char *path, int wak
 static enum gdb_status dump_and_detach_remote(struct gdbserver *server, struct dump *dump,
                                               struct error *error)
 {
-    enum mi_status status = gdbserver_read(server, "/proc/%d/smaps", server->config.pid);
+    gdbserver_read(server, "/proc/%d/smaps", server->config.pid);
     /* coredump_filter is not needed: it is harmless to mark a mapping that gdb leaves out. */
     dump->plan = core_plan_from_smaps(buffer_text(&server->text), ULONG_MAX);
-    if (gdb_answered(status))
-        status = run_gcore(server->gdb, &server->events, dump, error);
-    return gdbserver_resume(server, status, error) && status == MI_OK ? GDB_OK : GDB_FAILED;
+    bool written =
+        server->link == MI_OK &&
+        gdbserver_succeeded(server, run_gcore(server->gdb, &server->events, dump, error));
+    return gdbserver_resume(server, error) && written ? GDB_OK : GDB_FAILED;
 }
 
 bool gcore_of_remote(struct gdbserver *server, const char *path, int wake_fd, struct error *error)

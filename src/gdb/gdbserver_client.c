@@ -104,8 +104,20 @@ void gdbserver_close(struct gdbserver *server)
     buffer_free(&server->text);
 }
 
-bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct error *error)
+bool gdbserver_succeeded(struct gdbserver *server, enum mi_status status)
 {
+    if (!gdb_answered(status))
+        server->link = status;
+    return status == MI_OK;
+}
+
+bool gdbserver_check_link(struct gdbserver *server, struct error *error)
+{
+    enum mi_status status = server->link;
+    if (status == MI_OK)
+        return true;
+    if (!server->gdb)
+        return error_set(error, "the link to gdbserver is lost");
     if (server->attached)
         server->config.on_pause(server->config.context, clock_now() - server->pause_start);
     char cause[256];
@@ -150,54 +162,54 @@ enum gdb_status gdbserver_pause(struct gdbserver *server, struct error *error)
 {
     server->pause_start = clock_now();
     enum mi_status status = attach(server);
-    if (status == MI_OK && server->events.ended) {
-        server->attached = false;
-        return GDB_TARGET_ENDED;
-    }
     if (status == MI_ERROR) {
         error_set(error, "gdbserver cannot attach to %d: %s", server->config.pid,
                   mi_message(server->gdb));
         error_cure(error,
                    "it must be allowed to trace the process, and nothing else may be tracing it");
-    } else if (status != MI_OK) {
-        gdbserver_fail(server, status, error);
+        return GDB_FAILED;
     }
-    return status == MI_OK ? GDB_OK : GDB_FAILED;
+    server->link = status;
+    if (!gdbserver_check_link(server, error))
+        return GDB_FAILED;
+    server->attached = !server->events.ended;
+    return server->attached ? GDB_OK : GDB_TARGET_ENDED;
 }
 
-bool gdbserver_resume(struct gdbserver *server, enum mi_status status, struct error *error)
+bool gdbserver_resume(struct gdbserver *server, struct error *error)
 {
-    if (gdb_answered(status))
-        status = detach(server);
-    if (status != MI_OK)
-        return gdbserver_fail(server, status, error);
-    server->config.on_pause(server->config.context, clock_now() - server->pause_start);
-    return true;
+    if (server->link == MI_OK)
+        server->link = detach(server);
+    if (server->link == MI_OK)
+        server->config.on_pause(server->config.context, clock_now() - server->pause_start);
+    return gdbserver_check_link(server, error);
 }
 
-enum mi_status gdbserver_fetch(struct gdbserver *server, const char *path, int fd, int wake_fd)
+bool gdbserver_fetch(struct gdbserver *server, const char *path, int fd, int wake_fd)
 {
+    if (server->link != MI_OK)
+        return false;
     struct buffer command = {0};
     buffer_append_text(&command, "remote get ");
     for (const char *at = path; *at; at++)
         buffer_printf(&command, "%s%c", strchr(" \t\n'\"\\", *at) ? "\\" : "", *at);
     enum mi_status status = gdb_write_file(server->gdb, command.data, fd, GDBSERVER_LIMIT, wake_fd);
     buffer_free(&command);
-    return status;
+    return gdbserver_succeeded(server, status);
 }
 
-enum mi_status gdbserver_read(struct gdbserver *server, const char *format, ...)
+bool gdbserver_read(struct gdbserver *server, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     char *path = must_vformat(format, args);
     va_end(args);
-    enum mi_status status = gdbserver_fetch(server, path, server->scratch, -1);
+    bool fetched = gdbserver_fetch(server, path, server->scratch, -1);
     free(path);
     buffer_truncate(&server->text, 0);
-    if (status == MI_OK && lseek(server->scratch, 0, SEEK_SET) == 0)
+    if (fetched && lseek(server->scratch, 0, SEEK_SET) == 0)
         buffer_read_fd(&server->text, server->scratch);
-    return status;
+    return fetched;
 }
 
 unsigned char *gdbserver_read_memory(struct gdbserver *server, uint64_t address, size_t length)

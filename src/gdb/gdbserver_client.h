@@ -1,4 +1,5 @@
-/* A gdb that is connected to a gdbserver. Each call has a deadline. */
+/* A gdb that is connected to a gdbserver. Each call has a deadline. Once the link has broken, reads
+ * fail at once, so a series of them needs only one gdbserver_check_link() at its end. */
 #ifndef WALLPROF_GDB_GDBSERVER_CLIENT_H
 #define WALLPROF_GDB_GDBSERVER_CLIENT_H
 
@@ -13,7 +14,8 @@
 struct gdbserver {
     struct gdb_config config;
     const char *address;       /* HOST:PORT, or "| COMMAND" */
-    struct mi_connection *gdb; /* NULL once the link is lost */
+    struct mi_connection *gdb; /* NULL once a broken link has been reported */
+    enum mi_status link;       /* MI_OK, or the status of the command that broke it */
     struct events events;
     struct modules modules;
     bool attached;
@@ -29,23 +31,20 @@ bool gdbserver_open(struct gdbserver *server, const struct gdb_config *config, c
                     struct error *error);
 void gdbserver_close(struct gdbserver *server);
 
-/* Ends the link after gdb gave `status`, detaches from the target if it can, and sets an error that
- * says whether it could. Returns false. */
-bool gdbserver_fail(struct gdbserver *server, enum mi_status status, struct error *error);
+/* For the status of each command: returns whether it is MI_OK, and notes a broken link. */
+bool gdbserver_succeeded(struct gdbserver *server, enum mi_status status);
+/* If the link has broken, this ends gdb, detaches from the target if it can, sets an error that
+ * says whether it could, and returns false. */
+bool gdbserver_check_link(struct gdbserver *server, struct error *error);
 
-/* Attaches, which stops every thread. After a failure, `gdb` is NULL unless the attach was merely
- * refused. */
+/* Attach, which stops every thread, and detach. Both check the link. */
 enum gdb_status gdbserver_pause(struct gdbserver *server, struct error *error);
-/* Detaches. `status` is that of the last command in the pause. False if the link is lost. */
-bool gdbserver_resume(struct gdbserver *server, enum mi_status status, struct error *error);
+bool gdbserver_resume(struct gdbserver *server, struct error *error);
 
-/* These two need no pause. MI_ERROR leaves the link usable; after any other failure, call
- * gdbserver_fail(). */
-
-/* Copies a remote file over `fd`. MI_WOKEN once `wake_fd` (or -1) is readable. */
-enum mi_status gdbserver_fetch(struct gdbserver *server, const char *path, int fd, int wake_fd);
+/* Copies a remote file over `fd`. A readable `wake_fd` (or -1) breaks the link. */
+bool gdbserver_fetch(struct gdbserver *server, const char *path, int fd, int wake_fd);
 /* Reads a remote file into `text`, which is empty after a failure. The path is a format. */
-enum mi_status gdbserver_read(struct gdbserver *server, const char *format, ...) PRINTF_LIKE(2, 3);
+bool gdbserver_read(struct gdbserver *server, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Within a pause. Returns `length` bytes, which the caller frees, or NULL. */
 unsigned char *gdbserver_read_memory(struct gdbserver *server, uint64_t address, size_t length);

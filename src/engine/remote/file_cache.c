@@ -29,38 +29,32 @@ struct cached_file {
     bool verified, wrong;
 };
 
-static enum mi_status fetch(struct file_cache *cache, const char *from, const char *name, Elf **elf)
+static Elf *fetch(struct file_cache *cache, const char *from, const char *name)
 {
     struct progress progress;
     progress_begin(&progress, cache->show_progress);
     progress_show(&progress, -1, "fetching %s; --sysroot saves this", path_leaf(name));
     int fd = memfd_create("wallprof", MFD_CLOEXEC);
-    enum mi_status status = gdbserver_fetch(cache->server, from, fd, interrupt_fd());
-    *elf = status == MI_OK ? elf_file_read(fd) : NULL;
+    Elf *elf = gdbserver_fetch(cache->server, from, fd, interrupt_fd()) ? elf_file_read(fd) : NULL;
     close(fd);
     progress_end(&progress);
-    return status == MI_ERROR ? MI_OK : status;
+    return elf;
 }
 
-static enum mi_status obtain(struct file_cache *cache, const struct mapping *code,
-                             enum origin origin, Elf **elf)
+static Elf *obtain(struct file_cache *cache, const struct mapping *code, enum origin origin)
 {
     pid_t pid = cache->server->config.pid;
-    enum mi_status status = MI_OK;
-    char *path = NULL;
-    *elf = NULL;
-    if (origin == FROM_SYSROOT && cache->sysroot) {
+    char *path;
+    if (origin == FROM_SYSROOT)
         path = must_format("%s/%s", cache->sysroot, code->path);
-        *elf = elf_file_open(OUR_ROOT, path);
-    } else if (origin == FROM_MAPPING) {
+    else if (origin == FROM_MAPPING)
         path = must_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, code->start, code->end);
-        status = fetch(cache, path, code->path, elf);
-    } else if (origin == FROM_PATH) {
+    else
         path = must_format("/proc/%d/root%s", pid, code->path);
-        status = fetch(cache, path, code->path, elf);
-    }
+    Elf *elf =
+        origin == FROM_SYSROOT ? elf_file_open(OUR_ROOT, path) : fetch(cache, path, code->path);
     free(path);
-    return status;
+    return elf;
 }
 
 /* Takes over `elf`. Returns false if it cannot be what is mapped there. */
@@ -75,16 +69,13 @@ static bool adopt(struct file_cache *cache, struct cached_file *file, const char
     return true;
 }
 
-static enum mi_status load(struct file_cache *cache, struct cached_file *file,
-                           const struct mapping *code)
+static void load(struct file_cache *cache, struct cached_file *file, const struct mapping *code)
 {
     /* The vDSO has no file: file_cache_verify() copies it from memory. */
-    for (; code->inode && file->origin < FROM_NOWHERE; file->origin++) {
-        Elf *elf = NULL;
-        enum mi_status status = obtain(cache, code, file->origin, &elf);
-        if (status != MI_OK || adopt(cache, file, code->path, elf))
-            return status;
-    }
+    for (; code->inode && file->origin < FROM_NOWHERE; file->origin++)
+        if (adopt(cache, file, code->path, obtain(cache, code, file->origin)) ||
+            cache->server->link != MI_OK)
+            return;
     bool is_vdso = strcmp(code->path, VDSO) == 0;
     file->region.bias = code->start - code->offset;
     if (code->inode || is_vdso)
@@ -94,7 +85,6 @@ static enum mi_status load(struct file_cache *cache, struct cached_file *file,
         collector_note(cache->collector,
                        "%s could not be had, so stacks end in it; give it with --sysroot",
                        code->path);
-    return MI_OK;
 }
 
 static struct cached_file *find(const struct file_cache *cache, const struct mapping *code)
@@ -109,20 +99,21 @@ static struct cached_file *find(const struct file_cache *cache, const struct map
 }
 
 /* `old` is what the last update had for this mapping, or NULL. */
-static enum mi_status add_file(struct file_cache *cache, const struct mapping *code,
-                               const struct cached_file *old)
+static struct cached_file update_file(struct file_cache *cache, const struct mapping *code,
+                                      const struct cached_file *old)
 {
+    if (old && !old->wrong)
+        return *old;
+    enum origin first = cache->sysroot ? FROM_SYSROOT : FROM_MAPPING;
     struct cached_file file = {
         .code = *code,
         .region = {code->start, code->end, code->offset, .executable = true},
-        .origin = old ? old->origin + 1 : FROM_SYSROOT,
+        .origin = old ? old->origin + 1 : first,
     };
     file.code.path = NULL;
-    bool is_new = !old || old->wrong;
-    enum mi_status status = is_new ? load(cache, &file, code) : MI_OK;
-    ARRAY_PUSH(cache->files, cache->file_count, cache->file_capacity, is_new ? file : *old);
-    cache->changed |= is_new;
-    return status;
+    load(cache, &file, code);
+    cache->changed = true;
+    return file;
 }
 
 static void fill_space(struct file_cache *cache)
@@ -132,12 +123,12 @@ static void fill_space(struct file_cache *cache)
         address_space_add(cache->space, &cache->files[i].region);
 }
 
-enum mi_status file_cache_update(struct file_cache *cache)
+bool file_cache_update(struct file_cache *cache)
 {
     struct gdbserver *server = cache->server;
-    enum mi_status status = gdbserver_read(server, "/proc/%d/maps", server->config.pid);
-    if (status != MI_OK || !server->text.length)
-        return status == MI_OK ? MI_ERROR : status;
+    gdbserver_read(server, "/proc/%d/maps", server->config.pid);
+    if (!server->text.length)
+        return false;
     struct maps maps = {0};
     buffer_append(&maps.text, server->text.data, server->text.length);
     maps_parse(&maps);
@@ -146,9 +137,10 @@ enum mi_status file_cache_update(struct file_cache *cache)
     cache->files = NULL;
     cache->file_count = cache->file_capacity = 0;
     cache->changed = false;
-    for (size_t i = 0; status == MI_OK && i < maps.count; i++)
-        if (maps.mappings[i].executable)
-            status = add_file(cache, &maps.mappings[i], find(&old, &maps.mappings[i]));
+    for (const struct mapping *code = maps.mappings; code < maps.mappings + maps.count; code++)
+        if (code->executable && server->link == MI_OK)
+            ARRAY_PUSH(cache->files, cache->file_count, cache->file_capacity,
+                       update_file(cache, code, find(&old, code)));
     free(old.files);
     maps_free(&maps);
     if (cache->changed || cache->file_count != old.file_count)
@@ -156,10 +148,10 @@ enum mi_status file_cache_update(struct file_cache *cache)
 
     /* If gdb refuses a module, only the stacks through it are lost. */
     struct error ignored;
-    if (status == MI_OK)
-        status =
-            modules_update(&server->modules, server->gdb, cache->space, GDBSERVER_LIMIT, &ignored);
-    return status == MI_ERROR ? MI_OK : status;
+    if (server->link == MI_OK)
+        gdbserver_succeeded(server, modules_update(&server->modules, server->gdb, cache->space,
+                                                   GDBSERVER_LIMIT, &ignored));
+    return true;
 }
 
 static void copy_vdso(struct file_cache *cache, struct cached_file *file)

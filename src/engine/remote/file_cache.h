@@ -19,8 +19,8 @@ struct file_cache {
     bool changed; /* by the last update */
 };
 
-/* Reads the mappings, gets the new files and updates gdb. MI_ERROR if the target has ended. */
-enum mi_status file_cache_update(struct file_cache *cache);
+/* Reads the mappings, gets the new files and updates gdb. False if they cannot be read. */
+bool file_cache_update(struct file_cache *cache);
 
 /* Within a pause: checks the new files against the target's memory. False if gdb's stacks are wrong
  * until the next update, because a file is another build or the last update was interrupted. */

@@ -62,49 +62,37 @@ static void describe_host(struct remote *self)
     free(machine);
 }
 
-/* MI_ERROR if the process is gone, or its pid is now another's. */
-static enum mi_status refresh_target(struct remote *self)
+/* False if the process is gone, its pid is now another's, or the link has broken. */
+static bool refresh_target(struct remote *self)
 {
     struct thread_stat stat;
-    enum mi_status status = gdbserver_read(&self->server, "/proc/%d/stat", self->target->pid);
-    if (status != MI_OK)
-        return status;
+    gdbserver_read(&self->server, "/proc/%d/stat", self->target->pid);
     if (!thread_parse_stat(buffer_text(&self->server.text), &stat) || stat.exiting ||
         (self->birth && stat.birth != self->birth))
-        return MI_ERROR;
+        return false;
     self->birth = stat.birth;
-    if ((status = file_cache_update(&self->files)) == MI_OK && self->files.changed) {
+    if (!file_cache_update(&self->files) || self->server.link != MI_OK)
+        return false;
+    if (self->files.changed) {
         char *path = must_format("/proc/%d/cmdline", self->target->pid);
         char *title = read_remote_text(self, path);
         collector_describe_target(self->collector, self->target, stat.name, title, 0);
         free(title);
         free(path);
     }
-    return status;
-}
-
-static enum engine_status lose_link(struct remote *self, enum mi_status status, struct error *error)
-{
-    gdbserver_fail(&self->server, status, error);
-    return ENGINE_FAILED;
+    return true;
 }
 
 static enum engine_status prepare_pause(struct remote *self, struct error *error)
 {
-    if (!self->server.gdb) {
-        error_set(error, "the link to gdbserver is lost");
+    bool alive = refresh_target(self);
+    pid_t unstoppable = alive ? remote_threads_read_states(&self->table) : 0;
+    if (!gdbserver_check_link(&self->server, error))
         return ENGINE_FAILED;
-    }
-    enum mi_status status = refresh_target(self);
-    if (status == MI_ERROR)
-        return ENGINE_TARGET_ENDED;
-    if (status != MI_OK || (status = remote_threads_read_states(&self->table)) != MI_OK ||
-        (status = remote_threads_await_stoppable(&self->table)) != MI_OK)
-        return lose_link(self, status, error);
-    if (!self->table.unstoppable)
-        return ENGINE_OK;
+    if (!unstoppable)
+        return alive ? ENGINE_OK : ENGINE_TARGET_ENDED;
     error_set(error, "thread %d stays in uninterruptible sleep, where gdbserver cannot stop it",
-              self->table.unstoppable);
+              unstoppable);
     error_cure(error, "put a wallprof there, and use --via with --engine native");
     return ENGINE_FAILED;
 }
@@ -117,20 +105,20 @@ static enum engine_status pause_and_read(struct remote *self, bool with_stacks, 
         return result;
     enum gdb_status paused = gdbserver_pause(&self->server, error);
     /* The attach may have been refused because the target has just ended. */
-    if (paused == GDB_FAILED && self->server.gdb && refresh_target(self) == MI_ERROR)
+    if (paused == GDB_FAILED && !refresh_target(self) && self->server.link == MI_OK)
         return ENGINE_TARGET_ENDED;
     if (paused != GDB_OK)
         return paused == GDB_TARGET_ENDED ? ENGINE_TARGET_ENDED : ENGINE_FAILED;
     bool trusted = file_cache_verify(&self->files);
-    enum mi_status status = remote_threads_list(&self->table);
-    if (status == MI_OK && trusted && with_stacks)
-        status = remote_threads_read_stacks(&self->table);
-    if (!gdbserver_resume(&self->server, status, error))
+    bool usable = remote_threads_list(&self->table) && trusted;
+    if (usable && with_stacks)
+        remote_threads_read_stacks(&self->table);
+    if (!gdbserver_resume(&self->server, error))
         return ENGINE_FAILED;
-    bool whole = trusted && status == MI_OK;
-    if ((status = remote_threads_await_sleep(&self->table)) != MI_OK)
-        return lose_link(self, status, error);
-    return whole ? ENGINE_OK : ENGINE_SKIPPED;
+    remote_threads_await_sleep(&self->table);
+    if (!gdbserver_check_link(&self->server, error))
+        return ENGINE_FAILED;
+    return usable ? ENGINE_OK : ENGINE_SKIPPED;
 }
 
 static enum engine_status collect(struct engine *engine, struct error *error)
@@ -165,9 +153,8 @@ static bool describe_target(struct remote *self, struct error *error)
 {
     self->target->pid = self->server.config.pid;
     describe_host(self);
-    enum mi_status status = refresh_target(self);
-    if (status != MI_ERROR)
-        return status == MI_OK || gdbserver_fail(&self->server, status, error);
+    if (refresh_target(self) || self->server.link != MI_OK)
+        return gdbserver_check_link(&self->server, error);
     error_set(error, "cannot attach to %d: %s", self->target->pid,
               self->birth ? "gdbserver may not read its mappings" : "no such process over there");
     return error_cure(error, "gdbserver must run on Linux, with the right to trace the process");

@@ -22,65 +22,42 @@ struct sampled_thread {
     size_t first, count; /* in `frames` */
 };
 
-/* Gives the letter of a thread's state, or 0 if that cannot be read. */
-static enum mi_status read_state(struct gdbserver *server, pid_t tid, char *state)
+/* The letter of a thread's state, or 0 if that cannot be read. */
+static char read_state(struct gdbserver *server, pid_t tid)
 {
     struct thread_stat stat;
-    enum mi_status status =
-        gdbserver_read(server, "/proc/%d/task/%d/stat", server->config.pid, tid);
-    *state = thread_parse_stat(buffer_text(&server->text), &stat) ? stat.state : '\0';
-    return status;
+    gdbserver_read(server, "/proc/%d/task/%d/stat", server->config.pid, tid);
+    return thread_parse_stat(buffer_text(&server->text), &stat) ? stat.state : '\0';
 }
 
-static enum mi_status read_schedstat(struct gdbserver *server, pid_t tid,
-                                     struct thread_schedstat *counts)
+static struct thread_schedstat read_schedstat(struct gdbserver *server, pid_t tid)
 {
-    enum mi_status status =
-        gdbserver_read(server, "/proc/%d/task/%d/schedstat", server->config.pid, tid);
-    *counts = thread_parse_schedstat(buffer_text(&server->text));
-    return status;
+    gdbserver_read(server, "/proc/%d/task/%d/schedstat", server->config.pid, tid);
+    return thread_parse_schedstat(buffer_text(&server->text));
 }
 
-/* Each file is a round trip, so only a thread in state R has its counts read. */
-static enum mi_status read_thread(struct gdbserver *server, struct sampled_thread *thread)
+pid_t remote_threads_read_states(struct thread_table *table)
 {
-    enum mi_status status = read_state(server, thread->tid, &thread->state);
-    if (thread->state != 'R')
-        return status;
-    struct thread_schedstat counts;
-    status = read_schedstat(server, thread->tid, &counts);
-    cpu_share_update(&thread->cpu, counts);
-    return status;
-}
-
-enum mi_status remote_threads_read_states(struct thread_table *table)
-{
-    enum mi_status status = MI_OK;
-    table->unstoppable = 0;
-    for (size_t i = 0; i < table->thread_count && gdb_answered(status); i++) {
-        status = read_thread(table->server, &table->threads[i]);
-        if (table->threads[i].state == 'D')
-            table->unstoppable = table->threads[i].tid;
+    pid_t unstoppable = 0;
+    for (size_t i = 0; i < table->thread_count; i++) {
+        struct sampled_thread *thread = &table->threads[i];
+        thread->state = read_state(table->server, thread->tid);
+        /* Each file is a round trip, so only a thread in state R has its counts read. */
+        if (thread->state == 'R')
+            cpu_share_update(&thread->cpu, read_schedstat(table->server, thread->tid));
+        if (thread->state == 'D')
+            unstoppable = thread->tid;
     }
-    return status == MI_ERROR ? MI_OK : status;
-}
-
-enum mi_status remote_threads_await_stoppable(struct thread_table *table)
-{
-    char state = 0;
-    enum mi_status status = MI_OK;
     int64_t deadline = clock_now() + UNSTOPPABLE_LIMIT;
-    while (table->unstoppable && clock_now() < deadline) {
-        status = read_state(table->server, table->unstoppable, &state);
-        if (state != 'D')
-            table->unstoppable = 0;
-        else
-            clock_sleep(5 * MILLISECOND);
+    while (unstoppable && read_state(table->server, unstoppable) == 'D') {
+        if (clock_now() >= deadline)
+            return unstoppable;
+        clock_sleep(5 * MILLISECOND);
     }
-    return status == MI_ERROR ? MI_OK : status;
+    return 0;
 }
 
-enum mi_status remote_threads_list(struct thread_table *table)
+bool remote_threads_list(struct thread_table *table)
 {
     struct mi_record *answer = NULL;
     enum mi_status status =
@@ -111,65 +88,52 @@ enum mi_status remote_threads_list(struct thread_table *table)
     int_map_free(&by_tid);
     free(previous);
     mi_record_free(answer);
-    return status;
+    return gdbserver_succeeded(table->server, status);
 }
 
-enum mi_status remote_threads_read_stacks(struct thread_table *table)
+void remote_threads_read_stacks(struct thread_table *table)
 {
+    struct gdbserver *server = table->server;
     table->frames.count = 0;
     for (size_t i = 0; i < table->thread_count; i++) {
         struct sampled_thread *thread = &table->threads[i];
         if (collector_wants(table->collector, thread->name))
             thread->request =
-                gdb_ask_for_frames(table->server->gdb, thread->number, table->collector->max_depth);
+                gdb_ask_for_frames(server->gdb, thread->number, table->collector->max_depth);
     }
     /* One deadline for them all, as it bounds the pause. */
     int64_t deadline = clock_now() + GDBSERVER_LIMIT;
-    for (size_t i = 0; i < table->thread_count; i++) {
+    for (size_t i = 0; i < table->thread_count && server->link == MI_OK; i++) {
         struct sampled_thread *thread = &table->threads[i];
         struct mi_record *answer = NULL;
-        enum mi_status status =
-            thread->request ? mi_wait(table->server->gdb, thread->request, deadline, &answer)
-                            : MI_ERROR;
         thread->first = table->frames.count;
-        if (status == MI_OK)
+        if (thread->request &&
+            gdbserver_succeeded(server, mi_wait(server->gdb, thread->request, deadline, &answer)))
             gdb_read_frames(answer, &table->frames);
         thread->count = table->frames.count - thread->first;
         mi_record_free(answer);
-        if (!gdb_answered(status))
-            return status;
     }
-    return MI_OK;
 }
 
-/* MI_ERROR if the thread is gone, or the kernel does not count its CPU time. */
-static enum mi_status await_sleep(struct gdbserver *server, pid_t tid, int64_t deadline)
+static void await_sleep(struct gdbserver *server, pid_t tid, int64_t deadline)
 {
-    for (int64_t first = -1; clock_now() < deadline; clock_sleep(MILLISECOND)) {
-        char state = 0;
-        enum mi_status status = read_state(server, tid, &state);
-        if (state != 'R')
-            return status;
-        struct thread_schedstat counts;
-        if ((status = read_schedstat(server, tid, &counts)) != MI_OK)
-            return status;
-        int64_t used = (int64_t)counts.ran;
-        if (first < 0)
-            first = used;
-        else if (used - first > REAL_WORK_TIME)
-            break;
+    int64_t first = -1;
+    while (clock_now() < deadline && read_state(server, tid) == 'R') {
+        int64_t used = (int64_t)read_schedstat(server, tid).ran;
+        first = first < 0 ? used : first;
+        /* With no text, the thread is gone, or the kernel does not count its CPU time. */
+        if (!server->text.length || used - first > REAL_WORK_TIME)
+            return;
+        clock_sleep(MILLISECOND);
     }
-    return MI_OK;
 }
 
-enum mi_status remote_threads_await_sleep(const struct thread_table *table)
+void remote_threads_await_sleep(const struct thread_table *table)
 {
-    enum mi_status status = MI_OK;
     int64_t deadline = clock_now() + SLEEP_WAIT_LIMIT;
-    for (size_t i = 0; i < table->thread_count && gdb_answered(status); i++)
+    for (size_t i = 0; i < table->thread_count; i++)
         if (table->threads[i].state != 'R')
-            status = await_sleep(table->server, table->threads[i].tid, deadline);
-    return status == MI_ERROR ? MI_OK : status;
+            await_sleep(table->server, table->threads[i].tid, deadline);
 }
 
 static enum thread_state judge_state(struct sampled_thread *thread, struct collector *collector)

@@ -12,21 +12,21 @@ struct thread_table {
     struct collector *collector;
     struct sampled_thread *threads; /* as the last pause found them */
     size_t thread_count, thread_capacity;
-    pid_t unstoppable;          /* a thread that is in uninterruptible sleep, or 0 */
     struct address_list frames; /* of all the threads */
 };
 
-/* While the target runs. A thread's state is known from the round after its first. */
-enum mi_status remote_threads_read_states(struct thread_table *table);
-/* gdbserver would keep the other threads stopped, and not answer, while it waits for one in
- * uninterruptible sleep. So this waits up to 3 s for `unstoppable` to wake, and then clears it. */
-enum mi_status remote_threads_await_stoppable(struct thread_table *table);
+/* While the target runs. A thread's state is known from the round after its first.
+ *
+ * gdbserver would keep the other threads stopped, and not answer, while it waits for one in
+ * uninterruptible sleep. So this waits up to 3 s for such a thread, and returns it if it has not
+ * woken by then; or else 0. */
+pid_t remote_threads_read_states(struct thread_table *table);
 /* These two need the target paused. */
-enum mi_status remote_threads_list(struct thread_table *table);
-enum mi_status remote_threads_read_stacks(struct thread_table *table);
+bool remote_threads_list(struct thread_table *table);
+void remote_threads_read_stacks(struct thread_table *table);
 /* After the pause. A detach wakes every sleeper, so this waits a little for them to go back to
  * sleep: the next round would take them for running. */
-enum mi_status remote_threads_await_sleep(const struct thread_table *table);
+void remote_threads_await_sleep(const struct thread_table *table);
 /* Hands the samples to the collector. */
 void remote_threads_submit(struct thread_table *table, struct target *target);
 
