@@ -25,6 +25,7 @@ enum origin {
 struct cached_file {
     struct mapping code; /* without its path */
     struct region region;
+    struct image *candidate; /* the region's image, if that is not in the image cache yet */
     enum origin origin;
     bool verified, wrong;
 };
@@ -57,7 +58,10 @@ static Elf *obtain(struct file_cache *cache, const struct mapping *code, enum or
     return elf;
 }
 
-/* Takes over `elf`. Returns false if it cannot be what is mapped there. */
+/* Takes over `elf`. Returns false if it cannot be what is mapped there.
+ *
+ * A file with no build id enters the image cache only once it is verified. A wrong one would keep
+ * its path there, and the right one would be named "PATH (2)". */
 static bool adopt(struct file_cache *cache, struct cached_file *file, const char *path, Elf *elf)
 {
     const struct mapping *code = &file->code;
@@ -65,7 +69,13 @@ static bool adopt(struct file_cache *cache, struct cached_file *file, const char
         elf_file_close(elf);
         return false;
     }
-    file->region.image = image_cache_add(cache->space->images, image_new(path, NULL, elf));
+    struct image *image = image_new(path, NULL, elf);
+    if (*image->build_id) {
+        file->region.image = image_cache_add(cache->space->images, image);
+    } else {
+        file->region.image = file->candidate = image;
+        ARRAY_PUSH(cache->candidates, cache->candidate_count, cache->candidate_capacity, image);
+    }
     return true;
 }
 
@@ -162,6 +172,14 @@ static void copy_vdso(struct file_cache *cache, struct cached_file *file)
         fill_space(cache);
 }
 
+static void accept_candidate(struct file_cache *cache, struct cached_file *file)
+{
+    struct image *image = image_new(file->candidate->path, "", file->candidate->elf);
+    file->candidate->elf = NULL;
+    file->region.image = image_cache_add(cache->space->images, image);
+    fill_space(cache);
+}
+
 static bool is_in_memory(struct file_cache *cache, const struct region *region)
 {
     struct elf_mark mark;
@@ -190,6 +208,8 @@ bool file_cache_verify(struct file_cache *cache)
         if (file->wrong && file->origin == FROM_SYSROOT)
             collector_note(cache->collector, "%s in --sysroot is another build, and was not used",
                            file->region.image->path);
+        if (!file->wrong && file->candidate)
+            accept_candidate(cache, file);
         right &= !file->wrong;
     }
     return right;
@@ -197,5 +217,9 @@ bool file_cache_verify(struct file_cache *cache)
 
 void file_cache_free(struct file_cache *cache)
 {
+    address_space_clear(cache->space);
+    for (size_t i = 0; i < cache->candidate_count; i++)
+        image_free(cache->candidates[i]);
+    free(cache->candidates);
     free(cache->files);
 }

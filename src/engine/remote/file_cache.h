@@ -16,7 +16,9 @@ struct file_cache {
 
     struct cached_file *files; /* one for each executable mapping */
     size_t file_count, file_capacity;
-    bool changed; /* by the last update */
+    bool changed;              /* by the last update */
+    struct image **candidates; /* see adopt(); kept to the end, as gdb's modules point to them */
+    size_t candidate_count, candidate_capacity;
 };
 
 /* Reads the mappings, gets the new files and updates gdb. False if they cannot be read. */
