@@ -6,14 +6,19 @@
 
 #include "base/text.h"
 
-static struct gdb_thread *find_thread(struct events *events, const struct mi_value *id)
+static struct gdb_thread *find_thread(const struct events *events, int64_t number)
 {
-    int64_t number = 0;
-    mi_int64(id, &number);
     for (size_t i = events->thread_count; i-- > 0;)
         if (events->threads[i].number == number)
             return &events->threads[i];
     return NULL;
+}
+
+static int64_t number_in(const struct mi_value *thread)
+{
+    int64_t number = 0;
+    mi_int64(mi_find(thread, "id"), &number);
+    return number;
 }
 
 /* From "LWP 12", "Thread 0x7f00 (LWP 12)" or "process 12". */
@@ -29,7 +34,7 @@ void events_learn_ids(struct events *events, const struct mi_record *thread_info
 {
     const struct mi_value *list = mi_find(thread_info->results, "threads");
     for (const struct mi_value *item = mi_first(list); item; item = mi_next(item)) {
-        struct gdb_thread *thread = find_thread(events, mi_find(item, "id"));
+        struct gdb_thread *thread = find_thread(events, number_in(item));
         if (thread)
             thread->tid = tid_in(mi_string(mi_find(item, "target-id")));
     }
@@ -37,14 +42,12 @@ void events_learn_ids(struct events *events, const struct mi_record *thread_info
 
 static void on_notification(struct events *events, const struct mi_record *record)
 {
-    const struct mi_value *id = mi_find(record->results, "id");
     if (strcmp(record->name, "thread-created") == 0) {
-        struct gdb_thread thread = {
-            .tid = events->thread_count || events->called_exec ? 0 : events->pid};
-        mi_int64(id, &thread.number);
+        pid_t tid = events->thread_count || events->called_exec ? 0 : events->pid;
+        struct gdb_thread thread = {number_in(record->results), tid};
         ARRAY_PUSH(events->threads, events->thread_count, events->thread_capacity, thread);
     } else if (strcmp(record->name, "thread-exited") == 0) {
-        struct gdb_thread *thread = find_thread(events, id);
+        struct gdb_thread *thread = find_thread(events, number_in(record->results));
         /* No other thread was running, and gdb reports no stop. */
         if (thread && thread->number == events->solo_thread) {
             events->stopped = true;
@@ -67,32 +70,19 @@ static void on_stop(struct events *events, const struct mi_record *record)
     mi_int64(mi_find(record->results, "thread-id"), &events->signalled_thread);
 }
 
-/* gdb 8.2 to 10.2 say this in the log, and later ones on the console. */
-static void notice_fork(struct events *events, const char *text)
-{
-    events->forks += text_starts_with(text, "[Detaching after ");
-    events->called_vfork |= text_starts_with(text, "[Detaching after vfork");
-}
-
-/* MI has no records for these. -thread-info would give the ids, but unwinds every thread. */
-static void on_console(struct events *events, const char *text)
+/* MI has no records for these. -thread-info would give the ids, but unwinds every thread.
+ * gdb 8.2 to 10.2 tell of a fork in the log, and later ones on the console. */
+static void on_text(struct events *events, const char *text)
 {
     struct gdb_thread *newest =
         events->thread_count ? &events->threads[events->thread_count - 1] : NULL;
     if (text_starts_with(text, "[New ") && newest && !newest->tid)
         newest->tid = tid_in(text);
-    else if (strstr(text, " is executing new program"))
-        events->called_exec = true;
-    else
-        notice_fork(events, text);
-}
-
-static void on_log(struct events *events, const char *text)
-{
-    if (strstr(text, "Failed to write corefile") || strstr(text, "writing note section"))
-        events->core_is_damaged = true;
-    else
-        notice_fork(events, text);
+    events->forks += text_starts_with(text, "[Detaching after ");
+    events->called_vfork |= text_starts_with(text, "[Detaching after vfork");
+    events->called_exec |= strstr(text, " is executing new program") != NULL;
+    events->core_is_damaged |=
+        strstr(text, "Failed to write corefile") || strstr(text, "writing note section");
 }
 
 enum mi_action events_listen(void *context, const struct mi_record *record)
@@ -104,19 +94,15 @@ enum mi_action events_listen(void *context, const struct mi_record *record)
         on_notification(events, record);
     else if (mi_record_is(record, MI_RECORD_EXEC, "stopped"))
         on_stop(events, record);
-    else if (record->kind == MI_RECORD_CONSOLE)
-        on_console(events, record->text);
-    else if (record->kind == MI_RECORD_LOG)
-        on_log(events, record->text);
+    else if (record->kind == MI_RECORD_CONSOLE || record->kind == MI_RECORD_LOG)
+        on_text(events, record->text);
     return events->stopped || events->ended ? MI_RETURN : MI_CONTINUE;
 }
 
 pid_t events_signalled_tid(const struct events *events)
 {
-    for (size_t i = 0; i < events->thread_count; i++)
-        if (events->threads[i].number == events->signalled_thread)
-            return events->threads[i].tid;
-    return 0;
+    const struct gdb_thread *thread = find_thread(events, events->signalled_thread);
+    return thread ? thread->tid : 0;
 }
 
 const struct gdb_thread *events_thread_of(const struct events *events, pid_t tid)

@@ -49,7 +49,7 @@ static enum mi_status detach(struct gdbserver *server)
         mi_call(server->gdb, clock_now() + GDBSERVER_LIMIT, NULL, "-target-detach");
     if (status == MI_OK)
         server->attached = false;
-    return status == MI_ERROR ? MI_FAILED : status;
+    return status;
 }
 
 static bool connect_and_detach(struct gdbserver *server, struct error *error)
@@ -142,33 +142,23 @@ bool gdbserver_check_link(struct gdbserver *server, struct error *error)
     return false;
 }
 
-static enum mi_status attach(struct gdbserver *server)
-{
-    int64_t deadline = clock_now() + GDBSERVER_LIMIT;
-    events_reset(&server->events);
-    server->attached = true;
-    enum mi_status status = gdb_check_link(
-        server->gdb, mi_call(server->gdb, deadline, NULL, "-target-attach %d", server->config.pid));
-    if (status == MI_ERROR && !server->events.thread_count)
-        server->attached = false;
-    else if (status == MI_ERROR)
-        return MI_FAILED;
-    while (status == MI_OK && !server->events.stopped && !server->events.ended)
-        status = mi_pump(server->gdb, deadline, -1);
-    return status;
-}
-
 enum gdb_status gdbserver_pause(struct gdbserver *server, struct error *error)
 {
     server->pause_start = clock_now();
-    enum mi_status status = attach(server);
-    if (status == MI_ERROR) {
+    int64_t deadline = clock_now() + GDBSERVER_LIMIT;
+    events_reset(&server->events);
+    enum mi_status status = gdb_check_link(
+        server->gdb, mi_call(server->gdb, deadline, NULL, "-target-attach %d", server->config.pid));
+    server->attached = status != MI_ERROR || server->events.thread_count;
+    if (!server->attached) {
         error_set(error, "gdbserver cannot attach to %d: %s", server->config.pid,
                   mi_message(server->gdb));
         error_cure(error,
                    "it must be allowed to trace the process, and nothing else may be tracing it");
         return GDB_FAILED;
     }
+    while (status == MI_OK && !server->events.stopped && !server->events.ended)
+        status = mi_pump(server->gdb, deadline, -1);
     server->link = status;
     if (!gdbserver_check_link(server, error))
         return GDB_FAILED;

@@ -24,6 +24,12 @@ enum gdb_status {
     GDB_FAILED, /* with an error */
 };
 
+/* Runs `argv` in a session of its own, with no signal ignored and none of our descriptors, and
+ * connects to it; or returns NULL. SIGHUP makes gdb quit in good order. `environment` is as in
+ * child_options. */
+struct mi_connection *gdb_spawn(const char *const *argv, const char *const *environment,
+                                mi_listener *listener, void *context, struct error *error);
+
 /* In both, `path` is the value of -g, or NULL for the gdb on PATH. */
 
 /* False if there is no such program. Does not run it. */

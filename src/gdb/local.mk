@@ -11,7 +11,6 @@ libwallprof_a_SOURCES += \
 	src/gdb/resume.c \
 	src/gdb/session.c src/gdb/session.h \
 	src/gdb/sigstop.c src/gdb/sigstop.h \
-	src/gdb/spawn.c src/gdb/spawn.h \
 	src/gdb/stub_elf.c src/gdb/stub_elf.h \
 	src/gdb/watchdog.c src/gdb/watchdog.h
 UNIT_TESTS += tests/unit/gdb_release_test

@@ -84,8 +84,10 @@ static enum gdb_status drain_stops(struct session *session, bool *drained, bool 
         struct foreign_stops found = foreign_stops_find(session, &waiting, every_thread);
         every_thread = found.sigstop_holder != NULL;
         *stop_to_come |= found.terminal_stop;
-        if (found.group_stop)
-            session_keep_stopped(session);
+        if (found.group_stop) {
+            session->user_stopped = true;
+            watchdog_keep_stopped(session->watchdog);
+        }
 
         const struct gdb_thread *thread = NULL;
         if (found.sigstop_holder && runs < MAX_SOLO_RUNS)
@@ -184,8 +186,7 @@ static bool has_foreign_stop(struct session *session)
 
 enum gdb_status session_resume(struct session *session, bool detach, struct error *error)
 {
-    /* gdb would resume a process that someone else has stopped, and an exec renumbers the threads.
-     */
+    /* gdb would undo someone else's stop, and an exec renumbers the threads. */
     if (detach || session->user_stopped || session->events.called_exec || keeps_forking(session) ||
         has_foreign_stop(session))
         return detach_now(session, false, error);

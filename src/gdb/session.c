@@ -18,15 +18,6 @@
 #define LOAD_LIMIT (20 * SECOND)
 #define USE_NATIVE "use --engine native, which samples such a process"
 
-static bool update_modules(struct session *session, struct error *error)
-{
-    if (!session->gdb)
-        session->gdb = gdb_launch(session->config.path, &session->events, error);
-    return session->gdb &&
-           (!session->space || modules_update(&session->modules, session->gdb, session->space,
-                                              LOAD_LIMIT, error) == MI_OK);
-}
-
 bool session_open(struct session *session, const struct gdb_config *config,
                   const struct address_space *space, struct error *error)
 {
@@ -38,7 +29,7 @@ bool session_open(struct session *session, const struct gdb_config *config,
         .events.pid = config->pid,
     };
     clock_ask_for_punctuality();
-    return session->watchdog && update_modules(session, error);
+    return session->watchdog && session_update_modules(session, error) == GDB_OK;
 }
 
 void session_close(struct session *session)
@@ -71,12 +62,6 @@ void session_note_detached(struct session *session)
     session->attached = false;
 }
 
-void session_keep_stopped(struct session *session)
-{
-    session->user_stopped = true;
-    watchdog_keep_stopped(session->watchdog);
-}
-
 enum gdb_status session_abort(struct session *session, struct error *error)
 {
     mi_kill(session->gdb);
@@ -107,7 +92,12 @@ enum gdb_status session_fail(struct session *session, enum mi_status status, str
 
 enum gdb_status session_update_modules(struct session *session, struct error *error)
 {
-    return update_modules(session, error) ? GDB_OK : session_abort(session, error);
+    if (!session->gdb)
+        session->gdb = gdb_launch(session->config.path, &session->events, error);
+    bool updated = session->gdb &&
+                   (!session->space || modules_update(&session->modules, session->gdb,
+                                                      session->space, LOAD_LIMIT, error) == MI_OK);
+    return updated ? GDB_OK : session_abort(session, error);
 }
 
 static bool send_stop(struct session *session, pid_t tid)

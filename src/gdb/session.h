@@ -94,9 +94,6 @@ enum gdb_status session_await_stop(struct session *session, int64_t interval, st
 /* The same for the answer to a command, before which gdb may have to stop threads. */
 enum gdb_status session_await_answer(struct session *session, mi_token token, struct error *error);
 
-/* Notes that someone else has stopped the target, so neither we nor the watchdog continue it. */
-void session_keep_stopped(struct session *session);
-
 /* Reports the pause, now that the target runs again. */
 void session_end_pause(struct session *session);
 /* Disarms the watchdog. Call it once gdb has detached and the target's state has been checked. */

@@ -8,7 +8,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "gdb/release.h"
-#include "target/thread.h"
+#include "gdb/sigstop.h"
 
 /* In memory that both processes share. The births guard against reused pids. */
 struct watchdog {
@@ -55,12 +55,6 @@ static void fire(struct watchdog *watchdog)
     atomic_store(&watchdog->action, released ? WATCHDOG_RELEASED : WATCHDOG_FAILED);
 }
 
-static bool owner_is_stopped(const struct watchdog *watchdog)
-{
-    struct thread_stat stat;
-    return thread_read_stat(watchdog->owner, watchdog->owner, &stat) && stat.state == 'T';
-}
-
 /* gdb runs with SIGINT and SIGTERM blocked. If someone sends it one, a SIGHUP makes it quit. */
 static void forward_quit_signals(const struct watchdog *watchdog)
 {
@@ -75,7 +69,7 @@ static void forward_quit_signals(const struct watchdog *watchdog)
 static _Noreturn void run_watchdog(struct watchdog *watchdog, int socket)
 {
     while (!clock_wait(clock_now() + 100 * MILLISECOND, socket)) {
-        if (atomic_load(&watchdog->gdb) && owner_is_stopped(watchdog))
+        if (atomic_load(&watchdog->gdb) && sigstop_in_effect(watchdog->owner))
             fire(watchdog);
         forward_quit_signals(watchdog);
     }

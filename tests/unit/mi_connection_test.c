@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-#include "gdb/spawn.h"
+#include "gdb/launch.h"
 
 /* A deadline that is never meant to pass, and one that is. */
 static int64_t patiently(void)
