@@ -11,7 +11,6 @@
 #include "base/interrupt.h"
 #include "base/io.h"
 #include "base/outfile.h"
-#include "base/text.h"
 #include "gdb/commands.h"
 #include "symbols/elf/files.h"
 #include "symbols/space/live_space.h"
@@ -83,8 +82,9 @@ static char *path_for_gdb(const struct support_case *owner, const struct image *
     return path;
 }
 
-/* The folder in which gdb is to look for a module's debug file. The caller frees it. */
-static char *debug_folder(struct debugger *debugger, const struct image *image, uint64_t largest)
+/* Points gdb at the folder with the module's debug file, unless that is too large. */
+static void set_debug_folder(struct debugger *debugger, const struct image *image, uint64_t largest,
+                             int64_t deadline)
 {
     const char *chosen = debugger->owner->options->record->debug_dir;
     char *theirs = must_format("/proc/%d/root" SYSTEM_DEBUG_DIR, debugger->owner->pid);
@@ -104,9 +104,9 @@ static char *debug_folder(struct debugger *debugger, const struct image *image, 
         buffer_printf(names, "%s%s", names->length ? ", " : "", path_leaf(image->path));
         found = NULL;
     }
-    char *folder = must_strdup(found ? found : "/dev/null");
+    mi_console(debugger->session.gdb, deadline, NULL, "set debug-file-directory %s",
+               found ? found : "/dev/null");
     free(theirs);
-    return folder;
 }
 
 static bool load(struct debugger *debugger, const struct region *region, uint64_t largest,
@@ -115,9 +115,7 @@ static bool load(struct debugger *debugger, const struct region *region, uint64_
     char *path = path_for_gdb(debugger->owner, region->image, error);
     if (!path)
         return false;
-    char *folder = debug_folder(debugger, region->image, largest);
-    mi_console(debugger->session.gdb, deadline, NULL, "set debug-file-directory %s", folder);
-
+    set_debug_folder(debugger, region->image, largest, deadline);
     char *command = modules_load_command(path, region->bias);
     char *doing = must_format("gdb is reading %s", path_leaf(region->image->path));
     /* If gdb refuses a file, only its names are lost. */
@@ -125,7 +123,6 @@ static bool load(struct debugger *debugger, const struct region *region, uint64_
                  (!interrupt_wants_stop() && clock_now() < deadline);
     free(doing);
     free(command);
-    free(folder);
     free(path);
     return going;
 }

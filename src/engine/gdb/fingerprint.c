@@ -6,19 +6,10 @@
 #include "base/hash.h"
 
 enum {
-    /* Reading more than this would take as long as asking gdb. */
-    MAX_HASHED_BYTES = 4 << 20,
     WORD = sizeof(uint64_t),
     /* AArch64 shows a stopped thread at its system call, and a sleeping one after it. */
     SYSCALL_INSTRUCTION_SIZE = 4
 };
-
-static size_t read_stack(fingerprint_buffer *buffer, pid_t tid, uint64_t sp, size_t length)
-{
-    if (!*buffer)
-        *buffer = must_malloc(MAX_HASHED_BYTES);
-    return process_read_memory(tid, sp, *buffer, length);
-}
 
 static uint64_t hash_slots(const struct fingerprint *fingerprint, const uint64_t *words)
 {
@@ -60,7 +51,7 @@ static void find_slots(struct fingerprint *fingerprint, const uint64_t *words,
     int_map_free(&callers);
 }
 
-void fingerprint_take(struct fingerprint *fingerprint, fingerprint_buffer *buffer, pid_t tid,
+void fingerprint_take(struct fingerprint *fingerprint, uint64_t *words, pid_t tid,
                       const struct thread_syscall *call, const struct fingerprint_frames *frames,
                       const struct address_space *space)
 {
@@ -74,16 +65,15 @@ void fingerprint_take(struct fingerprint *fingerprint, fingerprint_buffer *buffe
     if (frames->on_two_stacks)
         return;
     uint64_t span = region->end - call->sp;
-    size_t length = read_stack(buffer, tid, call->sp,
-                               span < MAX_HASHED_BYTES ? (size_t)span : MAX_HASHED_BYTES);
-    fingerprint->length =
-        length_of_frames(*buffer, length, frames->addresses[frames->count - 1] + 1);
+    size_t length = process_read_memory(tid, call->sp, words,
+                                        span < MAX_HASHED_BYTES ? (size_t)span : MAX_HASHED_BYTES);
+    fingerprint->length = length_of_frames(words, length, frames->addresses[frames->count - 1] + 1);
     if (fingerprint->length >= MAX_HASHED_BYTES)
         fingerprint->length = 0;
-    find_slots(fingerprint, *buffer, frames);
+    find_slots(fingerprint, words, frames);
     fingerprint->slots_suffice = fingerprint->slot_count && frames->fixed_sizes;
-    fingerprint->slots_hash = hash_slots(fingerprint, *buffer);
-    fingerprint->hash = hash_bytes(*buffer, fingerprint->length);
+    fingerprint->slots_hash = hash_slots(fingerprint, words);
+    fingerprint->hash = hash_bytes(words, fingerprint->length);
 }
 
 bool fingerprint_same_position(const struct fingerprint *fingerprint,
@@ -102,16 +92,17 @@ bool fingerprint_fits(const struct fingerprint *fingerprint, const uint64_t *wor
            hash_slots(fingerprint, words) == fingerprint->slots_hash;
 }
 
-bool fingerprint_matches(const struct fingerprint *fingerprint, fingerprint_buffer *buffer,
-                         pid_t tid, const struct thread_syscall *call,
-                         const struct address_space *space, bool barely_run)
+bool fingerprint_matches(const struct fingerprint *fingerprint, uint64_t *words, pid_t tid,
+                         const struct thread_syscall *call, const struct address_space *space,
+                         bool barely_run)
 {
     if (!fingerprint->length || !fingerprint_same_position(fingerprint, call, space) ||
-        read_stack(buffer, tid, fingerprint->sp, fingerprint->length) != fingerprint->length)
+        process_read_memory(tid, fingerprint->sp, words, fingerprint->length) !=
+            fingerprint->length)
         return false;
     return fingerprint->slots_suffice || (barely_run && fingerprint->slot_count)
-               ? fingerprint_fits(fingerprint, *buffer, fingerprint->length)
-               : hash_bytes(*buffer, fingerprint->length) == fingerprint->hash;
+               ? fingerprint_fits(fingerprint, words, fingerprint->length)
+               : hash_bytes(words, fingerprint->length) == fingerprint->hash;
 }
 
 void fingerprint_clear(struct fingerprint *fingerprint)

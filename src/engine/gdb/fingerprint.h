@@ -19,8 +19,8 @@ struct fingerprint {
     bool slots_suffice;
 };
 
-/* The memory into which stacks are read. Starts as NULL; the caller frees it. */
-typedef uint64_t *fingerprint_buffer;
+/* The size of `words` below, into which stacks are read. More would take as long as asking gdb. */
+#define MAX_HASHED_BYTES ((size_t)4 << 20)
 
 /* A backtrace: innermost first, with 1 taken from each return address. */
 struct fingerprint_frames {
@@ -32,7 +32,7 @@ struct fingerprint_frames {
 };
 
 /* Replaces the fingerprint with that of a thread that is stopped in `call`. */
-void fingerprint_take(struct fingerprint *fingerprint, fingerprint_buffer *buffer, pid_t tid,
+void fingerprint_take(struct fingerprint *fingerprint, uint64_t *words, pid_t tid,
                       const struct thread_syscall *call, const struct fingerprint_frames *frames,
                       const struct address_space *space);
 
@@ -42,9 +42,9 @@ bool fingerprint_same_position(const struct fingerprint *fingerprint,
                                const struct address_space *space);
 
 /* Whether it has the same callers too. If it has `barely_run`, only the slots are compared. */
-bool fingerprint_matches(const struct fingerprint *fingerprint, fingerprint_buffer *buffer,
-                         pid_t tid, const struct thread_syscall *call,
-                         const struct address_space *space, bool barely_run);
+bool fingerprint_matches(const struct fingerprint *fingerprint, uint64_t *words, pid_t tid,
+                         const struct thread_syscall *call, const struct address_space *space,
+                         bool barely_run);
 
 /* Whether a stack of `length` bytes, from its stack pointer on, has the same words in the slots. */
 bool fingerprint_fits(const struct fingerprint *fingerprint, const uint64_t *words, size_t length);

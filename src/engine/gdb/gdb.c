@@ -50,8 +50,10 @@ static struct engine *attach(const struct engine_config *config, struct collecto
     self->engine.ops = &gdb_engine;
     self->config = config;
     self->table = (struct thread_table){.collector = collector, .target = target};
-    self->sampler = (struct stack_sampler){
-        .session = &self->session, .table = &self->table, .space = target->space};
+    self->sampler = (struct stack_sampler){.session = &self->session,
+                                           .table = &self->table,
+                                           .space = target->space,
+                                           .stack_words = must_malloc(MAX_HASHED_BYTES)};
     struct gdb_config gdb = {config->gdb_path, target->pid, collector_on_pause, collector_on_note,
                              collector};
     if (!session_open(&self->session, &gdb, target->space, error)) {

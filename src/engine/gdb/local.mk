@@ -9,8 +9,6 @@ libwallprof_a_SOURCES += \
 
 if HAVE_NATIVE
 libwallprof_a_SOURCES += src/engine/gdb/fallback_unwind.c
-endif
-
-if !HAVE_NATIVE
+else
 libwallprof_a_SOURCES += src/engine/gdb/fallback_unwind_none.c
 endif

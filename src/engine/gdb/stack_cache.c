@@ -52,20 +52,18 @@ void stack_cache_add(struct stack_cache *cache, const struct fingerprint *finger
     *newest = cache->count;
 }
 
-struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
+struct fingerprint_frames stack_cache_find(struct stack_cache *cache, uint64_t *words, pid_t tid,
                                            const struct thread_syscall *call,
                                            const struct address_space *space)
 {
     const uint64_t *newest = int_map_find(&cache->newest, call->pc);
     if (!newest || cache->generation != address_space_generation(space))
         return (struct fingerprint_frames){0};
-    if (!cache->words)
-        cache->words = must_malloc(MAX_CACHED_BYTES);
     size_t at = (size_t)*newest;
-    size_t length = process_read_memory(tid, call->sp, cache->words, cache->stacks[at - 1].longest);
+    size_t length = process_read_memory(tid, call->sp, words, cache->stacks[at - 1].longest);
     for (int tried = 0; at && tried < MAX_TRIED; tried++) {
         const struct cached_stack *stack = &cache->stacks[at - 1];
-        if (fingerprint_fits(&stack->fingerprint, cache->words, length))
+        if (fingerprint_fits(&stack->fingerprint, words, length))
             return (struct fingerprint_frames){.addresses = stack->addresses,
                                                .count = stack->count,
                                                .whole = true,
@@ -82,7 +80,6 @@ void stack_cache_free(struct stack_cache *cache)
         free(cache->stacks[i].addresses);
     }
     free(cache->stacks);
-    free(cache->words);
     int_map_free(&cache->newest);
     *cache = (struct stack_cache){0};
 }

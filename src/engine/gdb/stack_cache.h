@@ -13,15 +13,15 @@ struct stack_cache {
     size_t count, capacity;
     struct int_map newest; /* from a pc to the index of its newest stack, plus 1 */
     uint64_t generation;   /* of the address space */
-    uint64_t *words;
 };
 
 /* Copies both, if they are of a kind that is kept. */
 void stack_cache_add(struct stack_cache *cache, const struct fingerprint *fingerprint,
                      const struct fingerprint_frames *frames);
 
-/* The frames of a thread that is stopped in `call`, valid until the next addition; or none. */
-struct fingerprint_frames stack_cache_find(struct stack_cache *cache, pid_t tid,
+/* The frames of a thread that is stopped in `call`, valid until the next addition; or none. Its
+ * stack is read into `words`, as for a fingerprint. */
+struct fingerprint_frames stack_cache_find(struct stack_cache *cache, uint64_t *words, pid_t tid,
                                            const struct thread_syscall *call,
                                            const struct address_space *space);
 

@@ -9,15 +9,20 @@ enum {
     MAX_CACHE_MISSES = 32
 };
 
+enum question {
+    ASKED_NOTHING,
+    ASKED_FRAMES,
+    ASKED_REGISTERS
+};
+
 struct request {
-    size_t thread;  /* its index in the table */
-    int64_t number; /* gdb's for the thread */
+    size_t thread;       /* its index in the table */
+    int64_t number;      /* gdb's for the thread */
+    enum question asked; /* what gdb has yet to answer */
     mi_token token;
     size_t first, count; /* in `frames` */
     bool deferred;       /* until gdb has answered for another thread at its pc */
-    bool answered, failed;
-    bool whole, on_two_stacks;
-    bool awaits_registers; /* `token` is that of a request for registers */
+    bool answered, whole, on_two_stacks;
 };
 
 static void read_call(struct stack_sampler *self, struct sampled_thread *thread)
@@ -28,7 +33,7 @@ static void read_call(struct stack_sampler *self, struct sampled_thread *thread)
 
 static bool has_same_stack(struct stack_sampler *self, const struct sampled_thread *thread)
 {
-    return fingerprint_matches(&thread->fingerprint, &self->stack_words, thread->tid, &thread->call,
+    return fingerprint_matches(&thread->fingerprint, self->stack_words, thread->tid, &thread->call,
                                self->space, thread->ran == RAN_FOR_PAUSE);
 }
 
@@ -94,7 +99,7 @@ static struct fingerprint_frames take_fingerprint(struct stack_sampler *self,
     /* Such a fingerprint covers a running thread's local variables, so it would never match. */
     if (!frames.fixed_sizes && thread->call.number == SYSCALL_NONE && thread->stat.state == 'R')
         frames.count = 0;
-    fingerprint_take(&thread->fingerprint, &self->stack_words, thread->tid, &thread->call, &frames,
+    fingerprint_take(&thread->fingerprint, self->stack_words, thread->tid, &thread->call, &frames,
                      self->space);
     return frames;
 }
@@ -113,18 +118,15 @@ static bool read_frames(struct stack_sampler *self, struct request *request,
     return verdict.certain;
 }
 
-static void ask_for_frames(struct stack_sampler *self, struct request *request)
+static void ask(struct stack_sampler *self, struct request *request, enum question question)
 {
+    struct mi_connection *gdb = self->session->gdb;
+    request->asked = question;
     request->token =
-        gdb_ask_for_frames(self->session->gdb, request->number, self->table->collector->max_depth);
-    mi_flush(self->session->gdb);
-}
-
-static void ask_for_registers(struct stack_sampler *self, struct request *request)
-{
-    request->token = fallback_unwind_ask(self->session->gdb, request->number);
-    request->awaits_registers = true;
-    mi_flush(self->session->gdb);
+        question == ASKED_FRAMES
+            ? gdb_ask_for_frames(gdb, request->number, self->table->collector->max_depth)
+            : fallback_unwind_ask(gdb, request->number);
+    mi_flush(gdb);
 }
 
 /* The key in `needs_fallback`, or 0 for code that has a table. */
@@ -141,10 +143,7 @@ static void send_request(struct stack_sampler *self, struct request *request)
     const uint64_t *fallback = self->needs_fallback.count
                                    ? int_map_find(&self->needs_fallback, fallback_key(self, pc))
                                    : NULL;
-    if (fallback && *fallback)
-        ask_for_registers(self, request);
-    else
-        ask_for_frames(self, request);
+    ask(self, request, fallback && *fallback ? ASKED_REGISTERS : ASKED_FRAMES);
 }
 
 static bool needs_registers(struct stack_sampler *self, const struct sampled_thread *thread,
@@ -193,30 +192,24 @@ static void take_registers(struct stack_sampler *self, const struct sampled_thre
                    ours.unknown_address);
 }
 
-static bool is_awaited(const struct request *request)
-{
-    return !request->deferred && !request->failed &&
-           (!request->answered || request->awaits_registers);
-}
-
 /* `answer` is NULL if gdb has refused. This may ask gdb for more. */
-static void take_answer(struct stack_sampler *self, struct sampled_thread *thread,
-                        struct request *request, const struct mi_record *answer)
+static void take_answer(struct stack_sampler *self, struct request *request,
+                        const struct mi_record *answer)
 {
-    if (request->awaits_registers) {
-        request->awaits_registers = false;
+    struct sampled_thread *thread = &self->table->threads[request->thread];
+    enum question question = request->asked;
+    request->asked = ASKED_NOTHING;
+    if (question == ASKED_REGISTERS) {
         if (answer)
             take_registers(self, thread, request, answer);
         if (!request->answered)
-            ask_for_frames(self, request);
+            ask(self, request, ASKED_FRAMES);
     } else if (answer) {
         request->answered = true;
         if (!read_frames(self, request, answer) && needs_registers(self, thread, request))
-            ask_for_registers(self, request);
-    } else {
-        request->failed = true;
+            ask(self, request, ASKED_REGISTERS);
     }
-    if (is_awaited(request))
+    if (request->asked != ASKED_NOTHING)
         return;
     /* Only whole stacks are cached: the missing part of a cut one could differ between threads. */
     struct fingerprint_frames frames = take_fingerprint(self, thread, request);
@@ -230,18 +223,16 @@ static enum gdb_status await_answers(struct stack_sampler *self, struct error *e
         again = false;
         for (size_t i = 0; i < self->request_count; i++) {
             struct request *request = &self->requests[i];
-            if (!is_awaited(request))
+            if (request->asked == ASKED_NOTHING)
                 continue;
             struct mi_record *answer = NULL;
             enum mi_status status =
                 mi_wait(self->session->gdb, request->token, clock_now() + ANSWER_LIMIT, &answer);
-            if (gdb_answered(status))
-                take_answer(self, &self->table->threads[request->thread], request,
-                            status == MI_OK ? answer : NULL);
-            mi_record_free(answer);
             if (!gdb_answered(status))
                 return session_fail(self->session, status, error);
-            again |= is_awaited(request);
+            take_answer(self, request, status == MI_OK ? answer : NULL);
+            mi_record_free(answer);
+            again |= request->asked != ASKED_NOTHING;
         }
     }
     return GDB_OK;
@@ -251,7 +242,7 @@ static bool answer_from_cache(struct stack_sampler *self, struct sampled_thread 
                               struct request *request)
 {
     struct fingerprint_frames known =
-        stack_cache_find(&self->cache, thread->tid, &thread->call, self->space);
+        stack_cache_find(&self->cache, self->stack_words, thread->tid, &thread->call, self->space);
     if (!known.count)
         return false;
     set_frames(self, request, &known);

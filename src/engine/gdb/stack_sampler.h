@@ -9,16 +9,17 @@
 #include "gdb/commands.h"
 #include "gdb/session.h"
 
-/* Starts as {0} but for the first three. */
+/* Starts as {0} but for the first four. */
 struct stack_sampler {
     struct session *session;
     struct thread_table *table;
     struct address_space *space;
+    uint64_t
+        *stack_words; /* MAX_HASHED_BYTES, into which stacks are read; freed with the sampler */
 
     struct request *requests;
     size_t request_count, request_capacity;
     struct address_list frames; /* of all the requests */
-    fingerprint_buffer stack_words;
     struct stack_cache cache;
     /* By the start of a mapping: 1 if only the fallback unwinder completed the last stack from its
      * code. The next time, gdb is asked only for the registers. */

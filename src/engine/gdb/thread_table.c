@@ -1,7 +1,6 @@
 #include "engine/gdb/thread_table.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "collect/syscalls.h"
 #include "collect/waits.h"
@@ -89,12 +88,12 @@ static struct sampled_thread *add(struct thread_table *table, pid_t tid)
 void gdb_threads_read(struct thread_table *table)
 {
     struct thread_table previous = *table;
-    *table = (struct thread_table){previous.collector, previous.target, .ids = previous.ids};
-    previous.ids = (struct id_list){0};
-
-    process_list_threads(table->target->pid, &table->ids);
-    for (size_t i = 0; i < table->ids.count; i++)
-        add(table, table->ids.ids[i]);
+    *table = (struct thread_table){.collector = previous.collector, .target = previous.target};
+    struct id_list listed = {0};
+    process_list_threads(table->target->pid, &listed);
+    for (size_t i = 0; i < listed.count; i++)
+        add(table, listed.ids[i]);
+    free(listed.ids);
 
     for (struct sampled_thread *old = previous.threads; old < previous.threads + previous.count;
          old++) {
@@ -182,6 +181,5 @@ void gdb_threads_free(struct thread_table *table)
     for (size_t i = 0; i < table->count; i++)
         fingerprint_clear(&table->threads[i].fingerprint);
     free(table->threads);
-    free(table->ids.ids);
     int_map_free(&table->by_tid);
 }

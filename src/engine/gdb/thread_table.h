@@ -48,8 +48,7 @@ struct thread_table {
     struct sampled_thread *threads;
     size_t count, capacity;
     struct int_map by_tid; /* from a thread id to its index, plus 1 */
-    struct id_list ids;
-    pid_t kernel_worker; /* one such thread, or 0 */
+    pid_t kernel_worker;   /* one such thread, or 0 */
 };
 
 /* Reads each thread's name and state. Those that remain keep their stack and fingerprint. */
