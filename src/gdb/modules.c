@@ -24,7 +24,7 @@ enum {
 struct update {
     struct mi_connection *gdb;
     int64_t began, limit;
-    enum mi_status status; /* of the last failure, which `error` describes */
+    enum mi_status status; /* of the last failure; `error` names the first that gdb refused */
     struct error *error;
     struct int_map missing; /* by key_of(): 1 until gdb is known to have it, then 0 */
 };
@@ -89,11 +89,11 @@ static void run(struct update *update, char *command, const char *verb, const st
 {
     enum mi_status status =
         mi_console(update->gdb, clock_now() + update->limit, NULL, "%s", command);
-    if (status != MI_OK) {
-        update->status = status;
+    if (status != MI_OK && update->status == MI_OK)
         error_set(update->error, "gdb cannot %s %s: %s", verb, image->path,
                   mi_message(update->gdb));
-    }
+    if (status != MI_OK)
+        update->status = status;
     free(command);
 }
 
