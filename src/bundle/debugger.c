@@ -14,6 +14,7 @@
 #include "gdb/commands.h"
 #include "symbols/elf/files.h"
 #include "symbols/space/live_space.h"
+#include "target/task.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -87,8 +88,8 @@ static void set_debug_folder(struct debugger *debugger, const struct image *imag
                              int64_t deadline)
 {
     const char *chosen = debugger->owner->options->record->debug_dir;
-    char *theirs = must_format("/proc/%d/root" SYSTEM_DEBUG_DIR, debugger->owner->pid);
-    const char *folders[] = {chosen, SYSTEM_DEBUG_DIR, theirs};
+    struct task_path theirs = task_path(debugger->owner->pid, "root" SYSTEM_DEBUG_DIR);
+    const char *folders[] = {chosen, SYSTEM_DEBUG_DIR, theirs.text};
     const char *found = NULL;
     struct stat status = {0};
     for (size_t i = 0; i < COUNT_OF(folders) && !found && strlen(image->build_id) > 2; i++) {
@@ -106,7 +107,6 @@ static void set_debug_folder(struct debugger *debugger, const struct image *imag
     }
     mi_console(debugger->session.gdb, deadline, NULL, "set debug-file-directory %s",
                found ? found : "/dev/null");
-    free(theirs);
 }
 
 static bool load(struct debugger *debugger, const struct region *region, uint64_t largest,
@@ -173,13 +173,11 @@ static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadli
 /* If memory runs out, the kernel should kill gdb and not the target. */
 static void raise_oom_score(pid_t gdb)
 {
-    char *path = must_format("/proc/%d/oom_score_adj", gdb);
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    int fd = open(task_path(gdb, "oom_score_adj").text, O_WRONLY | O_CLOEXEC);
     if (fd >= 0) {
         write_fully(fd, "1000", 4);
         close(fd);
     }
-    free(path);
 }
 
 static void count_pause(void *context, int64_t length)

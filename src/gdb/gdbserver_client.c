@@ -64,10 +64,10 @@ static bool connect_and_detach(struct gdbserver *server, struct error *error)
     /* Only with "extended" does a server stay for the next attach. */
     enum mi_status status = mi_console(server->gdb, clock_now() + GDBSERVER_LIMIT, NULL,
                                        "target extended-remote %s", server->address);
-    pid_t held = status == MI_OK ? attached_process(server) : 0;
-    if (held) {
+    pid_t attached = status == MI_OK ? attached_process(server) : 0;
+    if (attached) {
         server->exit_on_close = true;
-        server->config.pid = server->config.pid ? server->config.pid : held;
+        server->config.pid = server->config.pid ? server->config.pid : attached;
         status = detach(server);
     }
     if (status == MI_OK)
@@ -190,10 +190,7 @@ bool gdbserver_fetch(struct gdbserver *server, const char *path, int fd, int wak
 
 bool gdbserver_read(struct gdbserver *server, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *path = must_vformat(format, args);
-    va_end(args);
+    char *path = FORMAT_ARGUMENTS(format);
     bool fetched = gdbserver_fetch(server, path, server->scratch, -1);
     free(path);
     buffer_truncate(&server->text, 0);

@@ -207,7 +207,7 @@ enum gdb_status session_resume(struct session *session, bool detach, struct erro
 
 /* Until a vfork child execs, gdb keeps the parent's other threads stopped, with no time limit. So
  * we request a pause, which has one. */
-static bool is_held_by_vfork(struct session *session)
+static bool is_blocked_by_vfork(struct session *session)
 {
     if (!session->events.called_vfork)
         return false;
@@ -231,7 +231,7 @@ enum gdb_status session_serve(struct session *session, int64_t deadline, int wak
         if (status == MI_DIED || status == MI_FAILED)
             return session_fail(session, status, error);
 
-        if (events->stopped || events->ended || is_held_by_vfork(session) ||
+        if (events->stopped || events->ended || is_blocked_by_vfork(session) ||
             keeps_forking(session)) {
             enum gdb_status result = session_pause(session, session->config.pid, error);
             if (result != GDB_OK || (result = session_resume(session, false, error)) != GDB_OK)

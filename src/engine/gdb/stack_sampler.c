@@ -277,14 +277,14 @@ static void send_requests(struct stack_sampler *self)
     struct int_map asked = {0};
     session_learn_thread_ids(self->session);
     self->request_count = self->frames.count = 0;
-    for (int moved = 1; moved >= 0; moved--) {
+    for (int has_run = 1; has_run >= 0; has_run--) {
         for (size_t i = 0; i < self->session->events.thread_count; i++) {
-            const struct gdb_thread *held = &self->session->events.threads[i];
-            struct sampled_thread *thread = gdb_threads_get(self->table, held->tid);
-            if (!thread || !thread_needs_stack(thread) || (thread->ran == RAN_BY_ITSELF) != moved)
+            const struct gdb_thread *stopped = &self->session->events.threads[i];
+            struct sampled_thread *thread = gdb_threads_get(self->table, stopped->tid);
+            if (!thread || !thread_needs_stack(thread) || (thread->ran == RAN_BY_ITSELF) != has_run)
                 continue;
             struct request request = {.thread = (size_t)(thread - self->table->threads),
-                                      .number = held->number};
+                                      .number = stopped->number};
             request_unless_same(self, thread, request, &asked);
         }
     }

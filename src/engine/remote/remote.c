@@ -18,11 +18,6 @@ struct remote {
     uint64_t birth;
 };
 
-static struct remote *self_of(struct engine *engine)
-{
-    return (struct remote *)engine;
-}
-
 bool remote_is_address(const char *text)
 {
     const char *colon = strrchr(text, ':');
@@ -74,11 +69,9 @@ static bool refresh_target(struct remote *self)
     if (!file_cache_update(&self->files) || self->server.link != MI_OK)
         return false;
     if (self->files.changed) {
-        char *path = must_format("/proc/%d/cmdline", self->target->pid);
-        char *title = read_remote_text(self, path);
+        char *title = read_remote_text(self, task_path(self->target->pid, "cmdline").text);
         collector_describe_target(self->collector, self->target, stat.name, title, 0);
         free(title);
-        free(path);
     }
     return true;
 }
@@ -123,7 +116,7 @@ static enum engine_status pause_and_read(struct remote *self, bool with_stacks, 
 
 static enum engine_status collect(struct engine *engine, struct error *error)
 {
-    struct remote *self = self_of(engine);
+    struct remote *self = (struct remote *)engine;
     /* gdbserver cannot list /proc/PID/task, so the first thread ids take an extra attach. */
     enum engine_status status =
         self->table.thread_count ? ENGINE_OK : pause_and_read(self, false, error);
@@ -134,7 +127,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 
 static bool dump_core(struct engine *engine, const char *path, int wake_fd, struct error *error)
 {
-    struct remote *self = self_of(engine);
+    struct remote *self = (struct remote *)engine;
     error_set(error, "the target has ended");
     return prepare_pause(self, error) == ENGINE_OK &&
            gcore_of_remote(&self->server, path, wake_fd, error);
@@ -142,7 +135,7 @@ static bool dump_core(struct engine *engine, const char *path, int wake_fd, stru
 
 static void destroy(struct engine *engine)
 {
-    struct remote *self = self_of(engine);
+    struct remote *self = (struct remote *)engine;
     gdbserver_close(&self->server);
     file_cache_free(&self->files);
     remote_threads_free(&self->table);
