@@ -5,68 +5,53 @@
 
 #include "profile/view/pools.h"
 
-struct stack_weights {
-    struct int_map slots; /* its entries are in step with `weights` */
-    double *weights;
-    size_t count, capacity;
-};
-
-static void stack_weights_add(struct stack_weights *by_stack, stack_id stack, double weight)
+/* Of the runs without a state: the weight in the commonest stack, unless it waits for a lock. */
+static double idle_weight(const struct profile *profile, const struct thread *thread)
 {
-    uint64_t *slot = int_map_slot(&by_stack->slots, stack);
-    if (!*slot) {
-        ARRAY_PUSH(by_stack->weights, by_stack->count, by_stack->capacity, 0);
-        *slot = by_stack->count;
+    struct int_map slots = {0}; /* from a stack to its index in `weights`, counting from 1 */
+    double *weights = must_calloc(thread->run_count + 1, sizeof *weights);
+    for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
+        if (run_state(profile, run) != STATE_UNKNOWN)
+            continue;
+        uint64_t *slot = int_map_slot(&slots, run->activity.stack);
+        *slot = *slot ? *slot : slots.count;
+        weights[*slot] += run->weight;
     }
-    by_stack->weights[*slot - 1] += weight;
-}
-
-static void stack_weights_free(struct stack_weights *by_stack)
-{
-    int_map_free(&by_stack->slots);
-    free(by_stack->weights);
-}
-
-static double weight_on_locks(const struct profile *profile, const struct stack_weights *by_stack)
-{
-    double weight = 0;
-    for (size_t i = 0; i < by_stack->count; i++)
-        if (stack_waits_for_lock(profile, (stack_id)by_stack->slots.entries[i].key))
-            weight += by_stack->weights[i];
+    size_t most = 1;
+    for (size_t i = 2; i <= slots.count; i++)
+        most = weights[i] > weights[most] ? i : most;
+    stack_id stack = (stack_id)slots.entries[most - 1].key;
+    double weight = stack_waits_for_lock(profile, stack) ? 0 : weights[most];
+    int_map_free(&slots);
+    free(weights);
     return weight;
 }
 
-static double idle_weight(const struct profile *profile, const struct stack_weights *by_stack)
+/* `cache` has, for each stack that was tested, 1 + the answer. */
+static bool sleeps_on_lock(const struct profile *profile, stack_id stack, struct int_map *cache)
 {
-    if (!by_stack->count)
-        return 0;
-    size_t commonest = 0;
-    for (size_t i = 1; i < by_stack->count; i++)
-        if (by_stack->weights[i] > by_stack->weights[commonest])
-            commonest = i;
-    stack_id stack = (stack_id)by_stack->slots.entries[commonest].key;
-    return stack_waits_for_lock(profile, stack) ? 0 : by_stack->weights[commonest];
+    uint64_t *answer = int_map_slot(cache, stack);
+    if (!*answer)
+        *answer = 1 + stack_waits_for_lock(profile, stack);
+    return *answer > 1;
 }
 
 struct thread_summary thread_summarize(const struct profile *profile, const struct thread *thread)
 {
     struct thread_summary summary = {0};
-    struct stack_weights sleeping = {0}, unknown = {0};
+    struct int_map cache = {0};
     for (size_t i = 0; i < thread->run_count; i++) {
         const struct run *run = &thread->runs[i];
         enum thread_state state = run_state(profile, run);
         summary.weight += run->weight;
         summary.states[state] += run->weight;
-        if ((state == STATE_SLEEPING && !run_found_a_lock(run)) || state == STATE_UNKNOWN)
-            stack_weights_add(state == STATE_SLEEPING ? &sleeping : &unknown, run->activity.stack,
-                              run->weight);
-        else
+        if (state != STATE_SLEEPING || run_found_a_lock(run) ||
+            sleeps_on_lock(profile, run->activity.stack, &cache))
             summary.active += run->weight;
     }
-    summary.active += weight_on_locks(profile, &sleeping);
-    summary.active += summary.states[STATE_UNKNOWN] - idle_weight(profile, &unknown);
-    stack_weights_free(&sleeping);
-    stack_weights_free(&unknown);
+    if (summary.states[STATE_UNKNOWN] > 0)
+        summary.active -= idle_weight(profile, thread);
+    int_map_free(&cache);
     return summary;
 }
 
