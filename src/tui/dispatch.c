@@ -105,10 +105,9 @@ static void edit_answer(struct viewer *viewer, int key)
     if (is_character)
         buffer_append_char(&viewer->typed, (char)key);
     if (key == INPUT_ENTER || (is_character && question->one_key)) {
-        char *text = buffer_take(&viewer->typed);
         viewer->question = NULL;
-        question->answer(viewer, *text ? text : NULL);
-        free(text);
+        question->answer(viewer,
+                         viewer->typed.length ? viewer_keep(viewer, viewer->typed.data) : NULL);
     } else if (key == INPUT_ESCAPE || key == CONTROL('G')) {
         viewer->question = NULL;
     } else if (key == INPUT_BACKSPACE) {

@@ -5,7 +5,7 @@
 
 #include "tui/model/commands.h"
 
-static void save_view(struct viewer *viewer)
+static void save_view(struct viewer *viewer, const char *path)
 {
     const struct tui_setup *setup = viewer->setup;
     struct error error;
@@ -14,9 +14,8 @@ static void save_view(struct viewer *viewer)
         viewer_complain(viewer, &error);
         return;
     }
-    if (view_check_samples(&view, &error) &&
-        setup->export(setup->context, &view, viewer->export_path, &error))
-        viewer_say(viewer, "Saved this view to %s", viewer->export_path);
+    if (view_check_samples(&view, &error) && setup->export(setup->context, &view, path, &error))
+        viewer_say(viewer, "Saved this view to %s", path);
     else
         viewer_complain(viewer, &error);
     view_close(&view);
@@ -25,7 +24,7 @@ static void save_view(struct viewer *viewer)
 static void confirm(struct viewer *viewer, const char *text)
 {
     if (text && (strcasecmp(text, "y") == 0 || strcasecmp(text, "yes") == 0))
-        viewer->use_path(viewer);
+        viewer->use_path(viewer, viewer->export_path);
     else
         viewer_say(viewer, "Nothing was saved.");
 }
@@ -39,12 +38,13 @@ static void choose_path(struct viewer *viewer, const char *path)
         return;
     }
     const char *home = text_starts_with(path, "~/") ? getenv("HOME") : NULL;
-    free(viewer->export_path);
-    viewer->export_path = home ? must_format("%s%s", home, path + 1) : must_strdup(path);
+    char *expanded = home ? must_format("%s%s", home, path + 1) : NULL;
+    viewer->export_path = expanded ? viewer_keep(viewer, expanded) : path;
+    free(expanded);
     if (access(viewer->export_path, F_OK) == 0)
         viewer_ask(viewer, &question, NULL);
     else
-        viewer->use_path(viewer);
+        viewer->use_path(viewer, viewer->export_path);
 }
 
 void export_ask(struct viewer *viewer)
@@ -65,11 +65,6 @@ static void answer_and_quit(struct viewer *viewer, const char *path)
         viewer_complain(viewer, &error);
 }
 
-static void save_and_quit(struct viewer *viewer)
-{
-    answer_and_quit(viewer, viewer->export_path);
-}
-
 static void decide(struct viewer *viewer, const char *text)
 {
     static const struct question question = {
@@ -77,7 +72,7 @@ static void decide(struct viewer *viewer, const char *text)
         .advice = "The whole recording, without the filters; wallprof -i opens a .data or .json.",
         .answer = choose_path};
     if (!text || strcasecmp(text, "y") == 0) {
-        viewer->use_path = save_and_quit;
+        viewer->use_path = answer_and_quit;
         viewer_ask(viewer, &question, viewer->setup->offered_path);
     } else if (strcasecmp(text, "n") == 0) {
         answer_and_quit(viewer, NULL);

@@ -73,7 +73,8 @@ static void only_this_thread(struct viewer *viewer)
         return;
     }
     char *name = thread ? must_strndup(thread, strlen(thread) - text_ends_with(thread, "*")) : NULL;
-    options.threads.match = !name || !*name || (match && strcmp(match, name) == 0) ? NULL : name;
+    bool removes = !name || !*name || (match && strcmp(match, name) == 0);
+    options.threads.match = removes ? NULL : viewer_keep(viewer, name);
     viewer_set_options(viewer, &options);
     free(name);
 }

@@ -33,7 +33,7 @@ struct pane {
     /* Precomputes for a few milliseconds while no key is waiting. False if nothing is left. */
     bool (*work_ahead)(struct viewer *viewer, void *state);
     /* The shown view is about to be replaced: drops its ids, and saves the selection by name. */
-    void (*forget)(void *state);
+    void (*forget)(struct viewer *viewer, void *state);
     /* Frees what is left after `forget`. */
     void (*release)(void *state);
 };

@@ -1,7 +1,6 @@
 #include "tui/model/search.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tui/model/browse.h"
@@ -61,8 +60,7 @@ void search_again(struct viewer *viewer, int direction)
 
 static void start_search(struct viewer *viewer, const char *text)
 {
-    free(viewer->search);
-    viewer->search = text ? must_strdup(text) : NULL;
+    viewer->search = text;
     search_clear_cache(viewer);
     if (text)
         search_again(viewer, +1);

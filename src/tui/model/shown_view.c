@@ -8,11 +8,6 @@
 #include "profile/view/summary.h"
 #include "tui/model/browse.h"
 
-static const char *copy_text(const char *text)
-{
-    return text ? must_strdup(text) : NULL;
-}
-
 void shown_view_close(struct shown_view *shown)
 {
     if (!shown)
@@ -29,10 +24,6 @@ void shown_view_close(struct shown_view *shown)
     free(shown->diff);
     free(shown->ranks);
     view_close(&shown->view);
-    free((char *)shown->options.threads.match);
-    free((char *)shown->options.threads.exclude);
-    free((char *)shown->options.focus);
-    free((char *)shown->options.ignore);
     free(shown);
 }
 
@@ -41,10 +32,6 @@ struct shown_view *shown_view_open(const struct profile *profile, const struct p
 {
     struct shown_view *shown = must_calloc(1, sizeof *shown);
     shown->options = *options;
-    shown->options.threads.match = copy_text(options->threads.match);
-    shown->options.threads.exclude = copy_text(options->threads.exclude);
-    shown->options.focus = copy_text(options->focus);
-    shown->options.ignore = copy_text(options->ignore);
     struct view_options full_names = shown->options;
     full_names.short_names = false;
     full_names.whole_tables = true;

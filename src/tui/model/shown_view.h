@@ -5,8 +5,8 @@
 #include "tui/model/lazy_tree.h"
 
 struct shown_view {
-    /* What the user asked for; the strings are copies. `view` keeps full names, so that
-     * the selection's can be shown, and `short_names` and `invert` may be changed in place. */
+    /* What the user asked for. `view` keeps full names, so that the selection's can be shown, and
+     * `short_names` and `invert` may be changed in place. */
     struct view_options options;
     struct view view;
     double *ranks;                 /* how active each of its threads was */
@@ -20,7 +20,8 @@ struct shown_view {
     struct shown_view *previous;   /* whose open nodes and cursors are yet to be copied; or NULL */
 };
 
-/* The profiles must outlive it. Returns NULL if they cannot give that view. */
+/* The profiles and the options' strings must outlive it. Returns NULL if they cannot give that
+ * view. */
 struct shown_view *shown_view_open(const struct profile *profile, const struct profile *base,
                                    const struct view_options *options, struct error *error);
 /* Accepts NULL. */

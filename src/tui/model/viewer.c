@@ -5,6 +5,11 @@
 
 #include "tui/model/browse.h"
 
+const char *viewer_keep(struct viewer *viewer, const char *text)
+{
+    return text ? strings_text(&viewer->texts, strings_intern_text(&viewer->texts, text)) : NULL;
+}
+
 void viewer_ask(struct viewer *viewer, const struct question *question, const char *text)
 {
     viewer->question = question;
@@ -32,7 +37,7 @@ static void forget_shown_view(struct viewer *viewer)
 {
     for (size_t i = 0; i < PANE_COUNT; i++)
         if (viewer->panes[i]->forget)
-            viewer->panes[i]->forget(viewer->states[i]);
+            viewer->panes[i]->forget(viewer, viewer->states[i]);
 }
 
 static bool change_shown_view(struct viewer *viewer, const struct profile *profile,
@@ -76,6 +81,7 @@ bool viewer_open(struct viewer *viewer, const struct tui_setup *setup,
         profile_free(viewer->snapshot);
         return false;
     }
+    strings_init(&viewer->texts);
     for (size_t i = 0; i < PANE_COUNT; i++)
         viewer->states[i] = must_calloc(1, panes[i]->state_size);
     viewer->pane = viewer->tab = setup->locks     ? PANE_LOCKS
@@ -99,8 +105,7 @@ void viewer_close(struct viewer *viewer)
     buffer_free(&viewer->detail.name);
     buffer_free(&viewer->detail.facts);
     free(viewer->notice);
-    free(viewer->search);
-    free(viewer->export_path);
+    strings_free(&viewer->texts);
 }
 
 void viewer_resize(struct viewer *viewer, int height, int width)
@@ -199,22 +204,21 @@ static node_id find_thread(struct viewer *viewer, const char *name, int32_t tid)
 
 void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid)
 {
-    char *kept = must_strdup(name);
-    node_id thread = find_thread(viewer, kept, tid);
+    name = viewer_keep(viewer, name);
+    node_id thread = find_thread(viewer, name, tid);
     struct view_options options = viewer->shown->options;
     if (!thread && options.group &&
-        browse_find_thread(shown_view_tree(viewer->shown, false), kept, 0)) {
+        browse_find_thread(shown_view_tree(viewer->shown, false), name, 0)) {
         options.group = false;
         viewer_set_options(viewer, &options);
-        thread = find_thread(viewer, kept, tid);
+        thread = find_thread(viewer, name, tid);
     }
     if (thread) {
         viewer_show_pane(viewer, PANE_TREE);
         browse_show_thread(viewer_tree(viewer), thread);
     } else {
-        viewer_say(viewer, "%s (%d) is not in this view; r removes the filters.", kept, tid);
+        viewer_say(viewer, "%s (%d) is not in this view; r removes the filters.", name, tid);
     }
-    free(kept);
 }
 
 const struct detail *viewer_describe(struct viewer *viewer)

@@ -16,7 +16,7 @@ struct layout {
 struct question {
     const char *label;
     const char *advice; /* what may be typed */
-    /* `text` is NULL if nothing was typed. */
+    /* `text` is NULL if nothing was typed, and else lasts as long as the viewer. */
     void (*answer)(struct viewer *viewer, const char *text);
     bool one_key; /* the first character typed is the answer */
 };
@@ -27,6 +27,7 @@ struct viewer {
     struct profile *snapshot; /* the same, if it is the viewer's to free */
     struct shown_view *shown;
     struct layout layout;
+    struct string_table texts; /* for viewer_keep() */
 
     enum pane_id pane;
     enum pane_id tab;                /* the same, or the one that a page covers */
@@ -39,9 +40,9 @@ struct viewer {
     struct detail detail;
     char *notice; /* shown until the next key; or NULL */
     bool notice_is_error;
-    char *search;
-    char *export_path;                       /* the last one given */
-    void (*use_path)(struct viewer *viewer); /* called once that path is confirmed */
+    const char *search;
+    const char *export_path;                                   /* the last one given */
+    void (*use_path)(struct viewer *viewer, const char *path); /* called once it is confirmed */
 
     bool recording; /* more snapshots may come */
     bool waiting;   /* no snapshot has come yet */
@@ -60,7 +61,8 @@ bool viewer_refresh(struct viewer *viewer);
 /* For when no key is waiting. Returns whether it should be called again. */
 bool viewer_work_ahead(struct viewer *viewer);
 
-/* Replaces the shown view. If the profile cannot give that view, says why and returns false. */
+/* Replaces the shown view. If the profile cannot give that view, says why and returns false. The
+ * strings of the options must last as long as the viewer. */
 bool viewer_set_options(struct viewer *viewer, const struct view_options *options);
 /* Switches to the tree or the inverted tree, and keeps the selected thread. */
 void viewer_set_inverted(struct viewer *viewer, bool inverted);
@@ -68,6 +70,10 @@ void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
 /* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. With
  * a `tid` of 0 it goes by name. May replace the shown view. */
 void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
+
+/* A copy of the text that lasts as long as the viewer, through any change of view. NULL for NULL.
+ */
+const char *viewer_keep(struct viewer *viewer, const char *text);
 
 /* Opens a question, which must outlive the viewer. `text` is the initial answer, or NULL. */
 void viewer_ask(struct viewer *viewer, const struct question *question, const char *text);

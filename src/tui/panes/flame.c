@@ -253,8 +253,9 @@ static bool work_ahead(struct viewer *viewer, void *state)
     return true;
 }
 
-static void forget(void *state)
+static void forget(struct viewer *viewer, void *state)
 {
+    (void)viewer;
     struct flame *flame = state;
     free(flame->boxes);
     *flame = (struct flame){.all_threads = flame->all_threads, .scroll = flame->scroll};

@@ -31,9 +31,9 @@ struct state {
     struct functions functions;
     enum flat_order order;
     struct list lists[LIST_COUNT];
-    int focus;                     /* a function_list */
-    char *saved_names[LIST_COUNT]; /* to select at the next layout; or NULL */
-    char **history;                /* the functions from which the user came here */
+    int focus;                           /* a function_list */
+    const char *saved_names[LIST_COUNT]; /* to select at the next layout; or NULL */
+    const char **history;                /* the functions from which the user came here */
     size_t history_count, history_capacity;
 };
 
@@ -113,7 +113,6 @@ static void lay_out(struct viewer *viewer, struct state *state, enum function_li
         if (strcmp(profile_text(viewer->shown->profile, table->rows[i].name),
                    state->saved_names[list]) == 0)
             state->lists[list].cursor = (int)i;
-    free(state->saved_names[list]);
     state->saved_names[list] = NULL;
     list_lay_out(&state->lists[list], area_of(viewer, state, list), (int)table->count);
 }
@@ -144,17 +143,18 @@ static bool prepare(struct viewer *viewer, struct state *state)
     return true;
 }
 
-static char *selected_name(const struct state *state, enum function_list list)
+static const char *selected_name(struct viewer *viewer, const struct state *state,
+                                 enum function_list list)
 {
     const struct flat_row *row = selected(state, list);
-    return row ? must_strdup(profile_text(state->functions.merged.profile, row->name)) : NULL;
+    return row ? viewer_keep(viewer, profile_text(viewer->shown->profile, row->name)) : NULL;
 }
 
-static void follow(struct state *state)
+static void follow(struct viewer *viewer, struct state *state)
 {
     ARRAY_PUSH(state->history, state->history_count, state->history_capacity,
-               selected_name(state, LIST_ALL));
-    state->saved_names[LIST_ALL] = selected_name(state, state->focus);
+               selected_name(viewer, state, LIST_ALL));
+    state->saved_names[LIST_ALL] = selected_name(viewer, state, state->focus);
     state->lists[LIST_CALLERS] = state->lists[LIST_CALLEES] = (struct list){0};
 }
 
@@ -177,7 +177,7 @@ static void act(struct viewer *viewer, void *pane_state, enum action action)
     } else if (action == ACTION_RIGHT) {
         focus_on(state, LIST_CALLEES);
     } else if (action == ACTION_ENTER) {
-        follow(state);
+        follow(viewer, state);
     } else if (action == ACTION_BACK && state->history_count) {
         state->saved_names[LIST_ALL] = state->history[--state->history_count];
     } else if (action == ACTION_BACK || (action == ACTION_UP && state->lists[focus].cursor == 0)) {
@@ -197,7 +197,7 @@ static void mouse(struct viewer *viewer, void *pane_state, struct input input)
     struct state *state = pane_state;
     if (input.key == INPUT_PRESS && prepare(viewer, state) &&
         lists_click(state->lists, LIST_COUNT, &state->focus, input) && state->focus != LIST_ALL)
-        follow(state);
+        follow(viewer, state);
 }
 
 static bool find(struct viewer *viewer, void *pane_state, int direction)
@@ -298,13 +298,13 @@ static bool work_ahead(struct viewer *viewer, void *pane_state)
     return !viewer->shown->diff && build_some(&state->functions, viewer->shown);
 }
 
-static void forget(void *pane_state)
+static void forget(struct viewer *viewer, void *pane_state)
 {
     struct state *state = pane_state;
     struct functions *functions = &state->functions;
     for (enum function_list list = 0; list < LIST_COUNT; list++) {
         if (functions->sorted && !state->saved_names[list])
-            state->saved_names[list] = selected_name(state, list);
+            state->saved_names[list] = selected_name(viewer, state, list);
         flat_free(&functions->tables[list]);
     }
     calltree_free(&functions->merged);
@@ -313,14 +313,9 @@ static void forget(void *pane_state)
     *functions = (struct functions){0};
 }
 
-static void release(void *pane_state)
+static void release(void *state)
 {
-    struct state *state = pane_state;
-    for (size_t i = 0; i < LIST_COUNT; i++)
-        free(state->saved_names[i]);
-    for (size_t i = 0; i < state->history_count; i++)
-        free(state->history[i]);
-    free(state->history);
+    free(((struct state *)state)->history);
 }
 
 const struct pane functions_pane = {

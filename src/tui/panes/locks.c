@@ -21,9 +21,9 @@ struct locks {
     struct error error; /* why it is not open */
     struct lock_lines lines[PART_COUNT];
     struct list lists[PART_COUNT];
-    int focus;        /* a part */
-    int explained;    /* which entry, plus 1 */
-    char *saved_name; /* between shown views: the selected lock's name */
+    int focus;              /* a part */
+    int explained;          /* which entry, plus 1 */
+    const char *saved_name; /* between shown views: the selected lock's name */
 };
 
 enum {
@@ -54,14 +54,14 @@ static struct area area_of(const struct viewer *viewer, const struct locks *lock
     return area;
 }
 
-static void forget(void *state)
+static void forget(struct viewer *viewer, void *state)
 {
     struct locks *locks = state;
     if (!locks->open)
         return;
     if (locks->lists[ENTRIES].cursor >= (int)locks->table.deadlocks.count &&
         count_of(locks, ENTRIES))
-        locks->saved_name = must_strdup(selected(locks, ENTRIES)->lock);
+        locks->saved_name = viewer_keep(viewer, selected(locks, ENTRIES)->lock);
     for (size_t i = 0; i < PART_COUNT; i++)
         lock_lines_free(&locks->lines[i]);
     locks_close(&locks->table);
@@ -80,7 +80,6 @@ static void open_table(struct viewer *viewer, struct locks *locks)
     for (size_t i = 0; viewer->touched && locks->saved_name && i < locks->table.count; i++)
         if (strcmp(locks->table.locks[i].name, locks->saved_name) == 0)
             locks->lists[ENTRIES].cursor = (int)(locks->table.deadlocks.count + i);
-    free(locks->saved_name);
     locks->saved_name = NULL;
 }
 
@@ -88,7 +87,7 @@ static void open_table(struct viewer *viewer, struct locks *locks)
 static bool prepare(struct viewer *viewer, struct locks *locks)
 {
     if (locks->short_names != viewer->shown->options.short_names)
-        forget(locks);
+        forget(viewer, locks);
     if (!locks->open)
         open_table(viewer, locks);
     if (!count_of(locks, ENTRIES))
@@ -219,11 +218,6 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
     draw_part(viewer, locks, canvas, EXPLANATION);
 }
 
-static void release(void *state)
-{
-    free(((struct locks *)state)->saved_name);
-}
-
 const struct pane locks_pane = {
     .title = "Locks",
     .state_size = sizeof(struct locks),
@@ -233,5 +227,4 @@ const struct pane locks_pane = {
     .describe = describe,
     .draw = draw,
     .forget = forget,
-    .release = release,
 };

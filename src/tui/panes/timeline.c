@@ -330,8 +330,9 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
     draw_state_legend(&legend, tree->nodes[0].states);
 }
 
-static void forget(void *state)
+static void forget(struct viewer *viewer, void *state)
 {
+    (void)viewer;
     struct timeline *timeline = state;
     lazy_tree_free(timeline->own);
     timeline->own = NULL;
