@@ -57,10 +57,7 @@ void print_blank(struct printer *printer)
 
 void print_line(struct printer *printer, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     text_append_printable(&printer->pending, text, strlen(text));
     free(text);
     print_blank(printer);

@@ -19,12 +19,9 @@ void viewer_ask(struct viewer *viewer, const struct question *question, const ch
 
 void viewer_say(struct viewer *viewer, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
     free(viewer->notice);
-    viewer->notice = must_vformat(format, args);
+    viewer->notice = FORMAT_ARGUMENTS(format);
     viewer->notice_is_error = false;
-    va_end(args);
 }
 
 void viewer_complain(struct viewer *viewer, const struct error *error)

@@ -197,10 +197,7 @@ void draw_thread_name(struct pen *pen, enum style style, const char *name,
 
 void describe_fact(struct detail *detail, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     buffer_printf(&detail->facts, "%s%s", detail->facts.length ? " · " : "", text);
     free(text);
 }

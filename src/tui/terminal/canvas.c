@@ -193,10 +193,7 @@ void pen_text(struct pen *pen, enum style style, const char *text)
 
 void pen_printf(struct pen *pen, enum style style, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     pen_text(pen, style, text);
     free(text);
 }
