@@ -20,8 +20,7 @@ struct shown_view {
     struct shown_view *previous;   /* whose open nodes and cursors are yet to be copied; or NULL */
 };
 
-/* The profiles and the options' strings must outlive it. Returns NULL if they cannot give that
- * view. */
+/* The profiles and the options' strings must outlive it. Returns NULL if view_open() fails. */
 struct shown_view *shown_view_open(const struct profile *profile, const struct profile *base,
                                    const struct view_options *options, struct error *error);
 /* Accepts NULL. */

@@ -71,8 +71,7 @@ void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
  * a `tid` of 0 it goes by name. May replace the shown view. */
 void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
 
-/* A copy of the text that lasts as long as the viewer, through any change of view. NULL for NULL.
- */
+/* Interns a text, so that it lasts as long as the viewer. NULL gives NULL. */
 const char *viewer_keep(struct viewer *viewer, const char *text);
 
 /* Opens a question, which must outlive the viewer. `text` is the initial answer, or NULL. */
