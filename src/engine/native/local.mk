@@ -2,7 +2,6 @@
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
 	src/engine/native/call_site.c src/engine/native/call_site.h \
-	src/engine/native/deferred_runs.c src/engine/native/deferred_runs.h \
 	src/engine/native/method.h \
 	src/engine/native/native.c src/engine/native/native.h \
 	src/engine/native/oneshot.c src/engine/native/oneshot.h \

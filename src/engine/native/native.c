@@ -143,8 +143,11 @@ static void add_new_threads(struct sampler *sampler)
     for (size_t i = 0; i < sampler->listed.count; i++) {
         if (int_map_find(&known, (uint64_t)sampler->listed.ids[i]))
             continue;
-        struct sampled_thread thread;
-        native_thread_init(&thread, sampler->listed.ids[i], since);
+        struct sampled_thread thread = {.index = SIZE_MAX,
+                                        .first_seen = since,
+                                        .plan.size = FIRST_COPY_SIZE,
+                                        .call.number = SYSCALL_NONE};
+        task_files_init(&thread.files, sampler->listed.ids[i]);
         sampler_sample(sampler, &thread);
         ARRAY_PUSH(sampler->threads, sampler->thread_count, sampler->thread_capacity, thread);
     }

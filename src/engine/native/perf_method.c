@@ -210,7 +210,7 @@ static bool commit_sample(struct sampler *sampler, struct sampled_thread *thread
                                    .state = STATE_RUNNING,
                                    .syscall = syscall_intern(sampler->collector, call.number)};
         if (thread->perf.purpose == FOR_LATER_RUN)
-            deferred_runs_resolve(&thread->deferred, sampler->collector, thread->index, &running);
+            native_thread_resolve_deferred(sampler, thread, &running);
         return true;
     }
     /* Its wait had ended, and it was waiting for a CPU. */

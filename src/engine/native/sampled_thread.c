@@ -1,19 +1,47 @@
 #include "engine/native/sampled_thread.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "collect/syscalls.h"
 #include "collect/waits.h"
 
-void native_thread_init(struct sampled_thread *thread, pid_t tid, int64_t now)
+enum {
+    MAX_DEFERRED_RUNS = 4096,
+    MAX_MISSES_AS_WAIT = 3
+};
+
+void native_thread_resolve_deferred(struct sampler *sampler, struct sampled_thread *thread,
+                                    const struct activity *running)
 {
-    *thread = (struct sampled_thread){.index = SIZE_MAX,
-                                      .first_seen = now,
-                                      .plan.size = FIRST_COPY_SIZE,
-                                      .call.number = SYSCALL_NONE};
-    task_files_init(&thread->files, tid);
+    for (size_t i = 0; i < thread->deferred.count; i++) {
+        struct run *run = &thread->deferred.runs[i];
+        if (running && run->activity.state == STATE_RUNNING)
+            run->activity = *running;
+        collector_add(sampler->collector, (struct sample){thread->index, *run});
+    }
+    free(thread->deferred.runs);
+    thread->deferred = (struct deferred_runs){0};
+}
+
+void native_thread_flush_deferred(struct sampler *sampler, struct sampled_thread *thread)
+{
+    double missed = 0;
+    for (size_t i = 0; i < thread->deferred.count; i++)
+        if (thread->deferred.runs[i].activity.state == STATE_RUNNING)
+            missed += thread->deferred.runs[i].weight;
+    /* A few keep the stack of the wait that followed them. More would distort the profile. */
+    if (missed <= MAX_MISSES_AS_WAIT) {
+        native_thread_resolve_deferred(sampler, thread, NULL);
+        return;
+    }
+    struct activity unsampled = {
+        .stack = collector_named_stack(sampler->collector, FRAME_NAME_UNSAMPLED),
+        .state = STATE_RUNNING};
+    native_thread_resolve_deferred(sampler, thread, &unsampled);
+    sampler->missed += missed;
 }
 
 /* Takes the first `weight` samples off a run. */
@@ -28,11 +56,22 @@ static struct run take_first(struct run *run, double weight)
     return first;
 }
 
+/* A running run gives its stack to the missed ones, which wait for that for a second at most. */
 static void add_run(struct sampler *sampler, struct sampled_thread *thread, const struct run *run)
 {
-    if (run->weight > 0)
-        sampler->missed +=
-            deferred_runs_add(&thread->deferred, sampler->collector, thread->index, run);
+    struct deferred_runs *deferred = &thread->deferred;
+    if (!(run->weight > 0))
+        return;
+    if (run->activity.state == STATE_RUNNING)
+        native_thread_resolve_deferred(sampler, thread, &run->activity);
+    if (deferred->count == 0) {
+        collector_add(sampler->collector, (struct sample){thread->index, *run});
+        return;
+    }
+    ARRAY_PUSH(deferred->runs, deferred->count, deferred->capacity, *run);
+    bool overdue = run->start - deferred->runs[0].start > SECOND / MICROSECOND;
+    if (overdue || deferred->count >= MAX_DEFERRED_RUNS)
+        native_thread_flush_deferred(sampler, thread);
 }
 
 /* Adds those samples of a run in state R that waited for a CPU, and leaves the rest in it. They are
@@ -57,7 +96,8 @@ static void defer_missed_rounds(struct sampler *sampler, struct sampled_thread *
     ready_share_count_missed(&thread->ready, thread->cpu.last, &missed);
     add_runnable_part(sampler, thread, &missed, EVIDENCE_NONE);
     if (missed.weight > 0)
-        deferred_runs_add_missed(&thread->deferred, &missed);
+        ARRAY_PUSH(thread->deferred.runs, thread->deferred.count, thread->deferred.capacity,
+                   missed);
 }
 
 static void add_pending(struct sampler *sampler, struct sampled_thread *thread)
@@ -71,7 +111,7 @@ static void add_pending(struct sampler *sampler, struct sampled_thread *thread)
     if (!one_round && task_read_stamp(&sampler->dir, &thread->files, &now))
         cpu_share_update(&thread->cpu, now.counts);
     if (activity->state == STATE_RUNNING)
-        deferred_runs_resolve(&thread->deferred, sampler->collector, thread->index, activity);
+        native_thread_resolve_deferred(sampler, thread, activity);
     else if (activity->state != STATE_RUNNABLE && thread->pending_running > 0)
         defer_missed_rounds(sampler, thread, &run);
     thread->waited_for_holder = false;

@@ -6,7 +6,6 @@
 #include "collect/cpu_share.h"
 #include "collect/stack_reader.h"
 #include "engine/engine.h"
-#include "engine/native/deferred_runs.h"
 #include "engine/native/oneshot.h"
 #include "engine/native/ready_share.h"
 #include "engine/native/stop_helper.h"
@@ -35,6 +34,14 @@ struct stop_state {
     struct stop_risk risk;
     bool skipped;         /* at least once, as a stop was too risky */
     uint64_t woken_turns; /* its turns on a CPU when the last stop woke it from a wait; else 0 */
+};
+
+/* Runs that are held back from the collector, because those in STATE_RUNNING ("missed") still lack
+ * a stack. A thread that is seen running may be asleep before its registers arrive. Counting that
+ * round as sleep would hide all short bursts of work, so it gets the next running stack. */
+struct deferred_runs {
+    struct run *runs;
+    size_t count, capacity;
 };
 
 struct sampled_thread {
@@ -97,13 +104,17 @@ struct sampler {
     double missed;         /* samples of runs too short to get a stack */
 };
 
-void native_thread_init(struct sampled_thread *thread, pid_t tid, int64_t now);
-
 /* Commits the pending samples with the thread's `activity`. */
 void native_thread_commit(struct sampler *sampler, struct sampled_thread *thread);
 /* The same with a stack of one named frame, such as FRAME_NAME_CUT. */
 void native_thread_commit_as(struct sampler *sampler, struct sampled_thread *thread,
                              const char *frame_name);
+
+/* Commits the deferred runs, the missed ones with the activity `running` unless that is NULL. */
+void native_thread_resolve_deferred(struct sampler *sampler, struct sampled_thread *thread,
+                                    const struct activity *running);
+/* The same when no running stack has come. */
+void native_thread_flush_deferred(struct sampler *sampler, struct sampled_thread *thread);
 
 /* Turns the last `span` microseconds of its last sleep into a wait for a CPU. */
 void native_thread_amend_sleep(struct sampler *sampler, struct sampled_thread *thread,

@@ -295,7 +295,7 @@ void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread
             thread->evidence = EVIDENCE_QUEUED;
         native_thread_commit_as(sampler, thread, FRAME_NAME_CUT);
     }
-    sampler->missed += deferred_runs_flush(&thread->deferred, sampler->collector, thread->index);
+    native_thread_flush_deferred(sampler, thread);
     sampler->method->ops->release_thread(sampler, thread);
     task_files_close(&thread->files);
     free(thread->waiting_registers);
