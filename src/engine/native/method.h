@@ -5,12 +5,7 @@
 
 #include "engine/native/sampled_thread.h"
 
-/* Each method's own state starts with this. */
 struct method {
-    const struct method_ops *ops;
-};
-
-struct method_ops {
     const char *name; /* for --info */
 
     /* For a thread with pending samples. Does nothing if a request is under way. */
@@ -38,13 +33,12 @@ struct method_ops {
     /* Notes what the recording lacks, and what it may have done to the target. */
     void (*add_notes)(struct sampler *sampler);
 
-    void (*destroy)(struct method *method);
+    void (*destroy)(struct sampler *sampler);
 };
 
-/* One-shot perf samples, which stop nothing. NULL if the kernel does not allow them on `tid`. */
-struct method *perf_method_open(pid_t tid);
-
-/* ptrace stops. NULL on failure. */
-struct method *stop_method_open(struct error *error);
+/* Each of these sets the sampler's `method` if it succeeds. The first takes one-shot perf samples,
+ * which stop nothing, and fails if the kernel does not allow them on `tid`. */
+bool perf_method_open(struct sampler *sampler, pid_t tid);
+bool stop_method_open(struct sampler *sampler, struct error *error);
 
 #endif

@@ -70,19 +70,6 @@ static bool can_read_memory(const struct address_space *space, pid_t tid)
     return false;
 }
 
-/* Without the `syscall` file, only a stop shows a thread that never wakes. */
-static bool choose_method(struct sampler *sampler, pid_t tid, struct error *error)
-{
-    sampler->method = sampler->has_syscall_file ? perf_method_open(tid) : NULL;
-    if (sampler->method)
-        sampler->dir.max_kept /= 2; /* each running thread's event takes a descriptor too */
-    else if (!(sampler->method = stop_method_open(error)))
-        return false;
-    collector_describe_engine(sampler->collector, UNIT_SAMPLES, HAS_KERNEL,
-                              sampler->method->ops->name);
-    return true;
-}
-
 static struct engine *native_attach(const struct engine_config *config, struct collector *collector,
                                     struct target *target, struct error *error)
 {
@@ -106,11 +93,14 @@ static struct engine *native_attach(const struct engine_config *config, struct c
     }
     detect_proc_files(sampler, tid ? tid : pid);
     clock_ask_for_punctuality();
-    if (!choose_method(sampler, tid ? tid : pid, error)) {
+    /* Without the `syscall` file, only a stop shows a thread that never wakes. */
+    bool has_perf = sampler->has_syscall_file && perf_method_open(sampler, tid ? tid : pid);
+    if (!has_perf && !stop_method_open(sampler, error)) {
         close(sampler->dir.fd);
         free(sampler);
         return NULL;
     }
+    collector_describe_engine(collector, UNIT_SAMPLES, HAS_KERNEL, sampler->method->name);
     stack_reader_init(&sampler->reader, collector, target, NULL);
     return &sampler->engine;
 }
@@ -184,7 +174,7 @@ static enum engine_status native_collect(struct engine *engine, struct error *er
     add_new_threads(sampler);
 
     receive_all(sampler);
-    if (sampler->method->ops->end_round && !sampler->method->ops->end_round(sampler, error))
+    if (sampler->method->end_round && !sampler->method->end_round(sampler, error))
         return ENGINE_FAILED;
     return has_ended(sampler) ? ENGINE_TARGET_ENDED : ENGINE_OK;
 }
@@ -195,7 +185,7 @@ static enum engine_status native_idle(struct engine *engine, int64_t deadline, i
 {
     (void)error;
     struct sampler *sampler = (struct sampler *)engine;
-    while (sampler->method->ops->wait(sampler, deadline, wake_fd)) {
+    while (sampler->method->wait(sampler, deadline, wake_fd)) {
         receive_all(sampler);
         if (clock_now() >= deadline)
             break;
@@ -208,7 +198,7 @@ static void take_last_stacks(struct sampler *sampler)
 {
     int64_t deadline = clock_now() + LAST_STACKS_TIMEOUT;
     while (receive_all(sampler) && clock_now() < deadline) {
-        sampler->method->ops->wait(sampler, clock_now() + MILLISECOND, -1);
+        sampler->method->wait(sampler, clock_now() + MILLISECOND, -1);
         for (size_t i = 0; i < sampler->thread_count; i++)
             sampler_retry(sampler, &sampler->threads[i]);
     }
@@ -228,7 +218,7 @@ static void native_detach(struct engine *engine)
 static void native_add_notes(struct engine *engine)
 {
     struct sampler *sampler = (struct sampler *)engine;
-    sampler->method->ops->add_notes(sampler);
+    sampler->method->add_notes(sampler);
     if (sampler->missed > 0)
         collector_note(sampler->collector,
                        "%.0f samples show as " FRAME_NAME_UNSAMPLED
@@ -245,7 +235,7 @@ static void native_add_notes(struct engine *engine)
 static void native_destroy(struct engine *engine)
 {
     struct sampler *sampler = (struct sampler *)engine;
-    sampler->method->ops->destroy(sampler->method);
+    sampler->method->destroy(sampler);
     close(sampler->dir.fd);
     stack_reader_free(&sampler->reader);
     free(sampler->threads);

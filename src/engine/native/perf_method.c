@@ -40,7 +40,6 @@ static struct {
 } shared;
 
 struct perf_method {
-    struct method method;
     struct pollfd *poll_fds;
     size_t poll_capacity;
     uint64_t random;
@@ -49,15 +48,10 @@ struct perf_method {
     int failure;       /* the errno of the last */
 };
 
-static struct perf_method *state_of(const struct sampler *sampler)
-{
-    return (struct perf_method *)sampler->method;
-}
-
 static void close_event(struct sampler *sampler, struct sampled_thread *thread)
 {
     struct oneshot *event = &thread->perf.event;
-    state_of(sampler)->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
+    sampler->perf->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
     shared.events -= oneshot_is_open(event);
     shared.descriptors -= oneshot_is_open(event) && event->ring.fd >= 0;
     thread->perf.purpose = FOR_RUNNING;
@@ -77,7 +71,7 @@ static bool open_event(struct perf_method *self, struct sampled_thread *thread)
 static bool arm(struct sampler *sampler, struct sampled_thread *thread, enum sample_purpose purpose,
                 uint64_t delay)
 {
-    struct perf_method *self = state_of(sampler);
+    struct perf_method *self = sampler->perf;
     struct perf_state *state = &thread->perf;
     int64_t began = clock_now();
     if (state->event.ring.fd < 0)
@@ -112,7 +106,7 @@ static bool arm_for_later_run(struct sampler *sampler, struct sampled_thread *th
     double span = (double)clock_earlier(thread->perf.latency, MAX_LATENCY);
     close_event(sampler, thread);
     return arm(sampler, thread, FOR_LATER_RUN,
-               ON_CPU_LATENCY + (uint64_t)(random_fraction(&state_of(sampler)->random) * span));
+               ON_CPU_LATENCY + (uint64_t)(random_fraction(&sampler->perf->random) * span));
 }
 
 static void request_registers(struct sampler *sampler, struct sampled_thread *thread)
@@ -136,8 +130,8 @@ static void request_registers(struct sampler *sampler, struct sampled_thread *th
                clock_now() < state->event.armed_at + SPIN_TIME)
             continue;
     } else if (errno != ESRCH) {
-        state_of(sampler)->failures++;
-        state_of(sampler)->failure = errno;
+        sampler->perf->failures++;
+        sampler->perf->failure = errno;
         native_thread_commit_as(sampler, thread, FRAME_NAME_UNSAMPLED);
     }
 }
@@ -150,7 +144,7 @@ static bool on_sleeper(struct sampler *sampler, struct sampled_thread *thread, b
     close_event(sampler, thread);
     if (thread->pending_running > 0)
         arm_for_later_run(sampler, thread);
-    else if (lacks_registers && state_of(sampler)->armed_sleepers < MAX_ARMED_SLEEPERS)
+    else if (lacks_registers && sampler->perf->armed_sleepers < MAX_ARMED_SLEEPERS)
         arm(sampler, thread, FOR_SLEEPER, 0);
     return false;
 }
@@ -256,7 +250,7 @@ static void release_thread(struct sampler *sampler, struct sampled_thread *threa
 static bool await_samples(struct sampler *sampler, int64_t deadline, int wake_fd)
 {
     struct sampled_thread *threads = sampler->threads;
-    struct perf_method *self = state_of(sampler);
+    struct perf_method *self = sampler->perf;
     size_t poll_count = 0;
     struct pollfd entry = {.fd = wake_fd, .events = POLLIN};
     ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
@@ -280,7 +274,7 @@ static bool await_samples(struct sampler *sampler, int64_t deadline, int wake_fd
 
 static void add_notes(struct sampler *sampler)
 {
-    const struct perf_method *self = state_of(sampler);
+    const struct perf_method *self = sampler->perf;
     if (self->failures > 0)
         collector_note(sampler->collector,
                        "%" PRIu64 " sample%s of running threads show%s as " FRAME_NAME_UNSAMPLED
@@ -290,15 +284,15 @@ static void add_notes(struct sampler *sampler)
                        strerror(self->failure));
 }
 
-static void destroy(struct method *method)
+static void destroy(struct sampler *sampler)
 {
     if (--shared.users == 0)
         oneshot_close(&shared.placeholder);
-    free(((struct perf_method *)method)->poll_fds);
-    free(method);
+    free(sampler->perf->poll_fds);
+    free(sampler->perf);
 }
 
-static const struct method_ops ops = {
+static const struct method method = {
     .name = "perf samples of running threads, with no stops",
     .request_registers = request_registers,
     .on_sleeper = on_sleeper,
@@ -309,21 +303,25 @@ static const struct method_ops ops = {
     .destroy = destroy,
 };
 
-struct method *perf_method_open(pid_t tid)
+bool perf_method_open(struct sampler *sampler, pid_t tid)
 {
-    struct perf_method *self = must_calloc(1, sizeof *self);
-    self->method.ops = &ops;
+    struct oneshot test = {0};
+    bool allowed = (shared.users > 0 || oneshot_open(&shared.placeholder, 0, SMALL_EVENT_SIZE)) &&
+                   (oneshot_open(&test, tid, RECORD_SIZE_LIMIT) || errno == ESRCH);
+    oneshot_close(&test);
+    if (!allowed && shared.users == 0)
+        oneshot_close(&shared.placeholder);
+    if (!allowed)
+        return false;
+
+    shared.users++;
+    sampler->method = &method;
+    sampler->dir.max_kept /= 2; /* each running thread's event takes a descriptor too */
+    struct perf_method *self = sampler->perf = must_calloc(1, sizeof *self);
     self->random = (uint64_t)clock_now();
     struct task_status status;
     bool unlimited =
         task_read_status(getpid(), &status) && (status.capabilities >> CAP_IPC_LOCK & 1);
     self->max_large_events = unlimited ? MAX_LARGE_EVENTS_WITHOUT_LIMIT : MAX_LARGE_EVENTS;
-    struct oneshot test = {0};
-    bool allowed = (shared.users++ > 0 || oneshot_open(&shared.placeholder, 0, SMALL_EVENT_SIZE)) &&
-                   (oneshot_open(&test, tid, RECORD_SIZE_LIMIT) || errno == ESRCH);
-    oneshot_close(&test);
-    if (allowed)
-        return &self->method;
-    destroy(&self->method);
-    return NULL;
+    return true;
 }

@@ -89,7 +89,9 @@ struct sampler {
     struct engine engine;
     struct collector *collector;
     struct target *target;
-    struct method *method;
+    const struct method *method;
+    struct perf_method *perf; /* the state of that method; the other is NULL */
+    struct stop_method *stop;
     struct task_dir dir;
     bool has_syscall_file;
     enum task_file kernel_file;

@@ -127,7 +127,7 @@ static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_t
     bool lacking = trace->end == UNWIND_LACKS_REGISTER &&
                    !(before && before->pc == call->pc &&
                      before->values[architecture.sp] == call->sp && is_same_wait(sampler, thread));
-    if (sampler->method->ops->on_sleeper(sampler, thread, lacking))
+    if (sampler->method->on_sleeper(sampler, thread, lacking))
         /* By now it may be in a call that a stop would break. */
         return has_run(sampler, thread) || !thread->cached ? INSPECT_AGAIN
                                                            : INSPECT_NEEDS_REGISTERS;
@@ -231,7 +231,7 @@ static void resolve_pending(struct sampler *sampler, struct sampled_thread *thre
     if (result == INSPECT_NEEDS_REGISTERS && thread->activity.state == STATE_RUNNING)
         thread->pending_running = thread->pending.weight;
     if (result == INSPECT_NEEDS_REGISTERS)
-        sampler->method->ops->request_registers(sampler, thread);
+        sampler->method->request_registers(sampler, thread);
 }
 
 /* A wake-up shows in schedstat only once the thread has had a CPU. Time in state R that exceeds the
@@ -280,7 +280,7 @@ void sampler_retry(struct sampler *sampler, struct sampled_thread *thread)
 
 void sampler_receive(struct sampler *sampler, struct sampled_thread *thread)
 {
-    if (sampler->method->ops->receive(sampler, thread))
+    if (sampler->method->receive(sampler, thread))
         sampler_retry(sampler, thread);
 }
 
@@ -296,7 +296,7 @@ void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread
         native_thread_commit_as(sampler, thread, FRAME_NAME_CUT);
     }
     native_thread_flush_deferred(sampler, thread);
-    sampler->method->ops->release_thread(sampler, thread);
+    sampler->method->release_thread(sampler, thread);
     task_files_close(&thread->files);
     free(thread->waiting_registers);
 }

@@ -19,7 +19,6 @@ enum {
 };
 
 struct stop_method {
-    struct method method;
     struct stop_helper *helper;
     unsigned failed_spins; /* this round: stops that were still pending after the spin */
     uint64_t stops;
@@ -28,11 +27,6 @@ struct stop_method {
     uint64_t skipped;   /* threads */
 };
 
-static struct stop_method *state_of(const struct sampler *sampler)
-{
-    return (struct stop_method *)sampler->method;
-}
-
 static bool has_siblings(const struct sampler *sampler)
 {
     return task_dir_count(&sampler->dir) > 1;
@@ -40,14 +34,14 @@ static bool has_siblings(const struct sampler *sampler)
 
 static void skip_thread(struct sampler *sampler, struct sampled_thread *thread)
 {
-    state_of(sampler)->skipped += !thread->stop.skipped;
+    sampler->stop->skipped += !thread->stop.skipped;
     thread->stop.skipped = true;
     native_thread_commit_as(sampler, thread, FRAME_NAME_UNSAMPLED);
 }
 
 static void request_registers(struct sampler *sampler, struct sampled_thread *thread)
 {
-    struct stop_method *self = state_of(sampler);
+    struct stop_method *self = sampler->stop;
     struct stop_state *state = &thread->stop;
     if (state->reply)
         return;
@@ -134,7 +128,7 @@ static bool commit_stop(struct sampler *sampler, struct sampled_thread *thread,
 static void release_thread(struct sampler *sampler, struct sampled_thread *thread)
 {
     if (thread->stop.reply)
-        stop_helper_free_reply(state_of(sampler)->helper, thread->stop.reply);
+        stop_helper_free_reply(sampler->stop->helper, thread->stop.reply);
     thread->stop.reply = NULL;
 }
 
@@ -146,7 +140,7 @@ static bool is_exiting(const struct sampler *sampler, const struct sampled_threa
 
 static bool receive(struct sampler *sampler, struct sampled_thread *thread)
 {
-    struct stop_method *self = state_of(sampler);
+    struct stop_method *self = sampler->stop;
     const struct stop_reply *reply = thread->stop.reply;
     if (!reply || reply->phase == STOP_PENDING)
         return false;
@@ -173,12 +167,12 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
 
 static bool await_replies(struct sampler *sampler, int64_t deadline, int wake_fd)
 {
-    return stop_helper_wait(state_of(sampler)->helper, deadline, wake_fd);
+    return stop_helper_wait(sampler->stop->helper, deadline, wake_fd);
 }
 
 static bool end_round(struct sampler *sampler, struct error *error)
 {
-    struct stop_method *self = state_of(sampler);
+    struct stop_method *self = sampler->stop;
     self->failed_spins = 0;
     if (self->helper->fd < 0)
         return error_set(error, "the process that stops threads has ended; the target runs on");
@@ -188,7 +182,7 @@ static bool end_round(struct sampler *sampler, struct error *error)
 
 static void add_notes(struct sampler *sampler)
 {
-    struct stop_method *self = state_of(sampler);
+    struct stop_method *self = sampler->stop;
     struct collector *collector = sampler->collector;
     if (self->refusals > 0 && self->stops > 0)
         collector_note(collector,
@@ -208,13 +202,13 @@ static void add_notes(struct sampler *sampler)
                        self->skipped, text_plural(self->skipped));
 }
 
-static void destroy(struct method *method)
+static void destroy(struct sampler *sampler)
 {
-    stop_helper_release(((struct stop_method *)method)->helper);
-    free(method);
+    stop_helper_release(sampler->stop->helper);
+    free(sampler->stop);
 }
 
-static const struct method_ops ops = {
+static const struct method method = {
     .name = "ptrace stops of running threads",
     .request_registers = request_registers,
     .on_sleeper = on_sleeper,
@@ -226,12 +220,13 @@ static const struct method_ops ops = {
     .destroy = destroy,
 };
 
-struct method *stop_method_open(struct error *error)
+bool stop_method_open(struct sampler *sampler, struct error *error)
 {
     struct stop_helper *helper = stop_helper_acquire(error);
     if (!helper)
-        return NULL;
-    struct stop_method *self = must_malloc(sizeof *self);
-    *self = (struct stop_method){.method.ops = &ops, .helper = helper};
-    return &self->method;
+        return false;
+    sampler->method = &method;
+    sampler->stop = must_calloc(1, sizeof *sampler->stop);
+    sampler->stop->helper = helper;
+    return true;
 }
