@@ -14,15 +14,6 @@
 /* How long either side waits for the other, and the helper for its last stops. */
 #define TIMEOUT (5 * SECOND)
 
-/* If the stop was taken, the bytes of the stack's windows follow. */
-struct reply_message {
-    uint64_t id;
-    enum stop_phase phase;
-    struct stop_details details;
-    struct registers registers;
-    struct stack_copy stack;
-};
-
 static bool receive_all(int fd, void *bytes, size_t length)
 {
     for (ssize_t got = 0; length > 0; bytes = (char *)bytes + got, length -= (size_t)got) {
@@ -34,14 +25,15 @@ static bool receive_all(int fd, void *bytes, size_t length)
 
 /* The helper's side. */
 
-/* This blocks while wallprof is stopped. The SIGCHLD handler still releases the threads. */
+/* If the stop was taken, the bytes of the stack's windows follow the reply. This blocks while
+ * wallprof is stopped. The SIGCHLD handler still releases the threads. */
 static void send_reply(const struct stop *stop, int fd)
 {
-    struct reply_message reply = {stop->id, stop->phase, stop->details, stop->snapshot.registers,
-                                  stop->snapshot.stack};
+    struct stop_reply reply = {stop->phase, stop->details, stop->snapshot, .id = stop->id};
+    const struct stack_copy *stack = &stop->snapshot.stack;
     write_fully(fd, &reply, sizeof reply);
-    for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(reply.stack.windows); i++)
-        write_fully(fd, reply.stack.windows[i].bytes, reply.stack.windows[i].length);
+    for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(stack->windows); i++)
+        write_fully(fd, stack->windows[i].bytes, stack->windows[i].length);
 }
 
 static _Noreturn void serve(int fd)
@@ -117,34 +109,31 @@ static struct stop_reply *take_pending(struct stop_helper *helper, uint64_t id)
     return reply;
 }
 
-static bool receive_stack(int fd, const struct reply_message *message, struct snapshot *snapshot)
+/* Replaces the helper's pointers in the snapshot. */
+static bool receive_stack(int fd, struct snapshot *snapshot)
 {
-    const struct stack_window *windows = message->stack.windows;
-    snapshot->registers = message->registers;
-    snapshot->stack = message->stack;
-    uint8_t *room = snapshot->buffer = must_malloc(windows[0].length + windows[1].length + 1);
-    snapshot->stack.windows[0].bytes = room;
-    snapshot->stack.windows[1].bytes = room + windows[0].length;
-    return receive_all(fd, room, windows[0].length + windows[1].length);
+    struct stack_window *windows = snapshot->stack.windows;
+    snapshot->capacity = windows[0].length + windows[1].length;
+    windows[0].bytes = snapshot->buffer = must_malloc(snapshot->capacity + 1);
+    windows[1].bytes = snapshot->buffer + windows[0].length;
+    return receive_all(fd, snapshot->buffer, snapshot->capacity);
 }
 
 static void receive_reply(struct stop_helper *helper)
 {
-    struct reply_message message;
+    struct stop_reply message;
     if (!receive_all(helper->fd, &message, sizeof message)) {
         hang_up(helper);
         return;
     }
-    struct stop_reply unwanted = {0};
-    struct stop_reply *reply = take_pending(helper, message.id);
-    reply = reply ? reply : &unwanted;
-    reply->phase = message.phase;
-    reply->details = message.details;
-    if (message.phase == STOP_TAKEN && !receive_stack(helper->fd, &message, &reply->snapshot)) {
-        reply->phase = STOP_LOST;
+    message.snapshot.buffer = NULL;
+    if (message.phase == STOP_TAKEN && !receive_stack(helper->fd, &message.snapshot))
         hang_up(helper);
-    }
-    snapshot_free(&unwanted.snapshot);
+    struct stop_reply *reply = take_pending(helper, message.id);
+    if (reply)
+        *reply = message;
+    else
+        snapshot_free(&message.snapshot);
 }
 
 bool stop_helper_wait(struct stop_helper *helper, int64_t deadline, int wake_fd)
@@ -163,8 +152,7 @@ struct stop_reply *stop_helper_request(struct stop_helper *helper, struct stop_r
 {
     request->id = ++helper->requests;
     struct stop_reply *reply = must_malloc(sizeof *reply);
-    *reply = (struct stop_reply){
-        .snapshot.plan = request->plan, .id = request->id, .next = helper->pending};
+    *reply = (struct stop_reply){.id = request->id, .next = helper->pending};
     helper->pending = reply;
     /* The helper reads no requests while it is blocked on sending a reply. */
     int64_t deadline = clock_now() + TIMEOUT;
