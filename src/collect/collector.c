@@ -1,5 +1,6 @@
 #include "collect/collector.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -177,10 +178,7 @@ void collector_end_target(struct collector *collector, const struct target *targ
 
 void collector_note(struct collector *collector, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     profile_add_note(collector->profile, NOTE_CAUTION, text);
     free(text);
 }
@@ -284,17 +282,10 @@ void collector_note_waking(struct collector *collector, size_t thread)
 
 enum thread_state state_of_letter(char letter)
 {
-    switch (letter) {
-    case 'R':
-        return STATE_RUNNING;
-    case 'S':
-    case 'I':
-        return STATE_SLEEPING;
-    case 'D':
-        return STATE_DISK;
-    case 'T':
-        return STATE_STOPPED;
-    default:
-        return STATE_UNKNOWN;
-    }
+    static const enum thread_state states[UCHAR_MAX + 1] = {['R'] = STATE_RUNNING,
+                                                            ['S'] = STATE_SLEEPING,
+                                                            ['I'] = STATE_SLEEPING,
+                                                            ['D'] = STATE_DISK,
+                                                            ['T'] = STATE_STOPPED};
+    return states[(unsigned char)letter];
 }

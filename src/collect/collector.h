@@ -105,7 +105,7 @@ void collector_amend_waker(struct collector *collector, size_t thread, int64_t s
 /* Notes that a thread that waited for a lock in the last round has woken since. */
 void collector_note_waking(struct collector *collector, size_t thread);
 
-/* The state for a letter of /proc/PID/stat. */
+/* The state for a letter of /proc/PID/stat; STATE_UNKNOWN for most. */
 enum thread_state state_of_letter(char letter);
 
 #endif

@@ -13,7 +13,6 @@ UNIT_TESTS += tests/unit/cpu_share_test
 
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
-	src/collect/perf/event.c src/collect/perf/event.h \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/perf/user_stack.c src/collect/perf/user_stack.h \
 	src/collect/snapshot.c src/collect/snapshot.h \

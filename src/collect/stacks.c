@@ -21,16 +21,9 @@ stack_id collector_foreign_stack(struct collector *collector, const struct targe
                                 collector_process(collector, target), addresses, count);
 }
 
-frame_id collector_data_frame(struct collector *collector, const struct target *target,
-                              uint64_t address)
-{
-    return stack_intern_data(&collector->stacks, target->space,
-                             collector_process(collector, target), address);
-}
-
 frame_id collector_named_frame(struct collector *collector, const char *name, uint32_t flags)
 {
-    struct frame frame = {.name = collector_string(collector, name), .flags = flags};
+    struct frame frame = {.name = profile_intern(collector->profile, name), .flags = flags};
     return profile_frame(collector->profile, &frame);
 }
 
@@ -56,9 +49,4 @@ bool collector_is_cut(const struct collector *collector, stack_id stack)
         stack = profile->stacks[stack].parent;
     /* Only the mark has a name yet. */
     return profile->frames[profile->stacks[stack].frame].name != 0;
-}
-
-string_id collector_string(struct collector *collector, const char *text)
-{
-    return profile_intern(collector->profile, text);
 }

@@ -13,9 +13,6 @@ stack_id collector_stack(struct collector *collector, const struct target *targe
 stack_id collector_foreign_stack(struct collector *collector, const struct target *target,
                                  uint64_t *addresses, size_t count);
 
-/* The frame for an address in the target's data. */
-frame_id collector_data_frame(struct collector *collector, const struct target *target,
-                              uint64_t address);
 /* A frame of which only the name is known. */
 frame_id collector_named_frame(struct collector *collector, const char *name, uint32_t flags);
 /* A stack of one frame that stands for no code, such as FRAME_NAME_NO_USER_STACK. */
@@ -28,7 +25,5 @@ stack_id collector_push_all(struct collector *collector, stack_id parent, stack_
 
 /* Whether the outer end of a stack from collector_stack() is missing. */
 bool collector_is_cut(const struct collector *collector, stack_id stack);
-
-string_id collector_string(struct collector *collector, const char *text);
 
 #endif

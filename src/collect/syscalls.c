@@ -75,10 +75,10 @@ string_id syscall_intern(struct collector *collector, long number)
     if (number < 0)
         return 0;
     if ((size_t)number < syscall_name_count && syscall_names[number])
-        return collector_string(collector, syscall_names[number]);
+        return profile_intern(collector->profile, syscall_names[number]);
     char name[32];
     snprintf(name, sizeof name, "syscall_%ld", number);
-    return collector_string(collector, name);
+    return profile_intern(collector->profile, name);
 }
 
 bool syscall_may_restart(long number)

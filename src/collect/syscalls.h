@@ -2,8 +2,6 @@
 #ifndef WALLPROF_COLLECT_SYSCALLS_H
 #define WALLPROF_COLLECT_SYSCALLS_H
 
-#include <stdbool.h>
-
 #include "collect/stacks.h"
 #include "target/thread.h"
 

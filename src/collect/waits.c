@@ -1,13 +1,12 @@
 #include "collect/waits.h"
 
-#include "collect/stacks.h"
-
 static frame_id lock_object(struct collector *collector, struct target *target, uint64_t address)
 {
     uint64_t key = hash_mix(hash_mix(0, address), address_space_generation(target->space));
     uint64_t *known = int_map_slot(&target->lock_objects, key);
     if (!*known)
-        *known = collector_data_frame(collector, target, address);
+        *known = stack_intern_data(&collector->stacks, target->space,
+                                   collector_process(collector, target), address);
     return (frame_id)*known;
 }
 

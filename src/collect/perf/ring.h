@@ -1,11 +1,17 @@
-/* A perf ring buffer, through which the kernel hands over records. */
+/* Opens perf events, and the ring buffers through which the kernel hands over their records. */
 #ifndef WALLPROF_COLLECT_PERF_RING_H
 #define WALLPROF_COLLECT_PERF_RING_H
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
+
+/* One of the kernel's PERF_COUNT_SW_ events: disabled, and on the clock of clock_now(). */
+struct perf_event_attr perf_software_event(unsigned kind);
+
+/* For a thread (0: this one; -1: all) on a CPU (-1: any). Gives a descriptor, or -1 and errno. */
+int perf_open(struct perf_event_attr *attr, pid_t tid, int cpu);
 
 enum {
     RECORD_SIZE_LIMIT = 1 << 16

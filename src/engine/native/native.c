@@ -16,10 +16,8 @@
 
 static bool native_probe(const struct engine_config *config, struct error *error)
 {
-    char path[64];
     unsigned char head[EI_NIDENT];
-    snprintf(path, sizeof path, "/proc/%d/exe", process_live_thread(config->pid));
-    FILE *program = fopen(path, "re");
+    FILE *program = fopen(task_path(process_live_thread(config->pid), "exe").text, "re");
     bool is_elf =
         program && fread(head, sizeof head, 1, program) == 1 && memcmp(head, ELFMAG, SELFMAG) == 0;
     if (program)

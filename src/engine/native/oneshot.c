@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "collect/perf/event.h"
 
 enum {
     SAMPLE_OVERHEAD = 1 << 10

@@ -228,10 +228,11 @@ static void resolve_pending(struct sampler *sampler, struct sampled_thread *thre
         return;
     }
     thread->cached = false;
-    if (result == INSPECT_NEEDS_REGISTERS && thread->activity.state == STATE_RUNNING)
+    if (result == INSPECT_AGAIN)
+        return;
+    if (thread->activity.state == STATE_RUNNING)
         thread->pending_running = thread->pending.weight;
-    if (result == INSPECT_NEEDS_REGISTERS)
-        sampler->method->request_registers(sampler, thread);
+    sampler->method->request_registers(sampler, thread);
 }
 
 /* A wake-up shows in schedstat only once the thread has had a CPU. Time in state R that exceeds the

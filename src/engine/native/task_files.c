@@ -1,6 +1,5 @@
 #include "engine/native/task_files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,9 +30,8 @@ static size_t kept_descriptors;
 
 bool task_dir_open(struct task_dir *dir, pid_t pid)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    *dir = (struct task_dir){.fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+    struct task_path path = task_path(pid, "task");
+    *dir = (struct task_dir){.fd = open(path.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
                              .stamp_file = TASK_SCHEDSTAT};
     if (dir->fd < 0)
         return false;
@@ -92,10 +90,8 @@ bool task_read(struct task_dir *dir, struct task_files *files, enum task_file fi
         }
     }
     ssize_t got = pread(fd, out, size - 1, 0);
-    int reason = errno;
     if (files->fds[file] < 0)
         close(fd);
-    errno = reason;
     out[got > 0 ? got : 0] = '\0';
     return got >= 0;
 }

@@ -2,11 +2,6 @@
 #ifndef WALLPROF_ENGINE_NATIVE_TASK_FILES_H
 #define WALLPROF_ENGINE_NATIVE_TASK_FILES_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "target/thread.h"
 
 enum task_file {
@@ -39,7 +34,7 @@ size_t task_dir_count(const struct task_dir *dir);
 void task_files_init(struct task_files *files, pid_t tid);
 void task_files_close(struct task_files *files);
 
-/* Reads a file afresh, as a string. False, with errno set, on failure. */
+/* Reads a file afresh, as a string. False on failure. */
 bool task_read(struct task_dir *dir, struct task_files *files, enum task_file file, char *out,
                size_t size);
 

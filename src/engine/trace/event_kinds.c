@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "collect/perf/event.h"
 #include "engine/trace/perf_record.h"
 
 enum {
