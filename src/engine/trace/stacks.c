@@ -1,5 +1,11 @@
 #include "engine/trace/stacks.h"
 
+#include <stdlib.h>
+
+enum {
+    MAX_OTHER_PROCESSES = 4096
+};
+
 void trace_stacks_init(struct trace_stacks *stacks, struct collector *collector,
                        struct target *target)
 {
@@ -13,6 +19,8 @@ void trace_stacks_free(struct trace_stacks *stacks)
     stack_reader_free(&stacks->reader);
     mmap_records_free(&stacks->mmaps);
     kallsyms_free(&stacks->kernel);
+    int_map_free(&stacks->other_processes);
+    int_map_free(&stacks->waker_stacks);
 }
 
 bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_stack *sample,
@@ -64,4 +72,64 @@ bool trace_stacks_from_sleeper(struct trace_stacks *stacks, pid_t tid, bool kern
     if (kernel_frames && thread_read_file(pid, tid, "stack", text, sizeof text))
         activity->kernel = stack_reader_intern_kernel(reader, text);
     return true;
+}
+
+static stack_id push_name(struct trace_stacks *stacks, stack_id parent, const char *name)
+{
+    struct collector *collector = stacks->reader.collector;
+    return collector_push(collector, parent, collector_named_frame(collector, name, 0));
+}
+
+static stack_id name_interrupt(struct trace_stacks *stacks, enum waking_context context)
+{
+    if (!stacks->interrupt) {
+        stacks->interrupt = push_name(stacks, 0, "[interrupt]");
+        stacks->soft_interrupt = push_name(stacks, 0, "[soft interrupt]");
+    }
+    return context == BY_INTERRUPT ? stacks->interrupt : stacks->soft_interrupt;
+}
+
+/* `pid` is 0 for the idle task, and for a process outside our PID namespace. */
+static stack_id name_other_process(struct trace_stacks *stacks, pid_t pid)
+{
+    if (stacks->other_processes.count >= MAX_OTHER_PROCESSES)
+        int_map_free(&stacks->other_processes);
+    uint64_t *known = int_map_slot(&stacks->other_processes, (uint64_t)pid);
+    if (!*known) {
+        struct task_status status;
+        char *name =
+            pid > 0 && task_read_status(pid, &status)
+                ? must_format("[%s %s]", status.kernel_thread ? "kernel thread" : "process",
+                              status.name)
+                : must_strdup("[another process]");
+        *known = push_name(stacks, 0, name);
+        free(name);
+    }
+    return (stack_id)*known;
+}
+
+struct waker trace_stacks_waker(struct trace_stacks *stacks, const struct perf_record *record,
+                                struct sampled_thread *by)
+{
+    /* The thread that an interrupt happens to run on is not the waker. */
+    if (record->context != BY_THREAD)
+        return (struct waker){.name = name_interrupt(stacks, record->context)};
+    if (!by)
+        return (struct waker){.name = name_other_process(stacks, record->pid)};
+
+    if (!by->name_as_waker)
+        by->name_as_waker = push_name(stacks, push_name(stacks, 0, by->name), FRAME_NAME_UNSAMPLED);
+    struct waker waker = {.name = by->name_as_waker};
+    if (!record->has_stack)
+        return waker;
+
+    struct activity activity;
+    trace_stacks_from_sample(stacks, &record->stack, &activity);
+    uint64_t *known =
+        int_map_slot(&stacks->waker_stacks, (uint64_t)waker.name << 32 | activity.stack);
+    if (!*known)
+        *known = collector_push_all(stacks->reader.collector, push_name(stacks, 0, by->name),
+                                    activity.stack);
+    waker.stack = (stack_id)*known;
+    return waker;
 }

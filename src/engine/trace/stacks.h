@@ -1,16 +1,21 @@
-/* Gets stacks into the profile: those that the kernel copied, and those of sleeping threads. */
+/* Makes stacks: from what the kernel copied, of sleeping threads, and of wakers. */
 #ifndef WALLPROF_ENGINE_TRACE_STACKS_H
 #define WALLPROF_ENGINE_TRACE_STACKS_H
 
 #include "collect/stack_reader.h"
 #include "engine/trace/kallsyms.h"
 #include "engine/trace/perf_record.h"
+#include "engine/trace/sampled_thread.h"
 
 struct trace_stacks {
     struct stack_reader reader;
     struct mmap_records mmaps;
     struct kallsyms kernel;
     uint64_t taken, cut_by_size;
+
+    stack_id interrupt, soft_interrupt; /* as wakers; 0 until one is needed */
+    struct int_map other_processes;     /* likewise, by pid */
+    struct int_map waker_stacks;        /* by a thread's name and its stack */
 };
 
 void trace_stacks_init(struct trace_stacks *stacks, struct collector *collector,
@@ -25,5 +30,9 @@ bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_
  * thread ran at any time during the call, which the caller must find out. */
 bool trace_stacks_from_sleeper(struct trace_stacks *stacks, pid_t tid, bool kernel_frames,
                                struct activity *activity);
+
+/* Who ended the wait of a RECORD_WAKING. `by` is the target's thread on that CPU, or NULL. */
+struct waker trace_stacks_waker(struct trace_stacks *stacks, const struct perf_record *record,
+                                struct sampled_thread *by);
 
 #endif

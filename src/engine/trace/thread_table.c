@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
-
 static const ino_t FIRST_PID_NAMESPACE = 0xeffffffc;
 static const int64_t PROC_READ_BUDGET = 1 * MILLISECOND;
 static const int64_t LONG_WAIT_READ_BUDGET = 20 * MILLISECOND;
@@ -17,7 +15,6 @@ void trace_threads_init(struct thread_table *table, struct collector *collector,
     *table = (struct thread_table){
         .collector = collector,
         .target = target,
-        .wakers.stacks = &table->stacks,
         .wants_wakers = wants_wakers,
         .in_first_namespace =
             stat("/proc/self/ns/pid", &namespace) != 0 || namespace.st_ino == FIRST_PID_NAMESPACE,
@@ -38,7 +35,6 @@ void trace_threads_free(struct thread_table *table)
     free(table->threads);
     int_map_free(&table->by_tid);
     int_map_free(&table->inner_tids);
-    wakers_free(&table->wakers);
     trace_stacks_free(&table->stacks);
 }
 
@@ -168,7 +164,7 @@ static void handle_waking(struct thread_table *table, const struct perf_record *
         return;
     struct waker waker = {0};
     if (table->wants_wakers && wakee->account.wanted)
-        waker = wakers_identify(&table->wakers, record, by);
+        waker = trace_stacks_waker(&table->stacks, record, by);
     trace_thread_woken(wakee, record->time, waker);
 }
 

@@ -3,7 +3,7 @@
 #define WALLPROF_ENGINE_TRACE_THREAD_TABLE_H
 
 #include "base/clock.h"
-#include "engine/trace/wakers.h"
+#include "engine/trace/stacks.h"
 
 /* The cost of tracing a wait is a noticeable part of one that is shorter. */
 #define BRIEF_WAIT (100 * MICROSECOND)
@@ -13,7 +13,6 @@ struct thread_table {
     struct target *target;
     struct time_accounting accounting; /* its owner sets this up, before the first rescan */
     struct trace_stacks stacks;
-    struct wakers wakers;
     bool wants_wakers;
 
     struct sampled_thread **threads;
