@@ -1,6 +1,5 @@
 #include "engine/trace/duty_cycle.h"
 
-#include "base/clock.h"
 #include "base/random.h"
 
 /* Switches a second: of one thread to be duty-cycled, and of all such threads together. */

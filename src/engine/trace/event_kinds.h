@@ -2,7 +2,6 @@
 #ifndef WALLPROF_ENGINE_TRACE_EVENT_KINDS_H
 #define WALLPROF_ENGINE_TRACE_EVENT_KINDS_H
 
-#include <linux/perf_event.h>
 #include <sys/types.h>
 
 #include "base/error.h"

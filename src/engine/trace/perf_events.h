@@ -13,17 +13,18 @@ struct event {
 
 struct perf_events {
     struct stream stream;
-    const struct perf_features *features;
-    bool wanted[EVENT_KIND_COUNT]; /* on each thread */
-    bool kernel_frames;            /* switches come with the kernel's frames */
+    const struct perf_features *features; /* NULL while closed */
+    bool wanted[EVENT_KIND_COUNT];        /* on each thread */
+    bool kernel_frames;                   /* switches come with the kernel's frames */
     struct event *list;
     size_t count, capacity;
 };
 
-/* On success the timeline is flowing, and the other channels are paused. Also raises the limit on
+/* On success only the timeline is recorded; the other channels are paused. Also raises the limit on
  * descriptors. `kernel_frames` asks for those at switches. */
 bool perf_events_open(struct perf_events *events, const struct perf_features *features, pid_t pid,
                       bool wakers, bool kernel_frames, struct error *error);
+/* Accepts them closed, or all zero. */
 void perf_events_close(struct perf_events *events);
 
 /* Turns the kernel's frames at switches on or off, if they are to be had at all. */

@@ -16,19 +16,18 @@ struct sample_id {
     int64_t time;
 };
 
-struct task_body {
-    int32_t pid, parent_pid, tid, parent_tid;
-};
-
-struct name_body {
-    int32_t pid, tid;
-    char name[];
-};
-
-struct mapping_body {
-    int32_t pid, tid;
-    uint64_t start, length, offset;
-    char path[];
+/* What follows the header of the other records. After `comm` comes a name, after `mmap` a path. */
+union record_body {
+    struct {
+        int32_t pid, parent_pid, tid, parent_tid;
+    } task;
+    struct {
+        int32_t pid, tid;
+    } comm;
+    struct {
+        int32_t pid, tid;
+        uint64_t start, length, offset;
+    } mmap;
 };
 
 static size_t id_offset(const struct perf_event_header *header)
@@ -84,35 +83,10 @@ static void decode_sample(const uint64_t *words, enum channel channel,
         decode_tracepoint(points, (const uint8_t *)words + sizeof length, length, record);
 }
 
-static void decode_task(const struct task_body *body, enum record_kind kind,
-                        struct perf_record *record)
-{
-    record->kind = kind;
-    record->pid = body->pid;
-    record->tid = body->tid;
-    record->parent = body->parent_tid;
-}
-
-static void decode_name(const struct name_body *body, bool exec, struct perf_record *record)
-{
-    record->kind = exec ? RECORD_EXEC : RECORD_COMM;
-    record->pid = body->pid;
-    record->tid = body->tid;
-    record->text = body->name;
-}
-
-static void decode_mapping(const struct mapping_body *body, struct perf_record *record)
-{
-    record->kind = RECORD_MMAP;
-    record->start = body->start;
-    record->end = body->start + body->length;
-    record->text = body->path;
-}
-
 void perf_record_decode(const struct perf_event_header *header, enum channel channel,
                         const struct tracepoints *points, struct perf_record *record)
 {
-    const void *body = header + 1;
+    const union record_body *body = (const void *)(header + 1);
     const struct sample_id *id = (const void *)((const uint8_t *)header + id_offset(header));
     record->kind = RECORD_OTHER;
     record->time = id->time;
@@ -131,16 +105,23 @@ void perf_record_decode(const struct perf_event_header *header, enum channel cha
             header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? STATE_RUNNABLE : STATE_SLEEPING;
         break;
     case PERF_RECORD_FORK:
-        decode_task(body, RECORD_FORK, record);
-        break;
     case PERF_RECORD_EXIT:
-        decode_task(body, RECORD_EXIT, record);
+        record->kind = header->type == PERF_RECORD_FORK ? RECORD_FORK : RECORD_EXIT;
+        record->pid = body->task.pid;
+        record->tid = body->task.tid;
+        record->parent = body->task.parent_tid;
         break;
     case PERF_RECORD_COMM:
-        decode_name(body, header->misc & PERF_RECORD_MISC_COMM_EXEC, record);
+        record->kind = header->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_COMM;
+        record->pid = body->comm.pid;
+        record->tid = body->comm.tid;
+        record->text = (const char *)(&body->comm + 1);
         break;
     case PERF_RECORD_MMAP:
-        decode_mapping(body, record);
+        record->kind = RECORD_MMAP;
+        record->start = body->mmap.start;
+        record->end = body->mmap.start + body->mmap.length;
+        record->text = (const char *)(&body->mmap + 1);
         break;
     case PERF_RECORD_LOST:
         /* A paused ring reports its drops as lost too. Missing stacks are counted elsewhere. */

@@ -87,7 +87,6 @@ void stream_close(struct stream *stream)
     free(stream->rings);
     free(stream->heap);
     free(stream->spare);
-    *stream = (struct stream){0};
 }
 
 void stream_pause(const struct stream *stream, enum channel channel, bool paused)

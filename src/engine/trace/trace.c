@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "engine/trace/duty_cycle.h"
 #include "engine/trace/rate_limiter.h"
@@ -27,7 +26,7 @@ struct trace_engine {
     struct rate_limiter limiter;
     struct duty_cycle duty;
 
-    bool events_open, tracing;
+    bool tracing;
     int64_t horizon; /* the records up to here have been read */
     struct limiter_period period;
     bool taking_stacks;
@@ -41,20 +40,17 @@ struct trace_engine {
 
 static bool open_events(struct trace_engine *self, struct error *error)
 {
-    self->events_open =
-        perf_events_open(&self->events, &self->features, self->table.target->pid,
-                         self->config->wakers, self->table.stacks.kernel.count > 0, error);
     trace_threads_set_sharing(&self->table, false);
-    return self->events_open;
+    return perf_events_open(&self->events, &self->features, self->table.target->pid,
+                            self->config->wakers, self->table.stacks.kernel.count > 0, error);
 }
 
 static void close_events(struct trace_engine *self)
 {
-    if (self->events_open)
-        perf_events_close(&self->events);
+    perf_events_close(&self->events);
     if (self->duty.active)
         duty_cycle_stop(&self->duty, self->horizon);
-    self->events_open = self->tracing = self->taking_stacks = false;
+    self->tracing = self->taking_stacks = false;
 }
 
 static void set_taking_stacks(struct trace_engine *self, bool on)
@@ -67,7 +63,7 @@ static void set_taking_stacks(struct trace_engine *self, bool on)
 /* Begins the recording, or resumes it. */
 static bool start_tracing(struct trace_engine *self, struct error *error)
 {
-    if (!self->events_open && !open_events(self, error))
+    if (!self->events.features && !open_events(self, error))
         return false;
     struct thread_table *table = &self->table;
     stream_skip(&self->events.stream);
@@ -250,7 +246,7 @@ static enum engine_status trace_collect(struct engine *engine, struct error *err
     return self->tracing || start_tracing(self, error) ? ENGINE_OK : ENGINE_FAILED;
 }
 
-/* Waits a second. Tracing them then costs about a hundredth of one thread's time. */
+/* Per second. At this rate, tracing them costs about a hundredth of one thread's time. */
 static const double MANY_BRIEF_WAITS = 1000;
 
 static void note_stacks(const struct trace_engine *self, struct collector *collector)

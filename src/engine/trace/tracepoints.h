@@ -17,8 +17,8 @@ struct tracepoint {
 };
 
 struct tracepoints {
-    struct tracepoint sched_switch; /* sched_switch, with the state of the thread that leaves */
-    struct tracepoint sched_waking; /* sched_waking, with the thread that is woken */
+    struct tracepoint sched_switch; /* with the state of the thread that leaves */
+    struct tracepoint sched_waking; /* with the thread that is woken */
 };
 
 /* Where tracefs is not mounted, reads a mount of its own that is attached to no folder, if it may
