@@ -86,7 +86,7 @@ void collector_begin_round(struct collector *collector, int64_t now, uint64_t we
     collector->round_end = end > collector->round_start ? end : collector->round_start + 1;
 }
 
-/* Closing one visits every thread. */
+/* Closing a window visits every thread, so more threads call for larger windows. */
 bool collector_window_is_full(const struct collector *collector)
 {
     return collector->window_runs >= FULL_WINDOW_RUNS + collector->profile->thread_count;

@@ -1,4 +1,4 @@
-/* Takes what engines saw, and makes of it windows of runs whose addresses have no names yet. */
+/* Gathers the engines' samples into windows of runs. Their addresses are symbolized later. */
 #ifndef WALLPROF_COLLECT_COLLECTOR_H
 #define WALLPROF_COLLECT_COLLECTOR_H
 

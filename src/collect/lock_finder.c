@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "symbols/elf/symtab.h"
 
-/* From the system call out to the function that the program called, at most. */
+/* The most frames between the system call and the function that the program called. */
 enum {
     LIBRARY_FRAMES = 6
 };
@@ -120,7 +120,7 @@ static pid_t live_thread(struct lock_finder *finder, pid_t inner)
     return tid && thread_read_stat(pid, tid, &stat) && !stat.exiting ? tid : 0;
 }
 
-/* It might have let go, and then exited, since the copy was taken. */
+/* The owner might have unlocked it, and then exited, since the copy was taken. */
 static bool is_still_owner(pid_t pid, const struct thread_syscall *call, pid_t owner)
 {
     struct lock_copy again;

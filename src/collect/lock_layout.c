@@ -104,7 +104,7 @@ static bool read_mutex(const struct thread_syscall *call, const uint32_t *words,
     uint32_t known_bits = KIND_TYPE | KIND_ROBUST | KIND_INHERIT | KIND_SHARED | KIND_ELISION;
     bool holds_tid = kind & (KIND_ROBUST | KIND_INHERIT);
     bool counts = holds_tid || (kind & KIND_TYPE) == KIND_RECURSIVE;
-    /* glibc's inner locks, as in malloc and stdio, are waited on alike, but fail these. */
+    /* glibc's inner locks, as in malloc and stdio, use the same futex call, but fail these. */
     if ((kind & ~known_bits) || inherits_priority(call) != ((kind & KIND_INHERIT) != 0) || !owner ||
         owner >= HIGHEST_TID || !words[MUTEX_USERS] || words[MUTEX_USERS] >= HIGHEST_TID ||
         (words[MUTEX_COUNT] != 0) != counts)

@@ -47,6 +47,6 @@ bool collector_is_cut(const struct collector *collector, stack_id stack)
     const struct profile *profile = collector->profile;
     while (profile->stacks[stack].parent)
         stack = profile->stacks[stack].parent;
-    /* Only the mark has a name yet. */
+    /* Until the profile is symbolized, only FRAME_NAME_CUT has a name. */
     return profile->frames[profile->stacks[stack].frame].name != 0;
 }

@@ -9,7 +9,7 @@
  * `max_depth`, is marked as cut. */
 stack_id collector_stack(struct collector *collector, const struct target *target,
                          const uint64_t *addresses, size_t count, bool whole);
-/* The same by stack_intern_foreign(), for frames that gdb found and that nobody has judged. */
+/* The same by stack_intern_foreign(), for frames that gdb found and that are not yet checked. */
 stack_id collector_foreign_stack(struct collector *collector, const struct target *target,
                                  uint64_t *addresses, size_t count);
 

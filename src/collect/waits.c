@@ -31,7 +31,7 @@ struct wait collector_sleeper_wait(struct collector *collector, struct target *t
 {
     struct lock_copy copy;
     struct thread_syscall after;
-    /* If it has woken meanwhile, the copy may show a later holder: itself, even. */
+    /* If it has woken meanwhile, the copy may show a later holder, or even the thread itself. */
     if (lock_take_copy(tid, call, &copy))
         copy.taken = thread_read_syscall(target->pid, tid, &after) && after.pc == call->pc &&
                      after.arguments[0] == call->arguments[0];

@@ -5,7 +5,7 @@
 #include "profile/copy.h"
 
 enum {
-    MOST_TIMED_RUNS = 2000000
+    MAX_TIMED_RUNS = 2000000
 };
 
 /* Without `copy`, the profile has the collector's ids. */
@@ -60,7 +60,7 @@ void history_add(struct history *history, struct collector *collector, struct wi
     if (window.run_count)
         ARRAY_PUSH(history->windows, history->count, history->capacity, window);
     history->run_count += window.run_count;
-    if (history->run_count <= MOST_TIMED_RUNS)
+    if (history->run_count <= MAX_TIMED_RUNS)
         return;
 
     if (!history->totals) {
@@ -68,7 +68,7 @@ void history_add(struct history *history, struct collector *collector, struct wi
         collector_note(collector,
                        "after %d changes of stack their order was dropped, to bound the memory; "
                        "the totals are whole, but there is no timeline and no lock report",
-                       MOST_TIMED_RUNS);
+                       MAX_TIMED_RUNS);
     }
     while (history->totals->thread_count < collector->profile->thread_count)
         profile_add_thread(history->totals, NULL, 0, 0);

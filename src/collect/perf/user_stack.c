@@ -1,6 +1,7 @@
 #include "collect/perf/user_stack.h"
 
 #include <linux/perf_event.h>
+#include <string.h>
 
 #include "base/alloc.h"
 

@@ -172,24 +172,17 @@ static enum arrival arrival_of(struct sampler *sampler, struct sampled_thread *t
                : AFTER_SLEEP;
 }
 
-/* Returns 0 if another sample is needed. */
-static stack_id stack_of(struct sampler *sampler, struct sampled_thread *thread,
-                         const struct snapshot *snapshot)
-{
-    bool final = outer_stack_unwind(sampler, thread, snapshot);
-    if (!final && thread->perf.retries++ < MAX_COPY_ATTEMPTS)
-        return 0;
-    return native_thread_intern_requested(sampler, thread);
-}
-
 /* Returns false if the thread must be inspected again. */
 static bool commit_sample(struct sampler *sampler, struct sampled_thread *thread,
                           const struct oneshot_sample *sample, enum arrival arrival)
 {
     struct snapshot snapshot;
     user_stack_unpack(&sample->stack, &snapshot);
+    if (!outer_stack_unwind(sampler, thread, &snapshot) &&
+        thread->perf.retries++ < MAX_COPY_ATTEMPTS)
+        return false;
     struct activity activity = thread->activity;
-    if (!(activity.stack = stack_of(sampler, thread, &snapshot)))
+    if (!(activity.stack = native_thread_intern_requested(sampler, thread)))
         return false;
     struct thread_syscall call = {.number = SYSCALL_NONE,
                                   .sp = snapshot.registers.values[architecture.sp],
@@ -309,10 +302,11 @@ bool perf_method_open(struct sampler *sampler, pid_t tid)
     bool allowed = (shared.users > 0 || oneshot_open(&shared.placeholder, 0, SMALL_EVENT_SIZE)) &&
                    (oneshot_open(&test, tid, RECORD_SIZE_LIMIT) || errno == ESRCH);
     oneshot_close(&test);
-    if (!allowed && shared.users == 0)
-        oneshot_close(&shared.placeholder);
-    if (!allowed)
+    if (!allowed) {
+        if (shared.users == 0)
+            oneshot_close(&shared.placeholder);
         return false;
+    }
 
     shared.users++;
     sampler->method = &method;

@@ -15,9 +15,10 @@ enum {
     MAX_REPEATS = 3
 };
 
-static void count(struct ready_share *share, struct thread_schedstat counts, const struct run *run,
-                  bool ready)
+void ready_share_count(struct ready_share *share, struct thread_schedstat counts,
+                       const struct run *run)
 {
+    bool ready = state_is_ready(run->activity.state);
     uint64_t before = share->last;
     share->last = counts.ran + counts.queued;
     if (!before || share->last < before)
@@ -31,12 +32,6 @@ static void count(struct ready_share *share, struct thread_schedstat counts, con
     share->elapsed = share->elapsed * retained + (double)run->duration * (double)MICROSECOND;
     share->samples = share->samples * retained + run->weight;
     share->ready = share->ready * retained + (ready ? run->weight : 0);
-}
-
-void ready_share_count_missed(struct ready_share *share, struct thread_schedstat counts,
-                              const struct run *run)
-{
-    count(share, counts, run, true);
 }
 
 void ready_share_discount(struct ready_share *share, int64_t time)
@@ -93,10 +88,10 @@ static bool correct_wait(struct ready_share *share, struct run *run, bool may_co
 void ready_share_correct(struct ready_share *share, struct thread_schedstat counts, struct run *run,
                          bool one_round)
 {
-    bool ready = state_is_ready(run->activity.state);
-    count(share, counts, run, ready);
+    ready_share_count(share, counts, run);
     /* Consecutive corrections would invent a stretch of time in one state. */
     bool may_correct = one_round && share->elapsed > 0 && !share->corrected_last;
-    share->corrected_last =
-        ready ? correct_ready(share, run, may_correct) : correct_wait(share, run, may_correct);
+    share->corrected_last = state_is_ready(run->activity.state)
+                                ? correct_ready(share, run, may_correct)
+                                : correct_wait(share, run, may_correct);
 }

@@ -28,9 +28,9 @@ struct ready_share {
     bool corrected_last;
 };
 
-/* Counts the thread's next run, which is in state R but has no stack of its own. */
-void ready_share_count_missed(struct ready_share *share, struct thread_schedstat counts,
-                              const struct run *run);
+/* Counts the thread's next run, without correcting it: for one that has no stack of its own. */
+void ready_share_count(struct ready_share *share, struct thread_schedstat counts,
+                       const struct run *run);
 
 /* Leaves out so many nanoseconds in state R, whose samples were counted here as asleep. */
 void ready_share_discount(struct ready_share *share, int64_t time);

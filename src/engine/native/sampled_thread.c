@@ -92,8 +92,8 @@ static void defer_missed_rounds(struct sampler *sampler, struct sampled_thread *
                                 struct run *pending)
 {
     struct run missed = take_first(pending, thread->pending_running);
-    missed.activity = (struct activity){.stack = pending->activity.stack};
-    ready_share_count_missed(&thread->ready, thread->cpu.last, &missed);
+    missed.activity = (struct activity){.stack = pending->activity.stack, .state = STATE_RUNNING};
+    ready_share_count(&thread->ready, thread->cpu.last, &missed);
     add_runnable_part(sampler, thread, &missed, EVIDENCE_NONE);
     if (missed.weight > 0)
         ARRAY_PUSH(thread->deferred.runs, thread->deferred.count, thread->deferred.capacity,

@@ -126,7 +126,7 @@ static void receive_reply(struct stop_helper *helper)
         hang_up(helper);
         return;
     }
-    message.snapshot.buffer = NULL;
+    message.snapshot.buffer = NULL; /* it pointed into the helper */
     if (message.phase == STOP_TAKEN && !receive_stack(helper->fd, &message.snapshot))
         hang_up(helper);
     struct stop_reply *reply = take_pending(helper, message.id);

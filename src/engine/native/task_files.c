@@ -63,7 +63,6 @@ void task_files_close(struct task_files *files)
             close(files->fds[i]);
             kept_descriptors--;
         }
-        files->fds[i] = -1;
     }
 }
 

@@ -34,21 +34,19 @@ static void ask_for_stacks(struct perf_event_attr *attr, bool kernel_frames)
 int event_open(const struct perf_features *features, enum event_kind kind, pid_t tid, int cpu)
 {
     struct perf_event_attr attr = perf_software_event(PERF_COUNT_SW_DUMMY);
+    attr.sample_type = SAMPLE_PLAIN;
     attr.sample_period = 1;
     attr.sample_id_all = 1;
     attr.inherit = tid >= 0;
     attr.inherit_thread = tid >= 0 && features->threads_only;
 
     if (kind == EVENT_TIMELINE || kind == EVENT_CPU_TASKS) {
-        attr.sample_type = SAMPLE_PLAIN;
         attr.context_switch = kind == EVENT_TIMELINE;
         attr.task = attr.comm = attr.comm_exec = attr.mmap = 1;
     } else if (kind == EVENT_CPU_SWITCHES) {
-        attr.sample_type = SAMPLE_PLAIN;
         attr.context_switch = 1;
     } else if (kind == EVENT_WAKING) {
         use_tracepoint(&attr, features, &features->points.sched_waking);
-        attr.sample_type = SAMPLE_PLAIN;
     } else if (kind == EVENT_WAKER) {
         use_tracepoint(&attr, features, &features->points.sched_waking);
         ask_for_stacks(&attr, false);
@@ -109,14 +107,6 @@ static bool explain_refusal(struct error *error)
                              "1 or less (--wakers also reads tracefs); or use --engine native");
 }
 
-static bool explain_no_wakers(bool found, struct error *error)
-{
-    error_set(error, "--wakers needs the scheduler's tracepoints: %s",
-              found ? "they take CAP_PERFMON, or kernel.perf_event_paranoid at -1"
-                    : "tracefs is not mounted on /sys/kernel/tracing, or may not be read");
-    return error_cure(error, "run as root, or leave out --wakers, or use --engine native");
-}
-
 bool perf_features_check_minimum(struct error *error)
 {
     const struct perf_features none = {0};
@@ -137,7 +127,12 @@ bool perf_features_probe(struct perf_features *features, bool wakers, struct err
         features->has_tracepoints =
             features->placeholders[0] >= 0 && features->placeholders[1] >= 0;
     }
-    return features->has_tracepoints || !wakers || explain_no_wakers(found, error);
+    if (features->has_tracepoints || !wakers)
+        return true;
+    error_set(error, "--wakers needs the scheduler's tracepoints: %s",
+              found ? "they take CAP_PERFMON, or kernel.perf_event_paranoid at -1"
+                    : "tracefs is not mounted on /sys/kernel/tracing, or may not be read");
+    return error_cure(error, "run as root, or leave out --wakers, or use --engine native");
 }
 
 void perf_features_release(struct perf_features *features)

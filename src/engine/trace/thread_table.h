@@ -19,7 +19,7 @@ struct thread_table {
     size_t count, capacity;
     struct int_map by_tid;
     bool in_first_namespace;
-    struct int_map inner_tids; /* else: ours, by the ids that tracepoints use */
+    struct int_map inner_tids; /* if not, our thread ids by those that tracepoints use */
 
     int64_t on_from, on_until; /* the on period, outside which duty-cycled threads are ignored */
     uint64_t switches, switch_stacks, wakings;

@@ -23,7 +23,6 @@ struct stack_share {
 
 struct span_class {
     struct activity fallback; /* for its time, if it has no observations */
-    size_t max_history;
     int64_t without_stack;
     int64_t in_pattern;
     struct stack_share *shares;
@@ -64,7 +63,6 @@ static struct span_class *find_class(struct time_account *account, const struct 
             .fallback = {.stack = account->accounting->unsampled,
                          .state = states[span->kind],
                          .waker = span->waker_name},
-            .max_history = span->kind == SPAN_RUNNING ? RUNNING_HISTORY : WAITING_HISTORY,
         };
         ARRAY_PUSH(account->classes, account->count, account->capacity, class);
         *slot = account->count;
@@ -147,11 +145,12 @@ static void emit_class(struct time_account *account, struct span_class *class)
 
 static void decay(struct span_class *class, uint64_t *random)
 {
+    size_t history = class->fallback.state == STATE_RUNNING ? RUNNING_HISTORY : WAITING_HISTORY;
     if (class->observations == 0)
         class->count = 0;
-    if (class->observations <= class->max_history)
+    if (class->observations <= history)
         return;
-    resample(class, random, class->max_history);
+    resample(class, random, history);
     double each = class->weight / (double)class->observations;
     size_t kept = 0;
     for (size_t i = 0; i < class->count; i++) {
@@ -160,8 +159,8 @@ static void decay(struct span_class *class, uint64_t *random)
             class->shares[kept++] = class->shares[i];
     }
     class->count = kept;
-    class->observations = class->max_history;
-    class->weight = each * (double)class->max_history;
+    class->observations = history;
+    class->weight = each * (double)history;
 }
 
 void time_account_flush(struct time_account *account)
