@@ -89,10 +89,23 @@ static void one_helper_serves_all_targets_until_the_last_release(void **state)
     assert_int_equal(waitpid(helper_pid, NULL, WNOHANG), -1);
 }
 
+static void a_reply_that_was_freed_while_pending_is_skipped(void **state)
+{
+    (void)state;
+    struct error error = {0};
+    struct stop_helper *helper = stop_helper_acquire(&error);
+    assert_non_null(helper);
+    stop_helper_free_reply(helper, request_stop(helper, targets[0]));
+    assert_true(stop_helper_wait(helper, clock_now() + 30 * SECOND, -1));
+    assert_taken(helper, request_stop(helper, targets[1]));
+    stop_helper_release(helper);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_helper_serves_all_targets_until_the_last_release),
+        cmocka_unit_test(a_reply_that_was_freed_while_pending_is_skipped),
     };
     return cmocka_run_group_tests(tests, start_targets, end_targets);
 }
