@@ -3,13 +3,11 @@ libwallprof_a_SOURCES += \
 	src/symbols/debug/debug_client.h \
 	src/symbols/debug/debug_finder.c src/symbols/debug/debug_finder.h \
 	src/symbols/debug/debug_folder.c src/symbols/debug/debug_folder.h \
-	src/symbols/debug/debug_server.c src/symbols/debug/debug_server.h \
 	src/symbols/dwarf/dwarf_copy.c src/symbols/dwarf/dwarf_copy.h \
 	src/symbols/dwarf/dwarf_file.c src/symbols/dwarf/dwarf_file.h \
 	src/symbols/dwarf/dwarf_lookup.c src/symbols/dwarf/dwarf_lookup.h \
 	src/symbols/dwarf/dwarf_name.c src/symbols/dwarf/dwarf_name.h \
 	src/symbols/dwarf/dwarf_scope.c src/symbols/dwarf/dwarf_scope.h \
-	src/symbols/dwarf/dwarf_split.c src/symbols/dwarf/dwarf_split.h \
 	src/symbols/dwarf/dwarf_status.c src/symbols/dwarf/dwarf_status.h \
 	src/symbols/dwarf/location.c src/symbols/dwarf/location.h \
 	src/symbols/elf/demangle.c src/symbols/elf/demangle.h \
@@ -33,7 +31,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/space/image_open.c src/symbols/space/image_open.h \
 	src/symbols/space/live_space.c src/symbols/space/live_space.h \
 	src/symbols/space/mmap_records.c src/symbols/space/mmap_records.h \
-	src/symbols/space/moved_code.c src/symbols/space/moved_code.h \
 	src/symbols/stack.c src/symbols/stack.h \
 	src/symbols/symbol_sources.c src/symbols/symbol_sources.h \
 	src/symbols/symbolizer.c src/symbols/symbolizer.h \
@@ -65,7 +62,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/expression.c src/symbols/unwind/expression.h \
 	src/symbols/unwind/frame_search.c src/symbols/unwind/frame_search.h \
 	src/symbols/unwind/function_index.c src/symbols/unwind/function_index.h \
-	src/symbols/unwind/go_rules.c src/symbols/unwind/go_rules.h \
 	src/symbols/unwind/jit_frames.c src/symbols/unwind/jit_frames.h \
 	src/symbols/unwind/leaf_search.c src/symbols/unwind/leaf_search.h \
 	src/symbols/unwind/trial_unwind.c src/symbols/unwind/trial_unwind.h \

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/error.h"
+#include "base/clock.h"
 #include "base/outfile.h"
 #include "symbols/dwarf/dwarf_file.h"
 #include "symbols/elf/elf_file.h"
@@ -15,6 +15,7 @@
 #include "symbols/elf/section_reader.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
+#define ANNOUNCE_DELAY SECOND /* before a download is announced */
 
 enum {
     LARGE_FILE_SIZE = 16 << 20
@@ -44,7 +45,8 @@ struct search {
 void debug_finder_free(struct debug_finder *finder)
 {
     debug_folder_free(&finder->listing);
-    debug_server_free(&finder->server);
+    if (finder->client)
+        debug_client_close(finder->client);
 }
 
 void debug_file_close(struct debug_file *file)
@@ -107,7 +109,7 @@ static bool leaves_room(Elf *elf)
     return size < LARGE_FILE_SIZE || dwarf_memory_allows(0);
 }
 
-/* Takes over `fd`, which may be -1. */
+/* Takes over `fd`, which may be negative. */
 static void consider_file(struct search *search, int fd, const char *path)
 {
     if (fd < 0)
@@ -191,13 +193,61 @@ static void try_whole_folder(struct search *search)
     }
 }
 
+static void announce_if_slow(void *context)
+{
+    struct debug_finder *finder = context;
+    if (finder->unannounced && clock_now() > finder->announce_at) {
+        message("fetching the debug info of %s from DEBUGINFOD_URLS", finder->unannounced);
+        finder->unannounced = NULL;
+    }
+}
+
+static bool open_client(struct debug_finder *finder)
+{
+    const char *urls = getenv("DEBUGINFOD_URLS");
+    if (!urls || !urls[strspn(urls, " ")])
+        return false;
+    struct error error;
+    finder->client = debug_client_open(announce_if_slow, finder, &error);
+    if (!finder->client && !finder->quiet)
+        message("DEBUGINFOD_URLS is set, but %s", error.cause);
+    return finder->client;
+}
+
+static bool is_network_failure(int code)
+{
+    return code == ECONNREFUSED || code == EHOSTUNREACH || code == ETIME || code == ETIMEDOUT ||
+           code == ENETUNREACH;
+}
+
+static void report_failure(int code, const char *name)
+{
+    if (is_network_failure(code))
+        message("cannot reach the servers in DEBUGINFOD_URLS: %s", strerror(code));
+    else if (code == ECANCELED)
+        message("the debuginfod client was interrupted or cannot run, so nothing more is fetched");
+    else
+        message("cannot fetch the debug info of %s: %s", name, strerror(code));
+}
+
+/* `name` is for messages. */
 static void try_servers(struct search *search, const char *name)
 {
     struct debug_finder *finder = search->finder;
-    if (finder->use_servers && !has_best_rank(search) && has_build_id(search))
-        consider_file(search,
-                      debug_server_fetch(&finder->server, search->build_id, name, finder->quiet),
-                      NULL);
+    if (!finder->use_servers || has_best_rank(search) || !has_build_id(search))
+        return;
+    if (!finder->client && !open_client(finder)) {
+        finder->use_servers = false;
+        return;
+    }
+    finder->unannounced = finder->quiet ? NULL : name;
+    finder->announce_at = clock_now() + ANNOUNCE_DELAY;
+    int fd = debug_client_fetch(finder->client, search->build_id);
+    /* Each module would wait out the same timeout, or need a Ctrl-C of its own. */
+    finder->use_servers = !is_network_failure(-fd) && fd != -ECANCELED;
+    if (fd < 0 && fd != -ENOENT && !finder->quiet)
+        report_failure(-fd, name);
+    consider_file(search, fd, NULL);
 }
 
 struct debug_file debug_finder_find(struct debug_finder *finder, int root, const char *path,

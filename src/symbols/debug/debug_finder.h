@@ -4,18 +4,20 @@
 
 #include <libelf.h>
 
+#include "symbols/debug/debug_client.h"
 #include "symbols/debug/debug_folder.h"
-#include "symbols/debug/debug_server.h"
 #include "symbols/dwarf/dwarf_status.h"
 
-/* Starts as {0} but for the first three. */
+/* Starts as {0} but for the first three, and must not move. */
 struct debug_finder {
     const char *folder; /* the user's, searched first; or NULL */
-    bool use_servers;   /* those in DEBUGINFOD_URLS, if any, as the last resort */
+    bool use_servers;   /* those in DEBUGINFOD_URLS, as the last resort; cleared once they fail */
     bool quiet;
     bool listed; /* `listing` has been made */
     struct debug_folder listing;
-    struct debug_server server;
+    struct debug_client *client; /* opened for the first fetch */
+    const char *unannounced;     /* the name of the file being fetched, until that has been said */
+    int64_t announce_at;
 };
 
 void debug_finder_free(struct debug_finder *finder);
@@ -30,8 +32,7 @@ struct debug_file {
 
 void debug_file_close(struct debug_file *file);
 
-/* In these three, `root` is the target's root folder, which is searched before ours; or OUR_ROOT.
- */
+/* In these three, `root` is the target's root folder, searched before ours; or OUR_ROOT. */
 
 /* The module's best debug file: one with DWARF, else one with symbols. `binary` is the module's own
  * file, for its .gnu_debuglink, or NULL. */

@@ -1,11 +1,15 @@
 #include "symbols/dwarf/dwarf_file.h"
 
 #include <dwarf.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/io.h"
+#include "base/outfile.h"
 #include "symbols/dwarf/dwarf_copy.h"
-#include "symbols/dwarf/dwarf_split.h"
+#include "symbols/dwarf/dwarf_scope.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/safe_mmap.h"
 #include "symbols/elf/section_reader.h"
@@ -19,10 +23,18 @@ enum {
     CHECK_INTERVAL = 1 << 20,
 };
 
+/* libdw cannot be given a package: it looks for FILE.dwp beside the file that it has open. So the
+ * two are put side by side in a temporary folder. Starts as {0}. */
+struct package {
+    char *folder;
+    int fd;
+    Elf *elf; /* the file to give libdw */
+};
+
 struct dwarf_file {
     struct dwarf_sources sources;
     struct dwarf_copy *copy, *shared_copy; /* NULL for a file that is read in place */
-    struct dwarf_package package;
+    struct package package;
     Elf *elf;              /* what libdw is given */
     Dwarf *dwarf, *shared; /* `dwarf` is NULL once reading has failed */
     bool partial;          /* `elf` has only the units of one batch */
@@ -90,11 +102,40 @@ static enum dwarf_status open_shared(struct dwarf_file *file)
     return status;
 }
 
+static void package_close(struct package *package)
+{
+    elf_end(package->elf);
+    if (package->folder && package->fd >= 0)
+        close(package->fd);
+    scratch_remove(package->folder);
+    *package = (struct package){0};
+}
+
+/* Writes a copy of `skeletons` beside a link to the package. */
+static bool package_open(struct package *package, Elf *skeletons, const char *package_path)
+{
+    struct error ignored;
+    if (!(package->folder = scratch_create(path_temporary_folder(), &ignored)))
+        return false;
+    size_t size = 0;
+    const char *bytes = elf_rawfile(skeletons, &size);
+    char *path = must_format("%s/skeletons", package->folder);
+    char *link = must_format("%s.dwp", path);
+    package->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (package->fd >= 0 && write_fully(package->fd, bytes, size) &&
+        symlink(package_path, link) == 0)
+        package->elf = elf_begin(package->fd, ELF_C_READ_MMAP, NULL);
+    free(link);
+    free(path);
+    if (!package->elf)
+        package_close(package);
+    return package->elf;
+}
+
 static enum dwarf_status open_with_package(struct dwarf_file *file)
 {
     enum dwarf_status status = dwarf_copy_load_all(file->copy, &file->elf);
-    if (status == DWARF_OK &&
-        dwarf_package_open(&file->package, file->elf, file->sources.package)) {
+    if (status == DWARF_OK && package_open(&file->package, file->elf, file->sources.package)) {
         file->elf = file->package.elf;
         dwarf_copy_close(file->copy);
         file->copy = NULL;
@@ -141,7 +182,7 @@ enum dwarf_status dwarf_file_close(struct dwarf_file *file)
     enum dwarf_status status = file->status;
     dwarf_end(file->dwarf);
     dwarf_end(file->shared);
-    dwarf_package_close(&file->package);
+    package_close(&file->package);
     dwarf_copy_close(file->copy);
     dwarf_copy_close(file->shared_copy);
     drop_section_pages(file->sources.elf);
@@ -212,13 +253,44 @@ static bool has_memory_for_unit(struct dwarf_file *file)
     return dwarf_memory_allows(MEMORY_PER_UNIT_BYTE * (file->unit_end - file->unit_start));
 }
 
+/* Whether something other than a regular file is at the path that these parts make. A part that
+ * is absolute replaces those before it. */
+static bool is_special_file(const char *base, const char *folder, const char *name)
+{
+    char *path = *name == '/' ? must_strdup(name)
+                              : must_format("%s/%s/%s", *folder == '/' ? "" : base, folder, name);
+    struct stat status;
+    bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    free(path);
+    return special;
+}
+
+/* With -gsplit-dwarf a unit is a skeleton, and its entries are in a .dwo file or in a .dwp package
+ * of those. Replaces such a unit with the split one. False if that cannot be had. */
+static bool enter_split_unit(Dwarf_Die *unit, const struct package *package)
+{
+    const char *name = attribute_text(unit, DW_AT_dwo_name);
+    if (!name && !(name = attribute_text(unit, DW_AT_GNU_dwo_name)))
+        return true;
+    /* libdw would open a FIFO or a device too. */
+    const char *folder = attribute_text(unit, DW_AT_comp_dir);
+    const char *base = package->folder ? package->folder : ".";
+    if (is_special_file(base, "", name) || (folder && is_special_file(base, folder, name)))
+        return false;
+    Dwarf_Die split;
+    if (dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 || !split.addr)
+        return false;
+    *unit = split;
+    return true;
+}
+
 bool dwarf_file_enter_unit(struct dwarf_file *file, Dwarf_Die *unit)
 {
     if (file->partial && refers_to_other_units(unit) && !load_all_units(file, unit))
         return false;
     if (!has_memory_for_unit(file))
         return check(file, DWARF_NO_MEMORY);
-    if (!dwarf_split_enter(unit, &file->package))
+    if (!enter_split_unit(unit, &file->package))
         file->status = file->sources.package ? DWARF_UNUSABLE_PACKAGE : DWARF_NO_SPLIT_FILE;
     return true;
 }

@@ -5,7 +5,11 @@
 
 #include "base/alloc.h"
 #include "symbols/unwind/entry_points.h"
-#include "symbols/unwind/go_rules.h"
+
+enum {
+    WORD = sizeof(uint64_t),
+    LONGEST_CGO_GAP = 24 /* from a call of C to the code that goes back to the goroutine's stack */
+};
 
 static void free_rules(void *data)
 {
@@ -99,6 +103,67 @@ static void fill_from_layout(struct rule *rule, enum rule_kind kind,
                       (struct saved_register){.number = number, .offset = layout->slots[number]});
 }
 
+static struct frame_layout go_layout(const struct go_frame *frame)
+{
+    struct frame_layout layout = {.base = architecture.sp, .offset = frame->size};
+    unsigned link = architecture.return_address;
+    if (architecture.machine == EM_AARCH64) {
+        layout.saved = (uint32_t)(frame->size > 0) << link;
+        layout.slots[link] = -frame->size;
+        return layout;
+    }
+    layout.offset += WORD;
+    layout.saved = UINT32_C(1) << link | (uint32_t)(frame->size > 0) << architecture.fp;
+    layout.slots[link] = -WORD;
+    layout.slots[architecture.fp] = -WORD - WORD;
+    return layout;
+}
+
+/* The slots differ between versions of Go, so they are taken from the code that reads them back
+ * after the call. */
+static bool find_cgo_slots(const struct code *code, uint64_t address, struct cgo_slots *slots)
+{
+    static const struct {
+        unsigned machine;
+        size_t length;
+        const char *bytes;
+        struct cgo_slots slots;
+    } forms[] = {
+        /* mov G(%rsp), %rdi; mov 8(%rdi), %rsi; sub DEPTH(%rsp), %rsi */
+        {EM_X86_64, 13, "\x48\x8b\x7c\x24\x08\x48\x8b\x77\x08\x48\x2b\x34\x24", {8, 0}},
+        {EM_X86_64, 14, "\x48\x8b\x7c\x24\x30\x48\x8b\x77\x08\x48\x2b\x74\x24\x28", {48, 40}},
+        /* ldr x5, [x28, #8]; ldr x6, [sp, #8] */
+        {EM_AARCH64, 8, "\x85\x07\x40\xf9\xe6\x07\x40\xf9", {0, 8}},
+    };
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        for (uint64_t gap = 0; forms[i].machine == architecture.machine && gap < LONGEST_CGO_GAP;
+             gap++) {
+            if (code_matches(code, address + gap, forms[i].bytes, forms[i].length)) {
+                *slots = forms[i].slots;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* By the table that Go's runtime uses. False if that gives no rule. */
+static bool fill_from_go_table(struct rule *rule, const struct cfi *cfi, uint64_t pc, bool in_call)
+{
+    struct go_frame frame;
+    struct code code = cfi_code(cfi, pc);
+    /* Go calls C on the thread's stack, and leaves this frame on the goroutine's. */
+    bool calls_c = in_call && go_table_frame(&cfi->go, pc - 1, &frame) &&
+                   strcmp(frame.function, "runtime.asmcgocall") == 0 &&
+                   find_cgo_slots(&code, pc, &rule->cgo);
+    /* A preempted goroutine has made no call, so nothing may be taken from its address. */
+    if (!calls_c && (!go_table_frame(&cfi->go, pc, &frame) || frame.switches_stack))
+        return false;
+    struct frame_layout layout = go_layout(&frame);
+    fill_from_layout(rule, calls_c ? RULE_CGO : RULE_TABLE, &layout);
+    return true;
+}
+
 static bool is_sigreturn(const struct code *code, uint64_t start)
 {
     return code_matches(code, start, architecture.sigreturn, architecture.sigreturn_length);
@@ -128,21 +193,14 @@ static void fill_rule(struct rule *rule, struct cfi *cfi, uint64_t pc, bool in_c
         rule->kind = RULE_OUTERMOST;
         return;
     }
-    struct frame_layout layout;
-    if (in_call && go_calls_c(cfi, pc, &rule->cgo, &layout)) {
-        fill_from_layout(rule, RULE_CGO, &layout);
+    if (cfi->is_go && fill_from_go_table(rule, cfi, pc, in_call))
         return;
-    }
-    /* A preempted goroutine has made no call, so nothing may be taken from its address. */
-    if (go_frame_layout(cfi, pc, &layout)) {
-        fill_from_layout(rule, RULE_TABLE, &layout);
-        return;
-    }
     struct go_frame go;
     rule->switches_stack = go_table_frame(&cfi->go, within, &go) && go.switches_stack;
     Dwarf_Frame *row = cfi_row(cfi, within);
     /* Go aligns no call, which misleads the analysis of a caller's code. It has frame pointers. */
     bool analysable = !cfi->is_go || !in_call;
+    struct frame_layout layout;
     if (row)
         fill_from_row(rule, row);
     else if (analysable && code_frame_layout(&code, pc, in_call, &layout))
