@@ -26,7 +26,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/space/address_space.c src/symbols/space/address_space.h \
 	src/symbols/space/elf_from_memory.c src/symbols/space/elf_from_memory.h \
 	src/symbols/space/image.c src/symbols/space/image.h \
-	src/symbols/space/image_cache.c src/symbols/space/image_cache.h \
 	src/symbols/space/image_finder.c src/symbols/space/image_finder.h \
 	src/symbols/space/image_open.c src/symbols/space/image_open.h \
 	src/symbols/space/live_space.c src/symbols/space/live_space.h \

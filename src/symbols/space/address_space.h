@@ -3,7 +3,7 @@
 #ifndef WALLPROF_SYMBOLS_SPACE_ADDRESS_SPACE_H
 #define WALLPROF_SYMBOLS_SPACE_ADDRESS_SPACE_H
 
-#include "symbols/space/image_cache.h"
+#include "symbols/space/image.h"
 
 /* One mapping. */
 struct region {

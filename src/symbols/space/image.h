@@ -1,7 +1,8 @@
-/* An executable or library, in the very build that a process has mapped. */
+/* An executable or library, in the very build that a process has mapped; and the cache of those. */
 #ifndef WALLPROF_SYMBOLS_SPACE_IMAGE_H
 #define WALLPROF_SYMBOLS_SPACE_IMAGE_H
 
+#include "base/hash.h"
 #include "symbols/elf/elf_file.h"
 
 /* What the unwinder derives from an image on first use. Each may refer to those before it. */
@@ -17,8 +18,7 @@ struct derived {
 };
 
 /* Lasts as long as its image cache, even once it is unmapped. `elf` and `derived` are for the
- * sampling thread alone. The rest is constant once it is in the cache, so any thread may read it.
- */
+ * sampling thread alone. The rest is constant once it is cached, so any thread may read it. */
 struct image {
     /* As the process sees it, without " (deleted)"; or "[vdso]". "@0x1000" follows for one that
      * begins there within the file, and " (2)" and so on if only that tells it from an earlier
@@ -60,5 +60,27 @@ static inline struct derived *image_derived(const struct image *image, enum deri
 {
     return &((struct image *)image)->derived[kind];
 }
+
+/* The images of all targets: processes that map the same file share one. Starts as {0}. It must
+ * outlive the address spaces, unwinders and symbolizers that use it. */
+struct image_cache {
+    struct image **images;
+    size_t count, capacity;
+    struct int_map by_file;  /* from a `file_key` to the newest image */
+    struct id_index by_name; /* by path and build id: indexes plus 1, of those with a file */
+    struct int_map repeats;  /* by a hash of the path: how many " (N)" have been made from it */
+};
+
+/* Takes over `image`. If the cache has the same already, it frees `image` and returns that. */
+const struct image *image_cache_add(struct image_cache *cache, struct image *image);
+
+/* The newest image that has a file, and this path and build id; or NULL. */
+const struct image *image_cache_find(const struct image_cache *cache, const char *path,
+                                     const char *build_id);
+
+/* The newest image that a live process had mapped from this file, or NULL. See `older`. */
+const struct image *image_cache_find_file(const struct image_cache *cache, uint64_t file_key);
+
+void image_cache_free(struct image_cache *cache);
 
 #endif

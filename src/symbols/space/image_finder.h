@@ -2,7 +2,6 @@
 #ifndef WALLPROF_SYMBOLS_SPACE_IMAGE_FINDER_H
 #define WALLPROF_SYMBOLS_SPACE_IMAGE_FINDER_H
 
-#include "symbols/space/image_cache.h"
 #include "symbols/space/image_open.h"
 
 /* One for each process. Starts as {cache}. */
