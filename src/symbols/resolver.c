@@ -145,27 +145,8 @@ static const struct symbol *find_unsized(struct resolver *resolver, uint64_t add
 
 static bool is_signal_return(const char *name)
 {
-    static const char *const names[] = {
-        "__restore_rt",
-        "__restore",
-        "__kernel_rt_sigreturn",
-        "__kernel_sigreturn",
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
-}
-
-static void name_by_symbol(struct location *location, const char *symbol)
-{
-    location->split_part = strstr(symbol, ".part.");
-    if (!is_signal_return(symbol)) {
-        location_set_name(location, demangle(symbol));
-        return;
-    }
-    location_free(location);
-    location_set_name(location, must_strdup(SIGNAL_FRAME_NAME));
+    return strcmp(name, "__restore_rt") == 0 || strcmp(name, "__restore") == 0 ||
+           strcmp(name, "__kernel_rt_sigreturn") == 0 || strcmp(name, "__kernel_sigreturn") == 0;
 }
 
 static void name_by_address(struct resolver *resolver, struct location *location)
@@ -194,11 +175,16 @@ static void name_function(struct resolver *resolver, struct location *location)
         char *name = demangle(callee);
         location_set_name(location, must_format("%s@plt", name));
         free(name);
-    } else if (stub_is_signal_return(resolver->binary, location->address)) {
+        return;
+    }
+    symbol = symbol ? symbol : find_unsized(resolver, location->address);
+    if (stub_is_signal_return(resolver->binary, location->address) ||
+        (symbol && is_signal_return(symbol->name))) {
         location_free(location);
         location_set_name(location, must_strdup(SIGNAL_FRAME_NAME));
-    } else if (symbol || (symbol = find_unsized(resolver, location->address))) {
-        name_by_symbol(location, symbol->name);
+    } else if (symbol) {
+        location->split_part = strstr(symbol->name, ".part.");
+        location_set_name(location, demangle(symbol->name));
     } else {
         name_by_address(resolver, location);
     }

@@ -57,9 +57,9 @@ static const struct region *region_of_variable(const struct address_space *space
     for (size_t i = 0; i < space->region_count; i++) {
         const struct region *region = &space->regions[i];
         GElf_Phdr segment;
-        for (int j = 0; region->image && gelf_getphdr(region->image->elf, j, &segment); j++)
-            if (segment.p_type == PT_LOAD &&
-                address - region->bias - segment.p_vaddr < segment.p_memsz)
+        for (int next = 0;
+             region->image && elf_file_next_segment(region->image->elf, PT_LOAD, &next, &segment);)
+            if (address - region->bias - segment.p_vaddr < segment.p_memsz)
                 return region;
     }
     return NULL;

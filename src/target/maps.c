@@ -1,6 +1,5 @@
 #include "target/maps.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -75,9 +74,8 @@ void maps_parse(struct maps *maps)
 
 static bool has_memory(pid_t tid)
 {
-    char path[64], first;
-    snprintf(path, sizeof path, "/proc/%d/exe", tid);
-    return readlink(path, &first, 1) > 0;
+    char first;
+    return readlink(task_path(tid, "exe").text, &first, 1) > 0;
 }
 
 pid_t maps_read(struct maps *maps, pid_t pid)

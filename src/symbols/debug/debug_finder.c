@@ -137,10 +137,7 @@ static struct debug_file search_result(struct search *search)
 /* Tries a path in `root`, and then in our own. */
 PRINTF_LIKE(3, 4) static void try_path(struct search *search, int root, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *path = must_vformat(format, args);
-    va_end(args);
+    char *path = FORMAT_ARGUMENTS(format);
     if (root != OUR_ROOT && !has_best_rank(search))
         consider_file(search, file_open_regular(root, path), path);
     if (!has_best_rank(search))

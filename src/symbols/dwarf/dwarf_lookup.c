@@ -52,13 +52,6 @@ static bool next_covered(const struct lookup *lookup, Dwarf_Die *entry, struct c
     return true;
 }
 
-static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number : 0;
-}
-
 static void match_function(struct lookup *lookup, Dwarf_Die *function)
 {
     if (!dwarf_hasattr(function, DW_AT_low_pc) && !dwarf_hasattr(function, DW_AT_ranges))
@@ -148,11 +141,13 @@ static bool is_rejoined_part(Dwarf_Die *caller, Dwarf_Die *call)
     struct declaration inner = declaration_of(call);
     if (outer.entry.addr != inner.entry.addr)
         return false;
-    Dwarf_Word line = number_of(call, DW_AT_call_line), column = number_of(call, DW_AT_call_column);
-    Dwarf_Word own_line = number_of(&inner.definition, DW_AT_decl_line);
-    Dwarf_Word own_column = number_of(&inner.definition, DW_AT_decl_column);
-    return !line || (line == (own_line ? own_line : number_of(&inner.entry, DW_AT_decl_line)) &&
-                     (!own_column || column == own_column));
+    Dwarf_Word line = attribute_number(call, DW_AT_call_line),
+               column = attribute_number(call, DW_AT_call_column);
+    Dwarf_Word own_line = attribute_number(&inner.definition, DW_AT_decl_line);
+    Dwarf_Word own_column = attribute_number(&inner.definition, DW_AT_decl_column);
+    return !line ||
+           (line == (own_line ? own_line : attribute_number(&inner.entry, DW_AT_decl_line)) &&
+            (!own_column || column == own_column));
 }
 
 static void set_source(struct location *location, const char *file, Dwarf_Word line)
@@ -166,8 +161,9 @@ static void set_call_site(struct lookup *lookup, struct location *location, Dwar
 {
     Dwarf_Files *files;
     if (dwarf_getsrcfiles(&lookup->unit, &files, NULL) == 0)
-        set_source(location, dwarf_filesrc(files, number_of(call, DW_AT_call_file), NULL, NULL),
-                   number_of(call, DW_AT_call_line));
+        set_source(location,
+                   dwarf_filesrc(files, attribute_number(call, DW_AT_call_file), NULL, NULL),
+                   attribute_number(call, DW_AT_call_line));
 }
 
 /* Returns false if it stops at a call that has no name. */

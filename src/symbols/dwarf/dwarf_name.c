@@ -27,25 +27,17 @@ struct parameters {
 
 static const char *modifier_of(int tag)
 {
-    switch (tag) {
-    case DW_TAG_pointer_type:
-        return "*";
-    case DW_TAG_reference_type:
-        return "&";
-    case DW_TAG_rvalue_reference_type:
-        return "&&";
-    case DW_TAG_const_type:
-        return " const";
-    case DW_TAG_volatile_type:
-        return " volatile";
-    case DW_TAG_array_type:
-        return " []";
-    case DW_TAG_typedef:
-    case DW_TAG_restrict_type:
-        return "";
-    default:
-        return NULL;
-    }
+    static const char *const modifiers[] = {
+        [DW_TAG_pointer_type] = "*",
+        [DW_TAG_reference_type] = "&",
+        [DW_TAG_rvalue_reference_type] = "&&",
+        [DW_TAG_const_type] = " const",
+        [DW_TAG_volatile_type] = " volatile",
+        [DW_TAG_array_type] = " []",
+        [DW_TAG_typedef] = "",
+        [DW_TAG_restrict_type] = "",
+    };
+    return (size_t)tag < COUNT_OF(modifiers) ? modifiers[tag] : NULL;
 }
 
 static struct type type_of(Dwarf_Die *owner)

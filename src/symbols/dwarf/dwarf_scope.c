@@ -84,6 +84,13 @@ const char *attribute_text(Dwarf_Die *entry, unsigned attribute)
     return dwarf_formstring(dwarf_attr(entry, attribute, &text));
 }
 
+Dwarf_Word attribute_number(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    return dwarf_formudata(dwarf_attr(entry, name, &attribute), &number) == 0 ? number : 0;
+}
+
 struct declaration declaration_of(Dwarf_Die *entry)
 {
     struct declaration found = {.entry = *entry, .definition = *entry};
@@ -150,11 +157,9 @@ static bool is_lambda(struct scopes *scopes, Dwarf_Die *type)
 static void append_lambda(struct scopes *scopes, Dwarf_Die *type, struct buffer *out)
 {
     const struct child_list *members = children_of(scopes, type);
-    Dwarf_Attribute attribute;
-    Dwarf_Word line = 0;
-    dwarf_formudata(dwarf_attr(type, DW_AT_decl_line, &attribute), &line);
+    Dwarf_Word line = attribute_number(type, DW_AT_decl_line);
     for (size_t i = 0; i < members->count && !line; i++)
-        dwarf_formudata(dwarf_attr(&members->children[i], DW_AT_decl_line, &attribute), &line);
+        line = attribute_number(&members->children[i], DW_AT_decl_line);
     if (line)
         buffer_printf(out, "{lambda:%lu}", (unsigned long)line);
     else

@@ -17,8 +17,9 @@ void scopes_free(struct scopes *scopes);
 
 /* Gives the entry that an attribute of `from` refers to. `to` may be `from`. */
 bool follow_reference(Dwarf_Die *from, unsigned attribute, Dwarf_Die *to);
-/* The text of one of the entry's own attributes, or NULL. */
+/* The value of one of the entry's own attributes; NULL or 0 if it has none. */
 const char *attribute_text(Dwarf_Die *entry, unsigned attribute);
+Dwarf_Word attribute_number(Dwarf_Die *entry, unsigned name);
 
 /* What the chain from a function's or type's entry back to its declaration says. */
 struct declaration {

@@ -132,8 +132,7 @@ bool elf_file_same_section(Elf *elf, uint64_t low, uint64_t high)
     return false;
 }
 
-/* Walks the program headers of one type. `*next` starts as 0. */
-static bool next_segment(Elf *elf, uint32_t type, int *next, GElf_Phdr *segment)
+bool elf_file_next_segment(Elf *elf, uint32_t type, int *next, GElf_Phdr *segment)
 {
     while (gelf_getphdr(elf, (*next)++, segment))
         if (segment->p_type == type)
@@ -144,12 +143,12 @@ static bool next_segment(Elf *elf, uint32_t type, int *next, GElf_Phdr *segment)
 bool elf_file_segment(Elf *elf, uint32_t type, GElf_Phdr *segment)
 {
     int next = 0;
-    return next_segment(elf, type, &next, segment);
+    return elf_file_next_segment(elf, type, &next, segment);
 }
 
 bool elf_file_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment)
 {
-    for (int next = 0; next_segment(elf, PT_LOAD, &next, segment);)
+    for (int next = 0; elf_file_next_segment(elf, PT_LOAD, &next, segment);)
         if (address >= segment->p_vaddr && address - segment->p_vaddr < segment->p_filesz)
             return true;
     return false;
@@ -161,7 +160,7 @@ bool elf_file_bias(Elf *elf, uint64_t start, uint64_t end, uint64_t offset, uint
      * one was mapped: take an executable one, and of those the one that fills the most. */
     uint64_t best = 0, limit = offset + (end - start);
     GElf_Phdr segment;
-    for (int next = 0; next_segment(elf, PT_LOAD, &next, &segment);) {
+    for (int next = 0; elf_file_next_segment(elf, PT_LOAD, &next, &segment);) {
         uint64_t segment_end = segment.p_offset + segment.p_filesz;
         uint64_t from = segment.p_offset > offset ? segment.p_offset : offset;
         uint64_t to = segment_end < limit ? segment_end : limit;
@@ -207,7 +206,7 @@ static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_mark
 bool elf_file_mark(Elf *elf, struct elf_mark *signature)
 {
     GElf_Phdr segment;
-    for (int next = 0; next_segment(elf, PT_NOTE, &next, &segment);)
+    for (int next = 0; elf_file_next_segment(elf, PT_NOTE, &next, &segment);)
         if (find_build_id_note(elf, &segment, signature))
             return true;
     if (!elf_file_segment(elf, PT_LOAD, &segment))

@@ -37,7 +37,9 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name, GElf_Shdr *header);
 /* Whether one loaded section holds both addresses, of which `low` is the lower. */
 bool elf_file_same_section(Elf *elf, uint64_t low, uint64_t high);
 
-/* Finds the first program header of a type. */
+/* Steps to the next program header of a type. `*next` starts as 0. Accepts NULL. */
+bool elf_file_next_segment(Elf *elf, uint32_t type, int *next, GElf_Phdr *segment);
+/* Finds the first one. */
 bool elf_file_segment(Elf *elf, uint32_t type, GElf_Phdr *segment);
 /* Finds the loaded segment whose part in the file holds an address. */
 bool elf_file_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment);

@@ -28,18 +28,11 @@ struct reader {
 /* 0 for the encodings of varying size, which no compiler uses for these. */
 static size_t encoded_size(const struct reader *reader, uint8_t encoding)
 {
-    switch (encoding & FORMAT_MASK) {
-    case DW_EH_PE_absptr:
+    static const uint8_t sizes[FORMAT_MASK + 1] = {
+        [DW_EH_PE_udata2] = 2, [DW_EH_PE_udata4] = 4, [DW_EH_PE_udata8] = 8};
+    if ((encoding & FORMAT_MASK) == DW_EH_PE_absptr)
         return reader->ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-    case DW_EH_PE_udata2:
-        return 2;
-    case DW_EH_PE_udata4:
-        return 4;
-    case DW_EH_PE_udata8:
-        return 8;
-    default:
-        return 0;
-    }
+    return sizes[encoding & FORMAT_MASK];
 }
 
 static uint64_t read_number(const struct reader *reader, const uint8_t *bytes, size_t size)

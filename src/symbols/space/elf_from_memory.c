@@ -34,16 +34,8 @@ struct builder {
     Elf *headers; /* the ELF header and the program headers alone */
     bool is_64bit;
     char *bytes; /* laid out as in the file; pages that are never written cost nothing */
-    size_t size;
     GElf_Shdr sections[SECTION_COUNT];
 };
-
-static Elf *copy_whole(pid_t tid, const struct mapping *mapping)
-{
-    size_t size = mapping->end - mapping->start;
-    void *bytes = must_malloc(size);
-    return elf_file_adopt(bytes, process_read_memory(tid, mapping->start, bytes, size));
-}
 
 static void set_section_table(char *bytes, uint64_t offset, uint16_t count)
 {
@@ -84,9 +76,7 @@ static uint64_t loaded_size(Elf *headers)
 {
     uint64_t size = HEADERS_SIZE;
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(headers, i, &segment); i++) {
-        if (segment.p_type != PT_LOAD)
-            continue;
+    for (int next = 0; elf_file_next_segment(headers, PT_LOAD, &next, &segment);) {
         if (segment.p_offset > SIZE_LIMIT || segment.p_filesz > SIZE_LIMIT)
             return UINT64_MAX;
         if (segment.p_offset + segment.p_filesz > size)
@@ -125,9 +115,8 @@ static void fetch_identity(struct builder *builder)
     GElf_Phdr segment;
     if (elf_file_segment(builder->headers, PT_LOAD, &segment))
         fetch(builder, segment.p_vaddr, ELF_MARK_LIMIT);
-    for (int i = 0; gelf_getphdr(builder->headers, i, &segment); i++)
-        if (segment.p_type == PT_NOTE)
-            fetch(builder, segment.p_vaddr, segment.p_filesz);
+    for (int next = 0; elf_file_next_segment(builder->headers, PT_NOTE, &next, &segment);)
+        fetch(builder, segment.p_vaddr, segment.p_filesz);
 }
 
 /* Nothing records the size of .eh_frame, but an entry of length 0 ends it. */
@@ -161,18 +150,14 @@ static void fetch_unwind_tables(struct builder *builder)
 }
 
 /* The value of an entry of the dynamic section, or 0. */
-static uint64_t dynamic_value(const struct builder *builder, const GElf_Shdr *dynamic, int64_t tag)
+static uint64_t dynamic_value(const struct builder *builder, const GElf_Shdr *dynamic, uint64_t tag)
 {
-    size_t step = builder->is_64bit ? sizeof(Elf64_Dyn) : sizeof(Elf32_Dyn);
-    for (size_t at = 0; at + step <= dynamic->sh_size; at += step) {
-        union {
-            Elf64_Dyn wide;
-            Elf32_Dyn narrow;
-        } entry;
-        memcpy(&entry, builder->bytes + dynamic->sh_offset + at, step);
-        int64_t found = builder->is_64bit ? entry.wide.d_tag : entry.narrow.d_tag;
+    size_t word = builder->is_64bit ? 8 : 4;
+    const unsigned char *entries = (unsigned char *)builder->bytes + dynamic->sh_offset;
+    for (size_t at = 0; at + 2 * word <= dynamic->sh_size; at += 2 * word) {
+        uint64_t found = elf_file_number(builder->headers, entries + at, word);
         if (found == tag)
-            return builder->is_64bit ? entry.wide.d_un.d_val : entry.narrow.d_un.d_val;
+            return elf_file_number(builder->headers, entries + at + word, word);
         if (found == DT_NULL)
             break;
     }
@@ -181,7 +166,7 @@ static uint64_t dynamic_value(const struct builder *builder, const GElf_Shdr *dy
 
 /* glibc's loader adds the bias to these in place; musl's does not. */
 static uint64_t dynamic_address(const struct builder *builder, const GElf_Shdr *dynamic,
-                                int64_t tag)
+                                uint64_t tag)
 {
     uint64_t value = dynamic_value(builder, dynamic, tag);
     GElf_Phdr segment;
@@ -286,15 +271,15 @@ static Elf *assemble(struct builder *builder)
     if (loaded > SIZE_LIMIT)
         return NULL;
     builder->is_64bit = gelf_getclass(builder->headers) == ELFCLASS64;
-    builder->size = loaded + NAMES_SIZE + sizeof builder->sections;
-    builder->bytes = calloc(builder->size, 1);
+    size_t size = loaded + NAMES_SIZE + sizeof builder->sections;
+    builder->bytes = calloc(size, 1);
     if (!builder->bytes)
         return NULL;
     fetch_identity(builder);
     fetch_unwind_tables(builder);
     fetch_symbols(builder);
     write_sections(builder, loaded);
-    return elf_file_adopt(builder->bytes, builder->size);
+    return elf_file_adopt(builder->bytes, size);
 }
 
 Elf *elf_from_memory(pid_t tid, const struct maps *maps, const struct mapping *code,
@@ -304,7 +289,9 @@ Elf *elf_from_memory(pid_t tid, const struct maps *maps, const struct mapping *c
     if (code->inode) {
         first = find_headers(maps, code, offset);
     } else {
-        Elf *whole = copy_whole(tid, code);
+        size_t size = code->end - code->start;
+        void *bytes = must_malloc(size);
+        Elf *whole = elf_file_adopt(bytes, process_read_memory(tid, code->start, bytes, size));
         if (!whole || elf_file_section(whole, ".dynsym", NULL))
             return whole;
         elf_file_close(whole);

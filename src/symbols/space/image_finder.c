@@ -126,11 +126,11 @@ static bool place_with_bias(const struct image *image, pid_t tid, const struct m
                             uint64_t bias, struct placement *placement)
 {
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+    for (int next = 0; elf_file_next_segment(image->elf, PT_LOAD, &next, &segment);) {
         uint64_t start = bias + segment.p_vaddr, end = start + segment.p_filesz;
         uint64_t from = start > code->start ? start : code->start;
         uint64_t to = end < code->end ? end : code->end;
-        if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) || from >= to)
+        if (!(segment.p_flags & PF_X) || from >= to)
             continue;
         uint64_t offset = segment.p_offset + (from - start),
                  signature = bias + image->signature.address;
@@ -158,10 +158,9 @@ static bool place_moved(const struct image *image, pid_t tid, const struct mappi
     uint64_t start = neighbour->offset - image->offset;
     uint64_t end = start + (neighbour->end - neighbour->start);
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+    for (int next = 0; elf_file_next_segment(image->elf, PT_LOAD, &next, &segment);) {
         uint64_t bias = neighbour->start - start - (segment.p_vaddr - segment.p_offset);
-        if (segment.p_type == PT_LOAD && segment.p_offset < end &&
-            start < segment.p_offset + segment.p_filesz &&
+        if (segment.p_offset < end && start < segment.p_offset + segment.p_filesz &&
             place_with_bias(image, tid, code, bias, placement))
             return true;
     }

@@ -32,9 +32,8 @@ struct wanted {
 /* The kernel gives a chrooted process's paths from our root, not from its own. */
 static const char *path_in_process(pid_t tid, const char *path)
 {
-    char link[64], root[PATH_MAX];
-    snprintf(link, sizeof link, "/proc/%d/root", tid);
-    ssize_t length = readlink(link, root, sizeof root);
+    char root[PATH_MAX];
+    ssize_t length = readlink(task_path(tid, "root").text, root, sizeof root);
     bool below = length > 1 && strncmp(path, root, (size_t)length) == 0 && path[length] == '/';
     return below ? path + length : path;
 }
@@ -197,10 +196,8 @@ static int open_in_process(const struct wanted *wanted)
 static struct image *open_file(const struct wanted *wanted)
 {
     struct image *image = try_mapped_file(wanted);
-    char link[LINK_SIZE];
-    snprintf(link, sizeof link, "/proc/%d/exe", wanted->tid);
-    if (!image && links_to(link, wanted->code->path))
-        image = try_file(wanted, file_open_regular(OUR_ROOT, link));
+    if (!image && links_to(task_path(wanted->tid, "exe").text, wanted->code->path))
+        image = try_file(wanted, file_open_regular(OUR_ROOT, task_path(wanted->tid, "exe").text));
     if (!image)
         image = try_file(wanted, open_in_process(wanted));
     return image ? image : try_file(wanted, file_open_regular(OUR_ROOT, wanted->code->path));

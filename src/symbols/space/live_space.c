@@ -1,7 +1,5 @@
 #include "symbols/space/live_space.h"
 
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -149,9 +147,7 @@ static void replace_descriptor(int *held, int fresh)
 static void read_context(struct live_space *live)
 {
     struct process_context *context = &live->context;
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/root", live->tid);
-    replace_descriptor(&context->root, open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    replace_descriptor(&context->root, file_locate(OUR_ROOT, task_path(live->tid, "root").text));
     /* Once a mount namespace has ended, its root no longer leads to what was mounted below. */
     if (context->root >= 0)
         replace_descriptor(&context->tmp, file_locate(context->root, "/tmp"));

@@ -12,8 +12,7 @@ static void cfi_free(void *data)
     if (cfi->eh_frame)
         dwarf_cfi_end(cfi->eh_frame);
     dwarf_end(cfi->debug);
-    elf_end(cfi->debug_elf);
-    free(cfi->debug_file);
+    elf_file_close(cfi->debug_elf);
     symtab_free(&cfi->entries);
     int_map_free(&cfi->facts);
     free(cfi);
@@ -71,8 +70,7 @@ static void isolate_section(struct cfi *cfi, const char *name)
     snprintf(file->names + 1, sizeof file->names - 1, "%s", name);
     memcpy(file->contents, data->d_buf, data->d_size);
 
-    cfi->debug_file = (char *)file;
-    cfi->debug_elf = elf_memory(cfi->debug_file, size);
+    cfi->debug_elf = elf_file_adopt(file, size);
     cfi->debug = dwarf_begin_elf(cfi->debug_elf, DWARF_C_READ, NULL);
 }
 
@@ -80,7 +78,7 @@ static Dwarf_CFI *debug_frame(struct cfi *cfi)
 {
     if (!cfi->debug_tried && cfi->header.e_ident[EI_CLASS] == ELFCLASS64) {
         isolate_section(cfi, ".debug_frame");
-        if (!cfi->debug_file)
+        if (!cfi->debug_elf)
             isolate_section(cfi, ".zdebug_frame");
     }
     cfi->debug_tried = true;
@@ -98,16 +96,11 @@ Dwarf_Frame *cfi_row(struct cfi *cfi, uint64_t address)
 
 struct code cfi_code(const struct cfi *cfi, uint64_t address)
 {
-    size_t size = 0;
-    const uint8_t *file = (const uint8_t *)elf_rawfile(cfi->elf, &size);
     GElf_Phdr segment;
-    for (int i = 0; file && gelf_getphdr(cfi->elf, i, &segment); i++) {
-        bool in_file = segment.p_offset <= size && segment.p_filesz <= size - segment.p_offset;
-        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) && in_file &&
-            address - segment.p_vaddr < segment.p_filesz)
-            return (struct code){.bytes = file + segment.p_offset,
-                                 .start = segment.p_vaddr,
-                                 .end = segment.p_vaddr + segment.p_filesz};
+    for (int next = 0; elf_file_next_segment(cfi->elf, PT_LOAD, &next, &segment);) {
+        const uint8_t *bytes = elf_file_bytes(cfi->elf, segment.p_offset, segment.p_filesz);
+        if (bytes && (segment.p_flags & PF_X) && address - segment.p_vaddr < segment.p_filesz)
+            return (struct code){bytes, segment.p_vaddr, segment.p_vaddr + segment.p_filesz};
     }
     return (struct code){0};
 }

@@ -30,7 +30,6 @@ struct cfi {
 
     /* .debug_frame is loaded when .eh_frame first fails, from a file that holds nothing else. */
     bool debug_tried;
-    char *debug_file;
     Elf *debug_elf;
     Dwarf *debug;
 };

@@ -87,8 +87,7 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
 void unwind(struct unwinder *unwinder, const struct registers *registers,
             const struct stack_copy *stack, size_t max_depth, struct backtrace *out)
 {
-    struct walk walk;
-    walk_begin(&walk, unwinder->graph.space, &unwinder->jit, registers, stack);
+    struct walk walk = {unwinder->graph.space, &unwinder->jit, *registers, .state.stack = stack};
     out->count = 0;
     out->culprit = 0;
     out->may_skip = false;

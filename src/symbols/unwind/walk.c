@@ -9,13 +9,6 @@ enum {
     MOST_INTERPRETER_BYTES = 4096,
 };
 
-void walk_begin(struct walk *walk, const struct address_space *space, struct jit_frames *jit,
-                const struct registers *registers, const struct stack_copy *stack)
-{
-    *walk =
-        (struct walk){.space = space, .jit = jit, .registers = *registers, .state.stack = stack};
-}
-
 static struct site site_at(const struct walk *walk, uint64_t pc, bool in_call)
 {
     static struct rule jit_rule = {.follows_call = true};
@@ -34,7 +27,7 @@ struct site walk_site(const struct walk *walk)
     return site_at(walk, walk->registers.pc, walk->in_call);
 }
 
-/* Makes `caller` the present frame, if it lies further out: so no stack can go round in circles. */
+/* Makes `caller` the present frame, if it lies further out: so that an unwind cannot loop. */
 static bool move_to(struct walk *walk, const struct registers *caller, bool interrupted)
 {
     uint64_t from = walk_sp(walk), to = caller->values[architecture.sp];
@@ -211,13 +204,6 @@ static bool step_from_generated_code(struct walk *walk, size_t frames)
     return true;
 }
 
-static void work_out_frame_pointer(struct walk *walk, const struct site *site, size_t frames)
-{
-    int64_t depth = 0;
-    if (rule_cache_frame_depth(site->rules, site->rule, site->image_pc, &depth))
-        assume_frame_pointer(walk, walk_sp(walk) + (uint64_t)depth, frames);
-}
-
 bool walk_step(struct walk *walk, const struct site *site, size_t frames)
 {
     const struct rule *rule = site->rule;
@@ -236,7 +222,9 @@ bool walk_step(struct walk *walk, const struct site *site, size_t frames)
     bool by_fp =
         rule->kind == RULE_UNKNOWN || (!rule->cfa.ops && rule->cfa_base == architecture.fp);
     if (by_fp && !registers_have(&walk->registers, architecture.fp)) {
-        work_out_frame_pointer(walk, site, frames);
+        int64_t depth = 0;
+        if (rule_cache_frame_depth(site->rules, site->rule, site->image_pc, &depth))
+            assume_frame_pointer(walk, walk_sp(walk) + (uint64_t)depth, frames);
         walk->doubtful = true;
     }
     return rule->kind == RULE_UNKNOWN ? step_by_frame_pointer(walk) : step_by_rule(walk, rule);

@@ -12,7 +12,8 @@ struct site {
     uint64_t image_pc;
 };
 
-/* The state of one unwind. A copy of it can be stepped independently. */
+/* The state of one unwind. Starts as {space, jit, registers, state.stack}, at the innermost frame.
+ * A copy of it can be stepped independently. */
 struct walk {
     const struct address_space *space;
     struct jit_frames *jit;
@@ -25,10 +26,6 @@ struct walk {
     unsigned stack_switches;
     struct cgo_slots lacked_cgo; /* their addresses, if it lacked a goroutine's stack; or {0} */
 };
-
-/* Starts at the innermost frame. `space`, `jit` and `stack` must outlive the walk. */
-void walk_begin(struct walk *walk, const struct address_space *space, struct jit_frames *jit,
-                const struct registers *registers, const struct stack_copy *stack);
 
 static inline uint64_t walk_sp(const struct walk *walk)
 {
