@@ -5,6 +5,8 @@
 enum {
     WORD = sizeof(uint64_t),
     LONGEST_SCAN = 256 << 10,
+    /* GCC puts the return address at the bottom of a frame, and Clang at the top. */
+    LONGEST_LEAF_SCAN = 16 << 10,
     MOST_STEPS = 4096,
     MOST_CANDIDATES = 16
 };
@@ -23,6 +25,7 @@ struct candidate_set {
     bool broken;
 };
 
+/* For the frame pointer of a frame of no fixed size, which lies next to its return address. */
 struct search {
     struct call_graph *graph;
     const struct walk *walk;
@@ -160,21 +163,109 @@ static const struct candidate *choose(struct search *search)
     return direct->broken && direct->count == 0 ? NULL : choose_by_start(search);
 }
 
-bool frame_search(struct call_graph *graph, const struct walk *walk, uint64_t *fp, uint64_t *lacked)
+static bool find_frame_pointer(struct call_graph *graph, struct walk *walk, const struct site *site,
+                               uint64_t *lacked)
 {
     struct search search = {
         .graph = graph, .walk = walk, .function = walk_address(walk), .budget = MOST_STEPS};
-    struct site site = walk_site(walk);
-    if (!site.rules || registers_have(&walk->registers, architecture.fp) ||
-        !find_return_offset(site.rule, &search.return_offset))
-        return false;
-    call_graph_refresh(graph);
-    if (!call_graph_function_start(graph, search.function) || !scan(&search))
+    if (!site->rules || registers_have(&walk->registers, architecture.fp) ||
+        !find_return_offset(site->rule, &search.return_offset) ||
+        !call_graph_function_start(graph, search.function) || !scan(&search))
         return false;
     const struct candidate *chosen = choose(&search);
     if (chosen)
-        *fp = chosen->fp;
+        registers_set(&walk->registers, architecture.fp, chosen->fp);
     else if (search.lacked)
         *lacked = search.lacked;
     return chosen != NULL;
+}
+
+/* For a leaf function whose return address is only in the link register. The caller's own return
+ * address is on the stack, and the call before that names the caller. */
+struct leaf_search {
+    struct call_graph *graph;
+    const struct walk *walk;
+    unsigned link_register;
+    size_t budget;
+    uint64_t lacked, found;
+    bool several_calls, ambiguous; /* other calls fit as well; some are in another function */
+};
+
+static bool needs_link_register(const struct walk *walk, const struct rule *rule)
+{
+    for (size_t i = 0; i < rule->saved_count; i++)
+        if (rule->saved[i].number == rule->return_column)
+            return false;
+    return rule->kind == RULE_TABLE && !walk->in_call &&
+           !registers_have(&walk->registers, rule->return_column);
+}
+
+/* Any function with a frame of the same size would unwind as well. So the caller must be named by
+ * the call to it, or be the thread's start function. */
+static bool is_confirmed(struct leaf_search *search, const struct trial *trial, uint64_t caller)
+{
+    return trial->links[1] == LINK_DIRECT ||
+           (trial->start_function == caller &&
+            trial_started_with(search->graph, search->walk, trial, caller, 0));
+}
+
+static void try_return_address(struct leaf_search *search, uint64_t address)
+{
+    struct walk guess = *search->walk;
+    registers_set(&guess.registers, search->link_register, address);
+    struct trial trial = trial_unwind(search->graph, &guess, &search->budget);
+    if (trial.end == TRIAL_SHORT)
+        search->lacked = trial.lacked;
+    if (trial.end != TRIAL_WHOLE || !is_confirmed(search, &trial, address - 1))
+        return;
+    uint64_t earlier = search->found;
+    search->ambiguous |= earlier && call_graph_function_start(search->graph, earlier - 1) !=
+                                        call_graph_function_start(search->graph, address - 1);
+    search->several_calls = earlier != 0;
+    search->found = address;
+}
+
+static void try_function(struct leaf_search *search, uint64_t target)
+{
+    size_t count = 0;
+    const uint64_t *returns = call_graph_made_by(search->graph, target, &count);
+    for (size_t i = 0; i < count && search->budget > 0; i++) {
+        search->budget--;
+        if (call_graph_link(search->graph, returns[i], walk_address(search->walk)) == LINK_DIRECT)
+            try_return_address(search, returns[i]);
+    }
+}
+
+/* The stack only suggests functions. Their tables say where the return address must be, so a stale
+ * word elsewhere confirms nothing. */
+static void scan_for_callers(struct leaf_search *search)
+{
+    uint64_t sp = walk_sp(search->walk), word = 0;
+    for (uint64_t offset = 0; offset < LONGEST_LEAF_SCAN; offset += WORD) {
+        if (search->found || search->budget == 0 ||
+            !stack_copy_word(search->walk->state.stack, sp + offset, &word))
+            return;
+        word &= architecture.code_mask;
+        uint64_t target = word ? call_graph_target(search->graph, word) : 0;
+        if (target)
+            try_function(search, target);
+        else if (word && call_graph_is_function(search->graph, word))
+            try_function(search, word);
+    }
+}
+
+bool frame_search(struct call_graph *graph, struct walk *walk, const struct site *site,
+                  uint64_t *shown, uint64_t *lacked)
+{
+    call_graph_refresh(graph);
+    struct leaf_search leaf = {graph, walk, site->rule->return_column, .budget = MOST_STEPS};
+    if (needs_link_register(walk, site->rule))
+        scan_for_callers(&leaf);
+    if (!leaf.found && leaf.lacked)
+        *lacked = leaf.lacked;
+    if (!leaf.found || leaf.ambiguous || leaf.budget == 0)
+        return find_frame_pointer(graph, walk, site, lacked);
+    registers_set(&walk->registers, leaf.link_register, leaf.found);
+    *shown = leaf.several_calls ? call_graph_function_start(graph, leaf.found - 1) : 0;
+    return true;
 }

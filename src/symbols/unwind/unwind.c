@@ -4,7 +4,6 @@
 
 #include "base/alloc.h"
 #include "symbols/unwind/frame_search.h"
-#include "symbols/unwind/leaf_search.h"
 
 struct unwinder {
     struct jit_frames jit;
@@ -35,25 +34,6 @@ void unwinder_free(struct unwinder *unwinder)
     free(unwinder);
 }
 
-/* Goes on from a frame whose rule needs a register that is not known. Sets `*shown` if the caller
- * is to be shown at another address than the one that the walk goes on from. */
-static bool step_by_search(struct call_graph *graph, struct walk *walk, const struct site *site,
-                           struct backtrace *out, uint64_t *shown)
-{
-    uint64_t fp = 0;
-    struct leaf_caller caller;
-    if (leaf_search(graph, walk, &caller, &out->culprit)) {
-        registers_set(&walk->registers, site->rule->return_column, caller.return_address);
-        *shown =
-            caller.is_only_call ? 0 : call_graph_function_start(graph, caller.return_address - 1);
-    } else if (frame_search(graph, walk, &fp, &out->culprit)) {
-        registers_set(&walk->registers, architecture.fp, fp);
-    } else {
-        return false;
-    }
-    return walk_step(walk, site, out->count);
-}
-
 static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, size_t max_depth,
                                   struct backtrace *out)
 {
@@ -79,7 +59,9 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
         out->culprit = walk->state.lacked_address;
         if (!walk->state.lacked_register)
             return out->culprit ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
-        if (!unwinder->searches || !step_by_search(&unwinder->graph, walk, &site, out, &shown))
+        if (!unwinder->searches ||
+            !frame_search(&unwinder->graph, walk, &site, &shown, &out->culprit) ||
+            !walk_step(walk, &site, out->count))
             return UNWIND_LACKS_REGISTER;
     }
 }
