@@ -15,7 +15,6 @@ libwallprof_a_SOURCES += \
 	src/symbols/elf/files.c src/symbols/elf/files.h \
 	src/symbols/elf/function_ranges.c src/symbols/elf/function_ranges.h \
 	src/symbols/elf/go_table.c src/symbols/elf/go_table.h \
-	src/symbols/elf/minidebug.c src/symbols/elf/minidebug.h \
 	src/symbols/elf/safe_mmap.c src/symbols/elf/safe_mmap.h \
 	src/symbols/elf/section_reader.c src/symbols/elf/section_reader.h \
 	src/symbols/elf/stubs.c src/symbols/elf/stubs.h \

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/go_table.h"
-#include "symbols/elf/minidebug.h"
+#include "symbols/elf/section_reader.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/location_reader.h"
 

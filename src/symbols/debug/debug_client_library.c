@@ -16,7 +16,6 @@ struct debug_client {
     void (*end)(struct handle *handle);
     int (*find)(struct handle *handle, const unsigned char *id, int length, char **path);
     void (*set_progress)(struct handle *handle, progress_function *progress);
-    void (*set_data)(struct handle *handle, void *data);
 
     debug_client_tick *tick;
     void *context;
@@ -29,15 +28,13 @@ static bool bind_function(void *library, const char *name, void *pointer)
     return function;
 }
 
-/* The callback is given the handle alone, and needs a function of the library to get further. */
-static void *(*data_of_handle)(struct handle *handle);
+/* For the progress callback, which is given the handle alone. */
+static const struct debug_client *fetching;
 
 static int on_progress(struct handle *handle, long done, long total)
 {
-    (void)done;
-    (void)total;
-    const struct debug_client *client = data_of_handle(handle);
-    client->tick(client->context);
+    (void)handle, (void)done, (void)total;
+    fetching->tick(fetching->context);
     return 0;
 }
 
@@ -50,14 +47,11 @@ struct debug_client *debug_client_open(debug_client_tick *tick, void *context, s
         !bind_function(library, "debuginfod_end", &client->end) ||
         !bind_function(library, "debuginfod_find_debuginfo", &client->find) ||
         !bind_function(library, "debuginfod_set_progressfn", &client->set_progress) ||
-        !bind_function(library, "debuginfod_set_user_data", &client->set_data) ||
-        !bind_function(library, "debuginfod_get_user_data", &data_of_handle) ||
         !(client->handle = client->begin())) {
         error_set(error, LIBRARY " cannot be loaded");
         free(client);
         return NULL;
     }
-    client->set_data(client->handle, client);
     client->set_progress(client->handle, on_progress);
     return client;
 }
@@ -70,5 +64,6 @@ void debug_client_close(struct debug_client *client)
 
 int debug_client_fetch(struct debug_client *client, const char *build_id)
 {
+    fetching = client;
     return client->find(client->handle, (const unsigned char *)build_id, 0, NULL);
 }

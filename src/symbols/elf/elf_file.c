@@ -142,8 +142,7 @@ bool elf_file_next_segment(Elf *elf, uint32_t type, int *next, GElf_Phdr *segmen
 
 bool elf_file_segment(Elf *elf, uint32_t type, GElf_Phdr *segment)
 {
-    int next = 0;
-    return elf_file_next_segment(elf, type, &next, segment);
+    return elf_file_next_segment(elf, type, &(int){0}, segment);
 }
 
 bool elf_file_segment_at(Elf *elf, uint64_t address, GElf_Phdr *segment)

@@ -37,4 +37,8 @@ void section_reader_close(struct section_reader *reader);
 /* Gives the next `size` bytes. False if the section is damaged, or ends before them. */
 bool section_reader_read(struct section_reader *reader, void *out, size_t size);
 
+/* MiniDebugInfo: the ELF file with a symbol table that Fedora and RHEL keep, compressed, in the
+ * .gnu_debugdata of stripped files; or NULL. Accepts NULL. End it with elf_file_close(). */
+Elf *minidebug_open(Elf *elf);
+
 #endif

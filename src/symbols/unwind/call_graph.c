@@ -88,8 +88,7 @@ static bool callee_has(const struct callee *callee, uint64_t start)
 /* The name of the function that a PLT stub leads to, or NULL. */
 static const char *stub_name(struct code_address at)
 {
-    static const struct symtab no_symbols;
-    return at.rules ? stub_plt_target(at.rules->cfi->elf, &no_symbols, at.address) : NULL;
+    return at.rules ? stub_plt_target(at.rules->cfi->elf, &(struct symtab){0}, at.address) : NULL;
 }
 
 static void add_target(struct call_graph *graph, struct callee *callee, uint64_t target)

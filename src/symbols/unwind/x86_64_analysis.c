@@ -157,7 +157,7 @@ static void take_sp_from_fp(struct path *path, int64_t plus)
 }
 
 /* After a call that never returns comes the next function, and its return is not ours. The stack's
- * alignment gives that away: it is the same at each of a function's calls as at the call to it. */
+ * alignment shows that: it is the same at each of a function's calls as at the call to it. */
 static bool keeps_alignment(struct path *path, int64_t offset)
 {
     if (path->lost)
