@@ -69,10 +69,7 @@ void error_report(const struct error *error)
 
 void message(const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
 
     struct buffer line = {0};
     text_append_printable(&line, text, strlen(text));

@@ -79,7 +79,7 @@ bool case_can_reach_target(const struct support_case *self, struct step *step)
 {
     if (self->options->record->config.server)
         return error_set(&step->detail, "it needs a wallprof on the target's machine");
-    if (process_birth(self->pid) != recorder_birth(self->recorder) ||
+    if (process_birth(self->pid) != recorder_target(self->recorder)->birth ||
         !process_live_thread(self->pid))
         return error_set(&step->detail, "the target has ended");
     return true;

@@ -154,7 +154,7 @@ static bool preload_debug_info(struct debugger *debugger, const struct region *r
 static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadline,
                      struct error *error)
 {
-    struct address_space *space = recorder_space(debugger->owner->recorder);
+    struct address_space *space = recorder_target(debugger->owner->recorder)->space;
     address_space_refresh(space);
     struct module_choice chosen = modules_choose(space);
     bool going = true;

@@ -91,9 +91,9 @@ static void add_module(json_object *list, struct profile *seen, const char *path
 static void add_modules(json_object *list, const struct support_case *self)
 {
     struct profile *seen = profile_new(0);
-    const struct address_space *space = recorder_space(self->recorder);
+    const struct address_space *space = recorder_target(self->recorder)->space;
     size_t count = 0;
-    const struct region *regions = space ? address_space_regions(space, &count) : NULL;
+    const struct region *regions = space->live ? address_space_regions(space, &count) : NULL;
     for (size_t i = 0; i < count; i++)
         if (regions[i].image)
             add_module(list, seen, regions[i].image->path, regions[i].image->build_id);

@@ -115,7 +115,7 @@ bool live_run(const struct options *options, struct recorder *recorder, const st
 {
     struct symbolizer_options symbols = {.symbols_only = true};
     struct live live = {.recorder = recorder, .symbolizer = symbolizer_new(&symbols)};
-    struct viewer_context viewer = {options, recorder_pid(recorder), .live = &live};
+    struct viewer_context viewer = {options, recorder_target(recorder)->pid, .live = &live};
     /* The viewer handles signals, so the new thread starts with them blocked. Not SIGBUS:
      * safe_mmap() must catch it on the thread that reads a truncated file. */
     sigset_t all;

@@ -69,7 +69,7 @@ static bool recording_open(struct recording *recording)
     if (!interrupt_catch(&error) ||
         !(recording->recorder = recorder_open(&recording->record, &error)))
         return recording_fail(recording, &error);
-    set_pid(recording, recorder_pid(recording->recorder));
+    set_pid(recording, recorder_target(recording->recorder)->pid);
     return true;
 }
 

@@ -141,7 +141,7 @@ size_t copy_thread(struct profile_copy *copy, const struct thread *thread)
     return index;
 }
 
-void copy_all_threads(struct profile_copy *copy)
+static void copy_all_threads(struct profile_copy *copy)
 {
     for (size_t t = 0; t < copy->from->thread_count; t++) {
         const struct thread *thread = &copy->from->threads[t];

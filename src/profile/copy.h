@@ -42,8 +42,6 @@ struct activity copy_activity(struct profile_copy *copy, const struct activity *
 void copy_header(struct profile_copy *copy);
 /* Appends the thread without its runs, and returns its index in `to`. */
 size_t copy_thread(struct profile_copy *copy, const struct thread *thread);
-/* Appends every thread with its runs. */
-void copy_all_threads(struct profile_copy *copy);
 
 /* A whole new profile, with its frames passed through `rewrite` unless that is NULL. */
 NEVER_NULL struct profile *profile_rewrite(const struct profile *from, frame_rewriter *rewrite,

@@ -223,10 +223,7 @@ void profile_add_note(struct profile *profile, enum note_kind kind, const char *
 
 void profile_note(struct profile *profile, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     profile_add_note(profile, NOTE_CAUTION, text);
     free(text);
 }

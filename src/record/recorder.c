@@ -4,7 +4,6 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -93,19 +92,9 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
     return recorder;
 }
 
-pid_t recorder_pid(const struct recorder *recorder)
+const struct target *recorder_target(const struct recorder *recorder)
 {
-    return recorder->target->pid;
-}
-
-uint64_t recorder_birth(const struct recorder *recorder)
-{
-    return recorder->target->birth;
-}
-
-struct address_space *recorder_space(const struct recorder *recorder)
-{
-    return recorder->target->space->live ? recorder->target->space : NULL;
+    return recorder->target;
 }
 
 bool recorder_stops_whole_process(const struct recorder *recorder)
@@ -176,7 +165,7 @@ static void suspend(struct recorder *recorder)
     if (recorder->observer)
         recorder->observer->suspended(recorder->observer->context);
     else if (recorder->options->shares_terminal)
-        suspend_with_command(recorder_pid(recorder));
+        suspend_with_command(recorder->target->pid);
     else
         interrupt_suspend();
 }
@@ -251,7 +240,7 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
 {
     struct collector *collector = &recorder->collector;
     if (!recorder->options->config.server)
-        seccomp_watch_look(&recorder->seccomp, recorder_pid(recorder));
+        seccomp_watch_look(&recorder->seccomp, recorder->target->pid);
     int64_t began = clock_cpu_time();
     collector_begin_round(collector, clock_now(), next_weight(recorder));
     enum engine_status status = recorder->engine->ops->collect(recorder->engine, error);

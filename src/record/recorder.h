@@ -26,11 +26,8 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
 /* Accepts NULL. False if the target was left stopped, and cannot be continued. */
 bool recorder_close(struct recorder *recorder, struct error *error);
 
-/* The target's. A gdbserver may have chosen it. */
-pid_t recorder_pid(const struct recorder *recorder);
-/* As process_birth() gave it at the start, and its address space; 0 and NULL behind a gdbserver. */
-uint64_t recorder_birth(const struct recorder *recorder);
-struct address_space *recorder_space(const struct recorder *recorder);
+/* A gdbserver may have chosen its pid. */
+const struct target *recorder_target(const struct recorder *recorder);
 bool recorder_stops_whole_process(const struct recorder *recorder);
 
 /* Called between rounds, while the target runs. */

@@ -35,10 +35,7 @@ void cursor_fail(struct cursor *cursor, const char *format, ...)
 {
     if (cursor->failed)
         return;
-    va_list args;
-    va_start(args, format);
-    char *detail = must_vformat(format, args);
-    va_end(args);
+    char *detail = FORMAT_ARGUMENTS(format);
     error_set(cursor->error, "the JSON is damaged in line %" PRIu64 ": %s", cursor->line, detail);
     free(detail);
     cursor->failed = true;

@@ -167,10 +167,7 @@ void import_warn(struct import *import, const char *format, ...)
 {
     if (import->lines.failed)
         return;
-    va_list args;
-    va_start(args, format);
-    char *text = must_vformat(format, args);
-    va_end(args);
+    char *text = FORMAT_ARGUMENTS(format);
     message("%s: %s", byte_stream_name(import->lines.input), text);
     profile_note(import->profile, "%s", text);
     free(text);
