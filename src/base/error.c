@@ -7,25 +7,19 @@
 
 #include "base/text.h"
 
-static void set_cause(struct error *error, const char *format, va_list args, const char *detail)
-    PRINTF_LIKE(2, 0);
-
-/* Formats into a copy first, since the arguments may point into the error itself. */
-static void set_cause(struct error *error, const char *format, va_list args, const char *detail)
+/* Takes over `head`. The detail may point into the error itself. */
+static bool set_cause(struct error *error, char *head, const char *detail)
 {
-    char *head = must_vformat(format, args);
     char *whole = detail ? must_format("%s: %s", head, detail) : must_strdup(head);
     snprintf(error->cause, sizeof error->cause, "%s", whole);
     free(whole);
     free(head);
+    return false;
 }
 
 bool error_set(struct error *error, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    set_cause(error, format, args, NULL);
-    va_end(args);
+    set_cause(error, FORMAT_ARGUMENTS(format), NULL);
     error->cure[0] = '\0';
     error->code = 0;
     return false;
@@ -34,21 +28,14 @@ bool error_set(struct error *error, const char *format, ...)
 bool error_errno(struct error *error, const char *format, ...)
 {
     error->code = errno;
-    va_list args;
-    va_start(args, format);
-    set_cause(error, format, args, strerror(error->code));
-    va_end(args);
+    set_cause(error, FORMAT_ARGUMENTS(format), strerror(error->code));
     error->cure[0] = '\0';
     return false;
 }
 
 bool error_context(struct error *error, const char *format, ...)
 {
-    va_list args;
-    va_start(args, format);
-    set_cause(error, format, args, error->cause);
-    va_end(args);
-    return false;
+    return set_cause(error, FORMAT_ARGUMENTS(format), error->cause);
 }
 
 bool error_cure(struct error *error, const char *format, ...)
