@@ -17,10 +17,10 @@ static double idle_weight(const struct profile *profile, const struct thread *th
         *slot = *slot ? *slot : slots.count;
         weights[*slot] += run->weight;
     }
-    size_t most = 1;
-    for (size_t i = 2; i <= slots.count; i++)
+    size_t most = 0;
+    for (size_t i = 1; i <= slots.count; i++)
         most = weights[i] > weights[most] ? i : most;
-    stack_id stack = (stack_id)slots.entries[most - 1].key;
+    stack_id stack = most ? (stack_id)slots.entries[most - 1].key : 0;
     double weight = stack_waits_for_lock(profile, stack) ? 0 : weights[most];
     int_map_free(&slots);
     free(weights);
