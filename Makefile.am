@@ -73,7 +73,7 @@ chosen_tests = $(foreach test,$(all_tests),$(if $(call is_chosen,$(test)),$(test
 check-local: $(check_PROGRAMS) $(bin_PROGRAMS)
 	@$(test_environment) $(srcdir)/tests/run $(if $(ONLY),$(chosen_tests),$(all_tests))
 
-# tests/soak/unfelt on an emulated AArch64 machine. The script makes a build of its own.
+# tests/soak/undisturbed on an emulated AArch64 machine. The script makes a build of its own.
 check-vm:
 	@$(abs_top_srcdir)/tests/vm/run
 
@@ -90,7 +90,7 @@ bench: all
 # Hours in full; the scripts say how to run less.
 soak: all
 	@$(test_environment) $(abs_top_srcdir)/tests/soak/endings
-	@$(test_environment) $(abs_top_srcdir)/tests/soak/unfelt
+	@$(test_environment) $(abs_top_srcdir)/tests/soak/undisturbed
 	@$(test_environment) $(abs_top_srcdir)/tests/soak/commands
 	@$(test_environment) $(abs_top_srcdir)/tests/soak/daemons
 

@@ -16,7 +16,7 @@ tools() {
 }
 
 @test "one command makes a private archive of all that a case needs" {
-    SECRET=hunter2 start metronome.c
+    SECRET=hunter2 start periodic.c
     umask 0
     SECRET=hunter2 run -0 --separate-stderr wallprof -p "$TARGET" -n 5 --bundle case.tar.gz
     assert_empty "$output"
@@ -26,19 +26,19 @@ tools() {
     assert_equal "$(stat -c %a case.tar.gz)" 600
     assert_empty "$(find . -name '.wallprof*')"
 
-    assert_equal "$(samples_in case.tar.gz left take_both_forks)" 5
+    assert_equal "$(samples_in case.tar.gz left lock_both)" 5
     assert_equal "$(samples_in - left <case.tar.gz)" 5
-    assert_has "$(member case.tar.gz flamegraph.svg)" take_both_forks
+    assert_has "$(member case.tar.gz flamegraph.svg)" lock_both
     assert_has "$(member case.tar.gz summary.txt)" DEADLOCK
 
     tar -xf case.tar.gz gdb.txt
-    assert_equal "$(samples_in gdb.txt left take_both_forks)" 4
+    assert_equal "$(samples_in gdb.txt left lock_both)" 4
     grep -q 'tick = ' gdb.txt
 
     tar -xf case.tar.gz manifest.json
     assert_equal "$(jq -r .kernel manifest.json)" "$(uname -r)"
     assert_has "$(readelf -n "/proc/$TARGET/exe")" \
-        "Build ID: $(jq -er '.modules[] | select(.path | endswith("metronome")).build_id' manifest.json)"
+        "Build ID: $(jq -er '.modules[] | select(.path | endswith("periodic")).build_id' manifest.json)"
     assert_between "$(step_of case.tar.gz backtraces pause_seconds)" 0.0001 9
     run -1 grep -q hunter2 manifest.json
 }
@@ -46,7 +46,7 @@ tools() {
 @test "perf's profile has DWARF call graphs" {
     need_command perf
     perf record -o probe.data -- true || skip "perf is not allowed here"
-    start crowd.c
+    start many_threads.c
     PATH=$(tools perf sleep) run -0 wallprof -p "$TARGET" -n 2 --bundle case.tar.gz
     assert_has "$(member case.tar.gz perf_report)" spin
     tar -xf case.tar.gz perf.data
@@ -55,7 +55,7 @@ tools() {
 
 @test "with --gcore the core is sparse, and gdb.txt costs no further pause" {
     need_command zstd
-    start metronome.c
+    start periodic.c
     PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 2 --gcore --bundle case.tar.zst
     assert_equal "$(members case.tar.zst)" \
         "core.$TARGET flamegraph.svg gdb.txt gdbpmp.data manifest.json summary.txt"
@@ -66,12 +66,12 @@ tools() {
 
     tar -xf case.tar.zst
     [ "$(zstd -dc case.tar.zst | wc -c)" -lt $(($(stat -c %s "core.$TARGET") / 4)) ]
-    assert_equal "$(samples_in "core.$TARGET" metronome take_both_forks)" 2
+    assert_equal "$(samples_in "core.$TARGET" periodic lock_both)" 2
 }
 
 @test "a step that cannot run is reported, and the rest goes on" {
     [[ $ENGINES == *native* ]] || skip "needs the native engine"
-    start metronome.c
+    start periodic.c
     mkdir tools
     printf '#!/bin/sh\necho "see perf_event_paranoid" >&2; exit 255\n' >tools/perf
     chmod +x tools/perf
@@ -84,7 +84,7 @@ tools() {
 }
 
 @test "Ctrl-C leaves a valid archive of what is done" {
-    start metronome.c
+    start periodic.c
     mkdir tools
     # shellcheck disable=SC2016 # for the script
     printf '#!/bin/sh\n[ "$1" = record ] || exit 0\n: >began; exec sleep 60\n' >tools/perf
@@ -102,7 +102,7 @@ tools() {
 
 @test "a gdb that hangs in a backtrace is ended within the budget" {
     [[ $ENGINES == *native* ]] || skip "needs the native engine"
-    start metronome.c
+    start periodic.c
     printf 'define hook-backtrace\nshell sleep 60\nend\n' >hang.gdb
     printf '#!/bin/sh\nexec gdb -x hang.gdb "$@"\n' >slow-gdb
     chmod +x slow-gdb
@@ -115,26 +115,26 @@ tools() {
 
 @test "gdb.txt has the names of the file that is mapped, not of ours at that path" {
     need_root
-    cp "$(build_target crowd.c)" program
+    cp "$(build_target many_threads.c)" program
     # shellcheck disable=SC2016 # for the inner shell
     start_target unshare -m sh -c 'mount --bind "$0" program && exec ./program' \
-        "$(build_target metronome.c)"
+        "$(build_target periodic.c)"
     PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 1 --gcore --bundle case.tar.gz
-    assert_has "$(member case.tar.gz gdb.txt)" take_both_forks
+    assert_has "$(member case.tar.gz gdb.txt)" lock_both
 }
 
 @test "a bundle made without symbols gets its names later" {
-    cp "$(build_target metronome.c)" metronome
+    cp "$(build_target periodic.c)" periodic
     local id
-    id=$(readelf -n metronome | awk '/Build ID/ { print $3 }')
+    id=$(readelf -n periodic | awk '/Build ID/ { print $3 }')
     mkdir -p "debug/.build-id/${id:0:2}"
-    objcopy --only-keep-debug metronome "debug/.build-id/${id:0:2}/${id:2}.debug"
-    strip metronome
-    start_target ./metronome
+    objcopy --only-keep-debug periodic "debug/.build-id/${id:0:2}/${id:2}.debug"
+    strip periodic
+    start_target ./periodic
     PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 2 --gcore --bundle case.tar.gz
-    rm metronome
-    assert_equal "$(samples_in case.tar.gz left take_both_forks)" 0
-    assert_equal "$(samples_in case.tar.gz left take_both_forks --debug-dir debug)" 2
+    rm periodic
+    assert_equal "$(samples_in case.tar.gz left lock_both)" 0
+    assert_equal "$(samples_in case.tar.gz left lock_both --debug-dir debug)" 2
 }
 
 @test "other archives are refused, and nothing is unpacked" {
@@ -153,7 +153,7 @@ tools() {
 }
 
 @test "a bad name is found before the target is touched" {
-    start metronome.c
+    start periodic.c
     run -1 wallprof -p "$TARGET" --bundle no/such/case.tar.gz
     assert_lacks "$output" samples
     run -2 wallprof -p "$TARGET" --bundle same -o same
@@ -162,7 +162,7 @@ tools() {
 
 @test "no text in a bundle holds the target's control bytes" {
     local odd=$'\e[2J\r\a\177\302\233\377' name
-    cp "$(build_target crowd.c -g0)" app
+    cp "$(build_target many_threads.c -g0)" app
     objcopy --redefine-sym "spin=spin$odd" app
     start_target ./app 2 "$odd"
     run -0 wallprof -p "$TARGET" -n 3 --bundle case.tar.gz

@@ -5,7 +5,7 @@ load recording
 
 # run_in_group ARG...: starts wallprof as a shell's job would be, and sets $PROFILER and $TARGET.
 run_in_group() {
-    rm -f calm target.out
+    rm -f finish target.out
     set -m
     background env --default-signal "$WALLPROF" -s 0.005 "$@" >target.out 2>messages
     set +m
@@ -18,12 +18,12 @@ run_in_group() {
 @test "follows a command through exec, and exits with its status" {
     for engine in $ENGINES; do
         # shellcheck disable=SC2016 # for the inner shell
-        run_in_group --engine "$engine" -o out.data -- sh -c 'exec "$0" wait' "$(build_target heir.c)"
+        run_in_group --engine "$engine" -o out.data -- sh -c 'exec "$0" wait' "$(build_target inheritance.c)"
         await_samples
-        touch calm
+        touch finish
         finish_recording 5
-        [ "$(samples_in out.data heir await_calm)" -gt 0 ]
-        assert_has "$(wallprof -i out.data --info)" "heir wait"
+        [ "$(samples_in out.data inheritance await_finish)" -gt 0 ]
+        assert_has "$(wallprof -i out.data --info)" "inheritance wait"
         assert_lacks "$(wallprof -i out.data --format folded)" command_start
     done
 }
@@ -40,12 +40,12 @@ run_in_group() {
 }
 
 @test "it inherits what wallprof inherited" {
-    local heir
-    heir=$(build_target heir.c)
+    local program
+    program=$(build_target inheritance.c)
     ulimit -Sn 200
     for how in --default-signal --ignore-signal=PIPE,CHLD,INT,HUP --block-signal=USR1,TERM; do
-        env "$how" "$heir" >plain <&-
-        env "$how" "$WALLPROF" --engine "${ENGINES##* }" -o out.data -- "$heir" >profiled <&-
+        env "$how" "$program" >plain <&-
+        env "$how" "$WALLPROF" --engine "${ENGINES##* }" -o out.data -- "$program" >profiled <&-
         diff plain profiled
     done
 }
@@ -61,24 +61,24 @@ run_in_group() {
 }
 
 @test "after -n it saves, lets go, and waits" {
-    run_in_group -n 2 -o out.data -- "$(build_target heir.c)" wait
+    run_in_group -n 2 -o out.data -- "$(build_target inheritance.c)" wait
     eventually grep -q 'waiting for' messages
     [ -s out.data ]
     is_free "$TARGET"
-    touch calm
+    touch finish
     finish_recording 5
 }
 
 @test "a signal reaches the command once, whether it went to the group or to wallprof" {
     for engine in $ENGINES; do
-        run_in_group --engine "$engine" -o out.data -- "$(build_target heir.c)" wait
+        run_in_group --engine "$engine" -o out.data -- "$(build_target inheritance.c)" wait
         await_samples
         kill -INT -- "-$PROFILER"
         eventually grep -q 'waiting for' messages
         # They are handed on in order, so after this one a second SIGINT would have come too.
         kill -TERM "$PROFILER"
         eventually has_lines 2 signalled target.out
-        touch calm
+        touch finish
         finish_recording 5
         assert_has "$(<target.out)" "INT 1 TERM 1"
     done
@@ -88,14 +88,14 @@ has_lines() { [ "$(grep -c "$2" "$3")" -ge "$1" ]; }
 
 @test "Ctrl-Z stops both, and fg continues both" {
     for engine in $ENGINES; do
-        run_in_group --engine "$engine" -o out.data -- "$(build_target heir.c)" wait
+        run_in_group --engine "$engine" -o out.data -- "$(build_target inheritance.c)" wait
         await_samples
         kill -TSTP -- "-$PROFILER"
         eventually is_stopped "$PROFILER"
         eventually is_stopped "$TARGET"
         kill -CONT -- "-$PROFILER"
         await_samples
-        touch calm
+        touch finish
         eventually has_ended "$PROFILER"
         finish_recording 5
     done

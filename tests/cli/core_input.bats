@@ -3,20 +3,20 @@
 
 load recording
 
-# dump [FLAG...]: leaves ./metronome, its profile and its core.
+# dump [FLAG...]: leaves ./periodic, its profile and its core.
 dump() {
-    cp -f "$(build_target metronome.c "$@")" metronome
-    start_target ./metronome
+    cp -f "$(build_target periodic.c "$@")" periodic
+    start_target ./periodic
     wallprof -p "$TARGET" -n 1 -o out.data --gcore=core
 }
 
-stack_of() { wallprof -i "$1" --format folded | grep -m1 take_both_forks | cut -d';' -f2- | sed 's/ [0-9]*$//'; }
+stack_of() { wallprof -i "$1" --format folded | grep -m1 lock_both | cut -d';' -f2- | sed 's/ [0-9]*$//'; }
 
 @test "a core is one sample, with the names that a recording has" {
     for flag in -pie -no-pie -static; do
         dump "$flag"
-        assert_equal "$(samples_in core metronome)" 3
-        assert_has "$(stack_of core)" take_both_forks
+        assert_equal "$(samples_in core periodic)" 3
+        assert_has "$(stack_of core)" lock_both
         assert_equal "$(stack_of core)" "$(stack_of out.data)"
         assert_lacks "$(wallprof -i core --format folded)" "[stack cut]"
     done
@@ -26,12 +26,12 @@ stack_of() { wallprof -i "$1" --format folded | grep -m1 take_both_forks | cut -
 @test "another build at the same path is never used" {
     dump
     mkdir -p "root/$PWD"
-    mv metronome "root/$PWD"
-    cp "$(build_target crowd.c)" metronome
+    mv periodic "root/$PWD"
+    cp "$(build_target many_threads.c)" periodic
     run -0 wallprof -i core --format folded
     assert_has "$output" "is missing here or is another build"
-    assert_has "$output" "[stack cut];metronome+0x"
-    assert_equal "$(samples_in core metronome take_both_forks --sysroot root)" 2
+    assert_has "$output" "[stack cut];periodic+0x"
+    assert_equal "$(samples_in core periodic lock_both --sysroot root)" 2
 }
 
 @test "a damaged core is an error or a note, and never a crash" {

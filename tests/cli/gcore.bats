@@ -4,7 +4,7 @@
 load recording
 
 @test "writes a private core beside the output, which gdb can read" {
-    program=$(build_target crowd.c)
+    program=$(build_target many_threads.c)
     start_target "$program" 2
     mkdir "my case"
     for engine in $ENGINES; do
@@ -22,7 +22,7 @@ load recording
 }
 
 @test "--gcore=FILE names it, and a stopped target stays stopped" {
-    start crowd.c 1
+    start many_threads.c 1
     kill -STOP "$TARGET"
     eventually is_stopped "$TARGET"
     wallprof -p "$TARGET" -n 2 -o out.data --gcore=dump
@@ -33,7 +33,7 @@ load recording
 @test "refuses a disk that is too small, before any pause" {
     need_root
     unshare -m true || skip "cannot make a mount namespace"
-    start crowd.c 8
+    start many_threads.c 8
     mkdir small
     # shellcheck disable=SC2016 # the inner shell expands them
     run -1 unshare -m sh -c 'mount -t tmpfs -o size=30m none small &&
@@ -45,7 +45,7 @@ load recording
 }
 
 @test "an interrupted recording takes no core" {
-    start crowd.c 1
+    start many_threads.c 1
     record_in_background -n 1000000 -o out.data --gcore
     await_samples
     kill -INT "$PROFILER"
@@ -57,7 +57,7 @@ load recording
 
 @test "a terabyte that is only reserved takes no room in the core" {
     [ "$(getconf LONG_BIT)" = 64 ] || skip "needs 64 bits"
-    program=$(build_target crowd.c)
+    program=$(build_target many_threads.c)
     RESERVE=1 start_target "$program" 2
     for gdb in gdb ${NEWEST_GDB:+"$NEWEST_GDB"}; do
         wallprof -p "$TARGET" -g "$gdb" -n 1 -o out.data --gcore=dump

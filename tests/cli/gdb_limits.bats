@@ -47,7 +47,7 @@ assert_blames_freezer() {
 }
 
 check_frozen_before() {
-    start crowd.c
+    start many_threads.c
     confine "$1"
     for folder in "$GROUP/inner" "$GROUP"; do
         freeze "$folder"
@@ -61,7 +61,7 @@ check_frozen_before() {
 }
 
 check_frozen_meanwhile() {
-    start crowd.c
+    start many_threads.c
     confine "$1"
     record_in_background --engine gdb -n 1000000 -o out.data
     await_samples
@@ -78,7 +78,7 @@ check_frozen_meanwhile() {
 
 check_native_reads_frozen() {
     [[ $ENGINES == *native* ]] || skip "the native engine is not tested here"
-    start crowd.c
+    start many_threads.c
     confine "$1"
     freeze "$GROUP"
     eventually is_frozen
@@ -104,15 +104,15 @@ log_commands_to() {
 @test "an old gdb stays away from a target that keeps forking" {
     [ -x "${OLD_GDB-}" ] || skip "OLD_GDB is not set"
     log_commands_to "$OLD_GDB"
-    for habit in fork system; do
-        start restless.c $habit
+    for action in fork system; do
+        start process_events.c $action
         : >commands
         record_in_background --gdb_path ./logging-gdb -s 100 -o out.data
         eventually grep -q target-detach commands
         eventually is_free "$TARGET"
         kill -INT "$PROFILER"
         finish_recording 0
-        assert_equal "$(samples_in out.data $habit repeat)" 1
+        assert_equal "$(samples_in out.data $action repeat)" 1
         assert_equal "$(<target.out)" ready
     done
 }

@@ -6,7 +6,7 @@
 load recording
 
 @test "killing wallprof at random moments leaves 200 threads running" {
-    start crowd.c 200
+    start many_threads.c 200
     RANDOM=1
     for engine in $ENGINES; do
         for _ in 1 2 3 4 5 6; do
@@ -21,14 +21,14 @@ load recording
 }
 
 @test "ending wallprof or gdb during the attach does not interrupt the target" {
-    start crowd.c 1000
-    for blow in "KILL wallprof" "TERM gdb" "INT gdb"; do
+    start many_threads.c 1000
+    for attempt in "KILL wallprof" "TERM gdb" "INT gdb"; do
         record_in_background -n 1000000 -o out.data
         eventually is_traced "$TARGET"
         victim=$PROFILER
-        [[ $blow == *wallprof ]] || victim=$(tracer_of "$TARGET")
-        kill -"${blow% *}" "$victim"
-        if [[ $blow == *wallprof ]]; then finish_recording 137; else finish_recording 1; fi
+        [[ $attempt == *wallprof ]] || victim=$(tracer_of "$TARGET")
+        kill -"${attempt% *}" "$victim"
+        if [[ $attempt == *wallprof ]]; then finish_recording 137; else finish_recording 1; fi
         eventually is_free "$TARGET"
     done
     kill -USR1 "$TARGET"
@@ -36,7 +36,7 @@ load recording
 }
 
 @test "killing gdb at random moments frees the target and saves the samples" {
-    start crowd.c 50
+    start many_threads.c 50
     RANDOM=2
     for signal in KILL KILL KILL SEGV TERM; do
         record_in_background -s 0 -n 1000000 -o out.data
@@ -52,7 +52,7 @@ load recording
 }
 
 @test "killing wallprof and gdb together leaves the target running" {
-    start crowd.c 50
+    start many_threads.c 50
     for _ in 1 2 3 4; do
         record_in_background -s 0 -n 1000000 -o out.data
         await_samples
@@ -64,7 +64,7 @@ load recording
 }
 
 @test "a gdb that goes silent is ended, and the samples are saved" {
-    start crowd.c 2
+    start many_threads.c 2
     record_in_background -n 1000000 -o out.data
     await_samples
     kill -STOP "$(tracer_of "$TARGET")"
@@ -75,7 +75,7 @@ load recording
 }
 
 @test "the target can still load libraries after gdb is killed" {
-    start restless.c dlopen
+    start process_events.c dlopen
     record_in_background -n 1000000 -o out.data
     await_samples
     kill -KILL "$(tracer_of "$TARGET")"
@@ -85,7 +85,7 @@ load recording
 }
 
 @test "INT, TERM and HUP end the recording, save it and exit 0" {
-    start crowd.c 2
+    start many_threads.c 2
     for engine in $ENGINES; do
         for signal in INT TERM HUP; do
             background env --default-signal=HUP "$WALLPROF" -p "$TARGET" --engine "$engine" \
@@ -103,11 +103,11 @@ load recording
 
 @test "in a storm of signals, each is delivered once" {
     for engine in $ENGINES "gdb -d"; do
-        rm -f calm
+        rm -f finish
         start storm.c with-trap
         # shellcheck disable=SC2086 # it may hold an option
         wallprof -p "$TARGET" --engine $engine -s 0.005 -n 60 -o out.data
-        touch calm
+        touch finish
         wait "$TARGET"
         assert_has "$(<target.out)" "lost 0 twice 0"
         assert_between "$(awk '/^sent/ { print $2 }' target.out)" 50 1e9
@@ -118,7 +118,7 @@ load recording
 
 @test "the user's own TERM reaches a target that waits for it" {
     for engine in $ENGINES; do
-        start crowd.c 2
+        start many_threads.c 2
         record_in_background --engine "$engine" -n 1000000 -o out.data
         await_samples
         kill -TERM "$TARGET"
@@ -128,7 +128,7 @@ load recording
 }
 
 @test "gdb gives up on uninterruptible sleep, frees the others and names the way out" {
-    start turncoat.c vfork
+    start late_change.c vfork
     record_in_background -n 1000000 -o out.data
     await_samples
     touch now

@@ -184,10 +184,13 @@ is_traced() { read_number "/proc/$1/status" TracerPid && ((REPLY > 0)); }
 
 tid_of() { grep -lx "$1" "/proc/$TARGET"/task/*/comm | cut -d/ -f5; }
 allowed_cpu() { taskset -cp $$ | sed 's/.*[ ,-]//'; }
+
+# has_reached PID FILE KEY COUNT: that counter has reached the count, or the process has ended.
+has_reached() { has_ended "$1" || { read_number "/proc/$1/$2" "$3" && ((REPLY >= $4)); }; }
 switches_of() { read_number "/proc/$1/status" voluntary_ctxt_switches && echo "$REPLY"; }
-has_switched() { has_ended "$1" || { read_number "/proc/$1/status" voluntary_ctxt_switches && ((REPLY >= $2)); }; }
+has_switched() { has_reached "$1" status voluntary_ctxt_switches "$2"; }
 writes_of() { read_number "/proc/$1/io" syscw && echo "$REPLY"; }
-has_written() { has_ended "$1" || { read_number "/proc/$1/io" syscw && ((REPLY >= $2)); }; }
+has_written() { has_reached "$1" io syscw "$2"; }
 has_begun() { has_ended "$PROFILER" || is_traced "$TARGET"; }
 
 # gdb gets no command while its target is idle, though the rounds go on.

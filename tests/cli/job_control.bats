@@ -6,7 +6,7 @@
 load recording
 
 @test "a stopped wallprof does not hold the target, and goes on when continued" {
-    start crowd.c 20
+    start many_threads.c 20
     for engine in $ENGINES; do
         for signal in TSTP STOP; do
             # Job control gives it a process group that is not orphaned, as SIGTSTP requires.
@@ -27,7 +27,7 @@ load recording
 }
 
 @test "a process that was stopped beforehand is sampled and stays stopped" {
-    start crowd.c 3
+    start many_threads.c 3
     kill -STOP "$TARGET"
     eventually is_stopped "$TARGET"
     for engine in $ENGINES; do
@@ -40,7 +40,7 @@ load recording
 }
 
 @test "a stop during the recording takes effect, and so does the continue" {
-    start crowd.c 3
+    start many_threads.c 3
     for engine in $ENGINES; do
         record_in_background --engine "$engine" -n 1000000 -o out.data
         for _ in 1 2 3; do
@@ -63,7 +63,7 @@ load recording
 @test "a stop takes effect though the next sample is due before the target gets a CPU" {
     local cpu
     cpu=$(allowed_cpu)
-    start_target taskset -c "$cpu" "$(build_target crowd.c)" 3
+    start_target taskset -c "$cpu" "$(build_target many_threads.c)" 3
     background taskset -c "$cpu" sh -c 'while :; do :; done'
     record_in_background -s 0 -n 1000000 -o out.data
     for _ in $(seq 12); do
@@ -78,7 +78,7 @@ load recording
 }
 
 @test "STOP and CONT in a loop neither hang the recording nor leave the target stopped" {
-    start crowd.c 5
+    start many_threads.c 5
     for engine in $ENGINES; do
         record_in_background --engine "$engine" -s 0.005 -n 100 -o out.data
         until has_ended "$PROFILER"; do
@@ -134,7 +134,7 @@ END
 }
 
 @test "a stop that slips through the last detach is undone" {
-    start crowd.c 3
+    start many_threads.c 3
     make_faulty_gdb
     wallprof -p "$TARGET" -g ./faulty-gdb -n 5 -o out.data 2>messages
     is_free "$TARGET"
@@ -142,7 +142,7 @@ END
 }
 
 @test "if that fails, it gives the command to type and exits with 1" {
-    start crowd.c 3
+    start many_threads.c 3
     make_faulty_gdb
     # Under ASan, a library that comes before its own is refused.
     export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0

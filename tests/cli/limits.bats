@@ -12,21 +12,21 @@ in_own_mounts() {
 }
 
 @test "a read-only folder is refused before the attach" {
-    start crowd.c 1
+    start many_threads.c 1
     # shellcheck disable=SC2016 # the inner shell expands them
     in_own_mounts 'mount -t tmpfs -o ro none disk && "$0" -p "$1" -o disk/out.data'
     assert_equal "$output" "wallprof: cannot write disk/out.data: Read-only file system"
 }
 
 @test "a full disk is refused before the attach" {
-    start crowd.c 1
+    start many_threads.c 1
     # shellcheck disable=SC2016 # the inner shell expands them
     in_own_mounts 'mount -t tmpfs -o size=4k none disk && echo >disk/full && "$0" -p "$1" -o disk/out.data'
     assert_equal "$output" "wallprof: cannot write disk/out.data: No space left on device"
 }
 
 @test "a disk that turns out too small loses no samples" {
-    start crowd.c 300
+    start many_threads.c 300
     for engine in $ENGINES; do
         in_own_mounts "mount -t tmpfs -o size=4k none disk && \"\$0\" -p \"\$1\" --engine $engine -n 3 -o disk/out.data"
         assert_has "$output" "No space left on device"
@@ -36,7 +36,7 @@ in_own_mounts() {
 }
 
 @test "1,000 threads fit under a low descriptor limit" {
-    start crowd.c 1000
+    start many_threads.c 1000
     for engine in $ENGINES; do
         (ulimit -n 40 && wallprof -p "$TARGET" --engine "$engine" -n 2 -o out.data)
         assert_equal "$(samples_in out.data sleeper doze)" 2000
@@ -44,7 +44,7 @@ in_own_mounts() {
 }
 
 @test "any descriptor limit gives a true profile or a clear message" {
-    start crowd.c 3
+    start many_threads.c 3
     for engine in $ENGINES; do
         for limit in 5 8 12 16 20 24 26 28 32; do
             rm -f out.data
@@ -62,7 +62,7 @@ in_own_mounts() {
 }
 
 @test "a closed stderr pipe does not cost the file" {
-    start crowd.c 1
+    start many_threads.c 1
     wallprof -p "$TARGET" -n 3 -o out.data 2>&1 | true
     assert_equal "${PIPESTATUS[0]}" 0
     assert_equal "$(samples_in out.data sleeper doze)" 3

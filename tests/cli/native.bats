@@ -41,16 +41,16 @@ assert_quiet_stacks() {
 
 @test "a call that is entered just as the stop lands does not fail with EINTR" {
     need_x86_64
-    start waiters.c restless
+    start waiters.c short
     sample native -s 0 -n 100000 --duration 2
     assert_equal "$(<target.out)" ready
     for name in epoll signal socket; do
-        assert_whole "$name" ';restlessly'
+        assert_whole "$name" ';wait_briefly'
     done
 }
 
 @test "a sample that is marked as asleep is in a wait" {
-    start waiters.c restless
+    start waiters.c short
     sample native -s 0 -n 100000 --duration 1
     assert_lacks "$(wallprof -i <(in_states out.data sleeping disk) --format folded)" now_ns
     assert_has "$(wallprof -i out.data --format folded --on-cpu)" now_ns
@@ -268,9 +268,9 @@ GO
 }
 
 @test "without schedstat, a thread that moves is followed" {
-    start waiters.c restless
+    start waiters.c short
     sample_without schedstat
-    assert_whole epoll ';restlessly'
+    assert_whole epoll ';wait_briefly'
     start stacks.c vdso
     sample_without schedstat
     assert_equal "$(ready_in out.data vdso.run vdso)" 50
@@ -308,7 +308,7 @@ GO
 }
 
 @test "many threads are sampled with few descriptors" {
-    start crowd.c 200
+    start many_threads.c 200
     (
         ulimit -n 64
         sample native

@@ -4,13 +4,13 @@
 load recording
 
 @test "records every thread's whole stack and its state" {
-    start crowd.c 3
+    start many_threads.c 3
     run -0 wallprof -p "$TARGET" -n 20 -s 0.03 -o gdbpmp.data
     [[ $output =~ 100\ samples\ of\ 5\ threads.*20\ rounds.*paused\ .*\ in\ all.*at\ most ]]
     assert_equal "$(ready_in gdbpmp.data spinner spin)" 20
     assert_equal "$(samples_in gdbpmp.data sleeper doze)" 60
     assert_between "$(samples_in gdbpmp.data sleeper doze --off-cpu)" 40 60
-    assert_equal "$(samples_in gdbpmp.data crowd _start)" 20
+    assert_equal "$(samples_in gdbpmp.data many_threads _start)" 20
     run -0 wallprof -i gdbpmp.data
     assert_has "$output" "(spinner) - 20 samples"
     assert_lacks "$output" "stack cut"
@@ -18,20 +18,20 @@ load recording
 }
 
 @test "--info shows the pauses and the metadata later" {
-    start crowd.c 1
+    start many_threads.c 1
     wallprof -p "$TARGET" -n 5 -o out.json
     run -0 wallprof -i out.json --info
-    for part in "crowd 1" "$TARGET" "$(uname -r)" "$(uname -n)" gdb "at most" libc; do
+    for part in "many_threads 1" "$TARGET" "$(uname -r)" "$(uname -n)" gdb "at most" libc; do
         assert_has "$output" "$part"
     done
 }
 
 @test "-m and -x leave the other threads standing with no samples" {
-    start crowd.c 2
+    start many_threads.c 2
     run -0 wallprof -p "$TARGET" -n 5 -m spin,sleep -x eeper
     assert_has "$output" "(spinner) - 5 samples"
     assert_has "$output" "(sleeper) - 0 samples"
-    assert_has "$output" "(crowd) - 0 samples"
+    assert_has "$output" "(many_threads) - 0 samples"
 
     run -1 wallprof -p "$TARGET" -n 2 -m nobody -o out.data
     assert_has "$output" "-m and -x left no thread"
@@ -39,7 +39,7 @@ load recording
 }
 
 @test "-d is detached between samples" {
-    start crowd.c 2
+    start many_threads.c 2
     record_in_background -d -s 0.02 -n 1000000 -o out.data
     await_samples
     eventually is_free "$TARGET"
@@ -50,33 +50,33 @@ load recording
 }
 
 @test "--duration ends a recording that has no count" {
-    start crowd.c 1
+    start many_threads.c 1
     wallprof -p "$TARGET" --duration 0.5 -o out.data
     assert_between "$(samples_in out.data spinner spin)" 1 100
 }
 
 @test "--max-depth keeps the innermost frames and marks the cut" {
-    start crowd.c 1
+    start many_threads.c 1
     run -0 wallprof -p "$TARGET" -n 3 --max-depth 2 -m sleeper --format folded
     assert_has "$output" "sleeper;[stack cut];doze;"
     assert_has "$output" "deeper than --max-depth 2"
 }
 
 @test "back-to-back pauses are said to distort the profile" {
-    start crowd.c 20
+    start many_threads.c 20
     run -0 wallprof -p "$TARGET" -n 30 -s 0 -o out.data
     assert_has "$output" "distort the profile"
     assert_has "$(wallprof -i out.data --info)" "distort the profile"
 }
 
 @test "sleepers do not read as running because the last stop woke them" {
-    start crowd.c 100
+    start many_threads.c 100
     wallprof -p "$TARGET" -n 30 -s 0 -o out.data
     assert_between "$(samples_in out.data sleeper doze --off-cpu)" 2850 3000
 }
 
 @test "--quiet prints nothing on success" {
-    start crowd.c 1
+    start many_threads.c 1
     run -0 wallprof -p "$TARGET" -n 2 --quiet -o out.data
     assert_empty "$output"
     assert_equal "$(samples_in out.data sleeper)" 2
@@ -84,10 +84,10 @@ load recording
 
 @test "works with the newest gdb" {
     [ -x "${NEWEST_GDB-}" ] || skip "NEWEST_GDB is not set"
-    start restless.c churn fork system dlopen
+    start process_events.c churn fork system dlopen
     wallprof -p "$TARGET" --gdb_path "$NEWEST_GDB" -n 40 -s 0.005 -o out.data --gcore
     assert_equal "$(samples_in out.data churn repeat)" 40
-    assert_equal "$(samples_in out.data restless _start)" 40
+    assert_equal "$(samples_in out.data process_events _start)" 40
     assert_has "$(eu-readelf -h "core.$TARGET")" CORE
     is_free "$TARGET"
     assert_equal "$(<target.out)" ready
@@ -96,8 +96,8 @@ load recording
 @test "works for an ordinary user on their own process, and names another user's" {
     need_root
     share_folder
-    cp "$(build_target crowd.c)" crowd
-    start_target setpriv --reuid 65534 --regid 65534 --clear-groups ./crowd 1
+    cp "$(build_target many_threads.c)" many_threads
+    start_target setpriv --reuid 65534 --regid 65534 --clear-groups ./many_threads 1
     as_nobody ./wallprof -p "$TARGET" -n 5 -o out.data --gcore
     assert_equal "$(samples_in out.data sleeper doze)" 5
     [ -s "core.$TARGET" ]
@@ -106,16 +106,16 @@ load recording
     assert_has "$output" "we lack CAP_SYS_PTRACE"
     assert_has "$output" "--cap-add SYS_PTRACE"
 
-    start_target ./crowd 1
+    start_target ./many_threads 1
     run -1 as_nobody ./wallprof -p "$TARGET"
-    assert_has "$output" "cannot attach to $TARGET (crowd): it belongs to another user"
+    assert_has "$output" "cannot attach to $TARGET (many_threads): it belongs to another user"
 }
 
 @test "a refused attach names its cause" {
     run -1 wallprof -p 2147483647
     assert_has "$output" "no such process"
 
-    start crowd.c 1
+    start many_threads.c 1
     threads=("/proc/$TARGET"/task/*)
     thread=${threads[1]##*/}
     [ "$thread" != "$TARGET" ] || thread=${threads[0]##*/}
@@ -132,7 +132,7 @@ load recording
 }
 
 @test "a missing or broken gdb is named" {
-    start crowd.c 1
+    start many_threads.c 1
     run -1 wallprof -p "$TARGET" -g ./missing
     assert_has "$output" "no gdb to run at ./missing"
     run -1 env PATH=/nonexistent "$WALLPROF" -p "$TARGET" --engine gdb
@@ -145,7 +145,7 @@ load recording
 }
 
 @test "the output is checked before the attach" {
-    start crowd.c 1
+    start many_threads.c 1
     before=$(switches_of "$TARGET")
     run -1 wallprof -p "$TARGET" -o missing/out.data
     assert_has "$output" "cannot write missing/out.data: No such file or directory"
@@ -159,7 +159,7 @@ load recording
 }
 
 @test "if the write fails all the same, the samples are saved elsewhere" {
-    start crowd.c 1
+    start many_threads.c 1
     mkdir going spare
     TMPDIR=$PWD/spare record_in_background -n 1000000 -o going/out.data
     await_samples
@@ -173,7 +173,7 @@ load recording
 
 @test "if no file can be written, the samples are printed and the old file stays" {
     need_command prlimit
-    start crowd.c 1
+    start many_threads.c 1
     echo old >out.data
     mkfifo pipe
     background cat pipe >printed
@@ -192,11 +192,11 @@ load recording
 }
 
 @test "with no terminal it prints whole lines and no bar, and a closed pipe is no error" {
-    start crowd.c 300
+    start many_threads.c 300
     for engine in $ENGINES; do
         setsid -w "$WALLPROF" -p "$TARGET" --engine "$engine" -n 2 </dev/null 2>messages | head -n 3 >top
         assert_equal "${PIPESTATUS[0]}" 0
-        assert_has "$(<top)" "Thread: 1 (crowd) - 2 samples"
+        assert_has "$(<top)" "Thread: 1 (many_threads) - 2 samples"
         assert_equal "$(wc -l <messages)" 1
         assert_lacks "$(<messages)" $'\r'
     done
@@ -204,7 +204,7 @@ load recording
 
 @test "a terminal shows a progress bar, which is gone at the end" {
     need_command script
-    start crowd.c 1
+    start many_threads.c 1
     TERM=xterm script -qec "'$WALLPROF' -p $TARGET -n 30 -o out.data" screen >/dev/null </dev/null
     assert_has "$(<screen)" "[#"
     assert_has "$(<screen)" $'\r\e[Kwallprof: 90 samples of 3 threads'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # --remote. gdbserver listens on every address, so each test has a network of its own.
 
-load far
+load remote_host
 
 setup() {
     common_setup
@@ -24,7 +24,7 @@ remote_in_background() {
 }
 
 @test "tells running from waiting for a CPU" {
-    start crowd.c
+    start many_threads.c
     share_cpu_with_hogs 3
     serve --attach :2345 "$TARGET"
     run -0 remote -n 30 -s 0.05 -o out.data
@@ -32,7 +32,7 @@ remote_in_background() {
 }
 
 @test "samples the process that gdbserver holds, and leaves it running" {
-    start crowd.c
+    start many_threads.c
     serve --attach :2345 "$TARGET"
     run -0 remote -n 3 -s 0.01 -o out.data
     assert_equal "$(samples_in out.data spinner spin)" 3
@@ -52,7 +52,7 @@ remote_in_background() {
 }
 
 @test "a sleeper that a detach has woken does not count as running" {
-    start crowd.c
+    start many_threads.c
     # On the spinner's CPU, and last in line, it is slow to get back to sleep.
     cpu=$(allowed_cpu)
     taskset -apc "$cpu" "$TARGET" >/dev/null
@@ -65,14 +65,14 @@ remote_in_background() {
 
 @test "a server for many needs -p, and stays; a core and a bundle come through it" {
     ulimit -s 256
-    start metronome.c
+    start periodic.c
     serve --multi :2345
     run -1 remote
     assert_has "$output" "name one with -p"
     run -1 remote -p 2147483647
     assert_has "$output" "no such process"
     run -0 remote -p "$TARGET" -n 1 --gcore=core --bundle case.tar.gz
-    assert_equal "$(samples_in core metronome take_both_forks)" 2
+    assert_equal "$(samples_in core periodic lock_both)" 2
     assert_equal "$(samples_in case.tar.gz left)" 1
     assert_has "$output" "perf skipped"
     is_free "$SERVER"
@@ -80,22 +80,22 @@ remote_in_background() {
 
 @test "--sysroot gives the names that the board's files lack, unless it has another build" {
     mkdir -p "root/$PWD"
-    cp "$(build_target metronome.c)" "root/$PWD/program"
+    cp "$(build_target periodic.c)" "root/$PWD/program"
     strip -o program "root/$PWD/program"
     start_target ./program
     serve --multi :2345
     run -0 remote -p "$TARGET" -n 1 --sysroot root -o out.data
-    assert_equal "$(samples_in out.data left take_both_forks)" 1
+    assert_equal "$(samples_in out.data left lock_both)" 1
 
-    cp "$(build_target metronome.c -O1)" "root/$PWD/program"
+    cp "$(build_target periodic.c -O1)" "root/$PWD/program"
     run -0 remote -p "$TARGET" -n 1 --sysroot root -o out.data
     assert_has "$output" "is another build"
-    assert_equal "$(samples_in out.data left take_both_forks)" 0
+    assert_equal "$(samples_in out.data left lock_both)" 0
     assert_equal "$(samples_in out.data left pthread_mutex_lock)" 1
 }
 
 @test "if gdb dies in a pause, the target is set free" {
-    start metronome.c
+    start periodic.c
     serve --multi :2345
     remote_in_background -p "$TARGET" -n 100000 -s 0 -o out.data
     eventually freeze_in_pause "$PROFILER"
@@ -107,7 +107,7 @@ remote_in_background() {
 }
 
 @test "when the target ends, its samples are kept" {
-    start crowd.c
+    start many_threads.c
     serve --multi :2345
     remote_in_background -p "$TARGET" -n 100000 -s 0.01 -o out.data
     eventually has_attached 3

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # What holds for a local gdb also holds through a gdbserver.
 
-load far
+load remote_host
 load stacks
 
 # gdbserver listens on every address, so each test has a network of its own.
@@ -18,7 +18,7 @@ remote() { timeout 60 "${NET[@]}" "$WALLPROF" --remote 127.0.0.1:2345 -p "$TARGE
 @test "memory that is only reserved takes no room in a remote core" {
     [ "$(getconf LONG_BIT)" = 64 ] || skip "needs 64 bits"
     ulimit -s 256
-    program=$(build_target crowd.c)
+    program=$(build_target many_threads.c)
     RESERVE=1 start_target "$program" 2
     run -0 remote -n 1 -o out.data --gcore=dump
     is_free "$TARGET"

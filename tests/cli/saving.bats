@@ -2,12 +2,12 @@
 # No recording is lost to a signal, or to a failure while its addresses are named.
 # bats file_tags=slow
 
-load far
+load remote_host
 
 # Those that a crash raises come last.
 SIGNALS="USR1 USR2 ALRM XCPU VTALRM PROF IO PWR STKFLT RTMIN RTMAX ABRT SEGV BUS FPE ILL TRAP SYS"
 
-# saved_by SIGNAL: that signal ends $PROFILER in good order, with samples of crowd.c in out.data.
+# saved_by SIGNAL: that signal ends $PROFILER in good order, with samples of many_threads.c in out.data.
 saved_by() {
     echo "signal: $1"
     kill -s "$1" "$PROFILER"
@@ -18,11 +18,11 @@ saved_by() {
     rm out.data
 }
 
-# record_command ARG...: has wallprof start heir.c, and sets $PROFILER and $TARGET.
+# record_command ARG...: has wallprof start inheritance.c, and sets $PROFILER and $TARGET.
 record_command() {
-    rm -f calm
+    rm -f finish
     : >target.out
-    background "$WALLPROF" "$@" -- "$(build_target heir.c)" wait >>target.out 2>messages
+    background "$WALLPROF" "$@" -- "$(build_target inheritance.c)" wait >>target.out 2>messages
     PROFILER=$PID
     eventually grep -q '^ready' target.out
     TARGET=$(awk '/^ready/ { print $2 }' target.out)
@@ -30,7 +30,7 @@ record_command() {
 }
 
 @test "each signal that would end wallprof saves the recording" {
-    start crowd.c 2
+    start many_threads.c 2
     for signal in $SIGNALS; do
         record_in_background --engine "${ENGINES##* }" -s 0.002 -n 1000000 -o out.data
         await_samples
@@ -39,7 +39,7 @@ record_command() {
 }
 
 @test "such signals save with gdb, and free the target" {
-    start crowd.c 2
+    start many_threads.c 2
     for signal in USR1 XCPU RTMIN+3 ABRT; do
         record_in_background --engine gdb -s 0 -n 1000000 -o out.data
         await_samples
@@ -49,7 +49,7 @@ record_command() {
 
 @test "such signals save a trace" {
     need_perf_events
-    start crowd.c 2
+    start many_threads.c 2
     for signal in ALRM PROF RTMAX; do
         record_in_background --engine trace --duration 600 -o out.data
         await_samples
@@ -58,14 +58,14 @@ record_command() {
 }
 
 @test "such signals bring the samples back through --via" {
-    far_side "$WALLPROF" gdb
-    start crowd.c 2
+    make_remote_host "$WALLPROF" gdb
+    start many_threads.c 2
     for signal in USR2 ABRT; do
-        record_in_background --via "$FAR" -n 1000000 -o out.data
+        record_in_background --via "$VIA" -n 1000000 -o out.data
         eventually is_traced "$TARGET"
         eventually has_written "$(tracer_of "$TARGET")" 200
         saved_by "$signal"
-        far_side_is_clean
+        remote_host_is_clean
     done
 }
 
@@ -75,16 +75,16 @@ record_command() {
         await_samples
         kill -USR1 "$PROFILER"
         eventually grep -q 'waiting for' messages
-        [ "$(samples_in out.data heir await_calm)" -gt 0 ]
+        [ "$(samples_in out.data inheritance await_finish)" -gt 0 ]
         kill -ALRM "$PROFILER"
         is_free "$TARGET"
-        touch calm
+        touch finish
         finish_recording 5
     done
 }
 
 @test "a signal that wallprof was started ignoring stays ignored" {
-    start crowd.c 2
+    start many_threads.c 2
     background env --ignore-signal=USR1,HUP "$WALLPROF" -p "$TARGET" -n 1000000 -o out.data 2>messages
     PROFILER=$PID
     await_samples
@@ -96,7 +96,7 @@ record_command() {
 
 @test "the kernel's own SIGXCPU saves" {
     need_command prlimit
-    start crowd.c 2
+    start many_threads.c 2
     background prlimit --cpu=1:100 "$WALLPROF" -p "$TARGET" --engine "${ENGINES##* }" -s 0 \
         --duration 600 -o out.data 2>messages
     PROFILER=$PID
@@ -230,8 +230,8 @@ kill_reader_or_end() {
 @test "if the wallprof behind --via dies in naming, the samples come back" {
     start names.c
     failing early
-    far_side "$FAILING" gdb
-    TMPDIR=$PWD/spare record_in_background --via "$FAR" -n 2 -o out.folded
+    make_remote_host "$FAILING" gdb
+    TMPDIR=$PWD/spare record_in_background --via "$VIA" -n 2 -o out.folded
     finish_recording 1
     assert_has "$(<messages)" "ended by signal 6"
     assert_has "$(<out.folded)" "$WHOLE"

@@ -11,36 +11,36 @@ setup() {
 }
 
 start_sensitive() {
-    rm -f calm
+    rm -f finish
     run "$(build_target sensitive.c)" "$1" 0.01
     [ "$status" != 77 ] || skip "$output"
     start sensitive.c "$1"
 }
 
-# Ends the target, and sets SPOILT to its short and interrupted calls, and STRETCHED.
+# Ends the target, and sets DISTURBED to its short and interrupted calls, and STRETCHED.
 count_harm() {
     local short interrupted
-    touch calm
+    touch finish
     wait "$TARGET" || :
     read -r _ _ _ short _ interrupted _ STRETCHED < <(grep '^calls' target.out) ||
         fail "the target died: $(<messages)" || return
-    SPOILT=$((short + interrupted))
+    DISTURBED=$((short + interrupted))
 }
 
 assert_unharmed() {
     count_harm
-    assert_equal "$SPOILT $STRETCHED" "0 0"
+    assert_equal "$DISTURBED $STRETCHED" "0 0"
 }
 
 @test "with perf events, no call is cut short, failed or stretched" {
     need_root
     need_perf_events
-    SENSITIVE=$(build_target sensitive.c) SAMPLES=500 "$TESTS/soak/unfelt"
+    SENSITIVE=$(build_target sensitive.c) SAMPLES=500 "$TESTS/soak/undisturbed"
 }
 
 @test "with perf events, ptrace is not used at all" {
     need_perf_events
-    start crowd.c 2
+    start many_threads.c 2
     export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0 # that check needs ptrace
     "$(build_target forbid.c)" ptrace "$WALLPROF" -p "$TARGET" --engine native -n 5 -o out.data
     assert_whole spinner ';spin$'
@@ -51,7 +51,7 @@ assert_unharmed() {
 
 @test "with ptrace alone, --info says so, and gives the pauses as a share of thread time" {
     with_ptrace_alone
-    start crowd.c 98
+    start many_threads.c 98
     sample native -n 50 -o out.json
     info=$(wallprof -i out.json --info)
     assert_has "$info" 'Method:   ptrace stops'
@@ -69,8 +69,8 @@ assert_unharmed() {
         start_sensitive $mode
         sample native -n 300
         count_harm
-        assert_between "$SPOILT" 0 2
-        [ "$SPOILT" = 0 ] || assert_has "$(<messages)" 'may have been cut short'
+        assert_between "$DISTURBED" 0 2
+        [ "$DISTURBED" = 0 ] || assert_has "$(<messages)" 'may have been cut short'
         [ $mode = urandom ] || continue
         assert_has "$(<messages)" '1 system call may have been cut short'
         assert_has "$(<messages)" 'as root or with CAP_PERFMON'
@@ -96,7 +96,7 @@ assert_unharmed() {
         sample native -n 1000 -s 0.001
         count_harm
         # It takes a stop or a few to notice them.
-        assert_between "$SPOILT" 0 30
+        assert_between "$DISTURBED" 0 30
         assert_has "$(<messages)" 'not sampled'
     done
 }
@@ -119,7 +119,7 @@ assert_unharmed() {
     start_sensitive epoll
     sample native -s 0.0002 -n 5000
     count_harm
-    assert_between "$SPOILT" 0 2
+    assert_between "$DISTURBED" 0 2
 }
 
 @test "with ptrace alone, a filter that forbids restart_syscall does not kill" {
@@ -128,7 +128,7 @@ assert_unharmed() {
     start_sensitive seccomp
     sample native -s 0.0002 -n 5000
     count_harm
-    assert_between "$SPOILT" 0 2
+    assert_between "$DISTURBED" 0 2
 }
 
 @test "with ptrace alone, a stopped wallprof holds no thread" {
@@ -149,7 +149,7 @@ assert_unharmed() {
 
 @test "if the process that stops threads is killed, the samples are saved" {
     with_ptrace_alone
-    start crowd.c 2
+    start many_threads.c 2
     record_in_background --engine native -n 1000000 -o out.data
     await_samples
     kill -KILL "$(pgrep -P "$PROFILER" -x stop-helper)"
@@ -177,7 +177,7 @@ assert_unharmed() {
 @test "so does one whose workers come later" {
     start_sensitive uring_worker
     count_harm
-    rm calm
+    rm finish
     # shellcheck disable=SC2016 # the inner shell expands it
     for delay in 0 0.3; do
         wallprof -o out.data -- sh -c 'sleep $1; exec "$0" uring_worker 0.5' \

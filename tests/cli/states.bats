@@ -35,7 +35,7 @@ expect_starved_spinner() {
 }
 
 @test "a thread that shares its CPU is runnable for the rest of the time" {
-    start crowd.c
+    start many_threads.c
     share_cpu_with_hogs 3
     expect_starved_spinner
 }
@@ -51,7 +51,7 @@ expect_starved_spinner() {
     else
         echo 20000 >"$GROUP/cpu.max" || skip "the control group has no CPU quota"
     fi
-    start crowd.c
+    start many_threads.c
     echo "$TARGET" >"$GROUP/cgroup.procs"
     expect_starved_spinner
 }
@@ -75,7 +75,7 @@ starve_briefly() {
 }
 
 @test "the gdb engine says so if it cannot tell running from runnable" {
-    start crowd.c
+    start many_threads.c
     share_cpu_with_hogs 1
     sample_without schedstat gdb
     assert_has "$(<messages)" 'no schedstat here, so threads that waited for a CPU show as running'

@@ -166,7 +166,7 @@ need_strict_kernel() {
     CALM_MS=1500 start_switching
     trace 4.5
     assert_has "$SAID" "some threads switched too often to follow"
-    for thread in ping heir; do
+    for thread in ping offspring; do
         assert_between "$(share ';slow;rest' -m $thread --from 2.5)" 65 85
         assert_between "$(share ';slow;doze' -m $thread --from 2.5)" 15 35
     done

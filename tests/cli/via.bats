@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # --via
 
-load far
+load remote_host
 
 start_sshd() {
     own_network
@@ -22,60 +22,60 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
 
 @test "over ssh, arguments arrive intact, and the profile and the core come back" {
     start_sshd
-    far_side "$WALLPROF" gdb
-    start metronome.c
+    make_remote_host "$WALLPROF" gdb
+    start periodic.c
     # shellcheck disable=SC2016 # no shell may expand it
-    run -0 wallprof --via "$SSH $FAR" -p "$TARGET" -n 4 -o out.data --gcore \
+    run -0 wallprof --via "$SSH $VIA" -p "$TARGET" -n 4 -o out.data --gcore \
         -m 'left,a b;$(: >ran)'\''"\,'$'\n'
     assert_has "$output" "4 samples of 1 thread"
-    assert_equal "$(samples_in out.data left take_both_forks)" 4
-    assert_equal "$(samples_in "core.$TARGET" metronome take_both_forks)" 2
+    assert_equal "$(samples_in out.data left lock_both)" 4
+    assert_equal "$(samples_in "core.$TARGET" periodic lock_both)" 2
     assert_equal "$(stat -c %a "core.$TARGET")" 600
-    far_side_is_clean
+    remote_host_is_clean
 }
 
 @test "over ssh, a broken link leaves the target running, and says so" {
     start_sshd
-    far_side "$WALLPROF" gdb
-    start metronome.c
-    record_in_background --via "exec $SSH $FAR" -n 100000 -o out.data
+    make_remote_host "$WALLPROF" gdb
+    start periodic.c
+    record_in_background --via "exec $SSH $VIA" -n 100000 -o out.data
     eventually is_traced "$TARGET"
     kill -KILL "$(children_of "$PROFILER")"
     finish_recording 1
     assert_has "$(<messages)" "broke; the target runs on"
     eventually is_free "$TARGET"
-    eventually far_side_is_clean
+    eventually remote_host_is_clean
 }
 
 @test "over ssh, gdbserver does where there is no wallprof" {
     need_command gdbserver
     start_sshd
-    far_side gdbserver
-    start metronome.c
-    run -0 wallprof --via "$SSH $FAR" -p "$TARGET" -n 2 -o out.data
+    make_remote_host gdbserver
+    start periodic.c
+    run -0 wallprof --via "$SSH $VIA" -p "$TARGET" -n 2 -o out.data
     assert_has "$output" "using gdbserver"
-    assert_equal "$(samples_in out.data left take_both_forks --off-cpu)" 2
+    assert_equal "$(samples_in out.data left lock_both --off-cpu)" 2
     is_free "$TARGET"
 }
 
 @test "into other namespaces, with the pid as it is there, and a bundle comes back" {
     need_root
     unshare -p -f --mount-proc true || skip "cannot make namespaces"
-    far_side "$WALLPROF" gdb
-    start_target unshare -p -f --kill-child --mount-proc "$(build_target metronome.c)"
-    run -0 wallprof --via "nsenter -t $(children_of "$TARGET") -p -m $FAR" -p 1 -n 3 --gcore \
+    make_remote_host "$WALLPROF" gdb
+    start_target unshare -p -f --kill-child --mount-proc "$(build_target periodic.c)"
+    run -0 wallprof --via "nsenter -t $(children_of "$TARGET") -p -m $VIA" -p 1 -n 3 --gcore \
         --bundle case.tar.gz
-    assert_equal "$(samples_in case.tar.gz left take_both_forks)" 3
+    assert_equal "$(samples_in case.tar.gz left lock_both)" 3
     assert_has "$(tar -tzf case.tar.gz)" core.1
     assert_equal "$(stat -c %a case.tar.gz)" 600
-    far_side_is_clean
+    remote_host_is_clean
 }
 
 @test "Ctrl-C ends the recording over there, and the samples come back" {
-    far_side "$WALLPROF" gdb
-    start metronome.c
+    make_remote_host "$WALLPROF" gdb
+    start periodic.c
     set -m
-    record_in_background --via "$FAR" -n 100000 -o out.data
+    record_in_background --via "$VIA" -n 100000 -o out.data
     set +m
     eventually is_traced "$TARGET"
     kill -INT -- "-$PROFILER"
@@ -87,53 +87,53 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
 
 @test "a prefix may ask for a password, and the progress shows" {
     need_command script
-    far_side "$WALLPROF" gdb
-    start metronome.c
+    make_remote_host "$WALLPROF" gdb
+    start periodic.c
     # shellcheck disable=SC2016 # for the script
     printf '#!/bin/sh\nread -r word </dev/tty && [ "$word" = sesame ] && exec "$@"\n' >login
     chmod +x login
     TERM=xterm run -0 script -qec \
-        "$WALLPROF --via './login $FAR' -p $TARGET -n 3 -o out.data" /dev/null <<<sesame
+        "$WALLPROF --via './login $VIA' -p $TARGET -n 3 -o out.data" /dev/null <<<sesame
     assert_has "$output" "Ctrl-C saves"
     assert_equal "$(samples_in out.data left)" 3
 }
 
 @test "a greeting does no harm, and a wallprof needs no shell beside it" {
-    far_side "$WALLPROF" gdb
-    rm far/bin/sh
-    start metronome.c
-    run -0 wallprof --via "printf 'Welcome\nto node3'; $FAR" -p "$TARGET" -n 2 -o out.data
+    make_remote_host "$WALLPROF" gdb
+    rm host/bin/sh
+    start periodic.c
+    run -0 wallprof --via "printf 'Welcome\nto node3'; $VIA" -p "$TARGET" -n 2 -o out.data
     assert_equal "$(samples_in out.data left)" 2
 }
 
 @test "a static wallprof sends a copy of itself, says so, and leaves nothing" {
     [ -n "${WALLPROF_STATIC-}" ] || skip "WALLPROF_STATIC is not set"
-    far_side
-    start metronome.c
-    run -0 "$WALLPROF_STATIC" --via "$FAR" -p "$TARGET" -n 3 -o out.data
+    make_remote_host
+    start periodic.c
+    run -0 "$WALLPROF_STATIC" --via "$VIA" -p "$TARGET" -n 3 -o out.data
     assert_has "$output" "temporary copy"
-    assert_equal "$(samples_in out.data left take_both_forks)" 3
-    far_side_is_clean
+    assert_equal "$(samples_in out.data left lock_both)" 3
+    remote_host_is_clean
 
-    rm far/bin/uname
-    printf '#!/bin/sh\necho s390x\n' >far/bin/uname
-    chmod +x far/bin/uname
-    run -1 "$WALLPROF_STATIC" --via "$FAR" -p "$TARGET"
+    rm host/bin/uname
+    printf '#!/bin/sh\necho s390x\n' >host/bin/uname
+    chmod +x host/bin/uname
+    run -1 "$WALLPROF_STATIC" --via "$VIA" -p "$TARGET"
     assert_has "$output" "that machine is s390x"
 }
 
 @test "gdbserver sends no signal, and loses none" {
     need_command gdbserver
-    far_side gdbserver
+    make_remote_host gdbserver
     start storm.c
-    run -0 wallprof --via "$FAR" -p "$TARGET" -n 10 -s 0.01 -o out.data
-    touch calm
+    run -0 wallprof --via "$VIA" -p "$TARGET" -n 10 -s 0.01 -o out.data
+    touch finish
     wait "$TARGET"
     assert_has "$(<target.out)" "lost 0 twice 0"
 
     # This one takes SIGINT with sigwait, and would end.
-    start crowd.c
-    run -0 wallprof --via "$FAR" -p "$TARGET" -n 3 -s 0.01 -o out.data
+    start many_threads.c
+    run -0 wallprof --via "$VIA" -p "$TARGET" -n 3 -s 0.01 -o out.data
     assert_equal "$(ready_in out.data spinner spin)" 3
     is_free "$TARGET"
 }
@@ -141,10 +141,10 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
 # bats test_tags=idle
 @test "gdbserver lets go if wallprof is killed in a pause, or the link falls silent" {
     need_command gdbserver
-    far_side gdbserver
-    start metronome.c
+    make_remote_host gdbserver
+    start periodic.c
     for end in KILL STOP; do
-        record_in_background --via "$FAR" -n 100000 -s 0 -o out.data
+        record_in_background --via "$VIA" -n 100000 -s 0 -o out.data
         eventually freeze_in_pause "$PROFILER"
         server=$(tracer_of "$TARGET")
         end_later "$server"
@@ -159,19 +159,19 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
 }
 
 @test "what stands in the way is named" {
-    far_side
+    make_remote_host
     run -1 wallprof --via false -p 1
     assert_has "$output" "'false' ended with status 1"
     run -1 wallprof --via '</dev/null env' -p 1
     assert_has "$output" "need -i"
     if readelf -l "$WALLPROF" | grep -q INTERP; then
-        run -1 wallprof --via "$FAR" -p 1
+        run -1 wallprof --via "$VIA" -p 1
         assert_has "$output" "neither wallprof nor gdbserver: this wallprof is not static"
     fi
-    far_side "$WALLPROF"
-    run -1 wallprof --via "$FAR" -p 2147483647
+    make_remote_host "$WALLPROF"
+    run -1 wallprof --via "$VIA" -p 2147483647
     assert_has "$output" "no such process"
-    run -2 wallprof --via "$FAR"
+    run -2 wallprof --via "$VIA"
     run -2 wallprof --via '' -p 1
 }
 
@@ -179,7 +179,7 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
 fake_kubectl() {
     cat >kubectl <<END
 #!/bin/sh
-[ "\$1" = sh ] || exec $FAR "\$@"
+[ "\$1" = sh ] || exec $VIA "\$@"
 echo 'error: exec: "sh": executable file not found in \$PATH' >&2
 exit $1
 END
@@ -187,8 +187,8 @@ END
 }
 
 @test "a wallprof without a shell is reached, whatever status the runtime gives for sh" {
-    far_side "$WALLPROF" gdb
-    start metronome.c
+    make_remote_host "$WALLPROF" gdb
+    start periodic.c
     for refusal in 1 126 255; do
         fake_kubectl "$refusal"
         run -0 wallprof --via ./kubectl -p "$TARGET" -n 2 -o "$refusal.data"

@@ -80,7 +80,7 @@ mouse() { keys -l "$(printf '\033[<%d;%d;%d%s' "$1" "$2" "$3" "${4:-M}")"; }
 
 record_live() {
     need_command gdb
-    start_target "$(build_target metronome.c)"
+    start_target "$(build_target periodic.c)"
     launch -p "$TARGET" --live -o live.data "$@"
     see LIVE
     see "Total"
@@ -258,7 +258,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
 
 @test "--live stays open when the recording ends" {
     need_command gdb
-    start_target "$(build_target metronome.c)"
+    start_target "$(build_target periodic.c)"
     launch -p "$TARGET" --live -n 5 -o live.data
     see ENDED
     is_free "$TARGET"
@@ -268,7 +268,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
 
 @test "a recorded cycle is pointed out, and H goes round it" {
     need_command gdb
-    start_target "$(build_target metronome.c)"
+    start_target "$(build_target periodic.c)"
     wallprof -p "$TARGET" -n 20 -o stuck.data --quiet
     launch -i stuck.data
     see "DEADLOCK: press 6"
@@ -299,7 +299,7 @@ more_switches_than() { [ "$(switches "$1")" -gt "$2" ]; }
 
 # record_unsaved [ARG...]: a recording without -o, in the viewer. Sets $SAVED to its default path.
 record_unsaved() {
-    start_target "$(build_target metronome.c)"
+    start_target "$(build_target periodic.c)"
     launch -p "$TARGET" "$@"
     see "Total"
     SAVED=wallprof-$TARGET.data
@@ -398,9 +398,9 @@ holds_recording() {
 has_counted_samples() { screen | grep -q ' [1-9][0-9]* rounds, '; }
 
 @test "a recording through --via is offered too" {
-    mkdir far
-    ln -s "$WALLPROF" far/wallprof
-    record_unsaved -n 5 --via "env PATH=$PWD/far:$PATH"
+    mkdir host
+    ln -s "$WALLPROF" host/wallprof
+    record_unsaved -n 5 --via "env PATH=$PWD/host:$PATH"
     keys q Enter Enter
     ended 0
     holds_recording "$SAVED"

@@ -10,7 +10,7 @@ ROOT=$(dirname "$TESTS")
 
 # does_main_job PREFIX
 does_main_job() {
-    start crowd.c 2
+    start many_threads.c 2
     "$1/bin/wallprof" -p "$TARGET" -n 10 -o gdbpmp.data
     run -0 "$1/bin/wallprof" -i gdbpmp.data
     assert_has "$output" "(spinner) - 10 samples"
@@ -51,8 +51,8 @@ does_main_job() {
     unshare -m true || skip "cannot make a mount namespace"
     make -C "$ROOT/build-static" install DESTDIR="$PWD/staged"
     mkdir -p empty/proc
-    cp staged/usr/local/bin/wallprof "$(build_target crowd.c -static)" empty
-    start_target chroot empty /crowd 2
+    cp staged/usr/local/bin/wallprof "$(build_target many_threads.c -static)" empty
+    start_target chroot empty /many_threads 2
     # shellcheck disable=SC2016 # the inner shell expands it
     run -0 unshare -m sh -c 'mount -t proc proc empty/proc &&
         exec env -i TERM=xterm "$(command -v chroot)" empty /wallprof -p "$0" -n 10 -o /out.data' "$TARGET"

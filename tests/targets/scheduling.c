@@ -154,7 +154,7 @@ FRAME static void *ping(void *unused)
         work(2 * unit);
         await_long();
     }
-    start_thread_named("heir", slow, NULL);
+    start_thread_named("offspring", slow, NULL);
     return slow(unused);
 }
 

@@ -1,5 +1,5 @@
 /* Makes calls that a stop would spoil: sensitive MODE [SECONDS]
- * It runs for SECONDS, or else until a file named "calm" appears in the working folder, and then
+ * It runs for SECONDS, or else until a file named "finish" appears in the working folder, and then
  * prints its counts. Exit status: 0 if no call was spoilt, 1 if one was, 2 on any other failure,
  * 77 if the kernel lacks what the mode needs. */
 #include <dirent.h>
@@ -81,7 +81,7 @@ static bool goes_on(void)
     if (now < next_look)
         return true;
     next_look = now + 20 * MILLISECOND;
-    return access("calm", F_OK) != 0;
+    return access("finish", F_OK) != 0;
 }
 
 FRAME static void work(int64_t length)

@@ -1,5 +1,5 @@
 /* Takes a storm of signals from a child, which waits for each to arrive before it sends another of
- * that kind. When the file "calm" appears, prints how many were lost or came twice, and exits. */
+ * that kind. When the file "finish" appears, prints how many were lost or came twice, and exits. */
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -26,7 +26,7 @@ static void *doze(void *unused)
 static void send_until_calm(pid_t target, const int *kinds, size_t kind_count)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-    while (access("calm", F_OK) != 0) {
+    while (access("finish", F_OK) != 0) {
         for (size_t i = 0; i < kind_count; i++) {
             if (tally->received[kinds[i]] < tally->sent[kinds[i]])
                 continue;

@@ -1,7 +1,7 @@
 /* Threads that wait in all sorts of calls, and report any that is disturbed: waiters MODE
  *
  *   quiet     each waits for good, or for an hour
- *   restless  each alternates a little work with a wait that a stop would break
+ *   short     each alternates a little work with a wait that a stop would break
  *   elastic   they wait in frames of no fixed size, one with a timeout that it reports
  *   vfork     one is in uninterruptible sleep, and one spins
  *   headless  the main thread exits, and one spins */
@@ -81,7 +81,7 @@ static FRAME void *quietly(void *wait)
     return NULL;
 }
 
-static FRAME void *restlessly(void *wait)
+static FRAME void *wait_briefly(void *wait)
 {
     while (going) {
         for (int64_t end = now_ns() + 20000; now_ns() < end;)
@@ -149,8 +149,8 @@ int main(int argc, char **argv)
         start_breakable(quietly);
         start_thread_named("poll", quietly, (void *)wait_poll);
         start_thread_named("condition", quietly, (void *)wait_condition);
-    } else if (strcmp(mode, "restless") == 0) {
-        start_breakable(restlessly);
+    } else if (strcmp(mode, "short") == 0) {
+        start_breakable(wait_briefly);
     } else if (strcmp(mode, "elastic") == 0) {
         start_thread_named("epoll", quietly, (void *)wait_epoll_elastically);
         start_thread_named("poll", elastically, (void *)wait_poll);

@@ -4,16 +4,16 @@
 # shellcheck source=recording.bash
 source "$(dirname "${BASH_SOURCE[0]}")/recording.bash"
 
-# far_side [PROGRAM...]: sets $FAR to a prefix behind which there are only these and the basics.
-far_side() {
-    mkdir -p far/bin far/tmp
+# make_remote_host [PROGRAM...]: sets $VIA to a prefix behind which there are only these and the basics.
+make_remote_host() {
+    mkdir -p host/bin host/tmp
     for name in sh uname mktemp chmod rm head wc sleep grep "$@"; do
-        ln -sf "$(command -v "$name")" far/bin/
+        ln -sf "$(command -v "$name")" host/bin/
     done
-    FAR="env PATH=$PWD/far/bin TMPDIR=$PWD/far/tmp"
+    VIA="env PATH=$PWD/host/bin TMPDIR=$PWD/host/tmp"
 }
 
-far_side_is_clean() { [ -z "$(ls -A far/tmp)" ]; }
+remote_host_is_clean() { [ -z "$(ls -A host/tmp)" ]; }
 
 # own_network: sets $NET to a prefix that leads into a network with nothing but loopback.
 own_network() {

@@ -1,4 +1,4 @@
-/* turncoat CHANGE: once the file "now" appears, it changes its life.
+/* late_change CHANGE: once the file "now" appears, it changes its life.
  *   exec    a thread other than the main one runs this program anew
  *   orphan  the main thread exits
  *   vfork   a thread goes into uninterruptible sleep, as the parent of a child that lingers

@@ -1,5 +1,5 @@
-/* heir [wait]: prints what it has inherited. With "wait" it then counts SIGINT and SIGTERM until
- * the file "calm" appears, prints the counts, and exits with 5. */
+/* inheritance [wait]: prints what it has inherited. With "wait" it then counts SIGINT and SIGTERM
+ * until the file "finish" appears, prints the counts, and exits with 5. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -34,9 +34,9 @@ static void print_inheritance(void)
     printf("may open %llu\nis in group %d\n", (unsigned long long)files.rlim_cur, getpgrp());
 }
 
-FRAME static void await_calm(void)
+FRAME static void await_finish(void)
 {
-    while (access("calm", F_OK) != 0)
+    while (access("finish", F_OK) != 0)
         usleep(5000);
 }
 
@@ -51,7 +51,7 @@ int main(int argc, char **argv)
     /* Not announce_ready(): that would settle Yama's question, which is wallprof's to settle. */
     printf("ready %d\n", getpid());
     fflush(stdout);
-    await_calm();
+    await_finish();
     printf("INT %d TERM %d\n", counts[SIGINT], counts[SIGTERM]);
     return 5;
 }

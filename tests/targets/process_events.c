@@ -1,6 +1,6 @@
-/* restless HABIT...: a thread for each of churn, fork, system and dlopen, over and over. It aborts,
- * or says so, if one of them goes wrong, and appends a dot to the file "alive" whenever all have
- * moved on. */
+/* process_events ACTION...: a thread for each of churn, fork, system and dlopen, over and over. It
+ * aborts, or says so, if one of them goes wrong, and appends a dot to the file "alive" whenever all
+ * have moved on. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,7 +20,7 @@ FRAME static void churn(void)
 {
     pthread_t threads[4];
     for (int i = 0; i < 4; i++)
-        threads[i] = start_thread_named("mayfly", live_briefly, NULL);
+        threads[i] = start_thread_named("short-lived", live_briefly, NULL);
     for (int i = 0; i < 4; i++)
         pthread_join(threads[i], NULL);
 }
@@ -41,7 +41,7 @@ FRAME static void fork_child(void)
 
 FRAME static void run_shell(void)
 {
-    // NOLINTNEXTLINE(cert-env33-c): system() is the habit under test
+    // NOLINTNEXTLINE(cert-env33-c): system() is the action under test
     if (system("exit 0") != 0)
         abort();
 }
@@ -54,24 +54,24 @@ FRAME static void load_library(void)
         abort();
 }
 
-static struct habit {
+static struct action {
     const char *name;
     void (*step)(void);
     atomic_long steps;
     int wanted;
-} habits[] = {{.name = "churn", .step = churn},
-              {.name = "fork", .step = fork_child},
-              {.name = "system", .step = run_shell},
-              {.name = "dlopen", .step = load_library}};
+} actions[] = {{.name = "churn", .step = churn},
+               {.name = "fork", .step = fork_child},
+               {.name = "system", .step = run_shell},
+               {.name = "dlopen", .step = load_library}};
 
 enum {
-    HABITS = sizeof habits / sizeof habits[0]
+    ACTIONS = sizeof actions / sizeof actions[0]
 };
 
 static void *repeat(void *argument)
 {
-    for (struct habit *habit = argument;; habit->steps++) {
-        habit->step();
+    for (struct action *action = argument;; action->steps++) {
+        action->step();
         usleep(2000);
     }
     return NULL;
@@ -80,14 +80,14 @@ static void *repeat(void *argument)
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++)
-        for (struct habit *habit = habits; habit < habits + HABITS; habit++)
-            if (strcmp(argv[i], habit->name) == 0 && !habit->wanted++)
-                start_thread_named(habit->name, repeat, habit);
+        for (struct action *action = actions; action < actions + ACTIONS; action++)
+            if (strcmp(argv[i], action->name) == 0 && !action->wanted++)
+                start_thread_named(action->name, repeat, action);
     int alive = open("alive", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     announce_ready();
     do {
-        for (struct habit *habit = habits; habit < habits + HABITS; habit++)
-            for (long seen = habit->steps; habit->wanted && habit->steps == seen;)
+        for (struct action *action = actions; action < actions + ACTIONS; action++)
+            for (long seen = action->steps; action->wanted && action->steps == seen;)
                 usleep(10000);
     } while (write(alive, ".", 1) == 1);
     return 1;

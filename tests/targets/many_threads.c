@@ -1,4 +1,5 @@
-/* crowd N: one thread that spins, and N that sleep. On SIGUSR1 it exits; on SIGUSR2 it crashes. */
+/* many_threads N: one thread that spins, and N that sleep. On SIGUSR1 it exits; on SIGUSR2 it
+ * crashes. */
 #include <signal.h>
 #include <sys/mman.h>
 

@@ -5,7 +5,7 @@
 load recording
 
 @test "gdb stays attached to a calm target, and away from one that keeps forking" {
-    start restless.c dlopen
+    start process_events.c dlopen
     record_in_background -s 100 -o out.data
     eventually is_traced "$TARGET"
     sleep 0.5
@@ -13,25 +13,25 @@ load recording
     kill -INT "$PROFILER"
     finish_recording 0
 
-    for habit in fork system; do
-        start restless.c $habit
+    for action in fork system; do
+        start process_events.c $action
         record_in_background -s 100 -o out.data
         eventually has_switched "$PROFILER" 30
         sleep 0.5
         eventually is_free "$TARGET"
         kill -INT "$PROFILER"
         finish_recording 0
-        assert_equal "$(samples_in out.data $habit repeat)" 1
+        assert_equal "$(samples_in out.data $action repeat)" 1
     done
 }
 
 @test "thread churn, fork, system() and dlopen do not end the run or harm the target" {
-    start restless.c churn fork system dlopen
+    start process_events.c churn fork system dlopen
     for engine in $ENGINES "gdb -d"; do
         # shellcheck disable=SC2086 # it may hold an option
         wallprof -p "$TARGET" --engine $engine -s 0.005 -n 100 -o out.data
         assert_equal "$(samples_in out.data churn repeat)" 100
-        [ "$(samples_in out.data mayfly live_briefly)" -gt 0 ]
+        [ "$(samples_in out.data short-lived live_briefly)" -gt 0 ]
         [ "$(samples_in out.data dlopen load_library)" -gt 0 ]
         : >alive
         eventually test -s alive
@@ -40,10 +40,10 @@ load recording
     done
 }
 
-# record_across CHANGE ENGINE: records before and after turncoat's change.
+# record_across CHANGE ENGINE: records before and after late_change's change.
 record_across() {
     rm -f now
-    start turncoat.c "$1"
+    start late_change.c "$1"
     record_in_background --engine "$2" -n 1000000 -o out.data
     await_samples
     touch now
@@ -59,7 +59,7 @@ record_across() {
         record_across exec "$engine"
         [ "$(samples_in out.data worker before_change)" -gt 0 ]
         assert_has "$(wallprof -i out.data --format folded)" ";main;after_change;"
-        assert_has "$(wallprof -i out.data --info)" "turncoat anew"
+        assert_has "$(wallprof -i out.data --info)" "late_change anew"
     done
 }
 
@@ -72,7 +72,7 @@ record_across() {
 
 @test "gdb refuses a process whose main thread is gone, and says why" {
     touch now
-    start turncoat.c orphan
+    start late_change.c orphan
     eventually has_ended "$TARGET"
     run -1 wallprof -p "$TARGET" -n 5
     assert_has "$output" "main thread of $TARGET has exited"
@@ -92,7 +92,7 @@ record_across() {
     ulimit -c 0
     for engine in $ENGINES; do
         for end in USR1:0 USR2:134 KILL:137; do
-            start crowd.c 5
+            start many_threads.c 5
             record_in_background --engine "$engine" -s 0.002 -n 1000000 -o out.data
             await_samples
             kill -"${end%:*}" "$TARGET"
@@ -106,19 +106,19 @@ record_across() {
 }
 
 @test "work in lockstep with the sampling rate reads in its true shares" {
-    start metronome.c
+    start periodic.c
     for engine in $ENGINES; do
         wallprof -p "$TARGET" --engine "$engine" -s 0.01 -n 400 -o out.data
         # 40 expected; in lockstep it would be near 0 or 400.
-        assert_between "$(samples_in out.data metronome short_beat)" 12 100
+        assert_between "$(samples_in out.data periodic short_sleep)" 12 100
     done
 }
 
 @test "a deadlock older than the attach is all of its threads' time" {
-    start metronome.c
+    start periodic.c
     for engine in $ENGINES; do
         wallprof -p "$TARGET" --engine "$engine" -n 20 -o out.data
-        assert_equal "$(samples_in out.data left take_both_forks)" 20
-        assert_equal "$(samples_in out.data right take_both_forks)" 20
+        assert_equal "$(samples_in out.data left lock_both)" 20
+        assert_equal "$(samples_in out.data right lock_both)" 20
     done
 }
