@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 /* The two-sided critical value for p = 0.01. A tree has so many nodes that the usual 0.05 would
  * mark something in every diff. */

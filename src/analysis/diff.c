@@ -7,7 +7,7 @@
 #include "profile/view/filter.h"
 #include "profile/view/pools.h"
 #include "profile/view/runs.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 enum side {
     BASE,

@@ -42,7 +42,7 @@ bool clock_wait(int64_t deadline, int fd)
 /* On a busy CPU, a thread that wakes may have to wait for the next tick, or until the running
  * thread sleeps; samples taken then would be biased. Since Linux 6.12, one with a shorter slice
  * goes first. Older kernels ignore the request. */
-void clock_ask_for_punctuality(void)
+void clock_request_short_slice(void)
 {
     struct {
         uint32_t size, policy;

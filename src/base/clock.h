@@ -33,7 +33,7 @@ bool clock_poll(int64_t deadline, struct pollfd *watched, nfds_t count);
 
 /* Asks the scheduler to wake this thread on time, and the threads and children that it starts
  * later. It gets no larger share of the CPU by that. */
-void clock_ask_for_punctuality(void);
+void clock_request_short_slice(void);
 
 /* Sleeps for a span. */
 void clock_sleep(int64_t nanoseconds);

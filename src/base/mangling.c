@@ -52,7 +52,7 @@ bool is_mangled(const char *symbol)
     return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
 }
 
-char *mangling_undo(const char *symbol, enum symbol_origin origin)
+char *mangling_demangle(const char *symbol, enum symbol_origin origin)
 {
     size_t length = strlen(symbol);
     bool from_text = origin == SYMBOL_FROM_TEXT;

@@ -13,6 +13,6 @@ enum symbol_origin {
 
 /* The demangled name, which the caller frees; NULL if the symbol is not mangled, or if it is or
  * would grow absurdly long. */
-char *mangling_undo(const char *symbol, enum symbol_origin origin);
+char *mangling_demangle(const char *symbol, enum symbol_origin origin);
 
 #endif

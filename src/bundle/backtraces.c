@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "bundle/debugger.h"
 #include "gdb/commands.h"
-#include "target/headroom.h"
+#include "target/free_memory.h"
 
 enum {
     DUMPS = 3,
@@ -95,8 +95,7 @@ static bool dump_once(struct session *session, struct dumps *dumps, const char *
            session_detach(session, error) == GDB_OK;
 }
 
-static bool wait_between_dumps(struct support_case *self, int64_t span, int taken,
-                               struct error *error)
+static bool wait_between_dumps(struct bundle *self, int64_t span, int taken, struct error *error)
 {
     for (int64_t end = clock_now() + span; clock_now() < end && !interrupt_wants_stop();) {
         progress_show(&self->progress, taken / (DUMPS + 1.0), "gdb's backtraces, %d of %d", taken,
@@ -127,10 +126,10 @@ static bool dump_live(struct debugger *debugger, struct dumps *dumps, struct err
     return dumps->has_full = dump_once(&debugger->session, dumps, "bt full", error);
 }
 
-static bool prepare(struct debugger *debugger, struct support_case *self, int64_t deadline,
+static bool prepare(struct debugger *debugger, struct bundle *self, int64_t deadline,
                     struct error *error)
 {
-    uint64_t largest = memory_headroom() / MEMORY_PER_DEBUG_BYTE;
+    uint64_t largest = memory_available() / MEMORY_PER_DEBUG_BYTE;
     if (!self->core && largest > LARGEST_DEBUG_FILE_WHILE_LIVE)
         largest = LARGEST_DEBUG_FILE_WHILE_LIVE;
     if (debugger_open(debugger, self, largest, deadline, error))
@@ -166,13 +165,13 @@ static void describe(const struct debugger *debugger, const struct dumps *dumps,
     buffer_free(&text);
 }
 
-enum outcome backtraces_take(struct support_case *self, struct step *step)
+enum outcome backtraces_take(struct bundle *self, struct step *step)
 {
     const struct engine_config *config = &self->options->record->config;
-    if ((!self->core || config->server) && !case_can_reach_target(self, step))
+    if ((!self->core || config->server) && !bundle_can_reach_target(self, step))
         return OUTCOME_SKIPPED;
     if (!gdb_check_installed(config->gdb_path, &step->detail))
-        return step_ends(step, OUTCOME_SKIPPED, "%s", step->detail.cause);
+        return step_set_result(step, OUTCOME_SKIPPED, "%s", step->detail.cause);
 
     struct debugger debugger;
     struct dumps dumps = {0};
@@ -184,7 +183,8 @@ enum outcome backtraces_take(struct support_case *self, struct step *step)
     step->pause = debugger.paused;
     if (dumps.begun) {
         describe(&debugger, &dumps, whole, step);
-        whole &= case_add_text(self, "gdb.txt", dumps.text.data, dumps.text.length, &step->detail);
+        whole &=
+            bundle_add_text(self, "gdb.txt", dumps.text.data, dumps.text.length, &step->detail);
     }
     debugger_close(&debugger);
     buffer_free(&dumps.text);

@@ -17,54 +17,54 @@
 
 #define CORE_STEP "core"
 
-static bool save_as(struct support_case *self, const char *name, struct error *error)
+static bool save_as(struct bundle *self, const char *name, struct error *error)
 {
     struct view view;
     if (!view_open(&view, self->profile, NULL, &(struct view_options){.runnable = true}, error))
         return false;
-    char *path = case_path(self, name);
+    char *path = bundle_file_path(self, name);
     bool saved =
         format_save(format_for_path(name), &view, &(struct report_options){0}, path, error);
     if (saved)
-        case_add(self, name);
+        bundle_add_file(self, name);
     free(path);
     view_close(&view);
     return saved;
 }
 
-static enum outcome save_profile(struct support_case *self, struct step *step)
+static enum outcome save_profile(struct bundle *self, struct step *step)
 {
     step->duration = self->profile->meta.duration * MICROSECOND;
     step->pause = self->profile->meta.pauses.total * MICROSECOND;
     if (profile_weight(self->profile) <= 0)
-        return step_ends(step, OUTCOME_FAILED, "no samples were taken");
+        return step_set_result(step, OUTCOME_FAILED, "no samples were taken");
     if (!save_as(self, BUNDLE_PROFILE, &step->detail))
         return OUTCOME_FAILED;
     char *summary = metadata_summary(self->profile, recorder_stops_whole_process(self->recorder));
-    step_ends(step, OUTCOME_DONE, "%s", summary);
+    step_set_result(step, OUTCOME_DONE, "%s", summary);
     free(summary);
     return OUTCOME_DONE;
 }
 
-static enum outcome draw_flame_graph(struct support_case *self, struct step *step)
+static enum outcome draw_flame_graph(struct bundle *self, struct step *step)
 {
     if (profile_weight(self->profile) <= 0)
-        return step_ends(step, OUTCOME_SKIPPED, "there are no samples to draw");
+        return step_set_result(step, OUTCOME_SKIPPED, "there are no samples to draw");
     if (!save_as(self, "flamegraph.svg", &step->detail))
         return OUTCOME_FAILED;
-    return step_ends(step, OUTCOME_DONE, "open it in a browser");
+    return step_set_result(step, OUTCOME_DONE, "open it in a browser");
 }
 
-static enum outcome write_core(struct support_case *self, struct step *step)
+static enum outcome write_core(struct bundle *self, struct step *step)
 {
-    const struct bundle_order *options = self->options;
+    const struct bundle_options *options = self->options;
     if (!options->gcore)
-        return step_ends(step, OUTCOME_SKIPPED, "--gcore was not given");
-    if (!options->record->config.server && !case_can_reach_target(self, step))
+        return step_set_result(step, OUTCOME_SKIPPED, "--gcore was not given");
+    if (!options->record->config.server && !bundle_can_reach_target(self, step))
         return OUTCOME_SKIPPED;
     snprintf(self->core_name, sizeof self->core_name, "core.%d", self->pid);
-    char *path =
-        options->core_path ? must_strdup(options->core_path) : case_path(self, self->core_name);
+    char *path = options->core_path ? must_strdup(options->core_path)
+                                    : bundle_file_path(self, self->core_name);
     if (!core_write(self->recorder, &options->record->config, path, self->core_name, &step->pause,
                     &step->detail)) {
         free(path);
@@ -73,14 +73,14 @@ static enum outcome write_core(struct support_case *self, struct step *step)
     self->core = path;
     struct stat status = {0};
     stat(path, &status);
-    return step_ends(step, OUTCOME_DONE, "%s, %s", self->core_name,
-                     text_size((uint64_t)status.st_size).text);
+    return step_set_result(step, OUTCOME_DONE, "%s, %s", self->core_name,
+                           text_size((uint64_t)status.st_size).text);
 }
 
 /* perf goes before the steps that pause the target, and so change how it behaves. */
 static const struct step_kind {
     const char *name;
-    enum outcome (*run)(struct support_case *self, struct step *step);
+    enum outcome (*run)(struct bundle *self, struct step *step);
     bool instant; /* so it runs even after Ctrl-C, and its success is not reported */
 } step_kinds[] = {
     {"profile", save_profile, true}, {"flamegraph", draw_flame_graph, true},
@@ -88,7 +88,7 @@ static const struct step_kind {
     {CORE_STEP, write_core, false},  {"backtraces", backtraces_take, false},
 };
 
-static void report_step(const struct support_case *self, const struct step_kind *kind,
+static void report_step(const struct bundle *self, const struct step_kind *kind,
                         const struct step *step)
 {
     bool is_core = kind->run == write_core;
@@ -102,14 +102,14 @@ static void report_step(const struct support_case *self, const struct step_kind 
         message("%s", step->detail.cure);
 }
 
-static void run_step(struct support_case *self, const struct step_kind *kind)
+static void run_step(struct bundle *self, const struct step_kind *kind)
 {
     struct step step = {.name = kind->name};
     int64_t start = clock_now();
     if (interrupt_wants_suspension())
         interrupt_suspend();
     if (interrupt_wants_stop() && !kind->instant) {
-        step.outcome = step_ends(&step, OUTCOME_SKIPPED, "wallprof was interrupted");
+        step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "wallprof was interrupted");
     } else {
         step.outcome = kind->run(self, &step);
         if (step.outcome == OUTCOME_FAILED && !kind->instant && interrupt_wants_stop())
@@ -121,7 +121,7 @@ static void run_step(struct support_case *self, const struct step_kind *kind)
     ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, step);
 }
 
-static void drop_core(struct support_case *self, const struct error *why)
+static void drop_core(struct bundle *self, const struct error *why)
 {
     message("the core is left out of the bundle: %s", why->cause);
     if (!self->options->core_path)
@@ -131,19 +131,19 @@ static void drop_core(struct support_case *self, const struct error *why)
     for (struct step *step = self->steps; step < self->steps + self->step_count; step++)
         if (strcmp(step->name, CORE_STEP) == 0)
             step->outcome =
-                step_ends(step, interrupt_wants_stop() ? OUTCOME_INTERRUPTED : OUTCOME_FAILED,
-                          "it was written, but not packed: %s", why->cause);
+                step_set_result(step, interrupt_wants_stop() ? OUTCOME_INTERRUPTED : OUTCOME_FAILED,
+                                "it was written, but not packed: %s", why->cause);
 }
 
 /* Frees `text`. */
-static bool add_text(struct support_case *self, const char *name, char *text, struct error *error)
+static bool add_text(struct bundle *self, const char *name, char *text, struct error *error)
 {
-    bool added = case_add_text(self, name, text, strlen(text), error);
+    bool added = bundle_add_text(self, name, text, strlen(text), error);
     free(text);
     return added;
 }
 
-static bool write_archive(struct support_case *self, struct error *error)
+static bool write_archive(struct bundle *self, struct error *error)
 {
     struct outfile file;
     if (!outfile_open(&file, self->options->path, 0600, error))
@@ -174,7 +174,7 @@ static bool is_file(const char *path)
     return strcmp(path, "-") != 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
 }
 
-static bool pack_what_fits(struct support_case *self, struct error *error)
+static bool pack_what_fits(struct bundle *self, struct error *error)
 {
     if (interrupt_wants_stop())
         message("interrupted, so packing what is done%s",
@@ -194,7 +194,7 @@ static bool pack_what_fits(struct support_case *self, struct error *error)
     }
 }
 
-static void report_bundle(const struct support_case *self)
+static void report_bundle(const struct bundle *self)
 {
     struct stat status;
     const char *path = self->options->path;
@@ -205,13 +205,13 @@ static void report_bundle(const struct support_case *self)
         message("%s", SECRETS_WARNING);
 }
 
-bool bundle_make(const struct bundle_order *options, struct recorder *recorder,
+bool bundle_make(const struct bundle_options *options, struct recorder *recorder,
                  const struct profile *profile, struct error *error)
 {
     /* Beside the bundle: /tmp may be memory, which the target needs. */
     char *parent =
         is_file(options->path) ? path_folder(options->path) : must_strdup(path_temporary_folder());
-    struct support_case self = {
+    struct bundle self = {
         .options = options,
         .recorder = recorder,
         .profile = profile,

@@ -2,13 +2,13 @@
 #ifndef WALLPROF_BUNDLE_BUNDLE_H
 #define WALLPROF_BUNDLE_BUNDLE_H
 
-#include "bundle/case.h"
+#include "bundle/contents.h"
 #include "format/io/byte_stream.h"
 
 /* Takes the steps that follow a recording, and writes the archive with mode 0600. A step that
  * fails is reported, and only a failure of the archive itself returns false. After a request to
  * stop, it packs what is done. */
-bool bundle_make(const struct bundle_order *options, struct recorder *recorder,
+bool bundle_make(const struct bundle_options *options, struct recorder *recorder,
                  const struct profile *profile, struct error *error);
 
 /* Whether an input that starts so is an archive. */

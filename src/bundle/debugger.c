@@ -67,16 +67,16 @@ static bool is_same_file(const struct image *image)
 
 /* gdb resolves /proc/PID/root to "/", and would then read our file in place of a container's. So a
  * file is copied unless the one at its path here has the same build id. Returns NULL on failure. */
-static char *path_for_gdb(const struct support_case *owner, const struct image *image,
+static char *path_for_gdb(const struct bundle *owner, const struct image *image,
                           struct error *error)
 {
     if (is_same_file(image))
         return must_strdup(image->path);
     char *name = must_format("%p-%.100s", (const void *)image, path_leaf(image->path));
-    int fd = case_create(owner, name, error);
+    int fd = bundle_create_file(owner, name, error);
     bool copied = fd >= 0 && (write_fully(fd, image->bytes, image->size) ||
                               error_errno(error, "cannot copy %s for gdb", image->path));
-    char *path = copied ? case_path(owner, name) : NULL;
+    char *path = copied ? bundle_file_path(owner, name) : NULL;
     if (fd >= 0)
         close(fd);
     free(name);
@@ -155,7 +155,7 @@ static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadli
                      struct error *error)
 {
     struct address_space *space = recorder_target(debugger->owner->recorder)->space;
-    address_space_refresh(space);
+    live_space_refresh(space);
     struct module_choice chosen = modules_choose(space);
     bool going = true;
     for (size_t i = 0; going && i < chosen.count; i++) {
@@ -188,7 +188,7 @@ static void count_pause(void *context, int64_t length)
         debugger->longest_pause = length;
 }
 
-bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64_t largest,
+bool debugger_open(struct debugger *debugger, struct bundle *owner, uint64_t largest,
                    int64_t deadline, struct error *error)
 {
     struct gdb_config config = {.path = owner->options->record->config.gdb_path,

@@ -3,11 +3,11 @@
 #define WALLPROF_BUNDLE_DEBUGGER_H
 
 #include "base/buffer.h"
-#include "bundle/case.h"
+#include "bundle/contents.h"
 #include "gdb/session.h"
 
 struct debugger {
-    struct support_case *owner;
+    struct bundle *owner;
     struct session session;
     int64_t paused, longest_pause;    /* nanoseconds */
     struct buffer without_debug_info; /* the names of the modules whose debug info was too large */
@@ -15,7 +15,7 @@ struct debugger {
 
 /* Starts gdb and loads the files, without touching the target. A separate debug file that is
  * larger than `largest` bytes is left out. On failure too, close it. */
-bool debugger_open(struct debugger *debugger, struct support_case *owner, uint64_t largest,
+bool debugger_open(struct debugger *debugger, struct bundle *owner, uint64_t largest,
                    int64_t deadline, struct error *error);
 void debugger_close(struct debugger *debugger);
 

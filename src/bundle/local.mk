@@ -3,7 +3,7 @@ libwallprof_a_SOURCES += \
 	src/bundle/archive.c src/bundle/archive.h \
 	src/bundle/backtraces.c \
 	src/bundle/bundle.c src/bundle/bundle.h \
-	src/bundle/case.c src/bundle/case.h \
+	src/bundle/contents.c src/bundle/contents.h \
 	src/bundle/debugger.c src/bundle/debugger.h \
 	src/bundle/manifest.c \
 	src/bundle/perf.c \

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "bundle/case.h"
+#include "bundle/contents.h"
 
 enum {
     MANIFEST_VERSION = 1
@@ -49,7 +49,7 @@ static json_object *append_object(json_object *array)
     return item;
 }
 
-static void add_origin(json_object *root, const struct support_case *self)
+static void add_origin(json_object *root, const struct bundle *self)
 {
     const struct profile *profile = self->profile;
     const struct metadata *meta = &profile->meta;
@@ -88,7 +88,7 @@ static void add_module(json_object *list, struct profile *seen, const char *path
 }
 
 /* All that are mapped, as a core needs them, and any others that are in the samples. */
-static void add_modules(json_object *list, const struct support_case *self)
+static void add_modules(json_object *list, const struct bundle *self)
 {
     struct profile *seen = profile_new(0);
     const struct address_space *space = recorder_target(self->recorder)->space;
@@ -104,7 +104,7 @@ static void add_modules(json_object *list, const struct support_case *self)
     profile_free(seen);
 }
 
-static void add_steps(json_object *list, const struct support_case *self)
+static void add_steps(json_object *list, const struct bundle *self)
 {
     for (const struct step *step = self->steps; step < self->steps + self->step_count; step++) {
         json_object *item = append_object(list);
@@ -116,7 +116,7 @@ static void add_steps(json_object *list, const struct support_case *self)
     }
 }
 
-char *manifest_text(const struct support_case *self)
+char *manifest_text(const struct bundle *self)
 {
     json_object *root = json_object_new_object();
     add_child(root, "wallprof_bundle", json_object_new_int(MANIFEST_VERSION));

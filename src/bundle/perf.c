@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "bundle/case.h"
+#include "bundle/contents.h"
 
 /* Each sample copies a stack, so this is 0.8 MB a second for each busy thread. perf's default rate
  * is 80 times that. */
@@ -56,7 +56,7 @@ static void explain_exit(int errors, int status, struct error *error)
 }
 
 /* Returns whether perf ended by itself. */
-static bool wait_for_perf(struct support_case *self, const struct job *job, pid_t perf, int *status)
+static bool wait_for_perf(struct bundle *self, const struct job *job, pid_t perf, int *status)
 {
     int64_t start = clock_now();
     while (!child_wait(perf, clock_now() + 50 * MILLISECOND, -1, status)) {
@@ -71,7 +71,7 @@ static bool wait_for_perf(struct support_case *self, const struct job *job, pid_
     return true;
 }
 
-static bool run(struct support_case *self, const struct job *job, struct error *error)
+static bool run(struct bundle *self, const struct job *job, struct error *error)
 {
     struct child perf;
     struct child_options options = {.argv = job->argv,
@@ -102,7 +102,7 @@ static bool run(struct support_case *self, const struct job *job, struct error *
 }
 
 /* The first line that perf prints, or NULL. The caller frees it. */
-static char *query(struct support_case *self, const char *const *argv)
+static char *query(struct bundle *self, const char *const *argv)
 {
     struct error ignored;
     struct buffer text = {0};
@@ -112,7 +112,7 @@ static char *query(struct support_case *self, const char *const *argv)
     return line;
 }
 
-static enum outcome record_into(struct support_case *self, const char *path, struct step *step)
+static enum outcome record_into(struct bundle *self, const char *path, struct step *step)
 {
     int64_t span = clock_earlier(self->profile->meta.duration * MICROSECOND, LONGEST_RECORDING);
     span = span < SECOND ? SECOND : span / SECOND * SECOND;
@@ -133,49 +133,51 @@ static enum outcome record_into(struct support_case *self, const char *path, str
     if (!run(self, &job, &step->detail))
         return OUTCOME_FAILED;
     if (!size_of(path))
-        return step_ends(step, OUTCOME_FAILED, "perf wrote nothing");
-    case_add(self, "perf.data");
+        return step_set_result(step, OUTCOME_FAILED, "perf wrote nothing");
+    bundle_add_file(self, "perf.data");
     if (interrupt_wants_stop())
-        return step_ends(step, OUTCOME_INTERRUPTED, "perf.data has what was recorded until then");
+        return step_set_result(step, OUTCOME_INTERRUPTED,
+                               "perf.data has what was recorded until then");
 
     span = clock_earlier(span, clock_now() - start);
     char *event = query(self, (const char *[]){"perf", "evlist", "-i", path, NULL});
-    step_ends(step, OUTCOME_DONE, "%.0f s of %s at " RATE " Hz with DWARF call graphs, %s",
-              clock_seconds(span), event ? event : "CPU time",
-              text_size((uint64_t)size_of(path)).text);
+    step_set_result(step, OUTCOME_DONE, "%.0f s of %s at " RATE " Hz with DWARF call graphs, %s",
+                    clock_seconds(span), event ? event : "CPU time",
+                    text_size((uint64_t)size_of(path)).text);
     free(event);
     return OUTCOME_DONE;
 }
 
-enum outcome perf_record(struct support_case *self, struct step *step)
+enum outcome perf_record(struct bundle *self, struct step *step)
 {
-    if (!case_can_reach_target(self, step))
+    if (!bundle_can_reach_target(self, step))
         return OUTCOME_SKIPPED;
     char *program = child_find_program("perf");
     free(program);
     if (!program)
-        return step_ends(step, OUTCOME_SKIPPED, "no perf is installed, or none is on PATH");
+        return step_set_result(step, OUTCOME_SKIPPED, "no perf is installed, or none is on PATH");
     self->perf_version = query(self, (const char *[]){"perf", "--version", NULL});
 
-    char *path = case_path(self, "perf.data");
+    char *path = bundle_file_path(self, "perf.data");
     enum outcome outcome = record_into(self, path, step);
     free(path);
     return outcome;
 }
 
-enum outcome perf_report(struct support_case *self, struct step *step)
+enum outcome perf_report(struct bundle *self, struct step *step)
 {
     if (self->steps[self->step_count - 1].outcome != OUTCOME_DONE)
-        return step_ends(step, OUTCOME_SKIPPED, "there is no perf.data");
-    char *data = case_path(self, "perf.data");
+        return step_set_result(step, OUTCOME_SKIPPED, "there is no perf.data");
+    char *data = bundle_file_path(self, "perf.data");
     /* For inline frames perf would run addr2line, which takes minutes over large debug info. */
     const char *argv[] = {"perf", "report", "--stdio", "--header", "--no-inline", "-i", data, NULL};
     struct buffer text = {0};
     struct job job = {argv, &text, "perf is reporting", .limit = REPORT_LIMIT};
-    bool added = run(self, &job, &step->detail) &&
-                 case_add_text(self, "perf_report", buffer_text(&text), text.length, &step->detail);
+    bool added =
+        run(self, &job, &step->detail) &&
+        bundle_add_text(self, "perf_report", buffer_text(&text), text.length, &step->detail);
     struct quantity size = text_size(text.length);
     buffer_free(&text);
     free(data);
-    return added ? step_ends(step, OUTCOME_DONE, "%s of text", size.text) : OUTCOME_FAILED;
+    return added ? step_set_result(step, OUTCOME_DONE, "%s of text", size.text) : OUTCOME_FAILED;
 }

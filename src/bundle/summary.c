@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/thread_summary.h"
 #include "base/text.h"
-#include "bundle/case.h"
+#include "bundle/contents.h"
 #include "profile/view/runs.h"
-#include "profile/view/summary.h"
 #include "profile/view/view.h"
 #include "report/locks.h"
 
@@ -124,12 +124,12 @@ static void add_locks(struct buffer *out, const struct profile *profile)
     locks_close(&table);
 }
 
-bool summary_holds_memory(const struct support_case *self)
+bool summary_holds_memory(const struct bundle *self)
 {
     return self->core || case_has(self, "gdb.txt") || case_has(self, "perf.data");
 }
 
-char *summary_text(const struct support_case *self)
+char *summary_text(const struct bundle *self)
 {
     struct buffer out = {0};
     add_origin(&out, self->profile);

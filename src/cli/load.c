@@ -4,7 +4,7 @@
 
 #include "bundle/bundle.h"
 #include "core/postmortem.h"
-#include "profile/view/merge.h"
+#include "profile/merge.h"
 #include "symbols/symbolizer.h"
 
 struct profile *load_symbolize(const struct options *options, struct profile *profile)
@@ -41,7 +41,7 @@ struct profile *load_file(const struct options *options, const char *path, struc
         {bundle_sniff, bundle_read},
     };
     struct loader loader = {.options = options};
-    struct profile *profile = format_load_with(path, readers, COUNT_OF(readers), &loader, error);
+    struct profile *profile = format_load(path, readers, COUNT_OF(readers), &loader, error);
     return loader.symbolized ? profile : load_symbolize(options, profile);
 }
 

@@ -9,7 +9,7 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "cli/load.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "report/locks.h"
 
 static bool check_folder(const char *option, const char *folder, struct error *error)

@@ -196,7 +196,7 @@ static void make_bundle(struct recording *recording)
 {
     struct error error;
     const struct options *options = recording->options;
-    struct bundle_order bundle = {
+    struct bundle_options bundle = {
         .path = options->bundle,
         .gcore = options->gcore,
         .core_path = recording->core_path,

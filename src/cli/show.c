@@ -5,7 +5,7 @@
 #include "cli/load.h"
 #include "cli/output.h"
 #include "cli/slowdown.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 /* The viewer, the flame graph and --info say this themselves, and the other formats have no shares.
  * A log of backtraces is few samples by nature. */

@@ -1,13 +1,13 @@
 # What the engines share.
 libwallprof_a_SOURCES += \
 	src/collect/collector.c src/collect/collector.h \
+	src/collect/cpu_share.c src/collect/cpu_share.h \
+	src/collect/lock_finder.c src/collect/lock_finder.h \
+	src/collect/lock_layout.c src/collect/lock_layout.h \
 	src/collect/stacks.c src/collect/stacks.h \
 	src/collect/target.h \
 	src/collect/waits.c src/collect/waits.h \
-	src/collect/window.c src/collect/window.h \
-	src/collect/cpu_share.c src/collect/cpu_share.h \
-	src/collect/lock_finder.c src/collect/lock_finder.h \
-	src/collect/lock_layout.c src/collect/lock_layout.h
+	src/collect/window.c src/collect/window.h
 UNIT_TESTS += tests/unit/collector_test
 UNIT_TESTS += tests/unit/cpu_share_test
 

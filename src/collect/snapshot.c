@@ -85,7 +85,7 @@ bool copy_plan_update(struct copy_plan *plan, const struct snapshot *snapshot,
     }
     size_t size = snapshot->plan.size;
     bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
-    if (lacking && was_too_small(snapshot, trace->culprit)) {
+    if (lacking && was_too_small(snapshot, trace->failed_at)) {
         plan->size = size * GROWTH;
         return false;
     }

@@ -30,9 +30,9 @@ void stack_reader_copy_sleeper(struct stack_reader *reader, pid_t tid,
 static bool confirm_mappings(struct address_space *space, const struct backtrace *trace)
 {
     /* What looks like no code may be in a library that has just been loaded. */
-    bool stray = trace->culprit && trace->end != UNWIND_LACKS_MEMORY;
-    return address_space_confirm(space, trace->addresses, trace->count) &&
-           (!stray || address_space_confirm(space, &trace->culprit, 1));
+    bool stray = trace->failed_at && trace->end != UNWIND_LACKS_MEMORY;
+    return live_space_confirm(space, trace->addresses, trace->count) &&
+           (!stray || live_space_confirm(space, &trace->failed_at, 1));
 }
 
 bool stack_reader_unwind(struct stack_reader *reader, const struct snapshot *snapshot,

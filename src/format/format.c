@@ -124,8 +124,8 @@ static struct profile *load(struct byte_stream *input, const char *name,
     return profile;
 }
 
-struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
-                                 void *context, struct error *error)
+struct profile *format_load(const char *path, const struct input_reader *readers, size_t count,
+                            void *context, struct error *error)
 {
     return load(byte_stream_open(path, error), path, readers, count, context, error);
 }

@@ -23,7 +23,7 @@ struct format {
 /* A kind of input that is read above this folder, such as a core. */
 struct input_reader {
     format_sniffer *sniff;
-    /* A format_reader that also gets the context that was given to format_load_with(). */
+    /* A format_reader that also gets the context that was given to format_load(). */
     struct profile *(*read)(struct byte_stream *input, void *context, struct error *error);
 };
 
@@ -42,8 +42,8 @@ bool format_check_diff(const struct format *format, struct error *error);
 /* Reads a file, or stdin for "-", in whichever format its content shows. Returns NULL with an
  * error that names the file. What was skipped is told in a message and in the profile's notes.
  * The caller's `count` readers are tried first, in order. */
-struct profile *format_load_with(const char *path, const struct input_reader *readers, size_t count,
-                                 void *context, struct error *error);
+struct profile *format_load(const char *path, const struct input_reader *readers, size_t count,
+                            void *context, struct error *error);
 /* The same from memory. */
 struct profile *format_load_bytes(struct bytes bytes, const char *name, struct error *error);
 

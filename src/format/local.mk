@@ -23,8 +23,8 @@ libwallprof_a_SOURCES += \
 	src/format/pprof/pprof.c \
 	src/format/shrink.c src/format/shrink.h \
 	src/format/speedscope/speedscope.c \
-	src/format/svg/style.c src/format/svg/style.h \
 	src/format/svg/flame.c src/format/svg/flame.h \
+	src/format/svg/style.c src/format/svg/style.h \
 	src/format/svg/svg.c \
 	src/format/text/common/backtrace.c src/format/text/common/backtrace.h \
 	src/format/text/common/import.c src/format/text/common/import.h \

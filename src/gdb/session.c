@@ -28,7 +28,7 @@ bool session_open(struct session *session, const struct gdb_config *config,
         .watchdog = watchdog_start(config->pid, error),
         .events.pid = config->pid,
     };
-    clock_ask_for_punctuality();
+    clock_request_short_slice();
     return session->watchdog && session_update_modules(session, error) == GDB_OK;
 }
 

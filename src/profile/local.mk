@@ -2,6 +2,7 @@
 libwallprof_a_SOURCES += \
 	src/profile/calltree.c src/profile/calltree.h \
 	src/profile/copy.c src/profile/copy.h \
+	src/profile/merge.c src/profile/merge.h \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/string_table.c src/profile/string_table.h \
 	src/profile/thread_filter.c src/profile/thread_filter.h \
@@ -9,14 +10,12 @@ libwallprof_a_SOURCES += \
 	src/profile/view/contention.c src/profile/view/contention.h \
 	src/profile/view/filter.c src/profile/view/filter.h \
 	src/profile/view/idle.c src/profile/view/idle.h \
-	src/profile/view/merge.c src/profile/view/merge.h \
 	src/profile/view/names.c src/profile/view/names.h \
 	src/profile/view/options.h \
 	src/profile/view/pools.c src/profile/view/pools.h \
 	src/profile/view/runs.h \
-	src/profile/view/summary.c src/profile/view/summary.h \
 	src/profile/view/view.c src/profile/view/view.h \
-	src/profile/view/weight.c src/profile/view/weight.h
+	src/profile/weight.c src/profile/weight.h
 UNIT_TESTS += tests/unit/profile_model_test
 UNIT_TESTS += tests/unit/view_names_test
 UNIT_TESTS += tests/unit/view_options_test

@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "target/process.h"
 #include "target/thread.h"
 

@@ -1,7 +1,7 @@
 /* The call tree of each thread. It is what gdbpmp prints, even to the space that ends a thread's
  * heading, so that scripts written for its reports can read ours. */
-#include "profile/view/summary.h"
-#include "profile/view/weight.h"
+#include "analysis/thread_summary.h"
+#include "profile/weight.h"
 #include "report/printer.h"
 
 /* Every wake-up waits a little for a CPU, which is not worth a place in a heading. */

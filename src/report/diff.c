@@ -4,7 +4,7 @@
 
 #include "analysis/diff_functions.h"
 #include "analysis/diff_tree.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "report/printer.h"
 #include "report/ranking.h"
 

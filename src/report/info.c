@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/view/summary.h"
-#include "profile/view/weight.h"
+#include "analysis/thread_summary.h"
+#include "profile/weight.h"
 #include "report/printer.h"
 
 static void print_if_known(struct printer *printer, const char *label, const char *text)

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "profile/view/runs.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "report/printer.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <wchar.h>
 
 #include "base/text.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 enum {
     FLUSH_SIZE = 64 * 1024,

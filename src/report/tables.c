@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "analysis/flat.h"
+#include "analysis/thread_summary.h"
 #include "profile/view/idle.h"
-#include "profile/view/summary.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "report/printer.h"
 #include "report/ranking.h"
 

@@ -61,10 +61,10 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/frame_search.c src/symbols/unwind/frame_search.h \
 	src/symbols/unwind/function_index.c src/symbols/unwind/function_index.h \
 	src/symbols/unwind/jit_frames.c src/symbols/unwind/jit_frames.h \
-	src/symbols/unwind/trial_unwind.c src/symbols/unwind/trial_unwind.h \
 	src/symbols/unwind/registers.h \
 	src/symbols/unwind/rules.c src/symbols/unwind/rules.h \
 	src/symbols/unwind/stack_copy.c src/symbols/unwind/stack_copy.h \
+	src/symbols/unwind/trial_unwind.c src/symbols/unwind/trial_unwind.h \
 	src/symbols/unwind/unwind.c src/symbols/unwind/unwind.h \
 	src/symbols/unwind/walk.c src/symbols/unwind/walk.h
 endif

@@ -2,8 +2,8 @@
 libwallprof_a_SOURCES += \
 	src/target/access.c src/target/access.h \
 	src/target/core_size.c src/target/core_size.h \
+	src/target/free_memory.c src/target/free_memory.h \
 	src/target/freezer.c src/target/freezer.h \
-	src/target/headroom.c src/target/headroom.h \
 	src/target/maps.c src/target/maps.h \
 	src/target/process.c src/target/process.h \
 	src/target/task.c src/target/task.h \

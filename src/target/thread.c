@@ -21,7 +21,7 @@ struct thread_schedstat thread_read_schedstat(pid_t pid, pid_t tid)
     return thread_parse_schedstat(known ? text : "");
 }
 
-uint64_t thread_read_turns(pid_t pid, pid_t tid)
+uint64_t thread_read_timeslices(pid_t pid, pid_t tid)
 {
     return thread_read_schedstat(pid, tid).turns;
 }

@@ -13,7 +13,7 @@ struct thread_schedstat {
 
 struct thread_schedstat thread_parse_schedstat(const char *text);
 struct thread_schedstat thread_read_schedstat(pid_t pid, pid_t tid);
-uint64_t thread_read_turns(pid_t pid, pid_t tid);
+uint64_t thread_read_timeslices(pid_t pid, pid_t tid);
 /* Whether the kernel keeps those counts, asked of a live thread. */
 bool thread_has_schedstat(pid_t pid, pid_t tid);
 

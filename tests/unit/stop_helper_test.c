@@ -54,7 +54,7 @@ static struct stop_reply *request_stop(struct stop_helper *helper, pid_t pid)
     struct stop_request request = {.pid = pid,
                                    .tid = pid,
                                    .asleep = true,
-                                   .turns = thread_read_turns(pid, pid),
+                                   .turns = thread_read_timeslices(pid, pid),
                                    .sp = call.sp,
                                    .plan.size = FIRST_COPY_SIZE};
     return stop_helper_request(helper, &request);

@@ -177,18 +177,18 @@ static void notices_code_that_comes_and_goes(void **state)
     (void)state;
     struct address_space *space = open_own_space();
     uint64_t own[] = {ADDRESS_OF(live_space_open), 0x10};
-    assert_true(address_space_confirm(space, own, COUNT_OF(own)));
+    assert_true(live_space_confirm(space, own, COUNT_OF(own)));
 
     struct twin twin = map_twin();
     uint64_t address = (uintptr_t)twin.bytes, generation = address_space_generation(space);
-    assert_false(address_space_confirm(space, &address, 1));
-    assert_true(address_space_confirm(space, &address, 1));
+    assert_false(live_space_confirm(space, &address, 1));
+    assert_true(live_space_confirm(space, &address, 1));
     assert_int_equal(address_space_generation(space), generation + 1);
     const struct image *image = address_space_find(space, address)->image;
     assert_string_equal(image->build_id, address_space_find(space, own[0])->image->build_id);
 
     remove_twin(&twin);
-    assert_false(address_space_confirm(space, &address, 1));
+    assert_false(live_space_confirm(space, &address, 1));
     assert_ptr_equal(image_cache_find(space->images, image->path, image->build_id), image);
     address_space_close(space);
 }
@@ -229,7 +229,7 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
     uint64_t address = ADDRESS_OF(swapper.twins[0].bytes);
     const struct image *first = address_space_find(space, address)->image;
     change_build_id(&swapper.twins[1], first);
-    address_space_refresh(space);
+    live_space_refresh(space);
     const struct image *images[] = {
         first, address_space_find(space, ADDRESS_OF(swapper.twins[1].bytes))->image};
     assert_string_not_equal(images[0]->build_id, images[1]->build_id);
@@ -239,10 +239,10 @@ static void mistakes_no_file_that_changes_during_a_refresh(void **state)
     int mistakes = 0;
     for (int swap = 1; swap <= 400; swap++) {
         swapper.wanted = swap;
-        address_space_refresh(space);
+        live_space_refresh(space);
         while (swapper.done != swap)
             sched_yield();
-        address_space_confirm(space, &address, 1);
+        live_space_confirm(space, &address, 1);
         mistakes += address_space_find(space, address)->image != images[swap % 2];
     }
     swapper.wanted = -1;
@@ -303,16 +303,16 @@ static void knows_where_files_keep_replacing_each_other(void **state)
     uint64_t before = address_space_generation(pair.space);
 
     put_in_place(&pair.twins[1], &pair.twins[0]);
-    assert_true(address_space_refresh(pair.space));
-    assert_false(address_space_came_after(pair.space, before, stack, 1));
-    assert_true(address_space_came_after(pair.space, before, stack, 2));
+    assert_true(live_space_refresh(pair.space));
+    assert_false(live_space_mapped_since(pair.space, before, stack, 1));
+    assert_true(live_space_mapped_since(pair.space, before, stack, 2));
     assert_false(
-        address_space_came_after(pair.space, address_space_generation(pair.space), stack, 2));
-    assert_int_equal(address_space_count_uncontested(pair.space, stack, 2), 2);
+        live_space_mapped_since(pair.space, address_space_generation(pair.space), stack, 2));
+    assert_int_equal(live_space_count_stable(pair.space, stack, 2), 2);
 
     put_in_place(&pair.twins[0], &pair.twins[0]);
-    assert_true(address_space_refresh(pair.space));
-    assert_int_equal(address_space_count_uncontested(pair.space, stack, 2), 1);
+    assert_true(live_space_refresh(pair.space));
+    assert_int_equal(live_space_count_stable(pair.space, stack, 2), 1);
 
     close_pair(&pair);
 }
@@ -465,7 +465,7 @@ static void names_each_process_on_another_thread_after_it_has_gone(void **state)
         end_child(children[i]);
         address_space_close(collector.targets[i + 1]->space);
         collector.targets[i + 1]->space = NULL;
-        address_space_refresh(collector.targets[0]->space);
+        live_space_refresh(collector.targets[0]->space);
     }
     void *profile;
     pthread_join(thread, &profile);

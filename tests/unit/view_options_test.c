@@ -1,6 +1,6 @@
+#include "analysis/thread_summary.h"
 #include "base/random.h"
 #include "profile/view/idle.h"
-#include "profile/view/summary.h"
 #include "sketch.h"
 
 #define OPTIONS(...) ((struct view_options){__VA_ARGS__})

@@ -2,8 +2,8 @@
 #include "analysis/diff_functions.h"
 #include "analysis/diff_tree.h"
 #include "analysis/flat.h"
-#include "profile/view/merge.h"
-#include "profile/view/weight.h"
+#include "profile/merge.h"
+#include "profile/weight.h"
 #include "sketch.h"
 
 static void assert_rows(const struct flat_table *table, const struct profile *profile,

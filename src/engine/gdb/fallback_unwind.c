@@ -84,6 +84,6 @@ struct fallback_stack fallback_unwind(struct fallback_unwinder *self, pid_t tid,
                    .whole = trace->end == UNWIND_WHOLE,
                    .on_two_stacks = self->snapshot.stack.windows[1].length > 0},
         .may_skip = trace->may_skip,
-        .unknown_address = trace->end == UNWIND_STRAY ? trace->culprit : 0,
+        .unknown_address = trace->end == UNWIND_NOT_CODE ? trace->failed_at : 0,
     };
 }

@@ -113,7 +113,7 @@ static enum engine_status collect(struct engine *engine, struct error *error)
 {
     struct gdb_engine *self = self_of(engine);
     struct session *session = &self->session;
-    address_space_refresh(self->table.target->space);
+    live_space_refresh(self->table.target->space);
     enum gdb_status status = session_update_modules(session, error);
     if (status != GDB_OK)
         return engine_status_of(status);

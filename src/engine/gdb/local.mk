@@ -1,10 +1,10 @@
 # The engine that samples through gdb.
 libwallprof_a_SOURCES += \
-	src/engine/gdb/stack_sampler.c src/engine/gdb/stack_sampler.h \
+	src/engine/gdb/fallback_unwind.h \
 	src/engine/gdb/fingerprint.c src/engine/gdb/fingerprint.h \
 	src/engine/gdb/gdb.c src/engine/gdb/gdb.h \
-	src/engine/gdb/fallback_unwind.h \
 	src/engine/gdb/stack_cache.c src/engine/gdb/stack_cache.h \
+	src/engine/gdb/stack_sampler.c src/engine/gdb/stack_sampler.h \
 	src/engine/gdb/thread_table.c src/engine/gdb/thread_table.h
 
 if HAVE_NATIVE

@@ -186,7 +186,7 @@ static void take_registers(struct stack_sampler *self, const struct sampled_thre
     uint64_t key = fallback_key(self, pc);
     if (key)
         *int_map_slot(&self->needs_fallback, key) = ours.frames.whole && !theirs.whole;
-    /* It may be in code that has just been mapped, which address_space_confirm() will find. */
+    /* It may be in code that has just been mapped, which live_space_confirm() will find. */
     if (ours.unknown_address)
         ARRAY_PUSH(self->frames.addresses, self->frames.count, self->frames.capacity,
                    ours.unknown_address);
@@ -321,7 +321,7 @@ enum gdb_status stack_sampler_ask(struct stack_sampler *self, struct error *erro
 
     /* A library was loaded or unloaded just before the stop, so gdb had the wrong tables. */
     if (status == GDB_OK &&
-        !address_space_confirm(self->space, self->frames.addresses, self->frames.count) &&
+        !live_space_confirm(self->space, self->frames.addresses, self->frames.count) &&
         (status = session_update_modules(self->session, error)) == GDB_OK) {
         self->frames.count = 0;
         for (size_t i = 0; i < self->request_count; i++)

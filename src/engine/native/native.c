@@ -75,7 +75,7 @@ static struct engine *native_attach(const struct engine_config *config, struct c
     pid_t pid = target->pid, tid = process_live_thread(pid);
     if (tid && !can_read_memory(target->space, tid)) {
         /* It may have called exec since its mappings were read. */
-        address_space_refresh(target->space);
+        live_space_refresh(target->space);
         if (!can_read_memory(target->space, tid) && process_live_thread(pid) == tid) {
             access_explain(pid, "its memory cannot be read", error);
             return NULL;
@@ -90,7 +90,7 @@ static struct engine *native_attach(const struct engine_config *config, struct c
         return NULL;
     }
     detect_proc_files(sampler, tid ? tid : pid);
-    clock_ask_for_punctuality();
+    clock_request_short_slice();
     /* Without the `syscall` file, only a stop shows a thread that never wakes. */
     bool has_perf = sampler->has_syscall_file && perf_method_open(sampler, tid ? tid : pid);
     if (!has_perf && !stop_method_open(sampler, error)) {

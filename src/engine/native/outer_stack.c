@@ -154,7 +154,7 @@ static bool lacks_outer_frames(const struct snapshot *sample, const struct backt
     if (trace->end != UNWIND_LACKS_MEMORY)
         return false;
     uint64_t interrupted = stack_window_interrupted_sp(&sample->stack.windows[0], sp);
-    return trace->culprit - (interrupted ? interrupted : sp) < LONGEST_STACK_COPY;
+    return trace->failed_at - (interrupted ? interrupted : sp) < LONGEST_STACK_COPY;
 }
 
 /* All of Go's calls to C come from one place, so there the C function is part of the key. */
@@ -162,7 +162,7 @@ static uint64_t splice_point_of(const struct snapshot *sample, const struct back
 {
     uint64_t point = hash_mix(0, trace->addresses[trace->count - 1]), depth = 0;
     if (!trace->cgo.goroutine)
-        return hash_mix(point, trace->culprit);
+        return hash_mix(point, trace->failed_at);
     stack_copy_word(&sample->stack, trace->cgo.depth, &depth);
     return hash_mix(hash_mix(point, depth),
                     trace->count > 2 ? trace->addresses[trace->count - 2] : 0);

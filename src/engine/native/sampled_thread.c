@@ -194,10 +194,9 @@ stack_id native_thread_intern_requested(struct sampler *sampler,
                                         const struct sampled_thread *thread)
 {
     const struct backtrace *trace = &sampler->reader.backtrace;
-    size_t depth =
-        address_space_count_uncontested(sampler->target->space, trace->addresses, trace->count);
-    if (address_space_came_after(sampler->target->space, thread->request_generation,
-                                 trace->addresses, depth))
+    size_t depth = live_space_count_stable(sampler->target->space, trace->addresses, trace->count);
+    if (live_space_mapped_since(sampler->target->space, thread->request_generation,
+                                trace->addresses, depth))
         return 0;
     return stack_reader_intern(&sampler->reader, depth);
 }

@@ -119,7 +119,7 @@ static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_t
     /* It may have left its library since the copy, and another be in that place now. */
     bool mapping_uncertain =
         generation != address_space_generation(space) ||
-        address_space_count_uncontested(space, trace->addresses, trace->count) < trace->count;
+        live_space_count_stable(space, trace->addresses, trace->count) < trace->count;
     if (mapping_uncertain && (has_run(sampler, thread) || !thread->cached))
         return INSPECT_AGAIN;
     thread->activity.stack = stack_reader_intern(reader, SIZE_MAX);

@@ -61,7 +61,7 @@ static bool call_is_new(const struct stop *stop)
 {
     struct task_status thread;
     return stop->was_running && stop->interrupted_at - stop->checked_at < NEW_CALL_AGE &&
-           ((stop->turns && thread_read_turns(stop->pid, stop->tid) == stop->turns) ||
+           ((stop->turns && thread_read_timeslices(stop->pid, stop->tid) == stop->turns) ||
             (read_status(stop, &thread) && thread.sleeps >= stop->sleeps + 2));
 }
 
@@ -141,7 +141,7 @@ static bool snapshot_and_detach(struct stop *stop, int64_t noticed)
     struct stop_details *details = &stop->details;
     details->job_stopped = by_request && info.si_signo != SIGTRAP;
     take_snapshot(stop);
-    details->turns = stop->was_running ? 0 : thread_read_turns(stop->pid, stop->tid);
+    details->turns = stop->was_running ? 0 : thread_read_timeslices(stop->pid, stop->tid);
     details->ignored_signal = got_ignored_signal(stop, by_request ? 0 : info.si_signo);
     /* Timed before the thread is woken, since it may take our CPU. */
     details->late = noticed - stop->interrupted_at > ON_CPU_LATENCY;
@@ -238,7 +238,7 @@ static void warm_caches(struct snapshot *snapshot, const struct stop_request *re
 static enum stop_phase check_and_seize(struct stop *stop, const struct stop_request *request)
 {
     struct task_status thread;
-    stop->turns = thread_read_turns(stop->pid, stop->tid);
+    stop->turns = thread_read_timeslices(stop->pid, stop->tid);
     stop->checked_at = clock_now();
     if (!read_status(stop, &thread))
         return STOP_LOST;

@@ -182,9 +182,9 @@ static void accept_candidate(struct file_cache *cache, struct cached_file *file)
 
 static bool is_in_memory(struct file_cache *cache, const struct region *region)
 {
-    struct elf_mark mark;
+    struct elf_signature mark;
     Elf *elf = region->image->elf;
-    if (!elf_file_mark(elf, &mark))
+    if (!elf_file_signature(elf, &mark))
         return false;
     unsigned char *found =
         gdbserver_read_memory(cache->server, region->bias + mark.address, mark.size);

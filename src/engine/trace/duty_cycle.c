@@ -68,7 +68,7 @@ void duty_cycle_start(struct duty_cycle *duty, int64_t now)
         time_account_reset_pattern(&thread->account);
     }
     /* Otherwise an on period on a busy machine lasts until another thread's time slice ends. */
-    clock_ask_for_punctuality();
+    clock_request_short_slice();
     perf_events_set_kernel_frames(duty->events, false);
     perf_events_start_duty_cycle(duty->events, is_duty_cycled, table);
     duty->active = duty->on = true;

@@ -1,10 +1,10 @@
 /* Writes speedscope's JSON. */
 #include <stdlib.h>
 
+#include "analysis/thread_summary.h"
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
 #include "format/json/emit.h"
-#include "profile/view/summary.h"
 
 struct exporter {
     FILE *out;

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/thread_summary.h"
 #include "format/common/convert.h"
-#include "profile/view/summary.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 #define SEPARATOR " \xc2\xb7 " /* a middle dot */
 

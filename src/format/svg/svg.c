@@ -7,7 +7,7 @@
 #include "format/common/convert.h"
 #include "format/svg/style.h"
 #include "profile/view/names.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 /* In pixels. The script reads those that it needs from the attributes of #frames. */
 enum {

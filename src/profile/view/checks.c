@@ -1,7 +1,7 @@
 /* Why a view cannot be opened, or why it is empty. */
 #include "profile/view/filter.h"
 #include "profile/view/view.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 bool view_check_options(const struct view_options *options, struct error *error)
 {

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-#include "target/headroom.h"
+#include "target/free_memory.h"
 
 enum {
     MEMORY_RESERVE = 32 << 20
@@ -30,6 +30,6 @@ const char *dwarf_status_text(enum dwarf_status status)
 
 bool dwarf_memory_allows(uint64_t size)
 {
-    uint64_t room = memory_headroom();
+    uint64_t room = memory_available();
     return room >= MEMORY_RESERVE && room - MEMORY_RESERVE >= size;
 }

@@ -63,7 +63,7 @@ char *demangle(const char *symbol)
     char *name = must_strdup(symbol);
     drop_version(name);
     drop_clone_suffixes(name);
-    char *plain = mangling_undo(name, SYMBOL_FROM_PROGRAM);
+    char *plain = mangling_demangle(name, SYMBOL_FROM_PROGRAM);
     if (!plain)
         return name;
     free(name);

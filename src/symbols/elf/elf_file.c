@@ -182,7 +182,7 @@ char *build_id_text(const void *bytes, size_t length)
     return text;
 }
 
-static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_mark *signature)
+static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_signature *signature)
 {
     Elf_Data *data = elf_getdata_rawchunk(elf, (int64_t)notes->p_offset, notes->p_filesz,
                                           notes->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
@@ -191,18 +191,18 @@ static bool find_build_id_note(Elf *elf, const GElf_Phdr *notes, struct elf_mark
     for (size_t at = 0; data && (at = gelf_getnote(data, at, &note, &name, &value));) {
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp((char *)data->d_buf + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0 &&
-            note.n_descsz > 0 && note.n_descsz <= ELF_MARK_LIMIT) {
-            *signature = (struct elf_mark){.offset = notes->p_offset + value,
-                                           .address = notes->p_vaddr + value,
-                                           .size = note.n_descsz,
-                                           .is_build_id = true};
+            note.n_descsz > 0 && note.n_descsz <= ELF_SIGNATURE_LIMIT) {
+            *signature = (struct elf_signature){.offset = notes->p_offset + value,
+                                                .address = notes->p_vaddr + value,
+                                                .size = note.n_descsz,
+                                                .is_build_id = true};
             return true;
         }
     }
     return false;
 }
 
-bool elf_file_mark(Elf *elf, struct elf_mark *signature)
+bool elf_file_signature(Elf *elf, struct elf_signature *signature)
 {
     GElf_Phdr segment;
     for (int next = 0; elf_file_next_segment(elf, PT_NOTE, &next, &segment);)
@@ -210,10 +210,10 @@ bool elf_file_mark(Elf *elf, struct elf_mark *signature)
             return true;
     if (!elf_file_segment(elf, PT_LOAD, &segment))
         return false;
-    *signature = (struct elf_mark){
+    *signature = (struct elf_signature){
         .offset = segment.p_offset,
         .address = segment.p_vaddr,
-        .size = segment.p_filesz < ELF_MARK_LIMIT ? segment.p_filesz : ELF_MARK_LIMIT,
+        .size = segment.p_filesz < ELF_SIGNATURE_LIMIT ? segment.p_filesz : ELF_SIGNATURE_LIMIT,
     };
     return elf_file_bytes(elf, signature->offset, signature->size) != NULL;
 }
@@ -225,8 +225,8 @@ char *elf_file_build_id(Elf *elf)
     if (length > 0)
         return build_id_text(bytes, (size_t)length);
     /* libdw does not look at the program headers of a file that has sections. */
-    struct elf_mark signature;
-    if (elf_file_mark(elf, &signature) && signature.is_build_id)
+    struct elf_signature signature;
+    if (elf_file_signature(elf, &signature) && signature.is_build_id)
         return build_id_text(elf_file_bytes(elf, signature.offset, signature.size), signature.size);
     return must_strdup("");
 }

@@ -53,16 +53,16 @@ char *elf_file_build_id(Elf *elf);
 char *build_id_text(const void *bytes, size_t length);
 
 /* A signature: loaded bytes that tell a file from others: its build id, or else its first page. */
-struct elf_mark {
+struct elf_signature {
     uint64_t offset, address;
     size_t size;
     bool is_build_id;
 };
 
 enum {
-    ELF_MARK_LIMIT = 4096
+    ELF_SIGNATURE_LIMIT = 4096
 };
 
-bool elf_file_mark(Elf *elf, struct elf_mark *signature);
+bool elf_file_signature(Elf *elf, struct elf_signature *signature);
 
 #endif

@@ -114,7 +114,7 @@ static void fetch_identity(struct builder *builder)
 {
     GElf_Phdr segment;
     if (elf_file_segment(builder->headers, PT_LOAD, &segment))
-        fetch(builder, segment.p_vaddr, ELF_MARK_LIMIT);
+        fetch(builder, segment.p_vaddr, ELF_SIGNATURE_LIMIT);
     for (int next = 0; elf_file_next_segment(builder->headers, PT_NOTE, &next, &segment);)
         fetch(builder, segment.p_vaddr, segment.p_filesz);
 }

@@ -37,7 +37,7 @@ struct image {
     uint64_t file_key;      /* mapping_file_key() of those */
     uint64_t offset;        /* where it begins in that file, which may be an archive */
     uint64_t modified;      /* the file's mtime in nanoseconds, or 0 */
-    struct elf_mark signature;
+    struct elf_signature signature;
     unsigned char *signature_bytes;
     const struct image *older; /* the cache's previous image of this device and inode */
 

@@ -61,7 +61,7 @@ static uint64_t locate_signature(const struct image *image, const struct maps *m
 
 bool image_is_at(const struct image *image, pid_t tid, uint64_t signature_address)
 {
-    unsigned char found[ELF_MARK_LIMIT];
+    unsigned char found[ELF_SIGNATURE_LIMIT];
     size_t size = image->signature.size;
     return process_read_memory(tid, signature_address, found, size) == size &&
            memcmp(found, image->signature_bytes, size) == 0;
@@ -90,8 +90,8 @@ bool image_place(const struct image *image, pid_t tid, const struct maps *maps,
 /* Takes over `elf`. NULL if the process's memory shows that it has another file. */
 static struct image *image_of(const struct wanted *wanted, Elf *elf)
 {
-    struct elf_mark signature;
-    if (!elf || !elf_file_mark(elf, &signature)) {
+    struct elf_signature signature;
+    if (!elf || !elf_file_signature(elf, &signature)) {
         elf_file_close(elf);
         return NULL;
     }

@@ -38,7 +38,7 @@ struct mapping_history {
 
 struct region_check {
     uint64_t signature; /* the address of its image's signature, or 0 */
-    uint64_t confirmed; /* the last call of address_space_confirm() that looked at it */
+    uint64_t confirmed; /* the last call of live_space_confirm() that looked at it */
     const struct mapping_history *history; /* NULL without an image */
     bool outdated;                         /* it changed while its image was being looked for */
 };
@@ -172,7 +172,7 @@ static bool read_mappings(struct live_space *live)
     return true;
 }
 
-bool address_space_refresh(struct address_space *space)
+bool live_space_refresh(struct address_space *space)
 {
     struct live_space *live = space->live;
     int64_t began = clock_now(), used = clock_cpu_time();
@@ -228,7 +228,7 @@ struct address_space *live_space_open(struct image_cache *images, pid_t pid)
         .context = {.root = -1, .tmp = -1, .started = time_of_birth(birth)},
         .finder.cache = images,
     };
-    address_space_refresh(space);
+    live_space_refresh(space);
     return space;
 }
 
@@ -249,8 +249,8 @@ static const struct mapping_history *history_at(const struct address_space *spac
     return region ? space->live->checks[region - space->regions].history : NULL;
 }
 
-bool address_space_came_after(const struct address_space *space, uint64_t generation,
-                              const uint64_t *addresses, size_t count)
+bool live_space_mapped_since(const struct address_space *space, uint64_t generation,
+                             const uint64_t *addresses, size_t count)
 {
     for (size_t i = 0; i < count && generation != space->generation; i++) {
         const struct mapping_history *history = history_at(space, addresses[i]);
@@ -260,8 +260,8 @@ bool address_space_came_after(const struct address_space *space, uint64_t genera
     return false;
 }
 
-size_t address_space_count_uncontested(const struct address_space *space, const uint64_t *addresses,
-                                       size_t count)
+size_t live_space_count_stable(const struct address_space *space, const uint64_t *addresses,
+                               size_t count)
 {
     int64_t now = clock_now();
     for (size_t i = 0; i < count && now < space->live->unstable_until; i++) {
@@ -314,12 +314,12 @@ static void remember_non_code(struct address_space *space, const uint64_t *addre
     }
 }
 
-bool address_space_confirm(struct address_space *space, const uint64_t *addresses, size_t count)
+bool live_space_confirm(struct address_space *space, const uint64_t *addresses, size_t count)
 {
     space->live->confirm_calls++;
     for (size_t i = 0; i < count; i++) {
         if (!is_unchanged(space, addresses[i])) {
-            bool changed = address_space_refresh(space);
+            bool changed = live_space_refresh(space);
             remember_non_code(space, addresses, count);
             return !changed;
         }

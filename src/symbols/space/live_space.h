@@ -14,22 +14,22 @@ struct address_space *live_space_open(struct image_cache *images, pid_t pid);
 /* Reads the mappings again, which ends the life of every `struct region` pointer. If the process
  * is gone, the last ones stay. Returns true if the executable mappings have changed. Once
  * interrupt_wants_stop(), a long refresh opens no more images. */
-bool address_space_refresh(struct address_space *space);
+bool live_space_refresh(struct address_space *space);
 
 /* Checks, in a few microseconds, that these code addresses still lie in the images that the space
  * has for them: dlopen, dlclose and exec can change that at any time. If that is in doubt, or one
  * is in no executable mapping, it refreshes. Returns false if the executable mappings had
  * changed, so that a stack unwound with the old ones is not to be trusted. */
-bool address_space_confirm(struct address_space *space, const uint64_t *addresses, size_t count);
+bool live_space_confirm(struct address_space *space, const uint64_t *addresses, size_t count);
 
 /* Whether any of the addresses lies in an image that was mapped there after this generation. */
-bool address_space_came_after(const struct address_space *space, uint64_t generation,
-                              const uint64_t *addresses, size_t count);
+bool live_space_mapped_since(const struct address_space *space, uint64_t generation,
+                             const uint64_t *addresses, size_t count);
 
 /* How many of the addresses come before the first one at which libraries keep replacing each other.
  * A check of such an address says nothing about a sample that was taken a moment earlier. */
-size_t address_space_count_uncontested(const struct address_space *space, const uint64_t *addresses,
-                                       size_t count);
+size_t live_space_count_stable(const struct address_space *space, const uint64_t *addresses,
+                               size_t count);
 
 /* As process_read_memory(), through a thread that was alive at the last refresh. */
 size_t live_space_read(const struct address_space *space, uint64_t address, void *bytes,

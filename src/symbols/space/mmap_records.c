@@ -41,7 +41,7 @@ static void refresh(struct mmap_records *records)
 {
     for (int i = 0; i < MOST_REFRESHES; i++) {
         records->refreshed_at = clock_now();
-        if (!address_space_refresh(records->space))
+        if (!live_space_refresh(records->space))
             return;
     }
 }

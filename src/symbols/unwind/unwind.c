@@ -41,8 +41,8 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
         uint64_t pc = walk->registers.pc;
         struct site site = walk_site(walk);
         if (!site.rule) {
-            out->culprit = pc - walk->in_call;
-            return UNWIND_STRAY;
+            out->failed_at = pc - walk->in_call;
+            return UNWIND_NOT_CODE;
         }
         if (!walk_is_plausible(walk, &site))
             return UNWIND_BROKEN;
@@ -56,11 +56,11 @@ static enum unwind_end walk_stack(struct unwinder *unwinder, struct walk *walk, 
         out->may_skip |= site.rules && site.rule->kind == RULE_UNKNOWN && !site.rule->stub.found;
         if (walk_step(walk, &site, out->count))
             continue;
-        out->culprit = walk->state.lacked_address;
+        out->failed_at = walk->state.lacked_address;
         if (!walk->state.lacked_register)
-            return out->culprit ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
+            return out->failed_at ? UNWIND_LACKS_MEMORY : UNWIND_BROKEN;
         if (!unwinder->searches ||
-            !frame_search(&unwinder->graph, walk, &site, &shown, &out->culprit) ||
+            !frame_search(&unwinder->graph, walk, &site, &shown, &out->failed_at) ||
             !walk_step(walk, &site, out->count))
             return UNWIND_LACKS_REGISTER;
     }
@@ -71,7 +71,7 @@ void unwind(struct unwinder *unwinder, const struct registers *registers,
 {
     struct walk walk = {unwinder->graph.space, &unwinder->jit, *registers, .state.stack = stack};
     out->count = 0;
-    out->culprit = 0;
+    out->failed_at = 0;
     out->may_skip = false;
     out->end = walk_stack(unwinder, &walk, max_depth, out);
     out->cgo = walk.lacked_cgo;

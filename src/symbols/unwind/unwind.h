@@ -11,8 +11,8 @@ enum unwind_end {
     UNWIND_WHOLE, /* at the thread's entry point */
     UNWIND_TOO_DEEP,
     UNWIND_LACKS_REGISTER,
-    UNWIND_LACKS_MEMORY, /* the word at `culprit` is not in the copy */
-    UNWIND_STRAY,        /* `culprit` is in no code that the space knows of */
+    UNWIND_LACKS_MEMORY, /* the word at `failed_at` is not in the copy */
+    UNWIND_NOT_CODE,     /* `failed_at` is in no code that the space knows of */
     UNWIND_BROKEN,
 };
 
@@ -24,9 +24,9 @@ struct backtrace {
     uint64_t *addresses;
     size_t count, capacity;
     enum unwind_end end;
-    bool may_skip;     /* a frame pointer was followed in an image's code that may not keep one */
-    size_t stack_used; /* bytes from the first stack pointer to the last */
-    uint64_t culprit;  /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
+    bool may_skip;      /* a frame pointer was followed in an image's code that may not keep one */
+    size_t stack_used;  /* bytes from the first stack pointer to the last */
+    uint64_t failed_at; /* or 0; UNWIND_LACKS_REGISTER may have one of either kind too */
     struct cgo_slots cgo; /* their addresses, if the copy lacked a goroutine's stack; or {0} */
 };
 

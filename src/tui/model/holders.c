@@ -1,6 +1,6 @@
 /* From a waiter to whoever held its lock. */
 #include "analysis/lock_holder.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "tui/model/commands.h"
 
 void holders_jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "report/locks.h"
 
 enum {

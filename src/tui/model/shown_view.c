@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "analysis/deadlocks.h"
+#include "analysis/thread_summary.h"
 #include "profile/view/names.h"
-#include "profile/view/summary.h"
 #include "tui/model/browse.h"
 
 void shown_view_close(struct shown_view *shown)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "tui/model/browse.h"
 #include "tui/model/list.h"
 #include "tui/model/search.h"

@@ -4,7 +4,7 @@
 
 #include "analysis/diff_functions.h"
 #include "analysis/flat.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "tui/model/list.h"
 #include "tui/model/search.h"
 #include "tui/panes/panes.h"

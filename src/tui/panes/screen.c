@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/thread_summary.h"
 #include "base/outfile.h"
-#include "profile/view/summary.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "tui/panes/panes.h"
 #include "tui/panes/widgets.h"
 

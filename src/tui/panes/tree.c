@@ -1,7 +1,7 @@
 /* The call tree, and the inverted one. */
 #include <stdlib.h>
 
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 #include "tui/model/browse.h"
 #include "tui/model/search.h"
 #include "tui/model/tree_rows.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/outfile.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 enum {
     GUTTER = 1,

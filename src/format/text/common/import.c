@@ -77,7 +77,7 @@ static string_id demangle(struct import *import, string_id name)
     /* "@plt" and a symbol's version are not part of the mangled name. */
     size_t length = strcspn(symbol, "@");
     char *bare = must_strndup(symbol, length);
-    char *demangled = mangling_undo(bare, SYMBOL_FROM_TEXT);
+    char *demangled = mangling_demangle(bare, SYMBOL_FROM_TEXT);
     char *whole = demangled ? must_format("%s%s", demangled, symbol + length) : NULL;
     *cached = whole ? profile_intern(profile, whole) : name;
     free(whole);

@@ -1,4 +1,4 @@
-#include "bundle/case.h"
+#include "bundle/contents.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,14 +9,14 @@
 #include "base/text.h"
 #include "target/process.h"
 
-char *case_path(const struct support_case *self, const char *name)
+char *bundle_file_path(const struct bundle *self, const char *name)
 {
     return must_format("%s/%s", self->folder, name);
 }
 
-int case_create(const struct support_case *self, const char *name, struct error *error)
+int bundle_create_file(const struct bundle *self, const char *name, struct error *error)
 {
-    char *path = case_path(self, name);
+    char *path = bundle_file_path(self, name);
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         error_errno(error, "cannot write %s", path);
@@ -24,7 +24,7 @@ int case_create(const struct support_case *self, const char *name, struct error 
     return fd;
 }
 
-bool case_has(const struct support_case *self, const char *name)
+bool case_has(const struct bundle *self, const char *name)
 {
     for (size_t i = 0; i < self->member_count; i++)
         if (strcmp(self->members[i], name) == 0)
@@ -32,7 +32,7 @@ bool case_has(const struct support_case *self, const char *name)
     return false;
 }
 
-void case_add(struct support_case *self, const char *name)
+void bundle_add_file(struct bundle *self, const char *name)
 {
     if (case_has(self, name))
         return;
@@ -58,10 +58,10 @@ static void append_printable_lines(struct buffer *out, const char *text, size_t 
     text_append_printable(out, text + start, length - start);
 }
 
-bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,
-                   struct error *error)
+bool bundle_add_text(struct bundle *self, const char *name, const char *text, size_t length,
+                     struct error *error)
 {
-    int fd = case_create(self, name, error);
+    int fd = bundle_create_file(self, name, error);
     if (fd < 0)
         return false;
     struct buffer printable = {0};
@@ -71,11 +71,11 @@ bool case_add_text(struct support_case *self, const char *name, const char *text
     buffer_free(&printable);
     close(fd);
     if (written)
-        case_add(self, name);
+        bundle_add_file(self, name);
     return written;
 }
 
-bool case_can_reach_target(const struct support_case *self, struct step *step)
+bool bundle_can_reach_target(const struct bundle *self, struct step *step)
 {
     if (self->options->record->config.server)
         return error_set(&step->detail, "it needs a wallprof on the target's machine");
@@ -85,7 +85,7 @@ bool case_can_reach_target(const struct support_case *self, struct step *step)
     return true;
 }
 
-enum outcome step_ends(struct step *step, enum outcome outcome, const char *format, ...)
+enum outcome step_set_result(struct step *step, enum outcome outcome, const char *format, ...)
 {
     char *text = FORMAT_ARGUMENTS(format);
     error_set(&step->detail, "%s", text);

@@ -1,7 +1,7 @@
 /* What a thread, or a pool that --group has merged, did in all. A pool's size is its `members`,
  * and its name ends in '*' if those of its threads differ. */
-#ifndef WALLPROF_PROFILE_VIEW_SUMMARY_H
-#define WALLPROF_PROFILE_VIEW_SUMMARY_H
+#ifndef WALLPROF_ANALYSIS_THREAD_SUMMARY_H
+#define WALLPROF_ANALYSIS_THREAD_SUMMARY_H
 
 #include "profile/view/contention.h"
 #include "profile/view/runs.h"

@@ -1,13 +1,13 @@
 /* A bundle that is being made: its options, its files so far, and the results of its steps. */
-#ifndef WALLPROF_BUNDLE_CASE_H
-#define WALLPROF_BUNDLE_CASE_H
+#ifndef WALLPROF_BUNDLE_CONTENTS_H
+#define WALLPROF_BUNDLE_CONTENTS_H
 
 #include "base/progress.h"
 #include "record/recorder.h"
 
 #define BUNDLE_PROFILE "gdbpmp.data"
 
-struct bundle_order {
+struct bundle_options {
     const char *path; /* its ending chooses the compression */
     bool gcore;
     const char *core_path; /* where to keep the core as well; or NULL */
@@ -29,8 +29,8 @@ struct step {
     int64_t duration, pause; /* nanoseconds */
 };
 
-struct support_case {
-    const struct bundle_order *options;
+struct bundle {
+    const struct bundle_options *options;
     struct recorder *recorder;
     const struct profile *profile;
     pid_t pid;
@@ -48,37 +48,37 @@ struct support_case {
 };
 
 /* The path of a file in the private folder. The caller frees it. */
-char *case_path(const struct support_case *self, const char *name);
+char *bundle_file_path(const struct bundle *self, const char *name);
 /* Creates such a file for writing, or returns -1. */
-int case_create(const struct support_case *self, const char *name, struct error *error);
+int bundle_create_file(const struct bundle *self, const char *name, struct error *error);
 /* Makes such a file a member of the archive, if it is not one. The name is not copied. */
-void case_add(struct support_case *self, const char *name);
-bool case_has(const struct support_case *self, const char *name);
+void bundle_add_file(struct bundle *self, const char *name);
+bool case_has(const struct bundle *self, const char *name);
 /* Creates a file with this text, and adds it. The text may hold the target's strings, so
  * control characters other than tab and newline, and invalid bytes, are written as \xNN. */
-bool case_add_text(struct support_case *self, const char *name, const char *text, size_t length,
-                   struct error *error);
+bool bundle_add_text(struct bundle *self, const char *name, const char *text, size_t length,
+                     struct error *error);
 
 /* Whether the target is on this machine and alive; if not, says so in the step. */
-bool case_can_reach_target(const struct support_case *self, struct step *step);
+bool bundle_can_reach_target(const struct bundle *self, struct step *step);
 
 /* Sets a step's detail, and returns the outcome. */
-enum outcome step_ends(struct step *step, enum outcome outcome, const char *format, ...)
+enum outcome step_set_result(struct step *step, enum outcome outcome, const char *format, ...)
     PRINTF_LIKE(3, 4);
 /* "done", "failed", "skipped" or "interrupted". These words are part of the manifest. */
 const char *outcome_name(enum outcome outcome);
 
 /* The steps that have a file of their own. */
-enum outcome perf_record(struct support_case *self, struct step *step);
-enum outcome perf_report(struct support_case *self, struct step *step);
-enum outcome backtraces_take(struct support_case *self, struct step *step);
+enum outcome perf_record(struct bundle *self, struct step *step);
+enum outcome perf_report(struct bundle *self, struct step *step);
+enum outcome backtraces_take(struct bundle *self, struct step *step);
 
 /* The texts of manifest.json and summary.txt. The caller frees them. */
-char *manifest_text(const struct support_case *self);
-char *summary_text(const struct support_case *self);
+char *manifest_text(const struct bundle *self);
+char *summary_text(const struct bundle *self);
 
 /* Whether a member has bytes of the target's memory, which calls for this warning. */
-bool summary_holds_memory(const struct support_case *self);
+bool summary_holds_memory(const struct bundle *self);
 #define SECRETS_WARNING                                                                            \
     "a core, gdb.txt (bt full) and perf.data hold the process's memory, and so its secrets: "      \
     "share the bundle only with those you trust"

@@ -1,4 +1,4 @@
-#include "target/headroom.h"
+#include "target/free_memory.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static uint64_t lowered_by_limit(uint64_t room, int resource, const char *usage_
     return lowered(room, limit.rlim_cur, number_in("/proc/self", "status", usage_label, 0) << 10);
 }
 
-uint64_t memory_headroom(void)
+uint64_t memory_available(void)
 {
     static const struct hierarchy hierarchies[] = {
         {"/sys/fs/cgroup/memory", ":memory:", "memory.limit_in_bytes", "total_rss "},

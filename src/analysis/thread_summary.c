@@ -1,4 +1,4 @@
-#include "profile/view/summary.h"
+#include "analysis/thread_summary.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Several profiles as one. */
-#ifndef WALLPROF_PROFILE_VIEW_MERGE_H
-#define WALLPROF_PROFILE_VIEW_MERGE_H
+#ifndef WALLPROF_PROFILE_MERGE_H
+#define WALLPROF_PROFILE_MERGE_H
 
 #include "base/error.h"
 #include "profile/profile.h"

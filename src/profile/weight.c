@@ -1,4 +1,4 @@
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 #include <math.h>
 #include <stdio.h>

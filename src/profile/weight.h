@@ -1,6 +1,6 @@
 /* A profile's weights as text, as time and as shares. */
-#ifndef WALLPROF_PROFILE_VIEW_WEIGHT_H
-#define WALLPROF_PROFILE_VIEW_WEIGHT_H
+#ifndef WALLPROF_PROFILE_WEIGHT_H
+#define WALLPROF_PROFILE_WEIGHT_H
 
 #include "base/text.h"
 #include "profile/profile.h"

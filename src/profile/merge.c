@@ -1,10 +1,10 @@
-#include "profile/view/merge.h"
+#include "profile/merge.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "profile/copy.h"
-#include "profile/view/weight.h"
+#include "profile/weight.h"
 
 /* What the weights of a profile are multiplied by, or 0 if they cannot be had in that unit. */
 static double conversion(const struct profile *profile, enum weight_unit unit)
