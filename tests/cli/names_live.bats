@@ -11,7 +11,8 @@ has_ended_or_shows() { [ -s status ] || mux capture-pane -p | grep -qF -- "$1"; 
     need_command tmux
     # Large enough to be mapped, and not copied.
     echo 'const char filler[1 << 20] = {1}; void unused(void) {}' >large.c
-    "$CC" -shared -fPIC -o large.so large.c
+    # shellcheck disable=SC2086 # CC may hold arguments
+    ${CC:-cc} -shared -fPIC -o large.so large.c
     # Without a build id, the mappings are checked several times a second.
     copy_target app names.c -Wl,--build-id=none
     start_target env LD_BIND_NOW=1 LD_PRELOAD="$PWD/large.so" ./app

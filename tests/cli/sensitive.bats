@@ -101,7 +101,6 @@ assert_unharmed() {
     done
 }
 
-# bats test_tags=alone
 @test "with ptrace alone, no timeout starts anew, even on a busy machine" {
     with_ptrace_alone
     for _ in 1 2 3 4; do

@@ -6,6 +6,7 @@ load helpers
 setup() {
     common_setup
     need_command tmux
+    unset PREFIX REDIRECT SOCKET
     new_socket
     CEPH=$DATA/gdbpmp/ceph-osd.data
     mkdir spare
