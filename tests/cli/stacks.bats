@@ -148,6 +148,7 @@ sample_each() {
     assert_whole altstack.run ';begin;altstack;interrupted;.*;on_signal;spin$'
 }
 
+# bats test_tags=alone
 @test "callers that change beyond a perf sample's copy are true, or cut" {
     need_native
     need_perf_events
