@@ -69,7 +69,7 @@ static bool fits(const struct profile *profile, bool is_exact, struct error *err
     uint32_t deepest;
     free(stack_depths(profile, &deepest));
     if (deepest > LIMIT_DEPTH || profile->note_count > LIMIT_NOTES || size.end > LIMIT_INTEGER ||
-        profile->process_count > LIMIT_THREADS || profile->strings.count >= LIMIT_NAMES ||
+        profile->process_count - 1 > LIMIT_THREADS || profile->strings.count >= LIMIT_NAMES ||
         size.activities > LIMIT_NODES)
         return error_set(error, "past one of wallprof's limits");
     return limit_check(&size.usage, &as_read, error);
@@ -282,6 +282,15 @@ static void merge_short_threads(struct profile **profile, size_t keep)
     tell_loss(copy.to, "the threads with the fewest samples were merged by name");
 }
 
+/* With an empty table, the copy gets only the processes that a thread or a frame refers to. */
+static void drop_unused_processes(struct profile **profile)
+{
+    struct profile from = **profile;
+    from.process_count = 1;
+    replace(profile, compact(&from, false));
+    tell_loss(*profile, "the processes without a thread were left out");
+}
+
 /* The limits that one cut each is sure to meet. */
 static struct profile *cut_outliers(const struct profile *original)
 {
@@ -295,9 +304,10 @@ static struct profile *cut_outliers(const struct profile *original)
         tell_loss(profile, TIMES_LOSS);
     cut_texts(profile);
     cut_deep_stacks(profile);
-    if (MAX(profile->thread_count, profile->process_count) > LIMIT_THREADS)
-        merge_short_threads(&profile,
-                            MIN(profile->thread_count - 1, LIMIT_THREADS - 2 * MAX_POOLS));
+    if (profile->thread_count > LIMIT_THREADS)
+        merge_short_threads(&profile, LIMIT_THREADS - 2 * MAX_POOLS);
+    if (profile->process_count - 1 > LIMIT_THREADS)
+        drop_unused_processes(&profile);
     return profile;
 }
 
