@@ -10,8 +10,8 @@
 struct thread_summary {
     double weight;
     double states[STATE_COUNT]; /* the weight in each; all is running in a CPU profile */
-    /* For ranking threads: the weight that is not idle. Idle is asleep but not on a lock or, where
-     * the state is unknown, in the commonest stack. */
+    /* For ranking threads: the weight that is not idle. A sleep is idle unless it is on a lock.
+     * Where the state is unknown, the commonest stack is idle. */
     double active;
 };
 

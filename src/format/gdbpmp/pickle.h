@@ -7,7 +7,7 @@
 #include "format/gdbpmp/objects.h"
 #include "format/io/byte_stream.h"
 
-/* Under Python's names. */
+/* Named as in Python's pickle module. */
 enum opcode {
     OP_MARK = '(',
     OP_EMPTY_TUPLE = ')',

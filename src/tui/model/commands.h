@@ -1,4 +1,4 @@
-/* What the keys do that belong to no one pane, but for the search. */
+/* The actions that all panes share, except the search (search.h). */
 #ifndef WALLPROF_TUI_MODEL_COMMANDS_H
 #define WALLPROF_TUI_MODEL_COMMANDS_H
 
