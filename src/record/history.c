@@ -89,8 +89,29 @@ struct profile *history_snapshot(const struct history *history, const struct col
     return copy.to;
 }
 
+/* Arrays that grow side by side would fragment the heap, which costs a third of their size. */
+static void reserve_runs(struct profile *profile, const struct history *history)
+{
+    size_t *counts = must_calloc(profile->thread_count, sizeof *counts);
+    struct sample_list list = {0};
+    for (size_t w = 0; w < history->count; w++) {
+        window_decompress(&history->windows[w], &list);
+        for (size_t i = 0; i < list.count; i++)
+            counts[list.samples[i].thread]++;
+    }
+    for (size_t t = 0; t < profile->thread_count; t++) {
+        struct thread *thread = &profile->threads[t];
+        if (counts[t])
+            thread->runs =
+                array_reserve(thread->runs, &thread->run_capacity, counts[t], sizeof *thread->runs);
+    }
+    free(list.samples);
+    free(counts);
+}
+
 void history_join(struct history *history, struct collector *collector)
 {
+    reserve_runs(collector->profile, history);
     add_all(collector->profile, NULL, history);
     history_free(history);
 }

@@ -7,4 +7,5 @@ libwallprof_a_SOURCES += \
 	src/record/recorder.c src/record/recorder.h \
 	src/record/schedule.c src/record/schedule.h \
 	src/record/seccomp_watch.c src/record/seccomp_watch.h
+UNIT_TESTS += tests/unit/history_test
 UNIT_TESTS += tests/unit/schedule_test
