@@ -83,9 +83,9 @@ static const struct step_kind {
     enum outcome (*run)(struct bundle *self, struct step *step);
     bool instant; /* so it runs even after Ctrl-C, and its success is not reported */
 } step_kinds[] = {
-    {"profile", save_profile, true}, {"flamegraph", draw_flame_graph, true},
-    {"perf", perf_record, false},    {"perf_report", perf_report, false},
-    {CORE_STEP, write_core, false},  {"backtraces", backtraces_take, false},
+    {"profile", save_profile, true},   {"flamegraph", draw_flame_graph, true},
+    {"perf", perf_record_step, false}, {"perf_report", perf_report_step, false},
+    {CORE_STEP, write_core, false},    {"backtraces", backtraces_take, false},
 };
 
 static void report_step(const struct bundle *self, const struct step_kind *kind,
@@ -199,7 +199,7 @@ static void report_bundle(const struct bundle *self)
     struct stat status;
     const char *path = self->options->path;
     if (!self->options->record->quiet && is_file(path) && stat(path, &status) == 0)
-        message("wrote %s (%s)", self->options->record->on_behalf ? "the bundle" : path,
+        message("wrote %s (%s)", self->options->record->is_via_server ? "the bundle" : path,
                 text_size((uint64_t)status.st_size).text);
     if (summary_holds_memory(self))
         message("%s", SECRETS_WARNING);

@@ -24,7 +24,7 @@ int bundle_create_file(const struct bundle *self, const char *name, struct error
     return fd;
 }
 
-bool case_has(const struct bundle *self, const char *name)
+bool bundle_has_file(const struct bundle *self, const char *name)
 {
     for (size_t i = 0; i < self->member_count; i++)
         if (strcmp(self->members[i], name) == 0)
@@ -34,7 +34,7 @@ bool case_has(const struct bundle *self, const char *name)
 
 void bundle_add_file(struct bundle *self, const char *name)
 {
-    if (case_has(self, name))
+    if (bundle_has_file(self, name))
         return;
     ARRAY_PUSH(self->members, self->member_count, self->member_capacity, name);
     /* perf.data stays last, so that a reader finds the small files without unpacking it. */

@@ -53,7 +53,7 @@ char *bundle_file_path(const struct bundle *self, const char *name);
 int bundle_create_file(const struct bundle *self, const char *name, struct error *error);
 /* Makes such a file a member of the archive, if it is not one. The name is not copied. */
 void bundle_add_file(struct bundle *self, const char *name);
-bool case_has(const struct bundle *self, const char *name);
+bool bundle_has_file(const struct bundle *self, const char *name);
 /* Creates a file with this text, and adds it. The text may hold the target's strings, so
  * control characters other than tab and newline, and invalid bytes, are written as \xNN. */
 bool bundle_add_text(struct bundle *self, const char *name, const char *text, size_t length,
@@ -69,8 +69,8 @@ enum outcome step_set_result(struct step *step, enum outcome outcome, const char
 const char *outcome_name(enum outcome outcome);
 
 /* The steps that have a file of their own. */
-enum outcome perf_record(struct bundle *self, struct step *step);
-enum outcome perf_report(struct bundle *self, struct step *step);
+enum outcome perf_record_step(struct bundle *self, struct step *step);
+enum outcome perf_report_step(struct bundle *self, struct step *step);
 enum outcome backtraces_take(struct bundle *self, struct step *step);
 
 /* The texts of manifest.json and summary.txt. The caller frees them. */

@@ -148,7 +148,7 @@ static enum outcome record_into(struct bundle *self, const char *path, struct st
     return OUTCOME_DONE;
 }
 
-enum outcome perf_record(struct bundle *self, struct step *step)
+enum outcome perf_record_step(struct bundle *self, struct step *step)
 {
     if (!bundle_can_reach_target(self, step))
         return OUTCOME_SKIPPED;
@@ -164,7 +164,7 @@ enum outcome perf_record(struct bundle *self, struct step *step)
     return outcome;
 }
 
-enum outcome perf_report(struct bundle *self, struct step *step)
+enum outcome perf_report_step(struct bundle *self, struct step *step)
 {
     if (self->steps[self->step_count - 1].outcome != OUTCOME_DONE)
         return step_set_result(step, OUTCOME_SKIPPED, "there is no perf.data");

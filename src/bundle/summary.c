@@ -126,7 +126,7 @@ static void add_locks(struct buffer *out, const struct profile *profile)
 
 bool summary_holds_memory(const struct bundle *self)
 {
-    return self->core || case_has(self, "gdb.txt") || case_has(self, "perf.data");
+    return self->core || bundle_has_file(self, "gdb.txt") || bundle_has_file(self, "perf.data");
 }
 
 char *summary_text(const struct bundle *self)

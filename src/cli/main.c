@@ -222,7 +222,7 @@ static int record_for_client(int argc, char **argv)
 {
     const struct options options = parse_command_line(argc, argv);
     struct record_options record = options.record;
-    record.on_behalf = true;
+    record.is_via_server = true;
     int status = command_record(&options, &record);
     options_free(&options);
     return status;

@@ -98,7 +98,7 @@ static void symbolize(struct recording *recording)
 {
     const struct profile *unnamed = recorder_finish(recording->recorder);
     if (profile_weight(unnamed) > 0) {
-        if (recording->record.on_behalf)
+        if (recording->record.is_via_server)
             recording->output.backup.path = server_backup_path(recording->output.path);
         backup_save(&recording->output.backup, unnamed);
         struct profile *partly_named = recorder_name(recording->recorder, true);
@@ -163,8 +163,8 @@ static void recording_sample(struct recording *recording)
 static void end_backup(struct recording *recording)
 {
     bool unfinished = recording->profile->traits & NAMING_UNFINISHED;
-    backup_end(&recording->output.backup,
-               unfinished && !recording->output.viewer.declined && !recording->record.on_behalf);
+    backup_end(&recording->output.backup, unfinished && !recording->output.viewer.declined &&
+                                              !recording->record.is_via_server);
 }
 
 static void write_output(struct recording *recording)
@@ -184,7 +184,7 @@ static void write_core(struct recording *recording)
 {
     struct error error;
     int64_t pause = 0;
-    const char *name = recording->record.on_behalf ? "the core" : recording->core_path;
+    const char *name = recording->record.is_via_server ? "the core" : recording->core_path;
     if (interrupt_wants_stop())
         message("interrupted, so no core is written");
     else if (!core_write(recording->recorder, &recording->record.config, recording->core_path, name,

@@ -41,7 +41,7 @@ void collector_free(struct collector *collector);
 /* Takes over `space`. The target lasts as long as the collector. */
 struct target *collector_add_target(struct collector *collector, pid_t pid, uint64_t birth,
                                     struct address_space *space);
-/* Notes when it ended, as runs count time. */
+/* Notes when it ended, in microseconds since the profile began. */
 void collector_end_target(struct collector *collector, const struct target *target, int64_t time);
 /* Its entry in the profile. */
 process_index collector_process(struct collector *collector, const struct target *target);
@@ -99,7 +99,8 @@ bool collector_add(struct collector *collector, struct sample sample);
 const struct run *collector_last_run(const struct collector *collector, size_t thread);
 /* Removes that run, so that the engine can add a better account of its time. */
 void collector_retract_last_run(struct collector *collector, size_t thread);
-/* Gives a waker to the few runs of the wait that began at `since`, as runs count time. */
+/* Gives a waker to the few runs of the wait that began at `since`, in microseconds of the profile.
+ */
 void collector_amend_waker(struct collector *collector, size_t thread, int64_t since,
                            stack_id waker);
 /* Notes that a thread that waited for a lock in the last round has woken since. */

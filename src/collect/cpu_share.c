@@ -11,7 +11,7 @@ void cpu_share_update(struct cpu_share *share, struct thread_schedstat counts)
 {
     const struct thread_schedstat *last = &share->last;
     /* Counts go back when another thread takes over the id. */
-    if (last->turns && counts.ran >= last->ran && counts.queued >= last->queued) {
+    if (last->timeslices && counts.ran >= last->ran && counts.queued >= last->queued) {
         share->ran += (double)(counts.ran - last->ran);
         share->queued += (double)(counts.queued - last->queued);
         share->counts_grew |= counts.ran > last->ran || counts.queued > last->queued;

@@ -90,7 +90,7 @@ static bool code_agrees(struct lock_finder *finder, const struct image *image,
 
 static void learn_ids(struct lock_finder *finder, pid_t pid)
 {
-    struct id_list threads = {0};
+    struct tid_list threads = {0};
     process_list_threads(pid, &threads);
     for (size_t i = 0; i < threads.count; i++) {
         struct task_status status;

@@ -17,12 +17,12 @@ void snapshot_free(struct snapshot *snapshot)
 }
 
 /* As a rule a stack's mapping ends just above the part in use, and the copy with it. */
-static struct stack_window copy_window(pid_t tid, uint64_t sp, uint8_t *room, size_t size)
+static struct stack_segment copy_segment(pid_t tid, uint64_t sp, uint8_t *room, size_t size)
 {
     /* The page below may not be mapped yet. */
     uint64_t in_page = sp % SMALLEST_PAGE;
     uint64_t start = sp - (in_page < architecture.red_zone ? in_page : architecture.red_zone);
-    return (struct stack_window){
+    return (struct stack_segment){
         .start = start, .bytes = room, .length = process_read_memory(tid, start, room, size)};
 }
 
@@ -41,7 +41,7 @@ static void copy_goroutine(struct snapshot *snapshot, pid_t tid, uint8_t *room)
         return;
     uint64_t sp = bounds.top - depth;
     size_t length = depth < snapshot->plan.size ? (size_t)depth : snapshot->plan.size;
-    stack->windows[1] = (struct stack_window){
+    stack->segments[1] = (struct stack_segment){
         .start = sp, .bytes = room, .length = process_read_memory(tid, sp, room, length)};
     stack->goroutine = goroutine;
     stack->goroutine_depth = depth;
@@ -57,10 +57,11 @@ void snapshot_copy_stack(struct snapshot *snapshot, pid_t tid, struct copy_plan 
     }
     struct stack_copy *stack = &snapshot->stack;
     uint64_t sp = snapshot->registers.values[architecture.sp];
-    *stack = (struct stack_copy){.windows[0] = copy_window(tid, sp, snapshot->buffer, plan.size)};
-    uint64_t interrupted = stack_window_interrupted_sp(&stack->windows[0], sp);
+    *stack = (struct stack_copy){.segments[0] = copy_segment(tid, sp, snapshot->buffer, plan.size)};
+    uint64_t interrupted = stack_segment_interrupted_sp(&stack->segments[0], sp);
     if (interrupted)
-        stack->windows[1] = copy_window(tid, interrupted, snapshot->buffer + plan.size, plan.size);
+        stack->segments[1] =
+            copy_segment(tid, interrupted, snapshot->buffer + plan.size, plan.size);
     else
         copy_goroutine(snapshot, tid, snapshot->buffer + plan.size);
 }
@@ -68,9 +69,9 @@ void snapshot_copy_stack(struct snapshot *snapshot, pid_t tid, struct copy_plan 
 /* Whether the word at `address` is missing only because the copy was too small. */
 static bool was_too_small(const struct snapshot *snapshot, uint64_t address)
 {
-    for (size_t i = 0; i < COUNT_OF(snapshot->stack.windows); i++) {
-        const struct stack_window *window = &snapshot->stack.windows[i];
-        if (window->length == snapshot->plan.size && address - window->start < LONGEST_STACK_COPY)
+    for (size_t i = 0; i < COUNT_OF(snapshot->stack.segments); i++) {
+        const struct stack_segment *segment = &snapshot->stack.segments[i];
+        if (segment->length == snapshot->plan.size && address - segment->start < LONGEST_STACK_COPY)
             return snapshot->plan.size < LONGEST_STACK_COPY;
     }
     return false;
@@ -90,7 +91,7 @@ bool copy_plan_update(struct copy_plan *plan, const struct snapshot *snapshot,
         return false;
     }
     /* No guard page ends a coroutine's stack, so a large size would make each pause long. */
-    if (plan->size > FIRST_COPY_SIZE && snapshot->stack.windows[0].length == size &&
+    if (plan->size > FIRST_COPY_SIZE && snapshot->stack.segments[0].length == size &&
         trace->stack_used < size / GROWTH / 2)
         plan->size /= GROWTH;
     return true;

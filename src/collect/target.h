@@ -11,7 +11,7 @@ struct target {
     uint64_t birth;              /* as process_birth() gives it; 0 on another machine */
     struct address_space *space; /* live, or else one that a gdbserver's engine fills */
 
-    int64_t start;               /* when it was added, as runs count time */
+    int64_t start;               /* when it was added, in microseconds since the profile began */
     struct int_map threads;      /* from a thread id to its index in the profile, plus 1 */
     struct int_map lock_objects; /* from a hash of an address and the space's generation */
     struct lock_finder locks;

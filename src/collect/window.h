@@ -19,7 +19,8 @@ struct sample_list {
 };
 
 struct window {
-    int64_t start, end; /* as runs count time; no run ends later, but one may start earlier */
+    /* Microseconds since the profile began. No run ends later, but one may start earlier. */
+    int64_t start, end;
 
     /* The runs that became final in this window. */
     void *compressed;

@@ -95,7 +95,7 @@ static void read_answer(struct session *session, const struct query *query, int6
         found->sigstop_holder = query->thread;
 }
 
-static bool is_listed(const struct id_list *list, pid_t tid)
+static bool is_listed(const struct tid_list *list, pid_t tid)
 {
     for (size_t i = 0; i < list->count; i++)
         if (list->ids[i] == tid)
@@ -112,7 +112,7 @@ static bool has_unexpected_signal(const struct session *session, const struct gd
            (strcmp(events->signal, "SIGSTOP") != 0 || thread->tid != session->asked_to_stop);
 }
 
-struct foreign_stops foreign_stops_find(struct session *session, const struct id_list *waiting,
+struct foreign_stops foreign_stops_find(struct session *session, const struct tid_list *waiting,
                                         bool every_thread)
 {
     struct query *queries = NULL;

@@ -15,7 +15,7 @@ struct foreign_stops {
 
 /* The target must be paused. Checks `every_thread`, or else the one that gdb reported and those in
  * `waiting`, which have a SIGSTOP pending: gdb may have mistaken someone else's for that one. */
-struct foreign_stops foreign_stops_find(struct session *session, const struct id_list *waiting,
+struct foreign_stops foreign_stops_find(struct session *session, const struct tid_list *waiting,
                                         bool every_thread);
 
 #endif

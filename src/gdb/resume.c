@@ -54,7 +54,7 @@ static enum gdb_status run_alone(struct session *session, const struct gdb_threa
 
 /* The thread that gdb reported goes first, as it may have a SIGTRAP to be delivered. */
 static const struct gdb_thread *next_to_drain(const struct events *events,
-                                              const struct id_list *waiting)
+                                              const struct tid_list *waiting)
 {
     pid_t tid = waiting->ids[0];
     for (size_t i = 0; i < waiting->count; i++)
@@ -72,7 +72,7 @@ static const struct gdb_thread *next_to_drain(const struct events *events,
 static enum gdb_status drain_stops(struct session *session, bool *drained, bool *stop_to_come,
                                    struct error *error)
 {
-    struct id_list waiting = {0};
+    struct tid_list waiting = {0};
     enum gdb_status status = GDB_OK;
     /* gdb reports one thread's signal, and would drop the others' at the detach. */
     bool every_thread = session->resumed;
@@ -176,7 +176,7 @@ static bool keeps_forking(struct session *session)
 
 static bool has_foreign_stop(struct session *session)
 {
-    struct id_list waiting = {0};
+    struct tid_list waiting = {0};
     if (sigstop_may_be_pending(session->config.pid))
         sigstop_list_pending(session->config.pid, &waiting);
     struct foreign_stops found = foreign_stops_find(session, &waiting, false);

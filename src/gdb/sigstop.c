@@ -48,8 +48,8 @@ static bool is_held(pid_t pid, pid_t tid)
 struct unstopped_threads sigstop_find_unstopped(pid_t pid)
 {
     struct unstopped_threads found = {0};
-    struct id_list threads = {0};
-    struct id_list *unsignalled = &found.unsignalled;
+    struct tid_list threads = {0};
+    struct tid_list *unsignalled = &found.unsignalled;
     bool under_way = false, some_stopped = false;
     pid_t tracer = 0;
     process_list_threads(pid, &threads);
@@ -108,7 +108,7 @@ bool sigstop_is_pending(pid_t pid)
     return process_find_thread(pid, has_pending_stop);
 }
 
-void sigstop_list_pending(pid_t pid, struct id_list *list)
+void sigstop_list_pending(pid_t pid, struct tid_list *list)
 {
     size_t kept = 0;
     process_list_threads(pid, list);

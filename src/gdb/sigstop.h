@@ -10,7 +10,7 @@
 struct unstopped_threads {
     /* The threads that need another SIGSTOP, or gdb would wait for ever. Empty while gdb is busy or
      * a SIGSTOP is pending, so that a slow stop gets no extra ones. The caller frees the ids. */
-    struct id_list unsignalled;
+    struct tid_list unsignalled;
     pid_t unstoppable; /* a thread in uninterruptible sleep, or 0 */
 };
 
@@ -29,7 +29,7 @@ void sigstop_await_delivery(pid_t pid, pid_t tid);
 /* Whether some thread has a SIGSTOP of its own pending. */
 bool sigstop_is_pending(pid_t pid);
 /* Replaces the list with those threads. */
-void sigstop_list_pending(pid_t pid, struct id_list *list);
+void sigstop_list_pending(pid_t pid, struct tid_list *list);
 /* A cheap test: false if the user of the process has no signal queued at all. */
 bool sigstop_may_be_pending(pid_t pid);
 

@@ -120,7 +120,7 @@ void calltree_finish(struct calltree *tree)
     sum_and_link(tree);
 }
 
-void calltree_mirror(struct calltree *tree, const struct profile *profile)
+void calltree_unmerged(struct calltree *tree, const struct profile *profile)
 {
     const struct thread *threads = profile->threads;
     const struct stack *stacks = profile->stacks;

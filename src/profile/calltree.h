@@ -45,7 +45,7 @@ void calltree_finish(struct calltree *tree);
 
 /* A finished tree of all threads, with a node for each stack in use. It is far quicker to make, as
  * siblings of one name are not merged; sums by name come out the same. Add nothing to it. */
-void calltree_mirror(struct calltree *tree, const struct profile *profile);
+void calltree_unmerged(struct calltree *tree, const struct profile *profile);
 
 /* Each reorders the children of every node of a finished tree. */
 

@@ -29,8 +29,9 @@ typedef uint32_t stack_id;
 struct process {
     int32_t pid, parent;
     string_id name;
-    string_id title;    /* its command line, as it last showed it */
-    int64_t start, end; /* as runs count time; 0 if it is older than the profile, or outlived it */
+    string_id title; /* its command line, as it last showed it */
+    /* Microseconds since the profile began; 0 if it is older than the profile, or outlived it. */
+    int64_t start, end;
 };
 
 /* An executable or library. */

@@ -14,7 +14,7 @@ struct record_options {
     size_t max_depth;
     const char *debug_dir;
     bool shares_terminal; /* with the target, whose output a progress bar would garble */
-    bool on_behalf;       /* of a wallprof elsewhere, whose user knows nothing of our files */
+    bool is_via_server;   /* of a wallprof elsewhere, whose user knows nothing of our files */
     bool quiet;           /* no progress, notices or closing line; warnings stay */
 };
 

@@ -1,6 +1,6 @@
 # Text reports.
 libwallprof_a_SOURCES += \
-	src/report/call_graph.c \
+	src/report/call_tree.c \
 	src/report/diff.c \
 	src/report/info.c \
 	src/report/locks.c src/report/locks.h \

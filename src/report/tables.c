@@ -64,7 +64,7 @@ void report_flat(FILE *out, const struct view *view, const struct report_options
     const struct profile *profile = view->profile;
     struct calltree tree;
     struct flat_table table = {0};
-    calltree_mirror(&tree, profile);
+    calltree_unmerged(&tree, profile);
     flat_functions(&table, &tree);
     if (tree.nodes[0].self > 0) {
         struct flat_row stackless = {.self = tree.nodes[0].self, .total = tree.nodes[0].self};

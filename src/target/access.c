@@ -97,7 +97,7 @@ static bool add_attach_context(const struct task_status *target, struct error *e
  * tracer counts only if it is still there 2 ms later. */
 static pid_t find_tracer(pid_t pid)
 {
-    struct id_list threads = {0};
+    struct tid_list threads = {0};
     pid_t tracer = 0;
     process_list_threads(pid, &threads);
     for (size_t i = 0; i < threads.count && !tracer; i++) {

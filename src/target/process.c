@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-bool process_list_threads(pid_t pid, struct id_list *list)
+bool process_list_threads(pid_t pid, struct tid_list *list)
 {
     list->count = 0;
     DIR *folder = opendir(task_path(pid, "task").text);
@@ -24,7 +24,7 @@ bool process_list_threads(pid_t pid, struct id_list *list)
 
 pid_t process_find_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid))
 {
-    struct id_list threads = {0};
+    struct tid_list threads = {0};
     pid_t found = 0;
     process_list_threads(pid, &threads);
     for (size_t i = 0; i < threads.count && !found; i++)

@@ -5,13 +5,13 @@
 #include "target/task.h"
 
 /* A list of thread ids. Starts as {0}; the caller frees `ids`. */
-struct id_list {
+struct tid_list {
     pid_t *ids;
     size_t count, capacity;
 };
 
 /* Replaces the list with the process's threads, oldest first. False if the process is gone. */
-bool process_list_threads(pid_t pid, struct id_list *list);
+bool process_list_threads(pid_t pid, struct tid_list *list);
 
 /* Calls `test` for each thread, and returns the first for which it is true; or 0. */
 pid_t process_find_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid));

@@ -10,7 +10,7 @@ struct thread_schedstat thread_parse_schedstat(const char *text)
     char *rest = NULL;
     struct thread_schedstat counts = {.ran = strtoull(text, &rest, 10)};
     counts.queued = strtoull(rest, &rest, 10);
-    counts.turns = strtoull(rest, NULL, 10);
+    counts.timeslices = strtoull(rest, NULL, 10);
     return counts;
 }
 
@@ -23,7 +23,7 @@ struct thread_schedstat thread_read_schedstat(pid_t pid, pid_t tid)
 
 uint64_t thread_read_timeslices(pid_t pid, pid_t tid)
 {
-    return thread_read_schedstat(pid, tid).turns;
+    return thread_read_schedstat(pid, tid).timeslices;
 }
 
 /* A kernel that has the file but keeps no such counts shows zeros. So does a thread that has never

@@ -6,9 +6,9 @@
 
 /* From `schedstat`. All 0 if the kernel does not say. */
 struct thread_schedstat {
-    uint64_t ran;    /* nanoseconds on a CPU, up to the last tick or switch */
-    uint64_t queued; /* nanoseconds spent waiting for a CPU, up to its last timeslice */
-    uint64_t turns;  /* the number of its timeslices */
+    uint64_t ran;        /* nanoseconds on a CPU, up to the last tick or switch */
+    uint64_t queued;     /* nanoseconds spent waiting for a CPU, up to its last timeslice */
+    uint64_t timeslices; /* the number of its timeslices */
 };
 
 struct thread_schedstat thread_parse_schedstat(const char *text);

@@ -22,7 +22,7 @@ static unsigned sample(struct simulated *thread, unsigned samples, unsigned perc
     for (unsigned i = 0; i < samples; i++) {
         thread->counts.ran += percent * (uint64_t)MICROSECOND;
         thread->counts.queued += (100 - percent) * (uint64_t)MICROSECOND;
-        thread->counts.turns++;
+        thread->counts.timeslices++;
         cpu_share_update(&thread->share, thread->counts);
         running += cpu_share_judge(&thread->share, evidence) == STATE_RUNNING;
     }
@@ -44,7 +44,7 @@ static void the_kernels_proportion_holds_whatever_the_evidence_suggests(void **s
 static void time_before_the_recording_does_not_count(void **state)
 {
     (void)state;
-    struct simulated thread = {.counts = {.queued = 100 * SECOND, .turns = 1000}};
+    struct simulated thread = {.counts = {.queued = 100 * SECOND, .timeslices = 1000}};
     assert_int_equal(sample(&thread, 100, 100, EVIDENCE_NONE), 100);
 }
 

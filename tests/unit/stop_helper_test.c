@@ -54,7 +54,7 @@ static struct stop_reply *request_stop(struct stop_helper *helper, pid_t pid)
     struct stop_request request = {.pid = pid,
                                    .tid = pid,
                                    .asleep = true,
-                                   .turns = thread_read_timeslices(pid, pid),
+                                   .timeslices = thread_read_timeslices(pid, pid),
                                    .sp = call.sp,
                                    .plan.size = FIRST_COPY_SIZE};
     return stop_helper_request(helper, &request);
@@ -65,7 +65,7 @@ static void assert_taken(struct stop_helper *helper, struct stop_reply *reply)
     while (reply->phase == STOP_PENDING)
         assert_true(stop_helper_wait(helper, clock_now() + 30 * SECOND, -1));
     assert_int_equal(reply->phase, STOP_TAKEN);
-    assert_true(reply->snapshot.stack.windows[0].length > 0);
+    assert_true(reply->snapshot.stack.segments[0].length > 0);
     stop_helper_free_reply(helper, reply);
 }
 

@@ -30,7 +30,7 @@ static void counts_recursion_once(void **state)
     calltree_init(&trees[0], profile, false);
     calltree_add_thread(&trees[0], &profile->threads[0]);
     calltree_finish(&trees[0]);
-    calltree_mirror(&trees[1], profile);
+    calltree_unmerged(&trees[1], profile);
 
     for (struct calltree *tree = trees; tree < trees + COUNT_OF(trees); tree++) {
         struct flat_table table = {0}, callees = {0};

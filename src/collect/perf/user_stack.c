@@ -42,8 +42,8 @@ void user_stack_unpack(const struct user_stack *sample, struct snapshot *snapsho
     /* With the largest size, a short sample does not make the thread's plan grow. */
     *snapshot = (struct snapshot){.plan.size = LONGEST_STACK_COPY};
     registers_from_ptrace(&snapshot->registers, &raw);
-    snapshot->stack.windows[0] =
-        (struct stack_window){.start = snapshot->registers.values[architecture.sp],
-                              .bytes = sample->bytes,
-                              .length = sample->length};
+    snapshot->stack.segments[0] =
+        (struct stack_segment){.start = snapshot->registers.values[architecture.sp],
+                               .bytes = sample->bytes,
+                               .length = sample->length};
 }

@@ -82,7 +82,7 @@ struct fallback_stack fallback_unwind(struct fallback_unwinder *self, pid_t tid,
         .frames = {.addresses = trace->addresses,
                    .count = trace->count,
                    .whole = trace->end == UNWIND_WHOLE,
-                   .on_two_stacks = self->snapshot.stack.windows[1].length > 0},
+                   .on_two_stacks = self->snapshot.stack.segments[1].length > 0},
         .may_skip = trace->may_skip,
         .unknown_address = trace->end == UNWIND_NOT_CODE ? trace->failed_at : 0,
     };

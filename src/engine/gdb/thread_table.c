@@ -23,8 +23,8 @@ static struct sampled_thread *find(const struct thread_table *table, pid_t tid)
  * can find it still waiting for that second turn, in state R, which must not count as running. */
 static bool only_woken_by_us(const struct sampled_thread *before, const struct sampled_thread *now)
 {
-    return before->stat.state == 'S' && now->stat.state == 'R' && before->turns_before_pause &&
-           now->counts.turns <= before->turns_before_pause + 1 && before->fingerprint.pc;
+    return before->stat.state == 'S' && now->stat.state == 'R' && before->timeslices_before_pause &&
+           now->counts.timeslices <= before->timeslices_before_pause + 1 && before->fingerprint.pc;
 }
 
 static enum has_run has_run_since(const struct sampled_thread *before,
@@ -35,14 +35,14 @@ static enum has_run has_run_since(const struct sampled_thread *before,
     /* A stopped process runs none of its code, however often gdb has woken it. */
     if (now->stat.state == 'T')
         return RAN_FOR_PAUSE;
-    if (!now->counts.turns)
+    if (!now->counts.timeslices)
         return RAN_UNKNOWN;
-    if (!before->turns_before_pause)
-        return now->counts.turns == before->counts.turns ? RAN_NOT_AT_ALL : RAN_BY_ITSELF;
-    uint64_t turns = now->counts.turns - before->turns_before_pause;
-    return turns <= TURNS_OF_A_PAUSE                 ? RAN_FOR_PAUSE
-           : turns <= TURNS_OF_A_PAUSE + SPARE_TURNS ? RAN_PERHAPS
-                                                     : RAN_BY_ITSELF;
+    if (!before->timeslices_before_pause)
+        return now->counts.timeslices == before->counts.timeslices ? RAN_NOT_AT_ALL : RAN_BY_ITSELF;
+    uint64_t timeslices = now->counts.timeslices - before->timeslices_before_pause;
+    return timeslices <= TURNS_OF_A_PAUSE                 ? RAN_FOR_PAUSE
+           : timeslices <= TURNS_OF_A_PAUSE + SPARE_TURNS ? RAN_PERHAPS
+                                                          : RAN_BY_ITSELF;
 }
 
 static void carry_over(struct sampled_thread *before, struct sampled_thread *now)
@@ -50,7 +50,7 @@ static void carry_over(struct sampled_thread *before, struct sampled_thread *now
     if (before->sampled && only_woken_by_us(before, now)) {
         now->stat.state = 'S';
         now->ran = RAN_NOT_AT_ALL;
-        now->turns_before_pause = before->turns_before_pause;
+        now->timeslices_before_pause = before->timeslices_before_pause;
     } else {
         now->ran = has_run_since(before, now);
     }
@@ -89,7 +89,7 @@ void gdb_threads_read(struct thread_table *table)
 {
     struct thread_table previous = *table;
     *table = (struct thread_table){.collector = previous.collector, .target = previous.target};
-    struct id_list listed = {0};
+    struct tid_list listed = {0};
     process_list_threads(table->target->pid, &listed);
     for (size_t i = 0; i < listed.count; i++)
         add(table, listed.ids[i]);
@@ -172,7 +172,7 @@ void gdb_threads_submit(struct thread_table *table, bool paused)
          thread++) {
         submit(table->collector, table->target, thread, paused);
         if (paused)
-            thread->turns_before_pause = thread->counts.turns;
+            thread->timeslices_before_pause = thread->counts.timeslices;
     }
 }
 

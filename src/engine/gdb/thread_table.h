@@ -23,7 +23,7 @@ struct sampled_thread {
     struct thread_schedstat counts;
     struct cpu_share cpu;
     /* Its turns before the last pause, until it has been seen to sleep again; else 0. */
-    uint64_t turns_before_pause;
+    uint64_t timeslices_before_pause;
     enum has_run ran;
     /* While it waits for a lock's holder: how often it can have gone to sleep by now, if only our
      * pauses woke it. Else 0. */

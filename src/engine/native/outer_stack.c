@@ -50,9 +50,9 @@ void outer_stack_free(struct sampled_thread *thread)
  * sample lacks: the stack that a signal interrupted, or the goroutine's in a call from Go. */
 static struct snapshot splice(const struct snapshot *sample, const struct snapshot *copy)
 {
-    const struct stack_window *windows = copy->stack.windows;
+    const struct stack_segment *segments = copy->stack.segments;
     struct snapshot both = *sample;
-    both.stack.windows[1] = windows[windows[1].length > 0];
+    both.stack.segments[1] = segments[segments[1].length > 0];
     both.stack.goroutine = copy->stack.goroutine;
     both.stack.goroutine_depth = copy->stack.goroutine_depth;
     both.plan = copy->plan;
@@ -136,11 +136,11 @@ static bool is_covered(struct sampled_thread *thread, uint64_t sp)
     if (!thread->perf.outer)
         thread->perf.outer = must_calloc(1, sizeof *thread->perf.outer);
     struct outer_stack *outer = thread->perf.outer;
-    const struct stack_window *window = &outer->before.stack.windows[0];
+    const struct stack_segment *segment = &outer->before.stack.segments[0];
     outer->unused = 0;
     if (outer->splice_points.count > MAX_SPLICE_POINTS)
         int_map_free(&outer->splice_points);
-    if (sp - window->start < window->length)
+    if (sp - segment->start < segment->length)
         return true;
     outer->start = sp;
     return false;
@@ -153,7 +153,7 @@ static bool lacks_outer_frames(const struct snapshot *sample, const struct backt
     uint64_t sp = sample->registers.values[architecture.sp];
     if (trace->end != UNWIND_LACKS_MEMORY)
         return false;
-    uint64_t interrupted = stack_window_interrupted_sp(&sample->stack.windows[0], sp);
+    uint64_t interrupted = stack_segment_interrupted_sp(&sample->stack.segments[0], sp);
     return trace->failed_at - (interrupted ? interrupted : sp) < LONGEST_STACK_COPY;
 }
 

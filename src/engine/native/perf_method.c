@@ -121,8 +121,8 @@ static void request_registers(struct sampler *sampler, struct sampled_thread *th
         return;
     /* A thread that has left its CPU may be in the run queue, and only a new event shows where it
      * left off. */
-    state->kept_cpu =
-        state->stamp.counts.turns && state->stamp.counts.turns == thread->stamp.counts.turns;
+    state->kept_cpu = state->stamp.counts.timeslices &&
+                      state->stamp.counts.timeslices == thread->stamp.counts.timeslices;
     if (!state->kept_cpu)
         close_event(sampler, thread);
     if (arm(sampler, thread, FOR_RUNNING, 0)) {
@@ -164,7 +164,7 @@ static enum arrival arrival_of(struct sampler *sampler, struct sampled_thread *t
     if (state->purpose != FOR_RUNNING)
         return state->purpose == FOR_SLEEPER ? AFTER_QUEUEING : ON_CPU;
     if (delay < ON_CPU_LATENCY || !task_read_stamp(&sampler->dir, &thread->files, &now) ||
-        now.counts.turns == state->stamp.counts.turns)
+        now.counts.timeslices == state->stamp.counts.timeslices)
         return ON_CPU;
     cpu_share_update(&thread->cpu, now.counts);
     return (int64_t)(now.counts.queued - state->stamp.counts.queued) >= delay - ON_CPU_LATENCY
@@ -207,7 +207,7 @@ static bool commit_sample(struct sampler *sampler, struct sampled_thread *thread
     thread->evidence = arrival == ON_CPU ? EVIDENCE_ON_CPU : EVIDENCE_NONE;
     native_thread_set_call(sampler, thread, &call);
     thread->cached = thread->writing = false;
-    thread->turns_asleep = 0;
+    thread->timeslices_asleep = 0;
     native_thread_commit(sampler, thread);
     return true;
 }

@@ -32,8 +32,9 @@ struct perf_state {
 struct stop_state {
     struct stop_reply *reply;
     struct stop_risk risk;
-    bool skipped;         /* at least once, as a stop was too risky */
-    uint64_t woken_turns; /* its turns on a CPU when the last stop woke it from a wait; else 0 */
+    bool skipped; /* at least once, as a stop was too risky */
+    uint64_t
+        woken_timeslices; /* its turns on a CPU when the last stop woke it from a wait; else 0 */
 };
 
 /* Runs that are held back from the collector, because those in STATE_RUNNING ("missed") still lack
@@ -58,7 +59,7 @@ struct sampled_thread {
     /* If `cached`, it was last seen asleep, and `activity` holds until its stamp changes. */
     bool cached;
     struct sched_stamp stamp;
-    uint64_t turns_asleep; /* its turns on a CPU when `activity` was seen asleep; else 0 */
+    uint64_t timeslices_asleep; /* its turns on a CPU when `activity` was seen asleep; else 0 */
     /* While `cached`: the end of the first round that found it woken but yet to run; else 0. */
     int64_t woken_by;
     struct activity activity;
@@ -99,7 +100,7 @@ struct sampler {
 
     struct sampled_thread *threads;
     size_t thread_count, thread_capacity;
-    struct id_list listed;
+    struct tid_list listed;
 
     int64_t now;           /* when the round began */
     uint64_t cut_sleepers; /* samples of sleepers that lacked registers */

@@ -67,11 +67,11 @@ static bool has_run(struct sampler *sampler, struct sampled_thread *thread)
     return thread->gone || thread->stamp.hash != before;
 }
 
-/* `turns` is 0 if it is not known. */
+/* `timeslices` is 0 if it is not known. */
 static bool has_not_run_since(struct sampler *sampler, struct sampled_thread *thread,
-                              uint64_t turns)
+                              uint64_t timeslices)
 {
-    return turns && !has_run(sampler, thread) && turns == thread->stamp.counts.turns;
+    return timeslices && !has_run(sampler, thread) && timeslices == thread->stamp.counts.timeslices;
 }
 
 /* If the registers of its last wait lead through the same return addresses on the stack as it is
@@ -132,7 +132,7 @@ static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_t
         return has_run(sampler, thread) || !thread->cached ? INSPECT_AGAIN
                                                            : INSPECT_NEEDS_REGISTERS;
     sampler->cut_sleepers += lacking;
-    thread->turns_asleep = thread->cached ? thread->stamp.counts.turns : 0;
+    thread->timeslices_asleep = thread->cached ? thread->stamp.counts.timeslices : 0;
     return INSPECT_DONE;
 }
 
@@ -184,19 +184,19 @@ static enum inspection inspect(struct sampler *sampler, struct sampled_thread *t
     if (thread->stop.reply && (letter == 't' || (letter == 'R' && thread->requested_asleep)))
         return INSPECT_AGAIN;
     /* It needs a CPU only to go back to the wait that our stop woke it from. */
-    if (letter == 'R' && has_not_run_since(sampler, thread, thread->stop.woken_turns))
+    if (letter == 'R' && has_not_run_since(sampler, thread, thread->stop.woken_timeslices))
         return INSPECT_DONE;
     thread->activity.state = letter == 't' ? STATE_STOPPED : state_of_letter(letter);
     if (thread->kernel_worker)
         return inspect_kernel_worker(sampler, thread);
     /* It has been woken, and has had no CPU since. A stop would end that wait with an error. */
-    if (letter == 'R' && has_not_run_since(sampler, thread, thread->turns_asleep)) {
+    if (letter == 'R' && has_not_run_since(sampler, thread, thread->timeslices_asleep)) {
         thread->activity.state = STATE_RUNNABLE;
         thread->evidence = EVIDENCE_QUEUED;
         thread->activity.kernel = 0;
         return INSPECT_DONE;
     }
-    thread->turns_asleep = thread->stop.woken_turns = 0;
+    thread->timeslices_asleep = thread->stop.woken_timeslices = 0;
     if (!sampler->has_syscall_file)
         return letter == 'R' ? inspect_running(sampler, thread)
                              : inspect_without_syscall_file(sampler, thread);
@@ -292,7 +292,7 @@ void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread
                                   sampler->collector->round_end - thread->woken_by);
     if (thread->pending.weight > 0 && !thread->gone) {
         /* The kernel has not yet counted a wait for a CPU that still lasts. */
-        if (thread->stamp.counts.turns && !has_run(sampler, thread))
+        if (thread->stamp.counts.timeslices && !has_run(sampler, thread))
             thread->evidence = EVIDENCE_QUEUED;
         native_thread_commit_as(sampler, thread, FRAME_NAME_CUT);
     }

@@ -61,7 +61,8 @@ static bool call_is_new(const struct stop *stop)
 {
     struct task_status thread;
     return stop->was_running && stop->interrupted_at - stop->checked_at < NEW_CALL_AGE &&
-           ((stop->turns && thread_read_timeslices(stop->pid, stop->tid) == stop->turns) ||
+           ((stop->timeslices &&
+             thread_read_timeslices(stop->pid, stop->tid) == stop->timeslices) ||
             (read_status(stop, &thread) && thread.sleeps >= stop->sleeps + 2));
 }
 
@@ -141,7 +142,7 @@ static bool snapshot_and_detach(struct stop *stop, int64_t noticed)
     struct stop_details *details = &stop->details;
     details->job_stopped = by_request && info.si_signo != SIGTRAP;
     take_snapshot(stop);
-    details->turns = stop->was_running ? 0 : thread_read_timeslices(stop->pid, stop->tid);
+    details->timeslices = stop->was_running ? 0 : thread_read_timeslices(stop->pid, stop->tid);
     details->ignored_signal = got_ignored_signal(stop, by_request ? 0 : info.si_signo);
     /* Timed before the thread is woken, since it may take our CPU. */
     details->late = noticed - stop->interrupted_at > ON_CPU_LATENCY;
@@ -238,7 +239,7 @@ static void warm_caches(struct snapshot *snapshot, const struct stop_request *re
 static enum stop_phase check_and_seize(struct stop *stop, const struct stop_request *request)
 {
     struct task_status thread;
-    stop->turns = thread_read_timeslices(stop->pid, stop->tid);
+    stop->timeslices = thread_read_timeslices(stop->pid, stop->tid);
     stop->checked_at = clock_now();
     if (!read_status(stop, &thread))
         return STOP_LOST;
@@ -246,10 +247,11 @@ static enum stop_phase check_and_seize(struct stop *stop, const struct stop_requ
     stop->has_seccomp = thread.seccomp;
     stop->was_running = thread.state == 'R';
     /* By now it may be in a call that a stop would spoil. */
-    if (stop->was_running == request->asleep || (request->asleep && stop->turns != request->turns))
+    if (stop->was_running == request->asleep ||
+        (request->asleep && stop->timeslices != request->timeslices))
         return STOP_MOVED;
     /* A thread that is on a CPU has had one more turn than it has ended. */
-    bool queued = stop->turns && stop->turns <= thread.sleeps + thread.preemptions;
+    bool queued = stop->timeslices && stop->timeslices <= thread.sleeps + thread.preemptions;
     if (stop->was_running && queued &&
         (request->has_breakable_wait || (request->has_resumed_wait && stop->has_seccomp)))
         return STOP_QUEUED;

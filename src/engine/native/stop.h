@@ -31,14 +31,14 @@ struct stop_request {
     bool spin;
     /* It was seen in a timed wait that a stop fails, or in one that restart_syscall resumes. */
     bool has_breakable_wait, has_resumed_wait;
-    uint64_t turns; /* on a CPU, when it was seen */
-    uint64_t sp;    /* where its stack last was */
+    uint64_t timeslices; /* on a CPU, when it was seen */
+    uint64_t sp;         /* where its stack last was */
     struct copy_plan plan;
 };
 
 /* What a stop that was taken showed, beside the snapshot. */
 struct stop_details {
-    uint64_t turns; /* on a CPU so far; read only of a sleeper */
+    uint64_t timeslices; /* on a CPU so far; read only of a sleeper */
     struct thread_syscall call;
     enum call_outcome outcome;
     int64_t result; /* of the call, as the thread gets it */
@@ -57,7 +57,7 @@ struct stop {
     /* Private. */
     pid_t pid, tid;
     int64_t checked_at, interrupted_at;
-    uint64_t turns, sleeps; /* at `checked_at` */
+    uint64_t timeslices, sleeps; /* at `checked_at` */
     bool was_running, has_seccomp;
     atomic_bool in_use;
     bool invalid;

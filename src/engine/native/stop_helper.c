@@ -25,15 +25,15 @@ static bool receive_all(int fd, void *bytes, size_t length)
 
 /* The helper's side. */
 
-/* If the stop was taken, the bytes of the stack's windows follow the reply. This blocks while
+/* If the stop was taken, the bytes of the stack's segments follow the reply. This blocks while
  * wallprof is stopped. The SIGCHLD handler still releases the threads. */
 static void send_reply(const struct stop *stop, int fd)
 {
     struct stop_reply reply = {stop->phase, stop->details, stop->snapshot, .id = stop->id};
     const struct stack_copy *stack = &stop->snapshot.stack;
     write_fully(fd, &reply, sizeof reply);
-    for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(stack->windows); i++)
-        write_fully(fd, stack->windows[i].bytes, stack->windows[i].length);
+    for (size_t i = 0; reply.phase == STOP_TAKEN && i < COUNT_OF(stack->segments); i++)
+        write_fully(fd, stack->segments[i].bytes, stack->segments[i].length);
 }
 
 static _Noreturn void serve(int fd)
@@ -112,10 +112,10 @@ static struct stop_reply *take_pending(struct stop_helper *helper, uint64_t id)
 /* Replaces the helper's pointers in the snapshot. */
 static bool receive_stack(int fd, struct snapshot *snapshot)
 {
-    struct stack_window *windows = snapshot->stack.windows;
-    snapshot->capacity = windows[0].length + windows[1].length;
-    windows[0].bytes = snapshot->buffer = must_malloc(snapshot->capacity + 1);
-    windows[1].bytes = snapshot->buffer + windows[0].length;
+    struct stack_segment *segments = snapshot->stack.segments;
+    snapshot->capacity = segments[0].length + segments[1].length;
+    segments[0].bytes = snapshot->buffer = must_malloc(snapshot->capacity + 1);
+    segments[1].bytes = snapshot->buffer + segments[0].length;
     return receive_all(fd, snapshot->buffer, snapshot->capacity);
 }
 

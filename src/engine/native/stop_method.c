@@ -60,7 +60,7 @@ static void request_registers(struct sampler *sampler, struct sampled_thread *th
         .spin = self->failed_spins < MAX_FAILED_SPINS,
         .has_breakable_wait = state->risk.has_breakable_wait,
         .has_resumed_wait = state->risk.has_resumed_wait,
-        .turns = thread->stamp.counts.turns,
+        .timeslices = thread->stamp.counts.timeslices,
         .sp = thread->call.sp,
         .plan = thread->plan,
     };
@@ -119,8 +119,9 @@ static bool commit_stop(struct sampler *sampler, struct sampled_thread *thread,
     if (!state_is_ready(activity->state))
         native_thread_keep_registers(thread, &reply->snapshot.registers, activity);
     thread->cached = thread->writing = false;
-    thread->turns_asleep = 0;
-    thread->stop.woken_turns = same_wait && state_in_stop(stop) == STATE_SLEEPING ? stop->turns : 0;
+    thread->timeslices_asleep = 0;
+    thread->stop.woken_timeslices =
+        same_wait && state_in_stop(stop) == STATE_SLEEPING ? stop->timeslices : 0;
     native_thread_commit(sampler, thread);
     return true;
 }

@@ -140,7 +140,7 @@ static enum thread_state judge_state(struct sampled_thread *thread, struct colle
 {
     if (thread->state != 'R')
         return state_of_letter(thread->state);
-    if (!thread->cpu.last.turns)
+    if (!thread->cpu.last.timeslices)
         collector_note(collector, NO_SCHEDSTAT_NOTE);
     return cpu_share_judge(&thread->cpu, EVIDENCE_NONE);
 }

@@ -82,7 +82,7 @@ bool perf_events_add_thread(struct perf_events *events, pid_t tid)
 
 /* A thread that is born meanwhile may or may not have inherited the events, so it gets its own
  * too. Its records may then come twice. */
-static bool open_threads(struct perf_events *events, pid_t pid, struct id_list *tids)
+static bool open_threads(struct perf_events *events, pid_t pid, struct tid_list *tids)
 {
     struct int_map done = {0};
     bool good = true;
@@ -138,7 +138,7 @@ static bool fit_limit(struct perf_events *events, size_t tids, rlim_t limit, str
 
 static bool open_events(struct perf_events *events, pid_t pid, rlim_t limit, struct error *error)
 {
-    struct id_list tids = {0};
+    struct tid_list tids = {0};
     process_list_threads(pid, &tids);
     stream_pause(&events->stream, CHANNEL_SWITCHES, true);
     stream_pause(&events->stream, CHANNEL_CLOCK, true);

@@ -42,7 +42,7 @@ bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_
     const struct backtrace *trace = &reader->backtrace;
     bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
     bool cut = lacking && trace->failed_at + sizeof(uint64_t) >
-                              snapshot.stack.windows[0].start + sample->user.length;
+                              snapshot.stack.segments[0].start + sample->user.length;
     stacks->cut_by_size += cut;
     return !cut && !trace->cgo.goroutine;
 }

@@ -88,7 +88,7 @@ void trace_threads_rescan(struct thread_table *table, int64_t time)
         else
             remove_thread(table, thread, time);
     }
-    struct id_list tids = {0};
+    struct tid_list tids = {0};
     process_list_threads(pid, &tids);
     for (size_t i = 0; i < tids.count; i++) {
         pid_t tid = tids.ids[i];

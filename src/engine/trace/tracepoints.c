@@ -18,7 +18,7 @@ static bool number_after(const char *text, const char *label, unsigned *number)
     return found != NULL;
 }
 
-static bool parse_field(const char *format, const char *name, struct field *field)
+static bool parse_field(const char *format, const char *name, struct tracepoint_field *field)
 {
     char label[64];
     snprintf(label, sizeof label, " %s;", name);
@@ -36,7 +36,7 @@ bool tracepoint_parse(const char *format, const char *subject, struct tracepoint
            parse_field(format, subject, &point->subject);
 }
 
-uint64_t field_value(struct field field, const uint8_t *data, size_t length)
+uint64_t field_value(struct tracepoint_field field, const uint8_t *data, size_t length)
 {
     if ((size_t)field.offset + field.size > length)
         return 0;

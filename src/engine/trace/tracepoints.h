@@ -6,14 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct field {
+struct tracepoint_field {
     unsigned offset, size;
 };
 
 struct tracepoint {
     unsigned id;
-    struct field type, flags, current; /* all tracepoints have these */
-    struct field subject;              /* the one field of its own that matters here */
+    struct tracepoint_field type, flags, current; /* all tracepoints have these */
+    struct tracepoint_field subject;              /* the one field of its own that matters here */
 };
 
 struct tracepoints {
@@ -29,6 +29,6 @@ bool tracepoints_find(struct tracepoints *points);
 bool tracepoint_parse(const char *format, const char *subject, struct tracepoint *point);
 
 /* 0 if the data is too short. */
-uint64_t field_value(struct field field, const uint8_t *data, size_t length);
+uint64_t field_value(struct tracepoint_field field, const uint8_t *data, size_t length);
 
 #endif

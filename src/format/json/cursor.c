@@ -23,7 +23,7 @@ void cursor_open(struct cursor *cursor, struct byte_stream *input, struct error 
 
 bool cursor_close(struct cursor *cursor)
 {
-    if (cursor_peek(cursor) || cursor->used < cursor->window.length)
+    if (cursor_peek(cursor) || cursor->used < cursor->chunk.length)
         cursor_fail(cursor, "something follows the end");
     json_tokener_free(cursor->tokener);
     buffer_free(&cursor->key);
@@ -46,7 +46,7 @@ static void copy_used(struct cursor *cursor)
     struct buffer *copy = cursor->copy;
     size_t length = copy->length;
     if (cursor->used > cursor->copied)
-        buffer_append(copy, cursor->window.data + cursor->copied, cursor->used - cursor->copied);
+        buffer_append(copy, cursor->chunk.data + cursor->copied, cursor->used - cursor->copied);
     for (size_t i = length; i < copy->length; i++)
         if ((copy->data[i] != ' ' && copy->data[i] != '\t') || !length ||
             copy->data[length - 1] != '\n')
@@ -55,22 +55,22 @@ static void copy_used(struct cursor *cursor)
     cursor->failed |= length > cursor->most_copied;
 }
 
-static void move_window(struct cursor *cursor, size_t wanted)
+static void move_chunk(struct cursor *cursor, size_t wanted)
 {
     if (cursor->copy)
         copy_used(cursor);
     byte_stream_skip(cursor->input, cursor->used);
     cursor->used = cursor->copied = 0;
     if (!cursor->failed)
-        cursor->failed = !byte_stream_peek(cursor->input, wanted, &cursor->window, cursor->error);
+        cursor->failed = !byte_stream_peek(cursor->input, wanted, &cursor->chunk, cursor->error);
 }
 
-/* Brings `wanted` bytes into the window if the input has them, and tells how many are there. */
+/* Brings `wanted` bytes into the chunk if the input has them, and tells how many are there. */
 static inline size_t available(struct cursor *cursor, size_t wanted)
 {
-    if (!cursor->failed && cursor->window.length - cursor->used < wanted)
-        move_window(cursor, wanted);
-    return cursor->failed ? 0 : cursor->window.length - cursor->used;
+    if (!cursor->failed && cursor->chunk.length - cursor->used < wanted)
+        move_chunk(cursor, wanted);
+    return cursor->failed ? 0 : cursor->chunk.length - cursor->used;
 }
 
 static void unexpected(struct cursor *cursor, const char *wanted)
@@ -84,7 +84,7 @@ static void unexpected(struct cursor *cursor, const char *wanted)
 char cursor_peek(struct cursor *cursor)
 {
     for (; available(cursor, 1); cursor->used++) {
-        char next = cursor->window.data[cursor->used];
+        char next = cursor->chunk.data[cursor->used];
         if (next != ' ' && next != '\n' && next != '\t' && next != '\r')
             return next;
         cursor->line += next == '\n';
@@ -137,14 +137,14 @@ static struct json_object *take_scalar(struct cursor *cursor, const char *wanted
             break;
         }
         struct json_object *value =
-            json_tokener_parse_ex(cursor->tokener, cursor->window.data + cursor->used, (int)length);
+            json_tokener_parse_ex(cursor->tokener, cursor->chunk.data + cursor->used, (int)length);
         enum json_tokener_error status = json_tokener_get_error(cursor->tokener);
         if (status != json_tokener_success && status != json_tokener_continue)
             break;
         cursor->used += json_tokener_get_parse_end(cursor->tokener);
         if (status == json_tokener_success) {
             /* json-c also takes the blanks after a value, whose lines are yet to be counted. */
-            while (cursor->used && strchr(" \t\r\n", cursor->window.data[cursor->used - 1]))
+            while (cursor->used && strchr(" \t\r\n", cursor->chunk.data[cursor->used - 1]))
                 cursor->used--;
             return value;
         }
@@ -153,13 +153,13 @@ static struct json_object *take_scalar(struct cursor *cursor, const char *wanted
     return NULL;
 }
 
-/* Takes a string that has no escapes and lies in the window, as most do. */
+/* Takes a string that has no escapes and lies in the chunk, as most do. */
 static bool take_simple_string(struct cursor *cursor, struct buffer *into)
 {
     if (cursor_peek(cursor) != '"')
         return false;
-    const char *start = cursor->window.data + cursor->used + 1;
-    const char *limit = cursor->window.data + cursor->window.length;
+    const char *start = cursor->chunk.data + cursor->used + 1;
+    const char *limit = cursor->chunk.data + cursor->chunk.length;
     const char *end = start;
     while (end < limit && *end != '"' && *end != '\\' && (unsigned char)*end >= ' ')
         end++;
@@ -209,7 +209,7 @@ static bool take_simple_integer(struct cursor *cursor, int64_t *number)
     size_t length = available(cursor, MAX_DIGITS + 2);
     if (!length)
         return false;
-    const char *text = cursor->window.data + cursor->used;
+    const char *text = cursor->chunk.data + cursor->used;
     size_t end = negative;
     int64_t value = 0;
     for (; end < length && end < MAX_DIGITS && text[end] >= '0' && text[end] <= '9'; end++)

@@ -13,12 +13,12 @@
 
 struct cursor {
     struct byte_stream *input;
-    struct bytes window; /* the last peek, of which `used` bytes are taken */
+    struct bytes chunk; /* the last peek, of which `used` bytes are taken */
     size_t used;
     uint64_t line;
     struct json_tokener *tokener;
     struct buffer key, text;
-    struct buffer *copy; /* in cursor_copy(): it has the window up to `copied` */
+    struct buffer *copy; /* in cursor_copy(): it has the chunk up to `copied` */
     size_t copied, most_copied;
     bool at_first; /* just after an opening bracket */
     bool failed;

@@ -158,7 +158,7 @@ bool view_check_samples(const struct view *view, struct error *error)
     switch (view->reached) {
     case STAGE_NONE:
         return no_thread_matches(view, error);
-    case STAGE_NAMED:
+    case STAGE_MATCHED:
         return error_set(error, "the chosen threads have no samples");
     case STAGE_SAMPLED:
         error_set(error, "no sample lies between --from and --to");

@@ -194,7 +194,7 @@ static void add_thread(struct builder *b, const struct thread *thread)
     const struct profile *from = b->copy.from;
     if (!options_accept_thread(b->options, from, thread))
         return;
-    reach(b, thread->run_count ? STAGE_SAMPLED : STAGE_NAMED);
+    reach(b, thread->run_count ? STAGE_SAMPLED : STAGE_MATCHED);
 
     struct thread *in_range = &b->in_range;
     filter_runs(b->options, from->unit, thread, in_range);

@@ -8,7 +8,7 @@
 /* The filters that a sample passes, in order. The furthest one reached explains an empty view. */
 enum view_stage {
     STAGE_NONE,
-    STAGE_NAMED,   /* a thread's name is accepted */
+    STAGE_MATCHED, /* a thread's name is accepted */
     STAGE_SAMPLED, /* and it has samples */
     STAGE_IN_RANGE,
     STAGE_AWAKE,

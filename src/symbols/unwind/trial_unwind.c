@@ -18,13 +18,13 @@ struct last_frames {
     size_t count;
 };
 
-/* Just past the copied window that holds the address; the address itself if none does. */
+/* Just past the copied segment that holds the address; the address itself if none does. */
 static uint64_t copy_end(const struct walk *walk, uint64_t address)
 {
     const struct stack_copy *stack = walk->state.stack;
-    for (size_t i = 0; i < COUNT_OF(stack->windows); i++)
-        if (address - stack->windows[i].start < stack->windows[i].length)
-            return stack->windows[i].start + stack->windows[i].length;
+    for (size_t i = 0; i < COUNT_OF(stack->segments); i++)
+        if (address - stack->segments[i].start < stack->segments[i].length)
+            return stack->segments[i].start + stack->segments[i].length;
     return address;
 }
 

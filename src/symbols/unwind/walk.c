@@ -104,7 +104,7 @@ static bool step_to_goroutine(struct walk *walk, const struct rule *rule)
         walk->lacked_cgo = slots;
         return false;
     }
-    registers_set(&walk->registers, architecture.sp, stack->windows[1].start);
+    registers_set(&walk->registers, architecture.sp, stack->segments[1].start);
     if (step_by_rule(walk, rule))
         return true;
     registers_set(&walk->registers, architecture.sp, sp);

@@ -62,7 +62,7 @@ static bool build_some(struct functions *functions, const struct shown_view *sho
     if (shown->diff) {
         build_from_diff(functions, shown->diff);
     } else if (!functions->merged.count) {
-        calltree_mirror(&functions->merged, shown->profile);
+        calltree_unmerged(&functions->merged, shown->profile);
         return true;
     } else {
         flat_functions(&functions->tables[LIST_ALL], &functions->merged);
