@@ -12,15 +12,14 @@
 
 struct live {
     struct recorder *recorder;
-    int64_t next_snapshot;
-    /* A snapshot is named on a third thread: reading symbols would delay samples, or keys. */
+    int64_t next_copy;
+    /* A copy is joined and named on a third thread, or that would delay samples, or keys. */
     struct symbolizer *symbolizer;
-    struct profile *unnamed;
-    struct symbol_sources *sources;
+    struct recording_copy copy;
     pthread_t namer;
     bool has_namer;
-    _Atomic(struct profile *) snapshot; /* on its way to the viewer */
-    atomic_bool finished, released;     /* the latter while the target is let go for Ctrl-Z */
+    _Atomic(struct profile *) named; /* on its way to the viewer */
+    atomic_bool finished, released;  /* the latter while the target is let go for Ctrl-Z */
     bool recorded;
     struct error error;
 };
@@ -37,29 +36,32 @@ bool live_check(struct error *error)
     return error_cure(error, "record with -o FILE, and open that with -i where there is one");
 }
 
-static void *name_snapshot(void *context)
+static void *name_copy(void *context)
 {
     struct live *live = context;
-    struct profile *named = symbolizer_name(live->symbolizer, live->unnamed, live->sources);
-    profile_free(live->unnamed);
-    profile_free(atomic_exchange(&live->snapshot, named));
+    struct recording_copy *copy = &live->copy;
+    history_join(&copy->history, copy->profile);
+    struct profile *named = symbolizer_name(live->symbolizer, copy->profile, copy->sources);
+    profile_free(copy->profile);
+    profile_free(atomic_exchange(&live->named, named));
+    /* Copies cost more as the profile grows: keep them to a twentieth of the time. */
+    live->next_copy +=
+        400 * MILLISECOND + 20 * clock_earlier(clock_now() - live->next_copy, 100 * MILLISECOND);
     return NULL;
 }
 
 static void round_done(void *context)
 {
     struct live *live = context;
-    int64_t start = clock_now();
-    if (start < live->next_snapshot || atomic_load(&live->snapshot))
-        return;
     if (live->has_namer && pthread_tryjoin_np(live->namer, NULL) != 0)
         return;
-    live->unnamed = recorder_snapshot(live->recorder, &live->sources);
-    if (!(live->has_namer = pthread_create(&live->namer, NULL, name_snapshot, live) == 0))
-        name_snapshot(live);
-    /* Snapshots cost more as the profile grows: keep them to a twentieth of the time. */
-    live->next_snapshot =
-        start + 400 * MILLISECOND + 20 * clock_earlier(clock_now() - start, 100 * MILLISECOND);
+    live->has_namer = false;
+    if (clock_now() < live->next_copy || atomic_load(&live->named))
+        return;
+    live->next_copy = clock_now();
+    recorder_copy(live->recorder, &live->copy);
+    if (!(live->has_namer = pthread_create(&live->namer, NULL, name_copy, live) == 0))
+        name_copy(live);
 }
 
 static void suspended(void *context)
@@ -80,8 +82,8 @@ static void *record(void *context)
     if (live->has_namer)
         pthread_join(live->namer, NULL);
     if (!interrupt_wants_stop()) {
-        live->unnamed = recorder_snapshot(live->recorder, &live->sources);
-        name_snapshot(live);
+        recorder_copy(live->recorder, &live->copy);
+        name_copy(live);
     }
     atomic_store(&live->finished, true);
     return NULL;
@@ -91,7 +93,7 @@ static struct profile *refresh(void *context, bool *finished)
 {
     struct live *live = ((struct viewer_context *)context)->live;
     *finished = atomic_load(&live->finished);
-    return atomic_exchange(&live->snapshot, NULL);
+    return atomic_exchange(&live->named, NULL);
 }
 
 /* Ctrl-Z stops both threads, so the target must be let go first. */
@@ -139,7 +141,7 @@ bool live_run(const struct options *options, struct recorder *recorder, const st
     pthread_join(thread, NULL);
     interrupt_reset();
     symbolizer_close(live.symbolizer);
-    profile_free(atomic_load(&live.snapshot));
+    profile_free(atomic_load(&live.named));
     if (!live.recorded)
         *error = live.error;
     return shown && live.recorded;

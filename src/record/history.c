@@ -1,6 +1,7 @@
 #include "record/history.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/copy.h"
 
@@ -8,42 +9,30 @@ enum {
     MAX_TIMED_RUNS = 2000000
 };
 
-/* Without `copy`, the profile has the collector's ids. */
-static void add_run(struct profile *to, struct profile_copy *copy, size_t thread, struct run run)
-{
-    if (copy)
-        run.activity = copy_activity(copy, &run.activity);
-    profile_add_run(to, thread, &run);
-}
-
-static void add_samples(struct profile *to, struct profile_copy *copy,
-                        const struct sample_list *list)
+static void add_samples(struct profile *to, const struct sample_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        add_run(to, copy, list->samples[i].thread, list->samples[i].run);
+        profile_add_run(to, list->samples[i].thread, &list->samples[i].run);
 }
 
-static void add_windows(struct profile *to, struct profile_copy *copy,
-                        const struct history *history)
+static void add_windows(struct profile *to, const struct history *history)
 {
     struct sample_list list = {0};
     for (size_t i = 0; i < history->count; i++) {
         window_decompress(&history->windows[i], &list);
-        add_samples(to, copy, &list);
+        add_samples(to, &list);
     }
     free(list.samples);
 }
 
-static void add_all(struct profile *to, struct profile_copy *copy, const struct history *history)
+static void add_totals(struct profile *to, const struct profile *totals)
 {
-    const struct profile *totals = history->totals;
-    if (totals)
-        profile_forget_times(to);
-    for (size_t t = 0; totals && t < totals->thread_count; t++)
+    if (!totals)
+        return;
+    profile_forget_times(to);
+    for (size_t t = 0; t < totals->thread_count; t++)
         for (size_t i = 0; i < totals->threads[t].run_count; i++)
-            add_run(to, copy, t, totals->threads[t].runs[i]);
-    add_windows(to, copy, history);
-    add_samples(to, copy, &history->open);
+            profile_add_run(to, t, &totals->threads[t].runs[i]);
 }
 
 static void free_windows(struct history *history)
@@ -72,21 +61,43 @@ void history_add(struct history *history, struct collector *collector, struct wi
     }
     while (history->totals->thread_count < collector->profile->thread_count)
         profile_add_thread(history->totals, NULL, 0, 0);
-    add_windows(history->totals, NULL, history);
+    add_windows(history->totals, history);
     free_windows(history);
 }
 
-struct profile *history_snapshot(const struct history *history, const struct collector *collector)
+/* Interning in order gives the same ids. */
+static struct profile *copy_tables(const struct profile *from)
 {
-    const struct profile *tables = collector->profile;
     struct profile_copy copy;
-    copy_begin(&copy, tables, profile_new(tables->traits));
+    copy_begin(&copy, from, profile_new(from->traits));
+    for (string_id id = 1; id < from->strings.count; id++)
+        copy_string(&copy, id);
     copy_header(&copy);
-    for (size_t t = 0; t < tables->thread_count; t++)
-        copy_thread(&copy, &tables->threads[t]);
-    add_all(copy.to, &copy, history);
+    for (frame_id id = 1; id < from->frame_count; id++)
+        copy_frame(&copy, id);
+    for (stack_id id = 1; id < from->stack_count; id++)
+        copy_stack(&copy, id);
+    for (size_t t = 0; t < from->thread_count; t++)
+        copy_thread(&copy, &from->threads[t]);
     copy_end(&copy);
     return copy.to;
+}
+
+struct profile *history_copy(const struct history *history, const struct collector *collector,
+                             struct history *copy)
+{
+    *copy = (struct history){0};
+    for (size_t i = 0; i < history->count; i++) {
+        struct window window = history->windows[i];
+        window.compressed = memcpy(must_malloc(window.size), window.compressed, window.size);
+        ARRAY_PUSH(copy->windows, copy->count, copy->capacity, window);
+    }
+    struct sample_list *open = &copy->open;
+    for (size_t i = 0; i < history->open.count; i++)
+        ARRAY_PUSH(open->samples, open->count, open->capacity, history->open.samples[i]);
+    struct profile *profile = copy_tables(collector->profile);
+    add_totals(profile, history->totals);
+    return profile;
 }
 
 /* Arrays that grow side by side would fragment the heap, which costs a third of their size. */
@@ -109,10 +120,12 @@ static void reserve_runs(struct profile *profile, const struct history *history)
     free(counts);
 }
 
-void history_join(struct history *history, struct collector *collector)
+void history_join(struct history *history, struct profile *profile)
 {
-    reserve_runs(collector->profile, history);
-    add_all(collector->profile, NULL, history);
+    add_totals(profile, history->totals);
+    reserve_runs(profile, history);
+    add_windows(profile, history);
+    add_samples(profile, &history->open);
     history_free(history);
 }
 

@@ -17,11 +17,13 @@ struct history {
 /* Takes over the collector's next window. */
 void history_add(struct history *history, struct collector *collector, struct window window);
 
-/* A new profile of all windows so far, which shares nothing with the collector. */
-NEVER_NULL struct profile *history_snapshot(const struct history *history,
-                                            const struct collector *collector);
-/* After the last window: puts all runs into the collector's profile, and frees the history. */
-void history_join(struct history *history, struct collector *collector);
+/* Copies the history, still compressed, and returns a profile for history_join() to complete with
+ * that copy. Neither shares anything with the collector, so another thread may do the joining. */
+NEVER_NULL struct profile *history_copy(const struct history *history,
+                                        const struct collector *collector, struct history *copy);
+/* Puts all runs into such a profile or, after the last window, into the collector's. Frees the
+ * history. */
+void history_join(struct history *history, struct profile *profile);
 
 void history_free(struct history *history);
 

@@ -15,7 +15,6 @@
 #include "gdb/gcore.h"
 #include "gdb/release.h"
 #include "record/engine_choice.h"
-#include "record/history.h"
 #include "record/metadata.h"
 #include "record/schedule.h"
 #include "record/seccomp_watch.h"
@@ -319,20 +318,19 @@ void recorder_note_failure(struct recorder *recorder, const struct error *error)
     free(text);
 }
 
-struct profile *recorder_snapshot(struct recorder *recorder, struct symbol_sources **sources)
+void recorder_copy(struct recorder *recorder, struct recording_copy *copy)
 {
     struct collector *collector = &recorder->collector;
     history_add(&recorder->history, collector, collector_close_window(collector));
-    struct profile *snapshot = history_snapshot(&recorder->history, collector);
-    snapshot->meta.duration = collector->round_end;
-    *sources = collector_symbol_sources(collector, snapshot);
-    return snapshot;
+    copy->profile = history_copy(&recorder->history, collector, &copy->history);
+    copy->profile->meta.duration = collector->round_end;
+    copy->sources = collector_symbol_sources(collector, copy->profile);
 }
 
 const struct profile *recorder_finish(struct recorder *recorder)
 {
     struct collector *collector = &recorder->collector;
-    history_join(&recorder->history, collector);
+    history_join(&recorder->history, collector->profile);
     metadata_note_cut_stacks(collector->profile, collector->max_depth);
     if (recorder_stops_whole_process(recorder))
         metadata_note_distortion(collector->profile);

@@ -3,6 +3,7 @@
 #define WALLPROF_RECORD_RECORDER_H
 
 #include "engine/engine.h"
+#include "record/history.h"
 
 struct record_options {
     const char *engine; /* NULL to choose one */
@@ -47,9 +48,16 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
 /* Has the profile say that it was cut short by this failure. */
 void recorder_note_failure(struct recorder *recorder, const struct error *error);
 
-/* For an observer: a copy of the samples so far, and what another thread needs to name them with
- * symbolizer_name() while the recorder is open. */
-struct profile *recorder_snapshot(struct recorder *recorder, struct symbol_sources **sources);
+/* The samples so far, for history_join() and then symbolizer_name(). Any thread may call those
+ * while the recorder is open. */
+struct recording_copy {
+    struct profile *profile;
+    struct history history;
+    struct symbol_sources *sources;
+};
+
+/* For an observer. */
+void recorder_copy(struct recorder *recorder, struct recording_copy *copy);
 
 /* Call it once, after recorder_run(). Returns the whole profile with its addresses not yet named,
  * which stays the recorder's. */

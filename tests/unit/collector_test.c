@@ -44,7 +44,7 @@ static const struct profile *finish(struct recording *recording)
 {
     struct collector *collector = &recording->collector;
     history_add(&recording->history, collector, collector_close_last_window(collector));
-    history_join(&recording->history, collector);
+    history_join(&recording->history, collector->profile);
     return collector->profile;
 }
 
@@ -143,7 +143,9 @@ static void joined_windows_hold_exactly_the_samples(void **state)
         if (random_below(&seed, 300) > 0)
             continue;
         close_window(recording);
-        struct profile *snapshot = history_snapshot(&recording->history, collector);
+        struct history copy;
+        struct profile *snapshot = history_copy(&recording->history, collector, &copy);
+        history_join(&copy, snapshot);
         assert_same_runs(snapshot, expected);
         profile_free(snapshot);
     }
@@ -170,12 +172,20 @@ static void a_wait_is_amended_after_a_window_has_closed(void **state)
 
 static void millions_of_changes_lose_their_order_and_no_sample(void **state)
 {
-    record(*state, 21000, 3);
-    const struct profile *profile = finish(*state);
+    struct recording *recording = *state;
+    record(recording, 21000, 3);
+    close_window(recording);
+    struct history history;
+    struct profile *copy = history_copy(&recording->history, &recording->collector, &history);
+    history_join(&history, copy);
+    const struct profile *profile = finish(recording);
     assert_false(profile->traits & HAS_TIMES);
     assert_int_equal(profile->threads[0].run_count, 3);
     assert_int_equal(profile_weight(profile), 2100000);
     assert_int_equal(profile->note_count, 1);
+    assert_same_runs(copy, profile);
+    assert_memory_equal(copy->stacks, profile->stacks, profile->stack_count * sizeof *copy->stacks);
+    profile_free(copy);
 }
 
 static void a_window_has_its_times_after_millions_of_changes(void **state)

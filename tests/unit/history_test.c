@@ -31,7 +31,7 @@ static void joined_runs_take_no_spare_room(void **state)
             history_add(&history, &collector, collector_close_window(&collector));
     }
     history_add(&history, &collector, collector_close_last_window(&collector));
-    history_join(&history, &collector);
+    history_join(&history, collector.profile);
 
     for (size_t t = 0; t < THREADS; t++) {
         assert_int_equal(collector.profile->threads[t].run_count, ROUNDS);
