@@ -173,6 +173,7 @@ assert_unharmed() {
     assert_has "$(<messages)" 'so using --engine native'
 }
 
+# bats test_tags=alone
 @test "so does one whose workers come later" {
     start_sensitive uring_worker
     count_harm
