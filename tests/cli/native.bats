@@ -276,6 +276,7 @@ GO
     assert_equal "$(ready_in out.data vdso.run vdso)" 50
 }
 
+# bats test_tags=alone
 @test "without the syscall file, each sleeper is stopped once" {
     need_x86_64
     start_quiet
@@ -337,6 +338,7 @@ GO
     assert_has "$output" '--engine gdb'
 }
 
+# bats test_tags=alone
 @test "libraries that take turns at one address keep their own names" {
     for name in one two; do
         cp "$(build_target scheduling_plugin.c -shared -fPIC "-DENTRY=via_$name")" "$name.so"
