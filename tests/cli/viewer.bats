@@ -152,6 +152,14 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     hang_up
 }
 
+@test "a SIGHUP that comes while it ends does not kill it" {
+    launch -i "$CEPH"
+    see "q quit"
+    # shellcheck disable=SC2016 # the inner shell expands it
+    sh -c 'while kill -HUP "$0"; do :; done' "$VIEWER" 2>/dev/null
+    ended 0
+}
+
 @test "it follows a resize, down to one cell and back" {
     launch -i "$CEPH"
     see "q quit"

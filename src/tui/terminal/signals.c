@@ -83,6 +83,9 @@ int signals_begin(void)
 void signals_end(void)
 {
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+    /* The shell may pass a hang-up on after the viewer has already seen the terminal go. */
+    if (old_actions[SIGHUP].sa_handler == SIG_DFL)
+        old_actions[SIGHUP].sa_handler = SIG_IGN;
     for (int number = 1; number < NSIG; number++)
         if (sigismember(&handled, number) == 1)
             sigaction(number, &old_actions[number], NULL);

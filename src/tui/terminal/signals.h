@@ -12,7 +12,7 @@ enum signal_event {
 
 /* Installs the handlers. Returns a descriptor that is readable when a signal has come, or -1. */
 int signals_begin(void);
-/* Puts back the handlers and the mask that were there. */
+/* Puts back the handlers and the mask that were there, but ignores a SIGHUP that would kill. */
 void signals_end(void);
 
 /* The events since the last call. */
