@@ -51,6 +51,9 @@ static bool may_be_newborn(const struct session *session, pid_t tid,
         return false;
     if (thread->sleeps < 2)
         return true;
+    /* gdb sends a SIGSTOP only to a thread that it has resumed, and so is past its first one. */
+    if (signals_have(thread->pending, SIGSTOP) && !tid_list_has(&session->signalled, tid))
+        return false;
     struct thread_syscall call;
     return tid != events_signalled_tid(&session->events) &&
            (!thread_read_syscall(session->config.pid, tid, &call) || call.number == SYSCALL_NONE ||
@@ -95,14 +98,6 @@ static void read_answer(struct session *session, const struct query *query, int6
         found->sigstop_holder = query->thread;
 }
 
-static bool is_listed(const struct tid_list *list, pid_t tid)
-{
-    for (size_t i = 0; i < list->count; i++)
-        if (list->ids[i] == tid)
-            return true;
-    return false;
-}
-
 /* Asking gdb is slow, so it is skipped if the thread that we signalled was reported with a SIGSTOP
  * and has none pending: that one was ours. */
 static bool has_unexpected_signal(const struct session *session, const struct gdb_thread *thread)
@@ -117,11 +112,13 @@ struct foreign_stops foreign_stops_find(struct session *session, const struct ti
 {
     struct query *queries = NULL;
     size_t count = 0, capacity = 0;
+    if (waiting->count == 0)
+        session->signalled.count = 0;
     session_learn_thread_ids(session);
     for (size_t i = 0; i < session->events.thread_count; i++) {
         const struct gdb_thread *thread = &session->events.threads[i];
         if (every_thread || has_unexpected_signal(session, thread) ||
-            is_listed(waiting, thread->tid)) {
+            tid_list_has(waiting, thread->tid)) {
             struct query query = {thread, ask_for_sender(session, thread)};
             ARRAY_PUSH(queries, count, capacity, query);
         }

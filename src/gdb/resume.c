@@ -56,11 +56,8 @@ static enum gdb_status run_alone(struct session *session, const struct gdb_threa
 static const struct gdb_thread *next_to_drain(const struct events *events,
                                               const struct tid_list *waiting)
 {
-    pid_t tid = waiting->ids[0];
-    for (size_t i = 0; i < waiting->count; i++)
-        if (waiting->ids[i] == events_signalled_tid(events))
-            tid = waiting->ids[i];
-    return events_thread_of(events, tid);
+    pid_t reported = events_signalled_tid(events);
+    return events_thread_of(events, tid_list_has(waiting, reported) ? reported : waiting->ids[0]);
 }
 
 /* Prepares for a detach: consumes the pending SIGSTOPs that we or gdb sent, and delivers one that

@@ -7,6 +7,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+bool tid_list_has(const struct tid_list *list, pid_t tid)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->ids[i] == tid)
+            return true;
+    return false;
+}
+
 bool process_list_threads(pid_t pid, struct tid_list *list)
 {
     list->count = 0;

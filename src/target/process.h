@@ -10,6 +10,8 @@ struct tid_list {
     size_t count, capacity;
 };
 
+bool tid_list_has(const struct tid_list *list, pid_t tid);
+
 /* Replaces the list with the process's threads, oldest first. False if the process is gone. */
 bool process_list_threads(pid_t pid, struct tid_list *list);
 
