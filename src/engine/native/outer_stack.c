@@ -130,6 +130,24 @@ static bool compare_later_copies(struct sampler *sampler, struct sampled_thread 
     }
 }
 
+/* Copies in a row also match while the thread has no CPU, but a sample shows that it has run. So
+ * a thread's first samples only test whether its outer frames change. False: take another. */
+static bool is_past_trial(struct sampler *sampler, struct sampled_thread *thread,
+                          struct comparison *comparison)
+{
+    struct outer_stack *outer = thread->perf.outer;
+    if (outer->has_differed || thread->perf.trial_samples == TRIAL_SAMPLES)
+        return true;
+    if (!compare(sampler, thread, &sampler->reader.snapshot, comparison))
+        return false;
+    thread->perf.trial_samples++;
+    outer->has_differed =
+        !comparison->matched ||
+        (*int_map_find(&outer->splice_points, comparison->point) & COUNT_MASK) == CONFLICTING;
+    comparison->matched = !outer->has_differed;
+    return outer->has_differed;
+}
+
 /* Whether the copy from before the sample covers this stack pointer. If not, the next will. */
 static bool is_covered(struct sampled_thread *thread, uint64_t sp)
 {
@@ -186,9 +204,10 @@ bool outer_stack_unwind(struct sampler *sampler, struct sampled_thread *thread,
         .exact = true,
     };
     copy_outer(thread, &sampler->reader.snapshot);
-    bool long_enough = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
-                       compare_later_copies(sampler, thread, &comparison);
-    if (!long_enough || !is_reliable(thread->perf.outer, &comparison))
+    bool is_final = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
+                    is_past_trial(sampler, thread, &comparison) &&
+                    compare_later_copies(sampler, thread, &comparison);
+    if (!is_final || !is_reliable(thread->perf.outer, &comparison))
         stack_reader_unwind(&sampler->reader, sample, &thread->plan);
-    return long_enough;
+    return is_final;
 }

@@ -8,6 +8,11 @@
 
 #include "engine/native/sampled_thread.h"
 
+enum {
+    /* A thread's first samples that need the outer stack are taken again. */
+    TRIAL_SAMPLES = 6
+};
+
 /* Before each sample is requested. It does nothing for most threads. */
 void outer_stack_prepare(struct sampled_thread *thread);
 

@@ -179,7 +179,7 @@ static bool commit_sample(struct sampler *sampler, struct sampled_thread *thread
     struct snapshot snapshot;
     user_stack_unpack(&sample->stack, &snapshot);
     if (!outer_stack_unwind(sampler, thread, &snapshot) &&
-        thread->perf.retries++ < MAX_COPY_ATTEMPTS)
+        thread->perf.retries++ < MAX_COPY_ATTEMPTS + TRIAL_SAMPLES)
         return false;
     struct activity activity = thread->activity;
     if (!(activity.stack = native_thread_intern_requested(sampler, thread)))

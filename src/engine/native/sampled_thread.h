@@ -25,7 +25,7 @@ struct perf_state {
     struct sched_stamp stamp; /* when it was last armed */
     bool kept_cpu;            /* since the event was armed before */
     int64_t latency;          /* of arming it, in nanoseconds */
-    unsigned retries;
+    unsigned retries, trial_samples;
     struct outer_stack *outer; /* NULL while the samples hold its whole stack */
 };
 
