@@ -104,15 +104,20 @@ static bool compare(struct sampler *sampler, struct sampled_thread *thread,
     return true;
 }
 
+/* The copies that have matched at a splice point that has been noted, or CONFLICTING. */
+static uint64_t matches_at(const struct outer_stack *outer, uint64_t point)
+{
+    return *int_map_find(&outer->splice_points, point) & COUNT_MASK;
+}
+
 static bool is_reliable(const struct outer_stack *outer, const struct comparison *comparison)
 {
-    const uint64_t *known = int_map_find(&outer->splice_points, comparison->point);
     return comparison->matched && outer->matches_in_a_row >= MATCHES_NEEDED &&
-           (comparison->exact || (*known & COUNT_MASK) == MATCHES_NEEDED);
+           (comparison->exact || matches_at(outer, comparison->point) == MATCHES_NEEDED);
 }
 
 /* A copy is not atomic and may be torn, so many must match. At first they are taken in a row; once
- * two have differed, one is taken for each sample. */
+ * two have differed, one is taken for each sample. False if another sample is needed. */
 static bool compare_later_copies(struct sampler *sampler, struct sampled_thread *thread,
                                  struct comparison *comparison)
 {
@@ -120,6 +125,14 @@ static bool compare_later_copies(struct sampler *sampler, struct sampled_thread 
     for (;; copy_outer(thread, &sampler->reader.snapshot)) {
         if (!compare(sampler, thread, &sampler->reader.snapshot, comparison))
             return false;
+        /* Copies in a row also match while the thread has no CPU. A new sample shows that it has
+         * run, so the copies of several samples must match first. */
+        if (!outer->has_differed && thread->perf.trial_samples < TRIAL_SAMPLES) {
+            thread->perf.trial_samples++;
+            comparison->matched &= matches_at(outer, comparison->point) != CONFLICTING;
+            if (comparison->matched)
+                return false;
+        }
         outer->has_differed |= !comparison->matched;
         outer->matches_in_a_row =
             comparison->matched
@@ -128,24 +141,6 @@ static bool compare_later_copies(struct sampler *sampler, struct sampled_thread 
         if (outer->has_differed || outer->matches_in_a_row == MATCHES_NEEDED)
             return true;
     }
-}
-
-/* Copies in a row also match while the thread has no CPU, but a sample shows that it has run. So
- * a thread's first samples only test whether its outer frames change. False: take another. */
-static bool is_past_trial(struct sampler *sampler, struct sampled_thread *thread,
-                          struct comparison *comparison)
-{
-    struct outer_stack *outer = thread->perf.outer;
-    if (outer->has_differed || thread->perf.trial_samples == TRIAL_SAMPLES)
-        return true;
-    if (!compare(sampler, thread, &sampler->reader.snapshot, comparison))
-        return false;
-    thread->perf.trial_samples++;
-    outer->has_differed =
-        !comparison->matched ||
-        (*int_map_find(&outer->splice_points, comparison->point) & COUNT_MASK) == CONFLICTING;
-    comparison->matched = !outer->has_differed;
-    return outer->has_differed;
 }
 
 /* Whether the copy from before the sample covers this stack pointer. If not, the next will. */
@@ -205,7 +200,6 @@ bool outer_stack_unwind(struct sampler *sampler, struct sampled_thread *thread,
     };
     copy_outer(thread, &sampler->reader.snapshot);
     bool is_final = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
-                    is_past_trial(sampler, thread, &comparison) &&
                     compare_later_copies(sampler, thread, &comparison);
     if (!is_final || !is_reliable(thread->perf.outer, &comparison))
         stack_reader_unwind(&sampler->reader, sample, &thread->plan);

@@ -9,7 +9,8 @@
 #include "engine/native/sampled_thread.h"
 
 enum {
-    /* A thread's first samples that need the outer stack are taken again. */
+    /* Of a thread's samples that need the outer stack, this many serve only to see whether it
+     * changes, and are taken again. */
     TRIAL_SAMPLES = 6
 };
 
