@@ -51,8 +51,8 @@ static bool may_be_newborn(const struct session *session, pid_t tid,
         return false;
     if (thread->sleeps < 2)
         return true;
-    /* gdb sends a SIGSTOP only to a thread that it has resumed, and so is past its first one. */
-    if (signals_have(thread->pending, SIGSTOP) && !tid_list_has(&session->signalled, tid))
+    /* A pending SIGSTOP that is not ours is gdb's, and gdb signals only threads it has resumed. */
+    if (signals_have(thread->pending, SIGSTOP) && !tid_list_has(&session->stops_sent, tid))
         return false;
     struct thread_syscall call;
     return tid != events_signalled_tid(&session->events) &&
@@ -113,7 +113,7 @@ struct foreign_stops foreign_stops_find(struct session *session, const struct ti
     struct query *queries = NULL;
     size_t count = 0, capacity = 0;
     if (waiting->count == 0)
-        session->signalled.count = 0;
+        session->stops_sent.count = 0; /* all of ours have been delivered */
     session_learn_thread_ids(session);
     for (size_t i = 0; i < session->events.thread_count; i++) {
         const struct gdb_thread *thread = &session->events.threads[i];

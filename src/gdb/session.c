@@ -38,7 +38,7 @@ void session_close(struct session *session)
     modules_forget(&session->modules);
     events_reset(&session->events);
     watchdog_end(session->watchdog);
-    free(session->signalled.ids);
+    free(session->stops_sent.ids);
 }
 
 static bool target_is_gone(const struct session *session)
@@ -104,9 +104,9 @@ enum gdb_status session_update_modules(struct session *session, struct error *er
 static bool send_stop(struct session *session, pid_t tid)
 {
     bool sent = syscall(SYS_tgkill, session->config.pid, tid, SIGSTOP) == 0;
-    struct tid_list *signalled = &session->signalled;
-    if (sent && !tid_list_has(signalled, tid))
-        ARRAY_PUSH(signalled->ids, signalled->count, signalled->capacity, tid);
+    struct tid_list *list = &session->stops_sent;
+    if (sent && !tid_list_has(list, tid))
+        ARRAY_PUSH(list->ids, list->count, list->capacity, tid);
     session->signalled_late |= watchdog_has_fired(session->watchdog);
     return sent;
 }

@@ -29,10 +29,10 @@ struct session {
     bool attached;
     bool resumed;      /* since the attach */
     bool user_stopped; /* someone else has stopped the target, which must stay so after a detach */
-    int64_t pause_start;       /* 0 while the target runs */
-    pid_t asked_to_stop;       /* the thread that we signalled for this pause, or 0 */
-    struct tid_list signalled; /* the threads that may have a SIGSTOP of ours pending */
-    bool signalled_late;       /* we sent a SIGSTOP after the watchdog had continued the target */
+    int64_t pause_start;        /* 0 while the target runs */
+    pid_t asked_to_stop;        /* the thread that we signalled for this pause, or 0 */
+    struct tid_list stops_sent; /* the threads that may have a SIGSTOP of ours pending */
+    bool signalled_late;        /* we sent a SIGSTOP after the watchdog had continued the target */
     bool warned_of_workers;
     int64_t forks_since;  /* when `events.forks` was last reset */
     int64_t detach_until; /* every pause until then ends in a detach */
