@@ -126,6 +126,12 @@ void copy_header(struct profile_copy *copy)
         profile_add_note(copy->to, from->notes[i].kind, profile_text(from, from->notes[i].text));
     for (process_index process = 1; process < from->process_count; process++)
         copy_process(copy, process);
+    for (size_t i = 0; i < from->title_count; i++) {
+        struct process_title title = from->titles[i];
+        title.process = copy_process(copy, title.process);
+        title.text = copy_string(copy, title.text);
+        ARRAY_PUSH(copy->to->titles, copy->to->title_count, copy->to->title_capacity, title);
+    }
     for (module_id module = 1; module < from->module_count; module++)
         copy_module(copy, module);
 }

@@ -38,7 +38,7 @@ stack_id copy_stack(struct profile_copy *copy, stack_id stack);
 
 struct activity copy_activity(struct profile_copy *copy, const struct activity *activity);
 
-/* Copies the unit, metadata, notes, processes and modules. */
+/* Copies the unit, metadata, notes, processes, titles and modules. */
 void copy_header(struct profile_copy *copy);
 /* Appends the thread without its runs, and returns its index in `to`. */
 size_t copy_thread(struct profile_copy *copy, const struct thread *thread);

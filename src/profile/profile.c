@@ -27,6 +27,7 @@ void profile_free(struct profile *profile)
     free(profile->frames);
     free(profile->modules);
     free(profile->processes);
+    free(profile->titles);
     free(profile->notes);
     strings_free(&profile->strings);
     id_index_free(&profile->process_lookup);

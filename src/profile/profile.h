@@ -29,9 +29,18 @@ typedef uint32_t stack_id;
 struct process {
     int32_t pid, parent;
     string_id name;
-    string_id title; /* its command line, as it last showed it */
+    string_id title; /* its command line; of several, the one that it showed longest */
+    bool retitled;   /* it wrote that itself, as in "postgres: checkpointer" */
     /* Microseconds since the profile began; 0 if it is older than the profile, or outlived it. */
     int64_t start, end;
+    int64_t cpu_time; /* microseconds that it ran during the profile, by the kernel's count */
+};
+
+/* One of the command lines of a process that showed several, by exec or by writing a title. */
+struct process_title {
+    process_index process;
+    string_id text;
+    int64_t time; /* microseconds, in all */
 };
 
 /* An executable or library. */
@@ -92,6 +101,9 @@ enum wait_kind {
 enum wait_flag {
     WAIT_TIMED = 1 << 0,
     WAIT_PEER_EXITED = 1 << 1,
+    /* The object is in shared memory: it is the same in all processes, and the peer may be in
+     * another. Otherwise each process has its own, even at the same address. */
+    WAIT_SHARED = 1 << 2,
 };
 
 /* What a thread waits on. What its peer did meanwhile is in that thread's own runs. */
@@ -201,6 +213,8 @@ struct profile {
     struct string_table strings;
     struct process *processes;
     size_t process_count, process_capacity;
+    struct process_title *titles; /* from index 0, in no order */
+    size_t title_count, title_capacity;
     struct module *modules;
     size_t module_count, module_capacity;
     struct frame *frames;
@@ -231,6 +245,11 @@ static inline const char *profile_text(const struct profile *profile, string_id 
 
 /* Processes with the same pid and start are one; the first given is kept. 0 without a pid. */
 process_index profile_process(struct profile *profile, const struct process *process);
+/* What a process is called: its title if it wrote one, or else its name. */
+static inline string_id process_label(const struct process *process)
+{
+    return process->retitled ? process->title : process->name;
+}
 /* Modules with the same path and build id are one; the first mapping given is kept. */
 module_id profile_module(struct profile *profile, const struct module *module);
 frame_id profile_frame(struct profile *profile, const struct frame *frame);

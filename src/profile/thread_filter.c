@@ -15,9 +15,19 @@ static bool any_item_within(const char *list, const char *name)
     return false;
 }
 
+bool thread_filter_accepts_names(const struct thread_filter *filter, const char *const *names,
+                                 size_t count)
+{
+    bool matched = !filter->match || !*filter->match;
+    for (size_t i = 0; i < count; i++) {
+        if (filter->exclude && any_item_within(filter->exclude, names[i]))
+            return false;
+        matched = matched || any_item_within(filter->match, names[i]);
+    }
+    return matched;
+}
+
 bool thread_filter_accepts(const struct thread_filter *filter, const char *name)
 {
-    if (filter->match && *filter->match && !any_item_within(filter->match, name))
-        return false;
-    return !filter->exclude || !any_item_within(filter->exclude, name);
+    return thread_filter_accepts_names(filter, &name, 1);
 }

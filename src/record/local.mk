@@ -6,6 +6,7 @@ libwallprof_a_SOURCES += \
 	src/record/metadata.c src/record/metadata.h \
 	src/record/recorder.c src/record/recorder.h \
 	src/record/schedule.c src/record/schedule.h \
-	src/record/seccomp_watch.c src/record/seccomp_watch.h
+	src/record/seccomp_watch.c src/record/seccomp_watch.h \
+	src/record/selection.h
 UNIT_TESTS += tests/unit/history_test
 UNIT_TESTS += tests/unit/schedule_test

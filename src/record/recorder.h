@@ -4,9 +4,11 @@
 
 #include "engine/engine.h"
 #include "record/history.h"
+#include "record/selection.h"
 
 struct record_options {
     const char *engine; /* NULL to choose one */
+    struct selection selection;
     struct engine_config config;
     struct thread_filter threads;
     uint64_t samples; /* 0 for no limit */

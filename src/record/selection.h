@@ -1,0 +1,29 @@
+/* The processes that the user asks for. */
+#ifndef WALLPROF_RECORD_SELECTION_H
+#define WALLPROF_RECORD_SELECTION_H
+
+#include "base/error.h"
+#include "target/process.h"
+
+/* A process is selected if any member selects it. */
+struct selection {
+    struct tid_list pids; /* those that have these numbers at the start; no two alike */
+    const char **names;   /* every process of one of these names, present and future */
+    size_t name_count, name_capacity;
+    const char *cgroup; /* the folder of a control group; with those below it. Or NULL */
+    bool children;      /* the descendants of all of those, present and future */
+};
+
+/* Whether it can never be more than one process. */
+static inline bool selection_is_one_pid(const struct selection *selection)
+{
+    return selection->pids.count == 1 && !selection->name_count && !selection->cgroup &&
+           !selection->children;
+}
+
+/* Replaces the list with the processes that are selected now, without their descendants: the pids
+ * as given, then the others, oldest first. wallprof is never among the others. Fails if a name or
+ * the control group has no process. */
+bool selection_find(const struct selection *selection, struct tid_list *found, struct error *error);
+
+#endif
