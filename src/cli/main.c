@@ -60,6 +60,9 @@ static void fill_record_defaults(const struct option_parser *parser)
     struct options *options = parser->options;
     struct record_options *record = &options->record;
     record->shares_terminal = options->command != NULL;
+    record->asks_for_gdb = options_asking_for_gdb(options) != NULL;
+    if (options->command && !parser->children_given)
+        record->selection.children = !record->asks_for_gdb;
     if (!record->samples && !record->duration && !options->command)
         record->samples = DEFAULT_SAMPLES;
     if (record->max_pause <= 0 && !parser->interval_given)

@@ -78,11 +78,52 @@ static void parse_file_name(struct option_parser *parser, const char *value)
     parse_text(parser, not_empty(parser, value, "a file's name"));
 }
 
+static void add_pid(struct option_parser *parser, const char *text)
+{
+    struct record_options *record = &parser->options->record;
+    struct tid_list *pids = &record->selection.pids;
+    pid_t pid = (pid_t)whole_number(parser, text, 1, INT_MAX);
+    if (!tid_list_has(pids, pid))
+        ARRAY_PUSH(pids->ids, pids->count, pids->capacity, pid);
+    record->config.pid = pids->ids[0];
+}
+
+/* `text` is numbers with white space between them, as pidof and pgrep print, or one name. */
+static void add_processes(struct option_parser *parser, char *text)
+{
+    static const char space[] = " \t\n";
+    struct selection *selection = &parser->options->record.selection;
+    text += strspn(text, space);
+    if (!*text)
+        REFUSE(parser, "--pid takes pids or names with commas between them, not an empty one");
+    if (*text != '-' && text[strspn(text, "0123456789+. \t\n")]) {
+        ARRAY_PUSH(selection->names, selection->name_count, selection->name_capacity, text);
+        return;
+    }
+    for (const char *word; (word = strsep(&text, space));)
+        if (*word)
+            add_pid(parser, word);
+}
+
 static void parse_pid(struct option_parser *parser, const char *value)
 {
-    if (parser->options->record.config.pid)
-        REFUSE(parser, "-p takes one process; record each, and merge the files with -i");
-    parser->options->record.config.pid = (pid_t)whole_number(parser, value, 1, INT_MAX);
+    for (char *rest = options_keep(parser->options, must_strdup(value)); rest;)
+        add_processes(parser, strsep(&rest, ","));
+}
+
+static void parse_children(struct option_parser *parser, const char *value)
+{
+    (void)value;
+    parser->options->record.selection.children = strcmp(parser->row->name, "children") == 0;
+    parser->children_given = true;
+}
+
+static void parse_cgroup(struct option_parser *parser, const char *value)
+{
+    struct selection *selection = &parser->options->record.selection;
+    if (selection->cgroup)
+        REFUSE(parser, "--cgroup takes one control group; give the one above them both");
+    selection->cgroup = not_empty(parser, value, "a control group's path");
 }
 
 static void parse_input(struct option_parser *parser, const char *value)
@@ -188,7 +229,15 @@ static void parse_max_width(struct option_parser *parser, const char *value)
 
 const struct option_row option_table[] = {
     {.help = "What to profile:"},
-    {"pid", 'p', "PID", FORWARDED, CALL(parse_pid), "Sample every thread of this process"},
+    {"pid", 'p', "PID|NAME", FORWARDED, CALL(parse_pid),
+     "Sample every thread of this process, or of every process of exactly this name; for several, "
+     "repeat it or use commas"},
+    {"children", 0, NULL, FORWARDED | RECORD_ONLY, CALL(parse_children),
+     "Their descendants too, present and future (the default for a COMMAND, except with gdb)"},
+    {"no-children", 0, NULL, FORWARDED | RECORD_ONLY, CALL(parse_children),
+     "Leave the descendants out"},
+    {"cgroup", 0, "PATH", FORWARDED | RECORD_ONLY, CALL(parse_cgroup),
+     "Sample every process in this control group and below it"},
     {"input", 'i', "FILE", 0, CALL(parse_input),
      "Read a saved profile, a bundle, a core, a gdb, eu-stack or perf log, or folded stacks "
      "(- is stdin); several are merged"},

@@ -19,7 +19,7 @@ struct option_parser {
     struct argp_state *state;
     const struct option_row *row; /* of the option at hand */
     const char *record_only;      /* the name of the last RECORD_ONLY option, or NULL */
-    bool interval_given, width_given;
+    bool interval_given, width_given, children_given;
 };
 
 struct range {

@@ -14,7 +14,32 @@ void options_free(const struct options *options)
     for (size_t i = 0; i < options->forwarded_count; i++)
         free(options->forwarded[i]);
     free(options->forwarded);
+    for (size_t i = 0; i < options->kept_count; i++)
+        free(options->kept[i]);
+    free(options->kept);
     free(options->invocation);
+    free(options->record.selection.pids.ids);
+    free(options->record.selection.names);
+}
+
+char *options_keep(struct options *options, char *text)
+{
+    ARRAY_PUSH(options->kept, options->kept_count, options->kept_capacity, text);
+    return text;
+}
+
+const char *options_asking_for_gdb(const struct options *options)
+{
+    const struct record_options *record = &options->record;
+    if (record->config.server)
+        return "--remote";
+    if (record->engine)
+        return strcmp(record->engine, "gdb") == 0 ? "--engine gdb" : NULL;
+    if (record->config.detach_between_samples)
+        return "-d";
+    if (record->config.gdb_path)
+        return "-g";
+    return record->max_pause > 0 ? "--max-pause" : NULL;
 }
 
 char *options_core_path(const struct options *options, pid_t pid)
@@ -28,25 +53,47 @@ static bool check_source(const struct options *options, const char *record_only,
                          struct error *error)
 {
     const struct engine_config *config = &options->record.config;
-    if (options->input_count && config->pid)
+    const struct selection *selection = &options->record.selection;
+    bool has_p = selection->pids.count || selection->name_count;
+    bool selects = has_p || selection->cgroup;
+    if (options->input_count && has_p)
         return error_set(error, "-p records and -i reads: give one or the other");
     if (options->input_count && record_only)
         return error_set(error, "--%s is for recording, and does not go with -i", record_only);
-    if (options->command && (options->input_count || config->pid))
+    if (options->command && (options->input_count || selects))
         return error_set(error, "give a command after --, or %s, but not both",
-                         config->pid ? "-p" : "-i");
+                         has_p ? "-p" : (selects ? "--cgroup" : "-i"));
     if (options->command && (options->via || config->server))
         return error_set(error, "a command starts here; --via and --remote take a running process");
     if (options->via && config->server)
         return error_set(error, "--via and --remote are two ways to a process: give one");
-    if (options->via && !config->pid)
+    if (options->via && !selects)
         return error_set(error, "--via needs -p, with the pid that the process has over there");
     if (config->sysroot && !options->via && !config->server && !options->input_count)
         return error_set(error, "--sysroot goes with --remote, --via, or -i of a core");
-    if (!options->input_count && !config->pid && !options->command && !config->server)
+    if (!options->input_count && !selects && !options->command && !config->server)
         return error_set(error,
                          "give a process with -p PID, a file with -i FILE, or a command after --");
     return true;
+}
+
+/* Whether a name has one match shows only later. */
+static bool check_gdb_has_one_process(const struct options *options, struct error *error)
+{
+    const struct selection *selection = &options->record.selection;
+    const char *gdb = options_asking_for_gdb(options);
+    const char *several = selection->children ? "--children"
+                          : selection->cgroup ? "--cgroup"
+                          : selection->pids.count > 1 || selection->name_count > 1
+                              ? "several after -p"
+                              : NULL;
+    if (options->record.config.server && (several || selection->name_count))
+        return error_set(error, "--remote takes one process by its pid, so not %s; --via can",
+                         several ? several : "a name");
+    if (!gdb || !several)
+        return true;
+    return error_set(error, "gdb records one process, so %s does not go with %s: %s", gdb, several,
+                     strcmp(gdb, "-g") == 0 ? "add --engine native" : "leave one of them out");
 }
 
 static bool check_recording(const struct options *options, struct error *error)
@@ -109,5 +156,6 @@ bool options_check_conflicts(const struct options *options, const char *record_o
                              struct error *error)
 {
     return check_source(options, record_only, error) && check_recording(options, error) &&
-           check_files(options, error) && view_check_options(&options->view, error);
+           check_gdb_has_one_process(options, error) && check_files(options, error) &&
+           view_check_options(&options->view, error);
 }

@@ -20,6 +20,8 @@ struct options {
     /* The options that the remote wallprof of --via needs, in their long form. These are owned. */
     char **forwarded;
     size_t forwarded_count, forwarded_capacity;
+    char **kept; /* see options_keep() */
+    size_t kept_count, kept_capacity;
     char *invocation; /* the whole command line, quoted for a shell; owned */
 
     struct record_options record;
@@ -41,6 +43,13 @@ struct options {
 };
 
 void options_free(const struct options *options);
+
+/* Has options_free() free `text`, and returns it. */
+char *options_keep(struct options *options, char *text);
+
+/* The option that asks for the gdb engine, such as "-d"; or NULL. Call it before the default of
+ * --max-pause is filled in. */
+const char *options_asking_for_gdb(const struct options *options);
 
 /* The path for that process's core, which the caller frees. NULL if there is to be no core, or one
  * only inside a bundle. */

@@ -13,6 +13,7 @@
 #include "record/engine_choice.h"
 #include "report/locks.h"
 #include "target/access.h"
+#include "target/cgroup.h"
 #include "via/server.h"
 
 /* Each step below reports its own failure, and sets `failed`. */
@@ -20,6 +21,7 @@ struct recording {
     const struct options *options;
     struct record_options record; /* gains the pid and the engine once these are known */
     struct output output;
+    char *cgroup;      /* the folder that the selection holds */
     char *core_path;   /* NULL without --gcore */
     char *live_output; /* where --live saves if there is no -o */
     struct profile *profile;
@@ -48,6 +50,17 @@ static void set_pid(struct recording *recording, pid_t pid)
     recording->core_path = options_core_path(options, pid);
 }
 
+static bool check_selection(struct recording *recording, struct error *error)
+{
+    struct selection *selection = &recording->record.selection;
+    if (selection->cgroup) {
+        selection->cgroup = recording->cgroup = cgroup_find_folder(selection->cgroup, error);
+        return selection->cgroup != NULL;
+    }
+    return !selection_is_one_pid(selection) || recording->record.config.server ||
+           access_check(selection->pids.ids[0], error);
+}
+
 /* Finds what can be found wrong without touching the target. */
 static bool recording_prepare(struct recording *recording)
 {
@@ -58,7 +71,7 @@ static bool recording_prepare(struct recording *recording)
     bool ready = (!recording->options->live || live_check(&error)) &&
                  output_check(&recording->output, &error) &&
                  output_load_base(&recording->output, &error) &&
-                 (!config->pid || config->server || access_check(config->pid, &error)) &&
+                 check_selection(recording, &error) &&
                  (!recording->core_path || core_check(config, recording->core_path, &error));
     return ready || recording_fail(recording, &error);
 }
@@ -251,6 +264,7 @@ static int recording_finish(struct recording *recording, int status)
     output_free(&recording->output);
     free(recording->core_path);
     free(recording->live_output);
+    free(recording->cgroup);
     return status;
 }
 
@@ -275,6 +289,7 @@ static bool start_command(struct recording *recording, struct command *command,
     if (strcmp(engine->name, "gdb") != 0)
         record->engine = engine->name;
     record->config.pid = command->pid;
+    record->selection.pids = (struct tid_list){.ids = &command->pid, .count = 1};
     return true;
 }
 

@@ -4,9 +4,10 @@ libwallprof_a_SOURCES += \
 	src/record/engine_choice.c src/record/engine_choice.h \
 	src/record/history.c src/record/history.h \
 	src/record/metadata.c src/record/metadata.h \
+	src/record/near_names.c src/record/near_names.h \
 	src/record/recorder.c src/record/recorder.h \
 	src/record/schedule.c src/record/schedule.h \
 	src/record/seccomp_watch.c src/record/seccomp_watch.h \
-	src/record/selection.h
+	src/record/selection.c src/record/selection.h
 UNIT_TESTS += tests/unit/history_test
 UNIT_TESTS += tests/unit/schedule_test

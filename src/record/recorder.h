@@ -8,6 +8,7 @@
 
 struct record_options {
     const char *engine; /* NULL to choose one */
+    bool asks_for_gdb;  /* by its name, or by one of its options: -g, -d, --max-pause, --remote */
     struct selection selection;
     struct engine_config config;
     struct thread_filter threads;

@@ -21,9 +21,16 @@ static inline bool selection_is_one_pid(const struct selection *selection)
            !selection->children;
 }
 
+/* Whether the process has exactly one of the names. `comm` is its name in /proc, which the kernel
+ * may have cut; only then is anything read. */
+bool selection_has_name(const struct selection *selection, pid_t pid, const char *comm);
+
+/* Whether it is this wallprof or a helper that it has forked, or the --via server that runs it. */
+bool selection_is_wallprof(pid_t pid);
+
 /* Replaces the list with the processes that are selected now, without their descendants: the pids
- * as given, then the others, oldest first. wallprof is never among the others. Fails if a name or
- * the control group has no process. */
+ * as given, then the others, oldest first. The others are never zombies, kernel threads or
+ * wallprof. Fails if a name or the control group has no process. */
 bool selection_find(const struct selection *selection, struct tid_list *found, struct error *error);
 
 #endif

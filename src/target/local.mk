@@ -1,6 +1,7 @@
 # What /proc says of a process, and why an attach would fail.
 libwallprof_a_SOURCES += \
 	src/target/access.c src/target/access.h \
+	src/target/cgroup.c src/target/cgroup.h \
 	src/target/core_size.c src/target/core_size.h \
 	src/target/free_memory.c src/target/free_memory.h \
 	src/target/freezer.c src/target/freezer.h \

@@ -41,7 +41,7 @@ completions() {
 @test "wrong usage exits 2 and names the mistake" {
     refuses "-p PID"
     refuses "one or the other" -p 1 -i file
-    refuses "--pid takes a whole number" -p abc
+    refuses "--pid takes a whole number" -p 1.5
     refuses "--pid takes a whole number" -p 0
     refuses "--samples takes a whole number" -p 1 -n 1.5
     refuses "--sleep takes a number of seconds" -p 1 -s -1

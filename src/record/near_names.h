@@ -1,0 +1,15 @@
+/* The error for a process name that matches nothing. */
+#ifndef WALLPROF_RECORD_NEAR_NAMES_H
+#define WALLPROF_RECORD_NEAR_NAMES_H
+
+#include "base/error.h"
+#include "target/process.h"
+
+enum {
+    COMM_LENGTH = 15 /* the kernel keeps this much of a name */
+};
+
+/* Sets the error, with the names among `processes` that the user may have meant. Returns false. */
+bool near_names_explain(const char *name, const struct tid_list *processes, struct error *error);
+
+#endif
