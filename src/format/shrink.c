@@ -70,7 +70,7 @@ static bool fits(const struct profile *profile, bool is_exact, struct error *err
     free(stack_depths(profile, &deepest));
     if (deepest > LIMIT_DEPTH || profile->note_count > LIMIT_NOTES || size.end > LIMIT_INTEGER ||
         profile->process_count - 1 > LIMIT_THREADS || profile->strings.count >= LIMIT_NAMES ||
-        size.activities > LIMIT_NODES)
+        size.activities > LIMIT_NODES || profile->title_count > LIMIT_TITLES)
         return error_set(error, "past one of wallprof's limits");
     return limit_check(&size.usage, &as_read, error);
 }
@@ -263,6 +263,7 @@ static void merge_short_threads(struct profile **profile, size_t keep)
     struct int_map pools = {0};
     struct profile_copy copy;
     from.process_count = 1;
+    from.title_count = 0;
     copy_begin(&copy, &from, profile_new(from.traits));
     copy_header(&copy);
     for (size_t t = 0; t < from.thread_count; t++) {
@@ -287,8 +288,31 @@ static void drop_unused_processes(struct profile **profile)
 {
     struct profile from = **profile;
     from.process_count = 1;
+    from.title_count = 0;
     replace(profile, compact(&from, false));
     tell_loss(*profile, "the processes without a thread were left out");
+}
+
+static size_t text_length(const struct profile *profile, string_id text)
+{
+    return profile->strings.entries[text].length;
+}
+
+/* Only if they take a good part of a limit. A title that a process is called by stays. */
+static void drop_command_lines(struct profile *profile)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < profile->title_count; i++)
+        bytes += text_length(profile, profile->titles[i].text);
+    for (size_t i = 1; i < profile->process_count; i++)
+        bytes += text_length(profile, profile->processes[i].title);
+    if (bytes < LIMIT_PROFILE_BYTES / 8 && profile->title_count <= LIMIT_TITLES / 2)
+        return;
+    profile->title_count = 0;
+    for (size_t i = 1; i < profile->process_count; i++)
+        if (!profile->processes[i].retitled)
+            profile->processes[i].title = 0;
+    tell_loss(profile, "the command lines of processes were left out");
 }
 
 /* The limits that one cut each is sure to meet. */
@@ -302,6 +326,7 @@ static struct profile *cut_outliers(const struct profile *original)
     }
     if (has_bad_times)
         tell_loss(profile, TIMES_LOSS);
+    drop_command_lines(profile);
     cut_texts(profile);
     cut_deep_stacks(profile);
     if (profile->thread_count > LIMIT_THREADS)

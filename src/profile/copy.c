@@ -40,6 +40,8 @@ process_index copy_process(struct profile_copy *copy, process_index process)
     struct process moved = copy->from->processes[process];
     moved.name = copy_string(copy, moved.name);
     moved.title = copy_string(copy, moved.title);
+    moved.host = copy_string(copy, moved.host);
+    moved.group = copy_string(copy, moved.group);
     moved.start = delayed(copy, moved.start);
     moved.end = delayed(copy, moved.end);
     return profile_process(copy->to, &moved);
@@ -143,6 +145,7 @@ size_t copy_thread(struct profile_copy *copy, const struct thread *thread)
     copy->to->threads[index].process = copy_process(copy, thread->process);
     copy->to->threads[index].number = thread->number;
     copy->to->threads[index].members = thread->members;
+    copy->to->threads[index].input = thread->input;
     copy->to->threads[index].woke_after = delayed(copy, thread->woke_after);
     return index;
 }

@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct profile *profile_new(uint32_t traits)
 {
@@ -47,17 +48,38 @@ process_index profile_process(struct profile *profile, const struct process *pro
 {
     if (!process->pid)
         return 0;
-    uint64_t hash = hash_mix((uint32_t)process->pid, (uint64_t)process->start);
+    uint64_t hash =
+        hash_mix(pair(process->input, (uint32_t)process->pid), (uint64_t)process->start);
     struct id_search search = id_index_search(&profile->process_lookup, hash);
     for (process_index id; (id = id_index_next(&profile->process_lookup, &search));)
         if (profile->processes[id].pid == process->pid &&
-            profile->processes[id].start == process->start)
+            profile->processes[id].start == process->start &&
+            profile->processes[id].input == process->input)
             return id;
     process_index id = (process_index)profile->process_count;
     struct process copy = *process;
     ARRAY_PUSH(profile->processes, profile->process_count, profile->process_capacity, copy);
     id_index_add(&profile->process_lookup, hash, id);
     return id;
+}
+
+static int compare_titles(const void *left, const void *right, void *profile)
+{
+    const struct process_title *a = left, *b = right;
+    if (a->process != b->process)
+        return a->process < b->process ? -1 : 1;
+    if (a->time != b->time)
+        return a->time > b->time ? -1 : 1;
+    return strcmp(profile_text(profile, a->text), profile_text(profile, b->text));
+}
+
+struct process_title *profile_sorted_titles(const struct profile *profile)
+{
+    struct process_title *titles = must_calloc(profile->title_count + 1, sizeof *titles);
+    for (size_t i = 0; i < profile->title_count; i++)
+        titles[i] = profile->titles[i];
+    qsort_r(titles, profile->title_count, sizeof *titles, compare_titles, (void *)profile);
+    return titles;
 }
 
 module_id profile_module(struct profile *profile, const struct module *module)

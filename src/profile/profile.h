@@ -34,6 +34,14 @@ struct process {
     /* Microseconds since the profile began; 0 if it is older than the profile, or outlived it. */
     int64_t start, end;
     int64_t cpu_time; /* microseconds that it ran during the profile, by the kernel's count */
+
+    /* Only in a merge: the first input that had it, from 0; and its host, if hosts differ. */
+    uint32_t input;
+    string_id host;
+    /* Only where --group has given it the threads of like processes: how many it then stands for,
+     * and what they are called. */
+    uint32_t members;
+    string_id group;
 };
 
 /* One of the command lines of a process that showed several, by exec or by writing a title. */
@@ -144,6 +152,7 @@ struct thread {
     process_index process; /* or 0 */
     int32_t tid;           /* or 0 */
     uint32_t members;      /* threads merged into this one; 1 for a real thread */
+    uint32_t input;        /* in a merge: the recording that it is from, counted from 0 */
     /* The last time after which it is known to have woken from a wait, though it may have gone back
      * to the same one before the next sample; in microseconds, as runs have them. Or 0. */
     int64_t woke_after;
@@ -243,13 +252,16 @@ static inline const char *profile_text(const struct profile *profile, string_id 
     return strings_text(&profile->strings, id);
 }
 
-/* Processes with the same pid and start are one; the first given is kept. 0 without a pid. */
+/* Processes with the same pid, start and input are one; the first given is kept. 0 without a pid.
+ */
 process_index profile_process(struct profile *profile, const struct process *process);
 /* What a process is called: its title if it wrote one, or else its name. */
 static inline string_id process_label(const struct process *process)
 {
     return process->retitled ? process->title : process->name;
 }
+/* A copy of the `title_count` titles, by process, longest shown first. The caller frees it. */
+struct process_title *profile_sorted_titles(const struct profile *profile);
 /* Modules with the same path and build id are one; the first mapping given is kept. */
 module_id profile_module(struct profile *profile, const struct module *module);
 frame_id profile_frame(struct profile *profile, const struct frame *frame);

@@ -67,6 +67,12 @@ static inline process_index random_process(struct profile *profile, uint64_t see
     process.title = random_name(profile, &seed, NAMES_HOSTILE);
     process.start = random_below(&seed, 3);
     process.end = random_below(&seed, 2) * 9L;
+    process.retitled = random_below(&seed, 2);
+    process.cpu_time = random_below(&seed, 1000);
+    process.input = random_below(&seed, 2);
+    process.host = random_name(profile, &seed, NAMES_HOSTILE);
+    process.members = random_below(&seed, 3);
+    process.group = random_name(profile, &seed, NAMES_HOSTILE);
     return profile_process(profile, &process);
 }
 
@@ -94,7 +100,7 @@ static inline void random_thread(struct profile *profile, uint64_t *seed, enum n
         run.activity.wait.object = profile->stacks[root].frame;
         run.activity.wait.kind = (uint16_t)(root ? WAIT_FUTEX + left % 3 : WAIT_NONE);
         run.activity.wait.peer = (int32_t)random_below(seed, INT32_MAX);
-        run.activity.wait.flags = (uint16_t)random_below(seed, 2 * WAIT_PEER_EXITED);
+        run.activity.wait.flags = (uint16_t)random_below(seed, 2 * WAIT_SHARED);
         run.start = now + random_below(seed, 2);
         run.duration = random_below(seed, UINT32_MAX);
         now = run.start + run.duration;

@@ -21,6 +21,7 @@ uint64_t limit_memory(const struct limit_usage *usage, const struct profile *pro
     size_t run_size = profile->traits & HAS_TIMES ? sizeof(struct run) : INDEXED_SIZE(struct run);
     return usage->reader_bytes + usage->string_bytes + usage->run_count * run_size +
            profile->strings.count * INDEXED_SIZE(struct string_entry) +
+           profile->title_count * sizeof(struct process_title) +
            profile->module_count * INDEXED_SIZE(struct module) +
            profile->frame_count * INDEXED_SIZE(struct frame) +
            profile->stack_count * INDEXED_SIZE(struct stack) +

@@ -34,6 +34,7 @@ enum {
     LIMIT_BACKTRACES = 500000,      /* distinct ones, from gdb or eu-stack */
     LIMIT_PERF_TIMED_RUNS = 500000, /* past this, the times are dropped and the stacks kept */
     LIMIT_THREADS = 1000000,        /* and as many processes */
+    LIMIT_TITLES = 1000000,         /* of all processes that showed several */
     LIMIT_NODES = 8000000,          /* distinct stacks, with those of the callers */
     LIMIT_NOTES = 1000,
     LIMIT_EARLY_JSON_BYTES = 256 << 20, /* members that come before those they refer to */

@@ -145,6 +145,7 @@ static int64_t read_value(struct loader *loader, enum field_type type)
     case FIELD_STATE:
         return read_state(cursor);
     case FIELD_FLAG:
+    case FIELD_BOOL:
         return cursor_boolean(cursor);
     case FIELD_UINT32:
         return cursor_integer(cursor, 0, UINT32_MAX);
@@ -234,14 +235,36 @@ static void read_note(struct loader *loader)
     check_count(loader, loader->profile->note_count, LIMIT_NOTES, "notes");
 }
 
+static void read_titles(struct loader *loader)
+{
+    struct profile *profile = loader->profile;
+    for (cursor_enter(&loader->cursor, '['); cursor_next_item(&loader->cursor);) {
+        struct process_title title = {0};
+        read_record(loader, title_fields, &title);
+        ARRAY_PUSH(profile->titles, profile->title_count, profile->title_capacity, title);
+        check_count(loader, profile->title_count, LIMIT_TITLES, "titles of processes");
+    }
+}
+
 static void read_process(struct loader *loader)
 {
     struct process process = {0};
-    read_record(loader, process_fields, &process);
+    size_t first_title = loader->profile->title_count;
+    cursor_enter(&loader->cursor, '{');
+    for (const char *key; (key = cursor_next_key(&loader->cursor));) {
+        if (strcmp(key, "titles") == 0)
+            read_titles(loader);
+        else
+            read_field(loader, process_fields, key, &process);
+    }
     /* Its threads may have come first. */
     process_index index = profile_process(loader->profile, &process);
     if (index)
         loader->profile->processes[index] = process;
+    else
+        loader->profile->title_count = first_title;
+    for (size_t i = first_title; i < loader->profile->title_count; i++)
+        loader->profile->titles[i].process = index;
     check_count(loader, loader->profile->process_count - 1, LIMIT_THREADS, "processes");
 }
 

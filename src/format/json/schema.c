@@ -39,8 +39,20 @@ const struct field process_fields[] = {
     {"parent", offsetof(struct process, parent), FIELD_INT32, 0},
     {"name", offsetof(struct process, name), FIELD_TEXT, 0},
     {"title", offsetof(struct process, title), FIELD_TEXT, 0},
+    {"retitled", offsetof(struct process, retitled), FIELD_BOOL, 0},
     {"start", offsetof(struct process, start), FIELD_INT64, 0},
     {"end", offsetof(struct process, end), FIELD_INT64, 0},
+    {"cpu_time", offsetof(struct process, cpu_time), FIELD_INT64, 0},
+    {"input", offsetof(struct process, input), FIELD_UINT32, 0},
+    {"host", offsetof(struct process, host), FIELD_TEXT, 0},
+    {"members", offsetof(struct process, members), FIELD_UINT32, 0},
+    {"group", offsetof(struct process, group), FIELD_TEXT, 0},
+    {0},
+};
+
+const struct field title_fields[] = {
+    {"text", offsetof(struct process_title, text), FIELD_TEXT, 0},
+    {"time", offsetof(struct process_title, time), FIELD_INT64, 0},
     {0},
 };
 
@@ -78,6 +90,7 @@ const struct field activity_fields[] = {
     {"timed", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_TIMED},
     {"holder", offsetof(struct saved_activity, activity.wait.peer), FIELD_INT32, 0},
     {"holder_exited", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_PEER_EXITED},
+    {"shared", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_SHARED},
     {0},
 };
 
@@ -86,6 +99,8 @@ const struct field thread_fields[] = {
     {"number", offsetof(struct saved_thread, thread.number), FIELD_UINT32, 0},
     {"pid", offsetof(struct saved_thread, process.pid), FIELD_INT32, 0},
     {"process_start", offsetof(struct saved_thread, process.start), FIELD_INT64, 0},
+    {"process_input", offsetof(struct saved_thread, process.input), FIELD_UINT32, 0},
+    {"input", offsetof(struct saved_thread, thread.input), FIELD_UINT32, 0},
     {"tid", offsetof(struct saved_thread, thread.tid), FIELD_INT32, 0},
     {"members", offsetof(struct saved_thread, thread.members), FIELD_UINT32, 0},
     {"woke_after", offsetof(struct saved_thread, thread.woke_after), FIELD_INT64, 0},
@@ -102,6 +117,8 @@ static bool is_wide(const struct field *field)
 int64_t field_get(const struct field *field, const void *record)
 {
     const char *member = (const char *)record + field->offset;
+    if (field->type == FIELD_BOOL)
+        return *(const bool *)member;
     if (is_wide(field)) {
         int64_t wide;
         memcpy(&wide, member, sizeof wide);
@@ -117,6 +134,10 @@ int64_t field_get(const struct field *field, const void *record)
 void field_set(const struct field *field, void *record, int64_t value)
 {
     char *member = (char *)record + field->offset;
+    if (field->type == FIELD_BOOL) {
+        *(bool *)member = value;
+        return;
+    }
     if (is_wide(field)) {
         memcpy(member, &value, sizeof value);
         return;

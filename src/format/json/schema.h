@@ -15,6 +15,7 @@ enum field_type {
     FIELD_STACK,   /* stack_id */
     FIELD_STATE,   /* enum thread_state */
     FIELD_FLAG,    /* one bit of a uint32_t */
+    FIELD_BOOL,    /* bool */
     FIELD_UINT32,  /* uint32_t */
     FIELD_INT32,   /* int32_t */
     FIELD_INT64,   /* int64_t, or a uint64_t that counts */
@@ -38,7 +39,7 @@ struct saved_activity {
     uint32_t flags;
 };
 
-/* A file refers to the process of a thread by its pid and start. */
+/* A file refers to the process of a thread by its pid, start and input. */
 struct saved_thread {
     struct thread thread;
     struct process process;
@@ -47,6 +48,7 @@ struct saved_thread {
 extern const struct field trait_fields[]; /* of struct profile */
 extern const struct field metadata_fields[];
 extern const struct field process_fields[];
+extern const struct field title_fields[];
 extern const struct field module_fields[];
 extern const struct field frame_fields[];
 extern const struct field activity_fields[]; /* of struct saved_activity */

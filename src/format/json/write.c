@@ -92,7 +92,7 @@ static bool put_fields(FILE *out, const struct profile *profile, const struct fi
             put_text(out, profile_text(profile, (string_id)value));
         else if (field->type == FIELD_STATE)
             fprintf(out, "\"%s\"", thread_state_name((enum thread_state)value));
-        else if (field->type == FIELD_FLAG)
+        else if (field->type == FIELD_FLAG || field->type == FIELD_BOOL)
             fputs("true", out);
         else if (field->type == FIELD_ADDRESS)
             fprintf(out, "\"0x%" PRIx64 "\"", (uint64_t)value);
@@ -129,18 +129,32 @@ static void put_header(FILE *out, const struct profile *profile)
     fputc(']', out);
 }
 
-/* The table is left out if it would hold only what the threads say. */
+/* Whether there is more to it than its threads say. */
+static bool is_described(const struct process *process)
+{
+    return process->name || process->title || process->parent || process->end ||
+           process->cpu_time || process->host || process->members;
+}
+
 static void put_processes(FILE *out, const struct profile *profile)
 {
+    struct process_title *titles = profile_sorted_titles(profile);
     bool any = false;
-    for (size_t i = 1; i < profile->process_count; i++) {
-        const struct process *process = &profile->processes[i];
-        if (process->name || process->title || process->parent || process->end) {
-            put_record(out, profile, any ? ",\n" : ",\n\"processes\":[\n", process_fields, process);
-            any = true;
-        }
+    for (size_t i = 1, next = 0; i < profile->process_count; i++) {
+        size_t first = next;
+        while (next < profile->title_count && titles[next].process <= i)
+            next++;
+        if (first == next && !is_described(&profile->processes[i]))
+            continue;
+        fputs(any ? ",\n" : ",\n\"processes\":[\n", out);
+        any = true;
+        put_fields(out, profile, process_fields, &profile->processes[i]);
+        for (size_t k = first; k < next; k++)
+            put_record(out, profile, k == first ? ",\"titles\":[" : ",", title_fields, &titles[k]);
+        fputs(first < next ? "]}" : "}", out);
     }
     fputs(any ? "]" : "", out);
+    free(titles);
 }
 
 static void put_stack(FILE *out, uint64_t id, struct stack stack)
