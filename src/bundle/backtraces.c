@@ -1,4 +1,5 @@
-/* The step that makes gdb.txt: from the core if there is one, or else within a pause budget. */
+/* The step that makes gdb.txt for a process: from its core if there is one, or else within a pause
+ * budget. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "bundle/debugger.h"
+#include "bundle/targets.h"
 #include "gdb/commands.h"
 #include "target/free_memory.h"
 
@@ -34,7 +36,7 @@ static bool dump_from_core(struct debugger *debugger, struct dumps *dumps, int64
                            struct error *error)
 {
     /* By descriptor, since the versions of gdb differ on how a name is quoted here. */
-    int fd = open(debugger->owner->core, O_RDONLY | O_CLOEXEC);
+    int fd = open(debugger->core, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(error, "cannot read the core");
     char *command = must_format("core-file /proc/%d/fd/%d", getpid(), fd);
@@ -126,18 +128,18 @@ static bool dump_live(struct debugger *debugger, struct dumps *dumps, struct err
     return dumps->has_full = dump_once(&debugger->session, dumps, "bt full", error);
 }
 
-static bool prepare(struct debugger *debugger, struct bundle *self, int64_t deadline,
-                    struct error *error)
+static bool prepare(struct debugger *debugger, struct bundle *self, const struct target *target,
+                    int64_t deadline, struct error *error)
 {
     uint64_t largest = memory_available() / MEMORY_PER_DEBUG_BYTE;
-    if (!self->core && largest > LARGEST_DEBUG_FILE_WHILE_LIVE)
+    if (!bundle_core_of(self, target) && largest > LARGEST_DEBUG_FILE_WHILE_LIVE)
         largest = LARGEST_DEBUG_FILE_WHILE_LIVE;
-    if (debugger_open(debugger, self, largest, deadline, error))
+    if (debugger_open(debugger, self, target, largest, deadline, error))
         return true;
     if (clock_now() < deadline)
         return false;
     debugger_close(debugger);
-    return debugger_open(debugger, self, 0, clock_now() + LOAD_LIMIT, error);
+    return debugger_open(debugger, self, target, 0, clock_now() + LOAD_LIMIT, error);
 }
 
 static void describe(const struct debugger *debugger, const struct dumps *dumps, bool whole,
@@ -146,7 +148,7 @@ static void describe(const struct debugger *debugger, const struct dumps *dumps,
     struct buffer text = {0};
     buffer_printf(&text, "%d dump%s of all threads%s", dumps->begun,
                   text_plural((uint64_t)dumps->begun), dumps->has_full ? " and bt full" : "");
-    if (debugger->owner->core)
+    if (debugger->core)
         buffer_append_text(&text, ", from the core");
     else
         buffer_printf(&text, "; the target was paused %s, %s at most",
@@ -165,10 +167,22 @@ static void describe(const struct debugger *debugger, const struct dumps *dumps,
     buffer_free(&text);
 }
 
+/* The first target's is gdb.txt, and any other's gdb.PID.txt. */
+static bool add_file(struct bundle *self, const struct buffer *text, struct step *step)
+{
+    char name[32] = "gdb.txt";
+    if (step->target != recorder_target(self->recorder))
+        snprintf(name, sizeof name, "gdb.%d.txt", step->target->pid);
+    bool added = bundle_add_text(self, name, text->data, text->length, &step->detail);
+    self->has_backtraces |= added;
+    return added;
+}
+
 enum outcome backtraces_take(struct bundle *self, struct step *step)
 {
     const struct engine_config *config = &self->options->record->config;
-    if ((!self->core || config->server) && !bundle_can_reach_target(self, step))
+    bool has_core = bundle_core_of(self, step->target) != NULL;
+    if ((!has_core || config->server) && !bundle_can_reach(self, step->target, step))
         return OUTCOME_SKIPPED;
     if (!gdb_check_installed(config->gdb_path, &step->detail))
         return step_set_result(step, OUTCOME_SKIPPED, "%s", step->detail.cause);
@@ -176,15 +190,14 @@ enum outcome backtraces_take(struct bundle *self, struct step *step)
     struct debugger debugger;
     struct dumps dumps = {0};
     bool whole =
-        prepare(&debugger, self, clock_now() + (self->core ? CORE_LIMIT : LOAD_LIMIT),
+        prepare(&debugger, self, step->target, clock_now() + (has_core ? CORE_LIMIT : LOAD_LIMIT),
                 &step->detail) &&
-        (self->core ? dump_from_core(&debugger, &dumps, clock_now() + CORE_LIMIT, &step->detail)
-                    : dump_live(&debugger, &dumps, &step->detail));
+        (has_core ? dump_from_core(&debugger, &dumps, clock_now() + CORE_LIMIT, &step->detail)
+                  : dump_live(&debugger, &dumps, &step->detail));
     step->pause = debugger.paused;
     if (dumps.begun) {
         describe(&debugger, &dumps, whole, step);
-        whole &=
-            bundle_add_text(self, "gdb.txt", dumps.text.data, dumps.text.length, &step->detail);
+        whole &= add_file(self, &dumps.text, step);
     }
     debugger_close(&debugger);
     buffer_free(&dumps.text);

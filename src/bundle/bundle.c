@@ -11,11 +11,16 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "bundle/archive.h"
-#include "core/core.h"
+#include "bundle/targets.h"
 #include "format/format.h"
 #include "record/metadata.h"
 
 #define CORE_STEP "core"
+
+enum {
+    /* Each process's backtraces take some seconds, and pause it four times. */
+    MOST_BACKTRACED = 4,
+};
 
 static bool save_as(struct bundle *self, const char *name, struct error *error)
 {
@@ -58,14 +63,15 @@ static enum outcome draw_flame_graph(struct bundle *self, struct step *step)
 static enum outcome write_core(struct bundle *self, struct step *step)
 {
     const struct bundle_options *options = self->options;
-    if (!options->gcore)
+    if (!options->core)
         return step_set_result(step, OUTCOME_SKIPPED, "--gcore was not given");
-    if (!options->record->config.server && !bundle_can_reach_target(self, step))
-        return OUTCOME_SKIPPED;
-    snprintf(self->core_name, sizeof self->core_name, "core.%d", self->pid);
-    char *path = options->core_path ? must_strdup(options->core_path)
-                                    : bundle_file_path(self, self->core_name);
-    if (!core_write(self->recorder, &options->record->config, path, self->core_name, &step->pause,
+    struct core core = *options->core;
+    if (!options->record->config.server && !core_check_alive(&core, &step->detail))
+        return step_set_result(step, OUTCOME_SKIPPED, "the target has ended");
+    snprintf(self->core_name, sizeof self->core_name, "core.%d", core.pid);
+    char *path = core.path ? must_strdup(core.path) : bundle_file_path(self, self->core_name);
+    core.path = path;
+    if (!core_write(self->recorder, &options->record->config, &core, self->core_name, &step->pause,
                     &step->detail)) {
         free(path);
         return OUTCOME_FAILED;
@@ -82,11 +88,15 @@ static const struct step_kind {
     const char *name;
     enum outcome (*run)(struct bundle *self, struct step *step);
     bool instant; /* so it runs even after Ctrl-C, and its success is not reported */
+    bool samples; /* so -n 0 leaves it out */
 } step_kinds[] = {
-    {"profile", save_profile, true},   {"flamegraph", draw_flame_graph, true},
-    {"perf", perf_record_step, false}, {"perf_report", perf_report_step, false},
-    {CORE_STEP, write_core, false},    {"backtraces", backtraces_take, false},
+    {"profile", save_profile, .instant = true, .samples = true},
+    {"flamegraph", draw_flame_graph, .instant = true, .samples = true},
+    {"perf", perf_record_step, .samples = true},
+    {"perf_report", perf_report_step, .samples = true},
+    {CORE_STEP, write_core, .samples = false},
 };
+static const struct step_kind backtraces_kind = {"backtraces", backtraces_take, .samples = false};
 
 static void report_step(const struct bundle *self, const struct step_kind *kind,
                         const struct step *step)
@@ -94,21 +104,24 @@ static void report_step(const struct bundle *self, const struct step_kind *kind,
     bool is_core = kind->run == write_core;
     if (step->outcome == OUTCOME_DONE && !kind->instant && !is_core &&
         !self->options->record->quiet)
-        message("%s: %s", step->name, step->detail.cause);
-    if (step->outcome == OUTCOME_DONE || (is_core && !self->options->gcore))
+        message("%s: %s", step_title(self, step).text, step->detail.cause);
+    if (step->outcome == OUTCOME_DONE || (is_core && !self->options->core))
         return;
-    message("%s %s: %s", step->name, outcome_name(step->outcome), step->detail.cause);
+    message("%s %s: %s", step_title(self, step).text, outcome_name(step->outcome),
+            step->detail.cause);
     if (step->detail.cure[0])
         message("%s", step->detail.cure);
 }
 
-static void run_step(struct bundle *self, const struct step_kind *kind)
+static void run_step(struct bundle *self, const struct step_kind *kind, const struct target *target)
 {
-    struct step step = {.name = kind->name};
+    struct step step = {.name = kind->name, .target = target};
     int64_t start = clock_now();
     if (interrupt_wants_suspension())
         interrupt_suspend();
-    if (interrupt_wants_stop() && !kind->instant) {
+    if (kind->samples && self->options->core_only) {
+        step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "-n 0 asks for no samples");
+    } else if (interrupt_wants_stop() && !kind->instant) {
         step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "wallprof was interrupted");
     } else {
         step.outcome = kind->run(self, &step);
@@ -121,10 +134,50 @@ static void run_step(struct bundle *self, const struct step_kind *kind)
     ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, step);
 }
 
+static void note_left_out(struct bundle *self, size_t count, const char *pids)
+{
+    struct step step = {.name = backtraces_kind.name};
+    step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "%zu more process%s left out: %s", count,
+                                   count == 1 ? " is" : "es are", pids);
+    error_cure(&step.detail, "for one of those, make a bundle with -p and its pid");
+    report_step(self, &backtraces_kind, &step);
+    ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, step);
+}
+
+/* A pause fails a kernel worker's request, so only the first target is paused in spite of one. */
+static void take_backtraces(struct bundle *self)
+{
+    const struct target *first = recorder_target(self->recorder);
+    size_t taken = 0, left_out = 0;
+    if (!self->has_several || bundle_target_lives(self, first) || bundle_core_of(self, first)) {
+        run_step(self, &backtraces_kind, first);
+        taken++;
+    }
+    struct buffer pids = {0};
+    struct target_list live = bundle_live_targets(self);
+    for (size_t i = 0; i < live.count; i++) {
+        const struct target *target = live.targets[i];
+        if (target == first)
+            continue;
+        if (taken < MOST_BACKTRACED && !process_find_kernel_worker(target->pid)) {
+            run_step(self, &backtraces_kind, target);
+            taken++;
+        } else {
+            buffer_printf(&pids, "%s%d", left_out++ ? "," : "", target->pid);
+        }
+    }
+    if (left_out)
+        note_left_out(self, left_out, pids.data);
+    else if (!taken)
+        run_step(self, &backtraces_kind, first);
+    buffer_free(&pids);
+    free(live.targets);
+}
+
 static void drop_core(struct bundle *self, const struct error *why)
 {
     message("the core is left out of the bundle: %s", why->cause);
-    if (!self->options->core_path)
+    if (!self->options->core->path)
         unlink(self->core);
     free(self->core);
     self->core = NULL;
@@ -152,7 +205,7 @@ static bool write_archive(struct bundle *self, struct error *error)
         .fd = fileno(file.stream),
         .name = self->options->path,
         .folder = self->folder,
-        .members = self->members,
+        .members = (const char *const *)self->members,
         .member_count = self->member_count,
         .core_name = self->core_name,
         .core_path = self->core,
@@ -211,11 +264,13 @@ bool bundle_make(const struct bundle_options *options, struct recorder *recorder
     /* Beside the bundle: /tmp may be memory, which the target needs. */
     char *parent =
         is_file(options->path) ? path_folder(options->path) : must_strdup(path_temporary_folder());
+    size_t target_count = 0;
+    recorder_targets(recorder, &target_count);
     struct bundle self = {
         .options = options,
         .recorder = recorder,
         .profile = profile,
-        .pid = profile->meta.pid,
+        .has_several = target_count > 1,
         .folder = scratch_create(parent, error),
     };
     free(parent);
@@ -224,13 +279,18 @@ bool bundle_make(const struct bundle_options *options, struct recorder *recorder
 
     progress_begin(&self.progress, !options->record->quiet && !options->record->shares_terminal);
     for (size_t i = 0; i < COUNT_OF(step_kinds); i++)
-        run_step(&self, &step_kinds[i]);
-    bool packed = pack_what_fits(&self, error);
+        run_step(&self, &step_kinds[i], NULL);
+    take_backtraces(&self);
+    bool packed = options->core_only && !self.core
+                      ? error_set(error, "there is no core, so no bundle is written")
+                      : pack_what_fits(&self, error);
     progress_end(&self.progress);
     if (packed)
         report_bundle(&self);
 
     free(self.core);
+    for (size_t i = 0; i < self.member_count; i++)
+        free(self.members[i]);
     free(self.members);
     free(self.steps);
     free(self.gdb_version);

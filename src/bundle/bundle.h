@@ -6,7 +6,8 @@
 #include "format/io/byte_stream.h"
 
 /* Takes the steps that follow a recording, and writes the archive with mode 0600. A step that
- * fails is reported, and only a failure of the archive itself returns false. After a request to
+ * fails is reported, and only a failure of the archive itself, or of the core if that is all
+ * that was asked for, returns false. After a request to
  * stop, it packs what is done. */
 bool bundle_make(const struct bundle_options *options, struct recorder *recorder,
                  const struct profile *profile, struct error *error);

@@ -1,13 +1,13 @@
 #include "bundle/contents.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/io.h"
 #include "base/text.h"
-#include "target/process.h"
 
 char *bundle_file_path(const struct bundle *self, const char *name)
 {
@@ -36,12 +36,13 @@ void bundle_add_file(struct bundle *self, const char *name)
 {
     if (bundle_has_file(self, name))
         return;
-    ARRAY_PUSH(self->members, self->member_count, self->member_capacity, name);
+    ARRAY_PUSH(self->members, self->member_count, self->member_capacity, must_strdup(name));
     /* perf.data stays last, so that a reader finds the small files without unpacking it. */
-    const char **last = &self->members[self->member_count - 1];
+    char **last = &self->members[self->member_count - 1];
     if (self->member_count > 1 && strcmp(last[-1], "perf.data") == 0) {
+        char *added = last[0];
         last[0] = last[-1];
-        last[-1] = name;
+        last[-1] = added;
     }
 }
 
@@ -75,14 +76,19 @@ bool bundle_add_text(struct bundle *self, const char *name, const char *text, si
     return written;
 }
 
-bool bundle_can_reach_target(const struct bundle *self, struct step *step)
+const char *bundle_core_of(const struct bundle *self, const struct target *target)
 {
-    if (self->options->record->config.server)
-        return error_set(&step->detail, "it needs a wallprof on the target's machine");
-    if (process_birth(self->pid) != recorder_target(self->recorder)->birth ||
-        !process_live_thread(self->pid))
-        return error_set(&step->detail, "the target has ended");
-    return true;
+    return self->core && self->options->core->pid == target->pid ? self->core : NULL;
+}
+
+struct quantity step_title(const struct bundle *self, const struct step *step)
+{
+    struct quantity title;
+    if (self->has_several && step->target)
+        snprintf(title.text, sizeof title.text, "%s of %d", step->name, step->target->pid);
+    else
+        snprintf(title.text, sizeof title.text, "%s", step->name);
+    return title;
 }
 
 enum outcome step_set_result(struct step *step, enum outcome outcome, const char *format, ...)

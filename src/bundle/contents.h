@@ -3,14 +3,15 @@
 #define WALLPROF_BUNDLE_CONTENTS_H
 
 #include "base/progress.h"
-#include "record/recorder.h"
+#include "base/text.h"
+#include "core/core.h"
 
 #define BUNDLE_PROFILE "gdbpmp.data"
 
 struct bundle_options {
-    const char *path; /* its ending chooses the compression */
-    bool gcore;
-    const char *core_path; /* where to keep the core as well; or NULL */
+    const char *path;        /* its ending chooses the compression */
+    const struct core *core; /* NULL without --gcore. With a path, it is kept there as well */
+    bool core_only;          /* no samples were asked for, so the core comes at once */
     const char *invocation;
     const struct record_options *record;
 };
@@ -24,6 +25,7 @@ enum outcome {
 
 struct step {
     const char *name;
+    const struct target *target; /* for a step that is taken once for each of some processes */
     enum outcome outcome;
     struct error detail;     /* `cause` says what came of it, whatever the outcome */
     int64_t duration, pause; /* nanoseconds */
@@ -33,15 +35,16 @@ struct bundle {
     const struct bundle_options *options;
     struct recorder *recorder;
     const struct profile *profile;
-    pid_t pid;
+    bool has_several; /* processes in the profile */
 
     char *folder; /* private; holds the members until they are packed */
     char *core;   /* its path, once it is written */
     char core_name[32];
+    bool has_backtraces;
     char *gdb_version, *perf_version;
     struct progress progress;
 
-    const char **members; /* the names of the files to pack, but for the core */
+    char **members; /* the names of the files to pack, but for the core */
     size_t member_count, member_capacity;
     struct step *steps;
     size_t step_count, step_capacity;
@@ -51,7 +54,7 @@ struct bundle {
 char *bundle_file_path(const struct bundle *self, const char *name);
 /* Creates such a file for writing, or returns -1. */
 int bundle_create_file(const struct bundle *self, const char *name, struct error *error);
-/* Makes such a file a member of the archive, if it is not one. The name is not copied. */
+/* Makes such a file a member of the archive, if it is not one. */
 void bundle_add_file(struct bundle *self, const char *name);
 bool bundle_has_file(const struct bundle *self, const char *name);
 /* Creates a file with this text, and adds it. The text may hold the target's strings, so
@@ -59,8 +62,12 @@ bool bundle_has_file(const struct bundle *self, const char *name);
 bool bundle_add_text(struct bundle *self, const char *name, const char *text, size_t length,
                      struct error *error);
 
-/* Whether the target is on this machine and alive; if not, says so in the step. */
-bool bundle_can_reach_target(const struct bundle *self, struct step *step);
+/* The path of the core, if one has been written and it is that target's; or NULL. */
+const char *bundle_core_of(const struct bundle *self, const struct target *target);
+
+/* What a step is called for people: its name, and among several processes the pid that it is for.
+ */
+struct quantity step_title(const struct bundle *self, const struct step *step);
 
 /* Sets a step's detail, and returns the outcome. */
 enum outcome step_set_result(struct step *step, enum outcome outcome, const char *format, ...)

@@ -88,7 +88,7 @@ static void set_debug_folder(struct debugger *debugger, const struct image *imag
                              int64_t deadline)
 {
     const char *chosen = debugger->owner->options->record->debug_dir;
-    struct task_path theirs = task_path(debugger->owner->pid, "root" SYSTEM_DEBUG_DIR);
+    struct task_path theirs = task_path(debugger->target->pid, "root" SYSTEM_DEBUG_DIR);
     const char *folders[] = {chosen, SYSTEM_DEBUG_DIR, theirs.text};
     const char *found = NULL;
     struct stat status = {0};
@@ -154,7 +154,7 @@ static bool preload_debug_info(struct debugger *debugger, const struct region *r
 static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadline,
                      struct error *error)
 {
-    struct address_space *space = recorder_target(debugger->owner->recorder)->space;
+    struct address_space *space = debugger->target->space;
     live_space_refresh(space);
     struct module_choice chosen = modules_choose(space);
     bool going = true;
@@ -162,7 +162,7 @@ static bool load_all(struct debugger *debugger, uint64_t largest, int64_t deadli
         const struct region *region = &chosen.regions[i];
         going = strcmp(region->image->path, "[vdso]") == 0 ||
                 (load(debugger, region, largest, deadline, error) &&
-                 (debugger->owner->core || preload_debug_info(debugger, region, deadline, error)));
+                 (debugger->core || preload_debug_info(debugger, region, deadline, error)));
     }
     free(chosen.regions);
     if (going)
@@ -188,14 +188,14 @@ static void count_pause(void *context, int64_t length)
         debugger->longest_pause = length;
 }
 
-bool debugger_open(struct debugger *debugger, struct bundle *owner, uint64_t largest,
-                   int64_t deadline, struct error *error)
+bool debugger_open(struct debugger *debugger, struct bundle *owner, const struct target *target,
+                   uint64_t largest, int64_t deadline, struct error *error)
 {
     struct gdb_config config = {.path = owner->options->record->config.gdb_path,
-                                .pid = owner->pid,
+                                .pid = target->pid,
                                 .on_pause = count_pause,
                                 .context = debugger};
-    *debugger = (struct debugger){.owner = owner};
+    *debugger = (struct debugger){owner, target, .core = bundle_core_of(owner, target)};
     if (!session_open(&debugger->session, &config, NULL, error))
         return false;
 

@@ -8,6 +8,8 @@
 
 struct debugger {
     struct bundle *owner;
+    const struct target *target;
+    const char *core; /* the path of that target's core, or NULL */
     struct session session;
     int64_t paused, longest_pause;    /* nanoseconds */
     struct buffer without_debug_info; /* the names of the modules whose debug info was too large */
@@ -15,8 +17,8 @@ struct debugger {
 
 /* Starts gdb and loads the files, without touching the target. A separate debug file that is
  * larger than `largest` bytes is left out. On failure too, close it. */
-bool debugger_open(struct debugger *debugger, struct bundle *owner, uint64_t largest,
-                   int64_t deadline, struct error *error);
+bool debugger_open(struct debugger *debugger, struct bundle *owner, const struct target *target,
+                   uint64_t largest, int64_t deadline, struct error *error);
 void debugger_close(struct debugger *debugger);
 
 /* Runs a console command while the target is not paused, with progress, until the deadline or

@@ -87,16 +87,25 @@ static void add_module(json_object *list, struct profile *seen, const char *path
     add_text(item, "build_id", build_id);
 }
 
+static void add_mapped_modules(json_object *list, struct profile *seen,
+                               const struct address_space *space)
+{
+    size_t count = 0;
+    const struct region *regions =
+        space && space->live ? address_space_regions(space, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (regions[i].image)
+            add_module(list, seen, regions[i].image->path, regions[i].image->build_id);
+}
+
 /* All that are mapped, as a core needs them, and any others that are in the samples. */
 static void add_modules(json_object *list, const struct bundle *self)
 {
     struct profile *seen = profile_new(0);
-    const struct address_space *space = recorder_target(self->recorder)->space;
     size_t count = 0;
-    const struct region *regions = space->live ? address_space_regions(space, &count) : NULL;
+    struct target *const *targets = recorder_targets(self->recorder, &count);
     for (size_t i = 0; i < count; i++)
-        if (regions[i].image)
-            add_module(list, seen, regions[i].image->path, regions[i].image->build_id);
+        add_mapped_modules(list, seen, targets[i]->space);
     const struct profile *profile = self->profile;
     for (module_id id = 1; id < profile->module_count; id++)
         add_module(list, seen, profile_text(profile, profile->modules[id].path),
@@ -104,11 +113,25 @@ static void add_modules(json_object *list, const struct bundle *self)
     profile_free(seen);
 }
 
+static void add_processes(json_object *list, const struct profile *profile)
+{
+    for (process_index i = 1; i < profile->process_count; i++) {
+        const struct process *process = &profile->processes[i];
+        json_object *item = append_object(list);
+        add_child(item, "pid", json_object_new_int(process->pid));
+        add_child(item, "parent", json_object_new_int(process->parent));
+        add_text(item, "name", profile_text(profile, process->name));
+        add_text(item, "command", profile_text(profile, process->title));
+    }
+}
+
 static void add_steps(json_object *list, const struct bundle *self)
 {
     for (const struct step *step = self->steps; step < self->steps + self->step_count; step++) {
         json_object *item = append_object(list);
         add_text(item, "name", step->name);
+        if (self->has_several && step->target)
+            add_child(item, "pid", json_object_new_int(step->target->pid));
         add_text(item, "result", outcome_name(step->outcome));
         add_text(item, "detail", step->detail.cause);
         add_seconds(item, "seconds", step->duration);
@@ -121,6 +144,8 @@ char *manifest_text(const struct bundle *self)
     json_object *root = json_object_new_object();
     add_child(root, "wallprof_bundle", json_object_new_int(MANIFEST_VERSION));
     add_origin(root, self);
+    if (self->has_several)
+        add_processes(add_child(root, "processes", json_object_new_array()), self->profile);
     add_steps(add_child(root, "steps", json_object_new_array()), self);
     json_object *notes = add_child(root, "notes", json_object_new_array());
     for (size_t i = 0; i < self->profile->note_count; i++)

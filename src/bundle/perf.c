@@ -11,13 +11,14 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "bundle/contents.h"
+#include "bundle/targets.h"
 
 /* Each sample copies a stack, so this is 0.8 MB a second for each busy thread. perf's default rate
  * is 80 times that. */
 #define RATE "49"
 #define STACK_BYTES "16384"
 #define LARGEST_DATA (256 << 20)
+#define MOST_TRIES 3
 #define LONGEST_RECORDING (10 * SECOND)
 #define START_AND_END_LIMIT (20 * SECOND)
 #define REPORT_LIMIT (60 * SECOND)
@@ -112,20 +113,19 @@ static char *query(struct bundle *self, const char *const *argv)
     return line;
 }
 
-static enum outcome record_into(struct bundle *self, const char *path, struct step *step)
+static enum outcome record_into(struct bundle *self, const char *pids, const char *path,
+                                struct step *step)
 {
     int64_t span = clock_earlier(self->profile->meta.duration * MICROSECOND, LONGEST_RECORDING);
     span = span < SECOND ? SECOND : span / SECOND * SECOND;
-    char pid[16];
     char seconds[32];
-    snprintf(pid, sizeof pid, "%d", self->pid);
     snprintf(seconds, sizeof seconds, "%.0f", clock_seconds(span));
     static const char graphs[] = "dwarf," STACK_BYTES;
     /* Given no event, perf counts cycles, or cpu-clock where it cannot. With the sleep it ends even
      * if wallprof is killed. */
     const char *argv[] = {"perf",         "record", "--no-buildid-cache",
                           "--call-graph", graphs,   "-F",
-                          RATE,           "-p",     pid,
+                          RATE,           "-p",     pids,
                           "-o",           path,     "--",
                           "sleep",        seconds,  NULL};
     struct job job = {argv, NULL, "perf is recording", span, span + START_AND_END_LIMIT, path};
@@ -148,9 +148,38 @@ static enum outcome record_into(struct bundle *self, const char *path, struct st
     return OUTCOME_DONE;
 }
 
+/* With commas between them; empty if none lives. The caller frees it. */
+static char *list_live_pids(const struct bundle *self)
+{
+    struct buffer pids = {0};
+    struct target_list live = bundle_live_targets(self);
+    for (size_t i = 0; i < live.count; i++)
+        buffer_printf(&pids, "%s%d", i ? "," : "", live.targets[i]->pid);
+    free(live.targets);
+    return buffer_take(&pids);
+}
+
+/* perf refuses the whole list if one of them has just ended, so it is then given the rest. */
+static enum outcome record_live_targets(struct bundle *self, const char *path, struct step *step)
+{
+    enum outcome outcome = step_set_result(step, OUTCOME_SKIPPED, "the target has ended");
+    char *pids = list_live_pids(self);
+    for (int tries = 0; *pids && tries < MOST_TRIES; tries++) {
+        outcome = record_into(self, pids, path, step);
+        char *tried = pids;
+        pids = list_live_pids(self);
+        bool some_ended = strcmp(pids, tried) != 0;
+        free(tried);
+        if (outcome != OUTCOME_FAILED || !some_ended || interrupt_wants_stop())
+            break;
+    }
+    free(pids);
+    return outcome;
+}
+
 enum outcome perf_record_step(struct bundle *self, struct step *step)
 {
-    if (!bundle_can_reach_target(self, step))
+    if (!self->has_several && !bundle_can_reach(self, recorder_target(self->recorder), step))
         return OUTCOME_SKIPPED;
     char *program = child_find_program("perf");
     free(program);
@@ -159,7 +188,7 @@ enum outcome perf_record_step(struct bundle *self, struct step *step)
     self->perf_version = query(self, (const char *[]){"perf", "--version", NULL});
 
     char *path = bundle_file_path(self, "perf.data");
-    enum outcome outcome = record_into(self, path, step);
+    enum outcome outcome = record_live_targets(self, path, step);
     free(path);
     return outcome;
 }

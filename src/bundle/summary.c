@@ -29,6 +29,9 @@ static void add_origin(struct buffer *out, const struct profile *profile)
 {
     const struct metadata *meta = &profile->meta;
     add_line(out, "Process:  %s, pid %d", profile_text(profile, meta->process), meta->pid);
+    if (profile->process_count > 2)
+        add_line(out, "          and %zu more, which manifest.json lists",
+                 profile->process_count - 2);
     add_line(out, "Command:  %s", profile_text(profile, meta->command));
     add_line(out, "Host:     %s, Linux %s %s", profile_text(profile, meta->host),
              profile_text(profile, meta->kernel), profile_text(profile, meta->machine));
@@ -68,8 +71,13 @@ static void add_thread(struct buffer *out, const struct profile *profile,
         if (sum.states[state] > 0)
             buffer_printf(&states, ", %.1f%% %s", 100 * sum.states[state] / sum.weight,
                           thread_state_name(state));
-    add_line(out, "  %s (%u thread%s)%s", profile_text(profile, thread->name), thread->members,
-             text_plural(thread->members), buffer_text(&states));
+    const char *process =
+        profile->process_count > 2
+            ? profile_text(profile, process_label(&profile->processes[thread->process]))
+            : "";
+    add_line(out, "  %s%s%s (%u thread%s)%s", process, *process ? " / " : "",
+             profile_text(profile, thread->name), thread->members, text_plural(thread->members),
+             buffer_text(&states));
     buffer_free(&states);
 
     double weight = 0;
@@ -126,7 +134,7 @@ static void add_locks(struct buffer *out, const struct profile *profile)
 
 bool summary_holds_memory(const struct bundle *self)
 {
-    return self->core || bundle_has_file(self, "gdb.txt") || bundle_has_file(self, "perf.data");
+    return self->core || self->has_backtraces || bundle_has_file(self, "perf.data");
 }
 
 char *summary_text(const struct bundle *self)
@@ -135,7 +143,7 @@ char *summary_text(const struct bundle *self)
     add_origin(&out, self->profile);
     buffer_append_text(&out, "\nSteps:\n");
     for (const struct step *step = self->steps; step < self->steps + self->step_count; step++)
-        add_line(&out, "  %-12s %s: %s", step->name, outcome_name(step->outcome),
+        add_line(&out, "  %-12s %s: %s", step_title(self, step).text, outcome_name(step->outcome),
                  step->detail.cause);
 
     add_locks(&out, self->profile);
@@ -148,8 +156,10 @@ char *summary_text(const struct bundle *self)
         add_threads(&out, view.profile);
         view_close(&view);
     }
-    buffer_append_text(&out,
-                       "\nwallprof -i opens this archive; gdbpmp opens " BUNDLE_PROFILE ".\n");
+    buffer_append_text(&out, self->options->core_only
+                                 ? "\nwallprof -i opens the core, once it is unpacked.\n"
+                                 : "\nwallprof -i opens this archive; gdbpmp opens " BUNDLE_PROFILE
+                                   ".\n");
     if (summary_holds_memory(self))
         buffer_append_text(&out, "Take care: " SECRETS_WARNING ".\n");
     return buffer_take(&out);

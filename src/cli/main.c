@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/bare_word.h"
 #include "cli/commands.h"
 #include "cli/option_table.h"
 #include "via/server.h"
@@ -20,25 +21,31 @@ enum {
 
 const char *argp_program_version = PACKAGE_STRING;
 
-static const char usage[] = "-p PID [-o FILE]\n"
+static const char usage[] = "[-p] PID[,PID...] [--children] [-o FILE]\n"
+                            "-p NAME [--children] [-o FILE]\n"
+                            "--cgroup PATH [-o FILE]\n"
                             "[-o FILE] -- COMMAND [ARG...]\n"
-                            "-i FILE [-i FILE...] [-o FILE]";
+                            "[-i] FILE... [-o FILE]";
 
 static const char help_text[] =
-    "A wall-clock profiler: shows where each thread of a process runs and waits.\v"
+    "A wall-clock profiler: shows where each thread of a process or service runs and waits.\v"
     "Examples:\n"
     "  wallprof -p 4312 -n 100 -o gdbpmp.data     record 100 samples\n"
-    "  wallprof -i gdbpmp.data                    browse them (? lists the keys)\n"
+    "  wallprof gdbpmp.data                       browse them (? lists the keys)\n"
     "  wallprof -i gdbpmp.data --group | less     read them as text\n"
     "  wallprof -i gdbpmp.data -o flame.svg       draw a flame graph\n"
     "  wallprof -p 4312 -o gdbpmp.data --gcore    take a core too\n"
+    "  wallprof -p 4312 --gcore -n 0              take just the core, at once\n"
+    "  wallprof -p 4312 --children --duration 1m  a server and its workers\n"
+    "  wallprof -p nginx -s 50ms                  every process of that name\n"
     "  wallprof -p 4312 --engine native --live    watch a busy daemon, gently\n"
-    "  wallprof -o make.svg -- make -j1           profile a command until it ends\n"
+    "  wallprof -o make.svg -- make -j2           a command and its children\n"
     "  wallprof -p 4312 --bundle case.tar.gz      collect all for a support case\n"
     "  wallprof -p 4312 --via 'ssh node3'         profile on another host\n"
     "  wallprof -p 4312 -n 20 --locks             find a deadlock or a hot lock\n"
     "  wallprof -i new.data --diff old.data       see what changed\n"
     "\n"
+    "TIME is seconds, or a number with ms, s, m or h. -h is --help.\n"
     "Ctrl-C ends a recording and keeps its samples. Long options take _ for -.\n"
     "A pause can fail epoll_wait and a few other calls with EINTR, or cut a large\n"
     "read or write short. As root, native and trace never pause; see the man page.\n"
@@ -63,7 +70,8 @@ static void fill_record_defaults(const struct option_parser *parser)
     record->asks_for_gdb = options_asking_for_gdb(options) != NULL;
     if (options->command && !parser->children_given)
         record->selection.children = !record->asks_for_gdb;
-    if (!record->samples && !record->duration && !options->command)
+    bool has_end = record->duration || options->command || options->live || options->core_only;
+    if (!record->samples && !has_end)
         record->samples = DEFAULT_SAMPLES;
     if (record->max_pause <= 0 && !parser->interval_given)
         record->max_pause = DEFAULT_MAX_PAUSE;
@@ -116,7 +124,10 @@ static error_t parse_option(struct option_parser *parser, int key, const char *v
         return ARGP_ERR_UNKNOWN;
     struct options *options = parser->options;
     const struct option_row *row = parser->row = &option_table[index];
+    *parser->forwarded_value = '\0';
     row->parse(parser, value);
+    if (*parser->forwarded_value)
+        value = parser->forwarded_value;
     if (row->flags & RECORD_ONLY)
         parser->record_only = row->name;
     if (row->flags & FORWARDED)
@@ -130,19 +141,23 @@ static error_t parse_key(int key, char *value, struct argp_state *state)
     struct option_parser *parser = state->input;
     parser->state = state;
     struct error error;
-    if (key == ARGP_KEY_ARG) {
-        if (!state->quoted || state->next <= state->quoted)
-            argp_error(state,
-                       "what is '%s'? A process goes after -p, a file after -i, a command after --",
-                       value);
+    if (key == 'h') {
+        argp_state_help(state, state->out_stream, ARGP_HELP_STD_HELP);
+    } else if (key == ARGP_KEY_ARG && (!state->quoted || state->next <= state->quoted)) {
+        int letter = bare_word_option(parser, value);
+        parser->pid_lists += parser->bare_pid == value;
+        return parse_option(parser, letter, value);
+    } else if (key == ARGP_KEY_ARG) {
         parser->options->command = state->argv + state->next - 1;
         state->next = state->argc;
     } else if (key == ARGP_KEY_END) {
+        bare_word_check_pids(parser);
         if (!options_check_conflicts(parser->options, parser->record_only, &error))
             argp_error(state, "%s", error.cause);
         fill_record_defaults(parser);
         fill_output_defaults(parser);
     } else {
+        parser->pid_lists += key == 'p';
         return parse_option(parser, key, value);
     }
     return 0;
@@ -160,42 +175,57 @@ static void respell_long_options(int argc, char **argv)
     }
 }
 
-static char *quote_for_shell(int argc, char **argv)
+static char *quote_for_shell(const char *word)
 {
+    if (*word && !strpbrk(word, " \t\n'\"\\$`|&;<>()[]{}*?#~!"))
+        return must_strdup(word);
+    struct buffer quoted = {0};
+    buffer_append_char(&quoted, '\'');
+    for (const char *at = word; *at; at++)
+        buffer_printf(&quoted, "%s%c", *at == '\'' ? "'\\'" : "", *at);
+    buffer_append_char(&quoted, '\'');
+    return buffer_take(&quoted);
+}
+
+/* Sets the invocation, and returns its words. The caller frees only the array. */
+static char **keep_typed_words(struct options *options, int argc, char **argv)
+{
+    char **typed = must_calloc((size_t)argc, sizeof *typed);
     struct buffer line = {0};
     for (int i = 0; i < argc; i++) {
-        bool plain = *argv[i] && !strpbrk(argv[i], " \t\n'\"\\$`|&;<>()[]{}*?#~!");
-        buffer_printf(&line, "%s%s", i ? " " : "", plain ? "" : "'");
-        for (const char *at = argv[i]; *at; at++)
-            buffer_printf(&line, "%s%c", *at == '\'' ? "'\\'" : "", *at);
-        buffer_append_text(&line, plain ? "" : "'");
+        typed[i] = options_keep(options, quote_for_shell(argv[i]));
+        buffer_printf(&line, "%s%s", i ? " " : "", typed[i]);
     }
-    return buffer_take(&line);
+    options->invocation = buffer_take(&line);
+    return typed;
 }
 
 /* Ends the program on --help, on --version, and with EXIT_USAGE on wrong usage. */
-static struct options parse_command_line(int argc, char **argv)
+static struct options parse_command_line(int argc, char **argv, bool is_via_server)
 {
     static char program_name[] = "wallprof";
     argv[0] = program_name;
     struct options options = {
-        .invocation = quote_for_shell(argc, argv),
-        .record = {.config.interval = 10 * MILLISECOND, .max_depth = DEFAULT_MAX_DEPTH},
+        .record = {.config.interval = 10 * MILLISECOND,
+                   .max_depth = DEFAULT_MAX_DEPTH,
+                   .is_via_server = is_via_server},
         .view.runnable = true,
         .report.threshold = 0.1,
     };
+    struct option_parser parser = {&options, .typed = keep_typed_words(&options, argc, argv)};
     respell_long_options(argc, argv);
 
-    struct argp_option *rows = must_calloc(option_table_size + 1, sizeof *rows);
+    struct argp_option *rows = must_calloc(option_table_size + 2, sizeof *rows);
     for (size_t i = 0; i < option_table_size; i++) {
         const struct option_row *row = &option_table[i];
         int flags = row->flags & OPTIONAL_ARGUMENT ? OPTION_ARG_OPTIONAL : 0;
         rows[i] = (struct argp_option){row->name, key_of(i), row->argument, flags, row->help, 0};
     }
+    rows[option_table_size] = (struct argp_option){.key = 'h', .flags = OPTION_HIDDEN};
     struct argp argp = {.options = rows, .parser = parse_key, .args_doc = usage, .doc = help_text};
     argp_err_exit_status = EXIT_USAGE;
-    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL,
-               &(struct option_parser){.options = &options});
+    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &parser);
+    free(parser.typed);
     free(rows);
     return options;
 }
@@ -223,10 +253,8 @@ static void set_signal_actions(sigset_t *ignored)
 /* What the remote end of --via does with the arguments that it is sent. */
 static int record_for_client(int argc, char **argv)
 {
-    const struct options options = parse_command_line(argc, argv);
-    struct record_options record = options.record;
-    record.is_via_server = true;
-    int status = command_record(&options, &record);
+    const struct options options = parse_command_line(argc, argv, true);
+    int status = command_record(&options, &options.record);
     options_free(&options);
     return status;
 }
@@ -240,7 +268,7 @@ int main(int argc, char **argv)
     if (argc == 2 && strcmp(argv[1], SERVER_OPTION) == 0)
         return server_run(record_for_client);
 
-    const struct options options = parse_command_line(argc, argv);
+    const struct options options = parse_command_line(argc, argv, false);
     int status = options.input_count ? command_show(&options)
                  : options.command   ? command_run(&options, &ignored)
                  : options.via       ? command_via(&options)

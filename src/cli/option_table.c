@@ -17,19 +17,40 @@ enum {
 /* A year: far from overflowing a count of nanoseconds. */
 #define LONGEST_SECONDS (365.0 * 24 * 3600)
 
-static const struct range SECONDS = {0, LONGEST_SECONDS, "a number of seconds, such as 0.5"};
-static const struct range SECONDS_ABOVE_0 = {1e-6, LONGEST_SECONDS, "a number of seconds above 0"};
-static const struct range PAUSE_PERCENT = {0.01, 100, "a percentage from 0.01 to 100"};
-static const struct range GROWTH_PERCENT = {0, 1e9, "a percentage, such as 10"};
-static const struct range SHARE_PERCENT = {0, HUGE_VAL, "a percentage, such as 0.5"};
+#define OR_UNIT ", or a time with ms, s, m or h"
+
+static const struct range SECONDS = {0, LONGEST_SECONDS, "a number of seconds, such as 0.5" OR_UNIT,
+                                     true};
+static const struct range SECONDS_ABOVE_0 = {1e-6, LONGEST_SECONDS,
+                                             "a number of seconds above 0" OR_UNIT, true};
+static const struct range PAUSE_PERCENT = {0.01, 100, "a percentage from 0.01 to 100", false};
+static const struct range GROWTH_PERCENT = {0, 1e9, "a percentage, such as 10", false};
+static const struct range SHARE_PERCENT = {0, HUGE_VAL, "a percentage, such as 0.5", false};
 
 #define REFUSE(parser, ...) argp_error((parser)->state, __VA_ARGS__)
+
+/* NAN, which is in no range, for an unknown unit. */
+static double in_seconds(double value, const char *unit)
+{
+    static const struct {
+        const char *name;
+        int64_t length;
+    } units[] = {{"ms", MILLISECOND}, {"s", SECOND}, {"m", 60 * SECOND}, {"h", 3600 * SECOND}};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strcmp(unit, units[i].name) == 0)
+            return value * (double)units[i].length / (double)SECOND;
+    return NAN;
+}
 
 static double number(struct option_parser *parser, const char *text, const struct range *range)
 {
     char *end = NULL;
     double value = strtod(text, &end);
-    if (end == text || *end || !(value >= range->low && value <= range->high))
+    if (*end) {
+        value = range->is_time ? in_seconds(value, end) : NAN;
+        snprintf(parser->forwarded_value, sizeof parser->forwarded_value, "%.9f", value);
+    }
+    if (end == text || !(value >= range->low && value <= range->high))
         REFUSE(parser, "--%s takes %s, not '%s'", parser->row->name, range->what, text);
     return value;
 }
@@ -151,7 +172,8 @@ static void parse_sysroot(struct option_parser *parser, const char *value)
 
 static void parse_samples(struct option_parser *parser, const char *value)
 {
-    parser->options->record.samples = (uint64_t)whole_number(parser, value, 1, INT_MAX);
+    parser->options->record.samples = (uint64_t)whole_number(parser, value, 0, INT_MAX);
+    parser->options->core_only = !parser->options->record.samples;
 }
 
 static void parse_sleep(struct option_parser *parser, const char *value)
@@ -251,43 +273,46 @@ const struct option_row option_table[] = {
 
     {.help = "Recording:"},
     {"samples", 'n', "N", FORWARDED, CALL(parse_samples),
-     "Samples to take of each thread (default 1000; no limit with --duration or a COMMAND)"},
-    {"sleep", 's', "SECS", FORWARDED, CALL(parse_sleep),
-     "Mean time between samples, jittered (default 0.01, stretched to keep to --max-pause)"},
-    {"duration", 0, "SECS", FORWARDED | RECORD_ONLY, CALL(parse_duration), "Stop after this long"},
+     "Samples to take of each thread (default 1000; no limit with --duration, --live or a "
+     "COMMAND); 0 with --gcore takes just the core"},
+    {"sleep", 's', "TIME", FORWARDED, CALL(parse_sleep),
+     "Mean time between samples, jittered (default 10ms, stretched to keep to --max-pause)"},
+    {"duration", 0, "TIME", FORWARDED | RECORD_ONLY, CALL(parse_duration), "Stop after this long"},
     {"max-pause", 0, "PERCENT", FORWARDED | RECORD_ONLY, NUMBER(record.max_pause, PAUSE_PERCENT),
      "Let gdb pause the target this share of the time at most (default 20 unless -s is given)"},
     {"max-depth", 0, "N", FORWARDED | RECORD_ONLY, CALL(parse_max_depth),
      "Keep the innermost N frames of a stack, and mark it as cut (default 16384)"},
     {"engine", 0, "NAME", FORWARDED | RECORD_ONLY, CALL(parse_engine),
-     "gdb (default) pauses all threads for each sample; native needs no gdb, and pauses nothing as "
+     "gdb (the default for one pid) pauses all threads for each sample; native needs no gdb, and "
+     "pauses nothing as "
      "root, else single running threads; trace times every wait through perf events, as root"},
     {"gdb-path", 'g', "FILE", FORWARDED, TEXT(record.config.gdb_path),
      "The gdb to run (default: the one on PATH)"},
     {"detachattach", 'd', NULL, FORWARDED, FLAG(record.config.detach_between_samples),
      "Detach gdb between samples"},
     {"gcore", 0, "FILE", RECORD_ONLY | OPTIONAL_ARGUMENT, CALL(parse_gcore),
-     "Afterwards write a core (default core.PID, beside the output); the target pauses meanwhile"},
+     "Afterwards write a core of each process after -p (default core.PID, beside the output); it "
+     "pauses meanwhile"},
     {"bundle", 0, "FILE", RECORD_ONLY, FILE_NAME(bundle),
      "Write one .tar.gz or .tar.zst for a support case: the profile, a flame graph, gdb's "
      "backtraces, perf's profile and, with --gcore, the core"},
     {"live", 0, NULL, RECORD_ONLY, FLAG(live),
-     "Watch the profile grow in the viewer; quitting saves it"},
+     "Watch the profile grow in the viewer until you quit, which saves it"},
     {"debug-dir", 0, "DIR", 0, TEXT(record.debug_dir),
      "Look here first for debug files; with -i, name a profile that was taken without them"},
     {"quiet", 0, NULL, FORWARDED, FLAG(record.quiet), "Print only warnings and errors on stderr"},
 
     {.help = "Views, for the viewer and every output:"},
     {"match", 'm', "LIST", FORWARDED, TEXT(view.threads.match),
-     "Only threads whose name contains one of these, separated by commas"},
+     "Only threads whose name, or whose process's, contains one of these, separated by commas"},
     {"exclude", 'x', "LIST", FORWARDED, TEXT(view.threads.exclude), "Leave out such threads"},
     {"on-cpu", 0, NULL, 0, FLAG(view.on_cpu), "Only the time spent running"},
     {"off-cpu", 0, NULL, 0, FLAG(view.off_cpu), "Only the time spent waiting, also for a CPU"},
-    {"from", 0, "SECS", 0, NUMBER(view.from, SECONDS), "Leave out the time before this"},
-    {"to", 0, "SECS", 0, NUMBER(view.to, SECONDS_ABOVE_0), "Leave out the time after this"},
+    {"from", 0, "TIME", 0, NUMBER(view.from, SECONDS), "Leave out the time before this"},
+    {"to", 0, "TIME", 0, NUMBER(view.to, SECONDS_ABOVE_0), "Leave out the time after this"},
     {"focus", 0, "REGEX", 0, TEXT(view.focus), "Only stacks with a function that matches"},
     {"ignore", 0, "REGEX", 0, TEXT(view.ignore), "Leave out such stacks"},
-    {"group", 0, NULL, 0, FLAG(view.group), "Merge each thread pool"},
+    {"group", 0, NULL, 0, FLAG(view.group), "Merge each thread pool, and like processes"},
     {"hide-idle", 0, NULL, 0, FLAG(view.hide_idle),
      "Leave out threads that waited for work in one place throughout"},
     {"invert", 'v', NULL, 0, FLAG(view.invert), "Innermost functions first"},

@@ -19,12 +19,19 @@ struct option_parser {
     struct argp_state *state;
     const struct option_row *row; /* of the option at hand */
     const char *record_only;      /* the name of the last RECORD_ONLY option, or NULL */
+    char **typed;                 /* each word as it was typed, quoted for a shell */
+    const char *bare_pid;         /* the last that followed neither -p nor a pid, or NULL */
+    size_t pid_lists;             /* the places at which processes were given */
+    /* What --via sends for the option at hand, if not its value: a time in plain seconds, which is
+     * all that an older wallprof knows. */
+    char forwarded_value[32];
     bool interval_given, width_given, children_given;
 };
 
 struct range {
     double low, high;
     const char *what; /* for the message that refuses other values */
+    bool is_time;     /* in seconds, unless a unit follows */
 };
 
 /* A row without a name is a heading of --help, and begins a group. */

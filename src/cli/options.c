@@ -55,7 +55,7 @@ static bool check_source(const struct options *options, const char *record_only,
     const struct engine_config *config = &options->record.config;
     const struct selection *selection = &options->record.selection;
     bool has_p = selection->pids.count || selection->name_count;
-    bool selects = has_p || selection->cgroup;
+    bool selects = !selection_is_empty(selection);
     if (options->input_count && has_p)
         return error_set(error, "-p records and -i reads: give one or the other");
     if (options->input_count && record_only)
@@ -68,7 +68,9 @@ static bool check_source(const struct options *options, const char *record_only,
     if (options->via && config->server)
         return error_set(error, "--via and --remote are two ways to a process: give one");
     if (options->via && !selects)
-        return error_set(error, "--via needs -p, with the pid that the process has over there");
+        return error_set(
+            error,
+            "--via needs -p, with the pid or name that the process has over there, or --cgroup");
     if (config->sysroot && !options->via && !config->server && !options->input_count)
         return error_set(error, "--sysroot goes with --remote, --via, or -i of a core");
     if (!options->input_count && !selects && !options->command && !config->server)
@@ -109,6 +111,64 @@ static bool check_recording(const struct options *options, struct error *error)
     return true;
 }
 
+/* The first option that has no meaning without samples, or NULL. The server of --via is always
+ * given an output. */
+static const char *option_needing_samples(const struct options *options)
+{
+    const struct {
+        bool given;
+        const char *name;
+    } uses[] = {
+        {options->input_count > 0, "-i"},
+        {options->command != NULL, "a command"},
+        {options->output && !options->record.is_via_server, "-o"},
+        {options->format != NULL, "--format"},
+        {options->record.duration > 0, "--duration"},
+        {options->record.selection.children, "--children"},
+        {options->diff_base != NULL, "--diff"},
+        {options->live, "--live"},
+        {options->info, "--info"},
+        {options->locks, "--locks"},
+    };
+    for (size_t i = 0; i < COUNT_OF(uses); i++)
+        if (uses[i].given)
+            return uses[i].name;
+    return NULL;
+}
+
+static bool check_core_only(const struct options *options, struct error *error)
+{
+    if (!options->core_only)
+        return true;
+    if (!options->gcore)
+        return error_set(
+            error, "--samples takes a whole number from 1, or 0 with --gcore for just a core");
+    const char *other = option_needing_samples(options);
+    return !other ||
+           error_set(error, "-n 0 takes a core and no samples, so it does not go with %s%s", other,
+                     options->output ? "; --gcore=FILE names the core" : "");
+}
+
+/* Each core pauses a process for long, so it takes a pid or a name to ask for one. */
+static bool check_cores(const struct options *options, struct error *error)
+{
+    const struct selection *selection = &options->record.selection;
+    if (!options->gcore)
+        return true;
+    if (selection->cgroup)
+        return error_set(error, "--gcore would pause every process of the control group: give "
+                                "those that you want with -p, in place of --cgroup");
+    const char *one = options->bundle      ? "a bundle holds one core"
+                      : options->via       ? "--via fetches one core"
+                      : options->core_path ? "--gcore=FILE names one core"
+                                           : NULL;
+    if (!one || selection->pids.count + selection->name_count <= 1)
+        return true;
+    return error_set(error, "%s, and -p gives several processes: %s", one,
+                     options->bundle || options->via ? "take each core by itself, with --gcore -n 0"
+                                                     : "plain --gcore writes core.PID for each");
+}
+
 /* A profile and a comparison both end in .json, and only the profile can be read again. */
 static bool diff_overwrites_a_profile(const struct options *options)
 {
@@ -120,9 +180,9 @@ static bool diff_overwrites_a_profile(const struct options *options)
     return same;
 }
 
-static bool check_overwriting(const struct options *options, struct error *error)
+bool options_check_overwriting(const struct options *options, pid_t pid, struct error *error)
 {
-    char *core = options_core_path(options, options->record.config.pid);
+    char *core = options_core_path(options, pid);
     const char *clash = NULL;
     if (path_is_same(core, options->output))
         clash = "the core would overwrite the profile";
@@ -143,7 +203,7 @@ static bool check_files(const struct options *options, struct error *error)
     if (!options->diff_base && (options->view.diff_by || options->fails_if_slower))
         return error_set(error, "%s needs a profile to compare with: add --diff BASE",
                          options->fails_if_slower ? "--fail-above" : "--diff-by");
-    if (!check_overwriting(options, error))
+    if (!options_check_overwriting(options, options->record.config.pid, error))
         return false;
     bool prints = options->info || options->locks || (options->format && !options->output) ||
                   options->command;
@@ -155,7 +215,8 @@ static bool check_files(const struct options *options, struct error *error)
 bool options_check_conflicts(const struct options *options, const char *record_only,
                              struct error *error)
 {
-    return check_source(options, record_only, error) && check_recording(options, error) &&
+    return check_source(options, record_only, error) && check_core_only(options, error) &&
+           check_cores(options, error) && check_recording(options, error) &&
            check_gdb_has_one_process(options, error) && check_files(options, error) &&
            view_check_options(&options->view, error);
 }

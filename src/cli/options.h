@@ -27,6 +27,7 @@ struct options {
     struct record_options record;
     const char *bundle;
     bool gcore;
+    bool core_only;        /* -n 0 */
     const char *core_path; /* NULL for the default */
     bool live;
 
@@ -54,6 +55,9 @@ const char *options_asking_for_gdb(const struct options *options);
 /* The path for that process's core, which the caller frees. NULL if there is to be no core, or one
  * only inside a bundle. */
 char *options_core_path(const struct options *options, pid_t pid);
+
+/* Finds two of the files, with that process's core among them, that have the same name. */
+bool options_check_overwriting(const struct options *options, pid_t pid, struct error *error);
 
 /* Finds options that are each well formed, but do not go together. `record_only` names a given
  * option that means nothing with -i, or is NULL. */

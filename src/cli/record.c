@@ -11,6 +11,7 @@
 #include "core/core.h"
 #include "record/command.h"
 #include "record/engine_choice.h"
+#include "record/metadata.h"
 #include "report/locks.h"
 #include "target/access.h"
 #include "target/cgroup.h"
@@ -21,9 +22,9 @@ struct recording {
     const struct options *options;
     struct record_options record; /* gains the pid and the engine once these are known */
     struct output output;
-    char *cgroup;      /* the folder that the selection holds */
-    char *core_path;   /* NULL without --gcore */
-    char *live_output; /* where --live saves if there is no -o */
+    char *cgroup;           /* the folder that the selection holds */
+    struct core_list cores; /* of --gcore */
+    char *live_output;      /* where --live saves if there is no -o */
     struct profile *profile;
     struct recorder *recorder;
     bool written, failed;
@@ -36,6 +37,14 @@ static bool recording_fail(struct recording *recording, const struct error *erro
     return false;
 }
 
+static void add_core(struct recording *recording, pid_t pid)
+{
+    struct core_list *list = &recording->cores;
+    struct core core = {pid, recording->record.config.server ? 0 : process_birth(pid),
+                        options_core_path(recording->options, pid)};
+    ARRAY_PUSH(list->cores, list->count, list->capacity, core);
+}
+
 /* The default names hold the pid, which may be known only once the recorder is open. */
 static void set_pid(struct recording *recording, pid_t pid)
 {
@@ -46,8 +55,28 @@ static void set_pid(struct recording *recording, pid_t pid)
         recording->output.path = recording->live_output = must_format("wallprof-%d.data", pid);
         recording->output.format = format_for_path(recording->live_output);
     }
-    free(recording->core_path);
-    recording->core_path = options_core_path(options, pid);
+    if (options->gcore && (options->command || recording->record.config.server)) {
+        core_list_free(&recording->cores);
+        add_core(recording, pid);
+    }
+}
+
+static bool plan_cores(struct recording *recording, struct error *error)
+{
+    const struct options *options = recording->options;
+    struct tid_list pids = {0};
+    /* That of a command, or of a gdbserver's process, comes from set_pid(). */
+    bool planned =
+        recording->cores.count || core_choose(&recording->record.selection, &pids, error);
+    for (size_t i = 0; planned && i < pids.count; i++) {
+        add_core(recording, pids.ids[i]);
+        planned = options_check_overwriting(options, pids.ids[i], error);
+    }
+    free(pids.ids);
+    /* Without gdb a bundle goes on with its other steps, unless the core is all that it is for. */
+    bool is_optional = options->bundle && !options->core_path && !options->core_only;
+    return planned &&
+           (is_optional || core_check(&recording->record.config, &recording->cores, error));
 }
 
 static bool check_selection(struct recording *recording, struct error *error)
@@ -72,7 +101,7 @@ static bool recording_prepare(struct recording *recording)
                  output_check(&recording->output, &error) &&
                  output_load_base(&recording->output, &error) &&
                  check_selection(recording, &error) &&
-                 (!recording->core_path || core_check(config, recording->core_path, &error));
+                 (!recording->options->gcore || plan_cores(recording, &error));
     return ready || recording_fail(recording, &error);
 }
 
@@ -121,19 +150,33 @@ static void symbolize(struct recording *recording)
     recording->profile = recorder_name(recording->recorder, false);
 }
 
-/* A command that ends before the first sample is no failure. The file is still written, so that an
- * older one is not taken for this run's. */
-static void write_empty_profile(struct recording *recording)
+static void save_without_samples(const struct recording *recording)
 {
     struct error error;
     const struct output *output = &recording->output;
-    message("no samples were taken: the command ended first");
-    if (!recording->profile)
-        recording->profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES);
     struct view view = {.profile = recording->profile, .source = recording->profile};
     if (output->path && strcmp(output->path, "-") != 0 &&
         !format_save(output->format, &view, &output->options->report, output->path, &error))
         error_report(&error);
+}
+
+/* For -n 0. The profile only describes the target: to a bundle, and to the client of --via. */
+static void skip_sampling(struct recording *recording)
+{
+    recorder_finish(recording->recorder);
+    recording->profile = recorder_name(recording->recorder, true);
+    metadata_mark_start(recording->profile);
+    save_without_samples(recording);
+}
+
+/* A command that ends before the first sample is no failure. The file is still written, so that an
+ * older one is not taken for this run's. */
+static void write_empty_profile(struct recording *recording)
+{
+    message("no samples were taken: the command ended first");
+    if (!recording->profile)
+        recording->profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES);
+    save_without_samples(recording);
 }
 
 static void explain_no_samples(struct recording *recording)
@@ -193,16 +236,32 @@ static void write_output(struct recording *recording)
         end_backup(recording);
 }
 
-static void write_core(struct recording *recording)
+/* One after the other, so that only one process is paused at a time. */
+static void write_cores(struct recording *recording)
 {
-    struct error error;
-    int64_t pause = 0;
-    const char *name = recording->record.is_via_server ? "the core" : recording->core_path;
-    if (interrupt_wants_stop())
-        message("interrupted, so no core is written");
-    else if (!core_write(recording->recorder, &recording->record.config, recording->core_path, name,
-                         &pause, &error))
-        recording_fail(recording, &error);
+    const struct core_list *list = &recording->cores;
+    for (size_t i = 0; i < list->count; i++) {
+        struct error error;
+        int64_t pause = 0;
+        const struct core *core = &list->cores[i];
+        if (interrupt_wants_stop()) {
+            message("interrupted, so no %score is written", i ? "further " : "");
+            recording->failed |= recording->options->core_only;
+            return;
+        }
+        if (!core_write(recording->recorder, &recording->record.config, core,
+                        recording->record.is_via_server ? "the core" : core->path, &pause, &error))
+            recording_fail(recording, &error);
+    }
+}
+
+static void note_processes_without_core(const struct recording *recording)
+{
+    const struct selection *selection = &recording->record.selection;
+    if (recording->options->gcore && selection->children && has_samples(recording) &&
+        recording->profile->process_count - 1 > selection->pids.count + selection->name_count)
+        message(
+            "--gcore leaves out descendants; wallprof -p PID --gcore -n 0 takes the core of one");
 }
 
 static void make_bundle(struct recording *recording)
@@ -211,8 +270,8 @@ static void make_bundle(struct recording *recording)
     const struct options *options = recording->options;
     struct bundle_options bundle = {
         .path = options->bundle,
-        .gcore = options->gcore,
-        .core_path = recording->core_path,
+        .core = options->gcore ? &recording->cores.cores[0] : NULL,
+        .core_only = options->core_only,
         .invocation = options->invocation,
         .record = &recording->record,
     };
@@ -236,14 +295,20 @@ static bool is_written_last(const struct output *output)
 static void recording_run(struct recording *recording)
 {
     struct error error;
-    recording_sample(recording);
+    bool core_only = recording->options->core_only;
+    if (core_only)
+        skip_sampling(recording);
+    else
+        recording_sample(recording);
     if (!is_written_last(&recording->output))
         write_output(recording);
     /* Where the samples failed, the other steps of a bundle may yet work. */
-    if (recording->options->bundle && (has_samples(recording) || !interrupt_wants_stop()))
+    if (recording->options->bundle &&
+        (core_only || has_samples(recording) || !interrupt_wants_stop()))
         make_bundle(recording);
-    else if (recording->core_path && has_samples(recording))
-        write_core(recording);
+    else if (core_only || has_samples(recording))
+        write_cores(recording);
+    note_processes_without_core(recording);
     if (!recorder_close(recording->recorder, &error))
         recording_fail(recording, &error);
 }
@@ -262,7 +327,7 @@ static int recording_finish(struct recording *recording, int status)
         status = slowdown_status(recording->options, recording->profile, recording->output.base);
     profile_free(recording->profile);
     output_free(&recording->output);
-    free(recording->core_path);
+    core_list_free(&recording->cores);
     free(recording->live_output);
     free(recording->cgroup);
     return status;

@@ -34,6 +34,7 @@ static int through_gdbserver(const struct options *options, struct transport *tr
 static int write_received(struct output *output, const struct client_result *result)
 {
     const struct options *options = output->options;
+    output->viewer.pid = result->profile->meta.pid;
     backup_save(&output->backup, result->profile);
     if (!output_offers_saving(output))
         interrupt_release();
@@ -52,6 +53,25 @@ static int write_received(struct output *output, const struct client_result *res
     return status;
 }
 
+static char *name_core(const void *options, pid_t pid)
+{
+    return options_core_path(options, pid);
+}
+
+/* The options have passed our own parser, so one that refuses them is older. It does so before it
+ * touches any process. */
+static int explain_refusal(const struct options *options)
+{
+    struct error error;
+    error_set(&error, "the wallprof over there is older than this one, and cannot do that");
+    error_cure(&error, "install this version there%s",
+               !selection_is_one_pid(&options->record.selection) ? ", or give one pid"
+               : options->core_only                              ? ", or use -n 1"
+                                                                 : "");
+    error_report(&error);
+    return EXIT_FAILURE;
+}
+
 static int through_wallprof(struct output *output, struct transport *transport,
                             const char *core_path)
 {
@@ -62,6 +82,8 @@ static int through_wallprof(struct output *output, struct transport *transport,
         .argument_count = options->forwarded_count,
         .core_path = core_path,
         .bundle_path = options->bundle,
+        .name_core = options->record.config.pid ? NULL : name_core,
+        .context = options,
         .gcore = options->gcore,
         .quiet = options->record.quiet,
     };
@@ -71,15 +93,22 @@ static int through_wallprof(struct output *output, struct transport *transport,
         result.status = EXIT_FAILURE;
     }
     transport_close(transport);
-    return result.profile ? write_received(output, &result) : result.status;
+    if (result.profile && !options->core_only)
+        return write_received(output, &result);
+    profile_free(result.profile);
+    return result.status == EXIT_USAGE ? explain_refusal(options) : result.status;
 }
 
-static bool gdbserver_usable(const struct options *options)
+/* Why a gdbserver would not do, or NULL. */
+static const char *gdbserver_lacks(const struct options *options)
 {
     struct error ignored;
     const struct record_options *record = &options->record;
-    return (!record->engine || strcmp(record->engine, "gdb") == 0) && !record->config.wakers &&
-           remote_engine.probe(&record->config, &ignored);
+    if (!selection_is_one_pid(&record->selection))
+        return "takes only one process, by its pid";
+    bool usable = (!record->engine || strcmp(record->engine, "gdb") == 0) &&
+                  !record->config.wakers && remote_engine.probe(&record->config, &ignored);
+    return usable ? NULL : "needs the gdb engine and a gdb here";
 }
 
 static bool check_not_live(const struct options *options, struct error *error)
@@ -100,7 +129,7 @@ int command_via(const struct options *options)
     int status = EXIT_FAILURE;
     if (check_not_live(options, &error) && output_check(&output, &error) &&
         (!core_path || core_check_path(core_path, &error)) && output_load_base(&output, &error))
-        tool = via_connect(&transport, options->via, gdbserver_usable(options), &error);
+        tool = via_connect(&transport, options->via, gdbserver_lacks(options), &error);
     if (tool == VIA_WALLPROF)
         status = through_wallprof(&output, &transport, core_path);
     else if (tool == VIA_GDBSERVER)

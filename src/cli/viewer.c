@@ -48,11 +48,27 @@ static bool answer_offer(void *context, const char *path, struct error *error)
     return true;
 }
 
+/* What was asked for, as in "pid 4312 and 2 more" or "nginx with children". */
+static char *describe_selection(const struct selection *selection, pid_t first)
+{
+    struct buffer title = {0};
+    size_t given = selection->pids.count + selection->name_count + (selection->cgroup != NULL);
+    if (selection->pids.count || !given)
+        buffer_printf(&title, "pid %d", first);
+    else
+        buffer_append_text(&title, selection->name_count ? selection->names[0] : selection->cgroup);
+    if (given > 1)
+        buffer_printf(&title, " and %zu more", given - 1);
+    if (selection->children)
+        buffer_append_text(&title, " with children");
+    return buffer_take(&title);
+}
+
 static char *make_title(const struct viewer_context *viewer)
 {
     const struct options *options = viewer->options;
     if (!options->input_count)
-        return must_format("pid %d", viewer->pid);
+        return describe_selection(&options->record.selection, viewer->pid);
     if (options->input_count > 1)
         return must_format("%s and %zu more", path_leaf(options->inputs[0]),
                            options->input_count - 1);

@@ -363,6 +363,12 @@ void recorder_print_summary(const struct recorder *recorder, const struct profil
             message("%s", profile_text(profile, profile->notes[i].text));
 }
 
+struct target *const *recorder_targets(const struct recorder *recorder, size_t *count)
+{
+    *count = recorder->collector.target_count;
+    return recorder->collector.targets;
+}
+
 bool recorder_dump_core(struct recorder *recorder, const char *path, int64_t *pause,
                         struct error *error)
 {

@@ -32,6 +32,8 @@ bool recorder_close(struct recorder *recorder, struct error *error);
 
 /* A gdbserver may have chosen its pid. */
 const struct target *recorder_target(const struct recorder *recorder);
+/* All that it has had, ended ones too. */
+struct target *const *recorder_targets(const struct recorder *recorder, size_t *count);
 bool recorder_stops_whole_process(const struct recorder *recorder);
 
 /* Called between rounds, while the target runs. */

@@ -14,6 +14,11 @@ struct selection {
     bool children;      /* the descendants of all of those, present and future */
 };
 
+static inline bool selection_is_empty(const struct selection *selection)
+{
+    return !selection->pids.count && !selection->name_count && !selection->cgroup;
+}
+
 /* Whether it can never be more than one process. */
 static inline bool selection_is_one_pid(const struct selection *selection)
 {

@@ -33,6 +33,7 @@ struct client {
     const char *path;
     struct outfile file;
     struct buffer profile;
+    char *named_core;
 };
 
 static bool transport_failed(const struct client *client, const char *how)
@@ -88,12 +89,22 @@ static bool end_artifact(struct client *client)
     return true;
 }
 
+/* The profile comes before the core. */
+static const char *core_path(struct client *client)
+{
+    const struct client_request *request = client->request;
+    if (request->name_core && client->result->profile && !client->named_core)
+        client->named_core =
+            request->name_core(request->context, client->result->profile->meta.pid);
+    return client->named_core ? client->named_core : request->core_path;
+}
+
 static bool begin_artifact(struct client *client, const char *header)
 {
     char *rest = NULL;
     unsigned long artifact = strtoul(header, &rest, 10);
     uint64_t size = strtoull(rest, NULL, 10);
-    client->path = artifact == ARTIFACT_CORE     ? client->request->core_path
+    client->path = artifact == ARTIFACT_CORE     ? core_path(client)
                    : artifact == ARTIFACT_BUNDLE ? client->request->bundle_path
                                                  : NULL;
     bool expected = artifact == ARTIFACT_PROFILE ? size <= LARGEST_PROFILE : client->path != NULL;
@@ -215,5 +226,6 @@ bool client_run(struct transport *transport, const struct client_request *reques
     progress_end(&client.progress);
     outfile_discard(&client.file);
     buffer_free(&client.profile);
+    free(client.named_core);
     return ok;
 }

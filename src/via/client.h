@@ -10,6 +10,10 @@ struct client_request {
     size_t argument_count;
     bool gcore;
     const char *core_path, *bundle_path; /* here; or NULL */
+    /* If set, this gives the core's path in place of `core_path`, once the pid is known from the
+     * profile. The client frees it. */
+    char *(*name_core)(const void *context, pid_t pid);
+    const void *context;
     bool quiet;
 };
 

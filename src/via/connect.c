@@ -98,7 +98,7 @@ static enum via_tool upload_self(struct transport *transport, Elf *self, struct 
 }
 
 static enum via_tool try_uploading_self(struct transport *transport, const char *found,
-                                        struct error *error)
+                                        const char *gdbserver_lacks, struct error *error)
 {
     const char *machine = strchr(found, '=');
     Elf *self = elf_file_open(OUR_ROOT, "/proc/self/exe");
@@ -106,10 +106,11 @@ static enum via_tool try_uploading_self(struct transport *transport, const char 
     if (copy_would_run(self, machine ? machine + 1 : "", error)) {
         tool = upload_self(transport, self, error);
     } else {
-        error_context(error, "'%s' leads to %s", transport->prefix,
-                      strstr(found, "+gdbserver")
-                          ? "no wallprof, and its gdbserver needs the gdb engine and a gdb here"
-                          : "neither wallprof nor gdbserver");
+        if (strstr(found, "+gdbserver"))
+            error_context(error, "'%s' leads to no wallprof, and its gdbserver %s",
+                          transport->prefix, gdbserver_lacks);
+        else
+            error_context(error, "'%s' leads to neither wallprof nor gdbserver", transport->prefix);
         error_cure(error, "install one there, or use a static wallprof built for that machine "
                           "(./configure --enable-static-binary)");
     }
@@ -142,8 +143,8 @@ static enum via_tool connect_without_shell(struct transport *transport, const ch
     return VIA_NOTHING;
 }
 
-enum via_tool via_connect(struct transport *transport, const char *prefix, bool gdbserver_usable,
-                          struct error *error)
+enum via_tool via_connect(struct transport *transport, const char *prefix,
+                          const char *gdbserver_lacks, struct error *error)
 {
     if (!transport_open(transport, prefix, "sh", error))
         return VIA_NOTHING;
@@ -159,10 +160,10 @@ enum via_tool via_connect(struct transport *transport, const char *prefix, bool 
         static const char script[] = "exec wallprof " SERVER_OPTION "\n";
         transport_send(transport, script, strlen(script));
         tool = await_server(transport, error);
-    } else if (strstr(found, "+gdbserver") && gdbserver_usable) {
+    } else if (strstr(found, "+gdbserver") && !gdbserver_lacks) {
         tool = VIA_GDBSERVER;
     } else {
-        tool = try_uploading_self(transport, found, error);
+        tool = try_uploading_self(transport, found, gdbserver_lacks, error);
     }
     free(found);
     return tool;

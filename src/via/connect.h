@@ -13,9 +13,10 @@ enum via_tool {
     VIA_GDBSERVER, /* a shell is waiting on the transport, and has a gdbserver */
 };
 
-/* Opens the transport, which the caller closes in any case. */
-enum via_tool via_connect(struct transport *transport, const char *prefix, bool gdbserver_usable,
-                          struct error *error);
+/* Opens the transport, which the caller closes in any case. `gdbserver_lacks` is NULL if a
+ * gdbserver would do; else it says why not, as a phrase after "its gdbserver". */
+enum via_tool via_connect(struct transport *transport, const char *prefix,
+                          const char *gdbserver_lacks, struct error *error);
 
 /* Returns what gdb is to connect to, which the caller frees; or NULL. */
 char *via_start_gdbserver(struct transport *transport, pid_t target, struct error *error);

@@ -69,6 +69,20 @@ tools() {
     assert_equal "$(samples_in "core.$TARGET" periodic lock_both)" 2
 }
 
+@test "with -n 0 it holds just the core and its backtraces" {
+    start periodic.c
+    run -0 wallprof -p "$TARGET" -n 0 --gcore --bundle case.tar
+    assert_equal "$(members case.tar)" "core.$TARGET gdb.txt manifest.json summary.txt"
+    assert_equal "$(step_of case.tar perf result)" skipped
+    assert_has "$(member case.tar gdb.txt)" lock_both
+    assert_has "$(member case.tar summary.txt)" "Taken:    $(date -u +%Y-)"
+    is_free "$TARGET"
+
+    run -1 wallprof -p "$TARGET" -n 0 --gcore --bundle other.tar -g /nonexistent
+    assert_has "$output" "--gcore needs gdb"
+    [ ! -e other.tar ]
+}
+
 @test "a step that cannot run is reported, and the rest goes on" {
     [[ $ENGINES == *native* ]] || skip "needs the native engine"
     start periodic.c

@@ -44,6 +44,31 @@ load recording
     assert_lacks "$output" "out.data"
 }
 
+@test "-n 0 takes just the core" {
+    start periodic.c
+    for engine in $ENGINES; do
+        run -0 --separate-stderr wallprof -p "$TARGET" --engine "$engine" --gcore -n 0
+        assert_empty "$output"
+        # shellcheck disable=SC2154 # set by run
+        assert_lacks "$stderr" sample
+        assert_equal "$(samples_in "core.$TARGET" periodic lock_both)" 2
+        is_free "$TARGET"
+        rm "core.$TARGET"
+    done
+}
+
+@test "a target that has ended gets no core, and no word of a pause" {
+    background sleep 600
+    TARGET=$PID
+    record_in_background -n 1000000 -o out.data --gcore
+    await_samples
+    kill "$TARGET"
+    finish_recording 1
+    assert_has "$(<messages)" "no core was written: process $TARGET has ended"
+    assert_lacks "$(<messages)" "will pause"
+    [ -s out.data ]
+}
+
 @test "an interrupted recording takes no core" {
     start many_threads.c 1
     record_in_background -n 1000000 -o out.data --gcore

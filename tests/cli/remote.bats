@@ -23,6 +23,16 @@ remote_in_background() {
     PROFILER=$PID
 }
 
+@test "-n 0 takes just the core" {
+    start periodic.c
+    serve --attach :2345 "$TARGET"
+    run -0 remote --gcore -n 0
+    assert_has "$output" "over the link"
+    assert_lacks "$output" sample
+    assert_equal "$(samples_in "core.$TARGET" periodic lock_both)" 2
+    eventually is_free "$TARGET"
+}
+
 @test "tells running from waiting for a CPU" {
     start many_threads.c
     share_cpu_with_hogs 3

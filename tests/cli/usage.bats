@@ -4,6 +4,7 @@
 load helpers
 
 ROOT=$(dirname "$TESTS")
+NO_PID=9999999 # above the kernel's limit
 
 # refuses TEXT ARG...
 refuses() {
@@ -46,7 +47,7 @@ completions() {
     refuses "--samples takes a whole number" -p 1 -n 1.5
     refuses "--sleep takes a number of seconds" -p 1 -s -1
     refuses "--sleep takes a number of seconds" -p 1 -s nan
-    refuses "--duration takes a number of seconds" -p 1 --duration 10s
+    refuses "--duration takes a number of seconds" -p 1 --duration 10d
     refuses "--max-pause takes a percentage" -p 1 --max-pause 101
     refuses "--engine takes" -p 1 --engine perf
     refuses "--format takes one of" -i file --format xml
@@ -57,6 +58,39 @@ completions() {
     refuses "would overwrite the core" -p 1 --bundle ./same --gcore=same
     refuses "unrecognized option" -p 1 --frobnicate
     refuses "--focus" -i file --focus '('
+}
+
+@test "selections that cannot work exit 2" {
+    refuses "not an empty one" -p 1,,2
+    refuses "not an empty one" -p ''
+    refuses "--pid takes a whole number" -p 1,0
+    refuses "--pid takes a whole number" -p -n 5
+    refuses "--cgroup takes a control group's path" --cgroup ''
+    refuses "--cgroup takes one control group" --cgroup a --cgroup b
+    refuses "--cgroup is for recording" -i file --cgroup a
+    refuses "--children is for recording" -i file --children
+    refuses "or --cgroup, but not both" --cgroup a -- true
+    refuses "or -p, but not both" -p name -- true
+    refuses "-p PID" --children
+    refuses "--engine gdb does not go with several" -p "$NO_PID,1$NO_PID" --engine gdb
+    refuses "-d does not go with --children" -d --children -- true
+    refuses "--max-pause does not go with --cgroup" --cgroup a --max-pause 5
+    refuses "add --engine native" -p "$NO_PID" --children -g gdb
+    refuses "--remote takes one process by its pid" --remote 127.0.0.1:1 -p name
+    refuses "--remote takes one process by its pid" --remote 127.0.0.1:1 --children
+}
+
+@test "cores that make no sense exit 2" {
+    refuses "0 with --gcore" -p "$NO_PID" -n 0
+    refuses "--gcore=FILE names the core" -p "$NO_PID" --gcore -n 0 -o out.data
+    for option in --live --info --locks --children; do
+        refuses "does not go with $option" -p "$NO_PID" --gcore -n 0 "$option"
+    done
+    refuses "does not go with a command" --gcore -n 0 -- true
+    refuses "every process of the control group" --cgroup a --gcore
+    refuses "--gcore=FILE names one core" -p "$NO_PID,1$NO_PID" --gcore=dump
+    refuses "a bundle holds one core" -p "$NO_PID,1$NO_PID" --gcore --bundle case.tar
+    refuses "--via fetches one core" -p "$NO_PID,1$NO_PID" --gcore --via false
 }
 
 @test "long options take underscores or dashes" {
@@ -96,6 +130,15 @@ completions() {
     assert_equal "$(completions --ma | xargs)" "--match --max-depth --max-pause --max-width"
     assert_equal "$(completions --engine = n)" native
     completions -p "$$" | grep -qx "$$"
+    assert_equal "$(completions --cgroup /sys/fs/cgr)" /sys/fs/cgroup
+}
+
+@test "bash completes the names of processes, also after a comma" {
+    cp "$(command -v sleep)" "wp$$-nap"
+    background "./wp$$-nap" 600
+    eventually grep -q nap "/proc/$PID/comm"
+    assert_equal "$(completions -p "wp$$-n")" "wp$$-nap"
+    assert_equal "$(completions --pid = "7,wp$$-n")" "7,wp$$-nap"
 }
 
 @test "zsh completes options and their values" {
@@ -109,4 +152,9 @@ completions() {
     eventually shows 42
     tmux -S socket send-keys "wallprof --hide-i" Tab "--engine=nat" Tab
     eventually shows "wallprof --hide-idle --engine=native"
+    cp "$(command -v sleep)" "wp$$-nap"
+    background "./wp$$-nap" 600
+    eventually grep -q nap "/proc/$PID/comm"
+    tmux -S socket send-keys -- "-p 7,wp$$-n" Tab
+    eventually shows "-p 7,wp$$-nap"
 }

@@ -205,3 +205,53 @@ END
     assert_has "$output" "ended with status 1"
     assert_equal "$(wc -l <asked)" 1
 }
+
+@test "times cross the link in seconds, which an older wallprof knows" {
+    make_remote_host "$WALLPROF" gdb
+    start periodic.c
+    run -0 wallprof --via "tee sent | $VIA" -p "$TARGET" -s 20ms --duration 0.005m -o out.data
+    grep -qaF -- --sleep=0.020000000 sent
+    grep -qaF -- --duration=0.300000000 sent
+}
+
+@test "-n 0 fetches just the core, from a wallprof and from a gdbserver" {
+    need_command gdbserver
+    start periodic.c
+    make_remote_host gdbserver
+    for _ in gdbserver wallprof; do
+        run -0 --separate-stderr wallprof --via "$VIA" -p "$TARGET" --gcore -n 0
+        assert_empty "$output"
+        # shellcheck disable=SC2154 # set by run
+        assert_lacks "$stderr" sample
+        assert_equal "$(samples_in "core.$TARGET" periodic lock_both)" 2
+        rm "core.$TARGET"
+        is_free "$TARGET"
+        make_remote_host "$WALLPROF" gdb
+    done
+    assert_has "$stderr" "fetched core.$TARGET"
+    wallprof --via "$VIA" -p "$TARGET" --gcore -n 0 --bundle case.tar
+    assert_has "$(tar -tf case.tar)" "core.$TARGET"
+    remote_host_is_clean
+}
+
+@test "a wallprof over there that refuses the options is said to be older" {
+    make_remote_host cat
+    # It greets, and sends the status of wrong usage.
+    printf 'wallprof-serves:1\nX\0\0\0\0012' >answer
+    printf '#!/bin/sh\ncat "%s"; exec cat >/dev/null\n' "$PWD/answer" >host/bin/wallprof
+    chmod +x host/bin/wallprof
+    run -1 wallprof --via "$VIA" -p name --children -o out.data
+    assert_has "$output" "is older than this one"
+    assert_has "$output" "or give one pid"
+}
+
+@test "a gdbserver over there is not used for a name or for children" {
+    need_command gdbserver
+    make_remote_host gdbserver
+    start periodic.c
+    for selection in "$TARGET --children" "no-such-$$"; do
+        # shellcheck disable=SC2086 # one word or two
+        run -1 wallprof --via "$VIA" -p $selection -o out.data
+        assert_has "$output" "its gdbserver takes only one process, by its pid"
+    done
+}

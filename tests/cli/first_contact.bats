@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# What a new user types first: -h, words without an option, and times with units.
+
+load recording
+
+REDIS=$DATA/gdbpmp/redis.data
+
+@test "-h is --help" {
+    assert_equal "$(wallprof -h)" "$(wallprof --help)"
+}
+
+@test "a bare pid is recorded" {
+    start periodic.c
+    wallprof "$TARGET" -n 3 -o out.data
+    assert_equal "$(samples_in out.data left lock_both)" 3
+}
+
+@test "bare files are read, and several are merged" {
+    assert_equal "$(wallprof "$REDIS")" "$(wallprof -i "$REDIS")"
+    assert_equal "$(wallprof - <"$REDIS")" "$(wallprof -i "$REDIS")"
+    assert_equal "$(wallprof <(cat "$REDIS"))" "$(wallprof -i "$REDIS")"
+    assert_equal "$(wallprof "$REDIS" --format flat "$REDIS")" \
+        "$(wallprof -i "$REDIS" -i "$REDIS" --format flat)"
+}
+
+@test "a profile or a core is read even if it is marked executable" {
+    install -m 755 "$REDIS" run.data
+    assert_equal "$(wallprof run.data)" "$(wallprof -i "$REDIS")"
+    start periodic.c
+    wallprof "$TARGET" --gcore=dump -n 0
+    chmod +x dump
+    assert_has "$(wallprof dump)" lock_both
+}
+
+@test "a number that is also a file's name gets both commands" {
+    start periodic.c
+    cp "$REDIS" "$TARGET"
+    run -2 wallprof "$TARGET" -n 3
+    assert_has "$output" "wallprof -p $TARGET -n 3"
+    assert_has "$output" "wallprof -i $TARGET -n 3"
+    assert_equal "$(wallprof "./$TARGET")" "$(wallprof -i "$REDIS")"
+}
+
+@test "a program is not run, and the command to type is shown" {
+    printf '#!/bin/sh\n: >ran\n' >job
+    chmod +x job
+    run -2 wallprof -o out.svg ./job --dry_run 'a b' -n
+    assert_has "$output" "wallprof -o out.svg -- ./job --dry_run 'a b' -n"
+    run -2 wallprof job
+    assert_has "$output" "wallprof -- ./job"
+    run -2 wallprof touch ran -j2
+    assert_has "$output" "wallprof -- touch ran -j2"
+    cp "$(command -v touch)" a.out
+    run -2 wallprof ./a.out ran
+    assert_has "$output" "wallprof -- ./a.out ran"
+    [ ! -e ran ]
+}
+
+@test "a running process's name gets the command to type" {
+    mkdir bin
+    cp "$(build_target periodic.c)" "bin/wp$$-first"
+    start_target "bin/wp$$-first"
+    run -2 wallprof "wp$$-first" -n 3
+    assert_has "$output" "wallprof -p wp$$-first -n 3"
+    assert_lacks "$output" " -- "
+    PATH=$PWD/bin:$PATH run -2 wallprof "wp$$-first"
+    assert_has "$output" "wallprof -p wp$$-first"
+    assert_has "$output" "wallprof -- wp$$-first"
+}
+
+@test "a stray word is never taken for a process or a file" {
+    start periodic.c
+    run -2 wallprof -p "$TARGET" --quiet 9999999
+    assert_has "$output" "what is '9999999'?"
+    run -2 wallprof --quiet 9999999 -p "$TARGET"
+    assert_has "$output" "what is '9999999'?"
+    run -2 wallprof -p "$TARGET" "$REDIS"
+    assert_has "$output" "what is '$REDIS'?"
+    run -2 wallprof -p "$TARGET" --gcore dump
+    assert_has "$output" "write --gcore=dump"
+    run -2 wallprof "$REDIS" out.svg
+    assert_has "$output" "what is 'out.svg'? There is no such file"
+}
+
+@test "-s and --duration take units" {
+    start periodic.c
+    wallprof "$TARGET" -s 100ms --duration 0.02m -o out.data
+    assert_between "$(samples_in out.data left)" 4 24
+}
+
+@test "--from and --to take units" {
+    file=$DATA/format/runnable.json
+    expected=$(wallprof "$file" --from 0.36 --to 0.9 --format folded)
+    [ "$expected" != "$(wallprof "$file" --format folded)" ]
+    assert_equal "$(wallprof "$file" --from 360ms --to 0.9s --format folded)" "$expected"
+    assert_equal "$(wallprof "$file" --from 0.0001h --to 0.015m --format folded)" "$expected"
+}
+
+@test "a time with another unit, or out of range, is refused" {
+    for time in 10d ms 1hs '1 s' -1ms 9000h; do
+        run -2 wallprof "$REDIS" --to "$time"
+        assert_has "$output" "or a time with ms, s, m or h, not '$time'"
+    done
+    run -2 wallprof "$REDIS" -t 5s
+    assert_has "$output" "takes a percentage"
+}
