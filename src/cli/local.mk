@@ -4,6 +4,7 @@ wallprof_SOURCES = \
 	src/cli/backup.c src/cli/backup.h \
 	src/cli/bare_word.c src/cli/bare_word.h \
 	src/cli/commands.h \
+	src/cli/cores.c src/cli/cores.h \
 	src/cli/live.c src/cli/live.h \
 	src/cli/load.c src/cli/load.h \
 	src/cli/main.c \

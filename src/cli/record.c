@@ -5,10 +5,10 @@
 #include "base/interrupt.h"
 #include "bundle/bundle.h"
 #include "cli/commands.h"
+#include "cli/cores.h"
 #include "cli/live.h"
 #include "cli/output.h"
 #include "cli/slowdown.h"
-#include "core/core.h"
 #include "record/command.h"
 #include "record/engine_choice.h"
 #include "record/metadata.h"
@@ -37,14 +37,6 @@ static bool recording_fail(struct recording *recording, const struct error *erro
     return false;
 }
 
-static void add_core(struct recording *recording, pid_t pid)
-{
-    struct core_list *list = &recording->cores;
-    struct core core = {pid, recording->record.config.server ? 0 : process_birth(pid),
-                        options_core_path(recording->options, pid)};
-    ARRAY_PUSH(list->cores, list->count, list->capacity, core);
-}
-
 /* The default names hold the pid, which may be known only once the recorder is open. */
 static void set_pid(struct recording *recording, pid_t pid)
 {
@@ -55,28 +47,8 @@ static void set_pid(struct recording *recording, pid_t pid)
         recording->output.path = recording->live_output = must_format("wallprof-%d.data", pid);
         recording->output.format = format_for_path(recording->live_output);
     }
-    if (options->gcore && (options->command || recording->record.config.server)) {
-        core_list_free(&recording->cores);
-        add_core(recording, pid);
-    }
-}
-
-static bool plan_cores(struct recording *recording, struct error *error)
-{
-    const struct options *options = recording->options;
-    struct tid_list pids = {0};
-    /* That of a command, or of a gdbserver's process, comes from set_pid(). */
-    bool planned =
-        recording->cores.count || core_choose(&recording->record.selection, &pids, error);
-    for (size_t i = 0; planned && i < pids.count; i++) {
-        add_core(recording, pids.ids[i]);
-        planned = options_check_overwriting(options, pids.ids[i], error);
-    }
-    free(pids.ids);
-    /* Without gdb a bundle goes on with its other steps, unless the core is all that it is for. */
-    bool is_optional = options->bundle && !options->core_path && !options->core_only;
-    return planned &&
-           (is_optional || core_check(&recording->record.config, &recording->cores, error));
+    if (options->gcore && (options->command || recording->record.config.server))
+        cores_set_one(&recording->cores, options, &recording->record);
 }
 
 static bool check_selection(struct recording *recording, struct error *error)
@@ -101,7 +73,8 @@ static bool recording_prepare(struct recording *recording)
                  output_check(&recording->output, &error) &&
                  output_load_base(&recording->output, &error) &&
                  check_selection(recording, &error) &&
-                 (!recording->options->gcore || plan_cores(recording, &error));
+                 (!recording->options->gcore ||
+                  cores_plan(&recording->cores, recording->options, &recording->record, &error));
     return ready || recording_fail(recording, &error);
 }
 
@@ -236,34 +209,6 @@ static void write_output(struct recording *recording)
         end_backup(recording);
 }
 
-/* One after the other, so that only one process is paused at a time. */
-static void write_cores(struct recording *recording)
-{
-    const struct core_list *list = &recording->cores;
-    for (size_t i = 0; i < list->count; i++) {
-        struct error error;
-        int64_t pause = 0;
-        const struct core *core = &list->cores[i];
-        if (interrupt_wants_stop()) {
-            message("interrupted, so no %score is written", i ? "further " : "");
-            recording->failed |= recording->options->core_only;
-            return;
-        }
-        if (!core_write(recording->recorder, &recording->record.config, core,
-                        recording->record.is_via_server ? "the core" : core->path, &pause, &error))
-            recording_fail(recording, &error);
-    }
-}
-
-static void note_processes_without_core(const struct recording *recording)
-{
-    const struct selection *selection = &recording->record.selection;
-    if (recording->options->gcore && selection->children && has_samples(recording) &&
-        recording->profile->process_count - 1 > selection->pids.count + selection->name_count)
-        message(
-            "--gcore leaves out descendants; wallprof -p PID --gcore -n 0 takes the core of one");
-}
-
 static void make_bundle(struct recording *recording)
 {
     struct error error;
@@ -307,8 +252,10 @@ static void recording_run(struct recording *recording)
         (core_only || has_samples(recording) || !interrupt_wants_stop()))
         make_bundle(recording);
     else if (core_only || has_samples(recording))
-        write_cores(recording);
-    note_processes_without_core(recording);
+        recording->failed |= !cores_write(&recording->cores, recording->options, &recording->record,
+                                          recording->recorder);
+    if (recording->record.selection.children)
+        cores_note_descendants(&recording->cores, recording->recorder);
     if (!recorder_close(recording->recorder, &error))
         recording_fail(recording, &error);
 }

@@ -2,6 +2,7 @@
 # What a new user types first: -h, words without an option, and times with units.
 
 load recording
+load live
 
 REDIS=$DATA/gdbpmp/redis.data
 
@@ -103,4 +104,14 @@ REDIS=$DATA/gdbpmp/redis.data
     done
     run -2 wallprof "$REDIS" -t 5s
     assert_has "$output" "takes a percentage"
+}
+
+@test "--live goes on past 1000 samples, until it is quit" {
+    [[ $ENGINES == *native* ]] || skip "needs the native engine"
+    start_target sh -c 'echo ready; exec sleep 600'
+    live "$TARGET" --engine native -s 1ms
+    eventually live_shows ' \([2-9]\|[0-9][0-9]\+\)[0-9]\{3\} samples'
+    live_shows LIVE
+    quit_live
+    assert_between "$(samples_in "wallprof-$TARGET.data" sleep)" 2000 1000000
 }

@@ -58,11 +58,10 @@ load recording
 }
 
 @test "a target that has ended gets no core, and no word of a pause" {
-    background sleep 600
-    TARGET=$PID
+    start many_threads.c 1
     record_in_background -n 1000000 -o out.data --gcore
     await_samples
-    kill "$TARGET"
+    kill -KILL "$TARGET"
     finish_recording 1
     assert_has "$(<messages)" "no core was written: process $TARGET has ended"
     assert_lacks "$(<messages)" "will pause"
