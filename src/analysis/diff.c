@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/process_list.h"
 #include "profile/copy.h"
 #include "profile/view/filter.h"
+#include "profile/view/groups.h"
 #include "profile/view/pools.h"
 #include "profile/view/runs.h"
 #include "profile/weight.h"
@@ -22,32 +24,90 @@ struct pairing {
     struct pools pools;
     size_t capacity;
     bool by_name; /* else all threads are one pool */
+    bool by_process;
+    struct groups groups;
+    struct int_map threaded;      /* the groups in which a process has more than its one thread */
+    process_index renamed[SIDES]; /* two processes that pair up though their names differ; or 0 */
 };
 
-static bool is_chosen(const struct view *view, const struct profile *source,
-                      const struct thread *thread)
+/* By thread: whether it is compared. The caller frees the answers. */
+static bool *choose_threads(const struct view *view, const struct profile *source)
 {
-    return thread->run_count && options_accept_thread(&view->options, source, thread);
+    bool *chosen = filter_threads(&view->options, source);
+    for (size_t i = 0; i < source->thread_count; i++)
+        chosen[i] &= source->threads[i].run_count > 0;
+    return chosen;
 }
 
-static size_t count_pools(const struct view *view, const struct profile *source)
+static size_t count_pools(const struct pairing *pairing, const struct profile *source)
 {
+    bool *chosen = choose_threads(pairing->view, source);
+    struct groups groups;
     struct pools pools;
+    groups_init(&groups, LIKE_ROLE);
     pools_init(&pools);
-    for (size_t i = 0; i < source->thread_count; i++)
-        if (is_chosen(view, source, &source->threads[i]))
-            pools_add(&pools, profile_text(source, source->threads[i].name));
+    for (size_t i = 0; i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i];
+        if (chosen[i])
+            pools_add(&pools,
+                      pairing->by_process ? groups_add(&groups, source, thread->process) : 0,
+                      profile_text(source, thread->name));
+    }
     size_t count = pools.count;
     pools_free(&pools);
+    groups_free(&groups);
+    free(chosen);
     return count;
 }
 
 /* Threads inherit their program's name, so two builds with one pool each pair up whatever they
  * are called. */
-static bool pairs_by_name(const struct view *view)
+static bool pairs_by_name(const struct pairing *pairing)
 {
+    const struct view *view = pairing->view;
     return view->source->traits & view->base_source->traits & HAS_THREADS &&
-           (count_pools(view, view->source) > 1 || count_pools(view, view->base_source) > 1);
+           (count_pools(pairing, view->source) > 1 || count_pools(pairing, view->base_source) > 1);
+}
+
+static bool has_one_named_process(const struct profile *profile)
+{
+    return profile->process_count == 2 && process_name(profile, 1);
+}
+
+static bool pairs_by_process(const struct profile *now, const struct profile *base)
+{
+    if (!(now->traits & base->traits & HAS_THREADS))
+        return false;
+    if (has_several_processes(now))
+        return has_several_processes(base) || has_one_named_process(base);
+    return has_several_processes(base) && has_one_named_process(now);
+}
+
+/* The process that was asked for, unless `other` has a process of its name; or 0. */
+static process_index unpaired_target(const struct profile *profile, const struct profile *other)
+{
+    process_index target = 1;
+    while (target < profile->process_count && profile->processes[target].pid != profile->meta.pid)
+        target++;
+    if (target == profile->process_count)
+        return 0;
+    const char *name = profile_text(profile, profile->processes[target].name);
+    for (size_t i = 1; i < other->process_count; i++)
+        if (strcmp(profile_text(other, other->processes[i].name), name) == 0)
+            return 0;
+    return *name ? target : 0;
+}
+
+/* Two builds of the program that was asked for may have different names. */
+static void find_renamed(struct pairing *pairing)
+{
+    const struct view *view = pairing->view;
+    process_index base = unpaired_target(view->base_source, view->source);
+    process_index now = unpaired_target(view->source, view->base_source);
+    if (base && now) {
+        pairing->renamed[BASE] = base;
+        pairing->renamed[NOW] = now;
+    }
 }
 
 static struct diff_totals empty_totals(const struct profile *source)
@@ -76,10 +136,26 @@ static void free_sequences(struct diff_pool *pool)
     }
 }
 
-static size_t pool_of(struct pairing *pairing, const char *thread_name)
+static size_t find_pool(struct pairing *pairing, const struct profile *source,
+                        const struct thread *thread, enum side side)
+{
+    string_id program = source->processes[thread->process].name;
+    const char *name = profile_text(source, thread->name);
+    process_index process = pairing->by_process ? thread->process : 0;
+    if (process && side == BASE && pairing->renamed[BASE] &&
+        program == source->processes[pairing->renamed[BASE]].name) {
+        source = pairing->view->source;
+        process = pairing->renamed[NOW];
+        if (thread->name == program)
+            name = profile_text(source, source->processes[process].name);
+    }
+    return pools_add(&pairing->pools, groups_add(&pairing->groups, source, process), name);
+}
+
+/* Takes an index of `pools`, and returns one of the diff's pools. */
+static size_t pool_of(struct pairing *pairing, size_t index)
 {
     struct diff *diff = pairing->diff;
-    size_t index = pools_add(&pairing->pools, thread_name);
     if (!pairing->by_name)
         index = 0;
     if (index == diff->pool_count) {
@@ -100,6 +176,7 @@ struct thread_input {
     const struct profile *source;
     const struct thread *thread;
     enum side side;
+    bool is_process; /* the one thread of its process */
     size_t pool;
     struct sequence *sequence;
     size_t measured; /* of the thread's runs */
@@ -167,7 +244,10 @@ static void add_thread(struct thread_input *input, struct profile_copy *copy,
                        const struct thread *shown)
 {
     struct diff *diff = input->pairing->diff;
-    input->pool = pool_of(input->pairing, profile_text(input->source, input->thread->name));
+    struct pairing *pairing = input->pairing;
+    input->pool = pool_of(pairing, find_pool(pairing, input->source, input->thread, input->side));
+    if (!input->is_process)
+        int_map_slot(&pairing->threaded, pairing->pools.items[input->pool].group);
     struct sequence_list *list = &diff->pools[input->pool].sequences[input->side];
     input->sequence =
         is_short_lived(input->source, input->thread) ? list->items : add_sequence(list);
@@ -200,16 +280,43 @@ static void add_side(struct pairing *pairing, const struct profile *source,
     copy_begin(&copy, shown, pairing->diff->profile);
     if (side == NOW)
         copy_header(&copy);
+    bool *chosen = choose_threads(pairing->view, source);
+    bool *is_one = one_thread_processes(&(struct view){.profile = source});
     for (size_t i = 0, next = 0; i < source->thread_count; i++) {
         const struct thread *thread = &source->threads[i], *left = NULL;
         if (next < shown->thread_count && is_same_thread(source, thread, shown, next))
             left = &shown->threads[next++];
-        struct thread_input input = {
-            .pairing = pairing, .source = source, .thread = thread, .side = side};
-        if (is_chosen(pairing->view, source, thread))
+        struct thread_input input = {.pairing = pairing,
+                                     .source = source,
+                                     .thread = thread,
+                                     .side = side,
+                                     .is_process = is_one[thread->process]};
+        if (chosen[i])
             add_thread(&input, &copy, left);
     }
+    free(is_one);
+    free(chosen);
     copy_end(&copy);
+}
+
+/* Puts the name of its group before that of the pool, or in its place. */
+static void name_process(struct pairing *pairing, struct diff_pool *pool, uint32_t index)
+{
+    struct profile *profile = pairing->diff->profile;
+    const struct group *group = &pairing->groups.items[index];
+    pool->process = groups_intern_name(&pairing->groups, index, profile);
+    if (!pool->process)
+        return;
+    struct buffer text = {0};
+    process_kind(&text, group->profile, group->first, LIKE_ROLE, 0);
+    pool->kind = profile_intern(profile, buffer_text(&text));
+    pool->is_process = !int_map_find(&pairing->threaded, index);
+    buffer_truncate(&text, 0);
+    buffer_append_text(&text, profile_text(profile, pool->process));
+    if (!pool->is_process)
+        buffer_printf(&text, ": %s", profile_text(profile, pool->name));
+    pool->name = profile_intern(profile, buffer_text(&text));
+    buffer_free(&text);
 }
 
 /* Names the pools, and leaves out those of which the view shows nothing. */
@@ -223,6 +330,7 @@ static void finish_pools(struct pairing *pairing)
         if (diff->profile->traits & HAS_THREADS)
             pool.name = pool_intern_name(&pairing->pools.items[i], diff->profile);
         sides[BASE].name = sides[NOW].name = pool.name;
+        name_process(pairing, &pool, pairing->pools.items[i].group);
         pool.base = &sides[BASE];
         pool.now = &sides[NOW];
         if (pool.base->run_count || pool.now->run_count)
@@ -282,6 +390,35 @@ struct change diff_pool_change(const struct diff *diff, size_t pool)
     return change;
 }
 
+static void add_totals(struct diff_totals *sum, const struct diff_totals *part)
+{
+    sum->weight += part->weight;
+    sum->microseconds += part->microseconds;
+    sum->samples += part->samples;
+}
+
+struct change diff_process_change(const struct diff *diff, string_id process)
+{
+    struct diff part = *diff;
+    part.pools = must_calloc(diff->pool_count, sizeof *part.pools);
+    part.pool_count = 0;
+    for (const struct diff_pool *pool = diff->pools; pool < diff->pools + diff->pool_count;
+         pool++) {
+        if (pool->process != process)
+            continue;
+        if (part.pool_count) {
+            add_totals(&part.scale.base, &pool->scale.base);
+            add_totals(&part.scale.now, &pool->scale.now);
+        } else {
+            part.scale = pool->scale;
+        }
+        part.pools[part.pool_count++] = *pool;
+    }
+    struct change change = diff_pool_change(&part, DIFF_MERGED);
+    free(part.pools);
+    return change;
+}
+
 static bool shows_elapsed_time(const struct view *view)
 {
     const struct thread_filter *threads = &view->options.threads;
@@ -321,12 +458,19 @@ static void pair_up(struct diff *diff, const struct view *view)
     *diff = (struct diff){.profile = profile_new(traits),
                           .scale = empty_scale(view),
                           .by_time = compares_times(view)};
-    struct pairing pairing = {.view = view, .diff = diff, .by_name = pairs_by_name(view)};
+    struct pairing pairing = {.view = view,
+                              .diff = diff,
+                              .by_process = pairs_by_process(view->source, view->base_source)};
+    pairing.by_name = pairs_by_name(&pairing);
+    find_renamed(&pairing);
+    groups_init(&pairing.groups, LIKE_ROLE);
     pools_init(&pairing.pools);
     add_side(&pairing, view->source, view->profile, NOW);
     add_side(&pairing, view->base_source, view->base, BASE);
     finish_pools(&pairing);
     pools_free(&pairing.pools);
+    groups_free(&pairing.groups);
+    int_map_free(&pairing.threaded);
     compare_totals(diff, view);
 }
 

@@ -1,5 +1,5 @@
-/* A view's base and its profile, side by side. Threads are paired by the name of their pool, so
- * that runs with different thread ids compare. */
+/* A view's base and its profile, side by side. Threads are paired by the name of their pool, within
+ * groups of like processes, so that runs with different ids compare. */
 #ifndef WALLPROF_ANALYSIS_DIFF_H
 #define WALLPROF_ANALYSIS_DIFF_H
 
@@ -27,8 +27,12 @@ struct sequence_list {
 };
 
 struct diff_pool {
-    string_id name;                    /* in the diff's profile; 0 if a side has no threads */
-    const struct thread *base, *now;   /* likewise; with no runs or members where a side lacks it */
+    /* In the diff's profile: "cc1", or "ceph-osd: tp_osd_tp"; 0 if a side has no threads. */
+    string_id name;
+    /* With several processes: the name and kind of its group. Its threads have their own name. */
+    string_id process, kind;
+    bool is_process; /* all processes of the group have one thread, with their own name */
+    const struct thread *base, *now;   /* with no runs or members where a side lacks it */
     struct sequence_list sequences[2]; /* of the base, then of the new side */
     struct diff_scale scale;
 };
@@ -62,6 +66,9 @@ struct change *diff_changes(const struct diff *diff, size_t pool, size_t count, 
 
 /* The change in all that the view shows of a pool, or of all pools. */
 struct change diff_pool_change(const struct diff *diff, size_t pool);
+
+/* The same for all pools with that `process`. */
+struct change diff_process_change(const struct diff *diff, string_id process);
 
 /* "Total time" or "Time in this view", for the `total` of a diff by time. */
 const char *diff_total_name(const struct diff *diff);

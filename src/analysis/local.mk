@@ -8,6 +8,8 @@ libwallprof_a_SOURCES += \
 	src/analysis/flat.c src/analysis/flat.h \
 	src/analysis/lock_holder.c src/analysis/lock_holder.h \
 	src/analysis/locks.c src/analysis/locks.h \
+	src/analysis/process_list.c src/analysis/process_list.h \
+	src/analysis/process_tree.c src/analysis/process_tree.h \
 	src/analysis/thread_summary.c src/analysis/thread_summary.h \
 	src/analysis/visits.c src/analysis/visits.h
 UNIT_TESTS += tests/unit/view_noise_test

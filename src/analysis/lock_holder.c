@@ -3,7 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/view/names.h"
 #include "profile/view/runs.h"
+
+static bool is_alive_during(const struct profile *profile, const struct thread *thread,
+                            const struct run *wait)
+{
+    if (thread->run_count)
+        return thread->runs[0].start < run_end(wait) && thread_end(thread) > wait->start;
+    const struct process *process = &profile->processes[thread->process];
+    return process->start <= run_end(wait) && (!process->end || process->end >= wait->start);
+}
 
 const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
                                const struct run *wait)
@@ -16,15 +26,39 @@ const struct thread *holder_of(const struct profile *profile, const struct threa
     const struct thread *best = NULL;
     for (const struct thread *thread = profile->threads;
          thread < profile->threads + profile->thread_count; thread++) {
-        if (thread->tid != lock->peer || thread_pid(profile, thread) != thread_pid(profile, waiter))
+        if (thread->tid != lock->peer || thread->input != waiter->input ||
+            (thread->process != waiter->process && !(lock->flags & WAIT_SHARED)))
             continue;
-        bool alive = !thread->run_count ||
-                     (thread->runs[0].start < run_end(wait) && thread_end(thread) > wait->start);
+        bool alive = is_alive_during(profile, thread, wait);
         if (alive && (!best || llabs((long long)thread->number - waiter->number) <
                                    llabs((long long)best->number - waiter->number)))
             best = thread;
     }
     return best;
+}
+
+static bool has_wait(const struct thread *thread, const struct run *wait)
+{
+    for (size_t i = 0; i < thread->run_count; i++) {
+        const struct run *run = &thread->runs[i];
+        if (run->activity.wait.peer == wait->activity.wait.peer && run->start <= wait->start &&
+            run_end(run) > wait->start)
+            return true;
+    }
+    return false;
+}
+
+const struct thread *waiter_in_pool(const struct profile *source, const struct profile *shown,
+                                    const struct thread *pool, const struct run *wait)
+{
+    const char *name = profile_text(shown, pool->name);
+    size_t stem = pool_name_length(name);
+    for (size_t i = 0; pool->members > 1 && i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i];
+        if (strncmp(profile_text(source, thread->name), name, stem) == 0 && has_wait(thread, wait))
+            return thread;
+    }
+    return pool;
 }
 
 const char *lock_name_of(const struct profile *profile, const struct run *wait)

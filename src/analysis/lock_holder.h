@@ -4,9 +4,14 @@
 
 #include "profile/profile.h"
 
-/* The thread that held the lock during a wait of `waiter`, or NULL if the profile has none such. */
+/* The thread that held the lock during a wait of `waiter`, or NULL if the profile has none such.
+ * It is in the same recording, and unless the lock is shared in the same process. */
 const struct thread *holder_of(const struct profile *profile, const struct thread *waiter,
                                const struct run *wait);
+
+/* The thread of `source` whose run a pool has as `wait`, in the view `shown`; or else the pool. */
+const struct thread *waiter_in_pool(const struct profile *source, const struct profile *shown,
+                                    const struct thread *pool, const struct run *wait);
 
 /* The name of what a run waits on. */
 const char *lock_name_of(const struct profile *profile, const struct run *wait);

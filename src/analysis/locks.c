@@ -15,8 +15,9 @@ const char *lock_kind_name(enum wait_kind kind)
 static struct lock *lock_for(struct lock_table *table, struct int_map *slots,
                              const struct thread *waiter, const struct run *wait)
 {
-    uint64_t *slot =
-        int_map_slot(slots, (uint64_t)waiter->process << 32 | wait->activity.wait.object);
+    /* A shared lock is one for a whole recording; any other belongs to a process. */
+    uint32_t scope = wait->activity.wait.flags & WAIT_SHARED ? ~waiter->input : waiter->process;
+    uint64_t *slot = int_map_slot(slots, (uint64_t)scope << 32 | wait->activity.wait.object);
     if (!*slot) {
         struct lock lock = {.name = lock_name_of(table->filtered.profile, wait)};
         calltree_init(&lock.waiting, table->filtered.profile, table->filtered.options.invert);
@@ -79,8 +80,8 @@ static void add_wait(struct lock *lock, const struct profile *unfiltered,
              (struct lock_user){.thread = waiter, .tid = waiter->tid, .time = time});
 
     const struct thread *holder = holder_of(unfiltered, waiter, run);
-    add_user(&lock->holders,
-             (struct lock_user){holder, wait->peer, wait->flags & WAIT_PEER_EXITED, time});
+    add_user(&lock->holders, (struct lock_user){holder, wait->peer, wait->flags & WAIT_PEER_EXITED,
+                                                wait->flags & WAIT_SHARED, time});
     if (holder)
         add_holders_stacks(&lock->holding, holder, run);
 }

@@ -13,6 +13,7 @@ struct lock_user {
     const struct thread *thread; /* NULL for a holder that is not known, or has exited */
     int32_t tid;                 /* 0 for a holder that is not known */
     bool exited;
+    bool shared; /* a holder that may be in any process */
     double time; /* that it waited, or that others waited for it */
 };
 

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "profile/view/filter.h"
+#include "profile/view/groups.h"
 #include "profile/view/pools.h"
 
 /* Of the runs without a state: the weight in the commonest stack, unless it waits for a lock. */
@@ -66,31 +68,56 @@ static double activity_of(const struct profile *profile, const struct thread *th
     return awake + (summary.active - awake) / 100;
 }
 
+/* By pool: the activity of its busiest thread in each process, summed over the processes. Fills
+ * `pool_by_number` with the pool of each thread. The caller frees the sums. */
+static double *busiest_members(const struct view *view, struct int_map *pool_by_number)
+{
+    const struct profile *source = view->source;
+    double *sums = must_calloc(source->thread_count + 1, sizeof *sums);
+    double *busiest = must_calloc(source->thread_count + 1, sizeof *busiest);
+    bool *accepted = filter_threads(&view->options, source);
+    bool by_process = has_several_processes(source);
+    struct int_map slots = {0}; /* from a pool and a process to an index in `busiest` */
+    struct groups groups;
+    struct pools pools;
+    groups_init(&groups, LIKE_WAITING);
+    pools_init(&pools);
+    for (size_t i = 0; i < source->thread_count; i++) {
+        const struct thread *thread = &source->threads[i];
+        if (!accepted[i])
+            continue;
+        process_index process = by_process ? thread->process : 0;
+        size_t pool = *int_map_slot(pool_by_number, thread->number) = pools_add(
+            &pools, groups_add(&groups, source, process), profile_text(source, thread->name));
+        uint64_t *slot = int_map_slot(&slots, (uint64_t)pool << 32 | process);
+        *slot = *slot ? *slot : slots.count;
+        double most = fmax(busiest[*slot], activity_of(source, thread));
+        sums[pool] = sums[pool] - busiest[*slot] + most;
+        busiest[*slot] = most;
+    }
+    pools_free(&pools);
+    groups_free(&groups);
+    int_map_free(&slots);
+    free(accepted);
+    free(busiest);
+    return sums;
+}
+
 /* A pool ranks no higher than its most active member. Otherwise threads that idle in different
- * stacks would pass for one that moves, and a large pool would outweigh a thread that is busy. */
+ * stacks would pass for one that moves, and a large pool would outweigh a thread that is busy.
+ * Processes do add up, since a build's time goes to many short ones. */
 double *thread_ranks(const struct view *view)
 {
-    const struct profile *source = view->source, *shown = view->profile;
-    double *busiest = must_calloc(source->thread_count + 1, sizeof *busiest);
+    const struct profile *shown = view->profile;
     struct int_map pool_by_number = {0};
-    struct pools pools;
-    pools_init(&pools);
-    for (size_t i = 0; view->options.group && i < source->thread_count; i++) {
-        const struct thread *thread = &source->threads[i];
-        const char *name = profile_text(source, thread->name);
-        if (!thread_filter_accepts(&view->options.threads, name))
-            continue;
-        size_t pool = *int_map_slot(&pool_by_number, thread->number) = pools_add(&pools, name);
-        busiest[pool] = fmax(busiest[pool], activity_of(source, thread));
-    }
+    double *busiest = view->options.group ? busiest_members(view, &pool_by_number) : NULL;
     double *ranks = must_calloc(shown->thread_count + 1, sizeof *ranks);
     for (size_t i = 0; i < shown->thread_count; i++) {
         const uint64_t *pool = int_map_find(&pool_by_number, shown->threads[i].number);
         ranks[i] = activity_of(shown, &shown->threads[i]);
-        if (pool && shown->threads[i].members > 1)
+        if (busiest && pool && shown->threads[i].members > 1)
             ranks[i] = fmin(ranks[i], busiest[*pool]);
     }
-    pools_free(&pools);
     int_map_free(&pool_by_number);
     free(busiest);
     return ranks;
@@ -101,5 +128,22 @@ uint64_t sampled_thread_count(const struct profile *profile)
     uint64_t count = 0;
     for (size_t i = 0; i < profile->thread_count; i++)
         count += profile->threads[i].run_count ? profile->threads[i].members : 0;
+    return count;
+}
+
+uint64_t sampled_process_count(const struct profile *profile)
+{
+    if (!has_several_processes(profile))
+        return 0;
+    uint64_t count = 0;
+    bool *counted = must_calloc(profile->process_count, sizeof *counted);
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        process_index process = profile->threads[i].process;
+        if (!process || counted[process] || !profile->threads[i].run_count)
+            continue;
+        counted[process] = true;
+        count += profile->processes[process].members ? profile->processes[process].members : 1;
+    }
+    free(counted);
     return count;
 }

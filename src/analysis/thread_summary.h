@@ -22,5 +22,7 @@ double *thread_ranks(const struct view *view);
 
 /* How many threads have samples, counting each member of a pool. */
 uint64_t sampled_thread_count(const struct profile *profile);
+/* The same of processes, counting each member of a group; 0 unless the profile has several. */
+uint64_t sampled_process_count(const struct profile *profile);
 
 #endif

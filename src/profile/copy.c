@@ -19,6 +19,7 @@ void copy_end(struct profile_copy *copy)
     free(copy->stacks);
     free(copy->pending);
     int_map_free(&copy->objects);
+    int_map_free(&copy->known);
 }
 
 string_id copy_string(struct profile_copy *copy, string_id string)
@@ -37,7 +38,11 @@ process_index copy_process(struct profile_copy *copy, process_index process)
 {
     if (!process)
         return 0;
+    const uint64_t *known = int_map_find(&copy->known, process);
+    if (known)
+        return (process_index)*known;
     struct process moved = copy->from->processes[process];
+    moved.input += copy->first_input;
     moved.name = copy_string(copy, moved.name);
     moved.title = copy_string(copy, moved.title);
     moved.host = copy_string(copy, moved.host);
@@ -130,6 +135,8 @@ void copy_header(struct profile_copy *copy)
         copy_process(copy, process);
     for (size_t i = 0; i < from->title_count; i++) {
         struct process_title title = from->titles[i];
+        if (int_map_find(&copy->known, title.process))
+            continue;
         title.process = copy_process(copy, title.process);
         title.text = copy_string(copy, title.text);
         ARRAY_PUSH(copy->to->titles, copy->to->title_count, copy->to->title_capacity, title);
@@ -145,7 +152,7 @@ size_t copy_thread(struct profile_copy *copy, const struct thread *thread)
     copy->to->threads[index].process = copy_process(copy, thread->process);
     copy->to->threads[index].number = thread->number;
     copy->to->threads[index].members = thread->members;
-    copy->to->threads[index].input = thread->input;
+    copy->to->threads[index].input = thread->input + copy->first_input;
     copy->to->threads[index].woke_after = delayed(copy, thread->woke_after);
     return index;
 }

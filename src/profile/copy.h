@@ -19,6 +19,8 @@ struct profile_copy {
     frame_rewriter *rewrite; /* NULL keeps every frame */
     void *context;           /* for `rewrite` */
     int64_t delay;           /* added to the times of processes and threads; not to those of runs */
+    uint32_t first_input;    /* added to the inputs of processes and threads */
+    struct int_map known;    /* from old processes that `to` has already, to their indexes there */
 
     uint32_t *frames, *stacks; /* by old id: the new id plus 1, or 0 if not yet copied */
     struct int_map objects;    /* from the old frame to the new one */

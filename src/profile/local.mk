@@ -3,12 +3,15 @@ libwallprof_a_SOURCES += \
 	src/profile/calltree.c src/profile/calltree.h \
 	src/profile/copy.c src/profile/copy.h \
 	src/profile/merge.c src/profile/merge.h \
+	src/profile/merge_processes.c src/profile/merge_processes.h \
+	src/profile/processes.c src/profile/processes.h \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/string_table.c src/profile/string_table.h \
 	src/profile/thread_filter.c src/profile/thread_filter.h \
 	src/profile/view/checks.c \
 	src/profile/view/contention.c src/profile/view/contention.h \
 	src/profile/view/filter.c src/profile/view/filter.h \
+	src/profile/view/groups.c src/profile/view/groups.h \
 	src/profile/view/idle.c src/profile/view/idle.h \
 	src/profile/view/names.c src/profile/view/names.h \
 	src/profile/view/options.h \

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "profile/copy.h"
+#include "profile/merge_processes.h"
 #include "profile/weight.h"
 
 /* What the weights of a profile are multiplied by, or 0 if they cannot be had in that unit. */
@@ -172,6 +172,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
     int64_t start = common_start(profiles, count), duration = 0;
 
     struct metadata agreed = {0};
+    struct process_merger processes = {0};
     for (size_t i = 0; i < count; i++) {
         const struct profile *profile = profiles[i];
         int64_t delay = start ? profile->meta.started - start : 0;
@@ -179,6 +180,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
         struct profile_copy copy;
         copy_begin(&copy, profile, merged);
         copy.delay = delay;
+        process_merger_add(&processes, &copy);
         copy_header(&copy);
         add_threads(&copy, i, conversion(profile, unit));
         copy_end(&copy);
@@ -189,6 +191,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
         if (delay + profile->meta.duration > duration)
             duration = delay + profile->meta.duration;
     }
+    process_merger_finish(&processes, merged);
     merged->unit = unit;
     merged->meta = agreed;
     merged->meta.started = start;

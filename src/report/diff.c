@@ -96,7 +96,11 @@ static void print_pool(struct comparison *c, size_t index)
     buffer_append_text(&sides, " before, ");
     describe_side(&sides, c, pool->now, c->view->profile->unit, &pool->scale.now);
     print_blank(printer);
-    print_line(printer, "Thread: %s - %s after", pool_label(c, pool), sides.data);
+    if (pool->process)
+        print_line(printer, "Process: %s", profile_text(c->diff.profile, pool->process));
+    print_line(printer, "Thread: %s - %s after",
+               pool->process ? profile_text(c->diff.profile, pool->now->name) : pool_label(c, pool),
+               sides.data);
     print_blank(printer);
     buffer_free(&sides);
 

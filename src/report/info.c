@@ -1,10 +1,12 @@
-/* The report of --info: a profile's metadata, notes, threads and modules. */
+/* The report of --info: a profile's metadata, notes, processes, threads and modules. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/process_list.h"
 #include "analysis/thread_summary.h"
+#include "profile/processes.h"
 #include "profile/weight.h"
-#include "report/printer.h"
+#include "report/processes.h"
 
 static void print_if_known(struct printer *printer, const char *label, const char *text)
 {
@@ -101,27 +103,71 @@ static void find_states(const struct profile *profile, bool occurs[STATE_COUNT])
             occurs[run_state(profile, &profile->threads[t].runs[i])] = true;
 }
 
+static void append_figures(struct buffer *line, const struct thread_summary *summary,
+                           const bool occurs[STATE_COUNT])
+{
+    buffer_printf(line, " %12s", weight_number(summary->weight).text);
+    for (enum thread_state state = 0; state < STATE_COUNT; state++)
+        if (occurs[state])
+            buffer_printf(line, " %7.1f%%",
+                          weight_percent(summary->states[state], summary->weight));
+}
+
 static void print_thread(struct printer *printer, const struct profile *profile,
-                         const struct thread *thread, const bool occurs[STATE_COUNT])
+                         const struct process_entry *entry, const struct thread *thread,
+                         const bool occurs[STATE_COUNT])
 {
     struct thread_summary summary = thread_summarize(profile, thread);
     char tid[16] = "-";
     if (thread->tid)
         snprintf(tid, sizeof tid, "%d", thread->tid);
     struct buffer line = {0};
-    buffer_printf(&line, "%8u %8s %12s", thread->number, tid, weight_number(summary.weight).text);
-    for (enum thread_state state = 0; state < STATE_COUNT; state++)
-        if (occurs[state])
-            buffer_printf(&line, " %7.1f%%", weight_percent(summary.states[state], summary.weight));
-    buffer_printf(&line, "  %s", profile_text(profile, thread->name));
-    if (thread->members > 1)
+    buffer_printf(&line, "%8u %8s", thread->number, tid);
+    append_figures(&line, &summary, occurs);
+    buffer_printf(&line, "  %s",
+                  entry->is_one_thread ? entry->caption : profile_text(profile, thread->name));
+    if (thread->members > 1 && !entry->is_one_thread)
         buffer_printf(&line, " (%u threads)", thread->members);
+    if (entry->caption && !entry->is_one_thread)
+        buffer_printf(&line, " in %s", entry->caption);
     print_line(printer, "%s", line.data);
     buffer_free(&line);
 }
 
-static void print_threads(struct printer *printer, const struct profile *profile)
+/* One row for all of its threads. */
+static void print_crowd(struct printer *printer, const struct profile *profile,
+                        const struct process_entry *entry, const bool occurs[STATE_COUNT])
 {
+    struct thread_summary sum = {.weight = entry->weight};
+    for (size_t i = 0; i < entry->thread_count; i++) {
+        struct thread_summary summary = thread_summarize(profile, entry->threads[i]);
+        for (enum thread_state state = 0; state < STATE_COUNT; state++)
+            sum.states[state] += summary.states[state];
+    }
+    struct buffer line = {0};
+    append_figures(&line, &sum, occurs);
+    print_line(printer, "%8s %8s%s  %s", "-", "-", line.data, entry->caption);
+    buffer_free(&line);
+}
+
+static void print_thread_rows(struct printer *printer, const struct view *view,
+                              const bool occurs[STATE_COUNT])
+{
+    struct process_list list;
+    process_list_open(&list, view, LIST_CROWDS);
+    for (size_t i = 0; i < list.count; i++) {
+        const struct process_entry *entry = &list.entries[i];
+        if (entry->is_crowd)
+            print_crowd(printer, view->profile, entry, occurs);
+        for (size_t t = 0; !entry->is_crowd && t < entry->thread_count; t++)
+            print_thread(printer, view->profile, entry, entry->threads[t], occurs);
+    }
+    process_list_close(&list);
+}
+
+static void print_threads(struct printer *printer, const struct view *view)
+{
+    const struct profile *profile = view->profile;
     if (!(profile->traits & HAS_THREADS))
         return;
     unsigned long long count = 0;
@@ -139,8 +185,7 @@ static void print_threads(struct printer *printer, const struct profile *profile
             buffer_printf(&heading, " %8s", thread_state_name(state));
     print_line(printer, "%s  name", heading.data);
     buffer_free(&heading);
-    for (size_t i = 0; i < profile->thread_count; i++)
-        print_thread(printer, profile, &profile->threads[i], occurs);
+    print_thread_rows(printer, view, occurs);
 }
 
 static void print_modules(struct printer *printer, const struct profile *profile)
@@ -170,7 +215,9 @@ static void print_profile(struct printer *printer, const struct profile *source,
     free(caution);
     for (size_t i = 0; i < source->note_count; i++)
         print_if_known(printer, "Note:", profile_text(source, source->notes[i].text));
-    print_threads(printer, shown);
+    if (has_several_processes(source))
+        print_processes(printer, source);
+    print_threads(printer, &(struct view){.profile = shown, .source = source});
     print_modules(printer, source);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "profile/processes.h"
 #include "profile/view/runs.h"
 #include "profile/weight.h"
 #include "report/printer.h"
@@ -16,21 +17,25 @@ enum {
 char *lock_user_text(const struct profile *profile, const struct lock_user *user)
 {
     if (user->thread)
-        return must_format("%s (%d)", profile_text(profile, user->thread->name), user->tid);
+        return thread_caption(profile, user->thread);
     if (user->exited)
         return must_format("thread %d, which has exited", user->tid);
+    if (user->tid && user->shared)
+        return must_format("thread %d, which was not recorded", user->tid);
     return user->tid ? must_format("thread %d", user->tid) : must_strdup("no known holder");
 }
 
 char *deadlock_text(const struct profile *profile, const struct deadlock *deadlock)
 {
     struct buffer text = {0};
-    const struct thread *first = deadlock->links[0].thread;
-    buffer_printf(&text, "DEADLOCK: %s (%d)", profile_text(profile, first->name), first->tid);
+    char *first = thread_caption(profile, deadlock->links[0].thread);
+    buffer_printf(&text, "DEADLOCK: %s", first);
+    free(first);
     for (size_t i = 0; i < deadlock->count; i++) {
-        const struct thread *next = deadlock->links[(i + 1) % deadlock->count].thread;
-        buffer_printf(&text, "%s waits for %s, held by %s (%d)", i ? ", which" : "",
-                      deadlock->links[i].lock, profile_text(profile, next->name), next->tid);
+        char *next = thread_caption(profile, deadlock->links[(i + 1) % deadlock->count].thread);
+        buffer_printf(&text, "%s waits for %s, held by %s", i ? ", which" : "",
+                      deadlock->links[i].lock, next);
+        free(next);
     }
     return buffer_take(&text);
 }
@@ -50,8 +55,9 @@ static void print_deadlock(struct printer *printer, const struct profile *profil
     for (const struct deadlock_link *link = deadlock->links;
          link < deadlock->links + deadlock->count; link++) {
         print_blank(printer);
-        print_line(printer, "  %s (%d) waits for %s in:", profile_text(profile, link->thread->name),
-                   link->thread->tid, link->lock);
+        char *waiter = thread_caption(profile, link->thread);
+        print_line(printer, "  %s waits for %s in:", waiter, link->lock);
+        free(waiter);
         for (stack_id stack = link->run->activity.stack; stack;
              stack = profile->stacks[stack].parent)
             print_labelled(printer, "    ", LABEL_PLAIN, stack_name(profile, stack));
@@ -108,8 +114,11 @@ static void print_other_waits(struct printer *printer, const struct lock *locks,
          lock++) {
         char label[64];
         snprintf(label, sizeof label, "%11s  ", microseconds_text(lock->time).text);
-        const char *thread =
-            profile_text(lock->waiting.profile, lock->waiters.items[0].thread->name);
+        const struct profile *profile = lock->waiting.profile;
+        const struct thread *waiter = lock->waiters.items[0].thread;
+        char *thread = has_several_processes(profile)
+                           ? thread_caption(profile, waiter)
+                           : must_strdup(profile_text(profile, waiter->name));
         char *text =
             lock->waiters.count > 1
                 ? must_format("%s: %s and %zu more in %s", lock->name, thread,
@@ -117,6 +126,7 @@ static void print_other_waits(struct printer *printer, const struct lock *locks,
                 : must_format("%s: %s in %s", lock->name, thread, lock_waiting_function(lock));
         print_labelled(printer, label, LABEL_PLAIN, text);
         free(text);
+        free(thread);
     }
     if (count > MOST_OTHER_WAITS)
         print_line(printer, "  and %zu shorter; --hide-idle or -m narrows them down",

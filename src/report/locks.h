@@ -14,7 +14,7 @@ void report_locks_briefly(FILE *out, const struct lock_table *table);
 /* One line that starts with the word DEADLOCK, and says who waits for whom. The caller frees it. */
 char *deadlock_text(const struct profile *profile, const struct deadlock *deadlock);
 
-/* "worker (4312)", or what is known of a holder that is no thread of the profile. Likewise. */
+/* A thread_caption(), or what is known of a holder that is no thread of the profile. Likewise. */
 char *lock_user_text(const struct profile *profile, const struct lock_user *user);
 
 #endif

@@ -1,10 +1,13 @@
-/* The reports that add up all threads: one row for each function, or for each stack. */
+/* The reports that add up the threads of each process: one row for each function, or for each
+ * stack. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "analysis/flat.h"
+#include "analysis/process_list.h"
 #include "analysis/thread_summary.h"
+#include "profile/processes.h"
 #include "profile/view/idle.h"
 #include "profile/weight.h"
 #include "report/printer.h"
@@ -28,6 +31,9 @@ static void print_flat_heading(struct printer *printer, const struct view *view,
     if (profile->traits & HAS_THREADS)
         buffer_printf(&heading, " in %llu thread%s", (unsigned long long)threads,
                       text_plural(threads));
+    uint64_t processes = sampled_process_count(profile);
+    if (processes)
+        buffer_printf(&heading, " of %s", process_count_text(processes).text);
     if (profile->traits & ON_CPU_ONLY)
         buffer_append_text(&heading, ", CPU time only");
     else if (view->options.on_cpu || view->options.off_cpu)
@@ -37,7 +43,6 @@ static void print_flat_heading(struct printer *printer, const struct view *view,
         buffer_printf(&heading, "; --hide-idle leaves out the %llu that only slept",
                       (unsigned long long)idle);
     print_line(printer, "%s", heading.data);
-    print_blank(printer);
     buffer_free(&heading);
 }
 
@@ -55,19 +60,31 @@ static void print_flat_row(struct printer *printer, const struct flat_row *row, 
         print_labelled(printer, label, LABEL_PLAIN, NO_STACK);
 }
 
-void report_flat(FILE *out, const struct view *view, const struct report_options *options)
+static void print_process_heading(struct printer *printer, const struct process_entry *entry,
+                                  double whole)
 {
-    if (view->base) {
-        report_diff_flat(out, view, options);
-        return;
-    }
-    const struct profile *profile = view->profile;
-    struct calltree tree;
+    print_line(printer, "Process: %s - %s, %.2f%% of all",
+               entry->caption ? entry->caption : "not known",
+               weight_text(printer->profile->unit, entry->weight).text,
+               weight_percent(entry->weight, whole));
+}
+
+static void build_tree(struct calltree *tree, const struct profile *profile,
+                       const struct process_entry *entry)
+{
+    calltree_init(tree, profile, false);
+    for (size_t i = 0; i < entry->thread_count; i++)
+        calltree_add_thread(tree, entry->threads[i]);
+    calltree_finish(tree);
+}
+
+static void print_functions(struct printer *printer, const struct calltree *tree)
+{
+    const struct profile *profile = tree->profile;
     struct flat_table table = {0};
-    calltree_unmerged(&tree, profile);
-    flat_functions(&table, &tree);
-    if (tree.nodes[0].self > 0) {
-        struct flat_row stackless = {.self = tree.nodes[0].self, .total = tree.nodes[0].self};
+    flat_functions(&table, tree);
+    if (tree->nodes[0].self > 0) {
+        struct flat_row stackless = {.self = tree->nodes[0].self, .total = tree->nodes[0].self};
         ARRAY_PUSH(table.rows, table.count, table.capacity, stackless);
         flat_sort(&table, profile, FLAT_BY_SELF);
     }
@@ -77,16 +94,70 @@ void report_flat(FILE *out, const struct view *view, const struct report_options
         int total = (int)strlen(cell(profile->unit, table.rows[i].total).text);
         width = MAX(width, MAX(self, total));
     }
-
-    struct printer printer;
-    printer_open(&printer, out, profile, options);
-    print_flat_heading(&printer, view, table.weight);
-    print_line(&printer, "%7s %*s  %7s %*s  function", "self%", width, "self", "total%", width,
+    print_blank(printer);
+    print_line(printer, "%7s %*s  %7s %*s  function", "self%", width, "self", "total%", width,
                "total");
     for (size_t i = 0; i < table.count; i++)
-        print_flat_row(&printer, &table.rows[i], table.weight, width);
-    printer_close(&printer);
+        print_flat_row(printer, &table.rows[i], table.weight, width);
     flat_free(&table);
+}
+
+static void print_functions_by_process(struct printer *printer, const struct view *view)
+{
+    double whole = profile_weight(view->profile);
+    struct process_list list;
+    process_list_open(&list, view, LIST_CROWDS);
+    print_flat_heading(printer, view, whole);
+    for (size_t i = 0; i < list.count; i++) {
+        struct calltree tree;
+        build_tree(&tree, view->profile, &list.entries[i]);
+        print_blank(printer);
+        print_process_heading(printer, &list.entries[i], whole);
+        print_functions(printer, &tree);
+        calltree_free(&tree);
+    }
+    process_list_close(&list);
+}
+
+void report_flat(FILE *out, const struct view *view, const struct report_options *options)
+{
+    if (view->base) {
+        report_diff_flat(out, view, options);
+        return;
+    }
+    struct printer printer;
+    printer_open(&printer, out, view->profile, options);
+    if (has_several_processes(view->profile)) {
+        print_functions_by_process(&printer, view);
+    } else {
+        struct calltree tree;
+        calltree_unmerged(&tree, view->profile);
+        print_flat_heading(&printer, view, tree.nodes[0].total);
+        print_functions(&printer, &tree);
+        calltree_free(&tree);
+    }
+    printer_close(&printer);
+}
+
+static void print_stacks(struct printer *printer, const struct process_entry *entry)
+{
+    struct calltree tree;
+    build_tree(&tree, printer->profile, entry);
+    struct ranking ranking = {0};
+    for (node_id id = 0; id < tree.count; id++)
+        if (tree.nodes[id].self > 0)
+            ranking_add(&ranking, id, tree.nodes[id].self);
+    ranking_sort(&ranking);
+
+    struct buffer text = {0};
+    for (size_t i = 0; i < ranking.count && !ferror(printer->out); i++) {
+        char label[48];
+        snprintf(label, sizeof label, "%7s ", weight_number(ranking.items[i].key).text);
+        stack_text(&text, &tree, (node_id)ranking.items[i].id);
+        print_labelled(printer, label, LABEL_PLAIN, buffer_text(&text));
+    }
+    buffer_free(&text);
+    free(ranking.items);
     calltree_free(&tree);
 }
 
@@ -96,28 +167,19 @@ void report_stacks(FILE *out, const struct view *view, const struct report_optio
         report_diff_stacks(out, view, options);
         return;
     }
-    struct calltree tree;
-    calltree_init(&tree, view->profile, false);
-    for (size_t i = 0; i < view->profile->thread_count; i++)
-        calltree_add_thread(&tree, &view->profile->threads[i]);
-    calltree_finish(&tree);
-    struct ranking ranking = {0};
-    for (node_id id = 0; id < tree.count; id++)
-        if (tree.nodes[id].self > 0)
-            ranking_add(&ranking, id, tree.nodes[id].self);
-    ranking_sort(&ranking);
-
+    bool has_headings = has_several_processes(view->profile);
+    double whole = profile_weight(view->profile);
+    struct process_list list;
+    process_list_open(&list, view, LIST_CROWDS);
     struct printer printer;
     printer_open(&printer, out, view->profile, options);
-    struct buffer text = {0};
-    for (size_t i = 0; i < ranking.count && !ferror(out); i++) {
-        char label[48];
-        snprintf(label, sizeof label, "%7s ", weight_number(ranking.items[i].key).text);
-        stack_text(&text, &tree, (node_id)ranking.items[i].id);
-        print_labelled(&printer, label, LABEL_PLAIN, buffer_text(&text));
+    for (size_t i = 0; i < list.count; i++) {
+        if (i)
+            print_blank(&printer);
+        if (has_headings)
+            print_process_heading(&printer, &list.entries[i], whole);
+        print_stacks(&printer, &list.entries[i]);
     }
-    buffer_free(&text);
     printer_close(&printer);
-    free(ranking.items);
-    calltree_free(&tree);
+    process_list_close(&list);
 }

@@ -44,7 +44,8 @@ struct profile *perf_data_read_within(struct byte_stream *input, int64_t timeout
 bool unsupported_sniff(struct bytes head, struct error *error);
 
 /* Folded stacks, as flamegraph.pl reads them: "thread;root;...;leaf count". Threads of one name
- * are merged. A comparison has two counts, the base's first. */
+ * are merged. With several processes, the process comes first. A comparison has two counts, the
+ * base's first. */
 format_writer folded_write;
 /* A flame graph: one SVG file that needs nothing else, and is legible without scripts. */
 format_writer svg_write;

@@ -4,27 +4,46 @@
 
 #include "format/common/convert.h"
 
-void thread_roots_open(struct thread_roots *roots, const struct view *view)
+static void add_pools(struct thread_roots *roots, const struct view *view)
 {
-    *roots = (struct thread_roots){.profile = view->profile, .count = view->profile->thread_count};
+    diff_open(&roots->diff, view);
+    const struct profile *profile = roots->profile = roots->diff.profile;
+    roots->items = must_calloc(roots->diff.pool_count, sizeof *roots->items);
+    for (; roots->count < roots->diff.pool_count; roots->count++) {
+        const struct diff_pool *pool = &roots->diff.pools[roots->count];
+        bool has_name = pool->now->name && !pool->is_process;
+        roots->items[roots->count] = (struct thread_root){
+            .process = pool->process ? profile_text(profile, pool->process) : NULL,
+            .name = has_name ? must_strdup(profile_text(profile, pool->now->name)) : NULL,
+            .sides = {pool->base, pool->now},
+        };
+    }
+}
+
+static void add_threads(struct thread_roots *roots, const struct process_entry *entry,
+                        enum root_naming naming)
+{
+    static const struct thread empty;
+    bool has_names = roots->profile->traits & HAS_THREADS && !entry->is_one_thread;
+    for (size_t i = 0; i < entry->thread_count; i++)
+        roots->items[roots->count++] = (struct thread_root){
+            .process = naming == ROOTS_FOR_TOOLS ? entry->name : entry->caption,
+            .name = has_names ? thread_name_or_number(roots->profile, entry->threads[i]) : NULL,
+            .sides = {&empty, entry->threads[i]},
+        };
+}
+
+void thread_roots_open(struct thread_roots *roots, const struct view *view, enum root_naming naming)
+{
+    *roots = (struct thread_roots){.profile = view->profile};
     if (view->base) {
-        diff_open(&roots->diff, view);
-        roots->profile = roots->diff.profile;
-        roots->count = roots->diff.pool_count;
+        add_pools(roots, view);
+        return;
     }
-    const struct profile *profile = roots->profile;
-    roots->items = must_calloc(roots->count, sizeof *roots->items);
-    for (size_t i = 0; view->base && i < roots->count; i++) {
-        const struct diff_pool *pool = &roots->diff.pools[i];
-        char *name = pool->name ? must_strdup(profile_text(profile, pool->name)) : NULL;
-        roots->items[i] = (struct thread_root){name, {pool->base, pool->now}};
-    }
-    for (size_t i = 0; !view->base && i < roots->count; i++) {
-        static const struct thread empty;
-        const struct thread *thread = &profile->threads[i];
-        char *name = profile->traits & HAS_THREADS ? thread_name_or_number(profile, thread) : NULL;
-        roots->items[i] = (struct thread_root){name, {&empty, thread}};
-    }
+    process_list_open(&roots->processes, view, naming == ROOTS_FOR_TOOLS ? LIST_EACH : LIST_CROWDS);
+    roots->items = must_calloc(view->profile->thread_count, sizeof *roots->items);
+    for (size_t i = 0; i < roots->processes.count; i++)
+        add_threads(roots, &roots->processes.entries[i], naming);
 }
 
 void thread_roots_close(struct thread_roots *roots)
@@ -32,6 +51,7 @@ void thread_roots_close(struct thread_roots *roots)
     for (size_t i = 0; i < roots->count; i++)
         free(roots->items[i].name);
     free(roots->items);
+    process_list_close(&roots->processes);
     if (roots->diff.profile)
         diff_close(&roots->diff);
 }

@@ -13,7 +13,7 @@ enum {
 };
 
 struct folded_line {
-    string_id thread;
+    string_id thread; /* with its process before it */
     stack_id stack;
     double weights[SIDE_COUNT];
 };
@@ -26,9 +26,22 @@ struct folded_writer {
     struct frame_list frames;
 };
 
+static string_id root_text(struct name_stacks *names, const struct thread_root *thread_root)
+{
+    struct profile *profile = names->copy.to;
+    string_id name = thread_root->name ? name_stacks_intern(names, thread_root->name) : 0;
+    if (!thread_root->process)
+        return name;
+    const char *process = profile_text(profile, name_stacks_intern(names, thread_root->process));
+    char *both = must_format("%s%s%s", process, name ? ";" : "", profile_text(profile, name));
+    string_id text = profile_intern(profile, both);
+    free(both);
+    return text;
+}
+
 static void add_root(struct folded_writer *writer, const struct thread_root *thread_root)
 {
-    string_id name = thread_root->name ? name_stacks_intern(&writer->names, thread_root->name) : 0;
+    string_id name = root_text(&writer->names, thread_root);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct thread *thread = thread_root->sides[side];
         for (size_t i = 0; i < thread->run_count; i++) {
@@ -87,7 +100,7 @@ void folded_write(FILE *out, const struct view *view)
 {
     struct thread_roots roots;
     struct folded_writer writer = {0};
-    thread_roots_open(&roots, view);
+    thread_roots_open(&roots, view, ROOTS_FOR_TOOLS);
     name_stacks_open(&writer.names, roots.profile, true);
     for (size_t i = 0; i < roots.count; i++)
         add_root(&writer, &roots.items[i]);

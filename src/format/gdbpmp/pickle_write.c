@@ -5,6 +5,7 @@
 
 #include "format/common/convert.h"
 #include "profile/calltree.h"
+#include "profile/processes.h"
 
 enum {
     MAX_DEPTH = 900, /* gdbpmp prints by recursion, and Python allows 1,000 calls */
@@ -26,6 +27,7 @@ struct pickler {
     struct int_map memo;       /* from a key to its index in the memo, plus 1 */
     struct int_map printables; /* from a stack to the one that is written for it */
     double scale;
+    bool has_processes;
 };
 
 static void put(struct pickler *pickler, enum opcode opcode, uint64_t argument, size_t size)
@@ -144,11 +146,26 @@ static void put_stacks(struct pickler *pickler, const struct thread *thread)
     calltree_free(&tree);
 }
 
+/* gdbpmp shows only a thread's name, so the process goes into that. */
+static string_id thread_name(struct pickler *pickler, const struct thread *thread)
+{
+    const struct profile *profile = pickler->names.copy.from;
+    const char *name = profile_text(profile, thread->name);
+    if (!pickler->has_processes || !thread->process)
+        return name_stacks_intern(&pickler->names, name);
+    char *process = process_caption(profile, thread->process);
+    bool is_new = thread->name && thread->name != profile->processes[thread->process].name;
+    char *both = must_format("%s%s%s", process, is_new ? ": " : "", is_new ? name : "");
+    string_id id = name_stacks_intern(&pickler->names, both);
+    free(both);
+    free(process);
+    return id;
+}
+
 static void put_thread(struct pickler *pickler, const struct thread *thread, int64_t number)
 {
-    const char *name = profile_text(pickler->names.copy.from, thread->name);
     put_integer(pickler, number);
-    begin_object(pickler, KEY_THREAD_CLASS, name_stacks_intern(&pickler->names, name));
+    begin_object(pickler, KEY_THREAD_CLASS, thread_name(pickler, thread));
     put_attribute(pickler, ATTRIBUTE_NUM);
     put_integer(pickler, number);
     put_attribute(pickler, ATTRIBUTE_PTID);
@@ -174,7 +191,9 @@ static bool has_unique_numbers(const struct profile *profile)
 
 void pickle_write(FILE *out, const struct profile *profile)
 {
-    struct pickler pickler = {.out = out, .scale = whole_count_scale(profile)};
+    struct pickler pickler = {.out = out,
+                              .scale = whole_count_scale(profile),
+                              .has_processes = has_several_processes(profile)};
     name_stacks_open(&pickler.names, profile, false);
     bool keep_numbers = has_unique_numbers(profile);
 

@@ -33,7 +33,11 @@ static void put_pool(FILE *out, const struct diff *diff, size_t index)
 {
     const struct diff_pool *pool = &diff->pools[index];
     fputs("{\"name\":", out);
-    emit_printable(out, profile_text(diff->profile, pool->name));
+    emit_printable(out, profile_text(diff->profile, pool->now->name));
+    if (pool->process) {
+        fputs(",\"process\":", out);
+        emit_printable(out, profile_text(diff->profile, pool->process));
+    }
     fprintf(out, ",\"members\":{\"before\":%u,\"after\":%u},", pool->base->members,
             pool->now->members);
     put_change(out, "total", diff_pool_change(diff, index));

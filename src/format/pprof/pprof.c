@@ -5,6 +5,7 @@
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
 #include "format/io/gzip.h"
+#include "profile/processes.h"
 #include "profile/view/runs.h"
 
 /* The field numbers of pprof's profile.proto. */
@@ -59,6 +60,7 @@ struct encoder {
     const struct profile *profile;
     double count_scale; /* 0 if the weights are times, and there is nothing to count */
     double nanoseconds; /* for a weight of 1; 0 if unknown */
+    bool has_processes;
 
     struct string_table strings;
     struct int_map functions; /* from a name and file to an id */
@@ -277,6 +279,19 @@ static void add_label(struct encoder *encoder, struct buffer *sample, const char
     buffer_free(&label);
 }
 
+static void add_process_labels(struct encoder *encoder, struct buffer *sample, process_index index)
+{
+    const struct profile *profile = encoder->profile;
+    const struct process *process = &profile->processes[index];
+    add_label(encoder, sample, "process", profile_text(profile, process_name(profile, index)));
+    if (process->members > 1)
+        return;
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", process->pid);
+    add_label(encoder, sample, "pid", pid);
+    add_label(encoder, sample, "host", profile_text(profile, process->host));
+}
+
 static void put_sample(struct encoder *encoder, const struct thread *thread, const struct run *run)
 {
     const struct profile *profile = encoder->profile;
@@ -295,6 +310,8 @@ static void put_sample(struct encoder *encoder, const struct thread *thread, con
     enum thread_state state = run_state(profile, run);
     if (thread->tid)
         buffer_printf(&list, "%d", thread->tid);
+    if (encoder->has_processes && thread->process)
+        add_process_labels(encoder, &sample, thread->process);
     add_label(encoder, &sample, "thread", profile_text(profile, thread->name));
     add_label(encoder, &sample, "tid", buffer_text(&list));
     add_label(encoder, &sample, "state", state == STATE_UNKNOWN ? "" : thread_state_name(state));
@@ -331,6 +348,7 @@ void pprof_write(FILE *out, const struct view *view)
         .profile = profile,
         .count_scale = profile->unit == UNIT_MICROSECONDS ? 0 : whole_count_scale(profile),
         .nanoseconds = microseconds_per_weight(profile) * 1000,
+        .has_processes = has_several_processes(profile),
     };
     strings_init(&encoder.strings);
 

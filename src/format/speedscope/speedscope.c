@@ -1,6 +1,7 @@
 /* Writes speedscope's JSON. */
 #include <stdlib.h>
 
+#include "analysis/process_list.h"
 #include "analysis/thread_summary.h"
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
@@ -36,8 +37,13 @@ static void put_stack(struct exporter *exporter, stack_id stack)
     fputc(']', exporter->out);
 }
 
-static void put_thread_name(struct exporter *exporter, const struct thread *thread)
+static void put_thread_name(struct exporter *exporter, const struct process_entry *entry,
+                            const struct thread *thread)
 {
+    if (entry->is_one_thread) {
+        emit_printable(exporter->out, entry->caption);
+        return;
+    }
     if (!(exporter->profile->traits & HAS_THREADS)) {
         emit_string(exporter->out, "all");
         return;
@@ -46,17 +52,20 @@ static void put_thread_name(struct exporter *exporter, const struct thread *thre
     char *whole = thread->members > 1 ? must_format("%s (%u threads)", name, thread->members)
                   : thread->tid       ? must_format("%s (tid %d)", name, thread->tid)
                                       : must_strdup(name);
-    emit_printable(exporter->out, whole);
+    char *in_process = entry->caption ? must_format("%s: %s", entry->caption, whole) : NULL;
+    emit_printable(exporter->out, in_process ? in_process : whole);
+    free(in_process);
     free(whole);
     free(name);
 }
 
-static void put_thread(struct exporter *exporter, const struct thread *thread)
+static void put_thread(struct exporter *exporter, const struct process_entry *entry,
+                       const struct thread *thread)
 {
     FILE *out = exporter->out;
     bool is_time = exporter->microseconds > 0;
     fputs("{\"type\":\"sampled\",\"name\":", out);
-    put_thread_name(exporter, thread);
+    put_thread_name(exporter, entry, thread);
     fprintf(out, ",\"unit\":\"%s\",\"samples\":[", is_time ? "microseconds" : "none");
     for (size_t i = 0; i < thread->run_count; i++) {
         fputs(i ? "," : "", out);
@@ -76,23 +85,26 @@ static void put_thread(struct exporter *exporter, const struct thread *thread)
 }
 
 /* The busiest thread is the one that opens first. */
-static void put_threads(struct exporter *exporter)
+static void put_threads(struct exporter *exporter, const struct process_list *list)
 {
     const struct profile *profile = exporter->profile;
     size_t written = 0;
     size_t busiest = 0;
     double most = 0;
     fputs("\"profiles\":[", exporter->out);
-    for (size_t i = 0; i < profile->thread_count; i++) {
-        if (!profile->threads[i].run_count)
-            continue;
-        double active = thread_summarize(profile, &profile->threads[i]).active;
-        if (active > most) {
-            most = active;
-            busiest = written;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct process_entry *entry = &list->entries[i];
+        for (size_t t = 0; t < entry->thread_count; t++) {
+            if (!entry->threads[t]->run_count)
+                continue;
+            double active = thread_summarize(profile, entry->threads[t]).active;
+            if (active > most) {
+                most = active;
+                busiest = written;
+            }
+            fputs(written++ ? ",\n" : "\n", exporter->out);
+            put_thread(exporter, entry, entry->threads[t]);
         }
-        fputs(written++ ? ",\n" : "\n", exporter->out);
-        put_thread(exporter, &profile->threads[i]);
     }
     fprintf(exporter->out, "],\n\"activeProfileIndex\":%zu", busiest);
 }
@@ -129,7 +141,10 @@ void speedscope_write(FILE *out, const struct view *view)
           out);
     emit_printable(out, *subject ? subject : "wallprof");
     fputs(",\n", out);
-    put_threads(&exporter);
+    struct process_list list;
+    process_list_open(&list, view, LIST_EACH);
+    put_threads(&exporter, &list);
+    process_list_close(&list);
     fputs(",\n", out);
     put_frames(&exporter);
     fputs("}\n", out);

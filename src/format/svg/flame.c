@@ -91,12 +91,18 @@ static uint32_t end_of(struct builder *builder, uint32_t root, stack_id stack)
     return node;
 }
 
+static uint32_t level_named(struct builder *builder, uint32_t parent, const char *name)
+{
+    return child_named(builder, parent,
+                       strings_intern_text(&builder->flame->root_names, name) | ROOT_NAME);
+}
+
 static uint32_t root_of(struct builder *builder, const struct thread_root *thread_root)
 {
-    struct flame *flame = builder->flame;
-    if (!flame->has_threads)
-        return 0;
-    return child_named(builder, 0, strings_intern_text(&flame->thread_names, thread_root->name));
+    if (!thread_root->process)
+        return builder->flame->has_threads ? level_named(builder, 0, thread_root->name) : 0;
+    uint32_t process = level_named(builder, 0, thread_root->process);
+    return thread_root->name ? level_named(builder, process, thread_root->name) : process;
 }
 
 static void add_root(struct builder *builder, const struct thread_root *thread_root)
@@ -127,6 +133,9 @@ static void copy_changes(struct builder *builder, size_t pool)
     diff_tree_build(&tree, &flame->roots.diff, pool, builder->inverted);
     uint32_t root = root_of(builder, thread_root);
     flame->changes[root] = tree.changes[0];
+    if (thread_root->process && thread_root->name)
+        flame->changes[flame->nodes[root].parent] =
+            diff_process_change(&flame->roots.diff, flame->roots.diff.pools[pool].process);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         for (size_t i = 0; i < thread_root->sides[side]->run_count; i++) {
             stack_id stack = thread_root->sides[side]->runs[i].activity.stack;
@@ -224,9 +233,10 @@ void flame_build(struct flame *flame, const struct view *view, double visible)
 {
     *flame = (struct flame){.has_states = !view->base && view->profile->traits & HAS_STATES};
     flame->extras_per_node = view->base ? 1 : flame->has_states ? STATE_COUNT : 0;
-    strings_init(&flame->thread_names);
-    thread_roots_open(&flame->roots, view);
-    flame->has_threads = flame->roots.count && flame->roots.items[0].name;
+    strings_init(&flame->root_names);
+    thread_roots_open(&flame->roots, view, ROOTS_FOR_PEOPLE);
+    const struct thread_root *first = flame->roots.items;
+    flame->has_threads = flame->roots.count && (first->name || first->process);
 
     struct builder builder = {
         .flame = flame,
@@ -257,20 +267,20 @@ void flame_free(struct flame *flame)
     free(flame->extras);
     free(flame->changes);
     free(flame->nodes);
-    strings_free(&flame->thread_names);
+    strings_free(&flame->root_names);
     thread_roots_close(&flame->roots);
 }
 
 bool flame_is_function(const struct flame *flame, uint32_t node)
 {
-    return node && (flame->nodes[node].parent || !flame->has_threads);
+    return node && !(flame->nodes[node].name & ROOT_NAME);
 }
 
 const char *flame_name(const struct flame *flame, uint32_t node)
 {
     if (flame_is_function(flame, node))
         return profile_text(flame->roots.profile, flame->nodes[node].name);
-    return node ? strings_text(&flame->thread_names, flame->nodes[node].name) : "all";
+    return node ? strings_text(&flame->root_names, flame->nodes[node].name & ~ROOT_NAME) : "all";
 }
 
 double flame_state_weight(const struct flame *flame, uint32_t node, enum thread_state state)

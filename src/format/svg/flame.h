@@ -1,13 +1,16 @@
-/* The tree that a flame graph draws: all, then threads, then functions, merged by name. */
+/* The tree that a flame graph draws: all, processes if there are several, threads, then functions,
+ * merged by name. */
 #ifndef WALLPROF_FORMAT_SVG_FLAME_H
 #define WALLPROF_FORMAT_SVG_FLAME_H
 
 #include "format/common/thread_roots.h"
 
+#define ROOT_NAME (UINT32_C(1) << 31)
+
 struct flame_node {
     uint32_t parent;
-    string_id name;
-    double weight; /* with that of all above it */
+    string_id name; /* of a function; or one of `root_names`, with ROOT_NAME set */
+    double weight;  /* with that of all above it */
 };
 
 /* A node that is drawn. */
@@ -20,8 +23,8 @@ struct flame_box {
 /* Node 0 is the root, and a parent's id is lower than its children's. */
 struct flame {
     struct thread_roots roots;
-    struct string_table thread_names;
-    bool has_threads; /* the root's children are threads */
+    struct string_table root_names; /* of processes and threads */
+    bool has_threads;               /* without processes: the root's children are threads */
     bool has_states;
 
     struct flame_node *nodes;

@@ -5,6 +5,7 @@
 
 #include "analysis/thread_summary.h"
 #include "format/common/convert.h"
+#include "profile/processes.h"
 #include "profile/weight.h"
 
 #define SEPARATOR " \xc2\xb7 " /* a middle dot */
@@ -90,6 +91,9 @@ static void add_recording(struct buffer *out, const struct profile *profile)
     buffer_append_text(out, weight_text(profile->unit, profile_weight(profile)).text);
     if (profile->traits & HAS_THREADS)
         buffer_printf(out, " of %llu thread%s", (unsigned long long)threads, text_plural(threads));
+    uint64_t processes = sampled_process_count(profile);
+    if (processes)
+        buffer_printf(out, " of %s", process_count_text(processes).text);
     if (profile->meta.duration)
         buffer_printf(out, " in %s", text_duration((double)profile->meta.duration / 1e6).text);
 

@@ -1,4 +1,5 @@
 /* Why a view cannot be opened, or why it is empty. */
+#include "profile/processes.h"
 #include "profile/view/filter.h"
 #include "profile/view/view.h"
 #include "profile/weight.h"
@@ -102,6 +103,21 @@ bool view_check_sources(const struct view *view, struct error *error)
     return true;
 }
 
+/* Lists the first names of the threads, or of their processes, once each. */
+static void list_names(struct buffer *out, const struct profile *profile, bool of_processes)
+{
+    struct int_map listed = {0};
+    size_t start = out->length, i = 0;
+    for (; i < profile->thread_count && out->length - start < (of_processes ? 150 : 300); i++) {
+        const struct thread *thread = &profile->threads[i];
+        string_id name = of_processes ? process_name(profile, thread->process) : thread->name;
+        if ((*int_map_slot(&listed, name))++ == 0)
+            buffer_printf(out, "%s%.64s", i ? ", " : "", profile_text(profile, name));
+    }
+    buffer_append_text(out, i < profile->thread_count ? ", ..." : "");
+    int_map_free(&listed);
+}
+
 static bool no_thread_matches(const struct view *view, struct error *error)
 {
     const struct thread_filter *filter = &view->options.threads;
@@ -113,17 +129,15 @@ static bool no_thread_matches(const struct view *view, struct error *error)
     else
         error_set(error, "-x '%s' leaves no thread", filter->exclude);
 
-    const struct profile *profile = view->source;
     struct buffer names = {0};
-    struct int_map listed = {0};
-    size_t i = 0;
-    for (; i < profile->thread_count && names.length < 300; i++)
-        if ((*int_map_slot(&listed, profile->threads[i].name))++ == 0)
-            buffer_printf(&names, "%s%.64s", i ? ", " : "",
-                          profile_text(profile, profile->threads[i].name));
-    error_cure(error, "the threads are named %s%s", buffer_text(&names),
-               i < profile->thread_count ? ", ..." : "");
-    int_map_free(&listed);
+    if (has_several_processes(view->source)) {
+        buffer_append_text(&names, "the processes are named ");
+        list_names(&names, view->source, true);
+        buffer_append_text(&names, "; ");
+    }
+    buffer_append_text(&names, "the threads are named ");
+    list_names(&names, view->source, false);
+    error_cure(error, "%s", buffer_text(&names));
     buffer_free(&names);
     return false;
 }

@@ -4,8 +4,53 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/processes.h"
 #include "profile/view/names.h"
 #include "profile/view/runs.h"
+
+/* What the names of a thread, or of a process, match. */
+struct matches {
+    bool wanted, excluded;
+};
+
+static void match_names(struct matches *matches, const struct thread_filter *filter,
+                        const char *name)
+{
+    matches->wanted |= thread_filter_accepts(&(struct thread_filter){.match = filter->match}, name);
+    matches->excluded |=
+        !thread_filter_accepts(&(struct thread_filter){.exclude = filter->exclude}, name);
+}
+
+static void match_processes(struct matches *matches, const struct thread_filter *filter,
+                            const struct profile *profile)
+{
+    for (process_index i = 1; i < profile->process_count; i++) {
+        match_names(&matches[i], filter, profile_text(profile, profile->processes[i].name));
+        match_names(&matches[i], filter, profile_text(profile, process_name(profile, i)));
+    }
+    for (size_t i = 0; i < profile->title_count; i++) {
+        const struct process_title *title = &profile->titles[i];
+        const struct process *process = &profile->processes[title->process];
+        if (!process->group && process_wrote_title(profile, process, title->text))
+            match_names(&matches[title->process], filter, profile_text(profile, title->text));
+    }
+}
+
+bool *filter_threads(const struct view_options *options, const struct profile *profile)
+{
+    const struct thread_filter *filter = &options->threads;
+    struct matches *processes = must_calloc(profile->process_count, sizeof *processes);
+    if ((filter->match || filter->exclude) && has_several_processes(profile))
+        match_processes(processes, filter, profile);
+    bool *accepted = must_calloc(profile->thread_count + 1, sizeof *accepted);
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        struct matches matches = processes[profile->threads[i].process];
+        match_names(&matches, filter, profile_text(profile, profile->threads[i].name));
+        accepted[i] = matches.wanted && !matches.excluded;
+    }
+    free(processes);
+    return accepted;
+}
 
 static int64_t microseconds(double seconds)
 {

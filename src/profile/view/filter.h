@@ -1,4 +1,4 @@
-/* Which runs a view keeps: by time, by state, and by the functions in their stacks. */
+/* Which runs a view keeps: by thread, by time, by state, and by the functions in their stacks. */
 #ifndef WALLPROF_PROFILE_VIEW_FILTER_H
 #define WALLPROF_PROFILE_VIEW_FILTER_H
 
@@ -6,6 +6,10 @@
 
 #include "base/error.h"
 #include "profile/view/options.h"
+
+/* By thread: whether -m and -x accept it. With several processes, a thread also goes by its
+ * process's name and by the titles that that wrote itself. The caller frees the answers. */
+bool *filter_threads(const struct view_options *options, const struct profile *profile);
 
 /* Cuts a run down to the part between `from` and `to`, with its share of the weight. Returns
  * false if nothing is left. */

@@ -36,6 +36,21 @@ bool thread_is_idle(const struct profile *profile, const struct thread *thread)
            !activity_waits_for_file(profile, &thread->runs[0].activity);
 }
 
+static void find_parents(struct lifetime *processes, const struct profile *profile)
+{
+    struct int_map parents = {0};
+    for (size_t i = 1; i < profile->process_count; i++) {
+        const struct process *process = &profile->processes[i];
+        int_map_slot(&parents, (uint64_t)process->input << 32 | (uint32_t)process->parent);
+    }
+    for (size_t i = 1; i < profile->process_count; i++) {
+        const struct process *process = &profile->processes[i];
+        processes[i].has_children =
+            int_map_find(&parents, (uint64_t)process->input << 32 | (uint32_t)process->pid);
+    }
+    int_map_free(&parents);
+}
+
 struct lifetime *process_lifetimes(const struct profile *profile)
 {
     struct lifetime *processes = must_calloc(profile->process_count, sizeof *processes);
@@ -49,7 +64,19 @@ struct lifetime *process_lifetimes(const struct profile *profile)
         if (thread->run_count && thread_end(thread) > process->end)
             process->end = thread_end(thread);
     }
+    find_parents(processes, profile);
     return processes;
+}
+
+/* The sleep of such a process is a piece of work, as in a script. A parent's is spent on its
+ * children, whose own threads show that time. */
+static bool is_transient_process(const struct profile *profile, struct lifetime lifetime,
+                                 const struct process *process)
+{
+    if (!process->start || !process->end || lifetime.has_children)
+        return false;
+    return !(profile->traits & WHOLE_RUN) || (double)(process->end - process->start) <
+                                                 NEARLY_THROUGHOUT * (double)profile->meta.duration;
 }
 
 /* Whether a thread, which must have a run, started and exited within the recording. */
@@ -58,6 +85,9 @@ static bool is_transient(const struct profile *profile, struct lifetime process,
 {
     if (!(profile->traits & HAS_TIMES) || thread->members > 1)
         return false;
+    if (profile->process_count > 2 &&
+        is_transient_process(profile, process, &profile->processes[thread->process]))
+        return true;
     int64_t start = thread->runs[0].start, end = thread_end(thread);
     if (profile->traits & WHOLE_RUN)
         return (double)(end - start) < NEARLY_THROUGHOUT * (double)(process.end - process.start);
@@ -89,11 +119,12 @@ void idle_add_shown_sleeps(struct int_map *sleeps, const struct profile *profile
                            const struct view_options *options)
 {
     struct lifetime *processes = process_lifetimes(profile);
+    bool *accepted = filter_threads(options, profile);
     struct thread in_range = {0};
     bool *added = must_calloc(profile->stack_count, sizeof *added);
     for (size_t t = 0; t < profile->thread_count; t++) {
         const struct thread *thread = &profile->threads[t];
-        if (!options_accept_thread(options, profile, thread))
+        if (!accepted[t])
             continue;
         filter_runs(options, profile->unit, thread, &in_range);
         if (idle_hides(profile, processes, thread, &in_range, NULL))
@@ -109,18 +140,20 @@ void idle_add_shown_sleeps(struct int_map *sleeps, const struct profile *profile
     free(processes);
     free(in_range.runs);
     free(added);
+    free(accepted);
 }
 
 uint64_t idle_count(const struct profile *profile, const struct view_options *options)
 {
     struct lifetime *processes = process_lifetimes(profile);
+    bool *accepted = filter_threads(options, profile);
     uint64_t count = 0;
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
-        if (options_accept_thread(options, profile, thread) &&
-            idle_hides(profile, processes, thread, thread, NULL))
+        if (accepted[i] && idle_hides(profile, processes, thread, thread, NULL))
             count += thread->members;
     }
+    free(accepted);
     free(processes);
     return count;
 }

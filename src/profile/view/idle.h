@@ -10,6 +10,7 @@ bool thread_is_idle(const struct profile *profile, const struct thread *thread);
 
 struct lifetime {
     int64_t start, end;
+    bool has_children;
 };
 
 /* By process: the time from its first run to its last. Merged recordings begin and end at different
@@ -17,8 +18,8 @@ struct lifetime {
 struct lifetime *process_lifetimes(const struct profile *profile);
 
 /* Whether a thread is idle in `in_range`, which has its runs between `from` and `to`. One that
- * started and exited within the recording is kept, and so is one that sleeps in one of
- * `shown_sleeps`, which may be NULL. */
+ * started and exited within the recording is kept, alone or with a process that has no children;
+ * and so is one that sleeps in one of `shown_sleeps`, which may be NULL. */
 bool idle_hides(const struct profile *profile, const struct lifetime *processes,
                 const struct thread *thread, const struct thread *in_range,
                 const struct int_map *shown_sleeps);

@@ -41,11 +41,4 @@ static inline bool options_drop_samples(const struct view_options *options)
            options->focus || options->ignore || options->hide_idle;
 }
 
-/* Whether -m and -x accept a thread of `profile`. */
-static inline bool options_accept_thread(const struct view_options *options,
-                                         const struct profile *profile, const struct thread *thread)
-{
-    return thread_filter_accepts(&options->threads, profile_text(profile, thread->name));
-}
-
 #endif

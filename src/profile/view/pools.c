@@ -19,13 +19,13 @@ void pools_free(struct pools *pools)
     int_map_free(&pools->by_stem);
 }
 
-size_t pools_add(struct pools *pools, const char *thread_name)
+size_t pools_add(struct pools *pools, uint32_t group, const char *thread_name)
 {
     size_t stem = pool_name_length(thread_name);
-    uint64_t *slot =
-        int_map_slot(&pools->by_stem, strings_intern(&pools->stems, thread_name, stem));
+    uint64_t *slot = int_map_slot(
+        &pools->by_stem, (uint64_t)group << 32 | strings_intern(&pools->stems, thread_name, stem));
     if (!*slot) {
-        struct pool pool = {.name = thread_name, .shared = strlen(thread_name)};
+        struct pool pool = {.group = group, .name = thread_name, .shared = strlen(thread_name)};
         ARRAY_PUSH(pools->items, pools->count, pools->capacity, pool);
         *slot = pools->count;
     }

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/outfile.h"
 #include "profile/copy.h"
 #include "profile/view/filter.h"
+#include "profile/view/groups.h"
 #include "profile/view/idle.h"
 #include "profile/view/names.h"
 #include "profile/view/pools.h"
@@ -20,7 +22,10 @@ struct builder {
     struct function_filter functions;
     struct lifetime *processes; /* for `hide_idle` */
     const struct int_map *shown_sleeps;
-    struct pools pools;     /* in step with the new profile's threads, if they are grouped */
+    struct pools pools; /* in step with the new profile's threads, if they are grouped */
+    bool by_process;    /* pools are within groups */
+    struct groups groups;
+    struct int_map grouped; /* from each process that was added to its group */
     struct thread in_range; /* the current thread's runs between `from` and `to` */
     frame_id *renamed;      /* by old frame: the new one, or 0 */
     bool same_ids;          /* the new profile began with the source's tables */
@@ -43,10 +48,10 @@ static bool filters_or_renames(const struct profile *source, const struct view_o
     if (options_drop_samples(options) || options->short_names || options->lines ||
         (options->group && source->thread_count > 1))
         return true;
-    for (size_t i = 0; i < source->thread_count; i++)
-        if (!options_accept_thread(options, source, &source->threads[i]))
-            return true;
-    return false;
+    bool *accepted = filter_threads(options, source);
+    bool drops_threads = memchr(accepted, false, source->thread_count) != NULL;
+    free(accepted);
+    return drops_threads;
 }
 
 static string_id new_name(struct builder *b, struct frame frame)
@@ -178,22 +183,42 @@ static size_t output_thread(struct builder *b, const struct thread *thread)
 {
     if (!b->options->group)
         return copy_thread(&b->copy, thread);
-    size_t index = pools_add(&b->pools, profile_text(b->copy.from, thread->name));
+    uint32_t group = b->by_process ? groups_add(&b->groups, b->copy.from, thread->process) : 0;
+    struct thread member = *thread;
+    if (group) {
+        *int_map_slot(&b->grouped, thread->process) = group;
+        member.process = b->groups.items[group].first;
+    }
+    size_t index = pools_add(&b->pools, group, profile_text(b->copy.from, thread->name));
     if (index == b->copy.to->thread_count)
-        return copy_thread(&b->copy, thread);
+        return copy_thread(&b->copy, &member);
     struct thread *pool = &b->copy.to->threads[index];
     pool->members += thread->members;
     pool->tid = 0;
-    if (pool->process != copy_process(&b->copy, thread->process))
+    if (pool->process != copy_process(&b->copy, member.process))
         pool->process = 0;
     return index;
+}
+
+/* Makes the first process of each group stand for all. */
+static void name_groups(struct builder *b)
+{
+    struct profile *to = b->copy.to;
+    for (size_t i = 0; i < b->grouped.count; i++) {
+        struct int_entry entry = b->grouped.entries[i];
+        uint32_t group = (uint32_t)entry.value;
+        struct process *first = &to->processes[b->groups.items[group].first];
+        const struct process *member = &to->processes[entry.key];
+        if (member == first)
+            continue;
+        first->members = MAX(first->members, 1) + MAX(member->members, 1);
+        first->group = groups_intern_name(&b->groups, group, to);
+    }
 }
 
 static void add_thread(struct builder *b, const struct thread *thread)
 {
     const struct profile *from = b->copy.from;
-    if (!options_accept_thread(b->options, from, thread))
-        return;
     reach(b, thread->run_count ? STAGE_SAMPLED : STAGE_MATCHED);
 
     struct thread *in_range = &b->in_range;
@@ -250,12 +275,18 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     }
     function_filter_open(&b->functions, options, source);
     pools_init(&b->pools);
+    groups_init(&b->groups, LIKE_WAITING);
+    b->by_process = has_several_processes(source);
     b->processes = options->hide_idle ? process_lifetimes(source) : NULL;
     begin_copy(b, source);
 
     struct profile *shown = b->copy.to;
+    bool *accepted = filter_threads(options, source);
     for (size_t i = 0; i < source->thread_count; i++)
-        add_thread(b, &source->threads[i]);
+        if (accepted[i])
+            add_thread(b, &source->threads[i]);
+    free(accepted);
+    name_groups(b);
     for (size_t i = 0; i < b->pools.count; i++)
         shown->threads[i].name = pool_intern_name(&b->pools.items[i], shown);
     if (options_drop_samples(options))
@@ -263,6 +294,8 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
 
     copy_end(&b->copy);
     pools_free(&b->pools);
+    groups_free(&b->groups);
+    int_map_free(&b->grouped);
     free(b->processes);
     function_filter_close(&b->functions);
     buffer_free(&b->name);

@@ -16,7 +16,8 @@ enum view_stage {
     STAGE_SHOWN,
 };
 
-/* A pool that `group` has merged is one thread, whose runs are in no order and may overlap. */
+/* A pool that `group` has merged is one thread, whose runs are in no order and may overlap. A
+ * group's pools belong to the first of its processes. */
 struct view {
     struct view_options options;
     const struct profile *profile; /* with the options applied */

@@ -1,5 +1,6 @@
 /* A call tree as gdbpmp, uwpmp and wallprof print it, turned back into stacks:
  *
+ *     Process: LABEL (pid 12 on HOST)
  *     Thread: 1 (NAME) - 100 samples
  *      |+ 36.00% FUNCTION
  *
@@ -48,6 +49,7 @@ struct tree_report {
     bool in_thread, skips_thread;
     struct tree_heading heading; /* without its name */
     size_t thread;
+    struct process process; /* of the threads that follow, from wallprof's heading; or {0} */
     struct open_node *path; /* the first is the thread itself */
     size_t depth, path_capacity;
 
@@ -204,6 +206,40 @@ static void end_thread(struct tree_report *report)
     report->skip_beyond = SIZE_MAX;
 }
 
+/* A group has no pid, so its threads stay without a process. */
+static bool read_process(struct tree_report *report, const char *text)
+{
+    const char *at = text, *name_end = NULL;
+    if (!scan_literal(&at, "Process: ") || !text_ends_with(at, ")"))
+        return false;
+    for (const char *found = at; (found = strstr(found, " (pid ")); found++)
+        name_end = found;
+    struct process *process = &report->process;
+    *process = (struct process){0};
+    const char *rest = name_end ? name_end + strlen(" (pid ") : "";
+    if (!scan_id(&rest, &process->pid))
+        return text_ends_with(at, " processes)");
+    struct profile *profile = report->import->profile;
+    process->title = import_string(report->import, bytes_between(at, name_end));
+    if (scan_literal(&rest, " on "))
+        process->host = import_string(report->import, (struct bytes){rest, strcspn(rest, ",)")});
+    /* A pid may come twice, and nothing else tells those apart. */
+    process->input = (uint32_t)profile->process_count - 1;
+    return true;
+}
+
+/* The label is a title unless a thread is named so. */
+static void join_process(struct tree_report *report)
+{
+    struct profile *profile = report->import->profile;
+    struct thread *thread = &profile->threads[report->thread];
+    thread->process = profile_process(profile, &report->process);
+    struct process *process = &profile->processes[thread->process];
+    if (!process->name || thread->name == process->title)
+        process->name = thread->name;
+    process->retitled = process->name != process->title;
+}
+
 static void begin_thread(struct tree_report *report, const struct tree_heading *heading)
 {
     struct profile *profile = report->import->profile;
@@ -212,7 +248,12 @@ static void begin_thread(struct tree_report *report, const struct tree_heading *
     report->in_thread = true;
     report->heading = *heading;
     report->is_rounded |= !is_exact(heading);
-    report->thread = import_thread(report->import, &heading->thread);
+    struct parsed_thread parsed = heading->thread;
+    bool is_in_process = parsed.pid && parsed.pid == report->process.pid;
+    parsed.pid = is_in_process ? 0 : parsed.pid;
+    report->thread = import_thread(report->import, &parsed);
+    if (is_in_process)
+        join_process(report);
     if (heading->members)
         profile->threads[report->thread].members = (uint32_t)heading->members;
     ARRAY_PUSH(report->path, report->depth, report->path_capacity,
@@ -282,7 +323,7 @@ static void read_line(struct tree_report *report, const struct line *line)
         return;
     open_pending(report);
     if (!read_heading(report, line->text) && !read_node(report, line->text) &&
-        !is_progress(line->text))
+        !read_process(report, line->text) && !is_progress(line->text))
         import_skip_line(report->import, line);
 }
 

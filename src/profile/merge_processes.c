@@ -1,0 +1,169 @@
+#include "profile/merge_processes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "profile/processes.h"
+
+/* Two recordings may see one birth this many microseconds apart. */
+enum {
+    BIRTH_SLACK = 1000000
+};
+
+/* A process as one input has it. */
+struct sighting {
+    const struct profile *profile;
+    const struct process *process;
+    process_index earlier; /* the process before it in the merge that has the same pid, or 0 */
+    uint32_t taken_by;     /* the last input that had it */
+};
+
+static const char *host_of(struct sighting seen)
+{
+    return profile_text(seen.profile,
+                        seen.process->host ? seen.process->host : seen.profile->meta.host);
+}
+
+static bool is_target(struct sighting seen)
+{
+    return seen.process->pid == seen.profile->meta.pid;
+}
+
+static const char *name_of(struct sighting seen)
+{
+    string_id name = seen.process->name;
+    return profile_text(seen.profile, !name && is_target(seen) ? seen.profile->meta.process : name);
+}
+
+/* "" if it may have changed. */
+static const char *command_of(struct sighting seen)
+{
+    string_id title = seen.process->title;
+    if (!title && is_target(seen))
+        title = seen.profile->meta.command;
+    bool is_own = process_wrote_title(seen.profile, seen.process, title);
+    return is_own ? "" : profile_text(seen.profile, title);
+}
+
+/* What is not known agrees with anything. */
+static bool texts_agree(const char *a, const char *b)
+{
+    return !*a || !*b || strcmp(a, b) == 0;
+}
+
+/* Whether `other` was seen before `seen` was born, or only after it had died. */
+static bool is_outside_life(struct sighting seen, struct sighting other)
+{
+    const struct metadata *meta = &seen.profile->meta;
+    bool is_whole = seen.profile->traits & WHOLE_RUN && is_target(seen);
+    int64_t end = seen.process->end ? seen.process->end : is_whole ? meta->duration : 0;
+    int64_t when = other.profile->meta.started + other.process->start - meta->started;
+    return ((seen.process->start || is_whole) && when < seen.process->start - BIRTH_SLACK) ||
+           (end && when > end);
+}
+
+static bool lives_agree(struct sighting a, struct sighting b)
+{
+    if (!a.profile->meta.started || !b.profile->meta.started)
+        return a.process->start == b.process->start;
+    return !is_outside_life(a, b) && !is_outside_life(b, a);
+}
+
+/* A program that was started again, as pid 1 of a container, has all its modules in new places.
+ * Only a profile of one process tells whose places they are. */
+static bool modules_agree(const struct profile *a, const struct profile *b)
+{
+    if (a->process_count > 2 || b->process_count > 2 ||
+        strcmp(profile_text(a, a->meta.engine), profile_text(b, b->meta.engine)) != 0)
+        return true;
+    bool any_moved = false;
+    for (const struct module *x = a->modules + 1; x < a->modules + a->module_count; x++) {
+        for (const struct module *y = b->modules + 1; y < b->modules + b->module_count; y++) {
+            if (!x->start || !y->start ||
+                strcmp(profile_text(a, x->path), profile_text(b, y->path)) != 0)
+                continue;
+            if (x->start == y->start)
+                return true;
+            any_moved = true;
+        }
+    }
+    return !any_moved;
+}
+
+static bool is_same_process(struct sighting a, struct sighting b)
+{
+    return texts_agree(host_of(a), host_of(b)) && texts_agree(name_of(a), name_of(b)) &&
+           texts_agree(command_of(a), command_of(b)) && lives_agree(a, b) &&
+           modules_agree(a.profile, b.profile);
+}
+
+/* Looks only at the latest few, or a file that repeats one pid would take quadratic time. */
+static process_index find_same(const struct process_merger *merger, struct sighting seen)
+{
+    process_index at = seen.earlier;
+    for (int left = 1000; at && left; left--, at = merger->sightings[at - 1].earlier)
+        if (merger->sightings[at - 1].taken_by != seen.taken_by &&
+            is_same_process(merger->sightings[at - 1], seen))
+            return at;
+    return 0;
+}
+
+static uint32_t count_inputs(const struct profile *profile)
+{
+    uint32_t last = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        last = MAX(last, profile->threads[i].input);
+    for (size_t i = 0; i < profile->process_count; i++)
+        last = MAX(last, profile->processes[i].input);
+    return last + 1;
+}
+
+void process_merger_add(struct process_merger *merger, struct profile_copy *copy)
+{
+    const struct profile *from = copy->from;
+    copy->first_input = merger->inputs;
+    merger->inputs += count_inputs(from);
+    for (process_index i = 1; i < from->process_count; i++) {
+        uint64_t *latest = int_map_slot(&merger->latest, (uint32_t)from->processes[i].pid);
+        struct sighting seen = {from, &from->processes[i], (process_index)*latest,
+                                copy->first_input};
+        process_index same = find_same(merger, seen);
+        if (same) {
+            *int_map_slot(&copy->known, i) = same;
+            merger->sightings[same - 1].taken_by = seen.taken_by;
+        } else if (copy_process(copy, i) > merger->count) {
+            ARRAY_PUSH(merger->sightings, merger->count, merger->capacity, seen);
+            *latest = merger->count;
+        }
+    }
+}
+
+static void describe_processes(const struct process_merger *merger, struct profile *merged)
+{
+    bool hosts_differ = false;
+    for (size_t i = 1; i < merger->count; i++)
+        hosts_differ |= strcmp(host_of(merger->sightings[i]), host_of(merger->sightings[0])) != 0;
+    for (size_t i = 0; i < merger->count; i++) {
+        struct process *process = &merged->processes[i + 1];
+        process->name = profile_intern(merged, name_of(merger->sightings[i]));
+        if (!process->title)
+            process->title = profile_intern(merged, command_of(merger->sightings[i]));
+        if (hosts_differ)
+            process->host = profile_intern(merged, host_of(merger->sightings[i]));
+    }
+    /* An import may name only its threads. */
+    for (size_t i = 0; i < merged->thread_count; i++) {
+        struct process *process = &merged->processes[merged->threads[i].process];
+        if (process->pid && !process->name)
+            process->name = merged->threads[i].name;
+    }
+}
+
+void process_merger_finish(struct process_merger *merger, struct profile *merged)
+{
+    if (has_several_processes(merged))
+        describe_processes(merger, merged);
+    free(merger->sightings);
+    int_map_free(&merger->latest);
+}

@@ -1,0 +1,42 @@
+/* What processes are called, and which are alike. */
+#ifndef WALLPROF_PROFILE_PROCESSES_H
+#define WALLPROF_PROFILE_PROCESSES_H
+
+#include "base/text.h"
+#include "profile/profile.h"
+
+/* Whether the process is a level above the thread. A view keeps its source's table of processes,
+ * with the same indexes, so no filter changes this. Bare pids, as imports have them, do not count.
+ * Ask once: it may look at every process. */
+bool has_several_processes(const struct profile *profile);
+
+/* Its label, or that of the group that it stands for; 0 if that is not known. */
+string_id process_name(const struct profile *profile, process_index index);
+
+/* "1 process", "4 processes" */
+struct quantity process_count_text(uint64_t count);
+/* "pid 12", "pid 12 on alpha", or "4 processes" for a group. The caller frees it. */
+char *process_identity(const struct profile *profile, process_index index);
+/* "nginx: worker process (pid 12)"; a very long name is cut. The caller frees it. */
+char *process_caption(const struct profile *profile, process_index index);
+/* "worker (13)". With several processes, "worker (13) in app (pid 12)", or for its main thread
+ * "app (pid 12)". The caller frees it. */
+char *thread_caption(const struct profile *profile, const struct thread *thread);
+
+/* Whether the process wrote this, one of its titles, itself. */
+bool process_wrote_title(const struct profile *profile, const struct process *process,
+                         string_id title);
+
+enum likeness {
+    LIKE_ROLE,    /* all sessions of a database are alike */
+    LIKE_WAITING, /* but for those whose title ends in "waiting" */
+};
+
+/* Appends what like processes have in common. That is the name of a program. Of a title, it is the
+ * text with '*' for each number, up to the address of a client, after which servers put their
+ * activity. Numbers within the first `kept` bytes stay. Returns whether an activity was left out.
+ */
+bool process_kind(struct buffer *out, const struct profile *profile, process_index index,
+                  enum likeness likeness, size_t kept);
+
+#endif
