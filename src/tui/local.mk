@@ -16,6 +16,7 @@ libwallprof_a_SOURCES += \
 	src/tui/model/pane.h \
 	src/tui/model/search.c src/tui/model/search.h \
 	src/tui/model/shown_view.c src/tui/model/shown_view.h \
+	src/tui/model/thread_key.c src/tui/model/thread_key.h \
 	src/tui/model/tree_rows.c src/tui/model/tree_rows.h \
 	src/tui/model/viewer.c src/tui/model/viewer.h \
 	src/tui/panes/flame.c \

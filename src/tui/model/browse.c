@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "profile/view/names.h"
+#include "tui/model/thread_key.h"
 
 /* A pre-order walk below `root`. It descends into the nodes below which a name passes the test, or
  * without a test into those that are open. */
@@ -93,7 +93,8 @@ void browse_open_all(struct lazy_tree *tree, bool open)
         return;
     while (browse_zoom_out(tree))
         continue;
-    tree->cursor = tree->nodes[tree->cursor].thread;
+    while (tree->nodes[tree->cursor].parent)
+        tree->cursor = tree->nodes[tree->cursor].parent;
 }
 
 void browse_zoom(struct lazy_tree *tree, node_id node)
@@ -118,9 +119,11 @@ bool browse_zoom_out(struct lazy_tree *tree)
 
 void browse_show_thread(struct lazy_tree *tree, node_id thread)
 {
+    if (thread && !tree->nodes[thread].depth)
+        thread = tree->nodes[thread].first_child;
     browse_select(tree, thread);
     tree->nodes[thread].open = true;
-    tree->cursor_row = 0;
+    tree->cursor_row = tree->nodes[thread].parent != 0;
     /* An inverted tree's first level matters most, and a long path would push it off screen. */
     if (!tree->inverted)
         browse_open_hot_path(tree, thread);
@@ -131,14 +134,19 @@ void browse_switch_thread(struct lazy_tree *tree, node_id thread)
     node_id current = tree->nodes[tree->cursor].thread;
     if (!thread || thread == current)
         return;
-    tree->nodes[current].open = tree->default_open;
+    for (; current; current = tree->nodes[current].parent)
+        tree->nodes[current].open = tree->default_open;
     browse_show_thread(tree, thread);
 }
 
 void browse_next_thread(struct lazy_tree *tree, int direction)
 {
     node_id current = tree->nodes[tree->cursor].thread;
-    browse_switch_thread(tree, lazy_tree_sibling(tree, current, direction));
+    uint32_t row = tree->threads[current].row + (uint32_t)direction;
+    while (row < tree->row_count && !tree->nodes[tree->rows[row]].depth)
+        row += (uint32_t)direction;
+    if (row < tree->row_count)
+        browse_switch_thread(tree, tree->rows[row]);
 }
 
 static node_id find_from(const struct walk *walk, node_id node, int direction)
@@ -162,22 +170,6 @@ static const char *name_of(const struct lazy_tree *tree, node_id node)
     return profile_text(tree->profile, tree->nodes[node].name);
 }
 
-node_id browse_find_thread(const struct lazy_tree *tree, const char *name, int32_t tid)
-{
-    node_id same_name = 0, same_pool = 0;
-    size_t stem = pool_name_length(name);
-    for (node_id id = tree->nodes[0].child_count; id; id--) {
-        const char *other = name_of(tree, id);
-        if (tid && tree->threads[id].now->tid == tid)
-            return id;
-        if (strcmp(other, name) == 0)
-            same_name = id;
-        else if (strncmp(other, name, stem) == 0 && pool_name_length(other) == stem)
-            same_pool = id;
-    }
-    return same_name ? same_name : same_pool;
-}
-
 /* Whether one name is the other with a suffix, as --lines adds after a space. */
 static bool same_function(const char *a, const char *b)
 {
@@ -196,6 +188,14 @@ static node_id find_child(struct lazy_tree *tree, node_id parent, const char *na
             similar = id;
     }
     return similar;
+}
+
+static node_id find_thread(const struct lazy_tree *to, const struct lazy_tree *from, node_id node)
+{
+    struct thread_key key = thread_key_of_node(from, node);
+    node_id found = thread_key_find(&key, to);
+    thread_key_free(&key);
+    return found;
 }
 
 /* Marks the nodes that the user has changed, and their ancestors. The caller frees the marks. */
@@ -219,8 +219,8 @@ bool browse_copy_state(struct lazy_tree *to, const struct lazy_tree *from)
     node_id *new_ids = must_calloc(from->count, sizeof *new_ids);
     for (node_id id = 1; id < from->count; id++) {
         const struct lazy_node *old = &from->nodes[id];
-        if (changed[id] && !old->parent)
-            new_ids[id] = browse_find_thread(to, name_of(from, id), from->threads[id].now->tid);
+        if (changed[id] && id <= from->row_count)
+            new_ids[id] = find_thread(to, from, id);
         else if (changed[id] && new_ids[old->parent])
             new_ids[id] = find_child(to, new_ids[old->parent], name_of(from, id));
         if (new_ids[id] && old->open != from->default_open)
@@ -233,6 +233,8 @@ bool browse_copy_state(struct lazy_tree *to, const struct lazy_tree *from)
     if (found)
         browse_select(to, new_ids[cursor]);
     for (; cursor; cursor = from->nodes[cursor].parent) {
+        if (!new_ids[cursor] || !lazy_tree_within(to, to->cursor, new_ids[cursor]))
+            continue;
         to->nodes[new_ids[cursor]].zoomed = from->nodes[cursor].zoomed;
         if (!to->zoom && from->nodes[cursor].zoomed)
             to->zoom = new_ids[cursor];

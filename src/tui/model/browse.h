@@ -15,7 +15,7 @@ void browse_select(struct lazy_tree *tree, node_id node);
 void browse_open(struct lazy_tree *tree, node_id node);
 /* Opens the heaviest path from a node, or in a diff the most changed. Returns its end. */
 node_id browse_open_hot_path(struct lazy_tree *tree, node_id node);
-/* Closing also zooms out and moves the cursor to its thread. */
+/* Closing also zooms out and moves the cursor to its thread or process. */
 void browse_open_all(struct lazy_tree *tree, bool open);
 
 /* Shows only a node and what is below it. */
@@ -27,12 +27,10 @@ bool browse_zoom_out(struct lazy_tree *tree);
  * end; or 0. */
 node_id browse_find(struct lazy_tree *tree, int direction, name_test *test, void *context);
 
-/* The node of a thread, or of the pool that it is in; or 0. `tid` may be 0. */
-node_id browse_find_thread(const struct lazy_tree *tree, const char *name, int32_t tid);
-
-/* Selects a thread, and opens its hot path, or if the tree is inverted its first level. */
+/* Selects a thread, and opens its hot path, or if the tree is inverted its first level. For a
+ * process, that is its first thread. */
 void browse_show_thread(struct lazy_tree *tree, node_id thread);
-/* The same, and closes the thread that it leaves. Does nothing for 0, or the cursor's thread. */
+/* The same, and closes what it leaves. Does nothing for 0, or the cursor's thread. */
 void browse_switch_thread(struct lazy_tree *tree, node_id thread);
 /* Switches to the next (+1) or previous (-1) thread. */
 void browse_next_thread(struct lazy_tree *tree, int direction);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/processes.h"
 #include "tui/model/commands.h"
 #include "tui/model/search.h"
 
@@ -73,6 +74,9 @@ static void only_this_thread(struct viewer *viewer)
         return;
     }
     char *name = thread ? must_strndup(thread, strlen(thread) - text_ends_with(thread, "*")) : NULL;
+    /* The name of a group has a '*' wherever its titles differ. */
+    if (name && has_several_processes(viewer->profile))
+        name[strcspn(name, "*")] = '\0';
     bool removes = !name || !*name || (match && strcmp(match, name) == 0);
     options.threads.match = removes ? NULL : viewer_keep(viewer, name);
     viewer_set_options(viewer, &options);

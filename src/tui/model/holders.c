@@ -1,5 +1,8 @@
 /* From a waiter to whoever held its lock. */
+#include <stdlib.h>
+
 #include "analysis/lock_holder.h"
+#include "profile/processes.h"
 #include "profile/weight.h"
 #include "tui/model/commands.h"
 
@@ -15,6 +18,7 @@ void holders_jump(struct viewer *viewer, const struct profile *profile, const st
         return;
     }
     const struct wait *wait = &most.longest->activity.wait;
+    waiter = waiter_in_pool(viewer->profile, profile, waiter, most.longest);
     const struct thread *holder = holder_of(viewer->profile, waiter, most.longest);
     if (!holder) {
         viewer_say(viewer, "%s was held by thread %d, which %s.",
@@ -22,10 +26,11 @@ void holders_jump(struct viewer *viewer, const struct profile *profile, const st
                    wait->flags & WAIT_PEER_EXITED ? "has exited" : "was not recorded");
         return;
     }
-    const char *name = profile_text(viewer->profile, holder->name);
-    viewer_say(viewer, "%s (%d) was the holder for %.0f%% of that wait (%s).", name, holder->tid,
+    char *name = thread_caption(viewer->profile, holder);
+    viewer_say(viewer, "%s was the holder for %.0f%% of that wait (%s).", name,
                weight_percent(most.weight, all), lock_name_of(profile, most.longest));
-    viewer_show_thread(viewer, name, holder->tid);
+    free(name);
+    viewer_show_thread(viewer, viewer->profile, holder);
 }
 
 void holders_jump_from_tree(struct viewer *viewer)
@@ -38,6 +43,8 @@ void holders_jump_from_tree(struct viewer *viewer)
         return;
     }
     const struct lazy_node *node = &tree->nodes[tree->cursor];
+    if (!node->depth)
+        node = &tree->nodes[node->first_child];
     struct int_map stacks = {0};
     for (uint32_t i = 0; i < node->stack_count; i++)
         int_map_slot(&stacks, tree->stacks[node->first_stack + i].stack);

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "analysis/diff_functions.h"
+#include "analysis/process_list.h"
+#include "profile/processes.h"
 #include "profile/view/runs.h"
 
 struct change lazy_tree_change(const struct lazy_tree *tree, node_id node)
@@ -13,7 +15,7 @@ struct change lazy_tree_change(const struct lazy_tree *tree, node_id node)
     if (!node)
         return tree->diff->total;
     const struct lazy_thread *thread = &tree->threads[at->thread];
-    return at->depth == 1 ? thread->change : thread->changes.changes[at->diff_node];
+    return at->depth <= 1 ? thread->change : thread->changes.changes[at->diff_node];
 }
 
 static void add_stack(struct lazy_node *node, const struct lazy_stack *stack)
@@ -78,7 +80,8 @@ static double rank_pool(const struct diff *diff, size_t index)
 static void link_children(struct lazy_tree *tree, node_id parent, node_id first)
 {
     uint32_t count = (uint32_t)tree->count - first;
-    if (tree->diff && parent)
+    bool are_frames = tree->nodes[parent].depth > 0;
+    if (tree->diff && are_frames)
         rank_by_change(tree, parent, first);
     qsort(tree->nodes + first, count, sizeof *tree->nodes, compare_nodes);
     struct lazy_node *above = &tree->nodes[parent];
@@ -88,8 +91,8 @@ static void link_children(struct lazy_tree *tree, node_id parent, node_id first)
         struct lazy_node *node = &tree->nodes[id];
         node->parent = parent;
         node->depth = above->depth + 1;
-        node->level = above->level + (parent && count > 1);
-        node->head = parent && count == 1 ? above->head : id;
+        node->level = above->level + (are_frames && count > 1);
+        node->head = are_frames && count == 1 ? above->head : id;
         node->open = tree->default_open;
     }
 }
@@ -113,6 +116,13 @@ static void collect_stacks(struct lazy_tree *tree, size_t first, const struct th
         if (!is_base)
             tree->stacks[index - 1].weight += run->weight;
     }
+}
+
+static void add_weights(struct lazy_node *sum, const struct lazy_node *node)
+{
+    sum->total += node->total;
+    for (size_t state = 0; state < STATE_COUNT; state++)
+        sum->states[state] += node->states[state];
 }
 
 /* `index` is that of a pool of the diff, or else of a thread of the profile. */
@@ -139,11 +149,131 @@ static void add_thread(struct lazy_tree *tree, size_t index, double rank, uint32
         add_stack(&node, &tree->stacks[i]);
         node.leaf &= !tree->stacks[i].stack;
     }
-    struct lazy_node *root = &tree->nodes[0];
-    root->total += node.total;
-    for (size_t state = 0; state < STATE_COUNT; state++)
-        root->states[state] += node.states[state];
+    add_weights(&tree->nodes[0], &node);
     ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
+}
+
+/* Moves the threads' nodes below those of their processes. */
+struct nesting {
+    struct lazy_tree *tree;
+    struct lazy_node *nodes; /* of the threads, by their ids until then */
+    bool *is_one_thread;     /* by process */
+    struct int_map parents;  /* from a process, or in a diff its name, to its node */
+    node_id *next;           /* by `thread`: the first thread of a process; the next of a thread */
+    node_id last;            /* the last entry of the tree's `threads` that is in use */
+};
+
+/* Returns what the threads of its process have in common, or 0 if it has none. */
+static uint32_t find_process(struct nesting *nesting, struct lazy_thread *thread, string_id *name)
+{
+    const struct lazy_tree *tree = nesting->tree;
+    if (tree->diff) {
+        const struct diff_pool *pool = &tree->diff->pools[thread->pool];
+        thread->is_process = pool->is_process;
+        thread->kind = pool->process ? must_strdup(profile_text(tree->profile, pool->kind)) : NULL;
+        return *name = pool->process;
+    }
+    process_index index = thread->now->process;
+    if (index) {
+        struct buffer kind = {0};
+        process_kind(&kind, tree->profile, index, LIKE_WAITING, 0);
+        thread->kind = buffer_take(&kind);
+        thread->process = &tree->profile->processes[index];
+        thread->is_process = nesting->is_one_thread[index];
+        *name = process_name(tree->profile, index);
+    }
+    return index;
+}
+
+static node_id add_process(struct nesting *nesting, const struct lazy_node *first, string_id name)
+{
+    struct lazy_tree *tree = nesting->tree;
+    struct lazy_thread *process = &tree->threads[++nesting->last];
+    *process = tree->threads[first->thread];
+    process->is_process = true;
+    process->kind = must_strdup(process->kind);
+    if (tree->diff)
+        process->change = diff_process_change(tree->diff, name);
+    struct lazy_node node = {.thread = nesting->last,
+                             .name = name,
+                             .first_stack = first->first_stack,
+                             .rank = tree->diff ? first->rank : 0};
+    ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
+    return (node_id)tree->count - 1;
+}
+
+static void place_thread(struct nesting *nesting, struct lazy_node node)
+{
+    struct lazy_tree *tree = nesting->tree;
+    struct lazy_thread *thread = &tree->threads[node.thread];
+    string_id name = 0;
+    uint32_t process = find_process(nesting, thread, &name);
+    if (!process || thread->is_process) {
+        node.name = process ? name : node.name;
+        ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, node);
+        return;
+    }
+    uint64_t *slot = int_map_slot(&nesting->parents, process);
+    if (!*slot)
+        *slot = add_process(nesting, &node, name);
+    struct lazy_node *parent = &tree->nodes[*slot];
+    add_weights(parent, &node);
+    parent->rank = tree->diff ? fmax(parent->rank, node.rank) : parent->rank + node.rank;
+    nesting->next[node.thread] = nesting->next[parent->thread];
+    nesting->next[parent->thread] = node.thread;
+}
+
+static void link_threads(struct nesting *nesting, node_id process)
+{
+    struct lazy_tree *tree = nesting->tree;
+    node_id first = (node_id)tree->count, entry = tree->nodes[process].thread;
+    for (node_id id = nesting->next[entry]; id; id = nesting->next[id])
+        ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, nesting->nodes[id]);
+    tree->nodes[process].depth = 0;
+    link_children(tree, process, first);
+    tree->threads[entry].now = tree->threads[tree->nodes[first].thread].now;
+}
+
+static void nest_threads(struct lazy_tree *tree)
+{
+    node_id count = (node_id)tree->count;
+    struct nesting nesting = {
+        .tree = tree,
+        .nodes = memcpy(must_calloc(count, sizeof *tree->nodes), tree->nodes,
+                        count * sizeof *tree->nodes),
+        .is_one_thread = one_thread_processes(&(struct view){.profile = tree->profile}),
+        .next = must_calloc(2 * (size_t)count, sizeof *nesting.next),
+        .last = count - 1,
+    };
+    tree->count = 1;
+    for (node_id id = 1; id < count; id++)
+        place_thread(&nesting, nesting.nodes[id]);
+    link_children(tree, 0, 1);
+    for (node_id id = 1; id <= tree->nodes[0].child_count; id++)
+        if (tree->nodes[id].thread >= count)
+            link_threads(&nesting, id);
+    int_map_free(&nesting.parents);
+    free(nesting.next);
+    free(nesting.is_one_thread);
+    free(nesting.nodes);
+}
+
+static bool shows_processes(const struct profile *profile, const struct diff *diff)
+{
+    for (size_t i = 0; diff && i < diff->pool_count; i++)
+        if (diff->pools[i].process)
+            return true;
+    return !diff && has_several_processes(profile);
+}
+
+static void list_rows(struct lazy_tree *tree)
+{
+    tree->rows = must_calloc(tree->count, sizeof *tree->rows);
+    for (node_id id = tree->nodes[0].first_child; id;) {
+        tree->threads[id].row = tree->row_count;
+        tree->rows[tree->row_count++] = id;
+        id = tree->nodes[id].depth ? lazy_tree_after(tree, id) : tree->nodes[id].first_child;
+    }
 }
 
 /* Sorting has moved the threads' nodes; this brings `threads` into the same order. */
@@ -167,7 +297,8 @@ struct lazy_tree *lazy_tree_new(const struct profile *profile, const struct diff
         .profile = profile,
         .diff = diff,
         .inverted = inverted,
-        .threads = must_calloc(thread_count + 1, sizeof *tree->threads),
+        .threads = must_calloc(2 * thread_count + 1, sizeof *tree->threads),
+        .has_processes = shows_processes(profile, diff),
         .child_by_name = must_calloc(profile->strings.count, sizeof *tree->child_by_name),
     };
     ARRAY_PUSH(tree->nodes, tree->count, tree->capacity, (struct lazy_node){0});
@@ -175,8 +306,12 @@ struct lazy_tree *lazy_tree_new(const struct profile *profile, const struct diff
     for (size_t i = 0; i < thread_count; i++)
         add_thread(tree, i, diff ? rank_pool(diff, i) : ranks[i], seen);
     free(seen);
-    link_children(tree, 0, 1);
+    if (tree->has_processes)
+        nest_threads(tree);
+    else
+        link_children(tree, 0, 1);
     renumber_threads(tree);
+    list_rows(tree);
     tree->nodes[0].open = true;
     tree->nodes[0].leaf = tree->count == 1;
     tree->cursor = tree->nodes[0].first_child;
@@ -187,8 +322,11 @@ void lazy_tree_free(struct lazy_tree *tree)
 {
     if (!tree)
         return;
-    for (node_id id = 1; id <= tree->nodes[0].child_count; id++)
+    for (node_id id = 1; id <= tree->row_count; id++) {
         diff_tree_free(&tree->threads[id].changes);
+        free(tree->threads[id].kind);
+    }
+    free(tree->rows);
     free(tree->threads);
     free(tree->nodes);
     free(tree->stacks);
@@ -339,6 +477,14 @@ node_id lazy_tree_sibling(const struct lazy_tree *tree, node_id node, int direct
     return node && sibling - parent->first_child < parent->child_count ? sibling : 0;
 }
 
+node_id lazy_tree_after(const struct lazy_tree *tree, node_id node)
+{
+    node_id next = 0;
+    for (; node && !next; node = tree->nodes[node].parent)
+        next = lazy_tree_sibling(tree, node, +1);
+    return next;
+}
+
 bool lazy_tree_within(const struct lazy_tree *tree, node_id node, node_id ancestor)
 {
     while (node > ancestor)
@@ -346,7 +492,7 @@ bool lazy_tree_within(const struct lazy_tree *tree, node_id node, node_id ancest
     return node == ancestor;
 }
 
-bool lazy_tree_contains(struct lazy_tree *tree, node_id node, name_test *test, void *context)
+static bool has_frame_below(struct lazy_tree *tree, node_id node, name_test *test, void *context)
 {
     const struct lazy_node *at = &tree->nodes[node];
     unfold_thread(tree, at->thread);
@@ -356,5 +502,16 @@ bool lazy_tree_contains(struct lazy_tree *tree, node_id node, name_test *test, v
             if (test(context, tree->profile->frames[frame_at(tree, stack, step)].name))
                 return true;
     }
+    return false;
+}
+
+bool lazy_tree_contains(struct lazy_tree *tree, node_id node, name_test *test, void *context)
+{
+    const struct lazy_node *at = &tree->nodes[node];
+    if (at->depth)
+        return has_frame_below(tree, node, test, context);
+    for (node_id id = at->first_child; id; id = lazy_tree_sibling(tree, id, +1))
+        if (test(context, tree->nodes[id].name) || has_frame_below(tree, id, test, context))
+            return true;
     return false;
 }

@@ -17,15 +17,16 @@ struct lazy_stack {
     double weight;
 };
 
-/* Node 0 stands for all threads, and its children for one thread or pool each. Siblings have
+/* Node 0 stands for all threads, and its children for one thread or pool each. With several
+ * processes, one that has more than its one thread has a node above its threads. Siblings have
  * consecutive ids, most important first. */
 struct lazy_node {
     node_id parent, first_child;
     uint32_t child_count; /* 0 until it is expanded */
-    uint32_t depth;       /* 1 for a thread */
+    uint32_t depth;       /* 1 for a thread, and 0 above */
     uint32_t level;       /* the forks between its thread and it */
     node_id head;         /* the start of the chain without a fork that it is in */
-    node_id thread;
+    node_id thread;       /* a process is its own */
     string_id name;
     frame_id frame;
     uint32_t first_stack, stack_count;
@@ -37,9 +38,15 @@ struct lazy_node {
     double rank; /* orders siblings: how active a thread was, or in a diff how much changed */
 };
 
+/* For the node of a thread, or of a process. */
 struct lazy_thread {
-    const struct thread *now; /* in a diff, the new side */
-    bool unfolded;            /* its stacks have their frames */
+    const struct thread *now; /* in a diff, the new side; of a process, its first thread */
+    uint32_t row;             /* its place in `rows` */
+    /* Only with several processes. */
+    bool is_process;               /* the node has the name of its process */
+    const struct process *process; /* NULL in a diff */
+    char *kind;                    /* what like processes have in common */
+    bool unfolded;                 /* its stacks have their frames */
 
     /* Only in a diff. */
     size_t pool;
@@ -52,6 +59,9 @@ struct lazy_tree {
     const struct diff *diff; /* or NULL */
     bool inverted;
     struct lazy_thread *threads; /* by node id; the first is unused */
+    node_id *rows;               /* those nodes, with each process before its threads */
+    uint32_t row_count;          /* they have the ids from 1 up to this */
+    bool has_processes;
     struct lazy_node *nodes;
     size_t count, capacity;
     struct lazy_stack *stacks, *spare_stacks;
@@ -77,11 +87,13 @@ void lazy_tree_free(struct lazy_tree *tree);
 node_id lazy_tree_children(struct lazy_tree *tree, node_id node);
 /* The sibling after (+1) or before (-1) a node, or 0. */
 node_id lazy_tree_sibling(const struct lazy_tree *tree, node_id node, int direction);
+/* What follows a node and all below it: its next sibling, or its parent's, and so on; or 0. */
+node_id lazy_tree_after(const struct lazy_tree *tree, node_id node);
 /* Whether `node` is `ancestor` or below it. */
 bool lazy_tree_within(const struct lazy_tree *tree, node_id node, node_id ancestor);
 
 typedef bool name_test(void *context, string_id name);
-/* Whether a frame below a node other than 0 passes the test. Makes no nodes. */
+/* Whether a frame or thread below a node other than 0 passes the test. Makes no nodes. */
 bool lazy_tree_contains(struct lazy_tree *tree, node_id node, name_test *test, void *context);
 
 /* The change in a node's total, as the text report gives it. Needs a diff. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "profile/processes.h"
 #include "profile/weight.h"
 #include "report/locks.h"
 
@@ -93,9 +94,9 @@ static void explain_deadlock(struct lock_lines *lines, const struct profile *pro
 {
     for (const struct deadlock_link *link = deadlock->links;
          link < deadlock->links + deadlock->count; link++) {
-        char *text =
-            must_format("%s (%d) waits for %s in:", profile_text(profile, link->thread->name),
-                        link->thread->tid, link->lock);
+        char *waiter = thread_caption(profile, link->thread);
+        char *text = must_format("%s waits for %s in:", waiter, link->lock);
+        free(waiter);
         add(lines, (struct lock_line){.text = text,
                                       .style = STYLE_THREAD,
                                       .profile = profile,

@@ -5,6 +5,7 @@
 
 #include "analysis/deadlocks.h"
 #include "analysis/thread_summary.h"
+#include "profile/processes.h"
 #include "profile/view/names.h"
 #include "tui/model/browse.h"
 
@@ -25,6 +26,21 @@ void shown_view_close(struct shown_view *shown)
     free(shown->ranks);
     view_close(&shown->view);
     free(shown);
+}
+
+static void keep_whole(struct shown_view *shown, string_id name)
+{
+    if (!shown->short_names[name])
+        shown->short_names[name] = must_strdup(profile_text(shown->profile, name));
+}
+
+/* A title may look like a function with parameters, but the search must find all of it. */
+static void keep_titles_whole(struct shown_view *shown)
+{
+    for (process_index i = 1; i < shown->profile->process_count; i++)
+        keep_whole(shown, process_name(shown->profile, i));
+    for (size_t i = 0; shown->diff && i < shown->diff->pool_count; i++)
+        keep_whole(shown, shown->diff->pools[i].process);
 }
 
 struct shown_view *shown_view_open(const struct profile *profile, const struct profile *base,
@@ -53,6 +69,7 @@ struct shown_view *shown_view_open(const struct profile *profile, const struct p
     }
     shown->short_names = must_calloc(shown->profile->strings.count, sizeof *shown->short_names);
     shown->search_cache = must_calloc(shown->profile->strings.count, 1);
+    keep_titles_whole(shown);
     shown->empty = true;
     for (size_t i = 0; i < shown->profile->thread_count; i++)
         shown->empty &= !shown->profile->threads[i].run_count;

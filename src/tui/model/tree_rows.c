@@ -20,20 +20,30 @@ static int take_steps(struct lazy_tree *tree, node_id *node, int direction, int 
     return taken;
 }
 
+int tree_rows_count_after(const struct lazy_tree *tree, node_id node)
+{
+    node_id count = 0;
+    for (; node; node = tree->nodes[node].parent) {
+        const struct lazy_node *parent = &tree->nodes[tree->nodes[node].parent];
+        count += parent->first_child + parent->child_count - 1 - node;
+    }
+    return (int)count;
+}
+
 static void pin_next_threads(struct tree_rows *rows, struct lazy_tree *tree, int height)
 {
     rows->gap = rows->count;
     if (!reserved_rows(height) || rows->count < height || tree->zoom)
         return;
     node_id thread = tree->nodes[rows->nodes[height - 1]].thread;
-    int later = (int)(tree->nodes[0].child_count - thread);
+    int later = tree_rows_count_after(tree, thread);
     int gap = height - 1 - clamp(later, 0, reserved_rows(height) - 1);
     if (!later || gap < 1 || tree->nodes[rows->nodes[gap - 1]].thread != thread)
         return;
     rows->gap = gap;
     rows->nodes[gap] = 0;
     for (int row = gap + 1; row < height; row++)
-        rows->nodes[row] = ++thread;
+        rows->nodes[row] = thread = lazy_tree_after(tree, thread);
 }
 
 void tree_rows_lay_out(struct tree_rows *rows, struct lazy_tree *tree, int height)

@@ -16,6 +16,8 @@ struct tree_rows {
 
 /* Scrolls as needed to show the cursor. The tree must have one. */
 void tree_rows_lay_out(struct tree_rows *rows, struct lazy_tree *tree, int height);
+/* How many threads and processes lazy_tree_after() gives from that of `node` on. */
+int tree_rows_count_after(const struct lazy_tree *tree, node_id node);
 /* Carries out a key of the tree pane. */
 void tree_rows_act(struct tree_rows *rows, struct lazy_tree *tree, enum action action, int height);
 /* To be called when the cursor has jumped since the layout: scrolls only if it is off screen. */

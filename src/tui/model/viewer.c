@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/processes.h"
 #include "tui/model/browse.h"
+#include "tui/model/thread_key.h"
 
 const char *viewer_keep(struct viewer *viewer, const char *text)
 {
@@ -192,30 +194,33 @@ void viewer_show_pane(struct viewer *viewer, enum pane_id pane)
 }
 
 /* The node of exactly that thread, or 0. In a diff, which has only pools, that of its pool. */
-static node_id find_thread(struct viewer *viewer, const char *name, int32_t tid)
+static node_id find_thread(struct viewer *viewer, const struct thread_key *key)
 {
     const struct lazy_tree *tree = shown_view_tree(viewer->shown, false);
-    node_id node = browse_find_thread(tree, name, tid);
-    return !node || !tid || tree->diff || tree->threads[node].now->tid == tid ? node : 0;
+    node_id node = thread_key_find(key, tree);
+    return !node || !key->tid || tree->diff || thread_key_is(key, tree, node) ? node : 0;
 }
 
-void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid)
+void viewer_show_thread(struct viewer *viewer, const struct profile *profile,
+                        const struct thread *thread)
 {
-    name = viewer_keep(viewer, name);
-    node_id thread = find_thread(viewer, name, tid);
+    struct thread_key key = thread_key_of(profile, thread);
+    char *caption = thread_caption(profile, thread);
+    node_id node = find_thread(viewer, &key);
     struct view_options options = viewer->shown->options;
-    if (!thread && options.group &&
-        browse_find_thread(shown_view_tree(viewer->shown, false), name, 0)) {
+    if (!node && options.group && thread_key_find(&key, shown_view_tree(viewer->shown, false))) {
         options.group = false;
         viewer_set_options(viewer, &options);
-        thread = find_thread(viewer, name, tid);
+        node = find_thread(viewer, &key);
     }
-    if (thread) {
+    if (node) {
         viewer_show_pane(viewer, PANE_TREE);
-        browse_show_thread(viewer_tree(viewer), thread);
+        browse_show_thread(viewer_tree(viewer), node);
     } else {
-        viewer_say(viewer, "%s (%d) is not in this view; r removes the filters.", name, tid);
+        viewer_say(viewer, "%s is not in this view; r removes the filters.", caption);
     }
+    free(caption);
+    thread_key_free(&key);
 }
 
 const struct detail *viewer_describe(struct viewer *viewer)

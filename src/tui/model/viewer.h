@@ -67,9 +67,10 @@ bool viewer_set_options(struct viewer *viewer, const struct view_options *option
 /* Switches to the tree or the inverted tree, and keeps the selected thread. */
 void viewer_set_inverted(struct viewer *viewer, bool inverted);
 void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
-/* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. With
- * a `tid` of 0 it goes by name. May replace the shown view. */
-void viewer_show_thread(struct viewer *viewer, const char *name, int32_t tid);
+/* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. One
+ * without a `tid` is found by name. May replace the shown view. */
+void viewer_show_thread(struct viewer *viewer, const struct profile *profile,
+                        const struct thread *thread);
 
 /* Interns a text, so that it lasts as long as the viewer. NULL gives NULL. */
 const char *viewer_keep(struct viewer *viewer, const char *text);

@@ -64,6 +64,10 @@ static void lay_out(struct flame *flame, struct viewer *viewer)
     struct area body = viewer->layout.body;
     flame->root = choose_root(flame, tree, body.width);
     flame->scroll.cursor = (int)(tree->nodes[tree->cursor].depth - tree->nodes[flame->root].depth);
+    node_id thread = tree->nodes[tree->cursor].thread;
+    /* Neither a process nor all threads have a depth, yet the one is a row below the other. */
+    if (!flame->root && (tree->nodes[thread].parent || !tree->nodes[thread].depth))
+        flame->scroll.cursor++;
     flame->count = flame->selected = 0;
     struct box top = {.node = flame->root, .width = body.width};
     ARRAY_PUSH(flame->boxes, flame->count, flame->capacity, top);
@@ -90,7 +94,7 @@ static void move_vertically(struct flame *flame, struct viewer *viewer, int dist
 {
     struct lazy_tree *tree = viewer_tree(viewer);
     node_id node = tree->cursor;
-    for (; distance < 0 && node != flame->root && tree->nodes[node].depth > 1; distance++)
+    for (; distance < 0 && node != flame->root && tree->nodes[node].parent; distance++)
         node = tree->nodes[node].parent;
     for (node_id child; distance > 0 && (child = widest_child(flame, tree, node)); distance--)
         node = child;
@@ -108,7 +112,7 @@ static void act(struct viewer *viewer, void *state, enum action action)
             browse_select(tree, flame->boxes[next].node);
     } else if (action == ACTION_ZOOM) {
         flame->all_threads = false;
-        if (tree->nodes[tree->cursor].depth > 1)
+        if (tree->nodes[tree->cursor].depth != 1)
             browse_zoom(tree, tree->cursor);
     } else if (action == ACTION_BACK) {
         flame->all_threads = !browse_zoom_out(tree);
@@ -177,7 +181,7 @@ static void draw_box(struct pen pen, struct viewer *viewer, const struct box *bo
     const struct lazy_tree *tree = viewer_tree(viewer);
     const struct lazy_node *node = &tree->nodes[box->node];
     const char *name = !box->node         ? "all threads"
-                       : node->depth == 1 ? thread_label(tree->profile, node->name)
+                       : node->depth <= 1 ? thread_label(tree->profile, node->name)
                                           : shown_view_name(viewer->shown, node->name);
     enum style style = box_colour(tree, box->node) + hash_bytes(name, strlen(name)) % BOX_SHADES;
     if (box->node == tree->cursor)
@@ -191,6 +195,12 @@ static void draw_box(struct pen pen, struct viewer *viewer, const struct box *bo
     if (tree->diff && pen_room(&pen) > 12)
         pen_printf(&pen, style, "%s ", change_text(lazy_tree_change(tree, box->node)).text);
     pen_text(&pen, style, fit_name(&pen, name));
+    const struct lazy_thread *row = &tree->threads[node->thread];
+    if (node->depth <= 1 && row->is_process && row->process && pen_room(&pen) > 8) {
+        bool is_group = row->process->members > 1;
+        pen_printf(&pen, style, is_group ? " ×%u" : " %u",
+                   is_group ? row->process->members : (uint32_t)row->process->pid);
+    }
     if (node->depth > 1 && !tree->diff && pen_room(&pen) > 7)
         pen_printf(&pen, style, " %.3g%%",
                    weight_percent(node->total, tree->nodes[node->thread].total));
@@ -205,12 +215,12 @@ static void draw_heading(struct pen pen, struct viewer *viewer, const struct fla
     const struct lazy_node *root = &tree->nodes[flame->root];
     pen_take(&pen, 1);
     if (flame->root)
-        pen_text(&pen, STYLE_THREAD, thread_label(tree->profile, tree->nodes[root->thread].name));
+        draw_thread_path(&pen, tree, root->thread);
     else
         pen_text(&pen, STYLE_BOLD, "All threads");
     if (tree->inverted)
         pen_text(&pen, STYLE_NOTICE, "  inverted");
-    if (root->depth > 1)
+    if (root->depth > 1 || (tree->zoom && !root->depth))
         pen_text(&pen, STYLE_NOTICE, "  zoomed: u goes back");
     if (!viewer->setup->color)
         return;

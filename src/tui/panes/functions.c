@@ -4,7 +4,10 @@
 
 #include "analysis/diff_functions.h"
 #include "analysis/flat.h"
+#include "analysis/process_list.h"
+#include "profile/processes.h"
 #include "profile/weight.h"
+#include "report/ranking.h"
 #include "tui/model/list.h"
 #include "tui/model/search.h"
 #include "tui/panes/panes.h"
@@ -25,6 +28,7 @@ struct functions {
     string_id neighbours_of;  /* whose callers and callees are in the tables, plus 1 */
     struct diff_row *changes; /* in a diff */
     struct int_map change_by_name;
+    struct process_list processes; /* once they are needed */
 };
 
 struct state {
@@ -215,6 +219,31 @@ static bool find(struct viewer *viewer, void *pane_state, int direction)
     return false;
 }
 
+/* Says which processes spend most in a function, since the lists add them all up. */
+static void describe_processes(struct detail *detail, struct functions *functions,
+                               const struct view *view, string_id function)
+{
+    enum {
+        MOST_PROCESSES = 3
+    };
+    struct process_list *list = &functions->processes;
+    if (!list->count)
+        process_list_open(list, view, LIST_CROWDS);
+    double *weights = process_list_shares(list, view->profile, function), whole = 0;
+    struct ranking ranking = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        whole += weights[i];
+        if (weights[i] > 0 && list->entries[i].name)
+            ranking_add(&ranking, i, weights[i]);
+    }
+    ranking_sort(&ranking);
+    for (size_t i = 0; i < ranking.count && i < MOST_PROCESSES; i++)
+        describe_fact(detail, "%.0f%% in %s", weight_percent(ranking.items[i].key, whole),
+                      list->entries[ranking.items[i].id].name);
+    free(ranking.items);
+    free(weights);
+}
+
 static void describe(struct viewer *viewer, void *pane_state, struct detail *detail)
 {
     struct state *state = pane_state;
@@ -227,6 +256,8 @@ static void describe(struct viewer *viewer, void *pane_state, struct detail *det
     else
         describe_fact(detail, "%s", weight_text(profile->unit, row->total).text);
     describe_frame(detail, profile, row->frame);
+    if (!viewer->shown->diff && state->focus == LIST_ALL && has_several_processes(profile))
+        describe_processes(detail, &state->functions, &viewer->shown->view, row->name);
 }
 
 static void draw_list(struct viewer *viewer, const struct state *state, struct canvas *canvas,
@@ -309,6 +340,7 @@ static void forget(struct viewer *viewer, void *pane_state)
     }
     calltree_free(&functions->merged);
     free(functions->changes);
+    process_list_close(&functions->processes);
     int_map_free(&functions->change_by_name);
     *functions = (struct functions){0};
 }

@@ -21,9 +21,10 @@ struct locks {
     struct error error; /* why it is not open */
     struct lock_lines lines[PART_COUNT];
     struct list lists[PART_COUNT];
-    int focus;              /* a part */
-    int explained;          /* which entry, plus 1 */
-    const char *saved_name; /* between shown views: the selected lock's name */
+    int focus;                   /* a part */
+    int explained;               /* which entry, plus 1 */
+    const char *saved_name;      /* between shown views: the selected lock's name */
+    process_index saved_process; /* and that of its first waiter, as each may have such a lock */
 };
 
 enum {
@@ -60,8 +61,10 @@ static void forget(struct viewer *viewer, void *state)
     if (!locks->open)
         return;
     if (locks->lists[ENTRIES].cursor >= (int)locks->table.deadlocks.count &&
-        count_of(locks, ENTRIES))
+        count_of(locks, ENTRIES)) {
         locks->saved_name = viewer_keep(viewer, selected(locks, ENTRIES)->lock);
+        locks->saved_process = selected(locks, ENTRIES)->thread->process;
+    }
     for (size_t i = 0; i < PART_COUNT; i++)
         lock_lines_free(&locks->lines[i]);
     locks_close(&locks->table);
@@ -77,9 +80,15 @@ static void open_table(struct viewer *viewer, struct locks *locks)
     if (!locks->open)
         return;
     lock_lines_list(&locks->lines[ENTRIES], &locks->table);
-    for (size_t i = 0; viewer->touched && locks->saved_name && i < locks->table.count; i++)
-        if (strcmp(locks->table.locks[i].name, locks->saved_name) == 0)
-            locks->lists[ENTRIES].cursor = (int)(locks->table.deadlocks.count + i);
+    bool found_same = false;
+    for (size_t i = 0; viewer->touched && locks->saved_name && i < locks->table.count; i++) {
+        const struct lock *lock = &locks->table.locks[i];
+        bool is_same = lock->waiters.items[0].thread->process == locks->saved_process;
+        if (strcmp(lock->name, locks->saved_name) != 0 || (found_same && !is_same))
+            continue;
+        locks->lists[ENTRIES].cursor = (int)(locks->table.deadlocks.count + i);
+        found_same = is_same;
+    }
     locks->saved_name = NULL;
 }
 
@@ -125,8 +134,7 @@ static void act(struct viewer *viewer, void *state, enum action action)
     else if (action == ACTION_ENTER && focus == ENTRIES)
         locks->focus = EXPLANATION;
     else if (action == ACTION_ENTER && line->thread)
-        viewer_show_thread(viewer, profile_text(line->profile, line->thread->name),
-                           line->thread->tid);
+        viewer_show_thread(viewer, line->profile, line->thread);
     else if (action == ACTION_BACK || (action == ACTION_UP && !locks->lists[focus].cursor))
         locks->focus = ENTRIES;
     else

@@ -4,6 +4,7 @@
 
 #include "analysis/thread_summary.h"
 #include "base/outfile.h"
+#include "profile/processes.h"
 #include "profile/weight.h"
 #include "tui/panes/panes.h"
 #include "tui/panes/widgets.h"
@@ -74,6 +75,9 @@ static void list_options(struct buffer *out, const struct shown_view *shown)
 static void draw_totals(struct pen *pen, const struct profile *profile)
 {
     uint64_t threads = sampled_thread_count(profile);
+    uint64_t processes = sampled_process_count(profile);
+    if (processes)
+        pen_printf(pen, STYLE_PLAIN, "%s, ", process_count_text(processes).text);
     if (profile->traits & HAS_THREADS)
         pen_printf(pen, STYLE_PLAIN, "%llu thread%s, ", (unsigned long long)threads,
                    text_plural(threads));

@@ -18,7 +18,7 @@ struct axis {
 };
 
 struct timeline {
-    struct list list;      /* of threads; its cursor follows the tree's */
+    struct list list;      /* of threads and processes; its cursor follows the tree's */
     struct lazy_tree *own; /* in a diff, whose threads have no times: the view's threads */
     struct axis axis;
     int column;
@@ -51,11 +51,12 @@ static double end_of(const struct profile *profile)
     return (double)end;
 }
 
-static struct axis axis_of(const struct viewer *viewer)
+static struct axis axis_of(const struct viewer *viewer, bool has_processes)
 {
     const struct view_options *options = &viewer->shown->options;
     struct axis axis = {viewer->layout.body, options->from * 1e6, end_of(viewer->profile)};
-    axis.area.left = clamp(axis.area.width / 4, 0, 32);
+    axis.area.left =
+        has_processes ? clamp(axis.area.width * 2 / 5, 0, 56) : clamp(axis.area.width / 4, 0, 32);
     axis.area.width -= axis.area.left;
     if (options->to > 0)
         axis.to = fmin(axis.to, options->to * 1e6);
@@ -75,19 +76,33 @@ static struct lazy_tree *prepare(struct viewer *viewer, struct timeline *timelin
     struct lazy_tree *tree = threads_of(viewer, timeline);
     if (!has_times(viewer) || !tree->cursor)
         return NULL;
-    timeline->axis = axis_of(viewer);
+    timeline->axis = axis_of(viewer, tree->has_processes);
     int last = timeline->axis.area.width - 1;
     timeline->column = clamp(timeline->column, 0, last);
     timeline->anchor = clamp(timeline->anchor, 0, last + 1);
-    timeline->list.cursor = (int)tree->nodes[tree->cursor].thread - 1;
-    list_lay_out(&timeline->list, viewer->layout.body, (int)tree->nodes[0].child_count);
+    timeline->list.cursor = (int)tree->threads[tree->nodes[tree->cursor].thread].row;
+    list_lay_out(&timeline->list, viewer->layout.body, (int)tree->row_count);
     return tree;
 }
 
 static void select_row(struct lazy_tree *tree, int row)
 {
-    if (tree->nodes[tree->cursor].thread != (node_id)row + 1)
-        browse_select(tree, (node_id)row + 1);
+    if (tree->nodes[tree->cursor].thread != tree->rows[row])
+        browse_select(tree, tree->rows[row]);
+}
+
+/* The nodes of the threads that a row shows: one, or all of a process. */
+struct row_threads {
+    node_id first, end;
+};
+
+static struct row_threads threads_in(const struct lazy_tree *tree, int row)
+{
+    node_id id = tree->rows[row];
+    const struct lazy_node *node = &tree->nodes[id];
+    return node->depth
+               ? (struct row_threads){id, id + 1}
+               : (struct row_threads){node->first_child, node->first_child + node->child_count};
 }
 
 struct columns {
@@ -138,8 +153,8 @@ static void act(struct viewer *viewer, void *state, enum action action)
     } else if (action == ACTION_BACK) {
         go_back(viewer, timeline);
     } else if (action == ACTION_HOT_PATH) {
-        const struct thread *thread = tree->threads[timeline->list.cursor + 1].now;
-        viewer_show_thread(viewer, profile_text(tree->profile, thread->name), thread->tid);
+        viewer_show_thread(viewer, tree->profile,
+                           tree->threads[tree->rows[timeline->list.cursor]].now);
     } else {
         list_move(&timeline->list, action);
         select_row(tree, timeline->list.cursor);
@@ -176,7 +191,7 @@ static bool find(struct viewer *viewer, void *state, int direction)
     int count = tree ? timeline->list.count : 0;
     for (int steps = 1; steps <= count; steps++) {
         int row = list_wrap(&timeline->list, steps * direction);
-        const char *name = profile_text(tree->profile, tree->nodes[row + 1].name);
+        const char *name = profile_text(tree->profile, tree->nodes[tree->rows[row]].name);
         if (search_matches_text(viewer, name)) {
             select_row(tree, row);
             return true;
@@ -203,29 +218,39 @@ static void describe_stack(struct detail *detail, const struct profile *profile,
     }
 }
 
-/* Describes the longest run under the cursor. Any other state wins over sleep. */
+/* The longest run of a row between two times, or NULL. Any other state wins over sleep. */
+static const struct run *longest_run(const struct lazy_tree *tree, int row, double from, double to)
+{
+    const struct run *longest = NULL;
+    double most = 0;
+    for (struct row_threads at = threads_in(tree, row); at.first < at.end; at.first++) {
+        const struct thread *thread = tree->threads[at.first].now;
+        for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
+            double share = overlap(run, from, to);
+            if (share > 0 && run_state(tree->profile, run) != STATE_SLEEPING)
+                share += to - from;
+            if (share > most) {
+                most = share;
+                longest = run;
+            }
+        }
+    }
+    return longest;
+}
+
 static void describe(struct viewer *viewer, void *state, struct detail *detail)
 {
     struct timeline *timeline = state;
     const struct lazy_tree *tree = prepare(viewer, timeline);
     if (!tree)
         return;
-    const struct thread *thread = tree->threads[timeline->list.cursor + 1].now;
+    string_id name = tree->nodes[tree->rows[timeline->list.cursor]].name;
     double from = time_at(&timeline->axis, picked(timeline).first);
-    double to = time_at(&timeline->axis, picked(timeline).last + 1), most = 0;
-    const struct run *longest = NULL;
-    for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
-        double share = overlap(run, from, to);
-        if (share > 0 && run_state(tree->profile, run) != STATE_SLEEPING)
-            share += to - from;
-        if (share > most) {
-            most = share;
-            longest = run;
-        }
-    }
-    detail->thread = profile_text(tree->profile, thread->name);
+    double to = time_at(&timeline->axis, picked(timeline).last + 1);
+    const struct run *longest = longest_run(tree, timeline->list.cursor, from, to);
+    detail->thread = profile_text(tree->profile, name);
     describe_fact(detail, "%.3f-%.3f s", from / 1e6, to / 1e6);
-    describe_fact(detail, "%s", thread_label(tree->profile, thread->name));
+    describe_fact(detail, "%s", thread_label(tree->profile, name));
     describe_fact(detail, "%s",
                   longest ? thread_state_name(run_state(tree->profile, longest)) : "no sample");
     if (timeline->anchor)
@@ -252,11 +277,10 @@ static void draw_column(struct pen *pen, const double *states)
     pen_repeat(pen, state_look(shown)->style, symbol, 1);
 }
 
-static void draw_states(struct pen pen, const struct axis *axis, const struct profile *profile,
-                        const struct thread *thread)
+static void add_states(double (*columns)[STATE_COUNT], const struct axis *axis,
+                       const struct profile *profile, const struct thread *thread)
 {
     int width = axis->area.width;
-    double(*columns)[STATE_COUNT] = must_calloc((size_t)width, sizeof *columns);
     for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
         double first = ((double)run->start - axis->from) / (axis->to - axis->from) * width;
         for (int column = (int)fmin(fmax(first, 0), width); column < width; column++) {
@@ -267,12 +291,21 @@ static void draw_states(struct pen pen, const struct axis *axis, const struct pr
                 overlap(run, from, time_at(axis, column + 1));
         }
     }
+}
+
+static void draw_states(struct pen pen, const struct axis *axis, const struct lazy_tree *tree,
+                        int row)
+{
+    int width = axis->area.width;
+    double(*columns)[STATE_COUNT] = must_calloc((size_t)width, sizeof *columns);
+    for (struct row_threads at = threads_in(tree, row); at.first < at.end; at.first++)
+        add_states(columns, axis, tree->profile, tree->threads[at.first].now);
     for (int column = 0; column < width; column++)
         draw_column(&pen, columns[column]);
     free(columns);
 }
 
-static void draw_scale(struct pen pen, const struct axis *axis)
+static void draw_scale(struct pen pen, const struct axis *axis, const char *title)
 {
     enum {
         LEAST_GAP = 10
@@ -280,7 +313,7 @@ static void draw_scale(struct pen pen, const struct axis *axis)
     double span = axis->to - axis->from, least = span * LEAST_GAP / axis->area.width;
     double step = pow(10, floor(log10(least)));
     step *= least <= step ? 1 : least <= 2 * step ? 2 : least <= 5 * step ? 5 : 10;
-    pen_text(&pen, STYLE_BOLD, axis->area.left > 8 ? " Thread" : "");
+    pen_text(&pen, STYLE_BOLD, axis->area.left > 8 ? title : "");
     for (int tick = 0; tick <= axis->area.width / LEAST_GAP; tick++) {
         double time = (ceil(axis->from / step) + tick) * step;
         int column = axis->area.left + (int)((time - axis->from) / span * axis->area.width);
@@ -309,18 +342,20 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
         return;
     }
     struct axis axis = timeline->axis;
-    draw_scale(canvas_pen(canvas, viewer->layout.heading, 0), &axis);
+    draw_scale(canvas_pen(canvas, viewer->layout.heading, 0), &axis,
+               tree->has_processes ? " Process" : " Thread");
     int line = 0;
     for (int row = timeline->list.top; list_shows(&timeline->list, row); line++, row++) {
-        const struct thread *thread = tree->threads[row + 1].now;
-        const char *name = thread_label(tree->profile, thread->name);
+        const struct lazy_node *node = &tree->nodes[tree->rows[row]];
+        const char *name = thread_label(tree->profile, node->name);
         struct pen start = canvas_pen(canvas, body, line), pen = start;
         pen_take(&pen, 1);
         struct pen label = pen_take(&pen, axis.area.left - 2), selection = label;
+        pen_take(&label, node->parent ? 2 : 0);
         draw_thread_name(&label, search_matches_text(viewer, name) ? STYLE_MATCH : STYLE_THREAD,
-                         name, thread);
+                         tree, tree->rows[row]);
         pen = canvas_pen(canvas, axis.area, line);
-        draw_states(pen, &axis, tree->profile, thread);
+        draw_states(pen, &axis, tree, row);
         draw_time_cursor(pen, picked(timeline).first);
         draw_time_cursor(pen, picked(timeline).last);
         if (row == timeline->list.cursor)

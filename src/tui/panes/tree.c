@@ -100,8 +100,10 @@ static void draw_thread(struct pen *pen, struct viewer *viewer, node_id id)
     const struct lazy_node *node = &tree->nodes[id];
     const struct lazy_thread *thread = &tree->threads[id];
     draw_marker(pen, node);
-    draw_thread_name(pen, search_matches(viewer, node->name) ? STYLE_MATCH : STYLE_THREAD,
-                     thread_label(tree->profile, node->name), thread->now);
+    draw_thread_name(pen, search_matches(viewer, node->name) ? STYLE_MATCH : STYLE_THREAD, tree,
+                     id);
+    if (!node->depth)
+        return;
     /* The scale also counts what the filters leave out. */
     const struct diff_scale *scale = tree->diff ? &tree->diff->pools[thread->pool].scale : NULL;
     if (scale && (scale->base.weight <= 0 || scale->now.weight <= 0))
@@ -122,7 +124,7 @@ static void draw_node_figures(struct pen *pen, struct viewer *viewer, node_id id
     double full = tree->zoom ? weight_percent(tree->nodes[tree->zoom].total, whole) : 100;
     if (tree->diff)
         draw_change(pen, viewer, lazy_tree_change(tree, id));
-    else if (node->depth == 1)
+    else if (node->depth <= 1)
         draw_thread_figures(pen, viewer, node->total, node->states);
     else
         draw_shares(pen, viewer, total, weight_percent(node->self, whole),
@@ -136,10 +138,12 @@ static void draw_row(struct pen row, struct viewer *viewer, node_id id,
     const struct lazy_node *node = &tree->nodes[id];
     struct pen pen = row;
     draw_node_figures(&pen, viewer, id);
+    if (tree->nodes[node->thread].parent && !tree->nodes[tree->zoom].depth)
+        pen_take(&pen, 2);
     if (node->depth > 1)
         draw_guides(&pen, tree, id, indentation);
     struct pen name = pen;
-    if (node->depth == 1) {
+    if (node->depth <= 1) {
         draw_thread(&pen, viewer, id);
     } else {
         draw_marker(&pen, node);
@@ -154,10 +158,12 @@ static void draw_row(struct pen row, struct viewer *viewer, node_id id,
 static void draw_heading(struct pen *pen, struct viewer *viewer, node_id top)
 {
     const struct lazy_tree *tree = viewer_tree(viewer);
-    string_id thread = tree->nodes[tree->nodes[top].thread].name;
-    if (tree->nodes[top].depth > 1) {
+    const struct lazy_node *node = &tree->nodes[top];
+    if (node->parent) {
         pen_text(pen, STYLE_DIM, "in ");
-        pen_text(pen, STYLE_THREAD, thread_label(tree->profile, thread));
+        draw_thread_path(pen, tree, node->depth > 1 ? node->thread : node->parent);
+    } else if (tree->has_processes && !tree->inverted) {
+        pen_text(pen, STYLE_BOLD, "Process › calls");
     } else {
         pen_text(pen, STYLE_BOLD, tree->inverted ? "Function › callers" : "Thread › calls");
     }
@@ -189,10 +195,10 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
             draw_row(pen, viewer, rows->nodes[row], indentation);
             continue;
         }
-        uint32_t later = tree->nodes[0].child_count - rows->nodes[row + 1] + 1;
+        int later = tree_rows_count_after(tree, rows->nodes[row + 1]) + 1;
         pen_take(&pen, name_column);
-        pen_printf(&pen, STYLE_DIM, "  … more below, then %u other thread%s:", later,
-                   text_plural(later));
+        pen_printf(&pen, STYLE_DIM, "  … more below, then %d other%s%s:", later,
+                   tree->has_processes ? "" : " thread", text_plural((uint64_t)later));
     }
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/outfile.h"
+#include "profile/processes.h"
 #include "profile/weight.h"
 
 enum {
@@ -185,14 +186,48 @@ const char *thread_label(const struct profile *profile, string_id name)
     return name ? profile_text(profile, name) : "(no thread name)";
 }
 
-void draw_thread_name(struct pen *pen, enum style style, const char *name,
-                      const struct thread *thread)
+/* The name gives way to the pid, which may be all that tells two rows apart. */
+static void draw_process_name(struct pen *pen, enum style style, const struct profile *profile,
+                              const char *name, const struct process *process)
 {
+    char *suffix = process->members > 1
+                       ? must_format(" ×%u", process->members)
+                       : must_format(" %d%s%s", process->pid, process->host ? " on " : "",
+                                     profile_text(profile, process->host));
+    int room = pen_room(pen), width = canvas_measure(pen->canvas, name);
+    struct pen left = pen_take(
+        pen, clamp(room - canvas_measure(pen->canvas, suffix), clamp(width, 0, room / 2), width));
+    pen_text(&left, style, name);
+    pen_text(pen, process->members > 1 ? STYLE_PLAIN : STYLE_DIM, suffix);
+    free(suffix);
+}
+
+void draw_thread_name(struct pen *pen, enum style style, const struct lazy_tree *tree, node_id node)
+{
+    const struct lazy_thread *row = &tree->threads[node];
+    const char *name = thread_label(tree->profile, tree->nodes[node].name);
+    if (row->is_process && row->process) {
+        draw_process_name(pen, style, tree->profile, name, row->process);
+        return;
+    }
     pen_text(pen, style, name);
-    if (thread->members > 1)
-        pen_printf(pen, STYLE_PLAIN, " ×%u", thread->members);
-    else if (thread->tid && pen_room(pen) > 8)
-        pen_printf(pen, STYLE_DIM, " %d", thread->tid);
+    if (!tree->nodes[node].depth)
+        return;
+    if (row->now->members > 1)
+        pen_printf(pen, STYLE_PLAIN, " ×%u", row->now->members);
+    else if (row->now->tid && pen_room(pen) > 8)
+        pen_printf(pen, STYLE_DIM, " %d", row->now->tid);
+}
+
+void draw_thread_path(struct pen *pen, const struct lazy_tree *tree, node_id node)
+{
+    node_id process = tree->threads[node].is_process ? node : tree->nodes[node].parent;
+    if (process)
+        draw_thread_name(pen, STYLE_THREAD, tree, process);
+    if (process && process != node)
+        pen_text(pen, STYLE_DIM, " › ");
+    if (process != node)
+        pen_text(pen, STYLE_THREAD, thread_label(tree->profile, tree->nodes[node].name));
 }
 
 void describe_fact(struct detail *detail, const char *format, ...)
@@ -231,13 +266,36 @@ void describe_frame(struct detail *detail, const struct profile *profile, frame_
     detail->file = at->file ? profile_text(profile, at->file) : NULL;
 }
 
+static void describe_process(struct buffer *text, const struct profile *profile,
+                             const struct process *process)
+{
+    char *identity = process_identity(profile, (process_index)(process - profile->processes));
+    buffer_printf(text, ": %s", identity);
+    free(identity);
+    if (process->members > 1) {
+        buffer_append_text(text, "; p shows each");
+        return;
+    }
+    if (process->input && !profile->meta.pid)
+        buffer_printf(text, " of input %llu", process->input + 1ULL);
+    if (process->start)
+        buffer_printf(text, ", from %s", microseconds_text((double)process->start).text);
+    if (process->cpu_time)
+        buffer_printf(text, ", %s of CPU", microseconds_text((double)process->cpu_time).text);
+    if (process->title && !process->retitled)
+        buffer_printf(text, ": %s", profile_text(profile, process->title));
+}
+
 static void describe_thread(const struct shown_view *shown, const struct lazy_tree *tree,
                             struct detail *detail)
 {
     const struct lazy_node *node = &tree->nodes[tree->cursor];
-    const struct thread *thread = tree->threads[node->thread].now;
+    const struct lazy_thread *row = &tree->threads[node->thread];
+    const struct thread *thread = row->now;
     buffer_append_text(&detail->name, thread_label(tree->profile, node->name));
-    if (thread->members > 1)
+    if (row->is_process && row->process)
+        describe_process(&detail->name, tree->profile, row->process);
+    else if (!row->is_process && thread->members > 1)
         buffer_printf(&detail->name, ": a pool of %u threads; p shows each", thread->members);
     else if (thread->tid)
         buffer_printf(&detail->name, ": thread %d", thread->tid);
@@ -258,7 +316,7 @@ void describe_tree(struct viewer *viewer, void *state, struct detail *detail)
         describe_change(detail, lazy_tree_change(tree, tree->cursor));
     else
         describe_fact(detail, "%s", weight_text(tree->profile->unit, node->total).text);
-    if (node->depth == 1)
+    if (node->depth <= 1)
         describe_thread(viewer->shown, tree, detail);
     else
         describe_frame(detail, tree->profile, node->frame);

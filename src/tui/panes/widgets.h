@@ -18,9 +18,11 @@ void draw_thread_figures(struct pen *pen, const struct viewer *viewer, double we
 
 /* Marks a row that has been drawn as the cursor's. `name` is the pen as it was before the name. */
 void draw_cursor(struct pen row, const struct pen *name);
-/* "msgr-worker-* ×3", or "log 4312" */
-void draw_thread_name(struct pen *pen, enum style style, const char *name,
-                      const struct thread *thread);
+/* For the node of a thread or process: "msgr-worker-* ×3", "log 4312", or "nginx 12 on alpha". */
+void draw_thread_name(struct pen *pen, enum style style, const struct lazy_tree *tree,
+                      node_id node);
+/* For a heading: its name, after that of the process above it. */
+void draw_thread_path(struct pen *pen, const struct lazy_tree *tree, node_id node);
 
 /* How a state is drawn in bars and in the timeline. */
 struct state_look {
