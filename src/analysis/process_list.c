@@ -14,7 +14,8 @@ static void rule_out(bool *is_one, const struct profile *profile)
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
         const struct process *process = &profile->processes[thread->process];
-        threads[thread->process] += thread->members;
+        /* A later recording of the process has the same threads again. */
+        threads[thread->process] += thread->input == process->input ? thread->members : 0;
         if (threads[thread->process] > MAX(process->members, 1) ||
             (thread->name && thread->name != process->name))
             is_one[thread->process] = false;

@@ -4,6 +4,7 @@
 #include "sketch.h"
 
 #include "base/random.h"
+#include "profile/merge.h"
 #include "tui/dispatch.h"
 #include "tui/panes/panes.h"
 
@@ -472,6 +473,108 @@ static void the_help_has_every_key(void **state)
     assert_false(f->viewer.quit);
 }
 
+static void add_process(struct profile *profile, int32_t pid, const char *name, const char *title)
+{
+    profile_process(profile, &(struct process){.pid = pid,
+                                               .name = profile_intern(profile, name),
+                                               .title = profile_intern(profile, title),
+                                               .retitled = strchr(title, ':')});
+    profile_add_thread(profile, name, pid, pid);
+}
+
+/* The threads of server() in a process, and sessions that wait for a lock that "worker" holds. */
+static struct profile *service(double parsing, int sessions)
+{
+    struct profile *profile = server(parsing);
+    profile->traits |= HAS_LOCKS;
+    profile->processes[1].name = profile_intern(profile, "app");
+    profile->processes[1].title = profile_intern(profile, "app --fast");
+    struct wait wait = {profile_named_frame(profile, "gate"), 103, WAIT_MUTEX, WAIT_SHARED};
+    for (int i = 0; i < sessions; i++) {
+        char title[64];
+        snprintf(title, sizeof title, "db: shop host(%d) idle", 5000 + i);
+        add_process(profile, 200 + i, "db", title);
+        sketch_run(profile, "main;query", STATE_RUNNING, 1 + i);
+        sketch_activity(profile,
+                        (struct activity){.stack = sketch_stack(profile, "main;lock"),
+                                          .state = STATE_SLEEPING,
+                                          .wait = wait},
+                        99 - i);
+    }
+    return profile;
+}
+
+static void a_process_is_a_row_above_its_threads(void **state)
+{
+    struct fixture *f = begin(state, service(60, 2), NULL);
+    const char *picture = type(f, "");
+    assert_contains(picture, "3 processes, 6 threads");
+    assert_contains(picture, "- app 100 ");
+    assert_contains(picture, "- worker 103 ");
+    assert_selected(f, "-", "app: pid 100: app --fast");
+    assert_lacks(type(f, ""), "worker");
+    assert_selected(f, "lj", "worker: thread 103");
+    assert_selected(f, "]]]", "db: shop host(*) *: 2 processes; p shows each");
+    assert_lacks(type(f, ""), "timer");
+    assert_selected(f, "p", "db: shop host(5001) idle: pid 201");
+    assert_selected(f, "[", "timer: thread 100");
+    assert_selected(f, "-/io-1\n", "io-1: thread 102");
+    assert_selected(f, "/shop host(5000\n", "db: shop host(5000) idle: pid 200");
+    assert_contains(type(f, "p."), "2 processes, 2 threads");
+}
+
+static void every_pane_names_processes(void **state)
+{
+    struct fixture *f = begin(state, service(60, 2), NULL);
+    viewer_resize(&f->viewer, 24, 120);
+    assert_contains(type(f, "3/query\n"), "100% in db: shop host(*) *");
+    assert_contains(type(f, "4"), "app 100 > worker");
+    assert_contains(type(f, "u"), "db: shop host(*) * x2");
+    const char *picture = type(f, "5");
+    assert_contains(picture, "app 100 ");
+    assert_contains(picture, "db: shop host(*) * x2 ");
+    assert_selected(f, "ge", "worker: thread 103");
+    assert_contains(type(f, "6"), "2 waiters, held by worker (103) in app (pid 100)");
+    assert_selected(f, "1-jH", "worker: thread 103");
+}
+
+static void the_holder_is_found_on_its_own_host(void **state)
+{
+    struct profile *hosts[] = {service(60, 1), service(60, 1)};
+    hosts[0]->meta.host = profile_intern(hosts[0], "alpha");
+    hosts[1]->meta.host = profile_intern(hosts[1], "beta");
+    struct error error;
+    struct fixture *f = begin(state, profile_merge(hosts, 2, &error), NULL);
+    assert_selected(f, "p-GkHh", "worker: thread 103");
+    assert_selected(f, "h", "app: pid 100 on alpha: app --fast");
+    assert_selected(f, "-GHhh", "app: pid 100 on beta of input 2: app --fast");
+    profile_free(hosts[0]);
+    profile_free(hosts[1]);
+}
+
+static void live_keeps_the_place_as_processes_appear(void **state)
+{
+    struct fixture *f = begin(state, NULL, NULL);
+    for (int sessions = 0; sessions < 2; sessions++) {
+        f->news = service(60, sessions);
+        viewer_refresh(&f->viewer);
+        assert_selected(f, sessions ? "" : "p/deflate\n", "deflate");
+    }
+    assert_selected(f, "-G", "db: shop host(5000) idle: pid 200");
+    f->news = service(60, 5);
+    f->news->processes[2].title = profile_intern(f->news, "db: vacuum");
+    viewer_refresh(&f->viewer);
+    assert_selected(f, "", "db: vacuum: pid 200");
+}
+
+static void a_diff_has_a_row_for_like_processes(void **state)
+{
+    struct fixture *f = begin(state, service(80, 2), service(20, 1));
+    assert_contains(type(f, ""), "+60.0");
+    assert_selected(f, "-", "app");
+    assert_selected(f, "j", "db: shop host(*) *");
+}
+
 static void press_at_random(struct fixture *f, uint64_t seed)
 {
     for (int i = 0; i < 3000; i++) {
@@ -488,7 +591,7 @@ static void press_at_random(struct fixture *f, uint64_t seed)
         if (f->viewer.question)
             type(f, i % 3 ? "\x15\n" : "e\n");
         if (f->setup.refresh && i % 7 == 0) {
-            f->news = server(1 + random_below(&seed, 80));
+            f->news = service(1 + random_below(&seed, 80), (int)random_below(&seed, 4));
             viewer_refresh(&f->viewer);
         }
         type(f, "");
@@ -509,6 +612,10 @@ static void any_keys_at_any_size_give_printable_pictures(void **state)
     press_at_random(begin(state, server(1), server(89)), 2);
     end(state);
     press_at_random(begin(state, contended(true), NULL), 5);
+    end(state);
+    press_at_random(begin(state, service(60, 30), NULL), 6);
+    end(state);
+    press_at_random(begin(state, service(60, 3), service(10, 0)), 7);
     end(state);
     press_at_random(begin(state, NULL, NULL), 3);
     end(state);
@@ -542,6 +649,11 @@ int main(void)
         TEST(exports_what_is_shown),
         TEST(live_keeps_the_place_by_name),
         TEST(deep_trees_stay_on_the_screen),
+        TEST(a_process_is_a_row_above_its_threads),
+        TEST(every_pane_names_processes),
+        TEST(the_holder_is_found_on_its_own_host),
+        TEST(live_keeps_the_place_as_processes_appear),
+        TEST(a_diff_has_a_row_for_like_processes),
         TEST(the_help_has_every_key),
         TEST(any_keys_at_any_size_give_printable_pictures),
     };
