@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "profile/processes.h"
 #include "profile/view/idle.h"
 
 struct links {
@@ -92,7 +93,7 @@ static struct process_node *list_family(struct process_node *node, struct links 
 static int64_t wall_time(const struct profile *profile, const struct process *process,
                          struct lifetime sampled)
 {
-    bool has_runs = sampled.end > 0 && !profile->meta.pid;
+    bool has_runs = sampled.end > 0;
     int64_t start = process->start ? process->start : has_runs ? sampled.start : 0;
     int64_t end = process->end ? process->end : has_runs ? sampled.end : profile->meta.duration;
     return end > start ? end - start : 0;
@@ -107,7 +108,9 @@ struct process_node *process_tree(const struct profile *profile)
     /* What is left is in a circle of parents, which only a damaged file has. */
     for (process_index i = 1; i < profile->process_count; i++)
         end = list_family(end, links, i);
-    struct lifetime *lifetimes = process_lifetimes(profile);
+    struct lifetime *lifetimes = profile_input_count(profile) > 1
+                                     ? process_lifetimes(profile)
+                                     : must_calloc(profile->process_count, sizeof *lifetimes);
     for (struct process_node *node = nodes; node < end; node++)
         node->wall_time =
             wall_time(profile, &profile->processes[node->process], lifetimes[node->process]);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "profile/processes.h"
 
@@ -109,21 +108,11 @@ static process_index find_same(const struct process_merger *merger, struct sight
     return 0;
 }
 
-static uint32_t count_inputs(const struct profile *profile)
-{
-    uint32_t last = 0;
-    for (size_t i = 0; i < profile->thread_count; i++)
-        last = MAX(last, profile->threads[i].input);
-    for (size_t i = 0; i < profile->process_count; i++)
-        last = MAX(last, profile->processes[i].input);
-    return last + 1;
-}
-
 void process_merger_add(struct process_merger *merger, struct profile_copy *copy)
 {
     const struct profile *from = copy->from;
     copy->first_input = merger->inputs;
-    merger->inputs += count_inputs(from);
+    merger->inputs += profile_input_count(from);
     for (process_index i = 1; i < from->process_count; i++) {
         uint64_t *latest = int_map_slot(&merger->latest, (uint32_t)from->processes[i].pid);
         struct sighting seen = {from, &from->processes[i], (process_index)*latest,

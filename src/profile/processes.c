@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     LONGEST_NAME = 100
@@ -15,6 +16,16 @@ bool has_several_processes(const struct profile *profile)
         if (process_label(&profile->processes[i]) || profile->processes[i].input)
             return true;
     return false;
+}
+
+uint32_t profile_input_count(const struct profile *profile)
+{
+    uint32_t last = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        last = MAX(last, profile->threads[i].input);
+    for (size_t i = 0; i < profile->process_count; i++)
+        last = MAX(last, profile->processes[i].input);
+    return last + 1;
 }
 
 string_id process_name(const struct profile *profile, process_index index)

@@ -10,6 +10,9 @@
  * Ask once: it may look at every process. */
 bool has_several_processes(const struct profile *profile);
 
+/* How many recordings were merged into it; 1 if it is no merge. */
+uint32_t profile_input_count(const struct profile *profile);
+
 /* Its label, or that of the group that it stands for; 0 if that is not known. */
 string_id process_name(const struct profile *profile, process_index index);
 

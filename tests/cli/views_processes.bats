@@ -234,6 +234,8 @@ Process: db: app shop [local] idle (pid 15)'
 @test "a merge keeps hosts, programs and runs apart, also once it is saved" {
     one a.json .
     one host.json '.metadata.host = "beta"'
+    one short.json '.metadata += {host: "beta", duration: 4e6} | .processes[0].runs = [work(4)]'
+    assert_has "$(wallprof -i a.json -i short.json --info | tr -s ' ')" '7 4.00 s - on beta'
     wallprof -i a.json -i host.json -o both.data
     assert_equal "$(first_frames -i both.data)" 'osd (pid 7 on alpha)|osd (pid 7 on beta)'
     assert_equal "$(folded -i both.data -i host.json)" \

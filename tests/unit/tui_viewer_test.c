@@ -546,7 +546,7 @@ static void the_holder_is_found_on_its_own_host(void **state)
     struct error error;
     struct fixture *f = begin(state, profile_merge(hosts, 2, &error), NULL);
     assert_selected(f, "p-GkHh", "worker: thread 103");
-    assert_selected(f, "h", "app: pid 100 on alpha: app --fast");
+    assert_selected(f, "h", "app: pid 100 on alpha of input 1: app --fast");
     assert_selected(f, "-GHhh", "app: pid 100 on beta of input 2: app --fast");
     profile_free(hosts[0]);
     profile_free(hosts[1]);

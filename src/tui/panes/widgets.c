@@ -276,7 +276,7 @@ static void describe_process(struct buffer *text, const struct profile *profile,
         buffer_append_text(text, "; p shows each");
         return;
     }
-    if (process->input && !profile->meta.pid)
+    if (profile_input_count(profile) > 1)
         buffer_printf(text, " of input %llu", process->input + 1ULL);
     if (process->start)
         buffer_printf(text, ", from %s", microseconds_text((double)process->start).text);

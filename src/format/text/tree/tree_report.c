@@ -50,6 +50,7 @@ struct tree_report {
     struct tree_heading heading; /* without its name */
     size_t thread;
     struct process process; /* of the threads that follow, from wallprof's heading; or {0} */
+    struct int_map pids;    /* how many headings had each, as hosts may repeat one */
     struct open_node *path; /* the first is the thread itself */
     size_t depth, path_capacity;
 
@@ -219,12 +220,10 @@ static bool read_process(struct tree_report *report, const char *text)
     const char *rest = name_end ? name_end + strlen(" (pid ") : "";
     if (!scan_id(&rest, &process->pid))
         return text_ends_with(at, " processes)");
-    struct profile *profile = report->import->profile;
     process->title = import_string(report->import, bytes_between(at, name_end));
     if (scan_literal(&rest, " on "))
         process->host = import_string(report->import, (struct bytes){rest, strcspn(rest, ",)")});
-    /* A pid may come twice, and nothing else tells those apart. */
-    process->input = (uint32_t)profile->process_count - 1;
+    process->input = (uint32_t)(*int_map_slot(&report->pids, (uint32_t)process->pid))++;
     return true;
 }
 
@@ -234,6 +233,7 @@ static void join_process(struct tree_report *report)
     struct profile *profile = report->import->profile;
     struct thread *thread = &profile->threads[report->thread];
     thread->process = profile_process(profile, &report->process);
+    thread->input = report->process.input;
     struct process *process = &profile->processes[thread->process];
     if (!process->name || thread->name == process->title)
         process->name = thread->name;
@@ -366,6 +366,7 @@ static void read_tree(struct import *import)
     warn_of_losses(&report);
     inversion_undo(import, report.least_parent_percent - 100 * ROUNDING);
     free(report.path);
+    int_map_free(&report.pids);
     buffer_free(&report.name);
 }
 
