@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/child.h"
 #include "base/interrupt.h"
 #include "bundle/bundle.h"
 #include "cli/commands.h"
@@ -294,11 +295,14 @@ static bool start_command(struct recording *recording, struct command *command,
 {
     struct error error;
     struct record_options *record = &recording->record;
-    const struct engine_ops *engine = engine_choose(record->engine, &record->config, &error);
+    const struct engine_ops *engine =
+        engine_choose(record->engine, recorder_prefers_native(record), &record->config, &error);
+    /* So that a daemon which it starts is still known for its descendant. */
+    child_adopt_orphans(record->selection.children);
     if (!engine || !command_start(command, recording->options->command, ignored, &error))
         return recording_fail(recording, &error);
     /* The default stays unnamed, so that another engine can take over from it. */
-    if (strcmp(engine->name, "gdb") != 0)
+    if (strcmp(engine->name, "gdb") != 0 && !recorder_prefers_native(record))
         record->engine = engine->name;
     record->config.pid = command->pid;
     record->selection.pids = (struct tid_list){.ids = &command->pid, .count = 1};

@@ -27,34 +27,70 @@ void collector_init(struct collector *collector, const struct thread_filter *fil
         (struct stack_interner){.profile = collector->profile, .max_depth = max_depth};
 }
 
+static void free_target_parts(struct target *target)
+{
+    int_map_free(&target->threads);
+    int_map_free(&target->lock_objects);
+    lock_finder_free(&target->locks);
+    title_list_free(&target->titles);
+}
+
 void collector_free(struct collector *collector)
 {
     for (size_t i = 0; i < collector->target_count; i++) {
-        struct target *target = collector->targets[i];
-        address_space_close(target->space);
-        int_map_free(&target->threads);
-        int_map_free(&target->lock_objects);
-        lock_finder_free(&target->locks);
-        free(target);
+        address_space_close(collector->targets[i]->space);
+        free_target_parts(collector->targets[i]);
+        free(collector->targets[i]);
     }
     free(collector->targets);
     profile_free(collector->profile);
     stack_interner_free(&collector->stacks);
     image_cache_free(&collector->images);
+    int_map_free(&collector->kept_images);
+    int_map_free(&collector->shared_locks);
     int_map_free(&collector->ended_threads);
 }
 
 struct target *collector_add_target(struct collector *collector, pid_t pid, uint64_t birth,
-                                    struct address_space *space)
+                                    struct address_space *space, int64_t start)
 {
     struct target *target = must_malloc(sizeof *target);
     *target = (struct target){.pid = pid,
                               .birth = birth,
                               .space = space,
-                              .start = collector->round_end,
+                              .start = start,
                               .locks = {.pid = pid, .space = space}};
     ARRAY_PUSH(collector->targets, collector->target_count, collector->target_capacity, target);
+    /* Only its start tells it from an earlier process with the same pid. */
+    for (size_t known = collector->profile->process_count;
+         pid && collector_process(collector, target) < known;)
+        target->start++;
     return target;
+}
+
+/* Naming needs one process that maps each image, for its root folder, and all with JIT code. */
+static bool is_needed_for_naming(struct collector *collector, const struct address_space *space)
+{
+    size_t count = 0, kept = collector->kept_images.count;
+    const struct region *regions = address_space_regions(space, &count);
+    bool has_jit_code = false;
+    for (size_t i = 0; i < count; i++) {
+        const struct region *region = &regions[i];
+        if (region->image)
+            int_map_slot(&collector->kept_images, (uintptr_t)region->image);
+        else if (region->executable && !region->replaced && strcmp(region->path, "[vsyscall]") != 0)
+            has_jit_code = true;
+    }
+    return has_jit_code || collector->kept_images.count > kept;
+}
+
+void collector_release_target(struct collector *collector, struct target *target)
+{
+    free_target_parts(target);
+    if (is_needed_for_naming(collector, target->space) || target == collector->targets[0])
+        return;
+    address_space_close(target->space);
+    target->space = NULL;
 }
 
 process_index collector_process(struct collector *collector, const struct target *target)
@@ -155,25 +191,92 @@ void collector_describe_host(struct collector *collector, const char *name, cons
     profile->meta.machine = profile_intern(profile, machine);
 }
 
-void collector_describe_target(struct collector *collector, const struct target *target,
-                               const char *name, const char *title, pid_t parent)
+static struct process *entry_of(struct collector *collector, const struct target *target)
+{
+    process_index index = collector_process(collector, target);
+    return &collector->profile->processes[index];
+}
+
+void collector_set_parent(struct collector *collector, const struct target *target, pid_t parent)
+{
+    entry_of(collector, target)->parent = parent;
+}
+
+void collector_set_cpu_time(struct collector *collector, const struct target *target,
+                            int64_t microseconds)
+{
+    entry_of(collector, target)->cpu_time = microseconds;
+}
+
+static void update_title(struct collector *collector, struct target *target, int64_t time)
+{
+    const struct shown_title *title = title_list_longest(&target->titles, time);
+    if (!title)
+        return;
+    struct process *process = entry_of(collector, target);
+    process->name = profile_intern(collector->profile, title->name);
+    process->title = profile_intern(collector->profile, title->text);
+    process->retitled = title->retitled;
+}
+
+static void list_titles(struct collector *collector, const struct target *target)
 {
     struct profile *profile = collector->profile;
-    process_index index = collector_process(collector, target);
-    struct process *process = &profile->processes[index];
-    process->name = profile_intern(profile, name);
-    process->title = profile_intern(profile, title);
-    process->parent = parent;
-    if (target == collector->targets[0]) {
-        profile->meta.process = process->name;
-        profile->meta.command = process->title;
+    const struct title_list *list = &target->titles;
+    for (size_t i = 0; list->count > 1 && i < list->count; i++) {
+        struct process_title title = {.process = collector_process(collector, target),
+                                      .text = profile_intern(profile, list->titles[i].shown.text),
+                                      .time = list->titles[i].time};
+        if (title.time > 0)
+            ARRAY_PUSH(profile->titles, profile->title_count, profile->title_capacity, title);
     }
 }
 
-void collector_end_target(struct collector *collector, const struct target *target, int64_t time)
+bool collector_describe_target(struct collector *collector, struct target *target,
+                               const struct shown_title *title)
 {
-    process_index index = collector_process(collector, target);
-    collector->profile->processes[index].end = time;
+    struct profile *profile = collector->profile;
+    int64_t now = collector->round_end > target->start ? collector->round_end : target->start;
+    /* A process that is born shows its parent's title until it has its own. */
+    if (target->start > 0 && !title_list_is_confirmed(&target->titles, title))
+        title_list_free(&target->titles);
+    bool changed = title_list_show(&target->titles, title, now);
+    update_title(collector, target, now);
+    if (target == collector->targets[0] && !(title->retitled && profile->meta.command)) {
+        profile->meta.process = profile_intern(profile, title->name);
+        profile->meta.command = profile_intern(profile, title->text);
+    }
+    return changed;
+}
+
+void collector_update_titles(struct collector *collector, bool final)
+{
+    for (size_t i = 0; i < collector->target_count; i++) {
+        if (collector->targets[i]->ended)
+            continue;
+        update_title(collector, collector->targets[i], collector->round_end);
+        if (final)
+            list_titles(collector, collector->targets[i]);
+    }
+}
+
+void collector_end_target(struct collector *collector, struct target *target, int64_t time)
+{
+    if (!target->ended) {
+        update_title(collector, target, time);
+        list_titles(collector, target);
+    }
+    target->ended = true;
+    entry_of(collector, target)->end = time > target->start ? time : target->start + 1;
+}
+
+void collector_refuse(struct collector *collector, const struct error *why)
+{
+    if (++collector->refusals > LISTED_REFUSALS)
+        return;
+    bool with_cure = collector->refusals == 1 && *why->cure;
+    collector_note(collector, "left out: %s%s%s", why->cause, with_cure ? "; " : "",
+                   with_cure ? why->cure : "");
 }
 
 void collector_note(struct collector *collector, const char *format, ...)
@@ -214,7 +317,7 @@ size_t collector_thread(struct collector *collector, struct target *target, pid_
     }
     size_t index = (size_t)*known - 1;
     /* Samples stay under a name that -m and -x accept, or those options would hide them later. */
-    if (collector_wants(collector, name) || !profile->threads[index].run_count)
+    if (collector_wants(collector, target, name) || !profile->threads[index].run_count)
         profile->threads[index].name = profile_intern(profile, name);
     return index;
 }
@@ -228,9 +331,14 @@ void collector_retire_thread(struct collector *collector, struct target *target,
     }
 }
 
-bool collector_wants(const struct collector *collector, const char *name)
+bool collector_wants(const struct collector *collector, const struct target *target,
+                     const char *name)
 {
-    return thread_filter_accepts(&collector->filter, name);
+    const struct shown_title *title = title_list_present(&target->titles);
+    if (collector->target_count < 2 || !title)
+        return thread_filter_accepts(&collector->filter, name);
+    const char *names[] = {name, title->name, title->text};
+    return thread_filter_accepts_names(&collector->filter, names, title->retitled ? 3 : 2);
 }
 
 struct sample collector_round_sample(const struct collector *collector, size_t thread,

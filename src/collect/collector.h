@@ -2,6 +2,7 @@
 #ifndef WALLPROF_COLLECT_COLLECTOR_H
 #define WALLPROF_COLLECT_COLLECTOR_H
 
+#include "base/error.h"
 #include "collect/target.h"
 #include "collect/window.h"
 #include "profile/thread_filter.h"
@@ -9,6 +10,10 @@
 #include "symbols/symbol_sources.h"
 
 #define FRAME_NAME_NO_USER_STACK "[no user stack]"
+
+enum {
+    LISTED_REFUSALS = 20
+};
 
 struct collector {
     /* Engines may read these. */
@@ -25,7 +30,10 @@ struct collector {
     struct thread_filter filter;
     struct target **targets;
     size_t target_count, target_capacity;
-    struct image_cache images; /* for the address spaces of all targets */
+    struct int_map kept_images;  /* those in the address spaces that outlive their targets */
+    struct int_map shared_locks; /* from a hash of a file and an offset to a frame */
+    struct image_cache images;   /* for the address spaces of all targets */
+    size_t refusals;
     struct stack_interner stacks;
     int64_t window_start, window_end;
     size_t window_runs;           /* added since the last window was closed */
@@ -38,13 +46,20 @@ void collector_init(struct collector *collector, const struct thread_filter *fil
                     size_t max_depth);
 void collector_free(struct collector *collector);
 
-/* Takes over `space`. The target lasts as long as the collector. */
+/* Takes over `space`. The target lasts as long as the collector. `start` is in microseconds since
+ * the profile began. */
 struct target *collector_add_target(struct collector *collector, pid_t pid, uint64_t birth,
-                                    struct address_space *space);
-/* Notes when it ended, in microseconds since the profile began. */
-void collector_end_target(struct collector *collector, const struct target *target, int64_t time);
+                                    struct address_space *space, int64_t start);
+/* For a target that has ended, and that no engine uses: frees what naming can do without. */
+void collector_release_target(struct collector *collector, struct target *target);
+/* Brings each live process's title up to date, and with `final` lists its others. */
+void collector_update_titles(struct collector *collector, bool final);
 /* Its entry in the profile. */
 process_index collector_process(struct collector *collector, const struct target *target);
+
+void collector_set_parent(struct collector *collector, const struct target *target, pid_t parent);
+void collector_set_cpu_time(struct collector *collector, const struct target *target,
+                            int64_t microseconds);
 
 /* For naming `profile`: the collector's own, or a copy with the same process indexes. */
 struct symbol_sources *collector_symbol_sources(struct collector *collector,
@@ -66,9 +81,15 @@ void collector_describe_engine(struct collector *collector, enum weight_unit uni
                                const char *method);
 void collector_describe_host(struct collector *collector, const char *name, const char *kernel,
                              const char *machine);
-/* The profile as a whole is named after the first target. `parent` may be 0. */
-void collector_describe_target(struct collector *collector, const struct target *target,
-                               const char *name, const char *title, pid_t parent);
+/* What the target shows from the end of the last round on. The profile as a whole is named after
+ * the first target. True if the title is new. */
+bool collector_describe_target(struct collector *collector, struct target *target,
+                               const struct shown_title *title);
+/* The target has ended, or is sampled no further, at so many microseconds since the profile began.
+ * Its threads must have been retired. */
+void collector_end_target(struct collector *collector, struct target *target, int64_t time);
+/* Notes a process that is left out for this reason. Past the first few, it only counts them. */
+void collector_refuse(struct collector *collector, const struct error *why);
 /* As profile_note(). */
 void collector_note(struct collector *collector, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Counts a stop of a target, or of one thread, in nanoseconds. */
@@ -86,8 +107,10 @@ size_t collector_thread(struct collector *collector, struct target *target, pid_
 /* The thread has ended: if its id comes again, that is a new thread. Its samples can be amended
  * until the engine's call returns. */
 void collector_retire_thread(struct collector *collector, struct target *target, pid_t tid);
-/* Whether -m and -x let a thread of this name be sampled. */
-bool collector_wants(const struct collector *collector, const char *name);
+/* Whether -m and -x let a thread of this name be sampled. Among several targets, what its process
+ * is called counts too, so the answer can change at any time. */
+bool collector_wants(const struct collector *collector, const struct target *target,
+                     const char *name);
 
 /* A sample that stands for the present round. */
 struct sample collector_round_sample(const struct collector *collector, size_t thread,

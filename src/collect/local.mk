@@ -4,8 +4,12 @@ libwallprof_a_SOURCES += \
 	src/collect/cpu_share.c src/collect/cpu_share.h \
 	src/collect/lock_finder.c src/collect/lock_finder.h \
 	src/collect/lock_layout.c src/collect/lock_layout.h \
+	src/collect/perf/fork_events.c src/collect/perf/fork_events.h \
+	src/collect/perf/ring.c src/collect/perf/ring.h \
+	src/collect/shared_locks.c src/collect/shared_locks.h \
 	src/collect/stacks.c src/collect/stacks.h \
 	src/collect/target.h \
+	src/collect/titles.c src/collect/titles.h \
 	src/collect/waits.c src/collect/waits.h \
 	src/collect/window.c src/collect/window.h
 UNIT_TESTS += tests/unit/collector_test
@@ -13,7 +17,6 @@ UNIT_TESTS += tests/unit/cpu_share_test
 
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
-	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/perf/user_stack.c src/collect/perf/user_stack.h \
 	src/collect/snapshot.c src/collect/snapshot.h \
 	src/collect/stack_reader.c src/collect/stack_reader.h \

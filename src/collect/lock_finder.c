@@ -100,24 +100,40 @@ static void learn_ids(struct lock_finder *finder, pid_t pid)
     free(threads.ids);
 }
 
+pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner)
+{
+    struct task_status process;
+    if (clock_now() > finder->ids_expire && task_read_status(finder->pid, &process)) {
+        finder->ids_differ = process.inner_id != finder->pid;
+        finder->ids_expire = clock_now() + SECOND;
+        int_map_free(&finder->outer_ids);
+        if (finder->ids_differ)
+            learn_ids(finder, finder->pid);
+    }
+    const uint64_t *known = int_map_find(&finder->outer_ids, (uint64_t)inner);
+    return !finder->ids_differ ? inner : known ? (pid_t)*known : 0;
+}
+
+const struct maps *lock_finder_maps(struct lock_finder *finder)
+{
+    if (clock_now() > finder->maps_expire) {
+        maps_free(&finder->maps);
+        maps_read(&finder->maps, finder->pid);
+        finder->maps_expire = clock_now() + SECOND / 5;
+    }
+    return &finder->maps;
+}
+
 /* Our id for the thread that the target knows as `inner`, or 0 if it has no such live thread. */
 static pid_t live_thread(struct lock_finder *finder, pid_t inner)
 {
-    pid_t pid = finder->pid;
-    struct task_status process;
-    if (clock_now() > finder->ids_expire && task_read_status(pid, &process)) {
-        finder->ids_differ = process.inner_id != pid;
-        finder->ids_expire = clock_now() + SECOND;
-        int_map_free(&finder->outer_ids);
-    }
-    pid_t tid = inner;
-    if (finder->ids_differ) {
-        if (!int_map_find(&finder->outer_ids, (uint64_t)inner))
-            learn_ids(finder, pid);
+    pid_t tid = lock_finder_outer_id(finder, inner);
+    if (!tid && !int_map_find(&finder->outer_ids, (uint64_t)inner)) {
+        learn_ids(finder, finder->pid);
         tid = (pid_t)*int_map_slot(&finder->outer_ids, (uint64_t)inner);
     }
     struct thread_stat stat;
-    return tid && thread_read_stat(pid, tid, &stat) && !stat.exiting ? tid : 0;
+    return tid && thread_read_stat(finder->pid, tid, &stat) && !stat.exiting ? tid : 0;
 }
 
 /* The owner might have unlocked it, and then exited, since the copy was taken. */
@@ -128,16 +144,16 @@ static bool is_still_owner(pid_t pid, const struct thread_syscall *call, pid_t o
     return lock_read(call, &again).owner == owner;
 }
 
-uint64_t lock_find(struct lock_finder *finder, const struct profile *profile, stack_id stack,
-                   const struct thread_syscall *call, const struct lock_copy *copy,
-                   struct wait *wait)
+struct lock_reading lock_find(struct lock_finder *finder, const struct profile *profile,
+                              stack_id stack, const struct thread_syscall *call,
+                              const struct lock_copy *copy, struct wait *wait)
 {
     struct lock_reading reading = lock_read(call, copy);
     if (reading.shape == SHAPE_NONE || reading.shape == SHAPE_FUTEX)
-        return reading.address;
+        return reading;
     const struct region *code = address_space_find(finder->space, call->pc);
     if (!code || !code->image || !code_agrees(finder, code->image, profile, stack, &reading))
-        return call->arguments[0];
+        return (struct lock_reading){.shape = SHAPE_FUTEX, .address = call->arguments[0]};
 
     wait->kind = reading.shape == SHAPE_MUTEX ? WAIT_MUTEX : WAIT_RWLOCK;
     wait->flags = reading.timed ? WAIT_TIMED : 0;
@@ -146,11 +162,12 @@ uint64_t lock_find(struct lock_finder *finder, const struct profile *profile, st
         wait->peer = reading.owner;
         wait->flags |= WAIT_PEER_EXITED;
     }
-    return reading.address;
+    return reading;
 }
 
 void lock_finder_free(struct lock_finder *finder)
 {
+    maps_free(&finder->maps);
     int_map_free(&finder->waiting_code);
     int_map_free(&finder->outer_ids);
 }

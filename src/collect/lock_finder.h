@@ -6,6 +6,7 @@
 #include "collect/lock_layout.h"
 #include "profile/profile.h"
 #include "symbols/space/address_space.h"
+#include "target/maps.h"
 
 /* For one process. Starts with the first two members. */
 struct lock_finder {
@@ -15,13 +16,21 @@ struct lock_finder {
     struct int_map outer_ids;    /* from the target's thread ids to ours; 0 for none such */
     int64_t ids_expire;
     bool ids_differ;
+    struct maps maps; /* read only for locks that processes may share */
+    int64_t maps_expire;
 };
 
-/* For a thread in `call` with this stack: returns the address that it waits on, or 0. If that is a
- * lock, it sets the kind, peer and flags of `wait`. */
-uint64_t lock_find(struct lock_finder *finder, const struct profile *profile, stack_id stack,
-                   const struct thread_syscall *call, const struct lock_copy *copy,
-                   struct wait *wait);
+/* For a thread in `call` with this stack: returns what it waits on, whose address is 0 if that is
+ * no futex. If it is a lock, this sets the kind and flags of `wait`, and a peer of this process. */
+struct lock_reading lock_find(struct lock_finder *finder, const struct profile *profile,
+                              stack_id stack, const struct thread_syscall *call,
+                              const struct lock_copy *copy, struct wait *wait);
+
+/* Our id for what the process calls thread `inner`, as of a second ago at most; or 0. The process
+ * need not have such a thread. */
+pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner);
+/* The process's mappings, as of a fifth of a second ago at most. */
+const struct maps *lock_finder_maps(struct lock_finder *finder);
 
 void lock_finder_free(struct lock_finder *finder);
 

@@ -3,6 +3,7 @@
 #define WALLPROF_COLLECT_TARGET_H
 
 #include "collect/lock_finder.h"
+#include "collect/titles.h"
 #include "symbols/space/live_space.h"
 
 /* Belongs to the collector. Engines use the first three members. */
@@ -11,10 +12,12 @@ struct target {
     uint64_t birth;              /* as process_birth() gives it; 0 on another machine */
     struct address_space *space; /* live, or else one that a gdbserver's engine fills */
 
+    bool ended;                  /* or it is no longer sampled; its space may then be NULL */
     int64_t start;               /* when it was added, in microseconds since the profile began */
     struct int_map threads;      /* from a thread id to its index in the profile, plus 1 */
     struct int_map lock_objects; /* from a hash of an address and the space's generation */
     struct lock_finder locks;
+    struct title_list titles;
 };
 
 #endif

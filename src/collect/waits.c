@@ -1,5 +1,7 @@
 #include "collect/waits.h"
 
+#include "collect/shared_locks.h"
+
 static frame_id lock_object(struct collector *collector, struct target *target, uint64_t address)
 {
     uint64_t key = hash_mix(hash_mix(0, address), address_space_generation(target->space));
@@ -18,9 +20,10 @@ struct wait collector_wait(struct collector *collector, struct target *target,
     if (!LOCK_LAYOUTS_KNOWN)
         return wait;
     collector->profile->traits |= HAS_LOCKS;
-    uint64_t address = lock_find(&target->locks, collector->profile, stack, call, copy, &wait);
-    if (address) {
-        wait.object = lock_object(collector, target, address);
+    struct lock_reading lock =
+        lock_find(&target->locks, collector->profile, stack, call, copy, &wait);
+    if (lock.address && !shared_lock_describe(collector, target, &lock, &wait)) {
+        wait.object = lock_object(collector, target, lock.address);
         wait.kind = wait.kind ? wait.kind : WAIT_FUTEX;
     }
     return wait;

@@ -7,7 +7,14 @@
 #include "collect/collector.h"
 
 struct engine_config {
-    pid_t pid;
+    pid_t pid;        /* of the first target */
+    bool has_several; /* there may be other targets, so that one which fails is only left out */
+    /* Set if every child of a target is wanted. An engine that sees a fork may call it, with the
+     * time in microseconds of the profile. It returns the child's target, which may have been given
+     * to `add_target` already, and otherwise will not be; or NULL. */
+    struct target *(*on_fork)(void *context, const struct target *parent, pid_t child,
+                              int64_t time);
+    void *context;
     int64_t interval; /* the mean time between rounds that was asked for, in nanoseconds */
     bool wakers;      /* record who ends each wait */
 
@@ -22,10 +29,10 @@ struct engine_config {
 
 enum engine_status {
     ENGINE_OK,
-    ENGINE_SKIPPED,  /* this round gave no samples, and a later one may */
-    ENGINE_UNSUITED, /* it would harm the target as that is now, and has not touched it */
-    ENGINE_TARGET_ENDED,
-    ENGINE_FAILED, /* with an error; the samples so far are good */
+    ENGINE_SKIPPED,      /* this round gave no samples, and a later one may */
+    ENGINE_UNSUITED,     /* it would harm the target as that is now, and has not touched it */
+    ENGINE_TARGET_ENDED, /* the last one; `add_target` can still give it more */
+    ENGINE_FAILED,       /* with an error; the samples so far are good */
 };
 
 /* Each engine's own state starts with this. */
@@ -47,6 +54,11 @@ struct engine_ops {
     /* Gets ready to collect, or returns NULL. The first three arguments outlive the engine. */
     struct engine *(*attach)(const struct engine_config *config, struct collector *collector,
                              struct target *target, struct error *error);
+
+    /* Between rounds: one more process to sample, and one to sample no further. NULL if it takes
+     * only one. If not, it calls collector_end_target() for each that it has done with. */
+    bool (*add_target)(struct engine *engine, struct target *target, struct error *error);
+    void (*remove_target)(struct engine *engine, struct target *target);
 
     /* Does whatever is needed between rounds, until the deadline or until `wake_fd` is readable.
      * NULL if that is nothing. */

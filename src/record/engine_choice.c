@@ -51,10 +51,12 @@ const struct engine_ops *engine_for_kernel_workers(const struct engine_config *c
     return probed("native", config, &ignored);
 }
 
-const struct engine_ops *engine_choose(const char *name, const struct engine_config *config,
-                                       struct error *error)
+const struct engine_ops *engine_choose(const char *name, bool prefers_native,
+                                       const struct engine_config *config, struct error *error)
 {
     const struct engine_ops *ops = NULL;
+    if (!name && prefers_native && (ops = probed("native", config, error)))
+        return ops;
     if (!name && config->pid && process_find_kernel_worker(config->pid) &&
         (ops = engine_for_kernel_workers(config))) {
         message(KERNEL_WORKERS_NOTICE ", so using --engine native");

@@ -7,11 +7,11 @@
 /* Whether some build of wallprof has an engine of that name. */
 bool engine_is_known(const char *name);
 
-/* The engine of that name if it can run here, or else NULL. With no name: gdb's, or the native
- * one, with a notice, if the target has kernel workers, or there is no gdb and none was asked for.
- */
-const struct engine_ops *engine_choose(const char *name, const struct engine_config *config,
-                                       struct error *error);
+/* The engine of that name if it can run here, or else NULL. With no name: the native one if it is
+ * preferred and can run. Otherwise gdb's; or the native one, with a notice, if the target has
+ * kernel workers, or there is no gdb and none was asked for. */
+const struct engine_ops *engine_choose(const char *name, bool prefers_native,
+                                       const struct engine_config *config, struct error *error);
 
 /* The engine that takes over from the default one for a target with kernel workers; or NULL. */
 const struct engine_ops *engine_for_kernel_workers(const struct engine_config *config);

@@ -8,8 +8,6 @@
 
 #include "base/text.h"
 #include "profile/weight.h"
-#include "target/process.h"
-#include "target/thread.h"
 
 /* At 23% paused, a thread that is 30% busy reads as 20%; at 7%, as 28%. */
 static const double DISTORTING_PERCENT = 10;
@@ -26,19 +24,6 @@ void metadata_describe_host(struct collector *collector, const char *engine)
     struct utsname host;
     if (uname(&host) == 0)
         collector_describe_host(collector, host.nodename, host.release, host.machine);
-}
-
-bool metadata_describe_target(struct collector *collector, const struct target *target)
-{
-    struct thread_stat stat;
-    struct task_status status;
-    char *command = process_command_line(target->pid);
-    bool known = *command && thread_read_stat(target->pid, target->pid, &stat) &&
-                 task_read_status(target->pid, &status);
-    if (known)
-        collector_describe_target(collector, target, stat.name, command, status.parent);
-    free(command);
-    return known;
 }
 
 void metadata_mark_start(struct profile *profile)
@@ -112,17 +97,25 @@ char *metadata_summary(const struct profile *profile, bool stops_whole_process)
 {
     const struct metadata *meta = &profile->meta;
     size_t sampled = 0;
-    for (size_t t = 0; t < profile->thread_count; t++)
-        sampled += profile->threads[t].run_count > 0;
+    struct int_map processes = {0};
+    for (size_t t = 0; t < profile->thread_count; t++) {
+        if (profile->threads[t].run_count > 0) {
+            sampled++;
+            int_map_slot(&processes, profile->threads[t].process);
+        }
+    }
 
     struct buffer line = {0};
     if (profile->unit == UNIT_SAMPLES)
-        buffer_printf(&line, "%s of %zu thread%s in %s",
-                      weight_text(UNIT_SAMPLES, profile_weight(profile)).text, sampled,
-                      text_plural(sampled), span(meta->duration).text);
+        buffer_printf(&line, "%s of", weight_text(UNIT_SAMPLES, profile_weight(profile)).text);
     else
-        buffer_printf(&line, "followed %zu thread%s for %s", sampled, text_plural(sampled),
-                      span(meta->duration).text);
+        buffer_append_text(&line, "followed");
+    buffer_printf(&line, " %zu thread%s", sampled, text_plural(sampled));
+    if (processes.count > 1)
+        buffer_printf(&line, " of %zu processes", processes.count);
+    int_map_free(&processes);
+    buffer_printf(&line, " %s %s", profile->unit == UNIT_SAMPLES ? "in" : "for",
+                  span(meta->duration).text);
     if (profile->unit == UNIT_SAMPLES && sampled > 1)
         buffer_printf(&line, " (%" PRIu64 " round%s)", meta->rounds, text_plural(meta->rounds));
     buffer_append_text(&line, "; ");

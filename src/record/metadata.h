@@ -5,9 +5,6 @@
 #include "collect/collector.h"
 
 void metadata_describe_host(struct collector *collector, const char *engine);
-/* Reads the name and command line of the target. Returns false, and the former ones stay, if it is
- * gone or in the middle of an exec. */
-bool metadata_describe_target(struct collector *collector, const struct target *target);
 void metadata_mark_start(struct profile *profile);
 
 /* Each adds a note if there is cause. */

@@ -39,8 +39,8 @@ static bool same_letter(char one, char other)
 /* Edit distance in which a swap of neighbours counts once, over as much as the kernel keeps. */
 static size_t count_typos(const char *one, const char *other)
 {
-    size_t rows = strnlen(one, COMM_LENGTH), columns = strnlen(other, COMM_LENGTH);
-    size_t cost[COMM_LENGTH + 1][COMM_LENGTH + 1] = {{0}};
+    size_t rows = strnlen(one, PROCESS_NAME_LENGTH), columns = strnlen(other, PROCESS_NAME_LENGTH);
+    size_t cost[PROCESS_NAME_LENGTH + 1][PROCESS_NAME_LENGTH + 1] = {{0}};
     for (size_t i = 0; i <= rows; i++) {
         for (size_t j = 0; j <= columns; j++) {
             size_t best = i + j;

@@ -5,10 +5,6 @@
 #include "base/error.h"
 #include "target/process.h"
 
-enum {
-    COMM_LENGTH = 15 /* the kernel keeps this much of a name */
-};
-
 /* Sets the error, with the names among `processes` that the user may have meant. Returns false. */
 bool near_names_explain(const char *name, const struct tid_list *processes, struct error *error);
 

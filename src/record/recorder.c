@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
@@ -15,19 +16,24 @@
 #include "gdb/gcore.h"
 #include "gdb/release.h"
 #include "record/engine_choice.h"
+#include "record/left_out.h"
 #include "record/metadata.h"
 #include "record/schedule.h"
 #include "record/seccomp_watch.h"
+#include "record/target_set.h"
 #include "symbols/symbolizer.h"
 #include "target/access.h"
 
 #define START_UP_SPAN (10 * MILLISECOND)
+/* While rounds are further apart, new processes are still looked for this often. */
+#define LOOK_INTERVAL (100 * MILLISECOND)
 
 struct recorder {
     const struct record_options *options;
-    uint64_t described; /* the space's generation when the target was last described, plus 1 */
+    struct engine_config config; /* that of the options, completed */
     struct collector collector;
-    struct target *target;
+    struct target *target;     /* the first */
+    struct target_set targets; /* unused behind a gdbserver */
     struct history history;
     struct engine *engine;
     const struct record_observer *observer;
@@ -38,57 +44,103 @@ struct recorder {
     const char *early_end;     /* why it stopped short, or NULL */
 };
 
-static const struct engine_ops *choose(const struct record_options *options, struct error *error)
+/* Whether the user has asked for what gdb cannot give. A command's children are only a default. */
+static bool needs_several(const struct record_options *options, const struct tid_list *pids)
 {
-    const struct engine_config *config = &options->config;
-    if (config->server)
-        return remote_engine.probe(config, error) ? &remote_engine : NULL;
-    return access_check(config->pid, error) ? engine_choose(options->engine, config, error) : NULL;
+    const struct selection *selection = &options->selection;
+    return pids->count > 1 || selection->cgroup ||
+           (selection->children && !options->shares_terminal);
 }
 
-/* After an exec it is another program. Engines also meet new mappings between rounds. */
-static void describe_target(struct recorder *recorder)
+static const struct engine_ops *choose_for_first(const struct record_options *options,
+                                                 const struct tid_list *pids,
+                                                 const struct engine_config *config,
+                                                 struct error *error)
 {
-    if (recorder->options->config.server)
-        return;
-    uint64_t present = address_space_generation(recorder->target->space) + 1;
-    if (recorder->described != present &&
-        metadata_describe_target(&recorder->collector, recorder->target))
-        recorder->described = present;
+    bool several = needs_several(options, pids);
+    if (several && options->asks_for_gdb) {
+        error_set(error, "gdb records one process, and %zu are selected", pids->count);
+        error_cure(error, "use --engine native, or give one of them by its pid, such as -p %d",
+                   pids->ids[0]);
+        return NULL;
+    }
+    if (!access_check(config->pid, error))
+        return NULL;
+    return engine_choose(several && !options->engine ? "native" : options->engine,
+                         recorder_prefers_native(options), config, error);
+}
+
+/* Also sets the pid of the first target: the first process that the engine can take. If there is
+ * none, the error is that of the very first. */
+static const struct engine_ops *choose(const struct record_options *options, struct tid_list *pids,
+                                       struct engine_config *config, struct error *error)
+{
+    if (config->server)
+        return remote_engine.probe(config, error) ? &remote_engine : NULL;
+    if (!selection_find(&options->selection, pids, error))
+        return NULL;
+    const struct engine_ops *ops = NULL;
+    struct error later;
+    for (size_t i = 0; i < pids->count && !ops; i++) {
+        config->pid = pids->ids[i];
+        ops = choose_for_first(options, pids, config, i == 0 ? error : &later);
+    }
+    return ops;
 }
 
 static void free_recorder(struct recorder *recorder)
 {
+    target_set_free(&recorder->targets);
     history_free(&recorder->history);
     collector_free(&recorder->collector);
     free(recorder);
 }
 
-struct recorder *recorder_open(const struct record_options *options, struct error *error)
+static bool attach(struct recorder *recorder, const struct engine_ops *ops,
+                   const struct tid_list *pids, struct error *error)
 {
-    const struct engine_config *config = &options->config;
-    const struct engine_ops *ops = choose(options, error);
-    if (!ops)
-        return NULL;
-
-    struct recorder *recorder = must_calloc(1, sizeof *recorder);
-    recorder->options = options;
-    collector_init(&recorder->collector, &options->threads, options->max_depth);
-    struct image_cache *images = &recorder->collector.images;
-    recorder->target = collector_add_target(
-        &recorder->collector, config->pid, config->server ? 0 : process_birth(config->pid),
-        config->server ? address_space_new(images) : live_space_open(images, config->pid));
-    metadata_describe_host(&recorder->collector, ops->name);
-    describe_target(recorder);
-    recorder->engine = ops->attach(config, &recorder->collector, recorder->target, error);
-    if (!recorder->engine) {
-        free_recorder(recorder);
-        return NULL;
+    const struct record_options *options = recorder->options;
+    struct engine_config *config = &recorder->config;
+    struct collector *collector = &recorder->collector;
+    metadata_describe_host(collector, ops->name);
+    if (config->server) {
+        recorder->target = collector_add_target(collector, config->pid, 0,
+                                                address_space_new(&collector->images), 0);
+    } else {
+        target_set_init(&recorder->targets, collector, &options->selection, ops, config);
+        recorder->target = target_set_add_first(&recorder->targets, config->pid);
     }
-    recorder->collector.profile->meta.pid = recorder->target->pid;
+    if (!(recorder->engine = ops->attach(config, collector, recorder->target, error)))
+        return false;
+    collector->profile->meta.pid = recorder->target->pid;
     recorder->engine->can_be_replaced =
         ops == &gdb_engine && !options->engine && engine_for_kernel_workers(config);
+    recorder->targets.engine = recorder->engine;
+    if (!config->server)
+        target_set_add_rest(&recorder->targets, pids);
+    return true;
+}
+
+struct recorder *recorder_open(const struct record_options *options, struct error *error)
+{
+    struct recorder *recorder = must_calloc(1, sizeof *recorder);
+    recorder->options = options;
+    recorder->config = options->config;
+    collector_init(&recorder->collector, &options->threads, options->max_depth);
+    struct tid_list pids = {0};
+    const struct engine_ops *ops = choose(options, &pids, &recorder->config, error);
+    if (!ops || !attach(recorder, ops, &pids, error)) {
+        free_recorder(recorder);
+        recorder = NULL;
+    }
+    free(pids.ids);
     return recorder;
+}
+
+bool recorder_prefers_native(const struct record_options *options)
+{
+    return !options->asks_for_gdb &&
+           (options->shares_terminal || !selection_is_one_pid(&options->selection));
 }
 
 const struct target *recorder_target(const struct recorder *recorder)
@@ -169,6 +221,28 @@ static void suspend(struct recorder *recorder)
         interrupt_suspend();
 }
 
+static void look_at_targets(struct recorder *recorder, bool forced)
+{
+    if (!recorder->config.server)
+        target_set_look(&recorder->targets, forced);
+}
+
+/* Turns the engine's status into the recording's. That ends with a command, whatever it leaves
+ * running, or else with the last target. */
+static enum engine_status check_end(struct recorder *recorder, enum engine_status status)
+{
+    if (!recorder->config.has_several || status == ENGINE_FAILED)
+        return status;
+    target_set_drop_ended(&recorder->targets);
+    const struct target *first = recorder->target;
+    if (recorder->options->shares_terminal && first->ended && !process_live_thread(first->pid))
+        return ENGINE_TARGET_ENDED;
+    if (status != ENGINE_TARGET_ENDED)
+        return status;
+    look_at_targets(recorder, true);
+    return recorder->targets.count ? ENGINE_SKIPPED : ENGINE_TARGET_ENDED;
+}
+
 /* Returns ENGINE_SKIPPED if the recording should end instead. */
 static enum engine_status await_round(struct recorder *recorder, struct error *error)
 {
@@ -176,14 +250,19 @@ static enum engine_status await_round(struct recorder *recorder, struct error *e
     int64_t until = clock_earlier(recorder->schedule.due, end_time(recorder));
     do {
         show_progress(recorder);
-        int64_t deadline = clock_earlier(until, clock_now() + 250 * MILLISECOND);
+        int64_t deadline =
+            clock_earlier(until, clock_now() + (recorder->config.has_several ? LOOK_INTERVAL
+                                                                             : 250 * MILLISECOND));
         if (!engine->ops->idle) {
             clock_wait(deadline, interrupt_fd());
         } else {
-            enum engine_status status = engine->ops->idle(engine, deadline, interrupt_fd(), error);
+            enum engine_status status =
+                check_end(recorder, engine->ops->idle(engine, deadline, interrupt_fd(), error));
             if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
                 return status;
         }
+        if (clock_now() - recorder->targets.looked_at > LOOK_INTERVAL)
+            look_at_targets(recorder, false);
         if (interrupt_wants_suspension())
             suspend(recorder);
         if (interrupt_wants_stop()) {
@@ -198,7 +277,7 @@ static enum engine_status await_round(struct recorder *recorder, struct error *e
 /* The samples so far stay. */
 static bool replace_engine(struct recorder *recorder, struct error *error)
 {
-    const struct engine_config *config = &recorder->options->config;
+    const struct engine_config *config = &recorder->config;
     struct profile *profile = recorder->collector.profile;
     const struct engine_ops *ops = engine_for_kernel_workers(config);
     let_go(recorder->engine);
@@ -207,7 +286,7 @@ static bool replace_engine(struct recorder *recorder, struct error *error)
     if (!engine)
         return ops ? false : error_set(error, KERNEL_WORKERS_NOTICE);
     dispose(recorder->engine);
-    recorder->engine = engine;
+    recorder->engine = recorder->targets.engine = engine;
     recorder->schedule.typical_pause = 0;
     recorder->paused_whole_process = profile->meta.pauses.count > 0;
     profile->meta.engine =
@@ -238,7 +317,8 @@ static void note_weighted_rounds(struct collector *collector)
 static enum engine_status take_round(struct recorder *recorder, struct error *error)
 {
     struct collector *collector = &recorder->collector;
-    if (!recorder->options->config.server)
+    look_at_targets(recorder, false);
+    if (!recorder->config.server && !recorder->target->ended)
         seccomp_watch_look(&recorder->seccomp, recorder->target->pid);
     int64_t began = clock_cpu_time();
     collector_begin_round(collector, clock_now(), next_weight(recorder));
@@ -254,21 +334,46 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
         schedule_note_cost(&recorder->schedule, clock_cpu_time() - began);
     int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
     schedule_advance(&recorder->schedule, clock_now(), pause);
-    describe_target(recorder);
     if (collector_window_is_full(collector))
         history_add(&recorder->history, collector, collector_close_window(collector));
-    return status;
+    return check_end(recorder, status);
 }
 
 static void note_target_end(struct recorder *recorder)
 {
-    struct profile *profile = recorder->collector.profile;
-    recorder->early_end = "the target ended";
-    collector_end_target(&recorder->collector, recorder->target, profile->meta.duration);
-    if (recorder->options->shares_terminal)
+    struct collector *collector = &recorder->collector;
+    struct profile *profile = collector->profile;
+    struct target *first = recorder->target;
+    bool is_command = recorder->options->shares_terminal;
+    if (recorder->config.has_several && process_birth(first->pid) == first->birth &&
+        process_live_thread(first->pid)) {
+        recorder->early_end = "no process was left to record";
+        return;
+    }
+    recorder->early_end =
+        collector->target_count > 1 && !is_command ? "all processes ended" : "the target ended";
+    if (collector->target_count == 1)
+        collector_end_target(collector, first, profile->meta.duration);
+    if (is_command) {
         profile->traits |= WHOLE_RUN;
-    if (!recorder->options->config.server)
-        seccomp_watch_note_end(&recorder->seccomp, recorder->target, profile);
+        left_out_note_daemons(collector, &recorder->targets.discovery);
+    }
+    if (!recorder->config.server)
+        seccomp_watch_note_end(&recorder->seccomp, first, profile);
+}
+
+static void note_left_out(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->options;
+    struct collector *collector = &recorder->collector;
+    const struct discovery *discovery = &recorder->targets.discovery;
+    const char *option = options->asks_for_gdb      ? "--children, without gdb and its options,"
+                         : options->shares_terminal ? "--children, with native or trace,"
+                                                    : "--children";
+    left_out_note_children(collector, discovery, option);
+    if (!recorder->target->ended)
+        left_out_note_container(collector, discovery, recorder->target->pid);
+    left_out_note_refusals(collector);
 }
 
 bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
@@ -281,6 +386,7 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     recorder->observer = observer;
     collector->origin = clock_now();
     metadata_mark_start(collector->profile);
+    target_set_start(&recorder->targets);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
                   collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
     /* A command that is just starting may set up io_uring between our look and gdb's attach. */
@@ -299,6 +405,11 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
             observer->round_done(observer->context);
     }
     let_go(recorder->engine);
+    if (!recorder->config.server) {
+        target_set_finish(&recorder->targets);
+        note_left_out(recorder);
+    }
+    child_adopt_orphans(false);
     if (recorder->engine->ops->add_notes)
         recorder->engine->ops->add_notes(recorder->engine);
     note_weighted_rounds(collector);
@@ -308,6 +419,7 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     history_add(&recorder->history, collector, collector_close_last_window(collector));
     if (status == ENGINE_TARGET_ENDED)
         note_target_end(recorder);
+    collector_update_titles(collector, true);
     return status != ENGINE_FAILED;
 }
 
@@ -322,6 +434,7 @@ void recorder_copy(struct recorder *recorder, struct recording_copy *copy)
 {
     struct collector *collector = &recorder->collector;
     history_add(&recorder->history, collector, collector_close_window(collector));
+    collector_update_titles(collector, false);
     copy->profile = history_copy(&recorder->history, collector, &copy->history);
     copy->profile->meta.duration = collector->round_end;
     copy->sources = collector_symbol_sources(collector, copy->profile);

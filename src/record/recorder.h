@@ -1,4 +1,4 @@
-/* Records a process with an engine: the schedule, the signals and the progress bar. */
+/* Records processes with an engine: the schedule, the signals and the progress bar. */
 #ifndef WALLPROF_RECORD_RECORDER_H
 #define WALLPROF_RECORD_RECORDER_H
 
@@ -24,13 +24,16 @@ struct record_options {
 
 struct recorder;
 
-/* Checks that the target can be traced and gets the engine ready, or returns NULL. `options` must
- * outlive the result. The caller has called interrupt_catch(). */
+/* Whether the native engine comes first if none is named: for a command, or several processes. */
+bool recorder_prefers_native(const struct record_options *options);
+
+/* Checks that a selected process can be traced and gets the engine ready, or returns NULL.
+ * `options` must outlive the result. The caller has called interrupt_catch(). */
 struct recorder *recorder_open(const struct record_options *options, struct error *error);
 /* Accepts NULL. False if the target was left stopped, and cannot be continued. */
 bool recorder_close(struct recorder *recorder, struct error *error);
 
-/* A gdbserver may have chosen its pid. */
+/* The first. A gdbserver may have chosen its pid. */
 const struct target *recorder_target(const struct recorder *recorder);
 /* All that it has had, ended ones too. */
 struct target *const *recorder_targets(const struct recorder *recorder, size_t *count);

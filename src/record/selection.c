@@ -39,9 +39,9 @@ static bool executable_has_name(pid_t tid, const char *name)
 
 static bool has_name(pid_t pid, const char *comm, const char *name)
 {
-    if (strlen(name) <= COMM_LENGTH)
+    if (strlen(name) <= PROCESS_NAME_LENGTH)
         return strcmp(comm, name) == 0;
-    if (strncmp(comm, name, COMM_LENGTH) != 0)
+    if (strncmp(comm, name, PROCESS_NAME_LENGTH) != 0)
         return false;
     pid_t tid = process_live_thread(pid);
     return command_line_has_name(tid, name) || executable_has_name(tid, name);

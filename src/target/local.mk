@@ -7,6 +7,7 @@ libwallprof_a_SOURCES += \
 	src/target/freezer.c src/target/freezer.h \
 	src/target/maps.c src/target/maps.h \
 	src/target/process.c src/target/process.h \
+	src/target/process_scan.c src/target/process_scan.h \
 	src/target/task.c src/target/task.h \
 	src/target/thread.c src/target/thread.h
 UNIT_TESTS += tests/unit/target_test

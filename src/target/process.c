@@ -4,8 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "base/outfile.h"
 
 bool tid_list_has(const struct tid_list *list, pid_t tid)
 {
@@ -74,16 +78,40 @@ uint64_t process_birth(pid_t pid)
     return thread_read_stat(pid, pid, &stat) ? stat.birth + 1 : 0;
 }
 
-char *process_command_line(pid_t pid)
+uint64_t process_ticks_now(void)
+{
+    struct timespec uptime;
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    long ticks = sysconf(_SC_CLK_TCK);
+    return (uint64_t)(uptime.tv_sec * ticks + uptime.tv_nsec / (1000000000 / ticks)) + 1;
+}
+
+/* Whether a command line of one string is only the program, rather than a title. */
+static bool is_program(const char *line, const char *name)
+{
+    bool may_be_path = !strchr(line, ' ') || *line == '/' || *line == '.';
+    return may_be_path && strncmp(path_leaf(line), name, PROCESS_NAME_LENGTH) == 0;
+}
+
+char *process_title(pid_t pid, const char *name, bool *retitled)
 {
     struct buffer line = {0};
     task_read_file(process_live_thread(pid), "cmdline", &line);
     while (line.length && line.data[line.length - 1] == '\0')
         line.length--;
+    *retitled =
+        line.length && !memchr(line.data, '\0', line.length) && !is_program(line.data, name);
+    while (*retitled && line.length && line.data[line.length - 1] == ' ')
+        buffer_truncate(&line, line.length - 1);
     for (size_t i = 0; i < line.length; i++)
         if (line.data[i] == '\0')
             line.data[i] = ' ';
     return buffer_take(&line);
+}
+
+char *process_command_line(pid_t pid)
+{
+    return process_title(pid, "", &(bool){false});
 }
 
 static size_t read_through_proc(pid_t tid, uint64_t address, void *out, size_t length)

@@ -4,6 +4,10 @@
 
 #include "target/task.h"
 
+enum {
+    PROCESS_NAME_LENGTH = 15 /* the kernel cuts a name there */
+};
+
 /* A list of thread ids. Starts as {0}; the caller frees `ids`. */
 struct tid_list {
     pid_t *ids;
@@ -28,9 +32,13 @@ pid_t process_live_thread(pid_t pid);
 /* When the process began, in clock ticks since boot; 0 if it is gone. With the pid, this tells
  * it from a later process that has the same number. */
 uint64_t process_birth(pid_t pid);
+/* What that gives for a process that is born now. */
+uint64_t process_ticks_now(void);
 
 /* The arguments joined by spaces. The caller frees them. */
 char *process_command_line(pid_t pid);
+/* The same, and whether the process of that `name` has written a title over its arguments. */
+char *process_title(pid_t pid, const char *name, bool *retitled);
 
 /* Copies memory through a live thread, without stopping it. Returns the number of bytes copied,
  * which is less than `length` where the mapping ends. */

@@ -15,10 +15,12 @@ enum {
     FIELD_FLAGS = 9,
     FIELD_BIRTH = 22,
     FIELD_PENDING = 31,
+    FIELD_EXIT_SIGNAL = 38,
     FIELD_EXIT_STATUS = 52,
     FLAG_EXITING = 0x4,
     FLAG_IO_WORKER = 0x10,
-    FLAG_USER_WORKER = 0x4000
+    FLAG_USER_WORKER = 0x4000,
+    FLAG_KERNEL_THREAD = 0x200000
 };
 
 struct task_path task_path(pid_t id, const char *name)
@@ -138,9 +140,13 @@ bool thread_parse_stat(const char *text, struct thread_stat *stat)
     /* Kernels that have no such workers use the io_uring bit for a virtual CPU. */
     stat->kernel_worker = (bits & FLAG_USER_WORKER) ||
                           ((bits & FLAG_IO_WORKER) && text_starts_with(stat->name, "iou-"));
+    stat->kernel_thread = bits & FLAG_KERNEL_THREAD;
+    stat->parent = (pid_t)strtol(close + 3, NULL, 10);
     stat->birth = strtoull(birth, NULL, 10);
     const char *pending = skip_fields(birth, FIELD_PENDING - FIELD_BIRTH);
     stat->pending = pending ? strtoull(pending, NULL, 10) : 0;
+    const char *exit_signal = skip_fields(pending, FIELD_EXIT_SIGNAL - FIELD_PENDING);
+    stat->is_main = !exit_signal || strtol(exit_signal, NULL, 10) >= 0;
     const char *exit_status =
         stat->state == 'Z' ? skip_fields(pending, FIELD_EXIT_STATUS - FIELD_PENDING) : NULL;
     stat->exit_status = exit_status ? (int)strtol(exit_status, NULL, 10) : 0;

@@ -61,6 +61,9 @@ struct thread_stat {
     bool exiting; /* it will run no more of the program's code */
     /* One of io_uring's or vhost's. It has no user stack, and a stop cancels its request. */
     bool kernel_worker;
+    bool kernel_thread;
+    bool is_main;     /* the first thread of its process, whose id is the pid */
+    pid_t parent;     /* of its process */
     uint64_t birth;   /* in clock ticks since boot */
     uint64_t pending; /* of signals 1 to 31, those sent to this thread; see signals_have() */
     int exit_status;  /* of a zombie, as wait() would give it */

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 struct thread_schedstat thread_parse_schedstat(const char *text)
@@ -38,11 +37,9 @@ bool thread_has_schedstat(pid_t pid, pid_t tid)
 
 static bool is_younger_than(pid_t pid, unsigned seconds)
 {
-    struct timespec uptime;
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
     uint64_t birth = process_birth(pid);
     /* One that has gone since it was listed was most likely short-lived. */
-    return !birth || birth / (uint64_t)sysconf(_SC_CLK_TCK) + seconds >= (uint64_t)uptime.tv_sec;
+    return !birth || birth + (seconds + 1) * (uint64_t)sysconf(_SC_CLK_TCK) > process_ticks_now();
 }
 
 bool thread_has_young_child(pid_t pid, pid_t tid, unsigned seconds, bool (*test)(pid_t child))

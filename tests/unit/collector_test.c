@@ -21,7 +21,7 @@ static int set_up(void **state)
 {
     struct recording *recording = *state = must_calloc(1, sizeof *recording);
     collector_init(&recording->collector, &(struct thread_filter){0}, 100);
-    recording->target = collector_add_target(&recording->collector, 1, 0, NULL);
+    recording->target = collector_add_target(&recording->collector, 1, 0, NULL, 0);
     return 0;
 }
 
@@ -223,11 +223,14 @@ static void a_later_target_with_the_same_pid_is_another_process(void **state)
 {
     struct recording *recording = *state;
     struct collector *collector = &recording->collector;
-    collector_describe_target(collector, recording->target, "first", "first -x", 0);
+    collector_describe_target(collector, recording->target,
+                              &(struct shown_title){"first", "first -x", false});
     record(recording, 5, 1);
     collector_end_target(collector, recording->target, 4500);
-    struct target *later = collector_add_target(collector, 1, 0, NULL);
-    collector_describe_target(collector, later, "second", "second -y", 9);
+    struct target *later = collector_add_target(collector, 1, 0, NULL, 5000);
+    collector_describe_target(collector, later,
+                              &(struct shown_title){"second", "second -y", false});
+    collector_set_parent(collector, later, 9);
     assert_int_equal(collector_thread(collector, later, 1, "main"), 100);
 
     const struct profile *profile = finish(recording);
@@ -239,6 +242,45 @@ static void a_later_target_with_the_same_pid_is_another_process(void **state)
     assert_int_equal(second->start, 5000);
     assert_int_equal(second->parent, 9);
     assert_string_equal(profile_text(profile, profile->meta.process), "first");
+}
+
+static void show(struct recording *recording, struct target *target, const char *text, int rounds)
+{
+    collector_describe_target(&recording->collector, target,
+                              &(struct shown_title){"db", text, true});
+    record(recording, rounds, 1);
+}
+
+static void a_process_is_called_by_the_title_that_it_showed_longest(void **state)
+{
+    struct recording *recording = *state;
+    struct collector *collector = &recording->collector;
+    struct target *child = collector_add_target(collector, 2, 0, NULL, 1);
+    show(recording, child, "inherited", 1);
+    show(recording, child, "db: idle", 2);
+    show(recording, child, "db: idle", 1);
+    for (int i = 0; i < 100; i++) {
+        char counted[32];
+        snprintf(counted, sizeof counted, "db: row %d", i);
+        show(recording, child, counted, 1);
+        show(recording, child, "db: waiting", 2);
+    }
+    show(recording, child, "db: idle", 4);
+    collector_update_titles(collector, true);
+
+    const struct profile *profile = finish(recording);
+    const struct process *process = &profile->processes[collector_process(collector, child)];
+    assert_string_equal(profile_text(profile, process_label(process)), "db: waiting");
+    assert_int_equal(profile->title_count, 16);
+    int64_t idle = 0, waiting = 0;
+    for (size_t i = 0; i < profile->title_count; i++) {
+        const char *text = profile_text(profile, profile->titles[i].text);
+        assert_string_not_equal(text, "inherited");
+        idle += strcmp(text, "db: idle") == 0 ? profile->titles[i].time : 0;
+        waiting += strcmp(text, "db: waiting") == 0 ? profile->titles[i].time : 0;
+    }
+    assert_int_equal(idle, 7000);
+    assert_int_equal(waiting, 200000);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -253,6 +295,7 @@ int main(void)
         TEST(millions_of_changes_lose_their_order_and_no_sample),
         TEST(a_window_has_its_times_after_millions_of_changes),
         TEST(a_reused_thread_id_is_a_new_thread),
+        TEST(a_process_is_called_by_the_title_that_it_showed_longest),
         TEST(a_later_target_with_the_same_pid_is_another_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,7 +19,7 @@ static void joined_runs_take_no_spare_room(void **state)
     struct collector collector;
     struct history history = {0};
     collector_init(&collector, &(struct thread_filter){0}, 100);
-    struct target *target = collector_add_target(&collector, 1, 0, NULL);
+    struct target *target = collector_add_target(&collector, 1, 0, NULL, 0);
     for (int64_t round = 1; round <= ROUNDS; round++) {
         struct activity activity = {.state = round % 2 ? STATE_RUNNING : STATE_SLEEPING};
         collector_begin_round(&collector, collector.origin + round * MILLISECOND, 1);

@@ -95,7 +95,7 @@ static struct address_space *start_collector(struct collector *collector)
 {
     collector_init(collector, &(struct thread_filter){0}, 10);
     struct address_space *space = live_space_open(&collector->images, getpid());
-    return collector_add_target(collector, getpid(), 0, space)->space;
+    return collector_add_target(collector, getpid(), 0, space, 0)->space;
 }
 
 /* Adds a sample of one frame, as an engine would. */
@@ -452,7 +452,7 @@ static void names_each_process_on_another_thread_after_it_has_gone(void **state)
     start_collector(&collector);
     for (size_t i = 0; i < COUNT_OF(children); i++) {
         struct target *target = collector_add_target(
-            &collector, children[i], 0, live_space_open(&collector.images, children[i]));
+            &collector, children[i], 0, live_space_open(&collector.images, children[i]), 0);
         collect(&collector, target, ADDRESS_OF(code));
         collect(&collector, target, ADDRESS_OF(live_space_open));
     }

@@ -79,7 +79,7 @@ static struct sampled_thread *add(struct thread_table *table, pid_t tid)
         thread.stat.state = 'R';
     if (thread.stat.kernel_worker)
         table->kernel_worker = tid;
-    thread.wanted = collector_wants(table->collector, thread.stat.name);
+    thread.wanted = collector_wants(table->collector, table->target, thread.stat.name);
     ARRAY_PUSH(table->threads, table->count, table->capacity, thread);
     *int_map_slot(&table->by_tid, (uint64_t)tid) = table->count;
     return &table->threads[table->count - 1];

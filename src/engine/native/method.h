@@ -25,20 +25,20 @@ struct method {
 
     /* Returns true once registers may have arrived for one of the threads; false if the deadline
      * passes, or `wake_fd` (or -1) is readable, first. */
-    bool (*wait)(struct sampler *sampler, int64_t deadline, int wake_fd);
+    bool (*wait)(struct native *native, int64_t deadline, int wake_fd);
 
     /* After each round. False if the recording cannot go on. NULL if it always can. */
-    bool (*end_round)(struct sampler *sampler, struct error *error);
+    bool (*end_round)(struct native *native, struct error *error);
 
     /* Notes what the recording lacks, and what it may have done to the target. */
-    void (*add_notes)(struct sampler *sampler);
+    void (*add_notes)(struct native *native);
 
-    void (*destroy)(struct sampler *sampler);
+    void (*destroy)(struct native *native);
 };
 
-/* Each of these sets the sampler's `method` if it succeeds. The first takes one-shot perf samples,
+/* Each of these sets the engine's `method` if it succeeds. The first takes one-shot perf samples,
  * which stop nothing, and fails if the kernel does not allow them on `tid`. */
-bool perf_method_open(struct sampler *sampler, pid_t tid);
-bool stop_method_open(struct sampler *sampler, struct error *error);
+bool perf_method_open(struct native *native, pid_t tid);
+bool stop_method_open(struct native *native, struct error *error);
 
 #endif

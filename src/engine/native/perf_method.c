@@ -31,15 +31,11 @@ enum {
     MIN_DESCRIPTORS = 4
 };
 
-/* For all targets together, since they share the limits on locked memory and descriptors. */
-static struct {
-    size_t users, events, descriptors;
+struct perf_method {
+    size_t events, descriptors;
     /* Opening the first event, and closing the last, make the kernel patch its own code. */
     struct oneshot placeholder;
     uint64_t spare[RECORD_SIZE_LIMIT / sizeof(uint64_t)];
-} shared;
-
-struct perf_method {
     struct pollfd *poll_fds;
     size_t poll_capacity;
     uint64_t random;
@@ -51,32 +47,34 @@ struct perf_method {
 static void close_event(struct sampler *sampler, struct sampled_thread *thread)
 {
     struct oneshot *event = &thread->perf.event;
-    sampler->perf->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
-    shared.events -= oneshot_is_open(event);
-    shared.descriptors -= oneshot_is_open(event) && event->ring.fd >= 0;
+    struct perf_method *self = sampler->native->perf;
+    self->armed_sleepers -= thread->perf.purpose == FOR_SLEEPER;
+    self->events -= oneshot_is_open(event);
+    self->descriptors -= oneshot_is_open(event) && event->ring.fd >= 0;
     thread->perf.purpose = FOR_RUNNING;
     oneshot_close(event);
 }
 
 static bool open_event(struct perf_method *self, struct sampled_thread *thread)
 {
-    size_t size = shared.events < self->max_large_events ? RECORD_SIZE_LIMIT : SMALL_EVENT_SIZE;
+    size_t size = self->events < self->max_large_events ? RECORD_SIZE_LIMIT : SMALL_EVENT_SIZE;
     if (!oneshot_open(&thread->perf.event, thread->files.tid, size))
         return false;
-    shared.events++;
-    shared.descriptors++;
+    self->events++;
+    self->descriptors++;
     return true;
 }
 
 static bool arm(struct sampler *sampler, struct sampled_thread *thread, enum sample_purpose purpose,
                 uint64_t delay)
 {
-    struct perf_method *self = sampler->perf;
+    struct perf_method *self = sampler->native->perf;
     struct perf_state *state = &thread->perf;
     int64_t began = clock_now();
     if (state->event.ring.fd < 0)
         close_event(sampler, thread);
     state->purpose = purpose;
+    sampler->may_receive = true;
     self->armed_sleepers += purpose == FOR_SLEEPER;
     state->stamp = thread->stamp;
     thread->request_generation = address_space_generation(sampler->target->space);
@@ -91,9 +89,9 @@ static bool arm(struct sampler *sampler, struct sampled_thread *thread, enum sam
     if (purpose == FOR_RUNNING)
         state->latency = state->event.armed_at - began;
     /* Leave descriptors for /proc: a thread whose files cannot be opened would seem gone. */
-    if (shared.descriptors > sampler->dir.max_kept + MIN_DESCRIPTORS) {
+    if (self->descriptors > sampler->dir.max_kept + MIN_DESCRIPTORS) {
         oneshot_drop_descriptor(&state->event);
-        shared.descriptors--;
+        self->descriptors--;
     }
     return true;
 }
@@ -106,7 +104,7 @@ static bool arm_for_later_run(struct sampler *sampler, struct sampled_thread *th
     double span = (double)clock_earlier(thread->perf.latency, MAX_LATENCY);
     close_event(sampler, thread);
     return arm(sampler, thread, FOR_LATER_RUN,
-               ON_CPU_LATENCY + (uint64_t)(random_fraction(&sampler->perf->random) * span));
+               ON_CPU_LATENCY + (uint64_t)(random_fraction(&sampler->native->perf->random) * span));
 }
 
 static void request_registers(struct sampler *sampler, struct sampled_thread *thread)
@@ -130,8 +128,8 @@ static void request_registers(struct sampler *sampler, struct sampled_thread *th
                clock_now() < state->event.armed_at + SPIN_TIME)
             continue;
     } else if (errno != ESRCH) {
-        sampler->perf->failures++;
-        sampler->perf->failure = errno;
+        sampler->native->perf->failures++;
+        sampler->native->perf->failure = errno;
         native_thread_commit_as(sampler, thread, FRAME_NAME_UNSAMPLED);
     }
 }
@@ -144,7 +142,7 @@ static bool on_sleeper(struct sampler *sampler, struct sampled_thread *thread, b
     close_event(sampler, thread);
     if (thread->pending_running > 0)
         arm_for_later_run(sampler, thread);
-    else if (lacks_registers && sampler->perf->armed_sleepers < MAX_ARMED_SLEEPERS)
+    else if (lacks_registers && sampler->native->perf->armed_sleepers < MAX_ARMED_SLEEPERS)
         arm(sampler, thread, FOR_SLEEPER, 0);
     return false;
 }
@@ -218,7 +216,7 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
     struct oneshot_sample sample;
     if (state->purpose == FOR_LATER_RUN && !thread->deferred.count && thread->pending.weight == 0)
         close_event(sampler, thread);
-    if (!oneshot_take(&state->event, shared.spare, &sample))
+    if (!oneshot_take(&state->event, sampler->native->perf->spare, &sample))
         return false;
     enum arrival arrival = arrival_of(sampler, thread, sample.time);
     /* This is the stack of a wake-up, which would attribute all short bursts to the wait. */
@@ -240,36 +238,46 @@ static void release_thread(struct sampler *sampler, struct sampled_thread *threa
     outer_stack_free(thread);
 }
 
-static bool await_samples(struct sampler *sampler, int64_t deadline, int wake_fd)
+static bool can_poll(const struct sampled_thread *thread)
 {
-    struct sampled_thread *threads = sampler->threads;
-    struct perf_method *self = sampler->perf;
+    return thread->perf.event.armed && thread->perf.event.ring.fd >= 0;
+}
+
+static bool await_samples(struct native *native, int64_t deadline, int wake_fd)
+{
+    struct perf_method *self = native->perf;
     size_t poll_count = 0;
     struct pollfd entry = {.fd = wake_fd, .events = POLLIN};
     ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
-    for (size_t i = 0; i < sampler->thread_count; i++) {
-        entry.fd = threads[i].perf.event.ring.fd;
-        if (threads[i].perf.event.armed && entry.fd >= 0)
-            ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
+    for (size_t s = 0; s < native->sampler_count; s++) {
+        const struct sampler *sampler = native->samplers[s];
+        for (size_t i = 0; sampler->may_receive && i < sampler->thread_count; i++) {
+            entry.fd = sampler->threads[i].perf.event.ring.fd;
+            if (can_poll(&sampler->threads[i]))
+                ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
+        }
     }
     if (!clock_poll(deadline, self->poll_fds, poll_count))
         return false;
     /* An event ends with its thread, whose id an exec can give to another. */
     const struct pollfd *result = self->poll_fds + 1;
-    for (size_t i = 0; i < sampler->thread_count; i++) {
-        struct oneshot *event = &threads[i].perf.event;
-        if (event->armed && event->ring.fd >= 0 && (result++->revents & (POLLHUP | POLLERR)) &&
-            !oneshot_has_fired(event))
-            close_event(sampler, &threads[i]);
+    for (size_t s = 0; s < native->sampler_count; s++) {
+        struct sampler *sampler = native->samplers[s];
+        for (size_t i = 0; sampler->may_receive && i < sampler->thread_count; i++) {
+            struct sampled_thread *thread = &sampler->threads[i];
+            if (can_poll(thread) && (result++->revents & (POLLHUP | POLLERR)) &&
+                !oneshot_has_fired(&thread->perf.event))
+                close_event(sampler, thread);
+        }
     }
     return !self->poll_fds[0].revents;
 }
 
-static void add_notes(struct sampler *sampler)
+static void add_notes(struct native *native)
 {
-    const struct perf_method *self = sampler->perf;
+    const struct perf_method *self = native->perf;
     if (self->failures > 0)
-        collector_note(sampler->collector,
+        collector_note(native->collector,
                        "%" PRIu64 " sample%s of running threads show%s as " FRAME_NAME_UNSAMPLED
                        ": no perf event could be had (%s); each takes up to 68 KiB of locked "
                        "memory, so raise ulimit -l",
@@ -277,12 +285,11 @@ static void add_notes(struct sampler *sampler)
                        strerror(self->failure));
 }
 
-static void destroy(struct sampler *sampler)
+static void destroy(struct native *native)
 {
-    if (--shared.users == 0)
-        oneshot_close(&shared.placeholder);
-    free(sampler->perf->poll_fds);
-    free(sampler->perf);
+    oneshot_close(&native->perf->placeholder);
+    free(native->perf->poll_fds);
+    free(native->perf);
 }
 
 static const struct method method = {
@@ -296,22 +303,20 @@ static const struct method method = {
     .destroy = destroy,
 };
 
-bool perf_method_open(struct sampler *sampler, pid_t tid)
+bool perf_method_open(struct native *native, pid_t tid)
 {
-    struct oneshot test = {0};
-    bool allowed = (shared.users > 0 || oneshot_open(&shared.placeholder, 0, SMALL_EVENT_SIZE)) &&
+    struct oneshot placeholder = {0}, test = {0};
+    bool allowed = oneshot_open(&placeholder, 0, SMALL_EVENT_SIZE) &&
                    (oneshot_open(&test, tid, RECORD_SIZE_LIMIT) || errno == ESRCH);
     oneshot_close(&test);
     if (!allowed) {
-        if (shared.users == 0)
-            oneshot_close(&shared.placeholder);
+        oneshot_close(&placeholder);
         return false;
     }
 
-    shared.users++;
-    sampler->method = &method;
-    sampler->dir.max_kept /= 2; /* each running thread's event takes a descriptor too */
-    struct perf_method *self = sampler->perf = must_calloc(1, sizeof *self);
+    native->method = &method;
+    struct perf_method *self = native->perf = must_calloc(1, sizeof *self);
+    self->placeholder = placeholder;
     self->random = (uint64_t)clock_now();
     struct task_status status;
     bool unlimited =

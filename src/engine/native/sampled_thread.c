@@ -41,7 +41,7 @@ void native_thread_flush_deferred(struct sampler *sampler, struct sampled_thread
         .stack = collector_named_stack(sampler->collector, FRAME_NAME_UNSAMPLED),
         .state = STATE_RUNNING};
     native_thread_resolve_deferred(sampler, thread, &unsampled);
-    sampler->missed += missed;
+    sampler->native->missed += missed;
 }
 
 /* Takes the first `weight` samples off a run. */

@@ -54,6 +54,7 @@ struct sampled_thread {
     bool wanted;  /* by -m and -x */
     bool exiting; /* a main thread can stay so for good */
     bool kernel_worker;
+    bool was_denied; /* its `syscall` file */
     bool gone;
 
     /* If `cached`, it was last seen asleep, and `activity` holds until its stamp changes. */
@@ -85,26 +86,39 @@ struct sampled_thread {
     struct activity waiting_activity;
 };
 
-/* The engine's state for one target. */
-struct sampler {
+/* What all targets share. */
+struct native {
     struct engine engine;
+    const struct engine_config *config;
     struct collector *collector;
-    struct target *target;
     const struct method *method;
     struct perf_method *perf; /* the state of that method; the other is NULL */
     struct stop_method *stop;
-    struct task_dir dir;
     bool has_syscall_file;
-    enum task_file kernel_file;
-    struct stack_reader reader;
-
-    struct sampled_thread *threads;
-    size_t thread_count, thread_capacity;
+    enum task_file stamp_file, kernel_file;
+    struct sampler **samplers;
+    size_t sampler_count, sampler_capacity;
     struct tid_list listed;
 
     int64_t now;           /* when the round began */
     uint64_t cut_sleepers; /* samples of sleepers that lacked registers */
     double missed;         /* samples of runs too short to get a stack */
+};
+
+/* The engine's state for one target. */
+struct sampler {
+    struct native *native;
+    struct collector *collector;
+    struct target *target;
+    struct task_dir dir;
+    struct stack_reader reader;
+    struct sampled_thread *threads;
+    size_t thread_count, thread_capacity;
+
+    bool has_run;     /* some thread may have, since they were last counted */
+    bool may_receive; /* registers have been requested for some thread, or samples are pending */
+    bool was_denied;  /* a file of /proc, since its rights were last checked */
+    uint64_t checked_generation; /* of its address space, when its program was last checked */
 };
 
 /* Commits the pending samples with the thread's `activity`. */

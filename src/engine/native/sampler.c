@@ -1,5 +1,6 @@
 #include "engine/native/sampler.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 enum inspection {
     INSPECT_DONE, /* or the thread is not to be sampled */
     INSPECT_AGAIN,
+    INSPECT_NEXT_ROUND, /* the engine must first find out whether it may still be traced */
     INSPECT_NEEDS_REGISTERS,
 };
 
@@ -41,11 +43,13 @@ static char read_stat(struct sampler *sampler, struct sampled_thread *thread)
     if (!stat.exiting && (!known || strcmp(stat.name, thread->name) != 0)) {
         memcpy(thread->name, stat.name, sizeof thread->name);
         thread->index = collector_thread(sampler->collector, sampler->target, tid, stat.name);
-        thread->wanted = collector_wants(sampler->collector, stat.name);
     }
+    if (!stat.exiting)
+        thread->wanted = collector_wants(sampler->collector, sampler->target, stat.name);
     /* Most threads are named soon after they start, so the checks back off. */
-    thread->name_due = sampler->now + clock_earlier(sampler->now - thread->first_seen,
-                                                    SECOND + tid % 1000 * MILLISECOND);
+    thread->name_due =
+        sampler->native->now +
+        clock_earlier(sampler->native->now - thread->first_seen, SECOND + tid % 1000 * MILLISECOND);
     return stat.state;
 }
 
@@ -64,7 +68,9 @@ static bool has_run(struct sampler *sampler, struct sampled_thread *thread)
     uint64_t before = thread->stamp.hash;
     thread->gone = !task_read_stamp(&sampler->dir, &thread->files, &thread->stamp);
     cpu_share_update(&thread->cpu, thread->stamp.counts);
-    return thread->gone || thread->stamp.hash != before;
+    bool changed = thread->gone || thread->stamp.hash != before;
+    sampler->has_run |= changed;
+    return changed;
 }
 
 /* `timeslices` is 0 if it is not known. */
@@ -93,7 +99,7 @@ static void read_kernel_side(struct sampler *sampler, struct sampled_thread *thr
 {
     char text[4096];
     stack_id kernel = 0;
-    if (task_read(&sampler->dir, &thread->files, sampler->kernel_file, text, sizeof text))
+    if (task_read(&sampler->dir, &thread->files, sampler->native->kernel_file, text, sizeof text))
         kernel = stack_reader_intern_kernel(&sampler->reader, text);
     bool writing = syscall_is_write(thread->call.number) &&
                    task_count_writes(&sampler->dir, &thread->files, &thread->writes);
@@ -127,11 +133,11 @@ static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_t
     bool lacking = trace->end == UNWIND_LACKS_REGISTER &&
                    !(before && before->pc == call->pc &&
                      before->values[architecture.sp] == call->sp && is_same_wait(sampler, thread));
-    if (sampler->method->on_sleeper(sampler, thread, lacking))
+    if (sampler->native->method->on_sleeper(sampler, thread, lacking))
         /* By now it may be in a call that a stop would break. */
         return has_run(sampler, thread) || !thread->cached ? INSPECT_AGAIN
                                                            : INSPECT_NEEDS_REGISTERS;
-    sampler->cut_sleepers += lacking;
+    sampler->native->cut_sleepers += lacking;
     thread->timeslices_asleep = thread->cached ? thread->stamp.counts.timeslices : 0;
     return INSPECT_DONE;
 }
@@ -197,14 +203,20 @@ static enum inspection inspect(struct sampler *sampler, struct sampled_thread *t
         return INSPECT_DONE;
     }
     thread->timeslices_asleep = thread->stop.woken_timeslices = 0;
-    if (!sampler->has_syscall_file)
+    if (!sampler->native->has_syscall_file)
         return letter == 'R' ? inspect_running(sampler, thread)
                              : inspect_without_syscall_file(sampler, thread);
 
     char text[256];
     struct thread_syscall call;
-    if (!task_read(&sampler->dir, &thread->files, TASK_SYSCALL, text, sizeof text))
+    if (!task_read(&sampler->dir, &thread->files, TASK_SYSCALL, text, sizeof text)) {
+        bool first_denial = (errno == EACCES || errno == EPERM) && !thread->was_denied;
+        thread->was_denied |= first_denial;
+        sampler->was_denied |= first_denial;
+        if (first_denial)
+            return INSPECT_NEXT_ROUND;
         return letter == 'R' ? inspect_running(sampler, thread) : INSPECT_NEEDS_REGISTERS;
+    }
     if (!thread_parse_syscall(text, &call))
         return inspect_running(sampler, thread);
     if (letter == 'R') {
@@ -219,6 +231,7 @@ static enum inspection inspect(struct sampler *sampler, struct sampled_thread *t
 static void resolve_pending(struct sampler *sampler, struct sampled_thread *thread)
 {
     enum inspection result = INSPECT_AGAIN;
+    sampler->has_run = sampler->may_receive = true;
     for (int i = 0; i < MAX_COPY_ATTEMPTS && result == INSPECT_AGAIN && !thread->gone; i++)
         result = inspect(sampler, thread);
     if (thread->gone)
@@ -228,11 +241,11 @@ static void resolve_pending(struct sampler *sampler, struct sampled_thread *thre
         return;
     }
     thread->cached = false;
-    if (result == INSPECT_AGAIN)
+    if (result != INSPECT_NEEDS_REGISTERS)
         return;
     if (thread->activity.state == STATE_RUNNING)
         thread->pending_running = thread->pending.weight;
-    sampler->method->request_registers(sampler, thread);
+    sampler->native->method->request_registers(sampler, thread);
 }
 
 /* A wake-up shows in schedstat only once the thread has had a CPU. Time in state R that exceeds the
@@ -255,8 +268,9 @@ void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
 {
     sampler_receive(sampler, thread);
     add_pending_round(sampler->collector, thread);
-    if (thread->cached && sampler->now >= thread->name_due)
+    if (thread->cached && sampler->native->now >= thread->name_due)
         sampler_check_name(sampler, thread);
+    sampler->has_run |= thread->gone;
     if (thread->gone)
         return;
     struct thread_schedstat before = thread->stamp.counts;
@@ -281,7 +295,7 @@ void sampler_retry(struct sampler *sampler, struct sampled_thread *thread)
 
 void sampler_receive(struct sampler *sampler, struct sampled_thread *thread)
 {
-    if (sampler->method->receive(sampler, thread))
+    if (sampler->native->method->receive(sampler, thread))
         sampler_retry(sampler, thread);
 }
 
@@ -297,7 +311,7 @@ void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread
         native_thread_commit_as(sampler, thread, FRAME_NAME_CUT);
     }
     native_thread_flush_deferred(sampler, thread);
-    sampler->method->release_thread(sampler, thread);
+    sampler->native->method->release_thread(sampler, thread);
     task_files_close(&thread->files);
     free(thread->waiting_registers);
 }

@@ -19,6 +19,12 @@ static inline bool sampler_has_pending(const struct sampled_thread *thread)
     return !thread->gone && thread->pending.weight > 0;
 }
 
+/* Whether registers may yet arrive for it. */
+static inline bool sampler_awaits_registers(const struct sampled_thread *thread)
+{
+    return thread->perf.event.armed || thread->stop.reply;
+}
+
 /* Tries again for those stacks, unless a stop that will give them is under way. */
 void sampler_retry(struct sampler *sampler, struct sampled_thread *thread);
 

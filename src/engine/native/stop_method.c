@@ -1,6 +1,8 @@
 /* Gets registers by stopping a thread, unless that is known to do harm. */
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -11,6 +13,8 @@
 /* wallprof sleeps this long for a reply, so that the helper uses its CPU and not the target's. */
 #define REPLY_WAIT (300 * MICROSECOND)
 
+#define START_UP_CPU_TIME (4 * MILLISECOND)
+
 #define HOW_TO_AVOID "as root or with CAP_PERFMON, --engine native stops nothing"
 
 enum {
@@ -20,6 +24,7 @@ enum {
 
 struct stop_method {
     struct stop_helper *helper;
+    bool may_trace_any;    /* by CAP_SYS_PTRACE */
     unsigned failed_spins; /* this round: stops that were still pending after the spin */
     uint64_t stops;
     uint64_t refusals;  /* stops that the kernel did not allow */
@@ -34,21 +39,31 @@ static bool has_siblings(const struct sampler *sampler)
 
 static void skip_thread(struct sampler *sampler, struct sampled_thread *thread)
 {
-    sampler->stop->skipped += !thread->stop.skipped;
+    sampler->native->stop->skipped += !thread->stop.skipped;
     thread->stop.skipped = true;
     native_thread_commit_as(sampler, thread, FRAME_NAME_UNSAMPLED);
 }
 
+/* An exec that finds its thread traced does not give it the rights of a setuid program. New
+ * processes are the ones that call it, within their first moments on a CPU. */
+static bool may_soon_exec(const struct sampler *sampler, const struct sampled_thread *thread)
+{
+    return !sampler->native->stop->may_trace_any && sampler->target->start > 0 &&
+           thread->files.tid == sampler->target->pid && thread->activity.state == STATE_RUNNING &&
+           thread->stamp.counts.timeslices && thread->stamp.counts.ran < START_UP_CPU_TIME;
+}
+
 static void request_registers(struct sampler *sampler, struct sampled_thread *thread)
 {
-    struct stop_method *self = sampler->stop;
+    struct stop_method *self = sampler->native->stop;
     struct stop_state *state = &thread->stop;
     if (state->reply)
         return;
     thread->requested_asleep = thread->activity.state != STATE_RUNNING;
-    if (thread->activity.state != STATE_STOPPED &&
-        stop_risk_is_high(&state->risk, sampler->target->pid, thread->files.tid,
-                          has_siblings(sampler))) {
+    if (may_soon_exec(sampler, thread) ||
+        (thread->activity.state != STATE_STOPPED &&
+         stop_risk_is_high(&state->risk, sampler->target->pid, thread->files.tid,
+                           has_siblings(sampler)))) {
         skip_thread(sampler, thread);
         return;
     }
@@ -129,7 +144,7 @@ static bool commit_stop(struct sampler *sampler, struct sampled_thread *thread,
 static void release_thread(struct sampler *sampler, struct sampled_thread *thread)
 {
     if (thread->stop.reply)
-        stop_helper_free_reply(sampler->stop->helper, thread->stop.reply);
+        stop_helper_free_reply(sampler->native->stop->helper, thread->stop.reply);
     thread->stop.reply = NULL;
 }
 
@@ -141,7 +156,7 @@ static bool is_exiting(const struct sampler *sampler, const struct sampled_threa
 
 static bool receive(struct sampler *sampler, struct sampled_thread *thread)
 {
-    struct stop_method *self = sampler->stop;
+    struct stop_method *self = sampler->native->stop;
     const struct stop_reply *reply = thread->stop.reply;
     if (!reply || reply->phase == STOP_PENDING)
         return false;
@@ -166,30 +181,32 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
     return again;
 }
 
-static bool await_replies(struct sampler *sampler, int64_t deadline, int wake_fd)
+static bool await_replies(struct native *native, int64_t deadline, int wake_fd)
 {
-    return stop_helper_wait(sampler->stop->helper, deadline, wake_fd);
+    return stop_helper_wait(native->stop->helper, deadline, wake_fd);
 }
 
-static bool end_round(struct sampler *sampler, struct error *error)
+static bool end_round(struct native *native, struct error *error)
 {
-    struct stop_method *self = sampler->stop;
+    struct stop_method *self = native->stop;
     self->failed_spins = 0;
     if (self->helper->fd < 0)
         return error_set(error, "the process that stops threads has ended; the target runs on");
-    return self->stops > 0 || self->refusals == 0 ||
-           access_explain(sampler->target->pid, "the kernel refused to stop a thread", error);
+    return self->stops > 0 || self->refusals == 0 || native->collector->target_count > 1 ||
+           access_explain(native->config->pid, "the kernel refused to stop a thread", error);
 }
 
-static void add_notes(struct sampler *sampler)
+static void add_notes(struct native *native)
 {
-    struct stop_method *self = sampler->stop;
-    struct collector *collector = sampler->collector;
-    if (self->refusals > 0 && self->stops > 0)
+    struct stop_method *self = native->stop;
+    struct collector *collector = native->collector;
+    if (self->refusals > 0 && (self->stops > 0 || collector->target_count > 1))
         collector_note(collector,
                        "%" PRIu64 " sample%s had no stack: the kernel refused to stop the thread, "
-                       "as it does while another tracer holds it",
-                       self->refusals, text_plural(self->refusals));
+                       "as it does while another tracer holds it%s",
+                       self->refusals, text_plural(self->refusals),
+                       collector->target_count > 1 ? ", and under Yama for a command's children"
+                                                   : "");
     if (self->cut_calls > 0)
         collector_note(collector,
                        "%" PRIu64
@@ -203,10 +220,10 @@ static void add_notes(struct sampler *sampler)
                        self->skipped, text_plural(self->skipped));
 }
 
-static void destroy(struct sampler *sampler)
+static void destroy(struct native *native)
 {
-    stop_helper_release(sampler->stop->helper);
-    free(sampler->stop);
+    stop_helper_release(native->stop->helper);
+    free(native->stop);
 }
 
 static const struct method method = {
@@ -221,13 +238,16 @@ static const struct method method = {
     .destroy = destroy,
 };
 
-bool stop_method_open(struct sampler *sampler, struct error *error)
+bool stop_method_open(struct native *native, struct error *error)
 {
     struct stop_helper *helper = stop_helper_acquire(error);
     if (!helper)
         return false;
-    sampler->method = &method;
-    sampler->stop = must_calloc(1, sizeof *sampler->stop);
-    sampler->stop->helper = helper;
+    native->method = &method;
+    native->stop = must_calloc(1, sizeof *native->stop);
+    native->stop->helper = helper;
+    struct task_status status;
+    native->stop->may_trace_any =
+        task_read_status(getpid(), &status) && (status.capabilities >> CAP_SYS_PTRACE & 1);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "engine/native/task_files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,8 +90,10 @@ bool task_read(struct task_dir *dir, struct task_files *files, enum task_file fi
         }
     }
     ssize_t got = pread(fd, out, size - 1, 0);
+    int reason = errno;
     if (files->fds[file] < 0)
         close(fd);
+    errno = reason;
     out[got > 0 ? got : 0] = '\0';
     return got >= 0;
 }

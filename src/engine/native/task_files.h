@@ -34,7 +34,7 @@ size_t task_dir_count(const struct task_dir *dir);
 void task_files_init(struct task_files *files, pid_t tid);
 void task_files_close(struct task_files *files);
 
-/* Reads a file afresh, as a string. False on failure. */
+/* Reads a file afresh, as a string. False, with errno set, on failure. */
 bool task_read(struct task_dir *dir, struct task_files *files, enum task_file file, char *out,
                size_t size);
 

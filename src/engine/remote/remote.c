@@ -70,7 +70,8 @@ static bool refresh_target(struct remote *self)
         return false;
     if (self->files.changed) {
         char *title = read_remote_text(self, task_path(self->target->pid, "cmdline").text);
-        collector_describe_target(self->collector, self->target, stat.name, title, 0);
+        collector_describe_target(self->collector, self->target,
+                                  &(struct shown_title){stat.name, title, false});
         free(title);
     }
     return true;
@@ -105,7 +106,7 @@ static enum engine_status pause_and_read(struct remote *self, bool with_stacks, 
     bool trusted = file_cache_verify(&self->files);
     bool usable = remote_threads_list(&self->table) && trusted;
     if (usable && with_stacks)
-        remote_threads_read_stacks(&self->table);
+        remote_threads_read_stacks(&self->table, self->target);
     if (!gdbserver_resume(&self->server, error))
         return ENGINE_FAILED;
     remote_threads_await_sleep(&self->table);

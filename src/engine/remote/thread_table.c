@@ -91,13 +91,13 @@ bool remote_threads_list(struct thread_table *table)
     return gdbserver_succeeded(table->server, status);
 }
 
-void remote_threads_read_stacks(struct thread_table *table)
+void remote_threads_read_stacks(struct thread_table *table, const struct target *target)
 {
     struct gdbserver *server = table->server;
     table->frames.count = 0;
     for (size_t i = 0; i < table->thread_count; i++) {
         struct sampled_thread *thread = &table->threads[i];
-        if (collector_wants(table->collector, thread->name))
+        if (collector_wants(table->collector, target, thread->name))
             thread->request =
                 gdb_ask_for_frames(server->gdb, thread->number, table->collector->max_depth);
     }

@@ -23,7 +23,7 @@ struct thread_table {
 pid_t remote_threads_read_states(struct thread_table *table);
 /* These two need the target paused. */
 bool remote_threads_list(struct thread_table *table);
-void remote_threads_read_stacks(struct thread_table *table);
+void remote_threads_read_stacks(struct thread_table *table, const struct target *target);
 /* After the pause. A detach wakes every sleeper, so this waits a little for them to go back to
  * sleep: the next round would take them for running. */
 void remote_threads_await_sleep(const struct thread_table *table);

@@ -114,10 +114,11 @@ bool perf_features_check_minimum(struct error *error)
            explain_refusal(error);
 }
 
-bool perf_features_probe(struct perf_features *features, bool wakers, struct error *error)
+bool perf_features_probe(struct perf_features *features, bool wakers, bool children,
+                         struct error *error)
 {
     *features = (struct perf_features){.threads_only = true, .placeholders = {-1, -1}};
-    features->threads_only = can_open(features, EVENT_SWITCH, 0);
+    features->threads_only = !children && can_open(features, EVENT_SWITCH, 0);
     features->cpu_clocks = can_open(features, EVENT_CLOCK, -1);
 
     bool found = features->has_tracepoints = tracepoints_find(&features->points);

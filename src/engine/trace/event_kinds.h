@@ -31,7 +31,7 @@ struct perf_features {
     /* One clock for each CPU, rather than for each thread on each. That spares the target a timer
      * at each switch, and samples threads that run for less than a period. */
     bool cpu_clocks;
-    bool threads_only; /* events can be kept from child processes: Linux 5.13 */
+    bool threads_only; /* child processes inherit no events; that takes Linux 5.13 */
     /* Closing a tracepoint's last event takes tens of milliseconds. These idle ones put that off
      * until the recording is over. */
     int placeholders[2];
@@ -41,7 +41,8 @@ struct perf_features {
 bool perf_features_check_minimum(struct error *error);
 
 /* Finds out the rest. Fails if `wakers` are wanted and cannot be had; release them even then. */
-bool perf_features_probe(struct perf_features *features, bool wakers, struct error *error);
+bool perf_features_probe(struct perf_features *features, bool wakers, bool children,
+                         struct error *error);
 void perf_features_release(struct perf_features *features);
 
 /* These return a descriptor, or -1 with errno set. */

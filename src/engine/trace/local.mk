@@ -6,6 +6,7 @@ libwallprof_a_SOURCES += \
 	src/engine/trace/kallsyms.c src/engine/trace/kallsyms.h \
 	src/engine/trace/perf_events.c src/engine/trace/perf_events.h \
 	src/engine/trace/perf_record.c src/engine/trace/perf_record.h \
+	src/engine/trace/process_table.c src/engine/trace/process_table.h \
 	src/engine/trace/rate_limiter.c src/engine/trace/rate_limiter.h \
 	src/engine/trace/sampled_thread.c src/engine/trace/sampled_thread.h \
 	src/engine/trace/stacks.c src/engine/trace/stacks.h \

@@ -1,6 +1,7 @@
 #include "engine/trace/perf_events.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -82,7 +83,7 @@ bool perf_events_add_thread(struct perf_events *events, pid_t tid)
 
 /* A thread that is born meanwhile may or may not have inherited the events, so it gets its own
  * too. Its records may then come twice. */
-static bool open_threads(struct perf_events *events, pid_t pid, struct tid_list *tids)
+static bool open_threads(struct perf_events *events, pid_t pid, struct tid_list *tids, bool skips)
 {
     struct int_map done = {0};
     bool good = true;
@@ -91,7 +92,8 @@ static bool open_threads(struct perf_events *events, pid_t pid, struct tid_list 
         for (size_t i = 0; good && i < tids->count; i++) {
             if ((*int_map_slot(&done, (uint64_t)tids->ids[i]))++ == 0)
                 good = perf_events_add_thread(events, tids->ids[i]);
-            stream_skip(&events->stream);
+            if (skips)
+                stream_skip(&events->stream);
         }
         if (!good || done.count == before || !process_list_threads(pid, tids))
             break;
@@ -136,23 +138,56 @@ static bool fit_limit(struct perf_events *events, size_t tids, rlim_t limit, str
     return error_cure(error, "raise ulimit -Hn, or use --engine native");
 }
 
-static bool open_events(struct perf_events *events, pid_t pid, rlim_t limit, struct error *error)
+/* An event hangs up once its thread, and all that have inherited it, have ended. */
+static void close_ended(struct perf_events *events)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < events->count; i++) {
+        struct pollfd state = {.fd = events->list[i].fd};
+        if (events->list[i].tid >= 0 && poll(&state, 1, 0) > 0 && (state.revents & POLLHUP))
+            close(state.fd);
+        else
+            events->list[kept++] = events->list[i];
+    }
+    events->count = events->count_when_pruned = kept;
+}
+
+static bool has_room(const struct perf_events *events, size_t tids)
+{
+    return events->count + descriptors_needed(events, tids) <=
+           events->limit + EVENT_KIND_COUNT * count_cpus(events);
+}
+
+bool perf_events_add_process(struct perf_events *events, pid_t pid, bool skips, struct error *error)
 {
     struct tid_list tids = {0};
     process_list_threads(pid, &tids);
-    stream_pause(&events->stream, CHANNEL_SWITCHES, true);
-    stream_pause(&events->stream, CHANNEL_CLOCK, true);
-    bool good = fit_limit(events, tids.count, limit, error);
-    if (good && !(open_threads(events, pid, &tids) && open_cpus(events))) {
+    if (!skips && (events->count > 2 * events->count_when_pruned || !has_room(events, tids.count)))
+        close_ended(events);
+    errno = EMFILE;
+    bool good = has_room(events, tids.count) && open_threads(events, pid, &tids, skips);
+    if (!good) {
         error_errno(error, "cannot open perf events on %d", pid);
-        good = error_cure(error, "use --engine native");
+        error_cure(error, "use --engine native");
     }
     free(tids.ids);
     return good;
 }
 
-bool perf_events_open(struct perf_events *events, const struct perf_features *features, pid_t pid,
-                      bool wakers, bool kernel_frames, struct error *error)
+static bool open_machine(struct perf_events *events, size_t threads, struct error *error)
+{
+    stream_pause(&events->stream, CHANNEL_SWITCHES, true);
+    stream_pause(&events->stream, CHANNEL_CLOCK, true);
+    if (!fit_limit(events, threads, events->limit, error))
+        return false;
+    if (open_cpus(events))
+        return true;
+    error_errno(error, "cannot open perf events on the CPUs");
+    return error_cure(error, "use --engine native");
+}
+
+bool perf_events_open(struct perf_events *events, const struct perf_features *features,
+                      size_t threads, bool wakers, bool kernel_frames, struct error *error)
 {
     *events = (struct perf_events){
         .features = features,
@@ -163,9 +198,9 @@ bool perf_events_open(struct perf_events *events, const struct perf_features *fe
                    [EVENT_WAKER] = wakers,
                    [EVENT_CLOCK] = !features->cpu_clocks},
     };
-    rlim_t limit = descriptors_raise_limit();
+    events->limit = descriptors_raise_limit();
     if (stream_open(&events->stream, features->has_tracepoints ? &features->points : NULL, error) &&
-        open_events(events, pid, limit, error))
+        open_machine(events, threads, error))
         return true;
     perf_events_close(events);
     return false;

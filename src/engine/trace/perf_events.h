@@ -1,6 +1,9 @@
-/* The perf events on a process's threads, which new threads inherit. */
+/* The perf events on the targets' threads, which new threads inherit, and children if they are
+ * wanted. */
 #ifndef WALLPROF_ENGINE_TRACE_PERF_EVENTS_H
 #define WALLPROF_ENGINE_TRACE_PERF_EVENTS_H
+
+#include <sys/resource.h>
 
 #include "engine/trace/event_kinds.h"
 #include "engine/trace/stream.h"
@@ -18,12 +21,18 @@ struct perf_events {
     bool kernel_frames;                   /* switches come with the kernel's frames */
     struct event *list;
     size_t count, capacity;
+    size_t count_when_pruned;
+    rlim_t limit; /* on descriptors */
 };
 
-/* On success only the timeline is recorded; the other channels are paused. Also raises the limit on
- * descriptors. `kernel_frames` asks for those at switches. */
-bool perf_events_open(struct perf_events *events, const struct perf_features *features, pid_t pid,
-                      bool wakers, bool kernel_frames, struct error *error);
+/* Opens the rings and the CPU-wide events, with room for so many `threads`. On success only the
+ * timeline is recorded; the other channels are paused. Also raises the limit on descriptors.
+ * `kernel_frames` asks for those at switches. */
+bool perf_events_open(struct perf_events *events, const struct perf_features *features,
+                      size_t threads, bool wakers, bool kernel_frames, struct error *error);
+/* Opens the events of each of its threads. With `skips`, throws away what is recorded meanwhile. */
+bool perf_events_add_process(struct perf_events *events, pid_t pid, bool skips,
+                             struct error *error);
 /* Accepts them closed, or all zero. */
 void perf_events_close(struct perf_events *events);
 

@@ -110,6 +110,7 @@ void perf_record_decode(const struct perf_event_header *header, enum channel cha
         record->pid = body->task.pid;
         record->tid = body->task.tid;
         record->parent = body->task.parent_tid;
+        record->parent_pid = body->task.parent_pid;
         break;
     case PERF_RECORD_COMM:
         record->kind = header->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_COMM;

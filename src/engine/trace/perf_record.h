@@ -56,7 +56,7 @@ struct perf_record {
     pid_t outer_tid; /* or 0 */
     pid_t wakee;
 
-    pid_t parent;
+    pid_t parent, parent_pid; /* the thread that forked, and its process */
     enum thread_state state;
     enum waking_context context;
     bool has_stack;

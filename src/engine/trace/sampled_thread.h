@@ -31,6 +31,7 @@ struct off_cpu {
 };
 
 struct sampled_thread {
+    struct traced_process *process;
     pid_t tid;
     char name[TASK_NAME_SIZE];
     stack_id name_as_waker; /* 0 until it is needed */

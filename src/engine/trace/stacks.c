@@ -6,27 +6,23 @@ enum {
     MAX_OTHER_PROCESSES = 4096
 };
 
-void trace_stacks_init(struct trace_stacks *stacks, struct collector *collector,
-                       struct target *target)
+void trace_stacks_init(struct trace_stacks *stacks, struct collector *collector)
 {
-    *stacks = (struct trace_stacks){.mmaps.space = target->space};
-    stack_reader_init(&stacks->reader, collector, target, &stacks->mmaps);
+    *stacks = (struct trace_stacks){.collector = collector};
     kallsyms_load(&stacks->kernel);
 }
 
 void trace_stacks_free(struct trace_stacks *stacks)
 {
-    stack_reader_free(&stacks->reader);
-    mmap_records_free(&stacks->mmaps);
     kallsyms_free(&stacks->kernel);
     int_map_free(&stacks->other_processes);
     int_map_free(&stacks->waker_stacks);
 }
 
-bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_stack *sample,
-                              struct activity *activity)
+bool trace_stacks_from_sample(struct trace_stacks *stacks, struct traced_process *process,
+                              const struct sampled_stack *sample, struct activity *activity)
 {
-    struct stack_reader *reader = &stacks->reader;
+    struct stack_reader *reader = &process->reader;
     activity->kernel =
         kallsyms_stack(&stacks->kernel, reader->collector, sample->kernel, sample->kernel_count);
     stacks->taken++;
@@ -40,6 +36,9 @@ bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_
     activity->stack = stack_reader_intern(reader, SIZE_MAX);
 
     const struct backtrace *trace = &reader->backtrace;
+    /* A new process had ended, or called exec, before its mappings could be read. */
+    if (reader->target->start > 0 && trace->count == 0)
+        activity->stack = collector_named_stack(stacks->collector, FRAME_NAME_UNSAMPLED);
     bool lacking = trace->end == UNWIND_LACKS_MEMORY || trace->end == UNWIND_LACKS_REGISTER;
     bool cut = lacking && trace->failed_at + sizeof(uint64_t) >
                               snapshot.stack.segments[0].start + sample->user.length;
@@ -47,10 +46,10 @@ bool trace_stacks_from_sample(struct trace_stacks *stacks, const struct sampled_
     return !cut && !trace->cgo.goroutine;
 }
 
-bool trace_stacks_from_sleeper(struct trace_stacks *stacks, pid_t tid, bool kernel_frames,
+bool trace_stacks_from_sleeper(struct traced_process *process, pid_t tid, bool kernel_frames,
                                struct activity *activity)
 {
-    struct stack_reader *reader = &stacks->reader;
+    struct stack_reader *reader = &process->reader;
     pid_t pid = reader->target->pid;
     struct thread_stat stat;
     struct thread_syscall call;
@@ -76,7 +75,7 @@ bool trace_stacks_from_sleeper(struct trace_stacks *stacks, pid_t tid, bool kern
 
 static stack_id push_name(struct trace_stacks *stacks, stack_id parent, const char *name)
 {
-    struct collector *collector = stacks->reader.collector;
+    struct collector *collector = stacks->collector;
     return collector_push(collector, parent, collector_named_frame(collector, name, 0));
 }
 
@@ -124,12 +123,12 @@ struct waker trace_stacks_waker(struct trace_stacks *stacks, const struct perf_r
         return waker;
 
     struct activity activity;
-    trace_stacks_from_sample(stacks, &record->stack, &activity);
+    trace_stacks_from_sample(stacks, by->process, &record->stack, &activity);
     uint64_t *known =
         int_map_slot(&stacks->waker_stacks, (uint64_t)waker.name << 32 | activity.stack);
     if (!*known)
-        *known = collector_push_all(stacks->reader.collector, push_name(stacks, 0, by->name),
-                                    activity.stack);
+        *known =
+            collector_push_all(stacks->collector, push_name(stacks, 0, by->name), activity.stack);
     waker.stack = (stack_id)*known;
     return waker;
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static const ino_t FIRST_PID_NAMESPACE = 0xeffffffc;
@@ -9,17 +10,16 @@ static const int64_t PROC_READ_BUDGET = 1 * MILLISECOND;
 static const int64_t LONG_WAIT_READ_BUDGET = 20 * MILLISECOND;
 
 void trace_threads_init(struct thread_table *table, struct collector *collector,
-                        struct target *target, bool wants_wakers)
+                        const struct engine_config *config)
 {
     struct stat namespace;
     *table = (struct thread_table){
         .collector = collector,
-        .target = target,
-        .wants_wakers = wants_wakers,
+        .config = config,
         .in_first_namespace =
             stat("/proc/self/ns/pid", &namespace) != 0 || namespace.st_ino == FIRST_PID_NAMESPACE,
     };
-    trace_stacks_init(&table->stacks, collector, target);
+    trace_stacks_init(&table->stacks, collector);
 }
 
 static void free_thread(struct sampled_thread *thread)
@@ -35,6 +35,7 @@ void trace_threads_free(struct thread_table *table)
     free(table->threads);
     int_map_free(&table->by_tid);
     int_map_free(&table->inner_tids);
+    trace_processes_free(&table->processes);
     trace_stacks_free(&table->stacks);
 }
 
@@ -48,54 +49,92 @@ static void set_name(struct thread_table *table, struct sampled_thread *thread, 
 {
     snprintf(thread->name, sizeof thread->name, "%s", name);
     thread->name_as_waker = 0;
-    thread->account.thread = collector_thread(table->collector, table->target, thread->tid, name);
-    thread->account.wanted = collector_wants(table->collector, name);
-}
-
-static struct sampled_thread *add_thread(struct thread_table *table, pid_t tid, const char *name,
-                                         int64_t time)
-{
-    struct sampled_thread *thread = must_malloc(sizeof *thread);
-    *thread = (struct sampled_thread){
-        .tid = tid,
-        .position = table->count,
-        .since = time,
-        .account = {.accounting = &table->accounting, .start = time, .end = time}};
-    ARRAY_PUSH(table->threads, table->count, table->capacity, thread);
-    *int_map_slot(&table->by_tid, (uint64_t)tid) = (uintptr_t)thread;
-    set_name(table, thread, name);
-    return thread;
+    struct target *target = thread->process->target;
+    thread->account.thread = collector_thread(table->collector, target, thread->tid, name);
+    thread->account.wanted = collector_wants(table->collector, target, name);
 }
 
 static void remove_thread(struct thread_table *table, struct sampled_thread *thread, int64_t time)
 {
     trace_thread_flush(thread, time);
-    collector_retire_thread(table->collector, table->target, thread->tid);
+    collector_retire_thread(table->collector, thread->process->target, thread->tid);
+    if (--thread->process->thread_count == 0)
+        thread->process->emptied_at = time;
     *int_map_slot(&table->by_tid, (uint64_t)thread->tid) = 0;
     table->threads[thread->position] = table->threads[--table->count];
     table->threads[thread->position]->position = thread->position;
     free_thread(thread);
 }
 
+static struct sampled_thread *add_thread(struct thread_table *table, struct traced_process *process,
+                                         pid_t tid, const char *name, int64_t time)
+{
+    struct sampled_thread *thread = must_malloc(sizeof *thread);
+    *thread = (struct sampled_thread){
+        .process = process,
+        .tid = tid,
+        .position = table->count,
+        .since = time,
+        .account = {.accounting = &table->accounting, .start = time, .end = time}};
+    process->thread_count++;
+    ARRAY_PUSH(table->threads, table->count, table->capacity, thread);
+    *int_map_slot(&table->by_tid, (uint64_t)tid) = (uintptr_t)thread;
+    set_name(table, thread, name);
+    return thread;
+}
+
+void trace_threads_scan_process(struct thread_table *table, struct traced_process *process,
+                                int64_t time)
+{
+    pid_t pid = process->target->pid;
+    struct thread_stat stat;
+    struct tid_list tids = {0};
+    if (trace_process_exists(process))
+        process_list_threads(pid, &tids);
+    for (size_t i = 0; i < tids.count; i++) {
+        pid_t tid = tids.ids[i];
+        if (!trace_threads_find(table, tid) && thread_read_stat(pid, tid, &stat) && !stat.exiting)
+            add_thread(table, process, tid, stat.name, time);
+    }
+    free(tids.ids);
+    if (process->thread_count)
+        mmap_records_reset(&process->mmaps);
+}
+
 void trace_threads_rescan(struct thread_table *table, int64_t time)
 {
-    pid_t pid = table->target->pid;
-    struct thread_stat stat;
     for (size_t i = table->count; i-- > 0;) {
         struct sampled_thread *thread = table->threads[i];
-        if (thread_read_stat(pid, thread->tid, &stat) && !stat.exiting)
+        const struct target *target = thread->process->target;
+        struct thread_stat stat;
+        if (thread_read_stat(target->pid, thread->tid, &stat) && !stat.exiting &&
+            trace_process_exists(thread->process))
             set_name(table, thread, stat.name);
         else
             remove_thread(table, thread, time);
     }
-    struct tid_list tids = {0};
-    process_list_threads(pid, &tids);
-    for (size_t i = 0; i < tids.count; i++) {
-        pid_t tid = tids.ids[i];
-        if (!trace_threads_find(table, tid) && thread_read_stat(pid, tid, &stat) && !stat.exiting)
-            add_thread(table, tid, stat.name, time);
-    }
-    free(tids.ids);
+    for (size_t i = 0; i < table->processes.count; i++)
+        if (table->processes.processes[i]->thread_count ||
+            table->processes.processes[i]->has_events)
+            trace_threads_scan_process(table, table->processes.processes[i], time);
+}
+
+/* Removes the threads of a process, but for the one with the id `kept`. */
+static void remove_threads(struct thread_table *table, const struct traced_process *process,
+                           pid_t kept, int64_t time)
+{
+    size_t left = trace_threads_find(table, kept) ? 1 : 0;
+    for (size_t i = table->count; i-- > 0 && process->thread_count > left;)
+        if (table->threads[i]->process == process && table->threads[i]->tid != kept)
+            remove_thread(table, table->threads[i], time);
+}
+
+void trace_threads_end_process(struct thread_table *table, struct traced_process *process,
+                               int64_t time)
+{
+    remove_threads(table, process, 0, time);
+    trace_processes_end(&table->processes, process,
+                        process->emptied_at ? process->emptied_at : time);
 }
 
 void trace_threads_set_sharing(struct thread_table *table, bool shares)
@@ -104,12 +143,50 @@ void trace_threads_set_sharing(struct thread_table *table, bool shares)
         table->threads[i]->shares_events = shares;
 }
 
+/* For a process that /proc no longer has, the records give the only name. */
+static void name_ended_process(struct thread_table *table, struct traced_process *process,
+                               const char *name)
+{
+    const struct shown_title *known = title_list_present(&process->target->titles);
+    if (!(known && strcmp(known->name, name) == 0) && !process_live_thread(process->target->pid))
+        collector_describe_target(table->collector, process->target,
+                                  &(struct shown_title){name, name, false});
+}
+
+/* A new process has the record's pid. Returns its entry, or NULL if it is no target. */
+static struct traced_process *handle_birth(struct thread_table *table,
+                                           const struct perf_record *record,
+                                           struct traced_process *known)
+{
+    if (known && known->emptied_at && !known->thread_count) {
+        trace_threads_end_process(table, known, record->time);
+        known = NULL;
+    }
+    const struct engine_config *config = table->config;
+    const struct sampled_thread *parent = trace_threads_find(table, record->parent);
+    if (!config->on_fork || !parent || parent->process->target->pid != record->parent_pid)
+        return known && known->has_events ? known : NULL;
+    int64_t time = (record->time - table->collector->origin) / MICROSECOND;
+    struct target *target =
+        config->on_fork(config->context, parent->process->target, record->pid, time);
+    if (!target || (known && known->target != target))
+        return NULL;
+    struct traced_process *process =
+        known ? known : trace_processes_add(&table->processes, table->collector, target);
+    if (!process->has_events) {
+        mmap_records_inherit(&process->mmaps, &parent->process->mmaps);
+        name_ended_process(table, process, parent->name);
+    }
+    process->has_events = true;
+    return process;
+}
+
 static void handle_fork(struct thread_table *table, const struct perf_record *record,
-                        struct sampled_thread *thread)
+                        struct traced_process *process, struct sampled_thread *thread)
 {
     struct sampled_thread *parent = trace_threads_find(table, record->parent);
     if (!thread)
-        thread = add_thread(table, record->tid, parent ? parent->name : "", record->time);
+        thread = add_thread(table, process, record->tid, parent ? parent->name : "", record->time);
     thread->shares_events = true;
     if (parent)
         parent->shares_events = true;
@@ -125,22 +202,25 @@ static void handle_fork(struct thread_table *table, const struct perf_record *re
 }
 
 /* Whichever thread called exec is now the only one, and has the process's id. */
-static void handle_exec(struct thread_table *table, const struct perf_record *record)
+static void handle_exec(struct thread_table *table, const struct perf_record *record,
+                        struct traced_process *process)
 {
     /* The kernel has removed its events, and they must be opened again. */
-    if (table->count == 0)
+    if (process->thread_count == 0)
         return;
     bool duty_cycled = false;
     for (size_t i = 0; i < table->count; i++)
-        duty_cycled |= table->threads[i]->duty_cycled;
-    for (size_t i = table->count; i-- > 0;)
-        if (table->threads[i]->tid != record->tid)
-            remove_thread(table, table->threads[i], record->time);
-    if (table->count)
-        set_name(table, table->threads[0], record->text);
+        duty_cycled |= table->threads[i]->process == process && table->threads[i]->duty_cycled;
+    remove_threads(table, process, record->tid, record->time);
+    struct sampled_thread *thread = trace_threads_find(table, record->tid);
+    if (thread)
+        set_name(table, thread, record->text);
     else
-        add_thread(table, record->tid, record->text, record->time)->duty_cycled = duty_cycled;
-    mmap_records_note_exec(&table->stacks.mmaps, record->time);
+        add_thread(table, process, record->tid, record->text, record->time)->duty_cycled =
+            duty_cycled;
+    mmap_records_note_exec(&process->mmaps, record->time);
+    if (process->target->start > 0)
+        name_ended_process(table, process, record->text);
 }
 
 static bool is_observed(const struct thread_table *table, const struct sampled_thread *thread,
@@ -163,7 +243,7 @@ static void handle_waking(struct thread_table *table, const struct perf_record *
     if (!wakee || !is_observed(table, wakee, record->time))
         return;
     struct waker waker = {0};
-    if (table->wants_wakers && wakee->account.wanted)
+    if (table->config->wakers && wakee->account.wanted)
         waker = trace_stacks_waker(&table->stacks, record, by);
     trace_thread_woken(wakee, record->time, waker);
 }
@@ -172,8 +252,9 @@ static void handle_stack(struct thread_table *table, const struct perf_record *r
                          struct sampled_thread *thread)
 {
     struct activity activity = {.state = STATE_RUNNING};
-    bool whole = !thread->account.wanted ||
-                 trace_stacks_from_sample(&table->stacks, &record->stack, &activity);
+    bool whole =
+        !thread->account.wanted ||
+        trace_stacks_from_sample(&table->stacks, thread->process, &record->stack, &activity);
     if (record->kind == RECORD_CLOCK_STACK) {
         trace_thread_seen_running(thread, record->time, &activity);
         return;
@@ -220,7 +301,10 @@ static void handle_for_thread(struct thread_table *table, const struct perf_reco
 
 void trace_threads_handle(struct thread_table *table, const struct perf_record *record)
 {
-    bool is_ours = record->pid == table->target->pid;
+    struct traced_process *process = trace_processes_find(&table->processes, record->pid);
+    if (record->kind == RECORD_FORK && record->pid == record->tid)
+        process = handle_birth(table, record, process);
+    bool is_ours = process && process->has_events;
     struct sampled_thread *thread = is_ours ? trace_threads_find(table, record->tid) : NULL;
     if (thread && record->outer_tid && !table->in_first_namespace)
         *int_map_slot(&table->inner_tids, (uint64_t)record->outer_tid) = (uint64_t)record->tid;
@@ -230,11 +314,11 @@ void trace_threads_handle(struct thread_table *table, const struct perf_record *
     else if (!is_ours)
         return;
     else if (record->kind == RECORD_FORK)
-        handle_fork(table, record, thread);
+        handle_fork(table, record, process, thread);
     else if (record->kind == RECORD_EXEC)
-        handle_exec(table, record);
+        handle_exec(table, record, process);
     else if (record->kind == RECORD_MMAP)
-        mmap_records_note_mmap(&table->stacks.mmaps, record->time, record->start, record->end,
+        mmap_records_note_mmap(&process->mmaps, record->time, record->start, record->end,
                                record->text);
     else if (thread)
         handle_for_thread(table, record, thread);
@@ -242,15 +326,23 @@ void trace_threads_handle(struct thread_table *table, const struct perf_record *
 
 void trace_threads_advance(struct thread_table *table, int64_t horizon)
 {
-    for (size_t i = 0; i < table->count; i++)
-        trace_thread_advance(table->threads[i], horizon);
+    for (size_t i = 0; i < table->count; i++) {
+        struct sampled_thread *thread = table->threads[i];
+        trace_thread_advance(thread, horizon);
+        if (table->config->has_several &&
+            thread->account.wanted !=
+                collector_wants(table->collector, thread->process->target, thread->name)) {
+            time_account_flush(&thread->account);
+            thread->account.wanted = !thread->account.wanted;
+        }
+    }
 }
 
 void trace_threads_read_sleeper(struct thread_table *table, struct sampled_thread *thread,
                                 bool kernel_frames)
 {
     struct off_cpu *wait = &thread->wait;
-    if (!trace_stacks_from_sleeper(&table->stacks, thread->tid, kernel_frames, &wait->from_proc))
+    if (!trace_stacks_from_sleeper(thread->process, thread->tid, kernel_frames, &wait->from_proc))
         wait->from_proc.stack = 0;
     /* /proc gives few registers, so this stack may be cut where the sample's was not. */
     if (wait->from_proc.stack && wait->sampled.stack &&

@@ -1,8 +1,9 @@
-/* The target's threads: passes each record to the one that it concerns. */
+/* The targets' threads: passes each record to the one that it concerns. */
 #ifndef WALLPROF_ENGINE_TRACE_THREAD_TABLE_H
 #define WALLPROF_ENGINE_TRACE_THREAD_TABLE_H
 
 #include "base/clock.h"
+#include "engine/engine.h"
 #include "engine/trace/stacks.h"
 
 /* The cost of tracing a wait is a noticeable part of one that is shorter. */
@@ -10,10 +11,10 @@
 
 struct thread_table {
     struct collector *collector;
-    struct target *target;
+    const struct engine_config *config;
+    struct process_table processes;
     struct time_accounting accounting; /* its owner sets this up, before the first rescan */
     struct trace_stacks stacks;
-    bool wants_wakers;
 
     struct sampled_thread **threads;
     size_t count, capacity;
@@ -27,11 +28,17 @@ struct thread_table {
 };
 
 void trace_threads_init(struct thread_table *table, struct collector *collector,
-                        struct target *target, bool wants_wakers);
+                        const struct engine_config *config);
 void trace_threads_free(struct thread_table *table);
 
-/* Adds the threads that /proc lists, and removes all others, as of `time`. */
+/* Adds the threads that /proc lists, removes all others, and reads the mappings, as of `time`. */
 void trace_threads_rescan(struct thread_table *table, int64_t time);
+/* The same for one process that has no threads in the table. */
+void trace_threads_scan_process(struct thread_table *table, struct traced_process *process,
+                                int64_t time);
+/* Removes its threads as of `time`, and ends it. */
+void trace_threads_end_process(struct thread_table *table, struct traced_process *process,
+                               int64_t time);
 /* Sets `shares_events` for all. */
 void trace_threads_set_sharing(struct thread_table *table, bool shares);
 /* NULL if there is no such thread. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/trace/duty_cycle.h"
 #include "engine/trace/rate_limiter.h"
+#include "target/access.h"
 
 #define FRAME_NAME_LOST "[events lost]"
 
@@ -38,11 +39,50 @@ struct trace_engine {
     int64_t lost_time, suspended;
 };
 
+static size_t count_threads(const struct process_table *processes)
+{
+    struct tid_list tids = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < processes->count; i++)
+        if (process_list_threads(processes->processes[i]->target->pid, &tids))
+            count += tids.count;
+    free(tids.ids);
+    return count;
+}
+
+/* Among several, one that fails is ended and noted, and that is no failure. */
+static bool open_process(struct trace_engine *self, struct traced_process *process,
+                         struct error *error)
+{
+    pid_t pid = process->target->pid;
+    process->has_events = trace_process_exists(process) &&
+                          perf_events_add_process(&self->events, pid, !self->tracing, error);
+    if (process->has_events || !trace_process_exists(process))
+        return true;
+    if (!self->config->has_several)
+        return false;
+    struct error cause;
+    if (process_live_thread(pid))
+        collector_refuse(self->collector, access_check(pid, &cause) ? error : &cause);
+    return true;
+}
+
 static bool open_events(struct trace_engine *self, struct error *error)
 {
+    struct process_table *processes = &self->table.processes;
     trace_threads_set_sharing(&self->table, false);
-    return perf_events_open(&self->events, &self->features, self->table.target->pid,
-                            self->config->wakers, self->table.stacks.kernel.count > 0, error);
+    if (!perf_events_open(&self->events, &self->features, count_threads(processes),
+                          self->config->wakers, self->table.stacks.kernel.count > 0, error))
+        return false;
+    for (size_t i = processes->count; i-- > 0;) {
+        struct traced_process *process = processes->processes[i];
+        if (!open_process(self, process, error))
+            return false;
+        if (!process->has_events)
+            trace_threads_end_process(&self->table, process,
+                                      self->horizon ? self->horizon : clock_now());
+    }
+    return true;
 }
 
 static void close_events(struct trace_engine *self)
@@ -68,7 +108,6 @@ static bool start_tracing(struct trace_engine *self, struct error *error)
     struct thread_table *table = &self->table;
     stream_skip(&self->events.stream);
     int64_t now = clock_now();
-    mmap_records_reset(&table->stacks.mmaps);
     stream_pause(&self->events.stream, CHANNEL_CLOCK, false);
     set_taking_stacks(self, true);
 
@@ -103,7 +142,6 @@ static void read_records(struct trace_engine *self)
     }
     if (!stream_end(stream, &self->lost)) {
         int64_t now = clock_now();
-        mmap_records_reset(&table->stacks.mmaps);
         trace_threads_add_gap(table, self->horizon, now, FRAME_NAME_LOST);
         trace_threads_rescan(table, now);
         self->lost_time += now - self->horizon;
@@ -201,18 +239,43 @@ static void step(struct trace_engine *self)
         review_duty_cycle(self);
 }
 
-/* The kernel takes the events from a process that gains privileges by exec, as if it had ended. */
-static enum engine_status check_target(struct trace_engine *self, struct error *error)
+/* A process without threads has ended, or is new to us. Or it has gained privileges by exec: the
+ * kernel then takes its events, as if it had ended. */
+static bool settle_process(struct trace_engine *self, struct traced_process *process,
+                           struct error *error)
+{
+    process->has_events = false;
+    if (process_live_thread(process->target->pid) && !open_process(self, process, error))
+        return false;
+    if (process->has_events)
+        trace_threads_scan_process(&self->table, process, self->horizon);
+    if (!process->thread_count)
+        trace_threads_end_process(&self->table, process, self->horizon);
+    return true;
+}
+
+static bool any_lacks_threads(const struct process_table *processes)
+{
+    for (size_t i = 0; i < processes->count; i++)
+        if (!processes->processes[i]->thread_count)
+            return true;
+    return false;
+}
+
+static enum engine_status check_targets(struct trace_engine *self, struct error *error)
 {
     struct thread_table *table = &self->table;
-    if (table->count == 0)
+    struct process_table *processes = &table->processes;
+    if (any_lacks_threads(processes))
         read_records(self);
-    if (table->count > 0 && !self->must_reopen)
-        return ENGINE_OK;
-    trace_threads_rescan(table, self->horizon);
-    if (table->count == 0)
+    for (size_t i = processes->count; i-- > 0;)
+        if (!processes->processes[i]->thread_count &&
+            !settle_process(self, processes->processes[i], error))
+            return ENGINE_FAILED;
+    if (processes->count == 0)
         return ENGINE_TARGET_ENDED;
-    self->must_reopen = true;
+    if (!self->must_reopen)
+        return ENGINE_OK;
     trace_threads_add_gap(table, self->horizon, self->horizon, NULL);
     close_events(self);
     return start_tracing(self, error) ? ENGINE_OK : ENGINE_FAILED;
@@ -233,8 +296,11 @@ static enum engine_status trace_idle(struct engine *engine, int64_t deadline, in
             step(self);
         else if (fds[1].revents)
             catch_up(self);
-        enum engine_status status = check_target(self, error);
-        if (status != ENGINE_OK || fds[0].revents || clock_now() >= deadline)
+        size_t targets = self->table.processes.count;
+        enum engine_status status = check_targets(self, error);
+        /* The recorder may be waiting for the end of one of them. */
+        if (status != ENGINE_OK || fds[0].revents || clock_now() >= deadline ||
+            self->table.processes.count < targets)
             return status;
     }
 }
@@ -320,6 +386,29 @@ static void trace_detach(struct engine *engine)
     close_events(self);
 }
 
+/* Its events are opened once it is clear that it has not inherited them. */
+static bool trace_add_target(struct engine *engine, struct target *target, struct error *error)
+{
+    (void)error;
+    struct trace_engine *self = (struct trace_engine *)engine;
+    struct thread_table *table = &self->table;
+    struct traced_process *earlier = trace_processes_find(&table->processes, target->pid);
+    /* Before the start, they are opened anew to suit the number of threads. */
+    if (!self->tracing)
+        close_events(self);
+    if (earlier)
+        trace_threads_end_process(table, earlier, self->horizon);
+    trace_processes_add(&table->processes, self->collector, target);
+    return true;
+}
+
+static void trace_remove_target(struct engine *engine, struct target *target)
+{
+    struct trace_engine *self = (struct trace_engine *)engine;
+    struct traced_process *process = trace_processes_find(&self->table.processes, target->pid);
+    trace_threads_end_process(&self->table, process, self->horizon);
+}
+
 static void trace_destroy(struct engine *engine)
 {
     struct trace_engine *self = (struct trace_engine *)engine;
@@ -344,8 +433,11 @@ static struct engine *trace_attach(const struct engine_config *config, struct co
     self->limiter.random = (uint64_t)clock_now();
     self->duty = (struct duty_cycle){
         .table = &self->table, .events = &self->events, .random = ~self->limiter.random};
-    trace_threads_init(&self->table, collector, target, config->wakers);
-    if (!perf_features_probe(&self->features, config->wakers, error) || !open_events(self, error)) {
+    trace_threads_init(&self->table, collector, config);
+    trace_processes_add(&self->table.processes, collector, target);
+    if (!perf_features_probe(&self->features, config->wakers, config->on_fork != NULL, error) ||
+        !open_events(self, error)) {
+        close_events(self);
         trace_destroy(&self->engine);
         return NULL;
     }
@@ -359,6 +451,8 @@ const struct engine_ops trace_engine = {
     .name = "trace",
     .probe = trace_probe,
     .attach = trace_attach,
+    .add_target = trace_add_target,
+    .remove_target = trace_remove_target,
     .idle = trace_idle,
     .collect = trace_collect,
     .detach = trace_detach,

@@ -57,6 +57,13 @@ void mmap_records_reset(struct mmap_records *records)
     }
 }
 
+void mmap_records_inherit(struct mmap_records *records, const struct mmap_records *parent)
+{
+    for (size_t i = 0; i < parent->count; i++)
+        add_code(records, parent->code[i].start, parent->code[i].end, parent->code[i].name);
+    records->checked_generation = 0;
+}
+
 void mmap_records_free(struct mmap_records *records)
 {
     remove_code(records, 0, UINT64_MAX);

@@ -18,6 +18,8 @@ struct mmap_records {
 
 /* Starts from the present mappings: before the first record, or after some were lost. */
 void mmap_records_reset(struct mmap_records *records);
+/* Starts from the code that the parent had at the time of a fork. */
+void mmap_records_inherit(struct mmap_records *records, const struct mmap_records *parent);
 void mmap_records_free(struct mmap_records *records);
 
 /* `path` is as perf gives it. */

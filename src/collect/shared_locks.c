@@ -1,0 +1,77 @@
+#include "collect/shared_locks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Shared memory is always a file, if only one without a name. */
+struct place {
+    uint64_t file, offset;
+};
+
+static frame_id object_at(struct collector *collector, const struct mapping *mapping,
+                          struct place place, uint64_t address)
+{
+    uint64_t *known = int_map_slot(&collector->shared_locks, hash_mix(place.file, place.offset));
+    if (!*known) {
+        char *name = mapping->deleted ? must_format("shared memory %" PRIu64 "+0x%" PRIx64,
+                                                    mapping->inode, place.offset)
+                                      : must_format("%s+0x%" PRIx64, mapping->path, place.offset);
+        struct frame frame = {.name = profile_intern(collector->profile, name),
+                              .address = address,
+                              .flags = FRAME_DATA};
+        *known = profile_frame(collector->profile, &frame);
+        free(name);
+    }
+    return (frame_id)*known;
+}
+
+static bool maps_place(const struct maps *maps, struct place place)
+{
+    for (const struct mapping *at = maps->mappings; at < maps->mappings + maps->count; at++)
+        if (at->shared && mapping_file_key(at) == place.file &&
+            place.offset - at->offset < at->end - at->start)
+            return true;
+    return false;
+}
+
+/* Our id for the target's thread that it calls `owner`, if that lives and can reach the lock. */
+static pid_t find_thread(struct target *target, pid_t owner, struct place place)
+{
+    pid_t tid = target->ended ? 0 : lock_finder_outer_id(&target->locks, owner);
+    const uint64_t *sampled = int_map_find(&target->threads, (uint64_t)tid);
+    struct thread_stat stat;
+    return sampled && *sampled && maps_place(lock_finder_maps(&target->locks), place) &&
+                   thread_read_stat(target->pid, tid, &stat) && !stat.exiting
+               ? tid
+               : 0;
+}
+
+/* Threads in two PID namespaces can have the same id. Then neither is named. */
+static pid_t find_holder(const struct collector *collector, const struct target *waiter,
+                         pid_t owner, struct place place, pid_t holder)
+{
+    for (size_t i = 0; i < collector->target_count; i++) {
+        struct target *target = collector->targets[i];
+        pid_t tid = target == waiter ? 0 : find_thread(target, owner, place);
+        if (tid && holder)
+            return 0;
+        holder = tid ? tid : holder;
+    }
+    return holder;
+}
+
+bool shared_lock_describe(struct collector *collector, struct target *waiter,
+                          const struct lock_reading *lock, struct wait *wait)
+{
+    if (!lock->shared || collector->target_count < 2)
+        return false;
+    const struct mapping *mapping = maps_find(lock_finder_maps(&waiter->locks), lock->address);
+    if (!mapping || !mapping->shared)
+        return false;
+    struct place place = {mapping_file_key(mapping),
+                          mapping->offset + (lock->address - mapping->start)};
+    wait->object = object_at(collector, mapping, place, lock->address);
+    wait->flags |= WAIT_SHARED;
+    wait->peer = find_holder(collector, waiter, lock->owner, place, wait->peer);
+    return true;
+}

@@ -1,0 +1,80 @@
+#include "record/descendants.h"
+
+#include <unistd.h>
+
+#include "base/child.h"
+
+static uint64_t value_of(const struct int_map *map, pid_t pid)
+{
+    const uint64_t *value = int_map_find(map, (uint64_t)pid);
+    return value ? *value : 0;
+}
+
+void descendants_watch_forks(struct descendants *family)
+{
+    fork_events_open(&family->events);
+}
+
+/* After a loss, any of the pids may have gone to another process. */
+static void forget_ended(struct descendants *family)
+{
+    for (size_t i = 0; i < family->lineage.count; i++) {
+        struct int_entry *entry = &family->lineage.entries[i];
+        uint64_t birth = value_of(&family->births, (pid_t)entry->key);
+        if (entry->value && (!birth || birth != process_birth((pid_t)entry->key)))
+            entry->value = 0;
+    }
+}
+
+void descendants_update(struct descendants *family)
+{
+    int_map_free(&family->forked);
+    int_map_free(&family->recent);
+    if (!fork_events_read(&family->events)) {
+        forget_ended(family);
+        return;
+    }
+    for (size_t i = 0; i < family->events.count; i++) {
+        const struct fork_event *fork = &family->events.forks[i];
+        bool descends = value_of(&family->lineage, fork->parent);
+        if (descends || value_of(&family->lineage, fork->child)) {
+            *int_map_slot(&family->lineage, (uint64_t)fork->child) = descends;
+            *int_map_slot(&family->forked, (uint64_t)fork->child) =
+                descends ? (uint64_t)fork->parent : 0;
+        }
+    }
+}
+
+void descendants_add(struct descendants *family, pid_t pid, uint64_t birth)
+{
+    *int_map_slot(&family->births, (uint64_t)pid) = birth;
+    int_map_slot(&family->recent, (uint64_t)pid);
+    if (family->events.ring_count)
+        *int_map_slot(&family->lineage, (uint64_t)pid) = true;
+}
+
+static bool is_member(const struct descendants *family, pid_t pid)
+{
+    uint64_t birth = value_of(&family->births, pid);
+    return birth && (int_map_find(&family->recent, (uint64_t)pid) || birth == process_birth(pid));
+}
+
+pid_t descendants_find_parent(const struct descendants *family, pid_t pid,
+                              const struct thread_stat *stat)
+{
+    pid_t forker = (pid_t)value_of(&family->forked, pid);
+    if (forker)
+        return forker;
+    if (is_member(family, stat->parent))
+        return stat->parent;
+    return stat->parent == getpid() && child_is_adopted(pid) ? stat->parent : 0;
+}
+
+void descendants_free(struct descendants *family)
+{
+    int_map_free(&family->births);
+    int_map_free(&family->recent);
+    int_map_free(&family->lineage);
+    int_map_free(&family->forked);
+    fork_events_close(&family->events);
+}

@@ -1,0 +1,33 @@
+/* Knows which processes descend from a set of others. */
+#ifndef WALLPROF_RECORD_DESCENDANTS_H
+#define WALLPROF_RECORD_DESCENDANTS_H
+
+#include "base/hash.h"
+#include "collect/perf/fork_events.h"
+#include "target/process.h"
+
+/* Starts as {0}. */
+struct descendants {
+    struct int_map births; /* of the members, by pid; some have ended since */
+    struct int_map recent; /* the pids that were added since the last update */
+    /* By pid: not 0 if the last fork that gave it out was by a member or a descendant. */
+    struct int_map lineage;
+    struct fork_events events;
+    struct int_map forked; /* from the last update: by pid, the one that forked it */
+};
+
+/* From now on it follows every fork, if the kernel allows that. */
+void descendants_watch_forks(struct descendants *family);
+/* Takes in the forks so far, and fills `forked`. */
+void descendants_update(struct descendants *family);
+
+/* Makes it a member, whose children are descendants. */
+void descendants_add(struct descendants *family, pid_t pid, uint64_t birth);
+/* The pid of the member whose child it is, or was; or else 0. For an orphan of a command whose
+ * parent was never seen, that is wallprof. */
+pid_t descendants_find_parent(const struct descendants *family, pid_t pid,
+                              const struct thread_stat *stat);
+
+void descendants_free(struct descendants *family);
+
+#endif

@@ -1,0 +1,220 @@
+#include "record/discovery.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "target/cgroup.h"
+
+/* Between looks that only count the children. */
+#define COUNTING_INTERVAL (50 * MILLISECOND)
+#define LONGEST_INTERVAL SECOND
+#define BURST (200 * MILLISECOND)
+
+enum {
+    TIME_PER_COST = 20 /* looks take a twentieth of the time at most */
+};
+
+struct candidate {
+    pid_t pid;
+    struct thread_stat stat;
+};
+
+struct candidate_list {
+    struct candidate *items;
+    size_t count, capacity;
+};
+
+void discovery_init(struct discovery *discovery, const struct selection *selection)
+{
+    *discovery = (struct discovery){.selection = *selection};
+    if (selection->children)
+        descendants_watch_forks(&discovery->family);
+}
+
+void discovery_free(struct discovery *discovery)
+{
+    process_scan_free(&discovery->scan);
+    descendants_free(&discovery->family);
+    int_map_free(&discovery->reported);
+    int_map_free(&discovery->in_group);
+    free(discovery->ids.ids);
+}
+
+bool discovery_is_in_group(const struct discovery *discovery, pid_t pid)
+{
+    const uint64_t *listed = int_map_find(&discovery->in_group, (uint64_t)pid);
+    return listed && *listed;
+}
+
+static bool has_birth(const struct int_map *births, pid_t pid, uint64_t birth)
+{
+    const uint64_t *known = int_map_find(births, (uint64_t)pid);
+    return known && *known == birth;
+}
+
+void discovery_add(struct discovery *discovery, struct found_process *process)
+{
+    const struct selection *selection = &discovery->selection;
+    struct thread_stat stat = {0};
+    if (!process->birth && thread_read_stat(process->pid, process->pid, &stat)) {
+        process->birth = stat.birth + 1;
+        process->parent = process->parent ? process->parent : stat.parent;
+    }
+    if (!process->reason)
+        process->reason = tid_list_has(&selection->pids, process->pid) ? SELECTED_BY_PID
+                          : selection_has_name(selection, process->pid, stat.name)
+                              ? SELECTED_BY_NAME
+                              : SELECTED_BY_GROUP;
+    *int_map_slot(&discovery->reported, (uint64_t)process->pid) = process->birth;
+    descendants_add(&discovery->family, process->pid, process->birth);
+}
+
+void discovery_forget(struct discovery *discovery, pid_t pid, uint64_t birth)
+{
+    uint64_t *listed = int_map_find(&discovery->in_group, (uint64_t)pid);
+    if (listed)
+        *listed = 0;
+    if (has_birth(&discovery->reported, pid, birth))
+        *int_map_slot(&discovery->reported, (uint64_t)pid) = 0;
+}
+
+/* Appends the pids that the last listing lacked. A group that is gone is empty. */
+static void list_group(struct discovery *discovery, struct tid_list *ids)
+{
+    struct tid_list members = {0};
+    struct error error;
+    if (cgroup_list_processes(discovery->selection.cgroup, &members, &error) ||
+        error.code == ENOENT) {
+        struct int_map listed = {0};
+        for (size_t i = 0; i < members.count; i++) {
+            *int_map_slot(&listed, (uint64_t)members.ids[i]) = 1;
+            if (!discovery_is_in_group(discovery, members.ids[i]))
+                ARRAY_PUSH(ids->ids, ids->count, ids->capacity, members.ids[i]);
+        }
+        int_map_free(&discovery->in_group);
+        discovery->in_group = listed;
+    }
+    free(members.ids);
+}
+
+/* A group holds its processes' children, so there is no need to look for those. */
+static bool looks_for_descendants(const struct selection *selection)
+{
+    return selection->children || selection->pids.count || selection->name_count;
+}
+
+static void gather_ids(struct discovery *discovery)
+{
+    const struct selection *selection = &discovery->selection;
+    struct tid_list *ids = &discovery->ids;
+    ids->count = 0;
+    descendants_update(&discovery->family);
+    for (size_t i = 0; i < discovery->family.forked.count; i++)
+        ARRAY_PUSH(ids->ids, ids->count, ids->capacity,
+                   (pid_t)discovery->family.forked.entries[i].key);
+    if (looks_for_descendants(selection))
+        process_scan_new(&discovery->scan, ids);
+    /* Any process can take a name, by exec, at any time. */
+    if (selection->name_count)
+        process_scan_revisit(&discovery->scan, ids);
+    if (selection->cgroup)
+        list_group(discovery, ids);
+}
+
+static void read_candidates(struct discovery *discovery, struct candidate_list *list)
+{
+    struct int_map seen = {0};
+    for (size_t i = 0; i < discovery->ids.count; i++) {
+        struct candidate next = {.pid = discovery->ids.ids[i]};
+        if ((*int_map_slot(&seen, (uint64_t)next.pid))++ == 0 &&
+            thread_read_stat(next.pid, next.pid, &next.stat) && next.stat.is_main &&
+            !next.stat.kernel_thread &&
+            !has_birth(&discovery->reported, next.pid, next.stat.birth + 1))
+            ARRAY_PUSH(list->items, list->count, list->capacity, next);
+    }
+    int_map_free(&seen);
+}
+
+/* Returns false if it has nothing to do with the selection, as far as is known. */
+static bool judge(struct discovery *discovery, const struct candidate *candidate,
+                  struct found_list *found)
+{
+    const struct selection *selection = &discovery->selection;
+    pid_t pid = candidate->pid;
+    pid_t ancestor = descendants_find_parent(&discovery->family, pid, &candidate->stat);
+    struct found_process process = {
+        .pid = pid,
+        .parent = ancestor ? ancestor : candidate->stat.parent,
+        .birth = candidate->stat.birth + 1,
+        .reason = ancestor && selection->children                            ? SELECTED_BY_DESCENT
+                  : discovery_is_in_group(discovery, pid)                    ? SELECTED_BY_GROUP
+                  : selection_has_name(selection, pid, candidate->stat.name) ? SELECTED_BY_NAME
+                                                                             : SELECTED_NOT};
+    if (!ancestor && !process.reason)
+        return false;
+    if (selection_is_wallprof(pid))
+        return true;
+    bool lives = !candidate->stat.exiting || process_live_thread(pid);
+    if (process.reason) {
+        discovery_add(discovery, &process);
+        if (lives)
+            ARRAY_PUSH(found->items, found->count, found->capacity, process);
+    } else if (!has_birth(&discovery->family.births, pid, process.birth)) {
+        descendants_add(&discovery->family, pid, process.birth);
+        discovery->left_out += lives || discovery->looks > 0;
+        discovery->saw_only_some |= discovery->looks > 0;
+    }
+    return true;
+}
+
+/* A child may come before its parent, so this goes on while any is taken. */
+static void judge_all(struct discovery *discovery, struct candidate_list *list,
+                      struct found_list *found)
+{
+    for (size_t before = SIZE_MAX; list->count && list->count < before;) {
+        before = list->count;
+        list->count = 0;
+        for (size_t i = 0; i < before; i++)
+            if (!judge(discovery, &list->items[i], found))
+                list->items[list->count++] = list->items[i];
+    }
+}
+
+bool discovery_look(struct discovery *discovery, bool forced, struct found_list *found)
+{
+    int64_t began = clock_now(), used = clock_cpu_time();
+    if (!forced && began < discovery->next_look)
+        return false;
+    struct candidate_list candidates = {0};
+    gather_ids(discovery);
+    read_candidates(discovery, &candidates);
+    judge_all(discovery, &candidates, found);
+    free(candidates.items);
+
+    const struct selection *selection = &discovery->selection;
+    bool only_counts = !selection->children && !selection->name_count && !selection->cgroup;
+    /* A token bucket, so that one dear look, such as the first, leaves no gap. */
+    int64_t from = discovery->next_look > began - BURST ? discovery->next_look : began - BURST;
+    int64_t cost = discovery->looks ? clock_cpu_time() - used : 0;
+    discovery->next_look = clock_earlier(from + cost * TIME_PER_COST, began + LONGEST_INTERVAL);
+    if (only_counts && discovery->next_look < began + COUNTING_INTERVAL)
+        discovery->next_look = began + COUNTING_INTERVAL;
+    discovery->looks++;
+    return true;
+}
+
+void discovery_list_alive(const struct discovery *discovery, struct found_list *alive)
+{
+    const struct int_map *births = &discovery->family.births;
+    for (size_t i = 0; i < births->count; i++) {
+        struct found_process process = {.pid = (pid_t)births->entries[i].key,
+                                        .birth = births->entries[i].value};
+        struct thread_stat stat;
+        if (thread_read_stat(process.pid, process.pid, &stat) && stat.birth + 1 == process.birth &&
+            process_live_thread(process.pid)) {
+            process.parent = stat.parent;
+            ARRAY_PUSH(alive->items, alive->count, alive->capacity, process);
+        }
+    }
+}
