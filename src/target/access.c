@@ -159,7 +159,9 @@ bool access_explain(pid_t pid, const char *detail, struct error *error)
 bool access_check(pid_t pid, struct error *error)
 {
     struct task_status target;
-    if (!descriptors_ensure(DESCRIPTORS_TO_RECORD, error) || !check_traceable(pid, &target, error))
+    if (!descriptors_ensure(DESCRIPTORS_TO_RECORD, error))
+        return error_context(error, "cannot attach to %d", pid);
+    if (!check_traceable(pid, &target, error))
         return false;
     /* Opening this file passes through the same check as an attach does. */
     int fd = open(task_path(process_live_thread(pid), "mem").text, O_RDONLY | O_CLOEXEC);

@@ -110,7 +110,7 @@ own_group() {
         await_samples
         kill "$TARGET"
         finish
-        assert_equal "$(waits_of "$(<daemon.pid)")" daemon_waits
+        assert_equal "$(waits_of "$(<daemon.pid)")" "daemon_waits parent_waits"
     done
 }
 
@@ -354,18 +354,19 @@ setuid_copy() {
 @test "a deadlock between processes is reported, also in another PID namespace" {
     start_target "$FAMILY" deadlock
     run -0 wallprof -p "$TARGET" --children -n 20 -o out.data
-    assert_has "$output" deadlock
+    assert_has "$output" "DEADLOCK: "
     unshare --pid --fork true || return 0
     rm locks
     start_target unshare --pid --fork --kill-child "$FAMILY" deadlock
     run -0 wallprof -p "$TARGET" --children -n 20 -o out.data
-    assert_has "$output" deadlock
+    assert_has "$output" "DEADLOCK: "
 }
 
 @test "with few descriptors, the processes that do not fit are listed" {
     # shellcheck disable=SC2016 # for the inner shell
     start_target bash -c 'for i in {1..60}; do setpriv --pdeathsig KILL sleep 100 & done; sleep 1; echo ready; wait'
     run -0 prlimit --nofile=128 "$WALLPROF" -p "$TARGET" --children -n 20 -o out.data
-    assert_has "$output" "open files"
-    assert_equal "$(json '[.threads[] | [.runs[][3]] | add] | unique | join(" ")')" 20
+    [[ $output == *"left out: cannot attach to "+([0-9])": the limit of 128 open files"* ]]
+    assert_has "$output" "more processes that could not be traced"
+    assert_equal "$(json '[.threads[] | [.runs[][1]] | add] | unique | join(" ")')" 20
 }

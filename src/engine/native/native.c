@@ -50,6 +50,11 @@ static void add_sampler(struct native *native, struct sampler *sampler)
     /* Running threads' events take descriptors too, and so do later targets. */
     if (native->perf || native->config->has_several)
         sampler->dir.max_kept /= 2;
+    /* The limit is on all together, and the more targets there are, the less is left. */
+    for (size_t i = 0; i < native->sampler_count; i++) {
+        size_t *theirs = &native->samplers[i]->dir.max_kept, *ours = &sampler->dir.max_kept;
+        *theirs = *ours = *theirs < *ours ? *theirs : *ours;
+    }
     ARRAY_PUSH(native->samplers, native->sampler_count, native->sampler_capacity, sampler);
 }
 
