@@ -5,6 +5,7 @@
 #include "analysis/thread_summary.h"
 #include "base/text.h"
 #include "bundle/contents.h"
+#include "profile/processes.h"
 #include "profile/view/runs.h"
 #include "profile/view/view.h"
 #include "report/locks.h"
@@ -29,7 +30,7 @@ static void add_origin(struct buffer *out, const struct profile *profile)
 {
     const struct metadata *meta = &profile->meta;
     add_line(out, "Process:  %s, pid %d", profile_text(profile, meta->process), meta->pid);
-    if (profile->process_count > 2)
+    if (has_several_processes(profile))
         add_line(out, "          and %zu more, which manifest.json lists",
                  profile->process_count - 2);
     add_line(out, "Command:  %s", profile_text(profile, meta->command));
@@ -71,11 +72,10 @@ static void add_thread(struct buffer *out, const struct profile *profile,
         if (sum.states[state] > 0)
             buffer_printf(&states, ", %.1f%% %s", 100 * sum.states[state] / sum.weight,
                           thread_state_name(state));
-    const char *process =
-        profile->process_count > 2
-            ? profile_text(profile, process_label(&profile->processes[thread->process]))
-            : "";
-    add_line(out, "  %s%s%s (%u thread%s)%s", process, *process ? " / " : "",
+    string_id process = has_several_processes(profile) ? process_name(profile, thread->process) : 0;
+    if (process == thread->name)
+        process = 0;
+    add_line(out, "  %s%s%s (%u thread%s)%s", profile_text(profile, process), process ? " / " : "",
              profile_text(profile, thread->name), thread->members, text_plural(thread->members),
              buffer_text(&states));
     buffer_free(&states);

@@ -8,7 +8,7 @@
 
 bool bundle_target_lives(const struct bundle *self, const struct target *target)
 {
-    return !self->options->record->config.server && target->space &&
+    return !self->options->record->config.server && !target->ended &&
            process_birth(target->pid) == target->birth && process_live_thread(target->pid);
 }
 

@@ -10,7 +10,7 @@ struct target_list {
     size_t count, capacity;
 };
 
-/* Whether it is on this machine, and its pid is still that of the process that was recorded. */
+/* Whether it is on this machine, was sampled to the end, and still has its pid. */
 bool bundle_target_lives(const struct bundle *self, const struct target *target);
 
 /* The same; if not, says so in the step. */
