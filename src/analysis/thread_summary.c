@@ -42,12 +42,13 @@ struct thread_summary thread_summarize(const struct profile *profile, const stru
 {
     struct thread_summary summary = {0};
     struct int_map cache = {0};
+    bool waits = process_says_it_waits(profile, thread->process);
     for (size_t i = 0; i < thread->run_count; i++) {
         const struct run *run = &thread->runs[i];
         enum thread_state state = run_state(profile, run);
         summary.weight += run->weight;
         summary.states[state] += run->weight;
-        if (state != STATE_SLEEPING || run_found_a_lock(run) ||
+        if (state != STATE_SLEEPING || waits || run_found_a_lock(run) ||
             sleeps_on_lock(profile, run->activity.stack, &cache))
             summary.active += run->weight;
     }

@@ -93,6 +93,12 @@ bool process_wrote_title(const struct profile *profile, const struct process *pr
     return *name && text_starts_with(text, name) && text[strlen(name)] == ':';
 }
 
+bool process_says_it_waits(const struct profile *profile, process_index index)
+{
+    return profile->process_count > 2 && profile->processes[index].retitled &&
+           text_ends_with(profile_text(profile, process_name(profile, index)), " waiting");
+}
+
 /* Takes in the likes of 10.0.0.1, and of a place in a log, 0/3000A48. */
 static size_t number_length(const char *text)
 {
@@ -127,7 +133,7 @@ bool process_kind(struct buffer *out, const struct profile *profile, process_ind
         buffer_append_text(out, name);
         return false;
     }
-    bool is_whole = likeness == LIKE_WAITING && text_ends_with(name, " waiting");
+    bool is_whole = likeness == LIKE_WAITING && process_says_it_waits(profile, index);
     size_t end = is_whole ? strlen(name) : client_end(name);
     for (size_t at = 0; at < end;) {
         size_t number = number_length(name + at), length = number ? number : 1;

@@ -30,9 +30,13 @@ char *thread_caption(const struct profile *profile, const struct thread *thread)
 bool process_wrote_title(const struct profile *profile, const struct process *process,
                          string_id title);
 
+/* Whether it is one of several, and its title ends in "waiting". That is how PostgreSQL shows a
+ * wait for one of its own locks, which sleeps just as an idle session does. */
+bool process_says_it_waits(const struct profile *profile, process_index index);
+
 enum likeness {
     LIKE_ROLE,    /* all sessions of a database are alike */
-    LIKE_WAITING, /* but for those whose title ends in "waiting" */
+    LIKE_WAITING, /* but for those that say that they wait */
 };
 
 /* Appends what like processes have in common. That is the name of a program. Of a title, it is the

@@ -18,6 +18,14 @@ enum {
     USUAL_ROOM = 120,
 };
 
+/* In percent: among many processes, a title that was shown for less is left out. */
+static const double LEAST_TITLE_SHARE = 1;
+
+static const char *or_unknown(const char *name)
+{
+    return *name ? name : "(name not known)";
+}
+
 struct group_total {
     size_t count;
     double wall_time, cpu_time;
@@ -55,7 +63,7 @@ static void print_groups(struct printer *printer, const struct profile *profile,
         const struct group_total *total = &totals[ranking.items[i].id];
         char *name = groups_name(&groups, (uint32_t)ranking.items[i].id);
         print_line(printer, "%8zu %10s %10s  %s", total->count, time_cell(total->wall_time).text,
-                   time_cell(total->cpu_time).text, name);
+                   time_cell(total->cpu_time).text, or_unknown(name));
         free(name);
     }
     print_blank(printer);
@@ -105,12 +113,13 @@ static void print_titles(struct tree_printer *p, const struct process_node *node
     for (const struct process_title *title = first; title < end; title++)
         whole += (double)title->time;
     for (const struct process_title *title = first; title < end; title++) {
-        if (title->text == processes[node->process].title ||
+        double share = weight_percent((double)title->time, whole);
+        if ((share < LEAST_TITLE_SHARE && p->profile->process_count - 1 > CROWD_SIZE) ||
+            title->text == processes[node->process].title ||
             title->text == processes[node->parent].title)
             continue;
         buffer_truncate(&p->line, 0);
-        buffer_printf(&p->line, "%*s  also %.1f%%: ", FIGURES_WIDTH + indent_of(node), "",
-                      weight_percent((double)title->time, whole));
+        buffer_printf(&p->line, "%*s  also %.1f%%: ", FIGURES_WIDTH + indent_of(node), "", share);
         append_command(&p->line, profile_text(p->profile, title->text), p->width);
         print_line(p->printer, "%s", p->line.data);
     }
@@ -125,9 +134,10 @@ static void print_node(struct tree_printer *p, const struct process_node *node)
                   time_cell((double)process->cpu_time).text, indent_of(node), "");
     if (process->host && !node->depth)
         buffer_printf(&p->line, "on %s: ", profile_text(p->profile, process->host));
-    append_command(&p->line,
-                   profile_text(p->profile, process->title ? process->title : process->name),
-                   p->width);
+    append_command(
+        &p->line,
+        or_unknown(profile_text(p->profile, process->title ? process->title : process->name)),
+        p->width);
     print_line(p->printer, "%s", p->line.data);
     print_titles(p, node);
 }

@@ -46,7 +46,7 @@ service() {
         {pid: 3, parent: 2, name: "cc", title: "cc a.c", start: 2e6, end: 8e6, cpu_time: 6e6,
          runs: [work(6)]},
         {pid: 4, parent: 1, name: "cc", title: "cc b.c", runs: [work(1), nap(9)]},
-        {pid: 5, parent: 1, name: "brief", start: 1e6, end: 1001000}]}'
+        {pid: 5, parent: 1, start: 1e6, end: 1001000}]}'
 }
 
 database() {
@@ -65,6 +65,7 @@ database() {
 build() {
     profile "$1" '{processes: [{pid: 1, name: "make", title: "make", runs: [nap(10)]},
         (range(100; 3100) | {pid: ., parent: 1, name: "cc1", start: ., end: (. + 1e6), cpu_time: 1e6,
+                             titles: [{text: "make", time: 990}, {text: "rare", time: 5}],
                              title: ("cc1 " + "-Ifolder " * 110 + "file\(.).c"), runs: [work(1)]})]}'
 }
 
@@ -158,13 +159,15 @@ init;main;poll 100'
 
 @test "--group merges sessions, but keeps apart those that wait and other roles" {
     database db.json
-    expected='Process: db (pid 1)
+    expected='Process: db: app shop 10.0.0.1(*) UPDATE waiting (2 processes)
+Process: db (pid 1)
 Process: db: checkpointer (pid 2)
 Process: db: walwriter (pid 3)
 Process: db: app shop 10.0.0.1(*) * (3 processes)
-Process: db: app shop 10.0.0.1(*) UPDATE waiting (2 processes)
 Process: db: app shop [local] idle (pid 15)'
     assert_equal "$(headings -i db.json --group)" "$expected"
+    assert_equal "$(first_frames -i db.json --group --hide-idle --quiet)" \
+        'db: app shop 10.0.0.1(*) UPDATE waiting'
     wallprof -i db.json --group -o saved.data
     assert_equal "$(headings -i saved.data)" "$expected"
     assert_equal "$(headings -i saved.data --group)" "$expected"
@@ -201,7 +204,7 @@ Process: db: app shop [local] idle (pid 15)'
        2    10.00 s          -    web -p 80
        3     6.00 s     6.00 s      cc a.c
        4    10.00 s          -    cc b.c
-       5     1.0 ms          -    brief
+       5     1.0 ms          -    (name not known)
 '
     database db.json
     assert_has "$(wallprof -i db.json --info | tr -s ' ')" \

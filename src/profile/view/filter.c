@@ -90,6 +90,7 @@ bool filter_time(const struct view_options *options, enum weight_unit unit, stru
 void filter_runs(const struct view_options *options, enum weight_unit unit,
                  const struct thread *thread, struct thread *in_range)
 {
+    in_range->process = thread->process;
     in_range->run_count = 0;
     for (size_t i = 0; i < thread->run_count; i++) {
         struct run run = thread->runs[i];

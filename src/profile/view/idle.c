@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/processes.h"
 #include "profile/view/contention.h"
 #include "profile/view/filter.h"
 #include "profile/view/runs.h"
@@ -23,7 +24,7 @@ static bool same_functions(const struct profile *profile, stack_id a, stack_id b
 
 bool thread_is_idle(const struct profile *profile, const struct thread *thread)
 {
-    if (!thread->run_count)
+    if (!thread->run_count || process_says_it_waits(profile, thread->process))
         return false;
     stack_id stack = thread->runs[0].activity.stack;
     for (size_t i = 0; i < thread->run_count; i++) {
