@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/process_list.h"
 #include "profile/copy.h"
 #include "profile/view/filter.h"
 #include "profile/view/groups.h"
@@ -41,7 +40,7 @@ static bool *choose_threads(const struct view *view, const struct profile *sourc
 
 static size_t count_pools(const struct pairing *pairing, const struct profile *source)
 {
-    bool *chosen = choose_threads(pairing->view, source);
+    bool *chosen = choose_threads(pairing->view, source), *is_one = one_thread_processes(source);
     struct groups groups;
     struct pools pools;
     groups_init(&groups, LIKE_ROLE);
@@ -49,10 +48,11 @@ static size_t count_pools(const struct pairing *pairing, const struct profile *s
     for (size_t i = 0; i < source->thread_count; i++) {
         const struct thread *thread = &source->threads[i];
         if (chosen[i])
-            pools_add(&pools,
-                      pairing->by_process ? groups_add(&groups, source, thread->process) : 0,
-                      profile_text(source, thread->name));
+            pools_add(
+                &pools, pairing->by_process ? groups_add(&groups, source, thread->process) : 0,
+                name_for_pool(source, thread, pairing->by_process && is_one[thread->process]));
     }
+    free(is_one);
     size_t count = pools.count;
     pools_free(&pools);
     groups_free(&groups);
@@ -137,16 +137,16 @@ static void free_sequences(struct diff_pool *pool)
 }
 
 static size_t find_pool(struct pairing *pairing, const struct profile *source,
-                        const struct thread *thread, enum side side)
+                        const struct thread *thread, enum side side, bool is_process)
 {
     string_id program = source->processes[thread->process].name;
-    const char *name = profile_text(source, thread->name);
+    const char *name = name_for_pool(source, thread, is_process && pairing->by_process);
     process_index process = pairing->by_process ? thread->process : 0;
     if (process && side == BASE && pairing->renamed[BASE] &&
         program == source->processes[pairing->renamed[BASE]].name) {
         source = pairing->view->source;
         process = pairing->renamed[NOW];
-        if (thread->name == program)
+        if (thread->name == program || is_process)
             name = profile_text(source, source->processes[process].name);
     }
     return pools_add(&pairing->pools, groups_add(&pairing->groups, source, process), name);
@@ -245,7 +245,8 @@ static void add_thread(struct thread_input *input, struct profile_copy *copy,
 {
     struct diff *diff = input->pairing->diff;
     struct pairing *pairing = input->pairing;
-    input->pool = pool_of(pairing, find_pool(pairing, input->source, input->thread, input->side));
+    input->pool = pool_of(
+        pairing, find_pool(pairing, input->source, input->thread, input->side, input->is_process));
     if (!input->is_process)
         int_map_slot(&pairing->threaded, pairing->pools.items[input->pool].group);
     struct sequence_list *list = &diff->pools[input->pool].sequences[input->side];
@@ -281,7 +282,7 @@ static void add_side(struct pairing *pairing, const struct profile *source,
     if (side == NOW)
         copy_header(&copy);
     bool *chosen = choose_threads(pairing->view, source);
-    bool *is_one = one_thread_processes(&(struct view){.profile = source});
+    bool *is_one = one_thread_processes(source);
     for (size_t i = 0, next = 0; i < source->thread_count; i++) {
         const struct thread *thread = &source->threads[i], *left = NULL;
         if (next < shown->thread_count && is_same_thread(source, thread, shown, next))

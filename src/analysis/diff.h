@@ -31,7 +31,7 @@ struct diff_pool {
     string_id name;
     /* With several processes: the name and kind of its group. Its threads have their own name. */
     string_id process, kind;
-    bool is_process; /* all processes of the group have one thread, with their own name */
+    bool is_process;                   /* all processes of the group have only one thread */
     const struct thread *base, *now;   /* with no runs or members where a side lacks it */
     struct sequence_list sequences[2]; /* of the base, then of the new side */
     struct diff_scale scale;

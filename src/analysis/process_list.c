@@ -7,30 +7,14 @@
 #include "profile/view/groups.h"
 #include "profile/weight.h"
 
-/* Clears the answer for each process with a thread that is worth a level. */
-static void rule_out(bool *is_one, const struct profile *profile)
+/* A filter that leaves one of several threads does not take their level away. */
+static bool *find_one_thread_processes(const struct view *view)
 {
-    uint64_t *threads = must_calloc(profile->process_count, sizeof *threads);
-    for (size_t i = 0; i < profile->thread_count; i++) {
-        const struct thread *thread = &profile->threads[i];
-        const struct process *process = &profile->processes[thread->process];
-        /* A later recording of the process has the same threads again. */
-        threads[thread->process] += thread->input == process->input ? thread->members : 0;
-        if (threads[thread->process] > MAX(process->members, 1) ||
-            (thread->name && thread->name != process->name))
-            is_one[thread->process] = false;
-    }
-    free(threads);
-}
-
-bool *one_thread_processes(const struct view *view)
-{
-    bool *is_one = must_calloc(view->profile->process_count, sizeof *is_one);
-    for (size_t i = 1; i < view->profile->process_count; i++)
-        is_one[i] = true;
-    rule_out(is_one, view->profile);
-    if (view->source)
-        rule_out(is_one, view->source);
+    bool *is_one = one_thread_processes(view->profile);
+    bool *was_one = one_thread_processes(view->source ? view->source : view->profile);
+    for (size_t i = 0; i < view->profile->process_count; i++)
+        is_one[i] &= was_one[i];
+    free(was_one);
     return is_one;
 }
 
@@ -87,7 +71,7 @@ static struct process_entry *entry_for(struct lister *lister, process_index proc
 static void add_threads(struct lister *lister, const struct view *view, enum listing listing)
 {
     const struct profile *profile = lister->profile;
-    bool *is_one = one_thread_processes(view);
+    bool *is_one = find_one_thread_processes(view);
     double *ranks = thread_ranks(view);
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];

@@ -8,7 +8,7 @@ struct process_entry {
     /* Both are NULL for the threads that have no process. No two entries have the same. */
     char *caption; /* "cc1 (pid 12)", or "cc1 (120 processes)" */
     char *name;    /* the same, or only "cc1" if that tells it apart */
-    /* Its one thread has its name, so that a level for the thread would only repeat it. */
+    /* See one_thread_processes(). */
     bool is_one_thread;
     bool is_crowd;
     const struct thread **threads; /* in the view's order */
@@ -41,8 +41,5 @@ void process_list_close(struct process_list *list);
 /* By entry: the weight of its stacks that hold a function of that name. The caller frees them. */
 double *process_list_shares(const struct process_list *list, const struct profile *profile,
                             string_id function);
-
-/* By process of the view: what `is_one_thread` says above. The caller frees the answers. */
-bool *one_thread_processes(const struct view *view);
 
 #endif

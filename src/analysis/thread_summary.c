@@ -77,6 +77,7 @@ static double *busiest_members(const struct view *view, struct int_map *pool_by_
     double *sums = must_calloc(source->thread_count + 1, sizeof *sums);
     double *busiest = must_calloc(source->thread_count + 1, sizeof *busiest);
     bool *accepted = filter_threads(&view->options, source);
+    bool *is_one = one_thread_processes(source);
     bool by_process = has_several_processes(source);
     struct int_map slots = {0}; /* from a pool and a process to an index in `busiest` */
     struct groups groups;
@@ -88,8 +89,9 @@ static double *busiest_members(const struct view *view, struct int_map *pool_by_
         if (!accepted[i])
             continue;
         process_index process = by_process ? thread->process : 0;
-        size_t pool = *int_map_slot(pool_by_number, thread->number) = pools_add(
-            &pools, groups_add(&groups, source, process), profile_text(source, thread->name));
+        size_t pool = *int_map_slot(pool_by_number, thread->number) =
+            pools_add(&pools, groups_add(&groups, source, process),
+                      name_for_pool(source, thread, is_one[process]));
         uint64_t *slot = int_map_slot(&slots, (uint64_t)pool << 32 | process);
         *slot = *slot ? *slot : slots.count;
         double most = fmax(busiest[*slot], activity_of(source, thread));
@@ -100,6 +102,7 @@ static double *busiest_members(const struct view *view, struct int_map *pool_by_
     groups_free(&groups);
     int_map_free(&slots);
     free(accepted);
+    free(is_one);
     free(busiest);
     return sums;
 }

@@ -82,6 +82,25 @@ char *thread_caption(const struct profile *profile, const struct thread *thread)
     return caption;
 }
 
+bool *one_thread_processes(const struct profile *profile)
+{
+    bool *is_one = must_calloc(profile->process_count, sizeof *is_one);
+    uint64_t *threads = must_calloc(profile->process_count, sizeof *threads);
+    for (size_t i = 1; i < profile->process_count; i++)
+        is_one[i] = true;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const struct thread *thread = &profile->threads[i];
+        const struct process *process = &profile->processes[thread->process];
+        /* A later recording of the process has the same threads again. */
+        threads[thread->process] += thread->input == process->input ? thread->members : 0;
+        if (threads[thread->process] > MAX(process->members, 1) ||
+            (thread->name && thread->name != process->name && thread->tid != process->pid))
+            is_one[thread->process] = false;
+    }
+    free(threads);
+    return is_one;
+}
+
 /* Only the longest title is marked. The others begin as that does, or with the name and a colon. */
 bool process_wrote_title(const struct profile *profile, const struct process *process,
                          string_id title)

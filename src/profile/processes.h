@@ -26,6 +26,19 @@ char *process_caption(const struct profile *profile, process_index index);
  * "app (pid 12)". The caller frees it. */
 char *thread_caption(const struct profile *profile, const struct thread *thread);
 
+/* By process: whether it has only one thread, or one for each that it stands for, so that a level
+ * for the thread would only repeat it. The caller frees the answers. */
+bool *one_thread_processes(const struct profile *profile);
+
+/* The name that a thread is pooled by. After an exec, the one thread of a process may have another
+ * name than the process, and is still like the others. */
+static inline const char *name_for_pool(const struct profile *profile, const struct thread *thread,
+                                        bool is_only_thread)
+{
+    string_id program = profile->processes[thread->process].name;
+    return profile_text(profile, is_only_thread && program ? program : thread->name);
+}
+
 /* Whether the process wrote this, one of its titles, itself. */
 bool process_wrote_title(const struct profile *profile, const struct process *process,
                          string_id title);

@@ -157,6 +157,16 @@ init;main;poll 100'
     assert_equal "$(folded -i two.json --group)" $'a;io;main;work 20\nb;io;main;work 10'
 }
 
+@test "a group has those with samples in the range, even if a lone thread was renamed by exec" {
+    profile in.json '{processes: [
+        {pid: 1, name: "cc", runs: [work(1)]},
+        {pid: 2, name: "cc", threads: [{name: "as", tid: 2, runs: [work(1)]}]},
+        {pid: 3, name: "cc", start: 5e6, runs: [work(1)]}]}'
+    assert_equal "$(folded -i in.json --group)" 'cc;main;work 30'
+    assert_equal "$(folded -i in.json --diff in.json)" 'cc;main;work 30 30'
+    assert_equal "$(headings -i in.json --group --to 2)" 'Process: cc (2 processes)'
+}
+
 @test "--group merges sessions, but keeps apart those that wait and other roles" {
     database db.json
     expected='Process: db: app shop 10.0.0.1(*) UPDATE waiting (2 processes)

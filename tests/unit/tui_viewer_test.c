@@ -533,7 +533,10 @@ static void every_pane_names_processes(void **state)
     const char *picture = type(f, "5");
     assert_contains(picture, "app 100 ");
     assert_contains(picture, "db: shop host(*) * x2 ");
-    assert_selected(f, "ge", "worker: thread 103");
+    viewer_resize(&f->viewer, 24, 50);
+    assert_contains(type(f, "p"), "00) idle 200");
+    viewer_resize(&f->viewer, 24, 120);
+    assert_selected(f, "pge", "worker: thread 103");
     assert_contains(type(f, "6"), "2 waiters, held by worker (103) in app (pid 100)");
     assert_selected(f, "1-jH", "worker: thread 103");
 }

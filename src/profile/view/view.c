@@ -22,8 +22,9 @@ struct builder {
     struct function_filter functions;
     struct lifetime *processes; /* for `hide_idle` */
     const struct int_map *shown_sleeps;
-    struct pools pools; /* in step with the new profile's threads, if they are grouped */
-    bool by_process;    /* pools are within groups */
+    struct pools pools;  /* in step with the new profile's threads, if they are grouped */
+    bool by_process;     /* pools are within groups */
+    bool *is_one_thread; /* by process */
     struct groups groups;
     struct int_map grouped; /* from each process that was added to its group */
     struct thread in_range; /* the current thread's runs between `from` and `to` */
@@ -189,7 +190,9 @@ static size_t output_thread(struct builder *b, const struct thread *thread)
         *int_map_slot(&b->grouped, thread->process) = group;
         member.process = b->groups.items[group].first;
     }
-    size_t index = pools_add(&b->pools, group, profile_text(b->copy.from, thread->name));
+    const char *name =
+        name_for_pool(b->copy.from, thread, group && b->is_one_thread[thread->process]);
+    size_t index = pools_add(&b->pools, group, name);
     if (index == b->copy.to->thread_count)
         return copy_thread(&b->copy, &member);
     struct thread *pool = &b->copy.to->threads[index];
@@ -232,6 +235,8 @@ static void add_thread(struct builder *b, const struct thread *thread)
     }
     if (in_range->run_count)
         reach(b, STAGE_AWAKE);
+    else if (b->options->group && b->by_process)
+        return; /* or its group would count a process that was not there at the time */
     size_t index = output_thread(b, thread);
     for (size_t i = 0; i < in_range->run_count; i++)
         add_run(b, index, in_range->runs[i]);
@@ -276,6 +281,7 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     function_filter_open(&b->functions, options, source);
     pools_init(&b->pools);
     groups_init(&b->groups, LIKE_WAITING);
+    b->is_one_thread = one_thread_processes(source);
     b->by_process = has_several_processes(source);
     b->processes = options->hide_idle ? process_lifetimes(source) : NULL;
     begin_copy(b, source);
@@ -295,6 +301,7 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     copy_end(&b->copy);
     pools_free(&b->pools);
     groups_free(&b->groups);
+    free(b->is_one_thread);
     int_map_free(&b->grouped);
     free(b->processes);
     function_filter_close(&b->functions);

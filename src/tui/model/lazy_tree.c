@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "analysis/diff_functions.h"
-#include "analysis/process_list.h"
 #include "profile/processes.h"
 #include "profile/view/runs.h"
 
@@ -241,7 +240,7 @@ static void nest_threads(struct lazy_tree *tree)
         .tree = tree,
         .nodes = memcpy(must_calloc(count, sizeof *tree->nodes), tree->nodes,
                         count * sizeof *tree->nodes),
-        .is_one_thread = one_thread_processes(&(struct view){.profile = tree->profile}),
+        .is_one_thread = one_thread_processes(tree->profile),
         .next = must_calloc(2 * (size_t)count, sizeof *nesting.next),
         .last = count - 1,
     };

@@ -186,6 +186,21 @@ const char *thread_label(const struct profile *profile, string_id name)
     return name ? profile_text(profile, name) : "(no thread name)";
 }
 
+/* A title that does not fit loses its middle, since a server puts its activity last. */
+static void draw_title(struct pen *pen, enum style style, const char *title)
+{
+    int first_word = (int)strcspn(title, " ");
+    if (canvas_measure(pen->canvas, title) > pen_room(pen) && title[first_word] &&
+        first_word < pen_room(pen) / 2) {
+        pen_printf(pen, style, "%.*s…", first_word, title);
+        size_t length = strlen(title), room = (size_t)pen_room(pen);
+        title += length > room ? length - room : 0;
+        while ((*title & 0xc0) == 0x80)
+            title++;
+    }
+    pen_text(pen, style, title);
+}
+
 /* The name gives way to the pid, which may be all that tells two rows apart. */
 static void draw_process_name(struct pen *pen, enum style style, const struct profile *profile,
                               const char *name, const struct process *process)
@@ -197,7 +212,7 @@ static void draw_process_name(struct pen *pen, enum style style, const struct pr
     int room = pen_room(pen), width = canvas_measure(pen->canvas, name);
     struct pen left = pen_take(
         pen, clamp(room - canvas_measure(pen->canvas, suffix), clamp(width, 0, room / 2), width));
-    pen_text(&left, style, name);
+    draw_title(&left, style, name);
     pen_text(pen, process->members > 1 ? STYLE_PLAIN : STYLE_DIM, suffix);
     free(suffix);
 }
