@@ -246,6 +246,7 @@ expect_group_and_below() {
     start periodic.c
     echo "$TARGET" >"$GROUP/a/cgroup.procs"
     background env PATH="$PWD/host/bin" "$WALLPROF" --cgroup "$GROUP/a" --duration 3 --bundle case.tar
+    # shellcheck disable=SC2034 # the helpers use it
     PROFILER=$PID
     await_samples
     echo "$TARGET" >"$GROUP/cgroup.procs"
