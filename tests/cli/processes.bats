@@ -316,6 +316,9 @@ setuid_copy() {
     as_nobody ./wallprof -s 0.0005 -o out.data -- \
         sh -c 'for i in $(seq 1500); do env ./raised -u; done' >uids
     assert_equal "$(sort uids | uniq -c | xargs)" "1500 0"
+    for _ in {1..40}; do
+        assert_equal "$(as_nobody ./wallprof -s 0.0005 -o out.data -- env env ./raised -u 2>messages)" 0
+    done
 }
 
 @test "-m and -x match what a process is called" {
