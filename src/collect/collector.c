@@ -226,6 +226,7 @@ static void list_titles(struct collector *collector, const struct target *target
     for (size_t i = 0; list->count > 1 && i < list->count; i++) {
         struct process_title title = {.process = collector_process(collector, target),
                                       .text = profile_intern(profile, list->titles[i].shown.text),
+                                      .retitled = list->titles[i].shown.retitled,
                                       .time = list->titles[i].time};
         if (title.time > 0)
             ARRAY_PUSH(profile->titles, profile->title_count, profile->title_capacity, title);
@@ -242,7 +243,9 @@ bool collector_describe_target(struct collector *collector, struct target *targe
         title_list_free(&target->titles);
     bool changed = title_list_show(&target->titles, title, now);
     update_title(collector, target, now);
-    if (target == collector->targets[0] && !(title->retitled && profile->meta.command)) {
+    bool is_same_program =
+        title->retitled && strcmp(title->name, profile_text(profile, profile->meta.process)) == 0;
+    if (target == collector->targets[0] && !is_same_program) {
         profile->meta.process = profile_intern(profile, title->name);
         profile->meta.command = profile_intern(profile, title->text);
     }
@@ -267,7 +270,9 @@ void collector_end_target(struct collector *collector, struct target *target, in
         list_titles(collector, target);
     }
     target->ended = true;
-    entry_of(collector, target)->end = time > target->start ? time : target->start + 1;
+    /* One that no round has met has lived at least as long as it has run. */
+    struct process *process = entry_of(collector, target);
+    process->end = time > target->start ? time : target->start + process->cpu_time + 1;
 }
 
 void collector_refuse(struct collector *collector, const struct error *why)

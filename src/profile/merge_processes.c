@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "profile/processes.h"
 
 /* Two recordings may see one birth this many microseconds apart. */
@@ -41,8 +42,11 @@ static const char *command_of(struct sighting seen)
     string_id title = seen.process->title;
     if (!title && is_target(seen))
         title = seen.profile->meta.command;
-    bool is_own = process_wrote_title(seen.profile, seen.process, title);
-    return is_own ? "" : profile_text(seen.profile, title);
+    const char *text = profile_text(seen.profile, title), *name = name_of(seen);
+    /* Older files do not mark a title, which mostly begins with the name and a colon. */
+    bool is_own = seen.process->retitled ||
+                  (*name && text_starts_with(text, name) && text[strlen(name)] == ':');
+    return is_own ? "" : text;
 }
 
 /* What is not known agrees with anything. */

@@ -101,17 +101,6 @@ bool *one_thread_processes(const struct profile *profile)
     return is_one;
 }
 
-/* Only the longest title is marked. The others begin as that does, or with the name and a colon. */
-bool process_wrote_title(const struct profile *profile, const struct process *process,
-                         string_id title)
-{
-    const char *text = profile_text(profile, title), *name = profile_text(profile, process->name);
-    const char *longest = profile_text(profile, process->title);
-    if (process->retitled && strncmp(text, longest, strcspn(longest, " ") + 1) == 0)
-        return true;
-    return *name && text_starts_with(text, name) && text[strlen(name)] == ':';
-}
-
 bool process_says_it_waits(const struct profile *profile, process_index index)
 {
     return profile->process_count > 2 && profile->processes[index].retitled &&

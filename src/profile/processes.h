@@ -39,10 +39,6 @@ static inline const char *name_for_pool(const struct profile *profile, const str
     return profile_text(profile, is_only_thread && program ? program : thread->name);
 }
 
-/* Whether the process wrote this, one of its titles, itself. */
-bool process_wrote_title(const struct profile *profile, const struct process *process,
-                         string_id title);
-
 /* Whether it is one of several, and its title ends in "waiting". That is how PostgreSQL shows a
  * wait for one of its own locks, which sleeps just as an idle session does. */
 bool process_says_it_waits(const struct profile *profile, process_index index);

@@ -48,7 +48,8 @@ struct process {
 struct process_title {
     process_index process;
     string_id text;
-    int64_t time; /* microseconds, in all */
+    bool retitled; /* as in `struct process` */
+    int64_t time;  /* microseconds, in all */
 };
 
 /* An executable or library. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "target/cgroup.h"
@@ -25,10 +26,11 @@ struct candidate_list {
     size_t count, capacity;
 };
 
-void discovery_init(struct discovery *discovery, const struct selection *selection)
+void discovery_init(struct discovery *discovery, const struct selection *selection,
+                    bool finds_orphans)
 {
     *discovery = (struct discovery){.selection = *selection};
-    if (selection->children)
+    if (finds_orphans)
         descendants_watch_forks(&discovery->family);
 }
 
@@ -155,6 +157,7 @@ static bool judge(struct discovery *discovery, const struct candidate *candidate
         return false;
     if (selection_is_wallprof(pid))
         return true;
+    memcpy(process.name, candidate->stat.name, PROCESS_NAME_LENGTH);
     bool lives = !candidate->stat.exiting || process_live_thread(pid);
     if (process.reason) {
         discovery_add(discovery, &process);

@@ -19,6 +19,7 @@ struct found_process {
     pid_t pid, parent;
     uint64_t birth;
     enum selected_by reason;
+    char name[PROCESS_NAME_LENGTH + 1];
 };
 
 /* Starts as {0}; the caller frees `items`. */
@@ -41,8 +42,10 @@ struct discovery {
     int64_t next_look;
 };
 
-/* The selection's lists must outlive it. */
-void discovery_init(struct discovery *discovery, const struct selection *selection);
+/* The selection's lists must outlive it. With `finds_orphans` it does what it can to know daemons
+ * for descendants. */
+void discovery_init(struct discovery *discovery, const struct selection *selection,
+                    bool finds_orphans);
 void discovery_free(struct discovery *discovery);
 
 /* For a process that is selected already, so that no look finds it. Fills in what is 0. */

@@ -107,7 +107,8 @@ static bool attach(struct recorder *recorder, const struct engine_ops *ops,
         recorder->target = collector_add_target(collector, config->pid, 0,
                                                 address_space_new(&collector->images), 0);
     } else {
-        target_set_init(&recorder->targets, collector, &options->selection, ops, config);
+        target_set_init(&recorder->targets, collector, &options->selection,
+                        options->shares_terminal, ops, config);
         recorder->target = target_set_add_first(&recorder->targets, config->pid);
     }
     if (!(recorder->engine = ops->attach(config, collector, recorder->target, error)))

@@ -63,16 +63,14 @@ static bool read_title(struct target_set *set, struct member *member)
     struct shown_title title = {.name = stat.name};
     char *text = process_title(target->pid, stat.name, &title.retitled);
     /* There is none in the middle of an exec or an exit. */
-    title.text = *text ? text : stat.name;
-    if (*text || (target->start > 0 && !title_list_present(&target->titles))) {
+    title.text = text;
+    if (*text) {
         int64_t now = clock_now();
         if (collector_describe_target(set->collector, target, &title))
             member->title_changed_at = now;
         /* One that keeps its title is asked ever more seldom. */
         member->title_due =
             now + clock_earlier((now - member->title_changed_at) / 4, LONGEST_TITLE_INTERVAL);
-    }
-    if (*text) {
         member->has_run = false;
         member->described = address_space_generation(target->space) + 1;
     }
@@ -106,6 +104,9 @@ static struct target *add_member(struct target_set *set, const struct found_proc
     }
     collector_set_parent(collector, member.target, process->parent);
     read_title(set, &member);
+    if (*process->name && !title_list_present(&member.target->titles))
+        collector_describe_target(collector, member.target,
+                                  &(struct shown_title){process->name, process->name, false});
     ARRAY_PUSH(set->members, set->count, set->capacity, member);
     return member.target;
 }
@@ -154,8 +155,8 @@ static struct target *on_fork(void *context, const struct target *parent, pid_t 
 }
 
 void target_set_init(struct target_set *set, struct collector *collector,
-                     const struct selection *selection, const struct engine_ops *ops,
-                     struct engine_config *config)
+                     const struct selection *selection, bool is_command,
+                     const struct engine_ops *ops, struct engine_config *config)
 {
     struct selection followed =
         ops->add_target ? *selection : (struct selection){.pids = {&config->pid, 1, 1}};
@@ -164,7 +165,7 @@ void target_set_init(struct target_set *set, struct collector *collector,
     config->context = set;
     *set = (struct target_set){
         .collector = collector, .config = *config, .began = process_ticks_now()};
-    discovery_init(&set->discovery, &followed);
+    discovery_init(&set->discovery, &followed, followed.children || is_command);
 }
 
 void target_set_free(struct target_set *set)

@@ -21,8 +21,8 @@ struct target_set {
 /* Also sets the members of `config` that concern several processes. An engine that takes only one
  * process gets no more, whatever the selection. */
 void target_set_init(struct target_set *set, struct collector *collector,
-                     const struct selection *selection, const struct engine_ops *ops,
-                     struct engine_config *config);
+                     const struct selection *selection, bool is_command,
+                     const struct engine_ops *ops, struct engine_config *config);
 void target_set_free(struct target_set *set);
 
 /* Makes the target that the engine is attached to. */

@@ -127,6 +127,23 @@ own_group() {
     done
 }
 
+@test "it is told of the daemon also where children are left out" {
+    need_root
+    need_perf_events
+    run -0 wallprof --no-children -o out.data -- "$FAMILY" detach
+    end_later "$(<daemon.pid)"
+    assert_has "$output" "left 1 process running (daemon); wallprof -p $(<daemon.pid) --children"
+}
+
+@test "each of many brief children has a name" {
+    for engine in $BOTH; do
+        wallprof --engine "$engine" -o out.data -- bash -c 'for i in {1..500}; do /bin/true; done'
+        assert_equal "$(json '[.processes[].name] - ["bash", "true"] | length')" 0
+    done
+    [ "$engine" != trace ] ||
+        assert_between "$(json '[.processes[] | select(.name == "true")] | length')" 450 500
+}
+
 @test "a command's orphans are reaped, also after the recording" {
     # shellcheck disable=SC2016 # for the inner shell
     local script='for i in 1 2; do

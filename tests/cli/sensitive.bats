@@ -180,7 +180,7 @@ assert_unharmed() {
     rm finish
     # shellcheck disable=SC2016 # the inner shell expands it
     for delay in 0 0.3; do
-        wallprof -o out.data -- sh -c 'sleep $1; exec "$0" uring_worker 0.5' \
+        wallprof --max-pause 20 -o out.data -- sh -c 'sleep $1; exec "$0" uring_worker 0.5' \
             "$(build_target sensitive.c)" $delay 2>messages
         assert_has "$(<messages)" '--engine native took over'
     done

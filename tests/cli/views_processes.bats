@@ -57,7 +57,8 @@ database() {
         (range(10; 13) | titled(.; "db: app shop 10.0.0.1(50\(.)) \(if . == 10 then "SELECT" else "idle" end)")),
         (range(13; 15) | titled(.; "db: app shop 10.0.0.1(50\(.)) UPDATE waiting")),
         titled(15; "db: app shop [local] idle") + {titles: [
-            {text: "db: app shop [local] idle", time: 6}, {text: "db: app shop [local] VACUUM", time: 3},
+            {text: "db: app shop [local] idle", time: 6, retitled: true},
+            {text: "db: app shop [local] VACUUM", time: 3, retitled: true},
             {text: "db -D /data", time: 1}]}
     ] | map(.runs = [nap(10)])}'
 }

@@ -245,7 +245,8 @@ static void a_later_target_with_the_same_pid_is_another_process(void **state)
     assert_string_equal(profile_text(profile, profile->meta.process), "first");
 }
 
-static void show(struct recording *recording, struct target *target, const char *text, int rounds)
+static void show(struct recording *recording, struct target *target, const char *text,
+                 uint64_t rounds)
 {
     collector_describe_target(&recording->collector, target,
                               &(struct shown_title){"db", text, true});

@@ -48,9 +48,9 @@ static void skip_thread(struct sampler *sampler, struct sampled_thread *thread)
  * processes are the ones that call it, within their first moments on a CPU. */
 static bool may_soon_exec(const struct sampler *sampler, const struct sampled_thread *thread)
 {
-    return !sampler->native->stop->may_trace_any &&
-           thread->files.tid == sampler->target->pid && thread->activity.state == STATE_RUNNING &&
-           thread->stamp.counts.timeslices && thread->stamp.counts.ran < START_UP_CPU_TIME;
+    return !sampler->native->stop->may_trace_any && thread->files.tid == sampler->target->pid &&
+           thread->activity.state == STATE_RUNNING && thread->stamp.counts.timeslices &&
+           thread->stamp.counts.ran < START_UP_CPU_TIME;
 }
 
 static void request_registers(struct sampler *sampler, struct sampled_thread *thread)

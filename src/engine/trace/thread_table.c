@@ -143,14 +143,18 @@ void trace_threads_set_sharing(struct thread_table *table, bool shares)
         table->threads[i]->shares_events = shares;
 }
 
-/* For a process that /proc no longer has, the records give the only name. */
-static void name_ended_process(struct thread_table *table, struct traced_process *process,
-                               const char *name)
+/* A brief process may end before its title is read, so the records name it meanwhile. They are of
+ * the past, and /proc may already show a later name. */
+static void name_process(struct thread_table *table, struct traced_process *process,
+                         const char *name)
 {
-    const struct shown_title *known = title_list_present(&process->target->titles);
-    if (!(known && strcmp(known->name, name) == 0) && !process_live_thread(process->target->pid))
-        collector_describe_target(table->collector, process->target,
-                                  &(struct shown_title){name, name, false});
+    struct target *target = process->target;
+    const struct shown_title *known = title_list_present(&target->titles);
+    struct thread_stat now;
+    if ((known && strcmp(known->name, name) == 0) ||
+        (known && thread_read_stat(target->pid, target->pid, &now) && strcmp(now.name, name) != 0))
+        return;
+    collector_describe_target(table->collector, target, &(struct shown_title){name, name, false});
 }
 
 /* A new process has the record's pid. Returns its entry, or NULL if it is no target. */
@@ -175,7 +179,7 @@ static struct traced_process *handle_birth(struct thread_table *table,
         known ? known : trace_processes_add(&table->processes, table->collector, target);
     if (!process->has_events) {
         mmap_records_inherit(&process->mmaps, &parent->process->mmaps);
-        name_ended_process(table, process, parent->name);
+        name_process(table, process, parent->name);
     }
     process->has_events = true;
     return process;
@@ -220,7 +224,7 @@ static void handle_exec(struct thread_table *table, const struct perf_record *re
             duty_cycled;
     mmap_records_note_exec(&process->mmaps, record->time);
     if (process->target->start > 0)
-        name_ended_process(table, process, record->text);
+        name_process(table, process, record->text);
 }
 
 static bool is_observed(const struct thread_table *table, const struct sampled_thread *thread,

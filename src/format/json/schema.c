@@ -53,6 +53,7 @@ const struct field process_fields[] = {
 const struct field title_fields[] = {
     {"text", offsetof(struct process_title, text), FIELD_TEXT, 0},
     {"time", offsetof(struct process_title, time), FIELD_INT64, 0},
+    {"retitled", offsetof(struct process_title, retitled), FIELD_BOOL, 0},
     {0},
 };
 

@@ -31,7 +31,7 @@ static void match_processes(struct matches *matches, const struct thread_filter 
     for (size_t i = 0; i < profile->title_count; i++) {
         const struct process_title *title = &profile->titles[i];
         const struct process *process = &profile->processes[title->process];
-        if (!process->group && process_wrote_title(profile, process, title->text))
+        if (!process->group && title->retitled)
             match_names(&matches[title->process], filter, profile_text(profile, title->text));
     }
 }
