@@ -147,7 +147,10 @@ static void skip_sampling(struct recording *recording)
  * older one is not taken for this run's. */
 static void write_empty_profile(struct recording *recording)
 {
-    message("no samples were taken: the command ended first");
+    bool is_alive = process_live_thread(recording->record.config.pid);
+    message("no samples were taken%s", is_alive ? "" : ": the command ended first");
+    if (recording->profile)
+        recorder_print_notes(recording->profile);
     if (!recording->profile)
         recording->profile = profile_new(HAS_THREADS | HAS_TIMES | HAS_STATES);
     save_without_samples(recording);

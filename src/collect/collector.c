@@ -73,15 +73,10 @@ static bool is_needed_for_naming(struct collector *collector, const struct addre
 {
     size_t count = 0, kept = collector->kept_images.count;
     const struct region *regions = address_space_regions(space, &count);
-    bool has_jit_code = false;
-    for (size_t i = 0; i < count; i++) {
-        const struct region *region = &regions[i];
-        if (region->image)
-            int_map_slot(&collector->kept_images, (uintptr_t)region->image);
-        else if (region->executable && !region->replaced && strcmp(region->path, "[vsyscall]") != 0)
-            has_jit_code = true;
-    }
-    return has_jit_code || collector->kept_images.count > kept;
+    for (size_t i = 0; i < count; i++)
+        if (regions[i].image)
+            int_map_slot(&collector->kept_images, (uintptr_t)regions[i].image);
+    return collector->kept_images.count > kept || live_space_has_jit_code(space);
 }
 
 void collector_release_target(struct collector *collector, struct target *target)

@@ -472,6 +472,11 @@ void recorder_print_summary(const struct recorder *recorder, const struct profil
             message("%s", summary);
         free(summary);
     }
+    recorder_print_notes(profile);
+}
+
+void recorder_print_notes(const struct profile *profile)
+{
     for (size_t i = 0; i < profile->note_count; i++)
         if (profile->notes[i].kind != NOTE_FAILURE)
             message("%s", profile_text(profile, profile->notes[i].text));

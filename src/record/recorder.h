@@ -76,6 +76,7 @@ struct profile *recorder_name(struct recorder *recorder, bool symbols_only);
 
 /* Prints the closing line and the profile's notes. */
 void recorder_print_summary(const struct recorder *recorder, const struct profile *profile);
+void recorder_print_notes(const struct profile *profile);
 
 /* Has gdb write a core over the existing file `path`: the gdb that recorded, if one did. `pause`
  * gets the nanoseconds that the target was held. */

@@ -70,7 +70,7 @@ static bool read_title(struct target_set *set, struct member *member)
             member->title_changed_at = now;
         /* One that keeps its title is asked ever more seldom. */
         member->title_due =
-            now + clock_earlier((now - member->title_changed_at) / 4, LONGEST_TITLE_INTERVAL);
+            now + clock_earlier(now - member->title_changed_at, LONGEST_TITLE_INTERVAL);
         member->has_run = false;
         member->described = address_space_generation(target->space) + 1;
     }
@@ -82,7 +82,7 @@ static bool read_title(struct target_set *set, struct member *member)
 static bool is_title_due(const struct target_set *set, const struct member *member)
 {
     return member->described != address_space_generation(member->target->space) + 1 ||
-           (set->config.has_several && member->has_run &&
+           (set->has_several && member->has_run &&
             (member->reason == SELECTED_BY_NAME || set->looked_at >= member->title_due));
 }
 
@@ -122,8 +122,7 @@ static void admit(struct target_set *set, const struct found_process *process)
 {
     struct engine *engine = set->engine;
     struct error why;
-    set->config.pid = process->pid;
-    if (!access_check(process->pid, &why) || !engine->ops->probe(&set->config, &why)) {
+    if (!access_check(process->pid, &why)) {
         refuse(set, process, &why);
         return;
     }
@@ -164,7 +163,7 @@ void target_set_init(struct target_set *set, struct collector *collector,
     config->on_fork = followed.children || followed.cgroup ? on_fork : NULL;
     config->context = set;
     *set = (struct target_set){
-        .collector = collector, .config = *config, .began = process_ticks_now()};
+        .collector = collector, .has_several = config->has_several, .began = process_ticks_now()};
     discovery_init(&set->discovery, &followed, followed.children || is_command);
 }
 

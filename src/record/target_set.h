@@ -8,8 +8,8 @@
 
 struct target_set {
     struct collector *collector;
-    struct engine *engine;       /* set it before the second target */
-    struct engine_config config; /* for its probe */
+    struct engine *engine; /* set it before the second target */
+    bool has_several;
     struct discovery discovery;
     struct member *members;
     size_t count, capacity;

@@ -135,7 +135,8 @@ static bool check_traceable(pid_t pid, struct task_status *target, struct error 
         error_set(error, "it is a kernel thread, which has no user stack");
     } else if (!process_live_thread(pid)) {
         error_set(error, "it has ended");
-    } else if (task_read_status(find_tracer(pid), &tracer)) {
+    } else if ((target->threads != 1 || target->tracer) &&
+               task_read_status(find_tracer(pid), &tracer)) {
         error_set(error, "it is already traced by %d (%s)", tracer.process, tracer.name);
         error_cure(error, "stop that tracer and try again");
     } else {

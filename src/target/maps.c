@@ -81,8 +81,8 @@ static bool has_memory(pid_t tid)
 pid_t maps_read(struct maps *maps, pid_t pid)
 {
     maps->count = 0;
-    for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
-        pid_t tid = process_live_thread(pid);
+    for (int attempt = 0; attempt <= READ_ATTEMPTS; attempt++) {
+        pid_t tid = attempt == 0 ? pid : process_live_thread(pid);
         if (!tid)
             break;
         /* A thread that ends during the read leaves the list short, with no error. */

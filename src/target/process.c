@@ -96,7 +96,9 @@ static bool is_program(const char *line, const char *name)
 char *process_title(pid_t pid, const char *name, bool *retitled)
 {
     struct buffer line = {0};
-    task_read_file(process_live_thread(pid), "cmdline", &line);
+    /* A main thread that has exited shows none. */
+    if (task_read_file(pid, "cmdline", &line) && !line.length)
+        task_read_file(process_live_thread(pid), "cmdline", &line);
     while (line.length && line.data[line.length - 1] == '\0')
         line.length--;
     *retitled =

@@ -1,7 +1,9 @@
 #include "target/process_scan.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -12,13 +14,14 @@ enum {
 };
 
 /* 0 if the kernel does not say. */
-static pid_t read_last_pid(void)
+static pid_t read_last_pid(struct process_scan *scan)
 {
-    struct buffer text = {0};
-    buffer_read_file(&text, "/proc/sys/kernel/ns_last_pid");
-    pid_t pid = (pid_t)strtol(buffer_text(&text), NULL, 10);
-    buffer_free(&text);
-    return pid;
+    if (!scan->has_begun)
+        scan->last_pid_fd = open("/proc/sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC);
+    scan->has_begun = true;
+    char text[32] = "";
+    return pread(scan->last_pid_fd, text, sizeof text - 1, 0) > 0 ? (pid_t)strtol(text, NULL, 10)
+                                                                  : 0;
 }
 
 /* A process that gets a used pid gets a new inode. */
@@ -47,7 +50,7 @@ static void list_new(struct process_scan *scan, struct tid_list *ids)
  * finds what took longer, or was given a pid out of order. */
 void process_scan_new(struct process_scan *scan, struct tid_list *ids)
 {
-    pid_t from = scan->earlier_pid, last = read_last_pid();
+    pid_t from = scan->earlier_pid, last = read_last_pid(scan);
     bool in_order = from && from <= scan->last_pid && scan->last_pid <= last;
     if (in_order && clock_now() < scan->next_listing &&
         (size_t)(last - from) <= ALWAYS_TRIED + scan->listed.count / LISTED_PER_TRY) {
@@ -76,5 +79,7 @@ void process_scan_revisit(struct process_scan *scan, struct tid_list *ids)
 
 void process_scan_free(struct process_scan *scan)
 {
+    if (scan->has_begun && scan->last_pid_fd >= 0)
+        close(scan->last_pid_fd);
     int_map_free(&scan->listed);
 }

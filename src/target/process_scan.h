@@ -8,6 +8,8 @@
 
 /* Starts as {0}. */
 struct process_scan {
+    bool has_begun;
+    int last_pid_fd;
     pid_t last_pid, earlier_pid; /* the newest at the last call, and at the one before */
     struct int_map listed;       /* the last listing of /proc: the inode of each pid */
     int64_t next_listing;

@@ -68,6 +68,7 @@ void task_parse_status(const char *text, pid_t id, struct task_status *status)
         .tracer = (pid_t)number(text, "\nTracerPid:", 10),
         .inner_id = last_id_of_line(field(text, "\nNSpid:"), id),
         .seccomp = number(text, "\nSeccomp:", 10) != 0,
+        .threads = number(text, "\nThreads:", 10),
         .pending = number(text, "\nSigPnd:", 16),
         .shared_pending = number(text, "\nShdPnd:", 16),
         .caught = number(text, "\nSigCgt:", 16),

@@ -29,6 +29,7 @@ struct task_status {
     uid_t uid, effective_uid, saved_uid;
     bool kernel_thread;
     bool seccomp;
+    size_t threads;          /* of its process */
     uint64_t pending;        /* signals sent to this thread; see signals_have() */
     uint64_t shared_pending; /* sent to its process, likewise */
     uint64_t caught;         /* signals with a handler, likewise */

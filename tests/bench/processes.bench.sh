@@ -133,22 +133,27 @@ check_against_kernel() {
 }
 
 part_build() {
-    local i plain ours=() theirs=()
+    local i before plain after profiled ours=() theirs=()
     have_command jq && have_command perf || return 0
     echo "wallprof's own make -j2"
     mkdir build
     (cd build && quietly "$BENCH_DIR/../../configure")
-    build >/dev/null
-    for ((i = $(sized 5 1); i > 0; i--)); do
+    # The machine's speed drifts, so each run is compared with the plain ones on both sides of it.
+    after=$(build)
+    for ((i = $(sized 7 1); i > 0; i--)); do
+        before=$after
+        profiled=$(build "$WALLPROF" -o ours.data --)
         plain=$(build)
-        ours+=("$(calc "100 * ($(build "$WALLPROF" -o ours.data --) / $plain - 1)")")
-        theirs+=("$(calc "100 * ($(build perf record -F 100 --call-graph dwarf -o peer.data --) / $plain - 1)")")
+        ours+=("$(calc "100 * (2 * $profiled / ($before + $plain) - 1)")")
+        profiled=$(build perf record -F 100 --call-graph dwarf -o peer.data --)
+        after=$(build)
+        theirs+=("$(calc "100 * (2 * $profiled / ($plain + $after) - 1)")")
     done
     figure "alone" "$plain" s
-    figure "longer under wallprof, median of: $(printf '%.1f ' "${ours[@]}")" \
-        "$(median "${ours[@]}")" % "at most 5" 'x <= 5'
-    figure "under perf record --call-graph dwarf: $(printf '%.1f ' "${theirs[@]}")" \
-        "$(median "${theirs[@]}")" %
+    figure "longer under wallprof" "$(median "${ours[@]}")" % "at most 5" 'x <= 5'
+    echo "    the median of $(printf '%.1f ' "${ours[@]}")"
+    figure "longer under perf record --call-graph dwarf (sees no sleeper)" "$(median "${theirs[@]}")" %
+    echo "    the median of $(printf '%.1f ' "${theirs[@]}")"
     check_against_kernel native
     check_against_kernel trace
 }

@@ -10,6 +10,12 @@
 #include "engine/native/sampler.h"
 #include "target/access.h"
 
+static bool refuse_32_bits(pid_t pid, struct error *error)
+{
+    error_set(error, "the native engine cannot sample %d: it is a 32-bit program", pid);
+    return error_cure(error, "use --engine gdb");
+}
+
 bool native_process_check_program(pid_t pid, struct error *error)
 {
     unsigned char head[EI_NIDENT];
@@ -20,8 +26,15 @@ bool native_process_check_program(pid_t pid, struct error *error)
         fclose(program);
     if (!is_elf || head[EI_CLASS] == ELFCLASS64)
         return true;
-    error_set(error, "the native engine cannot sample %d: it is a 32-bit program", pid);
-    return error_cure(error, "use --engine gdb");
+    return refuse_32_bits(pid, error);
+}
+
+/* The same from its mappings, for nothing: a 64-bit program has its stack above 4 GiB. */
+static bool check_addresses(const struct target *target, struct error *error)
+{
+    size_t count = 0;
+    const struct region *regions = address_space_regions(target->space, &count);
+    return count == 0 || regions[count - 1].end > UINT32_MAX || refuse_32_bits(target->pid, error);
 }
 
 /* Reading memory takes the same right as ptrace, and does not disturb the target. */
@@ -38,7 +51,10 @@ static bool can_read_memory(const struct address_space *space, pid_t tid)
 
 static bool check_memory(struct target *target, struct error *error)
 {
-    pid_t pid = target->pid, tid = process_live_thread(pid);
+    pid_t pid = target->pid;
+    if (can_read_memory(target->space, pid))
+        return true;
+    pid_t tid = process_live_thread(pid);
     if (!tid || can_read_memory(target->space, tid))
         return true;
     /* It may have called exec since its mappings were read. */
@@ -54,7 +70,7 @@ struct sampler *native_process_open(struct native *native, struct target *target
                                     struct error *error)
 {
     struct task_dir dir;
-    if (!check_memory(target, error))
+    if (!check_memory(target, error) || !check_addresses(target, error))
         return NULL;
     if (!task_dir_open(&dir, target->pid)) {
         error_errno(error, "cannot list the threads of %d", target->pid);
@@ -157,12 +173,9 @@ bool native_process_has_ended(const struct sampler *sampler)
 bool native_process_check(struct sampler *sampler, struct error *error)
 {
     pid_t pid = sampler->target->pid;
-    uint64_t generation = address_space_generation(sampler->target->space);
-    bool allowed =
-        (!sampler->was_denied || access_check(pid, error)) &&
-        (sampler->checked_generation == generation || native_process_check_program(pid, error));
+    bool allowed = (!sampler->was_denied || access_check(pid, error)) &&
+                   check_addresses(sampler->target, error);
     sampler->was_denied = false;
-    sampler->checked_generation = generation;
     return allowed || !process_live_thread(pid);
 }
 

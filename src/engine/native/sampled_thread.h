@@ -118,7 +118,6 @@ struct sampler {
     bool has_run;     /* some thread may have, since they were last counted */
     bool may_receive; /* registers have been requested for some thread, or samples are pending */
     bool was_denied;  /* a file of /proc, since its rights were last checked */
-    uint64_t checked_generation; /* of its address space, when its program was last checked */
 };
 
 /* Commits the pending samples with the thread's `activity`. */

@@ -1,6 +1,7 @@
 #include "symbols/space/live_space.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -121,11 +122,40 @@ static uint64_t build_regions(struct address_space *space)
     return hash;
 }
 
-/* Images are checked against the memory, which may have changed since the mappings were read. */
-static void find_outdated(struct live_space *live)
+static bool is_kernel_code(const struct region *region)
 {
+    return strcmp(region->path, "[vdso]") == 0 || strcmp(region->path, "[vsyscall]") == 0;
+}
+
+/* Whether live_space_confirm() can prove, for all code, that it is still there. */
+static bool all_code_has_build_id(const struct address_space *space)
+{
+    for (size_t i = 0; i < space->region_count; i++) {
+        const struct region *region = &space->regions[i];
+        if (region->executable && !is_kernel_code(region) &&
+            !(space->live->checks[i].signature && region->image->signature.is_build_id))
+            return false;
+    }
+    return true;
+}
+
+bool live_space_has_jit_code(const struct address_space *space)
+{
+    for (size_t i = 0; i < space->region_count; i++) {
+        const struct region *region = &space->regions[i];
+        if (region->executable && !region->image && !region->replaced && !is_kernel_code(region))
+            return true;
+    }
+    return false;
+}
+
+/* Images are checked against the memory, which may have changed since the mappings were read. */
+static void find_outdated(const struct address_space *space)
+{
+    struct live_space *live = space->live;
     struct maps now = {0};
-    size_t count = maps_read(&now, live->pid) ? live->maps.count : 0;
+    size_t count =
+        !all_code_has_build_id(space) && maps_read(&now, live->pid) ? live->maps.count : 0;
     live->has_outdated_code = false;
     for (size_t i = 0; i < count; i++) {
         const struct mapping *old = &live->maps.mappings[i];
@@ -144,10 +174,13 @@ static void replace_descriptor(int *held, int fresh)
     *held = fresh;
 }
 
-static void read_context(struct live_space *live)
+static void read_context(const struct address_space *space)
 {
+    struct live_space *live = space->live;
     struct process_context *context = &live->context;
     replace_descriptor(&context->root, file_locate(OUR_ROOT, task_path(live->tid, "root").text));
+    if (!live_space_has_jit_code(space))
+        return;
     /* Once a mount namespace has ended, its root no longer leads to what was mounted below. */
     if (context->root >= 0)
         replace_descriptor(&context->tmp, file_locate(context->root, "/tmp"));
@@ -183,13 +216,13 @@ bool live_space_refresh(struct address_space *space)
 
     uint64_t hash = build_regions(space);
     if (hash != live->code_hash || live->has_outdated_code)
-        find_outdated(live);
+        find_outdated(space);
     if (hash == live->code_hash)
         return false;
     live->code_hash = hash;
     space->generation++;
     int_map_free(&live->non_code_pages);
-    read_context(live);
+    read_context(space);
     return true;
 }
 

@@ -43,7 +43,10 @@ struct process_context {
     time_t started; /* in seconds since 1970 */
 };
 
-/* As of the last change to the executable mappings. */
+/* Whether any code is in no image. */
+bool live_space_has_jit_code(const struct address_space *space);
+
+/* As of the last change to the executable mappings. Only `root` is set until there is JIT code. */
 const struct process_context *live_space_context(const struct address_space *space);
 
 #endif
