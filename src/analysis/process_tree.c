@@ -1,9 +1,11 @@
 #include "analysis/process_tree.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "profile/processes.h"
 #include "profile/view/idle.h"
+#include "profile/view/runs.h"
 
 struct links {
     process_index parent, first_child, next_sibling;
@@ -47,6 +49,31 @@ static process_index find_parent(const struct profile *profile, const process_in
     return 0;
 }
 
+static uint64_t input_key(uint32_t input, uint32_t id)
+{
+    return (uint64_t)input << 32 | id;
+}
+
+/* In a merge: whether the thread is from another input than the first that had its process. */
+static bool is_seen_again(const struct profile *profile, const struct thread *thread)
+{
+    const struct process *process = &profile->processes[thread->process];
+    return thread->process && thread->input != process->input && process->members <= 1;
+}
+
+/* From an input and a pid to the process, for those that an earlier input had too. */
+static struct int_map find_seen_again(const struct profile *profile)
+{
+    struct int_map seen = {0};
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const struct thread *thread = &profile->threads[i];
+        if (is_seen_again(profile, thread))
+            *int_map_slot(&seen, input_key(thread->input, (uint32_t)thread_pid(profile, thread))) =
+                thread->process;
+    }
+    return seen;
+}
+
 static struct links *link_processes(const struct profile *profile)
 {
     size_t count = profile->process_count;
@@ -55,12 +82,19 @@ static struct links *link_processes(const struct profile *profile)
     for (process_index i = 1; i < count; i++)
         sorted[i - 1] = i;
     qsort_r(sorted, count - 1, sizeof *sorted, compare_indexes, profile->processes);
+    struct int_map seen_again = find_seen_again(profile);
     for (process_index i = (process_index)count - 1; i; i--) {
-        process_index parent = find_parent(profile, sorted, &profile->processes[i]);
+        const struct process *child = &profile->processes[i];
+        process_index parent = find_parent(profile, sorted, child);
+        const uint64_t *earlier =
+            int_map_find(&seen_again, input_key(child->input, (uint32_t)child->parent));
+        if (!parent && earlier)
+            parent = (process_index)*earlier;
         links[i].parent = parent;
         links[i].next_sibling = links[parent].first_child;
         links[parent].first_child = i;
     }
+    int_map_free(&seen_again);
     free(sorted);
     return links;
 }
@@ -99,6 +133,43 @@ static int64_t wall_time(const struct profile *profile, const struct process *pr
     return end > start ? end - start : 0;
 }
 
+/* By process: its time in all inputs that had it, as their samples show. The caller frees them. */
+static int64_t *merged_wall_times(const struct profile *profile)
+{
+    /* One for each process in its first input, and then those of later inputs. */
+    struct part {
+        process_index process;
+        struct lifetime sampled;
+    } *parts = must_calloc(profile->process_count + profile->thread_count, sizeof *parts);
+    struct int_map later = {0};
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const struct thread *thread = &profile->threads[i];
+        if (!thread->run_count)
+            continue;
+        size_t index = thread->process;
+        if (is_seen_again(profile, thread)) {
+            uint64_t *slot = int_map_slot(&later, input_key(thread->input, thread->process));
+            index = *slot = *slot ? *slot : profile->process_count + later.count - 1;
+        }
+        struct lifetime *sampled = &parts[index].sampled;
+        int64_t start = thread->runs[0].start;
+        sampled->start = parts[index].process ? MIN(sampled->start, start) : start;
+        sampled->end = MAX(sampled->end, thread_end(thread));
+        parts[index].process = thread->process;
+    }
+    int64_t *times = must_calloc(profile->process_count, sizeof *times);
+    for (size_t i = 1; i < profile->process_count; i++)
+        times[i] = wall_time(profile, &profile->processes[i], parts[i].sampled);
+    const struct part *first = parts + profile->process_count;
+    for (const struct part *part = first; part < first + later.count; part++) {
+        int64_t *time = &times[part->process];
+        *time += MIN(part->sampled.end - part->sampled.start, INT64_MAX - *time);
+    }
+    int_map_free(&later);
+    free(parts);
+    return times;
+}
+
 struct process_node *process_tree(const struct profile *profile)
 {
     struct process_node *nodes = must_calloc(profile->process_count, sizeof *nodes), *end = nodes;
@@ -108,13 +179,12 @@ struct process_node *process_tree(const struct profile *profile)
     /* What is left is in a circle of parents, which only a damaged file has. */
     for (process_index i = 1; i < profile->process_count; i++)
         end = list_family(end, links, i);
-    struct lifetime *lifetimes = profile_input_count(profile) > 1
-                                     ? process_lifetimes(profile)
-                                     : must_calloc(profile->process_count, sizeof *lifetimes);
+    int64_t *merged = profile_input_count(profile) > 1 ? merged_wall_times(profile) : NULL;
     for (struct process_node *node = nodes; node < end; node++)
         node->wall_time =
-            wall_time(profile, &profile->processes[node->process], lifetimes[node->process]);
-    free(lifetimes);
+            merged ? merged[node->process]
+                   : wall_time(profile, &profile->processes[node->process], (struct lifetime){0});
+    free(merged);
     free(links);
     return nodes;
 }

@@ -135,8 +135,6 @@ void copy_header(struct profile_copy *copy)
         copy_process(copy, process);
     for (size_t i = 0; i < from->title_count; i++) {
         struct process_title title = from->titles[i];
-        if (int_map_find(&copy->known, title.process))
-            continue;
         title.process = copy_process(copy, title.process);
         title.text = copy_string(copy, title.text);
         ARRAY_PUSH(copy->to->titles, copy->to->title_count, copy->to->title_capacity, title);

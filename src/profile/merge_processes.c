@@ -17,6 +17,7 @@ struct sighting {
     const struct process *process;
     process_index earlier; /* the process before it in the merge that has the same pid, or 0 */
     uint32_t taken_by;     /* the last input that had it */
+    bool is_repeated;      /* a later input had it too */
 };
 
 static const char *host_of(struct sighting seen)
@@ -94,11 +95,27 @@ static bool modules_agree(const struct profile *a, const struct profile *b)
     return !any_moved;
 }
 
+static bool says_it_waits(struct sighting seen)
+{
+    return process_says_it_waits(seen.profile,
+                                 (process_index)(seen.process - seen.profile->processes));
+}
+
+/* After --group, a process may stand for others too. */
+static bool groups_agree(struct sighting a, struct sighting b)
+{
+    return a.process->members == b.process->members &&
+           strcmp(profile_text(a.profile, a.process->group),
+                  profile_text(b.profile, b.process->group)) == 0;
+}
+
+/* Only its title shows that a session waits, so it must keep that as its name. */
 static bool is_same_process(struct sighting a, struct sighting b)
 {
     return texts_agree(host_of(a), host_of(b)) && texts_agree(name_of(a), name_of(b)) &&
            texts_agree(command_of(a), command_of(b)) && lives_agree(a, b) &&
-           modules_agree(a.profile, b.profile);
+           modules_agree(a.profile, b.profile) && groups_agree(a, b) &&
+           says_it_waits(a) == says_it_waits(b);
 }
 
 /* Looks only at the latest few, or a file that repeats one pid would take quadratic time. */
@@ -112,6 +129,31 @@ static process_index find_same(const struct process_merger *merger, struct sight
     return 0;
 }
 
+/* A process that showed one title has no list of them, but may show another in another input. */
+static void list_sole_titles(struct profile_copy *copy)
+{
+    const struct profile *from = copy->from;
+    bool *has_list = must_calloc(from->process_count, sizeof *has_list);
+    for (size_t i = 0; i < from->title_count; i++)
+        has_list[from->titles[i].process] = true;
+    for (process_index i = 1; i < from->process_count; i++) {
+        const struct process *process = &from->processes[i];
+        if (has_list[i] || !process->retitled)
+            continue;
+        int64_t end = process->end ? process->end : from->meta.duration;
+        struct process_title title = {copy_process(copy, i), copy_string(copy, process->title),
+                                      true, end > process->start ? end - process->start : 0};
+        ARRAY_PUSH(copy->to->titles, copy->to->title_count, copy->to->title_capacity, title);
+    }
+    free(has_list);
+}
+
+static void add_time(int64_t *sum, int64_t time)
+{
+    if (__builtin_add_overflow(*sum, time, sum))
+        *sum = INT64_MAX;
+}
+
 void process_merger_add(struct process_merger *merger, struct profile_copy *copy)
 {
     const struct profile *from = copy->from;
@@ -120,16 +162,60 @@ void process_merger_add(struct process_merger *merger, struct profile_copy *copy
     for (process_index i = 1; i < from->process_count; i++) {
         uint64_t *latest = int_map_slot(&merger->latest, (uint32_t)from->processes[i].pid);
         struct sighting seen = {from, &from->processes[i], (process_index)*latest,
-                                copy->first_input};
+                                copy->first_input, false};
         process_index same = find_same(merger, seen);
         if (same) {
             *int_map_slot(&copy->known, i) = same;
             merger->sightings[same - 1].taken_by = seen.taken_by;
+            merger->sightings[same - 1].is_repeated = true;
+            add_time(&copy->to->processes[same].cpu_time, seen.process->cpu_time);
         } else if (copy_process(copy, i) > merger->count) {
             ARRAY_PUSH(merger->sightings, merger->count, merger->capacity, seen);
             *latest = merger->count;
         }
     }
+    list_sole_titles(copy);
+}
+
+/* Leaves one entry for each title of a process, with the time that it has in all inputs. */
+static void add_up_titles(struct profile *merged)
+{
+    struct int_map places = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < merged->title_count; i++) {
+        struct process_title title = merged->titles[i];
+        uint64_t *place = int_map_slot(&places, (uint64_t)title.process << 32 | title.text);
+        if (*place && title.text) {
+            add_time(&merged->titles[*place - 1].time, title.time);
+        } else {
+            merged->titles[kept++] = title;
+            *place = kept;
+        }
+    }
+    merged->title_count = kept;
+    int_map_free(&places);
+}
+
+/* Calls each process by the title that it showed longest, and drops the lists of only that one. */
+static void choose_titles(const struct process_merger *merger, struct profile *merged)
+{
+    struct process_title *titles = profile_sorted_titles(merged);
+    size_t count = merged->title_count;
+    merged->title_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        process_index index = titles[i].process;
+        struct process *process = &merged->processes[index];
+        bool is_first = i == 0 || titles[i - 1].process != index;
+        bool is_last = i + 1 == count || titles[i + 1].process != index;
+        if (is_first && index && merger->sightings[index - 1].is_repeated &&
+            titles[i].text != process->title) {
+            process->title = titles[i].text;
+            process->retitled = titles[i].retitled;
+        }
+        if (!is_first || !is_last || titles[i].text != process->title)
+            merged->titles[merged->title_count++] = titles[i];
+    }
+    free(titles);
 }
 
 static void describe_processes(const struct process_merger *merger, struct profile *merged)
@@ -155,6 +241,8 @@ static void describe_processes(const struct process_merger *merger, struct profi
 
 void process_merger_finish(struct process_merger *merger, struct profile *merged)
 {
+    add_up_titles(merged);
+    choose_titles(merger, merged);
     if (has_several_processes(merged))
         describe_processes(merger, merged);
     free(merger->sightings);

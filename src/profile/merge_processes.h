@@ -16,8 +16,8 @@ struct process_merger {
  * for its threads. Call it before anything else is copied. The input must outlive the merger. */
 void process_merger_add(struct process_merger *merger, struct profile_copy *copy);
 
-/* If the merge has several processes, gives each a name and, if hosts differ, its host. Frees the
- * merger. */
+/* Adds up the titles of each process. If the merge has several, gives each a name and, if hosts
+ * differ, its host. Frees the merger. */
 void process_merger_finish(struct process_merger *merger, struct profile *merged);
 
 #endif

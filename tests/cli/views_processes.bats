@@ -277,6 +277,44 @@ Process: db: app shop [local] idle (pid 15)'
     assert_equal "$(headings -i c.json -i c.json)" "$(headings -i c.json)"
 }
 
+@test "a process that two inputs have gets the titles, times and children of both" {
+    profile a.json '{metadata: {started: 1e15}, processes: [{pid: 1, name: "db", runs: [nap(10)]},
+        titled(2; "db: idle") + {cpu_time: 1e6, runs: [nap(10)]},
+        titled(3; "db: idle") + {runs: [nap(10)]}]}'
+    profile b.json '{metadata: {started: (1e15 + 6e7), duration: 3e7}, processes: [
+        {pid: 1, name: "db", runs: [nap(30)]},
+        titled(2; "db: VACUUM") + {cpu_time: 2e7, runs: [work(20), nap(10)], titles: [
+            {text: "db: VACUUM", time: 25e6, retitled: true}, {text: "db: idle", time: 5e6, retitled: true}]},
+        titled(3; "db: idle") + {runs: [nap(30)]},
+        titled(4; "db: new") + {runs: [nap(30)]}]}'
+    wallprof -i a.json -i b.json -o both.data
+    assert_has "$(wallprof -i both.data --info)" '
+       1    40.00 s          -  db
+       2    40.00 s    21.00 s    db: VACUUM
+                                    also 37.5%: db: idle
+       3    40.00 s          -    db: idle
+       4    30.00 s          -    db: new
+'
+    assert_equal "$(first_frames -i both.data -m VACUUM)" 'db: VACUUM'
+}
+
+@test "a merge does not hide a session that waited in only one input" {
+    for title in idle 'UPDATE waiting'; do
+        profile "$title.json" '{processes: [{pid: 1, name: "db"}, titled(2; "db: '"$title"'")]
+                                | map(.runs = [nap(10)])}'
+    done
+    assert_equal "$(folded -i idle.json -i UPDATE*.json --hide-idle --quiet)" \
+        'db: UPDATE waiting;main;poll 100'
+}
+
+@test "a merge does not give the samples of a saved group to its first process" {
+    service in.json
+    wallprof -i in.json --group -o groups.data
+    assert_equal "$(folded -i in.json -i groups.data -m cc --on-cpu)" \
+        $'cc (2 processes);main;work 70\ncc (pid 3);main;work 60\ncc (pid 4);main;work 10'
+    assert_equal "$(headings -i groups.data -i groups.data -m cc)" 'Process: cc (2 processes)'
+}
+
 @test "bare pids, as imports have them, make no level" {
     profile in.json '{processes: [(1, 2) | {pid: ., threads: [{name: "t", runs: [work(1)]}]}]}'
     assert_equal "$(folded -i in.json -i in.json)" 't;main;work 40'
