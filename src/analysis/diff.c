@@ -83,28 +83,56 @@ static bool pairs_by_process(const struct profile *now, const struct profile *ba
     return has_several_processes(base) && has_one_named_process(now);
 }
 
-/* The process that was asked for, unless `other` has a process of its name; or 0. */
-static process_index unpaired_target(const struct profile *profile, const struct profile *other)
+/* The process that was asked for, if it has a name; or 0. */
+static process_index find_target(const struct profile *profile)
 {
-    process_index target = 1;
-    while (target < profile->process_count && profile->processes[target].pid != profile->meta.pid)
-        target++;
-    if (target == profile->process_count)
-        return 0;
-    const char *name = profile_text(profile, profile->processes[target].name);
-    for (size_t i = 1; i < other->process_count; i++)
-        if (strcmp(profile_text(other, other->processes[i].name), name) == 0)
-            return 0;
-    return *name ? target : 0;
+    for (process_index i = 1; i < profile->process_count; i++)
+        if (profile->processes[i].pid == profile->meta.pid)
+            return profile->processes[i].name ? i : 0;
+    return 0;
 }
 
-/* Two builds of the program that was asked for may have different names. */
+static bool is_same_program(const struct profile *a, process_index of_a, const struct profile *b,
+                            process_index of_b)
+{
+    return strcmp(profile_text(a, a->processes[of_a].name),
+                  profile_text(b, b->processes[of_b].name)) == 0;
+}
+
+static bool is_same_kind(const struct profile *a, process_index of_a, const struct profile *b,
+                         process_index of_b)
+{
+    struct buffer kind_a = {0}, kind_b = {0};
+    process_kind(&kind_a, a, of_a, LIKE_ROLE, 0);
+    process_kind(&kind_b, b, of_b, LIKE_ROLE, 0);
+    bool is_same = strcmp(buffer_text(&kind_a), buffer_text(&kind_b)) == 0;
+    buffer_free(&kind_a);
+    buffer_free(&kind_b);
+    return is_same;
+}
+
+/* Whether `other` has a process of that program; with `by_kind`, one that is also like it. */
+static bool has_partner(const struct profile *profile, process_index process,
+                        const struct profile *other, bool by_kind)
+{
+    for (process_index i = 1; i < other->process_count; i++)
+        if (is_same_program(profile, process, other, i) &&
+            (!by_kind || is_same_kind(profile, process, other, i)))
+            return true;
+    return false;
+}
+
+/* Two builds of the program that was asked for may have different names, and two runs different
+ * titles: nginx puts its arguments there. */
 static void find_renamed(struct pairing *pairing)
 {
     const struct view *view = pairing->view;
-    process_index base = unpaired_target(view->base_source, view->source);
-    process_index now = unpaired_target(view->source, view->base_source);
-    if (base && now) {
+    process_index base = find_target(view->base_source), now = find_target(view->source);
+    if (!base || !now)
+        return;
+    bool by_kind = is_same_program(view->base_source, base, view->source, now);
+    if (!has_partner(view->base_source, base, view->source, by_kind) &&
+        !has_partner(view->source, now, view->base_source, by_kind)) {
         pairing->renamed[BASE] = base;
         pairing->renamed[NOW] = now;
     }
@@ -144,10 +172,13 @@ static size_t find_pool(struct pairing *pairing, const struct profile *source,
     process_index process = pairing->by_process ? thread->process : 0;
     if (process && side == BASE && pairing->renamed[BASE] &&
         program == source->processes[pairing->renamed[BASE]].name) {
-        source = pairing->view->source;
-        process = pairing->renamed[NOW];
+        const struct profile *now = pairing->view->source;
         if (thread->name == program || is_process)
-            name = profile_text(source, source->processes[process].name);
+            name = profile_text(now, now->processes[pairing->renamed[NOW]].name);
+        if (is_same_kind(source, process, source, pairing->renamed[BASE])) {
+            source = now;
+            process = pairing->renamed[NOW];
+        }
     }
     return pools_add(&pairing->pools, groups_add(&pairing->groups, source, process), name);
 }

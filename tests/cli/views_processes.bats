@@ -339,6 +339,21 @@ Process: db: app shop [local] idle (pid 15)'
         '<title>a (80 samples, 8.000 s; was 4.000 s'
 }
 
+@test "--diff pairs the servers that were asked for, and keeps their workers apart from them" {
+    server() {
+        profile "$1" '{processes: [titled(1; "web: master '"$3"'") + {runs: [nap(10)]},
+                                   titled(2; "web: worker") + {runs: [work(10)]}]
+                       | map(.name = "'"$2"'")}'
+    }
+    server now.json web /etc/new
+    server title.json web /etc/old
+    server name.json oldweb /etc/old
+    for base in title.json name.json; do
+        assert_equal "$(folded -i now.json --diff "$base")" \
+            $'web: master /etc/new;main;poll 100 100\nweb: worker;main;work 100 100'
+    done
+}
+
 @test "a private lock belongs to its process, and a shared one to all" {
     profile private.json '{processes: [(1, 2) | {pid: ., name: "app", threads: [
         {name: "app", tid: ., runs: [wait_for(11)]}, {name: "boss", tid: (. + 10), runs: [work(10)]}]}]}'
