@@ -124,6 +124,14 @@ init;main;poll 100'
     assert_equal "$(wallprof -i web.json --group | folded -i - 2>&1 | grep -c wallprof:)" 0
 }
 
+@test "a text tree keeps its processes when it is indented, or has blanks at its lines' ends" {
+    database db.json
+    for change in 's/$/  /' 's/^/    /'; do
+        wallprof -i db.json | sed "$change" >tree.txt
+        assert_equal "$(folded -i tree.txt 2>&1 | sort)" "$(folded -i db.json | sort)"
+    done
+}
+
 @test "the flame graph, pprof and speedscope name the process" {
     service in.json
     run -0 wallprof -i in.json --format svg

@@ -210,8 +210,8 @@ static void end_thread(struct tree_report *report)
 /* A group has no pid, so its threads stay without a process. */
 static bool read_process(struct tree_report *report, const char *text)
 {
-    const char *at = text, *name_end = NULL;
-    if (!scan_literal(&at, "Process: ") || !text_ends_with(at, ")"))
+    const char *at = skip_blanks(text), *name_end = NULL, *end = strrchr(at, ')');
+    if (!scan_literal(&at, "Process: ") || !end || *skip_blanks(end + 1))
         return false;
     for (const char *found = at; (found = strstr(found, " (pid ")); found++)
         name_end = found;
@@ -219,7 +219,7 @@ static bool read_process(struct tree_report *report, const char *text)
     *process = (struct process){0};
     const char *rest = name_end ? name_end + strlen(" (pid ") : "";
     if (!scan_id(&rest, &process->pid))
-        return text_ends_with(at, " processes)");
+        return strstr(at, " processes)") != NULL;
     process->title = import_string(report->import, bytes_between(at, name_end));
     if (scan_literal(&rest, " on "))
         process->host = import_string(report->import, (struct bytes){rest, strcspn(rest, ",)")});
