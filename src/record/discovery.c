@@ -161,6 +161,8 @@ static bool judge(struct discovery *discovery, const struct candidate *candidate
     bool lives = !candidate->stat.exiting || process_live_thread(pid);
     if (process.reason) {
         discovery_add(discovery, &process);
+        if (process.reason == SELECTED_BY_DESCENT)
+            process_scan_settle(&discovery->scan, pid);
         if (lives)
             ARRAY_PUSH(found->items, found->count, found->capacity, process);
     } else if (!has_birth(&discovery->family.births, pid, process.birth)) {

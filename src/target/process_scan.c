@@ -55,12 +55,19 @@ void process_scan_new(struct process_scan *scan, struct tid_list *ids)
     if (in_order && clock_now() < scan->next_listing &&
         (size_t)(last - from) <= ALWAYS_TRIED + scan->listed.count / LISTED_PER_TRY) {
         for (pid_t pid = from + 1; pid <= last; pid++)
-            ARRAY_PUSH(ids->ids, ids->count, ids->capacity, pid);
+            if (pid > scan->last_pid || !int_map_find(&scan->settled, (uint64_t)pid))
+                ARRAY_PUSH(ids->ids, ids->count, ids->capacity, pid);
     } else {
         list_new(scan, ids);
     }
     scan->earlier_pid = scan->last_pid;
     scan->last_pid = last;
+    int_map_free(&scan->settled);
+}
+
+void process_scan_settle(struct process_scan *scan, pid_t pid)
+{
+    int_map_slot(&scan->settled, (uint64_t)pid);
 }
 
 void process_scan_revisit(struct process_scan *scan, struct tid_list *ids)
@@ -81,5 +88,6 @@ void process_scan_free(struct process_scan *scan)
 {
     if (scan->has_begun && scan->last_pid_fd >= 0)
         close(scan->last_pid_fd);
+    int_map_free(&scan->settled);
     int_map_free(&scan->listed);
 }

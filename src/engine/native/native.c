@@ -61,6 +61,8 @@ static void add_sampler(struct native *native, struct sampler *sampler)
 static struct engine *native_attach(const struct engine_config *config, struct collector *collector,
                                     struct target *target, struct error *error)
 {
+    if (!native_process_check_memory(target, error))
+        return NULL;
     struct native *native = must_malloc(sizeof *native);
     *native = (struct native){.engine.ops = &native_engine,
                               .config = config,

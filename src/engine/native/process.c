@@ -49,12 +49,9 @@ static bool can_read_memory(const struct address_space *space, pid_t tid)
     return false;
 }
 
-static bool check_memory(struct target *target, struct error *error)
+bool native_process_check_memory(struct target *target, struct error *error)
 {
-    pid_t pid = target->pid;
-    if (can_read_memory(target->space, pid))
-        return true;
-    pid_t tid = process_live_thread(pid);
+    pid_t pid = target->pid, tid = process_live_thread(pid);
     if (!tid || can_read_memory(target->space, tid))
         return true;
     /* It may have called exec since its mappings were read. */
@@ -70,7 +67,7 @@ struct sampler *native_process_open(struct native *native, struct target *target
                                     struct error *error)
 {
     struct task_dir dir;
-    if (!check_memory(target, error) || !check_addresses(target, error))
+    if (!check_addresses(target, error))
         return NULL;
     if (!task_dir_open(&dir, target->pid)) {
         error_errno(error, "cannot list the threads of %d", target->pid);
@@ -112,17 +109,29 @@ static void drop_ended_threads(struct sampler *sampler)
     sampler->thread_count = kept;
 }
 
+static void list_threads(struct sampler *sampler, struct tid_list *list)
+{
+    list->count = 0;
+    /* A main thread is counted until the process ends, so a single one is that. */
+    if (sampler->dir.count == 1)
+        ARRAY_PUSH(list->ids, list->count, list->capacity, sampler->target->pid);
+    else
+        process_list_threads(sampler->target->pid, list);
+}
+
 static void add_new_threads(struct sampler *sampler)
 {
     if (task_dir_count(&sampler->dir) == sampler->thread_count)
         return;
-    /* The names of threads that predate the recording are checked at the slowest rate. */
-    bool predates = !sampler->thread_count && !sampler->target->start;
-    int64_t since = sampler->native->now - (predates ? 2 * SECOND : 0);
+    /* Names are checked at the slowest rate for threads that predate the recording, and for one
+     * that has no other to rename it. */
+    bool is_settled =
+        !sampler->thread_count && (!sampler->target->start || sampler->dir.count == 1);
+    int64_t since = sampler->native->now - (is_settled ? 2 * SECOND : 0);
     struct int_map known = {0};
     for (size_t i = 0; i < sampler->thread_count; i++)
         int_map_slot(&known, (uint64_t)sampler->threads[i].files.tid);
-    process_list_threads(sampler->target->pid, &sampler->native->listed);
+    list_threads(sampler, &sampler->native->listed);
     for (size_t i = 0; i < sampler->native->listed.count; i++) {
         if (int_map_find(&known, (uint64_t)sampler->native->listed.ids[i]))
             continue;

@@ -6,8 +6,10 @@
 
 /* Fails for a program of another word size. */
 bool native_process_check_program(pid_t pid, struct error *error);
+/* Fails if a sandbox forbids what access_check() has allowed. */
+bool native_process_check_memory(struct target *target, struct error *error);
 
-/* NULL if the target cannot be read. */
+/* NULL if the target cannot be sampled. */
 struct sampler *native_process_open(struct native *native, struct target *target,
                                     struct error *error);
 /* After native_process_let_go(). */

@@ -32,7 +32,7 @@ struct stop_method {
     uint64_t skipped;   /* threads */
 };
 
-static bool has_siblings(const struct sampler *sampler)
+static bool has_siblings(struct sampler *sampler)
 {
     return task_dir_count(&sampler->dir) > 1;
 }

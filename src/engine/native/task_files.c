@@ -44,10 +44,11 @@ bool task_dir_open(struct task_dir *dir, pid_t pid)
     return true;
 }
 
-size_t task_dir_count(const struct task_dir *dir)
+size_t task_dir_count(struct task_dir *dir)
 {
     struct stat status;
-    return fstat(dir->fd, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+    dir->count = fstat(dir->fd, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
+    return dir->count;
 }
 
 void task_files_init(struct task_files *files, pid_t tid)
@@ -70,7 +71,7 @@ void task_files_close(struct task_files *files)
 /* Stamps are read in every round, so their files have priority. */
 static bool has_room_for(const struct task_dir *dir, enum task_file file)
 {
-    size_t reserved = file == dir->stamp_file ? 0 : task_dir_count(dir);
+    size_t reserved = file == dir->stamp_file ? 0 : dir->count;
     return kept_descriptors + reserved < dir->max_kept;
 }
 

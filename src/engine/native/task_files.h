@@ -17,6 +17,7 @@ enum task_file {
 
 struct task_dir {
     int fd;
+    size_t count;              /* of threads, at the last task_dir_count() */
     size_t max_kept;           /* descriptors, of all targets together */
     enum task_file stamp_file; /* the file that tells whether a thread has run */
 };
@@ -29,7 +30,7 @@ struct task_files {
 /* Also raises the limit on descriptors. Sets errno if it fails. The caller closes `fd`. */
 bool task_dir_open(struct task_dir *dir, pid_t pid);
 /* How many threads there are, for the price of one system call. */
-size_t task_dir_count(const struct task_dir *dir);
+size_t task_dir_count(struct task_dir *dir);
 
 void task_files_init(struct task_files *files, pid_t tid);
 void task_files_close(struct task_files *files);
