@@ -50,7 +50,8 @@ own_group() {
     need_root
     root=$(findmnt -nt cgroup2 -o TARGET | head -1)
     GROUP=$root/wallprof-test.$BASHPID
-    [ -n "$root" ] && mkdir "$GROUP" "$GROUP/inner" || skip "cannot make a control group"
+    [ -n "$root" ] || skip "no control groups of version 2 are mounted"
+    mkdir "$GROUP" "$GROUP/inner" || skip "cannot make a control group"
     defer within 10 rmdir "$GROUP"
     defer within 10 rmdir "$GROUP/inner"
 }
@@ -325,6 +326,20 @@ setuid_copy() {
     assert_equal "$(grep -c 'left out: cannot attach to .* (raised): it belongs to another user' <<<"$output")" 2
     assert_equal "$(json '[.processes[] | select(.name == "sleep")] | length')" 2
     assert_lacks "$output" "stack cut"
+}
+
+@test "a 32-bit child is listed, and a 32-bit command goes to gdb" {
+    need_x86_64
+    # shellcheck disable=SC2016 # assembly: nanosleep for a second, and exit
+    echo '.globl _start; _start: push $0; push $1; mov %esp, %ebx; xor %ecx, %ecx; mov $162, %eax
+        int $0x80; mov $1, %eax; xor %ebx, %ebx; int $0x80' >old.s
+    as --32 -o old.o old.s
+    ld -m elf_i386 -o old old.o
+    ./old || skip "this kernel runs no 32-bit programs"
+    run -0 wallprof -o out.data -- sh -c './old & sh -c "sleep 0.3; exec ./old"; wait'
+    assert_equal "$(grep -c 'left out: .* it is a 32-bit program' <<<"$output")" 2
+    run -0 wallprof -o out.data -- ./old
+    assert_equal "$(json .metadata.engine)" gdb
 }
 
 @test "a stop never costs a new process the rights of its setuid program" {
