@@ -81,6 +81,11 @@ static bool is_needed_for_naming(struct collector *collector, const struct addre
 
 void collector_release_target(struct collector *collector, struct target *target)
 {
+    /* Rounds tell the end only roughly, and one thread has lived at least as long as it has run. */
+    process_index index = collector_process(collector, target);
+    struct process *process = &collector->profile->processes[index];
+    if (target->threads.count <= 1 && process->end < process->start + process->cpu_time)
+        process->end = process->start + process->cpu_time;
     free_target_parts(target);
     if (is_needed_for_naming(collector, target->space) || target == collector->targets[0])
         return;
@@ -265,9 +270,7 @@ void collector_end_target(struct collector *collector, struct target *target, in
         list_titles(collector, target);
     }
     target->ended = true;
-    /* One that no round has met has lived at least as long as it has run. */
-    struct process *process = entry_of(collector, target);
-    process->end = time > target->start ? time : target->start + process->cpu_time + 1;
+    entry_of(collector, target)->end = time > target->start ? time : target->start + 1;
 }
 
 void collector_refuse(struct collector *collector, const struct error *why)

@@ -114,12 +114,12 @@ pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner)
     return !finder->ids_differ ? inner : known ? (pid_t)*known : 0;
 }
 
-const struct maps *lock_finder_maps(struct lock_finder *finder)
+const struct maps *lock_finder_maps(struct lock_finder *finder, int64_t max_age)
 {
-    if (clock_now() > finder->maps_expire) {
+    if (!finder->maps_read_at || clock_now() - finder->maps_read_at > max_age) {
         maps_free(&finder->maps);
         maps_read(&finder->maps, finder->pid);
-        finder->maps_expire = clock_now() + SECOND / 5;
+        finder->maps_read_at = clock_now();
     }
     return &finder->maps;
 }

@@ -17,7 +17,7 @@ struct lock_finder {
     int64_t ids_expire;
     bool ids_differ;
     struct maps maps; /* read only for locks that processes may share */
-    int64_t maps_expire;
+    int64_t maps_read_at;
 };
 
 /* For a thread in `call` with this stack: returns what it waits on, whose address is 0 if that is
@@ -29,8 +29,8 @@ struct lock_reading lock_find(struct lock_finder *finder, const struct profile *
 /* Our id for what the process calls thread `inner`, as of a second ago at most; or 0. The process
  * need not have such a thread. */
 pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner);
-/* The process's mappings, as of a fifth of a second ago at most. */
-const struct maps *lock_finder_maps(struct lock_finder *finder);
+/* The process's mappings, read again if they are older than `max_age`. */
+const struct maps *lock_finder_maps(struct lock_finder *finder, int64_t max_age);
 
 void lock_finder_free(struct lock_finder *finder);
 

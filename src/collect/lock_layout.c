@@ -138,8 +138,12 @@ struct lock_reading lock_read(const struct thread_syscall *call, const struct lo
     bool confirmed =
         copy->taken && (reading.shape == SHAPE_MUTEX ? read_mutex(call, copy->words, &reading)
                                                      : read_rwlock(copy->words, &reading));
-    if (!confirmed)
+    /* A lock that is changing hands is not confirmed, but must stay the same object. */
+    if (!confirmed) {
+        reading.shared = reading.shape != SHAPE_FUTEX &&
+                         !(call->arguments[ARGUMENT_OPERATION] & FUTEX_PRIVATE_FLAG);
         reading.shape = SHAPE_FUTEX;
+    }
     reading.address = start_of(call, reading.shape);
     return reading;
 }

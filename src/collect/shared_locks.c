@@ -3,6 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
+
+/* Hundreds of processes may wait on one lock, so their mappings are read again seldom, unless they
+ * lack what is looked for. */
+#define MAPS_AGE (2 * SECOND)
+#define MAPS_AGE_IF_LACKING (100 * MILLISECOND)
+
 /* Shared memory is always a file, if only one without a name. */
 struct place {
     uint64_t file, offset;
@@ -40,7 +47,9 @@ static pid_t find_thread(struct target *target, pid_t owner, struct place place)
     pid_t tid = target->ended ? 0 : lock_finder_outer_id(&target->locks, owner);
     const uint64_t *sampled = int_map_find(&target->threads, (uint64_t)tid);
     struct thread_stat stat;
-    return sampled && *sampled && maps_place(lock_finder_maps(&target->locks), place) &&
+    return sampled && *sampled &&
+                   (maps_place(lock_finder_maps(&target->locks, MAPS_AGE), place) ||
+                    maps_place(lock_finder_maps(&target->locks, MAPS_AGE_IF_LACKING), place)) &&
                    thread_read_stat(target->pid, tid, &stat) && !stat.exiting
                ? tid
                : 0;
@@ -65,13 +74,17 @@ bool shared_lock_describe(struct collector *collector, struct target *waiter,
 {
     if (!lock->shared || collector->target_count < 2)
         return false;
-    const struct mapping *mapping = maps_find(lock_finder_maps(&waiter->locks), lock->address);
+    const struct mapping *mapping =
+        maps_find(lock_finder_maps(&waiter->locks, MAPS_AGE), lock->address);
+    if (!mapping)
+        mapping = maps_find(lock_finder_maps(&waiter->locks, MAPS_AGE_IF_LACKING), lock->address);
     if (!mapping || !mapping->shared)
         return false;
     struct place place = {mapping_file_key(mapping),
                           mapping->offset + (lock->address - mapping->start)};
     wait->object = object_at(collector, mapping, place, lock->address);
     wait->flags |= WAIT_SHARED;
-    wait->peer = find_holder(collector, waiter, lock->owner, place, wait->peer);
+    if (lock->owner)
+        wait->peer = find_holder(collector, waiter, lock->owner, place, wait->peer);
     return true;
 }

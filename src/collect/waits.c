@@ -22,10 +22,10 @@ struct wait collector_wait(struct collector *collector, struct target *target,
     collector->profile->traits |= HAS_LOCKS;
     struct lock_reading lock =
         lock_find(&target->locks, collector->profile, stack, call, copy, &wait);
-    if (lock.address && !shared_lock_describe(collector, target, &lock, &wait)) {
+    if (lock.address && !shared_lock_describe(collector, target, &lock, &wait))
         wait.object = lock_object(collector, target, lock.address);
-        wait.kind = wait.kind ? wait.kind : WAIT_FUTEX;
-    }
+    if (lock.address && !wait.kind)
+        wait.kind = WAIT_FUTEX;
     return wait;
 }
 

@@ -369,6 +369,8 @@ setuid_copy() {
     wallprof -o out.data -- bash -c 'sleep 1 & (ulimit -t 1; while :; do :; done); wait' 2>messages
     assert_between "$(json '[.processes[].cpu_time // 0] | max')" 900000 1200000
     assert_between "$(json '.processes[] | select(.name == "sleep") | .cpu_time // 0')" 0 100000
+    wallprof -s 20ms -o out.data -- bash -c 'for i in {1..60}; do timeout 0.04 yes >/dev/null; done; :'
+    assert_equal "$(json '[.processes[] | select(.end and .end - (.start // 0) < (.cpu_time // 0))] | length')" 0
 }
 
 @test "a process-shared mutex names its holder in another process, and a private one does not" {
@@ -386,6 +388,14 @@ setuid_copy() {
     assert_equal "$(awk '$1 == "waiter" { print $4 }' waits | sort -u | wc -l)" 1
 }
 
+@test "a shared mutex stays one lock while it changes hands" {
+    start_target "$FAMILY" contend
+    wallprof -p "$TARGET" --children -s 0.0005 --duration 3 -o out.data
+    # shellcheck disable=SC2016 # for jq
+    assert_equal "$(json '. as $p | [.activities[].lock // empty | $p.frames[$p.stacks[. - 1][1] - 1].name] |
+        unique | map(sub("[+].*"; "")) | join(" ")')" "$PWD/locks"
+}
+
 @test "a deadlock between processes is reported, also in another PID namespace" {
     start_target "$FAMILY" deadlock
     run -0 wallprof -p "$TARGET" --children -n 20 -o out.data
@@ -399,7 +409,7 @@ setuid_copy() {
 
 @test "with few descriptors, the processes that do not fit are listed" {
     # shellcheck disable=SC2016 # for the inner shell
-    start_target bash -c 'for i in {1..60}; do setpriv --pdeathsig KILL sleep 100 & done; sleep 1; echo ready; wait'
+    start_target bash -c 'for i in {1..90}; do setpriv --pdeathsig KILL sleep 100 & done; sleep 1; echo ready; wait'
     run -0 prlimit --nofile=128 "$WALLPROF" -p "$TARGET" --children -n 20 -o out.data
     [[ $output == *"left out: cannot attach to "+([0-9])": the limit of 128 open files"* ]]
     assert_has "$output" "more processes that could not be traced"

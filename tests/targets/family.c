@@ -5,6 +5,7 @@
  *   detach    starts such a daemon, and ends half a second later
  *   titles    a child that shows one title for 30 ms and another for 90 ms, in turn
  *   locks     a mutex in a shared file, and a private one in each of two processes
+ *   contend   three processes that take a shared mutex in turn
  *   deadlock  two processes that each hold the mutex that the other wants
  *   leaf      one process
  */
@@ -166,6 +167,20 @@ static void locks(int done)
     }
 }
 
+static void contend(int done)
+{
+    pthread_mutex_t *lock = make_locks();
+    for (int i = 0; i < 3; i++) {
+        if (!start_child(NULL))
+            continue;
+        for (close(done);; usleep(50)) {
+            take(lock);
+            usleep(50);
+            pthread_mutex_unlock(lock);
+        }
+    }
+}
+
 static void deadlock(int done)
 {
     pthread_mutex_t *both = make_locks();
@@ -185,7 +200,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*start)(int done);
-    } scenes[] = {{"tree", tree}, {"titles", titles}, {"locks", locks}, {"deadlock", deadlock}};
+    } scenes[] = {{"tree", tree},
+                  {"titles", titles},
+                  {"locks", locks},
+                  {"contend", contend},
+                  {"deadlock", deadlock}};
     int ends[2];
     arguments = argv;
     if (argc != 2 || pipe(ends) != 0)
