@@ -17,7 +17,6 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/descriptors.h"
-#include "base/hash.h"
 
 static bool is_program(const char *path)
 {
@@ -45,11 +44,6 @@ char *child_find_program(const char *name)
     }
 }
 
-static struct {
-    bool on, ever_on;
-    struct int_map started; /* the children that were started here while it was on */
-} adoption;
-
 /* Our signal handlers must not run in the child, so it starts with all signals blocked. */
 static pid_t fork_blocked(sigset_t *our_mask)
 {
@@ -59,8 +53,6 @@ static pid_t fork_blocked(sigset_t *our_mask)
     pid_t pid = fork();
     if (pid != 0)
         pthread_sigmask(SIG_SETMASK, our_mask, NULL);
-    if (pid > 0 && adoption.on)
-        int_map_slot(&adoption.started, (uint64_t)pid);
     return pid;
 }
 
@@ -286,28 +278,4 @@ int child_stop(pid_t child, int signal_number, int64_t grace)
         child_wait(child, clock_now() + 5 * SECOND, -1, &status);
     }
     return status;
-}
-
-void child_adopt_orphans(bool on)
-{
-    /* The orphans of a child from before wallprof's exec could not be told from the others. */
-    if (on && waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0)
-        return;
-    adoption.on = prctl(PR_SET_CHILD_SUBREAPER, on, 0, 0, 0) == 0 && on;
-    adoption.ever_on |= adoption.on;
-}
-
-bool child_is_adopted(pid_t child)
-{
-    return adoption.ever_on && !int_map_find(&adoption.started, (uint64_t)child);
-}
-
-void child_reap_adopted(void)
-{
-    while (adoption.ever_on) {
-        siginfo_t end = {0};
-        if (waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || !end.si_pid ||
-            !child_is_adopted(end.si_pid) || waitpid(end.si_pid, NULL, WNOHANG) <= 0)
-            return;
-    }
 }

@@ -73,12 +73,4 @@ bool child_wait(pid_t child, int64_t deadline, int wake_fd, int *status);
 /* Sends `signal_number`, then SIGKILL once `grace` nanoseconds are over. Returns its status. */
 int child_stop(pid_t child, int signal_number, int64_t grace);
 
-/* While this is on, a descendant whose parent ends becomes our child, and not init's. It does
- * nothing if wallprof has a child already. Meanwhile only one thread may start children. */
-void child_adopt_orphans(bool on);
-/* Whether a child of ours came that way. */
-bool child_is_adopted(pid_t child);
-/* Collects those that have ended, as init would. */
-void child_reap_adopted(void);
-
 #endif

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/child.h"
 #include "base/interrupt.h"
 #include "bundle/bundle.h"
 #include "cli/commands.h"
@@ -162,7 +161,9 @@ static void explain_no_samples(struct recording *recording)
     const struct thread_filter *filter = &recording->record.threads;
     if (recording->profile->meta.rounds && (filter->match || filter->exclude)) {
         error_set(&error, "no samples were taken: -m and -x left no thread");
-        error_cure(&error, "ps -T -p %d shows the threads' names", recording->profile->meta.pid);
+        if (process_live_thread(recording->profile->meta.pid))
+            error_cure(&error, "ps -T -p %d shows the threads' names",
+                       recording->profile->meta.pid);
     } else if (interrupt_wants_stop()) {
         error_set(&error, "no samples were taken: wallprof was interrupted first");
     } else if (recording->options->command) {
@@ -300,8 +301,6 @@ static bool start_command(struct recording *recording, struct command *command,
     struct record_options *record = &recording->record;
     const struct engine_ops *engine =
         engine_choose(record->engine, recorder_prefers_native(record), &record->config, &error);
-    /* So that a daemon which it starts is still known for its descendant. */
-    child_adopt_orphans(record->selection.children);
     if (!engine || !command_start(command, recording->options->command, ignored, &error))
         return recording_fail(recording, &error);
     /* The default stays unnamed, so that another engine can take over from it. */

@@ -23,7 +23,8 @@ struct collector {
     int64_t round_start, round_end;
     uint64_t round_weight; /* how many samples of each thread it counts for */
     uint64_t rounds_begun;
-    int64_t paused; /* nanoseconds, in all */
+    int64_t paused;         /* nanoseconds, in all */
+    uint64_t brief_samples; /* without a stack, as their process ended first; engines add to it */
 
     /* The rest is not for engines. The profile has all tables, but only the open window's runs. */
     struct profile *profile;

@@ -211,7 +211,6 @@ int command_wait(struct command *command)
          step = clock_earlier(2 * step, 20 * MILLISECOND)) {
         if (interrupt_wants_suspension())
             interrupt_suspend();
-        child_reap_adopted();
         clock_sleep(step);
     }
     /* The forwarder goes first: until the command is reaped, its pid cannot be another's. */

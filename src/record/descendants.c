@@ -1,8 +1,11 @@
 #include "record/descendants.h"
 
-#include <unistd.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
 
-#include "base/child.h"
+#include "base/clock.h"
 
 static uint64_t value_of(const struct int_map *map, pid_t pid)
 {
@@ -13,6 +16,31 @@ static uint64_t value_of(const struct int_map *map, pid_t pid)
 void descendants_watch_forks(struct descendants *family)
 {
     fork_events_open(&family->events);
+}
+
+void descendants_mark(struct descendants *family, pid_t pid)
+{
+    /* As good as unlimited, and no other recording's. */
+    uint64_t mark = hash_mix((uint64_t)clock_now(), (uint64_t)pid) >> 2 | UINT64_C(1) << 62;
+    struct rlimit limit;
+    if (!family->events.ring_count && prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 &&
+        limit.rlim_cur >= mark &&
+        prlimit(pid, RLIMIT_LOCKS, &(struct rlimit){mark, limit.rlim_max}, NULL) == 0) {
+        family->mark = mark;
+        family->marked_birth = process_birth(pid);
+    }
+}
+
+static bool has_mark(const struct descendants *family, pid_t pid, const struct thread_stat *stat)
+{
+    if (!family->mark || stat->birth + 1 < family->marked_birth)
+        return false;
+    char limits[4096];
+    char *number = must_format(" %" PRIu64 " ", family->mark);
+    bool found =
+        thread_read_file(pid, pid, "limits", limits, sizeof limits) && strstr(limits, number);
+    free(number);
+    return found;
 }
 
 /* After a loss, any of the pids may have gone to another process. */
@@ -67,7 +95,7 @@ pid_t descendants_find_parent(const struct descendants *family, pid_t pid,
         return forker;
     if (is_member(family, stat->parent))
         return stat->parent;
-    return stat->parent == getpid() && child_is_adopted(pid) ? stat->parent : 0;
+    return has_mark(family, pid, stat) ? stat->parent : 0;
 }
 
 void descendants_free(struct descendants *family)

@@ -158,7 +158,8 @@ static bool judge(struct discovery *discovery, const struct candidate *candidate
     if (selection_is_wallprof(pid))
         return true;
     memcpy(process.name, candidate->stat.name, PROCESS_NAME_LENGTH);
-    bool lives = !candidate->stat.exiting || process_live_thread(pid);
+    process.state = candidate->stat.state;
+    bool lives = !strchr("ZXx", process.state) || process_live_thread(pid);
     if (process.reason) {
         discovery_add(discovery, &process);
         if (process.reason == SELECTED_BY_DESCENT)

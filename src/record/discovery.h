@@ -19,6 +19,7 @@ struct found_process {
     pid_t pid, parent;
     uint64_t birth;
     enum selected_by reason;
+    char state; /* as in /proc, or 0 */
     char name[PROCESS_NAME_LENGTH + 1];
 };
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/progress.h"
@@ -241,6 +240,7 @@ static enum engine_status check_end(struct recorder *recorder, enum engine_statu
     if (status != ENGINE_TARGET_ENDED)
         return status;
     look_at_targets(recorder, true);
+    target_set_drop_ended(&recorder->targets);
     return recorder->targets.count ? ENGINE_SKIPPED : ENGINE_TARGET_ENDED;
 }
 
@@ -262,8 +262,12 @@ static enum engine_status await_round(struct recorder *recorder, struct error *e
             if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
                 return status;
         }
-        if (clock_now() - recorder->targets.looked_at > LOOK_INTERVAL)
+        if (clock_now() - recorder->targets.looked_at > LOOK_INTERVAL) {
             look_at_targets(recorder, false);
+            if (recorder->config.has_several && recorder->options->shares_terminal &&
+                !process_live_thread(recorder->target->pid))
+                return ENGINE_TARGET_ENDED;
+        }
         if (interrupt_wants_suspension())
             suspend(recorder);
         if (interrupt_wants_stop()) {
@@ -315,10 +319,21 @@ static void note_weighted_rounds(struct collector *collector)
                      collector->rounds_begun, profile->meta.rounds);
 }
 
+static void note_brief_processes(struct collector *collector)
+{
+    if (collector->brief_samples * 20 > collector->profile->meta.rounds)
+        collector_note(collector,
+                       "%" PRIu64 " sample%s show%s as " FRAME_NAME_UNSAMPLED
+                       ": the process ended before its stack could be taken",
+                       collector->brief_samples, text_plural(collector->brief_samples),
+                       collector->brief_samples == 1 ? "s" : "");
+}
+
 static enum engine_status take_round(struct recorder *recorder, struct error *error)
 {
     struct collector *collector = &recorder->collector;
     look_at_targets(recorder, false);
+    size_t first_thread = collector->profile->thread_count;
     if (!recorder->config.server && !recorder->target->ended)
         seccomp_watch_look(&recorder->seccomp, recorder->target->pid);
     int64_t began = clock_cpu_time();
@@ -328,6 +343,7 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
         status = replace_engine(recorder, error)
                      ? recorder->engine->ops->collect(recorder->engine, error)
                      : ENGINE_FAILED;
+    target_set_end_round(&recorder->targets, first_thread);
     const struct engine_ops *ops = recorder->engine->ops;
     if (status == ENGINE_OK)
         collector->profile->meta.rounds += collector->round_weight;
@@ -353,7 +369,7 @@ static void note_target_end(struct recorder *recorder)
     }
     recorder->early_end =
         collector->target_count > 1 && !is_command ? "all processes ended" : "the target ended";
-    if (collector->target_count == 1)
+    if (collector->target_count == 1 || !first->ended)
         collector_end_target(collector, first, profile->meta.duration);
     if (is_command) {
         profile->traits |= WHOLE_RUN;
@@ -410,10 +426,10 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
         target_set_finish(&recorder->targets);
         note_left_out(recorder);
     }
-    child_adopt_orphans(false);
     if (recorder->engine->ops->add_notes)
         recorder->engine->ops->add_notes(recorder->engine);
     note_weighted_rounds(collector);
+    note_brief_processes(collector);
     progress_end(&recorder->progress);
 
     meta->duration = (clock_now() - collector->origin) / MICROSECOND;

@@ -5,12 +5,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "collect/stacks.h"
 #include "target/access.h"
 
 #define LONGEST_TITLE_INTERVAL (250 * MILLISECOND)
+/* A pid that a clock is read by may have changed hands, if the last look is as old as this. */
+#define PID_REUSE_SPAN (50 * MILLISECOND)
 
 struct member {
     struct target *target;
@@ -20,11 +22,19 @@ struct member {
     bool has_clock;
     clockid_t clock;
     int64_t cpu_time, cpu_time_before; /* now, and when the recording began */
+    int64_t clock_read_at;
+    /* For one that the last look has found: its state then. STATE_UNKNOWN for the others. */
+    enum thread_state found_in;
 
     bool has_run; /* since its title was read */
     int64_t title_changed_at, title_due;
     uint64_t described; /* its space's generation at that time, plus 1 */
 };
+
+static bool takes_samples(const struct target_set *set)
+{
+    return set->collector->profile->unit == UNIT_SAMPLES;
+}
 
 static uint64_t hash_program(pid_t pid)
 {
@@ -36,9 +46,16 @@ static uint64_t hash_program(pid_t pid)
 static void read_cpu_time(struct target_set *set, struct member *member)
 {
     struct timespec used;
-    if (!member->has_clock || clock_gettime(member->clock, &used) != 0)
+    int64_t now = clock_now();
+    member->has_clock = member->has_clock && clock_gettime(member->clock, &used) == 0;
+    if (!member->has_clock)
         return;
     int64_t time = used.tv_sec * SECOND + used.tv_nsec;
+    if (time != member->cpu_time && member->clock_read_at &&
+        now - member->clock_read_at > PID_REUSE_SPAN &&
+        !(member->has_clock = process_birth(member->target->pid) == member->target->birth))
+        return;
+    member->clock_read_at = now;
     member->has_run |= time != member->cpu_time;
     if (time <= member->cpu_time)
         return;
@@ -111,27 +128,42 @@ static struct target *add_member(struct target_set *set, const struct found_proc
     return member.target;
 }
 
-static void refuse(struct target_set *set, const struct found_process *process,
+/* Returns whether that was for any reason but its end. */
+static bool refuse(struct target_set *set, const struct found_process *process,
                    const struct error *why)
 {
-    if (process->reason == SELECTED_BY_PID || process_live_thread(process->pid))
+    bool is_refused = process->reason == SELECTED_BY_PID || process_live_thread(process->pid);
+    if (is_refused)
         collector_refuse(set->collector, why);
+    return is_refused;
+}
+
+/* Its first sample stands for the time since the last round, but it may be known to be younger. */
+static int64_t start_of(const struct target_set *set, const struct found_process *process)
+{
+    const struct collector *collector = set->collector;
+    if (process->birth < set->began || !collector->rounds_begun)
+        return collector->round_end;
+    int64_t age =
+        (int64_t)(process_ticks_now() - process->birth + 1) * SECOND / sysconf(_SC_CLK_TCK);
+    int64_t born = (clock_now() - age - collector->origin) / MICROSECOND;
+    return born > collector->round_end ? born : collector->round_end;
 }
 
 static void admit(struct target_set *set, const struct found_process *process)
 {
     struct engine *engine = set->engine;
     struct error why;
-    if (!access_check(process->pid, &why)) {
-        refuse(set, process, &why);
+    bool can_trace = access_check(process->pid, &why);
+    /* One that has just ended still gets a sample, unless the engine has its own record of it. */
+    if (!can_trace && (refuse(set, process, &why) || !takes_samples(set)))
         return;
-    }
-    int64_t start = set->collector->round_end;
-    struct target *target = add_member(set, process, start);
-    if (!engine->ops->add_target(engine, target, &why)) {
-        refuse(set, process, &why);
-        collector_end_target(set->collector, target, start);
-    }
+    struct target *target = add_member(set, process, start_of(set, process));
+    bool is_added = can_trace && engine->ops->add_target(engine, target, &why);
+    if (!is_added)
+        collector_end_target(set->collector, target, target->start);
+    if (is_added || !can_trace || !refuse(set, process, &why))
+        set->members[set->count - 1].found_in = state_of_letter(process->state);
 }
 
 static struct target *on_fork(void *context, const struct target *parent, pid_t child, int64_t time)
@@ -165,6 +197,8 @@ void target_set_init(struct target_set *set, struct collector *collector,
     *set = (struct target_set){
         .collector = collector, .has_several = config->has_several, .began = process_ticks_now()};
     discovery_init(&set->discovery, &followed, followed.children || is_command);
+    if (is_command && followed.children)
+        descendants_mark(&set->discovery.family, config->pid);
 }
 
 void target_set_free(struct target_set *set)
@@ -213,11 +247,22 @@ static bool has_left_group(const struct target_set *set, const struct member *me
            process_live_thread(pid);
 }
 
+/* The next round, in which the engine would find out, may be far off. Returns true if it has. */
+static bool end_if_gone(struct target_set *set, struct member *member)
+{
+    bool had_clock = member->has_clock;
+    read_cpu_time(set, member);
+    if (!had_clock || member->has_clock || !set->has_several || !takes_samples(set))
+        return false;
+    set->engine->ops->remove_target(set->engine, member->target);
+    return true;
+}
+
 static void update_member(struct target_set *set, struct member *member, bool group_is_fresh)
 {
-    if (member->target->ended)
+    member->found_in = STATE_UNKNOWN;
+    if (member->target->ended || end_if_gone(set, member))
         return;
-    read_cpu_time(set, member);
     bool stays = !(group_is_fresh && has_left_group(set, member)) &&
                  (!is_title_due(set, member) || read_title(set, member));
     if (stays)
@@ -236,8 +281,51 @@ void target_set_look(struct target_set *set, bool forced)
         update_member(set, &set->members[i], looked);
     for (size_t i = 0; i < set->found.count && !interrupt_wants_stop(); i++)
         admit(set, &set->found.items[i]);
-    target_set_drop_ended(set);
-    child_reap_adopted();
+}
+
+/* Leaving it out would hide most of the time of processes that live under a millisecond. */
+static void add_missed_sample(struct target_set *set, const struct member *member)
+{
+    struct collector *collector = set->collector;
+    struct target *target = member->target;
+    const char *name =
+        profile_text(collector->profile,
+                     collector->profile->processes[collector_process(collector, target)].name);
+    if (!collector_wants(collector, target, name))
+        return;
+    struct activity activity = {.stack = collector_named_stack(collector, FRAME_NAME_UNSAMPLED),
+                                .state = member->found_in};
+    size_t thread = collector_thread(collector, target, target->pid, name);
+    collector_add(collector, collector_round_sample(collector, thread, &activity));
+    collector_retire_thread(collector, target, target->pid);
+    collector_end_target(collector, target, collector->round_end);
+    collector->brief_samples += collector->round_weight;
+}
+
+void target_set_end_round(struct target_set *set, size_t first_thread)
+{
+    const struct profile *profile = set->collector->profile;
+    for (size_t i = 0; i < set->count && takes_samples(set); i++) {
+        const struct member *member = &set->members[i];
+        if (!member->found_in || !member->target->ended)
+            continue;
+        process_index process = collector_process(set->collector, member->target);
+        bool has_sample = false;
+        for (size_t t = first_thread; t < profile->thread_count; t++)
+            has_sample |= profile->threads[t].process == process && profile->threads[t].run_count;
+        if (!has_sample)
+            add_missed_sample(set, member);
+    }
+}
+
+/* Where rounds are far apart, the looks between them know better how long it has lived. */
+static void correct_end(struct target_set *set, const struct member *member)
+{
+    struct collector *collector = set->collector;
+    process_index process = collector_process(collector, member->target);
+    int64_t seen = (member->clock_read_at - collector->origin) / MICROSECOND;
+    if (takes_samples(set) && seen > collector->profile->processes[process].end)
+        collector_end_target(collector, member->target, seen);
 }
 
 void target_set_drop_ended(struct target_set *set)
@@ -250,6 +338,7 @@ void target_set_drop_ended(struct target_set *set)
                 set->members[kept - 1] = set->members[i];
             continue;
         }
+        correct_end(set, &set->members[i]);
         /* One that lives on was refused, and must not be found again. */
         if (process_birth(target->pid) != target->birth)
             discovery_forget(&set->discovery, target->pid, target->birth);
@@ -262,9 +351,11 @@ void target_set_drop_ended(struct target_set *set)
 
 void target_set_finish(struct target_set *set)
 {
+    for (size_t i = 0; i < set->count; i++)
+        if (!set->members[i].target->ended)
+            end_if_gone(set, &set->members[i]);
     target_set_drop_ended(set);
     for (size_t i = 0; i < set->count; i++) {
-        read_cpu_time(set, &set->members[i]);
         if (set->members[i].described !=
             address_space_generation(set->members[i].target->space) + 1)
             read_title(set, &set->members[i]);

@@ -35,6 +35,10 @@ void target_set_add_rest(struct target_set *set, const struct tid_list *pids);
 void target_set_start(struct target_set *set);
 /* Before each round. With `forced` it does all its work, however recently it did. */
 void target_set_look(struct target_set *set, bool forced);
+/* After the round that followed a look. `first_thread` is the count of threads before it. One that
+ * the look has found, and that ended before the engine could sample it, gets a sample all the same.
+ */
+void target_set_end_round(struct target_set *set, size_t first_thread);
 /* After any call of the engine: drops the targets that it has ended. */
 void target_set_drop_ended(struct target_set *set);
 /* After the last round. */

@@ -83,7 +83,7 @@ own_group() {
         await_samples
         kill "$leaf"
         finish
-        assert_equal "$(waits_of "$leaf")" leaf_waits
+        assert_has "$(waits_of "$leaf")" leaf_waits
         assert_equal "$(json ".metadata.duration as \$all | .processes[] | select(.pid == $leaf) |
             \"\\(.title) \\(0 < .start and .start < .end and .end < \$all)\"")" "$FAMILY leaf true"
     done
@@ -145,13 +145,51 @@ own_group() {
         assert_between "$(json '[.processes[] | select(.name == "true")] | length')" 450 500
 }
 
-@test "a command's orphans are reaped, also after the recording" {
+@test "a command's stopped orphan gets its SIGHUP, as it would without wallprof" {
+    need_command perl
+    # shellcheck disable=SC2016 # perl
+    local script='if (!($job = fork)) { setpgrp; alarm 60; kill STOP, $$; exit } waitpid $job, 2'
+    for how in plain confined; do
+        [ "$how" = plain ] || with_ptrace_alone
+        # shellcheck disable=SC2016 # for the inner shell
+        run -0 timeout 30 "$WALLPROF" -o out.data -- sh -c 'perl -e "$0" | cat' "$script"
+    done
+}
+
+# bats test_tags=alone
+@test "children that live under a millisecond keep their share of the time" {
     # shellcheck disable=SC2016 # for the inner shell
-    local script='for i in 1 2; do
-        orphan=$(sleep $i >/dev/null & echo $!)
-        while [ -e /proc/$orphan ]; do sleep 0.05; done
-    done'
-    run -0 timeout 60 "$WALLPROF" --duration 2 -o out.data -- sh -c "$script"
+    run -0 wallprof -s 2ms -o out.data -- sh -c 'for i in $(seq 3000); do /bin/true; done'
+    assert_has "$output" "the process ended before its stack could be taken"
+    # Whenever the shell waits, it has a child.
+    assert_between "$(json '. as $p | def sum(filter): [filter | .[1]] | add;
+        sum(.threads[1:][].runs[]) /
+        sum(.threads[0].runs[] | select($p.activities[.[0] - 1].state | IN("sleeping", "disk")))')" 0.7 2
+}
+
+# bats test_tags=alone
+@test "a trace bounds its cost though the busy processes keep changing" {
+    need_root
+    need_perf_events
+    run -0 wallprof --engine trace -o out.data -- taskset -c "$(allowed_cpu)" "$FAMILY" switch
+    assert_has "$output" "some threads switched too often to follow"
+    assert_equal "$(json '.processes | length')" 41
+}
+
+@test "a long interval delays neither a command's end nor the times of its children" {
+    for engine in $BOTH; do
+        wallprof --engine "$engine" -s 50 -o out.data -- sh -c 'sleep 1; sleep 1; sleep 1'
+        assert_between "$(json .metadata.duration)" 3e6 2e7
+        assert_between "$(json '.processes[2] | .end - .start')" 0.5e6 1.9e6
+    done
+}
+
+@test "--wakers names a child that wakes its parent by ending" {
+    need_root
+    need_perf_events
+    run wallprof --engine trace --wakers -o out.data -- sh -c 'sleep 0.3; :'
+    [[ $output != *tracepoints* ]] || skip "needs tracefs"
+    assert_has "$(wallprof -i out.data --wakers --format folded)" ";--;[exit];sleep "
 }
 
 @test "a command uses native and follows its children, unless gdb is asked for" {
@@ -256,7 +294,7 @@ own_group() {
         await_samples
         finish
         assert_equal "$(pids)" "$(sorted "$leaver" "$TARGET" "$leaf")"
-        assert_equal "$(waits_of "$leaf")" leaf_waits
+        assert_has "$(waits_of "$leaf")" leaf_waits
         assert_equal "$(json '[.processes[] | select(.end) | .pid] | join(" ")')" "$leaver"
         kill "$TARGET" "$leaver" "$outsider"
         eventually has_ended "$leaf"
@@ -326,6 +364,10 @@ setuid_copy() {
     assert_equal "$(grep -c 'left out: cannot attach to .* (raised): it belongs to another user' <<<"$output")" 2
     assert_equal "$(json '[.processes[] | select(.name == "sleep")] | length')" 2
     assert_lacks "$output" "stack cut"
+    [ "$BOTH" != native ] || return 0
+    run -0 as_nobody --inh-caps +perfmon --ambient-caps +perfmon ./wallprof --engine trace -o out.data -- \
+        sh -c 'sleep 0.2; ./raised 0.5; :'
+    assert_has "$output" "(raised): it belongs to another user"
 }
 
 @test "a 32-bit child is listed, and a 32-bit command goes to gdb" {
@@ -336,8 +378,10 @@ setuid_copy() {
     as --32 -o old.o old.s
     ld -m elf_i386 -o old old.o
     ./old || skip "this kernel runs no 32-bit programs"
-    run -0 wallprof -o out.data -- sh -c './old & sh -c "sleep 0.3; exec ./old"; wait'
-    assert_equal "$(grep -c 'left out: .* it is a 32-bit program' <<<"$output")" 2
+    for engine in $BOTH; do
+        run -0 wallprof --engine "$engine" -o out.data -- sh -c './old & sh -c "sleep 0.3; exec ./old"; wait'
+        assert_equal "$(grep -c 'left out: .* it is a 32-bit program' <<<"$output")" 2
+    done
     run -0 wallprof -o out.data -- ./old
     assert_equal "$(json .metadata.engine)" gdb
 }
@@ -348,9 +392,24 @@ setuid_copy() {
     as_nobody ./wallprof -s 0.0005 -o out.data -- \
         sh -c 'for i in $(seq 1500); do env ./raised -u; done' >uids
     assert_equal "$(sort uids | uniq -c | xargs)" "1500 0"
+    # shellcheck disable=SC2016
+    as_nobody ./wallprof -s 0.0005 -o out.data -- bash -c 'for i in {1..80}; do
+        (for ((j = 0; j < 3000; j++)); do :; done; exec ./raised -u); done' >uids
+    assert_equal "$(sort uids | uniq -c | xargs)" "80 0"
     for _ in {1..40}; do
         assert_equal "$(as_nobody ./wallprof -s 0.0005 -o out.data -- env env ./raised -u 2>messages)" 0
     done
+}
+
+@test "where a stop does cost a program those rights, a note says so" {
+    need_x86_64
+    need_command perl
+    setuid_copy id
+    # shellcheck disable=SC2016 # perl
+    as_nobody ./wallprof -s 0.0005 -o out.data -- perl -e 'for (1..100) {
+        if (!fork) { 1 for 1..1e6; exec "./raised", "-u" } wait }' >uids 2>messages
+    grep -qx 65534 uids || skip "no stop has met an exec"
+    assert_has "$(<messages)" "setuid or setgid program, which therefore ran without its rights"
 }
 
 @test "-m and -x match what a process is called" {

@@ -7,6 +7,7 @@
  *   locks     a mutex in a shared file, and a private one in each of two processes
  *   contend   three processes that take a shared mutex in turn
  *   deadlock  two processes that each hold the mutex that the other wants
+ *   switch    passes a byte to and fro with a child, and with a new one every 50 ms
  *   leaf      one process
  */
 #include <fcntl.h>
@@ -195,6 +196,27 @@ static void deadlock(int done)
     }
 }
 
+static int switch_with_children(void)
+{
+    int there[2], back[2];
+    char byte = 1;
+    if (pipe(there) != 0 || pipe(back) != 0)
+        return 1;
+    for (int i = 0; i < 40; i++) {
+        if (start_child(NULL)) {
+            while (read(there[0], &byte, 1) == 1 && byte && write(back[1], &byte, 1) == 1)
+                continue;
+            _exit(0);
+        }
+        for (int64_t end = now_ns() + 50000000; now_ns() < end;)
+            if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+                return 1;
+        if (write(there[1], "", 1) != 1 || wait(NULL) < 0)
+            return 1;
+    }
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -213,6 +235,8 @@ int main(int argc, char **argv)
         start_daemon();
         return usleep(500000);
     }
+    if (strcmp(argv[1], "switch") == 0)
+        return switch_with_children();
     if (strcmp(argv[1], "leaf") == 0) {
         announce_ready();
         leaf_waits();

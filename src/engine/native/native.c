@@ -103,10 +103,13 @@ static void native_remove_target(struct engine *engine, struct target *target)
     struct native *native = (struct native *)engine;
     size_t kept = 0;
     for (size_t i = 0; i < native->sampler_count; i++) {
-        if (native->samplers[i]->target == target)
-            native_process_end(native->samplers[i], native->collector->round_end);
-        else
-            native->samplers[kept++] = native->samplers[i];
+        struct sampler *sampler = native->samplers[i];
+        if (sampler->target == target) {
+            native_process_receive(sampler);
+            native_process_end(sampler, native->collector->round_end);
+        } else {
+            native->samplers[kept++] = sampler;
+        }
     }
     native->sampler_count = kept;
 }

@@ -226,7 +226,7 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
     if (sample.stack.registers)
         again = !commit_sample(sampler, thread, &sample, arrival);
     else /* it is ending, or has become a 32-bit program */
-        native_thread_drop_pending(thread);
+        native_thread_drop_pending(sampler, thread);
     if (!state->kept_cpu || state->purpose != FOR_RUNNING || arrival != ON_CPU)
         close_event(sampler, thread);
     return again;

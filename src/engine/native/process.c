@@ -29,12 +29,9 @@ bool native_process_check_program(pid_t pid, struct error *error)
     return refuse_32_bits(pid, error);
 }
 
-/* The same from its mappings, for nothing: a 64-bit program has its stack above 4 GiB. */
 static bool check_addresses(const struct target *target, struct error *error)
 {
-    size_t count = 0;
-    const struct region *regions = address_space_regions(target->space, &count);
-    return count == 0 || regions[count - 1].end > UINT32_MAX || refuse_32_bits(target->pid, error);
+    return !address_space_is_32_bit(target->space) || refuse_32_bits(target->pid, error);
 }
 
 /* Reading memory takes the same right as ptrace, and does not disturb the target. */

@@ -131,11 +131,34 @@ static void add_pending(struct sampler *sampler, struct sampled_thread *thread)
     add_run(sampler, thread, &run);
 }
 
+/* A brief process often ends between being seen to run and its sample. That time still counts. */
+static void add_missed_at_end(struct sampler *sampler, struct sampled_thread *thread)
+{
+    if (!sampler->target->start || !thread->wanted || !(thread->pending_running > 0))
+        return;
+    struct run run = take_first(&thread->pending, thread->pending_running);
+    run.activity =
+        (struct activity){.stack = collector_named_stack(sampler->collector, FRAME_NAME_UNSAMPLED),
+                          .state = STATE_RUNNING};
+    native_thread_flush_deferred(sampler, thread);
+    collector_add(sampler->collector, (struct sample){thread->index, run});
+    sampler->collector->brief_samples += (uint64_t)run.weight;
+}
+
+static void clear_pending(struct sampled_thread *thread)
+{
+    thread->pending.weight = thread->pending_running = 0;
+    thread->evidence = EVIDENCE_NONE;
+    thread->perf.retries = 0;
+}
+
 void native_thread_commit(struct sampler *sampler, struct sampled_thread *thread)
 {
     if (thread->wanted && !thread->exiting && thread->pending.weight > 0)
         add_pending(sampler, thread);
-    native_thread_drop_pending(thread);
+    else
+        add_missed_at_end(sampler, thread);
+    clear_pending(thread);
 }
 
 void native_thread_amend_sleep(struct sampler *sampler, struct sampled_thread *thread, int64_t span)
@@ -162,11 +185,10 @@ void native_thread_amend_sleep(struct sampler *sampler, struct sampled_thread *t
     ready_share_discount(&thread->ready, queued.duration * MICROSECOND);
 }
 
-void native_thread_drop_pending(struct sampled_thread *thread)
+void native_thread_drop_pending(struct sampler *sampler, struct sampled_thread *thread)
 {
-    thread->pending.weight = thread->pending_running = 0;
-    thread->evidence = EVIDENCE_NONE;
-    thread->perf.retries = 0;
+    add_missed_at_end(sampler, thread);
+    clear_pending(thread);
 }
 
 void native_thread_commit_as(struct sampler *sampler, struct sampled_thread *thread,

@@ -136,8 +136,9 @@ void native_thread_flush_deferred(struct sampler *sampler, struct sampled_thread
 void native_thread_amend_sleep(struct sampler *sampler, struct sampled_thread *thread,
                                int64_t span);
 
-/* Discards the pending samples, as when the thread has ended. */
-void native_thread_drop_pending(struct sampled_thread *thread);
+/* Discards the pending samples, as when the thread has ended. In a process that was born meanwhile,
+ * those in which it was seen running count, without a stack. */
+void native_thread_drop_pending(struct sampler *sampler, struct sampled_thread *thread);
 
 /* Sets `call`, and the call's name in `activity`. */
 void native_thread_set_call(struct sampler *sampler, struct sampled_thread *thread,

@@ -310,6 +310,7 @@ void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread
             thread->evidence = EVIDENCE_QUEUED;
         native_thread_commit_as(sampler, thread, FRAME_NAME_CUT);
     }
+    native_thread_drop_pending(sampler, thread);
     native_thread_flush_deferred(sampler, thread);
     sampler->native->method->release_thread(sampler, thread);
     task_files_close(&thread->files);

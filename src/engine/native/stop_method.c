@@ -13,8 +13,6 @@
 /* wallprof sleeps this long for a reply, so that the helper uses its CPU and not the target's. */
 #define REPLY_WAIT (300 * MICROSECOND)
 
-#define START_UP_CPU_TIME (4 * MILLISECOND)
-
 #define HOW_TO_AVOID "as root or with CAP_PERFMON, --engine native stops nothing"
 
 enum {
@@ -44,13 +42,11 @@ static void skip_thread(struct sampler *sampler, struct sampled_thread *thread)
     native_thread_commit_as(sampler, thread, FRAME_NAME_UNSAMPLED);
 }
 
-/* An exec that finds its thread traced does not give it the rights of a setuid program. New
- * processes are the ones that call it, within their first moments on a CPU. */
 static bool may_soon_exec(const struct sampler *sampler, const struct sampled_thread *thread)
 {
     return !sampler->native->stop->may_trace_any && thread->files.tid == sampler->target->pid &&
-           thread->activity.state == STATE_RUNNING && thread->stamp.counts.timeslices &&
-           thread->stamp.counts.ran < START_UP_CPU_TIME;
+           thread->activity.state == STATE_RUNNING &&
+           stop_risk_may_exec(thread->files.tid, thread->stamp.counts);
 }
 
 static void request_registers(struct sampler *sampler, struct sampled_thread *thread)
@@ -166,6 +162,11 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
         self->cut_calls += stop_risk_note_stop(&thread->stop.risk, thread->files.tid,
                                                &reply->details, has_siblings(sampler));
         collector_pause(sampler->collector, reply->details.pause);
+        if (!self->may_trace_any && stop_risk_spoilt_exec(thread->files.tid, &reply->details))
+            collector_note(sampler->collector,
+                           "a stop met process %d in the exec of a setuid or setgid program, which "
+                           "therefore ran without its rights; " HOW_TO_AVOID,
+                           sampler->target->pid);
         again = thread->pending.weight > 0 && !commit_stop(sampler, thread, reply);
     } else if (reply->phase == STOP_REFUSED && thread->pending.weight > 0 &&
                !is_exiting(sampler, thread)) {
@@ -175,7 +176,7 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
         thread->activity.state = STATE_RUNNABLE;
         skip_thread(sampler, thread);
     } else if (!again) {
-        native_thread_drop_pending(thread);
+        native_thread_drop_pending(sampler, thread);
     }
     release_thread(sampler, thread);
     return again;

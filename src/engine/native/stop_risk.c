@@ -2,13 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/outfile.h"
 #include "collect/syscalls.h"
 
 enum {
@@ -16,6 +20,8 @@ enum {
 };
 
 #define CHILDREN_SPAN (10 * SECOND)
+/* Most programs that call exec do so before they have run this long. */
+#define START_UP_CPU_TIME (4 * MILLISECOND)
 
 static bool is_nonblocking(pid_t tid, int fd)
 {
@@ -105,4 +111,31 @@ bool stop_risk_is_high(struct stop_risk *risk, pid_t pid, pid_t tid, bool has_si
         thread_has_young_child(pid, tid, YOUNG_SECONDS, NULL) && ignores_children(tid))
         risk->children_until = now + CHILDREN_SPAN;
     return now < risk->children_until;
+}
+
+static bool is_shell(pid_t pid)
+{
+    static const char *const shells[] = {"sh",    "bash", "dash",    "zsh",  "ksh",
+                                         "ksh93", "mksh", "busybox", "fish", "tcsh"};
+    char path[PATH_MAX] = "";
+    if (readlink(task_path(pid, "exe").text, path, sizeof path - 1) <= 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(shells); i++)
+        if (strcmp(path_leaf(path), shells[i]) == 0)
+            return true;
+    return false;
+}
+
+bool stop_risk_may_exec(pid_t pid, struct thread_schedstat counts)
+{
+    return (counts.timeslices && counts.ran < START_UP_CPU_TIME) || is_shell(pid);
+}
+
+bool stop_risk_spoilt_exec(pid_t tid, const struct stop_details *details)
+{
+    struct stat program;
+    return (details->call.number == SYS_execve || details->call.number == SYS_execveat) &&
+           details->result == 0 && stat(task_path(tid, "exe").text, &program) == 0 &&
+           (((program.st_mode & S_ISUID) && program.st_uid != geteuid()) ||
+            ((program.st_mode & S_ISGID) && program.st_gid != getegid()));
 }

@@ -8,6 +8,7 @@ static const double STARTING_RATE = 20000;
 static const double STOPPING_RATE = 8000;
 
 static const int64_t REVIEW_INTERVAL = 100 * MILLISECOND;
+static const int64_t EARLY_REVIEW = 2 * MILLISECOND;
 static const int64_t ON_PERIOD = 300 * MICROSECOND;
 /* On periods that overrun are followed by longer off periods, within these bounds. */
 static const int64_t OFF_TO_ON_RATIO = 30;
@@ -30,8 +31,10 @@ static void restart_count(struct duty_cycle *duty, int64_t now)
 enum duty_verdict duty_cycle_review(struct duty_cycle *duty, int64_t now)
 {
     int64_t span = now - duty->counted_since;
-    if (span < (duty->active ? 5 : 1) * REVIEW_INTERVAL || !duty->events->features->cpu_clocks)
+    int64_t interval = duty->reviews_soon ? EARLY_REVIEW : (duty->active ? 5 : 1) * REVIEW_INTERVAL;
+    if (span < interval || !duty->events->features->cpu_clocks)
         return DUTY_KEEP;
+    duty->reviews_soon = false;
     double cycled = 0;
     double continuous = 0;
     bool shared = false;

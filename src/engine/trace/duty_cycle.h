@@ -14,6 +14,7 @@ struct duty_cycle {
     struct thread_table *table;
     struct perf_events *events;
     bool active, on;
+    bool reviews_soon;     /* after DUTY_UNSHARE, before the next fork shares the events again */
     int64_t counted_since; /* the start of the threads' `switches` */
     int64_t on_time;       /* since then */
     int64_t mean_on;       /* a moving average of the on periods */

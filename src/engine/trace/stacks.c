@@ -27,6 +27,7 @@ bool trace_stacks_from_sample(struct trace_stacks *stacks, struct traced_process
         kallsyms_stack(&stacks->kernel, reader->collector, sample->kernel, sample->kernel_count);
     stacks->taken++;
     if (!sample->user.registers) {
+        mmap_records_update_space(&process->mmaps); /* it may have become a 32-bit program */
         activity->stack = collector_stack(reader->collector, reader->target, NULL, 0, false);
         return true;
     }
@@ -88,12 +89,18 @@ static stack_id name_interrupt(struct trace_stacks *stacks, enum waking_context 
     return context == BY_INTERRUPT ? stacks->interrupt : stacks->soft_interrupt;
 }
 
+static uint64_t *other_process(struct trace_stacks *stacks, pid_t pid)
+{
+    if (stacks->other_processes.count >= MAX_OTHER_PROCESSES &&
+        !int_map_find(&stacks->other_processes, (uint64_t)pid))
+        int_map_free(&stacks->other_processes);
+    return int_map_slot(&stacks->other_processes, (uint64_t)pid);
+}
+
 /* `pid` is 0 for the idle task, and for a process outside our PID namespace. */
 static stack_id name_other_process(struct trace_stacks *stacks, pid_t pid)
 {
-    if (stacks->other_processes.count >= MAX_OTHER_PROCESSES)
-        int_map_free(&stacks->other_processes);
-    uint64_t *known = int_map_slot(&stacks->other_processes, (uint64_t)pid);
+    uint64_t *known = other_process(stacks, pid);
     if (!*known) {
         struct task_status status;
         char *name =
@@ -105,6 +112,13 @@ static stack_id name_other_process(struct trace_stacks *stacks, pid_t pid)
         free(name);
     }
     return (stack_id)*known;
+}
+
+void trace_stacks_note_exit(struct trace_stacks *stacks, pid_t pid, const char *name)
+{
+    if (name || int_map_find(&stacks->other_processes, (uint64_t)pid))
+        *other_process(stacks, pid) =
+            name ? push_name(stacks, push_name(stacks, 0, name), "[exit]") : 0;
 }
 
 struct waker trace_stacks_waker(struct trace_stacks *stacks, const struct perf_record *record,

@@ -29,6 +29,10 @@ bool trace_stacks_from_sample(struct trace_stacks *stacks, struct traced_process
 bool trace_stacks_from_sleeper(struct traced_process *process, pid_t tid, bool kernel_frames,
                                struct activity *activity);
 
+/* A process wakes its parent after its own last record. `name` is NULL once the pid is another's.
+ */
+void trace_stacks_note_exit(struct trace_stacks *stacks, pid_t pid, const char *name);
+
 /* Who ended the wait of a RECORD_WAKING. `by` is a target's thread on that CPU, or NULL. */
 struct waker trace_stacks_waker(struct trace_stacks *stacks, const struct perf_record *record,
                                 struct sampled_thread *by);

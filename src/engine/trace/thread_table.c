@@ -162,6 +162,7 @@ static struct traced_process *handle_birth(struct thread_table *table,
                                            const struct perf_record *record,
                                            struct traced_process *known)
 {
+    trace_stacks_note_exit(&table->stacks, record->pid, NULL);
     if (known && known->emptied_at && !known->thread_count) {
         trace_threads_end_process(table, known, record->time);
         known = NULL;
@@ -296,6 +297,8 @@ static void handle_for_thread(struct thread_table *table, const struct perf_reco
         set_name(table, thread, record->text);
         break;
     case RECORD_EXIT:
+        if (table->config->wakers && record->tid == record->pid)
+            trace_stacks_note_exit(&table->stacks, record->pid, thread->name);
         remove_thread(table, thread, record->time);
         break;
     default:

@@ -222,7 +222,7 @@ static void review_duty_cycle(struct trace_engine *self)
     if (verdict == DUTY_STOP) {
         end_duty_cycle(self);
     } else if (verdict == DUTY_UNSHARE && self->horizon - self->unshared_at > SECOND) {
-        self->must_reopen = true;
+        self->must_reopen = duty->reviews_soon = true;
         self->unshared_at = self->horizon;
     } else if (verdict == DUTY_START) {
         duty_cycle_start(duty, self->horizon);
@@ -244,14 +244,38 @@ static void step(struct trace_engine *self)
 static bool settle_process(struct trace_engine *self, struct traced_process *process,
                            struct error *error)
 {
+    pid_t pid = process->target->pid;
+    struct error why;
     process->has_events = false;
-    if (process_live_thread(process->target->pid) && !open_process(self, process, error))
+    bool lives = process_live_thread(pid) && trace_process_exists(process);
+    /* With CAP_PERFMON the events would open, though its mappings cannot be read. */
+    if (lives && self->config->has_several && process->emptied_at && !access_check(pid, &why)) {
+        if (process_live_thread(pid))
+            collector_refuse(self->collector, &why);
+    } else if (lives && !open_process(self, process, error)) {
         return false;
+    }
     if (process->has_events)
         trace_threads_scan_process(&self->table, process, self->horizon);
     if (!process->thread_count)
         trace_threads_end_process(&self->table, process, self->horizon);
     return true;
+}
+
+static void drop_32_bit_processes(struct trace_engine *self)
+{
+    struct process_table *processes = &self->table.processes;
+    for (size_t i = processes->count; self->config->has_several && i-- > 0;) {
+        struct traced_process *process = processes->processes[i];
+        struct error why;
+        if (!address_space_is_32_bit(process->target->space))
+            continue;
+        error_set(&why, "the trace engine cannot follow %d: it is a 32-bit program",
+                  process->target->pid);
+        error_cure(&why, "use --engine gdb");
+        collector_refuse(self->collector, &why);
+        trace_threads_end_process(&self->table, process, self->horizon);
+    }
 }
 
 static bool any_lacks_threads(const struct process_table *processes)
@@ -272,6 +296,7 @@ static enum engine_status check_targets(struct trace_engine *self, struct error 
         if (!processes->processes[i]->thread_count &&
             !settle_process(self, processes->processes[i], error))
             return ENGINE_FAILED;
+    drop_32_bit_processes(self);
     if (processes->count == 0)
         return ENGINE_TARGET_ENDED;
     if (!self->must_reopen)

@@ -51,6 +51,12 @@ static inline const struct region *address_space_regions(const struct address_sp
     return space->regions;
 }
 
+/* For a live one. A 64-bit program has its stack above 4 GiB. */
+static inline bool address_space_is_32_bit(const struct address_space *space)
+{
+    return space->region_count && space->regions[space->region_count - 1].end <= UINT32_MAX;
+}
+
 /* Counts the changes to the executable mappings, so that a cache can tell that it is stale. */
 static inline uint64_t address_space_generation(const struct address_space *space)
 {
