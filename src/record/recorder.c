@@ -343,7 +343,8 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
         status = replace_engine(recorder, error)
                      ? recorder->engine->ops->collect(recorder->engine, error)
                      : ENGINE_FAILED;
-    target_set_end_round(&recorder->targets, first_thread);
+    if (recorder->config.has_several)
+        target_set_end_round(&recorder->targets, first_thread);
     const struct engine_ops *ops = recorder->engine->ops;
     if (status == ENGINE_OK)
         collector->profile->meta.rounds += collector->round_weight;

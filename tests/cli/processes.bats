@@ -162,6 +162,7 @@ own_group() {
     run -0 wallprof -s 2ms -o out.data -- sh -c 'for i in $(seq 3000); do /bin/true; done'
     assert_has "$output" "the process ended before its stack could be taken"
     # Whenever the shell waits, it has a child.
+    # shellcheck disable=SC2016 # for jq
     assert_between "$(json '. as $p | def sum(filter): [filter | .[1]] | add;
         sum(.threads[1:][].runs[]) /
         sum(.threads[0].runs[] | select($p.activities[.[0] - 1].state | IN("sleeping", "disk")))')" 0.7 2
