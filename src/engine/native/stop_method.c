@@ -46,7 +46,9 @@ static bool may_soon_exec(const struct sampler *sampler, const struct sampled_th
 {
     return !sampler->native->stop->may_trace_any && thread->files.tid == sampler->target->pid &&
            thread->activity.state == STATE_RUNNING &&
-           stop_risk_may_exec(thread->files.tid, thread->stamp.counts);
+           stop_risk_may_exec(thread->files.tid, sampler->dir.stamp_file == TASK_SCHEDSTAT
+                                                     ? &thread->stamp.counts
+                                                     : NULL);
 }
 
 static void request_registers(struct sampler *sampler, struct sampled_thread *thread)

@@ -113,22 +113,25 @@ bool stop_risk_is_high(struct stop_risk *risk, pid_t pid, pid_t tid, bool has_si
     return now < risk->children_until;
 }
 
-static bool is_shell(pid_t pid)
+/* A shell, or another program whose work is to start one. */
+static bool is_launcher(pid_t pid)
 {
-    static const char *const shells[] = {"sh",    "bash", "dash",    "zsh",  "ksh",
-                                         "ksh93", "mksh", "busybox", "fish", "tcsh"};
+    static const char *const launchers[] = {
+        "sh",      "bash", "dash",    "zsh",  "ksh",    "ksh93", "mksh",   "busybox",
+        "fish",    "tcsh", "env",     "nice", "ionice", "nohup", "setsid", "stdbuf",
+        "taskset", "chrt", "timeout", "time", "xargs",  "flock"};
     char path[PATH_MAX] = "";
     if (readlink(task_path(pid, "exe").text, path, sizeof path - 1) <= 0)
         return false;
-    for (size_t i = 0; i < COUNT_OF(shells); i++)
-        if (strcmp(path_leaf(path), shells[i]) == 0)
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (strcmp(path_leaf(path), launchers[i]) == 0)
             return true;
     return false;
 }
 
-bool stop_risk_may_exec(pid_t pid, struct thread_schedstat counts)
+bool stop_risk_may_exec(pid_t pid, const struct thread_schedstat *counts)
 {
-    return (counts.timeslices && counts.ran < START_UP_CPU_TIME) || is_shell(pid);
+    return (counts && counts->ran < START_UP_CPU_TIME) || is_launcher(pid);
 }
 
 bool stop_risk_spoilt_exec(pid_t tid, const struct stop_details *details)

@@ -27,8 +27,8 @@ bool stop_risk_sleeper_is_safe(pid_t tid, const struct thread_syscall *call);
 
 /* An exec that finds its thread traced by an ordinary user does not get the rights of a setuid
  * program. The first tells whether a running main thread is likely to call exec; the second,
- * whether a stop has had that effect. */
-bool stop_risk_may_exec(pid_t pid, struct thread_schedstat counts);
+ * whether a stop has had that effect. `counts` is NULL if the kernel keeps none. */
+bool stop_risk_may_exec(pid_t pid, const struct thread_schedstat *counts);
 bool stop_risk_spoilt_exec(pid_t tid, const struct stop_details *details);
 
 #endif
