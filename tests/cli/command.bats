@@ -105,7 +105,7 @@ has_lines() { [ "$(grep -c "$2" "$3")" -ge "$1" ]; }
     need_root
     share_folder
     for engine in $ENGINES; do
-        run -3 as_nobody ./wallprof --engine "$engine" -n 1 -o out.data -- sh -c 'sleep 1; exit 3'
+        run -3 as_nobody ./wallprof --engine "$engine" --no-children -n 1 -o out.data -- sh -c 'sleep 1; exit 3'
         assert_has "$output" "1 sample of 1 thread"
     done
 }
