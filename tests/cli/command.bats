@@ -29,7 +29,7 @@ run_in_group() {
 }
 
 @test "the command keeps its stdin and stdout, and the report comes after its output" {
-    run -0 --separate-stderr wallprof -n 1 --format folded -- sh -c 'sleep 1; cat' <<<hello
+    run -0 --separate-stderr wallprof --no-children -n 1 --format folded -- sh -c 'sleep 1; cat' <<<hello
     assert_equal "${lines[0]}" hello
     assert_has "${lines[1]}" "sh;"
 }
