@@ -9,7 +9,7 @@
 bool bundle_target_lives(const struct bundle *self, const struct target *target)
 {
     return !self->options->record->config.server && !target->ended &&
-           process_birth(target->pid) == target->birth && process_live_thread(target->pid);
+           process_lives(target->pid, target->birth);
 }
 
 bool bundle_can_reach(const struct bundle *self, const struct target *target, struct step *step)

@@ -112,7 +112,7 @@ bool core_check(const struct engine_config *config, const struct core_list *list
 
 bool core_check_alive(const struct core *core, struct error *error)
 {
-    if (process_birth(core->pid) == core->birth && process_live_thread(core->pid))
+    if (process_lives(core->pid, core->birth))
         return true;
     return error_set(error, "process %d %s", core->pid,
                      core->birth ? "has ended" : "does not exist");

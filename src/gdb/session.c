@@ -43,8 +43,7 @@ void session_close(struct session *session)
 
 static bool target_is_gone(const struct session *session)
 {
-    return process_birth(session->config.pid) != session->birth ||
-           !process_live_thread(session->config.pid);
+    return !process_lives(session->config.pid, session->birth);
 }
 
 void session_end_pause(struct session *session)

@@ -363,8 +363,7 @@ static void note_target_end(struct recorder *recorder)
     struct profile *profile = collector->profile;
     struct target *first = recorder->target;
     bool is_command = recorder->options->shares_terminal;
-    if (recorder->config.has_several && process_birth(first->pid) == first->birth &&
-        process_live_thread(first->pid)) {
+    if (recorder->config.has_several && process_lives(first->pid, first->birth)) {
         recorder->early_end = "no process was left to record";
         return;
     }

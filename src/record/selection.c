@@ -1,8 +1,6 @@
 #include "record/selection.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,12 +27,12 @@ static bool command_line_has_name(pid_t tid, const char *name)
 
 static bool executable_has_name(pid_t tid, const char *name)
 {
-    char path[PATH_MAX] = "";
-    if (readlink(task_path(tid, "exe").text, path, sizeof path - 1) < 0 ||
-        !text_starts_with(path_leaf(path), name))
-        return false;
-    const char *rest = path_leaf(path) + strlen(name);
-    return !*rest || strcmp(rest, " (deleted)") == 0;
+    char *path = process_program_path(tid);
+    const char *leaf = path_leaf(path);
+    const char *rest = text_starts_with(leaf, name) ? leaf + strlen(name) : NULL;
+    bool found = rest && (!*rest || strcmp(rest, " (deleted)") == 0);
+    free(path);
+    return found;
 }
 
 static bool has_name(pid_t pid, const char *comm, const char *name)
@@ -93,20 +91,6 @@ static void keep_recordable(struct tid_list *list)
     list->count = kept;
 }
 
-static bool list_all_processes(struct tid_list *list, struct error *error)
-{
-    DIR *folder = opendir("/proc");
-    if (!folder)
-        return error_errno(error, "cannot list the processes in /proc");
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0)
-            ARRAY_PUSH(list->ids, list->count, list->capacity, pid);
-    }
-    closedir(folder);
-    return true;
-}
-
 static void add_once(struct tid_list *list, pid_t pid)
 {
     if (!tid_list_has(list, pid))
@@ -132,7 +116,7 @@ static bool add_names(const struct selection *selection, struct tid_list *found,
                       struct error *error)
 {
     struct tid_list all = {0};
-    bool added = list_all_processes(&all, error);
+    bool added = process_list_all(&all) || error_errno(error, "cannot list the processes in /proc");
     keep_recordable(&all);
     for (size_t i = 0; added && i < selection->name_count; i++)
         added = add_named(selection->names[i], &all, found, error);

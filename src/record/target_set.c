@@ -1,7 +1,7 @@
 #include "record/target_set.h"
 
-#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -38,9 +38,10 @@ static bool takes_samples(const struct target_set *set)
 
 static uint64_t hash_program(pid_t pid)
 {
-    char path[PATH_MAX];
-    ssize_t length = readlink(task_path(process_live_thread(pid), "exe").text, path, sizeof path);
-    return length > 0 ? hash_bytes(path, (size_t)length) : 0;
+    char *path = process_program_path(process_live_thread(pid));
+    uint64_t hash = *path ? hash_bytes(path, strlen(path)) : 0;
+    free(path);
+    return hash;
 }
 
 static void read_cpu_time(struct target_set *set, struct member *member)

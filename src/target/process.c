@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -19,10 +20,10 @@ bool tid_list_has(const struct tid_list *list, pid_t tid)
     return false;
 }
 
-bool process_list_threads(pid_t pid, struct tid_list *list)
+static bool list_ids(const char *path, struct tid_list *list)
 {
     list->count = 0;
-    DIR *folder = opendir(task_path(pid, "task").text);
+    DIR *folder = opendir(path);
     if (!folder)
         return false;
     for (const struct dirent *entry; (entry = readdir(folder));) {
@@ -31,7 +32,17 @@ bool process_list_threads(pid_t pid, struct tid_list *list)
             ARRAY_PUSH(list->ids, list->count, list->capacity, tid);
     }
     closedir(folder);
-    return list->count > 0;
+    return true;
+}
+
+bool process_list_threads(pid_t pid, struct tid_list *list)
+{
+    return list_ids(task_path(pid, "task").text, list) && list->count > 0;
+}
+
+bool process_list_all(struct tid_list *list)
+{
+    return list_ids("/proc", list);
 }
 
 pid_t process_find_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid))
@@ -84,6 +95,24 @@ uint64_t process_ticks_now(void)
     clock_gettime(CLOCK_BOOTTIME, &uptime);
     long ticks = sysconf(_SC_CLK_TCK);
     return (uint64_t)(uptime.tv_sec * ticks + uptime.tv_nsec / (1000000000 / ticks)) + 1;
+}
+
+bool process_lives(pid_t pid, uint64_t birth)
+{
+    return process_birth(pid) == birth && process_live_thread(pid);
+}
+
+char *process_program_path(pid_t tid)
+{
+    char path[PATH_MAX];
+    ssize_t length = readlink(task_path(tid, "exe").text, path, sizeof path);
+    return length > 0 ? must_strndup(path, (size_t)length) : must_strdup("");
+}
+
+bool process_has_own_capability(int capability)
+{
+    struct task_status status;
+    return task_read_status(getpid(), &status) && (status.capabilities >> capability & 1);
 }
 
 /* Whether a command line of one string is only the program, rather than a title. */

@@ -19,6 +19,9 @@ bool tid_list_has(const struct tid_list *list, pid_t tid);
 /* Replaces the list with the process's threads, oldest first. False if the process is gone. */
 bool process_list_threads(pid_t pid, struct tid_list *list);
 
+/* The same for the processes of the machine. False, with errno set, if /proc cannot be listed. */
+bool process_list_all(struct tid_list *list);
+
 /* Calls `test` for each thread, and returns the first for which it is true; or 0. */
 pid_t process_find_thread(pid_t pid, bool (*test)(pid_t pid, pid_t tid));
 
@@ -34,6 +37,14 @@ pid_t process_live_thread(pid_t pid);
 uint64_t process_birth(pid_t pid);
 /* What that gives for a process that is born now. */
 uint64_t process_ticks_now(void);
+/* Whether the process of that birth still has the pid, and has not ended. */
+bool process_lives(pid_t pid, uint64_t birth);
+
+/* The path of the program that a live thread runs, or "". The caller frees it. */
+char *process_program_path(pid_t tid);
+
+/* Whether wallprof has this CAP_ capability. */
+bool process_has_own_capability(int capability);
 
 /* The arguments joined by spaces. The caller frees them. */
 char *process_command_line(pid_t pid);

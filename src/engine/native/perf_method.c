@@ -318,9 +318,7 @@ bool perf_method_open(struct native *native, pid_t tid)
     struct perf_method *self = native->perf = must_calloc(1, sizeof *self);
     self->placeholder = placeholder;
     self->random = (uint64_t)clock_now();
-    struct task_status status;
-    bool unlimited =
-        task_read_status(getpid(), &status) && (status.capabilities >> CAP_IPC_LOCK & 1);
+    bool unlimited = process_has_own_capability(CAP_IPC_LOCK);
     self->max_large_events = unlimited ? MAX_LARGE_EVENTS_WITHOUT_LIMIT : MAX_LARGE_EVENTS;
     return true;
 }

@@ -172,8 +172,7 @@ bool native_process_has_ended(const struct sampler *sampler)
     for (size_t i = 0; i < sampler->thread_count; i++)
         if (!sampler->threads[i].gone && !sampler->threads[i].exiting)
             return false;
-    return process_birth(sampler->target->pid) != sampler->target->birth ||
-           !process_live_thread(sampler->target->pid);
+    return !process_lives(sampler->target->pid, sampler->target->birth);
 }
 
 bool native_process_check(struct sampler *sampler, struct error *error)

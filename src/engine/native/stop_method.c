@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -249,8 +248,6 @@ bool stop_method_open(struct native *native, struct error *error)
     native->method = &method;
     native->stop = must_calloc(1, sizeof *native->stop);
     native->stop->helper = helper;
-    struct task_status status;
-    native->stop->may_trace_any =
-        task_read_status(getpid(), &status) && (status.capabilities >> CAP_SYS_PTRACE & 1);
+    native->stop->may_trace_any = process_has_own_capability(CAP_SYS_PTRACE);
     return true;
 }

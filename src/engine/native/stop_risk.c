@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,13 +119,12 @@ static bool is_launcher(pid_t pid)
         "sh",      "bash", "dash",    "zsh",  "ksh",    "ksh93", "mksh",   "busybox",
         "fish",    "tcsh", "env",     "nice", "ionice", "nohup", "setsid", "stdbuf",
         "taskset", "chrt", "timeout", "time", "xargs",  "flock"};
-    char path[PATH_MAX] = "";
-    if (readlink(task_path(pid, "exe").text, path, sizeof path - 1) <= 0)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(launchers); i++)
-        if (strcmp(path_leaf(path), launchers[i]) == 0)
-            return true;
-    return false;
+    char *path = process_program_path(pid);
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(launchers) && !found; i++)
+        found = strcmp(path_leaf(path), launchers[i]) == 0;
+    free(path);
+    return found;
 }
 
 bool stop_risk_may_exec(pid_t pid, const struct thread_schedstat *counts)

@@ -247,7 +247,7 @@ static bool settle_process(struct trace_engine *self, struct traced_process *pro
     pid_t pid = process->target->pid;
     struct error why;
     process->has_events = false;
-    bool lives = process_live_thread(pid) && trace_process_exists(process);
+    bool lives = process_lives(pid, process->target->birth);
     /* With CAP_PERFMON the events would open, though its mappings cannot be read. */
     if (lives && self->config->has_several && process->emptied_at && !access_check(pid, &why)) {
         if (process_live_thread(pid))
