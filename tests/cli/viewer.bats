@@ -24,6 +24,8 @@ end_server() {
     [ -n "${SOCKET:-}" ] || return 0
     [ ! -s status ] || fail "the viewer ended with status $(<status)" || :
     mux kill-server 2>/dev/null || :
+    # The leak check at its exit would report a SIGKILL as a failure.
+    [ -z "${VIEWER-}" ] || within 10 has_ended "$VIEWER" || :
     rm -f "$SOCKET"
     SOCKET=
 }
