@@ -27,6 +27,8 @@ static int64_t stuck_since(const struct thread *thread)
     if (!thread->run_count)
         return -1;
     const struct wait *final = &last_run(thread)->activity.wait;
+    if (!wait_is_for_lock(final->kind))
+        return -1;
     double samples = 0;
     int64_t since = 0;
     for (size_t i = thread->run_count; i-- > 0;) {

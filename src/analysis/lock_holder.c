@@ -74,7 +74,8 @@ struct holder_share main_holder(const struct profile *profile, const struct thre
     *total = 0;
     for (size_t i = 0; i < waiter->run_count; i++) {
         const struct run *run = &waiter->runs[i];
-        if (!run->activity.wait.object || (stacks && !int_map_find(stacks, run->activity.stack)) ||
+        if (!wait_is_on_futex(run->activity.wait.kind) ||
+            (stacks && !int_map_find(stacks, run->activity.stack)) ||
             (lock && strcmp(lock_name_of(profile, run), lock) != 0))
             continue;
         *total += run->weight;

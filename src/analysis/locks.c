@@ -119,7 +119,7 @@ static void collect_locks(struct lock_table *table)
         const struct thread *thread = &profile->threads[t];
         for (const struct run *run = thread->runs; run && run < thread->runs + thread->run_count;
              run++)
-            if (run->activity.wait.object)
+            if (run->activity.wait.object && wait_is_on_futex(run->activity.wait.kind))
                 add_wait(lock_for(table, &slots, thread, run), table->unfiltered.profile, thread,
                          run);
     }

@@ -26,6 +26,7 @@ struct options {
 
     struct record_options record;
     const char *bundle;
+    unsigned bundle_skip; /* the steps to leave out */
     bool gcore;
     bool core_only;        /* -n 0 */
     const char *core_path; /* NULL for the default */

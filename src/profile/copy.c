@@ -47,6 +47,7 @@ process_index copy_process(struct profile_copy *copy, process_index process)
     moved.title = copy_string(copy, moved.title);
     moved.host = copy_string(copy, moved.host);
     moved.group = copy_string(copy, moved.group);
+    moved.limits.cgroup = copy_string(copy, moved.limits.cgroup);
     moved.start = delayed(copy, moved.start);
     moved.end = delayed(copy, moved.end);
     return profile_process(copy->to, &moved);
@@ -115,6 +116,7 @@ struct activity copy_activity(struct profile_copy *copy, const struct activity *
     moved.kernel = copy_stack(copy, activity->kernel);
     moved.waker = copy_stack(copy, activity->waker);
     moved.wait.object = copy_object(copy, activity->wait.object);
+    moved.wait.peer_name = copy_string(copy, activity->wait.peer_name);
     moved.syscall = copy_string(copy, activity->syscall);
     return moved;
 }

@@ -18,6 +18,8 @@ libwallprof_a_SOURCES += \
 	src/profile/view/pools.c src/profile/view/pools.h \
 	src/profile/view/runs.h \
 	src/profile/view/view.c src/profile/view/view.h \
+	src/profile/wait.c src/profile/wait.h \
+	src/profile/wait_text.c src/profile/wait_text.h \
 	src/profile/weight.c src/profile/weight.h
 UNIT_TESTS += tests/unit/profile_model_test
 UNIT_TESTS += tests/unit/view_names_test

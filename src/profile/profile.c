@@ -167,13 +167,15 @@ bool same_activity(const struct activity *a, const struct activity *b)
     return a->stack == b->stack && a->state == b->state && a->kernel == b->kernel &&
            a->waker == b->waker && a->syscall == b->syscall && a->wait.object == b->wait.object &&
            a->wait.peer == b->wait.peer && a->wait.kind == b->wait.kind &&
-           a->wait.flags == b->wait.flags;
+           a->wait.flags == b->wait.flags && a->wait.peer_name == b->wait.peer_name &&
+           a->wait.connections == b->wait.connections;
 }
 
 uint64_t activity_hash(const struct activity *activity)
 {
     uint64_t hash = hash_mix(0, pair(activity->stack, activity->state));
     hash = hash_mix(hash, pair(activity->kernel, activity->waker));
+    hash = hash_mix(hash, pair(activity->wait.connections, activity->wait.flags));
     return hash_mix(hash,
                     pair(activity->syscall + (uint32_t)activity->wait.peer, activity->wait.object));
 }

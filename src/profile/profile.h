@@ -13,10 +13,10 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "profile/string_table.h"
+#include "profile/wait.h"
 
 typedef uint32_t process_index; /* not a pid */
 typedef uint32_t module_id;
-typedef uint32_t frame_id;
 typedef uint32_t stack_id;
 
 /* The outermost frame of a stack whose real outer end is missing. */
@@ -24,6 +24,15 @@ typedef uint32_t stack_id;
 #define FRAME_NAME_UNSAMPLED "[stack not sampled]"
 /* The name of a frame that another tool could not name. */
 #define FRAME_NAME_UNKNOWN "???"
+
+/* What limited a process's use of CPUs during the profile. Whatever is not known is 0. */
+struct cpu_limits {
+    uint32_t cpus_allowed; /* by its affinity */
+    /* Of its control group, or of the ancestor whose quota held it back most; 0 without a quota. */
+    string_id cgroup;
+    int64_t quota, period; /* the group may run `quota` microseconds in each `period` */
+    int64_t periods, throttled_periods;
+};
 
 /* Whatever is not known is 0. */
 struct process {
@@ -34,6 +43,7 @@ struct process {
     /* Microseconds since the profile began; 0 if it is older than the profile, or outlived it. */
     int64_t start, end;
     int64_t cpu_time; /* microseconds that it ran during the profile, by the kernel's count */
+    struct cpu_limits limits;
 
     /* Only in a merge: the first input that had it, from 0; and its host, if hosts differ. */
     uint32_t input;
@@ -100,35 +110,6 @@ static inline bool state_is_ready(enum thread_state state)
     return state == STATE_RUNNING || state == STATE_RUNNABLE;
 }
 
-enum wait_kind {
-    WAIT_NONE,
-    WAIT_FUTEX, /* a condition variable, or any futex that is not known to be a lock */
-    WAIT_MUTEX,
-    WAIT_RWLOCK,
-};
-
-enum wait_flag {
-    WAIT_TIMED = 1 << 0,
-    WAIT_PEER_EXITED = 1 << 1,
-    /* The object is in shared memory: it is the same in all processes, and the peer may be in
-     * another. Otherwise each process has its own, even at the same address. */
-    WAIT_SHARED = 1 << 2,
-};
-
-/* What a thread waits on. What its peer did meanwhile is in that thread's own runs. */
-struct wait {
-    frame_id object; /* a FRAME_DATA frame */
-    /* The thread at the other end, such as a lock's holder: its `tid` or, once it has exited, the
-     * id that the target knew it by. 0 if that is not known. */
-    int32_t peer;
-    uint16_t kind, flags;
-};
-
-static inline bool wait_is_for_lock(enum wait_kind kind)
-{
-    return kind == WAIT_MUTEX || kind == WAIT_RWLOCK;
-}
-
 /* What a thread was doing. Whatever is not known is 0. */
 struct activity {
     stack_id stack;
@@ -179,6 +160,7 @@ enum profile_trait {
     ON_CPU_ONLY = 1 << 5, /* a CPU profile: waiting is missing, so it is not wall time */
     HAS_LOCKS = 1 << 6,
     WHOLE_RUN = 1 << 7,          /* a command, from its start to its end */
+    HAS_WAITS = 1 << 8,          /* waits of every kind were recorded, and not only futexes */
     NAMING_UNFINISHED = 1 << 15, /* its addresses are to be named again when it is read */
 };
 
@@ -186,6 +168,13 @@ enum profile_trait {
 struct pauses {
     uint64_t count;
     int64_t total, longest; /* microseconds */
+};
+
+/* The whole machine during the profile. Nothing is known if `cpus` is 0. */
+struct machine_load {
+    uint32_t cpus;        /* online */
+    uint32_t load;        /* the load average of a minute at the end, in hundredths */
+    int64_t busy, stolen; /* microseconds over all CPUs: in use, and taken by a hypervisor */
 };
 
 /* Whatever is not known is 0. */
@@ -201,6 +190,7 @@ struct metadata {
     int64_t duration;   /* microseconds */
     uint64_t rounds;    /* times that the threads were sampled */
     struct pauses pauses;
+    struct machine_load load;
 };
 
 enum note_kind {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* With fewer, one sample is over 5% of a thread, and a share of 50% may be off by 22 points. */
 enum {
@@ -24,6 +25,20 @@ struct quantity weight_number(double weight)
             length--;
         out.text[length - (out.text[length - 1] == '.')] = '\0';
     }
+    return out;
+}
+
+struct quantity moment_text(const struct profile *profile, int64_t time)
+{
+    struct quantity out;
+    struct tm parts;
+    int64_t moment = profile->meta.started + time;
+    time_t seconds = (time_t)(moment / 1000000);
+    if (profile->meta.started && localtime_r(&seconds, &parts))
+        snprintf(out.text, sizeof out.text, "%02d:%02d:%02d.%d", parts.tm_hour, parts.tm_min,
+                 parts.tm_sec, (int)(moment % 1000000 / 100000));
+    else
+        snprintf(out.text, sizeof out.text, "%.1f s", (double)time / 1e6);
     return out;
 }
 

@@ -98,9 +98,11 @@ static inline void random_thread(struct profile *profile, uint64_t *seed, enum n
         while (profile->stacks[root].parent)
             root = profile->stacks[root].parent;
         run.activity.wait.object = profile->stacks[root].frame;
-        run.activity.wait.kind = (uint16_t)(root ? WAIT_FUTEX + left % 3 : WAIT_NONE);
+        run.activity.wait.kind =
+            (uint16_t)(root ? WAIT_FUTEX + left % (WAIT_KIND_COUNT - 1) : WAIT_NONE);
         run.activity.wait.peer = (int32_t)random_below(seed, INT32_MAX);
-        run.activity.wait.flags = (uint16_t)random_below(seed, 2 * WAIT_SHARED);
+        run.activity.wait.flags = (uint16_t)random_below(seed, 2 * WAIT_CLIENT_WAITS);
+        run.activity.wait.connections = (uint32_t)left % 3;
         run.start = now + random_below(seed, 2);
         run.duration = random_below(seed, UINT32_MAX);
         now = run.start + run.duration;

@@ -88,6 +88,7 @@ static void assert_same_thread(const struct profile *a, const struct profile *b,
         SAME(threads[t].runs[i].activity.wait.peer);
         SAME(threads[t].runs[i].activity.wait.kind);
         SAME(threads[t].runs[i].activity.wait.flags);
+        SAME(threads[t].runs[i].activity.wait.connections);
         SAME(threads[t].runs[i].start);
         SAME(threads[t].runs[i].duration);
         assert_true(a->threads[t].runs[i].weight == b->threads[t].runs[i].weight);

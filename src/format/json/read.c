@@ -132,6 +132,16 @@ static enum thread_state read_state(struct cursor *cursor)
     return STATE_UNKNOWN;
 }
 
+/* A later release may know more kinds. */
+static enum wait_kind read_wait_kind(struct cursor *cursor)
+{
+    const char *name = cursor_string(cursor);
+    for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+        if (strcmp(name, wait_kind_name(kind)) == 0)
+            return kind;
+    return WAIT_NONE;
+}
+
 static int64_t read_value(struct loader *loader, enum field_type type)
 {
     struct cursor *cursor = &loader->cursor;
@@ -144,6 +154,8 @@ static int64_t read_value(struct loader *loader, enum field_type type)
         return loader->stacks.ids[read_index(loader, &loader->stacks, 0)];
     case FIELD_STATE:
         return read_state(cursor);
+    case FIELD_WAIT:
+        return read_wait_kind(cursor);
     case FIELD_FLAG:
     case FIELD_BOOL:
         return cursor_boolean(cursor);
@@ -305,9 +317,12 @@ static void read_activity(struct loader *loader)
     struct saved_activity saved = {0};
     read_record(loader, activity_fields, &saved);
     struct activity activity = saved.activity;
-    activity.wait.object = loader->profile->stacks[saved.lock].frame;
+    activity.wait.object = loader->profile->stacks[saved.kind ? saved.object : saved.lock].frame;
+    activity.wait.peer = saved.kind ? saved.peer : saved.holder;
     activity.wait.flags = (uint16_t)saved.flags;
-    if (saved.kinds)
+    if (saved.kind)
+        activity.wait.kind = saved.kind;
+    else if (saved.kinds)
         activity.wait.kind = saved.kinds & 1 << WAIT_MUTEX ? WAIT_MUTEX : WAIT_RWLOCK;
     else if (saved.lock)
         activity.wait.kind = WAIT_FUTEX;

@@ -12,6 +12,7 @@ const struct field trait_fields[] = {
     {"locks", offsetof(struct profile, traits), FIELD_FLAG, HAS_LOCKS},
     {"naming_unfinished", offsetof(struct profile, traits), FIELD_FLAG, NAMING_UNFINISHED},
     {"whole_run", offsetof(struct profile, traits), FIELD_FLAG, WHOLE_RUN},
+    {"waits", offsetof(struct profile, traits), FIELD_FLAG, HAS_WAITS},
     {0},
 };
 
@@ -31,6 +32,10 @@ const struct field metadata_fields[] = {
     {"pause_count", offsetof(struct metadata, pauses.count), FIELD_INT64, 0},
     {"pause_total", offsetof(struct metadata, pauses.total), FIELD_INT64, 0},
     {"pause_longest", offsetof(struct metadata, pauses.longest), FIELD_INT64, 0},
+    {"cpus", offsetof(struct metadata, load.cpus), FIELD_UINT32, 0},
+    {"load", offsetof(struct metadata, load.load), FIELD_UINT32, 0},
+    {"cpu_busy", offsetof(struct metadata, load.busy), FIELD_INT64, 0},
+    {"cpu_stolen", offsetof(struct metadata, load.stolen), FIELD_INT64, 0},
     {0},
 };
 
@@ -43,6 +48,12 @@ const struct field process_fields[] = {
     {"start", offsetof(struct process, start), FIELD_INT64, 0},
     {"end", offsetof(struct process, end), FIELD_INT64, 0},
     {"cpu_time", offsetof(struct process, cpu_time), FIELD_INT64, 0},
+    {"cpus_allowed", offsetof(struct process, limits.cpus_allowed), FIELD_UINT32, 0},
+    {"cgroup", offsetof(struct process, limits.cgroup), FIELD_TEXT, 0},
+    {"quota", offsetof(struct process, limits.quota), FIELD_INT64, 0},
+    {"period", offsetof(struct process, limits.period), FIELD_INT64, 0},
+    {"periods", offsetof(struct process, limits.periods), FIELD_INT64, 0},
+    {"throttled_periods", offsetof(struct process, limits.throttled_periods), FIELD_INT64, 0},
     {"input", offsetof(struct process, input), FIELD_UINT32, 0},
     {"host", offsetof(struct process, host), FIELD_TEXT, 0},
     {"members", offsetof(struct process, members), FIELD_UINT32, 0},
@@ -89,9 +100,20 @@ const struct field activity_fields[] = {
     {"mutex", offsetof(struct saved_activity, kinds), FIELD_FLAG, 1 << WAIT_MUTEX},
     {"rwlock", offsetof(struct saved_activity, kinds), FIELD_FLAG, 1 << WAIT_RWLOCK},
     {"timed", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_TIMED},
-    {"holder", offsetof(struct saved_activity, activity.wait.peer), FIELD_INT32, 0},
+    {"holder", offsetof(struct saved_activity, holder), FIELD_INT32, 0},
     {"holder_exited", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_PEER_EXITED},
     {"shared", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_SHARED},
+    {"wait", offsetof(struct saved_activity, kind), FIELD_WAIT, 0},
+    {"object", offsetof(struct saved_activity, object), FIELD_STACK, 0},
+    {"peer", offsetof(struct saved_activity, peer), FIELD_INT32, 0},
+    {"peer_name", offsetof(struct saved_activity, activity.wait.peer_name), FIELD_TEXT, 0},
+    {"connections", offsetof(struct saved_activity, activity.wait.connections), FIELD_UINT32, 0},
+    {"renewed", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_RENEWED},
+    {"full", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_FULL},
+    {"connected", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_CONNECTED},
+    {"accepted", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_ACCEPTED},
+    {"answer_due", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_ANSWER_DUE},
+    {"client_waits", offsetof(struct saved_activity, flags), FIELD_FLAG, WAIT_CLIENT_WAITS},
     {0},
 };
 
@@ -109,6 +131,7 @@ const struct field thread_fields[] = {
 };
 
 _Static_assert(sizeof(enum thread_state) == sizeof(uint32_t), "a state is kept as 32 bits");
+_Static_assert(sizeof(enum wait_kind) == sizeof(uint32_t), "and so is the kind of a wait");
 
 static bool is_wide(const struct field *field)
 {

@@ -14,6 +14,7 @@ enum field_type {
     FIELD_MODULE,  /* module_id */
     FIELD_STACK,   /* stack_id */
     FIELD_STATE,   /* enum thread_state */
+    FIELD_WAIT,    /* enum wait_kind */
     FIELD_FLAG,    /* one bit of a uint32_t */
     FIELD_BOOL,    /* bool */
     FIELD_UINT32,  /* uint32_t */
@@ -30,13 +31,17 @@ struct field {
     uint32_t flag;
 };
 
-/* A file refers to the object of a wait by a stack of that one frame, and has a flag for each kind.
- */
+/* A file refers to the object of a wait by a stack of that one frame. Futexes have keys of their
+ * own, since those who read `lock` and `holder` expect nothing else there. */
 struct saved_activity {
-    struct activity activity; /* without the kind, flags and object of its wait */
-    stack_id lock;
-    uint32_t kinds; /* 1 << kind */
+    struct activity activity; /* without the kind, flags, object and peer of its wait */
     uint32_t flags;
+    stack_id lock;
+    int32_t holder;
+    uint32_t kinds; /* 1 << kind */
+    stack_id object;
+    int32_t peer;
+    enum wait_kind kind;
 };
 
 /* A file refers to the process of a thread by its pid, start and input. */

@@ -92,6 +92,8 @@ static bool put_fields(FILE *out, const struct profile *profile, const struct fi
             put_text(out, profile_text(profile, (string_id)value));
         else if (field->type == FIELD_STATE)
             fprintf(out, "\"%s\"", thread_state_name((enum thread_state)value));
+        else if (field->type == FIELD_WAIT)
+            fprintf(out, "\"%s\"", wait_kind_name((enum wait_kind)value));
         else if (field->type == FIELD_FLAG || field->type == FIELD_BOOL)
             fputs("true", out);
         else if (field->type == FIELD_ADDRESS)
@@ -170,12 +172,19 @@ static struct saved_activity save_activity(const struct extra_tables *extra,
                                            const struct activity *activity)
 {
     const struct wait *wait = &activity->wait;
-    return (struct saved_activity){
-        .activity = *activity,
-        .lock = wait->object ? (stack_id)*int_map_find(&extra->object_stacks, wait->object) : 0,
-        .kinds = 1U << wait->kind,
-        .flags = wait->flags,
-    };
+    stack_id object =
+        wait->object ? (stack_id)*int_map_find(&extra->object_stacks, wait->object) : 0;
+    struct saved_activity saved = {.activity = *activity, .flags = wait->flags};
+    if (wait->kind == WAIT_NONE || wait_is_on_futex(wait->kind)) {
+        saved.lock = object;
+        saved.holder = wait->peer;
+        saved.kinds = 1U << wait->kind;
+    } else {
+        saved.object = object;
+        saved.peer = wait->peer;
+        saved.kind = wait->kind;
+    }
+    return saved;
 }
 
 static void put_tables(FILE *out, const struct profile *profile, const struct extra_tables *extra)
