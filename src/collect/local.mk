@@ -6,6 +6,7 @@ libwallprof_a_SOURCES += \
 	src/collect/lock_layout.c src/collect/lock_layout.h \
 	src/collect/perf/fork_events.c src/collect/perf/fork_events.h \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
+	src/collect/peer_waits.c src/collect/peer_waits.h \
 	src/collect/shared_locks.c src/collect/shared_locks.h \
 	src/collect/stacks.c src/collect/stacks.h \
 	src/collect/target.h \
