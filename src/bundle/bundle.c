@@ -89,14 +89,16 @@ static const struct step_kind {
     enum outcome (*run)(struct bundle *self, struct step *step);
     bool instant; /* so it runs even after Ctrl-C, and its success is not reported */
     bool samples; /* so -n 0 leaves it out */
+    enum bundle_skip skip;
 } step_kinds[] = {
     {"profile", save_profile, .instant = true, .samples = true},
-    {"flamegraph", draw_flame_graph, .instant = true, .samples = true},
-    {"perf", perf_record_step, .samples = true},
-    {"perf_report", perf_report_step, .samples = true},
-    {CORE_STEP, write_core, .samples = false},
+    {"flamegraph", draw_flame_graph, .instant = true, .samples = true, .skip = SKIP_FLAME_GRAPH},
+    {"perf", perf_record_step, .samples = true, .skip = SKIP_PERF},
+    {"perf_report", perf_report_step, .samples = true, .skip = SKIP_PERF_REPORT},
+    {CORE_STEP, write_core, .skip = SKIP_CORE},
 };
-static const struct step_kind backtraces_kind = {"backtraces", backtraces_take, .samples = false};
+static const struct step_kind backtraces_kind = {"backtraces", backtraces_take,
+                                                 .skip = SKIP_BACKTRACES};
 
 static void report_step(const struct bundle *self, const struct step_kind *kind,
                         const struct step *step)
@@ -119,7 +121,9 @@ static void run_step(struct bundle *self, const struct step_kind *kind, const st
     int64_t start = clock_now();
     if (interrupt_wants_suspension())
         interrupt_suspend();
-    if (kind->samples && self->options->core_only) {
+    if (kind->skip & self->options->skip) {
+        step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "--bundle-skip leaves it out");
+    } else if (kind->samples && self->options->core_only) {
         step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "-n 0 asks for no samples");
     } else if (interrupt_wants_stop() && !kind->instant) {
         step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "wallprof was interrupted");

@@ -4,6 +4,7 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "bundle/skip.h"
 #include "core/core.h"
 
 #define BUNDLE_PROFILE "gdbpmp.data"
@@ -12,6 +13,7 @@ struct bundle_options {
     const char *path;        /* its ending chooses the compression */
     const struct core *core; /* NULL without --gcore. With a path, it is kept there as well */
     bool core_only;          /* no samples were asked for, so the core comes at once */
+    unsigned skip;           /* from bundle_parse_skip() */
     const char *invocation;
     const struct record_options *record;
 };

@@ -8,6 +8,7 @@ libwallprof_a_SOURCES += \
 	src/bundle/manifest.c \
 	src/bundle/perf.c \
 	src/bundle/read.c \
+	src/bundle/skip.c src/bundle/skip.h \
 	src/bundle/summary.c \
 	src/bundle/targets.c src/bundle/targets.h
 UNIT_TESTS += tests/unit/archive_test
