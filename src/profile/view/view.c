@@ -33,6 +33,7 @@ struct builder {
     bool extends_stacks;    /* frames are added to the source's stacks */
     struct buffer name;
     struct frame_list frames;
+    uint32_t *shown_as; /* as in `struct view` */
 };
 
 static bool has_runnable_time(const struct profile *profile)
@@ -238,18 +239,26 @@ static void add_thread(struct builder *b, const struct thread *thread)
     else if (b->options->group && b->by_process)
         return; /* or its group would count a process that was not there at the time */
     size_t index = output_thread(b, thread);
+    b->shown_as[thread - from->threads] = (uint32_t)index + 1;
     for (size_t i = 0; i < in_range->run_count; i++)
         add_run(b, index, in_range->runs[i]);
 }
 
 /* This moves threads, so no run may be added afterwards. */
-static void drop_empty_threads(struct profile *profile)
+static void drop_empty_threads(struct builder *b)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < profile->thread_count; i++)
-        if (profile->threads[i].run_count)
-            profile->threads[kept++] = profile->threads[i];
+    struct profile *profile = b->copy.to;
+    uint32_t kept = 0, *moved = must_calloc(profile->thread_count + 1, sizeof *moved);
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        if (!profile->threads[i].run_count)
+            continue;
+        profile->threads[kept++] = profile->threads[i];
+        moved[i + 1] = kept;
+    }
     profile->thread_count = kept;
+    for (size_t i = 0; i < b->copy.from->thread_count; i++)
+        b->shown_as[i] = moved[b->shown_as[i]];
+    free(moved);
 }
 
 static void begin_copy(struct builder *b, const struct profile *source)
@@ -285,6 +294,7 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     b->by_process = has_several_processes(source);
     b->processes = options->hide_idle ? process_lifetimes(source) : NULL;
     begin_copy(b, source);
+    b->shown_as = must_calloc(source->thread_count + 1, sizeof *b->shown_as);
 
     struct profile *shown = b->copy.to;
     bool *accepted = filter_threads(options, source);
@@ -296,7 +306,7 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     for (size_t i = 0; i < b->pools.count; i++)
         shown->threads[i].name = pool_intern_name(&b->pools.items[i], shown);
     if (options_drop_samples(options))
-        drop_empty_threads(shown);
+        drop_empty_threads(b);
 
     copy_end(&b->copy);
     pools_free(&b->pools);
@@ -330,6 +340,8 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
     view->base_copy = base ? apply_options(&before, base) : NULL;
     int_map_free(&shown_sleeps);
 
+    view->shown_as = now.shown_as;
+    free(before.shown_as);
     view->profile = view->copy ? view->copy : profile;
     view->base = view->base_copy ? view->base_copy : base;
     view->idle_threads = now.idle_threads;
@@ -343,5 +355,14 @@ void view_close(struct view *view)
 {
     profile_free(view->copy);
     profile_free(view->base_copy);
+    free(view->shown_as);
     *view = (struct view){0};
+}
+
+const struct thread *view_thread_of(const struct view *view, const struct thread *thread)
+{
+    if (!view->copy)
+        return thread;
+    uint32_t place = view->shown_as[thread - view->source->threads];
+    return place ? &view->copy->threads[place - 1] : NULL;
 }

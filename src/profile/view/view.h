@@ -28,6 +28,7 @@ struct view {
     struct profile *copy, *base_copy;           /* what the view owns; NULL if nothing changed */
     enum view_stage reached;                    /* the furthest that any sample came */
     const struct profile *out_of_range;         /* a source with no sample from `from` to `to` */
+    uint32_t *shown_as; /* by thread of `source`: its index in `copy` plus 1, or 0 */
 };
 
 /* Finds what is wrong with the options whatever the profile, such as a bad expression. */
@@ -40,6 +41,9 @@ bool view_check_sources(const struct view *view, struct error *error);
 bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
                const struct view_options *options, struct error *error);
 void view_close(struct view *view);
+
+/* The thread or pool of `profile` that shows a thread of `source`; NULL if it is left out. */
+const struct thread *view_thread_of(const struct view *view, const struct thread *thread);
 
 /* A view that is left with no samples opens all the same. This returns false for one, and says
  * which option left nothing. It also fails for a diff by share of a range that one side lacks. */

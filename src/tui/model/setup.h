@@ -12,6 +12,7 @@ struct tui_setup {
     const char *title;
     bool color;
     bool locks; /* begin on the locks pane */
+    bool why;   /* or on the Why pane */
 
     /* Saves the view in the format that the path's ending names. */
     bool (*export)(void *context, const struct view *view, const char *path, struct error *error);
