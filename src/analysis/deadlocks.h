@@ -1,4 +1,4 @@
-/* Finds cycles of threads that each wait for a lock that the next one holds. */
+/* Finds cycles of threads that each wait for the next: for its lock, its end, or its pipe. */
 #ifndef WALLPROF_ANALYSIS_DEADLOCKS_H
 #define WALLPROF_ANALYSIS_DEADLOCKS_H
 
@@ -8,7 +8,7 @@
 struct deadlock_link {
     const struct thread *thread;
     const struct run *run; /* its last */
-    const char *lock;
+    const char *lock;      /* the name of the object; "" for a join or a child */
 };
 
 /* Threads that waited for each other, with no timeout and no progress, for several samples and

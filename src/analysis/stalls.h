@@ -2,36 +2,28 @@
 #ifndef WALLPROF_ANALYSIS_STALLS_H
 #define WALLPROF_ANALYSIS_STALLS_H
 
+#include "analysis/causes.h"
+#include "analysis/meanwhile.h"
 #include "base/error.h"
 #include "profile/view/options.h"
-#include "profile/view/time_use.h"
 
 /* In seconds. */
 #define DEFAULT_STALL 0.2
-
-enum {
-    MOST_MEANWHILE = 3
-};
-
-/* Threads that did one thing. All ids and pointers are of the profile that was analysed. */
-struct doing {
-    const struct thread *thread; /* the one that did it longest */
-    const struct run *run;       /* its longest run of that, which gives the stack and the wait */
-    size_t thread_count;
-    enum time_use use;
-    stack_id site; /* the part of the stack that ends in the function to name */
-};
 
 /* Threads that stalled in one place at one time. */
 struct stall {
     int64_t start, end; /* microseconds since the profile began */
     bool from_start;    /* it may have begun before the recording, */
     bool to_end;        /* or gone on after it */
+    bool is_work;       /* it is one call of a function, and not one wait */
     double cost;        /* microseconds, summed over the threads */
+    double weight;      /* the same in the profile's unit */
+    uint64_t key;       /* the doing_key() of most of it */
     struct doing stalled;
     const struct thread **threads; /* all `stalled.thread_count` of them */
-    /* What other threads did for most of that time, and not as a rule; the likeliest cause first.
-     */
+
+    /* Only the costliest few hundred stalls have these. */
+    struct cause_list causes;
     struct doing meanwhile[MOST_MEANWHILE];
     size_t meanwhile_count;
 };

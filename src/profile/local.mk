@@ -8,16 +8,23 @@ libwallprof_a_SOURCES += \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/string_table.c src/profile/string_table.h \
 	src/profile/thread_filter.c src/profile/thread_filter.h \
+	src/profile/view/call_site.c src/profile/view/call_site.h \
+	src/profile/view/calls.c src/profile/view/calls.h \
 	src/profile/view/checks.c \
 	src/profile/view/contention.c src/profile/view/contention.h \
 	src/profile/view/filter.c src/profile/view/filter.h \
 	src/profile/view/groups.c src/profile/view/groups.h \
 	src/profile/view/idle.c src/profile/view/idle.h \
+	src/profile/view/lifetimes.c src/profile/view/lifetimes.h \
 	src/profile/view/names.c src/profile/view/names.h \
 	src/profile/view/options.h \
+	src/profile/view/peers.c src/profile/view/peers.h \
 	src/profile/view/pools.c src/profile/view/pools.h \
 	src/profile/view/runs.h \
+	src/profile/view/time_use.c src/profile/view/time_use.h \
 	src/profile/view/view.c src/profile/view/view.h \
+	src/profile/view/words.c src/profile/view/words.h \
+	src/profile/view/work_waits.c src/profile/view/work_waits.h \
 	src/profile/wait.c src/profile/wait.h \
 	src/profile/wait_text.c src/profile/wait_text.h \
 	src/profile/weight.c src/profile/weight.h

@@ -2,11 +2,16 @@
 libwallprof_a_SOURCES += \
 	src/report/call_tree.c \
 	src/report/diff.c \
+	src/report/doing_text.c src/report/doing_text.h \
 	src/report/info.c \
 	src/report/locks.c src/report/locks.h \
+	src/report/paragraph.c src/report/paragraph.h \
+	src/report/pressure.c src/report/pressure.h \
 	src/report/printer.c src/report/printer.h \
 	src/report/processes.c src/report/processes.h \
 	src/report/ranking.c src/report/ranking.h \
 	src/report/report.h \
-	src/report/tables.c
+	src/report/stalls.c src/report/stalls.h \
+	src/report/tables.c \
+	src/report/why.c src/report/why.h
 UNIT_TESTS += tests/unit/report_test

@@ -110,6 +110,14 @@ static void groups_pools(void **state)
                 "io-12: work;fsync 10");
 }
 
+static bool thread_is_idle(const struct profile *profile, const struct thread *thread)
+{
+    struct time_judge *judge = time_judge_new(profile);
+    bool hidden = idle_hides(judge, thread, thread, NULL);
+    time_judge_free(judge);
+    return hidden;
+}
+
 static void hides_only_idle_threads(void **state)
 {
     struct profile *profile = *state;

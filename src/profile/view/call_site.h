@@ -8,7 +8,7 @@
 /* Remembers what it has found of one profile, which must not change meanwhile. */
 struct call_sites {
     const struct profile *profile;
-    uint8_t *by_frame;
+    uint8_t *by_frame, *by_name;
 };
 
 void call_sites_open(struct call_sites *sites, const struct profile *profile);
@@ -16,6 +16,8 @@ void call_sites_close(struct call_sites *sites);
 
 /* Whether a frame is the program's: not the kernel's, a runtime's, or a marker such as a cut. */
 bool frame_is_own(struct call_sites *sites, frame_id frame);
+/* Whether it also has a name, which says more than that it waits. */
+bool frame_is_call_site(struct call_sites *sites, frame_id frame);
 
 /* The part of the stack that ends in the program's innermost function, one with a name if that is
  * near. If there is none, it is the whole stack. */

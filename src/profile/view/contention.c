@@ -3,19 +3,16 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "profile/view/calls.h"
 #include "profile/view/names.h"
+#include "profile/view/runs.h"
+#include "profile/view/words.h"
 
 /* Inlining puts about this many frames between the system call and the lock's public name. */
 enum {
-    LOCK_SEARCH_DEPTH = 10
+    LOCK_SEARCH_DEPTH = 10,
+    OWN_SEARCH_DEPTH = 6 /* of the program's own frames */
 };
-
-/* The internal names of glibc and musl are the public ones behind "__" or "__GI___". */
-static const char *without_libc_prefix(const char *name)
-{
-    name += text_starts_with(name, "__GI_") ? strlen("__GI_") : 0;
-    return name + strspn(name, "_");
-}
 
 static bool is_libc_lock(const char *name)
 {
@@ -38,13 +35,17 @@ static bool is_libc_lock(const char *name)
     return prefix_length(without_libc_prefix(name), prefixes, COUNT_OF(prefixes)) > 0;
 }
 
-/* Rust's std and parking_lot, and Abseil, which go to the kernel without libc's locks. */
+/* Rust's std and parking_lot, Abseil and Java's monitors, which go to the kernel without libc's
+ * locks. */
 static bool is_library_lock(const char *name)
 {
     static const char *const endings[] = {
         "lock_contended",   "read_contended",      "write_contended", "lock_slow",
         "lock_shared_slow", "lock_exclusive_slow", "Mutex::LockSlow",
     };
+    if (text_starts_with(name, "ObjectMonitor::enter") ||
+        text_starts_with(name, "ObjectMonitor::EnterI"))
+        return true;
     if (!strstr(name, "_contended") && !strstr(name, "_slow") && !strstr(name, "LockSlow"))
         return false;
     struct buffer bare = {0};
@@ -69,38 +70,33 @@ bool stack_waits_for_lock(const struct profile *profile, stack_id stack)
     return false;
 }
 
-/* Takes the name of a system call, or of its wrapper. fcntl sleeps only for a lock. */
-static bool is_file_lock_or_write(const char *name)
+/* Threads that look after locks, and functions that run under one, have other words too. */
+static bool names_taking_a_lock(const char *name)
 {
-    static const char *const calls[] = {
-        "flock",    "fcntl",    "lockf",       "write",        "writev", "pwrite",
-        "pwritev",  "pwritev2", "pwritev64v2", "send",         "sendto", "sendmsg",
-        "sendmmsg", "sendfile", "mq_send",     "mq_timedsend", "msgsnd",
-    };
-    name = without_libc_prefix(name);
-    name += text_starts_with(name, "libc_") ? strlen("libc_") : 0;
-    for (size_t i = 0; i < COUNT_OF(calls); i++) {
-        if (!text_starts_with(name, calls[i]))
-            continue;
-        const char *rest = name + strlen(calls[i]);
-        rest += text_starts_with(rest, "64") ? strlen("64") : 0;
-        if (!*rest || strcmp(rest, "_nocancel") == 0)
-            return true;
-    }
-    return false;
+    const char *scope = strrchr(name, ':');
+    name = scope ? scope + 1 : name;
+    return name_has_word(name, " lock rwlock rdlock wrlock ") &&
+           !name_has_word(name, " thread task main loop run monitor timeout with without under"
+                                " holding held free release ");
 }
 
-bool activity_waits_for_file(const struct profile *profile, const struct activity *activity)
+bool stack_takes_own_lock(struct call_sites *sites, stack_id stack)
 {
-    if (activity->syscall)
-        return is_file_lock_or_write(profile_text(profile, activity->syscall));
-    for (stack_id stack = activity->stack; stack; stack = profile->stacks[stack].parent) {
-        const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
-        const char *name = profile_text(profile, frame->name);
-        if (!(frame->flags & (FRAME_KERNEL | FRAME_UNNAMED)) && !strstr(name, "syscall"))
-            return is_file_lock_or_write(name);
+    const struct profile *profile = sites->profile;
+    struct buffer name = {0};
+    bool found = false;
+    for (size_t own = 0; stack && own < OWN_SEARCH_DEPTH && !found;
+         stack = profile->stacks[stack].parent) {
+        if (!frame_is_own(sites, profile->stacks[stack].frame))
+            continue;
+        own++;
+        buffer_truncate(&name, 0);
+        if (strcasestr(stack_name(profile, stack), "lock"))
+            short_name(&name, stack_name(profile, stack));
+        found = names_taking_a_lock(buffer_text(&name));
     }
-    return false;
+    buffer_free(&name);
+    return found;
 }
 
 bool run_found_a_lock(const struct run *run)

@@ -4,6 +4,8 @@
 #define WALLPROF_PROFILE_VIEW_TIME_USE_H
 
 #include "profile/view/call_site.h"
+#include "profile/view/lifetimes.h"
+#include "profile/view/peers.h"
 
 enum time_use {
     USE_UNKNOWN, /* the profile has no state for it, and the stack does not tell */
@@ -26,7 +28,13 @@ void time_judge_free(struct time_judge *judge);
 /* For one of the profile's threads, and a run of it or a part of one. */
 enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
                           const struct run *run);
+/* Whether a sleep is for a lock, by its record or by the names in its stack. */
+bool time_judge_finds_lock(struct time_judge *judge, const struct activity *activity);
+
+/* What the judge has worked out of its profile, for others to use. */
 struct call_sites *time_judge_sites(struct time_judge *judge);
+const struct peer_index *time_judge_peers(const struct time_judge *judge);
+const struct lifetime *time_judge_lifetimes(const struct time_judge *judge);
 
 /* "blocked", "idle" and so on. */
 const char *time_use_name(enum time_use use);

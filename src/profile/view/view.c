@@ -20,7 +20,7 @@ struct builder {
     size_t idle_threads;
     struct profile_copy copy;
     struct function_filter functions;
-    struct lifetime *processes; /* for `hide_idle` */
+    struct time_judge *judge; /* for `hide_idle` */
     const struct int_map *shown_sleeps;
     struct pools pools;  /* in step with the new profile's threads, if they are grouped */
     bool by_process;     /* pools are within groups */
@@ -229,8 +229,7 @@ static void add_thread(struct builder *b, const struct thread *thread)
     filter_runs(b->options, from->unit, thread, in_range);
     if (in_range->run_count)
         reach(b, STAGE_IN_RANGE);
-    if (b->options->hide_idle &&
-        idle_hides(from, b->processes, thread, in_range, b->shown_sleeps)) {
+    if (b->options->hide_idle && idle_hides(b->judge, thread, in_range, b->shown_sleeps)) {
         b->idle_threads += thread->members;
         return;
     }
@@ -292,7 +291,7 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     groups_init(&b->groups, LIKE_WAITING);
     b->is_one_thread = one_thread_processes(source);
     b->by_process = has_several_processes(source);
-    b->processes = options->hide_idle ? process_lifetimes(source) : NULL;
+    b->judge = options->hide_idle ? time_judge_new(source) : NULL;
     begin_copy(b, source);
     b->shown_as = must_calloc(source->thread_count + 1, sizeof *b->shown_as);
 
@@ -313,7 +312,7 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     groups_free(&b->groups);
     free(b->is_one_thread);
     int_map_free(&b->grouped);
-    free(b->processes);
+    time_judge_free(b->judge);
     function_filter_close(&b->functions);
     buffer_free(&b->name);
     free(b->in_range.runs);

@@ -1,0 +1,30 @@
+/* Follows waits from peer to peer, across threads and processes, to the end of the chain. */
+#ifndef WALLPROF_ANALYSIS_CAUSES_H
+#define WALLPROF_ANALYSIS_CAUSES_H
+
+#include "analysis/doing.h"
+
+enum {
+    MOST_CAUSES = 8
+};
+
+/* The peer of the waits before it in the chain. */
+struct cause {
+    const struct thread *waiter;
+    const struct wait *wait; /* one of those waits */
+    double share;            /* of the time of those waits, from 0 to 1 */
+    struct doing doing;      /* what the peer did meanwhile; `run` is NULL if it was not recorded */
+    uint64_t key;            /* the doing_key() of that */
+};
+
+/* Starts as {0}; the caller frees `items`. */
+struct cause_list {
+    struct cause *items;
+    size_t count, capacity;
+};
+
+/* The chain behind most of these waits, within the times from `start` to `end`. */
+struct cause_list causes_find(struct time_judge *judge, const struct share_list *waits,
+                              int64_t start, int64_t end);
+
+#endif

@@ -1,0 +1,269 @@
+#include "analysis/stretches.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "profile/view/runs.h"
+#include "profile/weight.h"
+
+enum {
+    FEWEST_SAMPLES = 3,
+    TRACE_ERROR = 20000, /* microseconds: the trace engine spreads short spans over a slice */
+    PROBES = 64,
+};
+
+/* So many samples in a row in one call must be less likely than this in the whole recording, if
+ * they were of many short calls. */
+static const double BY_CHANCE = 0.01;
+/* A thread that spends more than this share of its life in one call does not usually move. */
+static const double NEARLY_ALWAYS = 0.95;
+/* A caller is named in place of its callee if it lasted so much longer. */
+static const double MUCH_LONGER = 1.25;
+
+/* The stacks of all runs from `first` on have begun with `stack`. */
+struct open_call {
+    stack_id stack;
+    size_t first;
+};
+
+struct search {
+    const struct profile *profile;
+    struct time_judge *judge;
+    const struct thread *thread;
+    int64_t shortest, error;
+    uint8_t *uses; /* by run */
+    bool rests;    /* it is idle at times */
+    struct stretch_list waits, works;
+    struct open_call *calls; /* outermost first */
+    size_t call_count, call_capacity;
+};
+
+int64_t timing_error(const struct profile *profile)
+{
+    /* Sampling is jittered, so a round may be twice as long as the mean. */
+    return MAX(llround(2 * weight_interval(profile)), TRACE_ERROR);
+}
+
+static struct stretch stretch_of(const struct search *search, size_t first, size_t last)
+{
+    const struct run *runs = search->thread->runs;
+    return (struct stretch){search->thread,       first, last, runs[first].start,
+                            run_end(&runs[last]), 0};
+}
+
+static int64_t length_of(const struct stretch *stretch)
+{
+    return stretch->end - stretch->start;
+}
+
+static double count_samples(const struct search *search, const struct stretch *stretch)
+{
+    if (search->profile->unit != UNIT_SAMPLES)
+        return (double)length_of(stretch) / TRACE_ERROR;
+    double samples = 0;
+    for (size_t i = stretch->first; i <= stretch->last; i++)
+        samples += search->thread->runs[i].weight;
+    return samples;
+}
+
+static bool follows(const struct search *search, size_t index)
+{
+    const struct run *run = &search->thread->runs[index];
+    return run->start - run_end(run - 1) <= search->error;
+}
+
+static bool is_unbroken_wait(const struct search *search, size_t index)
+{
+    return search->uses[index] == USE_STOPPED ||
+           (search->uses[index] == USE_BLOCKED && search->profile->traits & HAS_WAITS &&
+            !(search->thread->runs[index].activity.wait.flags & WAIT_RENEWED));
+}
+
+static bool has_same_wait(const struct search *search, size_t a, size_t b)
+{
+    const struct activity *one = &search->thread->runs[a].activity;
+    const struct activity *other = &search->thread->runs[b].activity;
+    return one->stack == other->stack && search->uses[a] == search->uses[b] &&
+           (one->wait.object == other->wait.object || !one->wait.object || !other->wait.object);
+}
+
+/* A thread that waits for a lock or a condition often wakes only to check on a timeout. A second
+ * sync or read is another piece of work. */
+static bool may_wait_on(const struct search *search, const struct stretch *before, size_t index)
+{
+    const struct run *run = &search->thread->runs[index];
+    enum wait_kind kind = run->activity.wait.kind;
+    bool checks = kind == WAIT_FUTEX || kind == WAIT_POLL ||
+                  time_judge_finds_lock(search->judge, &run->activity);
+    return checks && !wait_is_for_lock(kind) && has_same_wait(search, before->last, index) &&
+           run->start - before->end <= 2 * search->error;
+}
+
+static void add_wait(struct search *search, size_t first, size_t last)
+{
+    struct stretch_list *waits = &search->waits;
+    struct stretch *before = waits->count ? &waits->items[waits->count - 1] : NULL;
+    const struct run *runs = search->thread->runs;
+    if (before && may_wait_on(search, before, first)) {
+        *before = stretch_of(search, before->first, last);
+        return;
+    }
+    /* The first sample of a wait is marked as renewed if the one before was in the same place. */
+    first -= first && has_same_wait(search, first - 1, first) && follows(search, first) &&
+             runs[first - 1].activity.wait.flags & WAIT_RENEWED &&
+             search->profile->unit == UNIT_SAMPLES && runs[first - 1].duration <= search->error;
+    struct stretch stretch = stretch_of(search, first, last);
+    if (length_of(&stretch) >= search->shortest &&
+        (search->profile->unit != UNIT_SAMPLES ||
+         count_samples(search, &stretch) >= FEWEST_SAMPLES))
+        ARRAY_PUSH(waits->items, waits->count, waits->capacity, stretch);
+}
+
+static void find_waits(struct search *search)
+{
+    for (size_t first = 0, last; first < search->thread->run_count; first = last + 1) {
+        last = first;
+        if (!is_unbroken_wait(search, first))
+            continue;
+        while (last + 1 < search->thread->run_count && is_unbroken_wait(search, last + 1) &&
+               has_same_wait(search, last, last + 1) && follows(search, last + 1))
+            last++;
+        add_wait(search, first, last);
+    }
+}
+
+/* Ids rise along a path, so stepping back from the higher one finds where two paths meet. */
+static stack_id common_start(const struct profile *profile, stack_id a, stack_id b)
+{
+    while (a != b)
+        if (a > b)
+            a = profile->stacks[a].parent;
+        else
+            b = profile->stacks[b].parent;
+    return a;
+}
+
+/* The share of the thread's other time that is in the same call, from evenly spaced probes. */
+static double usual_share(const struct search *search, const struct stretch *stretch)
+{
+    const struct thread *thread = search->thread;
+    int64_t birth = thread->runs[0].start;
+    int64_t outside = thread_end(thread) - birth - length_of(stretch);
+    size_t hits = 0;
+    for (int64_t i = 0; i < PROBES; i++) {
+        int64_t time = birth + llround((double)outside * ((double)i + 0.5) / PROBES);
+        const struct run *run =
+            thread_run_at(thread, time < stretch->start ? time : time + length_of(stretch));
+        hits += run &&
+                common_start(search->profile, run->activity.stack, stretch->call) == stretch->call;
+    }
+    double probes = fmin(PROBES, 2.0 * (double)outside / (double)search->error);
+    return ((double)hits / PROBES * probes + 1) / (probes + 2);
+}
+
+/* The steps of a program that never rests are its phases, unless one is far from its rule. */
+static bool is_unusual(const struct search *search, const struct stretch *stretch)
+{
+    double life = (double)(thread_end(search->thread) - search->thread->runs[0].start);
+    double length = (double)length_of(stretch), samples = count_samples(search, stretch);
+    if (samples < FEWEST_SAMPLES || length > NEARLY_ALWAYS * life)
+        return false;
+    bool at_an_end = !stretch->first || stretch->last + 1 == search->thread->run_count;
+    if (!search->rests && (at_an_end || search->profile->traits & WHOLE_RUN))
+        return false;
+    return pow(usual_share(search, stretch), samples) * samples * life / length < BY_CHANCE;
+}
+
+static int64_t time_covered(const struct stretch_list *list, const struct stretch *stretch)
+{
+    int64_t covered = 0;
+    for (size_t i = list->count; i-- > 0 && list->items[i].end > stretch->start;)
+        covered += MAX(0, MIN(list->items[i].end, stretch->end) -
+                              MAX(list->items[i].start, stretch->start));
+    return covered;
+}
+
+/* Calls end innermost first, so the stretches within this one are the last in the list. */
+static void end_call(struct search *search, struct open_call call, size_t last)
+{
+    struct stretch stretch = stretch_of(search, call.first, last);
+    stretch.call = call.stack;
+    struct stretch_list *works = &search->works;
+    if (length_of(&stretch) < search->shortest || !call.stack)
+        return;
+    size_t kept = works->count;
+    int64_t longest = 0;
+    for (; kept && works->items[kept - 1].start >= stretch.start; kept--)
+        longest = MAX(longest, length_of(&works->items[kept - 1]));
+    if ((double)length_of(&stretch) < MUCH_LONGER * (double)longest ||
+        time_covered(&search->waits, &stretch) > length_of(&stretch) / 2 ||
+        !is_unusual(search, &stretch))
+        return;
+    works->count = kept;
+    ARRAY_PUSH(works->items, works->count, works->capacity, stretch);
+}
+
+/* Ends the open calls that `shared` does not begin with, before run `next`. */
+static void end_calls(struct search *search, stack_id shared, size_t next)
+{
+    size_t first = next;
+    while (search->call_count && search->calls[search->call_count - 1].stack > shared) {
+        struct open_call call = search->calls[--search->call_count];
+        end_call(search, call, next - 1);
+        first = call.first;
+    }
+    if (shared && (!search->call_count || search->calls[search->call_count - 1].stack != shared))
+        ARRAY_PUSH(search->calls, search->call_count, search->call_capacity,
+                   (struct open_call){shared, first});
+}
+
+/* The long boxes of the thread's flame chart, between its idle times. */
+static void find_works(struct search *search)
+{
+    const struct thread *thread = search->thread;
+    stack_id previous = 0;
+    for (size_t i = 0; i < thread->run_count; i++) {
+        bool works = search->uses[i] != USE_IDLE && search->uses[i] != USE_STOPPED;
+        stack_id stack = works ? thread->runs[i].activity.stack : 0;
+        bool goes_on = previous && stack && follows(search, i);
+        end_calls(search, goes_on ? common_start(search->profile, previous, stack) : 0, i);
+        end_calls(search, stack, i);
+        previous = stack;
+    }
+    end_calls(search, 0, thread->run_count);
+}
+
+static void add_unless_lifelong(struct stretch_list *list, const struct search *search,
+                                const struct stretch *stretch)
+{
+    if (stretch->start > search->error ||
+        stretch->end < search->profile->meta.duration - search->error)
+        ARRAY_PUSH(list->items, list->count, list->capacity, *stretch);
+}
+
+void stretches_find(struct stretch_list *list, struct time_judge *judge,
+                    const struct thread *thread, int64_t shortest)
+{
+    const struct profile *profile = time_judge_sites(judge)->profile;
+    struct search search = {.profile = profile,
+                            .judge = judge,
+                            .thread = thread,
+                            .shortest = shortest,
+                            .error = timing_error(profile),
+                            .uses = must_malloc(thread->run_count)};
+    for (size_t i = 0; i < thread->run_count; i++) {
+        search.uses[i] = (uint8_t)time_use_of(judge, thread, &thread->runs[i]);
+        search.rests |= search.uses[i] == USE_IDLE;
+    }
+    find_waits(&search);
+    find_works(&search);
+    for (size_t i = 0; i < search.waits.count; i++)
+        add_unless_lifelong(list, &search, &search.waits.items[i]);
+    for (size_t i = 0; i < search.works.count; i++)
+        add_unless_lifelong(list, &search, &search.works.items[i]);
+    free(search.uses);
+    free(search.waits.items);
+    free(search.works.items);
+    free(search.calls);
+}

@@ -1,0 +1,288 @@
+#include "profile/view/time_use.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/processes.h"
+#include "profile/view/calls.h"
+#include "profile/view/contention.h"
+#include "profile/view/runs.h"
+#include "profile/view/work_waits.h"
+
+/* What a sleeper's stack shows. */
+struct stack_facts {
+    bool known : 1, takes_lock : 1, is_cut : 1;
+    uint8_t purpose : 4; /* enum call_purpose */
+};
+
+struct time_judge {
+    const struct profile *profile;
+    struct call_sites sites;
+    struct peer_index peers;
+    struct lifetime *processes;
+    struct stack_facts *facts; /* by stack */
+    uint8_t *purposes;         /* by the name of a system call: enum call_purpose plus 1 */
+    bool *in_work;             /* by call site */
+    struct int_map receivers;  /* from line_key() to a thread that waited for work there */
+};
+
+static struct stack_facts facts_of(struct time_judge *judge, stack_id stack)
+{
+    const struct profile *profile = judge->profile;
+    if (!judge->facts[stack].known)
+        judge->facts[stack] = (struct stack_facts){
+            .known = true,
+            .takes_lock =
+                stack_waits_for_lock(profile, stack) || stack_takes_own_lock(&judge->sites, stack),
+            .is_cut = stack_is_cut_in_wait(profile, stack),
+            .purpose = activity_call_purpose(profile, &(struct activity){.stack = stack}) & 0xf,
+        };
+    return judge->facts[stack];
+}
+
+static enum call_purpose purpose_of(struct time_judge *judge, const struct activity *activity)
+{
+    if (!activity->syscall)
+        return facts_of(judge, activity->stack).purpose;
+    if (!judge->purposes[activity->syscall])
+        judge->purposes[activity->syscall] =
+            (uint8_t)(1 + activity_call_purpose(judge->profile, activity));
+    return judge->purposes[activity->syscall] - 1;
+}
+
+/* USE_IDLE stands for any sleep here. */
+static enum time_use use_by_state(struct time_judge *judge, const struct run *run)
+{
+    static const enum time_use uses[STATE_COUNT] = {
+        [STATE_RUNNING] = USE_RUNNING, [STATE_RUNNABLE] = USE_QUEUED, [STATE_SLEEPING] = USE_IDLE,
+        [STATE_DISK] = USE_BLOCKED,    [STATE_STOPPED] = USE_STOPPED,
+    };
+    enum thread_state state = run_state(judge->profile, run);
+    if (state != STATE_UNKNOWN)
+        return uses[state];
+    bool sleeps = purpose_of(judge, &run->activity) != CALL_OTHER ||
+                  stack_waits_for_lock(judge->profile, run->activity.stack);
+    return sleeps ? USE_IDLE : USE_UNKNOWN;
+}
+
+static bool is_only_thread(const struct time_judge *judge, const struct thread *thread)
+{
+    return thread->process && judge->processes[thread->process].threads == 1;
+}
+
+/* An event loop may be the last to speak on a connection that needs no answer, as with an ack. */
+static bool awaits_answer(struct time_judge *judge, const struct thread *thread,
+                          const struct activity *activity)
+{
+    bool in_loop = purpose_of(judge, activity) == CALL_EVENTS;
+    if (activity->wait.flags & WAIT_ANSWER_DUE)
+        return !in_loop || is_only_thread(judge, thread);
+    return false;
+}
+
+/* A child that was recorded accounts for the time itself. */
+static bool awaits_other_child(const struct time_judge *judge, const struct thread *thread,
+                               const struct run *run)
+{
+    const struct wait *wait = &run->activity.wait;
+    if (!wait->peer)
+        return !judge->processes[thread->process].has_children;
+    return !judge->processes[thread->process].has_children &&
+           !peer_next_thread(&judge->peers, thread, wait, run->start + run->duration / 2, NULL);
+}
+
+static bool is_for_lock(struct time_judge *judge, const struct activity *activity)
+{
+    switch (activity->wait.kind) {
+    case WAIT_MUTEX:
+    case WAIT_RWLOCK:
+        return true;
+    case WAIT_NONE:
+    case WAIT_FUTEX:
+    case WAIT_POLL:
+    case WAIT_PIPE:
+    case WAIT_TIMER:
+        return facts_of(judge, activity->stack).takes_lock;
+    default:
+        return false;
+    }
+}
+
+/* Whether the sleep is blocked by what it is on, whatever the thread does at other times. */
+static bool is_blocked(struct time_judge *judge, const struct thread *thread, const struct run *run)
+{
+    const struct activity *activity = &run->activity;
+    if (activity->wait.flags & (WAIT_FULL | WAIT_CLIENT_WAITS) || is_for_lock(judge, activity))
+        return true;
+    switch (activity->wait.kind) {
+    case WAIT_FILE_READ:
+    case WAIT_FILE_WRITE:
+    case WAIT_FILE_SYNC:
+    case WAIT_PAGE_FAULT:
+    case WAIT_FILE_LOCK:
+    case WAIT_CONNECT:
+        return true;
+    case WAIT_SOCKET:
+        return awaits_answer(judge, thread, activity);
+    case WAIT_CHILD:
+        return awaits_other_child(judge, thread, run);
+    default:
+        return purpose_of(judge, activity) == CALL_BLOCKING;
+    }
+}
+
+static enum wait_role role_of(void *context, const struct thread *thread, const struct run *run)
+{
+    struct time_judge *judge = context;
+    const struct wait *wait = &run->activity.wait;
+    if (use_by_state(judge, run) != USE_IDLE || is_blocked(judge, thread, run))
+        return ROLE_OTHER;
+    if (wait->kind == WAIT_SOCKET && wait->flags & WAIT_ACCEPTED)
+        return ROLE_SESSION;
+    enum call_purpose purpose = purpose_of(judge, &run->activity);
+    return wait->kind == WAIT_ACCEPT || purpose == CALL_ACCEPT ? ROLE_LISTENER : ROLE_UNDECIDED;
+}
+
+/* A thread or a command that is started for one piece of work does not wait for more. But the
+ * spare threads of a pool come and go too, so a futex or a poll does not count. */
+static bool is_part_of_one_job(struct time_judge *judge, const struct thread *thread,
+                               const struct run *run)
+{
+    const struct profile *profile = judge->profile;
+    enum call_purpose purpose = purpose_of(judge, &run->activity);
+    if (purpose != CALL_SLEEP && run->activity.wait.kind != WAIT_TIMER &&
+        !(run->activity.wait.flags & WAIT_CONNECTED))
+        return false;
+    return thread_is_transient(profile, judge->processes, thread) ||
+           (profile->traits & WHOLE_RUN && is_only_thread(judge, thread) &&
+            !judge->processes[thread->process].has_children);
+}
+
+static uint64_t line_key(struct time_judge *judge, const struct thread *thread,
+                         const struct run *run)
+{
+    const struct profile *profile = judge->profile;
+    stack_id site = call_site(&judge->sites, run->activity.stack);
+    const struct frame *frame = &profile->frames[profile->stacks[site].frame];
+    uint64_t line =
+        run->activity.wait.peer && wait_is_for_lock(run->activity.wait.kind) ? 0 : frame->line;
+    return hash_mix(hash_mix(thread->process, frame->name), line);
+}
+
+static bool receives_at(struct time_judge *judge, const struct thread *thread, int64_t time,
+                        stack_id site)
+{
+    const struct run *run = thread_run_at(thread, time);
+    return run && role_of(judge, thread, run) != ROLE_OTHER &&
+           purpose_of(judge, &run->activity) != CALL_SLEEP &&
+           stack_name(judge->profile, call_site(&judge->sites, run->activity.stack)) ==
+               stack_name(judge->profile, site);
+}
+
+/* In some pools one thread holds a lock while it waits for work, and the spare ones queue on that
+ * lock in the same function. A known holder must be that thread. Without one, it is taken to be so
+ * only if both wait in the same line. */
+static bool queues_for_work(struct time_judge *judge, const struct thread *thread,
+                            const struct run *run)
+{
+    const struct wait *wait = &run->activity.wait;
+    if (!(judge->profile->traits & HAS_TIMES))
+        return false;
+    int64_t time = run->start + run->duration / 2;
+    stack_id site = call_site(&judge->sites, run->activity.stack);
+    if (wait_is_for_lock(wait->kind)) {
+        const struct thread *holder = peer_only_thread(&judge->peers, thread, wait, time);
+        const struct run *held = holder ? thread_run_at(holder, time) : NULL;
+        return held && held->activity.wait.kind > WAIT_JOIN &&
+               receives_at(judge, holder, time, site);
+    }
+    const uint64_t *first = int_map_find(&judge->receivers, line_key(judge, thread, run));
+    return first && receives_at(judge, &judge->profile->threads[*first], time, site);
+}
+
+static void find_receivers(struct time_judge *judge)
+{
+    const struct profile *profile = judge->profile;
+    for (size_t t = 0; t < profile->thread_count; t++) {
+        const struct thread *thread = &profile->threads[t];
+        if (thread->run_count && thread->run_count <= 2 &&
+            role_of(judge, thread, &thread->runs[0]) != ROLE_OTHER)
+            *int_map_slot(&judge->receivers, line_key(judge, thread, &thread->runs[0])) = t;
+    }
+}
+
+struct time_judge *time_judge_new(const struct profile *profile)
+{
+    struct time_judge *judge = must_calloc(1, sizeof *judge);
+    judge->profile = profile;
+    call_sites_open(&judge->sites, profile);
+    peer_index_open(&judge->peers, profile);
+    judge->processes = process_lifetimes(profile);
+    judge->facts = must_calloc(profile->stack_count, sizeof *judge->facts);
+    judge->purposes = must_calloc(profile->strings.count, 1);
+    judge->in_work = find_work_waits(&judge->sites, role_of, judge);
+    find_receivers(judge);
+    return judge;
+}
+
+void time_judge_free(struct time_judge *judge)
+{
+    if (!judge)
+        return;
+    call_sites_close(&judge->sites);
+    peer_index_close(&judge->peers);
+    free(judge->processes);
+    free(judge->facts);
+    free(judge->purposes);
+    free(judge->in_work);
+    int_map_free(&judge->receivers);
+    free(judge);
+}
+
+enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
+                          const struct run *run)
+{
+    enum time_use use = use_by_state(judge, run);
+    if (use != USE_IDLE)
+        return use;
+    if (is_for_lock(judge, &run->activity) && queues_for_work(judge, thread, run))
+        return USE_IDLE;
+    enum wait_role role = role_of(judge, thread, run);
+    if (role != ROLE_UNDECIDED)
+        return role == ROLE_OTHER ? USE_BLOCKED : USE_IDLE;
+    if (judge->in_work[call_site(&judge->sites, run->activity.stack)] ||
+        is_part_of_one_job(judge, thread, run) ||
+        process_says_it_waits(judge->profile, thread->process))
+        return USE_BLOCKED;
+    bool may_be_lock = run->activity.wait.kind <= WAIT_FUTEX;
+    return may_be_lock && facts_of(judge, run->activity.stack).is_cut ? USE_UNKNOWN : USE_IDLE;
+}
+
+bool time_judge_finds_lock(struct time_judge *judge, const struct activity *activity)
+{
+    return is_for_lock(judge, activity);
+}
+
+struct call_sites *time_judge_sites(struct time_judge *judge)
+{
+    return &judge->sites;
+}
+
+const struct peer_index *time_judge_peers(const struct time_judge *judge)
+{
+    return &judge->peers;
+}
+
+const struct lifetime *time_judge_lifetimes(const struct time_judge *judge)
+{
+    return judge->processes;
+}
+
+const char *time_use_name(enum time_use use)
+{
+    static const char *const names[USE_COUNT] = {
+        [USE_UNKNOWN] = "unknown", [USE_RUNNING] = "running", [USE_QUEUED] = "queued",
+        [USE_BLOCKED] = "blocked", [USE_IDLE] = "idle",       [USE_STOPPED] = "stopped",
+    };
+    return names[use];
+}

@@ -1,0 +1,182 @@
+#include "profile/view/work_waits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/view/names.h"
+
+enum {
+    /* A loop often has two waits for work, of which one may be in a helper. */
+    DEEPER_BY = 2,
+    /* One shared function may be only the wrapper that starts all threads. */
+    SHARED_FUNCTIONS = 2,
+};
+
+/* A wait for work that a thread never came back to must have had this share of its sleep. Less
+ * may have been a part of its start. */
+static const double USUAL_SHARE = 0.05;
+
+/* A call site at which a thread slept. */
+struct place {
+    stack_id site;
+    enum wait_role role;
+    size_t depth; /* in the program's own frames */
+    size_t first_run, last_run;
+    double weight;
+};
+
+struct places {
+    struct place *items;
+    size_t count, capacity;
+    double weight;
+};
+
+struct search {
+    struct call_sites *sites;
+    const struct profile *profile;
+    bool *in_work, *for_work; /* by stack */
+    struct int_map sessions;  /* from session_key() to the depth of the wait for a request */
+};
+
+static size_t count_frames(struct search *search, stack_id stack,
+                           bool (*counts)(struct call_sites *, frame_id))
+{
+    size_t count = 0;
+    for (; stack; stack = search->profile->stacks[stack].parent)
+        count += counts(search->sites, search->profile->stacks[stack].frame);
+    return count;
+}
+
+static struct places list_places(struct search *search, const struct thread *thread,
+                                 role_finder *role_of, void *context)
+{
+    struct places places = {0};
+    struct int_map slots = {0};
+    for (size_t i = 0; i < thread->run_count; i++) {
+        enum wait_role role = role_of(context, thread, &thread->runs[i]);
+        if (role == ROLE_OTHER)
+            continue;
+        stack_id site = call_site(search->sites, thread->runs[i].activity.stack);
+        uint64_t *slot = int_map_slot(&slots, site);
+        if (!*slot) {
+            ARRAY_PUSH(
+                places.items, places.count, places.capacity,
+                (struct place){site, role, count_frames(search, site, frame_is_own), i, i, 0});
+            *slot = places.count;
+        }
+        struct place *place = &places.items[*slot - 1];
+        place->role = role == ROLE_UNDECIDED ? place->role : role;
+        place->last_run = i;
+        place->weight += thread->runs[i].weight;
+        places.weight += thread->runs[i].weight;
+    }
+    int_map_free(&slots);
+    return places;
+}
+
+/* Where the thread waits for work: on its clients if it has any, or else nearest to its loop. */
+static const struct place *find_home(const struct places *places)
+{
+    const struct place *home = NULL;
+    for (const struct place *at = places->items; at < places->items + places->count; at++) {
+        bool has_clients = at->role != ROLE_UNDECIDED;
+        if (!home ||
+            (has_clients == (home->role != ROLE_UNDECIDED) ? at->depth < home->depth : has_clients))
+            home = at;
+    }
+    return home;
+}
+
+static bool has_function(const struct profile *profile, stack_id stack, stack_id function)
+{
+    string_id name = profile->frames[profile->stacks[function].frame].name;
+    for (; stack; stack = profile->stacks[stack].parent)
+        if (profile->frames[profile->stacks[stack].frame].name == name)
+            return true;
+    return false;
+}
+
+static bool is_within_work(const struct search *search, const struct places *places,
+                           const struct place *home, const struct place *place)
+{
+    if (place->role != ROLE_UNDECIDED || place == home)
+        return false;
+    if (home->last_run < place->first_run && home->weight < USUAL_SHARE * places->weight)
+        return false;
+    /* A sleep in the loop itself is a pause between its turns. */
+    if (home->role != ROLE_UNDECIDED && !has_function(search->profile, home->site, place->site))
+        return true;
+    return place->depth >= home->depth + DEEPER_BY;
+}
+
+static uint64_t session_key(const struct search *search, const struct thread *thread,
+                            stack_id caller)
+{
+    const char *name = profile_text(search->profile, thread->name);
+    return hash_mix(hash_bytes(name, pool_name_length(name)),
+                    (uint64_t)thread->process << 32 | caller);
+}
+
+static void note_session(struct search *search, const struct thread *thread,
+                         const struct place *home)
+{
+    size_t named = count_frames(search, home->site, frame_is_call_site);
+    for (stack_id at = home->site; named >= SHARED_FUNCTIONS;
+         at = search->profile->stacks[at].parent) {
+        *int_map_slot(&search->sessions, session_key(search, thread, at)) = home->depth;
+        named -= frame_is_call_site(search->sites, search->profile->stacks[at].frame);
+    }
+}
+
+/* A thread that stayed in one request throughout has only its like to compare with. */
+static void compare_with_sessions(struct search *search, const struct thread *thread,
+                                  const struct place *place)
+{
+    for (stack_id at = place->site; at; at = search->profile->stacks[at].parent) {
+        const uint64_t *depth = int_map_find(&search->sessions, session_key(search, thread, at));
+        if (depth && place->depth > *depth)
+            search->in_work[place->site] = true;
+    }
+}
+
+static void compare_with_home(struct search *search, const struct thread *thread,
+                              const struct places *places)
+{
+    const struct place *home = find_home(places);
+    for (const struct place *at = places->items; at < places->items + places->count; at++) {
+        bool in_work = is_within_work(search, places, home, at);
+        search->in_work[at->site] |= in_work;
+        search->for_work[home->site] |= in_work;
+    }
+    if (home && home->role == ROLE_SESSION)
+        note_session(search, thread, home);
+}
+
+bool *find_work_waits(struct call_sites *sites, role_finder *role_of, void *context)
+{
+    const struct profile *profile = sites->profile;
+    struct search search = {.sites = sites,
+                            .profile = profile,
+                            .in_work = must_calloc(profile->stack_count, sizeof(bool)),
+                            .for_work = must_calloc(profile->stack_count, sizeof(bool))};
+    /* A merged thread is many, whose waits say nothing of each other. */
+    size_t count = profile->traits & HAS_THREADS ? profile->thread_count : 0;
+    struct places *places = must_calloc(count, sizeof *places);
+    for (size_t t = 0; t < count; t++) {
+        if (profile->threads[t].members > 1)
+            continue;
+        places[t] = list_places(&search, &profile->threads[t], role_of, context);
+        compare_with_home(&search, &profile->threads[t], &places[t]);
+    }
+    for (size_t t = 0; t < count; t++) {
+        for (size_t i = 0; search.sessions.count && i < places[t].count; i++)
+            compare_with_sessions(&search, &profile->threads[t], &places[t].items[i]);
+        free(places[t].items);
+    }
+    for (size_t i = 0; i < profile->stack_count; i++)
+        search.in_work[i] &= !search.for_work[i];
+    free(places);
+    free(search.for_work);
+    int_map_free(&search.sessions);
+    return search.in_work;
+}

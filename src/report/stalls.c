@@ -1,0 +1,97 @@
+#include "report/stalls.h"
+
+#include <stdlib.h>
+
+#include "profile/weight.h"
+#include "report/doing_text.h"
+#include "report/paragraph.h"
+
+static void append_meanwhile(struct buffer *out, const struct profile *profile,
+                             const struct doing *doing)
+{
+    buffer_append_text(out, "\nmeanwhile ");
+    append_who(out, profile, doing);
+    const char *was = doing->thread_count > 1 ? "were" : "was";
+    if (doing->use == USE_STOPPED) {
+        buffer_printf(out, " %s stopped", was);
+        return;
+    }
+    buffer_printf(out, " %s in ", doing->use == USE_RUNNING ? "ran" : was);
+    append_site(out, profile, doing->site, false);
+    if (doing->use != USE_RUNNING)
+        append_object(out, profile, doing, ": ");
+    if (doing->use == USE_IDLE)
+        buffer_append_text(out, ", and woke as it ended");
+}
+
+static void append_what(struct buffer *out, const struct profile *profile,
+                        const struct stall *stall)
+{
+    const struct doing *doing = &stall->stalled;
+    if (doing->use == USE_STOPPED) {
+        buffer_append_text(out, ", stopped by a signal or a debugger");
+        return;
+    }
+    buffer_append_text(out, " in ");
+    append_site(out, profile, doing->site, true);
+    if (doing->use == USE_BLOCKED)
+        append_object(out, profile, doing, stall->is_work ? ", mostly waiting for " : ", for ");
+    else if (doing->use != USE_UNKNOWN)
+        buffer_append_text(out,
+                           doing->use == USE_QUEUED ? ", mostly queued for a CPU" : ", running");
+}
+
+char *stall_text(const struct profile *profile, const struct stall *stall)
+{
+    struct buffer out = {0};
+    if (stall->from_start)
+        buffer_printf(&out, "Until %s, ", moment_text(profile, stall->end).text);
+    else
+        buffer_printf(&out, "%s %s%s, ", stall->to_end ? "From" : "At",
+                      moment_text(profile, stall->start).text, stall->to_end ? " on" : "");
+    append_who(&out, profile, &stall->stalled);
+    buffer_printf(&out, " %s for %s%s", stall->is_work ? "stayed" : "stalled",
+                  stall->stalled.thread_count > 1 && !stall->from_start && !stall->to_end &&
+                          stall->cost < 0.8 * (double)stall->stalled.thread_count *
+                                            (double)(stall->end - stall->start)
+                      ? "up to "
+                      : "",
+                  microseconds_text((double)(stall->end - stall->start)).text);
+    buffer_append_text(&out, stall->from_start || stall->to_end ? " or more" : "");
+    append_what(&out, profile, stall);
+    if (stall->stalled.use != USE_STOPPED)
+        append_callers(&out, profile, &stall->stalled);
+    append_causes(&out, profile, &stall->causes);
+    for (size_t i = 0; i < stall->meanwhile_count; i++)
+        append_meanwhile(&out, profile, &stall->meanwhile[i]);
+    return buffer_take(&out);
+}
+
+static void print_paragraph(FILE *out, const char *label, char *text,
+                            const struct report_options *options)
+{
+    char *lines = paragraph_text(label, text, options);
+    fputs(lines, out);
+    free(lines);
+    free(text);
+}
+
+void report_stalls(FILE *out, const struct profile *profile, const struct stall_list *stalls,
+                   double shortest, const struct report_options *options)
+{
+    const struct stall *costliest = NULL;
+    for (size_t i = 0; i < stalls->count; i++) {
+        char label[32];
+        snprintf(label, sizeof label, "%zu. ", i + 1);
+        print_paragraph(out, label, stall_text(profile, &stalls->stalls[i]), options);
+        if (!costliest || stalls->stalls[i].cost > costliest->cost)
+            costliest = &stalls->stalls[i];
+    }
+    if (!costliest) {
+        fprintf(out, "No thread stalled for %s or more.\n", text_duration(shortest).text);
+        return;
+    }
+    fprintf(out, "To compare stall %td with the rest: --from %.3f --to %.3f --diff rest\n",
+            costliest - stalls->stalls + 1, (double)costliest->start / 1e6,
+            (double)costliest->end / 1e6);
+}
