@@ -197,6 +197,8 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
     merged->meta.started = start;
     merged->meta.duration = duration;
     merged->meta.pauses = (struct pauses){0};
+    /* No input knows the load over the whole of the merged time. */
+    merged->meta.load = (struct machine_load){0};
     merge_intervals(merged, profiles, count);
     return merged;
 }

@@ -18,6 +18,7 @@ struct sighting {
     process_index earlier; /* the process before it in the merge that has the same pid, or 0 */
     uint32_t taken_by;     /* the last input that had it */
     bool is_repeated;      /* a later input had it too */
+    int64_t from, until;   /* by the clock: the span of the inputs that its limits count */
 };
 
 static const char *host_of(struct sighting seen)
@@ -154,6 +155,31 @@ static void add_time(int64_t *sum, int64_t time)
         *sum = INT64_MAX;
 }
 
+static int64_t end_of(const struct profile *profile)
+{
+    int64_t end = profile->meta.started;
+    add_time(&end, profile->meta.duration);
+    return end;
+}
+
+/* Keeps the limits that both inputs have. Inputs that overlap have counted the same periods. */
+static void merge_limits(struct profile_copy *copy, struct sighting *first, struct cpu_limits *kept,
+                         struct sighting seen)
+{
+    const struct cpu_limits *other = &seen.process->limits;
+    if (kept->cpus_allowed != other->cpus_allowed)
+        kept->cpus_allowed = 0;
+    if (kept->quota != other->quota || kept->period != other->period ||
+        kept->cgroup != copy_string(copy, other->cgroup)) {
+        *kept = (struct cpu_limits){.cpus_allowed = kept->cpus_allowed};
+    } else if (seen.from >= first->until || seen.until <= first->from) {
+        add_time(&kept->periods, other->periods);
+        add_time(&kept->throttled_periods, other->throttled_periods);
+        first->from = seen.from < first->from ? seen.from : first->from;
+        first->until = seen.until > first->until ? seen.until : first->until;
+    }
+}
+
 void process_merger_add(struct process_merger *merger, struct profile_copy *copy)
 {
     const struct profile *from = copy->from;
@@ -161,14 +187,21 @@ void process_merger_add(struct process_merger *merger, struct profile_copy *copy
     merger->inputs += profile_input_count(from);
     for (process_index i = 1; i < from->process_count; i++) {
         uint64_t *latest = int_map_slot(&merger->latest, (uint32_t)from->processes[i].pid);
-        struct sighting seen = {from, &from->processes[i], (process_index)*latest,
-                                copy->first_input, false};
+        struct sighting seen = {from,
+                                &from->processes[i],
+                                (process_index)*latest,
+                                copy->first_input,
+                                false,
+                                from->meta.started,
+                                end_of(from)};
         process_index same = find_same(merger, seen);
         if (same) {
             *int_map_slot(&copy->known, i) = same;
             merger->sightings[same - 1].taken_by = seen.taken_by;
             merger->sightings[same - 1].is_repeated = true;
             add_time(&copy->to->processes[same].cpu_time, seen.process->cpu_time);
+            merge_limits(copy, &merger->sightings[same - 1], &copy->to->processes[same].limits,
+                         seen);
         } else if (copy_process(copy, i) > merger->count) {
             ARRAY_PUSH(merger->sightings, merger->count, merger->capacity, seen);
             *latest = merger->count;

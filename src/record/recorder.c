@@ -11,17 +11,17 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "engine/gdb/gdb.h"
-#include "engine/remote/remote.h"
 #include "gdb/gcore.h"
 #include "gdb/release.h"
+#include "record/closing_notes.h"
+#include "record/cpu_pressure.h"
 #include "record/engine_choice.h"
-#include "record/left_out.h"
+#include "record/first_target.h"
 #include "record/metadata.h"
 #include "record/schedule.h"
 #include "record/seccomp_watch.h"
 #include "record/target_set.h"
 #include "symbols/symbolizer.h"
-#include "target/access.h"
 
 #define START_UP_SPAN (10 * MILLISECOND)
 /* While rounds are further apart, new processes are still looked for this often. */
@@ -31,8 +31,9 @@ struct recorder {
     const struct record_options *options;
     struct engine_config config; /* that of the options, completed */
     struct collector collector;
-    struct target *target;     /* the first */
-    struct target_set targets; /* unused behind a gdbserver */
+    struct target *target;         /* the first */
+    struct target_set targets;     /* unused behind a gdbserver */
+    struct cpu_pressure *pressure; /* NULL there, and before the first round */
     struct history history;
     struct engine *engine;
     const struct record_observer *observer;
@@ -43,52 +44,9 @@ struct recorder {
     const char *early_end;     /* why it stopped short, or NULL */
 };
 
-/* Whether the user has asked for what gdb cannot give. A command's children are only a default. */
-static bool needs_several(const struct record_options *options, const struct tid_list *pids)
-{
-    const struct selection *selection = &options->selection;
-    return pids->count > 1 || selection->cgroup ||
-           (selection->children && !options->shares_terminal);
-}
-
-static const struct engine_ops *choose_for_first(const struct record_options *options,
-                                                 const struct tid_list *pids,
-                                                 const struct engine_config *config,
-                                                 struct error *error)
-{
-    bool several = needs_several(options, pids);
-    if (several && options->asks_for_gdb) {
-        error_set(error, "gdb records one process, and %zu are selected", pids->count);
-        error_cure(error, "use --engine native, or give one of them by its pid, such as -p %d",
-                   pids->ids[0]);
-        return NULL;
-    }
-    if (!access_check(config->pid, error))
-        return NULL;
-    return engine_choose(several && !options->engine ? "native" : options->engine,
-                         recorder_prefers_native(options), config, error);
-}
-
-/* Also sets the pid of the first target: the first process that the engine can take. If there is
- * none, the error is that of the very first. */
-static const struct engine_ops *choose(const struct record_options *options, struct tid_list *pids,
-                                       struct engine_config *config, struct error *error)
-{
-    if (config->server)
-        return remote_engine.probe(config, error) ? &remote_engine : NULL;
-    if (!selection_find(&options->selection, pids, error))
-        return NULL;
-    const struct engine_ops *ops = NULL;
-    struct error later;
-    for (size_t i = 0; i < pids->count && !ops; i++) {
-        config->pid = pids->ids[i];
-        ops = choose_for_first(options, pids, config, i == 0 ? error : &later);
-    }
-    return ops;
-}
-
 static void free_recorder(struct recorder *recorder)
 {
+    cpu_pressure_free(recorder->pressure);
     target_set_free(&recorder->targets);
     history_free(&recorder->history);
     collector_free(&recorder->collector);
@@ -128,19 +86,13 @@ struct recorder *recorder_open(const struct record_options *options, struct erro
     recorder->config = options->config;
     collector_init(&recorder->collector, &options->threads, options->max_depth);
     struct tid_list pids = {0};
-    const struct engine_ops *ops = choose(options, &pids, &recorder->config, error);
+    const struct engine_ops *ops = first_target_choose(options, &pids, &recorder->config, error);
     if (!ops || !attach(recorder, ops, &pids, error)) {
         free_recorder(recorder);
         recorder = NULL;
     }
     free(pids.ids);
     return recorder;
-}
-
-bool recorder_prefers_native(const struct record_options *options)
-{
-    return !options->asks_for_gdb &&
-           (options->shares_terminal || !selection_is_one_pid(&options->selection));
 }
 
 const struct target *recorder_target(const struct recorder *recorder)
@@ -225,6 +177,7 @@ static void look_at_targets(struct recorder *recorder, bool forced)
 {
     if (!recorder->config.server)
         target_set_look(&recorder->targets, forced);
+    cpu_pressure_look(recorder->pressure);
 }
 
 /* Turns the engine's status into the recording's. That ends with a command, whatever it leaves
@@ -309,26 +262,6 @@ static uint64_t next_weight(const struct recorder *recorder)
     return wanted && left < weight ? left : weight;
 }
 
-static void note_weighted_rounds(struct collector *collector)
-{
-    struct profile *profile = collector->profile;
-    if (profile->unit == UNIT_SAMPLES && profile->meta.rounds > collector->rounds_begun * 3 / 2)
-        profile_note(profile,
-                     "looking at every thread took longer than the interval, so %" PRIu64
-                     " looks stand for the %" PRIu64 " rounds; a longer -s avoids that",
-                     collector->rounds_begun, profile->meta.rounds);
-}
-
-static void note_brief_processes(struct collector *collector)
-{
-    if (collector->brief_samples * 20 > collector->profile->meta.rounds)
-        collector_note(collector,
-                       "%" PRIu64 " sample%s show%s as " FRAME_NAME_UNSAMPLED
-                       ": the process ended before its stack could be taken",
-                       collector->brief_samples, text_plural(collector->brief_samples),
-                       collector->brief_samples == 1 ? "s" : "");
-}
-
 static enum engine_status take_round(struct recorder *recorder, struct error *error)
 {
     struct collector *collector = &recorder->collector;
@@ -357,42 +290,6 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
     return check_end(recorder, status);
 }
 
-static void note_target_end(struct recorder *recorder)
-{
-    struct collector *collector = &recorder->collector;
-    struct profile *profile = collector->profile;
-    struct target *first = recorder->target;
-    bool is_command = recorder->options->shares_terminal;
-    if (recorder->config.has_several && process_lives(first->pid, first->birth)) {
-        recorder->early_end = "no process was left to record";
-        return;
-    }
-    recorder->early_end =
-        collector->target_count > 1 && !is_command ? "all processes ended" : "the target ended";
-    if (collector->target_count == 1 || !first->ended)
-        collector_end_target(collector, first, profile->meta.duration);
-    if (is_command) {
-        profile->traits |= WHOLE_RUN;
-        left_out_note_daemons(collector, &recorder->targets.discovery);
-    }
-    if (!recorder->config.server)
-        seccomp_watch_note_end(&recorder->seccomp, first, profile);
-}
-
-static void note_left_out(struct recorder *recorder)
-{
-    const struct record_options *options = recorder->options;
-    struct collector *collector = &recorder->collector;
-    const struct discovery *discovery = &recorder->targets.discovery;
-    const char *option = options->asks_for_gdb      ? "--children, without gdb and its options,"
-                         : options->shares_terminal ? "--children, with native or trace,"
-                                                    : "--children";
-    left_out_note_children(collector, discovery, option);
-    if (!recorder->target->ended)
-        left_out_note_container(collector, discovery, recorder->target->pid);
-    left_out_note_refusals(collector);
-}
-
 bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
                   struct error *error)
 {
@@ -404,6 +301,8 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     collector->origin = clock_now();
     metadata_mark_start(collector->profile);
     target_set_start(&recorder->targets);
+    if (!recorder->config.server)
+        recorder->pressure = cpu_pressure_start(collector);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
                   collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
     /* A command that is just starting may set up io_uring between our look and gdb's attach. */
@@ -422,20 +321,21 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
             observer->round_done(observer->context);
     }
     let_go(recorder->engine);
+    cpu_pressure_store(recorder->pressure, true);
     if (!recorder->config.server) {
         target_set_finish(&recorder->targets);
-        note_left_out(recorder);
+        closing_note_left_out(options, &recorder->targets);
     }
     if (recorder->engine->ops->add_notes)
         recorder->engine->ops->add_notes(recorder->engine);
-    note_weighted_rounds(collector);
-    note_brief_processes(collector);
+    closing_note_samples(collector);
     progress_end(&recorder->progress);
 
     meta->duration = (clock_now() - collector->origin) / MICROSECOND;
     history_add(&recorder->history, collector, collector_close_last_window(collector));
     if (status == ENGINE_TARGET_ENDED)
-        note_target_end(recorder);
+        recorder->early_end =
+            closing_note_end(options, collector, &recorder->targets, &recorder->seccomp);
     collector_update_titles(collector, true);
     return status != ENGINE_FAILED;
 }
@@ -452,6 +352,7 @@ void recorder_copy(struct recorder *recorder, struct recording_copy *copy)
     struct collector *collector = &recorder->collector;
     history_add(&recorder->history, collector, collector_close_window(collector));
     collector_update_titles(collector, false);
+    cpu_pressure_store(recorder->pressure, false);
     copy->profile = history_copy(&recorder->history, collector, &copy->history);
     copy->profile->meta.duration = collector->round_end;
     copy->sources = collector_symbol_sources(collector, copy->profile);

@@ -6,6 +6,7 @@
 #include "analysis/thread_summary.h"
 #include "profile/processes.h"
 #include "profile/weight.h"
+#include "report/cpu_limits.h"
 #include "report/processes.h"
 
 static void print_if_known(struct printer *printer, const char *label, const char *text)
@@ -208,6 +209,7 @@ static void print_profile(struct printer *printer, const struct profile *source,
 {
     print_origin(printer, source);
     print_totals(printer, source);
+    print_cpu_limits(printer, source);
     print_lacks(printer, source);
     char *caution = weight_caution(source);
     if (caution)

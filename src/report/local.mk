@@ -1,6 +1,7 @@
 # Text reports.
 libwallprof_a_SOURCES += \
 	src/report/call_tree.c \
+	src/report/cpu_limits.c src/report/cpu_limits.h \
 	src/report/diff.c \
 	src/report/doing_text.c src/report/doing_text.h \
 	src/report/info.c \

@@ -2,7 +2,9 @@
 libwallprof_a_SOURCES += \
 	src/target/access.c src/target/access.h \
 	src/target/cgroup.c src/target/cgroup.h \
+	src/target/cgroup_mounts.c src/target/cgroup_mounts.h \
 	src/target/core_size.c src/target/core_size.h \
+	src/target/cpu_supply.c src/target/cpu_supply.h \
 	src/target/free_memory.c src/target/free_memory.h \
 	src/target/freezer.c src/target/freezer.h \
 	src/target/maps.c src/target/maps.h \
