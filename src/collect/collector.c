@@ -11,6 +11,8 @@ enum {
     FULL_WINDOW_RUNS = 2048,
     /* A live thread's last runs stay open: engines extend and amend those of the present wait. */
     OPEN_RUNS = 16,
+    BRIEF_WAIT_SAMPLES = 4,
+    BRIEF_WAIT_MICROSECONDS = 50000,
 };
 
 void collector_init(struct collector *collector, const struct thread_filter *filter,
@@ -22,6 +24,7 @@ void collector_init(struct collector *collector, const struct thread_filter *fil
         .max_depth = max_depth,
         .origin = clock_now(),
         .round_weight = 1,
+        .peers = peer_finder_new(),
     };
     collector->stacks =
         (struct stack_interner){.profile = collector->profile, .max_depth = max_depth};
@@ -33,6 +36,9 @@ static void free_target_parts(struct target *target)
     int_map_free(&target->lock_objects);
     lock_finder_free(&target->locks);
     title_list_free(&target->titles);
+    free(target->root);
+    target->root = NULL;
+    target->root_expires = 0;
 }
 
 void collector_free(struct collector *collector)
@@ -48,6 +54,8 @@ void collector_free(struct collector *collector)
     image_cache_free(&collector->images);
     int_map_free(&collector->kept_images);
     int_map_free(&collector->shared_locks);
+    futex_code_free(&collector->futex_code);
+    peer_finder_free(collector->peers);
     int_map_free(&collector->ended_threads);
 }
 
@@ -59,7 +67,7 @@ struct target *collector_add_target(struct collector *collector, pid_t pid, uint
                               .birth = birth,
                               .space = space,
                               .start = start,
-                              .locks = {.pid = pid, .space = space}};
+                              .locks = {.pid = pid}};
     ARRAY_PUSH(collector->targets, collector->target_count, collector->target_capacity, target);
     /* Only its start tells it from an earlier process with the same pid. */
     for (size_t known = collector->profile->process_count;
@@ -356,9 +364,27 @@ struct sample collector_round_sample(const struct collector *collector, size_t t
     return (struct sample){thread, run};
 }
 
+/* A brief wait joins the renewed one that follows it. Otherwise a thread that wakes in every other
+ * round would have a run for each sample. */
+static void absorb_brief_wait(struct thread *thread, struct run *run)
+{
+    if (!(run->activity.wait.flags & WAIT_RENEWED) || !thread->run_count)
+        return;
+    struct run last = thread->runs[thread->run_count - 1];
+    last.activity.wait.flags ^= WAIT_RENEWED;
+    if (last.weight > BRIEF_WAIT_SAMPLES || last.duration > BRIEF_WAIT_MICROSECONDS ||
+        last.start + last.duration != run->start || !same_activity(&last.activity, &run->activity))
+        return;
+    thread->run_count--;
+    run->start = last.start;
+    run->duration += last.duration;
+    run->weight += last.weight;
+}
+
 bool collector_add(struct collector *collector, struct sample sample)
 {
-    const struct thread *thread = &collector->profile->threads[sample.thread];
+    struct thread *thread = &collector->profile->threads[sample.thread];
+    absorb_brief_wait(thread, &sample.run);
     size_t before = thread->run_count;
     profile_add_run(collector->profile, sample.thread, &sample.run);
     if (collector->window_end < sample.run.start + sample.run.duration)
@@ -386,9 +412,9 @@ void collector_amend_waker(struct collector *collector, size_t thread, int64_t s
         recorded->runs[i].activity.waker = waker;
 }
 
-void collector_note_waking(struct collector *collector, size_t thread)
+void collector_note_waking(struct collector *collector, size_t thread, int64_t after)
 {
-    collector->profile->threads[thread].woke_after = collector->round_start;
+    collector->profile->threads[thread].woke_after = after;
 }
 
 enum thread_state state_of_letter(char letter)

@@ -3,6 +3,7 @@
 #define WALLPROF_COLLECT_COLLECTOR_H
 
 #include "base/error.h"
+#include "collect/peer_waits.h"
 #include "collect/target.h"
 #include "collect/window.h"
 #include "profile/thread_filter.h"
@@ -34,6 +35,8 @@ struct collector {
     struct int_map kept_images;  /* those in the address spaces that outlive their targets */
     struct int_map shared_locks; /* from a hash of a file and an offset to a frame */
     struct image_cache images;   /* for the address spaces of all targets */
+    struct futex_code futex_code;
+    struct peer_finder *peers;
     size_t refusals;
     struct stack_interner stacks;
     int64_t window_start, window_end;
@@ -127,8 +130,8 @@ void collector_retract_last_run(struct collector *collector, size_t thread);
  */
 void collector_amend_waker(struct collector *collector, size_t thread, int64_t since,
                            stack_id waker);
-/* Notes that a thread that waited for a lock in the last round has woken since. */
-void collector_note_waking(struct collector *collector, size_t thread);
+/* Notes that a thread has woken from a wait with a peer, `after` microseconds of the profile. */
+void collector_note_waking(struct collector *collector, size_t thread, int64_t after);
 
 /* The state for a letter of /proc/PID/stat; STATE_UNKNOWN for most. */
 enum thread_state state_of_letter(char letter);

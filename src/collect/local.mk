@@ -1,16 +1,24 @@
 # What the engines share.
 libwallprof_a_SOURCES += \
+	src/collect/child_waits.c src/collect/child_waits.h \
 	src/collect/collector.c src/collect/collector.h \
 	src/collect/cpu_share.c src/collect/cpu_share.h \
+	src/collect/descriptor_waits.c src/collect/descriptor_waits.h \
+	src/collect/file_paths.c src/collect/file_paths.h \
+	src/collect/futex_code.c src/collect/futex_code.h \
+	src/collect/futex_waits.c src/collect/futex_waits.h \
 	src/collect/lock_finder.c src/collect/lock_finder.h \
 	src/collect/lock_layout.c src/collect/lock_layout.h \
 	src/collect/perf/fork_events.c src/collect/perf/fork_events.h \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/peer_waits.c src/collect/peer_waits.h \
 	src/collect/shared_locks.c src/collect/shared_locks.h \
+	src/collect/sleeper.c src/collect/sleeper.h \
 	src/collect/stacks.c src/collect/stacks.h \
+	src/collect/syscall_names.h \
 	src/collect/target.h \
 	src/collect/titles.c src/collect/titles.h \
+	src/collect/wait_calls.c src/collect/wait_calls.h \
 	src/collect/waits.c src/collect/waits.h \
 	src/collect/window.c src/collect/window.h
 UNIT_TESTS += tests/unit/collector_test
@@ -22,14 +30,14 @@ libwallprof_a_SOURCES += \
 	src/collect/snapshot.c src/collect/snapshot.h \
 	src/collect/stack_reader.c src/collect/stack_reader.h \
 	src/collect/syscalls.c src/collect/syscalls.h
-nodist_libwallprof_a_SOURCES += syscall_names.c
-CLEANFILES += syscall_names.c
 endif
 
+nodist_libwallprof_a_SOURCES += syscall_names.c
+CLEANFILES += syscall_names.c
 syscall_names.c: $(srcdir)/src/collect/local.mk
 	$(AM_V_GEN){ \
 		echo '#include <sys/syscall.h>'; \
-		echo '#include "collect/syscalls.h"'; \
+		echo '#include "collect/syscall_names.h"'; \
 		echo 'const char *const syscall_names[] = {'; \
 		echo '#include <sys/syscall.h>' | $(CC) $(CPPFLAGS) -E -dM - | LC_ALL=C sort | \
 			sed -n 's/^.define SYS_\([a-z0-9_]*\) .*/    [SYS_\1] = "\1",/p'; \

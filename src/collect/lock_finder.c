@@ -1,91 +1,22 @@
 #include "collect/lock_finder.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
-#include "base/outfile.h"
-#include "base/text.h"
-#include "symbols/elf/symtab.h"
 
-/* The most frames between the system call and the function that the program called. */
 enum {
-    LIBRARY_FRAMES = 6
+    MAX_CONDITION_READS = 64
 };
-
-static bool is_glibc(const struct image *image)
-{
-    const char *name = path_leaf(image->path);
-    return text_starts_with(name, "libc.so.6") || text_starts_with(name, "libc-2.") ||
-           text_starts_with(name, "libpthread");
-}
-
-static bool is_any(const char *name, const char *const *parts)
-{
-    for (; *parts; parts++)
-        if (strstr(name, *parts))
-            return true;
-    return false;
-}
 
 /* In a stripped glibc, most of a mutex's code has no name, while an rwlock's has. So a mutex is
  * what is left when the other users of futexes there are ruled out. */
-static uint64_t shapes_of_code(const struct image *image, const struct profile *profile,
-                               stack_id stack, bool timed)
+static bool code_agrees(enum futex_user user, const struct lock_reading *reading)
 {
-    static const char *const mutex_code[] = {"lll_lock_wait", "pthread_mutex_", "futex_lock_pi",
-                                             NULL};
-    static const char *const other_code[] = {"sem_", "barrier", "pthread_once", "join", NULL};
-    struct symtab table = {0};
-    symtab_add(&table, image->elf);
-    symtab_sort(&table);
-
-    uint64_t shapes = is_glibc(image) ? 1U << SHAPE_MUTEX : 0;
-    module_id module = profile->frames[profile->stacks[stack].frame].module;
-    for (int depth = 0; stack && depth < LIBRARY_FRAMES;
-         depth++, stack = profile->stacks[stack].parent) {
-        const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
-        if (frame->module != module)
-            break;
-        const struct symbol *symbol = symtab_find(&table, frame->address);
-        const char *name = symbol ? symbol->name : "";
-        /* Without a timeout, a wait within pthread_cond_wait is for its mutex. */
-        if (strcmp(name, "syscall") == 0 || is_any(name, other_code) ||
-            (timed && strstr(name, "pthread_cond_")))
-            shapes = 0;
-        else if (strstr(name, "pthread_rwlock_"))
-            shapes = 1U << SHAPE_RWLOCK;
-        else if (is_any(name, mutex_code))
-            shapes = 1U << SHAPE_MUTEX;
-        else
-            continue;
-        break;
-    }
-    symtab_free(&table);
-    return shapes;
-}
-
-/* Only the library's frames count, so stacks that differ further out share an answer. */
-static uint64_t key_of_code(const struct profile *profile, stack_id stack, bool timed)
-{
-    uint64_t key = timed;
-    module_id module = profile->frames[profile->stacks[stack].frame].module;
-    for (int depth = 0; stack && depth < LIBRARY_FRAMES;
-         depth++, stack = profile->stacks[stack].parent)
-        if (profile->frames[profile->stacks[stack].frame].module == module)
-            key = hash_mix(key, profile->stacks[stack].frame);
-    return key;
-}
-
-static bool code_agrees(struct lock_finder *finder, const struct image *image,
-                        const struct profile *profile, stack_id stack,
-                        const struct lock_reading *reading)
-{
-    uint64_t *shapes =
-        int_map_slot(&finder->waiting_code, key_of_code(profile, stack, reading->timed));
-    if (!*shapes)
-        *shapes = shapes_of_code(image, profile, stack, reading->timed) | 1U << SHAPE_FUTEX;
-    return *shapes >> reading->shape & 1;
+    if (reading->shape == SHAPE_RWLOCK)
+        return user == USER_RWLOCK;
+    /* Without a timeout, a wait within pthread_cond_wait is for its mutex. */
+    return user == USER_MUTEX || user == USER_UNNAMED ||
+           (user == USER_CONDITION && !reading->timed);
 }
 
 static void learn_ids(struct lock_finder *finder, pid_t pid)
@@ -100,7 +31,7 @@ static void learn_ids(struct lock_finder *finder, pid_t pid)
     free(threads.ids);
 }
 
-pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner)
+bool lock_finder_ids_differ(struct lock_finder *finder)
 {
     struct task_status process;
     if (clock_now() > finder->ids_expire && task_read_status(finder->pid, &process)) {
@@ -110,8 +41,15 @@ pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner)
         if (finder->ids_differ)
             learn_ids(finder, finder->pid);
     }
+    return finder->ids_differ;
+}
+
+pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner)
+{
+    if (!lock_finder_ids_differ(finder))
+        return inner;
     const uint64_t *known = int_map_find(&finder->outer_ids, (uint64_t)inner);
-    return !finder->ids_differ ? inner : known ? (pid_t)*known : 0;
+    return known ? (pid_t)*known : 0;
 }
 
 const struct maps *lock_finder_maps(struct lock_finder *finder, int64_t max_age)
@@ -124,8 +62,7 @@ const struct maps *lock_finder_maps(struct lock_finder *finder, int64_t max_age)
     return &finder->maps;
 }
 
-/* Our id for the thread that the target knows as `inner`, or 0 if it has no such live thread. */
-static pid_t live_thread(struct lock_finder *finder, pid_t inner)
+pid_t lock_finder_live_thread(struct lock_finder *finder, pid_t inner)
 {
     pid_t tid = lock_finder_outer_id(finder, inner);
     if (!tid && !int_map_find(&finder->outer_ids, (uint64_t)inner)) {
@@ -144,20 +81,32 @@ static bool is_still_owner(pid_t pid, const struct thread_syscall *call, pid_t o
     return lock_read(call, &again).owner == owner;
 }
 
-struct lock_reading lock_find(struct lock_finder *finder, const struct profile *profile,
-                              stack_id stack, const struct thread_syscall *call,
-                              const struct lock_copy *copy, struct wait *wait)
+/* A process has one layout, so its bytes are read only until they have shown which. */
+static uint64_t start_of_condition(struct lock_finder *finder, uint64_t futex)
+{
+    if (!finder->condition_offset && finder->condition_reads < MAX_CONDITION_READS) {
+        finder->condition_reads++;
+        finder->condition_offset = lock_condition_offset(process_live_thread(finder->pid), futex);
+    }
+    return futex - futex % sizeof(uint64_t) - finder->condition_offset;
+}
+
+struct lock_reading lock_find(struct lock_finder *finder, enum futex_user user,
+                              const struct thread_syscall *call, const struct lock_copy *copy,
+                              struct wait *wait)
 {
     struct lock_reading reading = lock_read(call, copy);
-    if (reading.shape == SHAPE_NONE || reading.shape == SHAPE_FUTEX)
-        return reading;
-    const struct region *code = address_space_find(finder->space, call->pc);
-    if (!code || !code->image || !code_agrees(finder, code->image, profile, stack, &reading))
-        return (struct lock_reading){.shape = SHAPE_FUTEX, .address = call->arguments[0]};
+    bool is_lock = reading.shape != SHAPE_FUTEX && code_agrees(user, &reading);
+    struct lock_reading futex = {SHAPE_FUTEX, call->arguments[0], .timed = reading.timed};
+    if (!is_lock && user == USER_CONDITION && lock_may_be_condition(call)) {
+        futex.address = start_of_condition(finder, futex.address);
+        return futex;
+    }
+    if (!is_lock)
+        return reading.shape == SHAPE_FUTEX ? reading : futex;
 
     wait->kind = reading.shape == SHAPE_MUTEX ? WAIT_MUTEX : WAIT_RWLOCK;
-    wait->flags = reading.timed ? WAIT_TIMED : 0;
-    wait->peer = live_thread(finder, reading.owner);
+    wait->peer = lock_finder_live_thread(finder, reading.owner);
     if (!wait->peer && !reading.shared && is_still_owner(finder->pid, call, reading.owner)) {
         wait->peer = reading.owner;
         wait->flags |= WAIT_PEER_EXITED;
@@ -168,6 +117,5 @@ struct lock_reading lock_find(struct lock_finder *finder, const struct profile *
 void lock_finder_free(struct lock_finder *finder)
 {
     maps_free(&finder->maps);
-    int_map_free(&finder->waiting_code);
     int_map_free(&finder->outer_ids);
 }

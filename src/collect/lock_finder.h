@@ -3,29 +3,32 @@
 #ifndef WALLPROF_COLLECT_LOCK_FINDER_H
 #define WALLPROF_COLLECT_LOCK_FINDER_H
 
+#include "collect/futex_code.h"
 #include "collect/lock_layout.h"
-#include "profile/profile.h"
-#include "symbols/space/address_space.h"
 #include "target/maps.h"
 
-/* For one process. Starts with the first two members. */
+/* For one process. Starts with the first member. */
 struct lock_finder {
     pid_t pid;
-    const struct address_space *space;
-    struct int_map waiting_code; /* from a stack to the shapes of lock that it can wait on */
     struct int_map outer_ids;    /* from the target's thread ids to ours; 0 for none such */
     int64_t ids_expire;
     bool ids_differ;
-    struct maps maps; /* read only for locks that processes may share */
+    struct maps maps; /* read only for shared locks, and waits on mapped files */
     int64_t maps_read_at;
+    size_t condition_offset; /* as lock_condition_offset() gives it; 0 until that is known */
+    unsigned condition_reads;
 };
 
-/* For a thread in `call` with this stack: returns what it waits on, whose address is 0 if that is
- * no futex. If it is a lock, this sets the kind and flags of `wait`, and a peer of this process. */
-struct lock_reading lock_find(struct lock_finder *finder, const struct profile *profile,
-                              stack_id stack, const struct thread_syscall *call,
-                              const struct lock_copy *copy, struct wait *wait);
+/* For a thread that waits on a futex in `call`, in the code of `user`: returns what it waits on. If
+ * that is a lock, this sets the kind of `wait`, and a peer of this process. */
+struct lock_reading lock_find(struct lock_finder *finder, enum futex_user user,
+                              const struct thread_syscall *call, const struct lock_copy *copy,
+                              struct wait *wait);
 
+/* Whether the process is in another PID namespace. */
+bool lock_finder_ids_differ(struct lock_finder *finder);
+/* Our id for the thread that the process knows as `inner`, or 0 if it has no such live thread. */
+pid_t lock_finder_live_thread(struct lock_finder *finder, pid_t inner);
 /* Our id for what the process calls thread `inner`, as of a second ago at most; or 0. The process
  * need not have such a thread. */
 pid_t lock_finder_outer_id(struct lock_finder *finder, pid_t inner);

@@ -55,7 +55,7 @@ static bool inherits_priority(const struct thread_syscall *call)
     return operation_of(call) == FUTEX_LOCK_PI || operation_of(call) == OPERATION_LOCK_PI2;
 }
 
-static bool is_futex_wait(const struct thread_syscall *call)
+bool lock_is_futex_wait(const struct thread_syscall *call)
 {
     int operation = operation_of(call);
     /* After a stop, a timed wait goes on under this number, with its registers unchanged. */
@@ -68,7 +68,7 @@ static bool is_futex_wait(const struct thread_syscall *call)
 
 static enum lock_shape likely_shape(const struct thread_syscall *call)
 {
-    if (!LOCK_LAYOUTS_KNOWN || !is_futex_wait(call))
+    if (!LOCK_LAYOUTS_KNOWN || !lock_is_futex_wait(call))
         return SHAPE_NONE;
     uint32_t value = (uint32_t)call->arguments[ARGUMENT_VALUE];
     /* A mutex uses FUTEX_WAIT_BITSET only with a timeout; condition variables always do. */
@@ -87,11 +87,23 @@ static uint64_t start_of(const struct thread_syscall *call, enum lock_shape shap
     return shape == SHAPE_RWLOCK ? futex - futex % sizeof(uint64_t) - sizeof(uint64_t) : futex;
 }
 
-bool lock_take_copy(pid_t tid, const struct thread_syscall *call, struct lock_copy *copy)
+bool lock_may_be_lock(const struct thread_syscall *call)
 {
     enum lock_shape shape = likely_shape(call);
-    copy->taken = (shape == SHAPE_MUTEX || shape == SHAPE_RWLOCK) &&
-                  process_read_memory(tid, start_of(call, shape), copy->words,
+    return shape == SHAPE_MUTEX || shape == SHAPE_RWLOCK;
+}
+
+bool lock_may_be_condition(const struct thread_syscall *call)
+{
+    /* Before glibc 2.33, they waited like a mutex if they had no timeout, but for the value 0. */
+    return operation_of(call) == FUTEX_WAIT_BITSET ||
+           (operation_of(call) == FUTEX_WAIT && !(uint32_t)call->arguments[ARGUMENT_VALUE]);
+}
+
+bool lock_take_copy(pid_t tid, const struct thread_syscall *call, struct lock_copy *copy)
+{
+    copy->taken = lock_may_be_lock(call) &&
+                  process_read_memory(tid, start_of(call, likely_shape(call)), copy->words,
                                       sizeof copy->words) == sizeof copy->words;
     return copy->taken;
 }
@@ -146,4 +158,34 @@ struct lock_reading lock_read(const struct thread_syscall *call, const struct lo
     }
     reading.address = start_of(call, reading.shape);
     return reading;
+}
+
+/* What precedes the two futexes of a pthread_cond_t. glibc 2.25 has it all; 2.41, and older ones
+ * with its fix for lost wake-ups, lack the references. */
+struct condition {
+    uint64_t counters[3]; /* waiters so far; where the first group starts; the groups' references */
+    int32_t sizes[2];
+    uint32_t first_size, waiters;
+};
+
+/* Whether the second group then has a possible number of waiters. */
+static bool counters_fit(const struct condition *bytes, uint64_t sequence, uint64_t start)
+{
+    uint64_t second = (sequence >> 1) - start - (bytes->first_size >> 2) +
+                      (uint64_t)(int64_t)bytes->sizes[sequence & 1];
+    return sequence >> 1 > start && second <= bytes->waiters >> 3;
+}
+
+size_t lock_condition_offset(pid_t tid, uint64_t futex)
+{
+    struct condition bytes;
+    const uint64_t *counters = bytes.counters;
+    if (process_read_memory(tid, futex - futex % sizeof(uint64_t) - sizeof bytes, &bytes,
+                            sizeof bytes) != sizeof bytes)
+        return 0;
+    uint64_t references = ((counters[2] & UINT32_MAX) >> 1) + (counters[2] >> 33);
+    bool is_older = counters_fit(&bytes, counters[0], counters[1] >> 1) && references &&
+                    references <= bytes.waiters >> 3;
+    bool is_newer = counters_fit(&bytes, counters[1], counters[2]);
+    return is_older == is_newer ? 0 : sizeof bytes - (is_newer ? sizeof(uint64_t) : 0);
 }

@@ -1,4 +1,5 @@
-/* Recognises glibc's mutexes and rwlocks by how a thread waits on them, and by their bytes. */
+/* Recognises glibc's mutexes, rwlocks and condition variables by how a thread waits on them, and
+ * by their bytes. */
 #ifndef WALLPROF_COLLECT_LOCK_LAYOUT_H
 #define WALLPROF_COLLECT_LOCK_LAYOUT_H
 
@@ -16,6 +17,16 @@ enum lock_shape {
     SHAPE_MUTEX,
     SHAPE_RWLOCK,
 };
+
+bool lock_is_futex_wait(const struct thread_syscall *call);
+/* Whether the call's numbers allow it to be a wait on a mutex or an rwlock. */
+bool lock_may_be_lock(const struct thread_syscall *call);
+/* Likewise on a condition variable. */
+bool lock_may_be_condition(const struct thread_syscall *call);
+
+/* For a futex of a condition variable that has a waiter: how far its pair of futexes is from its
+ * start, which depends on glibc's version. 0 if the bytes do not tell. */
+size_t lock_condition_offset(pid_t tid, uint64_t futex);
 
 /* The bytes of the lock that a thread may be waiting on. */
 struct lock_copy {

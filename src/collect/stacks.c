@@ -1,6 +1,9 @@
 #include "collect/stacks.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+
+#include "collect/syscall_names.h"
 
 stack_id collector_named_stack(struct collector *collector, const char *name)
 {
@@ -25,6 +28,17 @@ frame_id collector_named_frame(struct collector *collector, const char *name, ui
 {
     struct frame frame = {.name = profile_intern(collector->profile, name), .flags = flags};
     return profile_frame(collector->profile, &frame);
+}
+
+string_id collector_syscall(struct collector *collector, long number)
+{
+    if (number < 0)
+        return 0;
+    if ((size_t)number < syscall_name_count && syscall_names[number])
+        return profile_intern(collector->profile, syscall_names[number]);
+    char name[32];
+    snprintf(name, sizeof name, "syscall_%ld", number);
+    return profile_intern(collector->profile, name);
 }
 
 stack_id collector_push(struct collector *collector, stack_id parent, frame_id frame)

@@ -18,6 +18,9 @@ frame_id collector_named_frame(struct collector *collector, const char *name, ui
 /* A stack of one frame that stands for no code, such as FRAME_NAME_NO_USER_STACK. */
 stack_id collector_named_stack(struct collector *collector, const char *name);
 
+/* The name of a system call; 0 for SYSCALL_NONE. */
+string_id collector_syscall(struct collector *collector, long number);
+
 /* The stack in which `parent` calls `frame`. */
 stack_id collector_push(struct collector *collector, stack_id parent, frame_id frame);
 /* The stack in which `parent` calls all frames of `stack`. */

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -68,17 +67,6 @@ static unsigned behaviour_of(long number)
     default:
         return 0;
     }
-}
-
-string_id syscall_intern(struct collector *collector, long number)
-{
-    if (number < 0)
-        return 0;
-    if ((size_t)number < syscall_name_count && syscall_names[number])
-        return profile_intern(collector->profile, syscall_names[number]);
-    char name[32];
-    snprintf(name, sizeof name, "syscall_%ld", number);
-    return profile_intern(collector->profile, name);
 }
 
 bool syscall_may_restart(long number)

@@ -1,16 +1,8 @@
-/* System calls: their names, and what a ptrace stop does to each. */
+/* What a ptrace stop does to each system call. */
 #ifndef WALLPROF_COLLECT_SYSCALLS_H
 #define WALLPROF_COLLECT_SYSCALLS_H
 
-#include "collect/stacks.h"
 #include "target/thread.h"
-
-/* By number, with gaps; made from the kernel's headers by the build. */
-extern const char *const syscall_names[];
-extern const size_t syscall_name_count;
-
-/* 0 for SYSCALL_NONE. */
-string_id syscall_intern(struct collector *collector, long number);
 
 /* Whether the call has done nothing when it fails with EINTR, so that it can be made again. */
 bool syscall_may_restart(long number);

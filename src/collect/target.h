@@ -17,6 +17,8 @@ struct target {
     struct int_map threads;      /* from a thread id to its index in the profile, plus 1 */
     struct int_map lock_objects; /* from a hash of an address and the space's generation */
     struct lock_finder locks;
+    char *root; /* its root folder, as of a second ago at most; or NULL */
+    int64_t root_expires;
     struct title_list titles;
 };
 

@@ -5,6 +5,7 @@ libwallprof_a_SOURCES += \
 	src/engine/gdb/gdb.c src/engine/gdb/gdb.h \
 	src/engine/gdb/stack_cache.c src/engine/gdb/stack_cache.h \
 	src/engine/gdb/stack_sampler.c src/engine/gdb/stack_sampler.h \
+	src/engine/gdb/wait_reader.c src/engine/gdb/wait_reader.h \
 	src/engine/gdb/thread_table.c src/engine/gdb/thread_table.h
 
 if HAVE_NATIVE

@@ -3,11 +3,9 @@
 #include <stdlib.h>
 
 #include "collect/syscalls.h"
-#include "collect/waits.h"
 
 enum {
     TURNS_OF_A_PAUSE = 2,
-    SLEEPS_OF_A_PAUSE = 2,
     /* For a thread that was preempted on its way. With many more, a thread that runs in short
      * bursts would be taken as asleep too often. */
     SPARE_TURNS = 2
@@ -59,7 +57,7 @@ static void carry_over(struct sampled_thread *before, struct sampled_thread *now
         cpu_share_update(&now->cpu, now->counts);
     else
         cpu_share_skip(&now->cpu, now->counts);
-    now->max_sleeps = before->max_sleeps;
+    now->wait = before->wait;
     now->stack = before->stack;
     now->call = before->call;
     now->fingerprint = before->fingerprint;
@@ -85,7 +83,7 @@ static struct sampled_thread *add(struct thread_table *table, pid_t tid)
     return &table->threads[table->count - 1];
 }
 
-void gdb_threads_read(struct thread_table *table)
+static void read_states(struct thread_table *table)
 {
     struct thread_table previous = *table;
     *table = (struct thread_table){.collector = previous.collector, .target = previous.target};
@@ -108,24 +106,29 @@ void gdb_threads_read(struct thread_table *table)
     gdb_threads_free(&previous);
 }
 
+/* Those of the threads whose waits have been read before, or else those of the others. */
+static void read_waits(struct thread_table *table, bool known)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        struct sampled_thread *thread = &table->threads[i];
+        if (thread_needs_stack(thread) && thread->wait.was_read == known)
+            gdb_wait_read(&thread->wait, table->collector, table->target, thread->tid,
+                          table->count == 1);
+    }
+}
+
+/* The states come as late as they can, so that they still hold when the threads stop. */
+void gdb_threads_read(struct thread_table *table)
+{
+    read_waits(table, true);
+    read_states(table);
+    read_waits(table, false);
+}
+
 struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t tid)
 {
     struct sampled_thread *thread = find(table, tid);
     return thread ? thread : add(table, tid);
-}
-
-/* Whether a thread that waits for a lock's holder may have woken by itself since the last round.
- * Its turns would not tell: being preempted on the way back from a pause adds to them. */
-static bool may_have_woken(struct sampled_thread *thread, bool paused)
-{
-    struct task_status status;
-    if (!task_read_status(thread->tid, &status) || !status.sleeps)
-        return true;
-    uint64_t most = thread->max_sleeps + (paused ? SLEEPS_OF_A_PAUSE : 0);
-    bool was_waiting = thread->max_sleeps > 0;
-    /* It may still be on its way back to sleep. */
-    thread->max_sleeps = was_waiting && status.sleeps == most ? most : status.sleeps + 1;
-    return was_waiting && status.sleeps > most;
 }
 
 /* System calls are told apart only where the native engine is built. */
@@ -151,18 +154,11 @@ static void submit(struct collector *collector, struct target *target,
         return;
     if (activity.state == STATE_RUNNING)
         activity.state = cpu_share_judge(&thread->cpu, evidence_of(&thread->call));
+    struct sleeper sample = {collector, target, thread->tid, .call = &thread->call};
     if (thread->stat.kernel_worker)
         activity.stack = collector_named_stack(collector, FRAME_NAME_NO_USER_STACK);
-    else if (paused)
-        activity.wait =
-            collector_wait(collector, target, &thread->call, thread->stack, &thread->lock);
     else
-        activity.wait =
-            collector_sleeper_wait(collector, target, thread->tid, &thread->call, thread->stack);
-    if (!activity.wait.peer)
-        thread->max_sleeps = 0;
-    else if (may_have_woken(thread, paused))
-        collector_note_waking(collector, index);
+        gdb_wait_describe(&thread->wait, &sample, index, paused ? &thread->lock : NULL, &activity);
     collector_add(collector, collector_round_sample(collector, index, &activity));
 }
 
@@ -171,8 +167,10 @@ void gdb_threads_submit(struct thread_table *table, bool paused)
     for (struct sampled_thread *thread = table->threads; thread < table->threads + table->count;
          thread++) {
         submit(table->collector, table->target, thread, paused);
-        if (paused)
-            thread->timeslices_before_pause = thread->counts.timeslices;
+        if (!paused)
+            continue;
+        thread->timeslices_before_pause = thread->counts.timeslices;
+        gdb_wait_note_pause(&thread->wait);
     }
 }
 

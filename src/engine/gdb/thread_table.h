@@ -5,7 +5,7 @@
 #include "collect/cpu_share.h"
 #include "collect/stacks.h"
 #include "engine/gdb/fingerprint.h"
-#include "target/thread.h"
+#include "engine/gdb/wait_reader.h"
 
 /* Whether a thread has run since its last sample. A turn is one time on a CPU, as schedstat counts
  * them. */
@@ -25,9 +25,7 @@ struct sampled_thread {
     /* Its turns before the last pause, until it has been seen to sleep again; else 0. */
     uint64_t timeslices_before_pause;
     enum has_run ran;
-    /* While it waits for a lock's holder: how often it can have gone to sleep by now, if only our
-     * pauses woke it. Else 0. */
-    uint64_t max_sleeps;
+    struct gdb_wait wait;
     bool wanted;                /* by -m and -x */
     bool sampled;               /* `stack` is of this round */
     struct thread_syscall call; /* at its last sample; `pc` is 0 if unknown */
@@ -51,7 +49,7 @@ struct thread_table {
     pid_t kernel_worker;   /* one such thread, or 0 */
 };
 
-/* Reads each thread's name and state. Those that remain keep their stack and fingerprint. */
+/* Reads each thread's name, state and wait. Those that remain keep their stack and fingerprint. */
 void gdb_threads_read(struct thread_table *table);
 
 /* Finds a thread that gdb has stopped, and adds it if it is new. NULL if it is gone. */

@@ -15,6 +15,7 @@ libwallprof_a_SOURCES += \
 	src/engine/native/stop_helper.c src/engine/native/stop_helper.h \
 	src/engine/native/stop_method.c \
 	src/engine/native/stop_risk.c src/engine/native/stop_risk.h \
+	src/engine/native/wait_reader.c src/engine/native/wait_reader.h \
 	src/engine/native/task_files.c src/engine/native/task_files.h
 UNIT_TESTS += tests/unit/ready_share_test tests/unit/stop_helper_test
 endif

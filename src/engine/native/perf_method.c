@@ -193,7 +193,7 @@ static bool commit_sample(struct sampler *sampler, struct sampled_thread *thread
     if (thread->pending.weight == 0) {
         struct activity running = {.stack = activity.stack,
                                    .state = STATE_RUNNING,
-                                   .syscall = syscall_intern(sampler->collector, call.number)};
+                                   .syscall = collector_syscall(sampler->collector, call.number)};
         if (thread->perf.purpose == FOR_LATER_RUN)
             native_thread_resolve_deferred(sampler, thread, &running);
         return true;

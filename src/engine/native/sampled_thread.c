@@ -5,8 +5,6 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "collect/syscalls.h"
-#include "collect/waits.h"
 
 enum {
     MAX_DEFERRED_RUNS = 4096,
@@ -100,6 +98,20 @@ static void defer_missed_rounds(struct sampler *sampler, struct sampled_thread *
                    missed);
 }
 
+/* For each sample: a lock can change its holder while its waiters sleep. */
+static void add_wait(struct sampler *sampler, struct sampled_thread *thread,
+                     struct activity *activity)
+{
+    struct wait_state *wait = &thread->wait;
+    bool ready = state_is_ready(activity->state);
+    if (!ready)
+        activity->wait = wait_complete(sampler->collector, sampler->target, thread->files.tid,
+                                       &thread->call, activity->stack, &wait->known, NULL);
+    wait_note_sample(sampler->collector, thread->index, &wait->history, activity,
+                     wait->woken || ready);
+    wait->woken = false;
+}
+
 static void add_pending(struct sampler *sampler, struct sampled_thread *thread)
 {
     struct run run = thread->pending;
@@ -114,19 +126,17 @@ static void add_pending(struct sampler *sampler, struct sampled_thread *thread)
         native_thread_resolve_deferred(sampler, thread, activity);
     else if (activity->state != STATE_RUNNABLE && thread->pending_running > 0)
         defer_missed_rounds(sampler, thread, &run);
-    thread->waited_for_holder = false;
     if (run.weight == 0)
         return;
 
+    add_wait(sampler, thread, activity);
     ready_share_correct(&thread->ready, thread->cpu.last, &run, one_round);
     if (state_is_ready(activity->state)) {
         bool woken = activity->state == STATE_RUNNABLE && thread->evidence == EVIDENCE_NONE;
         add_runnable_part(sampler, thread, &run, woken ? EVIDENCE_WOKEN : thread->evidence);
-    } else if (activity->state == STATE_SLEEPING || activity->state == STATE_STOPPED) {
-        /* Read in each round: a lock can change its holder while its waiters sleep. */
-        activity->wait = collector_sleeper_wait(sampler->collector, sampler->target,
-                                                thread->files.tid, &thread->call, activity->stack);
-        thread->waited_for_holder = activity->wait.peer != 0;
+    } else if (state_is_ready(thread->activity.state)) {
+        /* The correction has put an earlier wait in its place. */
+        activity->wait.flags |= WAIT_RENEWED;
     }
     add_run(sampler, thread, &run);
 }
@@ -195,6 +205,7 @@ void native_thread_commit_as(struct sampler *sampler, struct sampled_thread *thr
                              const char *frame_name)
 {
     thread->call.number = SYSCALL_NONE;
+    thread->wait.known = (struct known_wait){0};
     thread->activity =
         (struct activity){.stack = collector_named_stack(sampler->collector, frame_name),
                           .state = thread->activity.state};
@@ -209,7 +220,7 @@ void native_thread_set_call(struct sampler *sampler, struct sampled_thread *thre
     long number = resumed ? thread->call.number : call->number;
     thread->call = *call;
     thread->call.number = number;
-    thread->activity.syscall = syscall_intern(sampler->collector, number);
+    thread->activity.syscall = collector_syscall(sampler->collector, number);
 }
 
 stack_id native_thread_intern_requested(struct sampler *sampler,

@@ -5,6 +5,7 @@
 
 #include "collect/cpu_share.h"
 #include "collect/stack_reader.h"
+#include "collect/waits.h"
 #include "engine/engine.h"
 #include "engine/native/oneshot.h"
 #include "engine/native/ready_share.h"
@@ -45,6 +46,14 @@ struct deferred_runs {
     size_t count, capacity;
 };
 
+struct wait_state {
+    struct known_wait known; /* of the wait in `activity` */
+    struct wait_history history;
+    uint64_t turns;            /* its turns on a CPU, or else its stamp, when last seen asleep */
+    uint64_t turns_after_stop; /* what it has once it is back in a wait that we stopped; or 0 */
+    bool woken;                /* by anything but our stop, since its last committed sample */
+};
+
 struct sampled_thread {
     struct task_files files;
     size_t index; /* in the profile */
@@ -65,8 +74,8 @@ struct sampled_thread {
     int64_t woken_by;
     struct activity activity;
     struct thread_syscall call;
+    struct wait_state wait;
 
-    bool waited_for_holder; /* of a lock, in its last sample */
     bool writing; /* it was last seen asleep in a write, after finishing `writes` others */
     uint64_t writes;
 

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "collect/syscalls.h"
 #include "engine/native/method.h"
+#include "engine/native/wait_reader.h"
 
 enum inspection {
     INSPECT_DONE, /* or the thread is not to be sampled */
@@ -118,6 +119,7 @@ static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_t
     if (has_run(sampler, thread))
         return INSPECT_AGAIN;
     native_thread_set_call(sampler, thread, call);
+    native_wait_read(sampler, thread);
     read_kernel_side(sampler, thread);
     uint64_t generation = address_space_generation(space);
     if (!stack_reader_unwind(reader, &reader->snapshot, &thread->plan))
@@ -162,6 +164,7 @@ static enum inspection inspect_without_syscall_file(struct sampler *sampler,
     snapshot_copy_stack(&sampler->reader.snapshot, thread->files.tid, thread->plan);
     if (has_run(sampler, thread))
         return INSPECT_AGAIN;
+    native_wait_read(sampler, thread);
     read_kernel_side(sampler, thread);
     thread->activity.syscall = thread->waiting_activity.syscall;
     return is_same_wait(sampler, thread) ? INSPECT_DONE : INSPECT_NEEDS_REGISTERS;
@@ -260,8 +263,6 @@ static void note_waking(struct sampler *sampler, struct sampled_thread *thread,
         (ready - (clock_now() - collector->origin)) / MICROSECOND + collector->round_start;
     if (early > 0)
         native_thread_amend_sleep(sampler, thread, early);
-    if (thread->waited_for_holder)
-        collector_note_waking(collector, thread->index);
 }
 
 void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
@@ -281,6 +282,7 @@ void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
         thread->woken_by = 0;
         resolve_pending(sampler, thread);
     } else {
+        native_wait_refresh(sampler, thread);
         native_thread_commit(sampler, thread);
     }
 }

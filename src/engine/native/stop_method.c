@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "collect/syscalls.h"
 #include "engine/native/method.h"
+#include "engine/native/wait_reader.h"
 #include "target/access.h"
 
 /* wallprof sleeps this long for a reply, so that the helper uses its CPU and not the target's. */
@@ -128,6 +129,7 @@ static bool commit_stop(struct sampler *sampler, struct sampled_thread *thread,
         activity->kernel = 0;
         native_thread_set_call(sampler, thread, &stop->call);
     }
+    native_wait_note_stop(thread, same_wait, stop->timeslices);
     if (!state_is_ready(activity->state))
         native_thread_keep_registers(thread, &reply->snapshot.registers, activity);
     thread->cached = thread->writing = false;

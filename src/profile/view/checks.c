@@ -28,8 +28,9 @@ bool profile_has_lines(const struct profile *profile)
 
 static bool has_kernel_frames(const struct profile *profile)
 {
-    if (profile->traits & HAS_KERNEL)
-        return true;
+    /* With waits, the gdb engine records system calls too, but nothing of the kernel. */
+    if (profile->traits & (HAS_KERNEL | HAS_WAITS))
+        return profile->traits & HAS_KERNEL;
     for (size_t t = 0; t < profile->thread_count; t++)
         for (size_t i = 0; i < profile->threads[t].run_count; i++)
             if (profile->threads[t].runs[i].activity.syscall)

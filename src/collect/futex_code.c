@@ -1,0 +1,97 @@
+#include "collect/futex_code.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/outfile.h"
+#include "base/text.h"
+#include "symbols/elf/symtab.h"
+
+/* The most frames between the system call and the function that the program called. */
+enum {
+    LIBRARY_FRAMES = 6
+};
+
+static bool is_glibc(const struct image *image)
+{
+    const char *name = path_leaf(image->path);
+    return text_starts_with(name, "libc.so.6") || text_starts_with(name, "libc-2.") ||
+           text_starts_with(name, "libpthread");
+}
+
+/* USER_UNNAMED if the name does not tell. */
+static enum futex_user user_of_name(const char *name)
+{
+    static const struct {
+        const char *part;
+        enum futex_user user;
+    } parts[] = {
+        {"sem_", USER_OTHER},
+        {"barrier", USER_OTHER},
+        {"pthread_once", USER_OTHER},
+        {"join", USER_OTHER},
+        {"pthread_cond_", USER_CONDITION},
+        {"pthread_rwlock_", USER_RWLOCK},
+        {"lll_lock_wait", USER_MUTEX},
+        {"pthread_mutex_", USER_MUTEX},
+        {"futex_lock_pi", USER_MUTEX},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(name, parts[i].part))
+            return parts[i].user;
+    return strcmp(name, "syscall") == 0 ? USER_OTHER : USER_UNNAMED;
+}
+
+/* Only the functions whose names tell, which are few. */
+static const struct symtab *functions_of(struct futex_code *code, const struct image *image)
+{
+    uint64_t *known = int_map_slot(&code->by_image, (uintptr_t)image);
+    if (!*known) {
+        struct symtab all = {0}, *kept = must_calloc(1, sizeof *kept);
+        symtab_add(&all, image->elf);
+        for (size_t i = 0; i < all.count; i++)
+            if (user_of_name(all.symbols[i].name) != USER_UNNAMED)
+                ARRAY_PUSH(kept->symbols, kept->count, kept->capacity, all.symbols[i]);
+        symtab_free(&all);
+        symtab_sort(kept);
+        *known = (uintptr_t)kept;
+    }
+    return (const struct symtab *)(uintptr_t)*known;
+}
+
+static enum futex_user user_of_stack(struct futex_code *code, const struct image *image,
+                                     const struct profile *profile, stack_id stack)
+{
+    const struct symtab *functions = functions_of(code, image);
+    module_id module = profile->frames[profile->stacks[stack].frame].module;
+    for (int depth = 0; stack && depth < LIBRARY_FRAMES;
+         depth++, stack = profile->stacks[stack].parent) {
+        const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
+        if (frame->module != module)
+            break;
+        const struct symbol *symbol = symtab_find(functions, frame->address);
+        if (symbol)
+            return user_of_name(symbol->name);
+    }
+    return is_glibc(image) ? USER_UNNAMED : USER_OTHER;
+}
+
+enum futex_user futex_code_user(struct futex_code *code, const struct image *image,
+                                const struct profile *profile, stack_id stack)
+{
+    uint64_t *known = int_map_slot(&code->by_stack, stack);
+    if (!*known)
+        *known = (uint64_t)user_of_stack(code, image, profile, stack) + 1;
+    return (enum futex_user)(*known - 1);
+}
+
+void futex_code_free(struct futex_code *code)
+{
+    for (size_t i = 0; i < code->by_image.count; i++) {
+        struct symtab *functions = (struct symtab *)(uintptr_t)code->by_image.entries[i].value;
+        symtab_free(functions);
+        free(functions);
+    }
+    int_map_free(&code->by_image);
+    int_map_free(&code->by_stack);
+}

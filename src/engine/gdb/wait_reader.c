@@ -1,0 +1,99 @@
+#include "engine/gdb/wait_reader.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "collect/stacks.h"
+#include "collect/wait_calls.h"
+
+enum {
+    SLEEPS_OF_A_PAUSE = 2
+};
+
+/* Its turns on a CPU would not tell: being preempted on the way back from a pause adds to them. */
+static bool has_woken(struct gdb_wait *wait, const struct task_status *status)
+{
+    /* A pause cannot interrupt a wait in state D, and so has seen its end. */
+    bool woken = !status->sleeps || status->sleeps > wait->max_sleeps ||
+                 (wait->paused && status->state == 'D');
+    /* In state R, it may still be on its way back to sleep. */
+    if (status->state != 'R' || woken)
+        wait->max_sleeps = status->sleeps + (status->state == 'R');
+    wait->paused = false;
+    return woken;
+}
+
+static bool is_still_asleep(pid_t tid, const struct task_status *before)
+{
+    struct task_status now;
+    return task_read_status(tid, &now) && now.state == before->state &&
+           now.sleeps == before->sleeps;
+}
+
+/* After a pause, the kernel goes on with a timed wait under another number. */
+static bool is_same_call(const struct thread_syscall *now, const struct thread_syscall *before)
+{
+    const struct wait_call *call = wait_call_find(now->number);
+    return now->pc == before->pc && now->sp == before->sp &&
+           (now->number == before->number || (call && call->subject == ON_RESTART)) &&
+           memcmp(now->arguments, before->arguments, sizeof now->arguments) == 0;
+}
+
+void gdb_wait_read(struct gdb_wait *wait, struct collector *collector, struct target *target,
+                   pid_t tid, bool alone)
+{
+    uint64_t timeslices = thread_read_timeslices(target->pid, tid);
+    bool has_run = !timeslices || timeslices != wait->timeslices;
+    wait->was_read = true;
+    if (!has_run && !wait_is_due(&wait->known, clock_now()))
+        return;
+    struct task_status status;
+    struct thread_syscall call;
+    bool woken = !task_read_status(tid, &status) || has_woken(wait, &status);
+    wait->woken |= woken;
+    wait->timeslices = 0;
+    if (status.state == 'R' && !woken)
+        return;
+    struct sleeper sleeper = {collector, target, tid, state_of_letter(status.state), alone, &call};
+    if ((sleeper.state != STATE_SLEEPING && sleeper.state != STATE_DISK) ||
+        !thread_read_syscall(target->pid, tid, &call)) {
+        wait->call.pc = 0;
+        return;
+    }
+
+    bool is_same = is_same_call(&call, &wait->call);
+    if (is_same)
+        call.number = wait->call.number;
+    if (woken || !is_same)
+        wait->known = wait_read(&sleeper);
+    else if (wait_is_due(&wait->known, clock_now()))
+        wait->known = wait_read_again(&sleeper, &wait->known);
+    wait->call = call;
+    wait->timeslices = timeslices;
+    if (wait->known.needs_check && !is_still_asleep(tid, &status))
+        wait->call.pc = wait->timeslices = 0;
+}
+
+void gdb_wait_describe(struct gdb_wait *wait, const struct sleeper *sample, size_t thread,
+                       const struct lock_copy *copy, struct activity *activity)
+{
+    struct collector *collector = sample->collector;
+    const struct thread_syscall *call = sample->call;
+    bool asleep = activity->state == STATE_SLEEPING || activity->state == STATE_DISK;
+    bool is_known = wait->call.pc && is_same_call(call, &wait->call);
+    struct known_wait known = !asleep    ? (struct known_wait){0}
+                              : is_known ? wait->known
+                                         : wait_of_call(call);
+    activity->wait =
+        wait_complete(collector, sample->target, sample->tid, call, activity->stack, &known, copy);
+    if (waits_are_readable(sample->target) && asleep)
+        activity->syscall = collector_syscall(collector, known.number);
+    wait_note_sample(collector, thread, &wait->history, activity, wait->woken);
+    wait->woken = false;
+}
+
+void gdb_wait_note_pause(struct gdb_wait *wait)
+{
+    wait->max_sleeps += SLEEPS_OF_A_PAUSE;
+    wait->paused = true;
+}

@@ -1,0 +1,32 @@
+/* Reads what a thread waits on before a pause, so that the pause is no longer for it. */
+#ifndef WALLPROF_ENGINE_GDB_WAIT_READER_H
+#define WALLPROF_ENGINE_GDB_WAIT_READER_H
+
+#include "collect/waits.h"
+
+/* Starts as {0}. */
+struct gdb_wait {
+    struct known_wait known;
+    struct thread_syscall call; /* in which that was read; `pc` is 0 if it was not asleep */
+    struct wait_history history;
+    uint64_t timeslices; /* when it was last seen asleep; else 0 */
+    /* How often it can have gone to sleep by now, if only our pauses woke it; 0 if not known. */
+    uint64_t max_sleeps;
+    bool was_read;
+    bool paused; /* since it was last seen asleep */
+    bool woken;  /* by anything but our pauses, since its last sample */
+};
+
+/* Before each round. `alone`: its process has no other thread. */
+void gdb_wait_read(struct gdb_wait *wait, struct collector *collector, struct target *target,
+                   pid_t tid, bool alone);
+
+/* Sets the wait and the system call of a sample of the profile's `thread`, in any state. `copy` is
+ * from the round's pause, or NULL if it had none. */
+void gdb_wait_describe(struct gdb_wait *wait, const struct sleeper *sample, size_t thread,
+                       const struct lock_copy *copy, struct activity *activity);
+
+/* After each pause. */
+void gdb_wait_note_pause(struct gdb_wait *wait);
+
+#endif

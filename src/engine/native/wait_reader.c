@@ -1,0 +1,66 @@
+#include "engine/native/wait_reader.h"
+
+static struct sleeper sleeper_of(const struct sampler *sampler, const struct sampled_thread *thread)
+{
+    return (struct sleeper){.collector = sampler->collector,
+                            .target = sampler->target,
+                            .tid = thread->files.tid,
+                            .state = thread->activity.state,
+                            .alone = sampler->dir.count == 1,
+                            .call = &thread->call};
+}
+
+/* Leaves the thread's stamp as it is, so that the sampler too sees any change. */
+static bool is_still_asleep(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct sched_stamp now;
+    return task_read_stamp(&sampler->dir, &thread->files, &now) && now.hash == thread->stamp.hash;
+}
+
+static bool has_woken(struct sampled_thread *thread)
+{
+    struct wait_state *wait = &thread->wait;
+    uint64_t timeslices = thread->stamp.counts.timeslices, before = wait->turns;
+    bool by_stop = (thread->stop.reply && thread->requested_asleep) ||
+                   (wait->turns_after_stop && timeslices <= wait->turns_after_stop);
+    wait->turns = timeslices ? timeslices : thread->stamp.hash;
+    wait->turns_after_stop = 0;
+    return wait->turns != before && !by_stop;
+}
+
+void native_wait_read(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct wait_state *wait = &thread->wait;
+    struct sleeper sleeper = sleeper_of(sampler, thread);
+    wait->woken |= has_woken(thread);
+    wait->known = (struct known_wait){0};
+    if (sleeper.state == STATE_STOPPED)
+        return;
+    /* The call is from an earlier stop, and its arguments may have changed. */
+    if (!sampler->native->has_syscall_file)
+        return;
+    wait->known = wait_read(&sleeper);
+    if (wait->known.needs_check && !is_still_asleep(sampler, thread))
+        wait->known = wait_of_call(&thread->call);
+}
+
+void native_wait_refresh(struct sampler *sampler, struct sampled_thread *thread)
+{
+    if (!wait_is_due(&thread->wait.known, sampler->native->now) || !thread->wanted)
+        return;
+    struct sleeper sleeper = sleeper_of(sampler, thread);
+    struct known_wait known = wait_read_again(&sleeper, &thread->wait.known);
+    if (is_still_asleep(sampler, thread))
+        thread->wait.known = known;
+}
+
+void native_wait_note_stop(struct sampled_thread *thread, bool same_wait, uint64_t turns)
+{
+    struct wait_state *wait = &thread->wait;
+    wait->turns_after_stop = turns + 1;
+    if (same_wait)
+        return;
+    wait->woken = true;
+    wait->known = thread->activity.state == STATE_STOPPED ? (struct known_wait){0}
+                                                          : wait_of_call(&thread->call);
+}
