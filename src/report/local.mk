@@ -16,3 +16,4 @@ libwallprof_a_SOURCES += \
 	src/report/tables.c \
 	src/report/why.c src/report/why.h
 UNIT_TESTS += tests/unit/report_test
+UNIT_TESTS += tests/unit/why_test

@@ -39,7 +39,8 @@ static void append_share(struct buffer *out, const struct profile *profile,
                       : finding->kind == FINDING_WAIT ? "samples wait"
                                                       : "samples are");
     }
-    buffer_append_text(out, " in ");
+    bool is_whole = finding->kind != FINDING_BUSY || !has_thread_times(profile);
+    buffer_append_text(out, is_whole ? " in " : ", mostly in ");
     append_site(out, profile, finding->doing.site, finding->kind == FINDING_WAIT);
 }
 

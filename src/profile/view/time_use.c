@@ -9,6 +9,10 @@
 #include "profile/view/runs.h"
 #include "profile/view/work_waits.h"
 
+enum {
+    LONGEST_CYCLE = 8
+};
+
 /* What a sleeper's stack shows. */
 struct stack_facts {
     bool known : 1, takes_lock : 1, is_cut : 1;
@@ -200,6 +204,23 @@ static bool queues_for_work(struct time_judge *judge, const struct thread *threa
     return first && receives_at(judge, &judge->profile->threads[*first], time, site);
 }
 
+/* Whether the peer, or its peer and so on, is blocked on this very thread. */
+static bool holds_up_its_peer(struct time_judge *judge, const struct thread *thread,
+                              const struct run *run)
+{
+    int64_t time = run->start + run->duration / 2;
+    const struct thread *at = thread;
+    bool blocked = false;
+    for (int step = 0; step < LONGEST_CYCLE && run && run->activity.wait.peer; step++) {
+        blocked |= is_blocked(judge, at, run);
+        at = peer_only_thread(&judge->peers, at, &run->activity.wait, time);
+        if (at == thread)
+            return blocked;
+        run = at ? thread_run_at(at, time) : NULL;
+    }
+    return false;
+}
+
 static void find_receivers(struct time_judge *judge)
 {
     const struct profile *profile = judge->profile;
@@ -251,7 +272,7 @@ enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
     if (role != ROLE_UNDECIDED)
         return role == ROLE_OTHER ? USE_BLOCKED : USE_IDLE;
     if (judge->in_work[call_site(&judge->sites, run->activity.stack)] ||
-        is_part_of_one_job(judge, thread, run) ||
+        is_part_of_one_job(judge, thread, run) || holds_up_its_peer(judge, thread, run) ||
         process_says_it_waits(judge->profile, thread->process))
         return USE_BLOCKED;
     bool may_be_lock = run->activity.wait.kind <= WAIT_FUTEX;
