@@ -16,6 +16,8 @@ GDBPMP=${GDBPMP:+$(realpath "$GDBPMP")}
 SCRATCH=$(mktemp -d)
 TARGET=
 missed=0
+# shellcheck source=servers.bash
+source "$BENCH_DIR/servers.bash"
 cd "$SCRATCH"
 
 # A script that starts more than a target defines this again.
@@ -25,7 +27,7 @@ finish() {
     local status=$?
     stop_target
     clean_up
-    stop_ceph
+    stop_servers
     rm -rf "$SCRATCH"
     exit $((status ? status : missed > 0))
 }
@@ -50,6 +52,15 @@ median() {
         awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
 }
 
+# within SECONDS COMMAND...
+within() {
+    local deadline=$((SECONDS + $1))
+    until "${@:2}"; do
+        ((SECONDS <= deadline)) || return 1
+        sleep 0.02
+    done
+}
+
 skipped() { echo "  skipped: $*"; }
 
 have_gdbpmp() { [ -f "$GDBPMP" ] || ! skipped "gdbpmp; set GDBPMP to compare with it"; }
@@ -66,19 +77,31 @@ figure() {
     echo
 }
 
-# start_workload ARGUMENT...: starts workload.c, and sets $TARGET.
-start_workload() {
+# compile SOURCE: builds it once, into $SCRATCH. It is named from tests/, and without .c.
+compile() {
     # shellcheck disable=SC2086 # CC may hold arguments
-    [ -x workload ] || ${CC:-cc} -D_GNU_SOURCE -O2 -g -fno-optimize-sibling-calls -pthread \
-        -o workload "$BENCH_DIR/workload.c"
-    stop_target
+    [ -x "${1##*/}" ] || ${CC:-cc} -D_GNU_SOURCE -O2 -g -fno-optimize-sibling-calls -pthread \
+        -o "${1##*/}" "$BENCH_DIR/../$1.c"
+}
+
+# start_program SOURCE ARGUMENT...: waits for its first line, and sets $READY to that. $! is its pid.
+start_program() {
+    compile "$1"
     mkfifo ready
-    ./workload "$@" >ready &
-    TARGET=$!
-    read -r _ <ready
+    "./${1##*/}" "${@:2}" >ready &
+    read -r READY <ready
     rm ready
+}
+
+# start_target SOURCE ARGUMENT...: sets $TARGET.
+start_target() {
+    stop_target
+    start_program "$@"
+    TARGET=$!
     sleep 0.2
 }
+
+start_workload() { start_target bench/workload "$@"; }
 
 stop_target() {
     [ -n "$TARGET" ] || return 0
@@ -138,31 +161,14 @@ timed() {
     PEAK=$(calc "$PEAK / 1024")
 }
 
-have_ceph() { have_command ceph-osd && have_command ceph-mon && have_command rados; }
-
-# start_ceph_cluster PORT STORE-SIZE: sets $OSD. The store is a sparse file, which takes only the
-# room that is written.
-start_ceph_cluster() {
-    MON_PORT=${MON_PORT:-$1} STORE_SIZE=$2 quietly "$CEPH_CLUSTER" start "$SCRATCH"
-    OSD=$(<"$SCRATCH/osd.pid")
-}
-
-stop_ceph() { [ ! -e "$SCRATCH/ceph.conf" ] || "$CEPH_CLUSTER" stop "$SCRATCH"; }
-
-# start_mariadb: starts a server, and 8 clients that keep it busy until it ends. Sets $TARGET,
-# MARIADB_CLIENT to a client's options, and $MARIADB_LOAD to the clients' pid.
-start_mariadb() {
-    local i server=(--no-defaults --datadir="$SCRATCH/data" --user="$(id -un)")
-    MARIADB_CLIENT=(--no-defaults --socket="$SCRATCH/socket" --user=root)
-    stop_target
-    quietly mariadb-install-db "${server[@]}" --auth-root-authentication-method=normal
-    mariadbd "${server[@]}" --socket="$SCRATCH/socket" --skip-networking 2>server.log &
-    TARGET=$!
-    for ((i = 0; i < 300; i++)); do
-        ! mariadb-admin "${MARIADB_CLIENT[@]}" ping &>/dev/null || break
-        sleep 0.1
+# fastest RUNS COMMAND...: sets CPU and PEAK from the run that other load disturbed least. The
+# command's output is left in ./log.
+fastest() {
+    local run
+    : >runs
+    for ((run = 0; run < $1; run++)); do
+        timed "${@:2}"
+        echo "$CPU $PEAK" >>runs
     done
-    mariadb-slap "${MARIADB_CLIENT[@]}" --concurrency=8 --iterations=10000 --auto-generate-sql \
-        --auto-generate-sql-add-autoincrement --number-of-queries=20000 &>load.log &
-    MARIADB_LOAD=$!
+    read -r CPU PEAK < <(sort -g runs)
 }

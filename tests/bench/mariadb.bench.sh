@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.bash"
 
 have_command mariadbd || exit 0
 start_mariadb
-clean_up() { kill "$MARIADB_LOAD" 2>/dev/null || :; }
+load_mariadb
 
 echo "MariaDB with 8 busy clients"
 quietly "$WALLPROF" --engine native -p "$TARGET" -n "$(sized 1000 300)" -o ours.data

@@ -3,49 +3,6 @@
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
 
-POSTGRES_BIN=${POSTGRES_BIN:-$(printf '%s\n' /usr/lib/postgresql/*/bin | tail -1)}
-PATH=$PATH:$POSTGRES_BIN
-clients=()
-
-# PostgreSQL refuses to run as root.
-as_server_user() {
-    if ((EUID == 0)); then setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; else "$@"; fi
-}
-
-stop_clients() {
-    ((${#clients[@]})) || return 0
-    kill "${clients[@]}" 2>/dev/null || :
-    wait "${clients[@]}" 2>/dev/null || :
-    clients=()
-}
-
-clean_up() {
-    stop_clients
-    [ ! -e pg/data/postmaster.pid ] || quietly as_server_user pg_ctl -D pg/data -m immediate stop
-}
-
-start_postgres() {
-    chmod 755 "$SCRATCH"
-    mkdir -m 777 pg
-    export PGHOST=$SCRATCH/pg PGUSER=bench PGDATABASE=postgres
-    quietly as_server_user initdb -U bench -A trust pg/data
-    quietly as_server_user pg_ctl -D pg/data -l pg/log start \
-        -o "-k $PGHOST -c listen_addresses= -c max_connections=250 -c fsync=off"
-    POSTMASTER=$(head -1 pg/data/postmaster.pid)
-    quietly pgbench -i -s 10
-    echo '\sleep 3600 s' >idle.sql
-}
-
-# connect BACKENDS BUSY
-connect() {
-    stop_clients
-    pgbench -n -c $(($1 - $2)) -f idle.sql -T 3600 &>/dev/null &
-    clients+=($!)
-    pgbench -n -c "$2" -T 3600 &>/dev/null &
-    clients+=($!)
-    sleep 3
-}
-
 json() { "$WALLPROF" -i ours.data --format json | jq -r "$@"; }
 
 # record_postgres SECONDS: as `timed`, and sets $SHARE to the percentage of a core.
@@ -57,16 +14,16 @@ record_postgres() {
 part_postgres() {
     local seconds few
     seconds=$(sized 30 10)
-    have_command pgbench && have_command initdb && have_command jq || return 0
-    start_postgres
+    have_postgres && have_command jq || return 0
+    start_postgres 10 -c fsync=off
     echo "PostgreSQL under pgbench, 20 backends, 1 busy"
-    connect 20 1
+    connect_to_postgres 20 1
     record_postgres "$seconds"
     few=$SHARE
     figure "wallprof's CPU time" "$few" "% core"
 
     echo "200 backends, 8 busy"
-    connect 200 8
+    connect_to_postgres 200 8
     record_postgres "$seconds"
     figure "processes recorded" "$(json '.processes | length')" '' "over 200" 'x > 200'
     figure "rounds a second" "$(calc "$(json .metadata.rounds) / $seconds")" '' \
@@ -92,7 +49,7 @@ part_postgres() {
             "$(calc "100 * ($recording + $CPU) / $seconds")" "% core"
         figure "its peak memory" "$PEAK" MB
     fi
-    clean_up
+    stop_servers
 }
 
 # build [PROFILER...]: prints the seconds that make takes, without the profiler's work afterwards.

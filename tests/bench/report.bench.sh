@@ -4,18 +4,6 @@
 # shellcheck source=tests/bench/common.bash
 . "$(dirname "$0")/common.bash"
 
-# fastest RUNS COMMAND...: sets CPU and PEAK from the run that other load disturbed least. The
-# command's output is left in ./log.
-fastest() {
-    local run
-    : >runs
-    for ((run = 0; run < $1; run++)); do
-        timed "${@:2}"
-        echo "$CPU $PEAK" >>runs
-    done
-    read -r CPU PEAK < <(sort -g runs)
-}
-
 part_peer() {
     have_gdbpmp || return 0
     fastest "$(sized 2 1)" python3 -B "$GDBPMP" -i small.data -w 200

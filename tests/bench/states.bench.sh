@@ -4,19 +4,6 @@
 source "$(dirname "$0")/common.bash"
 
 seconds=$(sized 40 8)
-cpu=$(taskset -cp $$ | sed 's/.*[ ,-]//')
-group='' helper=''
-
-stop_helper() {
-    [ -z "$helper" ] || kill "$helper" 2>/dev/null || :
-    [ -z "$helper" ] || wait "$helper" || :
-    helper=''
-}
-
-clean_up() {
-    stop_helper
-    [ -z "$group" ] || rmdir "$group"
-}
 
 # thread_folder PID NAME
 thread_folder() { dirname "$(grep -lx "$2" /proc/"$1"/task/*/comm)"; }
@@ -60,21 +47,10 @@ compare() {
 }
 
 part_quota() {
-    local mount
     echo "A thread that spins under a quota of 20% of a CPU"
-    mount=$(findmnt -fno TARGET -t cgroup -O cpu || findmnt -fno TARGET -t cgroup2) || :
-    mkdir "${mount:-/nonexistent}/wallprof-bench.$$" 2>/dev/null || {
-        skipped "cannot make a control group"
-        return
-    }
-    group=$mount/wallprof-bench.$$
-    if [ -e "$group/cpu.max" ]; then
-        echo 20000 >"$group/cpu.max"
-    else
-        echo 20000 >"$group/cpu.cfs_quota_us"
-    fi
+    make_cgroup cpu || return 0
     start_workload spin
-    echo "$TARGET" >"$group/cgroup.procs"
+    limit_cpu 20 "$TARGET"
     compare "$TARGET" spinner spins
     stop_target
 }
@@ -82,11 +58,9 @@ part_quota() {
 part_hog() {
     echo "A thread that spins on one CPU with a hog"
     start_workload spin
-    taskset -acp "$cpu" "$TARGET" >/dev/null
-    taskset -c "$cpu" sh -c 'while :; do :; done' &
-    helper=$!
+    start_hog "$TARGET"
     compare "$TARGET" spinner spins
-    stop_helper
+    stop_clients
     stop_target
 }
 
@@ -94,11 +68,10 @@ part_osd() {
     echo "The sync thread of a loaded ceph-osd"
     have_ceph || return 0
     start_ceph_cluster 26789 100G
-    rados -c ceph.conf -p bench bench 300 write -b 4096 -t 16 --no-cleanup >/dev/null &
-    helper=$!
+    start_client rados -c ceph.conf -p bench bench 300 write -b 4096 -t 16 --no-cleanup
     sleep 3
     compare "$OSD" bstore_kv_sync
-    stop_helper
+    stop_clients
     stop_ceph
 }
 

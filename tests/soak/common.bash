@@ -14,15 +14,6 @@ build() {
     done
 }
 
-# within SECONDS COMMAND...
-within() {
-    local deadline=$((SECONDS + $1))
-    until "${@:2}"; do
-        ((SECONDS <= deadline)) || return 1
-        sleep 0.02
-    done
-}
-
 # wait_seconds SECONDS: unlike a sleep in the foreground, it lets a trap run at once.
 wait_seconds() {
     sleep "$1" &
