@@ -1,8 +1,9 @@
-/* Usage: generate_profile gdbpmp|folded [SCALE] >FILE
+/* Usage: generate_profile gdbpmp|folded|json [SCALE] >FILE
  *
  * Writes the profile that the benchmarks share: 64 threads (times SCALE) of 1,000 distinct stacks,
  * 25 deep, with about 500,000 nodes (times SCALE) in their trees. As folded text that is about
- * 70 MB. The output is always the same. Needs only libc. */
+ * 70 MB. As JSON it also has times, states, waits and stalls. The output is always the same. Needs
+ * only libc. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -246,20 +247,12 @@ static void put_thread(const struct tree *tree, const char *name, uint32_t numbe
     put(END_OBJECT);
 }
 
-int main(int argc, char **argv)
+static void write_trees(uint32_t threads, bool folded)
 {
     static struct tree tree;
-    bool folded = argc > 1 && strcmp(argv[1], "folded") == 0;
-    long scale = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
-    if (argc < 2 || argc > 3 || (!folded && strcmp(argv[1], "gdbpmp") != 0) || scale < 1 ||
-        scale > 1000) {
-        fputs("usage: generate_profile gdbpmp|folded [SCALE] >FILE\n", stderr);
-        return 2;
-    }
-    make_names();
     if (!folded)
         begin_pickle();
-    for (uint32_t number = 1; number <= THREADS * scale; number++) {
+    for (uint32_t number = 1; number <= threads; number++) {
         char name[32];
         snprintf(name, sizeof name, "worker-%u", number);
         grow_tree(&tree);
@@ -272,5 +265,111 @@ int main(int argc, char **argv)
         put("u.");
         end_frame();
     }
+}
+
+enum {
+    LOCKS = 16,
+    VISITS = 4,     /* of a thread to each of its stacks */
+    SAMPLE = 10000, /* microseconds */
+    STALL = 50,     /* samples */
+    FIRST_TID = 1001,
+};
+
+static const char *comma(size_t index)
+{
+    return index ? "," : "";
+}
+
+/* The first LOCKS frames and stacks are those of the locks. Fills `leaves` with the ids of each
+ * thread's stacks. */
+static void write_json_stacks(uint32_t threads, uint32_t *leaves)
+{
+    static struct tree tree;
+    fputs("\"frames\":[", stdout);
+    for (unsigned i = 0; i < LOCKS; i++)
+        printf("{\"name\":\"lock_%u\",\"data\":true},", i);
+    for (unsigned i = 0; i < FUNCTIONS; i++)
+        printf("%s{\"name\":\"%s\"}", comma(i), names[i]);
+    fputs("],\n\"stacks\":[", stdout);
+    for (unsigned i = 0; i < LOCKS; i++)
+        printf("%s[0,%u]", comma(i), i + 1);
+    for (uint32_t thread = 0, written = LOCKS; thread < threads; thread++) {
+        grow_tree(&tree);
+        for (const struct node *node = tree.nodes + 1; node < tree.nodes + tree.count; node++)
+            printf(",[%u,%u]", node->parent ? written + node->parent : 0,
+                   LOCKS + 1 + node->function);
+        for (size_t i = 0; i < STACKS; i++)
+            *leaves++ = written + tree.leaves[i];
+        written += tree.count - 1;
+    }
+    fputs("],\n", stdout);
+}
+
+/* A quarter each run, queue for a CPU, wait on a futex, and wait for another thread's mutex. */
+static void write_json_activity(uint32_t stack, uint32_t thread, uint32_t threads)
+{
+    static const char *const states[] = {"running", "runnable", "sleeping", "sleeping"};
+    uint32_t kind = random_below(4);
+    printf("{\"stack\":%u,\"state\":\"%s\"", stack, states[kind]);
+    if (kind >= 2)
+        printf(",\"syscall\":\"futex\",\"lock\":%u", 1 + random_below(LOCKS));
+    if (kind == 3)
+        printf(",\"mutex\":true,\"holder\":%u",
+               FIRST_TID + (thread + 1 + random_below(threads - 1)) % threads);
+    putchar('}');
+}
+
+/* A run lasts for one to three samples, but one in 200 is a stall. */
+static void write_json_thread(uint32_t thread)
+{
+    printf("{\"name\":\"worker-%u\",\"pid\":%d,\"tid\":%u,\"runs\":[", thread + 1, FIRST_TID,
+           FIRST_TID + thread);
+    for (uint32_t i = 0; i < VISITS * STACKS; i++) {
+        uint32_t samples = random_below(200) ? 1 + random_below(3) : STALL;
+        printf("%s[%u,%u,0,%u]", comma(i), thread * STACKS + i % STACKS + 1, samples,
+               samples * SAMPLE);
+    }
+    fputs("]}\n", stdout);
+}
+
+static void write_json(uint32_t threads)
+{
+    uint32_t *leaves = calloc((size_t)threads * STACKS, sizeof *leaves);
+    if (!leaves)
+        abort();
+    fputs("{\"format\":\"wallprof-profile\",\"version\":1,\"unit\":\"samples\",\"traits\":"
+          "{\"threads\":true,\"times\":true,\"states\":true,\"locks\":true,\"waits\":true},\n"
+          "\"metadata\":{},\"notes\":[],\"modules\":[],\n",
+          stdout);
+    write_json_stacks(threads, leaves);
+    fputs("\"activities\":[", stdout);
+    for (uint32_t i = 0; i < threads * STACKS; i++) {
+        fputs(comma(i), stdout);
+        write_json_activity(leaves[i], i / STACKS, threads);
+    }
+    fputs("],\n\"threads\":[", stdout);
+    for (uint32_t thread = 0; thread < threads; thread++) {
+        fputs(comma(thread), stdout);
+        write_json_thread(thread);
+    }
+    puts("]}");
+    free(leaves);
+}
+
+int main(int argc, char **argv)
+{
+    const char *format = argc > 1 ? argv[1] : "";
+    bool folded = strcmp(format, "folded") == 0, json = strcmp(format, "json") == 0;
+    long scale = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
+    if (argc > 3 || (!folded && !json && strcmp(format, "gdbpmp") != 0) || scale < 1 ||
+        scale > 1000) {
+        fputs("usage: generate_profile gdbpmp|folded|json [SCALE] >FILE\n", stderr);
+        return 2;
+    }
+    make_names();
+    if (json)
+        write_json(THREADS * (uint32_t)scale);
+    else
+        write_trees(THREADS * (uint32_t)scale, folded);
     return fflush(stdout) != 0 || ferror(stdout);
 }
