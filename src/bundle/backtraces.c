@@ -180,7 +180,7 @@ static bool add_file(struct bundle *self, const struct buffer *text, struct step
 
 enum outcome backtraces_take(struct bundle *self, struct step *step)
 {
-    const struct engine_config *config = &self->options->record->config;
+    const struct engine_config *config = &self->options.record->config;
     bool has_core = bundle_core_of(self, step->target) != NULL;
     if ((!has_core || config->server) && !bundle_can_reach(self, step->target, step))
         return OUTCOME_SKIPPED;

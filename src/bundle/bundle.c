@@ -3,47 +3,50 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/io.h"
-#include "base/outfile.h"
 #include "base/text.h"
-#include "bundle/archive.h"
+#include "bundle/perf.h"
 #include "bundle/targets.h"
 #include "format/format.h"
 #include "record/metadata.h"
-
-#define CORE_STEP "core"
 
 enum {
     /* Each process's backtraces take some seconds, and pause it four times. */
     MOST_BACKTRACED = 4,
 };
 
-static bool save_as(struct bundle *self, const char *name, struct error *error)
+static bool open_view(struct view *view, const struct bundle *self, bool hide_idle,
+                      struct error *error)
 {
-    struct view view;
-    if (!view_open(&view, self->profile, NULL, &(struct view_options){.runnable = true}, error))
-        return false;
+    struct view_options options = {.runnable = true, .hide_idle = hide_idle};
+    return view_open(view, self->profile, NULL, &options, error);
+}
+
+/* Closes the view. */
+static bool save_view(struct bundle *self, struct view *view, const char *name, struct error *error)
+{
     char *path = bundle_file_path(self, name);
-    bool saved =
-        format_save(format_for_path(name), &view, &(struct report_options){0}, path, error);
+    bool saved = format_save(format_for_path(name), view, &(struct report_options){0}, path, error);
     if (saved)
         bundle_add_file(self, name);
     free(path);
-    view_close(&view);
+    view_close(view);
     return saved;
 }
 
 static enum outcome save_profile(struct bundle *self, struct step *step)
 {
+    step->started = self->profile->meta.started;
     step->duration = self->profile->meta.duration * MICROSECOND;
     step->pause = self->profile->meta.pauses.total * MICROSECOND;
     if (profile_weight(self->profile) <= 0)
         return step_set_result(step, OUTCOME_FAILED, "no samples were taken");
-    if (!save_as(self, BUNDLE_PROFILE, &step->detail))
+    struct view view;
+    if (!open_view(&view, self, false, &step->detail) ||
+        !save_view(self, &view, BUNDLE_PROFILE, &step->detail))
         return OUTCOME_FAILED;
     char *summary = metadata_summary(self->profile, recorder_stops_whole_process(self->recorder));
     step_set_result(step, OUTCOME_DONE, "%s", summary);
@@ -55,14 +58,28 @@ static enum outcome draw_flame_graph(struct bundle *self, struct step *step)
 {
     if (profile_weight(self->profile) <= 0)
         return step_set_result(step, OUTCOME_SKIPPED, "there are no samples to draw");
-    if (!save_as(self, "flamegraph.svg", &step->detail))
+    struct view view;
+    if (!open_view(&view, self, true, &step->detail))
         return OUTCOME_FAILED;
-    return step_set_result(step, OUTCOME_DONE, "open it in a browser");
+    size_t idle = view.idle_threads;
+    bool all_idle = profile_weight(view.profile) <= 0;
+    if (all_idle) {
+        view_close(&view);
+        if (!open_view(&view, self, false, &step->detail))
+            return OUTCOME_FAILED;
+    }
+    if (!save_view(self, &view, "flamegraph.svg", &step->detail))
+        return OUTCOME_FAILED;
+    if (all_idle || !idle)
+        return step_set_result(step, OUTCOME_DONE, "it shows all threads, as %s idle",
+                               all_idle ? "all were" : "none was");
+    return step_set_result(step, OUTCOME_DONE, "it leaves out %zu idle thread%s", idle,
+                           text_plural(idle));
 }
 
 static enum outcome write_core(struct bundle *self, struct step *step)
 {
-    const struct bundle_options *options = self->options;
+    const struct bundle_options *options = &self->options;
     if (!options->core)
         return step_set_result(step, OUTCOME_SKIPPED, "--gcore was not given");
     struct core core = *options->core;
@@ -77,26 +94,33 @@ static enum outcome write_core(struct bundle *self, struct step *step)
         return OUTCOME_FAILED;
     }
     self->core = path;
+    if (!bundle_packs_core(self))
+        return step_set_result(step, OUTCOME_DONE, "in %s alone, as --bundle-skip asks", path);
     struct stat status = {0};
     stat(path, &status);
     return step_set_result(step, OUTCOME_DONE, "%s, %s", self->core_name,
                            text_size((uint64_t)status.st_size).text);
 }
 
-/* perf goes before the steps that pause the target, and so change how it behaves. */
-static const struct step_kind {
+struct step_kind {
     const char *name;
     enum outcome (*run)(struct bundle *self, struct step *step);
+    /* If it can go on beside other steps: starts it, so that `run` only waits for it. */
+    void (*begin)(struct bundle *self);
     bool instant; /* so it runs even after Ctrl-C, and its success is not reported */
     bool samples; /* so -n 0 leaves it out */
     enum bundle_skip skip;
-} step_kinds[] = {
-    {"profile", save_profile, .instant = true, .samples = true},
-    {"flamegraph", draw_flame_graph, .instant = true, .samples = true, .skip = SKIP_FLAME_GRAPH},
-    {"perf", perf_record_step, .samples = true, .skip = SKIP_PERF},
-    {"perf_report", perf_report_step, .samples = true, .skip = SKIP_PERF_REPORT},
-    {CORE_STEP, write_core, .skip = SKIP_CORE},
 };
+
+static const struct step_kind profile_kind = {"profile", save_profile, .instant = true,
+                                              .samples = true};
+static const struct step_kind flame_graph_kind = {"flamegraph", draw_flame_graph, .instant = true,
+                                                  .samples = true, .skip = SKIP_FLAME_GRAPH};
+static const struct step_kind perf_kind = {"perf", perf_record_step, perf_record_begin,
+                                           .samples = true, .skip = SKIP_PERF};
+static const struct step_kind perf_report_kind = {
+    "perf_report", perf_report_step, perf_report_begin, .samples = true, .skip = SKIP_PERF_REPORT};
+static const struct step_kind core_kind = {CORE_STEP, write_core, .skip = SKIP_CORE};
 static const struct step_kind backtraces_kind = {"backtraces", backtraces_take,
                                                  .skip = SKIP_BACKTRACES};
 
@@ -104,10 +128,9 @@ static void report_step(const struct bundle *self, const struct step_kind *kind,
                         const struct step *step)
 {
     bool is_core = kind->run == write_core;
-    if (step->outcome == OUTCOME_DONE && !kind->instant && !is_core &&
-        !self->options->record->quiet)
+    if (step->outcome == OUTCOME_DONE && !kind->instant && !is_core && !self->options.record->quiet)
         message("%s: %s", step_title(self, step).text, step->detail.cause);
-    if (step->outcome == OUTCOME_DONE || (is_core && !self->options->core))
+    if (step->outcome == OUTCOME_DONE || (is_core && !self->options.core))
         return;
     message("%s %s: %s", step_title(self, step).text, outcome_name(step->outcome),
             step->detail.cause);
@@ -115,26 +138,54 @@ static void report_step(const struct bundle *self, const struct step_kind *kind,
         message("%s", step->detail.cure);
 }
 
-static void run_step(struct bundle *self, const struct step_kind *kind, const struct target *target)
+/* NULL if the step is to be taken. */
+static const char *reason_to_skip(const struct bundle *self, const struct step_kind *kind)
+{
+    const struct bundle_options *options = &self->options;
+    /* --gcore=FILE asks for that file, whatever the archive holds. */
+    bool has_own_file = kind == &core_kind && options->core && options->core->path;
+    if (kind->skip & options->skip && !has_own_file)
+        return "--bundle-skip leaves it out";
+    if (kind->samples && options->core_only)
+        return "-n 0 asks for no samples";
+    bool has_begun = kind->begin && self->perf;
+    return interrupt_wants_stop() && !kind->instant && !has_begun ? "wallprof was interrupted"
+                                                                  : NULL;
+}
+
+static void begin_step(struct bundle *self, const struct step_kind *kind)
+{
+    if (!self->perf && !reason_to_skip(self, kind))
+        kind->begin(self);
+}
+
+static struct step take_step(struct bundle *self, const struct step_kind *kind,
+                             const struct target *target)
 {
     struct step step = {.name = kind->name, .target = target};
-    int64_t start = clock_now();
     if (interrupt_wants_suspension())
         interrupt_suspend();
-    if (kind->skip & self->options->skip) {
-        step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "--bundle-skip leaves it out");
-    } else if (kind->samples && self->options->core_only) {
-        step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "-n 0 asks for no samples");
-    } else if (interrupt_wants_stop() && !kind->instant) {
-        step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "wallprof was interrupted");
-    } else {
-        step.outcome = kind->run(self, &step);
-        if (step.outcome == OUTCOME_FAILED && !kind->instant && interrupt_wants_stop())
-            step.outcome = OUTCOME_INTERRUPTED;
-        progress_erase(&self->progress);
-        report_step(self, kind, &step);
+    const char *reason = reason_to_skip(self, kind);
+    if (reason) {
+        step.outcome = step_set_result(&step, OUTCOME_SKIPPED, "%s", reason);
+        return step;
     }
-    step.duration += clock_now() - start;
+    int64_t start = clock_now();
+    step.outcome = kind->run(self, &step);
+    if (step.outcome == OUTCOME_SKIPPED)
+        step.started = step.duration = 0;
+    else if (!step.started)
+        step_set_times(&step, start, clock_now());
+    if (step.outcome == OUTCOME_FAILED && !kind->instant && interrupt_wants_stop())
+        step.outcome = OUTCOME_INTERRUPTED;
+    progress_erase(&self->progress);
+    report_step(self, kind, &step);
+    return step;
+}
+
+static void run_step(struct bundle *self, const struct step_kind *kind, const struct target *target)
+{
+    struct step step = take_step(self, kind, target);
     ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, step);
 }
 
@@ -152,6 +203,10 @@ static void note_left_out(struct bundle *self, size_t count, const char *pids)
 static void take_backtraces(struct bundle *self)
 {
     const struct target *first = recorder_target(self->recorder);
+    if (self->options.skip & SKIP_BACKTRACES) {
+        run_step(self, &backtraces_kind, NULL);
+        return;
+    }
     size_t taken = 0, left_out = 0;
     if (!self->has_several || bundle_target_lives(self, first) || bundle_core_of(self, first)) {
         run_step(self, &backtraces_kind, first);
@@ -178,127 +233,64 @@ static void take_backtraces(struct bundle *self)
     free(live.targets);
 }
 
-static void drop_core(struct bundle *self, const struct error *why)
+/* No step that pauses the target falls within the profile or perf's recording. perf's report takes
+ * a whole CPU, so it waits until those and the core's pause are over. */
+static void run_steps(struct bundle *self)
 {
-    message("the core is left out of the bundle: %s", why->cause);
-    if (!self->options->core->path)
-        unlink(self->core);
-    free(self->core);
-    self->core = NULL;
-    for (struct step *step = self->steps; step < self->steps + self->step_count; step++)
-        if (strcmp(step->name, CORE_STEP) == 0)
-            step->outcome =
-                step_set_result(step, interrupt_wants_stop() ? OUTCOME_INTERRUPTED : OUTCOME_FAILED,
-                                "it was written, but not packed: %s", why->cause);
+    begin_step(self, &perf_kind);
+    run_step(self, &profile_kind, NULL);
+    run_step(self, &flame_graph_kind, NULL);
+    run_step(self, &perf_kind, NULL);
+    size_t report_place = self->step_count;
+    ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, (struct step){0});
+    run_step(self, &core_kind, NULL);
+    begin_step(self, &perf_report_kind);
+    take_backtraces(self);
+    self->steps[report_place] = take_step(self, &perf_report_kind, NULL);
 }
 
-/* Frees `text`. */
-static bool add_text(struct bundle *self, const char *name, char *text, struct error *error)
+struct bundle *bundle_begin(const struct bundle_options *options, struct recorder *recorder)
 {
-    bool added = bundle_add_text(self, name, text, strlen(text), error);
-    free(text);
-    return added;
+    struct bundle *self = must_calloc(1, sizeof *self);
+    self->options = *options;
+    self->recorder = recorder;
+    /* perf would record the stops of an engine that pauses the target as the target's own work. */
+    if (!recorder_stops_whole_process(recorder))
+        begin_step(self, &perf_kind);
+    return self;
 }
 
-static bool write_archive(struct bundle *self, struct error *error)
+bool bundle_make(struct bundle *self, const struct profile *profile, struct error *error)
 {
-    struct outfile file;
-    if (!outfile_open(&file, self->options->path, 0600, error))
+    if (!bundle_make_folder(self, error))
         return false;
-    struct archive_job job = {
-        .fd = fileno(file.stream),
-        .name = self->options->path,
-        .folder = self->folder,
-        .members = (const char *const *)self->members,
-        .member_count = self->member_count,
-        .core_name = self->core_name,
-        .core_path = self->core,
-        /* Only a file can be begun again without the core. */
-        .wake_fd = self->core && file.temporary ? interrupt_fd() : -1,
-        .progress = &self->progress,
-    };
-    bool packed = archive_pack(&job, error);
-    progress_erase(&self->progress);
-    if (packed)
-        return outfile_commit(&file, error);
-    outfile_discard(&file);
-    return false;
-}
-
-static bool is_file(const char *path)
-{
-    struct stat status;
-    return strcmp(path, "-") != 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
-}
-
-static bool pack_what_fits(struct bundle *self, struct error *error)
-{
-    if (interrupt_wants_stop())
-        message("interrupted, so packing what is done%s",
-                self->core ? "; Ctrl-C again leaves out the core" : "");
-    for (;;) {
-        interrupt_reset();
-        if (add_text(self, "summary.txt", summary_text(self), error) &&
-            add_text(self, "manifest.json", manifest_text(self), error) &&
-            write_archive(self, error))
-            return true;
-        if (interrupt_wants_suspension() && !interrupt_wants_stop())
-            interrupt_suspend();
-        else if (self->core && is_file(self->options->path))
-            drop_core(self, error);
-        else
-            return error_context(error, "cannot write the bundle %s", self->options->path);
-    }
-}
-
-static void report_bundle(const struct bundle *self)
-{
-    struct stat status;
-    const char *path = self->options->path;
-    if (!self->options->record->quiet && is_file(path) && stat(path, &status) == 0)
-        message("wrote %s (%s)", self->options->record->is_via_server ? "the bundle" : path,
-                text_size((uint64_t)status.st_size).text);
-    if (summary_holds_memory(self))
-        message("%s", SECRETS_WARNING);
-}
-
-bool bundle_make(const struct bundle_options *options, struct recorder *recorder,
-                 const struct profile *profile, struct error *error)
-{
-    /* Beside the bundle: /tmp may be memory, which the target needs. */
-    char *parent =
-        is_file(options->path) ? path_folder(options->path) : must_strdup(path_temporary_folder());
     size_t target_count = 0;
-    recorder_targets(recorder, &target_count);
-    struct bundle self = {
-        .options = options,
-        .recorder = recorder,
-        .profile = profile,
-        .has_several = target_count > 1,
-        .folder = scratch_create(parent, error),
-    };
-    free(parent);
-    if (!self.folder)
-        return false;
+    recorder_targets(self->recorder, &target_count);
+    self->has_several = target_count > 1;
+    self->profile = profile;
 
-    progress_begin(&self.progress, !options->record->quiet && !options->record->shares_terminal);
-    for (size_t i = 0; i < COUNT_OF(step_kinds); i++)
-        run_step(&self, &step_kinds[i], NULL);
-    take_backtraces(&self);
-    bool packed = options->core_only && !self.core
+    const struct record_options *record = self->options.record;
+    progress_begin(&self->progress, !record->quiet && !record->shares_terminal);
+    run_steps(self);
+    bool packed = self->options.core_only && !self->core
                       ? error_set(error, "there is no core, so no bundle is written")
-                      : pack_what_fits(&self, error);
-    progress_end(&self.progress);
-    if (packed)
-        report_bundle(&self);
-
-    free(self.core);
-    for (size_t i = 0; i < self.member_count; i++)
-        free(self.members[i]);
-    free(self.members);
-    free(self.steps);
-    free(self.gdb_version);
-    free(self.perf_version);
-    scratch_remove(self.folder);
+                      : bundle_pack(self, error);
+    progress_end(&self->progress);
     return packed;
+}
+
+void bundle_free(struct bundle *self)
+{
+    if (!self)
+        return;
+    perf_cancel(self);
+    free(self->core);
+    for (size_t i = 0; i < self->member_count; i++)
+        free(self->members[i]);
+    free(self->members);
+    free(self->steps);
+    free(self->gdb_version);
+    free(self->perf_version);
+    scratch_remove(self->folder);
+    free(self);
 }

@@ -4,10 +4,33 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/io.h"
+#include "base/outfile.h"
 #include "base/text.h"
+
+bool bundle_goes_to_file(const struct bundle *self)
+{
+    struct stat status;
+    const char *path = self->options.path;
+    return strcmp(path, "-") != 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+/* Beside the bundle: /tmp may be memory, which the target needs. */
+bool bundle_make_folder(struct bundle *self, struct error *error)
+{
+    if (self->folder)
+        return true;
+    char *parent = bundle_goes_to_file(self) ? path_folder(self->options.path)
+                                             : must_strdup(path_temporary_folder());
+    self->folder = scratch_create(parent, error);
+    free(parent);
+    return self->folder != NULL;
+}
 
 char *bundle_file_path(const struct bundle *self, const char *name)
 {
@@ -39,7 +62,7 @@ void bundle_add_file(struct bundle *self, const char *name)
     ARRAY_PUSH(self->members, self->member_count, self->member_capacity, must_strdup(name));
     /* perf.data stays last, so that a reader finds the small files without unpacking it. */
     char **last = &self->members[self->member_count - 1];
-    if (self->member_count > 1 && strcmp(last[-1], "perf.data") == 0) {
+    if (self->member_count > 1 && strcmp(last[-1], PERF_DATA) == 0) {
         char *added = last[0];
         last[0] = last[-1];
         last[-1] = added;
@@ -78,7 +101,12 @@ bool bundle_add_text(struct bundle *self, const char *name, const char *text, si
 
 const char *bundle_core_of(const struct bundle *self, const struct target *target)
 {
-    return self->core && self->options->core->pid == target->pid ? self->core : NULL;
+    return self->core && self->options.core->pid == target->pid ? self->core : NULL;
+}
+
+bool bundle_packs_core(const struct bundle *self)
+{
+    return self->core && !(self->options.skip & SKIP_CORE);
 }
 
 struct quantity step_title(const struct bundle *self, const struct step *step)
@@ -97,6 +125,19 @@ enum outcome step_set_result(struct step *step, enum outcome outcome, const char
     error_set(&step->detail, "%s", text);
     free(text);
     return outcome;
+}
+
+void step_set_times(struct step *step, int64_t start, int64_t end)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    step->started = (now.tv_sec * SECOND + now.tv_nsec - (clock_now() - start)) / MICROSECOND;
+    step->duration = end - start;
+}
+
+int64_t step_ended(const struct step *step)
+{
+    return step->started ? step->started + step->duration / MICROSECOND : 0;
 }
 
 const char *outcome_name(enum outcome outcome)

@@ -87,7 +87,7 @@ static char *path_for_gdb(const struct bundle *owner, const struct image *image,
 static void set_debug_folder(struct debugger *debugger, const struct image *image, uint64_t largest,
                              int64_t deadline)
 {
-    const char *chosen = debugger->owner->options->record->debug_dir;
+    const char *chosen = debugger->owner->options.record->debug_dir;
     struct task_path theirs = task_path(debugger->target->pid, "root" SYSTEM_DEBUG_DIR);
     const char *folders[] = {chosen, SYSTEM_DEBUG_DIR, theirs.text};
     const char *found = NULL;
@@ -191,7 +191,7 @@ static void count_pause(void *context, int64_t length)
 bool debugger_open(struct debugger *debugger, struct bundle *owner, const struct target *target,
                    uint64_t largest, int64_t deadline, struct error *error)
 {
-    struct gdb_config config = {.path = owner->options->record->config.gdb_path,
+    struct gdb_config config = {.path = owner->options.record->config.gdb_path,
                                 .pid = target->pid,
                                 .on_pause = count_pause,
                                 .context = debugger};

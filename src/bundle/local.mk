@@ -6,7 +6,9 @@ libwallprof_a_SOURCES += \
 	src/bundle/contents.c src/bundle/contents.h \
 	src/bundle/debugger.c src/bundle/debugger.h \
 	src/bundle/manifest.c \
-	src/bundle/perf.c \
+	src/bundle/pack.c \
+	src/bundle/perf.c src/bundle/perf.h \
+	src/bundle/perf_task.c src/bundle/perf_task.h \
 	src/bundle/read.c \
 	src/bundle/skip.c src/bundle/skip.h \
 	src/bundle/summary.c \

@@ -36,6 +36,18 @@ static void add_seconds(json_object *object, const char *key, int64_t nanosecond
     json_object_object_add(object, key, json_object_new_double_s(clock_seconds(nanoseconds), text));
 }
 
+/* As in 2024-05-01T09:30:00.250Z, from microseconds since 1970; null for 0. */
+static void add_moment(json_object *object, const char *key, int64_t time)
+{
+    char text[48] = "";
+    struct tm parts;
+    if (time && gmtime_r(&(time_t){time / 1000000}, &parts)) {
+        size_t length = strftime(text, sizeof text, "%FT%T", &parts);
+        snprintf(text + length, sizeof text - length, ".%03dZ", (int)(time % 1000000 / 1000));
+    }
+    add_text(object, key, text);
+}
+
 static json_object *add_child(json_object *object, const char *key, json_object *child)
 {
     json_object_object_add(object, key, child);
@@ -63,7 +75,7 @@ static void add_origin(json_object *root, const struct bundle *self)
     if (gmtime_r(&(time_t){meta->started / 1000000}, &parts))
         strftime(started, sizeof started, "%FT%TZ", &parts);
     add_text(root, "started", started);
-    add_text(root, "invocation", self->options->invocation);
+    add_text(root, "invocation", self->options.invocation);
     add_text(root, "engine", profile_text(profile, meta->engine));
     add_text(root, "host", profile_text(profile, meta->host));
     add_text(root, "kernel", profile_text(profile, meta->kernel));
@@ -134,6 +146,8 @@ static void add_steps(json_object *list, const struct bundle *self)
             add_child(item, "pid", json_object_new_int(step->target->pid));
         add_text(item, "result", outcome_name(step->outcome));
         add_text(item, "detail", step->detail.cause);
+        add_moment(item, "started", step->started);
+        add_moment(item, "ended", step_ended(step));
         add_seconds(item, "seconds", step->duration);
         add_seconds(item, "pause_seconds", step->pause);
     }

@@ -8,13 +8,13 @@
 
 bool bundle_target_lives(const struct bundle *self, const struct target *target)
 {
-    return !self->options->record->config.server && !target->ended &&
+    return !self->options.record->config.server && !target->ended &&
            process_lives(target->pid, target->birth);
 }
 
 bool bundle_can_reach(const struct bundle *self, const struct target *target, struct step *step)
 {
-    if (self->options->record->config.server)
+    if (self->options.record->config.server)
         return error_set(&step->detail, "it needs a wallprof on the target's machine");
     return bundle_target_lives(self, target) || error_set(&step->detail, "the target has ended");
 }
@@ -27,7 +27,7 @@ struct ranked {
 static double activity_of(const struct profile *profile, pid_t pid)
 {
     double activity = 0;
-    for (size_t i = 0; i < profile->thread_count; i++) {
+    for (size_t i = 0; profile && i < profile->thread_count; i++) {
         const struct thread *thread = &profile->threads[i];
         if (thread->run_count && profile->processes[thread->process].pid == pid)
             activity += thread_summarize(profile, thread).active;

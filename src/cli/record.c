@@ -214,18 +214,25 @@ static void write_output(struct recording *recording)
         end_backup(recording);
 }
 
-static void make_bundle(struct recording *recording)
+/* NULL without --bundle. */
+static struct bundle *begin_bundle(struct recording *recording)
 {
-    struct error error;
     const struct options *options = recording->options;
     struct bundle_options bundle = {
         .path = options->bundle,
         .core = options->gcore ? &recording->cores.cores[0] : NULL,
         .core_only = options->core_only,
+        .skip = options->bundle_skip,
         .invocation = options->invocation,
         .record = &recording->record,
     };
-    if (bundle_make(&bundle, recording->recorder, recording->profile, &error)) {
+    return options->bundle ? bundle_begin(&bundle, recording->recorder) : NULL;
+}
+
+static void make_bundle(struct recording *recording, struct bundle *bundle)
+{
+    struct error error;
+    if (bundle_make(bundle, recording->profile, &error)) {
         end_backup(recording);
         return;
     }
@@ -246,6 +253,7 @@ static void recording_run(struct recording *recording)
 {
     struct error error;
     bool core_only = recording->options->core_only;
+    struct bundle *bundle = begin_bundle(recording);
     if (core_only)
         skip_sampling(recording);
     else
@@ -253,12 +261,12 @@ static void recording_run(struct recording *recording)
     if (!is_written_last(&recording->output))
         write_output(recording);
     /* Where the samples failed, the other steps of a bundle may yet work. */
-    if (recording->options->bundle &&
-        (core_only || has_samples(recording) || !interrupt_wants_stop()))
-        make_bundle(recording);
+    if (bundle && (core_only || has_samples(recording) || !interrupt_wants_stop()))
+        make_bundle(recording, bundle);
     else if (core_only || has_samples(recording))
         recording->failed |= !cores_write(&recording->cores, recording->options, &recording->record,
                                           recording->recorder);
+    bundle_free(bundle);
     if (recording->record.selection.children)
         cores_note_descendants(&recording->cores, recording->recorder);
     if (!recorder_close(recording->recorder, &error))

@@ -10,8 +10,7 @@
 
 enum {
     MOST_USERS = 8,
-    MOST_OTHER_WAITS = 20,
-    MOST_IN_BRIEF = 3
+    MOST_OTHER_WAITS = 20
 };
 
 char *lock_user_text(const struct profile *profile, const struct lock_user *user)
@@ -150,26 +149,5 @@ void report_locks(FILE *out, const struct lock_table *table, const struct report
     if (table->held_count < table->count)
         print_other_waits(&printer, table->locks + table->held_count,
                           table->count - table->held_count);
-    printer_close(&printer);
-}
-
-void report_locks_briefly(FILE *out, const struct lock_table *table)
-{
-    struct printer printer;
-    printer_open(&printer, out, table->filtered.profile, &(struct report_options){0});
-    for (size_t i = 0; i < table->deadlocks.count; i++)
-        print_deadlock(&printer, table->unfiltered.profile, &table->deadlocks.deadlocks[i]);
-    for (size_t i = 0; i < table->held_count && i < MOST_IN_BRIEF; i++) {
-        const struct lock *lock = &table->locks[i];
-        char *holder = lock_user_text(table->unfiltered.profile, &lock->holders.items[0]);
-        print_line(&printer, "%s %s: %s waited by %zu thread%s, in %s; held %.0f%% of that by %s",
-                   lock_kind_name(lock->kind), lock->name, microseconds_text(lock->time).text,
-                   lock->waiters.count, text_plural(lock->waiters.count),
-                   lock_waiting_function(lock),
-                   weight_percent(lock->holders.items[0].time, lock->time), holder);
-        free(holder);
-    }
-    if (!table->held_count)
-        print_line(&printer, NO_LOCKS);
     printer_close(&printer);
 }

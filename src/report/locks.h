@@ -8,9 +8,6 @@
 /* The deadlocks, then each lock with its waiters' and holders' stacks, then the other waits. */
 void report_locks(FILE *out, const struct lock_table *table, const struct report_options *options);
 
-/* The findings in a few lines, for a summary. */
-void report_locks_briefly(FILE *out, const struct lock_table *table);
-
 /* One line that starts with the word DEADLOCK, and says who waits for whom. The caller frees it. */
 char *deadlock_text(const struct profile *profile, const struct deadlock *deadlock);
 

@@ -15,6 +15,28 @@ tools() {
     echo "$PWD/tools"
 }
 
+need_perf() {
+    need_command perf
+    perf record -o probe.data -- true || skip "perf is not allowed here"
+}
+need_native() { [[ $ENGINES == *native* ]] || skip "needs the native engine"; }
+
+# assert_in_order STEP.KEY...: these times of case.tar's steps do not fall.
+assert_in_order() {
+    local name times=()
+    for name; do times+=("$(step_of case.tar "${name%.*}" "${name#*.}")"); done
+    assert_lacks "${times[*]}" null
+    assert_equal "$(printf '%s\n' "${times[@]}" | LC_ALL=C sort | xargs)" "${times[*]}"
+}
+
+# Puts a perf in ./tools that records until it is ended, and writes its pid to the file "began".
+endless_perf() {
+    mkdir -p tools
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\n[ "$1" = record ] || exit 0\necho $$ >began; exec sleep 60\n' >tools/perf
+    chmod +x tools/perf
+}
+
 @test "one command makes a private archive of all that a case needs" {
     SECRET=hunter2 start periodic.c
     umask 0
@@ -41,16 +63,49 @@ tools() {
         "Build ID: $(jq -er '.modules[] | select(.path | endswith("periodic")).build_id' manifest.json)"
     assert_between "$(step_of case.tar.gz backtraces pause_seconds)" 0.0001 9
     run -1 grep -q hunter2 manifest.json
+
+    # gdb's stops for the samples stay out of perf's recording.
+    mv case.tar.gz case.tar
+    [ "$(step_of case.tar perf result)" = skipped ] || assert_in_order profile.ended perf.started
 }
 
 @test "perf's profile has DWARF call graphs" {
-    need_command perf
-    perf record -o probe.data -- true || skip "perf is not allowed here"
+    need_perf
     start many_threads.c
     PATH=$(tools perf sleep) run -0 wallprof -p "$TARGET" -n 2 --bundle case.tar.gz
     assert_has "$(member case.tar.gz perf_report)" spin
     tar -xf case.tar.gz perf.data
     assert_has "$(perf evlist -v -i perf.data)" STACK_USER
+}
+
+@test "perf records during the sampling, and pauses come after both" {
+    need_perf
+    need_native
+    start many_threads.c
+    before=$(date -u +%FT%T.%3NZ)
+    TZ=EST5 run -0 wallprof -p "$TARGET" --engine native --duration 1.5 --gcore --bundle case.tar
+    assert_in_order perf.started profile.ended core.started core.ended backtraces.started
+    assert_in_order perf.ended core.started core.ended perf_report.started backtraces.ended
+    started=$(step_of case.tar profile started)
+    [[ $before < $started && $(step_of case.tar backtraces ended) < $(date -u +%FT%T.%3NZ) ]]
+    assert_has "$(member case.tar summary.txt)" "Steps, with times in EST:
+  $(TZ=EST5 date -d "$started" +%T.%1N) to "
+    assert_equal "$(member case.tar manifest.json | jq -r '.steps[].name' | xargs)" \
+        "profile flamegraph perf perf_report core backtraces"
+}
+
+@test "a command that ends keeps what perf has recorded of it" {
+    need_perf
+    need_native
+    # It ends once perf has written some of its samples.
+    # shellcheck disable=SC2016 # for the inner shell
+    run -0 wallprof --bundle case.tar -- sh -c \
+        'until [ -n "$(find . -name perf.data -size +100k)" ]; do
+            i=0; while [ $((i += 1)) -lt 50000 ]; do :; done
+        done'
+    assert_equal "$(step_of case.tar perf result) $(step_of case.tar perf_report result)" "done done"
+    assert_has "$(member case.tar perf_report)" "Samples: "
+    assert_empty "$(find . -name '.wallprof*')"
 }
 
 @test "with --gcore the core is sparse, and gdb.txt costs no further pause" {
@@ -84,7 +139,7 @@ tools() {
 }
 
 @test "a step that cannot run is reported, and the rest goes on" {
-    [[ $ENGINES == *native* ]] || skip "needs the native engine"
+    need_native
     start periodic.c
     mkdir tools
     printf '#!/bin/sh\necho "see perf_event_paranoid" >&2; exit 255\n' >tools/perf
@@ -99,10 +154,7 @@ tools() {
 
 @test "Ctrl-C leaves a valid archive of what is done" {
     start periodic.c
-    mkdir tools
-    # shellcheck disable=SC2016 # for the script
-    printf '#!/bin/sh\n[ "$1" = record ] || exit 0\n: >began; exec sleep 60\n' >tools/perf
-    chmod +x tools/perf
+    endless_perf
     PATH=$PWD/tools:$PATH record_in_background -n 3 --gcore --bundle case.tar.gz
     eventually test -e began
     kill -INT "$PROFILER"
@@ -114,8 +166,28 @@ tools() {
     is_free "$TARGET"
 }
 
+@test "no perf is left after Ctrl-C or SIGKILL during the sampling" {
+    need_native
+    start periodic.c
+    endless_perf
+    PATH=$PWD/tools:$PATH record_in_background --engine native --duration 60 --bundle case.tar
+    eventually test -s began
+    await_samples
+    kill -INT "$PROFILER"
+    finish_recording 0
+    has_ended "$(<began)"
+    assert_equal "$(step_of case.tar profile result) $(step_of case.tar perf result)" "done interrupted"
+    assert_empty "$(find . -name '.wallprof*')"
+
+    rm began
+    PATH=$PWD/tools:$PATH record_in_background --engine native --duration 60 --bundle case.tar
+    eventually test -s began
+    kill -KILL "$PROFILER"
+    eventually has_ended "$(<began)"
+}
+
 @test "a gdb that hangs in a backtrace is ended within the budget" {
-    [[ $ENGINES == *native* ]] || skip "needs the native engine"
+    need_native
     start periodic.c
     printf 'define hook-backtrace\nshell sleep 60\nend\n' >hang.gdb
     printf '#!/bin/sh\nexec gdb -x hang.gdb "$@"\n' >slow-gdb

@@ -215,7 +215,7 @@ expect_group_and_below() {
     assert_has "$(member case.tar "gdb.$TARGET.txt")" spin
     assert_equal "$(tar -tf case.tar | grep -c '^gdb\..*txt')" 4
     assert_has "$output" "2 more processes are left out: ${CHILDREN[2]},${CHILDREN[3]}"
-    assert_has "$(member case.tar summary.txt)" "many_threads / spinner"
+    assert_has "$(member case.tar summary.txt)" "in many_threads (pid $TARGET)"
 
     tar -xf case.tar manifest.json
     assert_equal "$(jq '.processes | length' manifest.json)" 6
@@ -235,7 +235,9 @@ expect_group_and_below() {
     kill -KILL "$TARGET"
     finish_recording 0
     tar -xf case.tar
-    assert_equal "$(perf script -i perf.data -F pid | sort -nu | xargs)" "$(sorted "$one" "$two")"
+    # perf may have seen the first while it lived.
+    assert_equal "$(perf script -i perf.data -F pid | grep -vw "$TARGET" | sort -nu | xargs)" \
+        "$(sorted "$one" "$two")"
     assert_equal "$(sorted gdb.*txt)" "$(sorted "gdb.$one.txt" "gdb.$two.txt")"
 }
 
