@@ -12,6 +12,7 @@ wallprof_SOURCES = \
 	src/cli/options.c src/cli/options.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/record.c \
+	src/cli/reports.c src/cli/reports.h \
 	src/cli/show.c \
 	src/cli/slowdown.c src/cli/slowdown.h \
 	src/cli/via.c \

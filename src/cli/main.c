@@ -15,6 +15,7 @@
 
 enum {
     DEFAULT_SAMPLES = 1000,
+    DEFAULT_DIAGNOSIS_SECONDS = 10,
     DEFAULT_MAX_PAUSE = 20,
     DEFAULT_MAX_DEPTH = 16384,
 };
@@ -30,6 +31,7 @@ static const char usage[] = "[-p] PID[,PID...] [--children] [-o FILE]\n"
 static const char help_text[] =
     "A wall-clock profiler: shows where each thread of a process or service runs and waits.\v"
     "Examples:\n"
+    "  wallprof -p 4312 --why                     say what it waits on, and why\n"
     "  wallprof -p 4312 -n 100 -o gdbpmp.data     record 100 samples\n"
     "  wallprof gdbpmp.data                       browse them (? lists the keys)\n"
     "  wallprof -i gdbpmp.data --group | less     read them as text\n"
@@ -62,6 +64,18 @@ static size_t terminal_width(void)
     return width > 0 ? (size_t)width : 0;
 }
 
+/* Someone waits for a diagnosis, and with gdb a number of samples can take minutes. */
+static void limit_recording(struct options *options)
+{
+    if (!options_diagnosis(options)) {
+        options->record.samples = DEFAULT_SAMPLES;
+        return;
+    }
+    options->record.duration = DEFAULT_DIAGNOSIS_SECONDS * SECOND;
+    ARRAY_PUSH(options->forwarded, options->forwarded_count, options->forwarded_capacity,
+               must_format("--duration=%d", DEFAULT_DIAGNOSIS_SECONDS));
+}
+
 static void fill_record_defaults(const struct option_parser *parser)
 {
     struct options *options = parser->options;
@@ -72,7 +86,7 @@ static void fill_record_defaults(const struct option_parser *parser)
         record->selection.children = !record->asks_for_gdb;
     bool has_end = record->duration || options->command || options->live || options->core_only;
     if (!record->samples && !has_end)
-        record->samples = DEFAULT_SAMPLES;
+        limit_recording(options);
     if (record->max_pause <= 0 && !parser->interval_given)
         record->max_pause = DEFAULT_MAX_PAUSE;
     record->config.wakers = options->view.wakers;
@@ -95,9 +109,10 @@ static void fill_output_defaults(const struct option_parser *parser)
     if (options->diff_base && options->format && !format_check_diff(options->format, &error))
         argp_error(parser->state, "%s", error.cause);
     bool to_stdout = options->output && strcmp(options->output, "-") == 0;
-    if (options->locks && to_stdout && options->format != format_named("text"))
+    if (options_report(options) && to_stdout && options->format != format_named("text"))
         argp_error(parser->state,
-                   "--locks prints its report, so the profile needs a file: name one with -o");
+                   "%s prints its report, so the profile needs a file: name one with -o",
+                   options_report(options));
     bool to_terminal = (!options->output || to_stdout) && isatty(STDOUT_FILENO);
     if (to_terminal && options->format && options->format->binary)
         argp_error(parser->state, "that format would garble a terminal: name a file with -o");

@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/stalls.h"
 #include "base/clock.h"
+#include "bundle/skip.h"
 #include "engine/remote/remote.h"
 #include "record/engine_choice.h"
 
@@ -207,6 +209,20 @@ static void parse_gcore(struct option_parser *parser, const char *value)
     parser->options->core_path = value && *value ? value : NULL;
 }
 
+static void parse_bundle_skip(struct option_parser *parser, const char *value)
+{
+    struct error error;
+    if (!bundle_parse_skip(value, &parser->options->bundle_skip, &error))
+        REFUSE(parser, "--bundle-skip: %s", error.cause);
+}
+
+static void parse_stalls(struct option_parser *parser, const char *value)
+{
+    parser->options->stalls = true;
+    parser->options->shortest_stall =
+        value ? number(parser, value, &SECONDS_ABOVE_0) : DEFAULT_STALL;
+}
+
 static void parse_diff_by(struct option_parser *parser, const char *value)
 {
     if (strcmp(value, "time") != 0 && strcmp(value, "share") != 0)
@@ -277,7 +293,8 @@ const struct option_row option_table[] = {
      "COMMAND); 0 with --gcore takes just the core"},
     {"sleep", 's', "TIME", FORWARDED, CALL(parse_sleep),
      "Mean time between samples, jittered (default 10ms, stretched to keep to --max-pause)"},
-    {"duration", 0, "TIME", FORWARDED | RECORD_ONLY, CALL(parse_duration), "Stop after this long"},
+    {"duration", 0, "TIME", FORWARDED | RECORD_ONLY, CALL(parse_duration),
+     "Stop after this long (default 10s with --why, --stalls or --waits)"},
     {"max-pause", 0, "PERCENT", FORWARDED | RECORD_ONLY, NUMBER(record.max_pause, PAUSE_PERCENT),
      "Let gdb pause the target this share of the time at most (default 20 unless -s is given)"},
     {"max-depth", 0, "N", FORWARDED | RECORD_ONLY, CALL(parse_max_depth),
@@ -296,6 +313,8 @@ const struct option_row option_table[] = {
     {"bundle", 0, "FILE", RECORD_ONLY, FILE_NAME(bundle),
      "Write one .tar.gz or .tar.zst for a support case: the profile, a flame graph, gdb's "
      "backtraces, perf's profile and, with --gcore, the core"},
+    {"bundle-skip", 0, "LIST", FORWARDED | RECORD_ONLY, CALL(parse_bundle_skip),
+     "Leave these steps out of the bundle, such as gdb.txt, which pauses the target"},
     {"live", 0, NULL, RECORD_ONLY, FLAG(live),
      "Watch the profile grow in the viewer until you quit, which saves it"},
     {"debug-dir", 0, "DIR", 0, TEXT(record.debug_dir),
@@ -330,6 +349,12 @@ const struct option_row option_table[] = {
     {"fail-above", 0, "PERCENT", 0, CALL(parse_fail_above),
      "Exit with 3 if, beyond noise, the total time grew by more than this, or a function's share "
      "by as many points"},
+    {"why", 0, NULL, 0, FLAG(why),
+     "Say in one screen what the threads wait on, and because of whom"},
+    {"stalls", 0, "TIME", OPTIONAL_ARGUMENT, CALL(parse_stalls),
+     "List when a thread that usually moves stayed in one place this long (default 200ms)"},
+    {"waits", 0, NULL, 0, FLAG(waits),
+     "List every wait by its object; with another format or --diff, add that as a frame"},
     {"locks", 0, NULL, 0, FLAG(locks), "Who waited on which lock, and who held it"},
     {"info", 0, NULL, 0, FLAG(info), "Print how the profile was taken, and what that cost"},
 

@@ -42,6 +42,20 @@ const char *options_asking_for_gdb(const struct options *options)
     return record->max_pause > 0 ? "--max-pause" : NULL;
 }
 
+const char *options_diagnosis(const struct options *options)
+{
+    return options->why      ? "--why"
+           : options->stalls ? "--stalls"
+           : options->waits  ? "--waits"
+                             : NULL;
+}
+
+const char *options_report(const struct options *options)
+{
+    const char *diagnosis = options_diagnosis(options);
+    return diagnosis ? diagnosis : options->locks ? "--locks" : NULL;
+}
+
 char *options_core_path(const struct options *options, pid_t pid)
 {
     if (options->core_path)
@@ -128,7 +142,7 @@ static const char *option_needing_samples(const struct options *options)
         {options->diff_base != NULL, "--diff"},
         {options->live, "--live"},
         {options->info, "--info"},
-        {options->locks, "--locks"},
+        {options_report(options) != NULL, options_report(options)},
     };
     for (size_t i = 0; i < COUNT_OF(uses); i++)
         if (uses[i].given)
@@ -198,15 +212,18 @@ bool options_check_overwriting(const struct options *options, pid_t pid, struct 
 
 static bool check_files(const struct options *options, struct error *error)
 {
-    if (options->locks && options->diff_base)
-        return error_set(error, "--locks shows one profile, so it does not go with --diff");
+    if (options->diff_base && (options->why || options->stalls || options->locks))
+        return error_set(error, "%s shows one profile, so it does not go with --diff",
+                         options->why || options->stalls ? options_report(options) : "--locks");
+    if (options->bundle_skip && !options->bundle)
+        return error_set(error, "--bundle-skip needs a bundle: add --bundle FILE");
     if (!options->diff_base && (options->view.diff_by || options->fails_if_slower))
         return error_set(error, "%s needs a profile to compare with: add --diff BASE",
                          options->fails_if_slower ? "--fail-above" : "--diff-by");
     if (!options_check_overwriting(options, options->record.config.pid, error))
         return false;
-    bool prints = options->info || options->locks || (options->format && !options->output) ||
-                  options->command;
+    bool prints = options->info || options_report(options) ||
+                  (options->format && !options->output) || options->command;
     if (options->bundle && strcmp(options->bundle, "-") == 0 && (prints || isatty(STDOUT_FILENO)))
         return error_set(error, "a bundle needs standard output to itself: name a file");
     return true;

@@ -36,7 +36,8 @@ struct options {
     const char *diff_base;
     bool fails_if_slower;
     double fail_above; /* percent */
-    bool info, locks;
+    bool info, locks, why, waits, stalls;
+    double shortest_stall; /* seconds */
 
     const char *output;          /* "-" for stdout; NULL for the viewer or the text tree */
     const struct format *format; /* set whenever `output` is */
@@ -52,6 +53,11 @@ char *options_keep(struct options *options, char *text);
 /* The option that asks for the gdb engine, such as "-d"; or NULL. Call it before the default of
  * --max-pause is filled in. */
 const char *options_asking_for_gdb(const struct options *options);
+
+/* The first of --why, --stalls and --waits that was given, or NULL. */
+const char *options_diagnosis(const struct options *options);
+/* The same, or else "--locks". */
+const char *options_report(const struct options *options);
 
 /* The path for that process's core, which the caller frees. NULL if there is to be no core, or one
  * only inside a bundle. */

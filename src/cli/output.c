@@ -9,8 +9,8 @@
 #include "base/outfile.h"
 #include "base/text.h"
 #include "cli/load.h"
+#include "cli/reports.h"
 #include "profile/weight.h"
-#include "report/locks.h"
 
 static bool check_folder(const char *option, const char *folder, struct error *error)
 {
@@ -51,7 +51,8 @@ bool output_load_base(struct output *output, struct error *error)
 
 static bool wants_viewer(const struct output *output)
 {
-    return !output->path && !output->options->info && !output->options->bundle;
+    const struct options *options = output->options;
+    return !output->path && !options->info && !options->bundle && !options_diagnosis(options);
 }
 
 bool output_is_interactive(const struct output *output)
@@ -83,20 +84,6 @@ static bool print(report_printer *printer, const struct view *view,
     return outfile_commit(&out, error);
 }
 
-static bool write_locks(const struct options *options, const struct profile *profile,
-                        const char *path, struct error *error)
-{
-    struct lock_table table;
-    struct outfile out;
-    if (!locks_open(&table, profile, &options->view, error))
-        return false;
-    bool opened = outfile_open(&out, path, 0666, error);
-    if (opened)
-        report_locks(out.stream, &table, &options->report);
-    locks_close(&table);
-    return opened && outfile_commit(&out, error);
-}
-
 /* The flame graph and --info say this themselves. A log of backtraces is few samples by nature. */
 static void warn_of_few_base_samples(const struct output *output)
 {
@@ -107,6 +94,13 @@ static void warn_of_few_base_samples(const struct output *output)
     free(caution);
 }
 
+/* A report takes the text tree's place. */
+static bool writes_only_reports(const struct output *output)
+{
+    return options_report(output->options) &&
+           (!output->format || output->format == format_named("text"));
+}
+
 static bool write_view(const struct output *output, const struct view *view, struct error *error)
 {
     const struct options *options = output->options;
@@ -114,31 +108,47 @@ static bool write_view(const struct output *output, const struct view *view, str
         message("left out %zu idle thread%s", view->idle_threads, text_plural(view->idle_threads));
     if (!options->info && !view_check_samples(view, error))
         return false;
-    /* With --locks, that report takes the text tree's place. */
-    bool only_locks = options->locks && (!output->format || output->format == format_named("text"));
-    if (output->path && !only_locks &&
+    bool only_reports = writes_only_reports(output);
+    if (output->path && !only_reports &&
         !format_save(output->format, view, &options->report, output->path, error))
         return false;
-    const char *locks_path = only_locks && output->path ? output->path : "-";
-    if (options->locks && !write_locks(options, view->source, locks_path, error))
+    const char *reports_path = only_reports && output->path ? output->path : "-";
+    if (options_report(options) &&
+        !reports_write(options, view->source, &options->view, reports_path, error))
         return false;
     if (options->info)
         return print(report_info, view, &options->report, error);
-    return output->path || options->locks || print(report_tree, view, &options->report, error);
+    return output->path || only_reports || print(report_tree, view, &options->report, error);
+}
+
+/* The options for write_view(), without those whose effect it would not show. */
+static struct view_options options_to_apply(const struct output *output)
+{
+    const struct options *options = output->options;
+    struct view_options view = options->view;
+    /* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
+    if (output->format && output->format->keeps_states && !options->diff_base)
+        view.wakers = view.kernel = view.runnable = false;
+    /* The reports read the source. The view only tells whether the filters leave anything, and
+     * without filters it need not be a copy. */
+    if (writes_only_reports(output) && !options->info) {
+        view.whole_tables = true;
+        view.group = view.short_names = false;
+        view.runnable = view.focus || view.ignore;
+        view.hide_idle &= options->locks || options->waits;
+    }
+    return view;
 }
 
 bool output_write(struct output *output, const struct profile *profile, struct error *error)
 {
     const struct options *options = output->options;
-    if (options->bundle && !output->path && !options->info && !options->locks)
+    if (options->bundle && !output->path && !options->info && !options_report(options))
         return true;
     struct tui_setup setup = {.profile = profile, .base = output->base};
     if (output_is_interactive(output))
         return viewer_show(&output->viewer, setup, error);
-    /* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
-    struct view_options wanted = options->view;
-    if (output->format && output->format->keeps_states && !options->diff_base)
-        wanted.wakers = wanted.kernel = wanted.runnable = false;
+    struct view_options wanted = options_to_apply(output);
     struct view view;
     if (!view_open(&view, profile, output->base, &wanted, error))
         return false;

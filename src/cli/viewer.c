@@ -82,7 +82,8 @@ bool viewer_show(struct viewer_context *viewer, struct tui_setup setup, struct e
     char *offered_path = offers_saving ? default_save_path(viewer->pid) : NULL;
     setup.options = viewer->options->view;
     setup.title = title;
-    setup.locks = viewer->options->locks;
+    setup.locks = viewer->options->locks || viewer->options->waits;
+    setup.why = viewer->options->why;
     setup.color = viewer->options->allows_color;
     setup.export = export_view;
     setup.offered_path = offered_path;

@@ -1,0 +1,75 @@
+#include "cli/reports.h"
+
+#include "base/outfile.h"
+#include "report/locks.h"
+#include "report/stalls.h"
+#include "report/why.h"
+
+/* What was not asked for stays {0}. */
+struct analyses {
+    struct findings findings;
+    struct stall_list stalls;
+    struct lock_table locks;
+};
+
+static bool find_stalls(struct analyses *found, const struct profile *profile,
+                        const struct view_options *view, double shortest, struct error *error)
+{
+    if (!stalls_check_profile(profile, error))
+        return false;
+    struct time_judge *own = found->findings.judge ? NULL : time_judge_new(profile);
+    found->stalls = stalls_find(own ? own : found->findings.judge, view, shortest);
+    time_judge_free(own);
+    return true;
+}
+
+static bool analyse(struct analyses *found, const struct options *options,
+                    const struct profile *profile, const struct view_options *view,
+                    struct error *error)
+{
+    return (!options->why || findings_open(&found->findings, profile, view, error)) &&
+           (!options->stalls ||
+            find_stalls(found, profile, view, options->shortest_stall, error)) &&
+           (!options->locks || locks_open(&found->locks, profile, view, error));
+}
+
+static void analyses_free(struct analyses *found)
+{
+    findings_close(&found->findings);
+    stalls_free(&found->stalls);
+    locks_close(&found->locks);
+}
+
+/* Returns `out`, after a blank line unless this is the first report. */
+static FILE *next_report(FILE *out, size_t *count)
+{
+    if ((*count)++)
+        fputc('\n', out);
+    return out;
+}
+
+static void print_reports(FILE *out, const struct options *options, const struct profile *profile,
+                          const struct analyses *found)
+{
+    size_t count = 0;
+    if (options->why)
+        report_why(next_report(out, &count), &found->findings, &options->report);
+    if (options->stalls)
+        report_stalls(next_report(out, &count), profile, &found->stalls, options->shortest_stall,
+                      &options->report);
+    if (options->locks)
+        report_locks(next_report(out, &count), &found->locks, &options->report);
+}
+
+bool reports_write(const struct options *options, const struct profile *profile,
+                   const struct view_options *view, const char *path, struct error *error)
+{
+    struct analyses found = {0};
+    struct outfile out;
+    bool opened =
+        analyse(&found, options, profile, view, error) && outfile_open(&out, path, 0666, error);
+    if (opened)
+        print_reports(out.stream, options, profile, &found);
+    analyses_free(&found);
+    return opened && outfile_commit(&out, error);
+}
