@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# --why and --stalls on real processes with known faults.
+
+load recording
+
+# why_of ENGINE [ARG...]: records $TARGET, and sets $output to the report, which is also in "why".
+why_of() {
+    [ "$1" != trace ] || need_perf_events
+    run -0 --separate-stderr wallprof -p "$TARGET" --engine "$1" --duration 1.5 --why -o run.data "${@:2}"
+    assert_between "$(wc -l <<<"$output")" 2 40
+    assert_equal "$(wallprof -i run.data --why)" "$output"
+}
+
+@test "an idle service gets no finding" {
+    local engine
+    start incidents.c idle
+    for engine in $ENGINES trace; do
+        why_of "$engine"
+        assert_has "$output" $'\nNothing stands out.\n9 threads were idle.'
+    done
+    run -0 wallprof -i run.data --stalls
+    assert_equal "$output" 'No thread stalled for 200.0 ms or more.'
+}
+
+@test "a file lock's holder is named, with the command that includes it" {
+    local engine holder
+    exec 7>state.lock
+    flock 7
+    background sleep 100
+    holder=$PID
+    exec 7>&-
+    start incidents.c flock state.lock
+    for engine in $ENGINES trace; do
+        why_of "$engine"
+        assert_has "$output" '1. worker ×4 wait'
+        assert_has "$output" 'in update_state (incidents.c:'
+        assert_has "$output" "for file lock $PWD/state.lock
+     held by sleep (pid $holder), which was not recorded
+     to include it: wallprof -p $TARGET,$holder --why"
+    done
+    run -0 wallprof -p "$TARGET,$holder" --duration 1 --why
+    assert_has "$output" "held by sleep (pid $holder), which sleeps in"
+}
+
+@test "a chain goes from a client through its server to the function there" {
+    local server
+    start incidents.c server
+    server=$TARGET
+    start incidents.c ask "$(head -n 1 target.out)" 300
+    why_of native -p "$server"
+    assert_has "$output" 'in fetch_price (incidents.c:'
+    assert_has "$output" 'a connection to 127.0.0.1:'
+    [[ $output == *'at the other end is '*' in look_up: a timer'* ]] || fail "$output"
+}
+
+@test "a parent that waits for a child which fills its pipe is in a deadlock" {
+    need_command python3
+    start_target python3 -c '
+import os, subprocess
+child = subprocess.Popen(["head", "-c", "1000000", "/dev/zero"], stdout=subprocess.PIPE)
+print("ready", flush=True)
+os.waitpid(child.pid, 0)'
+    why_of native --children
+    assert_has "$output" '1. DEADLOCK of 2 threads'
+    assert_has "$output" 'for full pipe:['
+}
+
+@test "a runaway thread is a finding, and the idle ones are counted" {
+    start incidents.c runaway
+    why_of native
+    assert_has "$output" match_pattern
+    assert_lacks "$output" reporter
+}
+
+@test "a stall has its clock time and its holder" {
+    local before after
+    need_command jq
+    start incidents.c flock state.lock
+    record_in_background --engine native -o run.data
+    eventually has_switched "$PROFILER" 50
+    before=$(date +%s)
+    flock state.lock sleep 1
+    after=$(date +%s)
+    eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 50))
+    kill -INT "$PROFILER"
+    wait "$PROFILER" || :
+    TZ=UTC-9 run -0 wallprof -i run.data --stalls=700ms
+    [[ $output =~ At\ ([0-9:]+)\.[0-9],\ worker\ ×4\ stalled\ for.*\ in\ update_state ]] || fail "$output"
+    local second times=''
+    for ((second = before - 1; second <= after; second++)); do
+        times+=" $(TZ=UTC-9 date -d "@$second" +%T)"
+    done
+    assert_has "$times" "${BASH_REMATCH[1]}"
+    assert_has "$output" 'held by flock (pid'
+    run -0 wallprof -i run.data --stalls=1m
+    assert_has "$output" 'No thread stalled'
+}
+
+@test "a gdbpmp file of an OSD gets what its names support" {
+    run -0 wallprof -i "$DATA/gdbpmp/ceph-osd.data" --why
+    [[ $output == *'bstore_kv_sync'*' in KernelDevice::flush'* ]] || fail "$output"
+    assert_has "$output" 'This profile has no thread states'
+    run -1 wallprof -i "$DATA/gdbpmp/ceph-osd.data" --stalls
+    assert_has "$output" '--stalls needs the times'
+}
