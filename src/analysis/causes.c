@@ -19,7 +19,9 @@ struct moment {
     const struct run *run;
     int64_t time;
     enum time_use use;
-    uint64_t key;
+    uint64_t key;  /* of what it does */
+    uint64_t peer; /* of who it is */
+    size_t waiter; /* the index of the moment that waits for it */
 };
 
 struct moments {
@@ -36,9 +38,9 @@ static struct moments pick_moments(const struct share_list *waits, int64_t start
         int64_t from = MAX(at->run->start, start), to = MIN(run_end(at->run), end);
         while (next < passed + at->weight && moments.count < MOMENTS) {
             double offset = (double)MAX(to - from, 0) * (next - passed) / at->weight;
-            ARRAY_PUSH(
-                moments.items, moments.count, moments.capacity,
-                (struct moment){at->thread, at->run, from + (int64_t)offset, USE_BLOCKED, 0});
+            ARRAY_PUSH(moments.items, moments.count, moments.capacity,
+                       (struct moment){
+                           .thread = at->thread, .run = at->run, .time = from + (int64_t)offset});
             next += step;
         }
         passed += at->weight;
@@ -54,25 +56,34 @@ static bool has_peer(const struct profile *profile, const struct moment *moment)
            (wait_peer_is_thread(wait->kind) || wait->peer != thread_pid(profile, moment->thread));
 }
 
-/* Peers that were not recorded have only their ids or their names to go by. */
-static uint64_t key_of_stranger(const struct wait *wait)
+/* Like peers count as one: the threads of a pool, or the processes of a program. */
+static uint64_t key_of_peer(const struct profile *profile, const struct wait *wait,
+                            const struct thread *peer)
 {
-    return hash_mix(wait->peer_name, wait->peer_name ? 0 : (uint32_t)wait->peer);
+    if (!peer)
+        return hash_mix(wait->peer_name, wait->peer_name ? 0 : (uint32_t)wait->peer);
+    return wait_peer_is_thread(wait->kind) ? pool_key(profile, peer)
+                                           : profile->processes[peer->process].name;
 }
 
 /* Adds what the peer did at that moment. Of a process, that is all its threads that were not idle,
- * or else its first. A peer that was not recorded is added as the waiter's moment, with no use. */
-static void add_peer(struct time_judge *judge, const struct moment *waiter, struct moments *out)
+ * or else its first. A peer that was not recorded is added as a moment without a thread. */
+static void add_peer(struct time_judge *judge, const struct moments *waiters, size_t index,
+                     struct moments *out)
 {
     const struct peer_index *peers = time_judge_peers(judge);
+    const struct moment *waiter = &waiters->items[index];
     const struct wait *wait = &waiter->run->activity.wait;
-    struct moment fallback = {waiter->thread, waiter->run, waiter->time, USE_COUNT,
-                              key_of_stranger(wait)};
+    struct moment fallback = {.peer = key_of_peer(peers->profile, wait, NULL), .waiter = index};
     size_t first = out->count;
     bool has_times = peers->profile->traits & HAS_TIMES;
     for (const struct thread *peer = NULL;
          has_times && (peer = peer_next_thread(peers, waiter->thread, wait, waiter->time, peer));) {
-        struct moment moment = {peer, thread_run_at(peer, waiter->time), waiter->time, 0, 0};
+        struct moment moment = {.thread = peer,
+                                .run = thread_run_at(peer, waiter->time),
+                                .time = waiter->time,
+                                .peer = key_of_peer(peers->profile, wait, peer),
+                                .waiter = index};
         if (!moment.run)
             continue;
         moment.use = time_use_of(judge, peer, moment.run);
@@ -82,45 +93,53 @@ static void add_peer(struct time_judge *judge, const struct moment *waiter, stru
             is_new &= out->items[i].key != moment.key;
         if (moment.use != USE_IDLE && is_new)
             ARRAY_PUSH(out->items, out->count, out->capacity, moment);
-        else if (fallback.use == USE_COUNT)
+        else if (!fallback.thread)
             fallback = moment;
     }
     if (out->count == first)
         ARRAY_PUSH(out->items, out->count, out->capacity, fallback);
 }
 
-/* Replaces the moments with those of the commonest thing that their peers did. */
+/* Keeps the moments of the commonest peer, or of the commonest thing done. Returns how many of the
+ * waiters' moments those stand for. */
+static size_t keep_commonest(struct moments *moments, bool by_peer)
+{
+    struct int_map tally = {0};
+    for (size_t i = 0; i < moments->count; i++)
+        tally_add(&tally, by_peer ? moments->items[i].peer : moments->items[i].key, 1);
+    uint64_t commonest = tally.count ? tally_heaviest(&tally).key : 0;
+    int_map_free(&tally);
+    size_t kept = 0, waiters = 0;
+    for (size_t i = 0; i < moments->count; i++) {
+        struct moment moment = moments->items[i];
+        if ((by_peer ? moment.peer : moment.key) != commonest)
+            continue;
+        waiters += !kept || moments->items[kept - 1].waiter != moment.waiter;
+        moments->items[kept++] = moment;
+    }
+    moments->count = kept;
+    return waiters;
+}
+
+/* Replaces the moments with those of the commonest thing that their commonest peer did. */
 static void move_to_peers(struct time_judge *judge, struct moments *moments, struct cause *cause)
 {
-    const struct profile *profile = time_judge_sites(judge)->profile;
     struct moments peers = {0};
-    struct int_map tally = {0};
-    size_t *waiters = NULL, waiter_capacity = 0;
-    for (size_t i = 0; i < moments->count; i++) {
-        size_t first = peers.count;
-        if (has_peer(profile, &moments->items[i]))
-            add_peer(judge, &moments->items[i], &peers);
-        for (; first < peers.count; first++) {
-            waiters = array_reserve(waiters, &waiter_capacity, peers.count, sizeof *waiters);
-            waiters[first] = i;
-            tally_add(&tally, peers.items[first].key, 1);
-        }
+    for (size_t i = 0; i < moments->count; i++)
+        if (has_peer(time_judge_sites(judge)->profile, &moments->items[i]))
+            add_peer(judge, moments, i, &peers);
+    double of_peer = (double)keep_commonest(&peers, true);
+    double of_doing = (double)keep_commonest(&peers, false);
+    if (peers.count) {
+        const struct moment *last = &peers.items[peers.count - 1];
+        *cause = (struct cause){.waiter = moments->items[last->waiter].thread,
+                                .wait = &moments->items[last->waiter].run->activity.wait,
+                                .share = of_peer / (double)moments->count,
+                                .doing_share = of_doing / of_peer,
+                                .key = last->key};
     }
-    cause->key = tally.count ? tally_heaviest(&tally).key : 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < peers.count; i++) {
-        if (peers.items[i].key != cause->key)
-            continue;
-        cause->waiter = moments->items[waiters[i]].thread;
-        cause->wait = &moments->items[waiters[i]].run->activity.wait;
-        peers.items[kept++] = peers.items[i];
-    }
-    peers.count = kept;
-    cause->share = (double)kept / (double)moments->count;
     free(moments->items);
     *moments = peers;
-    free(waiters);
-    int_map_free(&tally);
 }
 
 static struct doing doing_at(struct time_judge *judge, const struct moments *moments)
@@ -159,12 +178,12 @@ struct cause_list causes_find(struct time_judge *judge, const struct share_list 
         move_to_peers(judge, &moments, &cause);
         if (!moments.count || cause.share < LEAST_SHARE)
             break;
-        if (moments.items[0].use != USE_COUNT)
+        if (moments.items[0].thread)
             cause.doing = doing_at(judge, &moments);
         if (has_come_before(&list, &cause))
             break;
         ARRAY_PUSH(list.items, list.count, list.capacity, cause);
-        if (!cause.doing.run || !leads_on(&cause.doing))
+        if (!cause.doing.run || cause.doing_share < LEAST_SHARE || !leads_on(&cause.doing))
             break;
     }
     free(moments.items);

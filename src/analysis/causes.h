@@ -13,6 +13,7 @@ struct cause {
     const struct thread *waiter;
     const struct wait *wait; /* one of those waits */
     double share;            /* of the time of those waits, from 0 to 1 */
+    double doing_share;      /* likewise: how much of that `doing` stands for */
     struct doing doing;      /* what the peer did meanwhile; `run` is NULL if it was not recorded */
     uint64_t key;            /* the doing_key() of that */
 };

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "profile/calltree.h"
-#include "profile/view/names.h"
 
 /* A thread with less than this of the foremost one's weight only passed by. */
 static const double GOOD_PART = 0.2;
@@ -38,13 +37,6 @@ struct int_entry tally_heaviest(const struct int_map *tally)
         if (tally_weight(tally->entries[i]) > tally_weight(most))
             most = tally->entries[i];
     return most;
-}
-
-uint64_t pool_key(const struct profile *profile, const struct thread *thread)
-{
-    const char *name = profile_text(profile, thread->name);
-    return hash_mix(hash_bytes(name, pool_name_length(name)),
-                    profile->processes[thread->process].name);
 }
 
 static string_id name_at(const struct profile *profile, stack_id stack)
@@ -89,7 +81,10 @@ static void count_threads(struct doing *doing, const struct profile *profile,
         if (tally_weight(tally.entries[i]) < GOOD_PART * tally_weight(most))
             continue;
         doing->thread_count += thread->members;
-        doing->like_count += pool_key(profile, thread) == pool ? thread->members : 0;
+        if (pool_key(profile, thread) == pool)
+            doing->like_count += thread->members;
+        else
+            doing->other = thread;
         if (threads)
             int_map_slot(threads, tally.entries[i].key);
     }

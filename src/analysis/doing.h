@@ -2,6 +2,7 @@
 #ifndef WALLPROF_ANALYSIS_DOING_H
 #define WALLPROF_ANALYSIS_DOING_H
 
+#include "profile/view/pools.h"
 #include "profile/view/time_use.h"
 
 /* Threads that did one thing. All ids and pointers are of the profile that was analysed. */
@@ -10,6 +11,7 @@ struct doing {
     const struct run *run;       /* a long run of that, which gives the stack and the wait */
     size_t thread_count;         /* of those that did a good part of it */
     size_t like_count;           /* how many of those are in the pool of `thread` */
+    const struct thread *other;  /* one of those in another pool, or NULL */
     enum time_use use;
     stack_id site;  /* the part of the stack that ends in the function to name */
     bool one_path;  /* most of it has the callers of `site` */
@@ -37,8 +39,6 @@ void shares_add(struct share_list *list, struct share share);
  * of one pool. */
 uint64_t doing_key(struct time_judge *judge, const struct thread *thread, const struct run *run,
                    enum time_use use);
-/* Equal for the threads of one pool, in like processes. */
-uint64_t pool_key(const struct profile *profile, const struct thread *thread);
 
 /* Of a list that is not empty. If `threads` is not NULL, the indexes of the `thread_count` threads
  * become its keys. */

@@ -217,7 +217,8 @@ static size_t count_links(struct time_judge *judge, const struct deadlock *deadl
     return count;
 }
 
-/* Whether `told` has already said who waits there: in its deadlock, or in its chain. */
+/* Whether `told` has already said who waits there: in its chain, beside its stall, or in its
+ * deadlock. */
 static bool is_told_in(struct time_judge *judge, const struct finding *finding,
                        const struct finding *told)
 {
@@ -228,6 +229,10 @@ static bool is_told_in(struct time_judge *judge, const struct finding *finding,
         if (causes->items[i].key == finding->key && finding->doing.use == USE_BLOCKED &&
             causes->items[i].doing.thread_count >= finding->doing.thread_count)
             return true;
+    for (size_t i = 0; told->kind == FINDING_STALL && i < told->stall->meanwhile_count; i++)
+        if (finding->kind == FINDING_STALL && finding->stall_count == 1 && told < finding &&
+            !causes_of(finding)->count && told->stall->meanwhile[i].run == finding->doing.run)
+            return true;
     return count_links(judge, told->deadlock, finding->key) >= finding->doing.thread_count;
 }
 
@@ -237,8 +242,10 @@ static bool is_repetition(const struct findings *findings, size_t index)
     const struct finding *finding = &findings->items[index];
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *other = &findings->items[i];
-        bool prevails = other->deadlock || (other->cost >= ONE_STALL * finding->cost &&
-                                            causes_of(other)->count > causes_of(finding)->count);
+        bool prevails = other->deadlock ||
+                        (other->cost >= ONE_STALL * finding->cost &&
+                         (i < index || causes_of(other)->count > causes_of(finding)->count) &&
+                         causes_of(other)->count >= causes_of(finding)->count);
         if (i != index && prevails && is_told_in(findings->judge, finding, other))
             return true;
     }
@@ -270,12 +277,12 @@ static void count_threads(struct search *search)
         const struct thread_time *time = &search->groups.threads[t];
         size_t members = time->total > 0 ? findings->profile->threads[t].members : 0;
         findings->thread_count += members;
-        if (time->is_idle)
+        bool has_states = findings->profile->traits & HAS_STATES;
+        if (has_states ? time->is_idle : time->uses[USE_IDLE] >= time->total)
             findings->idle_threads += members;
         else if (time->uses[USE_IDLE] >= NEARLY_THROUGHOUT * time->total)
             findings->resting_threads += members;
-        else if (time->uses[USE_UNKNOWN] >= NEARLY_THROUGHOUT * time->total &&
-                 findings->profile->traits & HAS_STATES)
+        else if (time->uses[USE_UNKNOWN] >= NEARLY_THROUGHOUT * time->total && has_states)
             findings->unknown_threads += members;
     }
 }

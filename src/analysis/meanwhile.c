@@ -91,7 +91,11 @@ static void look_at(struct search *search, const struct thread *thread)
     if (!middle.run || middle.use == USE_UNKNOWN)
         return;
     bool ends_with_stall = woke_at_the_end(search, thread, middle.run);
-    if (middle.use == USE_IDLE ? !ends_with_stall : is_the_rule(search, thread, middle.key))
+    /* A client's next request, or a timer, may end a stall. Other idle threads wake all the time.
+     */
+    enum wait_kind kind = middle.run->activity.wait.kind;
+    bool may_end_it = ends_with_stall && (kind == WAIT_SOCKET || kind == WAIT_TIMER);
+    if (middle.use == USE_IDLE ? !may_end_it : is_the_rule(search, thread, middle.key))
         return;
     struct probe probes[PROBES];
     size_t hits = 0;

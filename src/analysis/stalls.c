@@ -146,7 +146,7 @@ static struct stall join(struct time_judge *judge, struct part *parts, size_t co
 {
     const struct profile *profile = time_judge_sites(judge)->profile;
     struct stall stall = {.start = INT64_MAX,
-                          .is_work = parts[0].stretch.call != 0,
+                          .work = parts[0].stretch.call,
                           .key = parts[0].key,
                           .threads = must_calloc(count, sizeof(const struct thread *))};
     for (size_t i = 0; i < count; i++) {
@@ -166,10 +166,12 @@ static struct stall join(struct time_judge *judge, struct part *parts, size_t co
     stall.stalled.thread_count = count;
     stall.stalled.like_count = 0;
     for (size_t i = 0; i < count; i++)
-        stall.stalled.like_count +=
-            pool_key(profile, stall.threads[i]) == pool_key(profile, stall.stalled.thread);
-    if (stall.is_work)
-        stall.stalled.site = parts[0].stretch.call;
+        if (pool_key(profile, stall.threads[i]) == pool_key(profile, stall.stalled.thread))
+            stall.stalled.like_count++;
+        else
+            stall.stalled.other = stall.threads[i];
+    if (stall.work && stall.stalled.use != USE_BLOCKED)
+        stall.stalled.site = stall.work;
     return stall;
 }
 

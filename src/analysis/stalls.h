@@ -15,7 +15,7 @@ struct stall {
     int64_t start, end; /* microseconds since the profile began */
     bool from_start;    /* it may have begun before the recording, */
     bool to_end;        /* or gone on after it */
-    bool is_work;       /* it is one call of a function, and not one wait */
+    stack_id work;      /* ends in the function, if it is one call; 0 if it is one wait */
     double cost;        /* microseconds, summed over the threads */
     double weight;      /* the same in the profile's unit */
     uint64_t key;       /* the doing_key() of most of it */

@@ -35,7 +35,8 @@ struct search {
     uint8_t *uses; /* by run */
     bool rests;    /* it is idle at times */
     struct stretch_list waits, works;
-    struct open_call *calls; /* outermost first */
+    struct stretch last_piece; /* the latest unbroken wait, of any length */
+    struct open_call *calls;   /* outermost first */
     size_t call_count, call_capacity;
 };
 
@@ -100,24 +101,31 @@ static bool may_wait_on(const struct search *search, const struct stretch *befor
            run->start - before->end <= 2 * search->error;
 }
 
+static bool is_long(const struct search *search, const struct stretch *wait)
+{
+    return length_of(wait) >= search->shortest &&
+           (search->profile->unit != UNIT_SAMPLES || count_samples(search, wait) >= FEWEST_SAMPLES);
+}
+
+/* A long wait takes in one short one at each end. More are contention, and no longer one wait. */
 static void add_wait(struct search *search, size_t first, size_t last)
 {
     struct stretch_list *waits = &search->waits;
-    struct stretch *before = waits->count ? &waits->items[waits->count - 1] : NULL;
     const struct run *runs = search->thread->runs;
-    if (before && may_wait_on(search, before, first)) {
-        *before = stretch_of(search, before->first, last);
-        return;
-    }
     /* The first sample of a wait is marked as renewed if the one before was in the same place. */
-    first -= first && has_same_wait(search, first - 1, first) && follows(search, first) &&
-             runs[first - 1].activity.wait.flags & WAIT_RENEWED &&
-             search->profile->unit == UNIT_SAMPLES && runs[first - 1].duration <= search->error;
-    struct stretch stretch = stretch_of(search, first, last);
-    if (length_of(&stretch) >= search->shortest &&
-        (search->profile->unit != UNIT_SAMPLES ||
-         count_samples(search, &stretch) >= FEWEST_SAMPLES))
-        ARRAY_PUSH(waits->items, waits->count, waits->capacity, stretch);
+    size_t lead = first && has_same_wait(search, first - 1, first) && follows(search, first) &&
+                  runs[first - 1].activity.wait.flags & WAIT_RENEWED &&
+                  search->profile->unit == UNIT_SAMPLES && runs[first - 1].weight <= 1;
+    struct stretch piece = stretch_of(search, first - lead, last), before = search->last_piece;
+    bool goes_on = before.thread && may_wait_on(search, &before, first);
+    search->last_piece = piece;
+    if (goes_on && waits->count && waits->items[waits->count - 1].last == before.last &&
+        (is_long(search, &before) || is_long(search, &piece)))
+        waits->items[waits->count - 1] =
+            stretch_of(search, waits->items[waits->count - 1].first, last);
+    else if (is_long(search, &piece))
+        ARRAY_PUSH(waits->items, waits->count, waits->capacity,
+                   stretch_of(search, goes_on ? before.first : piece.first, last));
 }
 
 static void find_waits(struct search *search)

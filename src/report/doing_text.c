@@ -54,26 +54,36 @@ static void append_pool(struct buffer *out, const struct profile *profile,
     }
 }
 
+static void append_thread(struct buffer *out, const struct profile *profile,
+                          const struct thread *thread)
+{
+    if (!thread->name)
+        buffer_printf(out, "thread %d", thread->tid ? thread->tid : (int)thread->number);
+    else if (!thread->tid)
+        append_name(out, profile_text(profile, thread->name));
+    else
+        append_and_free(out, thread_caption(profile, thread));
+}
+
 void append_who(struct buffer *out, const struct profile *profile, const struct doing *doing)
 {
-    const struct thread *thread = doing->thread;
     size_t others = doing->thread_count - doing->like_count;
-    if (!thread->name && doing->thread_count > 1) {
+    if (!doing->thread->name && doing->thread_count > 1) {
         buffer_printf(out, "%zu threads", doing->thread_count);
         return;
     }
     if (doing->like_count > 1) {
-        append_pool(out, profile, thread);
+        append_pool(out, profile, doing->thread);
         buffer_printf(out, " ×%zu", doing->like_count);
-    } else if (!thread->name) {
-        buffer_printf(out, "thread %d", thread->tid ? thread->tid : (int)thread->number);
-    } else if (!thread->tid) {
-        append_name(out, profile_text(profile, thread->name));
     } else {
-        append_and_free(out, thread_caption(profile, thread));
+        append_thread(out, profile, doing->thread);
     }
-    if (others)
-        buffer_printf(out, " and %zu other thread%s", others, text_plural(others));
+    if (others == 1) {
+        buffer_append_text(out, " and ");
+        append_thread(out, profile, doing->other);
+    } else if (others) {
+        buffer_printf(out, " and %zu other threads", others);
+    }
 }
 
 void append_site(struct buffer *out, const struct profile *profile, stack_id site, bool line)
@@ -199,8 +209,9 @@ static void append_stranger(struct buffer *out, const struct profile *profile,
 }
 
 static void append_peer(struct buffer *out, const struct profile *profile,
-                        const struct doing *doing)
+                        const struct cause *cause)
 {
+    const struct doing *doing = &cause->doing;
     static const char *const verbs[USE_COUNT][2] = {
         [USE_UNKNOWN] = {"is", "are"},
         [USE_RUNNING] = {"runs", "run"},
@@ -210,7 +221,10 @@ static void append_peer(struct buffer *out, const struct profile *profile,
         [USE_STOPPED] = {"is stopped", "are stopped"},
     };
     append_who(out, profile, doing);
-    buffer_printf(out, ", which %s in ", verbs[doing->use][doing->thread_count > 1]);
+    buffer_append_text(out, ", which ");
+    if (cause->doing_share < NEARLY_ALL)
+        buffer_printf(out, "for %.0f%% of that ", 100 * cause->doing_share);
+    buffer_printf(out, "%s in ", verbs[doing->use][doing->thread_count > 1]);
     append_site(out, profile, doing->site, false);
     if (doing->use == USE_BLOCKED || doing->use == USE_IDLE)
         append_object(out, profile, doing, ": ");
@@ -226,7 +240,7 @@ void append_causes(struct buffer *out, const struct profile *profile,
             buffer_printf(out, "for %.0f%% of that, ", 100 * cause->share);
         buffer_printf(out, "%s ", relation_text(cause->wait->kind));
         if (cause->doing.run)
-            append_peer(out, profile, &cause->doing);
+            append_peer(out, profile, cause);
         else
             append_stranger(out, profile, cause);
     }

@@ -42,6 +42,8 @@ static void append_competition(struct buffer *out, size_t start, const struct pr
         buffer_printf(out, "its threads want %.1f CPUs, and it may use %" PRIu32, wanted, allowed);
         return;
     }
+    if (used >= others / 2)
+        buffer_printf(out, "its own threads used %.1f and ", used);
     buffer_printf(out,
                   "other processes used %.1f of the machine's %" PRIu32 " CPU%s, at a load of %.1f",
                   others, load->cpus, text_plural(load->cpus), load->load / 100.0);

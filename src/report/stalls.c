@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "profile/view/runs.h"
 #include "profile/weight.h"
 #include "report/doing_text.h"
 #include "report/paragraph.h"
@@ -33,9 +34,17 @@ static void append_what(struct buffer *out, const struct profile *profile,
         return;
     }
     buffer_append_text(out, " in ");
-    append_site(out, profile, doing->site, true);
+    if (stall->work && doing->use == USE_BLOCKED) {
+        append_site(out, profile, stall->work, false);
+        bool is_same = stack_name(profile, stall->work) == stack_name(profile, doing->site);
+        buffer_append_text(out, is_same ? ", mostly waiting" : ", mostly waiting in ");
+        if (!is_same)
+            append_site(out, profile, doing->site, true);
+    } else {
+        append_site(out, profile, doing->site, !stall->work);
+    }
     if (doing->use == USE_BLOCKED)
-        append_object(out, profile, doing, stall->is_work ? ", mostly waiting for " : ", for ");
+        append_object(out, profile, doing, ", for ");
     else if (doing->use != USE_UNKNOWN)
         buffer_append_text(out,
                            doing->use == USE_QUEUED ? ", mostly queued for a CPU" : ", running");
@@ -50,7 +59,7 @@ char *stall_text(const struct profile *profile, const struct stall *stall)
         buffer_printf(&out, "%s %s%s, ", stall->to_end ? "From" : "At",
                       moment_text(profile, stall->start).text, stall->to_end ? " on" : "");
     append_who(&out, profile, &stall->stalled);
-    buffer_printf(&out, " %s for %s%s", stall->is_work ? "stayed" : "stalled",
+    buffer_printf(&out, " %s for %s%s", stall->work ? "stayed" : "stalled",
                   stall->stalled.thread_count > 1 && !stall->from_start && !stall->to_end &&
                           stall->cost < 0.8 * (double)stall->stalled.thread_count *
                                             (double)(stall->end - stall->start)

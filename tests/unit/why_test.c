@@ -111,6 +111,7 @@ static void names_the_programs_own_function(void **state)
          "MDL_wait::timed_wait"},
         {"app::pay;<std::sys::sync::mutex::futex::Mutex>::lock_contended;syscall", "app::pay"},
         {"main.serve;os.(*File).Sync;syscall.Fsync;runtime.futex", "main.serve"},
+        {"main;Item::val_int;Interruptible_wait::wait;pthread_cond_wait", "Item::val_int"},
         {"start_thread;lock;pthread_mutex_lock", "lock"},
         {FRAME_NAME_CUT ";poll", "poll"},
     };
@@ -275,11 +276,12 @@ static void finds_a_deadlock_across_processes(void **state)
     thread("child", 30, 30);
     SLEEP("main;dump;write", ROUNDS, .kind = WAIT_PIPE, .flags = WAIT_FULL, .peer = 10,
           .object = object("pipe:[7]"));
-    assert_string_equal(why(), "1. DEADLOCK of 2 threads, throughout the recording\n"
-                               "     parent (pid 10) waits in collect, for a child's end; the child "
-                               "is child (pid 30)\n"
-                               "     child (pid 30) waits in dump, for full pipe:[7]; at the other "
-                               "end is parent (pid 10)\n");
+    assert_string_equal(why(),
+                        "1. DEADLOCK of 2 threads, throughout the recording\n"
+                        "     parent (pid 10) waits in collect, for a child's end; the child "
+                        "is child (pid 30)\n"
+                        "     child (pid 30) waits in dump, for full pipe:[7]; at the other "
+                        "end is parent (pid 10)\n");
     /* A second thread of the parent may yet read the pipe. */
     thread("reader", 10, 11);
     SLEEP("nap;nanosleep", ROUNDS, .kind = WAIT_TIMER);
@@ -305,14 +307,15 @@ static void tells_a_stall_with_its_time_and_what_went_on_meanwhile(void **state)
     SLEEP("session;next;recv", 500, ON_CLIENT);
     thread("spinner", 10, 21);
     RUN("spin", ROUNDS);
-    assert_contains(why(), "1. At 3.0 s, conn ×6 stalled for 2.00 s in acquire_lock, for a lock with "
-                           "no known holder\n"
-                           "     called from session\n"
-                           "     meanwhile conn (20) was in sql_sleep\n2. spinner (21) runs 100%");
+    assert_contains(why(),
+                    "1. At 3.0 s, conn ×6 stalled for 2.00 s in acquire_lock, for a lock with "
+                    "no known holder\n"
+                    "     called from session\n"
+                    "     meanwhile conn (20) was in sql_sleep\n2. spinner (21) runs 100%");
     assert_int_equal(count_stalls(0.2), 2);
     assert_int_equal(count_stalls(2.02), 1);
-    assert_null(strstr(why_with((struct view_options){.from = 6}, (struct report_options){0}),
-                       "stalled"));
+    assert_null(
+        strstr(why_with((struct view_options){.from = 6}, (struct report_options){0}), "stalled"));
 }
 
 static void tells_one_long_wait_from_many_short_ones(void **state)
@@ -375,7 +378,8 @@ static void says_why_threads_queue(void **state)
     }
     assert_contains(why(), "1. osd (10) ran 20% of the time and queued 80% for a CPU\n");
     profile->meta.load = (struct machine_load){.cpus = 2, .load = 530, .busy = 20000000};
-    assert_contains(why(), "80%: other processes used 1.8 of the machine's 2 CPUs, at a load of 5.3");
+    assert_contains(why(),
+                    "80%: other processes used 1.8 of the machine's 2 CPUs, at a load of 5.3");
     profile->processes[1].limits = (struct cpu_limits){
         .quota = 20000, .period = 100000, .periods = 100, .throttled_periods = 100};
     assert_contains(why(), "80%: a quota of 0.2 CPU, throttled in 100 of 100 periods\n");

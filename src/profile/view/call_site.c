@@ -89,8 +89,9 @@ static bool is_runtime_function(const char *name)
 static bool is_wrapper(const char *name)
 {
     return name_has_only_words(name, " wait timed timedwait event events set latch cond condition"
-                                     " variable mutex lock sem semaphore futex sleep usleep poll"
-                                     " epoll safe inline impl fsync fdatasync block until for ");
+                                     " variable mutex lock sem semaphore futex usleep poll"
+                                     " epoll safe inline impl fsync fdatasync block until for"
+                                     " interruptible ");
 }
 
 static enum origin origin_by_name(const char *full_name)
@@ -160,18 +161,19 @@ bool frame_is_call_site(struct call_sites *sites, frame_id frame)
 
 stack_id call_site(struct call_sites *sites, stack_id stack)
 {
-    const struct stack *stacks = sites->profile->stacks;
-    stack_id best = stack;
+    const struct profile *profile = sites->profile;
+    stack_id best = stack, callee = stack;
     enum origin best_origin = ORIGIN_SYSTEM;
-    size_t unnamed = 0;
-    for (; stack && best_origin != ORIGIN_OWN && unnamed <= MOST_UNNAMED;
-         stack = stacks[stack].parent) {
-        enum origin origin = origin_of(sites, stacks[stack].frame);
+    for (size_t unnamed = 0; stack && best_origin != ORIGIN_OWN && unnamed <= MOST_UNNAMED;
+         callee = stack, stack = profile->stacks[stack].parent) {
+        frame_id frame = profile->stacks[stack].frame;
+        enum origin origin = origin_of(sites, frame);
         unnamed += origin == ORIGIN_UNNAMED;
-        /* A runtime's name says more than an address in the code that it compiled. */
-        bool is_jit = origin == ORIGIN_UNNAMED && best_origin == ORIGIN_RUNTIME &&
-                      !sites->profile->frames[stacks[stack].frame].module;
-        if (origin > best_origin && !is_jit) {
+        if (origin == ORIGIN_UNNAMED && best_origin == ORIGIN_RUNTIME &&
+            !profile->frames[frame].module) {
+            /* What JIT code asked of its runtime says more than an address in that code. */
+            best = unnamed == 1 ? callee : best;
+        } else if (origin > best_origin) {
             best = stack;
             best_origin = origin;
         }

@@ -48,3 +48,10 @@ string_id pool_intern_name(const struct pool *pool, struct profile *profile)
     free(name);
     return id;
 }
+
+uint64_t pool_key(const struct profile *profile, const struct thread *thread)
+{
+    const char *name = profile_text(profile, thread->name);
+    return hash_mix(hash_bytes(name, pool_name_length(name)),
+                    profile->processes[thread->process].name);
+}

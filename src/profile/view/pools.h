@@ -25,6 +25,9 @@ void pools_free(struct pools *pools);
  * or 0. The name must outlive the pools. */
 size_t pools_add(struct pools *pools, uint32_t group, const char *thread_name);
 
+/* Equal for the threads of one pool, in processes of one program. */
+uint64_t pool_key(const struct profile *profile, const struct thread *thread);
+
 /* "tp_osd_tp" or "msgr-worker-*", interned in `profile`. */
 string_id pool_intern_name(const struct pool *pool, struct profile *profile);
 

@@ -6,6 +6,7 @@
 #include "profile/processes.h"
 #include "profile/view/calls.h"
 #include "profile/view/contention.h"
+#include "profile/view/pools.h"
 #include "profile/view/runs.h"
 #include "profile/view/work_waits.h"
 
@@ -65,6 +66,7 @@ static enum time_use use_by_state(struct time_judge *judge, const struct run *ru
     if (state != STATE_UNKNOWN)
         return uses[state];
     bool sleeps = purpose_of(judge, &run->activity) != CALL_OTHER ||
+                  strcmp(stack_name(judge->profile, run->activity.stack), "syscall") == 0 ||
                   stack_waits_for_lock(judge->profile, run->activity.stack);
     return sleeps ? USE_IDLE : USE_UNKNOWN;
 }
@@ -78,10 +80,8 @@ static bool is_only_thread(const struct time_judge *judge, const struct thread *
 static bool awaits_answer(struct time_judge *judge, const struct thread *thread,
                           const struct activity *activity)
 {
-    bool in_loop = purpose_of(judge, activity) == CALL_EVENTS;
-    if (activity->wait.flags & WAIT_ANSWER_DUE)
-        return !in_loop || is_only_thread(judge, thread);
-    return false;
+    return activity->wait.flags & WAIT_ANSWER_DUE &&
+           (purpose_of(judge, activity) != CALL_EVENTS || is_only_thread(judge, thread));
 }
 
 /* A child that was recorded accounts for the time itself. */
@@ -89,8 +89,6 @@ static bool awaits_other_child(const struct time_judge *judge, const struct thre
                                const struct run *run)
 {
     const struct wait *wait = &run->activity.wait;
-    if (!wait->peer)
-        return !judge->processes[thread->process].has_children;
     return !judge->processes[thread->process].has_children &&
            !peer_next_thread(&judge->peers, thread, wait, run->start + run->duration / 2, NULL);
 }
@@ -162,15 +160,13 @@ static bool is_part_of_one_job(struct time_judge *judge, const struct thread *th
             !judge->processes[thread->process].has_children);
 }
 
-static uint64_t line_key(struct time_judge *judge, const struct thread *thread,
-                         const struct run *run)
+/* Equal for threads of one pool that came the same way to one line of the program. */
+static uint64_t line_key(struct time_judge *judge, const struct thread *thread, stack_id site)
 {
     const struct profile *profile = judge->profile;
-    stack_id site = call_site(&judge->sites, run->activity.stack);
     const struct frame *frame = &profile->frames[profile->stacks[site].frame];
-    uint64_t line =
-        run->activity.wait.peer && wait_is_for_lock(run->activity.wait.kind) ? 0 : frame->line;
-    return hash_mix(hash_mix(thread->process, frame->name), line);
+    return hash_mix(hash_mix(pool_key(profile, thread), thread->process),
+                    (uint64_t)profile->stacks[site].parent << 32 | frame->line);
 }
 
 static bool receives_at(struct time_judge *judge, const struct thread *thread, int64_t time,
@@ -200,8 +196,9 @@ static bool queues_for_work(struct time_judge *judge, const struct thread *threa
         return held && held->activity.wait.kind > WAIT_JOIN &&
                receives_at(judge, holder, time, site);
     }
-    const uint64_t *first = int_map_find(&judge->receivers, line_key(judge, thread, run));
-    return first && receives_at(judge, &judge->profile->threads[*first], time, site);
+    const uint64_t *first = int_map_find(&judge->receivers, line_key(judge, thread, site));
+    return first && frame_is_call_site(&judge->sites, judge->profile->stacks[site].frame) &&
+           receives_at(judge, &judge->profile->threads[*first], time, site);
 }
 
 /* Whether the peer, or its peer and so on, is blocked on this very thread. */
@@ -228,7 +225,9 @@ static void find_receivers(struct time_judge *judge)
         const struct thread *thread = &profile->threads[t];
         if (thread->run_count && thread->run_count <= 2 &&
             role_of(judge, thread, &thread->runs[0]) != ROLE_OTHER)
-            *int_map_slot(&judge->receivers, line_key(judge, thread, &thread->runs[0])) = t;
+            *int_map_slot(&judge->receivers,
+                          line_key(judge, thread,
+                                   call_site(&judge->sites, thread->runs[0].activity.stack))) = t;
     }
 }
 

@@ -1,9 +1,8 @@
 #include "profile/view/work_waits.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "profile/view/names.h"
+#include "profile/view/pools.h"
 
 enum {
     /* A loop often has two waits for work, of which one may be in a helper. */
@@ -112,9 +111,7 @@ static bool is_within_work(const struct search *search, const struct places *pla
 static uint64_t session_key(const struct search *search, const struct thread *thread,
                             stack_id caller)
 {
-    const char *name = profile_text(search->profile, thread->name);
-    return hash_mix(hash_bytes(name, pool_name_length(name)),
-                    (uint64_t)thread->process << 32 | caller);
+    return hash_mix(pool_key(search->profile, thread), (uint64_t)thread->process << 32 | caller);
 }
 
 static void note_session(struct search *search, const struct thread *thread,
