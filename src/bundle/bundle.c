@@ -254,7 +254,7 @@ struct bundle *bundle_begin(const struct bundle_options *options, struct recorde
     struct bundle *self = must_calloc(1, sizeof *self);
     self->options = *options;
     self->recorder = recorder;
-    /* perf would record the stops of an engine that pauses the target as the target's own work. */
+    /* An engine's pauses change how the target behaves, so they stay out of perf's recording. */
     if (!recorder_stops_whole_process(recorder))
         begin_step(self, &perf_kind);
     return self;

@@ -108,6 +108,56 @@ endless_perf() {
     assert_empty "$(find . -name '.wallprof*')"
 }
 
+@test "the summary ends in the report of --why, and the flame graph has no idle thread" {
+    start many_threads.c
+    PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 30 --bundle case.tar --bundle-skip gdb
+    why=$(wallprof -i case.tar --why)
+    assert_has "$why" spin
+    assert_equal "$(member case.tar summary.txt | tail -n "$(wc -l <<<"$why")")" "$why"
+    idle=$(sed -n 's/ threads were idle.*//p' <<<"$why")
+    assert_equal "$(step_of case.tar flamegraph detail)" "it leaves out $idle idle threads"
+    assert_has "$(member case.tar flamegraph.svg)" "$idle idle threads hidden"
+    assert_has "$(member case.tar flamegraph.svg)" spin
+}
+
+@test "of an idle process, nothing stands out, and the flame graph shows it all" {
+    mkfifo input
+    start_target sh -c 'echo ready; read -r line <>input'
+    PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 5 --bundle case.tar --bundle-skip gdb
+    assert_has "$(member case.tar summary.txt)" "Nothing stands out"
+    assert_has "$(step_of case.tar flamegraph detail)" "all were idle"
+    assert_has "$(member case.tar flamegraph.svg)" read
+}
+
+@test "--bundle-skip leaves steps out; without gdb's, native needs no gdb and pauses nothing" {
+    need_native
+    need_perf_events
+    start periodic.c
+    endless_perf
+    PATH=$PWD/tools run -0 wallprof -p "$TARGET" --engine native -n 3 --bundle case.tar \
+        --bundle-skip 'gdb.txt,flame graph, perf'
+    assert_lacks "$output" skipped
+    assert_lacks "$output" secrets
+    [ ! -e began ]
+    assert_equal "$(members case.tar)" "gdbpmp.data manifest.json summary.txt"
+    for step in flamegraph perf perf_report backtraces; do
+        assert_equal "$(step_of case.tar "$step" result): $(step_of case.tar "$step" detail)" \
+            "skipped: --bundle-skip leaves it out"
+        assert_equal "$(step_of case.tar "$step" started)" null
+    done
+    assert_between "$(member case.tar manifest.json | jq '[.steps[].pause_seconds] | add')" 0 0
+
+    run -2 wallprof -p "$TARGET" --bundle other.tar --bundle-skip gdb,pref
+    assert_has "$output" "'pref' is not a step that can be left out; those are gdb, perf,"
+}
+
+@test "a core that is left out of the archive still goes to its own file" {
+    start periodic.c
+    PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 0 --gcore=kept --bundle case.tar --bundle-skip core
+    assert_equal "$(members case.tar)" "gdb.txt manifest.json summary.txt"
+    assert_equal "$(samples_in kept periodic lock_both)" 2
+}
+
 @test "with --gcore the core is sparse, and gdb.txt costs no further pause" {
     need_command zstd
     start periodic.c

@@ -58,6 +58,13 @@ info() { wallprof -i "${1:-out.data}" --info; }
     done
 }
 
+@test "--why names the quota" {
+    make_group "$GROUP" 1000
+    spin_in "$GROUP"
+    run -0 wallprof -p "$TARGET" --engine native --duration 1 --why
+    assert_has "$output" "a quota of 0.05 CPU, throttled in "
+}
+
 @test "the quota is that of the ancestor that throttles, also in a cgroup namespace" {
     make_group "$GROUP" 1000
     make_group "$GROUP/inner"

@@ -39,6 +39,8 @@ remote_in_background() {
     serve --attach :2345 "$TARGET"
     run -0 remote -n 30 -s 0.05 -o out.data
     assert_between "$(state_share spinner runnable)" 55 97
+    # Our machine's load and limits are not the target's.
+    assert_no_line '^(CPUs|Allowed|Quota):' <(wallprof -i out.data --info)
 }
 
 @test "samples the process that gdbserver holds, and leaves it running" {
