@@ -15,6 +15,12 @@ static void act_in_pane(struct viewer *viewer, enum action action)
         viewer->panes[viewer->pane]->act(viewer, viewer->states[viewer->pane], action);
 }
 
+static void choose_tab(struct viewer *viewer, unsigned tab)
+{
+    viewer->at_evidence = false;
+    viewer_show_pane(viewer, tab % PANE_TAB_COUNT);
+}
+
 static void act(struct viewer *viewer, enum action action, int key)
 {
     switch (action) {
@@ -25,13 +31,13 @@ static void act(struct viewer *viewer, enum action action, int key)
             viewer_show_pane(viewer, viewer->tab == PANE_INVERTED ? PANE_TREE : PANE_INVERTED);
         break;
     case ACTION_PANE:
-        viewer_show_pane(viewer, (enum pane_id)(key - '1'));
+        choose_tab(viewer, (unsigned)(key - '1'));
         break;
     case ACTION_NEXT_PANE:
-        viewer_show_pane(viewer, (viewer->tab + 1) % PANE_TAB_COUNT);
+        choose_tab(viewer, viewer->tab + 1);
         break;
     case ACTION_PREVIOUS_PANE:
-        viewer_show_pane(viewer, (viewer->tab + PANE_TAB_COUNT - 1) % PANE_TAB_COUNT);
+        choose_tab(viewer, viewer->tab + PANE_TAB_COUNT - 1);
         break;
     case ACTION_SEARCH:
         search_ask(viewer);
@@ -48,7 +54,7 @@ static void act(struct viewer *viewer, enum action action, int key)
         viewer_show_pane(viewer, action == ACTION_HELP ? PANE_HELP : PANE_INFO);
         break;
     case ACTION_HOLDER:
-        if (viewer->pane == PANE_LOCKS)
+        if (viewer->pane == PANE_TIMELINE || viewer->pane == PANE_LOCKS || viewer->pane == PANE_WHY)
             act_in_pane(viewer, action);
         else
             holders_jump_from_tree(viewer);

@@ -76,16 +76,6 @@ static void handle_keys(struct loop *loop)
     }
 }
 
-static void refresh_profile(struct loop *loop)
-{
-    int64_t start = clock_now();
-    if (!loop->viewer.recording || start < loop->next_refresh)
-        return;
-    loop->stale |= viewer_refresh(&loop->viewer);
-    /* Large snapshots are taken less often, which leaves most of the time to keys and target. */
-    loop->next_refresh = start + TICK + 5 * (clock_now() - start);
-}
-
 static void show(struct loop *loop)
 {
     display_enter(loop->display);
@@ -121,7 +111,10 @@ static bool wait_for_events(struct loop *loop, bool foreground)
 static void run_loop(struct loop *loop)
 {
     while (!loop->viewer.quit && !loop->tty.gone) {
-        refresh_profile(loop);
+        int64_t start = clock_now();
+        bool refreshes = loop->viewer.recording && start >= loop->next_refresh;
+        if (refreshes)
+            loop->stale |= viewer_refresh(&loop->viewer);
         if (loop->viewer.quit)
             break;
         bool foreground = tty_is_foreground(&loop->tty);
@@ -129,6 +122,10 @@ static void run_loop(struct loop *loop)
             show(loop);
         else
             loop->stale = true;
+        /* Snapshots that take long to analyse and draw are taken less often, which leaves most of
+         * the time to keys and target. */
+        if (refreshes)
+            loop->next_refresh = start + TICK + 5 * (clock_now() - start);
         if (wait_for_events(loop, foreground))
             handle_keys(loop);
         handle_signals(loop);

@@ -1,22 +1,10 @@
 /* Keys in, pictures out, with no terminal. */
 #include <stdio.h>
 
-#include "sketch.h"
+#include "viewer_fixture.h"
 
 #include "base/random.h"
 #include "profile/merge.h"
-#include "tui/dispatch.h"
-#include "tui/panes/panes.h"
-
-struct fixture {
-    struct tui_setup setup;
-    struct viewer viewer;
-    struct canvas canvas;
-    struct buffer picture;
-    struct profile *profile, *base, *news;
-    bool finished;
-    struct view_options exported;
-};
 
 static struct profile *server(double parsing)
 {
@@ -33,79 +21,6 @@ static struct profile *server(double parsing)
     sketch_run(profile, "start;serve;reply;encode;deflate", STATE_RUNNING, 90 - parsing);
     sketch_run(profile, "start;serve;poll", STATE_SLEEPING, 10);
     return profile;
-}
-
-static bool export(void *context, const struct view *view, const char *path, struct error *error)
-{
-    ((struct fixture *)context)->exported = view->options;
-    return !text_starts_with(path, "full") || error_set(error, "no space left");
-}
-
-static struct profile *refresh(void *context, bool *finished)
-{
-    struct fixture *f = context;
-    struct profile *news = f->news;
-    f->news = NULL;
-    *finished = f->finished;
-    return news;
-}
-
-/* Takes over the profiles. Without one, the viewer is live. */
-static struct fixture *begin(void **state, struct profile *profile, struct profile *base)
-{
-    struct fixture *f = *state = must_calloc(1, sizeof *f);
-    f->profile = profile;
-    f->base = base;
-    f->setup = (struct tui_setup){.profile = profile,
-                                  .base = base,
-                                  .title = "test",
-                                  .export = export,
-                                  .refresh = profile ? NULL : refresh,
-                                  .context = f};
-    struct error error;
-    assert_true(viewer_open(&f->viewer, &f->setup, all_panes, &error));
-    return f;
-}
-
-static int end(void **state)
-{
-    struct fixture *f = *state;
-    viewer_close(&f->viewer);
-    canvas_free(&f->canvas);
-    buffer_free(&f->picture);
-    profile_free(f->profile);
-    profile_free(f->base);
-    free(f);
-    return 0;
-}
-
-/* Types the keys, and returns the picture in ASCII, with runs of spaces squeezed. */
-static const char *type(struct fixture *f, const char *keys)
-{
-    for (; *keys; keys++)
-        dispatch_input(&f->viewer, (struct input){.key = (unsigned char)*keys});
-    screen_draw(&f->viewer, &f->canvas);
-    buffer_truncate(&f->picture, 0);
-    for (int row = 0; row < f->canvas.height; row++) {
-        const struct cell *cells = canvas_cell(&f->canvas, row, 0);
-        for (int i = 0; i < f->canvas.width; i++)
-            if (cells[i].character != ' ' || (i && cells[i - 1].character != ' '))
-                buffer_append_char(&f->picture, (char)cells[i].character);
-        buffer_append_char(&f->picture, '\n');
-    }
-    return buffer_text(&f->picture);
-}
-
-static void assert_selected(struct fixture *f, const char *keys, const char *name)
-{
-    type(f, keys);
-    assert_string_equal(buffer_text(&viewer_describe(&f->viewer)->name), name);
-}
-
-static void assert_lacks(const char *text, const char *part)
-{
-    if (strstr(text, part))
-        fail_msg("did not expect '%s' in:\n%s", part, text);
 }
 
 static void opens_on_the_busiest_thread(void **state)
@@ -489,7 +404,10 @@ static struct profile *service(double parsing, int sessions)
     profile->traits |= HAS_LOCKS;
     profile->processes[1].name = profile_intern(profile, "app");
     profile->processes[1].title = profile_intern(profile, "app --fast");
-    struct wait wait = {profile_named_frame(profile, "gate"), 103, WAIT_MUTEX, WAIT_SHARED};
+    struct wait wait = {.object = profile_named_frame(profile, "gate"),
+                        .peer = 103,
+                        .kind = WAIT_MUTEX,
+                        .flags = WAIT_SHARED};
     for (int i = 0; i < sessions; i++) {
         char title[64];
         snprintf(title, sizeof title, "db: shop host(%d) idle", 5000 + i);
@@ -578,29 +496,10 @@ static void a_diff_has_a_row_for_like_processes(void **state)
     assert_selected(f, "j", "db: shop host(*) *");
 }
 
-static void press_at_random(struct fixture *f, uint64_t seed)
+static struct profile *any_service(uint64_t *seed)
 {
-    for (int i = 0; i < 3000; i++) {
-        const struct key_group *group = &key_groups[random_below(&seed, (uint32_t)key_group_count)];
-        const int *keys = group->bindings[random_below(&seed, (uint32_t)group->count)].keys;
-        struct input input = {keys[random_below(&seed, keys[5] ? 6 : 1)],
-                              (int)random_below(&seed, 30), (int)random_below(&seed, 90)};
-        if (i % 5 == 0)
-            input.key = INPUT_WHEEL_UP + (int)random_below(&seed, 5);
-        if (i % 20 == 0)
-            viewer_resize(&f->viewer, 1 + input.row, 1 + input.column);
-        dispatch_input(&f->viewer, input);
-        viewer_work_ahead(&f->viewer);
-        if (f->viewer.question)
-            type(f, i % 3 ? "\x15\n" : "e\n");
-        if (f->setup.refresh && i % 7 == 0) {
-            f->news = service(1 + random_below(&seed, 80), (int)random_below(&seed, 4));
-            viewer_refresh(&f->viewer);
-        }
-        type(f, "");
-        for (int cell = 0; cell < f->canvas.height * f->canvas.width; cell++)
-            assert_in_range(f->canvas.cells[cell].character, ' ', '~');
-    }
+    double parsing = 1 + random_below(seed, 80);
+    return service(parsing, (int)random_below(seed, 4));
 }
 
 static void any_keys_at_any_size_give_printable_pictures(void **state)
@@ -610,22 +509,20 @@ static void any_keys_at_any_size_give_printable_pictures(void **state)
     sketch_run(odd, "\xff\n;日本語;\xc2\x9b", STATE_UNKNOWN, 0.25);
     sketch_thread(odd, "");
     sketch_run(odd, "", STATE_STOPPED, 1e12);
-    press_at_random(begin(state, odd, NULL), 1);
+    press_at_random(begin(state, odd, NULL), 1, any_service);
     end(state);
-    press_at_random(begin(state, server(1), server(89)), 2);
+    press_at_random(begin(state, server(1), server(89)), 2, any_service);
     end(state);
-    press_at_random(begin(state, contended(true), NULL), 5);
+    press_at_random(begin(state, contended(true), NULL), 5, any_service);
     end(state);
-    press_at_random(begin(state, service(60, 30), NULL), 6);
+    press_at_random(begin(state, service(60, 30), NULL), 6, any_service);
     end(state);
-    press_at_random(begin(state, service(60, 3), service(10, 0)), 7);
+    press_at_random(begin(state, service(60, 3), service(10, 0)), 7, any_service);
     end(state);
-    press_at_random(begin(state, NULL, NULL), 3);
+    press_at_random(begin(state, NULL, NULL), 3, any_service);
     end(state);
-    press_at_random(begin(state, profile_new(0), server(5)), 4);
+    press_at_random(begin(state, profile_new(0), server(5)), 4, any_service);
 }
-
-#define TEST(function) cmocka_unit_test_teardown(function, end)
 
 int main(void)
 {

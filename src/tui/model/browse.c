@@ -190,6 +190,24 @@ static node_id find_child(struct lazy_tree *tree, node_id parent, const char *na
     return similar;
 }
 
+void browse_show_stack(struct lazy_tree *tree, node_id thread, const struct profile *profile,
+                       stack_id stack)
+{
+    struct frame_list list = {0};
+    profile_unfold(profile, stack, &list);
+    node_id node = thread;
+    for (size_t i = 0; i < list.count; i++) {
+        node_id child =
+            find_child(tree, node, profile_text(profile, profile->frames[list.frames[i]].name));
+        if (!child)
+            break;
+        node = child;
+    }
+    free(list.frames);
+    browse_select(tree, node);
+    browse_open_hot_path(tree, node);
+}
+
 static node_id find_thread(const struct lazy_tree *to, const struct lazy_tree *from, node_id node)
 {
     struct thread_key key = thread_key_of_node(from, node);

@@ -32,6 +32,10 @@ node_id browse_find(struct lazy_tree *tree, int direction, name_test *test, void
 void browse_show_thread(struct lazy_tree *tree, node_id thread);
 /* The same, and closes what it leaves. Does nothing for 0, or the cursor's thread. */
 void browse_switch_thread(struct lazy_tree *tree, node_id thread);
+/* Selects the node of a stack of `profile` in a thread, by its names, or else the deepest that is
+ * there; and opens the hot path below. The tree must not be inverted. */
+void browse_show_stack(struct lazy_tree *tree, node_id thread, const struct profile *profile,
+                       stack_id stack);
 /* Switches to the next (+1) or previous (-1) thread. */
 void browse_next_thread(struct lazy_tree *tree, int direction);
 

@@ -18,5 +18,9 @@ void holders_jump(struct viewer *viewer, const struct profile *profile, const st
                   const struct int_map *stacks, const char *lock);
 /* The same for the waits at and below the tree's cursor. */
 void holders_jump_from_tree(struct viewer *viewer);
+/* What the first peer of a chain did; or NULL, after saying why that is not known. */
+const struct doing *holders_first_cause(struct viewer *viewer, const struct cause_list *causes);
+/* A wait's peer by the record alone: "thread 13", "nginx (pid 12)". The caller frees it. */
+char *holders_peer_text(const struct profile *profile, const struct wait *wait);
 
 #endif

@@ -6,6 +6,31 @@
 #include "profile/weight.h"
 #include "tui/model/commands.h"
 
+char *holders_peer_text(const struct profile *profile, const struct wait *wait)
+{
+    if (wait_peer_is_thread(wait->kind))
+        return must_format("thread %d", wait->peer);
+    return must_format("%s (pid %d)",
+                       wait->peer_name ? profile_text(profile, wait->peer_name) : "a process",
+                       wait->peer);
+}
+
+const struct doing *holders_first_cause(struct viewer *viewer, const struct cause_list *causes)
+{
+    if (!causes->count) {
+        viewer_say(viewer, "This wait has no known holder.");
+        return NULL;
+    }
+    const struct cause *cause = &causes->items[0];
+    if (cause->doing.run)
+        return &cause->doing;
+    char *peer = holders_peer_text(viewer->profile, cause->wait);
+    viewer_say(viewer, "This wait is for %s, which %s.", peer,
+               cause->wait->flags & WAIT_PEER_EXITED ? "has exited" : "was not recorded");
+    free(peer);
+    return NULL;
+}
+
 void holders_jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,
                   const struct int_map *stacks, const char *lock)
 {

@@ -18,7 +18,7 @@ static const struct binding tree_keys[] = {
     {ACTION_CLOSE_ALL, {'-'}, "close all: only the threads", "close all"},
     {ACTION_ZOOM, {'z'}, "zoom in", "zoom"},
     {ACTION_BACK, {'u', INPUT_BACKSPACE, INPUT_ESCAPE}, "zoom back out", NULL},
-    {ACTION_HOLDER, {'H'}, "from a wait to the lock's holder", NULL},
+    {ACTION_HOLDER, {'H'}, "from a wait to its holder or peer", NULL},
 };
 
 static const struct binding function_keys[] = {
@@ -37,16 +37,20 @@ static const struct binding flame_keys[] = {
     {ACTION_HOT_PATH, {'e'}, "to the end of the hot path", "hot path"},
     {ACTION_NEXT_THREAD, {']'}, "next thread", "next thread"},
     {ACTION_PREVIOUS_THREAD, {'['}, "previous thread", NULL},
-    {ACTION_HOLDER, {'H'}, "from a wait to the lock's holder", NULL},
+    {ACTION_HOLDER, {'H'}, "from a wait to its holder or peer", NULL},
 };
 
 static const struct binding timeline_keys[] = {
-    {ACTION_LEFT, {INPUT_LEFT, 'h'}, "earlier", "earlier"},
-    {ACTION_RIGHT, {INPUT_RIGHT, 'l'}, "later", "later"},
+    {ACTION_LEFT, {INPUT_LEFT, 'h'}, "earlier", NULL},
+    {ACTION_RIGHT, {INPUT_RIGHT, 'l'}, "later", NULL},
     {ACTION_LEAP_LEFT, {'['}, "ten columns earlier", NULL},
     {ACTION_LEAP_RIGHT, {']'}, "ten columns later", NULL},
     {ACTION_ENTER, {INPUT_ENTER, ' ', 'z'}, "begin or end a range; or drag", "pick range"},
-    {ACTION_BACK, {'u', INPUT_BACKSPACE, INPUT_ESCAPE}, "the whole time again", "all time"},
+    {ACTION_BACK, {'u', INPUT_BACKSPACE, INPUT_ESCAPE}, "the whole time again", "back"},
+    {ACTION_NEXT_STALL, {'}'}, "next stall", "next stall"},
+    {ACTION_PREVIOUS_STALL, {'{'}, "previous stall", NULL},
+    {ACTION_ONLY_STALL, {'S'}, "this stall as the time range", NULL},
+    {ACTION_HOLDER, {'H'}, "to the holder at this time", NULL},
     {ACTION_HOT_PATH, {'e'}, "this thread in the tree", "to tree"},
 };
 
@@ -56,6 +60,11 @@ static const struct binding lock_keys[] = {
     {ACTION_BACK, {'u', INPUT_ESCAPE, INPUT_LEFT, 'h'}, "back to the list of locks", "back"},
 };
 
+static const struct binding why_keys[] = {
+    {ACTION_ENTER, {INPUT_ENTER, INPUT_RIGHT, 'l'}, "to the evidence; u comes back", "evidence"},
+    {ACTION_HOLDER, {'H'}, "to the thread that is the cause", "to cause"},
+};
+
 static const struct binding moving_keys[] = {
     {ACTION_UP, {INPUT_UP, 'k'}, "up; the wheel scrolls too", NULL},
     {ACTION_DOWN, {INPUT_DOWN, 'j'}, "down; a click selects", NULL},
@@ -63,7 +72,7 @@ static const struct binding moving_keys[] = {
     {ACTION_PAGE_DOWN, {INPUT_PAGE_DOWN, CONTROL('F')}, "a page down", NULL},
     {ACTION_FIRST, {INPUT_HOME, 'g'}, "to the top", NULL},
     {ACTION_LAST, {INPUT_END, 'G'}, "to the bottom", NULL},
-    {ACTION_PANE, {'1', '2', '3', '4', '5', '6'}, "show that pane", NULL},
+    {ACTION_PANE, {'1', '2', '3', '4', '5', '6', '7'}, "show that pane", NULL},
     {ACTION_NEXT_PANE, {INPUT_TAB}, "next pane", NULL},
     {ACTION_PREVIOUS_PANE, {INPUT_BACK_TAB}, "previous pane", NULL},
     {ACTION_REPAINT, {CONTROL('L')}, "redraw the screen", NULL},
@@ -109,6 +118,7 @@ const struct key_group key_groups[] = {
     {"Flame", IN(PANE_FLAME), flame_keys, COUNT_OF(flame_keys)},
     {"Timeline", IN(PANE_TIMELINE), timeline_keys, COUNT_OF(timeline_keys)},
     {"Locks", IN(PANE_LOCKS), lock_keys, COUNT_OF(lock_keys)},
+    {"Why", IN(PANE_WHY), why_keys, COUNT_OF(why_keys)},
     {"General", TABS, general_keys, COUNT_OF(general_keys)},
     {"Views", TABS, view_keys, COUNT_OF(view_keys)},
     {"Moving", EVERYWHERE, moving_keys, COUNT_OF(moving_keys)},

@@ -14,6 +14,7 @@ enum pane_id {
     PANE_FLAME,
     PANE_TIMELINE,
     PANE_LOCKS,
+    PANE_WHY,
     PANE_TAB_COUNT,             /* the panes so far have a tab, and its number for a key */
     PANE_HELP = PANE_TAB_COUNT, /* the rest are pages, shown over another pane */
     PANE_INFO,
@@ -42,6 +43,9 @@ enum action {
     ACTION_HOLDER,
     ACTION_LEAP_LEFT,
     ACTION_LEAP_RIGHT,
+    ACTION_NEXT_STALL,
+    ACTION_PREVIOUS_STALL,
+    ACTION_ONLY_STALL,
     /* The view's options. */
     ACTION_MATCH,
     ACTION_EXCLUDE,

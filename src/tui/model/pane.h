@@ -6,6 +6,7 @@
 #include "tui/model/keys.h"
 #include "tui/terminal/canvas.h"
 
+struct finding;
 struct viewer;
 
 /* A description of the selection. */
@@ -27,6 +28,8 @@ struct pane {
     void (*mouse)(struct viewer *viewer, void *state, struct input input);
     /* Selects the next (+1) or previous (-1) match of the search. False if there is none. */
     bool (*find)(struct viewer *viewer, void *state, int direction);
+    /* Selects the evidence of a finding, in the panes that the Why pane leads to. */
+    void (*show_finding)(struct viewer *viewer, void *state, const struct finding *finding);
     void (*describe)(struct viewer *viewer, void *state, struct detail *detail);
     /* Fills the viewer's `heading` and `body`. */
     void (*draw)(struct viewer *viewer, void *state, struct canvas *canvas);

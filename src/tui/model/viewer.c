@@ -56,6 +56,7 @@ static bool change_shown_view(struct viewer *viewer, const struct profile *profi
         shown_view_close(viewer->shown);
     viewer->shown = shown;
     viewer->profile = profile;
+    diagnosis_follow(&viewer->diagnosis, profile, &shown->options);
     return true;
 }
 
@@ -80,10 +81,12 @@ bool viewer_open(struct viewer *viewer, const struct tui_setup *setup,
         profile_free(viewer->snapshot);
         return false;
     }
+    diagnosis_follow(&viewer->diagnosis, viewer->profile, &options);
     strings_init(&viewer->texts);
     for (size_t i = 0; i < PANE_COUNT; i++)
         viewer->states[i] = must_calloc(1, panes[i]->state_size);
-    viewer->pane = viewer->tab = setup->locks     ? PANE_LOCKS
+    viewer->pane = viewer->tab = setup->why       ? PANE_WHY
+                                 : setup->locks   ? PANE_LOCKS
                                  : options.invert ? PANE_INVERTED
                                                   : PANE_TREE;
     viewer_resize(viewer, 24, 80);
@@ -94,6 +97,7 @@ void viewer_close(struct viewer *viewer)
 {
     forget_shown_view(viewer);
     shown_view_close(viewer->shown);
+    diagnosis_close(&viewer->diagnosis);
     for (size_t i = 0; i < PANE_COUNT; i++) {
         if (viewer->panes[i]->release)
             viewer->panes[i]->release(viewer->states[i]);
@@ -193,6 +197,13 @@ void viewer_show_pane(struct viewer *viewer, enum pane_id pane)
         memset(viewer->states[pane], 0, viewer->panes[pane]->state_size);
 }
 
+void viewer_leave_evidence(struct viewer *viewer)
+{
+    if (viewer->at_evidence)
+        viewer_show_pane(viewer, PANE_WHY);
+    viewer->at_evidence = false;
+}
+
 /* The node of exactly that thread, or 0. In a diff, which has only pools, that of its pool. */
 static node_id find_thread(struct viewer *viewer, const struct thread_key *key)
 {
@@ -201,8 +212,8 @@ static node_id find_thread(struct viewer *viewer, const struct thread_key *key)
     return !node || !key->tid || tree->diff || thread_key_is(key, tree, node) ? node : 0;
 }
 
-void viewer_show_thread(struct viewer *viewer, const struct profile *profile,
-                        const struct thread *thread)
+node_id viewer_single_out(struct viewer *viewer, const struct profile *profile,
+                          const struct thread *thread)
 {
     struct thread_key key = thread_key_of(profile, thread);
     char *caption = thread_caption(profile, thread);
@@ -213,14 +224,47 @@ void viewer_show_thread(struct viewer *viewer, const struct profile *profile,
         viewer_set_options(viewer, &options);
         node = find_thread(viewer, &key);
     }
-    if (node) {
-        viewer_show_pane(viewer, PANE_TREE);
-        browse_show_thread(viewer_tree(viewer), node);
-    } else {
+    if (!node)
         viewer_say(viewer, "%s is not in this view; r removes the filters.", caption);
-    }
     free(caption);
     thread_key_free(&key);
+    return node;
+}
+
+void viewer_show_thread(struct viewer *viewer, const struct profile *profile,
+                        const struct thread *thread)
+{
+    node_id node = viewer_single_out(viewer, profile, thread);
+    if (!node)
+        return;
+    viewer_show_pane(viewer, PANE_TREE);
+    browse_show_thread(viewer_tree(viewer), node);
+}
+
+/* The node of the pool that has a thread of the viewer's profile, or 0. */
+static node_id find_pool(struct viewer *viewer, const struct thread *thread)
+{
+    const struct lazy_tree *tree = shown_view_tree(viewer->shown, false);
+    const struct thread *pool = view_thread_of(&viewer->shown->view, thread);
+    for (node_id id = 1; id <= tree->row_count; id++)
+        if (tree->nodes[id].depth && tree->threads[id].now == pool)
+            return id;
+    return 0;
+}
+
+bool viewer_show_doing(struct viewer *viewer, const struct doing *doing)
+{
+    node_id node = doing->like_count > 1 ? find_pool(viewer, doing->thread) : 0;
+    if (!node)
+        node = viewer_single_out(viewer, viewer->profile, doing->thread);
+    if (!node)
+        return false;
+    viewer_show_pane(viewer, PANE_TREE);
+    struct lazy_tree *tree = viewer_tree(viewer);
+    browse_show_stack(tree, node, viewer->profile, doing->site);
+    tree->cursor_row =
+        clamp((int)tree->nodes[tree->cursor].depth, 0, viewer->layout.body.height / 2);
+    return true;
 }
 
 const struct detail *viewer_describe(struct viewer *viewer)

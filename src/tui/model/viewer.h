@@ -2,6 +2,7 @@
 #ifndef WALLPROF_TUI_MODEL_VIEWER_H
 #define WALLPROF_TUI_MODEL_VIEWER_H
 
+#include "tui/model/diagnosis.h"
 #include "tui/model/pane.h"
 #include "tui/model/setup.h"
 #include "tui/model/shown_view.h"
@@ -26,6 +27,7 @@ struct viewer {
     const struct profile *profile;
     struct profile *snapshot; /* the same, if it is the viewer's to free */
     struct shown_view *shown;
+    struct diagnosis diagnosis; /* of `profile`, with the options of `shown` */
     struct layout layout;
     struct string_table texts; /* for viewer_keep() */
 
@@ -33,6 +35,7 @@ struct viewer {
     enum pane_id tab;                /* the same, or the one that a page covers */
     const struct pane *const *panes; /* by pane_id */
     void *states[PANE_COUNT];
+    bool at_evidence; /* the Why pane led here, and going back leads there */
 
     const struct question *question; /* or NULL if none is open */
     struct buffer typed;             /* the answer so far */
@@ -67,10 +70,20 @@ bool viewer_set_options(struct viewer *viewer, const struct view_options *option
 /* Switches to the tree or the inverted tree, and keeps the selected thread. */
 void viewer_set_inverted(struct viewer *viewer, bool inverted);
 void viewer_show_pane(struct viewer *viewer, enum pane_id pane);
-/* Goes to a thread in the tree, with its hot path open, splitting the pools if it is in one. One
- * without a `tid` is found by name. May replace the shown view. */
+/* Returns to the Why pane, if that led here. */
+void viewer_leave_evidence(struct viewer *viewer);
+
+/* These three may replace the shown view, and say so if the filters hide the thread. */
+
+/* Returns a thread's node in the tree, or 0, splitting the pools if it is in one. One without a
+ * `tid` is found by name. */
+node_id viewer_single_out(struct viewer *viewer, const struct profile *profile,
+                          const struct thread *thread);
+/* Goes to that node, with its hot path open. */
 void viewer_show_thread(struct viewer *viewer, const struct profile *profile,
                         const struct thread *thread);
+/* Goes to the function that a thread or a pool of the viewer's profile was in, in the tree. */
+bool viewer_show_doing(struct viewer *viewer, const struct doing *doing);
 
 /* Interns a text, so that it lasts as long as the viewer. NULL gives NULL. */
 const char *viewer_keep(struct viewer *viewer, const char *text);

@@ -135,6 +135,8 @@ static void act(struct viewer *viewer, void *state, enum action action)
         locks->focus = EXPLANATION;
     else if (action == ACTION_ENTER && line->thread)
         viewer_show_thread(viewer, line->profile, line->thread);
+    else if (action == ACTION_BACK && focus == ENTRIES)
+        viewer_leave_evidence(viewer);
     else if (action == ACTION_BACK || (action == ACTION_UP && !locks->lists[focus].cursor))
         locks->focus = ENTRIES;
     else
@@ -161,6 +163,19 @@ static bool find(struct viewer *viewer, void *state, int direction)
         }
     }
     return false;
+}
+
+/* The table's deadlocks are in a copy of the profile, whose threads have the same numbers. */
+static void show_finding(struct viewer *viewer, void *state, const struct finding *finding)
+{
+    struct locks *locks = state;
+    if (!prepare(viewer, locks))
+        return;
+    locks->focus = ENTRIES;
+    for (size_t i = 0; i < locks->table.deadlocks.count; i++)
+        if (locks->table.deadlocks.deadlocks[i].links[0].thread->number ==
+            finding->deadlock->links[0].thread->number)
+            locks->lists[ENTRIES].cursor = (int)i;
 }
 
 static void describe(struct viewer *viewer, void *state, struct detail *detail)
@@ -232,6 +247,7 @@ const struct pane locks_pane = {
     .act = act,
     .mouse = mouse,
     .find = find,
+    .show_finding = show_finding,
     .describe = describe,
     .draw = draw,
     .forget = forget,

@@ -5,7 +5,7 @@
 #include "tui/model/viewer.h"
 
 extern const struct pane tree_pane, inverted_pane, functions_pane, flame_pane, timeline_pane;
-extern const struct pane locks_pane, help_pane, info_pane;
+extern const struct pane locks_pane, why_pane, help_pane, info_pane;
 
 /* For viewer_open(). */
 extern const struct pane *const all_panes[PANE_COUNT];

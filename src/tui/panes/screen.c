@@ -6,14 +6,25 @@
 #include "base/outfile.h"
 #include "profile/processes.h"
 #include "profile/weight.h"
+#include "report/why.h"
 #include "tui/panes/panes.h"
 #include "tui/panes/widgets.h"
 
 const struct pane *const all_panes[PANE_COUNT] = {
-    [PANE_TREE] = &tree_pane,           [PANE_INVERTED] = &inverted_pane,
-    [PANE_FUNCTIONS] = &functions_pane, [PANE_FLAME] = &flame_pane,
-    [PANE_TIMELINE] = &timeline_pane,   [PANE_LOCKS] = &locks_pane,
-    [PANE_HELP] = &help_pane,           [PANE_INFO] = &info_pane,
+    [PANE_TREE] = &tree_pane,
+    [PANE_INVERTED] = &inverted_pane,
+    [PANE_FUNCTIONS] = &functions_pane,
+    [PANE_FLAME] = &flame_pane,
+    [PANE_TIMELINE] = &timeline_pane,
+    [PANE_LOCKS] = &locks_pane,
+    [PANE_WHY] = &why_pane,
+    [PANE_HELP] = &help_pane,
+    [PANE_INFO] = &info_pane,
+};
+
+enum {
+    TITLE_ROOM = 24,   /* columns that the tabs' padding gives way to */
+    LEAST_FINDING = 12 /* columns of the first finding that are worth showing */
 };
 
 static void draw_tabs(struct viewer *viewer, struct pen pen)
@@ -21,14 +32,19 @@ static void draw_tabs(struct viewer *viewer, struct pen pen)
     int needed = 0;
     for (enum pane_id id = 0; id < PANE_TAB_COUNT; id++)
         needed += (int)strlen(viewer->panes[id]->title) + 4;
-    bool roomy = needed <= pen_room(&pen);
+    bool padded = needed + TITLE_ROOM <= pen_room(&pen);
+    bool named = needed - PANE_TAB_COUNT + 3 <= pen_room(&pen);
     for (enum pane_id id = 0; id < PANE_TAB_COUNT; id++) {
         bool current = id == viewer->tab;
         pen.key = '1' + (int)id;
-        pen_printf(&pen, current ? STYLE_TAB : STYLE_KEY, "%c%c", current ? '[' : ' ', pen.key);
-        if (roomy || current)
-            pen_printf(&pen, current ? STYLE_TAB : STYLE_PLAIN, " %s%c", viewer->panes[id]->title,
-                       current ? ']' : ' ');
+        pen_take(&pen, id && !padded);
+        if (current) {
+            pen_printf(&pen, STYLE_TAB, "[%c %s]", pen.key, viewer->panes[id]->title);
+            continue;
+        }
+        pen_printf(&pen, STYLE_KEY, "%s%c", padded || !id ? " " : "", pen.key);
+        if (named)
+            pen_printf(&pen, STYLE_PLAIN, " %s%s", viewer->panes[id]->title, padded ? " " : "");
     }
     pen.key = '=';
     pen_take(&pen, 1);
@@ -84,6 +100,24 @@ static void draw_totals(struct pen *pen, const struct profile *profile)
     pen_text(pen, STYLE_PLAIN, weight_text(profile->unit, profile_weight(profile)).text);
 }
 
+/* Points to the Why pane, with as much of the first finding as there is room for. */
+static void draw_first_finding(struct viewer *viewer, struct pen *pen)
+{
+    pen->key = '1' + PANE_WHY;
+    char *label = must_format(" · press %c: ", pen->key);
+    bool wanted = viewer->tab != PANE_WHY && !viewer->shown->diff && !viewer->shown->empty &&
+                  pen_room(pen) >= canvas_measure(pen->canvas, label) + LEAST_FINDING;
+    const struct findings *findings =
+        wanted ? diagnosis_findings_if_quick(&viewer->diagnosis) : NULL;
+    if (findings && findings->count && findings->items[0].kind != FINDING_DEADLOCK) {
+        char *text = finding_text(findings, &findings->items[0]);
+        pen_text(pen, STYLE_KEY, label);
+        pen_printf(pen, STYLE_PLAIN, "%.*s", (int)strcspn(text, "\n"), text);
+        free(text);
+    }
+    free(label);
+}
+
 /* The totals, then what could make them misleading: the filters, and the profile's limits. */
 static void draw_status(struct viewer *viewer, struct pen pen)
 {
@@ -124,6 +158,10 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     if (!filtered && options.length)
         pen_printf(&pen, STYLE_DIM, " ·%s", options.data + 1);
     buffer_free(&options);
+    if (viewer->at_evidence)
+        pen_text(&pen, STYLE_KEY, " · u leads back to Why");
+    else
+        draw_first_finding(viewer, &pen);
 }
 
 static void draw_empty(struct viewer *viewer, struct canvas *canvas)

@@ -1,28 +1,27 @@
-/* Each thread's state over time, from which a range can be picked. */
+/* How each thread used its time: moving in it, picking a range, and going to stalls and matches. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "profile/view/names.h"
-#include "profile/view/runs.h"
+#include "report/stalls.h"
 #include "tui/model/browse.h"
-#include "tui/model/list.h"
+#include "tui/model/commands.h"
 #include "tui/model/search.h"
 #include "tui/panes/panes.h"
+#include "tui/panes/timeline_detail.h"
+#include "tui/panes/timeline_picture.h"
 #include "tui/panes/widgets.h"
 
-/* Where time is drawn. */
-struct axis {
-    struct area area;
-    double from, to; /* microseconds */
-};
-
+/* It keeps times and not columns, so that the cursor stays put as the axis changes. */
 struct timeline {
-    struct list list;      /* of threads and processes; its cursor follows the tree's */
-    struct lazy_tree *own; /* in a diff, whose threads have no times: the view's threads */
-    struct axis axis;
-    int column;
-    int anchor; /* the column where the range being picked began, plus 1; or 0 */
+    struct list list;       /* of threads and processes; its cursor follows the tree's */
+    struct lazy_tree *tree; /* the viewer's; in a diff, whose threads have no times, its own */
+    struct time_grid grid;
+    double time;   /* of the cursor */
+    double anchor; /* where the range being picked began */
+    bool picking;
+    bool narrowed; /* a range was picked since a finding led here */
+    size_t stall;  /* the index of the one that was gone to last, plus 1; or 0 */
 };
 
 static bool has_times(const struct viewer *viewer)
@@ -30,347 +29,335 @@ static bool has_times(const struct viewer *viewer)
     return viewer->shown->view.profile->traits & HAS_TIMES;
 }
 
-static struct lazy_tree *threads_of(struct viewer *viewer, struct timeline *timeline)
+/* Brings the grid and the list up to date. Returns false if there is nothing to show. */
+static bool prepare(struct viewer *viewer, struct timeline *timeline)
 {
-    if (!viewer->shown->diff)
-        return viewer_tree(viewer);
-    if (!timeline->own)
-        timeline->own =
-            lazy_tree_new(viewer->shown->view.profile, NULL, viewer->shown->ranks, false);
-    return timeline->own;
-}
-
-static double end_of(const struct profile *profile)
-{
-    int64_t end = profile->meta.duration;
-    for (size_t i = 0; i < profile->thread_count; i++) {
-        const struct thread *thread = &profile->threads[i];
-        if (thread->run_count && thread_end(thread) > end)
-            end = thread_end(thread);
-    }
-    return (double)end;
-}
-
-static struct axis axis_of(const struct viewer *viewer, bool has_processes)
-{
-    const struct view_options *options = &viewer->shown->options;
-    struct axis axis = {viewer->layout.body, options->from * 1e6, end_of(viewer->profile)};
-    axis.area.left =
-        has_processes ? clamp(axis.area.width * 2 / 5, 0, 56) : clamp(axis.area.width / 4, 0, 32);
-    axis.area.width -= axis.area.left;
-    if (options->to > 0)
-        axis.to = fmin(axis.to, options->to * 1e6);
-    axis.to = fmax(axis.to, axis.from + 1);
-    return axis;
-}
-
-/* When a column begins. */
-static double time_at(const struct axis *axis, int column)
-{
-    return axis->from + (axis->to - axis->from) * column / axis->area.width;
-}
-
-/* Returns the threads, with the cursors in range; or NULL if there is nothing to show. */
-static struct lazy_tree *prepare(struct viewer *viewer, struct timeline *timeline)
-{
-    struct lazy_tree *tree = threads_of(viewer, timeline);
-    if (!has_times(viewer) || !tree->cursor)
-        return NULL;
-    timeline->axis = axis_of(viewer, tree->has_processes);
-    int last = timeline->axis.area.width - 1;
-    timeline->column = clamp(timeline->column, 0, last);
-    timeline->anchor = clamp(timeline->anchor, 0, last + 1);
+    struct shown_view *shown = viewer->shown;
+    if (!has_times(viewer))
+        return false;
+    if (!timeline->tree)
+        timeline->tree = shown->diff ? lazy_tree_new(shown->view.profile, NULL, shown->ranks, false)
+                                     : shown_view_tree(shown, false);
+    const struct lazy_tree *tree = timeline->tree;
+    if (!tree->cursor)
+        return false;
+    time_grid_update(&timeline->grid, viewer, tree, timeline_time_area(viewer, tree).width);
     timeline->list.cursor = (int)tree->threads[tree->nodes[tree->cursor].thread].row;
-    list_lay_out(&timeline->list, viewer->layout.body, (int)tree->row_count);
-    return tree;
+    list_lay_out(&timeline->list, timeline_rows_area(&timeline->grid), (int)tree->row_count);
+    return true;
 }
 
-static void select_row(struct lazy_tree *tree, int row)
+/* Does nothing for -1. */
+static void select_row(struct timeline *timeline, int row)
 {
-    if (tree->nodes[tree->cursor].thread != tree->rows[row])
+    struct lazy_tree *tree = timeline->tree;
+    if (row >= 0 && tree->nodes[tree->cursor].thread != tree->rows[row])
         browse_select(tree, tree->rows[row]);
 }
 
-/* The nodes of the threads that a row shows: one, or all of a process. */
-struct row_threads {
-    node_id first, end;
-};
-
-static struct row_threads threads_in(const struct lazy_tree *tree, int row)
+static int cursor_column(const struct timeline *timeline)
 {
-    node_id id = tree->rows[row];
-    const struct lazy_node *node = &tree->nodes[id];
-    return node->depth
-               ? (struct row_threads){id, id + 1}
-               : (struct row_threads){node->first_child, node->first_child + node->child_count};
+    return axis_column(&timeline->grid.axis, timeline->time);
 }
 
-struct columns {
-    int first, last;
-};
+static void select_column(struct timeline *timeline, int column)
+{
+    const struct time_axis *axis = &timeline->grid.axis;
+    timeline->time = axis_time(axis, clamp(column, 0, axis->width - 1) + 0.5);
+}
 
 /* The range being picked, or the cursor's column alone. */
 static struct columns picked(const struct timeline *timeline)
 {
-    int column = timeline->column, other = timeline->anchor ? timeline->anchor - 1 : column;
+    int column = cursor_column(timeline);
+    int other = timeline->picking ? axis_column(&timeline->grid.axis, timeline->anchor) : column;
     return other < column ? (struct columns){other, column} : (struct columns){column, other};
 }
 
-static void apply_range(struct viewer *viewer, struct timeline *timeline)
+static void show_range(struct viewer *viewer, struct timeline *timeline, double from, double to)
 {
     struct view_options options = viewer->shown->options;
-    options.from = time_at(&timeline->axis, picked(timeline).first) / 1e6;
-    options.to = time_at(&timeline->axis, picked(timeline).last + 1) / 1e6;
-    timeline->anchor = timeline->column = 0;
+    options.from = from / 1e6;
+    options.to = to / 1e6;
+    timeline->time = from;
+    timeline->picking = false;
+    timeline->narrowed = true;
     if (viewer_set_options(viewer, &options))
         viewer_say(viewer, "All panes now show this range; u here brings back the whole time.");
+}
+
+static void begin_or_end_range(struct viewer *viewer, struct timeline *timeline)
+{
+    const struct time_axis *axis = &timeline->grid.axis;
+    if (timeline->picking) {
+        show_range(viewer, timeline, axis_time(axis, picked(timeline).first),
+                   axis_time(axis, picked(timeline).last + 1));
+    } else {
+        timeline->picking = true;
+        timeline->anchor = timeline->time;
+    }
 }
 
 static void go_back(struct viewer *viewer, struct timeline *timeline)
 {
     struct view_options options = viewer->shown->options;
-    if (!timeline->anchor && (options.from > 0 || options.to > 0)) {
+    bool has_range = options.from > 0 || options.to > 0;
+    if (timeline->picking) {
+        timeline->picking = false;
+    } else if (has_range && (timeline->narrowed || !viewer->at_evidence)) {
         options.from = options.to = 0;
         viewer_set_options(viewer, &options);
+    } else {
+        viewer_leave_evidence(viewer);
     }
-    timeline->anchor = 0;
+}
+
+static struct columns stall_columns(const struct timeline *timeline, const struct stall *stall)
+{
+    return axis_columns(&timeline->grid.axis, (double)stall->start, (double)stall->end);
+}
+
+static bool cursor_is_during(const struct timeline *timeline, const struct stall *stall)
+{
+    struct columns columns = stall_columns(timeline, stall);
+    return columns.first <= cursor_column(timeline) && cursor_column(timeline) <= columns.last;
+}
+
+/* A stall at the cursor's time, and unless `any_row` in its row; or NULL. Several may share a
+ * column, so the one that was gone to comes first. */
+static const struct stall *stall_at_cursor(struct viewer *viewer, const struct timeline *timeline,
+                                           bool any_row)
+{
+    const struct stall_list *list = diagnosis_stalls(&viewer->diagnosis);
+    const struct stall *best = NULL;
+    int highest = any_row ? -1 : 1;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct stall *stall = &list->stalls[i];
+        if (!cursor_is_during(timeline, stall))
+            continue;
+        int rank = 2 * time_grid_has_stall(&timeline->grid, timeline->list.cursor, stall) +
+                   (i + 1 == timeline->stall);
+        if (rank > highest) {
+            highest = rank;
+            best = stall;
+        }
+    }
+    return best;
+}
+
+/* The cursor goes beside the stall's mark if there is room, so as not to hide it. */
+static void select_stall(struct viewer *viewer, struct timeline *timeline, size_t index)
+{
+    const struct stall *stall = &diagnosis_stalls(&viewer->diagnosis)->stalls[index];
+    struct columns columns = stall_columns(timeline, stall);
+    select_column(timeline, clamp(columns.first + 1, 0, columns.last));
+    timeline->time = fmin(fmax(timeline->time, (double)stall->start), (double)stall->end - 1);
+    select_row(timeline, time_grid_row_of(&timeline->grid, stall->stalled.thread));
+    timeline->stall = index + 1;
+}
+
+static void tell_stall(struct viewer *viewer, const struct stall_list *list, size_t index)
+{
+    char *text = stall_text(viewer->profile, &list->stalls[index]);
+    struct buffer line = {0};
+    for (char *rest = text; rest;)
+        buffer_printf(&line, "%s%s", line.length ? "; " : "", strsep(&rest, "\n"));
+    viewer_say(viewer, "%zu of %zu: %s", index + 1, list->count, buffer_text(&line));
+    buffer_free(&line);
+    free(text);
+}
+
+/* Wraps around at the ends. */
+static void step_to_stall(struct viewer *viewer, struct timeline *timeline, int direction)
+{
+    const struct stall_list *list = diagnosis_stalls(&viewer->diagnosis);
+    if (!list->count) {
+        struct error error;
+        if (stalls_check_profile(viewer->profile, &error))
+            viewer_say(viewer, "No thread in this view stalled for %g s or more.", DEFAULT_STALL);
+        else
+            viewer_complain(viewer, &error);
+        return;
+    }
+    size_t index = timeline->stall - 1;
+    if (index < list->count && cursor_is_during(timeline, &list->stalls[index])) {
+        index += direction > 0;
+    } else {
+        for (index = 0; index < list->count; index++)
+            if (stall_columns(timeline, &list->stalls[index]).first >= cursor_column(timeline))
+                break;
+    }
+    index = (index + list->count - (direction < 0)) % list->count;
+    select_stall(viewer, timeline, index);
+    tell_stall(viewer, list, index);
+}
+
+static void show_stall_only(struct viewer *viewer, struct timeline *timeline)
+{
+    const struct stall *stall = stall_at_cursor(viewer, timeline, true);
+    if (stall)
+        show_range(viewer, timeline, (double)stall->start, (double)stall->end);
+    else
+        viewer_say(viewer, "There is no stall at this time; } goes to the next one.");
+}
+
+static struct thread_run run_at_cursor(struct viewer *viewer, struct timeline *timeline)
+{
+    return time_grid_run(&timeline->grid, timeline->list.cursor, picked(timeline),
+                         stall_at_cursor(viewer, timeline, false));
+}
+
+/* Stays at the same time, to show what the holder did then. */
+static void go_to_holder(struct viewer *viewer, struct timeline *timeline)
+{
+    struct thread_run at = run_at_cursor(viewer, timeline);
+    if (!at.run || !at.run->activity.wait.kind) {
+        viewer_say(viewer, "No wait was recorded here.");
+        return;
+    }
+    const struct time_axis *axis = &timeline->grid.axis;
+    struct share share = {at.thread, at.run, at.run->weight};
+    struct cause_list causes =
+        causes_find(diagnosis_judge(&viewer->diagnosis),
+                    &(struct share_list){.items = &share, .count = 1, .weight = share.weight},
+                    llround(axis_time(axis, picked(timeline).first)),
+                    llround(axis_time(axis, picked(timeline).last + 1)));
+    const struct doing *holder = holders_first_cause(viewer, &causes);
+    if (holder && viewer_single_out(viewer, viewer->profile, holder->thread) &&
+        prepare(viewer, timeline))
+        select_row(timeline, time_grid_row_of(&timeline->grid, holder->thread));
+    free(causes.items);
 }
 
 static void act(struct viewer *viewer, void *state, enum action action)
 {
+    static const int distances[ACTION_COUNT] = {
+        [ACTION_LEFT] = -1, [ACTION_RIGHT] = 1, [ACTION_LEAP_LEFT] = -10, [ACTION_LEAP_RIGHT] = 10};
     struct timeline *timeline = state;
-    struct lazy_tree *tree = prepare(viewer, timeline);
-    if (!tree)
+    if (!prepare(viewer, timeline))
         return;
-    if (action == ACTION_LEFT || action == ACTION_RIGHT) {
-        timeline->column += action == ACTION_LEFT ? -1 : +1;
-    } else if (action == ACTION_LEAP_LEFT || action == ACTION_LEAP_RIGHT) {
-        timeline->column += action == ACTION_LEAP_LEFT ? -10 : +10;
-    } else if (action == ACTION_ENTER && timeline->anchor) {
-        apply_range(viewer, timeline);
+    const struct lazy_tree *tree = timeline->tree;
+    if (distances[action]) {
+        select_column(timeline, cursor_column(timeline) + distances[action]);
     } else if (action == ACTION_ENTER) {
-        timeline->anchor = timeline->column + 1;
+        begin_or_end_range(viewer, timeline);
     } else if (action == ACTION_BACK) {
         go_back(viewer, timeline);
+    } else if (action == ACTION_NEXT_STALL || action == ACTION_PREVIOUS_STALL) {
+        step_to_stall(viewer, timeline, action == ACTION_NEXT_STALL ? +1 : -1);
+    } else if (action == ACTION_ONLY_STALL) {
+        show_stall_only(viewer, timeline);
+    } else if (action == ACTION_HOLDER) {
+        go_to_holder(viewer, timeline);
     } else if (action == ACTION_HOT_PATH) {
         viewer_show_thread(viewer, tree->profile,
                            tree->threads[tree->rows[timeline->list.cursor]].now);
     } else {
         list_move(&timeline->list, action);
-        select_row(tree, timeline->list.cursor);
+        select_row(timeline, timeline->list.cursor);
     }
 }
 
 static void mouse(struct viewer *viewer, void *state, struct input input)
 {
     struct timeline *timeline = state;
-    struct lazy_tree *tree = prepare(viewer, timeline);
-    struct area area = timeline->axis.area;
-    if (!tree)
+    if (!prepare(viewer, timeline))
         return;
-    int column = clamp(input.column - area.left, 0, area.width - 1);
+    struct area area = timeline_time_area(viewer, timeline->tree);
     if (input.key == INPUT_PRESS) {
-        int row = list_row_at(&timeline->list, input);
-        if (row >= 0)
-            select_row(tree, row);
-        timeline->anchor = area_holds(area, input.row, input.column) ? column + 1 : 0;
+        select_row(timeline, list_row_at(&timeline->list, input));
+        timeline->picking = area_holds(area, input.row, input.column);
     }
-    if (!timeline->anchor)
+    if (!timeline->picking)
         return;
-    timeline->column = column;
-    if (input.key == INPUT_RELEASE && timeline->anchor == column + 1)
-        timeline->anchor = 0;
+    select_column(timeline, input.column - area.left);
+    if (input.key == INPUT_PRESS)
+        timeline->anchor = timeline->time;
+    else if (input.key == INPUT_RELEASE && picked(timeline).first == picked(timeline).last)
+        timeline->picking = false;
     else if (input.key == INPUT_RELEASE)
-        apply_range(viewer, timeline);
+        begin_or_end_range(viewer, timeline);
 }
 
+/* A match begins where a thread enters the function; a thread's name matches in `name_column`. */
+static bool match_begins(const struct timeline *timeline, int row, int column, int name_column)
+{
+    const struct time_grid *grid = &timeline->grid;
+    const struct lazy_node *node = &grid->tree->nodes[grid->tree->rows[row]];
+    if (node->depth && time_grid_found(grid, row, column) &&
+        (!column || !time_grid_found(grid, row, column - 1)))
+        return true;
+    return column == name_column &&
+           search_matches_text(grid->viewer, profile_text(grid->tree->profile, node->name));
+}
+
+/* Goes through the rows of a column, and then on in time. */
 static bool find(struct viewer *viewer, void *state, int direction)
 {
     struct timeline *timeline = state;
-    struct lazy_tree *tree = prepare(viewer, timeline);
-    int count = tree ? timeline->list.count : 0;
-    for (int steps = 1; steps <= count; steps++) {
-        int row = list_wrap(&timeline->list, steps * direction);
-        const char *name = profile_text(tree->profile, tree->nodes[tree->rows[row]].name);
-        if (search_matches_text(viewer, name)) {
-            select_row(tree, row);
+    if (!prepare(viewer, timeline))
+        return false;
+    int64_t rows = timeline->list.count, count = rows * timeline->grid.axis.width;
+    int64_t at = cursor_column(timeline) * rows + timeline->list.cursor;
+    int name_column = timeline->grid.found ? 0 : cursor_column(timeline);
+    for (int64_t steps = 0; steps < count; steps++) {
+        at = (at + count + direction) % count;
+        if (match_begins(timeline, (int)(at % rows), (int)(at / rows), name_column)) {
+            select_row(timeline, (int)(at % rows));
+            select_column(timeline, (int)(at / rows));
             return true;
         }
     }
     return false;
 }
 
-/* How much of a run lies between two times. A run without a duration counts as 1 us. */
-static double overlap(const struct run *run, double from, double to)
+static void show_finding(struct viewer *viewer, void *state, const struct finding *finding)
 {
-    double start = (double)run->start, end = start + fmax((double)run->duration, 1);
-    return fmax(fmin(end, to) - fmax(start, from), 0);
-}
-
-static void describe_stack(struct detail *detail, const struct profile *profile, stack_id stack)
-{
-    enum {
-        INNERMOST = 8
-    };
-    for (int i = 0; stack && i < INNERMOST; i++, stack = profile->stacks[stack].parent) {
-        buffer_append_text(&detail->name, i ? " « " : "");
-        short_name(&detail->name, stack_name(profile, stack));
-    }
-}
-
-/* The longest run of a row between two times, or NULL. Any other state wins over sleep. */
-static const struct run *longest_run(const struct lazy_tree *tree, int row, double from, double to)
-{
-    const struct run *longest = NULL;
-    double most = 0;
-    for (struct row_threads at = threads_in(tree, row); at.first < at.end; at.first++) {
-        const struct thread *thread = tree->threads[at.first].now;
-        for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
-            double share = overlap(run, from, to);
-            if (share > 0 && run_state(tree->profile, run) != STATE_SLEEPING)
-                share += to - from;
-            if (share > most) {
-                most = share;
-                longest = run;
-            }
-        }
-    }
-    return longest;
+    struct timeline *timeline = state;
+    if (!prepare(viewer, timeline))
+        return;
+    timeline->picking = timeline->narrowed = false;
+    timeline->time = (double)finding->start;
+    select_row(timeline, time_grid_row_of(&timeline->grid, finding->doing.thread));
+    const struct stall_list *list = diagnosis_stalls(&viewer->diagnosis);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->stalls[i].start == finding->start &&
+            list->stalls[i].stalled.thread == finding->doing.thread)
+            select_stall(viewer, timeline, i);
 }
 
 static void describe(struct viewer *viewer, void *state, struct detail *detail)
 {
     struct timeline *timeline = state;
-    const struct lazy_tree *tree = prepare(viewer, timeline);
-    if (!tree)
+    if (!prepare(viewer, timeline))
         return;
-    string_id name = tree->nodes[tree->rows[timeline->list.cursor]].name;
-    double from = time_at(&timeline->axis, picked(timeline).first);
-    double to = time_at(&timeline->axis, picked(timeline).last + 1);
-    const struct run *longest = longest_run(tree, timeline->list.cursor, from, to);
-    detail->thread = profile_text(tree->profile, name);
-    describe_fact(detail, "%.3f-%.3f s", from / 1e6, to / 1e6);
-    describe_fact(detail, "%s", thread_label(tree->profile, name));
-    describe_fact(detail, "%s",
-                  longest ? thread_state_name(run_state(tree->profile, longest)) : "no sample");
-    if (timeline->anchor)
+    struct thread_run at = run_at_cursor(viewer, timeline);
+    describe_moment(detail, &timeline->grid, timeline->list.cursor, picked(timeline), &at,
+                    stall_at_cursor(viewer, timeline, false));
+    if (timeline->picking)
         buffer_append_text(&detail->name, "Move to the other end of the range, then press Enter.");
-    else if (longest)
-        describe_stack(detail, tree->profile, longest->activity.stack);
-}
-
-/* Shows sleep only if there is no other state. Running is as tall as its share of the column. */
-static void draw_column(struct pen *pen, const double *states)
-{
-    static const char *const heights[] = {"▂", "▄", "▆", "█"};
-    enum thread_state shown = STATE_SLEEPING;
-    double all = 0;
-    for (enum thread_state state = 0; state < STATE_COUNT; state++) {
-        all += states[state];
-        if (state != STATE_SLEEPING &&
-            states[state] > (shown == STATE_SLEEPING ? 0 : states[shown]))
-            shown = state;
-    }
-    const char *symbol = all > 0 ? state_look(shown)->symbol : " ";
-    if (shown == STATE_RUNNING)
-        symbol = heights[clamp((int)(states[shown] / all * 4), 0, 3)];
-    pen_repeat(pen, state_look(shown)->style, symbol, 1);
-}
-
-static void add_states(double (*columns)[STATE_COUNT], const struct axis *axis,
-                       const struct profile *profile, const struct thread *thread)
-{
-    int width = axis->area.width;
-    for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
-        double first = ((double)run->start - axis->from) / (axis->to - axis->from) * width;
-        for (int column = (int)fmin(fmax(first, 0), width); column < width; column++) {
-            double from = time_at(axis, column);
-            if (from > (double)run_end(run))
-                break;
-            columns[column][run_state(profile, run)] +=
-                overlap(run, from, time_at(axis, column + 1));
-        }
-    }
-}
-
-static void draw_states(struct pen pen, const struct axis *axis, const struct lazy_tree *tree,
-                        int row)
-{
-    int width = axis->area.width;
-    double(*columns)[STATE_COUNT] = must_calloc((size_t)width, sizeof *columns);
-    for (struct row_threads at = threads_in(tree, row); at.first < at.end; at.first++)
-        add_states(columns, axis, tree->profile, tree->threads[at.first].now);
-    for (int column = 0; column < width; column++)
-        draw_column(&pen, columns[column]);
-    free(columns);
-}
-
-static void draw_scale(struct pen pen, const struct axis *axis, const char *title)
-{
-    enum {
-        LEAST_GAP = 10
-    };
-    double span = axis->to - axis->from, least = span * LEAST_GAP / axis->area.width;
-    double step = pow(10, floor(log10(least)));
-    step *= least <= step ? 1 : least <= 2 * step ? 2 : least <= 5 * step ? 5 : 10;
-    pen_text(&pen, STYLE_BOLD, axis->area.left > 8 ? title : "");
-    for (int tick = 0; tick <= axis->area.width / LEAST_GAP; tick++) {
-        double time = (ceil(axis->from / step) + tick) * step;
-        int column = axis->area.left + (int)((time - axis->from) / span * axis->area.width);
-        pen_take(&pen, column - pen.column);
-        char text[32];
-        if (snprintf(text, sizeof text, "%g s", time / 1e6) < pen_room(&pen))
-            pen_printf(&pen, STYLE_DIM, "▏%s", text);
-    }
-}
-
-static void draw_time_cursor(struct pen pen, int column)
-{
-    pen_take(&pen, column);
-    pen_repeat(&pen, STYLE_SELECTED, "│", 1);
+    else if (at.run)
+        describe_run(detail, &timeline->grid, &at);
 }
 
 static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
 {
     struct timeline *timeline = state;
-    const struct lazy_tree *tree = prepare(viewer, timeline);
-    struct area body = viewer->layout.body;
-    if (!tree) {
-        canvas_wrap(canvas, body, STYLE_NOTICE,
+    if (prepare(viewer, timeline))
+        timeline_draw(canvas, &timeline->grid, &timeline->list, picked(timeline));
+    else
+        canvas_wrap(canvas, viewer->layout.body, STYLE_NOTICE,
                     has_times(viewer) ? " Only the base has samples in this view."
                                       : " This profile has no times, so it has no timeline.");
-        return;
-    }
-    struct axis axis = timeline->axis;
-    draw_scale(canvas_pen(canvas, viewer->layout.heading, 0), &axis,
-               tree->has_processes ? " Process" : " Thread");
-    int line = 0;
-    for (int row = timeline->list.top; list_shows(&timeline->list, row); line++, row++) {
-        const struct lazy_node *node = &tree->nodes[tree->rows[row]];
-        const char *name = thread_label(tree->profile, node->name);
-        struct pen start = canvas_pen(canvas, body, line), pen = start;
-        pen_take(&pen, 1);
-        struct pen label = pen_take(&pen, axis.area.left - 2), selection = label;
-        pen_take(&label, node->parent ? 2 : 0);
-        draw_thread_name(&label, search_matches_text(viewer, name) ? STYLE_MATCH : STYLE_THREAD,
-                         tree, tree->rows[row]);
-        pen = canvas_pen(canvas, axis.area, line);
-        draw_states(pen, &axis, tree, row);
-        draw_time_cursor(pen, picked(timeline).first);
-        draw_time_cursor(pen, picked(timeline).last);
-        if (row == timeline->list.cursor)
-            draw_cursor(start, &selection);
-    }
-    struct pen legend = canvas_pen(canvas, body, line + 1);
-    draw_state_legend(&legend, tree->nodes[0].states);
 }
 
 static void forget(struct viewer *viewer, void *state)
 {
-    (void)viewer;
     struct timeline *timeline = state;
-    lazy_tree_free(timeline->own);
-    timeline->own = NULL;
+    time_grid_close(&timeline->grid);
+    if (viewer->shown->diff)
+        lazy_tree_free(timeline->tree);
+    timeline->tree = NULL;
 }
 
 const struct pane timeline_pane = {
@@ -379,6 +366,7 @@ const struct pane timeline_pane = {
     .act = act,
     .mouse = mouse,
     .find = find,
+    .show_finding = show_finding,
     .describe = describe,
     .draw = draw,
     .forget = forget,

@@ -10,7 +10,10 @@
 
 static void act(struct viewer *viewer, void *state, enum action action)
 {
-    tree_rows_act(state, viewer_tree(viewer), action, viewer->layout.body.height);
+    if (action == ACTION_BACK && !viewer_tree(viewer)->zoom)
+        viewer_leave_evidence(viewer);
+    else
+        tree_rows_act(state, viewer_tree(viewer), action, viewer->layout.body.height);
 }
 
 static bool find(struct viewer *viewer, void *state, int direction)

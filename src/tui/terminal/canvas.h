@@ -29,6 +29,7 @@ enum style {
     STYLE_SLEEPING,
     STYLE_DISK,
     STYLE_STOPPED,
+    STYLE_BLOCKED,
     STYLE_GREW,
     STYLE_SHRANK,
     /* Backgrounds for the flame graph, each the first of BOX_SHADES. */
