@@ -10,8 +10,8 @@ libwallprof_a_SOURCES += \
 	src/analysis/findings.c src/analysis/findings.h \
 	src/analysis/flat.c src/analysis/flat.h \
 	src/analysis/lock_holder.c src/analysis/lock_holder.h \
-	src/analysis/locks.c src/analysis/locks.h \
 	src/analysis/meanwhile.c src/analysis/meanwhile.h \
+	src/analysis/peer_stacks.c src/analysis/peer_stacks.h \
 	src/analysis/process_list.c src/analysis/process_list.h \
 	src/analysis/process_tree.c src/analysis/process_tree.h \
 	src/analysis/run_filter.c src/analysis/run_filter.h \
@@ -19,5 +19,6 @@ libwallprof_a_SOURCES += \
 	src/analysis/stretches.c src/analysis/stretches.h \
 	src/analysis/thread_summary.c src/analysis/thread_summary.h \
 	src/analysis/time_groups.c src/analysis/time_groups.h \
-	src/analysis/visits.c src/analysis/visits.h
+	src/analysis/visits.c src/analysis/visits.h \
+	src/analysis/waits.c src/analysis/waits.h
 UNIT_TESTS += tests/unit/view_noise_test

@@ -12,7 +12,7 @@
 #include "record/command.h"
 #include "record/engine_choice.h"
 #include "record/metadata.h"
-#include "report/locks.h"
+#include "report/deadlocks.h"
 #include "target/access.h"
 #include "target/cgroup.h"
 #include "via/server.h"

@@ -1,15 +1,15 @@
 #include "cli/reports.h"
 
 #include "base/outfile.h"
-#include "report/locks.h"
 #include "report/stalls.h"
+#include "report/waits.h"
 #include "report/why.h"
 
 /* What was not asked for stays {0}. */
 struct analyses {
     struct findings findings;
     struct stall_list stalls;
-    struct lock_table locks;
+    struct wait_table waits, locks;
 };
 
 static bool find_stalls(struct analyses *found, const struct profile *profile,
@@ -30,14 +30,16 @@ static bool analyse(struct analyses *found, const struct options *options,
     return (!options->why || findings_open(&found->findings, profile, view, error)) &&
            (!options->stalls ||
             find_stalls(found, profile, view, options->shortest_stall, error)) &&
-           (!options->locks || locks_open(&found->locks, profile, view, error));
+           (!options->waits || waits_open(&found->waits, profile, view, error)) &&
+           (!options->locks || waits_open_locks(&found->locks, profile, view, error));
 }
 
 static void analyses_free(struct analyses *found)
 {
     findings_close(&found->findings);
     stalls_free(&found->stalls);
-    locks_close(&found->locks);
+    waits_close(&found->waits);
+    waits_close(&found->locks);
 }
 
 /* Returns `out`, after a blank line unless this is the first report. */
@@ -57,6 +59,8 @@ static void print_reports(FILE *out, const struct options *options, const struct
     if (options->stalls)
         report_stalls(next_report(out, &count), profile, &found->stalls, options->shortest_stall,
                       &options->report);
+    if (options->waits)
+        report_waits(next_report(out, &count), &found->waits, &options->report);
     if (options->locks)
         report_locks(next_report(out, &count), &found->locks, &options->report);
 }

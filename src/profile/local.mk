@@ -8,6 +8,7 @@ libwallprof_a_SOURCES += \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/string_table.c src/profile/string_table.h \
 	src/profile/thread_filter.c src/profile/thread_filter.h \
+	src/profile/view/added_frames.c src/profile/view/added_frames.h \
 	src/profile/view/call_site.c src/profile/view/call_site.h \
 	src/profile/view/calls.c src/profile/view/calls.h \
 	src/profile/view/checks.c \

@@ -162,12 +162,15 @@ static bool is_recorded(const struct profile *profile, int32_t pid)
 }
 
 /* The processes that the user asked for are those whose parents were not recorded. */
-static void append_command(struct buffer *out, const struct profile *profile,
-                           const struct cause *cause)
+char *including_command(const struct profile *profile, const struct thread *waiter,
+                        const struct wait *wait)
 {
+    if (!wait->peer || wait->flags & WAIT_PEER_EXITED || wait_peer_is_thread(wait->kind) ||
+        is_recorded(profile, wait->peer))
+        return NULL;
     int32_t roots[MOST_ROOTS + 1] = {0};
     size_t count = 0;
-    bool children = cause->wait->kind == WAIT_CHILD;
+    bool children = wait->kind == WAIT_CHILD;
     for (size_t i = 1; i < profile->process_count && count <= MOST_ROOTS; i++) {
         const struct process *process = &profile->processes[i];
         bool is_child = is_recorded(profile, process->parent);
@@ -176,17 +179,19 @@ static void append_command(struct buffer *out, const struct profile *profile,
             roots[count++] = process->pid;
     }
     if (count > MOST_ROOTS || profile_input_count(profile) > 1) {
-        roots[0] = thread_pid(profile, cause->waiter);
+        roots[0] = thread_pid(profile, waiter);
         count = 1;
     }
     if (profile->traits & WHOLE_RUN)
         count = children = 0;
-    if (cause->wait->kind != WAIT_CHILD || !count)
-        roots[count++] = cause->wait->peer;
-    buffer_append_text(out, "\nto include it: wallprof -p ");
+    if (wait->kind != WAIT_CHILD || !count)
+        roots[count++] = wait->peer;
+    struct buffer out = {0};
+    buffer_append_text(&out, "wallprof -p ");
     for (size_t i = 0; i < count; i++)
-        buffer_printf(out, "%s%d", i ? "," : "", roots[i]);
-    buffer_printf(out, "%s --why", children ? " --children" : "");
+        buffer_printf(&out, "%s%d", i ? "," : "", roots[i]);
+    buffer_append_text(&out, children ? " --children" : "");
+    return buffer_take(&out);
 }
 
 static void append_stranger(struct buffer *out, const struct profile *profile,
@@ -203,8 +208,10 @@ static void append_stranger(struct buffer *out, const struct profile *profile,
         buffer_append_text(out, ", which has exited");
     } else if (profile->traits & HAS_TIMES) {
         buffer_append_text(out, ", which was not recorded");
-        if (!wait_peer_is_thread(wait->kind) && !is_recorded(profile, wait->peer))
-            append_command(out, profile, cause);
+        char *command = including_command(profile, cause->waiter, wait);
+        if (command)
+            buffer_printf(out, "\nto include it: %s --why", command);
+        free(command);
     }
 }
 

@@ -22,6 +22,11 @@ void append_object(struct buffer *out, const struct profile *profile, const stru
 /* What leads from a wait to its peer: "held by", "at the other end is". */
 const char *relation_text(enum wait_kind kind);
 
+/* "wallprof -p 12,34", which would also record the wait's peer; or NULL unless that is a process
+ * outside the recording. The caller frees it. */
+char *including_command(const struct profile *profile, const struct thread *waiter,
+                        const struct wait *wait);
+
 /* Each of these starts its lines with a '\n'. */
 
 /* "called from f < g < h", where the place alone may not say what the thread is doing. */

@@ -80,10 +80,12 @@ expect_every_kind() {
     for engine in $ENGINES; do
         eventually all_asleep "$TARGET"
         report "$engine"
-        assert_has "$output" "No thread was seen waiting for a mutex"
-        for waiter in condition semaphore lookalike stream writer; do
-            assert_has "$(section "no known holder")" ": $waiter in "
+        assert_has "$(section "in await_stream")" "a lock with no known holder"
+        assert_has "$(section "in take_for_writing")" "a lock with no known holder"
+        for waiter in condition semaphore lookalike; do
+            assert_has "$(section "Waits with no known holder")" ": $waiter in "
         done
+        assert_lacks "$output" "Held meanwhile"
         assert_lacks "$output" "($TARGET)"
     done
 }

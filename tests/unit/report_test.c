@@ -2,7 +2,7 @@
 
 #include "sketch.h"
 
-#include "report/locks.h"
+#include "report/waits.h"
 
 typedef void reporter(FILE *out, const struct view *view, const struct report_options *options);
 
@@ -247,11 +247,11 @@ static void prints_what_is_known_and_what_is_not(void **state)
 static void report_locks_of(FILE *out, const struct view *view,
                             const struct report_options *options)
 {
-    struct lock_table table;
+    struct wait_table table;
     struct error error;
-    assert_true(locks_open(&table, view->source, &view->options, &error));
+    assert_true(waits_open_locks(&table, view->source, &view->options, &error));
     report_locks(out, &table, options);
-    locks_close(&table);
+    waits_close(&table);
 }
 
 static void a_nameless_frame_looks_the_same_in_every_tree(void **state)

@@ -25,6 +25,7 @@ struct view_options {
     bool group, hide_idle;
     bool short_names, lines;
     bool kernel, wakers, runnable;
+    bool wait_objects; /* ends a stack with a frame for what it waits on, as in "[mutex m]" */
     enum diff_by diff_by;
     /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
     bool invert;

@@ -42,7 +42,7 @@ void peer_index_close(struct peer_index *index)
 /* A thread that was left out of the recording has no runs. */
 static bool lives_at(const struct profile *profile, const struct thread *thread, int64_t time)
 {
-    if (!(profile->traits & HAS_TIMES))
+    if (!(profile->traits & HAS_TIMES) || time == PEER_ANY_TIME)
         return true;
     if (thread->run_count)
         return thread->runs[0].start <= time && time < thread_end(thread);

@@ -19,6 +19,9 @@ struct peer_index {
 void peer_index_open(struct peer_index *index, const struct profile *profile);
 void peer_index_close(struct peer_index *index);
 
+/* In place of a time: whenever they lived. */
+#define PEER_ANY_TIME INT64_MIN
+
 /* The peer's threads that lived at `time`, one by one: pass NULL as `previous` for the first.
  * Returns NULL after the last, and so at once for a peer that was not recorded. */
 const struct thread *peer_next_thread(const struct peer_index *index, const struct thread *waiter,

@@ -6,6 +6,7 @@
 
 #include "base/outfile.h"
 #include "profile/copy.h"
+#include "profile/view/added_frames.h"
 #include "profile/view/filter.h"
 #include "profile/view/groups.h"
 #include "profile/view/idle.h"
@@ -32,18 +33,11 @@ struct builder {
     bool same_ids;          /* the new profile began with the source's tables */
     bool extends_stacks;    /* frames are added to the source's stacks */
     struct buffer name;
-    struct frame_list frames;
+    struct frame_adder adder;
+    run_visitor *visit; /* or NULL */
+    void *context;
     uint32_t *shown_as; /* as in `struct view` */
 };
-
-static bool has_runnable_time(const struct profile *profile)
-{
-    for (size_t t = 0; t < profile->thread_count; t++)
-        for (size_t i = 0; i < profile->threads[t].run_count; i++)
-            if (profile->threads[t].runs[i].activity.state == STATE_RUNNABLE)
-                return true;
-    return false;
-}
 
 static bool filters_or_renames(const struct profile *source, const struct view_options *options)
 {
@@ -124,40 +118,16 @@ static void copy_whole_tables(struct builder *b)
     b->same_ids = true;
 }
 
-/* These two move frames into the stack, so that a saved view cannot get them a second time. */
-
-static void append_kernel(struct builder *b, struct activity *activity)
-{
-    struct profile *to = b->copy.to;
-    if (activity->syscall) {
-        buffer_truncate(&b->name, 0);
-        buffer_printf(&b->name, "[syscall %s]", profile_text(to, activity->syscall));
-        struct frame frame = {.name = profile_intern(to, b->name.data), .flags = FRAME_KERNEL};
-        activity->stack = profile_stack(to, activity->stack, profile_frame(to, &frame));
-    }
-    profile_unfold(to, activity->kernel, &b->frames);
-    for (size_t i = 0; i < b->frames.count; i++)
-        activity->stack = profile_stack(to, activity->stack, b->frames.frames[i]);
-    activity->kernel = activity->syscall = 0;
-}
-
-static void append_waker(struct profile *to, struct activity *activity)
-{
-    if (activity->waker)
-        activity->stack =
-            profile_stack(to, activity->stack, profile_named_frame(to, FRAME_NAME_WAKER));
-    for (; activity->waker; activity->waker = to->stacks[activity->waker].parent)
-        activity->stack = profile_stack(to, activity->stack, to->stacks[activity->waker].frame);
-}
-
 static void reach(struct builder *b, enum view_stage stage)
 {
     if (b->reached < stage)
         b->reached = stage;
 }
 
-static void add_run(struct builder *b, size_t thread, struct run run)
+static void add_run(struct builder *b, const struct thread *from, size_t thread,
+                    const struct run *given)
 {
+    struct run run = *given;
     if (!filter_state(b->options, run_state(b->copy.from, &run)))
         return;
     reach(b, STAGE_IN_STATE);
@@ -166,13 +136,9 @@ static void add_run(struct builder *b, size_t thread, struct run run)
     reach(b, STAGE_SHOWN);
     if (!b->same_ids)
         run.activity = copy_activity(&b->copy, &run.activity);
-    if (b->options->kernel)
-        append_kernel(b, &run.activity);
-    if (b->options->runnable && run.activity.state == STATE_RUNNABLE)
-        run.activity.stack = profile_stack(b->copy.to, run.activity.stack,
-                                           profile_named_frame(b->copy.to, FRAME_NAME_RUNNABLE));
-    if (b->options->wakers)
-        append_waker(b->copy.to, &run.activity);
+    add_frames(&b->adder, b->options, b->copy.to, &run.activity);
+    if (b->visit)
+        b->visit(b->context, &(struct kept_run){from, given, b->copy.to, run.activity.stack});
     struct thread *to = &b->copy.to->threads[thread];
     if (b->same_ids && !(b->copy.to->traits & HAS_TIMES))
         ARRAY_PUSH(to->runs, to->run_count, to->run_capacity, run);
@@ -240,7 +206,7 @@ static void add_thread(struct builder *b, const struct thread *thread)
     size_t index = output_thread(b, thread);
     b->shown_as[thread - from->threads] = (uint32_t)index + 1;
     for (size_t i = 0; i < in_range->run_count; i++)
-        add_run(b, index, in_range->runs[i]);
+        add_run(b, thread, index, &in_range->runs[i]);
 }
 
 /* This moves threads, so no run may be added afterwards. */
@@ -280,8 +246,7 @@ static void begin_copy(struct builder *b, const struct profile *source)
 static struct profile *apply_options(struct builder *b, const struct profile *source)
 {
     const struct view_options *options = b->options;
-    b->extends_stacks =
-        options->kernel || options->wakers || (options->runnable && has_runnable_time(source));
+    b->extends_stacks = options_add_frames(options, source);
     if (!b->extends_stacks && !filters_or_renames(source, options)) {
         b->reached = STAGE_SHOWN;
         return NULL;
@@ -317,24 +282,31 @@ static struct profile *apply_options(struct builder *b, const struct profile *so
     buffer_free(&b->name);
     free(b->in_range.runs);
     free(b->renamed);
-    free(b->frames.frames);
+    frame_adder_free(&b->adder);
     return shown;
 }
 
-bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
-               const struct view_options *options, struct error *error)
+static bool check_options(struct view *view, const struct profile *profile,
+                          const struct profile *base, const struct view_options *options,
+                          struct error *error)
 {
     *view = (struct view){.options = *options, .source = profile, .base_source = base};
-    options = &view->options;
-    if (!view_check_options(options, error) || !view_check_sources(view, error))
-        return false;
+    return view_check_options(options, error) && view_check_sources(view, error);
+}
 
+/* `now` has the visitor, if there is one. */
+static void fill_view(struct view *view, struct builder now)
+{
+    const struct profile *profile = view->source, *base = view->base_source;
+    const struct view_options *options = &view->options;
     struct int_map shown_sleeps = {0};
     if (base && options->hide_idle) {
         idle_add_shown_sleeps(&shown_sleeps, profile, options);
         idle_add_shown_sleeps(&shown_sleeps, base, options);
     }
-    struct builder now = {.options = options, .shown_sleeps = &shown_sleeps}, before = now;
+    now.options = options;
+    now.shown_sleeps = &shown_sleeps;
+    struct builder before = {.options = options, .shown_sleeps = &shown_sleeps};
     view->copy = apply_options(&now, profile);
     view->base_copy = base ? apply_options(&before, base) : NULL;
     int_map_free(&shown_sleeps);
@@ -347,6 +319,30 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
     view->reached = now.reached > before.reached ? now.reached : before.reached;
     if (now.reached == STAGE_SAMPLED || before.reached == STAGE_SAMPLED)
         view->out_of_range = now.reached == STAGE_SAMPLED ? profile : base;
+}
+
+bool view_open(struct view *view, const struct profile *profile, const struct profile *base,
+               const struct view_options *options, struct error *error)
+{
+    if (!check_options(view, profile, base, options, error))
+        return false;
+    fill_view(view, (struct builder){0});
+    return true;
+}
+
+bool view_open_visiting(struct view *view, const struct profile *profile,
+                        const struct view_options *options, run_visitor *visit, void *context,
+                        struct error *error)
+{
+    if (!check_options(view, profile, NULL, options, error))
+        return false;
+    fill_view(view, (struct builder){.visit = visit, .context = context});
+    for (size_t t = 0; !view->copy && t < profile->thread_count; t++) {
+        const struct thread *thread = &profile->threads[t];
+        for (size_t i = 0; i < thread->run_count; i++)
+            visit(context, &(struct kept_run){thread, &thread->runs[i], profile,
+                                              thread->runs[i].activity.stack});
+    }
     return true;
 }
 

@@ -42,6 +42,21 @@ bool view_open(struct view *view, const struct profile *profile, const struct pr
                const struct view_options *options, struct error *error);
 void view_close(struct view *view);
 
+/* A run that the filters keep. */
+struct kept_run {
+    const struct thread *thread; /* of the source */
+    const struct run *run;       /* likewise, but cut to `from` and `to` */
+    const struct profile *shown; /* the view's profile, which is still growing */
+    stack_id stack;              /* the run's stack there */
+};
+
+typedef void run_visitor(void *context, const struct kept_run *kept);
+
+/* Opens a view without a base, and calls `visit` for each run that it keeps. */
+bool view_open_visiting(struct view *view, const struct profile *profile,
+                        const struct view_options *options, run_visitor *visit, void *context,
+                        struct error *error);
+
 /* The thread or pool of `profile` that shows a thread of `source`; NULL if it is left out. */
 const struct thread *view_thread_of(const struct view *view, const struct thread *thread);
 

@@ -5,7 +5,8 @@
 
 #include "profile/processes.h"
 #include "profile/weight.h"
-#include "report/locks.h"
+#include "report/deadlocks.h"
+#include "report/waits.h"
 
 enum {
     DEEPEST_INDENT = 12
@@ -34,27 +35,29 @@ static struct quantity share(double part, double whole)
     return out;
 }
 
-static char *lock_text(const struct lock_table *table, const struct lock *lock)
+static char *lock_text(const struct wait_table *table, const struct wait_group *lock)
 {
-    char *waiter = lock_user_text(table->filtered.profile, &lock->waiters.items[0]);
+    char *waiter = wait_user_text(table, &lock->waiters.items[0]);
+    char *object = wait_group_text(table, lock);
     struct buffer text = {0};
-    buffer_printf(&text, "%s %s: ", lock_kind_name(lock->kind), lock->name);
+    buffer_printf(&text, "%s: ", object);
     if (lock->waiters.count > 1)
         buffer_printf(&text, "%zu waiters", lock->waiters.count);
     else
         buffer_printf(&text, "%s waits", waiter);
     free(waiter);
-    if (!lock->kind || !lock->holders.count || !lock->holders.items[0].tid) {
-        buffer_append_text(&text, lock->holders.count > 1 ? "" : ", no known holder");
+    free(object);
+    if (!lock->peers.count || !lock->peers.items[0].wait.peer) {
+        buffer_append_text(&text, lock->peers.count > 1 ? "" : ", no known holder");
         return buffer_take(&text);
     }
-    char *holder = lock_user_text(table->unfiltered.profile, &lock->holders.items[0]);
-    buffer_printf(&text, ", held %sby %s", lock->holders.count > 1 ? "most " : "", holder);
+    char *holder = wait_user_text(table, &lock->peers.items[0]);
+    buffer_printf(&text, ", held %sby %s", lock->peers.count > 1 ? "most " : "", holder);
     free(holder);
     return buffer_take(&text);
 }
 
-void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
+void lock_lines_list(struct lock_lines *lines, const struct wait_table *table)
 {
     lock_lines_free(lines);
     const struct profile *unfiltered = table->unfiltered.profile;
@@ -67,10 +70,10 @@ void lock_lines_list(struct lock_lines *lines, const struct lock_table *table)
                                       .lock = deadlock->links[0].lock});
     }
     for (size_t i = 0; i < table->count; i++) {
-        const struct lock *lock = &table->locks[i];
+        const struct wait_group *lock = &table->groups[i];
         add(lines, (struct lock_line){.figure = microseconds_text(lock->time),
                                       .text = lock_text(table, lock),
-                                      .style = lock->kind ? STYLE_PLAIN : STYLE_DIM,
+                                      .style = lock->use == USE_BLOCKED ? STYLE_PLAIN : STYLE_DIM,
                                       .profile = table->filtered.profile,
                                       .thread = lock->waiters.items[0].thread,
                                       .lock = lock->name});
@@ -108,13 +111,14 @@ static void explain_deadlock(struct lock_lines *lines, const struct profile *pro
 }
 
 /* `waited_for` is the lock's name if these are its waiters, else NULL. */
-static void add_users(struct lock_lines *lines, const char *title, const struct profile *profile,
-                      const struct lock_users *users, double whole, const char *waited_for)
+static void add_users(struct lock_lines *lines, const char *title, const struct wait_table *table,
+                      const struct profile *profile, const struct wait_users *users, double whole,
+                      const char *waited_for)
 {
     add_title(lines, title);
-    for (const struct lock_user *user = users->items; user < users->items + users->count; user++)
+    for (const struct wait_user *user = users->items; user < users->items + users->count; user++)
         add(lines, (struct lock_line){.figure = share(user->time, whole),
-                                      .text = lock_user_text(profile, user),
+                                      .text = wait_user_text(table, user),
                                       .style = user->thread ? STYLE_THREAD : STYLE_DIM,
                                       .indent = 1,
                                       .profile = profile,
@@ -146,18 +150,19 @@ static void add_tree(struct lock_lines *lines, const char *title, const struct c
     free(forks);
 }
 
-void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table, size_t entry)
+void lock_lines_explain(struct lock_lines *lines, const struct wait_table *table, size_t entry)
 {
     lock_lines_free(lines);
     if (entry < table->deadlocks.count) {
         explain_deadlock(lines, table->unfiltered.profile, &table->deadlocks.deadlocks[entry]);
         return;
     }
-    const struct lock *lock = &table->locks[entry - table->deadlocks.count];
-    if (lock->kind)
-        add_users(lines, "Held meanwhile by", table->unfiltered.profile, &lock->holders, lock->time,
-                  NULL);
-    add_tree(lines, "What the holder was doing", &lock->holding, lock->time);
-    add_users(lines, "Waiters", table->filtered.profile, &lock->waiters, lock->time, lock->name);
+    const struct wait_group *lock = &table->groups[entry - table->deadlocks.count];
+    if (lock->peers.count)
+        add_users(lines, "Held meanwhile by", table, table->unfiltered.profile, &lock->peers,
+                  lock->time, NULL);
+    add_tree(lines, "What the holder was doing", &lock->meanwhile, lock->time);
+    add_users(lines, "Waiters", table, table->filtered.profile, &lock->waiters, lock->time,
+              lock->name);
     add_tree(lines, "Where they waited", &lock->waiting, lock->time);
 }

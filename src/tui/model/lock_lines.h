@@ -2,7 +2,7 @@
 #ifndef WALLPROF_TUI_MODEL_LOCK_LINES_H
 #define WALLPROF_TUI_MODEL_LOCK_LINES_H
 
-#include "analysis/locks.h"
+#include "analysis/waits.h"
 #include "base/text.h"
 #include "tui/terminal/canvas.h"
 
@@ -28,9 +28,9 @@ struct lock_lines {
 /* These two replace the lines. */
 
 /* A line for each deadlock, then for each lock. */
-void lock_lines_list(struct lock_lines *lines, const struct lock_table *table);
+void lock_lines_list(struct lock_lines *lines, const struct wait_table *table);
 /* The details of one entry of that list: a deadlock's stacks, or a lock's holders and waiters. */
-void lock_lines_explain(struct lock_lines *lines, const struct lock_table *table, size_t entry);
+void lock_lines_explain(struct lock_lines *lines, const struct wait_table *table, size_t entry);
 /* Leaves them as {0}. */
 void lock_lines_free(struct lock_lines *lines);
 

@@ -16,7 +16,7 @@ enum part {
 };
 
 struct locks {
-    struct lock_table table;
+    struct wait_table table;
     bool open, short_names;
     struct error error; /* why it is not open */
     struct lock_lines lines[PART_COUNT];
@@ -67,7 +67,7 @@ static void forget(struct viewer *viewer, void *state)
     }
     for (size_t i = 0; i < PART_COUNT; i++)
         lock_lines_free(&locks->lines[i]);
-    locks_close(&locks->table);
+    waits_close(&locks->table);
     locks->open = false;
     locks->explained = 0;
 }
@@ -76,13 +76,13 @@ static void open_table(struct viewer *viewer, struct locks *locks)
 {
     locks->short_names = viewer->shown->options.short_names;
     locks->open =
-        locks_open(&locks->table, viewer->profile, &viewer->shown->options, &locks->error);
+        waits_open_locks(&locks->table, viewer->profile, &viewer->shown->options, &locks->error);
     if (!locks->open)
         return;
     lock_lines_list(&locks->lines[ENTRIES], &locks->table);
     bool found_same = false;
     for (size_t i = 0; viewer->touched && locks->saved_name && i < locks->table.count; i++) {
-        const struct lock *lock = &locks->table.locks[i];
+        const struct wait_group *lock = &locks->table.groups[i];
         bool is_same = lock->waiters.items[0].thread->process == locks->saved_process;
         if (strcmp(lock->name, locks->saved_name) != 0 || (found_same && !is_same))
             continue;
