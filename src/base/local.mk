@@ -13,6 +13,7 @@ libwallprof_a_SOURCES += \
 	src/base/outfile.c src/base/outfile.h \
 	src/base/progress.c src/base/progress.h \
 	src/base/random.h \
+	src/base/recent_map.c src/base/recent_map.h \
 	src/base/sorted.h \
 	src/base/text.c src/base/text.h
 UNIT_TESTS += tests/unit/base_test

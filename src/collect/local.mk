@@ -9,6 +9,18 @@ libwallprof_a_SOURCES += \
 	src/collect/futex_waits.c src/collect/futex_waits.h \
 	src/collect/lock_finder.c src/collect/lock_finder.h \
 	src/collect/lock_layout.c src/collect/lock_layout.h \
+	src/collect/peers/answers.c src/collect/peers/answers.h \
+	src/collect/peers/budget.c src/collect/peers/budget.h \
+	src/collect/peers/clients.c src/collect/peers/clients.h \
+	src/collect/peers/connection.c src/collect/peers/connection.h \
+	src/collect/peers/far_end.c src/collect/peers/far_end.h \
+	src/collect/peers/large_set.c src/collect/peers/large_set.h \
+	src/collect/peers/look.c src/collect/peers/look.h \
+	src/collect/peers/objects.c src/collect/peers/objects.h \
+	src/collect/peers/poll_sum.c src/collect/peers/poll_sum.h \
+	src/collect/peers/polls.c src/collect/peers/polls.h \
+	src/collect/peers/single.c src/collect/peers/single.h \
+	src/collect/peers/turn.c src/collect/peers/turn.h \
 	src/collect/perf/fork_events.c src/collect/perf/fork_events.h \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/peer_waits.c src/collect/peer_waits.h \

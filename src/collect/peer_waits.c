@@ -1,72 +1,160 @@
 #include "collect/peer_waits.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 
-struct peer_finder {
-    struct buffer text;
+#include "base/clock.h"
+#include "collect/peers/clients.h"
+#include "collect/peers/far_end.h"
+#include "collect/peers/polls.h"
+#include "collect/peers/single.h"
+
+/* While the budget is spent, what was found of a wait that still lasts serves for this long. */
+static const int64_t ANSWER_LIFE = 3 * SECOND;
+
+/* The last one about a thread, if that was whole. */
+struct answer {
+    struct wait wait;
+    int64_t given_at;
 };
 
 struct peer_finder *peer_finder_new(void)
 {
-    return must_calloc(1, sizeof(struct peer_finder));
+    struct peer_finder *finder = must_malloc(sizeof *finder);
+    *finder = (struct peer_finder){
+        .holders = holders_make(),
+        .networks = networks_make(),
+        .connections = connections_make(),
+        .addresses = far_addresses_make(),
+        .client_lists = client_lists_make(),
+        .polls = polls_make(),
+        .answers = {.item_size = sizeof(struct answer), .lifetime = ANSWER_LIFE},
+    };
+    return finder;
 }
 
 void peer_finder_free(struct peer_finder *finder)
 {
-    if (finder)
-        buffer_free(&finder->text);
+    if (!finder)
+        return;
+    holders_free(&finder->holders);
+    recent_map_free(&finder->networks);
+    recent_map_free(&finder->connections);
+    recent_map_free(&finder->addresses);
+    recent_map_free(&finder->client_lists);
+    recent_map_free(&finder->polls);
+    recent_map_free(&finder->answers);
+    int_map_free(&finder->namespaces);
+    int_map_free(&finder->passing_names);
     free(finder);
+}
+
+void peer_finder_set_wait_age(struct peer_finder *finder, int64_t nanoseconds)
+{
+    finder->wait_age = nanoseconds;
+}
+
+static void expire(struct peer_finder *finder, int64_t now)
+{
+    if (now - finder->expired_at < SECOND)
+        return;
+    finder->expired_at = now;
+    holders_expire(&finder->holders, now);
+    networks_expire(&finder->networks, now);
+    recent_map_expire(&finder->connections, now);
+    recent_map_expire(&finder->addresses, now);
+    recent_map_expire(&finder->client_lists, now);
+    recent_map_expire(&finder->polls, now);
+    recent_map_expire(&finder->answers, now);
+}
+
+static struct look begin(struct peer_finder *finder, struct profile *profile, pid_t pid, pid_t tid)
+{
+    struct look look = {
+        .finder = finder, .profile = profile, .pid = pid, .tid = tid, .now = clock_now()};
+    budget_begin(&finder->budget, look.now);
+    expire(finder, look.now);
+    return look;
+}
+
+/* A look that was cut short does not replace what an earlier one found of the same wait. */
+static void settle(struct look *look, struct wait *wait)
+{
+    struct answer *answer = recent_map_get(&look->finder->answers, (uint64_t)look->tid);
+    if (!look->partial) {
+        *answer = (struct answer){*wait, look->now};
+    } else if (look->now - answer->given_at < clock_earlier(look->finder->wait_age, ANSWER_LIFE)) {
+        *wait = answer->wait;
+        look->partial = false;
+    }
+}
+
+static enum peer_result end(struct look *look, struct wait *wait)
+{
+    settle(look, wait);
+    int_map_free(&look->watched.sockets);
+    budget_end(&look->finder->budget);
+    return look->partial ? PEER_PARTIAL : PEER_DONE;
+}
+
+static enum wait_kind kind_of(enum peer_call call)
+{
+    return call == PEER_CONNECT ? WAIT_CONNECT : call == PEER_ACCEPT ? WAIT_ACCEPT : WAIT_SOCKET;
+}
+
+/* All that can be said at no cost. */
+static struct wait outline(struct look *look, const struct open_file *file, enum peer_call call)
+{
+    const struct connection *known = connection_recall(look, file->key);
+    if (known)
+        return single_socket_outline(look, known, kind_of(call), call == PEER_WRITE);
+    return (struct wait){.kind = (uint16_t)(file->type == OPEN_PIPE ? WAIT_PIPE : kind_of(call)),
+                         .flags = call == PEER_WRITE ? WAIT_FULL : 0};
+}
+
+static struct wait describe(struct look *look, const struct open_file *file, enum peer_call call)
+{
+    bool writes = call == PEER_WRITE;
+    struct connection *connection = file->type == OPEN_SOCKET ? connection_find(look, file) : NULL;
+    struct wait wait =
+        connection ? single_socket_wait(look, connection, kind_of(call), writes, ATTENTION_TELLS)
+                   : single_pipe_wait(look, file, writes);
+    bool is_ready = call == PEER_ACCEPT || wait.flags & WAIT_ACCEPTED;
+    if ((!is_ready && client_unwatched(look, &(struct poll_member){.file = *file}, 1)) ||
+        (connection && wait.flags & WAIT_ANSWER_DUE && client_behind(look, connection)))
+        wait.flags |= WAIT_CLIENT_WAITS;
+    return wait;
 }
 
 enum peer_result peer_wait_on_descriptor(struct peer_finder *finder, struct profile *profile,
                                          pid_t pid, pid_t tid, int fd, enum peer_call call,
                                          struct wait *wait)
 {
-    char path[64];
-    struct stat file;
-    snprintf(path, sizeof path, "/proc/%d/task/%d/fd/%d", pid, tid, fd);
-    if (stat(path, &file) != 0 || !(S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
+    struct open_file file;
+    if (!open_file_read(tid, fd, &file) || file.type == OPEN_OTHER)
         return PEER_NONE;
-    buffer_truncate(&finder->text, 0);
-    buffer_printf(&finder->text, "%s:[%ju]", S_ISFIFO(file.st_mode) ? "pipe" : "socket",
-                  (uintmax_t)file.st_ino);
-    struct frame frame = {.name = profile_intern(profile, finder->text.data), .flags = FRAME_DATA};
-    *wait = (struct wait){
-        .object = profile_frame(profile, &frame),
-        .kind = S_ISFIFO(file.st_mode) ? WAIT_PIPE
-                : call == PEER_CONNECT ? WAIT_CONNECT
-                : call == PEER_ACCEPT  ? WAIT_ACCEPT
-                                       : WAIT_SOCKET,
-        .flags = call == PEER_WRITE ? WAIT_FULL : 0,
-    };
-    return PEER_DONE;
+    struct look look = begin(finder, profile, pid, tid);
+    *wait = look_may_start(&look, BUDGET_QUERIES) ? describe(&look, &file, call)
+                                                  : outline(&look, &file, call);
+    return end(&look, wait);
 }
 
 enum peer_result peer_wait_in_poll(struct peer_finder *finder, struct profile *profile, pid_t pid,
                                    pid_t tid, const struct thread_syscall *call, struct wait *wait)
 {
-    (void)finder, (void)profile, (void)pid, (void)tid;
-    switch (call->number) {
-#ifdef SYS_poll
-    case SYS_poll:
-    case SYS_select:
-    case SYS_epoll_wait:
-#endif
-    case SYS_ppoll:
-    case SYS_pselect6:
-    case SYS_epoll_pwait:
-        *wait = (struct wait){.kind = WAIT_POLL};
-        return PEER_DONE;
-    default:
+    if (poll_call_of(call) == POLL_CALL_NONE)
         return PEER_NONE;
-    }
+    struct look look = begin(finder, profile, pid, tid);
+    *wait = poll_wait(&look, call);
+    return end(&look, wait);
 }
 
 enum peer_result peer_wait_add_client(struct peer_finder *finder, pid_t pid, struct wait *wait)
 {
-    (void)finder, (void)pid, (void)wait;
-    return PEER_DONE;
+    struct look look = begin(finder, NULL, pid, pid);
+    struct wait found = {0};
+    if (look_may_start(&look, BUDGET_QUERIES) && client_unwatched(&look, NULL, 0))
+        found.flags = WAIT_CLIENT_WAITS;
+    enum peer_result result = end(&look, &found);
+    wait->flags |= found.flags & WAIT_CLIENT_WAITS;
+    return result;
 }

@@ -15,6 +15,10 @@ NEVER_NULL struct peer_finder *peer_finder_new(void);
 /* Accepts NULL. */
 void peer_finder_free(struct peer_finder *finder);
 
+/* Tells it for how long the wait that it is next asked about is known to have lasted. A part of the
+ * budget is kept for those that last. */
+void peer_finder_set_wait_age(struct peer_finder *finder, int64_t nanoseconds);
+
 enum peer_call {
     PEER_READ,
     PEER_WRITE,

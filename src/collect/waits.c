@@ -143,6 +143,7 @@ static struct known_wait read_wait(const struct sleeper *sleeper, int64_t since,
     bool may_change = false;
     enum peer_result result = PEER_NONE;
     known.since = since;
+    peer_finder_set_wait_age(sleeper->collector->peers, now - since);
     if (call)
         result = describe(sleeper, call, &known, &may_change);
     else if (known.number == SYSCALL_NONE && is_page_fault(sleeper))

@@ -1,0 +1,38 @@
+/* Keeps the search for peers to a small part of wallprof's own CPU time: token buckets. */
+#ifndef WALLPROF_COLLECT_PEERS_BUDGET_H
+#define WALLPROF_COLLECT_PEERS_BUDGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each has its own credit, so that a costly job does not hold up the others. */
+enum budget_account {
+    BUDGET_QUERIES,  /* single sockets, and small poll sets */
+    BUDGET_LISTINGS, /* tables of sockets, and large poll sets */
+    BUDGET_HOLDERS,  /* the processes at the other end */
+    BUDGET_ACCOUNTS,
+};
+
+/* Starts as {0}. For one thread. */
+struct budget {
+    int64_t credit[BUDGET_ACCOUNTS]; /* nanoseconds; below 0 after a job that took more */
+    enum budget_account account;
+    int64_t cpu_time, paid_at;
+};
+
+/* The time between these two is charged, at first to BUDGET_QUERIES. */
+void budget_begin(struct budget *budget, int64_t now);
+void budget_end(struct budget *budget);
+/* Charges the time from here on to this account, and returns the former one. */
+enum budget_account budget_use(struct budget *budget, enum budget_account account);
+
+enum budget_need {
+    BUDGET_NEW_WAIT,     /* to start a job for a wait that may be over in a moment */
+    BUDGET_LASTING_WAIT, /* for one that has been seen before */
+    BUDGET_FINISH,       /* to go on with a job */
+};
+
+/* As of the last budget_begin() or budget_use(). */
+bool budget_allows(const struct budget *budget, enum budget_account account, enum budget_need need);
+
+#endif
