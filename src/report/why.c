@@ -35,9 +35,9 @@ static void append_share(struct buffer *out, const struct profile *profile,
                       many ? "their" : "its");
     } else {
         buffer_printf(out, "%.0f%% of the %s", 100 * finding->share,
-                      profile->traits & ON_CPU_ONLY   ? "CPU time is"
-                      : finding->kind == FINDING_WAIT ? "samples wait"
-                                                      : "samples are");
+                      profile->traits & ON_CPU_ONLY ? "CPU time is"
+                      : strcmp(verb, "wait") == 0   ? "samples wait"
+                                                    : "samples are");
     }
     bool is_whole = finding->kind != FINDING_BUSY || !has_thread_times(profile);
     buffer_append_text(out, is_whole ? " in " : ", mostly in ");
@@ -48,7 +48,13 @@ static void append_wait(struct buffer *out, const struct profile *profile,
                         const struct finding *finding)
 {
     const struct doing *doing = &finding->doing;
-    append_share(out, profile, finding, "wait");
+    /* Without a state, a thread in a write may as well be running. */
+    bool is_certain = doing->is_lock || doing->run->activity.state != STATE_UNKNOWN;
+    append_share(out, profile, finding, is_certain ? "wait" : "spend");
+    if (!is_certain && doing->site != doing->run->activity.stack) {
+        buffer_append_text(out, ", within ");
+        append_site(out, profile, doing->run->activity.stack, false);
+    }
     append_object(out, profile, doing, ", for ");
     if (doing->run->activity.wait.flags & WAIT_CLIENT_WAITS)
         buffer_append_text(out, ", while a client awaits an answer");

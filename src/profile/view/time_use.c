@@ -156,8 +156,7 @@ static bool is_part_of_one_job(struct time_judge *judge, const struct thread *th
         !(run->activity.wait.flags & WAIT_CONNECTED))
         return false;
     return thread_is_transient(profile, judge->processes, thread) ||
-           (profile->traits & WHOLE_RUN && is_only_thread(judge, thread) &&
-            !judge->processes[thread->process].has_children);
+           (profile->traits & WHOLE_RUN && is_only_thread(judge, thread));
 }
 
 /* Equal for threads of one pool that came the same way to one line of the program. */
