@@ -107,7 +107,7 @@ static size_t keep_commonest(struct moments *moments, bool by_peer)
     struct int_map tally = {0};
     for (size_t i = 0; i < moments->count; i++)
         tally_add(&tally, by_peer ? moments->items[i].peer : moments->items[i].key, 1);
-    uint64_t commonest = tally.count ? tally_heaviest(&tally).key : 0;
+    uint64_t commonest = tally_heaviest(&tally).key;
     int_map_free(&tally);
     size_t kept = 0, waiters = 0;
     for (size_t i = 0; i < moments->count; i++) {

@@ -32,9 +32,9 @@ void tally_add(struct int_map *tally, uint64_t key, double weight)
 
 struct int_entry tally_heaviest(const struct int_map *tally)
 {
-    struct int_entry most = tally->entries[0];
-    for (size_t i = 1; i < tally->count; i++)
-        if (tally_weight(tally->entries[i]) > tally_weight(most))
+    struct int_entry most = {0};
+    for (size_t i = 0; i < tally->count; i++)
+        if (!i || tally_weight(tally->entries[i]) > tally_weight(most))
             most = tally->entries[i];
     return most;
 }
@@ -119,7 +119,7 @@ static struct share typical_share(const struct share_list *list, const node_id *
     for (size_t i = 0; i < list->count; i++)
         if (ends[i] == end)
             tally_add(&objects, list->items[i].run->activity.wait.object, list->items[i].weight);
-    uint64_t object = objects.count ? tally_heaviest(&objects).key : 0;
+    uint64_t object = tally_heaviest(&objects).key;
     int_map_free(&objects);
 
     struct share best = {list->items[0].thread, list->items[0].run, -1};

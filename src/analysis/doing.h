@@ -48,7 +48,7 @@ struct doing doing_of(struct time_judge *judge, const struct share_list *list, e
 /* For sums of weights in an int_map. */
 void tally_add(struct int_map *tally, uint64_t key, double weight);
 double tally_weight(struct int_entry entry);
-/* The first of the heaviest, in a tally that is not empty. */
+/* The first of the heaviest; {0} if the tally is empty. */
 struct int_entry tally_heaviest(const struct int_map *tally);
 
 #endif

@@ -294,7 +294,7 @@ static void find_idle_peers(struct search *search)
     for (size_t i = 0; i < search->groups.count; i++)
         if (search->groups.items[i].use == USE_IDLE)
             tally_add(&tally, i, search->groups.items[i].shares.weight);
-    while (tally.count && findings->idle_peer_count < MOST_IDLE_PEERS) {
+    while (findings->idle_peer_count < MOST_IDLE_PEERS) {
         struct int_entry most = tally_heaviest(&tally);
         if (!(tally_weight(most) > search->groups.span / 2))
             break;

@@ -57,7 +57,7 @@ static struct places list_places(struct search *search, const struct thread *thr
             continue;
         stack_id site = call_site(search->sites, thread->runs[i].activity.stack);
         uint64_t *slot = int_map_slot(&slots, site);
-        if (!*slot) {
+        if (!*slot || !places.items) {
             ARRAY_PUSH(
                 places.items, places.count, places.capacity,
                 (struct place){site, role, count_frames(search, site, frame_is_own), i, i, 0});
