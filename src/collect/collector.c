@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +56,7 @@ void collector_free(struct collector *collector)
     int_map_free(&collector->kept_images);
     int_map_free(&collector->shared_locks);
     futex_code_free(&collector->futex_code);
+    file_lock_holders_free(&collector->file_locks);
     peer_finder_free(collector->peers);
     int_map_free(&collector->ended_threads);
 }
@@ -63,11 +65,8 @@ struct target *collector_add_target(struct collector *collector, pid_t pid, uint
                                     struct address_space *space, int64_t start)
 {
     struct target *target = must_malloc(sizeof *target);
-    *target = (struct target){.pid = pid,
-                              .birth = birth,
-                              .space = space,
-                              .start = start,
-                              .locks = {.pid = pid}};
+    *target = (struct target){
+        .pid = pid, .birth = birth, .space = space, .start = start, .locks = {.pid = pid}};
     ARRAY_PUSH(collector->targets, collector->target_count, collector->target_capacity, target);
     /* Only its start tells it from an earlier process with the same pid. */
     for (size_t known = collector->profile->process_count;
@@ -410,6 +409,35 @@ void collector_amend_waker(struct collector *collector, size_t thread, int64_t s
     struct thread *recorded = &collector->profile->threads[thread];
     for (size_t i = recorded->run_count; i-- > 0 && recorded->runs[i].start >= since;)
         recorded->runs[i].activity.waker = waker;
+}
+
+/* Adds the runs again, since the first may need to be split, and may then join the one before. */
+void collector_amend_fault(struct collector *collector, size_t thread, int64_t since,
+                           frame_id object)
+{
+    struct thread *recorded = &collector->profile->threads[thread];
+    struct run runs[OPEN_RUNS];
+    size_t count = 0;
+    for (const struct run *last;
+         count < OPEN_RUNS && (last = collector_last_run(collector, thread)) &&
+         last->start + last->duration > since;
+         recorded->run_count--)
+        runs[count++] = *last;
+    while (count > 0) {
+        struct run run = runs[--count], earlier = run;
+        if (run.activity.wait.kind == WAIT_PAGE_FAULT && !run.activity.wait.object) {
+            earlier.duration = since > run.start ? since - run.start : 0;
+            earlier.weight = round(run.weight * (double)earlier.duration / (double)run.duration);
+            earlier.weight = fmin(earlier.weight, run.weight - 1);
+            earlier.duration *= earlier.weight > 0;
+            profile_add_run(collector->profile, thread, &earlier);
+            run.start += earlier.duration;
+            run.duration -= earlier.duration;
+            run.weight -= earlier.weight;
+            run.activity.wait.object = object;
+        }
+        profile_add_run(collector->profile, thread, &run);
+    }
 }
 
 void collector_note_waking(struct collector *collector, size_t thread, int64_t after)

@@ -3,6 +3,7 @@
 #define WALLPROF_COLLECT_COLLECTOR_H
 
 #include "base/error.h"
+#include "collect/file_lock_holders.h"
 #include "collect/peer_waits.h"
 #include "collect/target.h"
 #include "collect/window.h"
@@ -37,6 +38,8 @@ struct collector {
     struct image_cache images;   /* for the address spaces of all targets */
     struct futex_code futex_code;
     struct peer_finder *peers;
+    struct file_lock_holders file_locks;
+    size_t fault_watches; /* that are open */
     size_t refusals;
     struct stack_interner stacks;
     int64_t window_start, window_end;
@@ -130,6 +133,9 @@ void collector_retract_last_run(struct collector *collector, size_t thread);
  */
 void collector_amend_waker(struct collector *collector, size_t thread, int64_t since,
                            stack_id waker);
+/* Likewise gives an object to those of a page fault. */
+void collector_amend_fault(struct collector *collector, size_t thread, int64_t since,
+                           frame_id object);
 /* Notes that a thread has woken from a wait with a peer, `after` microseconds of the profile. */
 void collector_note_waking(struct collector *collector, size_t thread, int64_t after);
 

@@ -45,13 +45,13 @@ static enum wait_kind kind_of_path(const struct sleeper *sleeper, const char *pa
 static enum wait_kind kind_of_link(const struct sleeper *sleeper, const char *link,
                                    enum wait_kind if_file)
 {
-    return !*link                                        ? WAIT_NONE
-           : *link == '/'                                ? kind_of_path(sleeper, link, if_file)
-           : text_starts_with(link, "pipe:")             ? WAIT_PIPE
-           : text_starts_with(link, "socket:")           ? WAIT_SOCKET
-           : strcmp(link, "anon_inode:[timerfd]") == 0   ? WAIT_TIMER
-           : strcmp(link, "anon_inode:[signalfd]") == 0  ? WAIT_SIGNAL
-                                                         : WAIT_DEVICE;
+    return !*link                                       ? WAIT_NONE
+           : *link == '/'                               ? kind_of_path(sleeper, link, if_file)
+           : text_starts_with(link, "pipe:")            ? WAIT_PIPE
+           : text_starts_with(link, "socket:")          ? WAIT_SOCKET
+           : strcmp(link, "anon_inode:[timerfd]") == 0  ? WAIT_TIMER
+           : strcmp(link, "anon_inode:[signalfd]") == 0 ? WAIT_SIGNAL
+                                                        : WAIT_DEVICE;
 }
 
 static enum peer_result describe(const struct sleeper *sleeper, int fd,
@@ -118,6 +118,8 @@ void wait_on_file(const struct sleeper *sleeper, const struct wait_call *call, s
 {
     struct file_path link;
     file_path_of_descriptor(sleeper, descriptor_at(sleeper, call->argument), &link);
+    if (call->kind == WAIT_FILE_READ && sleeper->state != STATE_DISK && is_kernel_file(link.text))
+        wait->kind = WAIT_DEVICE;
     wait->object = file_path_object(sleeper->collector, &link);
 }
 

@@ -21,7 +21,8 @@ static void read_link(pid_t tid, const char *name, struct file_path *path)
     path->text[length > 0 ? length : 0] = '\0';
 }
 
-/* The kernel gives a path from the root of its mount namespace, whatever chroot the target is in. */
+/* The kernel gives a path from the root of its mount namespace, whatever chroot the target is in.
+ */
 static void remove_root(const struct sleeper *sleeper, struct file_path *path)
 {
     struct target *target = sleeper->target;
@@ -79,8 +80,8 @@ void file_path_of_argument(const struct sleeper *sleeper, int folder, uint64_t a
     struct file_path base;
     file_path_of_descriptor(sleeper, folder, &base);
     const char *rest = path->text + (text_starts_with(path->text, "./") ? strlen("./") : 0);
-    char *whole = must_format("%s%s%s", base.text,
-                              *rest && !text_ends_with(base.text, "/") ? "/" : "", rest);
+    char *whole =
+        must_format("%s%s%s", base.text, *rest && !text_ends_with(base.text, "/") ? "/" : "", rest);
     if (base.text[0] == '/' && strlen(whole) < sizeof path->text)
         memcpy(path->text, whole, strlen(whole) + 1);
     free(whole);

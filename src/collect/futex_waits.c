@@ -37,7 +37,7 @@ struct wait futex_wait_from_copy(struct collector *collector, struct target *tar
 }
 
 struct wait futex_wait_of_sleeper(struct collector *collector, struct target *target, pid_t tid,
-                                   const struct thread_syscall *call, stack_id stack)
+                                  const struct thread_syscall *call, stack_id stack)
 {
     struct lock_copy copy;
     struct thread_syscall after;

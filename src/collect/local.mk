@@ -4,6 +4,9 @@ libwallprof_a_SOURCES += \
 	src/collect/collector.c src/collect/collector.h \
 	src/collect/cpu_share.c src/collect/cpu_share.h \
 	src/collect/descriptor_waits.c src/collect/descriptor_waits.h \
+	src/collect/fault_watch.c src/collect/fault_watch.h \
+	src/collect/file_lock_holders.c src/collect/file_lock_holders.h \
+	src/collect/file_lock_waits.c src/collect/file_lock_waits.h \
 	src/collect/file_paths.c src/collect/file_paths.h \
 	src/collect/futex_code.c src/collect/futex_code.h \
 	src/collect/futex_waits.c src/collect/futex_waits.h \

@@ -10,7 +10,7 @@
 /* For one process. Starts with the first member. */
 struct lock_finder {
     pid_t pid;
-    struct int_map outer_ids;    /* from the target's thread ids to ours; 0 for none such */
+    struct int_map outer_ids; /* from the target's thread ids to ours; 0 for none such */
     int64_t ids_expire;
     bool ids_differ;
     struct maps maps; /* read only for shared locks, and waits on mapped files */

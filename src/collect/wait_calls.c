@@ -6,9 +6,18 @@
 #include "collect/syscall_names.h"
 
 /* By name, since no architecture has them all. */
-#define CALL(name, kind, subject, argument) {name, kind, subject, argument, TIMEOUT_NONE, 0}
-#define TIMED_CALL(name, kind, subject, timeout, at) {name, kind, subject, 0, timeout, at}
-#define TRANSFER(name, from, to) {name, WAIT_FILE_READ, ON_TRANSFER, from, TIMEOUT_NONE, to}
+#define CALL(name, kind, subject, argument)                                                        \
+    {                                                                                              \
+        name, kind, subject, argument, TIMEOUT_NONE, 0                                             \
+    }
+#define TIMED_CALL(name, kind, subject, timeout, at)                                               \
+    {                                                                                              \
+        name, kind, subject, 0, timeout, at                                                        \
+    }
+#define TRANSFER(name, from, to)                                                                   \
+    {                                                                                              \
+        name, WAIT_FILE_READ, ON_TRANSFER, from, TIMEOUT_NONE, to                                  \
+    }
 
 static const struct wait_call calls[] = {
     CALL("futex", WAIT_FUTEX, ON_FUTEX, 0),

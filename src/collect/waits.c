@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "collect/child_waits.h"
 #include "collect/descriptor_waits.h"
+#include "collect/file_lock_waits.h"
 #include "collect/futex_waits.h"
 
 /* The time between two looks at a peer is the age of the wait, within these bounds. */
@@ -116,6 +117,10 @@ static enum peer_result describe(const struct sleeper *sleeper, const struct wai
     case ON_MAPPING:
         wait_on_mapping(sleeper, call, wait);
         break;
+    case ON_FILE_LOCK:
+        known->request.since = known->since;
+        wait_on_file_lock(sleeper, call, &known->request, wait);
+        break;
     case ON_CHILD:
         *may_change = wait_on_child(sleeper, call, wait);
         break;
@@ -157,6 +162,9 @@ static struct known_wait read_wait(const struct sleeper *sleeper, int64_t since,
         known.next_look = now;
     else if (result == PEER_DONE || may_change)
         known.next_look = next_look(since, now);
+    known.next_full_look = known.next_look ? known.next_look : INT64_MAX;
+    if (known.request.lock.inode)
+        known.next_look = clock_earlier(known.next_full_look, now + SOONEST_LOOK);
     struct wait plain = wait_of_call(sleeper->call).wait;
     known.needs_check = memcmp(&known.wait, &plain, sizeof plain) != 0;
     return known;
@@ -187,7 +195,28 @@ struct known_wait wait_read(const struct sleeper *sleeper)
 
 struct known_wait wait_read_again(const struct sleeper *sleeper, const struct known_wait *known)
 {
-    return read_as(sleeper, known->number, known->since, clock_now());
+    int64_t now = clock_now();
+    if (now >= known->next_full_look)
+        return read_as(sleeper, known->number, known->since, now);
+    struct known_wait again = *known;
+    wait_update_file_lock(sleeper->collector, &again.request, SOONEST_LOOK / 2, &again.wait);
+    again.next_look = now + SOONEST_LOOK;
+    return again;
+}
+
+static struct thread_syscall as_first_made(const struct thread_syscall *call,
+                                           const struct known_wait *known)
+{
+    struct thread_syscall result = *call;
+    if (known->since)
+        result.number = known->number;
+    return result;
+}
+
+bool wait_may_have_holder(const struct thread_syscall *call, const struct known_wait *known)
+{
+    struct thread_syscall futex = as_first_made(call, known);
+    return !known->wait.kind && lock_may_be_lock(&futex);
 }
 
 struct wait wait_complete(struct collector *collector, struct target *target, pid_t tid,
@@ -199,11 +228,9 @@ struct wait wait_complete(struct collector *collector, struct target *target, pi
     collector->profile->traits |= HAS_LOCKS | HAS_WAITS;
     if (known->wait.kind)
         return known->wait;
-    struct thread_syscall resumed = *call;
-    if (known->since)
-        resumed.number = known->number;
-    struct wait wait = copy ? futex_wait_from_copy(collector, target, &resumed, stack, copy)
-                : futex_wait_of_sleeper(collector, target, tid, &resumed, stack);
+    struct thread_syscall futex = as_first_made(call, known);
+    struct wait wait = copy ? futex_wait_from_copy(collector, target, &futex, stack, copy)
+                            : futex_wait_of_sleeper(collector, target, tid, &futex, stack);
     wait.flags |= known->wait.flags;
     return wait;
 }

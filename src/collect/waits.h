@@ -15,6 +15,9 @@ struct known_wait {
     bool needs_check;  /* it rests on more than the call's arguments */
     int64_t since;     /* when it was first read, by clock_now() */
     int64_t next_look; /* when its peer may have changed; 0 for never */
+    /* For a file lock, whose holder is looked at more often than the rest is read again. */
+    struct lock_request request;
+    int64_t next_full_look;
 };
 
 /* Whether the target's calls are understood: not on other machines, nor in a 32-bit program. */
@@ -35,6 +38,9 @@ static inline bool wait_is_due(const struct known_wait *known, int64_t now)
 struct wait wait_complete(struct collector *collector, struct target *target, pid_t tid,
                           const struct thread_syscall *call, stack_id stack,
                           const struct known_wait *known, const struct lock_copy *copy);
+
+/* Whether that can give another result for the same wait. */
+bool wait_may_have_holder(const struct thread_syscall *call, const struct known_wait *known);
 
 /* Of a thread's previous sample. Starts as {0}. */
 struct wait_history {

@@ -382,9 +382,9 @@ int main(int argc, char **argv)
         start_child("only_child", NULL);
         START(waits_for_any);
     } else if (strcmp(mode, "chroot") == 0) {
-        must(chroot("."));
         start_child("flock_holder", hold_flock);
         START(flocks);
+        must(chroot("."));
     } else {
         return 2;
     }

@@ -58,6 +58,7 @@ static void carry_over(struct sampled_thread *before, struct sampled_thread *now
     else
         cpu_share_skip(&now->cpu, now->counts);
     now->wait = before->wait;
+    before->wait = (struct gdb_wait){0};
     now->stack = before->stack;
     now->call = before->call;
     now->fingerprint = before->fingerprint;
@@ -176,8 +177,10 @@ void gdb_threads_submit(struct thread_table *table, bool paused)
 
 void gdb_threads_free(struct thread_table *table)
 {
-    for (size_t i = 0; i < table->count; i++)
+    for (size_t i = 0; i < table->count; i++) {
         fingerprint_clear(&table->threads[i].fingerprint);
+        fault_watch_close(&table->threads[i].wait.fault, table->collector);
+    }
     free(table->threads);
     int_map_free(&table->by_tid);
 }

@@ -39,6 +39,34 @@ static bool is_same_call(const struct thread_syscall *now, const struct thread_s
            memcmp(now->arguments, before->arguments, sizeof now->arguments) == 0;
 }
 
+static void end_fault(struct gdb_wait *wait, const struct sleeper *thread)
+{
+    frame_id object = fault_watch_take(&wait->fault, thread);
+    if (object && wait->thread)
+        collector_amend_fault(thread->collector, wait->thread - 1, wait->fault.since, object);
+    if (object && wait->known.wait.kind == WAIT_PAGE_FAULT)
+        wait->known.wait.object = object;
+}
+
+/* For a thread that is asleep. */
+static void read_call(struct gdb_wait *wait, const struct sleeper *sleeper,
+                      struct thread_syscall *call, bool woken)
+{
+    bool is_same = is_same_call(call, &wait->call);
+    if (is_same)
+        call->number = wait->call.number;
+    wait->call = *call;
+    if (!woken && is_same) {
+        if (wait_is_due(&wait->known, clock_now()))
+            wait->known = wait_read_again(sleeper, &wait->known);
+        return;
+    }
+    end_fault(wait, sleeper);
+    wait->known = wait_read(sleeper);
+    if (wait->known.wait.kind == WAIT_PAGE_FAULT)
+        fault_watch_arm(&wait->fault, sleeper, sleeper->collector->round_start);
+}
+
 void gdb_wait_read(struct gdb_wait *wait, struct collector *collector, struct target *target,
                    pid_t tid, bool alone)
 {
@@ -60,18 +88,13 @@ void gdb_wait_read(struct gdb_wait *wait, struct collector *collector, struct ta
         wait->call.pc = 0;
         return;
     }
-
-    bool is_same = is_same_call(&call, &wait->call);
-    if (is_same)
-        call.number = wait->call.number;
-    if (woken || !is_same)
-        wait->known = wait_read(&sleeper);
-    else if (wait_is_due(&wait->known, clock_now()))
-        wait->known = wait_read_again(&sleeper, &wait->known);
-    wait->call = call;
-    wait->timeslices = timeslices;
-    if (wait->known.needs_check && !is_still_asleep(tid, &status))
-        wait->call.pc = wait->timeslices = 0;
+    read_call(wait, &sleeper, &call, woken);
+    if (!wait->known.needs_check || is_still_asleep(tid, &status)) {
+        wait->timeslices = timeslices;
+    } else {
+        wait->call.pc = 0;
+        wait->fault.armed = false;
+    }
 }
 
 void gdb_wait_describe(struct gdb_wait *wait, const struct sleeper *sample, size_t thread,
@@ -79,6 +102,8 @@ void gdb_wait_describe(struct gdb_wait *wait, const struct sleeper *sample, size
 {
     struct collector *collector = sample->collector;
     const struct thread_syscall *call = sample->call;
+    wait->thread = thread + 1;
+    end_fault(wait, sample);
     bool asleep = activity->state == STATE_SLEEPING || activity->state == STATE_DISK;
     bool is_known = wait->call.pc && is_same_call(call, &wait->call);
     struct known_wait known = !asleep    ? (struct known_wait){0}

@@ -2,13 +2,16 @@
 #ifndef WALLPROF_ENGINE_GDB_WAIT_READER_H
 #define WALLPROF_ENGINE_GDB_WAIT_READER_H
 
+#include "collect/fault_watch.h"
 #include "collect/waits.h"
 
-/* Starts as {0}. */
+/* Starts as {0}. Its owner closes `fault`. */
 struct gdb_wait {
     struct known_wait known;
     struct thread_syscall call; /* in which that was read; `pc` is 0 if it was not asleep */
     struct wait_history history;
+    struct fault_watch fault;
+    size_t thread;       /* in the profile, plus 1; 0 until its first sample */
     uint64_t timeslices; /* when it was last seen asleep; else 0 */
     /* How often it can have gone to sleep by now, if only our pauses woke it; 0 if not known. */
     uint64_t max_sleeps;

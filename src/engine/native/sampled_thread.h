@@ -4,6 +4,7 @@
 #define WALLPROF_ENGINE_NATIVE_SAMPLED_THREAD_H
 
 #include "collect/cpu_share.h"
+#include "collect/fault_watch.h"
 #include "collect/stack_reader.h"
 #include "collect/waits.h"
 #include "engine/engine.h"
@@ -49,6 +50,7 @@ struct deferred_runs {
 struct wait_state {
     struct known_wait known; /* of the wait in `activity` */
     struct wait_history history;
+    struct fault_watch fault;
     uint64_t turns;            /* its turns on a CPU, or else its stamp, when last seen asleep */
     uint64_t turns_after_stop; /* what it has once it is back in a wait that we stopped; or 0 */
     bool woken;                /* by anything but our stop, since its last committed sample */

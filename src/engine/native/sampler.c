@@ -280,6 +280,7 @@ void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
         note_waking(sampler, thread, before);
     if (ran || !thread->cached) {
         thread->woken_by = 0;
+        native_wait_end_fault(sampler, thread);
         resolve_pending(sampler, thread);
     } else {
         native_wait_refresh(sampler, thread);
@@ -312,6 +313,8 @@ void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread
             thread->evidence = EVIDENCE_QUEUED;
         native_thread_commit_as(sampler, thread, FRAME_NAME_CUT);
     }
+    native_wait_end_fault(sampler, thread);
+    fault_watch_close(&thread->wait.fault, sampler->collector);
     native_thread_drop_pending(sampler, thread);
     native_thread_flush_deferred(sampler, thread);
     sampler->native->method->release_thread(sampler, thread);

@@ -28,6 +28,29 @@ static bool has_woken(struct sampled_thread *thread)
     return wait->turns != before && !by_stop;
 }
 
+void native_wait_end_fault(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct fault_watch *watch = &thread->wait.fault;
+    struct sleeper sleeper = sleeper_of(sampler, thread);
+    frame_id object = fault_watch_take(watch, &sleeper);
+    if (!object)
+        return;
+    collector_amend_fault(sampler->collector, thread->index, watch->since, object);
+    for (size_t i = 0; i < thread->deferred.count; i++) {
+        struct run *run = &thread->deferred.runs[i];
+        if (run->start >= watch->since && run->activity.wait.kind == WAIT_PAGE_FAULT)
+            run->activity.wait.object = object;
+    }
+}
+
+static void watch_fault(struct sampler *sampler, struct sampled_thread *thread,
+                        const struct sleeper *sleeper)
+{
+    native_wait_end_fault(sampler, thread);
+    fault_watch_arm(&thread->wait.fault, sleeper, thread->pending.start);
+    thread->wait.fault.armed &= is_still_asleep(sampler, thread);
+}
+
 void native_wait_read(struct sampler *sampler, struct sampled_thread *thread)
 {
     struct wait_state *wait = &thread->wait;
@@ -40,7 +63,9 @@ void native_wait_read(struct sampler *sampler, struct sampled_thread *thread)
     if (!sampler->native->has_syscall_file)
         return;
     wait->known = wait_read(&sleeper);
-    if (wait->known.needs_check && !is_still_asleep(sampler, thread))
+    if (wait->known.wait.kind == WAIT_PAGE_FAULT)
+        watch_fault(sampler, thread, &sleeper);
+    else if (wait->known.needs_check && !is_still_asleep(sampler, thread))
         wait->known = wait_of_call(&thread->call);
 }
 

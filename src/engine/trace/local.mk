@@ -14,6 +14,7 @@ libwallprof_a_SOURCES += \
 	src/engine/trace/thread_table.c src/engine/trace/thread_table.h \
 	src/engine/trace/time_accounting.c src/engine/trace/time_accounting.h \
 	src/engine/trace/trace.c src/engine/trace/trace.h \
+	src/engine/trace/wait_reader.c src/engine/trace/wait_reader.h \
 	src/engine/trace/tracepoints.c src/engine/trace/tracepoints.h
 UNIT_TESTS += tests/unit/trace_test
 endif

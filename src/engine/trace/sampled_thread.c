@@ -1,12 +1,13 @@
 #include "engine/trace/sampled_thread.h"
 
-#include "base/clock.h"
+#include <string.h>
+
+#include "engine/trace/process_table.h"
 
 /* A thread can be woken when it is about to sleep, but is still on the CPU. */
 static const int64_t EARLY_WAKING = 50 * MICROSECOND;
 /* A running thread gets a clock sample within this time. */
 static const int64_t CLOCK_GAP = 2500 * MICROSECOND;
-static const int64_t PROC_READ_DELAY = 2 * MILLISECOND;
 static const int64_t ADD_INTERVAL = 200 * MILLISECOND;
 
 static void enter(struct sampled_thread *thread, enum thread_phase phase, int64_t time)
@@ -25,7 +26,17 @@ static bool proc_stack_holds(const struct off_cpu *wait, int64_t end)
     return wait->from_proc.stack && wait->from_proc_at <= end;
 }
 
-static struct activity wait_activity(const struct sampled_thread *thread, int64_t end)
+struct sleeper trace_thread_sleeper(const struct sampled_thread *thread)
+{
+    return (struct sleeper){.collector = thread->account.accounting->collector,
+                            .target = thread->process->target,
+                            .tid = thread->tid,
+                            .state = thread->wait.object.state,
+                            .alone = thread->process->thread_count == 1,
+                            .call = &thread->wait.object.call};
+}
+
+static struct activity wait_place(const struct sampled_thread *thread, int64_t end)
 {
     const struct off_cpu *wait = &thread->wait;
     /* Among short waits, /proc reads would favour the longer ones, and so bias the estimates. */
@@ -35,9 +46,55 @@ static struct activity wait_activity(const struct sampled_thread *thread, int64_
     return wait->sampled.stack ? wait->sampled : (struct activity){.state = STATE_SLEEPING};
 }
 
+static struct activity wait_activity(const struct sampled_thread *thread, int64_t end)
+{
+    const struct wait_object *object = &thread->wait.object;
+    struct activity activity = wait_place(thread, end);
+    if (!object->is_known || !activity.stack || state_is_ready(activity.state))
+        return activity;
+    activity.wait = object->wait;
+    activity.syscall =
+        collector_syscall(thread->account.accounting->collector, object->known.number);
+    return activity;
+}
+
+/* The thread has slept until `time`. If a long wait's peer has changed, its run ends there. */
+static void confirm_object(struct sampled_thread *thread, int64_t time)
+{
+    struct wait_object *object = &thread->wait.object;
+    if (!object->read_at || object->read_at > time)
+        return;
+    struct activity before = wait_activity(thread, time);
+    if (object->is_known && before.stack && object->read_at - thread->since >= LONG_WAIT &&
+        memcmp(&object->wait, &object->unconfirmed, sizeof object->wait) != 0) {
+        time_account_add_run(&thread->account, object->read_at, &before);
+        thread->wait.partly_added = true;
+    }
+    object->wait = object->unconfirmed;
+    object->is_known = true;
+    object->read_at = 0;
+}
+
+/* For a wait that ended at `end`. */
+static void finish_object(struct sampled_thread *thread, int64_t end)
+{
+    struct sleeper sleeper = trace_thread_sleeper(thread);
+    struct wait *wait = &thread->wait.object.wait;
+    confirm_object(thread, end);
+    frame_id file = fault_watch_take(&thread->fault, &sleeper);
+    thread->fault.armed = false;
+    if (file && wait->kind == WAIT_PAGE_FAULT) {
+        wait->object = file;
+        if (thread->wait.partly_added)
+            collector_amend_fault(sleeper.collector, thread->account.thread, thread->fault.since,
+                                  file);
+    }
+}
+
 static void account_wait(struct sampled_thread *thread, int64_t end)
 {
     const struct off_cpu *wait = &thread->wait;
+    finish_object(thread, end);
     struct span span = {.kind = SPAN_PREEMPTED,
                         .length = end - thread->since,
                         .activity = wait_activity(thread, end)};
@@ -56,6 +113,8 @@ static void account_wait(struct sampled_thread *thread, int64_t end)
     }
     span.end = end;
     span.activity.state = STATE_RUNNABLE;
+    span.activity.wait = (struct wait){0};
+    span.activity.syscall = 0;
     time_account_add_span(&thread->account, &span);
 }
 
@@ -70,7 +129,7 @@ static void account_until(struct sampled_thread *thread, int64_t end)
     if (thread->phase == PHASE_RUNNING)
         account_running(thread, end);
     else if (thread->phase == PHASE_OFF_PERIOD && thread->wait.from_proc.stack)
-        time_account_add_run(&thread->account, end, &thread->wait.from_proc);
+        time_account_add_estimate(&thread->account, end, &thread->wait.from_proc);
     else if (thread->phase == PHASE_OFF_PERIOD)
         time_account_extrapolate(&thread->account, end);
     else if (is_unknown(thread, end) && !thread->duty_cycled)
@@ -85,6 +144,10 @@ void trace_thread_on_cpu(struct sampled_thread *thread, int64_t time)
     if (thread->phase == PHASE_RUNNING)
         return;
     account_until(thread, time);
+    struct collector *collector = thread->account.accounting->collector;
+    if (thread->wait.object.wait.peer)
+        collector_note_waking(collector, thread->account.thread,
+                              (time - collector->origin) / MICROSECOND);
     thread->wait = (struct off_cpu){0};
     enter(thread, PHASE_RUNNING, time);
 }
@@ -101,6 +164,7 @@ void trace_thread_off_cpu(struct sampled_thread *thread, int64_t time, bool pree
     account_running(thread, time);
     wait->from_proc.stack = 0;
     wait->from_proc_at = 0;
+    wait->object = (struct wait_object){0};
     if (preempted || wait->woken_at < time - EARLY_WAKING) {
         wait->woken_at = 0;
         wait->waker = (struct waker){0};
@@ -185,6 +249,7 @@ void trace_thread_advance(struct sampled_thread *thread, int64_t horizon)
         account_running(thread, horizon);
         return;
     }
+    confirm_object(thread, horizon);
     int64_t unaccounted = horizon - thread->account.end;
     if (unaccounted < ADD_INTERVAL || unaccounted < thread->account.accounting->slice ||
         thread->phase == PHASE_PREEMPTED || thread->wait.woken_at)

@@ -2,8 +2,13 @@
 #ifndef WALLPROF_ENGINE_TRACE_SAMPLED_THREAD_H
 #define WALLPROF_ENGINE_TRACE_SAMPLED_THREAD_H
 
+#include "base/clock.h"
+#include "collect/fault_watch.h"
+#include "collect/waits.h"
 #include "engine/trace/time_accounting.h"
-#include "target/task.h"
+
+/* A wait is not read through /proc until it is so old. */
+#define PROC_READ_DELAY (2 * MILLISECOND)
 
 enum thread_phase {
     PHASE_UNKNOWN, /* no record has told yet */
@@ -18,12 +23,25 @@ struct waker {
     stack_id stack; /* with the name; or 0 */
 };
 
+/* What a wait is on: see wait_reader.h. */
+struct wait_object {
+    struct thread_syscall call;
+    enum thread_state state;
+    struct known_wait known;
+    struct wait unconfirmed; /* valid if the wait lasted until `read_at` */
+    int64_t read_at;         /* 0 once that is settled */
+    int64_t next_read;
+    bool is_known; /* a reading has been confirmed, and is in `wait` */
+    struct wait wait;
+};
+
 struct off_cpu {
     struct activity sampled;   /* as it left the CPU; the stack is 0 if that was not taken */
     int64_t sampled_at;        /* when the kernel began to copy that; or 0 */
     bool sampled_cut;          /* the copy held too little of it */
     struct activity from_proc; /* valid if the wait lasted until `from_proc_at` */
     int64_t from_proc_at;
+    struct wait_object object;
     bool partly_added; /* some of its time is in the profile */
 
     int64_t woken_at; /* or 0 */
@@ -40,6 +58,7 @@ struct sampled_thread {
     int64_t since;
     struct off_cpu wait; /* while it runs, the one that it is about to begin */
     struct time_account account;
+    struct fault_watch fault;
 
     uint64_t switches;    /* since the duty cycle's last review */
     bool duty_cycled;     /* it is traced only in on periods: see duty_cycle.h */
@@ -47,6 +66,9 @@ struct sampled_thread {
     bool shares_events;   /* it has inherited them, or passed them on */
     int64_t seen_running_at;
 };
+
+/* The thread, for the readers of its present wait. */
+struct sleeper trace_thread_sleeper(const struct sampled_thread *thread);
 
 void trace_thread_on_cpu(struct sampled_thread *thread, int64_t time);
 void trace_thread_off_cpu(struct sampled_thread *thread, int64_t time, bool preempted);

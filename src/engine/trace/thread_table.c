@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "engine/trace/wait_reader.h"
+
 static const ino_t FIRST_PID_NAMESPACE = 0xeffffffc;
 static const int64_t PROC_READ_BUDGET = 1 * MILLISECOND;
 static const int64_t LONG_WAIT_READ_BUDGET = 20 * MILLISECOND;
@@ -24,6 +26,7 @@ void trace_threads_init(struct thread_table *table, struct collector *collector,
 
 static void free_thread(struct sampled_thread *thread)
 {
+    fault_watch_close(&thread->fault, thread->account.accounting->collector);
     time_account_free(&thread->account);
     free(thread);
 }
@@ -367,10 +370,11 @@ static void read_sleepers_within(struct thread_table *table, int64_t horizon, in
     for (size_t i = 0; i < table->count; i++) {
         struct sampled_thread *thread = table->threads[(first + i) % table->count];
         bool due = thread->phase == PHASE_UNKNOWN || horizon - thread->since >= min_age;
-        if (!due || !trace_thread_needs_proc_stack(thread, horizon))
-            continue;
-        trace_threads_read_sleeper(table, thread, kernel_frames);
-        if (thread->wait.from_proc_at > deadline)
+        if (due && trace_thread_needs_proc_stack(thread, horizon))
+            trace_threads_read_sleeper(table, thread, kernel_frames);
+        if (due && trace_wait_is_due(thread, horizon))
+            trace_wait_read(thread);
+        if (thread->wait.from_proc_at > deadline || thread->wait.object.read_at > deadline)
             return;
     }
 }

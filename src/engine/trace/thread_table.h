@@ -46,7 +46,8 @@ struct sampled_thread *trace_threads_find(const struct thread_table *table, pid_
 void trace_threads_handle(struct thread_table *table, const struct perf_record *record);
 
 /* Both follow a pass over the records up to `horizon`. The second reads through /proc the stacks
- * that sleeping threads lack, within a time budget that favours long waits. */
+ * that sleeping threads lack, and what they wait on, within a time budget that favours long waits.
+ */
 void trace_threads_advance(struct thread_table *table, int64_t horizon);
 void trace_threads_read_sleepers(struct thread_table *table, int64_t horizon, bool kernel_frames);
 

@@ -121,13 +121,27 @@ static void emit(struct time_account *account, const struct activity *activity, 
     }
 }
 
+static struct activity as_several_waits(const struct activity *activity)
+{
+    struct activity marked = *activity;
+    if (marked.state == STATE_SLEEPING || marked.state == STATE_DISK)
+        marked.wait.flags |= WAIT_RENEWED;
+    return marked;
+}
+
+static void emit_sum(struct time_account *account, const struct activity *activity, int64_t length)
+{
+    struct activity marked = as_several_waits(activity);
+    emit(account, &marked, length);
+}
+
 static void emit_class(struct time_account *account, struct span_class *class)
 {
     bool shared = class->observations > 0;
     if (shared)
         resample(class, &account->accounting->random, class->observations);
     else
-        emit(account, &class->fallback, class->without_stack);
+        emit_sum(account, &class->fallback, class->without_stack);
 
     size_t draws = 0;
     int64_t given = 0;
@@ -136,7 +150,7 @@ static void emit_class(struct time_account *account, struct span_class *class)
         draws += share->draws;
         int64_t due =
             shared ? class->without_stack * (int64_t)draws / (int64_t) class->observations : 0;
-        emit(account, &share->activity, share->exact + due - given);
+        emit_sum(account, &share->activity, share->exact + due - given);
         share->exact = 0;
         given = due;
     }
@@ -179,6 +193,13 @@ void time_account_add_run(struct time_account *account, int64_t end,
         emit(account, activity, end - account->end);
         account->end = end;
     }
+}
+
+void time_account_add_estimate(struct time_account *account, int64_t end,
+                               const struct activity *activity)
+{
+    struct activity marked = as_several_waits(activity);
+    time_account_add_run(account, end, &marked);
 }
 
 void time_account_add_span(struct time_account *account, const struct span *span)

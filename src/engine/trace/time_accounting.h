@@ -5,8 +5,8 @@
  * stacks that were recently seen in their class. So each thread's total is exact, and short waits
  * never get the stack of a long one. A LONG_WAIT is never estimated.
  *
- * Spans are summed over a slice of time, within which their order is not kept. Slices get longer as
- * the profile grows. All times are those of clock_now(). */
+ * Spans are summed over a slice of time, within which their order is not kept. Such waits have
+ * WAIT_RENEWED. Slices get longer as the profile grows. All times are those of clock_now(). */
 #ifndef WALLPROF_ENGINE_TRACE_TIME_ACCOUNTING_H
 #define WALLPROF_ENGINE_TRACE_TIME_ACCOUNTING_H
 
@@ -60,6 +60,10 @@ void time_account_observe_running(struct time_account *account, const struct act
 /* Adds the time up to `end` at once, as one run. */
 void time_account_add_run(struct time_account *account, int64_t end,
                           const struct activity *activity);
+
+/* The same for time that was not observed, and so may hold several waits. */
+void time_account_add_estimate(struct time_account *account, int64_t end,
+                               const struct activity *activity);
 
 /* Fills the time up to `end` with the mix of spans since the pattern was last reset. */
 void time_account_extrapolate(struct time_account *account, int64_t end);

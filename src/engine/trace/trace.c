@@ -468,7 +468,7 @@ static struct engine *trace_attach(const struct engine_config *config, struct co
     }
     uint32_t traits =
         (config->wakers ? HAS_WAKERS : 0U) | (self->table.stacks.kernel.count ? HAS_KERNEL : 0U);
-    collector_describe_engine(collector, UNIT_MICROSECONDS, traits, NULL);
+    collector_describe_engine(collector, UNIT_MICROSECONDS, traits | HAS_LOCKS | HAS_WAITS, NULL);
     return &self->engine;
 }
 

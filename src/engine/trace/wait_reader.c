@@ -1,0 +1,61 @@
+#include "engine/trace/wait_reader.h"
+
+#include "base/clock.h"
+
+/* A lock's holder is read again after an eighth of the wait's age, or after this at the latest. */
+static const int64_t LATEST_HOLDER_READ = 100 * MILLISECOND;
+
+static stack_id stack_of(const struct off_cpu *wait)
+{
+    return wait->from_proc.stack ? wait->from_proc.stack : wait->sampled.stack;
+}
+
+bool trace_wait_is_due(const struct sampled_thread *thread, int64_t horizon)
+{
+    const struct off_cpu *wait = &thread->wait;
+    if (!thread->account.wanted || thread->duty_cycled || wait->woken_at > thread->since ||
+        !stack_of(wait) || wait->object.read_at || horizon < wait->object.next_read)
+        return false;
+    return thread->phase == PHASE_UNKNOWN ||
+           (thread->phase == PHASE_ASLEEP && horizon - thread->since >= PROC_READ_DELAY);
+}
+
+/* False if it is not asleep. */
+static bool read_first(struct sampled_thread *thread, struct sleeper *sleeper)
+{
+    struct wait_object *object = &thread->wait.object;
+    pid_t pid = sleeper->target->pid;
+    struct thread_stat stat;
+    if (!thread_read_stat(pid, thread->tid, &stat))
+        return false;
+    object->state = sleeper->state = state_of_letter(stat.state);
+    if ((sleeper->state != STATE_SLEEPING && sleeper->state != STATE_DISK) ||
+        !thread_read_syscall(pid, thread->tid, &object->call))
+        return false;
+    object->known = wait_read(sleeper);
+    if (object->known.wait.kind == WAIT_PAGE_FAULT)
+        fault_watch_arm(&thread->fault, sleeper,
+                        (thread->since - sleeper->collector->origin) / MICROSECOND);
+    return true;
+}
+
+void trace_wait_read(struct sampled_thread *thread)
+{
+    struct wait_object *object = &thread->wait.object;
+    struct sleeper sleeper = trace_thread_sleeper(thread);
+    int64_t now = clock_now(), age = now - thread->since;
+    if (wait_is_due(&object->known, now)) {
+        object->known = wait_read_again(&sleeper, &object->known);
+    } else if (!object->is_known && !read_first(thread, &sleeper)) {
+        object->next_read = now + age;
+        return;
+    }
+    object->unconfirmed =
+        wait_complete(sleeper.collector, sleeper.target, thread->tid, &object->call,
+                      stack_of(&thread->wait), &object->known, NULL);
+    object->read_at = clock_now();
+    object->next_read = object->known.next_look ? object->known.next_look : INT64_MAX;
+    if (wait_may_have_holder(&object->call, &object->known))
+        object->next_read =
+            clock_earlier(object->next_read, now + clock_earlier(age / 8, LATEST_HOLDER_READ));
+}
