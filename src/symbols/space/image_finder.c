@@ -190,8 +190,10 @@ const struct image *image_finder_find(struct image_finder *finder, const struct 
     for (const struct image *image = NULL; (image = next_cached(finder, code, image));)
         if (image_place(image, finder->tid, finder->maps, code, placement))
             return image;
-    /* Huge pages show as a deleted file, and a copy with the headers would pass for a whole one. */
+    /* Huge pages show as a deleted file, and a copy with the headers would pass for a whole one.
+     * The vDSO's neighbours are often data files, whose mount may hang. */
+    bool is_kernel = strcmp(code->path, "[vdso]") == 0 || strcmp(code->path, "[vsyscall]") == 0;
     const struct image *moved =
-        !code->inode || code->deleted ? find_moved(finder, code, placement) : NULL;
+        (!code->inode || code->deleted) && !is_kernel ? find_moved(finder, code, placement) : NULL;
     return moved ? moved : open_code(finder, code, placement);
 }
