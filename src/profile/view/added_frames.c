@@ -1,6 +1,7 @@
 #include "profile/view/added_frames.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "profile/wait_text.h"
 
@@ -28,7 +29,8 @@ bool options_add_frames(const struct view_options *options, const struct profile
 
 static void append_kernel(struct frame_adder *adder, struct profile *to, struct activity *activity)
 {
-    if (activity->syscall) {
+    /* The trace engine knows the calls of long waits only, which would split each stack in two. */
+    if (activity->syscall && strcmp(profile_text(to, to->meta.engine), "trace") != 0) {
         buffer_truncate(&adder->name, 0);
         buffer_printf(&adder->name, "[syscall %s]", profile_text(to, activity->syscall));
         struct frame frame = {.name = profile_intern(to, adder->name.data), .flags = FRAME_KERNEL};
