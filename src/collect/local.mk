@@ -4,7 +4,6 @@ libwallprof_a_SOURCES += \
 	src/collect/collector.c src/collect/collector.h \
 	src/collect/cpu_share.c src/collect/cpu_share.h \
 	src/collect/descriptor_waits.c src/collect/descriptor_waits.h \
-	src/collect/fault_watch.c src/collect/fault_watch.h \
 	src/collect/file_lock_holders.c src/collect/file_lock_holders.h \
 	src/collect/file_lock_waits.c src/collect/file_lock_waits.h \
 	src/collect/file_paths.c src/collect/file_paths.h \
@@ -24,6 +23,7 @@ libwallprof_a_SOURCES += \
 	src/collect/peers/polls.c src/collect/peers/polls.h \
 	src/collect/peers/single.c src/collect/peers/single.h \
 	src/collect/peers/turn.c src/collect/peers/turn.h \
+	src/collect/perf/fault_watch.c src/collect/perf/fault_watch.h \
 	src/collect/perf/fork_events.c src/collect/perf/fork_events.h \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/peer_waits.c src/collect/peer_waits.h \

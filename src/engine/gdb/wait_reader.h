@@ -2,7 +2,7 @@
 #ifndef WALLPROF_ENGINE_GDB_WAIT_READER_H
 #define WALLPROF_ENGINE_GDB_WAIT_READER_H
 
-#include "collect/fault_watch.h"
+#include "collect/perf/fault_watch.h"
 #include "collect/waits.h"
 
 /* Starts as {0}. Its owner closes `fault`. */

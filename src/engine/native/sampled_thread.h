@@ -4,7 +4,7 @@
 #define WALLPROF_ENGINE_NATIVE_SAMPLED_THREAD_H
 
 #include "collect/cpu_share.h"
-#include "collect/fault_watch.h"
+#include "collect/perf/fault_watch.h"
 #include "collect/stack_reader.h"
 #include "collect/waits.h"
 #include "engine/engine.h"

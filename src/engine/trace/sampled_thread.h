@@ -3,7 +3,7 @@
 #define WALLPROF_ENGINE_TRACE_SAMPLED_THREAD_H
 
 #include "base/clock.h"
-#include "collect/fault_watch.h"
+#include "collect/perf/fault_watch.h"
 #include "collect/waits.h"
 #include "engine/trace/time_accounting.h"
 

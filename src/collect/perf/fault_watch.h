@@ -1,7 +1,7 @@
 /* Finds the file of a page fault in which a thread sleeps. /proc has no address for a fault, but a
  * perf event gives it once the fault is over. So its samples get their object afterwards. */
-#ifndef WALLPROF_COLLECT_FAULT_WATCH_H
-#define WALLPROF_COLLECT_FAULT_WATCH_H
+#ifndef WALLPROF_COLLECT_PERF_FAULT_WATCH_H
+#define WALLPROF_COLLECT_PERF_FAULT_WATCH_H
 
 #include "collect/perf/ring.h"
 #include "collect/sleeper.h"

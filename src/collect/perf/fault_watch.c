@@ -1,4 +1,4 @@
-#include "collect/fault_watch.h"
+#include "collect/perf/fault_watch.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
