@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The viewer on 64,000 stacks and about 500,000 nodes: the time to its first screen, the time that
 # each key takes, and what ten times the input costs. Each figure is the median of three runs.
-# Parts: keys diff scaling
+# Parts: keys why diff scaling
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
 
@@ -42,6 +42,14 @@ part_keys() {
     done
 }
 
+# The findings are worked out once, and kept while no filter changes.
+part_why() {
+    medians small.data 7 j $'\n' u p s G 1 7 >times.txt
+    figure "opening the Why pane" "$(sed -n 2p times.txt | cut -f1)" ms
+    sed -i 2d times.txt
+    slowest "after that" 1
+}
+
 # Two profiles of that size are beyond the goal.
 part_diff() {
     printf '#!/bin/sh\nexec "%s" --diff small.data "$@"\n' "$WALLPROF" >diffing
@@ -60,4 +68,4 @@ part_scaling() {
     figure "first screen" "$(calc "$large / $small")" times "at most 12" "x <= 12"
 }
 
-run_parts keys diff scaling
+run_parts keys why diff scaling

@@ -168,7 +168,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     mux resize-window -x 30 -y 2
     see "bstore_kv_sync"
     mux resize-window -x 1 -y 1
-    keys 2 3 4 5 1 e
+    keys 2 3 4 5 7 1 e
     mux resize-window -x 160 -y 50
     see "/ search"
     see fdatasync
@@ -181,7 +181,7 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     keys q
     ended 0
     keys "NO_COLOR=1 LC_ALL=C bash launcher" Enter
-    for pane in "1 Tree" "3 Functions" "4 Flame"; do
+    for pane in "1 Tree" "3 Functions" "4 Flame" "7 Why"; do
         see "q quit"
         keys "${pane:0:1}"
         see "[$pane]"
@@ -290,6 +290,47 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     new_socket
     launch -i stuck.data --locks
     see "[6 Locks]"
+}
+
+cursor_is_on() { screen | grep -q "^>.*$1"; }
+
+# Starts workers that wait for a file lock, which process $HOLDER has.
+start_behind_file_lock() {
+    exec 7>state.lock
+    flock 7
+    background sleep 100
+    HOLDER=$PID
+    exec 7>&-
+    start_target "$(build_target incidents.c)" flock state.lock
+    eventually grep -q -- "-> FLOCK .* $TARGET " /proc/locks
+}
+
+@test "--live --why opens on the findings, and Enter goes to the evidence and u back" {
+    start_behind_file_lock
+    launch -p "$TARGET" --engine native --live --why --duration 600 -o live.data
+    see "[7 Why]"
+    see "held by sleep (pid $HOLDER)"
+    keys / update_state Enter Enter
+    see "[1 Tree]"
+    eventually cursor_is_on update_state
+    keys u
+    see "[7 Why]"
+    keys q
+    ended 0
+}
+
+@test "the timeline shows the clock, and what a process is blocked on, without colour or UTF-8" {
+    start_behind_file_lock
+    wallprof -p "$TARGET" --engine native --duration 1 -o run.data --quiet
+    PREFIX="NO_COLOR=1 LC_ALL=C" launch -i run.data
+    see "q quit"
+    keys 5 / state.lock Enter
+    see "x blocked"
+    see ". idle"
+    see "file lock /"
+    cursor_is_on 'worker.*xxxxxxxxxx'
+    screen | sed -n 3p | grep -qE '\|[0-9]{2}:[0-9]{2}:[0-9]{2}'
+    LC_ALL=C assert_no_line '[^ -~]' <(screen)
 }
 
 switches() { cat "/proc/$1"/task/*/status | awk '/^voluntary/ { sum += $2 } END { print sum }'; }

@@ -1,8 +1,8 @@
 #include "tui/model/diagnosis.h"
 
 enum {
-    /* Stacks and runs. The findings of so many take some milliseconds. */
-    LARGEST_QUICK_PROFILE = 100000
+    /* Stacks and runs. The findings of so many take tens of milliseconds at most. */
+    LARGEST_QUICK_PROFILE = 50000
 };
 
 static void drop_results(struct diagnosis *diagnosis)
@@ -44,6 +44,8 @@ void diagnosis_follow(struct diagnosis *diagnosis, const struct profile *profile
 
 struct time_judge *diagnosis_judge(struct diagnosis *diagnosis)
 {
+    if (!diagnosis->judge && diagnosis->has_findings)
+        return diagnosis->findings.judge;
     if (!diagnosis->judge)
         diagnosis->judge = time_judge_new(diagnosis->profile);
     return diagnosis->judge;
@@ -51,6 +53,8 @@ struct time_judge *diagnosis_judge(struct diagnosis *diagnosis)
 
 const struct stall_list *diagnosis_stalls(struct diagnosis *diagnosis)
 {
+    if (diagnosis->has_findings)
+        return &diagnosis->findings.stalls;
     if (!diagnosis->has_stalls)
         diagnosis->stalls =
             stalls_find(diagnosis_judge(diagnosis), &diagnosis->options, DEFAULT_STALL);

@@ -23,8 +23,8 @@ const struct pane *const all_panes[PANE_COUNT] = {
 };
 
 enum {
-    TITLE_ROOM = 24,   /* columns that the tabs' padding gives way to */
-    LEAST_FINDING = 12 /* columns of the first finding that are worth showing */
+    TITLE_ROOM = 24,      /* columns that the tabs' padding gives way to */
+    SHORTEST_POINTER = 15 /* the columns of " · why: press 7" */
 };
 
 static void draw_tabs(struct viewer *viewer, struct pen pen)
@@ -103,19 +103,21 @@ static void draw_totals(struct pen *pen, const struct profile *profile)
 /* Points to the Why pane, with as much of the first finding as there is room for. */
 static void draw_first_finding(struct viewer *viewer, struct pen *pen)
 {
+    if (viewer->tab == PANE_WHY || viewer->at_evidence || viewer->shown->diff ||
+        viewer->shown->empty || pen_room(pen) < SHORTEST_POINTER)
+        return;
+    const struct findings *findings = diagnosis_findings_if_quick(&viewer->diagnosis);
+    if (!findings || !findings->count || findings->items[0].kind == FINDING_DEADLOCK)
+        return;
     pen->key = '1' + PANE_WHY;
-    char *label = must_format(" · press %c: ", pen->key);
-    bool wanted = viewer->tab != PANE_WHY && !viewer->shown->diff && !viewer->shown->empty &&
-                  pen_room(pen) >= canvas_measure(pen->canvas, label) + LEAST_FINDING;
-    const struct findings *findings =
-        wanted ? diagnosis_findings_if_quick(&viewer->diagnosis) : NULL;
-    if (findings && findings->count && findings->items[0].kind != FINDING_DEADLOCK) {
-        char *text = finding_text(findings, &findings->items[0]);
-        pen_text(pen, STYLE_KEY, label);
-        pen_printf(pen, STYLE_PLAIN, "%.*s", (int)strcspn(text, "\n"), text);
-        free(text);
+    if (pen_room(pen) < 2 * SHORTEST_POINTER) {
+        pen_printf(pen, STYLE_KEY, " · why: press %c", pen->key);
+        return;
     }
-    free(label);
+    char *text = finding_text(findings, &findings->items[0]);
+    pen_printf(pen, STYLE_KEY, " · press %c: ", pen->key);
+    pen_printf(pen, STYLE_PLAIN, "%.*s", (int)strcspn(text, "\n"), text);
+    free(text);
 }
 
 /* The totals, then what could make them misleading: the filters, and the profile's limits. */
@@ -126,6 +128,9 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     list_options(&options, viewer->shown);
     bool filtered = is_filtered(&viewer->shown->options);
     pen_take(&pen, 1);
+    pen.key = '1' + PANE_WHY;
+    if (viewer->at_evidence)
+        pen_text(&pen, STYLE_KEY, "u: back to Why · ");
     pen.key = '1' + PANE_LOCKS;
     if (viewer->shown->deadlock_count && viewer->tab != PANE_LOCKS)
         pen_printf(&pen, STYLE_ERROR, "DEADLOCK: press %c · ", pen.key);
@@ -158,10 +163,7 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     if (!filtered && options.length)
         pen_printf(&pen, STYLE_DIM, " ·%s", options.data + 1);
     buffer_free(&options);
-    if (viewer->at_evidence)
-        pen_text(&pen, STYLE_KEY, " · u leads back to Why");
-    else
-        draw_first_finding(viewer, &pen);
+    draw_first_finding(viewer, &pen);
 }
 
 static void draw_empty(struct viewer *viewer, struct canvas *canvas)

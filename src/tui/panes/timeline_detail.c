@@ -79,7 +79,7 @@ void describe_run(struct detail *detail, const struct time_grid *grid, const str
     const struct activity *activity = &at->run->activity;
     char *wait = wait_text(viewer->profile, activity, true);
     stack_id stack = activity->stack, kernel = viewer->shown->options.kernel ? activity->kernel : 0;
-    if (*wait) {
+    if (*wait && activity->wait.kind != WAIT_POLL) {
         buffer_append_text(&detail->name, wait);
         if (activity->wait.peer)
             append_peer(&detail->name, judge, at);
