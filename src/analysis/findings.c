@@ -74,6 +74,21 @@ static void find_hot_functions(struct finding *finding, struct call_sites *sites
     int_map_free(&tally);
 }
 
+/* All threads that queue are one finding, but only those of one pool have their work in common. */
+static struct doing work_of_pool(struct time_judge *judge, const struct share_list *shares,
+                                 const struct thread *member)
+{
+    const struct profile *profile = time_judge_sites(judge)->profile;
+    uint64_t pool = pool_key(profile, member);
+    struct share_list of_pool = {0};
+    for (size_t i = 0; i < shares->count; i++)
+        if (pool_key(profile, shares->items[i].thread) == pool)
+            shares_add(&of_pool, shares->items[i]);
+    struct doing doing = doing_of(judge, &of_pool, USE_QUEUED, NULL);
+    free(of_pool.items);
+    return doing;
+}
+
 static void find_shares(const struct search *search, struct finding *finding,
                         const struct share_list *shares, const struct int_map *threads)
 {
@@ -144,6 +159,8 @@ static void consider(struct search *search, const struct time_group *group,
     else if (group->use == USE_BLOCKED)
         finding.causes =
             causes_find(findings->judge, &group->shares, findings->start, findings->end);
+    else if (group->use == USE_QUEUED)
+        finding.work = work_of_pool(findings->judge, &group->shares, finding.doing.thread);
     else if (group->use == USE_RUNNING)
         find_hot_functions(&finding, time_judge_sites(findings->judge), &group->shares);
     ARRAY_PUSH(findings->items, findings->count, findings->capacity, finding);

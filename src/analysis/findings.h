@@ -35,6 +35,7 @@ struct finding {
     /* From 0 to 1: how much of the time of `doing`'s threads was spent so, and how much running. */
     double share, running_share;
     struct cause_list causes;
+    struct doing work; /* of a queue: what its foremost pool needed the CPU for */
     const struct deadlock *deadlock;
     const struct stall *stall; /* the costliest of `stall_count` in this place; or NULL */
     size_t stall_count;

@@ -85,10 +85,10 @@ static void append_queued(struct buffer *out, const struct profile *profile,
     size_t length = out->length;
     append_pressure(out, profile, finding->doing.thread->process);
     buffer_append_text(out, out->length == length ? " for a CPU" : "");
-    if (finding->doing.one_path && finding->doing.thread_count == finding->doing.like_count) {
-        buffer_append_text(out, "\nthe work is in ");
-        append_site(out, profile, finding->doing.site, false);
-    }
+    buffer_append_char(out, '\n');
+    append_who(out, profile, &finding->work);
+    buffer_printf(out, " need%s the CPU mostly in ", finding->work.thread_count > 1 ? "" : "s");
+    append_site(out, profile, finding->work.site, false);
 }
 
 static void append_deadlock(struct buffer *out, const struct findings *findings,

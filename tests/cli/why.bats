@@ -43,10 +43,12 @@ why_of() {
 }
 
 @test "a chain goes from a client through its server to the function there" {
-    local server
-    start incidents.c server
-    server=$TARGET
-    start incidents.c ask "$(head -n 1 target.out)" 300
+    local server port
+    background "$(build_target incidents.c)" server >server.out
+    server=$PID
+    eventually grep -q ready server.out
+    read -r port _ <server.out
+    start incidents.c ask "$port" 300
     why_of native -p "$server"
     assert_has "$output" 'in fetch_price (incidents.c:'
     assert_has "$output" 'a connection to 127.0.0.1:'
