@@ -35,10 +35,10 @@ bool run_search_update(struct run_search *search, const struct viewer *viewer)
     run_search_close(search);
     if (!viewer->search)
         return true;
-    *search = (struct run_search){.text = viewer->search,
-                                  .short_names = short_names,
-                                  .by_name = must_calloc(profile->strings.count, 1),
-                                  .by_stack = must_calloc(profile->stack_count, sizeof(bool))};
+    search->text = viewer->search;
+    search->short_names = short_names;
+    search->by_name = must_calloc(profile->strings.count, 1);
+    search->by_stack = must_calloc(profile->stack_count, sizeof *search->by_stack);
     for (size_t id = 1; id < profile->stack_count; id++) {
         struct stack stack = profile->stacks[id];
         search->by_stack[id] = search->by_stack[stack.parent] ||
