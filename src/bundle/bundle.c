@@ -138,15 +138,20 @@ static void report_step(const struct bundle *self, const struct step_kind *kind,
         message("%s", step->detail.cure);
 }
 
-/* NULL if the step is to be taken. */
-static const char *reason_to_skip(const struct bundle *self, const struct step_kind *kind)
+static bool is_left_out(const struct bundle *self, const struct step_kind *kind)
 {
     const struct bundle_options *options = &self->options;
     /* --gcore=FILE asks for that file, whatever the archive holds. */
     bool has_own_file = kind == &core_kind && options->core && options->core->path;
-    if (kind->skip & options->skip && !has_own_file)
+    return kind->skip & options->skip && !has_own_file;
+}
+
+/* NULL if the step is to be taken. */
+static const char *reason_to_skip(const struct bundle *self, const struct step_kind *kind)
+{
+    if (is_left_out(self, kind))
         return "--bundle-skip leaves it out";
-    if (kind->samples && options->core_only)
+    if (kind->samples && self->options.core_only)
         return "-n 0 asks for no samples";
     bool has_begun = kind->begin && self->perf;
     return interrupt_wants_stop() && !kind->instant && !has_begun ? "wallprof was interrupted"
@@ -235,7 +240,7 @@ static void take_backtraces(struct bundle *self)
 
 /* No step that pauses the target falls within the profile or perf's recording. perf's report takes
  * a whole CPU, so it waits until those and the core's pause are over. */
-static void run_steps(struct bundle *self)
+static bool run_steps(struct bundle *self, struct error *error)
 {
     begin_step(self, &perf_kind);
     run_step(self, &profile_kind, NULL);
@@ -244,9 +249,12 @@ static void run_steps(struct bundle *self)
     size_t report_place = self->step_count;
     ARRAY_PUSH(self->steps, self->step_count, self->step_capacity, (struct step){0});
     run_step(self, &core_kind, NULL);
+    if (self->options.core_only && !self->core && !is_left_out(self, &core_kind))
+        return error_set(error, "there is no core, so no bundle is written");
     begin_step(self, &perf_report_kind);
     take_backtraces(self);
     self->steps[report_place] = take_step(self, &perf_report_kind, NULL);
+    return true;
 }
 
 struct bundle *bundle_begin(const struct bundle_options *options, struct recorder *recorder)
@@ -271,10 +279,7 @@ bool bundle_make(struct bundle *self, const struct profile *profile, struct erro
 
     const struct record_options *record = self->options.record;
     progress_begin(&self->progress, !record->quiet && !record->shares_terminal);
-    run_steps(self);
-    bool packed = self->options.core_only && !self->core
-                      ? error_set(error, "there is no core, so no bundle is written")
-                      : bundle_pack(self, error);
+    bool packed = run_steps(self, error) && bundle_pack(self, error);
     progress_end(&self->progress);
     return packed;
 }

@@ -158,6 +158,13 @@ endless_perf() {
     assert_equal "$(samples_in kept periodic lock_both)" 2
 }
 
+@test "with -n 0 and the core left out, it holds the backtraces" {
+    start periodic.c
+    PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 0 --gcore --bundle case.tar --bundle-skip core
+    assert_equal "$(members case.tar)" "gdb.txt manifest.json summary.txt"
+    assert_has "$(member case.tar gdb.txt)" lock_both
+}
+
 @test "with --gcore the core is sparse, and gdb.txt costs no further pause" {
     need_command zstd
     start periodic.c

@@ -20,7 +20,8 @@ remove_group() { [ ! -d "$1" ] || rmdir "$1" 2>/dev/null; }
 # make_group FOLDER [QUOTA]: in microseconds of each 20,000.
 make_group() {
     need_root
-    [ -n "$TOP" ] && mkdir "$1" 2>/dev/null || skip "cannot make a control group"
+    [ -n "$TOP" ] || skip "no control groups are mounted"
+    mkdir "$1" 2>/dev/null || skip "cannot make a control group"
     defer eventually remove_group "$1"
     if [ -e "$1/cpu.cfs_quota_us" ]; then
         echo 20000 >"$1/cpu.cfs_period_us"
@@ -41,7 +42,7 @@ spin_in() {
 
 # process KEY: of the first process in out.data.
 process() { wallprof -i out.data --format json | jq -r ".processes[0].$1"; }
-info() { wallprof -i "${1:-out.data}" --info; }
+info() { wallprof -i out.data --info; }
 
 @test "every engine records the quota, and only the periods of the recording" {
     make_group "$GROUP" 1000
