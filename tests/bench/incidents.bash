@@ -175,7 +175,7 @@ cpu_hog() {
     # shellcheck disable=SC2046 # one thread a word
     quietly renice -n 15 -p $(ls "/proc/$TARGET/task")
     start_hog "$TARGET"
-    expect 'worker.* queued' '\<(1|one) CPU'
+    expect 'worker.* queued' 'other processes used' 'may use only 1\>'
 }
 
 runaway_loop() {
