@@ -3,140 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/diff_pairing.h"
 #include "profile/copy.h"
 #include "profile/view/filter.h"
-#include "profile/view/groups.h"
-#include "profile/view/pools.h"
 #include "profile/view/runs.h"
 #include "profile/weight.h"
 
-enum side {
-    BASE,
-    NOW,
-    SIDES,
-};
-
 /* The diff's profile has a thread for each side of each pool. */
-struct pairing {
-    const struct view *view; /* not grouped */
+struct builder {
+    struct pairing pairing;
     struct diff *diff;
-    struct pools pools;
     size_t capacity;
-    bool by_name; /* else all threads are one pool */
-    bool by_process;
-    struct groups groups;
-    struct int_map threaded;      /* the groups in which a process has more than its one thread */
-    process_index renamed[SIDES]; /* two processes that pair up though their names differ; or 0 */
+    struct int_map threaded; /* the groups in which a process has more than its one thread */
 };
-
-/* By thread: whether it is compared. The caller frees the answers. */
-static bool *choose_threads(const struct view *view, const struct profile *source)
-{
-    bool *chosen = filter_threads(&view->options, source);
-    for (size_t i = 0; i < source->thread_count; i++)
-        chosen[i] &= source->threads[i].run_count > 0;
-    return chosen;
-}
-
-static size_t count_pools(const struct pairing *pairing, const struct profile *source)
-{
-    bool *chosen = choose_threads(pairing->view, source), *is_one = one_thread_processes(source);
-    struct groups groups;
-    struct pools pools;
-    groups_init(&groups, LIKE_ROLE);
-    pools_init(&pools);
-    for (size_t i = 0; i < source->thread_count; i++) {
-        const struct thread *thread = &source->threads[i];
-        if (chosen[i])
-            pools_add(
-                &pools, pairing->by_process ? groups_add(&groups, source, thread->process) : 0,
-                name_for_pool(source, thread, pairing->by_process && is_one[thread->process]));
-    }
-    free(is_one);
-    size_t count = pools.count;
-    pools_free(&pools);
-    groups_free(&groups);
-    free(chosen);
-    return count;
-}
-
-/* Threads inherit their program's name, so two builds with one pool each pair up whatever they
- * are called. */
-static bool pairs_by_name(const struct pairing *pairing)
-{
-    const struct view *view = pairing->view;
-    return view->source->traits & view->base_source->traits & HAS_THREADS &&
-           (count_pools(pairing, view->source) > 1 || count_pools(pairing, view->base_source) > 1);
-}
-
-static bool has_one_named_process(const struct profile *profile)
-{
-    return profile->process_count == 2 && process_name(profile, 1);
-}
-
-static bool pairs_by_process(const struct profile *now, const struct profile *base)
-{
-    if (!(now->traits & base->traits & HAS_THREADS))
-        return false;
-    if (has_several_processes(now))
-        return has_several_processes(base) || has_one_named_process(base);
-    return has_several_processes(base) && has_one_named_process(now);
-}
-
-/* The process that was asked for, if it has a name; or 0. */
-static process_index find_target(const struct profile *profile)
-{
-    for (process_index i = 1; i < profile->process_count; i++)
-        if (profile->processes[i].pid == profile->meta.pid)
-            return profile->processes[i].name ? i : 0;
-    return 0;
-}
-
-static bool is_same_program(const struct profile *a, process_index of_a, const struct profile *b,
-                            process_index of_b)
-{
-    return strcmp(profile_text(a, a->processes[of_a].name),
-                  profile_text(b, b->processes[of_b].name)) == 0;
-}
-
-static bool is_same_kind(const struct profile *a, process_index of_a, const struct profile *b,
-                         process_index of_b)
-{
-    struct buffer kind_a = {0}, kind_b = {0};
-    process_kind(&kind_a, a, of_a, LIKE_ROLE, 0);
-    process_kind(&kind_b, b, of_b, LIKE_ROLE, 0);
-    bool is_same = strcmp(buffer_text(&kind_a), buffer_text(&kind_b)) == 0;
-    buffer_free(&kind_a);
-    buffer_free(&kind_b);
-    return is_same;
-}
-
-/* Whether `other` has a process of that program; with `by_kind`, one that is also like it. */
-static bool has_partner(const struct profile *profile, process_index process,
-                        const struct profile *other, bool by_kind)
-{
-    for (process_index i = 1; i < other->process_count; i++)
-        if (is_same_program(profile, process, other, i) &&
-            (!by_kind || is_same_kind(profile, process, other, i)))
-            return true;
-    return false;
-}
-
-/* Two builds of the program that was asked for may have different names, and two runs different
- * titles: nginx puts its arguments there. */
-static void find_renamed(struct pairing *pairing)
-{
-    const struct view *view = pairing->view;
-    process_index base = find_target(view->base_source), now = find_target(view->source);
-    if (!base || !now)
-        return;
-    bool by_kind = is_same_program(view->base_source, base, view->source, now);
-    if (!has_partner(view->base_source, base, view->source, by_kind) &&
-        !has_partner(view->source, now, view->base_source, by_kind)) {
-        pairing->renamed[BASE] = base;
-        pairing->renamed[NOW] = now;
-    }
-}
 
 static struct diff_totals empty_totals(const struct profile *source)
 {
@@ -164,58 +43,40 @@ static void free_sequences(struct diff_pool *pool)
     }
 }
 
-static size_t find_pool(struct pairing *pairing, const struct profile *source,
-                        const struct thread *thread, enum side side, bool is_process)
-{
-    string_id program = source->processes[thread->process].name;
-    const char *name = name_for_pool(source, thread, is_process && pairing->by_process);
-    process_index process = pairing->by_process ? thread->process : 0;
-    if (process && side == BASE && pairing->renamed[BASE] &&
-        program == source->processes[pairing->renamed[BASE]].name) {
-        const struct profile *now = pairing->view->source;
-        if (thread->name == program || is_process)
-            name = profile_text(now, now->processes[pairing->renamed[NOW]].name);
-        if (is_same_kind(source, process, source, pairing->renamed[BASE])) {
-            source = now;
-            process = pairing->renamed[NOW];
-        }
-    }
-    return pools_add(&pairing->pools, groups_add(&pairing->groups, source, process), name);
-}
-
 /* Takes an index of `pools`, and returns one of the diff's pools. */
-static size_t pool_of(struct pairing *pairing, size_t index)
+static size_t pool_of(struct builder *builder, size_t index)
 {
-    struct diff *diff = pairing->diff;
-    if (!pairing->by_name)
+    struct diff *diff = builder->diff;
+    if (!builder->pairing.by_name)
         index = 0;
     if (index == diff->pool_count) {
-        struct diff_pool pool = {.scale = empty_scale(pairing->view)};
+        struct diff_pool pool = {.scale = empty_scale(builder->pairing.view)};
         for (enum side side = BASE; side < SIDES; side++) {
             add_sequence(&pool.sequences[side]);
             size_t thread = profile_add_thread(diff->profile, NULL, 0, 0);
             diff->profile->threads[thread].members = 0;
         }
-        ARRAY_PUSH(diff->pools, diff->pool_count, pairing->capacity, pool);
+        ARRAY_PUSH(diff->pools, diff->pool_count, builder->capacity, pool);
     }
     return index;
 }
 
 /* The state of adding one thread of a source to the diff. */
 struct thread_input {
-    struct pairing *pairing;
+    struct builder *builder;
     const struct profile *source;
     const struct thread *thread;
     enum side side;
     bool is_process; /* the one thread of its process */
     size_t pool;
     struct sequence *sequence;
-    size_t measured; /* of the thread's runs */
+    const struct thread *in_range; /* its runs in the time that this side covers */
+    size_t measured;               /* of those */
 };
 
 static double compared_weight(const struct thread_input *input, const struct run *run)
 {
-    return input->pairing->diff->by_time ? weight_microseconds(input->source, run) : run->weight;
+    return input->builder->diff->by_time ? weight_microseconds(input->source, run) : run->weight;
 }
 
 static void add_to_totals(struct diff_scale *scale, const struct thread_input *input,
@@ -234,13 +95,11 @@ static void add_to_totals(struct diff_scale *scale, const struct thread_input *i
 /* Counts the source's runs that start before `time`, whatever their states and functions. */
 static void measure_until(struct thread_input *input, int64_t time)
 {
-    const struct view *view = input->pairing->view;
-    struct diff *diff = input->pairing->diff;
+    struct diff *diff = input->builder->diff;
     bool cpu_time = diff->profile->traits & ON_CPU_ONLY;
-    for (; input->measured < input->thread->run_count; input->measured++) {
-        struct run run = input->thread->runs[input->measured];
-        if (!filter_time(&view->options, input->source->unit, &run) ||
-            (cpu_time && run_state(input->source, &run) != STATE_RUNNING))
+    for (; input->measured < input->in_range->run_count; input->measured++) {
+        struct run run = input->in_range->runs[input->measured];
+        if (cpu_time && run_state(input->source, &run) != STATE_RUNNING)
             continue;
         if (run.start >= time)
             return;
@@ -274,12 +133,13 @@ static bool is_short_lived(const struct profile *source, const struct thread *th
 static void add_thread(struct thread_input *input, struct profile_copy *copy,
                        const struct thread *shown)
 {
-    struct diff *diff = input->pairing->diff;
-    struct pairing *pairing = input->pairing;
-    input->pool = pool_of(
-        pairing, find_pool(pairing, input->source, input->thread, input->side, input->is_process));
+    struct diff *diff = input->builder->diff;
+    struct builder *builder = input->builder;
+    input->pool =
+        pool_of(builder, pairing_find_pool(&builder->pairing, input->source, input->thread,
+                                           input->side, input->is_process));
     if (!input->is_process)
-        int_map_slot(&pairing->threaded, pairing->pools.items[input->pool].group);
+        int_map_slot(&builder->threaded, builder->pairing.pools.items[input->pool].group);
     struct sequence_list *list = &diff->pools[input->pool].sequences[input->side];
     input->sequence =
         is_short_lived(input->source, input->thread) ? list->items : add_sequence(list);
@@ -305,44 +165,51 @@ static bool is_same_thread(const struct profile *source, const struct thread *th
 }
 
 /* A view's threads are some of its source's, in the same order. */
-static void add_side(struct pairing *pairing, const struct profile *source,
+static void add_side(struct builder *builder, const struct profile *source,
                      const struct profile *shown, enum side side)
 {
     struct profile_copy copy;
-    copy_begin(&copy, shown, pairing->diff->profile);
+    copy_begin(&copy, shown, builder->diff->profile);
     if (side == NOW)
         copy_header(&copy);
-    bool *chosen = choose_threads(pairing->view, source);
+    bool *chosen = pairing_choose_threads(builder->pairing.view, source);
     bool *is_one = one_thread_processes(source);
+    const struct view_options *given = &builder->pairing.view->options;
+    struct view_options options = side == BASE ? options_for_base(given) : *given;
+    struct thread in_range = {0};
     for (size_t i = 0, next = 0; i < source->thread_count; i++) {
         const struct thread *thread = &source->threads[i], *left = NULL;
         if (next < shown->thread_count && is_same_thread(source, thread, shown, next))
             left = &shown->threads[next++];
-        struct thread_input input = {.pairing = pairing,
+        struct thread_input input = {.builder = builder,
                                      .source = source,
                                      .thread = thread,
+                                     .in_range = &in_range,
                                      .side = side,
                                      .is_process = is_one[thread->process]};
-        if (chosen[i])
-            add_thread(&input, &copy, left);
+        if (!chosen[i])
+            continue;
+        filter_runs(&options, source->unit, thread, &in_range);
+        add_thread(&input, &copy, left);
     }
+    free(in_range.runs);
     free(is_one);
     free(chosen);
     copy_end(&copy);
 }
 
 /* Puts the name of its group before that of the pool, or in its place. */
-static void name_process(struct pairing *pairing, struct diff_pool *pool, uint32_t index)
+static void name_process(struct builder *builder, struct diff_pool *pool, uint32_t index)
 {
-    struct profile *profile = pairing->diff->profile;
-    const struct group *group = &pairing->groups.items[index];
-    pool->process = groups_intern_name(&pairing->groups, index, profile);
+    struct profile *profile = builder->diff->profile;
+    const struct group *group = &builder->pairing.groups.items[index];
+    pool->process = groups_intern_name(&builder->pairing.groups, index, profile);
     if (!pool->process)
         return;
     struct buffer text = {0};
     process_kind(&text, group->profile, group->first, LIKE_ROLE, 0);
     pool->kind = profile_intern(profile, buffer_text(&text));
-    pool->is_process = !int_map_find(&pairing->threaded, index);
+    pool->is_process = !int_map_find(&builder->threaded, index);
     buffer_truncate(&text, 0);
     buffer_append_text(&text, profile_text(profile, pool->process));
     if (!pool->is_process)
@@ -352,17 +219,17 @@ static void name_process(struct pairing *pairing, struct diff_pool *pool, uint32
 }
 
 /* Names the pools, and leaves out those of which the view shows nothing. */
-static void finish_pools(struct pairing *pairing)
+static void finish_pools(struct builder *builder)
 {
-    struct diff *diff = pairing->diff;
+    struct diff *diff = builder->diff;
     size_t kept = 0;
     for (size_t i = 0; i < diff->pool_count; i++) {
         struct diff_pool pool = diff->pools[i];
         struct thread *sides = &diff->profile->threads[i * SIDES];
         if (diff->profile->traits & HAS_THREADS)
-            pool.name = pool_intern_name(&pairing->pools.items[i], diff->profile);
+            pool.name = pool_intern_name(&builder->pairing.pools.items[i], diff->profile);
         sides[BASE].name = sides[NOW].name = pool.name;
-        name_process(pairing, &pool, pairing->pools.items[i].group);
+        name_process(builder, &pool, builder->pairing.pools.items[i].group);
         pool.base = &sides[BASE];
         pool.now = &sides[NOW];
         if (pool.base->run_count || pool.now->run_count)
@@ -490,19 +357,13 @@ static void pair_up(struct diff *diff, const struct view *view)
     *diff = (struct diff){.profile = profile_new(traits),
                           .scale = empty_scale(view),
                           .by_time = compares_times(view)};
-    struct pairing pairing = {.view = view,
-                              .diff = diff,
-                              .by_process = pairs_by_process(view->source, view->base_source)};
-    pairing.by_name = pairs_by_name(&pairing);
-    find_renamed(&pairing);
-    groups_init(&pairing.groups, LIKE_ROLE);
-    pools_init(&pairing.pools);
-    add_side(&pairing, view->source, view->profile, NOW);
-    add_side(&pairing, view->base_source, view->base, BASE);
-    finish_pools(&pairing);
-    pools_free(&pairing.pools);
-    groups_free(&pairing.groups);
-    int_map_free(&pairing.threaded);
+    struct builder builder = {.diff = diff};
+    pairing_open(&builder.pairing, view);
+    add_side(&builder, view->source, view->profile, NOW);
+    add_side(&builder, view->base_source, view->base, BASE);
+    finish_pools(&builder);
+    pairing_close(&builder.pairing);
+    int_map_free(&builder.threaded);
     compare_totals(diff, view);
 }
 

@@ -5,6 +5,7 @@ libwallprof_a_SOURCES += \
 	src/analysis/deadlocks.c src/analysis/deadlocks.h \
 	src/analysis/diff.c src/analysis/diff.h \
 	src/analysis/diff_functions.c src/analysis/diff_functions.h \
+	src/analysis/diff_pairing.c src/analysis/diff_pairing.h \
 	src/analysis/diff_tree.c src/analysis/diff_tree.h \
 	src/analysis/doing.c src/analysis/doing.h \
 	src/analysis/findings.c src/analysis/findings.h \

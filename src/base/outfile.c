@@ -165,3 +165,9 @@ void outfile_discard(struct outfile *file)
     free(file->temporary);
     *file = (struct outfile){0};
 }
+
+bool path_is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}

@@ -36,4 +36,7 @@ bool path_is_same(const char *one, const char *other);
 /* $TMPDIR, or /tmp. */
 const char *path_temporary_folder(void);
 
+/* Whether it exists, and is no folder. */
+bool path_is_file(const char *path);
+
 #endif

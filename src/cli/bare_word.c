@@ -9,16 +9,11 @@
 #include <unistd.h>
 
 #include "base/child.h"
+#include "base/outfile.h"
 #include "core/postmortem.h"
 #include "target/cgroup.h"
 
 #define WHERE_WORDS_GO "A process goes after -p, a file after -i, a command after --"
-
-static bool is_file(const char *word)
-{
-    struct stat status;
-    return stat(word, &status) == 0 && !S_ISDIR(status.st_mode);
-}
 
 static bool is_pids(const char *word)
 {
@@ -44,7 +39,7 @@ static bool is_program_file(const char *path)
 static bool is_on_path(const char *word)
 {
     char *program = *word ? child_find_program(word) : NULL;
-    bool found = program && is_file(program);
+    bool found = program && path_is_file(program);
     free(program);
     return found;
 }
@@ -113,13 +108,13 @@ int bare_word_option(struct option_parser *parser, const char *word)
     /* As in -p $(pidof nginx). */
     bool follows_pid = parser->row && parser->row->letter == 'p';
     if (is_pids(word) && !options->input_count) {
-        if (is_file(word) && !follows_pid)
+        if (path_is_file(word) && !follows_pid)
             refuse_ambiguous(parser, word);
         if (!follows_pid)
             parser->bare_pid = word;
         return 'p';
     }
-    if (!records && (strcmp(word, "-") == 0 || (is_file(word) && !is_program_file(word))))
+    if (!records && (strcmp(word, "-") == 0 || (path_is_file(word) && !is_program_file(word))))
         return 'i';
     if (!records && !options->input_count)
         refuse_with_command(parser, word);

@@ -134,8 +134,11 @@ bool live_run(const struct options *options, struct recorder *recorder, const st
         return error_errno(error, "cannot start the recording thread");
     }
 
-    struct tui_setup setup = {
-        .base = base, .refresh = refresh, .before_suspend = suspend, .after_suspend = resume};
+    struct tui_setup setup = {.base = base,
+                              .options = options->view,
+                              .refresh = refresh,
+                              .before_suspend = suspend,
+                              .after_suspend = resume};
     bool shown = viewer_show(&viewer, setup, error);
     interrupt_request_stop();
     pthread_join(thread, NULL);

@@ -67,7 +67,7 @@ static size_t terminal_width(void)
 /* Someone waits for a diagnosis, and with gdb a number of samples can take minutes. */
 static void limit_recording(struct options *options)
 {
-    if (!options_diagnosis(options)) {
+    if (!options_diagnosis(options) && !options->view.wait_objects) {
         options->record.samples = DEFAULT_SAMPLES;
         return;
     }
@@ -98,6 +98,21 @@ static void fill_record_defaults(const struct option_parser *parser)
     }
 }
 
+/* --waits is a report of its own, unless another output is to show the objects. */
+static void choose_form_of_reports(struct options *options)
+{
+    const struct format *format = options->format   ? options->format
+                                  : options->output ? format_for_path(options->output)
+                                                    : NULL;
+    bool is_export = format && format != format_named("text") && !format->keeps_states;
+    if (options->waits && (options->diff_base || is_export)) {
+        options->waits = false;
+        options->view.wait_objects = true;
+    }
+    options->reports_as_data =
+        options->format == format_named("json") && options_diagnosis(options);
+}
+
 static void fill_output_defaults(const struct option_parser *parser)
 {
     struct options *options = parser->options;
@@ -109,7 +124,8 @@ static void fill_output_defaults(const struct option_parser *parser)
     if (options->diff_base && options->format && !format_check_diff(options->format, &error))
         argp_error(parser->state, "%s", error.cause);
     bool to_stdout = options->output && strcmp(options->output, "-") == 0;
-    if (options_report(options) && to_stdout && options->format != format_named("text"))
+    if (options_report(options) && to_stdout && !options->reports_as_data &&
+        options->format != format_named("text"))
         argp_error(parser->state,
                    "%s prints its report, so the profile needs a file: name one with -o",
                    options_report(options));
@@ -167,6 +183,7 @@ static error_t parse_key(int key, char *value, struct argp_state *state)
         state->next = state->argc;
     } else if (key == ARGP_KEY_END) {
         bare_word_check_pids(parser);
+        choose_form_of_reports(parser->options);
         if (!options_check_conflicts(parser->options, parser->record_only, &error))
             argp_error(state, "%s", error.cause);
         fill_record_defaults(parser);

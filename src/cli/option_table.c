@@ -8,6 +8,7 @@
 
 #include "analysis/stalls.h"
 #include "base/clock.h"
+#include "base/outfile.h"
 #include "bundle/skip.h"
 #include "engine/remote/remote.h"
 #include "record/engine_choice.h"
@@ -223,6 +224,26 @@ static void parse_stalls(struct option_parser *parser, const char *value)
         value ? number(parser, value, &SECONDS_ABOVE_0) : DEFAULT_STALL;
 }
 
+static void parse_moment(struct option_parser *parser, const char *value)
+{
+    struct options *options = parser->options;
+    struct clock_time *clock =
+        member(parser) == &options->view.from ? &options->clock_from : &options->clock_to;
+    bool is_clock = strchr(value, ':') != NULL;
+    *clock = (struct clock_time){0};
+    *(double *)member(parser) = is_clock ? 0 : number(parser, value, parser->row->range);
+    if (is_clock && !clock_time_parse(value, clock))
+        REFUSE(parser,
+               "--%s takes a clock time such as 16:37:39.9, 16:37Z or '2025-03-09 16:37', not '%s'",
+               parser->row->name, value);
+}
+
+static void parse_diff(struct option_parser *parser, const char *value)
+{
+    parser->options->diff_base = value;
+    parser->options->view.diff_rest = strcmp(value, "rest") == 0 && !path_is_file(value);
+}
+
 static void parse_diff_by(struct option_parser *parser, const char *value)
 {
     if (strcmp(value, "time") != 0 && strcmp(value, "share") != 0)
@@ -263,6 +284,7 @@ static void parse_max_width(struct option_parser *parser, const char *value)
 #define TEXT(name) parse_text, MEMBER(const char *, name), NULL
 #define FILE_NAME(name) parse_file_name, MEMBER(const char *, name), NULL
 #define NUMBER(name, range) parse_number, MEMBER(double, name), &(range)
+#define MOMENT(name, range) parse_moment, MEMBER(double, name), &(range)
 #define CALL(parser) parser, 0, NULL
 
 const struct option_row option_table[] = {
@@ -327,8 +349,9 @@ const struct option_row option_table[] = {
     {"exclude", 'x', "LIST", FORWARDED, TEXT(view.threads.exclude), "Leave out such threads"},
     {"on-cpu", 0, NULL, 0, FLAG(view.on_cpu), "Only the time spent running"},
     {"off-cpu", 0, NULL, 0, FLAG(view.off_cpu), "Only the time spent waiting, also for a CPU"},
-    {"from", 0, "TIME", 0, NUMBER(view.from, SECONDS), "Leave out the time before this"},
-    {"to", 0, "TIME", 0, NUMBER(view.to, SECONDS_ABOVE_0), "Leave out the time after this"},
+    {"from", 0, "TIME", 0, MOMENT(view.from, SECONDS),
+     "Leave out the time before this: since the start, or by the clock, as in 16:37:39.9"},
+    {"to", 0, "TIME", 0, MOMENT(view.to, SECONDS_ABOVE_0), "Leave out the time after this"},
     {"focus", 0, "REGEX", 0, TEXT(view.focus), "Only stacks with a function that matches"},
     {"ignore", 0, "REGEX", 0, TEXT(view.ignore), "Leave out such stacks"},
     {"group", 0, NULL, 0, FLAG(view.group), "Merge each thread pool, and like processes"},
@@ -342,8 +365,9 @@ const struct option_row option_table[] = {
      "Add the system call and kernel frames (native and trace engines)"},
     {"wakers", 0, NULL, FORWARDED, FLAG(view.wakers),
      "Record and show who ended each wait (trace engine)"},
-    {"diff", 0, "BASE", 0, TEXT(diff_base),
-     "What grew and shrank since the profile BASE; with --format json, as data"},
+    {"diff", 0, "BASE", 0, CALL(parse_diff),
+     "What grew and shrank since the profile BASE; with --format json, as data. BASE 'rest' is the "
+     "time outside --from and --to"},
     {"diff-by", 0, "WHAT", 0, CALL(parse_diff_by),
      "Compare time (the default for two commands that were recorded to their end) or share"},
     {"fail-above", 0, "PERCENT", 0, CALL(parse_fail_above),

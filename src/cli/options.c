@@ -56,6 +56,17 @@ const char *options_report(const struct options *options)
     return diagnosis ? diagnosis : options->locks ? "--locks" : NULL;
 }
 
+bool options_for_profile(const struct options *options, const struct profile *profile,
+                         struct view_options *view, struct error *error)
+{
+    *view = options->view;
+    if (!clock_times_apply(&options->clock_from, &options->clock_to, profile, view, error))
+        return false;
+    return !view->diff_rest || view->from > 0 || view->to > 0 ||
+           error_set(error,
+                     "--from takes in the whole recording, so there is no rest to compare with");
+}
+
 char *options_core_path(const struct options *options, pid_t pid)
 {
     if (options->core_path)
@@ -183,10 +194,14 @@ static bool check_cores(const struct options *options, struct error *error)
                                                      : "plain --gcore writes core.PID for each");
 }
 
-/* A profile and a comparison both end in .json, and only the profile can be read again. */
-static bool diff_overwrites_a_profile(const struct options *options)
+/* A profile, a comparison and a report may all end in .json, and only the first can be read again.
+ */
+static bool overwrites_a_profile(const struct options *options)
 {
-    if (!options->diff_base || !options->output || !text_ends_with(options->output, ".json"))
+    bool is_json_diff =
+        options->diff_base && options->output && text_ends_with(options->output, ".json");
+    if (!is_json_diff &&
+        !(options->reports_as_data && options->output && strcmp(options->output, "-") != 0))
         return false;
     bool same = path_is_same(options->diff_base, options->output);
     for (size_t i = 0; i < options->input_count; i++)
@@ -202,19 +217,38 @@ bool options_check_overwriting(const struct options *options, pid_t pid, struct 
         clash = "the core would overwrite the profile";
     else if (path_is_same(options->bundle, options->output))
         clash = "the bundle would overwrite the profile";
-    else if (diff_overwrites_a_profile(options))
-        clash = "the comparison would overwrite one of its profiles";
+    else if (overwrites_a_profile(options))
+        clash = options->diff_base ? "the comparison would overwrite one of its profiles"
+                                   : "the report would overwrite its profile";
     else if (path_is_same(options->bundle, core))
         clash = "the bundle would overwrite the core";
     free(core);
     return !clash || error_set(error, "%s: give them different names", clash);
 }
 
+static bool check_times(const struct options *options, struct error *error)
+{
+    const struct view_options *view = &options->view;
+    bool by_clock = options->clock_from.text || options->clock_to.text;
+    if (options->live && (by_clock || view->diff_rest))
+        return error_set(error, "%s a finished recording, and not --live: open its file with -i",
+                         by_clock ? "clock times need" : "--diff rest needs");
+    if (view->diff_rest && !by_clock && view->from <= 0 && view->to <= 0)
+        return error_set(error, "--diff rest compares a time with the rest of its recording: "
+                                "choose one with --from and --to");
+    if (view->diff_rest && view->diff_by == DIFF_BY_TIME)
+        return error_set(error,
+                         "--diff rest compares times of different lengths, so only by share");
+    return true;
+}
+
 static bool check_files(const struct options *options, struct error *error)
 {
-    if (options->diff_base && (options->why || options->stalls || options->locks))
+    if (options->diff_base && options_report(options))
         return error_set(error, "%s shows one profile, so it does not go with --diff",
-                         options->why || options->stalls ? options_report(options) : "--locks");
+                         options_report(options));
+    if (options->reports_as_data && options->locks)
+        return error_set(error, "--locks has no JSON form; --waits has, and covers locks too");
     if (options->bundle_skip && !options->bundle)
         return error_set(error, "--bundle-skip needs a bundle: add --bundle FILE");
     if (!options->diff_base && (options->view.diff_by || options->fails_if_slower))
@@ -235,5 +269,5 @@ bool options_check_conflicts(const struct options *options, const char *record_o
     return check_source(options, record_only, error) && check_core_only(options, error) &&
            check_cores(options, error) && check_recording(options, error) &&
            check_gdb_has_one_process(options, error) && check_files(options, error) &&
-           view_check_options(&options->view, error);
+           check_times(options, error) && view_check_options(&options->view, error);
 }

@@ -2,6 +2,7 @@
 #ifndef WALLPROF_CLI_OPTIONS_H
 #define WALLPROF_CLI_OPTIONS_H
 
+#include "cli/clock_time.h"
 #include "format/format.h"
 #include "record/recorder.h"
 
@@ -33,14 +34,17 @@ struct options {
     bool live;
 
     struct view_options view;
+    struct clock_time clock_from, clock_to; /* in place of those of `view` */
     const char *diff_base;
     bool fails_if_slower;
     double fail_above; /* percent */
-    bool info, locks, why, waits, stalls;
+    bool info, locks, why, stalls;
+    bool waits;            /* as a report; in other outputs it is the view's `wait_objects` */
     double shortest_stall; /* seconds */
 
     const char *output;          /* "-" for stdout; NULL for the viewer or the text tree */
     const struct format *format; /* set whenever `output` is */
+    bool reports_as_data;        /* --format json beside --why, --stalls or --waits */
     struct report_options report;
     bool allows_color; /* NO_COLOR is not set */
 };
@@ -58,6 +62,10 @@ const char *options_asking_for_gdb(const struct options *options);
 const char *options_diagnosis(const struct options *options);
 /* The same, or else "--locks". */
 const char *options_report(const struct options *options);
+
+/* The view that the options ask for of this profile. Fails if it cannot serve their clock times. */
+bool options_for_profile(const struct options *options, const struct profile *profile,
+                         struct view_options *view, struct error *error);
 
 /* The path for that process's core, which the caller frees. NULL if there is to be no core, or one
  * only inside a bundle. */

@@ -46,13 +46,20 @@ bool output_check(const struct output *output, struct error *error)
 bool output_load_base(struct output *output, struct error *error)
 {
     const char *path = output->options->diff_base;
-    return !path || (output->base = load_file(output->options, path, error)) != NULL;
+    return !path || output->options->view.diff_rest ||
+           (output->base = load_file(output->options, path, error)) != NULL;
+}
+
+const struct profile *output_base(const struct output *output, const struct profile *profile)
+{
+    return output->options->view.diff_rest ? profile : output->base;
 }
 
 static bool wants_viewer(const struct output *output)
 {
     const struct options *options = output->options;
-    return !output->path && !options->info && !options->bundle && !options_diagnosis(options);
+    return !output->path && !options->info && !options->bundle && !options_diagnosis(options) &&
+           !options->view.wait_objects;
 }
 
 bool output_is_interactive(const struct output *output)
@@ -98,10 +105,13 @@ static void warn_of_few_base_samples(const struct output *output)
 static bool writes_only_reports(const struct output *output)
 {
     return options_report(output->options) &&
-           (!output->format || output->format == format_named("text"));
+           (!output->format || output->format == format_named("text") ||
+            output->options->reports_as_data);
 }
 
-static bool write_view(const struct output *output, const struct view *view, struct error *error)
+/* The reports are of `chosen`, as options_for_profile() gives them. */
+static bool write_view(const struct output *output, const struct view *view,
+                       const struct view_options *chosen, struct error *error)
 {
     const struct options *options = output->options;
     if (view->idle_threads && !options->record.quiet)
@@ -114,7 +124,7 @@ static bool write_view(const struct output *output, const struct view *view, str
         return false;
     const char *reports_path = only_reports && output->path ? output->path : "-";
     if (options_report(options) &&
-        !reports_write(options, view->source, &options->view, reports_path, error))
+        !reports_write(options, view->source, chosen, reports_path, error))
         return false;
     if (options->info)
         return print(report_info, view, &options->report, error);
@@ -122,12 +132,12 @@ static bool write_view(const struct output *output, const struct view *view, str
 }
 
 /* The options for write_view(), without those whose effect it would not show. */
-static struct view_options options_to_apply(const struct output *output)
+static struct view_options options_to_apply(const struct output *output, struct view_options view)
 {
     const struct options *options = output->options;
-    struct view_options view = options->view;
     /* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
-    if (output->format && output->format->keeps_states && !options->diff_base)
+    if (output->format && output->format->keeps_states && !options->diff_base &&
+        !options->reports_as_data)
         view.wakers = view.kernel = view.runnable = false;
     /* The reports read the source. The view only tells whether the filters leave anything, and
      * without filters it need not be a copy. */
@@ -145,18 +155,29 @@ bool output_write(struct output *output, const struct profile *profile, struct e
     const struct options *options = output->options;
     if (options->bundle && !output->path && !options->info && !options_report(options))
         return true;
-    struct tui_setup setup = {.profile = profile, .base = output->base};
+    struct tui_setup setup = {.profile = profile, .base = output_base(output, profile)};
+    if (!options_for_profile(options, profile, &setup.options, error))
+        return false;
     if (output_is_interactive(output))
         return viewer_show(&output->viewer, setup, error);
-    struct view_options wanted = options_to_apply(output);
+    struct view_options wanted = options_to_apply(output, setup.options);
     struct view view;
-    if (!view_open(&view, profile, output->base, &wanted, error))
+    if (!view_open(&view, profile, setup.base, &wanted, error))
         return false;
-    bool written = write_view(output, &view, error);
+    bool written = write_view(output, &view, &setup.options, error);
     if (written)
         warn_of_few_base_samples(output);
     view_close(&view);
     return written;
+}
+
+/* A diagnosis leads to further questions, which only a file could answer. */
+static void tell_if_unsaved(const struct output *output)
+{
+    const struct options *options = output->options;
+    if (options_diagnosis(options) && writes_only_reports(output) && !options->bundle &&
+        !options->record.quiet)
+        message("the samples were not saved; -o FILE.data keeps them beside the report");
 }
 
 bool output_write_recording(struct output *output, const struct profile *profile)
@@ -165,8 +186,10 @@ bool output_write_recording(struct output *output, const struct profile *profile
     bool offers_saving = output_offers_saving(output);
     bool hung_up = offers_saving && !output_is_interactive(output);
     if ((hung_up || output_write(output, profile, &error)) &&
-        (!offers_saving || viewer_save_recording(&output->viewer, profile, &error)))
+        (!offers_saving || viewer_save_recording(&output->viewer, profile, &error))) {
+        tell_if_unsaved(output);
         return true;
+    }
     error_report(&error);
     output_write_fallback(output, profile);
     return false;

@@ -10,7 +10,7 @@ struct output {
     /* As in the options, except that --live has a default file. */
     const char *path;
     const struct format *format;
-    struct profile *base; /* the profile of --diff, or NULL */
+    struct profile *base; /* the profile of --diff FILE, or NULL */
     struct viewer_context viewer;
     struct backup backup; /* of a recording */
 };
@@ -23,6 +23,9 @@ bool output_check(const struct output *output, struct error *error);
 
 /* Sets `base`. Without --diff it does nothing. */
 bool output_load_base(struct output *output, struct error *error);
+
+/* What `profile` is compared with, or NULL. */
+const struct profile *output_base(const struct output *output, const struct profile *profile);
 
 /* Whether the profile goes to the viewer. */
 bool output_is_interactive(const struct output *output);

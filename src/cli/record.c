@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "bundle/bundle.h"
+#include "cli/closing.h"
 #include "cli/commands.h"
 #include "cli/cores.h"
 #include "cli/live.h"
@@ -12,7 +13,6 @@
 #include "record/command.h"
 #include "record/engine_choice.h"
 #include "record/metadata.h"
-#include "report/deadlocks.h"
 #include "target/access.h"
 #include "target/cgroup.h"
 #include "via/server.h"
@@ -91,20 +91,6 @@ static bool recording_open(struct recording *recording)
 static bool has_samples(const struct recording *recording)
 {
     return recording->profile && profile_weight(recording->profile) > 0;
-}
-
-/* A deadlock is reported even without --locks. */
-static void report_deadlocks_found(const struct recording *recording)
-{
-    struct deadlock_list list = deadlocks_find(recording->profile);
-    for (size_t i = 0; i < list.count; i++) {
-        char *text = deadlock_text(recording->profile, &list.deadlocks[i]);
-        message("%s", text);
-        free(text);
-    }
-    if (list.count && !recording->options->locks)
-        message("--locks shows where each of them waits");
-    deadlocks_free(&list);
 }
 
 /* The backup is saved again with the symbol tables' names, since some of the target's files can be
@@ -187,7 +173,9 @@ static void recording_sample(struct recording *recording)
     symbolize(recording);
     if (has_samples(recording)) {
         recorder_print_summary(recording->recorder, recording->profile);
-        report_deadlocks_found(recording);
+        closing_tell_deadlocks(recording->options, recording->profile);
+        if (!recording->record.is_via_server)
+            closing_tell_finding(recording->options, recording->profile);
     } else if (!recording->failed) {
         explain_no_samples(recording);
     }
@@ -284,7 +272,8 @@ static int recording_finish(struct recording *recording, int status)
     if (recording->failed)
         status = EXIT_FAILURE;
     if (status == EXIT_SUCCESS)
-        status = slowdown_status(recording->options, recording->profile, recording->output.base);
+        status = slowdown_status(recording->options, recording->profile,
+                                 output_base(&recording->output, recording->profile));
     profile_free(recording->profile);
     output_free(&recording->output);
     core_list_free(&recording->cores);

@@ -1,6 +1,7 @@
 #include "cli/reports.h"
 
 #include "base/outfile.h"
+#include "format/json/reports.h"
 #include "report/stalls.h"
 #include "report/waits.h"
 #include "report/why.h"
@@ -65,15 +66,28 @@ static void print_reports(FILE *out, const struct options *options, const struct
         report_locks(next_report(out, &count), &found->locks, &options->report);
 }
 
+static void write_as_data(FILE *out, const struct options *options, const struct profile *profile,
+                          const struct analyses *found)
+{
+    json_write_reports(out,
+                       &(struct json_reports){.profile = profile,
+                                              .findings = options->why ? &found->findings : NULL,
+                                              .stalls = options->stalls ? &found->stalls : NULL,
+                                              .waits = options->waits ? &found->waits : NULL});
+}
+
 bool reports_write(const struct options *options, const struct profile *profile,
                    const struct view_options *view, const char *path, struct error *error)
 {
     struct analyses found = {0};
     struct outfile out;
+    struct view_options wanted = *view;
+    wanted.invert &= !options->reports_as_data;
     bool opened =
-        analyse(&found, options, profile, view, error) && outfile_open(&out, path, 0666, error);
+        analyse(&found, options, profile, &wanted, error) && outfile_open(&out, path, 0666, error);
     if (opened)
-        print_reports(out.stream, options, profile, &found);
+        (options->reports_as_data ? write_as_data : print_reports)(out.stream, options, profile,
+                                                                   &found);
     analyses_free(&found);
     return opened && outfile_commit(&out, error);
 }

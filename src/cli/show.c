@@ -7,8 +7,8 @@
 #include "cli/slowdown.h"
 #include "profile/weight.h"
 
-/* The viewer, the flame graph and --info say this themselves, and the other formats have no shares.
- * A log of backtraces is few samples by nature. */
+/* The viewer, the flame graph, --why and --info say this themselves, and the other formats have no
+ * shares. A log of backtraces is few samples by nature. */
 static void warn_of_few_samples(const struct output *output, const struct profile *profile)
 {
     const struct options *options = output->options;
@@ -16,7 +16,8 @@ static void warn_of_few_samples(const struct output *output, const struct profil
                                                options->format == format_named("flat")
                                          : !options->info && !output_is_interactive(output);
     char *caution = weight_caution(profile);
-    if (caution && prints_shares && profile->meta.recorder && !options->record.quiet)
+    if (caution && prints_shares && !options->why && profile->meta.recorder &&
+        !options->record.quiet)
         message("%s", caution);
     free(caution);
 }
@@ -33,7 +34,8 @@ int command_show(const struct options *options)
         warn_of_few_samples(&output, profile);
     else
         error_report(&error);
-    int status = written ? slowdown_status(options, profile, output.base) : EXIT_FAILURE;
+    int status =
+        written ? slowdown_status(options, profile, output_base(&output, profile)) : EXIT_FAILURE;
     profile_free(profile);
     output_free(&output);
     return status;

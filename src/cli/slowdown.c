@@ -58,13 +58,14 @@ int slowdown_status(const struct options *options, const struct profile *profile
     if (!options->fails_if_slower)
         return EXIT_SUCCESS;
     struct error error;
-    struct view view;
+    struct view view = {0};
+    struct view_options chosen;
     if (!profile || profile_weight(profile) == 0 || profile_weight(base) == 0) {
         message("--fail-above has nothing to compare: a profile has no samples");
         return EXIT_FAILURE;
     }
-    if (!view_open(&view, profile, base, &options->view, &error) ||
-        !view_check_samples(&view, &error)) {
+    if (!options_for_profile(options, profile, &chosen, &error) ||
+        !view_open(&view, profile, base, &chosen, &error) || !view_check_samples(&view, &error)) {
         error_report(&error);
         view_close(&view);
         return EXIT_FAILURE;

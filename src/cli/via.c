@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/interrupt.h"
+#include "cli/closing.h"
 #include "cli/commands.h"
 #include "cli/load.h"
 #include "cli/output.h"
@@ -42,13 +43,14 @@ static int write_received(struct output *output, const struct client_result *res
     struct profile *profile = load_symbolize(options, result->profile);
     unfinished |= (profile->traits & NAMING_UNFINISHED) != 0;
 
+    closing_tell_finding(options, profile);
     bool written = output_write_recording(output, profile);
     if (written && result->status && options->bundle && !options->output && !unfinished)
         output_write_fallback(output, profile);
     backup_end(&output->backup, unfinished && !output->viewer.declined);
     int status = written ? result->status : EXIT_FAILURE;
     if (status == EXIT_SUCCESS)
-        status = slowdown_status(options, profile, output->base);
+        status = slowdown_status(options, profile, output_base(output, profile));
     profile_free(profile);
     return status;
 }

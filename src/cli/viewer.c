@@ -80,7 +80,6 @@ bool viewer_show(struct viewer_context *viewer, struct tui_setup setup, struct e
     char *title = make_title(viewer);
     bool offers_saving = !viewer->options->input_count && !viewer->live;
     char *offered_path = offers_saving ? default_save_path(viewer->pid) : NULL;
-    setup.options = viewer->options->view;
     setup.title = title;
     setup.locks = viewer->options->locks || viewer->options->waits;
     setup.why = viewer->options->why;

@@ -17,8 +17,9 @@ struct viewer_context {
 
 bool viewer_is_usable(void);
 
-/* Runs until the user quits. `setup` gives the profiles, or the callbacks of --live; the rest of it
- * is filled in here. For a finished recording, quitting asks whether to save it. */
+/* Runs until the user quits. `setup` gives the view's options, and the profiles or the callbacks of
+ * --live; the rest of it is filled in here. For a finished recording, quitting asks whether to save
+ * it. */
 bool viewer_show(struct viewer_context *viewer, struct tui_setup setup, struct error *error);
 
 /* Saves the whole recording unless the user has declined, and says where. */

@@ -157,15 +157,16 @@ static bool write_within_limits(const struct format *format, const struct profil
     return true;
 }
 
-/* Writes a format that is read back whole. It keeps states, so no frame need stand for one. */
+/* Writes a format that is read back whole. It keeps states and waits, so no frame need stand for
+ * one. */
 static bool write_whole(const struct format *format, const struct view *view, FILE *out,
                         struct error *error)
 {
-    if (!view->options.runnable || !view->copy)
+    if (!(view->options.runnable || view->options.wait_objects) || !view->copy)
         return write_within_limits(format, view->profile, out, error);
     struct view saved;
     struct view_options wanted = view->options;
-    wanted.runnable = false;
+    wanted.runnable = wanted.wait_objects = false;
     if (!view_open(&saved, view->source, NULL, &wanted, error))
         return false;
     bool written = write_within_limits(format, saved.profile, out, error);

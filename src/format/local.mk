@@ -16,7 +16,9 @@ libwallprof_a_SOURCES += \
 	src/format/json/changes.c \
 	src/format/json/cursor.c src/format/json/cursor.h \
 	src/format/json/emit.c src/format/json/emit.h \
+	src/format/json/nested.c src/format/json/nested.h \
 	src/format/json/read.c \
+	src/format/json/reports.c src/format/json/reports.h \
 	src/format/json/schema.c src/format/json/schema.h \
 	src/format/json/write.c \
 	src/format/perf/perf_data.c \

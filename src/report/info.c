@@ -228,7 +228,7 @@ void report_info(FILE *out, const struct view *view, const struct report_options
     struct printer printer;
     printer_open(&printer, out, view->profile, options);
     print_profile(&printer, view->source, view->profile);
-    if (view->base) {
+    if (view->base && !view->options.diff_rest) {
         print_blank(&printer);
         print_line(&printer, "The base of the comparison");
         print_blank(&printer);

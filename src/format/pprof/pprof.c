@@ -1,6 +1,7 @@
 /* Writes pprof's protobuf. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
@@ -292,6 +293,20 @@ static void add_process_labels(struct encoder *encoder, struct buffer *sample, p
     add_label(encoder, sample, "host", profile_text(profile, process->host));
 }
 
+/* From the frame that --waits has added, without its brackets. */
+static void add_wait_label(struct encoder *encoder, struct buffer *sample, stack_id stack)
+{
+    const struct profile *profile = encoder->profile;
+    while (stack && !(frame_of(profile, stack)->flags & FRAME_DATA))
+        stack = profile->stacks[stack].parent;
+    const char *name = stack_name(profile, stack);
+    if (*name != '[' || !name[1])
+        return;
+    char *text = must_strndup(name + 1, strlen(name) - 2);
+    add_label(encoder, sample, "wait", text);
+    free(text);
+}
+
 static void put_sample(struct encoder *encoder, const struct thread *thread, const struct run *run)
 {
     const struct profile *profile = encoder->profile;
@@ -316,6 +331,7 @@ static void put_sample(struct encoder *encoder, const struct thread *thread, con
     add_label(encoder, &sample, "tid", buffer_text(&list));
     add_label(encoder, &sample, "state", state == STATE_UNKNOWN ? "" : thread_state_name(state));
     add_label(encoder, &sample, "syscall", profile_text(profile, run->activity.syscall));
+    add_wait_label(encoder, &sample, run->activity.stack);
     buffer_free(&list);
     put_message(encoder, PROFILE_SAMPLE, &sample);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "profile/wait_text.h"
 
 void frame_adder_free(struct frame_adder *adder)
@@ -51,6 +52,16 @@ static void append_waker(struct profile *to, struct activity *activity)
         activity->stack = profile_stack(to, activity->stack, to->stacks[activity->waker].frame);
 }
 
+/* An address in memory, an inode, or the port that a client was given. */
+static bool has_passing_name(const struct profile *profile, const struct wait *wait)
+{
+    const struct frame *object = &profile->frames[wait->object];
+    const char *name = profile_text(profile, object->name);
+    return (wait_is_on_futex(wait->kind) && object->flags & FRAME_UNNAMED) ||
+           wait->flags & WAIT_ACCEPTED || text_starts_with(name, "pipe:[") ||
+           text_starts_with(name, "socket:[");
+}
+
 static frame_id object_frame(struct frame_adder *adder, struct profile *to,
                              const struct activity *activity)
 {
@@ -60,7 +71,10 @@ static frame_id object_frame(struct frame_adder *adder, struct profile *to,
                  (uint64_t)wait->connections << 32 | (uint32_t)wait->kind << 16 | wait->flags);
     uint64_t *slot = int_map_slot(&adder->objects, key);
     if (!*slot) {
-        char *text = wait_text(to, activity, false);
+        struct activity named = *activity;
+        if (adder->across_recordings && has_passing_name(to, wait))
+            named.wait.object = 0;
+        char *text = wait_text(to, &named, false);
         buffer_truncate(&adder->name, 0);
         buffer_printf(&adder->name, "[%s]", text);
         free(text);

@@ -5,8 +5,9 @@
 #include "base/buffer.h"
 #include "profile/view/options.h"
 
-/* Scratch space, for one profile. Starts as {0}. */
+/* For one profile. Starts as {0}, but for the first member. */
 struct frame_adder {
+    bool across_recordings; /* leaves out objects whose names differ from run to run */
     struct buffer name;
     struct frame_list frames;
     struct int_map objects; /* from a hash of a wait to its frame */

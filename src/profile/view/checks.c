@@ -79,6 +79,9 @@ static bool check_needs(const struct profile *profile, const char *which,
          "record with wallprof, with the target's debug info installed"},
         {options->kernel && !has_kernel_frames(profile), "--kernel", "kernel frames",
          "record with --engine native"},
+        {options->wait_objects && !(traits & (HAS_WAITS | HAS_LOCKS)),
+         "--waits with a format or --diff", "the objects of waits",
+         "wallprof's own recordings have them; --waits alone groups by call site"},
         {options->wakers && !(traits & HAS_WAKERS), "--wakers", "the stacks of wakers",
          "record with --engine trace --wakers"},
     };
@@ -100,6 +103,10 @@ bool view_check_sources(const struct view *view, struct error *error)
     if (base && (view->source->traits ^ base->traits) & ON_CPU_ONLY && !view->options.on_cpu) {
         error_set(error, "cannot compare a profile of CPU time with one of wall time");
         return error_cure(error, "add --on-cpu to compare the CPU time of both");
+    }
+    if (base && (view->source->traits ^ base->traits) & HAS_WAITS && view->options.wait_objects) {
+        error_set(error, "only one of the two profiles says what each wait was on");
+        return error_cure(error, "compare them without --waits");
     }
     return true;
 }
@@ -158,6 +165,12 @@ static bool check_both_in_range(const struct view *view, struct error *error)
 {
     if (!view->out_of_range || view->options.diff_by == DIFF_BY_TIME)
         return true;
+    if (view->options.diff_rest) {
+        error_set(error,
+                  "--diff rest needs samples both between --from and --to, and outside them");
+        return error_cure(error, "the profile is %s long",
+                          microseconds_text((double)view->source->meta.duration).text);
+    }
     error_set(error, "no sample of %s lies between --from and --to",
               view->out_of_range == view->source ? "this profile" : "the base profile");
     return error_cure(error, "choose a range that both have, or add --diff-by time");

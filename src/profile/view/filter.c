@@ -87,15 +87,26 @@ bool filter_time(const struct view_options *options, enum weight_unit unit, stru
     return run->weight > 0;
 }
 
+static void add_part(struct thread *to, const struct view_options *range, enum weight_unit unit,
+                     struct run run)
+{
+    if (filter_time(range, unit, &run))
+        ARRAY_PUSH(to->runs, to->run_count, to->run_capacity, run);
+}
+
 void filter_runs(const struct view_options *options, enum weight_unit unit,
                  const struct thread *thread, struct thread *in_range)
 {
     in_range->process = thread->process;
     in_range->run_count = 0;
+    const struct view_options before = {.to = options->from}, after = {.from = options->to};
     for (size_t i = 0; i < thread->run_count; i++) {
-        struct run run = thread->runs[i];
-        if (filter_time(options, unit, &run))
-            ARRAY_PUSH(in_range->runs, in_range->run_count, in_range->run_capacity, run);
+        if (!options->outside)
+            add_part(in_range, options, unit, thread->runs[i]);
+        if (options->outside && options->from > 0)
+            add_part(in_range, &before, unit, thread->runs[i]);
+        if (options->outside && options->to > 0)
+            add_part(in_range, &after, unit, thread->runs[i]);
     }
 }
 

@@ -15,7 +15,8 @@ bool *filter_threads(const struct view_options *options, const struct profile *p
  * false if nothing is left. */
 bool filter_time(const struct view_options *options, enum weight_unit unit, struct run *run);
 
-/* Gives `in_range` the thread's process, and its runs, each cut by filter_time(). */
+/* Gives `in_range` the thread's process, and its runs, each cut by filter_time(); or with
+ * `outside`, the parts that that would cut off. */
 void filter_runs(const struct view_options *options, enum weight_unit unit,
                  const struct thread *thread, struct thread *in_range);
 

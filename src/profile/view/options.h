@@ -27,6 +27,8 @@ struct view_options {
     bool kernel, wakers, runnable;
     bool wait_objects; /* ends a stack with a frame for what it waits on, as in "[mutex m]" */
     enum diff_by diff_by;
+    bool diff_rest; /* the base is the profile itself, outside `from` and `to` */
+    bool outside;   /* set only by options_for_base() */
     /* Left to whoever shows the view, since the stacks of a profile always run outermost first. */
     bool invert;
     /* Copies the source's tables whole, which is far quicker than interning what is used. Such a
@@ -34,6 +36,14 @@ struct view_options {
      * saved. */
     bool whole_tables;
 };
+
+/* What is applied to the base of a comparison. */
+static inline struct view_options options_for_base(const struct view_options *options)
+{
+    struct view_options base = *options;
+    base.outside = options->diff_rest && (options->from > 0 || options->to > 0);
+    return base;
+}
 
 /* Whether the options choose among a thread's samples, or among threads by their samples. */
 static inline bool options_drop_samples(const struct view_options *options)

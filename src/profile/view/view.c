@@ -299,14 +299,16 @@ static void fill_view(struct view *view, struct builder now)
 {
     const struct profile *profile = view->source, *base = view->base_source;
     const struct view_options *options = &view->options;
+    struct view_options base_options = options_for_base(options);
     struct int_map shown_sleeps = {0};
     if (base && options->hide_idle) {
         idle_add_shown_sleeps(&shown_sleeps, profile, options);
-        idle_add_shown_sleeps(&shown_sleeps, base, options);
+        idle_add_shown_sleeps(&shown_sleeps, base, &base_options);
     }
     now.options = options;
     now.shown_sleeps = &shown_sleeps;
-    struct builder before = {.options = options, .shown_sleeps = &shown_sleeps};
+    struct builder before = {.options = &base_options, .shown_sleeps = &shown_sleeps};
+    now.adder.across_recordings = before.adder.across_recordings = base && !options->diff_rest;
     view->copy = apply_options(&now, profile);
     view->base_copy = base ? apply_options(&before, base) : NULL;
     int_map_free(&shown_sleeps);
