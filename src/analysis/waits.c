@@ -81,9 +81,10 @@ static uint64_t group_key(const struct profile *profile, const struct thread *wa
     const struct wait *wait = &group->activity.wait;
     const struct frame *object = &profile->frames[wait->object];
     uint64_t key = hash_mix(hash_mix(group->use, wait->kind), wait->flags & WAIT_FULL);
-    /* Programs make such locks of a futex for each waiter, so its address groups nothing. */
+    /* Programs make their own locks of a futex or a pipe for each waiter, which groups nothing. */
     bool has_no_holder =
-        wait->kind == WAIT_FUTEX && (group->use == USE_BLOCKED || object->flags & FRAME_UNNAMED);
+        wait_group_lacks_holder(group) ||
+        (wait->kind == WAIT_FUTEX && (group->use == USE_BLOCKED || object->flags & FRAME_UNNAMED));
     if (!wait->object || has_no_holder)
         return hash_mix(hash_mix(key, group->is_lock), profile->frames[group->site].name);
     if (wait_is_on_futex(wait->kind))

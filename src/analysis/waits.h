@@ -47,6 +47,13 @@ struct wait_group {
     struct calltree waiting, meanwhile;
 };
 
+/* Whether it is a lock of a kind whose holder is never known. */
+static inline bool wait_group_lacks_holder(const struct wait_group *group)
+{
+    enum wait_kind kind = group->activity.wait.kind;
+    return group->is_lock && !wait_is_for_lock(kind) && kind != WAIT_FILE_LOCK;
+}
+
 struct wait_table {
     const struct profile *source;
     struct view filtered;   /* the waiters are its threads */

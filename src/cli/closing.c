@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "profile/weight.h"
 #include "report/deadlocks.h"
 #include "report/why.h"
 
@@ -33,7 +34,10 @@ void closing_tell_finding(const struct options *options, const struct profile *p
 {
     struct error ignored;
     struct findings findings;
-    if (options->record.quiet || options->why ||
+    char *caution = weight_caution(profile);
+    bool has_few_samples = caution != NULL;
+    free(caution);
+    if (options->record.quiet || options->why || has_few_samples ||
         !findings_open(&findings, profile, &(struct view_options){0}, &ignored))
         return;
     if (findings.count && !findings.items[0].deadlock) {

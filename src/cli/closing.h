@@ -8,7 +8,7 @@
 void closing_tell_deadlocks(const struct options *options, const struct profile *profile);
 
 /* Tells the first finding of the whole recording, if it has one and that is no deadlock. Says
- * nothing with --quiet or --why. */
+ * nothing with --quiet or --why, or if there are too few samples for shares. */
 void closing_tell_finding(const struct options *options, const struct profile *profile);
 
 #endif

@@ -14,6 +14,7 @@ enum {
     KEPT_NOTES = LIMIT_NOTES - 10, /* leaves room for those of the losses */
     KEPT_INNER_FRAMES = 1000,
     MAX_POOLS = 1000,
+    MANY_PEERS = 100000,
     NODES_PER_THREAD = 10, /* that take as much memory */
 };
 
@@ -127,6 +128,36 @@ static bool drop_addresses(struct profile *profile)
     return any && tell_loss(profile, "the addresses of named frames were left out");
 }
 
+/* Each peer makes an activity of its own, as when a shell waits for millions of children. */
+static bool drop_many_peers(struct profile *profile)
+{
+    struct int_map peers = {0};
+    for (size_t t = 0; t < profile->thread_count && peers.count <= MANY_PEERS; t++) {
+        for (size_t i = 0; i < profile->threads[t].run_count && peers.count <= MANY_PEERS; i++) {
+            const struct wait *wait = &profile->threads[t].runs[i].activity.wait;
+            int_map_slot(&peers, (uint64_t)wait->peer_name << 32 | (uint32_t)wait->peer);
+        }
+    }
+    bool are_many = peers.count > MANY_PEERS;
+    int_map_free(&peers);
+    for (size_t t = 0; are_many && t < profile->thread_count; t++) {
+        for (size_t i = 0; i < profile->threads[t].run_count; i++) {
+            struct wait *wait = &profile->threads[t].runs[i].activity.wait;
+            wait->peer = 0;
+            wait->peer_name = 0;
+        }
+    }
+    return are_many && tell_loss(profile, "the holders and peers of waits were left out");
+}
+
+/* Its kind and flags stay, since they tell blocked from idle. A file has no futex without an
+ * object. */
+static void drop_object(struct wait *wait)
+{
+    *wait = wait_is_on_futex(wait->kind) ? (struct wait){0}
+                                         : (struct wait){.kind = wait->kind, .flags = wait->flags};
+}
+
 static void cut_texts(struct profile *profile)
 {
     for (string_id id = 1; id < profile->strings.count; id++) {
@@ -139,7 +170,7 @@ static void cut_texts(struct profile *profile)
     }
 }
 
-/* Replaces each stack for which `map` is not 0. Drops each wait whose object is not `kept`. */
+/* Replaces each stack for which `map` is not 0. Drops each object of a wait that is not `kept`. */
 static void remap(struct profile *profile, const stack_id *map, const bool *kept)
 {
     for (size_t t = 0; t < profile->thread_count; t++) {
@@ -149,7 +180,7 @@ static void remap(struct profile *profile, const stack_id *map, const bool *kept
             for (size_t k = 0; k < COUNT_OF(stacks); k++)
                 *stacks[k] = map[*stacks[k]] ? map[*stacks[k]] : *stacks[k];
             if (kept && activity->wait.object && !kept[activity->wait.object])
-                activity->wait = (struct wait){0};
+                drop_object(&activity->wait);
         }
     }
 }
@@ -232,8 +263,9 @@ static void cut_rare_stacks(struct profile *profile, size_t *keep)
     free(map);
     free(kept);
     free(weights);
-    tell_loss(profile,
-              "the inner frames of the rarest stacks, and the rarest locks, were left out");
+    tell_loss(
+        profile,
+        "the inner frames of the rarest stacks, and the rarest objects of waits, were left out");
 }
 
 /* `pools` maps a name to its thread's index, plus 1. */
@@ -336,7 +368,8 @@ static struct profile *cut_outliers(const struct profile *original)
     return profile;
 }
 
-/* Gives up times first, then addresses, and only then the detail of threads or of stacks. */
+/* Gives up times first, then peers and addresses, and only then the detail of threads or of stacks.
+ */
 static void shrink_once(struct profile **profile, bool lacks_memory, size_t *keep)
 {
     size_t threads = (*profile)->thread_count;
@@ -345,7 +378,7 @@ static void shrink_once(struct profile **profile, bool lacks_memory, size_t *kee
     if (lacks_memory && threads > 10 * (size_t)MAX_POOLS &&
         threads * NODES_PER_THREAD > (*profile)->stack_count)
         merge_short_threads(profile, threads * 3 / 4);
-    else if (!drop_addresses(*profile))
+    else if (!drop_many_peers(*profile) && !drop_addresses(*profile))
         cut_rare_stacks(*profile, keep);
 }
 

@@ -34,8 +34,7 @@ static char *object_text(const struct profile *profile, const struct wait_group 
 
 char *wait_group_text(const struct wait_table *table, const struct wait_group *group)
 {
-    enum wait_kind kind = group->activity.wait.kind;
-    bool has_no_holder = group->is_lock && !wait_is_for_lock(kind) && kind != WAIT_FILE_LOCK;
+    bool has_no_holder = wait_group_lacks_holder(group);
     struct buffer text = {0};
     if (has_no_holder)
         buffer_append_text(&text, "a lock with no known holder");
@@ -135,7 +134,8 @@ static void print_group(struct printer *printer, const struct wait_table *table,
 {
     enum wait_kind kind = group->activity.wait.kind;
     char *object = wait_group_text(table, group), *site = wait_site_text(table, group);
-    bool says_enough = has_named_object(group) && kind != WAIT_FUTEX;
+    bool says_enough =
+        has_named_object(group) && kind != WAIT_FUTEX && !wait_group_lacks_holder(group);
     struct buffer waiters = {0};
     if (table->source->traits & HAS_THREADS)
         buffer_printf(&waiters, " by %zu thread%s", group->waiters.count,

@@ -202,6 +202,44 @@ static void the_rarest_stacks_are_cut(void **state)
     profile_free(profile);
 }
 
+/* Waits of that kind, each with a name of its own for its object or else for its peer. */
+static struct profile *too_many_names(enum wait_kind kind, bool of_objects)
+{
+    struct profile *profile = new_profile(HAS_TIMES | HAS_WAITS);
+    struct activity activity = {.stack = sketch_stack(profile, "main;wait"), .wait.kind = kind};
+    for (int32_t i = 1; i <= LIMIT_NAMES; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", i);
+        string_id id = profile_intern(profile, name);
+        if (of_objects)
+            activity.wait.object = profile_frame(profile, &(struct frame){id, .flags = FRAME_DATA});
+        else
+            activity.wait = (struct wait){.kind = kind, .peer = i, .peer_name = id};
+        sketch_activity(profile, activity, 1);
+    }
+    return profile;
+}
+
+static void peers_go_before_stacks(void **state)
+{
+    (void)state;
+    struct profile *profile = reopened(too_many_names(WAIT_CHILD, false), "json", "peers");
+    assert_int_equal(profile->threads->run_count, 1);
+    assert_int_equal(profile->threads->runs[0].activity.wait.kind, WAIT_CHILD);
+    assert_string_equal(leaf_name(profile, 0), "wait");
+    profile_free(profile);
+}
+
+static void a_wait_keeps_its_kind_without_its_object(void **state)
+{
+    (void)state;
+    struct profile *profile = reopened(too_many_names(WAIT_FILE_READ, true), "json", "objects");
+    const struct run *last = &profile->threads->runs[profile->threads->run_count - 1];
+    assert_true(profile->threads->runs[0].activity.wait.object && !last->activity.wait.object);
+    assert_int_equal(last->activity.wait.kind, WAIT_FILE_READ);
+    profile_free(profile);
+}
+
 static void too_great_a_sum_is_not_written(void **state)
 {
     (void)state;
@@ -230,6 +268,8 @@ int main(void)
         cmocka_unit_test(times_go_before_totals),
         cmocka_unit_test(addresses_go_before_stacks),
         cmocka_unit_test(the_rarest_stacks_are_cut),
+        cmocka_unit_test(peers_go_before_stacks),
+        cmocka_unit_test(a_wait_keeps_its_kind_without_its_object),
         cmocka_unit_test(too_great_a_sum_is_not_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
