@@ -74,7 +74,7 @@ start_on_slow_files() {
 expect_every_kind() {
     local thread
     read_waits
-    for thread in sleeps reads_timer; do
+    for thread in sleeps polls_nothing selects_nothing reads_timer; do
         expect "$thread" "timer timed"
     done
     expect pauses signal
@@ -83,6 +83,7 @@ expect_every_kind() {
     expect reads_events "device anon_inode:[eventfd]"
     expect reads_terminal "device /dev/ptmx"
     expect opens_fifo "pipe $HERE/unopened"
+    assert_has "$(waits_of reads_fifo)" "pipe $HERE/fifo"
     expect gets_aio poll
     expect joins "join $(tid_of sleeps)"
     expect waits_for_pid "child $(child_named awaited_child) awaited_child"
@@ -252,11 +253,16 @@ renewals_of() {
 }
 
 @test "records no waits of a 32-bit program, whose calls have other numbers" {
-    local program
-    program=$(build_target wait_objects.c -m32 -idirafter /usr/include/x86_64-linux-gnu 2>/dev/null) ||
-        skip "cannot build 32-bit programs"
-    start_target "$program" kinds
+    need_x86_64
+    # shellcheck disable=SC2016 # assembly: nanosleep, which has the number of x86-64's sync
+    echo '.globl _start; _start: push $0; push $1000; mov %esp, %ebx; xor %ecx, %ecx
+        mov $162, %eax; int $0x80; jmp _start' >old.s
+    as --32 -o old.o old.s
+    ld -m elf_i386 -o old old.o
+    background ./old
+    TARGET=$PID
+    within 30 test "/proc/$PID/exe" -ef old || skip "this kernel runs no 32-bit programs"
     record_at_rest gdb
-    assert_equal "$(jq -r "$SLEEPS"' | .kind, .syscall' out.json | sort -u | paste -s)" $'null\tunknown'
+    assert_equal "$(jq -r "$SLEEPS"' | "\(.kind) \(.syscall)"' out.json | uniq)" "unknown null"
     assert_equal "$(jq .traits.waits out.json)" null
 }

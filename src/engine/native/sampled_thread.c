@@ -98,15 +98,19 @@ static void defer_missed_rounds(struct sampler *sampler, struct sampled_thread *
                    missed);
 }
 
-/* For each sample: a lock can change its holder while its waiters sleep. */
 static void add_wait(struct sampler *sampler, struct sampled_thread *thread,
                      struct activity *activity)
 {
     struct wait_state *wait = &thread->wait;
     bool ready = state_is_ready(activity->state);
-    if (!ready)
-        activity->wait = wait_complete(sampler->collector, sampler->target, thread->files.tid,
+    if (!ready && !wait->is_complete) {
+        wait->complete = wait_complete(sampler->collector, sampler->target, thread->files.tid,
                                        &thread->call, activity->stack, &wait->known, NULL);
+        /* A lock can change its holder while its waiters sleep. */
+        wait->is_complete = !wait_may_have_holder(&thread->call, &wait->known);
+    }
+    if (!ready)
+        activity->wait = wait->complete;
     wait_note_sample(sampler->collector, thread->index, &wait->history, activity,
                      wait->woken || ready);
     wait->woken = false;
@@ -206,6 +210,7 @@ void native_thread_commit_as(struct sampler *sampler, struct sampled_thread *thr
 {
     thread->call.number = SYSCALL_NONE;
     thread->wait.known = (struct known_wait){0};
+    thread->wait.is_complete = false;
     thread->activity =
         (struct activity){.stack = collector_named_stack(sampler->collector, frame_name),
                           .state = thread->activity.state};

@@ -49,6 +49,8 @@ struct deferred_runs {
 
 struct wait_state {
     struct known_wait known; /* of the wait in `activity` */
+    struct wait complete;    /* of its last sample */
+    bool is_complete;        /* that still holds */
     struct wait_history history;
     struct fault_watch fault;
     uint64_t turns;            /* its turns on a CPU, or else its stamp, when last seen asleep */

@@ -56,6 +56,7 @@ void native_wait_read(struct sampler *sampler, struct sampled_thread *thread)
     struct wait_state *wait = &thread->wait;
     struct sleeper sleeper = sleeper_of(sampler, thread);
     wait->woken |= has_woken(thread);
+    wait->is_complete = false;
     wait->known = (struct known_wait){0};
     if (sleeper.state == STATE_STOPPED)
         return;
@@ -75,14 +76,17 @@ void native_wait_refresh(struct sampler *sampler, struct sampled_thread *thread)
         return;
     struct sleeper sleeper = sleeper_of(sampler, thread);
     struct known_wait known = wait_read_again(&sleeper, &thread->wait.known);
-    if (is_still_asleep(sampler, thread))
-        thread->wait.known = known;
+    if (!is_still_asleep(sampler, thread))
+        return;
+    thread->wait.known = known;
+    thread->wait.is_complete = false;
 }
 
 void native_wait_note_stop(struct sampled_thread *thread, bool same_wait, uint64_t turns)
 {
     struct wait_state *wait = &thread->wait;
     wait->turns_after_stop = turns + 1;
+    wait->is_complete = false;
     if (same_wait)
         return;
     wait->woken = true;

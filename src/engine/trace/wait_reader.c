@@ -25,12 +25,13 @@ static bool read_first(struct sampled_thread *thread, struct sleeper *sleeper)
 {
     struct wait_object *object = &thread->wait.object;
     pid_t pid = sleeper->target->pid;
-    struct thread_stat stat;
-    if (!thread_read_stat(pid, thread->tid, &stat))
+    struct thread_stat stat = {.state = 'S'};
+    /* Most waits are on a futex, for which the state makes no difference. */
+    if (!thread_read_syscall(pid, thread->tid, &object->call) ||
+        (!lock_is_futex_wait(&object->call) && !thread_read_stat(pid, thread->tid, &stat)))
         return false;
     object->state = sleeper->state = state_of_letter(stat.state);
-    if ((sleeper->state != STATE_SLEEPING && sleeper->state != STATE_DISK) ||
-        !thread_read_syscall(pid, thread->tid, &object->call))
+    if (sleeper->state != STATE_SLEEPING && sleeper->state != STATE_DISK)
         return false;
     object->known = wait_read(sleeper);
     if (object->known.wait.kind == WAIT_PAGE_FAULT)
