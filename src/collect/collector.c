@@ -1,7 +1,6 @@
 #include "collect/collector.h"
 
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,8 +9,6 @@
 enum {
     /* Few enough to be compressed in well under a millisecond, so that no round comes late. */
     FULL_WINDOW_RUNS = 2048,
-    /* A live thread's last runs stay open: engines extend and amend those of the present wait. */
-    OPEN_RUNS = 16,
     BRIEF_WAIT_SAMPLES = 4,
     BRIEF_WAIT_MICROSECONDS = 50000,
 };
@@ -390,59 +387,6 @@ bool collector_add(struct collector *collector, struct sample sample)
         collector->window_end = sample.run.start + sample.run.duration;
     collector->window_runs += thread->run_count - before;
     return thread->run_count > before;
-}
-
-const struct run *collector_last_run(const struct collector *collector, size_t thread)
-{
-    const struct thread *recorded = &collector->profile->threads[thread];
-    return recorded->run_count ? &recorded->runs[recorded->run_count - 1] : NULL;
-}
-
-void collector_retract_last_run(struct collector *collector, size_t thread)
-{
-    collector->profile->threads[thread].run_count--;
-}
-
-void collector_amend_waker(struct collector *collector, size_t thread, int64_t since,
-                           stack_id waker)
-{
-    struct thread *recorded = &collector->profile->threads[thread];
-    for (size_t i = recorded->run_count; i-- > 0 && recorded->runs[i].start >= since;)
-        recorded->runs[i].activity.waker = waker;
-}
-
-/* Adds the runs again, since the first may need to be split, and may then join the one before. */
-void collector_amend_fault(struct collector *collector, size_t thread, int64_t since,
-                           frame_id object)
-{
-    struct thread *recorded = &collector->profile->threads[thread];
-    struct run runs[OPEN_RUNS];
-    size_t count = 0;
-    for (const struct run *last;
-         count < OPEN_RUNS && (last = collector_last_run(collector, thread)) &&
-         last->start + last->duration > since;
-         recorded->run_count--)
-        runs[count++] = *last;
-    while (count > 0) {
-        struct run run = runs[--count], earlier = run;
-        if (run.activity.wait.kind == WAIT_PAGE_FAULT && !run.activity.wait.object) {
-            earlier.duration = since > run.start ? since - run.start : 0;
-            earlier.weight = round(run.weight * (double)earlier.duration / (double)run.duration);
-            earlier.weight = fmin(earlier.weight, run.weight - 1);
-            earlier.duration *= earlier.weight > 0;
-            profile_add_run(collector->profile, thread, &earlier);
-            run.start += earlier.duration;
-            run.duration -= earlier.duration;
-            run.weight -= earlier.weight;
-            run.activity.wait.object = object;
-        }
-        profile_add_run(collector->profile, thread, &run);
-    }
-}
-
-void collector_note_waking(struct collector *collector, size_t thread, int64_t after)
-{
-    collector->profile->threads[thread].woke_after = after;
 }
 
 enum thread_state state_of_letter(char letter)

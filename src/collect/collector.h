@@ -14,7 +14,9 @@
 #define FRAME_NAME_NO_USER_STACK "[no user stack]"
 
 enum {
-    LISTED_REFUSALS = 20
+    LISTED_REFUSALS = 20,
+    /* A live thread's last runs stay open: engines extend and amend those of the present wait. */
+    OPEN_RUNS = 16,
 };
 
 struct collector {
@@ -124,20 +126,6 @@ struct sample collector_round_sample(const struct collector *collector, size_t t
                                      const struct activity *activity);
 /* Samples of a thread must come in order of time. Returns false if it only extended the last. */
 bool collector_add(struct collector *collector, struct sample sample);
-
-/* The thread's last run, or NULL. Valid until the next sample. */
-const struct run *collector_last_run(const struct collector *collector, size_t thread);
-/* Removes that run, so that the engine can add a better account of its time. */
-void collector_retract_last_run(struct collector *collector, size_t thread);
-/* Gives a waker to the few runs of the wait that began at `since`, in microseconds of the profile.
- */
-void collector_amend_waker(struct collector *collector, size_t thread, int64_t since,
-                           stack_id waker);
-/* Likewise gives an object to those of a page fault. */
-void collector_amend_fault(struct collector *collector, size_t thread, int64_t since,
-                           frame_id object);
-/* Notes that a thread has woken from a wait with a peer, `after` microseconds of the profile. */
-void collector_note_waking(struct collector *collector, size_t thread, int64_t after);
 
 /* The state for a letter of /proc/PID/stat; STATE_UNKNOWN for most. */
 enum thread_state state_of_letter(char letter);

@@ -20,7 +20,7 @@
 enum {
     TIME_PER_SEARCH_TIME = 1000,
     MAX_DESCRIPTORS = 1024,
-    MAX_FAILURES = 1024,
+    MAX_REQUESTS = 1024,
 };
 
 struct lock_descriptor {
@@ -172,47 +172,36 @@ static bool search_listed(struct file_lock_holders *holders, const struct lock_r
     return false;
 }
 
-/* The newest come first: a lock that outlives its taker has mostly been inherited. */
-static bool search_all(struct file_lock_holders *holders, const struct lock_request *request,
-                       int64_t deadline)
-{
-    struct tid_list all = {0};
-    pid_t below = holders->last_searched;
-    bool found = false;
-    holders->last_searched = 0;
-    process_list_all(&all);
-    for (size_t i = all.count; i-- > 0 && !found && !holders->last_searched;) {
-        if (below && all.ids[i] >= below)
-            continue;
-        found = search_process(holders, request, all.ids[i]);
-        if (!found && clock_cpu_time() > deadline)
-            holders->last_searched = all.ids[i];
-    }
-    free(all.ids);
-    return found;
-}
-
 static uint64_t key_of(const struct file_lock *lock)
 {
     return hash_mix(hash_mix(hash_mix(lock->class, lock->device), lock->inode),
                     (uint64_t)lock->first);
 }
 
-static bool search(struct file_lock_holders *holders, const struct lock_request *request)
+static int compare_distances(const void *a, const void *b, void *from)
 {
-    int64_t now = clock_now(), credit = SEARCH_BURST * TIME_PER_SEARCH_TIME;
-    const uint64_t *failed = int_map_find(&holders->failed, key_of(&request->lock));
-    if (holders->paid_until > now + credit || (failed && now - (int64_t)*failed < RETRY_INTERVAL))
-        return false;
-    int64_t began = clock_cpu_time();
-    bool found =
-        search_listed(holders, request) || search_all(holders, request, began + LONGEST_SEARCH);
-    holders->paid_until = (holders->paid_until > now ? holders->paid_until : now) +
-                          (clock_cpu_time() - began) * TIME_PER_SEARCH_TIME;
-    if (holders->failed.count == MAX_FAILURES)
-        int_map_free(&holders->failed);
-    if (!found)
-        *int_map_slot(&holders->failed, key_of(&request->lock)) = (uint64_t)clock_now();
+    return abs(*(const pid_t *)a - *(pid_t *)from) - abs(*(const pid_t *)b - *(pid_t *)from);
+}
+
+/* The nearest pids come first, as those of relatives mostly are. A search that runs out of time
+ * goes on from there the next time. */
+static bool search_all(struct file_lock_holders *holders, const struct lock_request *request,
+                       int64_t deadline)
+{
+    struct tid_list all = {0};
+    pid_t from = request->lock.pid;
+    uint64_t *reached = int_map_slot(&holders->reached, key_of(&request->lock)), least = *reached;
+    bool found = false;
+    *reached = 0;
+    if (process_list_all(&all) && all.count)
+        qsort_r(all.ids, all.count, sizeof *all.ids, compare_distances, &from);
+    for (size_t i = 0; i < all.count && !found && !*reached; i++) {
+        uint64_t distance = (uint64_t)abs(all.ids[i] - from);
+        found = distance >= least && search_process(holders, request, all.ids[i]);
+        if (!found && distance >= least && clock_cpu_time() > deadline)
+            *reached = distance + 1;
+    }
+    free(all.ids);
     return found;
 }
 
@@ -232,6 +221,27 @@ static struct lock_holder find_by_pid(const struct file_lock_holders *holders,
             read_name(held.pid, holder.name))
             holder.pid = held.pid;
     return holder;
+}
+
+static bool search(struct file_lock_holders *holders, const struct lock_request *request)
+{
+    int64_t now = clock_now(), credit = SEARCH_BURST * TIME_PER_SEARCH_TIME;
+    const uint64_t *failed = int_map_find(&holders->failed, key_of(&request->lock));
+    if (holders->paid_until > now + credit || (failed && now - (int64_t)*failed < RETRY_INTERVAL))
+        return false;
+    int64_t began = clock_cpu_time();
+    bool found =
+        search_listed(holders, request) || (!find_by_pid(holders, request).pid &&
+                                            search_all(holders, request, began + LONGEST_SEARCH));
+    holders->paid_until = (holders->paid_until > now ? holders->paid_until : now) +
+                          (clock_cpu_time() - began) * TIME_PER_SEARCH_TIME;
+    if (holders->failed.count + holders->reached.count > MAX_REQUESTS) {
+        int_map_free(&holders->failed);
+        int_map_free(&holders->reached);
+    }
+    if (!found)
+        *int_map_slot(&holders->failed, key_of(&request->lock)) = (uint64_t)clock_now();
+    return found;
 }
 
 struct lock_holder file_lock_find_holder(struct file_lock_holders *holders,
@@ -258,5 +268,6 @@ void file_lock_holders_free(struct file_lock_holders *holders)
     free(holders->descriptors);
     buffer_free(&holders->listed);
     int_map_free(&holders->failed);
+    int_map_free(&holders->reached);
     int_map_free(&holders->devices);
 }

@@ -14,8 +14,8 @@ struct file_lock_holders {
     struct buffer listed; /* /proc/locks */
     int64_t listed_at;
     struct int_map failed;  /* from a hash of a request to when a search for it last failed */
+    struct int_map reached; /* and to how far from its pid one came before its time was up */
     int64_t paid_until;     /* searches use a fixed share of the time up to here */
-    pid_t last_searched;    /* where a search of all processes ran out of time; or 0 */
     struct int_map devices; /* by mount, as of `devices_at` */
     int64_t devices_at;
 };

@@ -1,5 +1,6 @@
 # What the engines share.
 libwallprof_a_SOURCES += \
+	src/collect/amendments.c src/collect/amendments.h \
 	src/collect/child_waits.c src/collect/child_waits.h \
 	src/collect/collector.c src/collect/collector.h \
 	src/collect/cpu_share.c src/collect/cpu_share.h \

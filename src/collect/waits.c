@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "collect/amendments.h"
 #include "collect/child_waits.h"
 #include "collect/descriptor_waits.h"
 #include "collect/file_lock_waits.h"
@@ -158,8 +159,9 @@ static struct known_wait read_wait(const struct sleeper *sleeper, int64_t since,
     if (result == PEER_NONE && sleeper->alone && known.wait.kind != WAIT_POLL)
         result = peer_wait_add_client(sleeper->collector->peers, sleeper->target->pid, &known.wait);
 
+    /* Hundreds of waits may be put off at once, and even to ask has a cost. */
     if (result == PEER_PARTIAL)
-        known.next_look = now;
+        known.next_look = now + clock_earlier((now - since) / 4, LATEST_LOOK);
     else if (result == PEER_DONE || may_change)
         known.next_look = next_look(since, now);
     known.next_full_look = known.next_look ? known.next_look : INT64_MAX;

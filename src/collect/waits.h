@@ -23,7 +23,9 @@ struct known_wait {
 /* Whether the target's calls are understood: not on other machines, nor in a 32-bit program. */
 bool waits_are_readable(const struct target *target);
 
+/* For a wait that is seen for the first time. */
 struct known_wait wait_read(const struct sleeper *sleeper);
+/* Until `next_full_look` it looks only for a file lock's holder. */
 struct known_wait wait_read_again(const struct sleeper *sleeper, const struct known_wait *known);
 /* What the call alone says, for a thread that ran while more was read. */
 struct known_wait wait_of_call(const struct thread_syscall *call);

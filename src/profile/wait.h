@@ -44,7 +44,8 @@ enum wait_flag {
      * another. Otherwise each process has its own, even at the same address. */
     WAIT_SHARED = 1 << 2,
     /* The thread has run since its previous sample, which was of this wait too. So this time is
-     * several short waits, and not part of a long one. */
+     * several short waits, and not part of a long one. A wait of under 50 ms just before such a
+     * sample has the flag too, as has what a trace sums up or estimates. */
     WAIT_RENEWED = 1 << 3,
     /* For room to write in a pipe or socket. */
     WAIT_FULL = 1 << 4,

@@ -145,6 +145,21 @@ need_inodes_in_fdinfo() { grep -q ^ino: /proc/self/fdinfo/1 || skip "needs Linux
     expect_lock_holders
 }
 
+@test "names another user's process that holds a POSIX lock" {
+    need_root
+    need_inodes_in_fdinfo
+    share_folder
+    start wait_objects.c locks
+    holder=$(child_named low_holder)
+    cp "$(build_target wait_objects.c)" program
+    chmod 666 ranges
+    start_target setpriv --reuid 65534 --regid 65534 --clear-groups ./program range
+    eventually all_asleep "$TARGET"
+    as_nobody ./wallprof -p "$TARGET" --engine native -n 4 --format json -o out.json
+    read_waits
+    expect locks_low "file_lock $(pwd -P)/ranges $holder low_holder"
+}
+
 @test "gives paths from the root of a chroot" {
     need_root
     need_inodes_in_fdinfo

@@ -1,5 +1,6 @@
 /* Threads that each wait on one thing, and are named after it. It uses its working folder.
- * Usage: wait_objects kinds | locks | handover | renewals | files FOLDER | child | chroot */
+ * Usage: wait_objects kinds | locks | handover | renewals | files FOLDER | range | child | chroot
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
@@ -378,6 +379,8 @@ int main(int argc, char **argv)
         wait_long_and_briefly();
     } else if (strcmp(mode, "files") == 0 && argc > 2) {
         wait_on_files(argv[2]);
+    } else if (strcmp(mode, "range") == 0) {
+        START(locks_low);
     } else if (strcmp(mode, "child") == 0) {
         start_child("only_child", NULL);
         START(waits_for_any);

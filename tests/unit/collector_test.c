@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
+#include "collect/amendments.h"
 #include "collect/stacks.h"
 #include "record/history.h"
 

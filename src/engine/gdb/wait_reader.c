@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "collect/amendments.h"
 #include "collect/stacks.h"
 #include "collect/wait_calls.h"
 
@@ -48,17 +49,20 @@ static void end_fault(struct gdb_wait *wait, const struct sleeper *thread)
         wait->known.wait.object = object;
 }
 
-/* For a thread that is asleep. */
+/* For a thread that is asleep. Its wait may have ended during a pause, and its descriptor be
+ * another file's now. So it is read in full whenever the thread `has_run`, if only for our pause.
+ */
 static void read_call(struct gdb_wait *wait, const struct sleeper *sleeper,
-                      struct thread_syscall *call, bool woken)
+                      struct thread_syscall *call, bool has_run, bool woken)
 {
     bool is_same = is_same_call(call, &wait->call);
     if (is_same)
         call->number = wait->call.number;
     wait->call = *call;
-    if (!woken && is_same) {
-        if (wait_is_due(&wait->known, clock_now()))
-            wait->known = wait_read_again(sleeper, &wait->known);
+    if (!woken && is_same && !(has_run && wait->known.wait.kind == WAIT_PAGE_FAULT)) {
+        if (has_run)
+            wait->known.next_full_look = 0;
+        wait->known = wait_read_again(sleeper, &wait->known);
         return;
     }
     end_fault(wait, sleeper);
@@ -88,7 +92,7 @@ void gdb_wait_read(struct gdb_wait *wait, struct collector *collector, struct ta
         wait->call.pc = 0;
         return;
     }
-    read_call(wait, &sleeper, &call, woken);
+    read_call(wait, &sleeper, &call, has_run, woken);
     if (!wait->known.needs_check || is_still_asleep(tid, &status)) {
         wait->timeslices = timeslices;
     } else {

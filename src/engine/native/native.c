@@ -85,7 +85,8 @@ static struct engine *native_attach(const struct engine_config *config, struct c
         return NULL;
     }
     add_sampler(native, sampler);
-    collector_describe_engine(collector, UNIT_SAMPLES, HAS_KERNEL, native->method->name);
+    collector_describe_engine(collector, UNIT_SAMPLES, HAS_KERNEL | HAS_WAITS,
+                              native->method->name);
     return &native->engine;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "collect/amendments.h"
 
 enum {
     MAX_DEFERRED_RUNS = 4096,

@@ -1,5 +1,9 @@
 #include "engine/native/wait_reader.h"
 
+#include "collect/amendments.h"
+
+#include <string.h>
+
 static struct sleeper sleeper_of(const struct sampler *sampler, const struct sampled_thread *thread)
 {
     return (struct sleeper){.collector = sampler->collector,
@@ -76,10 +80,11 @@ void native_wait_refresh(struct sampler *sampler, struct sampled_thread *thread)
         return;
     struct sleeper sleeper = sleeper_of(sampler, thread);
     struct known_wait known = wait_read_again(&sleeper, &thread->wait.known);
-    if (!is_still_asleep(sampler, thread))
+    bool changed = memcmp(&known.wait, &thread->wait.known.wait, sizeof known.wait) != 0;
+    if (changed && !is_still_asleep(sampler, thread))
         return;
     thread->wait.known = known;
-    thread->wait.is_complete = false;
+    thread->wait.is_complete &= !changed;
 }
 
 void native_wait_note_stop(struct sampled_thread *thread, bool same_wait, uint64_t turns)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "collect/amendments.h"
 #include "engine/trace/process_table.h"
 
 /* A thread can be woken when it is about to sleep, but is still on the CPU. */
