@@ -260,14 +260,11 @@ REPEATS(flocks_last, flock(create("flock"), LOCK_EX) + pause())
 
 static void await_flock(void)
 {
-    int fd = create("flock");
     if (must(fork()) != 0)
         return;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "second_holder");
-    for (int other = 3; other < fd; other++)
-        close(other);
-    flock(fd, LOCK_EX);
+    flock(create("flock"), LOCK_EX);
     rest();
 }
 
