@@ -186,6 +186,14 @@ static void the_cursor_keeps_its_time_through_a_resize(void **state)
     assert_facts(f, "", "12:00:04.6");
 }
 
+static void a_key_adds_the_objects_of_waits_to_the_tree(void **state)
+{
+    struct fixture *f = begin_incident(state);
+    assert_selected(f, "O/state.lock\n", "[file lock /run/state.lock]");
+    assert_contains(type(f, ""), " [file lock /run/state.lock] ");
+    assert_contains(type(f, "On"), "Not found");
+}
+
 static void the_header_points_to_the_first_finding(void **state)
 {
     struct fixture *f = begin_incident(state);
@@ -353,6 +361,7 @@ int main(void)
         TEST(keys_go_from_stall_to_stall_and_pick_one),
         TEST(the_search_finds_when_a_function_ran),
         TEST(the_cursor_keeps_its_time_through_a_resize),
+        TEST(a_key_adds_the_objects_of_waits_to_the_tree),
         TEST(the_header_points_to_the_first_finding),
         TEST(enter_goes_to_the_evidence_and_u_comes_back),
         TEST(going_back_keeps_the_range_that_was_there_before),

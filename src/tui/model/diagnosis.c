@@ -24,7 +24,8 @@ void diagnosis_close(struct diagnosis *diagnosis)
 /* The viewer interns what is typed, so equal texts have equal addresses. */
 static bool same_filters(const struct view_options *a, const struct view_options *b)
 {
-    bool same_frames = a->kernel == b->kernel && a->wakers == b->wakers;
+    bool same_frames =
+        a->kernel == b->kernel && a->wakers == b->wakers && a->wait_objects == b->wait_objects;
     return a->threads.match == b->threads.match && a->threads.exclude == b->threads.exclude &&
            a->on_cpu == b->on_cpu && a->off_cpu == b->off_cpu && a->from == b->from &&
            a->to == b->to && a->hide_idle == b->hide_idle && a->focus == b->focus &&

@@ -29,7 +29,7 @@ static bool *flag_option(struct view_options *options, enum action action)
         [ACTION_ON_CPU] = &options->on_cpu, [ACTION_OFF_CPU] = &options->off_cpu,
         [ACTION_GROUP] = &options->group,   [ACTION_HIDE_IDLE] = &options->hide_idle,
         [ACTION_LINES] = &options->lines,   [ACTION_KERNEL] = &options->kernel,
-        [ACTION_WAKERS] = &options->wakers,
+        [ACTION_WAKERS] = &options->wakers, [ACTION_WAIT_OBJECTS] = &options->wait_objects,
     };
     return flags[action];
 }

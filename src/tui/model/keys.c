@@ -104,6 +104,7 @@ static const struct binding view_keys[] = {
     {ACTION_LINES, {'L'}, "split by source line", NULL},
     {ACTION_KERNEL, {'K'}, "kernel frames", NULL},
     {ACTION_WAKERS, {'W'}, "wakers", NULL},
+    {ACTION_WAIT_OBJECTS, {'O'}, "what each wait is on, as a frame", NULL},
     {ACTION_RESET, {'r'}, "remove all filters", NULL},
 };
 

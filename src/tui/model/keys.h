@@ -61,6 +61,7 @@ enum action {
     ACTION_LINES,
     ACTION_KERNEL,
     ACTION_WAKERS,
+    ACTION_WAIT_OBJECTS,
     ACTION_RESET,
     /* The viewer's own. */
     ACTION_INVERT,

@@ -84,6 +84,7 @@ static void list_options(struct buffer *out, const struct shown_view *shown)
     buffer_append_text(out, options->lines ? ", lines" : "");
     buffer_append_text(out, options->kernel ? ", kernel" : "");
     buffer_append_text(out, options->wakers ? ", wakers" : "");
+    buffer_append_text(out, options->wait_objects ? ", wait objects" : "");
     buffer_append_text(out, options->group ? ", pools" : "");
     buffer_append_text(out, options->short_names ? ", short names" : "");
 }
