@@ -10,7 +10,6 @@ libwallprof_a_SOURCES += \
 	src/analysis/doing.c src/analysis/doing.h \
 	src/analysis/findings.c src/analysis/findings.h \
 	src/analysis/flat.c src/analysis/flat.h \
-	src/analysis/lock_holder.c src/analysis/lock_holder.h \
 	src/analysis/meanwhile.c src/analysis/meanwhile.h \
 	src/analysis/peer_stacks.c src/analysis/peer_stacks.h \
 	src/analysis/process_list.c src/analysis/process_list.h \

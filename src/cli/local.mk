@@ -3,7 +3,6 @@ bin_PROGRAMS += wallprof
 wallprof_SOURCES = \
 	src/cli/backup.c src/cli/backup.h \
 	src/cli/bare_word.c src/cli/bare_word.h \
-	src/cli/clock_time.c src/cli/clock_time.h \
 	src/cli/closing.c src/cli/closing.h \
 	src/cli/commands.h \
 	src/cli/cores.c src/cli/cores.h \

@@ -2,8 +2,8 @@
 #ifndef WALLPROF_CLI_OPTIONS_H
 #define WALLPROF_CLI_OPTIONS_H
 
-#include "cli/clock_time.h"
 #include "format/format.h"
+#include "profile/view/clock_time.h"
 #include "record/recorder.h"
 
 enum {

@@ -12,6 +12,7 @@ libwallprof_a_SOURCES += \
 	src/profile/view/call_site.c src/profile/view/call_site.h \
 	src/profile/view/calls.c src/profile/view/calls.h \
 	src/profile/view/checks.c \
+	src/profile/view/clock_time.c src/profile/view/clock_time.h \
 	src/profile/view/contention.c src/profile/view/contention.h \
 	src/profile/view/filter.c src/profile/view/filter.h \
 	src/profile/view/groups.c src/profile/view/groups.h \

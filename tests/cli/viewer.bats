@@ -319,6 +319,18 @@ start_behind_file_lock() {
     ended 0
 }
 
+@test "Locks has a file lock, and H goes to the process that holds it" {
+    start_behind_file_lock
+    wallprof -p "$TARGET,$HOLDER" --engine native --duration 1 -o run.data --quiet
+    launch -i run.data --locks
+    see "[6 Locks]"
+    keys / state.lock Enter
+    see "100.0%  sleep (pid $HOLDER)"
+    keys H
+    see "sleep (pid $HOLDER) was the holder"
+    cursor_is_on "sleep $HOLDER"
+}
+
 @test "the timeline shows the clock, and what a process is blocked on, without colour or UTF-8" {
     start_behind_file_lock
     wallprof -p "$TARGET" --engine native --duration 1 -o run.data --quiet

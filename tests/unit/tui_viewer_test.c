@@ -289,7 +289,8 @@ static struct profile *contended(bool stuck)
 static void locks_are_ranked_and_lead_to_their_holders(void **state)
 {
     struct fixture *f = begin(state, contended(false), NULL);
-    assert_contains(type(f, "6"),
+    assert_contains(type(f, "6"), "> 100.00 s an uninterruptible sleep in sync: logger (102)");
+    assert_contains(type(f, "j"),
                     "> 70.00 s mutex table_lock: w-1 (101) waits, held by w-0 (100) \n"
                     "20.00 s mutex log_lock");
     assert_contains(type(f, ""), "What the holder was doing \n100.0% start \n100.0% compact");

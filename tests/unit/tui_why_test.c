@@ -1,4 +1,4 @@
-/* The Why pane, and the timeline's clock, stalls, waits and search. */
+/* The Why pane, the timeline's clock, stalls and search, and every kind of wait in the viewer. */
 #include <time.h>
 
 #include "viewer_fixture.h"
@@ -194,6 +194,86 @@ static void a_key_adds_the_objects_of_waits_to_the_tree(void **state)
     assert_contains(type(f, "On"), "Not found");
 }
 
+static void a_range_can_be_typed_in_clock_times(void **state)
+{
+    struct fixture *f = begin_incident(state);
+    assert_contains(type(f, "t12:00:02 - 12:00:04.5\n"), "time 2-4.5 s");
+    assert_contains(type(f, "t1-12:00:03\n"), "time 1-3 s");
+    assert_contains(type(f, "t13:00-\n"), "is outside the recording");
+    assert_contains(type(f, "t12:61-\n"), "is not a range");
+    assert_near(f->viewer.shown->options.to, 3);
+}
+
+static void add_process(struct profile *profile, const char *name, int32_t pid)
+{
+    profile_process(profile, &(struct process){.pid = pid, .name = profile_intern(profile, name)});
+    profile_add_thread(profile, name, pid, pid);
+}
+
+/* Each thread of "app" waits for another thread or process, in another way. */
+static struct profile *peers(void)
+{
+    struct profile *profile = recording();
+    add_process(profile, "app", 10);
+    SLEEP("main;finish;pthread_join", ROUNDS, NULL, .kind = WAIT_JOIN, .peer = 11);
+    profile_add_thread(profile, "locker", 10, 11);
+    SLEEP("save;flock", ROUNDS, "/a.lock", .kind = WAIT_FILE_LOCK, .peer = 20);
+    profile_add_thread(profile, "writer", 10, 12);
+    SLEEP("log;write", ROUNDS, "/log.pipe", .kind = WAIT_PIPE, .flags = WAIT_FULL, .peer = 30);
+    profile_add_thread(profile, "session", 10, 13);
+    SLEEP("talk;next;recv", 500, "10.0.0.9:555", .kind = WAIT_SOCKET, .flags = WAIT_ACCEPTED,
+          .peer = 99);
+    SLEEP("talk;ask;recv", 100, "127.0.0.1:80", .kind = WAIT_SOCKET,
+          .flags = WAIT_CONNECTED | WAIT_ANSWER_DUE, .peer = 40);
+    profile_add_thread(profile, "spawner", 10, 14);
+    SLEEP("spawn;waitpid", ROUNDS, NULL, .kind = WAIT_CHILD, .peer = 50);
+    static const char *const names[] = {"backup", "gzip", "make"};
+    for (int i = 0; i < 3; i++) {
+        add_process(profile, names[i], i < 2 ? 20 + 10 * i : 50);
+        RUN("main;compute", ROUNDS);
+    }
+    add_process(profile, "server", 40);
+    SLEEP("main;accept", ROUNDS, "127.0.0.1:80", .kind = WAIT_ACCEPT);
+    profile_add_thread(profile, "handler", 40, 41);
+    RUN("handle;look_up", ROUNDS);
+    return profile;
+}
+
+static void the_locks_pane_has_every_kind_of_wait(void **state)
+{
+    struct fixture *f = begin(state, peers(), NULL);
+    viewer_resize(&f->viewer, 40, 160);
+    const char *picture = type(f, "6");
+    assert_contains(
+        picture,
+        "6.00 s file lock /a.lock: locker (11) in app (pid 10) waits, held by backup (pid 20)");
+    assert_contains(picture, "waits, at the other end is gzip (pid 30)");
+    assert_contains(picture, "a thread's end in finish: ");
+    assert_contains(picture, "5.00 s idle, a connection from 10.0.0.9:555");
+    assert_contains(type(f, "/log.pipe\n"), "At the other end \n100.0% gzip (pid 30) \nWhat that "
+                                            "was doing \n100.0% main \n100.0% compute");
+    assert_contains(type(f, "t1-5\n"), "> 4.00 s full pipe /log.pipe");
+}
+
+static void h_goes_to_the_peer_of_every_kind_of_wait(void **state)
+{
+    static const char *const cases[][3] = {
+        {"thread's end", "finish", "locker"}, {"a.lock", "flock", "backup"},
+        {"log.pipe", "log", "gzip"},          {"connection to", "session", "handler"},
+        {"child's end", "waitpid", "make"},
+    };
+    struct fixture *f = begin(state, peers(), NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (int in_tree = 0; in_tree < 2; in_tree++) {
+            type(f, in_tree ? "1/" : "6/");
+            type(f, cases[i][in_tree]);
+            assert_contains(type(f, "\nH"), "% of that wait");
+            assert_string_equal(viewer_describe(&f->viewer)->thread, cases[i][2]);
+        }
+    }
+    assert_contains(type(f, "/next\nH"), "(pid 99), which was not recorded");
+}
+
 static void the_header_points_to_the_first_finding(void **state)
 {
     struct fixture *f = begin_incident(state);
@@ -300,6 +380,9 @@ static void long_findings_wrap_and_scroll(void **state)
         assert_contains(buffer_text(&seen), parts[i]);
     buffer_free(&seen);
     assert_contains(type(f, "g"), ">1. saver");
+    viewer_resize(&f->viewer, 5, 120);
+    type(f, "");
+    assert_contains(type(f, "jj"), ">3. At");
 }
 
 static void live_keeps_the_selected_finding(void **state)
@@ -347,6 +430,8 @@ static void any_keys_at_any_size_give_printable_pictures(void **state)
     press_at_random(begin(state, incident(100), busy(0.5)), 2, any_incident);
     end(state);
     press_at_random(begin(state, NULL, NULL), 3, any_incident);
+    end(state);
+    press_at_random(begin(state, peers(), NULL), 4, any_incident);
 }
 
 int main(void)
@@ -362,6 +447,9 @@ int main(void)
         TEST(the_search_finds_when_a_function_ran),
         TEST(the_cursor_keeps_its_time_through_a_resize),
         TEST(a_key_adds_the_objects_of_waits_to_the_tree),
+        TEST(a_range_can_be_typed_in_clock_times),
+        TEST(the_locks_pane_has_every_kind_of_wait),
+        TEST(h_goes_to_the_peer_of_every_kind_of_wait),
         TEST(the_header_points_to_the_first_finding),
         TEST(enter_goes_to_the_evidence_and_u_comes_back),
         TEST(going_back_keeps_the_range_that_was_there_before),

@@ -12,10 +12,18 @@ void export_ask(struct viewer *viewer);
 /* Asks whether to save the recording, and where, and then quits. */
 void export_offer_saving(struct viewer *viewer);
 
-/* Shows in the tree the thread that held up `waiter` longest, or says why there is none. For
- * `stacks` and `lock` see main_holder(). `waiter` may be a pool. May replace the shown view. */
-void holders_jump(struct viewer *viewer, const struct profile *profile, const struct thread *waiter,
-                  const struct int_map *stacks, const char *lock);
+/* Some of the waits of a thread or pool. */
+struct wait_choice {
+    const struct view *view; /* of the viewer's profile; the next two are of its `profile` */
+    const struct thread *waiter;
+    const struct int_map *stacks; /* only those in these; or NULL */
+    const char *object;           /* only those on this; or NULL */
+    enum wait_kind kind;          /* only those of this, if `object` is "" */
+};
+
+/* Shows in the tree the thread that held up those waits longest, or says why there is none. May
+ * replace the shown view. */
+void holders_jump(struct viewer *viewer, const struct wait_choice *choice);
 /* The same for the waits at and below the tree's cursor. */
 void holders_jump_from_tree(struct viewer *viewer);
 /* What the first peer of a chain did; or NULL, after saying why that is not known. */

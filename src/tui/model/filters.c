@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/processes.h"
+#include "profile/view/clock_time.h"
 #include "tui/model/commands.h"
 #include "tui/model/search.h"
 
@@ -41,27 +42,40 @@ static void set_text_filter(struct viewer *viewer, const char *text)
     viewer_set_options(viewer, &options);
 }
 
-/* Reads a number of seconds, 0 if there is none, and returns what follows. */
-static const char *read_seconds(const char *text, double *seconds)
+/* Reads one end of a range: seconds, 0 if it is empty, or a clock time. Trims the text. */
+static bool read_time(char *text, double *seconds, struct clock_time *time)
 {
     text += strspn(text, " ");
+    for (char *end = text + strlen(text); end > text && end[-1] == ' ';)
+        *--end = '\0';
     *seconds = 0;
-    if (!*text || !strchr("0123456789.", *text))
-        return text;
-    char *end;
-    *seconds = strtod(text, &end);
-    return end + strspn(end, " s");
+    if (strchr(text, ':'))
+        return clock_time_parse(text, time);
+    if (*text && strchr("0123456789.", *text)) {
+        *seconds = strtod(text, &text);
+        text += strspn(text, " s");
+    }
+    return !*text && isfinite(*seconds);
 }
 
 static void set_time_range(struct viewer *viewer, const char *text)
 {
     struct view_options options = viewer->shown->options;
-    const char *rest = read_seconds(text ? text : "", &options.from);
-    rest = read_seconds(rest + (*rest == '-'), &options.to);
-    if (*rest || !isfinite(options.from + options.to))
-        viewer_say(viewer, "'%s' is not a range of seconds, such as 1.5-4", text);
+    struct clock_time from = {0}, to = {0};
+    struct error error;
+    char *first = must_strdup(text ? text : ""), *second = strchrnul(first, '-');
+    if (*second)
+        *second++ = '\0';
+    if (!read_time(first, &options.from, &from) || !read_time(second, &options.to, &to))
+        viewer_say(viewer,
+                   "'%s' is not a range of seconds, such as 1.5-4, or of clock times, such as "
+                   "16:37:39.9-16:37:42",
+                   text);
+    else if (!clock_times_apply(&from, &to, viewer->profile, &options, &error))
+        viewer_complain(viewer, &error);
     else
         viewer_set_options(viewer, &options);
+    free(first);
 }
 
 /* Pressed a second time, the key removes the filter. */
@@ -88,9 +102,9 @@ static const struct question questions[ACTION_COUNT] = {
     [ACTION_EXCLUDE] = {"Exclude threads", THREADS_ADVICE, set_text_filter, false},
     [ACTION_FOCUS] = {"Focus on", FUNCTIONS_ADVICE, set_text_filter, false},
     [ACTION_IGNORE] = {"Ignore", FUNCTIONS_ADVICE, set_text_filter, false},
-    [ACTION_TIME_RANGE] = {"Time range",
-                           "Seconds since the start: 1.5-4, or 2- or -3. Empty for all.",
-                           set_time_range, false},
+    [ACTION_TIME_RANGE] =
+        {"Time range", "Seconds or clock times: 1.5-4, 2-, -3 or 16:37:39-16:37:42. Empty for all.",
+         set_time_range, false},
 };
 
 bool filters_act(struct viewer *viewer, enum action action)
@@ -117,6 +131,7 @@ bool filters_act(struct viewer *viewer, enum action action)
                                                           .short_names = options.short_names,
                                                           .runnable = options.runnable,
                                                           .diff_by = options.diff_by,
+                                                          .diff_rest = options.diff_rest,
                                                           .invert = options.invert});
     } else {
         return false;

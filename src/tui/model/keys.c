@@ -56,8 +56,8 @@ static const struct binding timeline_keys[] = {
 
 static const struct binding lock_keys[] = {
     {ACTION_ENTER, {INPUT_ENTER, INPUT_RIGHT, 'l'}, "go in; show a thread in the tree", "go in"},
-    {ACTION_HOLDER, {'H'}, "from a waiter to its holder", "to holder"},
-    {ACTION_BACK, {'u', INPUT_ESCAPE, INPUT_LEFT, 'h'}, "back to the list of locks", "back"},
+    {ACTION_HOLDER, {'H'}, "from a waiter to its holder or peer", "to holder"},
+    {ACTION_BACK, {'u', INPUT_ESCAPE, INPUT_LEFT, 'h'}, "back to the list of waits", "back"},
 };
 
 static const struct binding why_keys[] = {

@@ -6,6 +6,7 @@
 #include "profile/processes.h"
 #include "profile/weight.h"
 #include "report/deadlocks.h"
+#include "report/doing_text.h"
 #include "report/waits.h"
 
 enum {
@@ -35,26 +36,67 @@ static struct quantity share(double part, double whole)
     return out;
 }
 
-static char *lock_text(const struct wait_table *table, const struct wait_group *lock)
+static void append_and_free(struct buffer *out, const char *before, char *text)
 {
-    char *waiter = wait_user_text(table, &lock->waiters.items[0]);
-    char *object = wait_group_text(table, lock);
-    struct buffer text = {0};
-    buffer_printf(&text, "%s: ", object);
-    if (lock->waiters.count > 1)
-        buffer_printf(&text, "%zu waiters", lock->waiters.count);
-    else
-        buffer_printf(&text, "%s waits", waiter);
-    free(waiter);
-    free(object);
-    if (!lock->peers.count || !lock->peers.items[0].wait.peer) {
-        buffer_append_text(&text, lock->peers.count > 1 ? "" : ", no known holder");
-        return buffer_take(&text);
+    buffer_printf(out, "%s%s", before, text);
+    free(text);
+}
+
+static bool is_held(const struct wait_group *group)
+{
+    enum wait_kind kind = group->activity.wait.kind;
+    return wait_is_for_lock(kind) || kind == WAIT_FILE_LOCK;
+}
+
+static void append_peer(struct buffer *out, const struct wait_table *table,
+                        const struct wait_group *group)
+{
+    const struct wait_users *peers = &group->peers;
+    if (!peers->count) {
+        buffer_append_text(out, is_held(group) ? ", no known holder" : "");
+    } else if (peers->items[0].wait.peer) {
+        const char *relation = relation_text(group->activity.wait.kind);
+        if (peers->count > 1 && is_held(group))
+            relation = "held most by";
+        buffer_printf(out, ", %s%s", relation,
+                      peers->count > 1 && !is_held(group) ? " mostly" : "");
+        append_and_free(out, " ", wait_user_text(table, &peers->items[0]));
     }
-    char *holder = wait_user_text(table, &lock->peers.items[0]);
-    buffer_printf(&text, ", held %sby %s", lock->peers.count > 1 ? "most " : "", holder);
-    free(holder);
+}
+
+static char *group_text(const struct wait_table *table, const struct wait_group *group)
+{
+    struct buffer text = {0};
+    append_and_free(&text, group->use == USE_IDLE ? "idle, " : "", wait_group_text(table, group));
+    if (!*group->name || group->activity.wait.kind == WAIT_FUTEX)
+        append_and_free(&text, " in ", wait_site_text(table, group));
+    if (group->waiters.count > 1) {
+        buffer_printf(&text, ": %zu waiters", group->waiters.count);
+    } else if (table->source->traits & HAS_THREADS) {
+        append_and_free(&text, ": ", wait_user_text(table, &group->waiters.items[0]));
+        buffer_append_text(&text, " waits");
+    }
+    append_peer(&text, table, group);
     return buffer_take(&text);
+}
+
+static struct quantity time_waited(const struct wait_table *table, const struct wait_group *group)
+{
+    return table->unit == UNIT_MICROSECONDS ? microseconds_text(group->time)
+                                            : weight_number(group->time);
+}
+
+/* A line that names a deadlock's thread, and what that waits on. */
+static struct lock_line link_line(const struct profile *profile, const struct deadlock_link *link,
+                                  char *text, enum style style)
+{
+    const struct wait *wait = &link->run->activity.wait;
+    return (struct lock_line){.text = text,
+                              .style = style,
+                              .profile = profile,
+                              .thread = link->thread,
+                              .object = profile_text(profile, profile->frames[wait->object].name),
+                              .kind = wait->kind};
 }
 
 void lock_lines_list(struct lock_lines *lines, const struct wait_table *table)
@@ -63,20 +105,18 @@ void lock_lines_list(struct lock_lines *lines, const struct wait_table *table)
     const struct profile *unfiltered = table->unfiltered.profile;
     for (size_t i = 0; i < table->deadlocks.count; i++) {
         const struct deadlock *deadlock = &table->deadlocks.deadlocks[i];
-        add(lines, (struct lock_line){.text = deadlock_text(unfiltered, deadlock),
-                                      .style = STYLE_ERROR,
-                                      .profile = unfiltered,
-                                      .thread = deadlock->links[0].thread,
-                                      .lock = deadlock->links[0].lock});
+        add(lines, link_line(unfiltered, deadlock->links, deadlock_text(unfiltered, deadlock),
+                             STYLE_ERROR));
     }
     for (size_t i = 0; i < table->count; i++) {
-        const struct wait_group *lock = &table->groups[i];
-        add(lines, (struct lock_line){.figure = microseconds_text(lock->time),
-                                      .text = lock_text(table, lock),
-                                      .style = lock->use == USE_BLOCKED ? STYLE_PLAIN : STYLE_DIM,
+        const struct wait_group *group = &table->groups[i];
+        add(lines, (struct lock_line){.figure = time_waited(table, group),
+                                      .text = group_text(table, group),
+                                      .style = group->use == USE_BLOCKED ? STYLE_PLAIN : STYLE_DIM,
                                       .profile = table->filtered.profile,
-                                      .thread = lock->waiters.items[0].thread,
-                                      .lock = lock->name});
+                                      .thread = group->waiters.items[0].thread,
+                                      .object = group->name,
+                                      .kind = group->activity.wait.kind});
     }
 }
 
@@ -98,32 +138,30 @@ static void explain_deadlock(struct lock_lines *lines, const struct profile *pro
     for (const struct deadlock_link *link = deadlock->links;
          link < deadlock->links + deadlock->count; link++) {
         char *waiter = thread_caption(profile, link->thread);
-        char *text = must_format("%s waits for %s in:", waiter, link->lock);
+        char *object = deadlock_link_text(profile, link);
+        add(lines, link_line(profile, link, must_format("%s waits for %s in:", waiter, object),
+                             STYLE_THREAD));
+        free(object);
         free(waiter);
-        add(lines, (struct lock_line){.text = text,
-                                      .style = STYLE_THREAD,
-                                      .profile = profile,
-                                      .thread = link->thread,
-                                      .lock = link->lock});
         for (stack_id at = link->run->activity.stack; at; at = profile->stacks[at].parent)
             add(lines, frame_line(profile, profile->stacks[at].frame, 1));
     }
 }
 
-/* `waited_for` is the lock's name if these are its waiters, else NULL. */
+/* `of` has the profile of their threads, and for waiters what they wait on. */
 static void add_users(struct lock_lines *lines, const char *title, const struct wait_table *table,
-                      const struct profile *profile, const struct wait_users *users, double whole,
-                      const char *waited_for)
+                      const struct wait_users *users, double whole, struct lock_line of)
 {
     add_title(lines, title);
-    for (const struct wait_user *user = users->items; user < users->items + users->count; user++)
-        add(lines, (struct lock_line){.figure = share(user->time, whole),
-                                      .text = wait_user_text(table, user),
-                                      .style = user->thread ? STYLE_THREAD : STYLE_DIM,
-                                      .indent = 1,
-                                      .profile = profile,
-                                      .thread = user->thread,
-                                      .lock = waited_for});
+    for (const struct wait_user *user = users->items; user < users->items + users->count; user++) {
+        struct lock_line line = of;
+        line.figure = share(user->time, whole);
+        line.text = wait_user_text(table, user);
+        line.style = user->thread ? STYLE_THREAD : STYLE_DIM;
+        line.indent = 1;
+        line.thread = user->thread;
+        add(lines, line);
+    }
 }
 
 /* As in the call tree, only a fork indents. */
@@ -157,12 +195,18 @@ void lock_lines_explain(struct lock_lines *lines, const struct wait_table *table
         explain_deadlock(lines, table->unfiltered.profile, &table->deadlocks.deadlocks[entry]);
         return;
     }
-    const struct wait_group *lock = &table->groups[entry - table->deadlocks.count];
-    if (lock->peers.count)
-        add_users(lines, "Held meanwhile by", table, table->unfiltered.profile, &lock->peers,
-                  lock->time, NULL);
-    add_tree(lines, "What the holder was doing", &lock->meanwhile, lock->time);
-    add_users(lines, "Waiters", table, table->filtered.profile, &lock->waiters, lock->time,
-              lock->name);
-    add_tree(lines, "Where they waited", &lock->waiting, lock->time);
+    const struct wait_group *group = &table->groups[entry - table->deadlocks.count];
+    enum wait_kind kind = group->activity.wait.kind;
+    const char *peers = is_held(group)                            ? "Held meanwhile by"
+                        : kind == WAIT_JOIN || kind == WAIT_CHILD ? "Waited for"
+                                                                  : "At the other end";
+    if (group->peers.count)
+        add_users(lines, peers, table, &group->peers, group->time,
+                  (struct lock_line){.profile = table->unfiltered.profile});
+    add_tree(lines, is_held(group) ? "What the holder was doing" : "What that was doing",
+             &group->meanwhile, group->time);
+    add_users(lines, "Waiters", table, &group->waiters, group->time,
+              (struct lock_line){
+                  .profile = table->filtered.profile, .object = group->name, .kind = kind});
+    add_tree(lines, "Where they waited", &group->waiting, group->time);
 }

@@ -16,7 +16,8 @@ struct lock_line {
     const struct profile *profile; /* of the next two */
     const struct thread *thread;   /* that the line names, or NULL */
     frame_id frame;                /* likewise, or 0 */
-    const char *lock;              /* that `thread` waits for here, or NULL */
+    const char *object;            /* that `thread` waits on here, "" if it has none; or NULL */
+    enum wait_kind kind;           /* of that wait */
 };
 
 /* Starts as {0}. */
@@ -27,9 +28,9 @@ struct lock_lines {
 
 /* These two replace the lines. */
 
-/* A line for each deadlock, then for each lock. */
+/* A line for each deadlock, then for each group of waits. */
 void lock_lines_list(struct lock_lines *lines, const struct wait_table *table);
-/* The details of one entry of that list: a deadlock's stacks, or a lock's holders and waiters. */
+/* The details of one entry of that list: a deadlock's stacks, or a group's peers and waiters. */
 void lock_lines_explain(struct lock_lines *lines, const struct wait_table *table, size_t entry);
 /* Leaves them as {0}. */
 void lock_lines_free(struct lock_lines *lines);

@@ -1,4 +1,4 @@
-/* Deadlocks and locks, with the holders and waiters of the selected one below them. */
+/* Deadlocks and waits by object, with the peers and waiters of the selected one below them. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,10 +21,12 @@ struct locks {
     struct error error; /* why it is not open */
     struct lock_lines lines[PART_COUNT];
     struct list lists[PART_COUNT];
-    int focus;                   /* a part */
-    int explained;               /* which entry, plus 1 */
-    const char *saved_name;      /* between shown views: the selected lock's name */
-    process_index saved_process; /* and that of its first waiter, as each may have such a lock */
+    int focus;               /* a part */
+    int explained;           /* which entry, plus 1 */
+    const char *saved_name;  /* between shown views: the selected group's name_of() */
+    enum time_use saved_use; /* its use, */
+    process_index
+        saved_process; /* and the process of its first waiter, as each may have such a lock */
 };
 
 enum {
@@ -55,15 +57,25 @@ static struct area area_of(const struct viewer *viewer, const struct locks *lock
     return area;
 }
 
+/* Its object, or else its call site. */
+static const char *name_of(const struct wait_table *table, const struct wait_group *group)
+{
+    bool by_object = *group->name && group->objects == 1;
+    return by_object ? group->name
+                     : profile_text(table->source, table->source->frames[group->site].name);
+}
+
 static void forget(struct viewer *viewer, void *state)
 {
     struct locks *locks = state;
     if (!locks->open)
         return;
-    if (locks->lists[ENTRIES].cursor >= (int)locks->table.deadlocks.count &&
-        count_of(locks, ENTRIES)) {
-        locks->saved_name = viewer_keep(viewer, selected(locks, ENTRIES)->lock);
-        locks->saved_process = selected(locks, ENTRIES)->thread->process;
+    size_t index = (size_t)locks->lists[ENTRIES].cursor - locks->table.deadlocks.count;
+    if (index < locks->table.count) {
+        const struct wait_group *group = &locks->table.groups[index];
+        locks->saved_name = viewer_keep(viewer, name_of(&locks->table, group));
+        locks->saved_use = group->use;
+        locks->saved_process = group->waiters.items[0].thread->process;
     }
     for (size_t i = 0; i < PART_COUNT; i++)
         lock_lines_free(&locks->lines[i]);
@@ -76,7 +88,7 @@ static void open_table(struct viewer *viewer, struct locks *locks)
 {
     locks->short_names = viewer->shown->options.short_names;
     locks->open =
-        waits_open_locks(&locks->table, viewer->profile, &viewer->shown->options, &locks->error);
+        waits_open(&locks->table, viewer->profile, &viewer->shown->options, &locks->error);
     if (!locks->open)
         return;
     lock_lines_list(&locks->lines[ENTRIES], &locks->table);
@@ -84,7 +96,8 @@ static void open_table(struct viewer *viewer, struct locks *locks)
     for (size_t i = 0; viewer->touched && locks->saved_name && i < locks->table.count; i++) {
         const struct wait_group *lock = &locks->table.groups[i];
         bool is_same = lock->waiters.items[0].thread->process == locks->saved_process;
-        if (strcmp(lock->name, locks->saved_name) != 0 || (found_same && !is_same))
+        if (strcmp(name_of(&locks->table, lock), locks->saved_name) != 0 ||
+            lock->use != locks->saved_use || (found_same && !is_same))
             continue;
         locks->lists[ENTRIES].cursor = (int)(locks->table.deadlocks.count + i);
         found_same = is_same;
@@ -117,9 +130,14 @@ static bool prepare(struct viewer *viewer, struct locks *locks)
 static void go_to_holder(struct viewer *viewer, const struct locks *locks)
 {
     const struct lock_line *line = selected(locks, locks->focus);
-    if (!line->lock)
+    if (!line->object)
         line = selected(locks, ENTRIES);
-    holders_jump(viewer, line->profile, line->thread, NULL, line->lock);
+    bool in_deadlock = locks->lists[ENTRIES].cursor < (int)locks->table.deadlocks.count;
+    holders_jump(viewer, &(struct wait_choice){.view = in_deadlock ? &locks->table.unfiltered
+                                                                   : &locks->table.filtered,
+                                               .waiter = line->thread,
+                                               .object = line->object,
+                                               .kind = line->kind});
 }
 
 static void act(struct viewer *viewer, void *state, enum action action)
@@ -222,15 +240,15 @@ static void draw(struct viewer *viewer, void *state, struct canvas *canvas)
     struct locks *locks = state;
     struct area body = viewer->layout.body;
     if (!prepare(viewer, locks)) {
-        char *text = locks->open
-                         ? must_strdup(" No thread in this view was seen waiting for a lock.")
-                         : must_format(" %s; %s", locks->error.cause, locks->error.cure);
+        char *text = locks->open ? must_strdup(" No thread in this view was seen waiting.")
+                                 : must_format(" %s; %s", locks->error.cause, locks->error.cure);
         canvas_wrap(canvas, body, STYLE_NOTICE, text);
         free(text);
         return;
     }
     struct pen pen = canvas_pen(canvas, viewer->layout.heading, 0);
-    pen_printf(&pen, STYLE_BOLD, " %*s  Lock", FIGURE_WIDTH, "Waited");
+    pen_printf(&pen, STYLE_BOLD, " %*s  On", FIGURE_WIDTH,
+               locks->table.unit == UNIT_MICROSECONDS ? "Waited" : "Samples");
     char *place =
         must_format("%d of %d ", locks->lists[ENTRIES].cursor + 1, count_of(locks, ENTRIES));
     pen_right(&pen, STYLE_DIM, place);

@@ -108,10 +108,20 @@ static void go_to_cause(struct viewer *viewer, const struct finding *finding)
     viewer->at_evidence = viewer->tab != PANE_WHY;
 }
 
+/* Shows all of the selected finding if it fits, and else keeps within it. */
+static void scroll(struct why *why, int height)
+{
+    struct line_span span = why_lines_of(&why->lines, why->cursor);
+    int low = span.end - height, high = span.first;
+    why->top = low <= high ? clamp(why->top, low, high) : clamp(why->top, high, low);
+    why->top = clamp(why->top, 0, (int)why->lines.count - height);
+}
+
 /* Scrolls within a finding that is taller than the screen, and on to the closing lines. */
 static void move(const struct viewer *viewer, struct why *why, enum action action)
 {
     int height = viewer->layout.body.height, distance = list_distance(action, height);
+    scroll(why, height); /* keys in a burst have no redraw between them */
     struct line_span span = why_lines_of(&why->lines, why->cursor);
     bool has_more = distance > 0 ? span.end > why->top + height : span.first < why->top;
     if (abs(distance) > 1 || has_more)
@@ -179,15 +189,6 @@ static void describe(struct viewer *viewer, void *state, struct detail *detail)
                   viewer->panes[pane_of_evidence(viewer, finding)]->title);
     if (finding->doing.site)
         describe_frame(detail, profile, profile->stacks[finding->doing.site].frame);
-}
-
-/* Shows all of the selected finding if it fits, and else keeps within it. */
-static void scroll(struct why *why, int height)
-{
-    struct line_span span = why_lines_of(&why->lines, why->cursor);
-    int low = span.end - height, high = span.first;
-    why->top = low <= high ? clamp(why->top, low, high) : clamp(why->top, high, low);
-    why->top = clamp(why->top, 0, (int)why->lines.count - height);
 }
 
 static void draw_heading(const struct viewer *viewer, const struct why *why, struct pen pen)

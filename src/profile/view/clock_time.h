@@ -1,6 +1,6 @@
 /* The clock times that --from and --to take. */
-#ifndef WALLPROF_CLI_CLOCK_TIME_H
-#define WALLPROF_CLI_CLOCK_TIME_H
+#ifndef WALLPROF_PROFILE_VIEW_CLOCK_TIME_H
+#define WALLPROF_PROFILE_VIEW_CLOCK_TIME_H
 
 #include <time.h>
 

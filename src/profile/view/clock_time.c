@@ -1,4 +1,4 @@
-#include "cli/clock_time.h"
+#include "profile/view/clock_time.h"
 
 #include <ctype.h>
 #include <math.h>
