@@ -62,8 +62,21 @@ char *wait_site_text(const struct wait_table *table, const struct wait_group *gr
 
 static char *thread_text(const struct profile *profile, const struct thread *thread)
 {
-    return profile->traits & HAS_THREADS ? thread_caption(profile, thread)
-                                         : must_strdup("all threads");
+    const char *name = profile_text(profile, thread->name);
+    if (!(profile->traits & HAS_THREADS))
+        return must_strdup("all threads");
+    if (thread->members > 1)
+        return must_format("%s ×%u", name, thread->members);
+    return thread->tid || !*name ? thread_caption(profile, thread) : must_strdup(name);
+}
+
+/* A profile that was saved with --group has several in one waiter. */
+static size_t count_threads(const struct wait_users *waiters)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < waiters->count; i++)
+        count += waiters->items[i].thread->members;
+    return count;
 }
 
 char *wait_user_text(const struct wait_table *table, const struct wait_user *user)
@@ -137,9 +150,9 @@ static void print_group(struct printer *printer, const struct wait_table *table,
     bool says_enough =
         has_named_object(group) && kind != WAIT_FUTEX && !wait_group_lacks_holder(group);
     struct buffer waiters = {0};
+    size_t threads = count_threads(&group->waiters);
     if (table->source->traits & HAS_THREADS)
-        buffer_printf(&waiters, " by %zu thread%s", group->waiters.count,
-                      text_plural(group->waiters.count));
+        buffer_printf(&waiters, " by %zu thread%s", threads, text_plural(threads));
     print_line(printer, "%s %td: %s - %s waited%s%s%s", wording->title, group - table->groups + 1,
                object, weight_text(table->unit, group->time).text, buffer_text(&waiters),
                says_enough ? "" : ", in ", says_enough ? "" : site);

@@ -144,7 +144,10 @@ worker;main;serve;pthread_mutex_lock;[mutex cache_lock] 200"
     assert_has "$output" "the report would overwrite its profile"
 }
 
-@test "an imported profile gets what its data supports" {
+@test "an imported or grouped profile gets what its data supports" {
+    wallprof -i "$SHOP" --group -o grouped.data
+    run -0 wallprof -i grouped.data --waits
+    assert_has "$(section "20.00 s waited by 2 threads")" "100.00%  session ×2"
     run -0 wallprof -i "$DATA/text/redis.gdb.txt" --waits
     assert_has "$output" "3 samples  a sleep: bio_close_file and 2 more in bioProcessBackgroundJobs"
     assert_has "$output" "does not say what each wait was on"
