@@ -16,7 +16,7 @@ enum {
 
 /* What a sleeper's stack shows. */
 struct stack_facts {
-    bool known : 1, takes_lock : 1, is_cut : 1;
+    bool known : 1, in_lock : 1, takes_lock : 1, is_cut : 1;
     uint8_t purpose : 4; /* enum call_purpose */
 };
 
@@ -37,8 +37,8 @@ static struct stack_facts facts_of(struct time_judge *judge, stack_id stack)
     if (!judge->facts[stack].known)
         judge->facts[stack] = (struct stack_facts){
             .known = true,
-            .takes_lock =
-                stack_waits_for_lock(profile, stack) || stack_takes_own_lock(&judge->sites, stack),
+            .in_lock = stack_waits_for_lock(profile, stack),
+            .takes_lock = stack_takes_own_lock(&judge->sites, stack),
             .is_cut = stack_is_cut_in_wait(profile, stack),
             .purpose = activity_call_purpose(profile, &(struct activity){.stack = stack}) & 0xf,
         };
@@ -67,7 +67,7 @@ static enum time_use use_by_state(struct time_judge *judge, const struct run *ru
         return uses[state];
     bool sleeps = purpose_of(judge, &run->activity) != CALL_OTHER ||
                   strcmp(stack_name(judge->profile, run->activity.stack), "syscall") == 0 ||
-                  stack_waits_for_lock(judge->profile, run->activity.stack);
+                  facts_of(judge, run->activity.stack).in_lock;
     return sleeps ? USE_IDLE : USE_UNKNOWN;
 }
 
@@ -104,7 +104,8 @@ static bool is_for_lock(struct time_judge *judge, const struct activity *activit
     case WAIT_POLL:
     case WAIT_PIPE:
     case WAIT_TIMER:
-        return facts_of(judge, activity->stack).takes_lock;
+        return facts_of(judge, activity->stack).in_lock ||
+               facts_of(judge, activity->stack).takes_lock;
     default:
         return false;
     }
