@@ -66,6 +66,22 @@ uint64_t doing_key(struct time_judge *judge, const struct thread *thread, const 
     return hash_mix(key, name_at(profile, call_site(sites, run->activity.stack)));
 }
 
+/* Of a tally by thread: the heaviest thread of the heaviest pool. */
+static struct int_entry foremost_thread(const struct profile *profile, const struct int_map *tally)
+{
+    struct int_map pools = {0}, members = {0};
+    for (const struct int_entry *at = tally->entries; at < tally->entries + tally->count; at++)
+        tally_add(&pools, pool_key(profile, &profile->threads[at->key]), tally_weight(*at));
+    uint64_t pool = tally_heaviest(&pools).key;
+    for (const struct int_entry *at = tally->entries; at < tally->entries + tally->count; at++)
+        if (pool_key(profile, &profile->threads[at->key]) == pool)
+            tally_add(&members, at->key, tally_weight(*at));
+    struct int_entry most = tally_heaviest(&members);
+    int_map_free(&pools);
+    int_map_free(&members);
+    return most;
+}
+
 static void count_threads(struct doing *doing, const struct profile *profile,
                           const struct share_list *list, struct int_map *threads)
 {
@@ -73,7 +89,7 @@ static void count_threads(struct doing *doing, const struct profile *profile,
     for (size_t i = 0; i < list->count; i++)
         tally_add(&tally, (uint64_t)(list->items[i].thread - profile->threads),
                   list->items[i].weight);
-    struct int_entry most = tally_heaviest(&tally);
+    struct int_entry most = foremost_thread(profile, &tally);
     doing->thread = &profile->threads[most.key];
     uint64_t pool = pool_key(profile, doing->thread);
     for (size_t i = 0; i < tally.count; i++) {

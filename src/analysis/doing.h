@@ -7,7 +7,7 @@
 
 /* Threads that did one thing. All ids and pointers are of the profile that was analysed. */
 struct doing {
-    const struct thread *thread; /* the one that did it longest */
+    const struct thread *thread; /* of the pool that did most of it */
     const struct run *run;       /* a long run of that, which gives the stack and the wait */
     size_t thread_count;         /* of those that did a good part of it */
     size_t like_count;           /* how many of those are in the pool of `thread` */

@@ -313,7 +313,8 @@ static void find_idle_peers(struct search *search)
             tally_add(&tally, i, search->groups.items[i].shares.weight);
     while (findings->idle_peer_count < MOST_IDLE_PEERS) {
         struct int_entry most = tally_heaviest(&tally);
-        if (!(tally_weight(most) > search->groups.span / 2))
+        /* In a large process, some thread always rests on a connection. */
+        if (!(tally_weight(most) > search->groups.span * (double)findings->thread_count / 3))
             break;
         findings->idle_peers[findings->idle_peer_count++] =
             doing_of(findings->judge, &search->groups.items[most.key].shares, USE_IDLE, NULL);

@@ -245,8 +245,7 @@ static void find_works(struct search *search)
 static void add_unless_lifelong(struct stretch_list *list, const struct search *search,
                                 const struct stretch *stretch)
 {
-    if (stretch->start > search->error ||
-        stretch->end < search->profile->meta.duration - search->error)
+    if ((double)length_of(stretch) < NEARLY_ALWAYS * (double)search->profile->meta.duration)
         ARRAY_PUSH(list->items, list->count, list->capacity, *stretch);
 }
 

@@ -34,20 +34,21 @@ static void append_what(struct buffer *out, const struct profile *profile,
         return;
     }
     buffer_append_text(out, " in ");
-    if (stall->work && doing->use == USE_BLOCKED) {
-        append_site(out, profile, stall->work, false);
-        bool is_same = stack_name(profile, stall->work) == stack_name(profile, doing->site);
-        buffer_append_text(out, is_same ? ", mostly waiting" : ", mostly waiting in ");
-        if (!is_same)
-            append_site(out, profile, doing->site, true);
-    } else {
-        append_site(out, profile, doing->site, !stall->work);
-    }
-    if (doing->use == USE_BLOCKED)
+    append_site(out, profile, stall->work ? stall->work : doing->site, !stall->work);
+    if (doing->use == USE_QUEUED) {
+        buffer_append_text(out, ", mostly queued for a CPU");
+    } else if (doing->use == USE_RUNNING) {
+        buffer_append_text(out, ", running");
+    } else if (!stall->work) {
         append_object(out, profile, doing, ", for ");
-    else if (doing->use != USE_UNKNOWN)
-        buffer_append_text(out,
-                           doing->use == USE_QUEUED ? ", mostly queued for a CPU" : ", running");
+    } else if (doing->use == USE_BLOCKED) {
+        buffer_append_text(out, ", mostly waiting");
+        if (stack_name(profile, stall->work) != stack_name(profile, doing->site)) {
+            buffer_append_text(out, " in ");
+            append_site(out, profile, doing->site, true);
+        }
+        append_object(out, profile, doing, " for ");
+    }
 }
 
 char *stall_text(const struct profile *profile, const struct stall *stall)
