@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "analysis/stretches.h"
 #include "profile/view/runs.h"
 
 enum {
-    MOMENTS = 400
+    MOMENTS = 400,
+    ALL_IDLE = 1, /* in place of a doing_key() */
 };
 
 /* A peer that accounts for less of the waiting is not its cause. */
@@ -66,7 +68,15 @@ static uint64_t key_of_peer(const struct profile *profile, const struct wait *wa
                                            : profile->processes[peer->process].name;
 }
 
-/* Adds what the peer did at that moment. Of a process, that is all its threads that were not idle,
+/* A thread that goes to sleep just as a request is sent has most likely taken it. */
+static bool began_together(const struct profile *profile, const struct run *wait,
+                           const struct run *sleep)
+{
+    return wait->start && llabs(sleep->start - wait->start) <= timing_error(profile) &&
+           (sleep->activity.wait.kind == WAIT_TIMER || sleep->activity.wait.kind == WAIT_CHILD);
+}
+
+/* Adds what the peer did at that moment. Of a process, that is all its threads that were at work,
  * or else its first. A peer that was not recorded is added as a moment without a thread. */
 static void add_peer(struct time_judge *judge, const struct moments *waiters, size_t index,
                      struct moments *out)
@@ -91,10 +101,14 @@ static void add_peer(struct time_judge *judge, const struct moments *waiters, si
         bool is_new = true;
         for (size_t i = first; i < out->count; i++)
             is_new &= out->items[i].key != moment.key;
-        if (moment.use != USE_IDLE && is_new)
+        bool at_work =
+            moment.use != USE_IDLE || began_together(peers->profile, waiter->run, moment.run);
+        if (at_work && is_new)
             ARRAY_PUSH(out->items, out->count, out->capacity, moment);
         else if (!fallback.thread)
             fallback = moment;
+        else
+            fallback.key = ALL_IDLE;
     }
     if (out->count == first)
         ARRAY_PUSH(out->items, out->count, out->capacity, fallback);
@@ -136,7 +150,8 @@ static void move_to_peers(struct time_judge *judge, struct moments *moments, str
                                 .wait = &moments->items[last->waiter].run->activity.wait,
                                 .share = of_peer / (double)moments->count,
                                 .doing_share = of_doing / of_peer,
-                                .key = last->key};
+                                .key = last->key,
+                                .all_idle = last->key == ALL_IDLE};
     }
     free(moments->items);
     *moments = peers;
@@ -183,7 +198,8 @@ struct cause_list causes_find(struct time_judge *judge, const struct share_list 
         if (has_come_before(&list, &cause))
             break;
         ARRAY_PUSH(list.items, list.count, list.capacity, cause);
-        if (!cause.doing.run || cause.doing_share < LEAST_SHARE || !leads_on(&cause.doing))
+        if (!cause.doing.run || cause.doing_share < LEAST_SHARE || cause.all_idle ||
+            !leads_on(&cause.doing))
             break;
     }
     free(moments.items);

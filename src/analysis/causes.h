@@ -16,6 +16,7 @@ struct cause {
     double doing_share;      /* likewise: how much of that `doing` stands for */
     struct doing doing;      /* what the peer did meanwhile; `run` is NULL if it was not recorded */
     uint64_t key;            /* the doing_key() of that */
+    bool all_idle; /* the peer is a process of several threads, of which none was at work */
 };
 
 /* Starts as {0}; the caller frees `items`. */

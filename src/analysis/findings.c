@@ -147,7 +147,9 @@ static void consider(struct search *search, const struct time_group *group,
     if (!is_costly && !stalls_stand_out(search, stalls))
         return;
     struct finding finding = describe(search, group);
-    is_costly &= !by_thread || finding.share >= LEAST_SHARE[group->use];
+    /* A queue that is never empty stands out however many threads share it. */
+    bool is_long_queue = group->use == USE_QUEUED && finding.cost >= search->groups.span;
+    is_costly &= !by_thread || is_long_queue || finding.share >= LEAST_SHARE[group->use];
     if (!is_costly && !stalls_stand_out(search, stalls))
         return;
     finding.stall = stalls->costliest;

@@ -227,6 +227,11 @@ static void append_peer(struct buffer *out, const struct profile *profile,
         [USE_IDLE] = {"sleeps", "sleep"},
         [USE_STOPPED] = {"is stopped", "are stopped"},
     };
+    if (cause->all_idle) {
+        append_and_free(out, process_caption(profile, doing->thread->process));
+        buffer_append_text(out, ", whose threads all sleep; --waits shows where");
+        return;
+    }
     append_who(out, profile, doing);
     buffer_append_text(out, ", which ");
     if (cause->doing_share < NEARLY_ALL)

@@ -177,6 +177,10 @@ static void judges_a_sleep_by_where_the_thread_waits_for_work(void **state)
     SLEEP("tick;pthread_cond_wait", 500, .kind = WAIT_FUTEX);
     SLEEP("tick;next_tick;pthread_cond_timedwait", 500, .kind = WAIT_FUTEX);
     assert_int_equal(use_of_last_run(), USE_IDLE);
+    thread("traced", 10, 19);
+    SLEEP(FRAME_NAME_UNSAMPLED, 100, .kind = WAIT_NONE);
+    SLEEP("start;reap;next;pthread_cond_wait", 900, .kind = WAIT_FUTEX);
+    assert_int_equal(use_of_last_run(), USE_IDLE);
     thread("starter", 10, 14);
     SLEEP("start;pthread_cond_wait", 2, .kind = WAIT_FUTEX);
     SLEEP("start;serve;turn;next;pthread_cond_wait", 998, .kind = WAIT_FUTEX);
@@ -190,7 +194,7 @@ static void judges_a_sleep_by_where_the_thread_waits_for_work(void **state)
     thread("session", 10, 17);
     SLEEP("spawn;purge;turn;next;pthread_cond_timedwait", ROUNDS, .kind = WAIT_FUTEX);
     assert_int_equal(use_of_last_run(), USE_IDLE);
-    assert_int_equal(idle_count(profile, &(struct view_options){0}), 4);
+    assert_int_equal(idle_count(profile, &(struct view_options){0}), 5);
 }
 
 static void takes_a_queue_for_work_as_idle(void **state)
@@ -266,6 +270,23 @@ static void follows_a_chain_across_processes(void **state)
     /* A filter hides no cause. */
     text = why_with((struct view_options){.threads.match = "worker-1"}, (struct report_options){0});
     assert_contains(text, "/mnt/nfs");
+}
+
+static void names_no_idle_thread_of_a_peer_as_the_cause(void **state)
+{
+    (void)state;
+    thread("client", 10, 10);
+    RUN("main;start", 100);
+    SLEEP("main;ask;recv", 900, .kind = WAIT_SOCKET, .flags = WAIT_ANSWER_DUE, .peer = 30);
+    thread("server", 30, 30);
+    SLEEP("main;accept", ROUNDS, .kind = WAIT_ACCEPT);
+    thread("timer", 30, 31);
+    SLEEP("tick;nanosleep", ROUNDS, .kind = WAIT_TIMER);
+    assert_contains(why(), "at the other end is server (pid 30), whose threads all sleep");
+    thread("handler", 30, 32);
+    SLEEP("handle;next;pthread_cond_wait", 101, .kind = WAIT_FUTEX);
+    SLEEP("handle;retry;nanosleep", 899, .kind = WAIT_TIMER);
+    assert_contains(why(), "handler (32) in server (pid 30), which sleeps in retry: a timer");
 }
 
 static void finds_a_deadlock_across_processes(void **state)
@@ -432,6 +453,7 @@ int main(void)
         TEST(finds_nothing_under_a_light_load),
         TEST(follows_a_chain_to_a_process_outside),
         TEST(follows_a_chain_across_processes),
+        TEST(names_no_idle_thread_of_a_peer_as_the_cause),
         TEST(finds_a_deadlock_across_processes),
         TEST(tells_a_stall_with_its_time_and_what_went_on_meanwhile),
         TEST(tells_one_long_wait_from_many_short_ones),

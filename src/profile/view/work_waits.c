@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "profile/view/pools.h"
+#include "profile/view/runs.h"
 
 enum {
     /* A loop often has two waits for work, of which one may be in a helper. */
@@ -46,6 +48,15 @@ static size_t count_frames(struct search *search, stack_id stack,
     return count;
 }
 
+/* A stack that is cut, or was not sampled, has a marker at its root, and no true depth. */
+static bool is_whole(const struct profile *profile, stack_id stack)
+{
+    while (profile->stacks[stack].parent)
+        stack = profile->stacks[stack].parent;
+    const char *root = stack_name(profile, stack);
+    return stack && !(*root == '[' && text_ends_with(root, "]"));
+}
+
 static struct places list_places(struct search *search, const struct thread *thread,
                                  role_finder *role_of, void *context)
 {
@@ -56,6 +67,8 @@ static struct places list_places(struct search *search, const struct thread *thr
         if (role == ROLE_OTHER)
             continue;
         stack_id site = call_site(search->sites, thread->runs[i].activity.stack);
+        if (!int_map_find(&slots, site) && !is_whole(search->profile, site))
+            continue;
         uint64_t *slot = int_map_slot(&slots, site);
         if (!*slot || !places.items) {
             ARRAY_PUSH(
