@@ -30,7 +30,8 @@ static bool depends_on_peer(const struct profile *profile, const struct activity
         return false;
     if (wait->kind != WAIT_PIPE && wait->kind != WAIT_SOCKET)
         return wait->kind != WAIT_CONNECT;
-    enum call_purpose purpose = activity_call_purpose(profile, activity);
+    enum call_purpose purpose =
+        call_purpose(profile_text(profile, activity_call_name(profile, activity)));
     return purpose == CALL_READ || purpose == CALL_BLOCKING;
 }
 

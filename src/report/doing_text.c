@@ -41,13 +41,25 @@ void append_function(struct buffer *out, const struct profile *profile, string_i
     append_and_free(out, buffer_take(&shortened));
 }
 
+/* The "3" of python3 is no number of a thread, as all its like have it. */
+static size_t shared_name_length(const struct profile *profile, const struct thread *thread)
+{
+    const char *name = profile_text(profile, thread->name);
+    uint64_t pool = pool_key(profile, thread);
+    for (size_t i = 0; i < profile->thread_count; i++)
+        if (profile->threads[i].name != thread->name &&
+            pool_key(profile, &profile->threads[i]) == pool)
+            return pool_name_length(name);
+    return strlen(name);
+}
+
 static void append_pool(struct buffer *out, const struct profile *profile,
                         const struct thread *thread)
 {
     const struct process *process = &profile->processes[thread->process];
     const char *name = profile_text(profile, thread->name);
     bool is_process = thread->tid == process->pid && thread->name == process->name;
-    append_and_free(out, must_format("%.*s", (int)pool_name_length(name), *name ? name : "thread"));
+    append_and_free(out, must_format("%.*s", (int)shared_name_length(profile, thread), name));
     if (!is_process && process->name && has_several_processes(profile)) {
         buffer_append_text(out, " in ");
         append_name(out, profile_text(profile, process->name));

@@ -49,17 +49,16 @@ enum call_purpose call_purpose(const char *name)
     return CALL_OTHER;
 }
 
-enum call_purpose activity_call_purpose(const struct profile *profile,
-                                        const struct activity *activity)
+string_id activity_call_name(const struct profile *profile, const struct activity *activity)
 {
     if (activity->syscall)
-        return call_purpose(profile_text(profile, activity->syscall));
+        return activity->syscall;
     for (stack_id stack = activity->stack; stack; stack = profile->stacks[stack].parent) {
         const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
         const char *name = profile_text(profile, frame->name);
         if (!(frame->flags & (FRAME_KERNEL | FRAME_UNNAMED)) && !strstr(name, "syscall") &&
             strcmp(name, FRAME_NAME_UNKNOWN) != 0)
-            return call_purpose(name);
+            return frame->name;
     }
-    return CALL_OTHER;
+    return 0;
 }

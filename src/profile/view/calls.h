@@ -18,9 +18,8 @@ enum call_purpose {
 /* For the name of a system call, or of the C library's function for it. */
 enum call_purpose call_purpose(const char *name);
 
-/* By the system call where that was recorded, and else by the innermost named function. */
-enum call_purpose activity_call_purpose(const struct profile *profile,
-                                        const struct activity *activity);
+/* The system call where that was recorded, and else the innermost named function; or 0. */
+string_id activity_call_name(const struct profile *profile, const struct activity *activity);
 
 /* A name without the prefixes of glibc's and musl's internal aliases. */
 const char *without_libc_prefix(const char *name);

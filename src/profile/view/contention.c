@@ -80,22 +80,35 @@ static bool names_taking_a_lock(const char *name)
                                 " holding held free release ");
 }
 
-bool stack_takes_own_lock(struct call_sites *sites, stack_id stack)
+static enum lock_sign sign_of_name(const char *name)
+{
+    if (is_libc_lock(name) || is_library_lock(name))
+        return SIGN_LIBRARY;
+    struct buffer bare = {0};
+    if (strcasestr(name, "lock"))
+        short_name(&bare, name);
+    bool found = names_taking_a_lock(buffer_text(&bare));
+    buffer_free(&bare);
+    return found ? SIGN_OWN_NAME : SIGN_NONE;
+}
+
+enum lock_sign stack_lock_sign(struct call_sites *sites, uint8_t *by_name, stack_id stack)
 {
     const struct profile *profile = sites->profile;
-    struct buffer name = {0};
-    bool found = false;
-    for (size_t own = 0; stack && own < OWN_SEARCH_DEPTH && !found;
+    enum lock_sign found = SIGN_NONE;
+    for (size_t depth = 0, own = 0; stack && own < OWN_SEARCH_DEPTH;
          stack = profile->stacks[stack].parent) {
-        if (!frame_is_own(sites, profile->stacks[stack].frame))
-            continue;
-        own++;
-        buffer_truncate(&name, 0);
-        if (strcasestr(stack_name(profile, stack), "lock"))
-            short_name(&name, stack_name(profile, stack));
-        found = names_taking_a_lock(buffer_text(&name));
+        const struct frame *frame = &profile->frames[profile->stacks[stack].frame];
+        if (!by_name[frame->name])
+            by_name[frame->name] = (uint8_t)(1 + sign_of_name(profile_text(profile, frame->name)));
+        enum lock_sign sign = by_name[frame->name] - 1;
+        if (sign == SIGN_LIBRARY && depth < LOCK_SEARCH_DEPTH)
+            return sign;
+        bool is_own = frame_is_own(sites, profile->stacks[stack].frame);
+        found = is_own && sign == SIGN_OWN_NAME ? sign : found;
+        own += is_own;
+        depth += !(frame->flags & FRAME_KERNEL);
     }
-    buffer_free(&name);
     return found;
 }
 

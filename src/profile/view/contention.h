@@ -11,9 +11,16 @@ bool run_found_a_lock(const struct run *run);
 /* Whether the innermost frames are those of a wait for a mutex or a read-write lock. */
 bool stack_waits_for_lock(const struct profile *profile, stack_id stack);
 
-/* Whether one of the program's innermost functions is named after taking a lock, as is
- * MDL_context::acquire_lock or LockAcquire. */
-bool stack_takes_own_lock(struct call_sites *sites, stack_id stack);
+enum lock_sign {
+    SIGN_NONE,
+    /* One of the program's innermost functions is named after taking a lock, as is
+     * MDL_context::acquire_lock or LockAcquire. */
+    SIGN_OWN_NAME,
+    SIGN_LIBRARY, /* as for stack_waits_for_lock() */
+};
+
+/* `by_name` is a cache with a byte for each string of the profile, at first 0. */
+enum lock_sign stack_lock_sign(struct call_sites *sites, uint8_t *by_name, stack_id stack);
 
 /* Whether the stack ends before it shows what the wait is for, as in a musl without unwind
  * tables, where locks and condition variables both come down to __timedwait. */

@@ -14,45 +14,32 @@ enum {
     LONGEST_CYCLE = 8
 };
 
-/* What a sleeper's stack shows. */
-struct stack_facts {
-    bool known : 1, in_lock : 1, takes_lock : 1, is_cut : 1;
-    uint8_t purpose : 4; /* enum call_purpose */
-};
-
 struct time_judge {
     const struct profile *profile;
     struct call_sites sites;
     struct peer_index peers;
     struct lifetime *processes;
-    struct stack_facts *facts; /* by stack */
-    uint8_t *purposes;         /* by the name of a system call: enum call_purpose plus 1 */
-    bool *in_work;             /* by call site */
-    struct int_map receivers;  /* from line_key() to a thread that waited for work there */
+    uint8_t *lock_signs;      /* by stack: enum lock_sign plus 1 */
+    uint8_t *lock_names;      /* for stack_lock_sign() */
+    uint8_t *purposes;        /* by name: enum call_purpose plus 1 */
+    bool *in_work;            /* by call site */
+    struct int_map receivers; /* from line_key() to a thread that waited for work there */
 };
 
-static struct stack_facts facts_of(struct time_judge *judge, stack_id stack)
+static enum lock_sign lock_sign_of(struct time_judge *judge, stack_id stack)
 {
-    const struct profile *profile = judge->profile;
-    if (!judge->facts[stack].known)
-        judge->facts[stack] = (struct stack_facts){
-            .known = true,
-            .in_lock = stack_waits_for_lock(profile, stack),
-            .takes_lock = stack_takes_own_lock(&judge->sites, stack),
-            .is_cut = stack_is_cut_in_wait(profile, stack),
-            .purpose = activity_call_purpose(profile, &(struct activity){.stack = stack}) & 0xf,
-        };
-    return judge->facts[stack];
+    if (!judge->lock_signs[stack])
+        judge->lock_signs[stack] =
+            (uint8_t)(1 + stack_lock_sign(&judge->sites, judge->lock_names, stack));
+    return judge->lock_signs[stack] - 1;
 }
 
 static enum call_purpose purpose_of(struct time_judge *judge, const struct activity *activity)
 {
-    if (!activity->syscall)
-        return facts_of(judge, activity->stack).purpose;
-    if (!judge->purposes[activity->syscall])
-        judge->purposes[activity->syscall] =
-            (uint8_t)(1 + activity_call_purpose(judge->profile, activity));
-    return judge->purposes[activity->syscall] - 1;
+    string_id name = activity_call_name(judge->profile, activity);
+    if (!judge->purposes[name])
+        judge->purposes[name] = (uint8_t)(1 + call_purpose(profile_text(judge->profile, name)));
+    return judge->purposes[name] - 1;
 }
 
 /* USE_IDLE stands for any sleep here. */
@@ -67,7 +54,7 @@ static enum time_use use_by_state(struct time_judge *judge, const struct run *ru
         return uses[state];
     bool sleeps = purpose_of(judge, &run->activity) != CALL_OTHER ||
                   strcmp(stack_name(judge->profile, run->activity.stack), "syscall") == 0 ||
-                  facts_of(judge, run->activity.stack).in_lock;
+                  lock_sign_of(judge, run->activity.stack) == SIGN_LIBRARY;
     return sleeps ? USE_IDLE : USE_UNKNOWN;
 }
 
@@ -104,8 +91,7 @@ static bool is_for_lock(struct time_judge *judge, const struct activity *activit
     case WAIT_POLL:
     case WAIT_PIPE:
     case WAIT_TIMER:
-        return facts_of(judge, activity->stack).in_lock ||
-               facts_of(judge, activity->stack).takes_lock;
+        return lock_sign_of(judge, activity->stack) != SIGN_NONE;
     default:
         return false;
     }
@@ -218,6 +204,17 @@ static bool holds_up_its_peer(struct time_judge *judge, const struct thread *thr
     return false;
 }
 
+/* A process has the title that it showed longest, which need not be that of each sleep. */
+static bool says_it_waits(const struct profile *profile, const struct thread *thread,
+                          const struct run *run)
+{
+    stack_id stack = run->activity.stack;
+    return process_says_it_waits(profile, thread->process) &&
+           thread->runs[0].activity.stack == stack &&
+           thread->runs[thread->run_count / 2].activity.stack == stack &&
+           thread->runs[thread->run_count - 1].activity.stack == stack;
+}
+
 static void find_receivers(struct time_judge *judge)
 {
     const struct profile *profile = judge->profile;
@@ -238,7 +235,8 @@ struct time_judge *time_judge_new(const struct profile *profile)
     call_sites_open(&judge->sites, profile);
     peer_index_open(&judge->peers, profile);
     judge->processes = process_lifetimes(profile);
-    judge->facts = must_calloc(profile->stack_count, sizeof *judge->facts);
+    judge->lock_signs = must_calloc(profile->stack_count, 1);
+    judge->lock_names = must_calloc(profile->strings.count, 1);
     judge->purposes = must_calloc(profile->strings.count, 1);
     judge->in_work = find_work_waits(&judge->sites, role_of, judge);
     find_receivers(judge);
@@ -252,7 +250,8 @@ void time_judge_free(struct time_judge *judge)
     call_sites_close(&judge->sites);
     peer_index_close(&judge->peers);
     free(judge->processes);
-    free(judge->facts);
+    free(judge->lock_signs);
+    free(judge->lock_names);
     free(judge->purposes);
     free(judge->in_work);
     int_map_free(&judge->receivers);
@@ -272,10 +271,11 @@ enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
         return role == ROLE_OTHER ? USE_BLOCKED : USE_IDLE;
     if (judge->in_work[call_site(&judge->sites, run->activity.stack)] ||
         is_part_of_one_job(judge, thread, run) || holds_up_its_peer(judge, thread, run) ||
-        process_says_it_waits(judge->profile, thread->process))
+        says_it_waits(judge->profile, thread, run))
         return USE_BLOCKED;
     bool may_be_lock = run->activity.wait.kind <= WAIT_FUTEX;
-    return may_be_lock && facts_of(judge, run->activity.stack).is_cut ? USE_UNKNOWN : USE_IDLE;
+    return may_be_lock && stack_is_cut_in_wait(judge->profile, run->activity.stack) ? USE_UNKNOWN
+                                                                                    : USE_IDLE;
 }
 
 bool time_judge_finds_lock(struct time_judge *judge, const struct activity *activity)
