@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # --from and --to by the clock, and --diff rest.
+# shellcheck disable=SC2030,SC2031 # each test sets the zone that it needs
 
 load helpers
 
