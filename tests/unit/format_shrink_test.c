@@ -202,28 +202,19 @@ static void the_rarest_stacks_are_cut(void **state)
     profile_free(profile);
 }
 
-/* Waits of that kind, each with a name of its own for its object or else for its peer. */
-static struct profile *too_many_names(enum wait_kind kind, bool of_objects)
-{
-    struct profile *profile = new_profile(HAS_TIMES | HAS_WAITS);
-    struct activity activity = {.stack = sketch_stack(profile, "main;wait"), .wait.kind = kind};
-    for (int32_t i = 1; i <= LIMIT_NAMES; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "%d", i);
-        string_id id = profile_intern(profile, name);
-        if (of_objects)
-            activity.wait.object = profile_frame(profile, &(struct frame){id, .flags = FRAME_DATA});
-        else
-            activity.wait = (struct wait){.kind = kind, .peer = i, .peer_name = id};
-        sketch_activity(profile, activity, 1);
-    }
-    return profile;
-}
-
 static void peers_go_before_stacks(void **state)
 {
     (void)state;
-    struct profile *profile = reopened(too_many_names(WAIT_CHILD, false), "json", "peers");
+    struct profile *profile = new_profile(HAS_TIMES | HAS_WAITS);
+    stack_id stack = sketch_stack(profile, "main;wait");
+    for (int32_t pid = 1; pid <= LIMIT_NAMES; pid++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", pid);
+        struct wait wait = {
+            .kind = WAIT_CHILD, .peer = pid, .peer_name = profile_intern(profile, name)};
+        sketch_activity(profile, (struct activity){.stack = stack, .wait = wait}, 1);
+    }
+    profile = reopened(profile, "json", "peers");
     assert_int_equal(profile->threads->run_count, 1);
     assert_int_equal(profile->threads->runs[0].activity.wait.kind, WAIT_CHILD);
     assert_string_equal(leaf_name(profile, 0), "wait");
@@ -233,7 +224,16 @@ static void peers_go_before_stacks(void **state)
 static void a_wait_keeps_its_kind_without_its_object(void **state)
 {
     (void)state;
-    struct profile *profile = reopened(too_many_names(WAIT_FILE_READ, true), "json", "objects");
+    struct profile *profile = new_profile(HAS_WAITS);
+    char *path = repeated('p', LIMIT_NAME_BYTES);
+    for (size_t i = 0; i <= LIMIT_PROFILE_BYTES / LIMIT_NAME_BYTES / 2; i++) {
+        path[i] = 'q';
+        struct frame object = {profile_intern(profile, path), .flags = FRAME_DATA};
+        struct wait wait = {.kind = WAIT_FILE_READ, .object = profile_frame(profile, &object)};
+        sketch_activity(profile, (struct activity){.wait = wait}, 1);
+    }
+    free(path);
+    profile = reopened(profile, "json", "objects");
     const struct run *last = &profile->threads->runs[profile->threads->run_count - 1];
     assert_true(profile->threads->runs[0].activity.wait.object && !last->activity.wait.object);
     assert_int_equal(last->activity.wait.kind, WAIT_FILE_READ);
