@@ -107,23 +107,26 @@ static void read_states(struct thread_table *table)
     gdb_threads_free(&previous);
 }
 
-/* Those of the threads whose waits have been read before, or else those of the others. */
-static void read_waits(struct thread_table *table, bool known)
+static void read_wait(struct thread_table *table, struct sampled_thread *thread)
 {
-    for (size_t i = 0; i < table->count; i++) {
-        struct sampled_thread *thread = &table->threads[i];
-        if (thread_needs_stack(thread) && thread->wait.was_read == known)
-            gdb_wait_read(&thread->wait, table->collector, table->target, thread->tid,
-                          table->count == 1);
-    }
+    if (thread_needs_stack(thread))
+        gdb_wait_read(&thread->wait, table->collector, table->target, thread->tid,
+                      table->count == 1);
 }
 
-/* The states come as late as they can, so that they still hold when the threads stop. */
+/* The states come as late as they can, so that they still hold when the threads stop. Only new
+ * threads, and those that have just begun to wait for a disk, are read after that. */
 void gdb_threads_read(struct thread_table *table)
 {
-    read_waits(table, true);
+    for (size_t i = 0; i < table->count; i++)
+        read_wait(table, &table->threads[i]);
     read_states(table);
-    read_waits(table, false);
+    for (size_t i = 0; i < table->count; i++) {
+        struct sampled_thread *thread = &table->threads[i];
+        if (!thread->wait.was_read ||
+            (thread->stat.state == 'D' && thread->counts.timeslices != thread->wait.timeslices))
+            read_wait(table, thread);
+    }
 }
 
 struct sampled_thread *gdb_threads_get(struct thread_table *table, pid_t tid)
