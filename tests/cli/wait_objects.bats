@@ -65,7 +65,8 @@ start_contained() {
 # start_on_slow_files MILLISECONDS
 start_on_slow_files() {
     need_root
-    [ -c /dev/fuse ] && unshare -m true || skip "cannot mount FUSE in a namespace"
+    [ -c /dev/fuse ] || skip "there is no FUSE here"
+    unshare -m true || skip "cannot make a mount namespace"
     mkdir slow
     start_target unshare -m "$(build_target slow_files.c)" slow "$1" \
         "$(build_target wait_objects.c)" files slow
@@ -207,6 +208,16 @@ await_rounds() {
         kill -KILL "$TARGET"
         eventually has_ended "$second"
     done
+}
+
+@test "a trace shows a deadlock, and none among threads that pass their locks on" {
+    need_perf_events
+    start lockers.c ring
+    record_at_rest trace -n 100 -s 0.01
+    assert_has "$(wallprof -i out.json --locks)" DEADLOCK
+    start lockers.c baton
+    record trace -n 100 -s 0.01
+    assert_lacks "$(wallprof -i out.json --locks)" DEADLOCK
 }
 
 expect_files() {

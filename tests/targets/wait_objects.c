@@ -330,7 +330,7 @@ static int mapped_fd;
 
 static int fault(void)
 {
-    int byte = *(volatile char *)mapped;
+    int byte = *(volatile unsigned char *)mapped;
     madvise(mapped, PAGE, MADV_DONTNEED);
     return byte + posix_fadvise(mapped_fd, 0, 0, POSIX_FADV_DONTNEED);
 }
