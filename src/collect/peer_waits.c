@@ -9,12 +9,13 @@
 #include "collect/peers/single.h"
 
 /* While the budget is spent, what was found of a wait that still lasts serves for this long. */
-static const int64_t ANSWER_LIFE = 3 * SECOND;
+static const int64_t ANSWER_LIFE = 5 * SECOND;
 
-/* The last one about a thread, if that was whole. */
+/* The last one about a thread. */
 struct answer {
     struct wait wait;
     int64_t given_at;
+    bool is_partial;
 };
 
 struct peer_finder *peer_finder_new(void)
@@ -67,33 +68,50 @@ static void expire(struct peer_finder *finder, int64_t now)
     recent_map_expire(&finder->answers, now);
 }
 
+/* What an earlier look found of the same wait; or NULL. */
+static const struct answer *earlier_answer(const struct look *look)
+{
+    const struct answer *answer = recent_map_find(&look->finder->answers, (uint64_t)look->tid);
+    int64_t life = clock_earlier(look->finder->wait_age, ANSWER_LIFE);
+    return answer && look->now - answer->given_at < life ? answer : NULL;
+}
+
 static struct look begin(struct peer_finder *finder, struct profile *profile, pid_t pid, pid_t tid)
 {
     struct look look = {
         .finder = finder, .profile = profile, .pid = pid, .tid = tid, .now = clock_now()};
     budget_begin(&finder->budget, look.now);
     expire(finder, look.now);
+    if (!recent_map_find(&finder->answers, (uint64_t)tid))
+        budget_add_thread(&finder->budget);
+    const struct answer *earlier = earlier_answer(&look);
+    bool is_named =
+        earlier && !earlier->is_partial && look.now - earlier->given_at < ANSWER_LIFE / 2;
+    look.need = finder->wait_age && !is_named ? BUDGET_NEEDED : BUDGET_OPTIONAL;
     return look;
 }
 
-/* A look that was cut short does not replace what an earlier one found of the same wait. */
-static void settle(struct look *look, struct wait *wait)
+static int count_facts(const struct wait *wait)
 {
-    struct answer *answer = recent_map_get(&look->finder->answers, (uint64_t)look->tid);
-    if (!look->partial) {
-        *answer = (struct answer){*wait, look->now};
-    } else if (look->now - answer->given_at < clock_earlier(look->finder->wait_age, ANSWER_LIFE)) {
-        *wait = answer->wait;
-        look->partial = false;
-    }
+    return (wait->kind != WAIT_POLL) + !!wait->object + !!wait->peer +
+           __builtin_popcount(wait->flags);
 }
 
+/* A look that was cut short does not replace what an earlier one found of the same wait. */
 static enum peer_result end(struct look *look, struct wait *wait)
 {
-    settle(look, wait);
+    const struct answer *earlier = look->partial ? earlier_answer(look) : NULL;
+    bool is_partial = look->partial;
+    if (earlier && count_facts(&earlier->wait) >= count_facts(wait)) {
+        *wait = earlier->wait;
+        is_partial = earlier->is_partial;
+    } else {
+        struct answer *answer = recent_map_get(&look->finder->answers, (uint64_t)look->tid);
+        *answer = (struct answer){*wait, look->now, look->partial};
+    }
     int_map_free(&look->watched.sockets);
     budget_end(&look->finder->budget);
-    return look->partial ? PEER_PARTIAL : PEER_DONE;
+    return is_partial ? PEER_PARTIAL : PEER_DONE;
 }
 
 static enum wait_kind kind_of(enum peer_call call)

@@ -28,7 +28,7 @@ enum peer_call {
 
 enum peer_result {
     PEER_NONE,    /* it is no such wait, and `wait` is unchanged */
-    PEER_PARTIAL, /* what it says is true, but the budget put off a part: ask again next round */
+    PEER_PARTIAL, /* what it says is true, but the budget put off a part: ask again sooner */
     PEER_DONE,
 };
 

@@ -13,8 +13,9 @@ enum {
     LONG_LIST = 512,
 };
 
-/* A result is checked again after these times, which double, since processes fork and exec. */
-static const int64_t FIRST_CHECK = 50 * MILLISECOND, LAST_CHECK = 4 * SECOND;
+/* A result is checked again after these times, which grow fourfold, since processes fork and exec.
+ */
+static const int64_t FIRST_CHECK = 200 * MILLISECOND, LAST_CHECK = 10 * SECOND;
 static const int64_t FIRST_RETRY = 4 * SECOND, LAST_RETRY = 60 * SECOND; /* where none was found */
 
 static const int64_t SAME_ROUND = 10 * MILLISECOND;
@@ -201,7 +202,9 @@ static void consider_family(struct attempt *attempt, pid_t pid)
     struct thread_stat stat;
     if (!got_it_later && may_work(attempt) && thread_read_stat(pid, pid, &stat)) {
         consider(attempt, stat.parent, attempt->since);
-        consider_children(attempt, stat.parent);
+        /* The children of init are mostly unrelated. */
+        if (stat.parent != 1)
+            consider_children(attempt, stat.parent);
     }
     consider_children(attempt, pid);
 }
@@ -264,7 +267,7 @@ static struct attempt begin_attempt(struct holders *holders, const struct holder
 
 static void end_search(struct search *search, int64_t first, int64_t last)
 {
-    search->interval = clock_earlier(search->interval < first ? first : search->interval * 2, last);
+    search->interval = clock_earlier(search->interval < first ? first : search->interval * 4, last);
     search->check_at = clock_now() + search->interval;
     search->since = 0;
 }
@@ -311,22 +314,18 @@ bool holders_find(struct holders *holders, const struct holder_query *query, str
     return search->check_at;
 }
 
-bool holders_check(struct holders *holders, const struct holder_query *query, pid_t pid,
-                   bool *holds)
+bool holders_check(struct holders *holders, const struct holder_query *query, pid_t pid)
 {
     struct search *search =
         get_search(holders, query, hash_mix((uint64_t)query->waiter, (uint32_t)pid));
-    if (clock_now() >= search->check_at) {
-        struct attempt attempt = begin_attempt(holders, query, search);
-        struct thread_stat stat;
-        if (pid == HOLDER_PARENT && may_work(&attempt))
-            pid = thread_read_stat(query->waiter, query->waiter, &stat) ? stat.parent : 0;
-        int fd = pid > 0 ? find_descriptor(&attempt, pid, attempt.since) : -1;
-        if (!attempt.stopped) {
-            search->holder.pid = fd >= 0 ? pid : 0;
-            end_search(search, FIRST_RETRY, LAST_RETRY);
-        }
-    }
-    *holds = search->holder.pid;
-    return search->check_at;
+    if (search->check_at)
+        return search->holder.pid;
+    struct attempt attempt = begin_attempt(holders, query, search);
+    attempt.skips_long_lists = true;
+    struct thread_stat stat;
+    if (pid == HOLDER_PARENT)
+        pid = thread_read_stat(query->waiter, query->waiter, &stat) ? stat.parent : 0;
+    search->holder.pid = pid > 0 && find_descriptor(&attempt, pid, attempt.since) >= 0 ? pid : 0;
+    search->check_at = attempt.stopped ? 0 : INT64_MAX;
+    return search->holder.pid;
 }

@@ -41,8 +41,8 @@ enum {
     HOLDER_PARENT = -1 /* as a pid: the waiter's parent */
 };
 
-/* Sets `holds` to whether this one process has it. False if that is not known yet. */
-bool holders_check(struct holders *holders, const struct holder_query *query, pid_t pid,
-                   bool *holds);
+/* Whether this one process had it when that was first asked. False also if the search was ended,
+ * or it is not among the first few hundred descriptors. */
+bool holders_check(struct holders *holders, const struct holder_query *query, pid_t pid);
 
 #endif

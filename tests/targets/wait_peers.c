@@ -1,12 +1,14 @@
 /* Waits on pipes, sockets and poll sets. A child named "peer" has the other ends.
  *
  *   kinds              a thread for each kind of wait
- *   backend HOW STATE  one thread with a client over tcp or unix, that is idle, locked or sleeping
+ *   backend HOW STATE  one thread with a client over tcp or unix, that is idle, locked or sleeping,
+ *                      or has answered and waits for something else
  *   proxy STATE IDLE   one thread with an epoll set, idle or busy, and so many more idle clients
+ *   crowd COUNT        likewise, with so many clients that each await the backend
  *   chat               asks a slow peer again the moment that it has answered
  *   heartbeat          an event loop that sends a report now and then, and gets no answer
  *   serve ADDRESS      takes one connection on port 7000
- *   ask ADDRESS        makes that connection, and awaits an answer
+ *   ask ADDRESS BYTES  makes that connection from port 40000, sends so much, and awaits an answer
  *
  * It prints "NAME ADDRESS" for each socket that a test needs to know. */
 #include <arpa/inet.h>
@@ -26,7 +28,7 @@
 #include "target.h"
 
 enum {
-    MOST_ENDS = 4096,
+    MOST_ENDS = 16384,
     TICKS_US = 25000, /* more than a tick of the kernel's clock */
 };
 
@@ -106,7 +108,7 @@ static union address parse(const char *text, int port)
     else if (inet_pton(AF_INET6, text, &address.ipv6.sin6_addr) == 1)
         address.any.sa_family = AF_INET6;
     else
-        strcpy(address.local.sun_path + (*text == '@'), text + (*text == '@'));
+        snprintf(address.local.sun_path + (*text == '@'), 100, "%s", text + (*text == '@'));
     if (address.any.sa_family != AF_UNIX)
         address.ipv4.sin_port = htons((uint16_t)port);
     return address;
@@ -129,6 +131,8 @@ static int bound(const char *where, int port, int type)
 {
     union address address = parse(where, port);
     int fd = must(socket(address.any.sa_family, type, 0));
+    if (address.any.sa_family == AF_UNIX)
+        unlink(address.local.sun_path);
     must(bind(fd, &address.any, size_of(&address)));
     return fd;
 }
@@ -304,6 +308,10 @@ static void add_unix_sockets(void)
     must(write(unread, "x", 1));
     add("unix_unread", reads, unread);
     add("unix_in", reads, talk(incoming(ours), "fn"));
+    char abstract[32];
+    snprintf(abstract, sizeof abstract, "@wait_peers.%lld", (long long)now_ns());
+    printf("abstract %s\n", abstract + 1);
+    add("unix_abstract", reads, outgoing(listener(abstract, 1, FAR)).near);
     add("unix_accept", accepts, ours);
     add("unix_queued", reads, connect_to(theirs, SOCK_STREAM));
     int crowded = listener("crowded", 0, BOTH);
@@ -387,7 +395,7 @@ static void backend(const char *how, const char *state)
 {
     int server = listener(strcmp(how, "tcp") == 0 ? "127.0.0.1" : "ours", 1, NEAR);
     struct pair client = incoming(server);
-    bool is_idle = strcmp(state, "idle") == 0, is_done = strcmp(state, "done") == 0;
+    bool is_idle = strcmp(state, "idle") == 0, is_done = strcmp(state, "answered") == 0;
     talk(client, is_idle || is_done ? "fnfn" : "fnf");
     if (fork_peer("peer", false)) {
         if (!is_idle && !is_done)
@@ -404,7 +412,7 @@ static void backend(const char *how, const char *state)
 
 static void proxy(const char *state, int idle_clients)
 {
-    must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_ENDS, MOST_ENDS}));
+    must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){4096, 4096}));
     int gate = listener("127.0.0.1", 8, NEAR), set = watch(-1, gate, EPOLLIN);
     int upstream = tell("upstream", listener("127.0.0.1", 8, FAR));
     for (int i = 0; i < idle_clients; i++)
@@ -417,6 +425,23 @@ static void proxy(const char *state, int idle_clients)
             talk(request, ".f");
             talk(client, "n");
         }
+    }
+    fflush(stdout);
+    if (fork_peer("peer", false))
+        rest();
+    announce_ready();
+    for (;;)
+        epolls(set);
+}
+
+static void crowd(int count)
+{
+    must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_ENDS, MOST_ENDS}));
+    int gate = listener("127.0.0.1", 8, NEAR), set = watch(-1, gate, EPOLLIN);
+    int upstream = tell("upstream", listener("127.0.0.1", 8, FAR));
+    for (int i = 0; i < count; i++) {
+        watch(set, talk(incoming(gate), "f"), EDGES);
+        watch(set, talk(outgoing(upstream), "n"), EDGES);
     }
     fflush(stdout);
     if (fork_peer("peer", false))
@@ -449,7 +474,9 @@ static void heartbeat(void)
 {
     struct pair pair = outgoing(tell("upstream", listener("127.0.0.1", 1, FAR)));
     int set = watch(watch(-1, listener("127.0.0.1", 1, NEAR), EPOLLIN), pair.near, EPOLLIN);
-    talk(pair, "nfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnfnf");
+    /* So that its counters alone do not show what it is. */
+    for (int i = 0; i < 100; i++)
+        talk(pair, "nf");
     fflush(stdout);
     if (fork_peer("peer", false))
         for (;;)
@@ -471,12 +498,13 @@ static void serve(const char *where)
     rest();
 }
 
-static void ask(const char *where)
+static void ask(const char *where, size_t size)
 {
+    static char bytes[64];
     union address address = parse(where, 7000);
-    int fd = must(socket(address.any.sa_family, SOCK_STREAM, 0));
+    int fd = bound("0.0.0.0", 40000, SOCK_STREAM);
     must(connect(fd, &address.any, size_of(&address)));
-    must(write(fd, "x", 1));
+    must(write(fd, bytes, size % sizeof bytes));
     announce_ready();
     reads(fd);
 }
@@ -490,13 +518,15 @@ int main(int count, char **words)
         backend(words[2], words[3]);
     else if (strcmp(mode, "proxy") == 0 && count == 4)
         proxy(words[2], (int)strtol(words[3], NULL, 10));
+    else if (strcmp(mode, "crowd") == 0 && count == 3)
+        crowd((int)strtol(words[2], NULL, 10));
     else if (strcmp(mode, "chat") == 0)
         chat();
     else if (strcmp(mode, "heartbeat") == 0)
         heartbeat();
     else if (strcmp(mode, "serve") == 0 && count == 3)
         serve(words[2]);
-    else if (strcmp(mode, "ask") == 0 && count == 3)
-        ask(words[2]);
+    else if (strcmp(mode, "ask") == 0 && count == 4)
+        ask(words[2], strtoul(words[3], NULL, 10));
     return 2;
 }

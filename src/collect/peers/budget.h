@@ -16,8 +16,10 @@ enum budget_account {
 /* Starts as {0}. For one thread. */
 struct budget {
     int64_t credit[BUDGET_ACCOUNTS]; /* nanoseconds; below 0 after a job that took more */
+    int64_t credit_before[BUDGET_ACCOUNTS];
+    int64_t saved, forgivable;
     enum budget_account account;
-    int64_t cpu_time, paid_at;
+    int64_t cpu_time, began, paid_at;
 };
 
 /* The time between these two is charged, at first to BUDGET_QUERIES. */
@@ -26,10 +28,17 @@ void budget_end(struct budget *budget);
 /* Charges the time from here on to this account, and returns the former one. */
 enum budget_account budget_use(struct budget *budget, enum budget_account account);
 
+/* At the start of a recording, grants enough for the first look at one more thread. */
+void budget_add_thread(struct budget *budget);
+/* Takes back the charges for queries and listings since budget_begin(), up to a hundredth of the
+ * time. For a job without which the profile would mislead. */
+void budget_forgive(struct budget *budget);
+
 enum budget_need {
-    BUDGET_NEW_WAIT,     /* to start a job for a wait that may be over in a moment */
-    BUDGET_LASTING_WAIT, /* for one that has been seen before */
-    BUDGET_FINISH,       /* to go on with a job */
+    BUDGET_OPTIONAL, /* to start a job for a wait that may be over in a moment, or is named already
+                      */
+    BUDGET_NEEDED,   /* for one that lasts */
+    BUDGET_FINISH,   /* to go on with a job */
 };
 
 /* As of the last budget_begin() or budget_use(). */

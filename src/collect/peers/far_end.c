@@ -73,15 +73,29 @@ static struct network *query_namespace(struct look *look, pid_t member,
                : NULL;
 }
 
-static pid_t search_namespaces(struct look *look, const struct connection *connection)
+/* The counts of a busy connection may have moved on, so one with the same addresses is reason to
+ * try again soon. */
+static void search_namespaces(struct look *look, const struct connection *connection,
+                              struct far_address *address)
 {
     list_namespaces(look);
     const struct int_map *namespaces = &look->finder->namespaces;
-    struct socket_facts far;
-    for (size_t i = 0; i < namespaces->count && look_may_go_on(look); i++)
-        if (query_namespace(look, (pid_t)namespaces->entries[i].value, connection, &far))
-            return (pid_t)namespaces->entries[i].value;
-    return 0;
+    int64_t pause = REMOTE_FOR;
+    for (size_t i = 0; i < namespaces->count; i++) {
+        pid_t member = (pid_t)namespaces->entries[i].value;
+        struct socket_facts far;
+        if (!look_may_go_on(look)) {
+            pause = RETRY;
+            break;
+        }
+        if (!query_namespace(look, member, connection, &far))
+            continue;
+        address->member = member;
+        if (is_same_stream(connection, &far))
+            return;
+        pause = RETRY;
+    }
+    address->search_at = look->now + pause;
 }
 
 static struct network *query_other_namespaces(struct look *look, const struct connection *near,
@@ -91,15 +105,15 @@ static struct network *query_other_namespaces(struct look *look, const struct co
     struct far_address *address = recent_map_get(
         &look->finder->addresses, hash_mix(near->network, hash_bytes(bytes, sizeof *bytes)));
     struct network *network = query_namespace(look, address->member, near, far);
-    if (network || look->now < address->search_at || !look_may_start(look, BUDGET_HOLDERS))
+    if (network && is_same_stream(near, far))
         return network;
-    struct budget *budget = &look->finder->budget;
-    budget_use(budget, BUDGET_HOLDERS);
-    address->member = search_namespaces(look, near);
-    if (!address->member && budget_allows(budget, BUDGET_HOLDERS, BUDGET_FINISH))
-        address->search_at = look->now + REMOTE_FOR;
-    budget_use(budget, BUDGET_QUERIES);
-    return query_namespace(look, address->member, near, far);
+    if (look->now < address->search_at || !look_may_start(look, BUDGET_HOLDERS))
+        return NULL;
+    budget_use(&look->finder->budget, BUDGET_HOLDERS);
+    search_namespaces(look, near, address);
+    budget_use(&look->finder->budget, BUDGET_QUERIES);
+    network = query_namespace(look, address->member, near, far);
+    return network && is_same_stream(near, far) ? network : NULL;
 }
 
 /* The network in which the other end is, or NULL. */
@@ -114,8 +128,7 @@ static struct network *query_far_end(struct look *look, const struct connection 
         return own;
     if (is_local || !table_is_tcp(entry->table) || entry->state == SOCKET_SYN_SENT)
         return NULL;
-    struct network *other = query_other_namespaces(look, connection, far);
-    return other && is_same_stream(connection, far) ? other : NULL;
+    return query_other_namespaces(look, connection, far);
 }
 
 static void find_far_end(struct look *look, struct connection *connection)
@@ -156,7 +169,7 @@ enum speaker far_end_last_speaker(struct look *look, struct connection *connecti
     struct network *network = networks_find(&look->finder->networks, connection->far_network);
     if (!query_reversed(network, connection, &far) || !is_same_stream(connection, &far))
         return SPEAKER_UNCLEAR;
-    enum speaker there = last_speaker(&far);
+    enum speaker there = far.entry.speaker;
     if (there == SPEAKER_SELF || there == SPEAKER_PEER) {
         talk->last = there == SPEAKER_SELF ? SPEAKER_PEER : SPEAKER_SELF;
         talk->is_certain = true;

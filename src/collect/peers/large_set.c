@@ -3,16 +3,21 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "collect/peers/turn.h"
+#include "target/net/net_files.h"
 
 enum {
-    MOST_CLIENTS = 64,
-    MOST_OUTGOING = SMALL_SET - MOST_CLIENTS,
-    MOST_UNLISTED = 64,
+    MOST_CHOSEN = 128, /* of each sort */
+    SAMPLE_SIZE = 16,
+    FIRST_DESCRIPTORS = 64, /* where a server has its listeners */
+    WHOLE_TABLE = 4096,     /* of a longer table of TCP, accepted connections are not listed */
+    UNIX_SET = 2048,        /* in a larger set, Unix sockets are left alone: they have no filter */
     /* The kernel holds an epoll set's mutex while it is read: for one part in so many at most. */
     PAUSE_PER_READING = 500,
     PAUSE_PER_IDLE_LOOK = 2000,
 };
+
+/* A listing that is so much older than the reading of a set serves for it: one for all workers. */
+static const int64_t WHOLE_LISTING_AGE = 20 * MILLISECOND, FILTERED_LISTING_AGE = 2 * SECOND;
 
 static void push(struct poll_set *set, const struct poll_member *member)
 {
@@ -27,35 +32,97 @@ static void set_free(struct poll_set *set)
 
 void large_set_begin(struct look *look, struct large_set *large, struct poll_set *set, int64_t cost)
 {
-    set_free(&large->unsorted);
-    large->outgoing.count = 0;
-    large->unsorted = *set;
+    set_free(&large->all);
+    large->all = *set;
     *set = (struct poll_set){0};
     large->read_at = look->now;
     large->read_cost = large->cost = cost;
 }
 
-/* False if a listing has been put off. */
-static bool list_tables(struct look *look, const struct large_set *large)
+static void add_port(struct port_list *list, uint16_t port)
 {
-    size_t unlisted = 0;
-    for (size_t i = 0; i < large->unsorted.count && unlisted < MOST_UNLISTED; i++) {
-        const struct open_file *file = &large->unsorted.members[i].file;
-        if (file->type != OPEN_SOCKET || network_entry(look->network, file->key))
-            continue;
-        unlisted++;
-        enum socket_table table = socket_table_of(look->tid, file->fd);
-        if (table && !look_list_table(look, table, large->read_at))
-            return false;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->ports[i] == port)
+            return;
+    if (list->count < COUNT_OF(list->ports))
+        list->ports[list->count++] = port;
+}
+
+struct filter_maker {
+    uint64_t own[FIRST_DESCRIPTORS]; /* the process's sockets among those */
+    struct port_filter filter;
+    size_t listeners;
+};
+
+/* Leaves out what any listener has accepted, and the local clients of the process's own. */
+static void leave_out_listener(void *context, const struct socket_facts *listener)
+{
+    struct filter_maker *maker = context;
+    maker->listeners++;
+    add_port(&maker->filter.local, listener->entry.local.port);
+    for (size_t fd = 0; fd < FIRST_DESCRIPTORS; fd++)
+        if (maker->own[fd] == listener->entry.inode)
+            add_port(&maker->filter.remote, listener->entry.local.port);
+}
+
+/* False if there is more to do. Listing either table takes a walk over the sockets of both. */
+static bool list_tcp(struct look *look, int64_t since)
+{
+    struct filter_maker maker = {0};
+    size_t counts[TABLE_COUNT] = {0}, listeners[TABLE_COUNT];
+    for (enum socket_table table = TABLE_TCP4; table <= TABLE_TCP6; table++)
+        counts[table] = net_file_count_tcp(look->tid, table);
+    bool is_long = counts[TABLE_TCP4] > WHOLE_TABLE || counts[TABLE_TCP6] > WHOLE_TABLE;
+    struct open_file file;
+    for (int fd = 0; is_long && fd < FIRST_DESCRIPTORS; fd++)
+        if (open_file_read(look->tid, fd, &file) && file.type == OPEN_SOCKET)
+            maker.own[fd] = file.key;
+    for (enum socket_table table = TABLE_TCP4; table <= TABLE_TCP6; table++) {
+        maker.listeners = 0;
+        network_list_listeners(look->network, table, leave_out_listener, &maker);
+        listeners[table] = maker.listeners;
     }
+    if (!is_long)
+        maker.filter = (struct port_filter){0};
+    since -= is_long ? FILTERED_LISTING_AGE : WHOLE_LISTING_AGE;
+    for (enum socket_table table = TABLE_TCP4; table <= TABLE_TCP6; table++)
+        if (counts[table] > listeners[table] && !look_list_now(look, table, &maker.filter, since))
+            return false;
     return true;
 }
 
-static enum socket_role listed_role(struct network *network, const struct open_file *file)
+/* Likewise. Without sock_diag it could not be told who spoke last. */
+static bool list_tables(struct look *look, const struct large_set *large)
 {
-    const struct socket_entry *entry =
-        file->type == OPEN_SOCKET ? network_entry(network, file->key) : NULL;
-    if (!entry || table_is_udp(entry->table))
+    return !network_serves(look->network, TABLE_TCP4) ||
+           (list_tcp(look, large->read_at) &&
+            (large->all.count > UNIX_SET ||
+             look_list_now(look, TABLE_UNIX, NULL, large->read_at - WHOLE_LISTING_AGE)));
+}
+
+bool large_set_may_matter(struct look *look, struct large_set *large)
+{
+    struct task_status status;
+    if (!look_network(look) || !task_read_status(look->tid, &status))
+        return false;
+    struct budget *budget = &look->finder->budget;
+    budget_use(budget, BUDGET_LISTINGS);
+    int64_t began = budget->cpu_time;
+    bool serves = network_serves(look->network, TABLE_TCP4);
+    bool is_listed = !serves || list_tcp(look, look->now);
+    bool matters = serves && is_listed && network_has_outgoing(look->network, status.effective_uid);
+    budget_use(budget, BUDGET_QUERIES);
+    if (is_listed && !matters) {
+        large_set_free(large);
+        large->read_at = look->now;
+        large->read_cost = large->cost = budget->cpu_time - began;
+    }
+    return matters;
+}
+
+static enum socket_role listed_role(struct network *network, const struct socket_entry *entry)
+{
+    if (table_is_udp(entry->table))
         return SOCKET_ROLE_UNKNOWN;
     if (entry->table != TABLE_UNIX)
         return network_role(network, entry);
@@ -65,74 +132,58 @@ static enum socket_role listed_role(struct network *network, const struct open_f
                : SOCKET_ROLE_UNKNOWN;
 }
 
-/* Inodes are handed out roughly in order. */
-static int oldest_first(const void *a, const void *b)
+static void take_sample(struct large_set *large, const struct poll_set *due)
 {
-    uint64_t first = ((const struct poll_member *)a)->file.key;
-    uint64_t second = ((const struct poll_member *)b)->file.key;
-    return first < second ? -1 : first > second;
+    size_t count = due->count > MOST_CHOSEN ? SAMPLE_SIZE : due->count;
+    for (size_t i = 0; i < count; i++)
+        push(&large->chosen, &due->members[i * due->count / count]);
+    large->sampled = count;
+    large->left_out = due->count - count;
 }
 
-static void sort_members(struct look *look, struct large_set *large)
+static void take_first(struct large_set *large, struct poll_set *set, size_t most)
 {
-    struct poll_set *set = &large->unsorted;
-    size_t clients = 0;
-    large->chosen.count = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        const struct poll_member *member = &set->members[i];
-        enum socket_role role = listed_role(look->network, &member->file);
-        if (member->writes && !member->edge_triggered && large->chosen.count < MOST_OUTGOING)
-            push(&large->chosen, member);
-        else if (role == SOCKET_ROLE_CONNECTED)
-            push(&large->outgoing, member);
-        else if (role == SOCKET_ROLE_ACCEPTED)
-            set->members[clients++] = *member;
-    }
-    if (large->outgoing.count) {
-        qsort(large->outgoing.members, large->outgoing.count, sizeof *set->members, oldest_first);
-        qsort(set->members, clients, sizeof *set->members, oldest_first);
-        for (size_t i = 0; i < clients && i < MOST_CLIENTS; i++)
-            push(&large->chosen, &set->members[clients - 1 - i]);
-    }
+    for (size_t i = 0; i < set->count && i < most; i++)
+        push(&large->chosen, &set->members[i]);
     set_free(set);
 }
 
-static bool may_await_answer(struct network *network, const struct open_file *file)
+static void choose(struct look *look, struct large_set *large)
 {
-    const struct socket_entry *entry = network_entry(network, file->key);
-    struct socket_facts facts;
-    if (!entry || !network_query(network, entry, &facts))
-        return false;
-    return facts.undelivered || last_speaker(&facts) == SPEAKER_SELF;
-}
-
-/* If they are too many to keep, only those on which the process spoke last. */
-static void sift_outgoing(struct look *look, struct large_set *large)
-{
-    struct poll_set *outgoing = &large->outgoing;
-    while (outgoing->count && large->chosen.count < SMALL_SET) {
-        const struct poll_member *member = &outgoing->members[outgoing->count - 1];
-        bool all_fit = large->chosen.count + outgoing->count <= SMALL_SET;
-        if (!all_fit && !look_may_go_on(look))
-            return;
-        if (all_fit || may_await_answer(look->network, &member->file))
-            push(&large->chosen, member);
-        outgoing->count--;
+    struct poll_set due = {0}, outgoing = {0}, full = {0}, clients = {0};
+    for (size_t i = 0; i < large->all.count; i++) {
+        const struct poll_member *member = &large->all.members[i];
+        const struct socket_entry *entry = member->file.type == OPEN_SOCKET
+                                               ? network_entry(look->network, member->file.key)
+                                               : NULL;
+        if (!entry)
+            continue;
+        enum socket_role role = listed_role(look->network, entry);
+        if (role == SOCKET_ROLE_CONNECTED)
+            push(entry->speaker == SPEAKER_SELF && member->reads ? &due : &outgoing, member);
+        else if (member->writes && !member->edge_triggered)
+            push(&full, member);
+        else if (role == SOCKET_ROLE_ACCEPTED && entry->speaker == SPEAKER_PEER)
+            push(&clients, member);
     }
-    outgoing->count = 0;
+    large->chosen.count = 0;
+    take_sample(large, &due);
+    take_first(large, &outgoing, large->left_out ? 0 : MOST_CHOSEN);
+    take_first(large, &full, MOST_CHOSEN);
+    take_first(large, &clients, SAMPLE_SIZE);
+    set_free(&due);
+    set_free(&large->all);
 }
 
 void large_set_choose(struct look *look, struct large_set *large)
 {
-    if ((!large->unsorted.count && !large->outgoing.count) ||
-        !look_may_start(look, BUDGET_LISTINGS) || !look_network(look))
+    if (!large->all.count || !look_network(look))
         return;
     struct budget *budget = &look->finder->budget;
     budget_use(budget, BUDGET_LISTINGS);
     int64_t began = budget->cpu_time;
-    if (large->unsorted.count && list_tables(look, large))
-        sort_members(look, large);
-    sift_outgoing(look, large);
+    if (list_tables(look, large))
+        choose(look, large);
     budget_use(budget, BUDGET_QUERIES);
     large->cost += budget->cpu_time - began;
 }
@@ -141,13 +192,12 @@ bool large_set_is_old(const struct look *look, const struct large_set *large, bo
 {
     int64_t pause =
         of_interest ? large->read_cost * PAUSE_PER_READING : large->cost * PAUSE_PER_IDLE_LOOK;
-    return !large->unsorted.count && !large->outgoing.count && look->now - large->read_at >= pause;
+    return !large->all.count && look->now - large->read_at >= pause;
 }
 
 void large_set_free(struct large_set *large)
 {
     set_free(&large->chosen);
-    set_free(&large->unsorted);
-    set_free(&large->outgoing);
+    set_free(&large->all);
     *large = (struct large_set){0};
 }

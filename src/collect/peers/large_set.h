@@ -10,19 +10,23 @@ enum {
     SMALL_SET = 256 /* members, at most */
 };
 
-/* Starts as {0}. */
+/* Starts as {0}. All is as of the last reading, so some members may have been closed since. */
 struct large_set {
-    struct poll_set chosen; /* as of the last reading, so some may have been closed since */
+    struct poll_set chosen;
+    /* Where too many connections awaited an answer: how many of them are chosen, and left out. */
+    size_t sampled, left_out;
 
-    /* Each member goes from the first to the second, if the process made it, and on to `chosen`. */
-    struct poll_set unsorted, outgoing;
+    struct poll_set all; /* until the choice has been made */
     int64_t read_at, read_cost, cost;
 };
 
+/* For a set that may be very large, before it is read: whether the process's user has made any TCP
+ * connection. If not, that counts as a reading. False also while that is being found out. */
+bool large_set_may_matter(struct look *look, struct large_set *large);
 /* Takes over the members of a set that has just been read in `cost` of CPU time. */
 void large_set_begin(struct look *look, struct large_set *large, struct poll_set *set,
                      int64_t cost);
-/* Goes on choosing, as far as the budget allows. */
+/* Makes the choice, or goes on with it, unless that is done. */
 void large_set_choose(struct look *look, struct large_set *large);
 /* Whether it is time to read it again. That comes sooner if its peers were `of_interest`. */
 bool large_set_is_old(const struct look *look, const struct large_set *large, bool of_interest);

@@ -6,8 +6,7 @@ static const int64_t LONGEST_LISTING = 20 * MILLISECOND; /* at a stretch */
 
 bool look_may_start(struct look *look, enum budget_account account)
 {
-    bool may = budget_allows(&look->finder->budget, account,
-                             look->finder->wait_age ? BUDGET_LASTING_WAIT : BUDGET_NEW_WAIT);
+    bool may = budget_allows(&look->finder->budget, account, look->need);
     look->partial |= !may;
     return may;
 }
@@ -28,20 +27,29 @@ struct network *look_network(struct look *look)
     return look->network;
 }
 
+bool look_list_now(struct look *look, enum socket_table table, const struct port_filter *filter,
+                   int64_t since)
+{
+    struct network *network = look_network(look);
+    if (!network || network_listed_at(network, table, filter) >= since)
+        return true;
+    struct budget *budget = &look->finder->budget;
+    enum budget_account former = budget_use(budget, BUDGET_LISTINGS);
+    bool listed = network_list(network, table, filter, budget->cpu_time + LONGEST_LISTING) &&
+                  network_listed_at(network, table, filter) >= since;
+    budget_use(budget, former);
+    look->has_listed = true;
+    look->partial |= !listed;
+    return listed;
+}
+
 bool look_list_table(struct look *look, enum socket_table table, int64_t since)
 {
     struct network *network = look_network(look);
-    if (!network || network_listed_at(network, table) >= since)
+    if (!network || network_listed_at(network, table, NULL) >= since)
         return true;
-    if (!look_may_start(look, BUDGET_LISTINGS))
-        return false;
-    struct budget *budget = &look->finder->budget;
-    enum budget_account former = budget_use(budget, BUDGET_LISTINGS);
-    bool listed = network_list(network, table, budget->cpu_time + LONGEST_LISTING) &&
-                  network_listed_at(network, table) >= since;
-    budget_use(budget, former);
-    look->partial |= !listed;
-    return listed;
+    return (network_is_listing(network) || look_may_start(look, BUDGET_LISTINGS)) &&
+           look_list_now(look, table, NULL, since);
 }
 
 struct search_state {
@@ -49,24 +57,16 @@ struct search_state {
     bool started;
 };
 
-/* A search that has begun may finish, so that those for brief waits do not all end half done. */
+/* A search that has begun may go on, so that those for brief waits do not all end half done. */
 static bool may_search(void *context)
 {
     struct search_state *state = context;
-    struct peer_finder *finder = state->look->finder;
-    if (!state->started && !budget_allows(&finder->budget, BUDGET_HOLDERS,
-                                          finder->wait_age ? BUDGET_LASTING_WAIT : BUDGET_NEW_WAIT))
+    struct budget *budget = &state->look->finder->budget;
+    if (!state->started && !budget_allows(budget, BUDGET_HOLDERS, state->look->need))
         return false;
     state->started = true;
-    budget_use(&finder->budget, BUDGET_HOLDERS);
-    return budget_allows(&finder->budget, BUDGET_HOLDERS, BUDGET_FINISH);
-}
-
-static void end_search(const struct search_state *state, bool known)
-{
-    if (state->started)
-        budget_use(&state->look->finder->budget, BUDGET_QUERIES);
-    state->look->partial |= !known;
+    budget_use(budget, BUDGET_HOLDERS);
+    return budget_allows(budget, BUDGET_HOLDERS, BUDGET_FINISH);
 }
 
 struct holder look_find_holder(struct look *look, uint64_t key, unsigned access)
@@ -74,15 +74,19 @@ struct holder look_find_holder(struct look *look, uint64_t key, unsigned access)
     struct search_state state = {.look = look};
     struct holder_query query = {key, access, look->pid, may_search, &state};
     struct holder holder;
-    end_search(&state, holders_find(&look->finder->holders, &query, &holder));
+    look->partial |= !holders_find(&look->finder->holders, &query, &holder);
+    if (state.started)
+        budget_use(&look->finder->budget, BUDGET_QUERIES);
     return holder;
+}
+
+static bool may_check(void *look)
+{
+    return look_may_go_on(look);
 }
 
 bool look_is_held_by(struct look *look, uint64_t key, unsigned access, pid_t pid)
 {
-    struct search_state state = {.look = look};
-    struct holder_query query = {key, access, look->pid, may_search, &state};
-    bool holds = false;
-    end_search(&state, holders_check(&look->finder->holders, &query, pid, &holds));
-    return holds;
+    struct holder_query query = {key, access, look->pid, may_check, look};
+    return holders_check(&look->finder->holders, &query, pid);
 }

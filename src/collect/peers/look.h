@@ -36,6 +36,8 @@ struct look {
     struct profile *profile;
     pid_t pid, tid;
     int64_t now;
+    enum budget_need need;
+    bool has_listed;
     bool partial;            /* the budget has put something off */
     struct network *network; /* the thread's, once it has been needed */
     struct watch_list watched;
@@ -50,12 +52,15 @@ bool look_may_go_on(struct look *look);
 struct network *look_network(struct look *look);
 
 /* Lists a table of the thread's network, unless its last listing began at `since` or later. False
- * if that has been put off. */
+ * if that has been put off, or is not finished. */
 bool look_list_table(struct look *look, enum socket_table table, int64_t since);
+/* The same whatever the budget says, and with a filter that may be NULL. */
+bool look_list_now(struct look *look, enum socket_table table, const struct port_filter *filter,
+                   int64_t since);
 
 /* See holders_find(); the pid is 0 also if the search has been put off. */
 struct holder look_find_holder(struct look *look, uint64_t key, unsigned access);
-/* See holders_check(); false also if that has been put off. */
+/* See holders_check(). */
 bool look_is_held_by(struct look *look, uint64_t key, unsigned access, pid_t pid);
 
 #endif

@@ -41,7 +41,7 @@ static bool is_full(const struct survey *survey, const struct poll_member *membe
 {
     if (!member->writes)
         return false;
-    if (!member->edge_triggered && survey->extent != POLL_PART)
+    if (!member->edge_triggered && survey->extent < POLL_PART)
         return connection->entry.table;
     return connection_read(survey->look, connection) && connection->full;
 }
@@ -83,7 +83,7 @@ static void sort_members(struct survey *survey)
         const struct poll_member *member = &survey->set->members[i];
         struct connection *connection = connection_of(survey, member);
         if (member->file.type == OPEN_PIPE && member->writes && !member->edge_triggered &&
-            survey->extent != POLL_PART)
+            survey->extent < POLL_PART)
             survey->full_pipe = member;
         if (!connection)
             continue;
@@ -135,7 +135,7 @@ static bool may_be_own(const struct survey *survey, const struct poll_member *me
     return member->file.type != OPEN_SOCKET || (known && known->entry.unix_peer && !known->path);
 }
 
-/* The members that are neither listeners nor a means of waking the thread. False if they are too
+/* The members that are neither listeners nor eventfds and the like. False if they are too
  * many for the poll to amount to one call. */
 static bool find_remainder(const struct survey *survey, struct remainder *rest)
 {
@@ -156,10 +156,15 @@ static bool find_remainder(const struct survey *survey, struct remainder *rest)
             return false;
         remove_at(rest, i);
     }
+    return true;
+}
+
+static void drop_own(const struct survey *survey, struct remainder *rest)
+{
+    size_t room = survey->listeners.count ? 0 : 1;
     for (size_t i = rest->count; i-- > 0 && rest->count > room;)
         if (is_fed_by(survey, rest->members[i], survey->look->pid))
             remove_at(rest, i);
-    return true;
 }
 
 /* Beside a socket, a pipe from the parent is there to tell of the parent's end. */
@@ -209,8 +214,10 @@ static struct wait wait_on_member(struct survey *survey, const struct poll_membe
 static bool find_single_wait(struct survey *survey, struct wait *wait)
 {
     struct remainder rest = {0};
-    if (survey->extent == POLL_PART || !find_remainder(survey, &rest))
+    if (survey->extent >= POLL_PART || !find_remainder(survey, &rest))
         return false;
+    drop_pipe_from_parent(survey, &rest);
+    drop_own(survey, &rest);
     drop_pipe_from_parent(survey, &rest);
     const struct group *listeners = &survey->listeners;
     if (rest.count + (listeners->count > 0) != 1)
@@ -225,9 +232,10 @@ static bool find_single_wait(struct survey *survey, struct wait *wait)
     return true;
 }
 
-static struct wait wait_on_group(struct look *look, const struct group *group, enum wait_kind kind,
-                                 uint16_t flags)
+static struct wait wait_on_group(const struct survey *survey, const struct group *group,
+                                 enum wait_kind kind, uint16_t flags)
 {
+    struct look *look = survey->look;
     struct wait wait = {.kind = (uint16_t)kind,
                         .flags = flags | WAIT_CONNECTED | WAIT_ACCEPTED,
                         .connections = (uint32_t)group->count,
@@ -239,7 +247,7 @@ static struct wait wait_on_group(struct look *look, const struct group *group, e
             wait.flags &= (uint16_t)~WAIT_CONNECTED;
         if (connection->role != SOCKET_ROLE_ACCEPTED)
             wait.flags &= (uint16_t)~WAIT_ACCEPTED;
-        if (i && !holder.pid)
+        if ((i && !holder.pid) || survey->extent == POLL_SAMPLE)
             continue;
         struct holder next = {0};
         if (connection_read(look, connection))
@@ -255,11 +263,11 @@ static struct wait summed_wait(const struct survey *survey)
 {
     const struct group *due = &survey->due, *connecting = &survey->connecting;
     if (due->count && due->count >= connecting->count && due->count >= survey->full.count)
-        return wait_on_group(survey->look, due, WAIT_SOCKET, WAIT_ANSWER_DUE);
+        return wait_on_group(survey, due, WAIT_SOCKET, WAIT_ANSWER_DUE);
     if (connecting->count && connecting->count >= survey->full.count)
-        return wait_on_group(survey->look, connecting, WAIT_CONNECT, 0);
+        return wait_on_group(survey, connecting, WAIT_CONNECT, 0);
     if (survey->full.count)
-        return wait_on_group(survey->look, &survey->full, WAIT_SOCKET, WAIT_FULL);
+        return wait_on_group(survey, &survey->full, WAIT_SOCKET, WAIT_FULL);
     if (survey->full_pipe)
         return single_pipe_wait(survey->look, &survey->full_pipe->file, true);
     return (struct wait){.kind = WAIT_POLL};
@@ -285,7 +293,7 @@ static bool client_waits(const struct survey *survey, const struct poll_sum *sum
     /* While it waits for a client's next request or for a new client, it is not within a request.
      */
     bool is_ready = survey->listeners.count || sum->wait.flags & WAIT_ACCEPTED;
-    return !is_ready && survey->extent != POLL_PART &&
+    return !is_ready && survey->extent < POLL_PART &&
            client_unwatched(look, set->members, set->count);
 }
 
@@ -296,7 +304,7 @@ struct poll_sum poll_sum_up(struct look *look, const struct poll_set *set, enum 
     sort_members(&survey);
     if (!find_single_wait(&survey, &sum.wait))
         sum.wait = summed_wait(&survey);
-    if (sum.wait.flags & WAIT_ANSWER_DUE) {
+    if (sum.wait.flags & WAIT_ANSWER_DUE && survey.due.count) {
         struct group *due = &survey.due;
         qsort(due->connections, due->count, sizeof(struct connection *), latest_first);
         for (; sum.witness_count < due->count && sum.witness_count < POLL_WITNESSES;

@@ -20,6 +20,7 @@ enum poll_extent {
     POLL_WHOLE,
     POLL_WHOLE_EPOLL, /* which is there for an event loop rather than for one call */
     POLL_PART,        /* some members, as they were a while ago */
+    POLL_SAMPLE,      /* likewise, and they stand for others whose process is not known */
 };
 
 struct poll_sum poll_sum_up(struct look *look, const struct poll_set *set, enum poll_extent extent);

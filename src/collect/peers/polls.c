@@ -7,10 +7,16 @@
 #include "collect/peers/large_set.h"
 #include "collect/peers/poll_sum.h"
 
+enum {
+    MANY_DESCRIPTORS = 4096
+};
+
 /* A sum serves for the first of these times, or while the budget is spent for the second, as long
  * as one of its connections still awaits an answer. */
 static const int64_t SUM_FRESH = 200 * MILLISECOND, SUM_USABLE = SECOND;
-static const int64_t SIZE_CHECKED_FOR = 2 * SECOND, INTEREST_LASTS = 30 * SECOND;
+static const int64_t SAMPLE_FRESH =
+    5 * SECOND; /* where the count is from the last reading anyway */
+static const int64_t SIZE_CHECKED_FOR = 30 * SECOND, INTEREST_LASTS = 30 * SECOND;
 
 /* An epoll set, or a thread's calls of poll and select. */
 struct poll_record {
@@ -18,7 +24,8 @@ struct poll_record {
     int64_t summed_at;
     int64_t of_interest_at; /* when it last had a peer to name */
     struct large_set large;
-    bool is_large, is_huge;
+    bool was_read, is_large;
+    size_t descriptor_limit;
     int64_t sized_at;
 };
 
@@ -47,40 +54,53 @@ static bool sum_still_holds(struct look *look, struct poll_record *record, int64
     return false;
 }
 
-static bool is_huge(struct look *look, struct poll_record *record)
+/* The size of an epoll set shows only once it has been read. */
+static bool may_read_epoll(struct look *look, struct poll_record *record)
 {
     if (!record->sized_at || look->now - record->sized_at >= SIZE_CHECKED_FOR) {
-        record->is_huge = open_files_limit(look->tid) > POLL_SET_MOST_DESCRIPTORS;
+        record->descriptor_limit = open_files_limit(look->tid);
         record->sized_at = look->now;
     }
-    return record->is_huge;
+    bool may_be_large = !record->was_read && record->descriptor_limit > 2 * (size_t)SMALL_SET &&
+                        !(look_network(look) && network_is_listing(look->network));
+    if (may_be_large && !budget_allows(&look->finder->budget, BUDGET_LISTINGS, BUDGET_FINISH)) {
+        look->partial = true;
+        return false;
+    }
+    if (record->descriptor_limit <= MANY_DESCRIPTORS || (record->was_read && !record->is_large))
+        return true;
+    if (record->descriptor_limit > POLL_SET_MOST_DESCRIPTORS)
+        return false;
+    bool matters = large_set_may_matter(look, &record->large);
+    record->is_large = record->large.read_at;
+    return matters;
 }
 
 /* Leaves `set` empty if it is large. */
 static bool read_set(struct look *look, struct poll_record *record,
                      const struct thread_syscall *call, struct poll_set *set)
 {
-    if (poll_call_of(call) == POLL_CALL_EPOLL && is_huge(look, record))
+    if (poll_call_of(call) == POLL_CALL_EPOLL && !may_read_epoll(look, record))
         return false;
     struct budget *budget = &look->finder->budget;
     budget_use(budget, BUDGET_QUERIES);
     int64_t began = budget->cpu_time;
     bool found = poll_set_read(set, look->tid, call);
+    record->was_read = true;
     record->is_large = found && set->count > SMALL_SET;
     if (!record->is_large) {
         large_set_free(&record->large);
         return found;
     }
     large_set_begin(look, &record->large, set, clock_cpu_time() - began);
-    /* The credit is not updated yet, so this reading does not keep the next step from starting. */
-    budget->account = BUDGET_LISTINGS;
+    budget->account = BUDGET_LISTINGS; /* which pays for this reading too */
     return true;
 }
 
 static bool wants_reading(struct look *look, const struct poll_record *record)
 {
-    bool of_interest =
-        record->of_interest_at && look->now - record->of_interest_at < INTEREST_LASTS;
+    bool of_interest = !record->large.left_out && record->of_interest_at &&
+                       look->now - record->of_interest_at < INTEREST_LASTS;
     return !record->is_large || (large_set_is_old(look, &record->large, of_interest) &&
                                  look_may_start(look, BUDGET_LISTINGS));
 }
@@ -88,13 +108,18 @@ static bool wants_reading(struct look *look, const struct poll_record *record)
 static struct poll_sum sum_large(struct look *look, struct large_set *large)
 {
     large_set_choose(look, large);
+    budget_use(&look->finder->budget, BUDGET_QUERIES);
     struct poll_set *chosen = &large->chosen;
     size_t held = 0;
     for (size_t i = 0; i < chosen->count; i++)
         if (open_file_is_held(look->tid, &chosen->members[i].file))
             chosen->members[held++] = chosen->members[i];
     chosen->count = held;
-    return poll_sum_up(look, chosen, POLL_PART);
+    struct poll_sum sum = poll_sum_up(look, chosen, large->left_out ? POLL_SAMPLE : POLL_PART);
+    /* The rest are counted for as long as all of the sample still await their answers. */
+    if (sum.wait.flags & WAIT_ANSWER_DUE && sum.wait.connections >= large->sampled)
+        sum.wait.connections += (uint32_t)large->left_out;
+    return sum;
 }
 
 static struct poll_sum sum_up(struct look *look, struct poll_record *record,
@@ -122,7 +147,7 @@ static struct poll_record *get_record(struct look *look, const struct thread_sys
 struct wait poll_wait(struct look *look, const struct thread_syscall *call)
 {
     struct poll_record *record = get_record(look, call);
-    if (sum_still_holds(look, record, SUM_FRESH))
+    if (sum_still_holds(look, record, record->large.left_out ? SAMPLE_FRESH : SUM_FRESH))
         return record->sum.wait;
     if (!look_may_start(look, BUDGET_QUERIES))
         return sum_still_holds(look, record, SUM_USABLE) ? record->sum.wait
@@ -131,5 +156,8 @@ struct wait poll_wait(struct look *look, const struct thread_syscall *call)
     record->summed_at = look->now;
     if (record->sum.wait.connections)
         record->of_interest_at = look->now;
+    /* A proxy that connects anew for each request would otherwise seem idle most of the time. */
+    if (record->sum.wait.connections && look->has_listed && !record->is_large)
+        budget_forgive(&look->finder->budget);
     return record->sum.wait;
 }

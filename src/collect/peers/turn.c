@@ -5,30 +5,10 @@
 #include "base/clock.h"
 
 enum {
-    /* TCP delays an ack for no longer, and its keep-alive probes come later. */
-    LONGEST_ACK_DELAY_MS = 500,
     SMALL_SEGMENT = 1000,
 };
 
 static const int64_t PAUSE = 100 * MILLISECOND, SILENCE = 500 * MILLISECOND;
-
-enum speaker last_speaker(const struct socket_facts *facts)
-{
-    const struct tcp_traffic *traffic = &facts->traffic;
-    if (!traffic->data_in && !traffic->data_out)
-        return SPEAKER_NONE;
-    if (facts->unread || !traffic->data_out)
-        return SPEAKER_PEER;
-    /* Later data from the peer would have acknowledged ours. */
-    if (facts->undelivered || !traffic->data_in)
-        return SPEAKER_SELF;
-    if (traffic->sent_ago != traffic->received_ago)
-        return traffic->sent_ago < traffic->received_ago ? SPEAKER_SELF : SPEAKER_PEER;
-    /* Likewise, it would have left nothing for a later ack. */
-    bool acked_later = traffic->acked_ago < traffic->sent_ago &&
-                       traffic->sent_ago - traffic->acked_ago <= LONGEST_ACK_DELAY_MS;
-    return acked_later ? SPEAKER_SELF : SPEAKER_UNCLEAR;
-}
 
 /* If every exchange so far had as many segments each way as the last, they can be counted. */
 static enum speaker count_exchanges(const struct tcp_traffic *all, uint32_t last_in,
@@ -54,8 +34,10 @@ static enum speaker break_tie(const struct conversation *talk)
     if (now->bare_out == then->bare_out)
         return SPEAKER_SELF;
     /* One segment from the side whose turn it was, and then the other's reply. */
-    bool one_exchange = talk->earlier_speaker == SPEAKER_SELF ? data_in == 1 : data_out == 1;
-    return one_exchange ? talk->earlier_speaker : count_exchanges(now, data_in, data_out);
+    if ((talk->earlier_speaker == SPEAKER_SELF && data_in == 1) ||
+        (talk->earlier_speaker == SPEAKER_PEER && data_out == 1))
+        return talk->earlier_speaker;
+    return count_exchanges(now, data_in, data_out);
 }
 
 /* Takes note of the data that has passed since the last reading. */
@@ -86,7 +68,7 @@ void conversation_update(struct conversation *talk, const struct socket_facts *f
         note_news(talk, facts, now);
     talk->traffic = facts->traffic;
     talk->was_delivered = !facts->undelivered;
-    enum speaker speaker = last_speaker(facts);
+    enum speaker speaker = facts->entry.speaker;
     if (speaker != SPEAKER_UNCLEAR) {
         talk->last = speaker;
         talk->is_certain = true;

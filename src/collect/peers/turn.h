@@ -4,16 +4,6 @@
 
 #include "target/net/socket.h"
 
-enum speaker {
-    SPEAKER_NONE,    /* no data has passed */
-    SPEAKER_UNCLEAR, /* both spoke within one tick of the kernel's clock */
-    SPEAKER_SELF,
-    SPEAKER_PEER,
-};
-
-/* From one reading. */
-enum speaker last_speaker(const struct socket_facts *facts);
-
 /* What successive readings of a connection show. Starts as {0}. */
 struct conversation {
     enum speaker last;

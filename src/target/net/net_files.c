@@ -21,6 +21,17 @@ FILE *net_file_open(pid_t tid, enum socket_table table)
     return fopen(task_path(tid, names[table]).text, "re");
 }
 
+size_t net_file_count_tcp(pid_t tid, enum socket_table table)
+{
+    const char *label = table_is_ipv6(table) ? "TCP6: inuse " : "TCP: inuse ";
+    struct buffer text = {0};
+    task_read_file(tid, table_is_ipv6(table) ? "net/sockstat6" : "net/sockstat", &text);
+    const char *found = strstr(buffer_text(&text), label);
+    size_t count = found ? strtoul(found + strlen(label), NULL, 10) : SIZE_MAX;
+    buffer_free(&text);
+    return count;
+}
+
 /* Cuts off the first `count` columns, and returns the rest of the line; NULL if it has fewer. */
 static char *split(char *line, char **columns, size_t count)
 {

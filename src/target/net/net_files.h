@@ -13,4 +13,7 @@ FILE *net_file_open(pid_t tid, enum socket_table table);
 enum listing_step net_file_step(FILE *file, enum socket_table table, socket_receiver *receive,
                                 void *context);
 
+/* The number of sockets in a table of TCP, listeners included; SIZE_MAX if that is not known. */
+size_t net_file_count_tcp(pid_t tid, enum socket_table table);
+
 #endif

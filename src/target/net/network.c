@@ -19,7 +19,8 @@ struct listing {
     size_t count, capacity;
     struct id_index by_inode;
     struct id_index by_ports; /* of listeners; from /proc, of all */
-    bool from_files;
+    bool from_files, is_filtered;
+    struct port_filter filter;
     int64_t began;
 };
 
@@ -203,20 +204,35 @@ bool network_find_backlog(struct network *network, uint32_t inode, struct socket
     return can_query(network) && sock_diag_find_backlog(network->access.queries, inode, listener);
 }
 
-int64_t network_listed_at(const struct network *network, enum socket_table table)
+int64_t network_listed_at(const struct network *network, enum socket_table table,
+                          const struct port_filter *filter)
 {
-    return network->listings[table].began;
+    const struct listing *listing = &network->listings[table];
+    bool matches =
+        filter ? listing->from_files ||
+                     (listing->is_filtered && memcmp(filter, &listing->filter, sizeof *filter) == 0)
+               : !listing->is_filtered;
+    return matches ? listing->began : 0;
 }
 
-static void begin_listing(struct network *network, enum socket_table table, bool from_files)
+static void begin_file(struct network *network, enum socket_table table)
 {
     end_listing(network);
     network->table = table;
-    network->next = (struct listing){.from_files = from_files, .began = clock_now()};
-    if (!from_files)
-        sock_diag_list(network->access.listings, table, false);
-    else if (net_namespace_id(network->member) == network->id)
+    network->next = (struct listing){.from_files = true, .began = clock_now()};
+    if (net_namespace_id(network->member) == network->id)
         network->file = net_file_open(network->member, table);
+}
+
+static void begin_listing(struct network *network, enum socket_table table,
+                          const struct port_filter *filter)
+{
+    network->table = table;
+    network->next = (struct listing){.is_filtered = filter, .began = clock_now()};
+    if (filter)
+        network->next.filter = *filter;
+    if (!can_query(network) || !sock_diag_list(network->access.listings, table, filter))
+        begin_file(network, table);
 }
 
 static enum listing_step step(struct network *network)
@@ -233,7 +249,7 @@ static bool finish_listing(struct network *network, int64_t cpu_deadline)
     for (enum listing_step state; (state = step(network)) != LISTING_ENDED;) {
         /* The kernel may have been built without sock_diag for this protocol. */
         if (state == LISTING_FAILED)
-            begin_listing(network, network->table, true);
+            begin_file(network, network->table);
         if (clock_cpu_time() > cpu_deadline)
             return false;
     }
@@ -244,14 +260,28 @@ static bool finish_listing(struct network *network, int64_t cpu_deadline)
     return true;
 }
 
-bool network_list(struct network *network, enum socket_table table, int64_t cpu_deadline)
+bool network_list(struct network *network, enum socket_table table,
+                  const struct port_filter *filter, int64_t cpu_deadline)
 {
-    bool from_files = !can_query(network);
+    network->was_used = true;
     if (network->table && network->table != table && !finish_listing(network, cpu_deadline))
         return false;
     if (!network->table)
-        begin_listing(network, table, from_files);
+        begin_listing(network, table, filter);
     return finish_listing(network, cpu_deadline);
+}
+
+bool network_is_listing(const struct network *network)
+{
+    return network->table;
+}
+
+void network_list_listeners(struct network *network, enum socket_table table,
+                            socket_receiver *receive, void *context)
+{
+    bool more = can_query(network) && sock_diag_list_listeners(network->access.queries, table);
+    while (more)
+        more = sock_diag_step(network->access.queries, table, receive, context) == LISTING_MORE;
 }
 
 const struct socket_entry *network_entry(const struct network *network, uint64_t inode)
@@ -273,7 +303,7 @@ static void count_listeners(const struct listing *listing, const struct endpoint
                             struct listeners *found)
 {
     struct id_search search = id_index_search(&listing->by_ports, hash_ports(address->port, 0));
-    for (uint32_t id; (id = id_index_next(&listing->by_ports, &search));) {
+    for (uint32_t id; listing->rows && (id = id_index_next(&listing->by_ports, &search));) {
         const struct socket_entry *entry = &listing->rows[id - 1].entry;
         bool takes_all = endpoint_is_wildcard(&entry->local) &&
                          (!endpoint_is_ipv4(&entry->local) || endpoint_is_ipv4(address));
@@ -294,9 +324,7 @@ static const struct listing *ipv6_listeners(struct network *network)
     if (listeners->began < since) {
         listing_free(listeners);
         listeners->began = clock_now();
-        int diag = network->access.queries;
-        for (bool more = sock_diag_list(diag, TABLE_TCP6, true); more;)
-            more = sock_diag_step(diag, TABLE_TCP6, listing_add, listeners) == LISTING_MORE;
+        network_list_listeners(network, TABLE_TCP6, listing_add, listeners);
     }
     return listeners;
 }
@@ -340,4 +368,16 @@ enum socket_role network_role(struct network *network, const struct socket_entry
         return SOCKET_ROLE_CONNECTED;
     return is_local && find_listeners(network, &entry->remote).count ? SOCKET_ROLE_CONNECTED
                                                                      : SOCKET_ROLE_UNKNOWN;
+}
+
+bool network_has_outgoing(struct network *network, uid_t user)
+{
+    for (size_t table = TABLE_TCP4; table <= TABLE_TCP6; table++) {
+        const struct listing *listing = &network->listings[table];
+        for (size_t i = 0; i < listing->count; i++)
+            if (listing->rows[i].entry.user == user &&
+                network_role(network, &listing->rows[i].entry) == SOCKET_ROLE_CONNECTED)
+                return true;
+    }
+    return false;
 }

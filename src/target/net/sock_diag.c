@@ -125,6 +125,7 @@ static void parse_inet(const struct nlmsghdr *message, struct socket_facts *fact
     enum socket_table ipv4_table = table_is_tcp(facts->entry.table) ? TABLE_TCP4 : TABLE_UDP4;
     facts->entry = (struct socket_entry){
         .inode = head->idiag_inode,
+        .user = head->idiag_uid,
         .interface = head->id.idiag_if,
         .local = endpoint_make(head->id.idiag_src, ipv6, ntohs(head->id.idiag_sport)),
         .remote = endpoint_make(head->id.idiag_dst, ipv6, ntohs(head->id.idiag_dport)),
@@ -156,6 +157,7 @@ static void parse_tcp_details(const struct nlmsghdr *message, struct socket_fact
         .received_ago = info.tcpi_last_data_recv,
         .acked_ago = info.tcpi_last_ack_recv,
     };
+    facts->entry.speaker = (uint8_t)socket_last_speaker(facts);
 }
 
 static bool parse(const struct nlmsghdr *message, enum socket_table table,
@@ -169,6 +171,8 @@ static bool parse(const struct nlmsghdr *message, enum socket_table table,
         parse_unix(message, facts);
     else
         parse_inet(message, facts);
+    if (table_is_tcp(table))
+        parse_tcp_details(message, facts);
     return true;
 }
 
@@ -210,8 +214,6 @@ bool sock_diag_query(int diag, const struct socket_entry *entry, struct socket_f
         return false;
     if (facts->entry.table == TABLE_UNIX)
         parse_unix_details(&reply.first, facts);
-    else if (table_is_tcp(facts->entry.table))
-        parse_tcp_details(&reply.first, facts);
     return true;
 }
 
@@ -257,14 +259,57 @@ bool sock_diag_find_backlog(int diag, uint32_t inode, struct socket_facts *liste
     return listener->entry.table == TABLE_UNIX;
 }
 
-bool sock_diag_list(int diag, enum socket_table table, bool only_listeners)
+bool sock_diag_list_listeners(int diag, enum socket_table table)
+{
+    struct request request = make_request(table, 1U << SOCKET_LISTEN);
+    request.header.nlmsg_flags |= NLM_F_DUMP;
+    return send_request(diag, &request);
+}
+
+/* The kernel's filter: each step jumps ahead by `yes` or `no` bytes. A row is kept if that leads to
+ * the very end, and left out if it leads one step beyond. */
+struct program {
+    struct rtattr header;
+    struct inet_diag_bc_op steps[2 + 3 * 2 * PORT_LIST_SIZE];
+};
+
+static void write_program(struct program *program, const struct port_filter *filter)
+{
+    const unsigned char step = sizeof *program->steps;
+    size_t count = (size_t)filter->local.count + filter->remote.count;
+    unsigned short size = (unsigned short)((2 + 3 * count) * step), left = size;
+    struct inet_diag_bc_op *next = program->steps;
+    program->header = (struct rtattr){RTA_LENGTH(size), INET_DIAG_REQ_BYTECODE};
+    /* A listener has no remote port. */
+    *next++ = (struct inet_diag_bc_op){INET_DIAG_BC_D_GE, 2 * step, left};
+    *next++ = (struct inet_diag_bc_op){.no = 1};
+    left -= 2 * step;
+    for (size_t i = 0; i < count; i++, left -= 3 * step) {
+        bool is_local = i < filter->local.count;
+        *next++ = (struct inet_diag_bc_op){is_local ? INET_DIAG_BC_S_EQ : INET_DIAG_BC_D_EQ,
+                                           2 * step, 3 * step};
+        *next++ = (struct inet_diag_bc_op){
+            .no =
+                is_local ? filter->local.ports[i] : filter->remote.ports[i - filter->local.count]};
+        *next++ = (struct inet_diag_bc_op){INET_DIAG_BC_JMP, step, (unsigned short)(left - step)};
+    }
+}
+
+bool sock_diag_list(int diag, enum socket_table table, const struct port_filter *filter)
 {
     /* No descriptor stands for a socket in these two states. Later bits ask for longer walks. */
     const uint32_t held = 0xfffU & ~(1U << SOCKET_TIME_WAIT | 1U << SOCKET_SYN_RECV);
-    uint32_t states = !table_is_tcp(table) ? UINT32_MAX : held;
-    struct request request = make_request(table, only_listeners ? 1U << SOCKET_LISTEN : states);
-    request.header.nlmsg_flags |= NLM_F_DUMP;
-    return send_request(diag, &request);
+    struct {
+        struct request request;
+        struct program program;
+    } message = {.request = make_request(table, table_is_tcp(table) ? held : UINT32_MAX)};
+    message.request.header.nlmsg_flags |= NLM_F_DUMP;
+    if (filter) {
+        write_program(&message.program, filter);
+        message.request.header.nlmsg_len += message.program.header.rta_len;
+        message.request.inet.idiag_ext = 1 << (INET_DIAG_INFO - 1);
+    }
+    return send(diag, &message, message.request.header.nlmsg_len, MSG_DONTWAIT) > 0;
 }
 
 struct listing {

@@ -12,9 +12,24 @@ bool sock_diag_query(int diag, const struct socket_entry *entry, struct socket_f
 /* Finds the Unix listener that has yet to accept the connection from this socket. */
 bool sock_diag_find_backlog(int diag, uint32_t inode, struct socket_facts *listener);
 
-/* Begins to list a table, or only its listeners. `diag` serves nothing else until that has ended.
- * The time for TCP's connections follows the size of the whole machine's hash table. */
-bool sock_diag_list(int diag, enum socket_table table, bool only_listeners);
+enum {
+    PORT_LIST_SIZE = 31
+};
+
+struct port_list {
+    uint16_t count, ports[PORT_LIST_SIZE];
+};
+
+/* The TCP connections to leave out of a listing. It still has all listeners. */
+struct port_filter {
+    struct port_list local, remote;
+};
+
+/* Begins to list a table; with a filter, its rows also say who spoke last. `diag` serves nothing
+ * else until that has ended. For TCP the kernel walks the whole machine's hash table. */
+bool sock_diag_list(int diag, enum socket_table table, const struct port_filter *filter);
+/* The same for only the listeners, which is quick. */
+bool sock_diag_list_listeners(int diag, enum socket_table table);
 
 enum listing_step {
     LISTING_MORE,

@@ -6,7 +6,9 @@
 #include <sys/xattr.h>
 
 enum {
-    IPV4_OFFSET = 12 /* in a mapped address */
+    IPV4_OFFSET = 12, /* in a mapped address */
+    /* TCP delays an ack for no longer, and its keep-alive probes come later. */
+    LONGEST_ACK_DELAY_MS = 500,
 };
 
 enum socket_table socket_table_of(pid_t tid, int fd)
@@ -78,6 +80,24 @@ struct endpoint_text endpoint_text(const struct endpoint *endpoint, bool with_po
     else
         snprintf(out.text, sizeof out.text, "%s:%u", host, endpoint->port);
     return out;
+}
+
+enum speaker socket_last_speaker(const struct socket_facts *facts)
+{
+    const struct tcp_traffic *traffic = &facts->traffic;
+    if (!traffic->data_in && !traffic->data_out)
+        return SPEAKER_NONE;
+    if (facts->unread || !traffic->data_out)
+        return SPEAKER_PEER;
+    /* Later data from the peer would have acknowledged ours. */
+    if (facts->undelivered || !traffic->data_in)
+        return SPEAKER_SELF;
+    if (traffic->sent_ago != traffic->received_ago)
+        return traffic->sent_ago < traffic->received_ago ? SPEAKER_SELF : SPEAKER_PEER;
+    /* Likewise, it would have left nothing for a later ack. */
+    bool acked_later = traffic->acked_ago < traffic->sent_ago &&
+                       traffic->sent_ago - traffic->acked_ago <= LONGEST_ACK_DELAY_MS;
+    return acked_later ? SPEAKER_SELF : SPEAKER_UNCLEAR;
 }
 
 void unix_path_text(const char *bytes, size_t length, char out[UNIX_PATH_SIZE])

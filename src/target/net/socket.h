@@ -68,13 +68,22 @@ struct endpoint_text {
 /* "10.0.0.1:80", "[::1]:80" or "*:80"; without the port, "10.0.0.1" or "::1". */
 struct endpoint_text endpoint_text(const struct endpoint *endpoint, bool with_port);
 
+enum speaker {
+    SPEAKER_NONE,    /* no data has passed */
+    SPEAKER_UNCLEAR, /* both spoke within one tick of the kernel's clock */
+    SPEAKER_SELF,
+    SPEAKER_PEER,
+};
+
 /* A row of a table. */
 struct socket_entry {
     uint32_t inode;     /* 0 for a connection that has not been accepted yet */
     uint32_t interface; /* that it is bound to, or 0 */
     uint32_t unix_peer; /* the inode at the other end, or 0 */
+    uid_t user;         /* who made it; only from sock_diag, for TCP and UDP */
     struct endpoint local, remote;
     uint8_t table, state;
+    uint8_t speaker; /* who spoke last; only from a query or a filtered listing of TCP */
     bool unix_named, unix_datagram;
 };
 
@@ -104,6 +113,9 @@ struct socket_facts {
     struct tcp_traffic traffic;
     char path[UNIX_PATH_SIZE]; /* an abstract one begins with @ */
 };
+
+/* Of a TCP connection, by its counters. */
+enum speaker socket_last_speaker(const struct socket_facts *facts);
 
 /* Writes the text of `length` bytes of a sun_path. */
 void unix_path_text(const char *bytes, size_t length, char out[UNIX_PATH_SIZE]);
