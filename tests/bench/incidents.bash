@@ -189,13 +189,13 @@ file_lock() {
     expect 'file lock [^ ]*/state\.lock' "\<$!\>"
 }
 
-# The reader of the service's log takes five lines a second.
+# The reader of the service's log takes five lines a second. It forks no `sleep`, which would have
+# the pipe open too: of several processes at the other end, none is named.
 full_pipe() {
     local reader
     stop_target
-    mkfifo log.pipe
-    # shellcheck disable=SC2016 # the inner shell expands it
-    start_client bash -c 'while read -r _; do sleep 0.2; done <"$0"' log.pipe
+    mkfifo log.pipe silent.pipe
+    start_client bash -c 'while read -r _; do read -t 0.2 <>silent.pipe; done <log.pipe'
     reader=$!
     ./incidents log >log.pipe &
     TARGET=$! SUBJECT=(-p $!)
