@@ -96,6 +96,25 @@ static void waits_with_stacks_are_exact(void **state)
     assert_int_equal(time_in(scene, scene->second, STATE_RUNNABLE), 30000);
 }
 
+static void only_a_single_wait_is_not_renewed(void **state)
+{
+    struct scene *scene = *state;
+    for (int i = 0; i < 100; i++)
+        wait_for(scene, scene->first, MILLISECOND);
+    wait_for(scene, scene->first, 100 * MILLISECOND);
+    wait_for(scene, scene->first, 100 * MILLISECOND);
+    assert_int_equal(time_in(scene, scene->first, STATE_SLEEPING), 300000);
+    const struct thread *thread = &scene->collector.profile->threads[0];
+    int single = 0;
+    for (const struct run *run = thread->runs; run < thread->runs + thread->run_count; run++) {
+        if (run->activity.state != STATE_SLEEPING || run->activity.wait.flags & WAIT_RENEWED)
+            continue;
+        assert_int_equal(run->duration, 100000);
+        single++;
+    }
+    assert_int_equal(single, 2);
+}
+
 static void sampled_waits_are_scaled_without_bias(void **state)
 {
     struct scene *scene = *state;
@@ -210,6 +229,7 @@ int main(void)
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         SCENE(waits_with_stacks_are_exact),
+        SCENE(only_a_single_wait_is_not_renewed),
         SCENE(sampled_waits_are_scaled_without_bias),
         SCENE(a_long_wait_borrows_no_stack),
         SCENE(a_proc_stack_counts_only_if_the_wait_outlasted_the_read),

@@ -47,15 +47,16 @@ struct deferred_runs {
     size_t count, capacity;
 };
 
+/* What every round uses comes first, to share a cache line. */
 struct wait_state {
-    struct known_wait known; /* of the wait in `activity` */
-    struct wait complete;    /* of its last sample */
-    bool is_complete;        /* that still holds */
+    struct wait complete; /* of its last sample */
+    bool is_complete;     /* that still holds */
+    bool woken;           /* by anything but our stop, since its last committed sample */
     struct wait_history history;
-    struct fault_watch fault;
+    struct known_wait known;   /* of the wait in `activity` */
     uint64_t turns;            /* its turns on a CPU, or else its stamp, when last seen asleep */
     uint64_t turns_after_stop; /* what it has once it is back in a wait that we stopped; or 0 */
-    bool woken;                /* by anything but our stop, since its last committed sample */
+    struct fault_watch fault;
 };
 
 struct sampled_thread {

@@ -76,26 +76,27 @@ static void confirm_object(struct sampled_thread *thread, int64_t time)
     object->read_at = 0;
 }
 
-/* For a wait that ended at `end`. */
-static void finish_object(struct sampled_thread *thread, int64_t end)
+/* For a wait that has ended. */
+static void end_fault(struct sampled_thread *thread)
 {
+    if (!thread->fault.ring.control)
+        return;
     struct sleeper sleeper = trace_thread_sleeper(thread);
     struct wait *wait = &thread->wait.object.wait;
-    confirm_object(thread, end);
     frame_id file = fault_watch_take(&thread->fault, &sleeper);
     thread->fault.armed = false;
-    if (file && wait->kind == WAIT_PAGE_FAULT) {
-        wait->object = file;
-        if (thread->wait.partly_added)
-            collector_amend_fault(sleeper.collector, thread->account.thread, thread->fault.since,
-                                  file);
-    }
+    if (!file || wait->kind != WAIT_PAGE_FAULT)
+        return;
+    wait->object = file;
+    if (thread->wait.partly_added)
+        collector_amend_fault(sleeper.collector, thread->account.thread, thread->fault.since, file);
 }
 
 static void account_wait(struct sampled_thread *thread, int64_t end)
 {
     const struct off_cpu *wait = &thread->wait;
-    finish_object(thread, end);
+    confirm_object(thread, end);
+    end_fault(thread);
     struct span span = {.kind = SPAN_PREEMPTED,
                         .length = end - thread->since,
                         .activity = wait_activity(thread, end)};
