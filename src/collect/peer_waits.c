@@ -8,14 +8,15 @@
 #include "collect/peers/polls.h"
 #include "collect/peers/single.h"
 
-/* While the budget is spent, what was found of a wait that still lasts serves for this long. */
-static const int64_t ANSWER_LIFE = 5 * SECOND;
+/* What was found of a wait serves for as long as it lasts, if the budget allows no other look. But
+ * who awaits an answer can change while the thread sleeps, and so serves only this long. */
+static const int64_t CLAIM_LIFE = 6 * SECOND;
 
 /* The last one about a thread. */
 struct answer {
     struct wait wait;
     int64_t given_at;
-    bool is_partial;
+    bool was_refused; /* the budget allowed nothing */
 };
 
 struct peer_finder *peer_finder_new(void)
@@ -28,7 +29,7 @@ struct peer_finder *peer_finder_new(void)
         .addresses = far_addresses_make(),
         .client_lists = client_lists_make(),
         .polls = polls_make(),
-        .answers = {.item_size = sizeof(struct answer), .lifetime = ANSWER_LIFE},
+        .answers = {.item_size = sizeof(struct answer), .lifetime = CLAIM_LIFE},
     };
     return finder;
 }
@@ -68,12 +69,21 @@ static void expire(struct peer_finder *finder, int64_t now)
     recent_map_expire(&finder->answers, now);
 }
 
+static bool is_older(const struct look *look, const struct answer *answer, int64_t age)
+{
+    const struct wait *wait = &answer->wait;
+    return (wait->connections || wait->flags & (WAIT_ANSWER_DUE | WAIT_CLIENT_WAITS)) &&
+           look->now - answer->given_at >= age;
+}
+
 /* What an earlier look found of the same wait; or NULL. */
 static const struct answer *earlier_answer(const struct look *look)
 {
     const struct answer *answer = recent_map_find(&look->finder->answers, (uint64_t)look->tid);
-    int64_t life = clock_earlier(look->finder->wait_age, ANSWER_LIFE);
-    return answer && look->now - answer->given_at < life ? answer : NULL;
+    return answer && !answer->was_refused && !is_older(look, answer, CLAIM_LIFE) &&
+                   look->now - answer->given_at < look->finder->wait_age
+               ? answer
+               : NULL;
 }
 
 static struct look begin(struct peer_finder *finder, struct profile *profile, pid_t pid, pid_t tid)
@@ -85,8 +95,7 @@ static struct look begin(struct peer_finder *finder, struct profile *profile, pi
     if (!recent_map_find(&finder->answers, (uint64_t)tid))
         budget_add_thread(&finder->budget);
     const struct answer *earlier = earlier_answer(&look);
-    bool is_named =
-        earlier && !earlier->is_partial && look.now - earlier->given_at < ANSWER_LIFE / 2;
+    bool is_named = earlier && !is_older(&look, earlier, CLAIM_LIFE / 2);
     look.need = finder->wait_age && !is_named ? BUDGET_NEEDED : BUDGET_OPTIONAL;
     return look;
 }
@@ -101,17 +110,17 @@ static int count_facts(const struct wait *wait)
 static enum peer_result end(struct look *look, struct wait *wait)
 {
     const struct answer *earlier = look->partial ? earlier_answer(look) : NULL;
-    bool is_partial = look->partial;
+    bool was_refused = look->partial && !look->has_started;
     if (earlier && count_facts(&earlier->wait) >= count_facts(wait)) {
         *wait = earlier->wait;
-        is_partial = earlier->is_partial;
     } else {
         struct answer *answer = recent_map_get(&look->finder->answers, (uint64_t)look->tid);
-        *answer = (struct answer){*wait, look->now, look->partial};
+        *answer = (struct answer){*wait, look->now, was_refused};
     }
     int_map_free(&look->watched.sockets);
     budget_end(&look->finder->budget);
-    return is_partial ? PEER_PARTIAL : PEER_DONE;
+    /* To repeat often a look that got part of the way would use up the budget. */
+    return was_refused && !earlier ? PEER_PARTIAL : PEER_DONE;
 }
 
 static enum wait_kind kind_of(enum peer_call call)

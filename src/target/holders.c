@@ -222,18 +222,43 @@ static bool has_found(const struct attempt *attempt)
     return attempt->other || attempt->waiter_fd >= 0;
 }
 
-/* The newest first. */
-static void search_all(struct attempt *attempt, int64_t since)
+static void reverse(pid_t *ids, size_t count)
+{
+    for (size_t i = 0; i < count / 2; i++) {
+        pid_t id = ids[i];
+        ids[i] = ids[count - 1 - i];
+        ids[count - 1 - i] = id;
+    }
+}
+
+/* /proc lists pids in order. Those above the latest are from before they wrapped around. */
+void holders_list_processes(struct tid_list *list)
+{
+    struct buffer load = {0};
+    process_list_all(list);
+    buffer_read_file(&load, "/proc/loadavg");
+    const char *last = strrchr(buffer_text(&load), ' ');
+    long latest = last ? strtol(last, NULL, 10) : 0;
+    buffer_free(&load);
+    size_t newer = 0;
+    while (newer < list->count && list->ids[newer] <= latest)
+        newer++;
+    reverse(list->ids, newer);
+    if (newer < list->count)
+        reverse(list->ids + newer, list->count - newer);
+}
+
+static void search_all(struct attempt *attempt)
 {
     struct holders *holders = attempt->holders;
     if (has_found(attempt) || !may_work(attempt))
         return;
     if (holders->listed_at < attempt->since) {
         holders->listed_at = clock_now();
-        process_list_all(&holders->all);
+        holders_list_processes(&holders->all);
     }
-    for (size_t i = holders->all.count; i > 0 && !has_found(attempt) && !attempt->stopped; i--)
-        consider(attempt, holders->all.ids[i - 1], since);
+    for (size_t i = 0; i < holders->all.count && !has_found(attempt) && !attempt->stopped; i++)
+        consider(attempt, holders->all.ids[i], attempt->since);
 }
 
 static void run_search(struct attempt *attempt)
@@ -247,9 +272,9 @@ static void run_search(struct attempt *attempt)
         consider(attempt, waiter, attempt->since);
     if (!has_found(attempt))
         consider_family(attempt, waiter);
-    search_all(attempt, attempt->since);
+    search_all(attempt);
     attempt->skips_long_lists = false;
-    search_all(attempt, attempt->since);
+    search_all(attempt);
     if (!attempt->other && attempt->waiter_fd >= 0)
         consider_family(attempt, waiter);
     if (attempt->other)

@@ -19,6 +19,9 @@ struct holders holders_make(void);
 void holders_expire(struct holders *holders, int64_t now);
 void holders_free(struct holders *holders);
 
+/* Replaces the list with the machine's processes, roughly the newest first. */
+void holders_list_processes(struct tid_list *list);
+
 struct holder_query {
     uint64_t key;    /* as in `struct open_file` */
     unsigned access; /* OPEN_READS or OPEN_WRITES: how it must be open */

@@ -30,7 +30,7 @@ last_of_each() { awk '{ last[$1] = $0 } END { for (thread in last) print last[th
 expect_waits() {
     local duration expected
     expected=$(printf '%s\n' "${@:2}" | sort)
-    for duration in 0.3 1 3 10; do
+    for duration in 0.3 1 3 10 30; do
         "${RECORDER[@]}" -p "$TARGET" --engine "$1" --duration "$duration" --max-pause 90 \
             --format json -o out.json 2>messages
         WAITS=$(jq -r "$RUNS" out.json)
@@ -163,26 +163,26 @@ start_apart() {
     expect_waits native "wait_peers: socket ours"
 }
 
-@test "a proxy that awaits its backend differs from an idle one, also with many clients" {
-    local clients engine engines
-    engines=$(all_engines)
-    (($(ulimit -Hn) >= 4096)) || skip "cannot open 4096 files"
-    for clients in 0 400; do
-        start wait_peers.c proxy busy "$clients"
-        for engine in $engines; do
-            expect_waits "$engine" \
-                "wait_peers: socket 127.0.0.1:$(port upstream) 3 peer connected answer_due client_waits"
-        done
-        start wait_peers.c proxy idle "$clients"
-        expect_waits native "wait_peers: poll"
-        assert_equal "$(uniq <<<"$WAITS")" "wait_peers: poll"
-        engines=native
+@test "a proxy that awaits its backend differs from one with idle connections to it" {
+    local engine
+    start wait_peers.c proxy busy 0
+    for engine in $(all_engines); do
+        expect_waits "$engine" \
+            "wait_peers: socket 127.0.0.1:$(port upstream) 3 peer connected answer_due client_waits"
     done
+    start wait_peers.c proxy idle 0
+    expect_waits native "wait_peers: poll"
+    assert_equal "$(uniq <<<"$WAITS")" "wait_peers: poll"
 }
 
-@test "thousands of connections that await an answer are counted" {
+@test "and so with hundreds of idle clients, or thousands that wait" {
     (($(ulimit -Hn) >= 16384)) || skip "cannot open 16384 files"
     need_namespaces -nm
+    start_apart -n "$(build_target wait_peers.c)" proxy busy 400
+    expect_waits native \
+        "wait_peers: socket 127.0.0.1:$(port upstream) 3 peer connected answer_due client_waits"
+    start_apart -n "$(build_target wait_peers.c)" proxy idle 400
+    expect_waits native "wait_peers: poll"
     start_apart -n "$(build_target wait_peers.c)" crowd 1500
     expect_waits native "wait_peers: socket 127.0.0.1:$(port upstream) 1500 connected answer_due"
 }

@@ -412,7 +412,8 @@ static void backend(const char *how, const char *state)
 
 static void proxy(const char *state, int idle_clients)
 {
-    must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){4096, 4096}));
+    if (idle_clients)
+        must(setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_ENDS, MOST_ENDS}));
     int gate = listener("127.0.0.1", 8, NEAR), set = watch(-1, gate, EPOLLIN);
     int upstream = tell("upstream", listener("127.0.0.1", 8, FAR));
     for (int i = 0; i < idle_clients; i++)

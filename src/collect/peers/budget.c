@@ -18,7 +18,7 @@ static const int64_t START = 2 * SECOND, PER_THREAD = 200 * MICROSECOND;
 static const int64_t first_credit[BUDGET_ACCOUNTS] = {
     [BUDGET_QUERIES] = 3 * MILLISECOND,
     [BUDGET_LISTINGS] = 5 * MILLISECOND,
-    [BUDGET_HOLDERS] = 12 * MILLISECOND,
+    [BUDGET_HOLDERS] = 25 * MILLISECOND,
 };
 static const int64_t most_debt[BUDGET_ACCOUNTS] = {
     [BUDGET_QUERIES] = 3 * MILLISECOND,

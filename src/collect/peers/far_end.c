@@ -52,11 +52,10 @@ static void list_namespaces(struct look *look)
     if (finder->namespaces_listed_at && look->now - finder->namespaces_listed_at < NAMESPACES_AGE)
         return;
     struct tid_list all = {0};
-    process_list_all(&all);
+    holders_list_processes(&all);
     int_map_free(&finder->namespaces);
-    for (size_t i = all.count; i > 0; i--)
-        *int_map_slot(&finder->namespaces, net_namespace_id(all.ids[i - 1])) =
-            (uint64_t)all.ids[i - 1];
+    for (size_t i = 0; i < all.count; i++)
+        *int_map_slot(&finder->namespaces, net_namespace_id(all.ids[i])) = (uint64_t)all.ids[i];
     finder->namespaces_listed_at = look->now;
     free(all.ids);
 }

@@ -7,6 +7,7 @@ static const int64_t LONGEST_LISTING = 20 * MILLISECOND; /* at a stretch */
 bool look_may_start(struct look *look, enum budget_account account)
 {
     bool may = budget_allows(&look->finder->budget, account, look->need);
+    look->has_started |= may;
     look->partial |= !may;
     return may;
 }

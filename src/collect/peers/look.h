@@ -37,7 +37,7 @@ struct look {
     pid_t pid, tid;
     int64_t now;
     enum budget_need need;
-    bool has_listed;
+    bool has_started, has_listed;
     bool partial;            /* the budget has put something off */
     struct network *network; /* the thread's, once it has been needed */
     struct watch_list watched;

@@ -205,8 +205,8 @@ static struct wait wait_on_member(struct survey *survey, const struct poll_membe
         if (wait.flags & WAIT_ANSWER_DUE)
             push(&survey->due, connection);
     }
-    bool wakes_itself =
-        wait.peer == look->pid && !(wait.flags & WAIT_FULL) && may_be_own(survey, member);
+    bool wakes_itself = !(wait.flags & WAIT_FULL) && (!wait.peer || wait.peer == look->pid) &&
+                        is_fed_by(survey, member, look->pid);
     return wakes_itself ? (struct wait){.kind = WAIT_POLL} : wait;
 }
 
