@@ -10,6 +10,7 @@
 enum {
     FEWEST_SAMPLES = 3,
     FEWEST_MICROSECONDS = 500000,
+    TRACE_SETUP = 20000, /* a trace's first runs start within so many microseconds */
 };
 
 /* Threads that were seen to wake from the wait must then stay asleep for this many microseconds,
@@ -50,7 +51,7 @@ static int64_t stuck_since(const struct profile *profile, const struct thread *t
             (wait->flags & WAIT_RENEWED && !wait_is_for_lock(wait->kind)))
             break;
         weight += thread->runs[i].weight;
-        since = thread->runs[i].start;
+        since = i || thread->runs[0].start > TRACE_SETUP ? thread->runs[i].start : 0;
     }
     return weight >= (profile->unit == UNIT_MICROSECONDS ? FEWEST_MICROSECONDS : FEWEST_SAMPLES)
                ? since

@@ -98,7 +98,7 @@ static void find_shares(const struct search *search, struct finding *finding,
         if (int_map_find(threads, (uint64_t)(shares->items[i].thread - profile->threads)))
             spent += shares->items[i].weight;
     for (size_t i = 0; i < threads->count; i++) {
-        total += search->groups.threads[threads->entries[i].key].total;
+        total += search->groups.threads[threads->entries[i].key].life;
         running += search->groups.threads[threads->entries[i].key].uses[USE_RUNNING];
     }
     finding->share =
@@ -292,10 +292,16 @@ static void rank(struct findings *findings)
 static void count_threads(struct search *search)
 {
     struct findings *findings = search->findings;
+    struct int_map processes = {0};
     for (size_t t = 0; t < findings->profile->thread_count; t++) {
         const struct thread_time *time = &search->groups.threads[t];
         size_t members = time->total > 0 ? findings->profile->threads[t].members : 0;
+        process_index process = findings->profile->threads[t].process;
         findings->thread_count += members;
+        if (members && !(*int_map_slot(&processes, process))++)
+            findings->process_count += MAX(findings->profile->processes[process].members, 1);
+        if (time_judge_finds_holder(findings->judge, &findings->profile->threads[t]))
+            continue;
         bool has_states = findings->profile->traits & HAS_STATES;
         if (has_states ? time->is_idle : time->uses[USE_IDLE] >= time->total)
             findings->idle_threads += members;
@@ -304,6 +310,7 @@ static void count_threads(struct search *search)
         else if (time->uses[USE_UNKNOWN] >= NEARLY_THROUGHOUT * time->total && has_states)
             findings->unknown_threads += members;
     }
+    int_map_free(&processes);
 }
 
 static void find_idle_peers(struct search *search)

@@ -52,7 +52,7 @@ struct findings {
     struct deadlock_list deadlocks;
 
     int64_t start, end; /* the time that was looked at, in microseconds */
-    size_t thread_count;
+    size_t thread_count, process_count;
     size_t idle_threads;    /* as --hide-idle counts them */
     size_t resting_threads; /* others that were idle nearly throughout */
     size_t unknown_threads; /* asleep, with stacks too short to judge */

@@ -124,14 +124,15 @@ static int compare_candidates(const void *left, const void *right)
     return a->order < b->order ? -1 : 1;
 }
 
-size_t meanwhile_find(struct time_judge *judge, int64_t start, int64_t end,
-                      const struct int_map *stalled, struct doing out[MOST_MEANWHILE])
+size_t meanwhile_find(struct time_judge *judge, const struct thread *member, int64_t start,
+                      int64_t end, const struct int_map *stalled, struct doing out[MOST_MEANWHILE])
 {
     const struct profile *profile = time_judge_sites(judge)->profile;
     struct search search = {
         .judge = judge, .start = start, .end = end, .error = timing_error(profile)};
     for (size_t t = 0; t < profile->thread_count; t++)
-        if (!int_map_find(stalled, t))
+        if (!int_map_find(stalled, t) &&
+            clock_key(profile, &profile->threads[t]) == clock_key(profile, member))
             look_at(&search, &profile->threads[t]);
     if (search.count)
         qsort(search.candidates, search.count, sizeof *search.candidates, compare_candidates);

@@ -9,8 +9,9 @@ enum {
 };
 
 /* Fills `out` with what threads, but for those whose indexes are keys of `stalled`, did for most of
- * the time from `start` to `end` and not as a rule; the likeliest cause first. Returns how many. */
-size_t meanwhile_find(struct time_judge *judge, int64_t start, int64_t end,
-                      const struct int_map *stalled, struct doing out[MOST_MEANWHILE]);
+ * the time from `start` to `end` and not as a rule; the likeliest cause first. `member` is one of
+ * the stalled. Returns how many. */
+size_t meanwhile_find(struct time_judge *judge, const struct thread *member, int64_t start,
+                      int64_t end, const struct int_map *stalled, struct doing out[MOST_MEANWHILE]);
 
 #endif

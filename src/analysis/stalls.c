@@ -25,6 +25,7 @@ struct part {
 struct part_list {
     struct part *items;
     size_t count, capacity;
+    size_t lifelong;
 };
 
 bool stalls_check_profile(const struct profile *profile, struct error *error)
@@ -88,6 +89,7 @@ static struct part describe(struct time_judge *judge, struct run_filter *filter,
         frame_id function = filter->profile->stacks[part.stretch.call].frame;
         part.place = hash_mix(part.key, filter->profile->frames[function].name);
     }
+    part.place = hash_mix(part.place, clock_key(filter->profile, thread));
     return part;
 }
 
@@ -120,6 +122,7 @@ static struct part_list find_parts(struct time_judge *judge, const struct view_o
     }
     if (parts.count)
         qsort(parts.items, parts.count, sizeof *parts.items, compare_parts);
+    parts.lifelong = stretches.lifelong;
     free(stretches.items);
     run_filter_close(&filter);
     return parts;
@@ -187,8 +190,8 @@ static void explain(struct time_judge *judge, struct stall *stall, const struct 
         if (stall->causes.items[i].doing.run)
             int_map_slot(&known,
                          (uint64_t)(stall->causes.items[i].doing.thread - profile->threads));
-    stall->meanwhile_count =
-        meanwhile_find(judge, stall->start, stall->end, &known, stall->meanwhile);
+    stall->meanwhile_count = meanwhile_find(judge, stall->stalled.thread, stall->start, stall->end,
+                                            &known, stall->meanwhile);
     int_map_free(&known);
 }
 
@@ -237,6 +240,7 @@ struct stall_list stalls_find(struct time_judge *judge, const struct view_option
         qsort(list.stalls, list.count, sizeof *list.stalls, compare_starts);
     for (size_t i = 0; i < parts.count; i++)
         free(parts.items[i].shares.items);
+    list.lifelong = parts.lifelong;
     free(parts.items);
     free(joined);
     return list;

@@ -32,6 +32,7 @@ struct stall {
 struct stall_list {
     struct stall *stalls;
     size_t count, capacity;
+    size_t lifelong; /* threads that stayed in one wait throughout, which is no stall */
 };
 
 /* Fails, saying so, if the profile has no times or was saved with --group. */

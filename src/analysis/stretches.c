@@ -242,11 +242,17 @@ static void find_works(struct search *search)
     end_calls(search, 0, thread->run_count);
 }
 
+/* A command's `sleep` does nothing else. A server's thread may be stuck from its birth. */
 static void add_unless_lifelong(struct stretch_list *list, const struct search *search,
                                 const struct stretch *stretch)
 {
-    if ((double)length_of(stretch) < NEARLY_ALWAYS * (double)search->profile->meta.duration)
+    int64_t life = search->profile->traits & WHOLE_RUN
+                       ? thread_end(search->thread) - search->thread->runs[0].start
+                       : search->profile->meta.duration;
+    if ((double)length_of(stretch) < NEARLY_ALWAYS * (double)life)
         ARRAY_PUSH(list->items, list->count, list->capacity, *stretch);
+    else
+        list->lifelong += !(search->profile->traits & WHOLE_RUN);
 }
 
 void stretches_find(struct stretch_list *list, struct time_judge *judge,

@@ -15,11 +15,19 @@ struct stretch {
 struct stretch_list {
     struct stretch *items;
     size_t count, capacity;
+    size_t lifelong; /* how many were left out because they fill the recording */
 };
 
 /* Adds those of at least `shortest` microseconds. The judge's profile must have times. */
 void stretches_find(struct stretch_list *list, struct time_judge *judge,
                     const struct thread *thread, int64_t shortest);
+
+/* Equal for threads whose times are on one clock. A merge of recordings that did not overlap has
+ * none in common. */
+static inline uint32_t clock_key(const struct profile *profile, const struct thread *thread)
+{
+    return profile->meta.started ? 0 : thread->input;
+}
 
 /* The most by which a time in the profile may be off, in microseconds. */
 int64_t timing_error(const struct profile *profile);

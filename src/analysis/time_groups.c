@@ -5,6 +5,7 @@
 
 #include "analysis/run_filter.h"
 #include "profile/view/idle.h"
+#include "profile/view/runs.h"
 
 uint64_t time_group_key(struct time_judge *judge, const struct thread *thread,
                         const struct run *run, enum time_use use)
@@ -49,11 +50,15 @@ static void add_thread(struct time_groups *groups, struct time_judge *judge,
     const struct thread *thread = &profile->threads[index];
     struct thread_time *time = &groups->threads[index];
     double total = 0;
+    int64_t first = 0, last = 0, covered = 0;
     for (size_t i = 0; i < thread->run_count; i++) {
         const struct run *run = &thread->runs[i];
         struct run part = *run;
         if (!filter_time(filter->options, profile->unit, &part))
             continue;
+        first = covered ? first : part.start;
+        last = run_end(&part);
+        covered += part.duration;
         total += part.weight;
         if (!filter->threads[index])
             continue;
@@ -65,10 +70,15 @@ static void add_thread(struct time_groups *groups, struct time_judge *judge,
         if (counts && run_filter_keeps(filter, run))
             add_share(groups, judge, use, (struct share){thread, run, part.weight});
     }
+    /* A profile that was saved with a filter has gaps, whose time passed all the same. */
+    double with_gaps = thread->members == 1 && covered && last - first > covered
+                           ? total * (double)(last - first) / (double)covered
+                           : total;
+    time->life = filter->threads[index] ? with_gaps : 0;
     if (profile->traits & ON_CPU_ONLY)
         groups->span += time->total;
     else
-        groups->span = fmax(groups->span, total / fmax(thread->members, 1));
+        groups->span = fmax(groups->span, with_gaps / fmax(thread->members, 1));
 }
 
 struct time_groups time_groups_find(struct time_judge *judge, const struct view_options *options)

@@ -14,6 +14,7 @@ struct time_group {
 /* A thread's weight from --from to --to, whatever the filters on states and functions. */
 struct thread_time {
     double total, uses[USE_COUNT];
+    double life;  /* `total`, and the gaps between its runs */
     bool is_idle; /* as --hide-idle has it */
 };
 

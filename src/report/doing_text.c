@@ -124,6 +124,10 @@ void append_object(struct buffer *out, const struct profile *profile, const stru
     const struct wait *wait = &activity->wait;
     if (doing->is_lock && !wait_is_for_lock(wait->kind)) {
         buffer_printf(out, "%sa lock with no known holder", before);
+        if (wait->kind == WAIT_FUTEX && is_worth_naming(profile, wait)) {
+            buffer_append_text(out, ": ");
+            append_name(out, profile_text(profile, profile->frames[wait->object].name));
+        }
     } else if (is_worth_naming(profile, wait)) {
         buffer_append_text(out, before);
         append_and_free(out, wait_text(profile, activity, true));

@@ -97,8 +97,12 @@ void report_stalls(FILE *out, const struct profile *profile, const struct stall_
         if (!costliest || stalls->stalls[i].cost > costliest->cost)
             costliest = &stalls->stalls[i];
     }
+    if (stalls->lifelong)
+        fprintf(out, "%zu thread%s stayed in one wait throughout: see --why.\n", stalls->lifelong,
+                text_plural(stalls->lifelong));
     if (!costliest) {
-        fprintf(out, "No thread stalled for %s or more.\n", text_duration(shortest).text);
+        fprintf(out, "No %sthread stalled for %s or more.\n", stalls->lifelong ? "other " : "",
+                text_duration(shortest).text);
         return;
     }
     fprintf(out, "To compare stall %td with the rest: --from %.3f --to %.3f --diff rest\n",

@@ -261,7 +261,7 @@ static char *heading_text(const struct findings *findings)
         buffer_printf(&out, ": %zu thread%s", findings->thread_count,
                       text_plural(findings->thread_count));
     if (has_several_processes(profile))
-        buffer_printf(&out, ", of %s", process_count_text(profile->process_count - 1).text);
+        buffer_printf(&out, " in %s", process_count_text(findings->process_count).text);
     if (findings->end > findings->start)
         buffer_printf(&out, ", %s",
                       microseconds_text((double)(findings->end - findings->start)).text);

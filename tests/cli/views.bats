@@ -97,7 +97,8 @@ sleepers_are() {
     assert_has "$output" '(on-mutex)'
     assert_has "$output" '(on-rwlock)'
     assert_lacks "$output" '(on-condition)'
-    assert_has "$output" 'left out 2 idle threads'
+    assert_has "$output" '(stuck_and_idle)' # it holds the locks
+    assert_has "$output" 'left out 1 idle thread'
 
     run -0 wallprof -i run.data --on-cpu --lines -m spinner,on-
     assert_has "$output" 'spin (stuck_and_idle.c:'

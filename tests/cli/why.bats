@@ -38,6 +38,8 @@ why_of() {
      held by sleep (pid $holder), which was not recorded
      to include it: wallprof -p $TARGET,$holder --why"
     done
+    run -0 wallprof -i run.data --stalls
+    assert_has "$output" '4 threads stayed in one wait throughout'
     run -0 wallprof -p "$TARGET,$holder" --duration 1 --why
     assert_has "$output" "held by sleep (pid $holder), which sleeps in"
 }

@@ -197,6 +197,45 @@ static void judges_a_sleep_by_where_the_thread_waits_for_work(void **state)
     assert_int_equal(idle_count(profile, &(struct view_options){0}), 5);
 }
 
+static void tells_a_request_from_a_spare_thread(void **state)
+{
+    (void)state;
+    thread("main", 10, 10);
+    for (int i = 0; i < 5; i++) {
+        SLEEP("tick;nanosleep", 100, .kind = WAIT_TIMER);
+        SLEEP("tick;flush;next;pthread_cond_timedwait", 100, .kind = WAIT_FUTEX,
+              .flags = WAIT_TIMED);
+    }
+    assert_int_equal(use_of_last_run(), USE_IDLE);
+    for (int32_t is_request = 0; is_request < 2; is_request++) {
+        const char *gate = is_request ? "request;take_slot;sem_wait" : "spare;next;sem_wait";
+        thread("t", 10, 11 + is_request);
+        SLEEP(gate, 300, .kind = WAIT_FUTEX);
+        profile->threads[profile->thread_count - 1].runs[0].start = (int64_t)100 * ROUND;
+        SLEEP("any;job;fsync", 10, .kind = WAIT_FILE_SYNC);
+        SLEEP(gate, is_request ? 0 : 300, .kind = WAIT_FUTEX);
+        thread("t", 10, 21 + is_request);
+        SLEEP(gate, ROUNDS, .kind = WAIT_FUTEX);
+        assert_int_equal(use_of_last_run(), is_request ? USE_BLOCKED : USE_IDLE);
+    }
+}
+
+static void joins_no_stalls_of_recordings_on_different_clocks(void **state)
+{
+    (void)state;
+    for (uint32_t input = 0; input < 2; input++) {
+        thread("sync", 10, 11);
+        profile->threads[input].input = input;
+        SLEEP("loop;pthread_cond_wait", 400, .kind = WAIT_FUTEX);
+        SLEEP("loop;commit;fsync", 200, .kind = WAIT_FILE_SYNC);
+        SLEEP("loop;pthread_cond_wait", 400, .kind = WAIT_FUTEX);
+    }
+    assert_int_equal(count_stalls(DEFAULT_STALL), 2);
+    assert_null(strstr(why(), "meanwhile"));
+    profile->meta.started = 1;
+    assert_int_equal(count_stalls(DEFAULT_STALL), 1);
+}
+
 static void takes_a_queue_for_work_as_idle(void **state)
 {
     (void)state;
@@ -208,6 +247,21 @@ static void takes_a_queue_for_work_as_idle(void **state)
     thread("w", 10, 13);
     SLEEP("report;pthread_mutex_lock", ROUNDS, .kind = WAIT_MUTEX, .peer = 11);
     assert_int_equal(use_of_last_run(), USE_BLOCKED);
+    assert_int_equal(idle_count(profile, &(struct view_options){0}), 1);
+}
+
+static void counts_the_gaps_of_a_filtered_profile(void **state)
+{
+    (void)state;
+    thread("worker", 10, 11);
+    for (int64_t i = 0; i < 10; i++) {
+        struct run run = {.activity = {sketch_stack(profile, "f"), .state = STATE_RUNNING},
+                          .start = i * 100 * ROUND,
+                          .duration = (int64_t)10 * ROUND,
+                          .weight = 10};
+        profile_add_run(profile, 0, &run);
+    }
+    assert_string_equal(why(), "Nothing stands out.\n");
 }
 
 static void finds_nothing_under_a_light_load(void **state)
@@ -449,7 +503,10 @@ int main(void)
         TEST(names_the_programs_own_function),
         TEST(judges_a_lone_sleep_by_its_evidence),
         TEST(judges_a_sleep_by_where_the_thread_waits_for_work),
+        TEST(tells_a_request_from_a_spare_thread),
+        TEST(joins_no_stalls_of_recordings_on_different_clocks),
         TEST(takes_a_queue_for_work_as_idle),
+        TEST(counts_the_gaps_of_a_filtered_profile),
         TEST(finds_nothing_under_a_light_load),
         TEST(follows_a_chain_to_a_process_outside),
         TEST(follows_a_chain_across_processes),

@@ -47,7 +47,7 @@ bool idle_hides(struct time_judge *judge, const struct thread *thread,
                 const struct thread *in_range, const struct int_map *shown_sleeps)
 {
     const struct profile *profile = time_judge_sites(judge)->profile;
-    return is_idle(judge, thread, in_range) &&
+    return is_idle(judge, thread, in_range) && !time_judge_finds_holder(judge, thread) &&
            !thread_is_transient(profile, time_judge_lifetimes(judge), thread) &&
            !(shown_sleeps &&
              int_map_find(shown_sleeps, stack_hash(profile, in_range->runs[0].activity.stack)));

@@ -6,8 +6,8 @@
 #include "profile/view/time_use.h"
 
 /* Whether a thread of the judge's profile is idle throughout `in_range`, which has its runs between
- * `from` and `to`. A transient one is kept, and so is one that sleeps in one of `shown_sleeps`,
- * which may be NULL. */
+ * `from` and `to`. The holder of a contended lock is kept, as are a transient thread and one that
+ * sleeps in one of `shown_sleeps`, which may be NULL. */
 bool idle_hides(struct time_judge *judge, const struct thread *thread,
                 const struct thread *in_range, const struct int_map *shown_sleeps);
 

@@ -23,6 +23,7 @@ struct time_judge {
     uint8_t *lock_names;      /* for stack_lock_sign() */
     uint8_t *purposes;        /* by name: enum call_purpose plus 1 */
     bool *in_work;            /* by call site */
+    bool *holders;            /* by thread */
     struct int_map receivers; /* from line_key() to a thread that waited for work there */
 };
 
@@ -228,6 +229,27 @@ static void find_receivers(struct time_judge *judge)
     }
 }
 
+static void find_holders(struct time_judge *judge)
+{
+    const struct profile *profile = judge->profile;
+    for (size_t t = 0; t < profile->thread_count; t++) {
+        const struct thread *thread = &profile->threads[t];
+        int32_t found = 0;
+        for (size_t i = 0; i < thread->run_count; i++) {
+            const struct run *run = &thread->runs[i];
+            const struct wait *wait = &run->activity.wait;
+            if (!wait->peer || wait->peer == found ||
+                !(wait_is_for_lock(wait->kind) || wait->kind == WAIT_FILE_LOCK) ||
+                time_use_of(judge, thread, run) != USE_BLOCKED)
+                continue;
+            const struct thread *holder = peer_only_thread(&judge->peers, thread, wait, run->start);
+            if (holder)
+                judge->holders[holder - profile->threads] = true;
+            found = wait->peer;
+        }
+    }
+}
+
 struct time_judge *time_judge_new(const struct profile *profile)
 {
     struct time_judge *judge = must_calloc(1, sizeof *judge);
@@ -238,8 +260,10 @@ struct time_judge *time_judge_new(const struct profile *profile)
     judge->lock_signs = must_calloc(profile->stack_count, 1);
     judge->lock_names = must_calloc(profile->strings.count, 1);
     judge->purposes = must_calloc(profile->strings.count, 1);
-    judge->in_work = find_work_waits(&judge->sites, role_of, judge);
+    judge->in_work = find_work_waits(&judge->sites, judge->processes, role_of, judge);
+    judge->holders = must_calloc(profile->thread_count, sizeof *judge->holders);
     find_receivers(judge);
+    find_holders(judge);
     return judge;
 }
 
@@ -254,6 +278,7 @@ void time_judge_free(struct time_judge *judge)
     free(judge->lock_names);
     free(judge->purposes);
     free(judge->in_work);
+    free(judge->holders);
     int_map_free(&judge->receivers);
     free(judge);
 }
@@ -281,6 +306,11 @@ enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
 bool time_judge_finds_lock(struct time_judge *judge, const struct activity *activity)
 {
     return is_for_lock(judge, activity);
+}
+
+bool time_judge_finds_holder(const struct time_judge *judge, const struct thread *thread)
+{
+    return judge->holders[thread - judge->profile->threads];
 }
 
 struct call_sites *time_judge_sites(struct time_judge *judge)

@@ -30,6 +30,8 @@ enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
                           const struct run *run);
 /* Whether a sleep is for a lock, by its record or by the names in its stack. */
 bool time_judge_finds_lock(struct time_judge *judge, const struct activity *activity);
+/* Whether another thread was ever blocked on a lock that this one held. */
+bool time_judge_finds_holder(const struct time_judge *judge, const struct thread *thread);
 
 /* What the judge has worked out of its profile, for others to use. */
 struct call_sites *time_judge_sites(struct time_judge *judge);

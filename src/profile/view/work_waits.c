@@ -17,12 +17,20 @@ enum {
  * may have been a part of its start. */
 static const double USUAL_SHARE = 0.05;
 
+enum mark {
+    MARK_FOR_WORK = 1 << 0,    /* a thread's other waits were measured against it */
+    MARK_PASSED_ONCE = 1 << 1, /* by a transient thread, on its way to more work */
+    MARK_REVISITED = 1 << 2,
+};
+
 /* A call site at which a thread slept. */
 struct place {
     stack_id site;
     enum wait_role role;
     size_t depth; /* in the program's own frames */
     size_t first_run, last_run;
+    size_t visits;
+    struct wait wait; /* the first */
     double weight;
 };
 
@@ -35,8 +43,9 @@ struct places {
 struct search {
     struct call_sites *sites;
     const struct profile *profile;
-    bool *in_work, *for_work; /* by stack */
-    struct int_map sessions;  /* from session_key() to the depth of the wait for a request */
+    bool *in_work;           /* by stack */
+    uint8_t *marks;          /* likewise */
+    struct int_map sessions; /* from session_key() to the depth of the wait for a request */
 };
 
 static size_t count_frames(struct search *search, stack_id stack,
@@ -71,13 +80,17 @@ static struct places list_places(struct search *search, const struct thread *thr
             continue;
         uint64_t *slot = int_map_slot(&slots, site);
         if (!*slot || !places.items) {
-            ARRAY_PUSH(
-                places.items, places.count, places.capacity,
-                (struct place){site, role, count_frames(search, site, frame_is_own), i, i, 0});
+            ARRAY_PUSH(places.items, places.count, places.capacity,
+                       (struct place){.site = site,
+                                      .role = role,
+                                      .depth = count_frames(search, site, frame_is_own),
+                                      .first_run = i,
+                                      .wait = thread->runs[i].activity.wait});
             *slot = places.count;
         }
         struct place *place = &places.items[*slot - 1];
         place->role = role == ROLE_UNDECIDED ? place->role : role;
+        place->visits += !place->visits || place->last_run + 1 < i;
         place->last_run = i;
         place->weight += thread->runs[i].weight;
         places.weight += thread->runs[i].weight;
@@ -114,6 +127,10 @@ static bool is_within_work(const struct search *search, const struct places *pla
     if (place->role != ROLE_UNDECIDED || place == home)
         return false;
     if (home->last_run < place->first_run && home->weight < USUAL_SHARE * places->weight)
+        return false;
+    /* A thread that only ever wakes by the clock has several timers. */
+    if (home->wait.kind == WAIT_TIMER && place->wait.kind == WAIT_FUTEX &&
+        place->wait.flags & WAIT_TIMED)
         return false;
     /* A sleep in the loop itself is a pause between its turns. */
     if (home->role != ROLE_UNDECIDED && !has_function(search->profile, home->site, place->site))
@@ -156,19 +173,37 @@ static void compare_with_home(struct search *search, const struct thread *thread
     for (const struct place *at = places->items; at < places->items + places->count; at++) {
         bool in_work = is_within_work(search, places, home, at);
         search->in_work[at->site] |= in_work;
-        search->for_work[home->site] |= in_work;
+        search->marks[home->site] |= in_work ? MARK_FOR_WORK : 0;
     }
     if (home && home->role == ROLE_SESSION)
         note_session(search, thread, home);
 }
 
-bool *find_work_waits(struct call_sites *sites, role_finder *role_of, void *context)
+/* A thread of a pool comes back to its wait for work, and ends there. One that was started for a
+ * single request passes each wait once. */
+static void mark_visits(struct search *search, const struct thread *thread,
+                        const struct places *places, bool is_transient)
+{
+    for (const struct place *at = places->items; at < places->items + places->count; at++) {
+        bool sleeps_later = false;
+        for (size_t i = at->last_run + 1; is_transient && !sleeps_later && i < thread->run_count;
+             i++)
+            sleeps_later = !state_is_ready(thread->runs[i].activity.state);
+        if (at->visits > 1)
+            search->marks[at->site] |= MARK_REVISITED;
+        else if (sleeps_later && at->wait.kind == WAIT_FUTEX)
+            search->marks[at->site] |= MARK_PASSED_ONCE;
+    }
+}
+
+bool *find_work_waits(struct call_sites *sites, const struct lifetime *processes,
+                      role_finder *role_of, void *context)
 {
     const struct profile *profile = sites->profile;
     struct search search = {.sites = sites,
                             .profile = profile,
                             .in_work = must_calloc(profile->stack_count, sizeof(bool)),
-                            .for_work = must_calloc(profile->stack_count, sizeof(bool))};
+                            .marks = must_calloc(profile->stack_count, 1)};
     /* A merged thread is many, whose waits say nothing of each other. */
     size_t count = profile->traits & HAS_THREADS ? profile->thread_count : 0;
     struct places *places = must_calloc(count, sizeof *places);
@@ -177,6 +212,9 @@ bool *find_work_waits(struct call_sites *sites, role_finder *role_of, void *cont
             continue;
         places[t] = list_places(&search, &profile->threads[t], role_of, context);
         compare_with_home(&search, &profile->threads[t], &places[t]);
+        mark_visits(&search, &profile->threads[t], &places[t],
+                    places[t].count &&
+                        thread_is_transient(profile, processes, &profile->threads[t]));
     }
     for (size_t t = 0; t < count; t++) {
         for (size_t i = 0; search.sessions.count && i < places[t].count; i++)
@@ -184,9 +222,11 @@ bool *find_work_waits(struct call_sites *sites, role_finder *role_of, void *cont
         free(places[t].items);
     }
     for (size_t i = 0; i < profile->stack_count; i++)
-        search.in_work[i] &= !search.for_work[i];
+        search.in_work[i] =
+            (search.marks[i] & (MARK_PASSED_ONCE | MARK_REVISITED)) == MARK_PASSED_ONCE ||
+            (search.in_work[i] && !(search.marks[i] & MARK_FOR_WORK));
     free(places);
-    free(search.for_work);
+    free(search.marks);
     int_map_free(&search.sessions);
     return search.in_work;
 }

@@ -4,6 +4,7 @@
 #define WALLPROF_PROFILE_VIEW_WORK_WAITS_H
 
 #include "profile/view/call_site.h"
+#include "profile/view/lifetimes.h"
 
 /* What a run is, before any comparison. */
 enum wait_role {
@@ -17,6 +18,7 @@ typedef enum wait_role role_finder(void *context, const struct thread *thread,
                                    const struct run *run);
 
 /* By stack: whether an undecided sleep at that call site is within work. The caller frees them. */
-bool *find_work_waits(struct call_sites *sites, role_finder *role_of, void *context);
+bool *find_work_waits(struct call_sites *sites, const struct lifetime *processes,
+                      role_finder *role_of, void *context);
 
 #endif
