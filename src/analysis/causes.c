@@ -98,12 +98,9 @@ static void add_peer(struct time_judge *judge, const struct moments *waiters, si
             continue;
         moment.use = time_use_of(judge, peer, moment.run);
         moment.key = doing_key(judge, peer, moment.run, moment.use);
-        bool is_new = true;
-        for (size_t i = first; i < out->count; i++)
-            is_new &= out->items[i].key != moment.key;
         bool at_work =
             moment.use != USE_IDLE || began_together(peers->profile, waiter->run, moment.run);
-        if (at_work && is_new)
+        if (at_work)
             ARRAY_PUSH(out->items, out->count, out->capacity, moment);
         else if (!fallback.thread)
             fallback = moment;
@@ -118,9 +115,13 @@ static void add_peer(struct time_judge *judge, const struct moments *waiters, si
  * waiters' moments those stand for. */
 static size_t keep_commonest(struct moments *moments, bool by_peer)
 {
-    struct int_map tally = {0};
-    for (size_t i = 0; i < moments->count; i++)
-        tally_add(&tally, by_peer ? moments->items[i].peer : moments->items[i].key, 1);
+    struct int_map tally = {0}, counted = {0};
+    for (size_t i = 0; i < moments->count; i++) {
+        uint64_t key = by_peer ? moments->items[i].peer : moments->items[i].key;
+        if (!(*int_map_slot(&counted, hash_mix(hash_mix(0, key), moments->items[i].waiter)))++)
+            tally_add(&tally, key, 1);
+    }
+    int_map_free(&counted);
     uint64_t commonest = tally_heaviest(&tally).key;
     int_map_free(&tally);
     size_t kept = 0, waiters = 0;

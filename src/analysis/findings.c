@@ -25,6 +25,7 @@ static const int64_t LONG_STALL = 1000000;
 static const double ONE_STALL = 0.7;
 static const double NEARLY_THROUGHOUT = 0.9;
 static const double HOT_SHARE = 0.1;
+static const double FEWEST_SAMPLES = 3;
 
 struct search {
     struct findings *findings;
@@ -144,6 +145,9 @@ static void consider(struct search *search, const struct time_group *group,
     bool by_thread = has_thread_times(findings->profile);
     bool is_costly =
         group->shares.weight >= (by_thread ? LEAST_COST : LEAST_OF_ALL) * search->groups.span;
+    /* One backtrace shows who is blocked, but finds each running thread somewhere. */
+    if (by_thread && findings->profile->unit == UNIT_SAMPLES && group->use != USE_BLOCKED)
+        is_costly &= group->shares.weight >= FEWEST_SAMPLES;
     if (!is_costly && !stalls_stand_out(search, stalls))
         return;
     struct finding finding = describe(search, group);

@@ -11,8 +11,10 @@ static char *socket_text(const struct wait *wait, const char *object, bool count
         return must_format("a full socket to %s", object);
     if (wait->connections > 1 && counted)
         return must_format("%" PRIu32 " connections to %s", wait->connections, object);
+    /* An accepted Unix socket has only the listener's name. */
+    const char *accepted = *object == '/' || *object == '@' ? "on" : "from";
     return must_format("%s %s %s", wait->connections && !counted ? "connections" : "a connection",
-                       wait->flags & WAIT_ACCEPTED ? "from" : "to", object);
+                       wait->flags & WAIT_ACCEPTED ? accepted : "to", object);
 }
 
 char *wait_text(const struct profile *profile, const struct activity *activity, bool counted)
