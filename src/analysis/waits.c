@@ -80,11 +80,13 @@ static uint64_t group_key(const struct profile *profile, const struct thread *wa
 {
     const struct wait *wait = &group->activity.wait;
     const struct frame *object = &profile->frames[wait->object];
+    /* Programs make their own locks of a futex, a poll or a pipe for each waiter, which groups
+     * nothing. */
+    if (wait_group_lacks_holder(group))
+        return hash_mix(hash_mix(group->use, WAIT_KIND_COUNT), profile->frames[group->site].name);
     uint64_t key = hash_mix(hash_mix(group->use, wait->kind), wait->flags & WAIT_FULL);
-    /* Programs make their own locks of a futex or a pipe for each waiter, which groups nothing. */
     bool has_no_holder =
-        wait_group_lacks_holder(group) ||
-        (wait->kind == WAIT_FUTEX && (group->use == USE_BLOCKED || object->flags & FRAME_UNNAMED));
+        wait->kind == WAIT_FUTEX && (group->use == USE_BLOCKED || object->flags & FRAME_UNNAMED);
     if (!wait->object || has_no_holder)
         return hash_mix(hash_mix(key, group->is_lock), profile->frames[group->site].name);
     if (wait_is_on_futex(wait->kind))
@@ -134,16 +136,16 @@ static const struct thread *find_peer(const struct builder *b, const struct thre
 }
 
 static void add_peer(struct builder *b, size_t index, const struct thread *waiter,
-                     const struct run *run, double time)
+                     const struct run *run, const struct wait_group *added)
 {
     struct wait_group *group = &b->table->groups[index];
     struct group_state *state = &b->states[index];
-    const struct wait *wait = &run->activity.wait;
+    const struct wait *wait = &added->activity.wait;
     const struct thread *peer = wait->peer ? find_peer(b, waiter, run) : NULL;
     uint64_t key = hash_mix(hash_mix((uint32_t)wait->peer, wait->flags & WAIT_PEER_EXITED),
                             peer ? (uint64_t)peer->process + 1 : 0);
-    size_t at =
-        add_user(&group->peers, &state->peers, key, (struct wait_user){peer, time, *wait, waiter});
+    size_t at = add_user(&group->peers, &state->peers, key,
+                         (struct wait_user){peer, added->time, *wait, waiter});
     if (at == state->edges_count)
         ARRAY_PUSH(state->edges, state->edges_count, state->edges_capacity, (struct wait_edges){0});
     if (peer && group->use != USE_IDLE && peer->members == 1)
@@ -178,6 +180,9 @@ static void add_run(void *context, const struct kept_run *kept)
     wait.is_lock = kind == WAIT_FILE_LOCK || time_judge_finds_lock(b->judge, &wait.activity);
     if (b->only_locks && !wait.is_lock && !wait_is_on_futex(kind))
         return;
+    /* The pipe that such a waiter watches is not the lock, nor is its other end the holder. */
+    if (wait_group_lacks_holder(&wait) && kind != WAIT_FUTEX)
+        wait.activity.wait = (struct wait){.kind = kind};
     wait.site = source->stacks[call_site(time_judge_sites(b->judge), run->activity.stack)].frame;
     size_t index =
         find_group(b, kept->thread, wait, kept->shown, b->table->filtered.options.invert);
@@ -187,12 +192,12 @@ static void add_run(void *context, const struct kept_run *kept)
     wait.time = b->table->unit == source->unit ? run->weight : weight_microseconds(source, run);
     group->time += wait.time;
     note_typical(group, state, &wait, source->frames[wait.site].name);
-    if (run->activity.wait.object)
-        int_map_slot(&state->objects, run->activity.wait.object);
+    if (wait.activity.wait.object)
+        int_map_slot(&state->objects, wait.activity.wait.object);
     calltree_add_stack(&group->waiting, kept->stack, wait.time);
     add_user(&group->waiters, &state->waiters, (uint64_t)(kept->thread - source->threads),
              (struct wait_user){.thread = kept->thread, .time = wait.time});
-    add_peer(b, index, kept->thread, run, wait.time);
+    add_peer(b, index, kept->thread, run, &wait);
 }
 
 static int32_t id_of(const struct wait_user *user)
@@ -222,6 +227,7 @@ static void finish_group(struct builder *b, struct wait_group *group, struct gro
     const struct profile *source = table->source;
     group->name = profile_text(source, source->frames[group->activity.wait.object].name);
     group->objects = state->objects.count;
+    group->sites = state->sites.count;
     calltree_init(&group->meanwhile, table->unfiltered.profile, group->waiting.inverted);
     for (size_t i = 0; i < state->edges_count; i++) {
         const struct wait_user *peer = &group->peers.items[i];

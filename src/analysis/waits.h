@@ -33,7 +33,7 @@ struct wait_group {
     enum time_use use; /* USE_BLOCKED, USE_IDLE, or USE_UNKNOWN if the stacks do not tell */
     bool is_lock;      /* by its kind, or by the names in its stacks */
     double time;
-    size_t objects; /* how many different ones */
+    size_t objects, sites; /* how many different ones */
 
     /* These three are of the table's `source`. */
     struct activity activity; /* of the longest wait, which gives the kind and the object */

@@ -356,7 +356,7 @@ const struct option_row option_table[] = {
     {"ignore", 0, "REGEX", 0, TEXT(view.ignore), "Leave out such stacks"},
     {"group", 0, NULL, 0, FLAG(view.group), "Merge each thread pool, and like processes"},
     {"hide-idle", 0, NULL, 0, FLAG(view.hide_idle),
-     "Leave out threads that waited for work in one place throughout"},
+     "Leave out threads that were idle throughout, as --why judges it"},
     {"invert", 'v', NULL, 0, FLAG(view.invert), "Innermost functions first"},
     {"short-names", 0, NULL, 0, FLAG(view.short_names),
      "Fold parameter lists and template arguments"},

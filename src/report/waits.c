@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "profile/processes.h"
+#include "profile/view/calls.h"
 #include "profile/view/names.h"
 #include "profile/wait_text.h"
 #include "profile/weight.h"
@@ -25,10 +26,12 @@ static bool has_named_object(const struct wait_group *group)
 static char *object_text(const struct profile *profile, const struct wait_group *group)
 {
     const struct activity *activity = &group->activity;
+    /* Each waiter has a count of connections of its own. */
     if (activity->wait.kind)
-        return wait_text(profile, activity, true);
-    if (activity->syscall)
-        return must_strdup(profile_text(profile, activity->syscall));
+        return wait_text(profile, activity, group->waiters.count == 1);
+    const char *call = profile_text(profile, activity_call_name(profile, activity));
+    if (activity->syscall || call_purpose(call) == CALL_BLOCKING)
+        return must_strdup(without_libc_prefix(call));
     return must_strdup(activity->state == STATE_DISK ? "an uninterruptible sleep" : "a sleep");
 }
 
@@ -51,12 +54,16 @@ char *wait_group_text(const struct wait_table *table, const struct wait_group *g
 char *wait_site_text(const struct wait_table *table, const struct wait_group *group)
 {
     string_id name = table->source->frames[group->site].name;
-    if (!name)
-        return must_strdup(group->site ? FRAME_NAME_UNKNOWN : NO_STACK);
-    if (!table->filtered.options.short_names)
-        return must_strdup(profile_text(table->source, name));
     struct buffer text = {0};
-    short_name(&text, profile_text(table->source, name));
+    if (!name)
+        buffer_append_text(&text, group->site ? FRAME_NAME_UNKNOWN : NO_STACK);
+    else if (table->filtered.options.short_names)
+        short_name(&text, profile_text(table->source, name));
+    else
+        buffer_append_text(&text, profile_text(table->source, name));
+    if (group->sites > 1)
+        buffer_printf(&text, " and %zu other function%s", group->sites - 1,
+                      text_plural(group->sites - 1));
     return buffer_take(&text);
 }
 
@@ -156,7 +163,8 @@ static void print_group(struct printer *printer, const struct wait_table *table,
     print_line(printer, "%s %td: %s - %s waited%s%s%s", wording->title, group - table->groups + 1,
                object, weight_text(table->unit, group->time).text, buffer_text(&waiters),
                says_enough ? "" : ", in ", says_enough ? "" : site);
-    print_blank(printer);
+    if (group->peers.count || waiters.length)
+        print_blank(printer);
     bool is_held = wait_is_for_lock(kind) || kind == WAIT_FILE_LOCK;
     if (group->peers.count) {
         print_line(printer, is_held                                   ? "  Held meanwhile by:"
@@ -208,6 +216,11 @@ static void print_briefly(struct printer *printer, const struct wait_table *tabl
     if (group->peers.count && group->peers.items[0].wait.peer) {
         buffer_printf(&text, "; %s", relation_text(group->activity.wait.kind));
         append_and_free(&text, " ", wait_user_text(table, &group->peers.items[0]));
+        size_t known = 0;
+        for (size_t i = 0; i < group->peers.count; i++)
+            known += group->peers.items[i].wait.peer != 0;
+        buffer_append_text(&text, known > 1 ? "," : "");
+        append_more(&text, known);
     }
     char label[64];
     snprintf(label, sizeof label, "%11s  ", weight_text(table->unit, group->time).text);

@@ -15,7 +15,7 @@ void report_locks(FILE *out, const struct wait_table *table, const struct report
 
 /* What a group waited on: "mutex cache_lock", "a lock with no known holder". */
 char *wait_group_text(const struct wait_table *table, const struct wait_group *group);
-/* The function that it waited in. */
+/* The function that it waited in most, and how many others there were. */
 char *wait_site_text(const struct wait_table *table, const struct wait_group *group);
 /* Who a waiter or a peer is, as far as that is known. */
 char *wait_user_text(const struct wait_table *table, const struct wait_user *user);

@@ -206,3 +206,38 @@ worker;main;serve;pthread_mutex_lock;[mutex cache_lock] 200"
     run -0 timeout -s KILL 60 "$WALLPROF" -p "$TARGET" --engine native -s 1 --why
     [[ $output =~ \ threads,\ (9|1[0-9])\.[0-9]+\ s\ from ]] || fail "$output"
 }
+
+# shop_with FILTER: --waits of the shop's profile, changed by jq.
+shop_with() {
+    need_command jq
+    jq "$1" "$SHOP" >changed.json
+    run -0 wallprof -i changed.json --waits
+}
+
+@test "a lock with no known holder is one wait, whichever call its waiters sleep in" {
+    shop_with '.frames[13].name = "pipe:[7]" | .frames[11].name = "epoll_wait" |
+        .activities[4] = {stack: 12, state: "sleeping", wait: "poll"} |
+        .activities[5] = {stack: 12, state: "sleeping", wait: "pipe", object: 14} |
+        .threads[2].runs = [[5, 900, 0, 9000000]]'
+    assert_equal "$(headings | grep acquire_lock)" \
+        "Wait 1: a lock with no known holder - 19.00 s waited by 2 threads, in acquire_lock"
+}
+
+@test "a wait's line gives no one function, peer or count as that of all its waiters" {
+    shop_with '.activities[4:6] = [{stack: 12, state: "sleeping", wait: "socket", object: 17, peer: 77},
+        {stack: 16, state: "sleeping", wait: "socket", object: 17, peer: 78}] |
+        .threads[2].runs = [[5, 900, 0, 9000000]]'
+    assert_has "$(section "Idle waits")" \
+        "session and 1 more in fetch and 1 other function; at the other end is a process (pid 78), which was not recorded, and 1 more"
+
+    shop_with '.activities[6].connections = 3'
+    assert_has "$(headings)" ": 3 connections to 127.0.0.1:8081 - 10.00 s waited by 1 thread"
+    shop_with '.activities[6].connections = 3 | .threads[5].runs[0][0] = 7'
+    assert_has "$(headings)" ": connections to 127.0.0.1:8081 - 20.00 s waited by 2 threads"
+}
+
+@test "without objects, a sync is named by its call" {
+    run -0 wallprof -i "$SHOP" -o shop.folded
+    run -0 wallprof -i shop.folded --waits
+    assert_has "$output" $': fdatasync - 300 samples waited, in rebuild\n\n  Where they waited:'
+}
