@@ -82,7 +82,25 @@ enum peer_result wait_on_descriptor(const struct sleeper *sleeper, const struct 
     return describe(sleeper, fd, &link, call->kind, wait);
 }
 
-/* Between a file and a pipe or socket, the thread's state tells which of them it waits for. */
+/* The one of the two that the thread waits for; NULL if that is not known. A path may be a FIFO's.
+ */
+static const struct file_path *awaited_side(const struct sleeper *sleeper,
+                                            const struct file_path *source,
+                                            const struct file_path *sink)
+{
+    struct wait_channel channel = sleeper_channel(sleeper);
+    if (strstr(channel.name, "pipe_wait"))
+        return strstr(channel.name, "readable")   ? source
+               : strstr(channel.name, "writable") ? sink
+                                                  : NULL;
+    if (sleeper->state != STATE_DISK && !*channel.name)
+        return NULL;
+    bool on_file = sleeper->state == STATE_DISK || strstr(channel.name, "request_wait_answer");
+    const char *start = on_file ? "/" : "socket:";
+    bool on_source = text_starts_with(source->text, start);
+    return on_source == text_starts_with(sink->text, start) ? NULL : on_source ? source : sink;
+}
+
 enum peer_result wait_on_transfer(const struct sleeper *sleeper, const struct wait_call *call,
                                   struct wait *wait)
 {
@@ -90,12 +108,11 @@ enum peer_result wait_on_transfer(const struct sleeper *sleeper, const struct wa
     struct file_path source, sink;
     file_path_of_descriptor(sleeper, from, &source);
     file_path_of_descriptor(sleeper, to, &sink);
-    bool from_file = source.text[0] == '/', to_file = sink.text[0] == '/';
-    if (from_file == to_file)
+    const struct file_path *side = awaited_side(sleeper, &source, &sink);
+    if (!side)
         return PEER_NONE;
-    return from_file == (sleeper->state == STATE_DISK)
-               ? describe(sleeper, from, &source, WAIT_FILE_READ, wait)
-               : describe(sleeper, to, &sink, WAIT_FILE_WRITE, wait);
+    return side == &source ? describe(sleeper, from, &source, WAIT_FILE_READ, wait)
+                           : describe(sleeper, to, &sink, WAIT_FILE_WRITE, wait);
 }
 
 enum peer_result wait_on_socket(const struct sleeper *sleeper, const struct wait_call *call,

@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -70,12 +72,23 @@ static bool is_requester(const struct lock_descriptor *descriptor,
     return descriptor->pid == request->lock.pid && descriptor->fd == request->fd;
 }
 
+/* A copy of the requester's descriptor, by dup or fork, lists the requester's own OFD locks. */
+static bool is_copy(const struct lock_descriptor *descriptor, const struct lock_request *request)
+{
+    return syscall(SYS_kcmp, request->lock.pid, descriptor->pid, KCMP_FILE, request->fd,
+                   descriptor->fd) == 0;
+}
+
 static bool blocks(const struct lock_descriptor *descriptor, const struct lock_request *request)
 {
     const char *text = buffer_text(&descriptor->info);
     struct file_lock held;
-    return !is_requester(descriptor, request) &&
-           file_lock_next_conflict(&text, &request->lock, &held);
+    while (!is_requester(descriptor, request) &&
+           file_lock_next_conflict(&text, &request->lock, &held))
+        if (held.class != LOCK_OF_DESCRIPTOR || request->lock.class != LOCK_OF_DESCRIPTOR ||
+            !is_copy(descriptor, request))
+            return true;
+    return false;
 }
 
 static struct lock_descriptor take_out(struct file_lock_holders *holders, size_t index)

@@ -119,12 +119,36 @@ expect_every_kind() {
     expect waits_for_any "child $(child_named only_child) only_child"
 }
 
+has_child() { [ -n "$(child_named "$1")" ]; }
+
+@test "names the child of a vfork, and of a wait on a pidfd" {
+    start wait_objects.c spawns
+    eventually has_child unstarted
+    record_at_rest native
+    read_waits
+    expect vforks "child $(child_named unstarted) unstarted"
+    expect waits_for_pidfd "child $(child_named awaited_child) awaited_child"
+}
+
+@test "names the side of a sendfile or a splice that it waits for" {
+    start wait_objects.c transfers
+    record_at_rest native
+    grep -q pipe_wait_readable /proc/kallsyms || skip "needs Linux 5.9"
+    read_waits
+    assert_has "$(waits_of file_to_socket)" "socket socket:["
+    assert_has "$(waits_of file_to_fifo)" "pipe $HERE/full"
+    assert_has "$(waits_of fifo_to_socket)" "pipe $HERE/empty"
+    assert_has "$(waits_of pipe_to_socket)" "pipe pipe:["
+    assert_has "$(waits_of socket_to_pipe)" "socket socket:["
+}
+
 expect_lock_holders() {
     read_waits
     expect flocks "file_lock $HERE/flock $(child_named flock_holder) flock_holder"
     expect locks_low "file_lock $HERE/ranges $(child_named low_holder) low_holder"
     expect locks_high "file_lock $HERE/ranges $(child_named high_holder) high_holder"
     expect locks_ofd "file_lock $HERE/ofd $(child_named ofd_holder) ofd_holder"
+    expect upgrades "file_lock $HERE/upgraded $(child_named reader) reader"
     expect flocks_orphan "file_lock $HERE/inherited $(child_named heir) heir"
 }
 
@@ -249,6 +273,7 @@ expect_files() {
         record_at_rest "$way"
         expect_files
         expect faults page_fault
+        expect sends "file_read $HERE/slow/sent"
     done
 }
 

@@ -1,5 +1,6 @@
 /* Threads that each wait on one thing, and are named after it. It uses its working folder.
  * Usage: wait_objects kinds | locks | handover | renewals | files FOLDER | range | child | chroot
+ *                     | transfers | spawns
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +14,9 @@
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
@@ -217,6 +220,24 @@ static void hold_ofd_lock(void)
     must(lock_range(create("ofd"), F_OFD_SETLK, 0));
 }
 
+static int lock_shared(int fd)
+{
+    return must(fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}));
+}
+
+static void hold_shared_lock(void)
+{
+    lock_shared(create("upgraded"));
+}
+
+/* The copy of its descriptor lists its own read lock, which is not in its way. */
+static int upgrade_lock(int fd)
+{
+    lock_shared(fd);
+    must(dup(fd));
+    return lock_range(fd, F_OFD_SETLKW, 0);
+}
+
 /* As a shell does with flock(1): the process that took the lock has gone. */
 static void inherit_flock(void)
 {
@@ -236,6 +257,7 @@ REPEATS(flocks, flock(create("flock"), LOCK_SH))
 REPEATS(locks_low, lock_range(create("ranges"), F_SETLKW, 5))
 REPEATS(locks_high, lock_at_position(create("ranges"), 105))
 REPEATS(locks_ofd, lock_range(create("ofd"), F_OFD_SETLKW, 0))
+REPEATS(upgrades, upgrade_lock(create("upgraded")))
 REPEATS(flocks_orphan, flock(create("inherited"), LOCK_EX))
 
 static void wait_on_file_locks(void)
@@ -245,6 +267,8 @@ static void wait_on_file_locks(void)
     start_child("high_holder", hold_high_range);
     start_child("ofd_holder", hold_ofd_lock);
     start_child("heir", inherit_flock);
+    start_child("reader", hold_shared_lock);
+    START(upgrades);
     START(flocks);
     START(locks_low);
     START(locks_high);
@@ -319,6 +343,87 @@ static void wait_long_and_briefly(void)
     START(epolls);
 }
 
+static int new_socket(void)
+{
+    int ends[2];
+    must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    return ends[0];
+}
+
+static int new_pipe(int end)
+{
+    int ends[2];
+    must(pipe(ends));
+    return ends[end];
+}
+
+static int new_fifo(const char *name)
+{
+    mkfifo(name, 0666);
+    return must(open(name, O_RDWR));
+}
+
+static int large_file(void)
+{
+    int fd = create("large");
+    must(ftruncate(fd, 1 << 26));
+    return fd;
+}
+
+#define SPLICES(name, source, sink)                                                                \
+    THREAD(name)                                                                                   \
+    {                                                                                              \
+        for (int from = (source), to = (sink);;)                                                   \
+            ignore(splice(from, NULL, to, NULL, PAGE, 0));                                         \
+        return NULL;                                                                               \
+    }
+
+static int sent_to, sent_from;
+
+REPEATS(file_to_socket, sendfile(sent_to, sent_from, NULL, 1 << 20))
+SPLICES(file_to_fifo, large_file(), new_fifo("full"))
+SPLICES(fifo_to_socket, new_fifo("empty"), new_socket())
+SPLICES(pipe_to_socket, new_pipe(0), new_socket())
+SPLICES(socket_to_pipe, new_socket(), new_pipe(1))
+
+static void wait_in_transfers(void)
+{
+    sent_to = new_socket();
+    sent_from = large_file();
+    START(file_to_socket);
+    START(file_to_fifo);
+    START(fifo_to_socket);
+    START(pipe_to_socket);
+    START(socket_to_pipe);
+}
+
+enum {
+    ID_IS_PIDFD = 3
+};
+
+static int pidfd;
+
+static int stay_as_child(__attribute__((unused)) void *argument)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "unstarted");
+    for (;;)
+        syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+    return 0;
+}
+
+static char child_stack[64 * PAGE];
+
+REPEATS(waits_for_pidfd, syscall(SYS_waitid, ID_IS_PIDFD, pidfd, buffer, WEXITED, NULL))
+REPEATS(vforks, clone(stay_as_child, child_stack + sizeof child_stack, CLONE_VFORK | SIGCHLD, NULL))
+
+static void wait_on_spawned(void)
+{
+    pidfd = must((int)syscall(SYS_pidfd_open, start_child("awaited_child", NULL), 0));
+    START(waits_for_pidfd);
+    START(vforks);
+}
+
 static int slow_file(const char *name)
 {
     return must(open(name, O_RDWR));
@@ -342,6 +447,7 @@ REPEATS(msyncs, msync(dirtied, PAGE, MS_SYNC))
 REPEATS(allocates, fallocate(grown_fd, 0, 0, PAGE))
 REPEATS(stats, stat("./slow_name", &(struct stat){0}))
 REPEATS(faults, fault())
+REPEATS(sends, sendfile(sent_to, sent_from, &(off_t){0}, 1))
 
 /* For a folder that tests/targets/slow_files.c serves. */
 static void wait_on_files(const char *folder)
@@ -361,6 +467,9 @@ static void wait_on_files(const char *folder)
     START(allocates);
     START(stats);
     START(faults);
+    sent_to = new_socket();
+    sent_from = slow_file("sent");
+    START(sends);
 }
 
 int main(int argc, char **argv)
@@ -376,6 +485,10 @@ int main(int argc, char **argv)
         wait_long_and_briefly();
     } else if (strcmp(mode, "files") == 0 && argc > 2) {
         wait_on_files(argv[2]);
+    } else if (strcmp(mode, "transfers") == 0) {
+        wait_in_transfers();
+    } else if (strcmp(mode, "spawns") == 0) {
+        wait_on_spawned();
     } else if (strcmp(mode, "range") == 0) {
         START(locks_low);
     } else if (strcmp(mode, "child") == 0) {
