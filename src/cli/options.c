@@ -6,6 +6,7 @@
 
 #include "base/outfile.h"
 #include "base/text.h"
+#include "bundle/skip.h"
 #include "core/core.h"
 
 void options_free(const struct options *options)
@@ -168,6 +169,8 @@ static bool check_core_only(const struct options *options, struct error *error)
     if (!options->gcore)
         return error_set(
             error, "--samples takes a whole number from 1, or 0 with --gcore for just a core");
+    if (options->bundle_skip & SKIP_CORE && options->bundle_skip & SKIP_BACKTRACES)
+        return error_set(error, "with -n 0, --bundle-skip core,gdb leaves nothing for the bundle");
     const char *other = option_needing_samples(options);
     return !other ||
            error_set(error, "-n 0 takes a core and no samples, so it does not go with %s%s", other,

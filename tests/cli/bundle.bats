@@ -163,6 +163,9 @@ endless_perf() {
     PATH=$(tools gdb) run -0 wallprof -p "$TARGET" -n 0 --gcore --bundle case.tar --bundle-skip core
     assert_equal "$(members case.tar)" "gdb.txt manifest.json summary.txt"
     assert_has "$(member case.tar gdb.txt)" lock_both
+
+    run -2 wallprof -p "$TARGET" -n 0 --gcore --bundle empty.tar --bundle-skip core,gdb
+    assert_has "$output" "leaves nothing for the bundle"
 }
 
 @test "with --gcore the core is sparse, and gdb.txt costs no further pause" {

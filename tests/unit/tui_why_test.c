@@ -202,6 +202,24 @@ static void a_range_can_be_typed_in_clock_times(void **state)
     assert_contains(type(f, "t13:00-\n"), "is outside the recording");
     assert_contains(type(f, "t12:61-\n"), "is not a range");
     assert_near(f->viewer.shown->options.to, 3);
+    assert_contains(type(f, "t1.5-21530.75\n"), "time 1.5-21530.75 s");
+}
+
+static void a_comparison_with_the_rest_says_so(void **state)
+{
+    struct fixture *f = begin_incident(state);
+    f->setup.base = f->profile;
+    struct view_options options = f->viewer.shown->options;
+    options.diff_rest = true;
+    assert_true(viewer_set_options(&f->viewer, &options));
+    assert_contains(type(f, "t2-3\n"), "time 2-3 s against the rest");
+    assert_contains(type(f, "r"), "nothing to compare: press t");
+}
+
+static void an_export_does_not_claim_to_hold_the_findings(void **state)
+{
+    assert_contains(type(begin_incident(state), "7wno/such.txt\n"),
+                    "Saved the stacks to no/such.txt; --why prints the findings");
 }
 
 static void add_process(struct profile *profile, const char *name, int32_t pid)
@@ -448,6 +466,8 @@ int main(void)
         TEST(the_cursor_keeps_its_time_through_a_resize),
         TEST(a_key_adds_the_objects_of_waits_to_the_tree),
         TEST(a_range_can_be_typed_in_clock_times),
+        TEST(a_comparison_with_the_rest_says_so),
+        TEST(an_export_does_not_claim_to_hold_the_findings),
         TEST(the_locks_pane_has_every_kind_of_wait),
         TEST(h_goes_to_the_peer_of_every_kind_of_wait),
         TEST(the_header_points_to_the_first_finding),

@@ -14,10 +14,12 @@ static void save_view(struct viewer *viewer, const char *path)
         viewer_complain(viewer, &error);
         return;
     }
-    if (view_check_samples(&view, &error) && setup->export(setup->context, &view, path, &error))
-        viewer_say(viewer, "Saved this view to %s", path);
-    else
+    if (!view_check_samples(&view, &error) || !setup->export(setup->context, &view, path, &error))
         viewer_complain(viewer, &error);
+    else if (viewer->tab == PANE_WHY)
+        viewer_say(viewer, "Saved the stacks to %s; --why prints the findings", path);
+    else
+        viewer_say(viewer, "Saved this view to %s", path);
     view_close(&view);
 }
 

@@ -1,4 +1,5 @@
 /* The whole screen: the current pane, and the lines above and below it. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,6 +63,16 @@ static bool is_filtered(const struct view_options *options)
 }
 
 /* The options that are on, each after ", "; those that leave samples out come first. */
+static void list_range(struct buffer *out, const struct view_options *options)
+{
+    if (options->from <= 0 && options->to <= 0)
+        return;
+    buffer_printf(out, ", time %.12g-", round(options->from * 1e3) / 1e3);
+    if (options->to > 0)
+        buffer_printf(out, "%.12g", round(options->to * 1e3) / 1e3);
+    buffer_append_text(out, options->diff_rest ? " s against the rest" : " s");
+}
+
 static void list_options(struct buffer *out, const struct shown_view *shown)
 {
     const struct view_options *options = &shown->options;
@@ -75,10 +86,7 @@ static void list_options(struct buffer *out, const struct shown_view *shown)
         buffer_printf(out, ", ignore %s", options->ignore);
     if (options->on_cpu || options->off_cpu)
         buffer_printf(out, ", %s CPU", options->on_cpu ? "on" : "off");
-    if (options->to > 0)
-        buffer_printf(out, ", time %.4g-%.4g s", options->from, options->to);
-    else if (options->from > 0)
-        buffer_printf(out, ", time %.4g- s", options->from);
+    list_range(out, options);
     if (options->hide_idle)
         buffer_printf(out, ", %zu idle hidden", shown->view.idle_threads);
     buffer_append_text(out, options->lines ? ", lines" : "");
@@ -146,6 +154,9 @@ static void draw_status(struct viewer *viewer, struct pen pen)
     }
     if (filtered)
         pen_printf(&pen, STYLE_NOTICE, " ·%s", options.data + 1);
+    const struct view_options *shown = &viewer->shown->options;
+    if (shown->diff_rest && shown->from <= 0 && shown->to <= 0)
+        pen_text(&pen, STYLE_NOTICE, " · nothing to compare: press t");
     if (profile->traits & ON_CPU_ONLY)
         pen_text(&pen, STYLE_NOTICE, " · CPU time only");
     else if (!(profile->traits & HAS_STATES))
