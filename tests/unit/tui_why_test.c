@@ -386,7 +386,10 @@ static void the_findings_follow_the_filters_and_are_kept_otherwise(void **state)
 
 static void long_findings_wrap_and_scroll(void **state)
 {
-    struct fixture *f = begin_incident(state);
+    struct profile *profile = incident(ROUNDS);
+    sketch_thread(profile, "spare");
+    SLEEP("spare;pause", ROUNDS, NULL, .kind = WAIT_SIGNAL);
+    struct fixture *f = begin(state, profile, NULL);
     viewer_resize(&f->viewer, 5, 40);
     assert_lacks(type(f, "7"), "wallprof -p");
     struct buffer seen = {0};
