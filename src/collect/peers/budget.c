@@ -6,7 +6,7 @@
 
 enum {
     /* The income is the greater of these parts: of the thread's other work, and of the time. */
-    PART_OF_WORK = 10,
+    PART_OF_WORK = 16,
     PART_OF_TIME = 1000,
     PART_FORGIVEN = 100, /* of the time */
 };

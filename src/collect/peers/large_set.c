@@ -109,7 +109,11 @@ bool large_set_may_matter(struct look *look, struct large_set *large)
     budget_use(budget, BUDGET_LISTINGS);
     int64_t began = budget->cpu_time;
     bool serves = network_serves(look->network, TABLE_TCP4);
-    bool is_listed = !serves || list_tcp(look, look->now);
+    if (!large->asked_at)
+        large->asked_at = look->now;
+    bool is_listed = !serves || list_tcp(look, large->asked_at);
+    if (is_listed)
+        large->asked_at = 0;
     bool matters = serves && is_listed && network_has_outgoing(look->network, status.effective_uid);
     budget_use(budget, BUDGET_QUERIES);
     if (is_listed && !matters) {
@@ -177,7 +181,8 @@ static void choose(struct look *look, struct large_set *large)
 
 void large_set_choose(struct look *look, struct large_set *large)
 {
-    if (!large->all.count || !look_network(look))
+    if (!large->all.count || !look_network(look) ||
+        (large->read_at != look->now && !look_may_list(look)))
         return;
     struct budget *budget = &look->finder->budget;
     budget_use(budget, BUDGET_LISTINGS);

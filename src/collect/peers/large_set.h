@@ -17,6 +17,7 @@ struct large_set {
     size_t sampled, left_out;
 
     struct poll_set all; /* until the choice has been made */
+    int64_t asked_at;    /* when large_set_may_matter() began, until it knows */
     int64_t read_at, read_cost, cost;
 };
 

@@ -28,12 +28,22 @@ struct network *look_network(struct look *look)
     return look->network;
 }
 
+bool look_may_list(struct look *look)
+{
+    bool may = budget_allows(&look->finder->budget, BUDGET_LISTINGS, BUDGET_FINISH) ||
+               (look_network(look) && network_is_listing(look->network));
+    look->partial |= !may;
+    return may;
+}
+
 bool look_list_now(struct look *look, enum socket_table table, const struct port_filter *filter,
                    int64_t since)
 {
     struct network *network = look_network(look);
     if (!network || network_listed_at(network, table, filter) >= since)
         return true;
+    if (!look_may_list(look))
+        return false;
     struct budget *budget = &look->finder->budget;
     enum budget_account former = budget_use(budget, BUDGET_LISTINGS);
     bool listed = network_list(network, table, filter, budget->cpu_time + LONGEST_LISTING) &&

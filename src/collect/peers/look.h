@@ -51,10 +51,12 @@ bool look_may_go_on(struct look *look);
 /* May be NULL. */
 struct network *look_network(struct look *look);
 
+/* Whether a listing is under way, which is always finished, or a job may go on to another. */
+bool look_may_list(struct look *look);
 /* Lists a table of the thread's network, unless its last listing began at `since` or later. False
  * if that has been put off, or is not finished. */
 bool look_list_table(struct look *look, enum socket_table table, int64_t since);
-/* The same whatever the budget says, and with a filter that may be NULL. */
+/* The same as a step of a job that has begun, and with a filter that may be NULL. */
 bool look_list_now(struct look *look, enum socket_table table, const struct port_filter *filter,
                    int64_t since);
 

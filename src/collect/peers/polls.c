@@ -61,12 +61,9 @@ static bool may_read_epoll(struct look *look, struct poll_record *record)
         record->descriptor_limit = open_files_limit(look->tid);
         record->sized_at = look->now;
     }
-    bool may_be_large = !record->was_read && record->descriptor_limit > 2 * (size_t)SMALL_SET &&
-                        !(look_network(look) && network_is_listing(look->network));
-    if (may_be_large && !budget_allows(&look->finder->budget, BUDGET_LISTINGS, BUDGET_FINISH)) {
-        look->partial = true;
+    bool may_be_large = !record->was_read && record->descriptor_limit > 2 * (size_t)SMALL_SET;
+    if (may_be_large && !look_may_list(look))
         return false;
-    }
     if (record->descriptor_limit <= MANY_DESCRIPTORS || (record->was_read && !record->is_large))
         return true;
     if (record->descriptor_limit > POLL_SET_MOST_DESCRIPTORS)
