@@ -1,5 +1,6 @@
 #include "analysis/doing.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -90,6 +91,10 @@ static void count_threads(struct doing *doing, const struct profile *profile,
         tally_add(&tally, (uint64_t)(list->items[i].thread - profile->threads),
                   list->items[i].weight);
     struct int_entry most = foremost_thread(profile, &tally);
+    double connections = 0;
+    for (size_t i = 0; i < list->count; i++)
+        connections += list->items[i].weight * list->items[i].run->activity.wait.connections;
+    doing->connections = (uint32_t)fmin(round(connections / tally_weight(most)), UINT32_MAX);
     doing->thread = &profile->threads[most.key];
     uint64_t pool = pool_key(profile, doing->thread);
     for (size_t i = 0; i < tally.count; i++) {

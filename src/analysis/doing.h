@@ -13,10 +13,11 @@ struct doing {
     size_t like_count;           /* how many of those are in the pool of `thread` */
     const struct thread *other;  /* one of those in another pool, or NULL */
     enum time_use use;
-    stack_id site;  /* the part of the stack that ends in the function to name */
-    bool one_path;  /* most of it has the callers of `site` */
-    bool is_lock;   /* a wait for a lock, though its kind may not say so */
-    size_t objects; /* how many different ones the waits were on */
+    stack_id site;        /* the part of the stack that ends in the function to name */
+    bool one_path;        /* most of it has the callers of `site` */
+    bool is_lock;         /* a wait for a lock, though its kind may not say so */
+    uint32_t connections; /* that their polls stood for together, on average */
+    size_t objects;       /* how many different ones the waits were on */
 };
 
 /* A run, or a part of it, and how much it counts for. */

@@ -230,9 +230,10 @@ struct stall_list stalls_find(struct time_judge *judge, const struct view_option
         joined[count++] =
             (struct joined){join(judge, &parts.items[i], together), &parts.items[i].shares};
     }
+    struct int_map explained = {0};
     qsort(joined, count, sizeof *joined, compare_costs);
     for (size_t i = 0; i < count; i++) {
-        if (i < MOST_EXPLAINED)
+        if (!(*int_map_slot(&explained, joined[i].stall.key))++ || i < MOST_EXPLAINED)
             explain(judge, &joined[i].stall, joined[i].shares);
         ARRAY_PUSH(list.stalls, list.count, list.capacity, joined[i].stall);
     }
@@ -243,6 +244,7 @@ struct stall_list stalls_find(struct time_judge *judge, const struct view_option
     list.lifelong = parts.lifelong;
     free(parts.items);
     free(joined);
+    int_map_free(&explained);
     return list;
 }
 

@@ -22,7 +22,7 @@ struct stall {
     struct doing stalled;
     const struct thread **threads; /* all `stalled.thread_count` of them */
 
-    /* Only the costliest few hundred stalls have these. */
+    /* Only the costliest few hundred stalls have these, and the costliest in each place. */
     struct cause_list causes;
     struct doing meanwhile[MOST_MEANWHILE];
     size_t meanwhile_count;

@@ -170,12 +170,23 @@ static double usual_share(const struct search *search, const struct stretch *str
     return ((double)hits / PROBES * probes + 1) / (probes + 2);
 }
 
+/* A thread that is seen to wake may as well have left the call and come back. */
+static bool is_mostly_renewed(const struct search *search, const struct stretch *stretch)
+{
+    int64_t renewed = 0;
+    for (size_t i = stretch->first; i <= stretch->last; i++)
+        if (search->thread->runs[i].activity.wait.flags & WAIT_RENEWED)
+            renewed += search->thread->runs[i].duration;
+    return renewed > length_of(stretch) / 2;
+}
+
 /* The steps of a program that never rests are its phases, unless one is far from its rule. */
 static bool is_unusual(const struct search *search, const struct stretch *stretch)
 {
     double life = (double)(thread_end(search->thread) - search->thread->runs[0].start);
     double length = (double)length_of(stretch), samples = count_samples(search, stretch);
-    if (samples < FEWEST_SAMPLES || length > NEARLY_ALWAYS * life)
+    if (samples < FEWEST_SAMPLES || length > NEARLY_ALWAYS * life ||
+        is_mostly_renewed(search, stretch))
         return false;
     bool at_an_end = !stretch->first || stretch->last + 1 == search->thread->run_count;
     if (!search->rests && (at_an_end || search->profile->traits & WHOLE_RUN))

@@ -23,6 +23,7 @@ libwallprof_a_SOURCES += \
 	src/profile/view/peers.c src/profile/view/peers.h \
 	src/profile/view/pools.c src/profile/view/pools.h \
 	src/profile/view/runs.h \
+	src/profile/view/spare_threads.c src/profile/view/spare_threads.h \
 	src/profile/view/time_use.c src/profile/view/time_use.h \
 	src/profile/view/view.c src/profile/view/view.h \
 	src/profile/view/words.c src/profile/view/words.h \

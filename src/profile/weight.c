@@ -11,6 +11,8 @@ enum {
     ENOUGH_SAMPLES = 20
 };
 
+static const int64_t DAY = INT64_C(86400000000); /* microseconds */
+
 struct quantity weight_number(double weight)
 {
     struct quantity out;
@@ -34,11 +36,14 @@ struct quantity moment_text(const struct profile *profile, int64_t time)
     struct tm parts;
     int64_t moment = profile->meta.started + time;
     time_t seconds = (time_t)(moment / 1000000);
-    if (profile->meta.started && localtime_r(&seconds, &parts))
-        snprintf(out.text, sizeof out.text, "%02d:%02d:%02d.%d", parts.tm_hour, parts.tm_min,
-                 parts.tm_sec, (int)(moment % 1000000 / 100000));
-    else
+    if (profile->meta.started && localtime_r(&seconds, &parts)) {
+        bool has_days = profile->meta.duration > DAY;
+        size_t length = strftime(out.text, sizeof out.text, has_days ? "%F %T" : "%T", &parts);
+        snprintf(out.text + length, sizeof out.text - length, ".%d",
+                 (int)(moment % 1000000 / 100000));
+    } else {
         snprintf(out.text, sizeof out.text, "%.1f s", (double)time / 1e6);
+    }
     return out;
 }
 

@@ -16,8 +16,9 @@ static inline struct quantity microseconds_text(double microseconds)
     return text_duration(microseconds / 1e6);
 }
 
-/* A moment, given in microseconds since the profile began: "16:37:39.9" in the local time zone, or
- * "2.5 s" if the profile does not know when it began. */
+/* A moment, given in microseconds since the profile began: "16:37:39.9" in the local time zone,
+ * with the date if the profile spans days; or "2.5 s" if the profile does not know when it began.
+ */
 struct quantity moment_text(const struct profile *profile, int64_t time);
 
 /* The microseconds that one sample stands for, or 0 if that is unknown. */

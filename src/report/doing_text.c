@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/outfile.h"
 #include "base/text.h"
@@ -130,7 +131,9 @@ void append_object(struct buffer *out, const struct profile *profile, const stru
         }
     } else if (is_worth_naming(profile, wait)) {
         buffer_append_text(out, before);
-        append_and_free(out, wait_text(profile, activity, true));
+        struct activity summed = *activity;
+        summed.wait.connections = wait->connections ? MAX(doing->connections, 1) : 0;
+        append_and_free(out, wait_text(profile, &summed, true));
         if (doing->objects > 1)
             buffer_printf(out, " and %zu more", doing->objects - 1);
     } else if (activity->state == STATE_DISK) {

@@ -140,6 +140,11 @@ static void judges_a_lone_sleep_by_its_evidence(void **state)
         {"lock_wait_timeout_thread;pthread_cond_wait", WAIT_FUTEX, 0, USE_IDLE},
         {"LockManager::clock_block;pthread_cond_wait", WAIT_FUTEX, 0, USE_IDLE},
         {"e;PyThread_acquire_lock_timed;sem_wait", WAIT_FUTEX, 0, USE_IDLE},
+        {"q;__pthread_once_slow;futex_wait", WAIT_FUTEX, 0, USE_BLOCKED},
+        {"r;__pthread_once_slow;setup;pthread_cond_wait", WAIT_FUTEX, 0, USE_IDLE},
+        {"s;std::future<int>::get();syscall", WAIT_FUTEX, 0, USE_BLOCKED},
+        {"u;std::sync::mpmc::array::Channel<T>::send;syscall", WAIT_FUTEX, 0, USE_BLOCKED},
+        {"v;std::sync::mpmc::array::Channel<T>::recv;syscall", WAIT_FUTEX, 0, USE_IDLE},
         {"f;pread", WAIT_FILE_READ, 0, USE_BLOCKED},
         {"g;read", WAIT_PIPE, 0, USE_IDLE},
         {"h;poll", WAIT_PIPE, WAIT_FULL, USE_BLOCKED},
@@ -248,6 +253,30 @@ static void takes_a_queue_for_work_as_idle(void **state)
     SLEEP("report;pthread_mutex_lock", ROUNDS, .kind = WAIT_MUTEX, .peer = 11);
     assert_int_equal(use_of_last_run(), USE_BLOCKED);
     assert_int_equal(idle_count(profile, &(struct view_options){0}), 1);
+}
+
+static void takes_turns_at_a_lock_without_a_holder_as_idle(void **state)
+{
+    (void)state;
+    static const char *const turns[] = {"pool::run;std::sync::mpmc::Receiver<T>::recv;syscall",
+                                        "pool::run;std::Mutex::lock_contended;syscall"};
+    for (int32_t t = 0; t < 2; t++) {
+        thread("pool", 10, 11 + t);
+        for (int i = 0; i < 10; i++)
+            SLEEP(turns[(i + t) % 2], 100, .kind = WAIT_FUTEX);
+    }
+    assert_string_equal(why(), "Nothing stands out.\n2 threads were idle.\n");
+}
+
+static void sums_the_connections_of_a_pool(void **state)
+{
+    (void)state;
+    for (int32_t t = 0; t < 2; t++) {
+        thread("proxy", 10 + t, 10 + t);
+        SLEEP("turn;epoll_wait", ROUNDS, .kind = WAIT_SOCKET, .object = object("10.0.0.1:80"),
+              .flags = WAIT_CONNECTED | WAIT_ANSWER_DUE, .connections = t ? 3 : 5);
+    }
+    assert_contains(why(), "in turn, for 8 connections to 10.0.0.1:80\n");
 }
 
 static void counts_the_gaps_of_a_filtered_profile(void **state)
@@ -506,6 +535,8 @@ int main(void)
         TEST(tells_a_request_from_a_spare_thread),
         TEST(joins_no_stalls_of_recordings_on_different_clocks),
         TEST(takes_a_queue_for_work_as_idle),
+        TEST(takes_turns_at_a_lock_without_a_holder_as_idle),
+        TEST(sums_the_connections_of_a_pool),
         TEST(counts_the_gaps_of_a_filtered_profile),
         TEST(finds_nothing_under_a_light_load),
         TEST(follows_a_chain_to_a_process_outside),

@@ -84,6 +84,12 @@ static enum lock_sign sign_of_name(const char *name)
 {
     if (is_libc_lock(name) || is_library_lock(name))
         return SIGN_LIBRARY;
+    if (strstr(name, "pthread_once") || strcmp(name, "__cxa_guard_acquire") == 0)
+        return SIGN_ONCE;
+    if (text_starts_with(name, "std::future<") && strstr(name, ">::get"))
+        return SIGN_FUTURE;
+    if (strstr(name, "std::sync::mp") && strstr(name, ">::send"))
+        return SIGN_SEND;
     struct buffer bare = {0};
     if (strcasestr(name, "lock"))
         short_name(&bare, name);
@@ -103,6 +109,9 @@ enum lock_sign stack_lock_sign(struct call_sites *sites, uint8_t *by_name, stack
             by_name[frame->name] = (uint8_t)(1 + sign_of_name(profile_text(profile, frame->name)));
         enum lock_sign sign = by_name[frame->name] - 1;
         if (sign == SIGN_LIBRARY && depth < LOCK_SEARCH_DEPTH)
+            return sign;
+        /* With the program's code inside such a call, this thread does the work. */
+        if (sign > SIGN_OWN_NAME && sign < SIGN_LIBRARY && !own)
             return sign;
         bool is_own = frame_is_own(sites, profile->stacks[stack].frame);
         found = is_own && sign == SIGN_OWN_NAME ? sign : found;

@@ -16,8 +16,16 @@ enum lock_sign {
     /* One of the program's innermost functions is named after taking a lock, as is
      * MDL_context::acquire_lock or LockAcquire. */
     SIGN_OWN_NAME,
+    SIGN_SEND,    /* no lock, but a send on a full channel */
+    SIGN_FUTURE,  /* likewise, for the result of a future */
+    SIGN_ONCE,    /* another thread runs an initializer */
     SIGN_LIBRARY, /* as for stack_waits_for_lock() */
 };
+
+static inline bool sign_is_of_lock(enum lock_sign sign)
+{
+    return sign == SIGN_OWN_NAME || sign >= SIGN_ONCE;
+}
 
 /* `by_name` is a cache with a byte for each string of the profile, at first 0. */
 enum lock_sign stack_lock_sign(struct call_sites *sites, uint8_t *by_name, stack_id stack);

@@ -6,9 +6,8 @@
 #include "profile/processes.h"
 #include "profile/view/calls.h"
 #include "profile/view/contention.h"
-#include "profile/view/pools.h"
 #include "profile/view/runs.h"
-#include "profile/view/work_waits.h"
+#include "profile/view/spare_threads.h"
 
 enum {
     LONGEST_CYCLE = 8
@@ -19,12 +18,12 @@ struct time_judge {
     struct call_sites sites;
     struct peer_index peers;
     struct lifetime *processes;
-    uint8_t *lock_signs;      /* by stack: enum lock_sign plus 1 */
-    uint8_t *lock_names;      /* for stack_lock_sign() */
-    uint8_t *purposes;        /* by name: enum call_purpose plus 1 */
-    bool *in_work;            /* by call site */
-    bool *holders;            /* by thread */
-    struct int_map receivers; /* from line_key() to a thread that waited for work there */
+    uint8_t *lock_signs; /* by stack: enum lock_sign plus 1 */
+    uint8_t *lock_names; /* for stack_lock_sign() */
+    uint8_t *purposes;   /* by name: enum call_purpose plus 1 */
+    bool *in_work;       /* by call site */
+    bool *holders;       /* by thread */
+    struct spare_threads spares;
 };
 
 static enum lock_sign lock_sign_of(struct time_judge *judge, stack_id stack)
@@ -92,10 +91,20 @@ static bool is_for_lock(struct time_judge *judge, const struct activity *activit
     case WAIT_POLL:
     case WAIT_PIPE:
     case WAIT_TIMER:
-        return lock_sign_of(judge, activity->stack) != SIGN_NONE;
+        return sign_is_of_lock(lock_sign_of(judge, activity->stack));
     default:
         return false;
     }
+}
+
+/* A main thread that does nothing but await a future awaits the program's end. */
+static bool awaits_other_thread(struct time_judge *judge, const struct thread *thread,
+                                const struct activity *activity)
+{
+    enum lock_sign sign = lock_sign_of(judge, activity->stack);
+    return sign == SIGN_SEND ||
+           (sign == SIGN_FUTURE &&
+            (thread->run_count > 1 || thread->tid != thread_pid(judge->profile, thread)));
 }
 
 /* Whether the sleep is blocked by what it is on, whatever the thread does at other times. */
@@ -114,6 +123,8 @@ static bool is_blocked(struct time_judge *judge, const struct thread *thread, co
         return true;
     case WAIT_SOCKET:
         return awaits_answer(judge, thread, activity);
+    case WAIT_FUTEX:
+        return awaits_other_thread(judge, thread, activity);
     case WAIT_CHILD:
         return awaits_other_child(judge, thread, run);
     default:
@@ -143,49 +154,11 @@ static bool is_part_of_one_job(struct time_judge *judge, const struct thread *th
     if (purpose != CALL_SLEEP && run->activity.wait.kind != WAIT_TIMER &&
         !(run->activity.wait.flags & WAIT_CONNECTED))
         return false;
+    /* A script that runs `sleep` in a loop is a common way to stay idle. */
+    if (is_only_thread(judge, thread) && !(run->activity.wait.flags & WAIT_CONNECTED))
+        return profile->traits & WHOLE_RUN;
     return thread_is_transient(profile, judge->processes, thread) ||
            (profile->traits & WHOLE_RUN && is_only_thread(judge, thread));
-}
-
-/* Equal for threads of one pool that came the same way to one line of the program. */
-static uint64_t line_key(struct time_judge *judge, const struct thread *thread, stack_id site)
-{
-    const struct profile *profile = judge->profile;
-    const struct frame *frame = &profile->frames[profile->stacks[site].frame];
-    return hash_mix(hash_mix(pool_key(profile, thread), thread->process),
-                    (uint64_t)profile->stacks[site].parent << 32 | frame->line);
-}
-
-static bool receives_at(struct time_judge *judge, const struct thread *thread, int64_t time,
-                        stack_id site)
-{
-    const struct run *run = thread_run_at(thread, time);
-    return run && role_of(judge, thread, run) != ROLE_OTHER &&
-           purpose_of(judge, &run->activity) != CALL_SLEEP &&
-           stack_name(judge->profile, call_site(&judge->sites, run->activity.stack)) ==
-               stack_name(judge->profile, site);
-}
-
-/* In some pools one thread holds a lock while it waits for work, and the spare ones queue on that
- * lock in the same function. A known holder must be that thread. Without one, it is taken to be so
- * only if both wait in the same line. */
-static bool queues_for_work(struct time_judge *judge, const struct thread *thread,
-                            const struct run *run)
-{
-    const struct wait *wait = &run->activity.wait;
-    if (!(judge->profile->traits & HAS_TIMES))
-        return false;
-    int64_t time = run->start + run->duration / 2;
-    stack_id site = call_site(&judge->sites, run->activity.stack);
-    if (wait_is_for_lock(wait->kind)) {
-        const struct thread *holder = peer_only_thread(&judge->peers, thread, wait, time);
-        const struct run *held = holder ? thread_run_at(holder, time) : NULL;
-        return held && held->activity.wait.kind > WAIT_JOIN &&
-               receives_at(judge, holder, time, site);
-    }
-    const uint64_t *first = int_map_find(&judge->receivers, line_key(judge, thread, site));
-    return first && frame_is_call_site(&judge->sites, judge->profile->stacks[site].frame) &&
-           receives_at(judge, &judge->profile->threads[*first], time, site);
 }
 
 /* Whether the peer, or its peer and so on, is blocked on this very thread. */
@@ -214,19 +187,6 @@ static bool says_it_waits(const struct profile *profile, const struct thread *th
            thread->runs[0].activity.stack == stack &&
            thread->runs[thread->run_count / 2].activity.stack == stack &&
            thread->runs[thread->run_count - 1].activity.stack == stack;
-}
-
-static void find_receivers(struct time_judge *judge)
-{
-    const struct profile *profile = judge->profile;
-    for (size_t t = 0; t < profile->thread_count; t++) {
-        const struct thread *thread = &profile->threads[t];
-        if (thread->run_count && thread->run_count <= 2 &&
-            role_of(judge, thread, &thread->runs[0]) != ROLE_OTHER)
-            *int_map_slot(&judge->receivers,
-                          line_key(judge, thread,
-                                   call_site(&judge->sites, thread->runs[0].activity.stack))) = t;
-    }
 }
 
 static void find_holders(struct time_judge *judge)
@@ -262,7 +222,8 @@ struct time_judge *time_judge_new(const struct profile *profile)
     judge->purposes = must_calloc(profile->strings.count, 1);
     judge->in_work = find_work_waits(&judge->sites, judge->processes, role_of, judge);
     judge->holders = must_calloc(profile->thread_count, sizeof *judge->holders);
-    find_receivers(judge);
+    judge->spares = (struct spare_threads){
+        .sites = &judge->sites, .peers = &judge->peers, .role_of = role_of, .context = judge};
     find_holders(judge);
     return judge;
 }
@@ -279,7 +240,7 @@ void time_judge_free(struct time_judge *judge)
     free(judge->purposes);
     free(judge->in_work);
     free(judge->holders);
-    int_map_free(&judge->receivers);
+    spare_threads_free(&judge->spares);
     free(judge);
 }
 
@@ -289,7 +250,7 @@ enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
     enum time_use use = use_by_state(judge, run);
     if (use != USE_IDLE)
         return use;
-    if (is_for_lock(judge, &run->activity) && queues_for_work(judge, thread, run))
+    if (is_for_lock(judge, &run->activity) && queues_for_work(&judge->spares, thread, run))
         return USE_IDLE;
     enum wait_role role = role_of(judge, thread, run);
     if (role != ROLE_UNDECIDED)
