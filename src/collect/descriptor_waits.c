@@ -65,7 +65,7 @@ static enum peer_result describe(const struct sleeper *sleeper, int fd,
             return result;
         wait->flags |= if_file == WAIT_FILE_WRITE ? WAIT_FULL : 0;
     }
-    wait->kind = kind;
+    wait->kind = (uint16_t)kind;
     if (kind == WAIT_TIMER)
         wait->flags |= WAIT_TIMED;
     else if (kind != WAIT_SIGNAL)

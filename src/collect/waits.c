@@ -66,7 +66,7 @@ struct known_wait wait_of_call(const struct thread_syscall *call)
     const struct wait_call *row = wait_call_find(call->number);
     if (!row)
         return known;
-    known.wait.kind = kind_of_call(row);
+    known.wait.kind = (uint16_t)kind_of_call(row);
     known.wait.flags = has_timeout(row, call->arguments) ? WAIT_TIMED : 0;
     if (row->subject == ON_SOCKET && row->kind == WAIT_FILE_WRITE)
         known.wait.flags |= WAIT_FULL;

@@ -53,10 +53,9 @@ static uint64_t lowered_by_groups(uint64_t room, const struct hierarchy *hierarc
     return room;
 }
 
-static uint64_t lowered_by_limit(uint64_t room, int resource, const char *usage_label)
+static uint64_t lowered_by_limit(uint64_t room, struct rlimit limit, const char *usage_label)
 {
-    struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    if (limit.rlim_cur == RLIM_INFINITY)
         return room;
     return lowered(room, limit.rlim_cur, number_in("/proc/self", "status", usage_label, 0) << 10);
 }
@@ -70,6 +69,10 @@ uint64_t memory_available(void)
     uint64_t room = number_in("/proc", "meminfo", "MemAvailable:", UINT64_MAX >> 10) << 10;
     for (size_t i = 0; i < COUNT_OF(hierarchies); i++)
         room = lowered_by_groups(room, &hierarchies[i]);
-    room = lowered_by_limit(room, RLIMIT_AS, "VmSize:");
-    return lowered_by_limit(room, RLIMIT_DATA, "VmData:");
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0)
+        room = lowered_by_limit(room, limit, "VmSize:");
+    if (getrlimit(RLIMIT_DATA, &limit) == 0)
+        room = lowered_by_limit(room, limit, "VmData:");
+    return room;
 }

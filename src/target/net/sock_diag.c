@@ -283,8 +283,8 @@ static void write_program(struct program *program, const struct port_filter *fil
     /* A listener has no remote port. */
     *next++ = (struct inet_diag_bc_op){INET_DIAG_BC_D_GE, 2 * step, left};
     *next++ = (struct inet_diag_bc_op){.no = 1};
-    left -= 2 * step;
-    for (size_t i = 0; i < count; i++, left -= 3 * step) {
+    left = (unsigned short)(left - 2 * step);
+    for (size_t i = 0; i < count; i++, left = (unsigned short)(left - 3 * step)) {
         bool is_local = i < filter->local.count;
         *next++ = (struct inet_diag_bc_op){is_local ? INET_DIAG_BC_S_EQ : INET_DIAG_BC_D_EQ,
                                            2 * step, 3 * step};
