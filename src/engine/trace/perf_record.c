@@ -78,6 +78,7 @@ static void decode_sample(const uint64_t *words, enum channel channel,
         user_stack_decode(words + (sizeof length + length) / sizeof *words, &record->stack.user);
         record->kind = channel == CHANNEL_CLOCK ? RECORD_CLOCK_STACK : RECORD_SWITCH_STACK;
         record->state = STATE_SLEEPING;
+        record->has_exact_state = points;
     }
     if (points && channel != CHANNEL_CLOCK)
         decode_tracepoint(points, (const uint8_t *)words + sizeof length, length, record);

@@ -60,6 +60,7 @@ struct perf_record {
     enum thread_state state;
     enum waking_context context;
     bool has_stack;
+    bool has_exact_state; /* with a switch's stack: disk waits and stops are told from sleeps */
     struct sampled_stack stack;
     const char *text;
     uint64_t start, end, count;

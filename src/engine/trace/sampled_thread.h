@@ -39,6 +39,7 @@ struct off_cpu {
     struct activity sampled;   /* as it left the CPU; the stack is 0 if that was not taken */
     int64_t sampled_at;        /* when the kernel began to copy that; or 0 */
     bool sampled_cut;          /* the copy held too little of it */
+    bool has_exact_state;      /* its state is the one that /proc would give */
     struct activity from_proc; /* valid if the wait lasted until `from_proc_at` */
     int64_t from_proc_at;
     struct wait_object object;

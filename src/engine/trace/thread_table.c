@@ -271,6 +271,7 @@ static void handle_stack(struct thread_table *table, const struct perf_record *r
     thread->wait.sampled = activity;
     thread->wait.sampled_at = record->time;
     thread->wait.sampled_cut = !whole;
+    thread->wait.has_exact_state = record->has_exact_state;
     table->switch_stacks++;
 }
 

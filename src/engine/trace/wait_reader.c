@@ -20,17 +20,30 @@ bool trace_wait_is_due(const struct sampled_thread *thread, int64_t horizon)
            (thread->phase == PHASE_ASLEEP && horizon - thread->since >= PROC_READ_DELAY);
 }
 
+static bool read_state(const struct sampled_thread *thread, pid_t pid, enum thread_state *state)
+{
+    const struct off_cpu *wait = &thread->wait;
+    struct thread_stat stat = {.state = 'S'};
+    if (thread->phase == PHASE_ASLEEP && wait->has_exact_state) {
+        *state = wait->sampled.state;
+        return true;
+    }
+    /* Most waits are on a futex, for which the state makes no difference. */
+    if (!lock_is_futex_wait(&wait->object.call) && !thread_read_stat(pid, thread->tid, &stat))
+        return false;
+    *state = state_of_letter(stat.state);
+    return true;
+}
+
 /* False if it is not asleep. */
 static bool read_first(struct sampled_thread *thread, struct sleeper *sleeper)
 {
     struct wait_object *object = &thread->wait.object;
     pid_t pid = sleeper->target->pid;
-    struct thread_stat stat = {.state = 'S'};
-    /* Most waits are on a futex, for which the state makes no difference. */
     if (!thread_read_syscall(pid, thread->tid, &object->call) ||
-        (!lock_is_futex_wait(&object->call) && !thread_read_stat(pid, thread->tid, &stat)))
+        !read_state(thread, pid, &object->state))
         return false;
-    object->state = sleeper->state = state_of_letter(stat.state);
+    sleeper->state = object->state;
     if (sleeper->state != STATE_SLEEPING && sleeper->state != STATE_DISK)
         return false;
     object->known = wait_read(sleeper);
