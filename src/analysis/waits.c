@@ -148,7 +148,9 @@ static void add_peer(struct builder *b, size_t index, const struct thread *waite
                          (struct wait_user){peer, added->time, *wait, waiter});
     if (at == state->edges_count)
         ARRAY_PUSH(state->edges, state->edges_count, state->edges_capacity, (struct wait_edges){0});
-    if (peer && group->use != USE_IDLE && peer->members == 1)
+    /* Any thread of its own process may hold the other end, the waiter included. */
+    bool is_own = peer && !wait_peer_is_thread(wait->kind) && peer->process == waiter->process;
+    if (peer && !is_own && group->use != USE_IDLE && peer->members == 1)
         wait_edges_add(&state->edges[at], run);
 }
 
