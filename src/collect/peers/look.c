@@ -36,22 +36,24 @@ bool look_may_list(struct look *look)
     return may;
 }
 
-bool look_list_now(struct look *look, enum socket_table table, const struct port_filter *filter,
-                   int64_t since)
+static bool list(struct look *look, enum socket_table table, const struct port_filter *filter,
+                 int64_t since)
 {
-    struct network *network = look_network(look);
-    if (!network || network_listed_at(network, table, filter) >= since)
-        return true;
-    if (!look_may_list(look))
-        return false;
     struct budget *budget = &look->finder->budget;
     enum budget_account former = budget_use(budget, BUDGET_LISTINGS);
-    bool listed = network_list(network, table, filter, budget->cpu_time + LONGEST_LISTING) &&
-                  network_listed_at(network, table, filter) >= since;
+    bool listed = network_list(look->network, table, filter, budget->cpu_time + LONGEST_LISTING) &&
+                  network_listed_at(look->network, table, filter) >= since;
     budget_use(budget, former);
     look->has_listed = true;
     look->partial |= !listed;
     return listed;
+}
+
+bool look_list_now(struct look *look, enum socket_table table, const struct port_filter *filter,
+                   int64_t since)
+{
+    return !look_network(look) || network_listed_at(look->network, table, filter) >= since ||
+           (look_may_list(look) && list(look, table, filter, since));
 }
 
 bool look_list_table(struct look *look, enum socket_table table, int64_t since)
@@ -59,8 +61,13 @@ bool look_list_table(struct look *look, enum socket_table table, int64_t since)
     struct network *network = look_network(look);
     if (!network || network_listed_at(network, table, NULL) >= since)
         return true;
-    return (network_is_listing(network) || look_may_start(look, BUDGET_LISTINGS)) &&
-           look_list_now(look, table, NULL, since);
+    /* Otherwise one long table would keep the others from their first listing for many seconds. */
+    bool is_first = !look->finder->has_listed[table];
+    if (!is_first && !network_is_listing(network) && !look_may_start(look, BUDGET_LISTINGS))
+        return false;
+    if (!network_is_listing(network))
+        look->finder->has_listed[table] = true;
+    return list(look, table, NULL, since);
 }
 
 struct search_state {

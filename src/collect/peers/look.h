@@ -20,6 +20,7 @@ struct peer_finder {
     struct int_map namespaces;      /* a process in each network namespace */
     int64_t namespaces_listed_at;
     struct int_map passing_names; /* hashes of the objects that have a client's port or an inode */
+    bool has_listed[TABLE_COUNT];
     int64_t expired_at;
 };
 
