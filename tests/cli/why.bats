@@ -107,3 +107,18 @@ os.waitpid(child.pid, 0)'
     run -1 wallprof -i "$DATA/gdbpmp/ceph-osd.data" --stalls
     assert_has "$output" '--stalls needs the times'
 }
+
+@test "a pipe that only tells of the parent's end is not what a poll waits for" {
+    need_command python3
+    start_target python3 -c '
+import os, select, signal
+ended, _ = os.pipe()
+if os.fork():
+    signal.pause()
+os.close(_)
+print("ready", flush=True)
+select.select([ended, os.eventfd(0)], [], [])'
+    run -0 wallprof -p "$TARGET" --children --duration 1 --waits
+    assert_has "$output" events
+    assert_lacks "$output" 'pipe:['
+}

@@ -222,7 +222,11 @@ static bool find_single_wait(struct survey *survey, struct wait *wait)
     const struct group *listeners = &survey->listeners;
     if (rest.count + (listeners->count > 0) != 1)
         return false;
-    if (rest.count)
+    /* Beside a signalfd or the like, too, the parent's pipe is not what it waits for. */
+    if (rest.count && survey->set->count > 1 && rest.members[0]->file.type == OPEN_PIPE &&
+        is_fed_by(survey, rest.members[0], HOLDER_PARENT))
+        *wait = (struct wait){.kind = WAIT_POLL};
+    else if (rest.count)
         *wait = wait_on_member(survey, rest.members[0]);
     else
         *wait = (struct wait){
