@@ -319,7 +319,7 @@ static void write_json_activity(uint32_t stack, uint32_t thread, uint32_t thread
     putchar('}');
 }
 
-/* A run lasts for one to three samples, but one in 200 is a stall. */
+/* A run lasts for one to three samples, but one in 200 is a stall. That fills about 90 s. */
 static void write_json_thread(uint32_t thread)
 {
     printf("{\"name\":\"worker-%u\",\"pid\":%d,\"tid\":%u,\"runs\":[", thread + 1, FIRST_TID,
@@ -339,7 +339,7 @@ static void write_json(uint32_t threads)
         abort();
     fputs("{\"format\":\"wallprof-profile\",\"version\":1,\"unit\":\"samples\",\"traits\":"
           "{\"threads\":true,\"times\":true,\"states\":true,\"locks\":true,\"waits\":true},\n"
-          "\"metadata\":{},\"notes\":[],\"modules\":[],\n",
+          "\"metadata\":{\"duration\":100000000,\"rounds\":10000},\"notes\":[],\"modules\":[],\n",
           stdout);
     write_json_stacks(threads, leaves);
     fputs("\"activities\":[", stdout);

@@ -131,6 +131,7 @@ part_large() {
     echo "500,000 nodes, with times, states, waits and stalls"
     ./generate_profile json >large.json
     against_text_report large.json
+    figure "its stalls" "$("$WALLPROF" -i large.json --stalls | grep -c '\<At ')" '' some 'x > 0'
     echo "The same stacks alone, as gdbpmp saves them"
     ./generate_profile gdbpmp >large.data
     against_text_report large.data
