@@ -39,6 +39,7 @@ libwallprof_a_SOURCES += \
 	src/collect/window.c src/collect/window.h
 UNIT_TESTS += tests/unit/collector_test
 UNIT_TESTS += tests/unit/cpu_share_test
+UNIT_TESTS += tests/unit/peer_budget_test
 UNIT_TESTS += tests/unit/turn_test
 
 if HAVE_NATIVE

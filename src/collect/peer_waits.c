@@ -149,6 +149,7 @@ static struct wait describe(struct look *look, const struct open_file *file, enu
     if ((!is_ready && client_unwatched(look, &(struct poll_member){.file = *file}, 1)) ||
         (connection && wait.flags & WAIT_ANSWER_DUE && client_behind(look, connection)))
         wait.flags |= WAIT_CLIENT_WAITS;
+    look_forgive_listing(look, &wait);
     return wait;
 }
 

@@ -15,6 +15,7 @@ static const int64_t MOST_CREDIT = 3 * MILLISECOND, MOST_SAVED = 50 * MILLISECON
 /* At first every wait is new. So much of the savings is only for queries. */
 static const int64_t FIRST_SAVED = 10 * MILLISECOND;
 static const int64_t START = 2 * SECOND, PER_THREAD = 200 * MICROSECOND;
+static const int64_t FORGIVES_FOR = 5 * SECOND;
 static const int64_t first_credit[BUDGET_ACCOUNTS] = {
     [BUDGET_QUERIES] = 3 * MILLISECOND,
     [BUDGET_LISTINGS] = 5 * MILLISECOND,
@@ -57,6 +58,15 @@ static void pay(struct budget *budget, int64_t income)
     budget->saved = clock_earlier(budget->saved, MOST_SAVED);
 }
 
+/* One listing can cost more than is forgiven at once. The rest is forgiven as time passes. */
+static void add_forgivable(struct budget *budget, int64_t amount, int64_t now)
+{
+    int64_t lacking = MOST_CREDIT / 2 - budget->credit[BUDGET_LISTINGS];
+    if (now < budget->forgives_until)
+        amount -= deposit(budget, BUDGET_LISTINGS, clock_earlier(amount, lacking));
+    budget->forgivable = clock_earlier(budget->forgivable + amount, MOST_CREDIT);
+}
+
 void budget_begin(struct budget *budget, int64_t now)
 {
     if (!budget->paid_at) {
@@ -67,7 +77,7 @@ void budget_begin(struct budget *budget, int64_t now)
     int64_t cpu_time = clock_cpu_time(), passed = now - budget->paid_at;
     int64_t by_work = (cpu_time - budget->cpu_time) / PART_OF_WORK;
     pay(budget, by_work > passed / PART_OF_TIME ? by_work : passed / PART_OF_TIME);
-    budget->forgivable = clock_earlier(budget->forgivable + passed / PART_FORGIVEN, MOST_CREDIT);
+    add_forgivable(budget, passed / PART_FORGIVEN, now);
     memcpy(budget->credit_before, budget->credit, sizeof budget->credit);
     budget->cpu_time = cpu_time;
     budget->paid_at = now;
@@ -98,6 +108,8 @@ void budget_add_thread(struct budget *budget)
 void budget_forgive(struct budget *budget)
 {
     budget_use(budget, budget->account);
+    int64_t debt = budget->credit[BUDGET_LISTINGS] < 0 ? -budget->credit[BUDGET_LISTINGS] : 0;
+    budget->forgives_until = budget->paid_at + debt * PART_FORGIVEN + FORGIVES_FOR;
     for (int i = 0; i < BUDGET_ACCOUNTS; i++) {
         int64_t spent = budget->credit_before[i] - budget->credit[i];
         int64_t forgiven = i == BUDGET_HOLDERS ? 0 : clock_earlier(spent, budget->forgivable);

@@ -17,7 +17,7 @@ enum budget_account {
 struct budget {
     int64_t credit[BUDGET_ACCOUNTS]; /* nanoseconds; below 0 after a job that took more */
     int64_t credit_before[BUDGET_ACCOUNTS];
-    int64_t saved, forgivable;
+    int64_t saved, forgivable, forgives_until;
     enum budget_account account;
     int64_t cpu_time, began, paid_at;
 };
@@ -31,7 +31,8 @@ enum budget_account budget_use(struct budget *budget, enum budget_account accoun
 /* At the start of a recording, grants enough for the first look at one more thread. */
 void budget_add_thread(struct budget *budget);
 /* Takes back the charges for queries and listings since budget_begin(), up to a hundredth of the
- * time. For a job without which the profile would mislead. */
+ * time; what is left of a listing's is taken back later. For a job without which the profile would
+ * mislead. */
 void budget_forgive(struct budget *budget);
 
 enum budget_need {

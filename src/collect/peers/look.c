@@ -70,6 +70,12 @@ bool look_list_table(struct look *look, enum socket_table table, int64_t since)
     return list(look, table, NULL, since);
 }
 
+void look_forgive_listing(struct look *look, const struct wait *wait)
+{
+    if (look->has_listed && (wait->connections || wait->flags & WAIT_ANSWER_DUE))
+        budget_forgive(&look->finder->budget);
+}
+
 struct search_state {
     struct look *look;
     bool started;

@@ -57,6 +57,9 @@ bool look_may_list(struct look *look);
 /* Lists a table of the thread's network, unless its last listing began at `since` or later. False
  * if that has been put off, or is not finished. */
 bool look_list_table(struct look *look, enum socket_table table, int64_t since);
+/* A listing that found the wait to be for an answer is not charged. Otherwise a client or a proxy
+ * that connects anew for each request would seem idle most of the time. */
+void look_forgive_listing(struct look *look, const struct wait *wait);
 /* The same as a step of a job that has begun, and with a filter that may be NULL. */
 bool look_list_now(struct look *look, enum socket_table table, const struct port_filter *filter,
                    int64_t since);

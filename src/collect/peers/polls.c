@@ -153,8 +153,7 @@ struct wait poll_wait(struct look *look, const struct thread_syscall *call)
     record->summed_at = look->now;
     if (record->sum.wait.connections)
         record->of_interest_at = look->now;
-    /* A proxy that connects anew for each request would otherwise seem idle most of the time. */
-    if (record->sum.wait.connections && look->has_listed && !record->is_large)
-        budget_forgive(&look->finder->budget);
+    if (!record->is_large)
+        look_forgive_listing(look, &record->sum.wait);
     return record->sum.wait;
 }
