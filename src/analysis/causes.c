@@ -140,16 +140,19 @@ static size_t keep_commonest(struct moments *moments, bool by_peer)
 static void move_to_peers(struct time_judge *judge, struct moments *moments, struct cause *cause)
 {
     struct moments peers = {0};
-    for (size_t i = 0; i < moments->count; i++)
+    size_t read = 0;
+    for (size_t i = 0; i < moments->count; i++) {
+        read += !wait_is_unread(&moments->items[i].run->activity.wait);
         if (has_peer(time_judge_sites(judge)->profile, &moments->items[i]))
             add_peer(judge, moments, i, &peers);
+    }
     double of_peer = (double)keep_commonest(&peers, true);
     double of_doing = (double)keep_commonest(&peers, false);
     if (peers.count) {
         const struct moment *last = &peers.items[peers.count - 1];
         *cause = (struct cause){.waiter = moments->items[last->waiter].thread,
                                 .wait = &moments->items[last->waiter].run->activity.wait,
-                                .share = of_peer / (double)moments->count,
+                                .share = of_peer / fmax((double)read, of_peer),
                                 .doing_share = of_doing / of_peer,
                                 .key = last->key,
                                 .all_idle = last->key == ALL_IDLE};

@@ -61,9 +61,6 @@ uint64_t doing_key(struct time_judge *judge, const struct thread *thread, const 
     uint64_t key = hash_mix(hash_mix(use, wait->kind), wait->flags & WAIT_FULL);
     if (is_named && (wait_is_for_lock(wait->kind) || wait->kind == WAIT_FILE_LOCK))
         return hash_mix(key, object->name);
-    /* Each peer is a cause of its own, while a server's clients and files are too many. */
-    if (wait->kind == WAIT_CONNECT || (wait->kind == WAIT_SOCKET && wait->flags & WAIT_CONNECTED))
-        key = hash_mix(key, object->name);
     return hash_mix(key, name_at(profile, call_site(sites, run->activity.stack)));
 }
 
@@ -138,7 +135,7 @@ static struct share typical_share(const struct share_list *list, const node_id *
 {
     struct int_map objects = {0};
     for (size_t i = 0; i < list->count; i++)
-        if (ends[i] == end)
+        if (ends[i] == end && list->items[i].run->activity.wait.object)
             tally_add(&objects, list->items[i].run->activity.wait.object, list->items[i].weight);
     uint64_t object = tally_heaviest(&objects).key;
     int_map_free(&objects);

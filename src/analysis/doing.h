@@ -36,8 +36,8 @@ struct share_list {
 
 void shares_add(struct share_list *list, struct share share);
 
-/* Equal for runs that count as the same thing: waits on one object or in one place, and all running
- * of one pool. */
+/* Equal for runs that count as the same thing: waits for one named lock or in one place, and all
+ * running of one pool. */
 uint64_t doing_key(struct time_judge *judge, const struct thread *thread, const struct run *run,
                    enum time_use use);
 

@@ -89,6 +89,13 @@ static inline bool wait_peer_is_thread(enum wait_kind kind)
     return wait_is_for_lock(kind) || kind == WAIT_JOIN;
 }
 
+/* A wait on a socket that there was no time to look up. */
+static inline bool wait_is_unread(const struct wait *wait)
+{
+    return wait->kind == WAIT_SOCKET && !wait->object &&
+           !(wait->flags & (WAIT_FULL | WAIT_ANSWER_DUE | WAIT_ACCEPTED));
+}
+
 /* "mutex", "file_read" and so on. These words are part of the file formats. */
 const char *wait_kind_name(enum wait_kind kind);
 

@@ -279,6 +279,19 @@ static void sums_the_connections_of_a_pool(void **state)
     assert_contains(why(), "in turn, for 8 connections to 10.0.0.1:80\n");
 }
 
+static void judges_unread_sockets_by_the_read_ones(void **state)
+{
+    (void)state;
+    thread("client", 10, 10);
+    for (int i = 0; i < 10; i++) {
+        SLEEP("main;ask;recv", 95, .kind = WAIT_SOCKET, .flags = WAIT_RENEWED);
+        SLEEP("main;ask;recv", 5, .kind = WAIT_SOCKET, .object = object("10.0.0.1:80"), .peer = 30,
+              .flags = WAIT_CONNECTED | WAIT_ANSWER_DUE);
+    }
+    assert_contains(why(), "waits 100% of its time in ask, for a connection to 10.0.0.1:80\n"
+                           "     at the other end is a process (pid 30)");
+}
+
 static void counts_the_gaps_of_a_filtered_profile(void **state)
 {
     (void)state;
@@ -537,6 +550,7 @@ int main(void)
         TEST(takes_a_queue_for_work_as_idle),
         TEST(takes_turns_at_a_lock_without_a_holder_as_idle),
         TEST(sums_the_connections_of_a_pool),
+        TEST(judges_unread_sockets_by_the_read_ones),
         TEST(counts_the_gaps_of_a_filtered_profile),
         TEST(finds_nothing_under_a_light_load),
         TEST(follows_a_chain_to_a_process_outside),

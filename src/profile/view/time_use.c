@@ -18,11 +18,12 @@ struct time_judge {
     struct call_sites sites;
     struct peer_index peers;
     struct lifetime *processes;
-    uint8_t *lock_signs; /* by stack: enum lock_sign plus 1 */
-    uint8_t *lock_names; /* for stack_lock_sign() */
-    uint8_t *purposes;   /* by name: enum call_purpose plus 1 */
-    bool *in_work;       /* by call site */
-    bool *holders;       /* by thread */
+    uint8_t *lock_signs;      /* by stack: enum lock_sign plus 1 */
+    uint8_t *lock_names;      /* for stack_lock_sign() */
+    uint8_t *purposes;        /* by name: enum call_purpose plus 1 */
+    bool *in_work;            /* by call site */
+    struct int_map due_votes; /* by stack: its waits with an answer due, less those without */
+    bool *holders;            /* by thread */
     struct spare_threads spares;
 };
 
@@ -67,7 +68,9 @@ static bool is_only_thread(const struct time_judge *judge, const struct thread *
 static bool awaits_answer(struct time_judge *judge, const struct thread *thread,
                           const struct activity *activity)
 {
-    return activity->wait.flags & WAIT_ANSWER_DUE &&
+    const uint64_t *votes =
+        wait_is_unread(&activity->wait) ? int_map_find(&judge->due_votes, activity->stack) : NULL;
+    return (activity->wait.flags & WAIT_ANSWER_DUE || (votes && (int64_t)*votes > 0)) &&
            (purpose_of(judge, activity) != CALL_EVENTS || is_only_thread(judge, thread));
 }
 
@@ -189,6 +192,20 @@ static bool says_it_waits(const struct profile *profile, const struct thread *th
            thread->runs[thread->run_count - 1].activity.stack == stack;
 }
 
+/* Where only some waits on sockets could be read, the others in that stack go by those. */
+static void count_due_votes(struct time_judge *judge)
+{
+    const struct profile *profile = judge->profile;
+    for (size_t t = 0; t < profile->thread_count; t++) {
+        for (size_t i = 0; i < profile->threads[t].run_count; i++) {
+            const struct activity *activity = &profile->threads[t].runs[i].activity;
+            if (activity->wait.kind == WAIT_SOCKET && !wait_is_unread(&activity->wait))
+                *int_map_slot(&judge->due_votes, activity->stack) +=
+                    activity->wait.flags & WAIT_ANSWER_DUE ? 1 : UINT64_MAX;
+        }
+    }
+}
+
 static void find_holders(struct time_judge *judge)
 {
     const struct profile *profile = judge->profile;
@@ -220,6 +237,7 @@ struct time_judge *time_judge_new(const struct profile *profile)
     judge->lock_signs = must_calloc(profile->stack_count, 1);
     judge->lock_names = must_calloc(profile->strings.count, 1);
     judge->purposes = must_calloc(profile->strings.count, 1);
+    count_due_votes(judge);
     judge->in_work = find_work_waits(&judge->sites, judge->processes, role_of, judge);
     judge->holders = must_calloc(profile->thread_count, sizeof *judge->holders);
     judge->spares = (struct spare_threads){
@@ -240,6 +258,7 @@ void time_judge_free(struct time_judge *judge)
     free(judge->purposes);
     free(judge->in_work);
     free(judge->holders);
+    int_map_free(&judge->due_votes);
     spare_threads_free(&judge->spares);
     free(judge);
 }
