@@ -49,11 +49,6 @@ static enum finding_kind kind_of(enum time_use use)
     return kinds[use];
 }
 
-static bool has_thread_times(const struct profile *profile)
-{
-    return profile->traits & HAS_THREADS && !(profile->traits & ON_CPU_ONLY);
-}
-
 static void find_hot_functions(struct finding *finding, struct call_sites *sites,
                                const struct share_list *shares)
 {
@@ -254,7 +249,9 @@ static bool is_told_in(struct time_judge *judge, const struct finding *finding,
             return true;
     for (size_t i = 0; told->kind == FINDING_STALL && i < told->stall->meanwhile_count; i++)
         if (finding->kind == FINDING_STALL && finding->stall_count == 1 && told < finding &&
-            !causes_of(finding)->count && told->stall->meanwhile[i].run == finding->doing.run)
+            !causes_of(finding)->count &&
+            told->stall->meanwhile[i].thread == finding->doing.thread &&
+            told->stall->meanwhile[i].site == finding->doing.site)
             return true;
     return count_links(judge, told->deadlock, finding->key) >= finding->doing.thread_count;
 }

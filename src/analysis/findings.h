@@ -61,6 +61,12 @@ struct findings {
     size_t idle_peer_count;
 };
 
+/* A profile without threads, or without waiting, has only shares of all its samples. */
+static inline bool has_thread_times(const struct profile *profile)
+{
+    return profile->traits & HAS_THREADS && !(profile->traits & ON_CPU_ONLY);
+}
+
 /* Looks at the threads, times and functions that the options keep; a cause may lie outside them.
  * Fails only for options that the profile cannot serve. The profile must outlive the findings. */
 bool findings_open(struct findings *findings, const struct profile *profile,

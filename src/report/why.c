@@ -18,12 +18,6 @@ enum {
     MOST_NOTES = 3,
 };
 
-/* A profile without threads, or without waiting, has only shares of all its samples. */
-static bool has_thread_times(const struct profile *profile)
-{
-    return profile->traits & HAS_THREADS && !(profile->traits & ON_CPU_ONLY);
-}
-
 /* `verb` is in its plural form. */
 static void append_share(struct buffer *out, const struct profile *profile,
                          const struct finding *finding, const char *verb)

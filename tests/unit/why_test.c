@@ -292,6 +292,22 @@ static void judges_unread_sockets_by_the_read_ones(void **state)
                            "     at the other end is a process (pid 30)");
 }
 
+static void compares_forked_sessions_with_each_other(void **state)
+{
+    (void)state;
+    thread("db", 10, 10);
+    SLEEP("main;serve;turn;select", ROUNDS, .kind = WAIT_ACCEPT);
+    thread("db", 11, 11);
+    SLEEP("main;serve;fork_session;session;next;epoll_wait", ROUNDS, ON_CLIENT);
+    thread("db", 12, 12);
+    SLEEP("main;serve;fork_helper;helper;checkpoint;pace;nap;epoll_wait", ROUNDS,
+          .kind = WAIT_POLL);
+    assert_int_equal(use_of_last_run(), USE_IDLE);
+    thread("db", 13, 13);
+    SLEEP("main;serve;fork_session;session;commit;replicate;epoll_wait", ROUNDS, .kind = WAIT_POLL);
+    assert_int_equal(use_of_last_run(), USE_BLOCKED);
+}
+
 static void counts_the_gaps_of_a_filtered_profile(void **state)
 {
     (void)state;
@@ -551,6 +567,7 @@ int main(void)
         TEST(takes_turns_at_a_lock_without_a_holder_as_idle),
         TEST(sums_the_connections_of_a_pool),
         TEST(judges_unread_sockets_by_the_read_ones),
+        TEST(compares_forked_sessions_with_each_other),
         TEST(counts_the_gaps_of_a_filtered_profile),
         TEST(finds_nothing_under_a_light_load),
         TEST(follows_a_chain_to_a_process_outside),

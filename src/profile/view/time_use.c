@@ -23,7 +23,9 @@ struct time_judge {
     uint8_t *purposes;        /* by name: enum call_purpose plus 1 */
     bool *in_work;            /* by call site */
     struct int_map due_votes; /* by stack: its waits with an answer due, less those without */
-    bool *holders;            /* by thread */
+    size_t thread_count;
+    uint8_t **uses; /* by thread, then by run: enum time_use plus 1 */
+    bool *holders;  /* by thread */
     struct spare_threads spares;
 };
 
@@ -237,6 +239,8 @@ struct time_judge *time_judge_new(const struct profile *profile)
     judge->lock_signs = must_calloc(profile->stack_count, 1);
     judge->lock_names = must_calloc(profile->strings.count, 1);
     judge->purposes = must_calloc(profile->strings.count, 1);
+    judge->thread_count = profile->thread_count;
+    judge->uses = must_calloc(profile->thread_count, sizeof *judge->uses);
     count_due_votes(judge);
     judge->in_work = find_work_waits(&judge->sites, judge->processes, role_of, judge);
     judge->holders = must_calloc(profile->thread_count, sizeof *judge->holders);
@@ -257,14 +261,17 @@ void time_judge_free(struct time_judge *judge)
     free(judge->lock_names);
     free(judge->purposes);
     free(judge->in_work);
+    for (size_t i = 0; i < judge->thread_count; i++)
+        free(judge->uses[i]);
+    free((void *)judge->uses);
     free(judge->holders);
     int_map_free(&judge->due_votes);
     spare_threads_free(&judge->spares);
     free(judge);
 }
 
-enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
-                          const struct run *run)
+static enum time_use judge_run(struct time_judge *judge, const struct thread *thread,
+                               const struct run *run)
 {
     enum time_use use = use_by_state(judge, run);
     if (use != USE_IDLE)
@@ -281,6 +288,21 @@ enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
     bool may_be_lock = run->activity.wait.kind <= WAIT_FUTEX;
     return may_be_lock && stack_is_cut_in_wait(judge->profile, run->activity.stack) ? USE_UNKNOWN
                                                                                     : USE_IDLE;
+}
+
+enum time_use time_use_of(struct time_judge *judge, const struct thread *thread,
+                          const struct run *run)
+{
+    /* A part of a run is a copy, and lies outside the thread's array. */
+    size_t index = ((uintptr_t)run - (uintptr_t)thread->runs) / sizeof *run;
+    if (index >= thread->run_count)
+        return judge_run(judge, thread, run);
+    uint8_t **uses = &judge->uses[thread - judge->profile->threads];
+    if (!*uses)
+        *uses = must_calloc(thread->run_count, 1);
+    if (!(*uses)[index])
+        (*uses)[index] = (uint8_t)(1 + judge_run(judge, thread, run));
+    return (*uses)[index] - 1;
 }
 
 bool time_judge_finds_lock(struct time_judge *judge, const struct activity *activity)

@@ -21,6 +21,7 @@ enum mark {
     MARK_FOR_WORK = 1 << 0,    /* a thread's other waits were measured against it */
     MARK_PASSED_ONCE = 1 << 1, /* by a transient thread, on its way to more work */
     MARK_REVISITED = 1 << 2,
+    MARK_LISTENER = 1 << 3, /* on the way to a wait for new clients */
 };
 
 /* A call site at which a thread slept. */
@@ -43,6 +44,8 @@ struct places {
 struct search {
     struct call_sites *sites;
     const struct profile *profile;
+    const struct lifetime *processes;
+    bool has_listener;
     bool *in_work;           /* by stack */
     uint8_t *marks;          /* likewise */
     struct int_map sessions; /* from session_key() to the depth of the wait for a request */
@@ -138,17 +141,33 @@ static bool is_within_work(const struct search *search, const struct places *pla
     return place->depth >= home->depth + DEEPER_BY;
 }
 
+/* A server may have a process for each session. */
 static uint64_t session_key(const struct search *search, const struct thread *thread,
                             stack_id caller)
 {
-    return hash_mix(pool_key(search->profile, thread), (uint64_t)thread->process << 32 | caller);
+    int32_t parent = search->profile->processes[thread->process].parent;
+    bool is_forked = search->processes[thread->process].threads == 1 && search->has_listener;
+    uint64_t family = is_forked ? ~(uint32_t)parent : thread->process;
+    return hash_mix(pool_key(search->profile, thread), family << 32 | caller);
+}
+
+/* All that a server forks has these frames, whether it serves a session or not. */
+static void note_listeners(struct search *search, const struct places *places)
+{
+    for (const struct place *at = places->items; at < places->items + places->count; at++) {
+        search->has_listener |= at->role == ROLE_LISTENER;
+        for (stack_id stack = at->site; at->role == ROLE_LISTENER && stack;
+             stack = search->profile->stacks[stack].parent)
+            search->marks[stack] |= MARK_LISTENER;
+    }
 }
 
 static void note_session(struct search *search, const struct thread *thread,
                          const struct place *home)
 {
     size_t named = count_frames(search, home->site, frame_is_call_site);
-    for (stack_id at = home->site; named >= SHARED_FUNCTIONS;
+    for (stack_id at = home->site;
+         named >= SHARED_FUNCTIONS && !(search->marks[at] & MARK_LISTENER);
          at = search->profile->stacks[at].parent) {
         *int_map_slot(&search->sessions, session_key(search, thread, at)) = home->depth;
         named -= frame_is_call_site(search->sites, search->profile->stacks[at].frame);
@@ -161,7 +180,7 @@ static void compare_with_sessions(struct search *search, const struct thread *th
 {
     for (stack_id at = place->site; at; at = search->profile->stacks[at].parent) {
         const uint64_t *depth = int_map_find(&search->sessions, session_key(search, thread, at));
-        if (depth && place->depth > *depth)
+        if (depth && place->depth > *depth && place->role == ROLE_UNDECIDED)
             search->in_work[place->site] = true;
     }
 }
@@ -202,6 +221,7 @@ bool *find_work_waits(struct call_sites *sites, const struct lifetime *processes
     const struct profile *profile = sites->profile;
     struct search search = {.sites = sites,
                             .profile = profile,
+                            .processes = processes,
                             .in_work = must_calloc(profile->stack_count, sizeof(bool)),
                             .marks = must_calloc(profile->stack_count, 1)};
     /* A merged thread is many, whose waits say nothing of each other. */
@@ -211,6 +231,9 @@ bool *find_work_waits(struct call_sites *sites, const struct lifetime *processes
         if (profile->threads[t].members > 1)
             continue;
         places[t] = list_places(&search, &profile->threads[t], role_of, context);
+        note_listeners(&search, &places[t]);
+    }
+    for (size_t t = 0; t < count; t++) {
         compare_with_home(&search, &profile->threads[t], &places[t]);
         mark_visits(&search, &profile->threads[t], &places[t],
                     places[t].count &&
