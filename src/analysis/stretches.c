@@ -89,16 +89,20 @@ static bool has_same_wait(const struct search *search, size_t a, size_t b)
            (one->wait.object == other->wait.object || !one->wait.object || !other->wait.object);
 }
 
-/* A thread that waits for a lock or a condition often wakes only to check on a timeout. A second
- * sync or read is another piece of work. */
+/* A thread that waits for a lock or a condition may wake only to check on a timeout. A second
+ * sync, read or untimed wait is another piece of work. */
 static bool may_wait_on(const struct search *search, const struct stretch *before, size_t index)
 {
     const struct run *run = &search->thread->runs[index];
-    enum wait_kind kind = run->activity.wait.kind;
-    bool checks = kind == WAIT_FUTEX || kind == WAIT_POLL ||
-                  time_judge_finds_lock(search->judge, &run->activity);
-    return checks && !wait_is_for_lock(kind) && has_same_wait(search, before->last, index) &&
-           run->start - before->end <= 2 * search->error;
+    const struct wait *wait = &run->activity.wait;
+    bool checks = wait->kind == WAIT_POLL || (wait->kind == WAIT_FUTEX && wait->flags & WAIT_TIMED);
+    if (!checks || run->start - before->end > 2 * search->error)
+        return false;
+    for (size_t i = before->last + 1; i < index; i++)
+        if (search->uses[i] != USE_RUNNING && search->uses[i] != USE_QUEUED &&
+            !has_same_wait(search, i, index))
+            return false;
+    return has_same_wait(search, before->last, index);
 }
 
 static bool is_long(const struct search *search, const struct stretch *wait)
@@ -237,6 +241,17 @@ static void end_calls(struct search *search, stack_id shared, size_t next)
                    (struct open_call){shared, first});
 }
 
+/* Where a thread runs within its innermost function is chance, and no call. */
+static stack_id innermost_call(const struct profile *profile, const struct run *run)
+{
+    stack_id stack = run->activity.stack;
+    if (!state_is_ready(run->activity.state))
+        return stack;
+    while (profile->frames[profile->stacks[stack].frame].flags & FRAME_INLINED)
+        stack = profile->stacks[stack].parent;
+    return profile->stacks[stack].parent;
+}
+
 /* The long boxes of the thread's flame chart, between its idle times. */
 static void find_works(struct search *search)
 {
@@ -244,7 +259,7 @@ static void find_works(struct search *search)
     stack_id previous = 0;
     for (size_t i = 0; i < thread->run_count; i++) {
         bool works = search->uses[i] != USE_IDLE && search->uses[i] != USE_STOPPED;
-        stack_id stack = works ? thread->runs[i].activity.stack : 0;
+        stack_id stack = works ? innermost_call(search->profile, &thread->runs[i]) : 0;
         bool goes_on = previous && stack && follows(search, i);
         end_calls(search, goes_on ? common_start(search->profile, previous, stack) : 0, i);
         end_calls(search, stack, i);

@@ -428,9 +428,10 @@ static void tells_a_stall_with_its_time_and_what_went_on_meanwhile(void **state)
         thread("conn", 10, 11 + t);
         SLEEP("session;next;recv", 300, ON_CLIENT);
         for (int second = 0; second < 2; second++) {
-            SLEEP("session;acquire_lock;pthread_cond_timedwait", 99, .kind = WAIT_FUTEX);
+            SLEEP("session;acquire_lock;pthread_cond_timedwait", 99, .kind = WAIT_FUTEX,
+                  .flags = WAIT_TIMED);
             SLEEP("session;acquire_lock;pthread_cond_timedwait", 1, .kind = WAIT_FUTEX,
-                  .flags = second ? 0 : WAIT_RENEWED);
+                  .flags = WAIT_TIMED | (second ? 0 : WAIT_RENEWED));
         }
         SLEEP("session;next;recv", 500, ON_CLIENT);
     }
@@ -466,6 +467,32 @@ static void tells_one_long_wait_from_many_short_ones(void **state)
     assert_int_equal(list.stalls[0].start, 5 * ROUND);
     stalls_free(&list);
     time_judge_free(judge);
+}
+
+static void joins_no_untimed_waits_for_a_lock(void **state)
+{
+    (void)state;
+    thread("backend", 10, 11);
+    SLEEP("loop;recv", 400, ON_CLIENT);
+    for (int i = 0; i < 20; i++) {
+        SLEEP("loop;commit;take_lock;sem_wait", 29, .kind = WAIT_FUTEX);
+        SLEEP("loop;commit;take_lock;sem_wait", 1, .kind = WAIT_FUTEX, .flags = WAIT_RENEWED);
+    }
+    assert_int_equal(count_stalls(DEFAULT_STALL), 20);
+}
+
+static void takes_no_address_of_a_loop_for_a_stall(void **state)
+{
+    (void)state;
+    thread("spinner", 10, 11);
+    stack_id caller = sketch_stack(profile, "main;work");
+    for (uint64_t i = 0; i < 10; i++) {
+        struct frame frame = {.name = profile_intern(profile, "spin"), .address = 1 + i};
+        stack_id stack = profile_stack(profile, caller, profile_frame(profile, &frame));
+        sketch_activity(profile, (struct activity){stack, .state = STATE_RUNNING}, 1);
+        profile->threads[0].runs[i].weight = 100;
+    }
+    assert_int_equal(count_stalls(DEFAULT_STALL), 0);
 }
 
 static void finds_one_long_piece_of_work(void **state)
@@ -576,6 +603,8 @@ int main(void)
         TEST(finds_a_deadlock_across_processes),
         TEST(tells_a_stall_with_its_time_and_what_went_on_meanwhile),
         TEST(tells_one_long_wait_from_many_short_ones),
+        TEST(joins_no_untimed_waits_for_a_lock),
+        TEST(takes_no_address_of_a_loop_for_a_stall),
         TEST(finds_one_long_piece_of_work),
         TEST(takes_no_phase_of_a_batch_job_for_a_stall),
         TEST(says_why_threads_queue),
