@@ -16,6 +16,8 @@ static const int64_t MOST_CREDIT = 3 * MILLISECOND, MOST_SAVED = 50 * MILLISECON
 static const int64_t FIRST_SAVED = 10 * MILLISECOND;
 static const int64_t START = 2 * SECOND, PER_THREAD = 200 * MICROSECOND;
 static const int64_t FORGIVES_FOR = 5 * SECOND;
+/* For the first reading of further large sets, whose workers would otherwise seem idle. */
+static const int64_t START_GRANT = 150 * MILLISECOND;
 static const int64_t first_credit[BUDGET_ACCOUNTS] = {
     [BUDGET_QUERIES] = 3 * MILLISECOND,
     [BUDGET_LISTINGS] = 5 * MILLISECOND,
@@ -67,17 +69,29 @@ static void add_forgivable(struct budget *budget, int64_t amount, int64_t now)
     budget->forgivable = clock_earlier(budget->forgivable + amount, MOST_CREDIT);
 }
 
+/* Pays off enough for jobs to go on, and not so much that optional ones start. */
+static void draw_grant(struct budget *budget)
+{
+    int64_t excess = -most_debt[BUDGET_LISTINGS] / 2 - budget->credit[BUDGET_LISTINGS];
+    int64_t drawn = excess > 0 ? clock_earlier(excess, budget->grant) : 0;
+    budget->credit[BUDGET_LISTINGS] += drawn;
+    budget->grant -= drawn;
+}
+
 void budget_begin(struct budget *budget, int64_t now)
 {
     if (!budget->paid_at) {
         memcpy(budget->credit, first_credit, sizeof first_credit);
         budget->saved = FIRST_SAVED;
+        budget->grant = START_GRANT;
         budget->began = budget->paid_at = now;
     }
     int64_t cpu_time = clock_cpu_time(), passed = now - budget->paid_at;
     int64_t by_work = (cpu_time - budget->cpu_time) / PART_OF_WORK;
     pay(budget, by_work > passed / PART_OF_TIME ? by_work : passed / PART_OF_TIME);
     add_forgivable(budget, passed / PART_FORGIVEN, now);
+    if (now - budget->began < START)
+        draw_grant(budget);
     memcpy(budget->credit_before, budget->credit, sizeof budget->credit);
     budget->cpu_time = cpu_time;
     budget->paid_at = now;

@@ -18,6 +18,7 @@ struct budget {
     int64_t credit[BUDGET_ACCOUNTS]; /* nanoseconds; below 0 after a job that took more */
     int64_t credit_before[BUDGET_ACCOUNTS];
     int64_t saved, forgivable, forgives_until;
+    int64_t grant; /* what is left for listings at the start */
     enum budget_account account;
     int64_t cpu_time, began, paid_at;
 };
