@@ -19,6 +19,7 @@ libwallprof_a_SOURCES += \
 	src/tui/model/search.c src/tui/model/search.h \
 	src/tui/model/shown_view.c src/tui/model/shown_view.h \
 	src/tui/model/thread_key.c src/tui/model/thread_key.h \
+	src/tui/model/thread_nodes.c \
 	src/tui/model/time_axis.c src/tui/model/time_axis.h \
 	src/tui/model/time_grid.c src/tui/model/time_grid.h \
 	src/tui/model/tree_rows.c src/tui/model/tree_rows.h \

@@ -99,4 +99,13 @@ bool lazy_tree_contains(struct lazy_tree *tree, node_id node, name_test *test, v
 /* The change in a node's total, as the text report gives it. Needs a diff. */
 struct change lazy_tree_change(const struct lazy_tree *tree, node_id node);
 
+/* For the code that makes nodes. */
+
+/* Counts a stack that passes through the node. */
+void lazy_node_add_stack(struct lazy_node *node, const struct lazy_stack *stack);
+/* Ranks by the biggest significant change; below all those, by the biggest change of any kind. */
+double lazy_node_rank(double significant, double any);
+/* Orders the nodes from `first` on, and makes them the children of `parent`. */
+void lazy_tree_link_children(struct lazy_tree *tree, node_id parent, node_id first);
+
 #endif
