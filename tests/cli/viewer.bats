@@ -180,7 +180,8 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     screen -e | grep -qE $'\033\\[3[0-7]m'
     keys q
     ended 0
-    keys "NO_COLOR=1 LC_ALL=C bash launcher" Enter
+    new_socket
+    PREFIX='NO_COLOR=1 LC_ALL=C' launch -i "$CEPH"
     for pane in "1 Tree" "3 Functions" "4 Flame" "7 Why"; do
         see "q quit"
         keys "${pane:0:1}"
@@ -188,6 +189,8 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
         assert_no_line $'\033\\[([0-9;]*;)?[34][0-8](;[0-9;]*)?m' <(screen -e)
         LC_ALL=C assert_no_line '[^ -~]' <(screen)
     done
+    keys q
+    ended 0
 }
 
 @test "wide characters keep their columns, and control bytes are spelled out" {
