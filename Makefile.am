@@ -53,6 +53,9 @@ include src/record/local.mk
 include src/report/local.mk
 include src/format/local.mk
 include src/tui/local.mk
+include src/flight/local.mk
+include src/flight/files/local.mk
+include src/flight/stalls/local.mk
 include src/core/local.mk
 include src/bundle/local.mk
 include src/via/local.mk

@@ -1,5 +1,6 @@
 # Errors, memory, files and child processes.
 libwallprof_a_SOURCES += \
+	src/base/channel.c src/base/channel.h \
 	src/base/alloc.c src/base/alloc.h \
 	src/base/buffer.c src/base/buffer.h \
 	src/base/child.c src/base/child.h \

@@ -1,5 +1,7 @@
 # What the engines share.
 libwallprof_a_SOURCES += \
+	src/collect/compaction.c src/collect/compaction.h \
+	src/collect/slice.c src/collect/slice.h \
 	src/collect/amendments.c src/collect/amendments.h \
 	src/collect/child_waits.c src/collect/child_waits.h \
 	src/collect/collector.c src/collect/collector.h \

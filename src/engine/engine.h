@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "collect/collector.h"
+#include "collect/compaction.h"
 
 struct engine_config {
     pid_t pid;        /* of the first target */
@@ -71,6 +72,12 @@ struct engine_ops {
     /* Lets go of the target, and hands over any last samples and notes. Safe to call twice.
      * A later `collect` or `dump_core` takes hold again. NULL if it never keeps hold. */
     void (*detach)(struct engine *engine);
+
+    /* Both are for a recording without an end, and NULL if it cannot make one. The first hands over
+     * all samples up to `until`, in microseconds of the profile, with a stack or without. It does
+     * not wait, and no later sample or amendment reaches back beyond that time. */
+    void (*flush)(struct engine *engine, int64_t until);
+    id_renumberer *renumber;
 
     /* Once, after the last `detach` of a recording: the notes on all of it. May be NULL. */
     void (*add_notes)(struct engine *engine);

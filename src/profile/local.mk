@@ -1,5 +1,7 @@
 # The model, and its filters.
 libwallprof_a_SOURCES += \
+	src/profile/join.c src/profile/join.h \
+	src/profile/packed.c src/profile/packed.h \
 	src/profile/calltree.c src/profile/calltree.h \
 	src/profile/copy.c src/profile/copy.h \
 	src/profile/merge.c src/profile/merge.h \

@@ -191,6 +191,10 @@ struct metadata {
     uint64_t rounds;    /* times that the threads were sampled */
     struct pauses pauses;
     struct machine_load load;
+    /* Only in a part of a longer recording: a random number above 0 that all its parts have, and
+     * the microseconds from its start to this part's. A thread has one number in all parts. */
+    uint64_t recording;
+    int64_t offset;
 };
 
 enum note_kind {

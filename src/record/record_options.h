@@ -16,16 +16,21 @@ struct record_options {
     double max_pause; /* percent of the time; 0 for no limit */
     size_t max_depth;
     const char *debug_dir;
+    /* It is taken in slices, and so can go on for ever. With a name or a control group it outlasts
+     * its targets, and waits for new ones. */
+    bool is_sliced;
     bool shares_terminal; /* with the target, whose output a progress bar would garble */
     bool is_via_server;   /* of a wallprof elsewhere, whose user knows nothing of our files */
     bool quiet;           /* no progress, notices or closing line; warnings stay */
 };
 
-/* Whether the native engine comes first if none is named: for a command, or several processes. */
+/* Whether the native engine comes first if none is named: for a command, several processes or
+ * slices.
+ */
 static inline bool recorder_prefers_native(const struct record_options *options)
 {
-    return !options->asks_for_gdb &&
-           (options->shares_terminal || !selection_is_one_pid(&options->selection));
+    return !options->asks_for_gdb && (options->shares_terminal || options->is_sliced ||
+                                      !selection_is_one_pid(&options->selection));
 }
 
 #endif

@@ -47,6 +47,21 @@ struct recording_copy {
 /* For an observer. */
 void recorder_copy(struct recorder *recorder, struct recording_copy *copy);
 
+/* With `is_sliced`, these take the place of recorder_copy() and recorder_finish(). The observer's
+ * `round_done` is then also called a few times a second while no round is due or no target lives,
+ * and the recorder's own messages are printed. */
+
+/* Microseconds since the recording began; after recorder_run(), its length. */
+int64_t recorder_time(const struct recorder *recorder);
+/* How many daemons have ended so far: the targets that are no mere workers or passing commands. */
+uint64_t recorder_deaths(const struct recorder *recorder);
+/* Takes out all from the end of the last slice to `until`, as recorder_time() counts, or to the end
+ * of the last round before that. The result is a whole profile of that time alone, not yet named,
+ * with `meta.recording` and `meta.offset`. NULL if that is no time. After recorder_run(), an
+ * `until` of INT64_MAX takes the rest, with the closing notes, and never gives NULL. */
+struct profile *recorder_take_slice(struct recorder *recorder, int64_t until,
+                                    struct symbol_sources **sources);
+
 /* Call it once, after recorder_run(). Returns the whole profile with its addresses not yet named,
  * which stays the recorder's. */
 const struct profile *recorder_finish(struct recorder *recorder);

@@ -16,6 +16,9 @@ struct target_set {
     uint64_t began; /* as process_birth() counts */
     int64_t looked_at;
     struct found_list found;
+    /* Set by the recorder: it goes on without targets, and says when daemons end and come back. */
+    bool awaits_restarts, quiet;
+    uint64_t deaths; /* of daemons */
 };
 
 /* Also sets the members of `config` that concern several processes. An engine that takes only one

@@ -1,5 +1,6 @@
 # Images, address spaces, unwinding and names.
 libwallprof_a_SOURCES += \
+	src/symbols/slice_namer.c src/symbols/slice_namer.h \
 	src/symbols/debug/debug_client.h \
 	src/symbols/debug/debug_finder.c src/symbols/debug/debug_finder.h \
 	src/symbols/debug/debug_folder.c src/symbols/debug/debug_folder.h \

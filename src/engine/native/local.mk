@@ -1,6 +1,8 @@
 # The engine that needs no gdb.
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
+	src/engine/native/flush.c src/engine/native/flush.h \
+	src/engine/native/renumber.c src/engine/native/renumber.h \
 	src/engine/native/call_site.c src/engine/native/call_site.h \
 	src/engine/native/method.h \
 	src/engine/native/native.c src/engine/native/native.h \

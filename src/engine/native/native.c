@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "engine/native/flush.h"
 #include "engine/native/method.h"
 #include "engine/native/process.h"
+#include "engine/native/renumber.h"
 #include "engine/native/sampler.h"
 
 #define LAST_STACKS_TIMEOUT SECOND
@@ -232,6 +234,8 @@ const struct engine_ops native_engine = {
     .idle = native_idle,
     .collect = native_collect,
     .detach = native_detach,
+    .flush = native_flush,
+    .renumber = native_renumber,
     .add_notes = native_add_notes,
     .destroy = native_destroy,
 };

@@ -1,6 +1,8 @@
 # The engine that follows the scheduler through perf events.
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
+	src/engine/trace/flush.c src/engine/trace/flush.h \
+	src/engine/trace/renumber.c src/engine/trace/renumber.h \
 	src/engine/trace/duty_cycle.c src/engine/trace/duty_cycle.h \
 	src/engine/trace/event_kinds.c src/engine/trace/event_kinds.h \
 	src/engine/trace/kallsyms.c src/engine/trace/kallsyms.h \

@@ -5,7 +5,9 @@
 
 #include "base/text.h"
 #include "engine/trace/duty_cycle.h"
+#include "engine/trace/flush.h"
 #include "engine/trace/rate_limiter.h"
+#include "engine/trace/renumber.h"
 #include "target/access.h"
 
 #define FRAME_NAME_LOST "[events lost]"
@@ -481,6 +483,8 @@ const struct engine_ops trace_engine = {
     .idle = trace_idle,
     .collect = trace_collect,
     .detach = trace_detach,
+    .flush = trace_flush,
+    .renumber = trace_renumber,
     .add_notes = trace_add_notes,
     .destroy = trace_destroy,
 };

@@ -1,0 +1,1 @@
+#include "collect/slice.h"

@@ -1,0 +1,1 @@
+#include "flight/files/file_series.h"

@@ -1,0 +1,1 @@
+#include "flight/ring.h"

@@ -1,0 +1,1 @@
+#include "flight/stalls/stall_watch.h"

@@ -1,0 +1,1 @@
+#include "symbols/slice_namer.h"
