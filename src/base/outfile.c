@@ -62,6 +62,12 @@ static bool is_stream(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+static char *temporary_name(const char *folder)
+{
+    unsigned long long unique = hash_mix((uint64_t)getpid() << 32, (uint64_t)clock_now());
+    return must_format("%s/.wallprof-%016llx", folder, unique);
+}
+
 /* Returns the descriptor of a new file beside the destination, or -1 with errno set. */
 static int create_temporary(struct outfile *file, mode_t mode)
 {
@@ -79,8 +85,7 @@ static int create_temporary(struct outfile *file, mode_t mode)
         return -1;
     }
     char *folder = path_folder(file->path);
-    unsigned long long unique = hash_mix((uint64_t)getpid() << 32, (uint64_t)clock_now());
-    file->temporary = must_format("%s/.wallprof-%016llx", folder, unique);
+    file->temporary = temporary_name(folder);
     free(folder);
     return open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
@@ -138,19 +143,26 @@ static bool flush(FILE *stream)
     return !ferror(stream) || errno == EPIPE;
 }
 
+bool outfile_sync(struct outfile *file)
+{
+    return flush(file->stream) && (fsync(fileno(file->stream)) == 0 || errno == EINVAL);
+}
+
+static bool rename_temporary(struct outfile *file, const char *path)
+{
+    if (rename(file->temporary, path) != 0)
+        return false;
+    free(file->temporary);
+    file->temporary = NULL;
+    return true;
+}
+
 bool outfile_commit(struct outfile *file, struct error *error)
 {
-    bool written = flush(file->stream);
-    if (written && file->temporary) {
-        written = (fsync(fileno(file->stream)) == 0 || errno == EINVAL) &&
-                  rename(file->temporary, file->path) == 0;
-    }
-    if (written) {
-        free(file->temporary);
-        file->temporary = NULL;
-    } else {
+    bool written = file->temporary ? outfile_sync(file) && rename_temporary(file, file->path)
+                                   : flush(file->stream);
+    if (!written)
         error_errno(error, "cannot write %s", file->path);
-    }
     outfile_discard(file);
     return written;
 }
@@ -164,6 +176,45 @@ void outfile_discard(struct outfile *file)
     free(file->path);
     free(file->temporary);
     *file = (struct outfile){0};
+}
+
+bool outfile_open_unnamed(struct outfile *file, const char *folder, mode_t mode)
+{
+    *file = (struct outfile){0};
+    int fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (fd < 0 && errno == EOPNOTSUPP) { /* as on NFS */
+        file->temporary = temporary_name(folder);
+        fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    }
+    if (fd >= 0 && !(file->stream = fdopen(fd, "w")))
+        exit_out_of_memory();
+    return fd >= 0;
+}
+
+bool outfile_name_new(struct outfile *file, const char *path)
+{
+    /* NFS has only the second way, and FAT only the first. */
+    if (file->temporary)
+        return renameat2(AT_FDCWD, file->temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0 ||
+               (errno == EINVAL && link(file->temporary, path) == 0);
+    char open_file[32];
+    snprintf(open_file, sizeof open_file, "/proc/self/fd/%d", fileno(file->stream));
+    return linkat(AT_FDCWD, open_file, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool outfile_name_over(struct outfile *file, const char *path)
+{
+    if (!file->temporary) {
+        char *folder = path_folder(path);
+        char *temporary = temporary_name(folder);
+        free(folder);
+        if (!outfile_name_new(file, temporary)) {
+            free(temporary);
+            return false;
+        }
+        file->temporary = temporary;
+    }
+    return rename_temporary(file, path);
 }
 
 bool path_is_file(const char *path)

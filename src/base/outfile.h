@@ -27,6 +27,17 @@ bool outfile_open(struct outfile *file, const char *path, mode_t mode, struct er
 bool outfile_commit(struct outfile *file, struct error *error);
 void outfile_discard(struct outfile *file);
 
+/* For output whose name is chosen last. These return false with errno set. The caller opens a file
+ * in `folder`, writes, syncs, names it, and in any case ends with outfile_discard(). Until it has a
+ * name, a SIGKILL leaves nothing of it, if the file system has O_TMPFILE. */
+bool outfile_open_unnamed(struct outfile *file, const char *folder, mode_t mode);
+bool outfile_sync(struct outfile *file);
+/* Fails with EEXIST if anything has that name, even a dangling link, and may then be tried again.
+ */
+bool outfile_name_new(struct outfile *file, const char *path);
+/* Takes the place of whatever has that name, in one step. */
+bool outfile_name_over(struct outfile *file, const char *path);
+
 /* The folder part of `path`, or ".". The caller frees it. */
 char *path_folder(const char *path);
 /* The part of `path` after its last slash. */

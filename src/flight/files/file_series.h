@@ -3,13 +3,14 @@
 #ifndef WALLPROF_FLIGHT_FILES_FILE_SERIES_H
 #define WALLPROF_FLIGHT_FILES_FILE_SERIES_H
 
+#include "flight/files/file_set.h"
 #include "format/format.h"
 
 struct file_series_options {
     const char *pattern; /* with strftime's fields */
     const struct format *format;
     const struct report_options *report;
-    size_t max_files;    /* 0 for no limit */
+    size_t max_files;    /* of windows, and as many of the other files; 0 for no limit */
     const char *command; /* for sh -c; or NULL */
     bool quiet;
 };
@@ -22,10 +23,13 @@ enum file_reason {
     FILE_OF_END,
 };
 
+/* Starts with the first two members set. */
 struct series_file {
     enum file_reason reason;
     int64_t time; /* for its name, in microseconds since 1970 */
     char *path;   /* NULL until it is written */
+    struct file_identity identity;
+    bool failed; /* a write of it has */
 };
 
 struct file_series;
