@@ -2,6 +2,8 @@
 libwallprof_a_SOURCES += \
 	src/collect/compaction.c src/collect/compaction.h \
 	src/collect/slice.c src/collect/slice.h \
+	src/collect/process_log.c src/collect/process_log.h \
+	src/collect/round_log.c src/collect/round_log.h \
 	src/collect/amendments.c src/collect/amendments.h \
 	src/collect/child_waits.c src/collect/child_waits.h \
 	src/collect/collector.c src/collect/collector.h \

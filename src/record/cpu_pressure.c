@@ -8,6 +8,8 @@
 #include "target/process.h"
 
 #define CHECK_INTERVAL (250 * MILLISECOND)
+/* Each slice reads the groups too. */
+#define SLICED_CHECK_INTERVAL (2 * SECOND)
 enum {
     CHECKS_AT_ONCE = 16
 };
@@ -22,13 +24,16 @@ struct watched {
 
 /* A process was in a group, or in none that is known. */
 struct membership {
+    const struct target *target;
     process_index process;
-    const struct quota_group *group;
+    struct quota_group *group;
+    bool is_over; /* it has been moved since */
 };
 
 struct cpu_pressure {
     struct collector *collector;
-    struct machine_times at_start;
+    struct machine_times at_start; /* of the recording, or of the next slice */
+    int64_t check_interval;
     struct quota_groups groups;
     struct buffer text;
 
@@ -60,9 +65,11 @@ static void move(struct cpu_pressure *pressure, struct watched *watched, struct 
     /* In this order, common ancestors count on. */
     quota_group_enter(group);
     quota_group_leave(watched->group);
+    for (size_t i = 0; watched->group && i < pressure->membership_count; i++)
+        pressure->memberships[i].is_over |= pressure->memberships[i].target == watched->target;
     watched->group = group;
     ARRAY_PUSH(pressure->memberships, pressure->membership_count, pressure->membership_capacity,
-               ((struct membership){watched->process, group}));
+               ((struct membership){watched->target, watched->process, group, false}));
 }
 
 /* Version 1 shows an exiting thread in the top group, and a pid may have changed hands. */
@@ -128,6 +135,7 @@ struct cpu_pressure *cpu_pressure_start(struct collector *collector)
     pressure->collector = collector;
     buffer_read_file(&pressure->groups.mounts, "/proc/self/mountinfo");
     pressure->at_start = machine_times_read();
+    pressure->check_interval = CHECK_INTERVAL;
     add_new_targets(pressure);
     pressure->checked_at = clock_now();
     return pressure;
@@ -141,7 +149,7 @@ void cpu_pressure_look(struct cpu_pressure *pressure)
     drop_ended_targets(pressure);
     /* Sooner at the start, when a command's launcher may yet move it or pin it. */
     int64_t interval =
-        clock_earlier(pressure->checked_at - pressure->collector->origin, CHECK_INTERVAL);
+        clock_earlier(pressure->checked_at - pressure->collector->origin, pressure->check_interval);
     if (clock_now() - pressure->checked_at >= interval)
         check_in_turn(pressure);
 }
@@ -183,10 +191,8 @@ static void store_load(const struct cpu_pressure *pressure)
                  : (struct machine_load){0};
 }
 
-void cpu_pressure_store(struct cpu_pressure *pressure, bool final)
+static void read_all(struct cpu_pressure *pressure, bool final)
 {
-    if (!pressure)
-        return;
     add_new_targets(pressure);
     drop_ended_targets(pressure);
     store_load(pressure);
@@ -196,7 +202,87 @@ void cpu_pressure_store(struct cpu_pressure *pressure, bool final)
             read_process(pressure, &pressure->watched[i], true);
         quota_group_update(pressure->watched[i].group, now);
     }
+}
+
+void cpu_pressure_store(struct cpu_pressure *pressure, bool final)
+{
+    if (!pressure)
+        return;
+    read_all(pressure, final);
     store_quotas(pressure);
+}
+
+static int64_t share_of(int64_t count, double share)
+{
+    return llround((double)count * share);
+}
+
+static void take_load(struct cpu_pressure *pressure, double share)
+{
+    struct machine_load *load = &pressure->collector->profile->meta.load;
+    pressure->at_start.busy += load->busy = share_of(load->busy, share);
+    pressure->at_start.stolen += load->stolen = share_of(load->stolen, share);
+    if (!load->cpus)
+        pressure->at_start = machine_times_read();
+}
+
+static void take_quotas(struct cpu_pressure *pressure, double share)
+{
+    const struct quota_groups *groups = &pressure->groups;
+    struct cpu_quota *rests = must_calloc(groups->count + 1, sizeof *rests);
+    for (size_t i = 0; i < groups->count; i++) {
+        struct cpu_quota *total = &groups->groups[i]->total;
+        rests[i] = *total;
+        rests[i].periods -= total->periods = share_of(total->periods, share);
+        total->throttled_periods =
+            clock_earlier(share_of(total->throttled_periods, share), total->periods);
+        rests[i].throttled_periods -= total->throttled_periods;
+    }
+    store_quotas(pressure);
+    for (size_t i = 0; i < groups->count; i++)
+        groups->groups[i]->total = rests[i];
+    free(rests);
+}
+
+static void forget_past(struct cpu_pressure *pressure, int64_t end)
+{
+    const struct process *processes = pressure->collector->profile->processes;
+    size_t kept = 0;
+    for (size_t i = 0; i < pressure->membership_count; i++) {
+        struct membership membership = pressure->memberships[i];
+        if (membership.is_over ||
+            (membership.target->ended && processes[membership.process].end <= end))
+            continue;
+        pressure->memberships[kept++] = membership;
+        quota_group_keep(membership.group);
+    }
+    pressure->membership_count = kept;
+    quota_groups_sweep(&pressure->groups);
+}
+
+void cpu_pressure_store_part(struct cpu_pressure *pressure, int64_t start, int64_t end, int64_t now)
+{
+    if (!pressure)
+        return;
+    double share = now > end ? (double)(end - start) / (double)(now - start) : 1;
+    pressure->check_interval = SLICED_CHECK_INTERVAL;
+    read_all(pressure, false);
+    take_load(pressure, share);
+    take_quotas(pressure, share);
+    forget_past(pressure, end);
+}
+
+void cpu_pressure_renumber(struct cpu_pressure *pressure)
+{
+    if (!pressure)
+        return;
+    struct collector *collector = pressure->collector;
+    pressure->targets_seen = collector->target_count;
+    for (size_t i = 0; i < pressure->count; i++)
+        pressure->watched[i].process = collector_process(collector, pressure->watched[i].target);
+    for (size_t i = 0; i < pressure->membership_count; i++)
+        pressure->memberships[i].process =
+            collector_process(collector, pressure->memberships[i].target);
 }
 
 void cpu_pressure_free(struct cpu_pressure *pressure)

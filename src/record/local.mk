@@ -15,6 +15,7 @@ libwallprof_a_SOURCES += \
 	src/record/record_options.h \
 	src/record/recorder.c src/record/recorder.h \
 	src/record/schedule.c src/record/schedule.h \
+	src/record/slicing.c src/record/slicing.h \
 	src/record/target_set.c src/record/target_set.h \
 	src/record/seccomp_watch.c src/record/seccomp_watch.h \
 	src/record/selection.c src/record/selection.h

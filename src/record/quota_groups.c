@@ -5,13 +5,48 @@
 
 #include "target/cgroup_mounts.h"
 
+static void free_group(struct quota_group *group)
+{
+    free(group->path);
+    free(group->folder);
+    free(group);
+}
+
+static void add_group(struct quota_groups *groups, struct quota_group *group)
+{
+    groups->groups = array_reserve(groups->groups, &groups->capacity, groups->count + 1,
+                                   sizeof(struct quota_group *));
+    groups->groups[groups->count++] = group;
+    id_index_add(&groups->index, hash_bytes(group->path, strlen(group->path)),
+                 (uint32_t)groups->count);
+}
+
+void quota_group_keep(struct quota_group *group)
+{
+    for (; group; group = group->parent)
+        group->is_kept = true;
+}
+
+void quota_groups_sweep(struct quota_groups *groups)
+{
+    size_t count = groups->count;
+    groups->count = 0;
+    id_index_free(&groups->index);
+    for (size_t i = 0; i < count; i++) {
+        struct quota_group *group = groups->groups[i];
+        if (group->is_kept) {
+            group->is_kept = false;
+            add_group(groups, group);
+        } else {
+            free_group(group);
+        }
+    }
+}
+
 void quota_groups_free(struct quota_groups *groups)
 {
-    for (size_t i = 0; i < groups->count; i++) {
-        free(groups->groups[i]->path);
-        free(groups->groups[i]->folder);
-        free(groups->groups[i]);
-    }
+    for (size_t i = 0; i < groups->count; i++)
+        free_group(groups->groups[i]);
     free(groups->groups);
     id_index_free(&groups->index);
     buffer_free(&groups->mounts);
@@ -38,10 +73,7 @@ static struct quota_group *group_at(struct quota_groups *groups, const char *pat
     group->unified = unified;
     group->folder =
         cgroup_mounted_folder(buffer_text(&groups->mounts), unified ? "" : "cpu", path, &top);
-    groups->groups = array_reserve(groups->groups, &groups->capacity, groups->count + 1,
-                                   sizeof(struct quota_group *));
-    groups->groups[groups->count++] = group;
-    id_index_add(&groups->index, hash_bytes(path, strlen(path)), (uint32_t)groups->count);
+    add_group(groups, group);
     if (group->folder && group->folder[top]) {
         size_t length = (size_t)(strrchr(path, '/') - path);
         char *above = must_strndup(path, length ? length : 1);

@@ -19,6 +19,7 @@ struct quota_group {
     struct cpu_quota last; /* the last reading, if `has_last` */
     bool has_last;
     int64_t read_at;
+    bool is_kept;
 };
 
 /* Starts as {0}, and the caller then fills `mounts` with the text of /proc/self/mountinfo. */
@@ -34,6 +35,9 @@ void quota_groups_free(struct quota_groups *groups);
 /* The group for the text of a /proc/PID/cgroup; NULL if that names none for the cpu controller. */
 struct quota_group *quota_groups_find(struct quota_groups *groups, const char *text);
 
+/* Frees the groups that have not been kept since the last sweep. */
+void quota_groups_sweep(struct quota_groups *groups);
+
 /* These accept NULL, and apply to the ancestors too. */
 
 /* A group is read when its first process comes, and when its last one goes. */
@@ -43,6 +47,9 @@ void quota_group_leave(struct quota_group *group);
 void quota_group_update(struct quota_group *group, int64_t now);
 /* The one that was throttled longest, or else has the lowest quota; NULL if none has a quota. */
 const struct quota_group *quota_group_tightest(const struct quota_group *group);
+
+/* The next quota_groups_sweep() spares it. */
+void quota_group_keep(struct quota_group *group);
 
 /* The length of its throttled periods, in microseconds; 0 for NULL. */
 int64_t quota_group_throttled_time(const struct quota_group *group);

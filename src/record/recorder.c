@@ -20,6 +20,7 @@
 #include "record/metadata.h"
 #include "record/schedule.h"
 #include "record/seccomp_watch.h"
+#include "record/slicing.h"
 #include "record/target_set.h"
 #include "symbols/symbolizer.h"
 
@@ -35,6 +36,7 @@ struct recorder {
     struct target_set targets;     /* unused behind a gdbserver */
     struct cpu_pressure *pressure; /* NULL there, and before the first round */
     struct history history;
+    struct slicing *slicing; /* in its place; else NULL */
     struct engine *engine;
     const struct record_observer *observer;
     struct schedule schedule;
@@ -42,10 +44,12 @@ struct recorder {
     struct seccomp_watch seccomp;
     bool paused_whole_process; /* by an engine that has been replaced */
     const char *early_end;     /* why it stopped short, or NULL */
+    uint64_t deaths_told;      /* those of `targets` at the observer's last call */
 };
 
 static void free_recorder(struct recorder *recorder)
 {
+    slicing_free(recorder->slicing);
     cpu_pressure_free(recorder->pressure);
     target_set_free(&recorder->targets);
     history_free(&recorder->history);
@@ -66,6 +70,9 @@ static bool attach(struct recorder *recorder, const struct engine_ops *ops,
     } else {
         target_set_init(&recorder->targets, collector, &options->selection,
                         options->shares_terminal, ops, config);
+        recorder->targets.awaits_restarts =
+            options->is_sliced && (options->selection.name_count || options->selection.cgroup);
+        recorder->targets.quiet = options->quiet;
         recorder->target = target_set_add_first(&recorder->targets, config->pid);
     }
     if (!(recorder->engine = ops->attach(config, collector, recorder->target, error)))
@@ -165,12 +172,35 @@ static void suspend(struct recorder *recorder)
 {
     progress_erase(&recorder->progress);
     let_go(recorder->engine);
-    if (recorder->observer)
+    if (recorder->observer && recorder->observer->suspended)
         recorder->observer->suspended(recorder->observer->context);
     else if (recorder->options->shares_terminal)
         suspend_with_command(recorder->target->pid);
     else
         interrupt_suspend();
+    slicing_skip(recorder->slicing);
+}
+
+static void tell_observer(struct recorder *recorder)
+{
+    recorder->deaths_told = recorder->targets.deaths;
+    if (recorder->observer)
+        recorder->observer->round_done(recorder->observer->context);
+}
+
+/* Returns false if the recording should end. */
+static bool obey_signals(struct recorder *recorder)
+{
+    if (interrupt_wants_suspension())
+        suspend(recorder);
+    if (interrupt_wants_stop())
+        recorder->early_end = "interrupted";
+    return !recorder->early_end;
+}
+
+static bool awaits_restart(const struct recorder *recorder)
+{
+    return recorder->targets.awaits_restarts && !recorder->targets.count;
 }
 
 static void look_at_targets(struct recorder *recorder, bool forced)
@@ -194,12 +224,32 @@ static enum engine_status check_end(struct recorder *recorder, enum engine_statu
         return status;
     look_at_targets(recorder, true);
     target_set_drop_ended(&recorder->targets);
-    return recorder->targets.count ? ENGINE_SKIPPED : ENGINE_TARGET_ENDED;
+    return recorder->targets.count || awaits_restart(recorder) ? ENGINE_SKIPPED
+                                                               : ENGINE_TARGET_ENDED;
+}
+
+/* Returns false if the recording should end instead. */
+static bool await_targets(struct recorder *recorder)
+{
+    while (awaits_restart(recorder)) {
+        let_go(recorder->engine);
+        clock_wait(clock_earlier(clock_now() + LOOK_INTERVAL, end_time(recorder)), interrupt_fd());
+        if (!obey_signals(recorder) || clock_now() >= end_time(recorder))
+            return false;
+        slicing_skip(recorder->slicing);
+        tell_observer(recorder);
+        look_at_targets(recorder, false);
+        target_set_drop_ended(&recorder->targets);
+        recorder->schedule.due = clock_now();
+    }
+    return true;
 }
 
 /* Returns ENGINE_SKIPPED if the recording should end instead. */
 static enum engine_status await_round(struct recorder *recorder, struct error *error)
 {
+    if (!await_targets(recorder))
+        return ENGINE_SKIPPED;
     struct engine *engine = recorder->engine;
     int64_t until = clock_earlier(recorder->schedule.due, end_time(recorder));
     do {
@@ -217,17 +267,16 @@ static enum engine_status await_round(struct recorder *recorder, struct error *e
         }
         if (clock_now() - recorder->targets.looked_at > LOOK_INTERVAL) {
             look_at_targets(recorder, false);
+            slicing_note_look(recorder->slicing);
             if (recorder->config.has_several && recorder->options->shares_terminal &&
                 !process_live_thread(recorder->target->pid))
                 return ENGINE_TARGET_ENDED;
         }
-        if (interrupt_wants_suspension())
-            suspend(recorder);
-        if (interrupt_wants_stop()) {
-            recorder->early_end = "interrupted";
+        if (!obey_signals(recorder))
             return ENGINE_SKIPPED;
-        }
-    } while (clock_now() < until);
+        if (recorder->slicing && clock_now() < until)
+            tell_observer(recorder);
+    } while (clock_now() < until && !awaits_restart(recorder));
     bool out_of_time = clock_now() >= end_time(recorder) && recorder->schedule.rounds > 0;
     return out_of_time ? ENGINE_SKIPPED : ENGINE_OK;
 }
@@ -285,41 +334,36 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
         schedule_note_cost(&recorder->schedule, clock_cpu_time() - began);
     int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
     schedule_advance(&recorder->schedule, clock_now(), pause);
-    if (collector_window_is_full(collector))
+    slicing_note_round(recorder->slicing);
+    if (!recorder->slicing && collector_window_is_full(collector))
         history_add(&recorder->history, collector, collector_close_window(collector));
     return check_end(recorder, status);
 }
 
-bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
-                  struct error *error)
+static void start(struct recorder *recorder)
 {
     const struct record_options *options = recorder->options;
     struct collector *collector = &recorder->collector;
-    struct metadata *meta = &collector->profile->meta;
-
-    recorder->observer = observer;
     collector->origin = clock_now();
     metadata_mark_start(collector->profile);
     target_set_start(&recorder->targets);
     if (!recorder->config.server)
         recorder->pressure = cpu_pressure_start(collector);
+    if (options->is_sliced)
+        recorder->slicing = slicing_start(collector, recorder->engine, recorder->pressure);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
                   collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
     /* A command that is just starting may set up io_uring between our look and gdb's attach. */
     if (options->shares_terminal && recorder->engine->can_be_replaced)
         recorder->schedule.due += START_UP_SPAN;
-    progress_begin(&recorder->progress, !options->quiet && !options->shares_terminal && !observer);
+    progress_begin(&recorder->progress,
+                   !options->quiet && !options->shares_terminal && !recorder->observer);
+}
 
-    enum engine_status status = ENGINE_OK;
-    while (!options->samples || meta->rounds < options->samples) {
-        if ((status = await_round(recorder, error)) != ENGINE_OK)
-            break;
-        status = take_round(recorder, error);
-        if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
-            break;
-        if (observer)
-            observer->round_done(observer->context);
-    }
+static void stop(struct recorder *recorder, bool target_ended)
+{
+    const struct record_options *options = recorder->options;
+    struct collector *collector = &recorder->collector;
     let_go(recorder->engine);
     cpu_pressure_store(recorder->pressure, true);
     if (!recorder->config.server) {
@@ -331,13 +375,58 @@ bool recorder_run(struct recorder *recorder, const struct record_observer *obser
     closing_note_samples(collector);
     progress_end(&recorder->progress);
 
-    meta->duration = (clock_now() - collector->origin) / MICROSECOND;
-    history_add(&recorder->history, collector, collector_close_last_window(collector));
-    if (status == ENGINE_TARGET_ENDED)
+    collector->profile->meta.duration = (clock_now() - collector->origin) / MICROSECOND;
+    if (!recorder->slicing)
+        history_add(&recorder->history, collector, collector_close_last_window(collector));
+    if (target_ended)
         recorder->early_end =
             closing_note_end(options, collector, &recorder->targets, &recorder->seccomp);
+    /* That counts even if it was no daemon. */
+    if (target_ended && recorder->targets.deaths == recorder->deaths_told &&
+        !process_lives(recorder->target->pid, recorder->target->birth))
+        recorder->targets.deaths++;
     collector_update_titles(collector, true);
+    slicing_stop(recorder->slicing);
+}
+
+bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
+                  struct error *error)
+{
+    uint64_t wanted = recorder->options->samples;
+    recorder->observer = observer;
+    start(recorder);
+    enum engine_status status = ENGINE_OK;
+    while (!wanted || recorder->collector.profile->meta.rounds < wanted) {
+        if ((status = await_round(recorder, error)) != ENGINE_OK)
+            break;
+        status = take_round(recorder, error);
+        if (status == ENGINE_FAILED || status == ENGINE_TARGET_ENDED)
+            break;
+        tell_observer(recorder);
+    }
+    stop(recorder, status == ENGINE_TARGET_ENDED);
     return status != ENGINE_FAILED;
+}
+
+const char *recorder_early_end(const struct recorder *recorder)
+{
+    return recorder->early_end;
+}
+
+int64_t recorder_time(const struct recorder *recorder)
+{
+    return slicing_time(recorder->slicing);
+}
+
+uint64_t recorder_deaths(const struct recorder *recorder)
+{
+    return recorder->targets.deaths;
+}
+
+struct profile *recorder_take_slice(struct recorder *recorder, int64_t until,
+                                    struct symbol_sources **sources)
+{
+    return slicing_take(recorder->slicing, until, sources);
 }
 
 void recorder_note_failure(struct recorder *recorder, const struct error *error)

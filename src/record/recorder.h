@@ -22,7 +22,8 @@ bool recorder_stops_whole_process(const struct recorder *recorder);
 /* Called between rounds, while the target runs. */
 struct record_observer {
     void (*round_done)(void *context);
-    /* The target has been let go for a suspension. Returns when that is over. */
+    /* The target has been let go for a suspension. Returns when that is over. With NULL, wallprof
+     * stops as it does without an observer. */
     void (*suspended)(void *context);
     void *context;
 };
@@ -32,6 +33,9 @@ struct record_observer {
  * the samples up to then are kept. */
 bool recorder_run(struct recorder *recorder, const struct record_observer *observer,
                   struct error *error);
+
+/* After that: why it stopped short, as in "the target ended"; or NULL. */
+const char *recorder_early_end(const struct recorder *recorder);
 
 /* Has the profile say that it was cut short by this failure. */
 void recorder_note_failure(struct recorder *recorder, const struct error *error);

@@ -2,8 +2,9 @@
 #ifndef WALLPROF_ENGINE_TRACE_FLUSH_H
 #define WALLPROF_ENGINE_TRACE_FLUSH_H
 
-#include "engine/engine.h"
+#include "engine/trace/state.h"
 
-void trace_flush(struct engine *engine, int64_t until);
+/* `time` is that of clock_now(), and the records up to it have been read. */
+void trace_flush_until(struct trace_engine *self, int64_t time);
 
 #endif

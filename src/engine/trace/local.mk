@@ -12,6 +12,7 @@ libwallprof_a_SOURCES += \
 	src/engine/trace/rate_limiter.c src/engine/trace/rate_limiter.h \
 	src/engine/trace/sampled_thread.c src/engine/trace/sampled_thread.h \
 	src/engine/trace/stacks.c src/engine/trace/stacks.h \
+	src/engine/trace/state.h \
 	src/engine/trace/stream.c src/engine/trace/stream.h \
 	src/engine/trace/thread_table.c src/engine/trace/thread_table.h \
 	src/engine/trace/time_accounting.c src/engine/trace/time_accounting.h \

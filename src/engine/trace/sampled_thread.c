@@ -92,11 +92,12 @@ static void end_fault(struct sampled_thread *thread)
         collector_amend_fault(sleeper.collector, thread->account.thread, thread->fault.since, file);
 }
 
-static void account_wait(struct sampled_thread *thread, int64_t end)
+static void account_wait(struct sampled_thread *thread, int64_t end, bool goes_on)
 {
     const struct off_cpu *wait = &thread->wait;
     confirm_object(thread, end);
-    end_fault(thread);
+    if (!goes_on)
+        end_fault(thread);
     struct span span = {.kind = SPAN_PREEMPTED,
                         .length = end - thread->since,
                         .activity = wait_activity(thread, end)};
@@ -126,7 +127,7 @@ static bool is_unknown(const struct sampled_thread *thread, int64_t time)
            !proc_stack_holds(&thread->wait, time);
 }
 
-static void account_until(struct sampled_thread *thread, int64_t end)
+static void account_phase(struct sampled_thread *thread, int64_t end, bool goes_on)
 {
     if (thread->phase == PHASE_RUNNING)
         account_running(thread, end);
@@ -138,7 +139,12 @@ static void account_until(struct sampled_thread *thread, int64_t end)
         time_account_add_run(&thread->account, end,
                              &(struct activity){.stack = thread->account.accounting->unsampled});
     else
-        account_wait(thread, end);
+        account_wait(thread, end, goes_on);
+}
+
+static void account_until(struct sampled_thread *thread, int64_t end)
+{
+    account_phase(thread, end, false);
 }
 
 void trace_thread_on_cpu(struct sampled_thread *thread, int64_t time)
@@ -261,6 +267,17 @@ void trace_thread_advance(struct sampled_thread *thread, int64_t horizon)
         time_account_add_run(&thread->account, horizon, &activity);
         thread->wait.partly_added = true;
     }
+}
+
+/* It goes on to the horizon, since a wait is judged by its length so far. */
+void trace_thread_hand_over(struct sampled_thread *thread, int64_t time, int64_t horizon)
+{
+    if (thread->account.end < time) {
+        account_phase(thread, horizon, true);
+        thread->wait.partly_added |= thread->phase != PHASE_RUNNING;
+    }
+    if (thread->account.start < time)
+        time_account_flush(&thread->account);
 }
 
 void trace_thread_flush(struct sampled_thread *thread, int64_t time)

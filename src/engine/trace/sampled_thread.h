@@ -86,6 +86,8 @@ void trace_thread_end_on_period(struct sampled_thread *thread, int64_t time);
 
 /* Accounts for a long run or wait that still lasts. All records up to `horizon` are in. */
 void trace_thread_advance(struct sampled_thread *thread, int64_t horizon);
+/* Puts all its time before `time` in the profile, and keeps its phase. */
+void trace_thread_hand_over(struct sampled_thread *thread, int64_t time, int64_t horizon);
 /* Accounts for all its time until then, and resets its phase. */
 void trace_thread_flush(struct sampled_thread *thread, int64_t time);
 

@@ -5,6 +5,8 @@
 #include "base/clock.h"
 #include "base/random.h"
 
+static const int64_t FIRST_SLICE = 25 * MILLISECOND;
+
 enum {
     /* The slice doubles with each so many runs, so memory grows with the logarithm of the time. */
     RUNS_PER_DOUBLING = 100000,
@@ -35,10 +37,17 @@ void time_accounting_init(struct time_accounting *accounting, struct collector *
 {
     *accounting = (struct time_accounting){
         .collector = collector,
-        .slice = 25 * MILLISECOND,
+        .slice = FIRST_SLICE,
         .unsampled = collector_named_stack(collector, FRAME_NAME_UNSAMPLED),
         .random = (uint64_t)collector->origin,
     };
+}
+
+void time_accounting_forget_runs(struct time_accounting *accounting)
+{
+    if (accounting->slice > FIRST_SLICE && accounting->runs < RUNS_PER_DOUBLING / 4)
+        accounting->slice /= 2;
+    accounting->runs = 0;
 }
 
 /* Each class of lengths is four times the last, from 8 microseconds up. */

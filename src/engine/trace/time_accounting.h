@@ -27,6 +27,8 @@ struct time_accounting {
 };
 
 void time_accounting_init(struct time_accounting *accounting, struct collector *collector);
+/* The runs so far are leaving the collector, so slices need not grow on their account. */
+void time_accounting_forget_runs(struct time_accounting *accounting);
 
 enum span_kind {
     SPAN_RUNNING,

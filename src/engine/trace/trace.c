@@ -4,10 +4,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "engine/trace/duty_cycle.h"
 #include "engine/trace/flush.h"
-#include "engine/trace/rate_limiter.h"
 #include "engine/trace/renumber.h"
+#include "engine/trace/state.h"
 #include "target/access.h"
 
 #define FRAME_NAME_LOST "[events lost]"
@@ -17,28 +16,6 @@ static const int64_t OFF_READ_INTERVAL = 5 * MILLISECOND;
 
 enum {
     MAX_RESTORE_PASSES = 4
-};
-
-struct trace_engine {
-    struct engine engine;
-    const struct engine_config *config;
-    struct collector *collector;
-    struct perf_features features;
-    struct perf_events events;
-    struct thread_table table;
-    struct rate_limiter limiter;
-    struct duty_cycle duty;
-
-    bool tracing;
-    int64_t horizon; /* the records up to here have been read */
-    struct limiter_period period;
-    bool taking_stacks;
-    int64_t next_step, next_on;
-    bool must_reopen;
-    int64_t unshared_at;
-
-    uint64_t lost;
-    int64_t lost_time, suspended;
 };
 
 static size_t count_threads(const struct process_table *processes)
@@ -115,7 +92,7 @@ static bool start_tracing(struct trace_engine *self, struct error *error)
 
     if (table->accounting.collector) {
         bool was_detached = !self->must_reopen;
-        self->suspended += was_detached ? now - self->horizon : 0;
+        self->suspended += was_detached && table->count ? now - self->horizon : 0;
         trace_threads_add_gap(table, self->horizon, now,
                               was_detached ? NULL : FRAME_NAME_UNSAMPLED);
     } else {
@@ -396,10 +373,6 @@ static void trace_add_notes(struct engine *engine)
     if (self->suspended)
         collector_note(collector, "%s in which wallprof had let go of the target is left out",
                        text_duration(clock_seconds(self->suspended)).text);
-    if (!self->features.has_tracepoints)
-        collector_note(collector,
-                       "without tracefs and the right to use it, waiting for the disk, and "
-                       "for a CPU after a wake-up, count as sleeping");
 }
 
 static void trace_detach(struct engine *engine)
@@ -411,6 +384,15 @@ static void trace_detach(struct engine *engine)
         trace_threads_add_gap(&self->table, self->horizon, self->horizon, NULL);
     }
     close_events(self);
+}
+
+static void trace_flush(struct engine *engine, int64_t until)
+{
+    struct trace_engine *self = (struct trace_engine *)engine;
+    int64_t time = self->collector->origin + until * MICROSECOND;
+    if (self->tracing && self->horizon < time)
+        read_records(self);
+    trace_flush_until(self, time);
 }
 
 /* Its events are opened once it is clear that it has not inherited them. */
@@ -471,6 +453,10 @@ static struct engine *trace_attach(const struct engine_config *config, struct co
     uint32_t traits =
         (config->wakers ? HAS_WAKERS : 0U) | (self->table.stacks.kernel.count ? HAS_KERNEL : 0U);
     collector_describe_engine(collector, UNIT_MICROSECONDS, traits | HAS_LOCKS | HAS_WAITS, NULL);
+    if (!self->features.has_tracepoints)
+        collector_note(collector,
+                       "without tracefs and the right to use it, waiting for the disk, and "
+                       "for a CPU after a wake-up, count as sleeping");
     return &self->engine;
 }
 

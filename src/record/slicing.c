@@ -1,0 +1,185 @@
+#include "record/slicing.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "collect/slice.h"
+#include "record/left_out.h"
+#include "record/metadata.h"
+
+/* After this long, refusals are listed again, and a note that comes again is printed again. */
+#define NOTE_MEMORY (3600 * SECOND / MICROSECOND)
+
+/* The process that a slice is named after. */
+struct subject {
+    pid_t pid;
+    char *name, *command; /* NULL while that is the first target */
+};
+
+struct slicing {
+    struct slicer slicer;
+    struct engine *engine;
+    struct cpu_pressure *pressure;
+    uint64_t id;
+    int64_t length; /* 0 until it has stopped */
+    struct subject subject;
+    size_t lasting_notes;
+    struct int_map printed; /* hashes of notes */
+    int64_t printed_since;
+};
+
+struct slicing *slicing_start(struct collector *collector, struct engine *engine,
+                              struct cpu_pressure *pressure)
+{
+    const struct profile *profile = collector->profile;
+    uint64_t id = hash_mix(hash_mix((uint64_t)profile->meta.started, (uint64_t)collector->origin),
+                           (uint64_t)getpid());
+    struct slicing *slicing = must_malloc(sizeof *slicing);
+    /* Readers of JSON keep 53 bits of a number. */
+    *slicing = (struct slicing){.slicer.collector = collector,
+                                .engine = engine,
+                                .pressure = pressure,
+                                .id = id >> 11 | 1,
+                                .subject.pid = profile->meta.pid,
+                                .lasting_notes = profile->note_count};
+    slicer_note_round(&slicing->slicer);
+    return slicing;
+}
+
+void slicing_free(struct slicing *slicing)
+{
+    if (!slicing)
+        return;
+    slicer_free(&slicing->slicer);
+    free(slicing->subject.name);
+    free(slicing->subject.command);
+    int_map_free(&slicing->printed);
+    free(slicing);
+}
+
+static int64_t time_now(const struct slicing *slicing)
+{
+    return (clock_now() - slicing->slicer.collector->origin) / MICROSECOND;
+}
+
+int64_t slicing_time(const struct slicing *slicing)
+{
+    return slicing->length ? slicing->length : time_now(slicing);
+}
+
+void slicing_note_round(struct slicing *slicing)
+{
+    if (slicing)
+        slicer_note_round(&slicing->slicer);
+}
+
+void slicing_note_look(struct slicing *slicing)
+{
+    if (slicing)
+        process_log_look(&slicing->slicer.processes, slicing->slicer.collector, time_now(slicing));
+}
+
+void slicing_skip(struct slicing *slicing)
+{
+    if (slicing)
+        slicer_skip(&slicing->slicer, time_now(slicing));
+}
+
+void slicing_stop(struct slicing *slicing)
+{
+    if (!slicing)
+        return;
+    struct slicer *slicer = &slicing->slicer;
+    int64_t duration = slicer->collector->profile->meta.duration;
+    slicer_skip(slicer, duration > slicer->taken ? duration : slicer->taken + 1);
+    slicing->length = slicer->collector->round_end;
+}
+
+/* The oldest process takes the place of one that has ended. With none, the last one stays. */
+static void name_after_subject(struct subject *subject, struct profile *slice)
+{
+    bool is_present = false;
+    for (size_t i = 1; i < slice->process_count; i++)
+        is_present |= slice->processes[i].pid == subject->pid;
+    for (size_t i = 1; i < slice->process_count && !is_present; i++) {
+        const struct process *process = &slice->processes[i];
+        if (!(is_present = !process->end))
+            continue;
+        free(subject->name);
+        free(subject->command);
+        *subject = (struct subject){process->pid, must_strdup(profile_text(slice, process->name)),
+                                    must_strdup(profile_text(slice, process->title))};
+    }
+    if (!subject->name)
+        return;
+    slice->meta.pid = subject->pid;
+    slice->meta.process = profile_intern(slice, subject->name);
+    slice->meta.command = profile_intern(slice, subject->command);
+}
+
+static void forget_old_notes(struct slicing *slicing)
+{
+    struct collector *collector = slicing->slicer.collector;
+    if (slicing->length || slicing->slicer.taken - slicing->printed_since < NOTE_MEMORY)
+        return;
+    left_out_note_refusals(collector);
+    collector->refusals = 0;
+    int_map_free(&slicing->printed);
+    slicing->printed_since = slicing->slicer.taken;
+}
+
+/* The closing notes wait for the last slice, whose notes the caller prints. */
+static void take_notes(struct slicing *slicing, struct profile *slice, bool is_last)
+{
+    forget_old_notes(slicing);
+    struct profile *profile = slicing->slicer.collector->profile;
+    bool takes_all = is_last || !slicing->length;
+    for (size_t i = 0; i < (takes_all ? profile->note_count : slicing->lasting_notes); i++) {
+        const char *text = profile_text(profile, profile->notes[i].text);
+        profile_add_note(slice, profile->notes[i].kind, text);
+        if (i >= slicing->lasting_notes && !is_last &&
+            (*int_map_slot(&slicing->printed, hash_bytes(text, strlen(text))))++ == 0)
+            message("%s", text);
+    }
+    if (takes_all)
+        profile->note_count = slicing->lasting_notes;
+}
+
+static struct profile *take_until(struct slicing *slicing, int64_t end, bool is_last,
+                                  struct symbol_sources **sources)
+{
+    struct slicer *slicer = &slicing->slicer;
+    if (!slicing->length)
+        slicing->engine->ops->flush(slicing->engine, end);
+    cpu_pressure_store_part(slicing->pressure, slicer->taken, end, slicing_time(slicing));
+    struct profile *slice = slicer_take(slicer, end, sources);
+    struct metadata *meta = &slice->meta;
+    meta->recording = slicing->id;
+    metadata_mark_start(slice);
+    meta->started -= time_now(slicing) - meta->offset;
+    if (meta->offset || !is_last)
+        slice->traits &= ~(uint32_t)WHOLE_RUN;
+    name_after_subject(&slicing->subject, slice);
+    take_notes(slicing, slice, is_last);
+    return slice;
+}
+
+struct profile *slicing_take(struct slicing *slicing, int64_t until,
+                             struct symbol_sources **sources)
+{
+    struct slicer *slicer = &slicing->slicer;
+    if (slicing->length && until == INT64_MAX)
+        return take_until(slicing, slicing->length, true, sources);
+    /* Some time is left for the last slice. */
+    int64_t end = slicer_last_end(slicer, clock_earlier(until, slicing_time(slicing) - 1));
+    if (end <= slicer->taken)
+        return NULL;
+    struct profile *slice = take_until(slicing, end, false, sources);
+    if (!slicing->length) {
+        collector_compact(slicer->collector, end, slicing->engine->ops->renumber, slicing->engine);
+        cpu_pressure_renumber(slicing->pressure);
+    }
+    return slice;
+}
