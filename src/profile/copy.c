@@ -121,18 +121,25 @@ struct activity copy_activity(struct profile_copy *copy, const struct activity *
     return moved;
 }
 
+struct metadata copy_metadata(struct profile_copy *copy)
+{
+    struct metadata meta = copy->from->meta;
+    string_id *texts[] = {&meta.process, &meta.command, &meta.host,   &meta.kernel,
+                          &meta.machine, &meta.engine,  &meta.method, &meta.recorder};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = copy_string(copy, *texts[i]);
+    return meta;
+}
+
 void copy_header(struct profile_copy *copy)
 {
     const struct profile *from = copy->from;
-    struct metadata *meta = &copy->to->meta;
     copy->to->unit = from->unit;
-    *meta = from->meta;
-    string_id *texts[] = {&meta->process, &meta->command, &meta->host,   &meta->kernel,
-                          &meta->machine, &meta->engine,  &meta->method, &meta->recorder};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = copy_string(copy, *texts[i]);
+    copy->to->meta = copy_metadata(copy);
     for (size_t i = 0; i < from->note_count; i++)
         profile_add_note(copy->to, from->notes[i].kind, profile_text(from, from->notes[i].text));
+    for (size_t i = 0; i < from->gap_count; i++)
+        ARRAY_PUSH(copy->to->gaps, copy->to->gap_count, copy->to->gap_capacity, from->gaps[i]);
     for (process_index process = 1; process < from->process_count; process++)
         copy_process(copy, process);
     for (size_t i = 0; i < from->title_count; i++) {

@@ -39,8 +39,9 @@ frame_id copy_frame(struct profile_copy *copy, frame_id frame);
 stack_id copy_stack(struct profile_copy *copy, stack_id stack);
 
 struct activity copy_activity(struct profile_copy *copy, const struct activity *activity);
+struct metadata copy_metadata(struct profile_copy *copy);
 
-/* Copies the unit, metadata, notes, processes, titles and modules. */
+/* Copies the unit, metadata, notes, gaps, processes, titles and modules. */
 void copy_header(struct profile_copy *copy);
 /* Appends the thread without its runs, and returns its index in `to`. */
 size_t copy_thread(struct profile_copy *copy, const struct thread *thread);

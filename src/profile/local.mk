@@ -1,6 +1,8 @@
 # The model, and its filters.
 libwallprof_a_SOURCES += \
 	src/profile/join.c src/profile/join.h \
+	src/profile/join_notes.c src/profile/join_notes.h \
+	src/profile/join_processes.c src/profile/join_processes.h \
 	src/profile/packed.c src/profile/packed.h \
 	src/profile/calltree.c src/profile/calltree.h \
 	src/profile/copy.c src/profile/copy.h \

@@ -199,6 +199,9 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
     merged->meta.pauses = (struct pauses){0};
     /* No input knows the load over the whole of the merged time. */
     merged->meta.load = (struct machine_load){0};
+    merged->meta.recording = 0;
+    merged->meta.offset = merged->meta.unsampled = 0;
+    merged->gap_count = 0;
     merge_intervals(merged, profiles, count);
     return merged;
 }

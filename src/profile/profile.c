@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct profile *profile_new(uint32_t traits)
 {
@@ -17,6 +18,15 @@ struct profile *profile_new(uint32_t traits)
     return profile;
 }
 
+static void free_indexes(struct profile *profile)
+{
+    id_index_free(&profile->process_lookup);
+    id_index_free(&profile->module_index);
+    id_index_free(&profile->frame_index);
+    id_index_free(&profile->stack_index);
+    id_index_free(&profile->run_index);
+}
+
 void profile_free(struct profile *profile)
 {
     if (!profile)
@@ -30,12 +40,9 @@ void profile_free(struct profile *profile)
     free(profile->processes);
     free(profile->titles);
     free(profile->notes);
+    free(profile->gaps);
     strings_free(&profile->strings);
-    id_index_free(&profile->process_lookup);
-    id_index_free(&profile->module_index);
-    id_index_free(&profile->frame_index);
-    id_index_free(&profile->stack_index);
-    id_index_free(&profile->run_index);
+    free_indexes(profile);
     free(profile);
 }
 
@@ -44,12 +51,32 @@ static uint64_t pair(uint32_t high, uint32_t low)
     return (uint64_t)high << 32 | low;
 }
 
+static uint64_t process_hash(const struct process *process)
+{
+    return hash_mix(pair(process->input, (uint32_t)process->pid), (uint64_t)process->start);
+}
+
+static uint64_t module_hash(const struct module *module)
+{
+    return hash_mix(0, pair(module->path, module->build_id));
+}
+
+static uint64_t frame_hash(const struct frame *frame)
+{
+    uint64_t hash = hash_mix(0, pair(frame->name, frame->module + frame->process));
+    return hash_mix(hash_mix(hash, frame->address), pair(frame->file, frame->line));
+}
+
+static uint64_t stack_hash(struct stack stack)
+{
+    return hash_mix(0, pair(stack.parent, stack.frame));
+}
+
 process_index profile_process(struct profile *profile, const struct process *process)
 {
     if (!process->pid)
         return 0;
-    uint64_t hash =
-        hash_mix(pair(process->input, (uint32_t)process->pid), (uint64_t)process->start);
+    uint64_t hash = process_hash(process);
     struct id_search search = id_index_search(&profile->process_lookup, hash);
     for (process_index id; (id = id_index_next(&profile->process_lookup, &search));)
         if (profile->processes[id].pid == process->pid &&
@@ -84,7 +111,7 @@ struct process_title *profile_sorted_titles(const struct profile *profile)
 
 module_id profile_module(struct profile *profile, const struct module *module)
 {
-    uint64_t hash = hash_mix(0, pair(module->path, module->build_id));
+    uint64_t hash = module_hash(module);
     struct id_search search = id_index_search(&profile->module_index, hash);
     for (module_id id; (id = id_index_next(&profile->module_index, &search));) {
         const struct module *known = &profile->modules[id];
@@ -107,8 +134,7 @@ static bool same_frame(const struct frame *a, const struct frame *b)
 
 frame_id profile_frame(struct profile *profile, const struct frame *frame)
 {
-    uint64_t hash = hash_mix(0, pair(frame->name, frame->module + frame->process));
-    hash = hash_mix(hash_mix(hash, frame->address), pair(frame->file, frame->line));
+    uint64_t hash = frame_hash(frame);
     struct id_search search = id_index_search(&profile->frame_index, hash);
     for (frame_id id; (id = id_index_next(&profile->frame_index, &search));)
         if (same_frame(&profile->frames[id], frame))
@@ -138,7 +164,7 @@ stack_id profile_stack(struct profile *profile, stack_id parent, frame_id frame)
     if (parent + 1 < fresh) {
         if (same_stack(profile->stacks[parent + 1], stack))
             return parent + 1;
-        uint64_t hash = hash_mix(0, pair(parent, frame));
+        uint64_t hash = stack_hash(stack);
         struct id_search search = id_index_search(&profile->stack_index, hash);
         for (stack_id id; (id = id_index_next(&profile->stack_index, &search));)
             if (same_stack(profile->stacks[id], stack))
@@ -226,6 +252,8 @@ void profile_forget_times(struct profile *profile)
     if (!(profile->traits & HAS_TIMES))
         return;
     profile->traits &= ~(uint32_t)HAS_TIMES;
+    profile->meta.recording = 0;
+    profile->meta.offset = 0;
     for (size_t t = 0; t < profile->thread_count; t++) {
         struct thread *thread = &profile->threads[t];
         struct thread timed = *thread;
@@ -235,6 +263,39 @@ void profile_forget_times(struct profile *profile)
             add_untimed_run(profile, t, timed.runs[i]);
         free(timed.runs);
     }
+}
+
+void profile_reindex(struct profile *profile)
+{
+    free_indexes(profile);
+    for (process_index id = 1; id < profile->process_count; id++)
+        id_index_add(&profile->process_lookup, process_hash(&profile->processes[id]), id);
+    for (module_id id = 1; id < profile->module_count; id++)
+        id_index_add(&profile->module_index, module_hash(&profile->modules[id]), id);
+    for (frame_id id = 1; id < profile->frame_count; id++)
+        id_index_add(&profile->frame_index, frame_hash(&profile->frames[id]), id);
+    for (stack_id id = 1; id < profile->stack_count; id++)
+        if (profile->stacks[id].parent + 1 != id)
+            id_index_add(&profile->stack_index, stack_hash(profile->stacks[id]), id);
+    for (size_t t = 0; !(profile->traits & HAS_TIMES) && t < profile->thread_count; t++)
+        for (uint32_t i = 0; i < profile->threads[t].run_count; i++)
+            id_index_add(&profile->run_index,
+                         hash_mix(activity_hash(&profile->threads[t].runs[i].activity), t), i + 1);
+}
+
+int64_t profile_time_between(const struct profile *profile, int64_t start, int64_t end)
+{
+    start = MAX(start, 0);
+    end = MIN(end, profile->meta.duration);
+    int64_t time = MAX(end - start, 0);
+    for (size_t i = 0; i < profile->gap_count; i++)
+        time -= MAX(MIN(end, profile->gaps[i].end) - MAX(start, profile->gaps[i].start), 0);
+    return time;
+}
+
+int64_t profile_recorded_time(const struct profile *profile)
+{
+    return profile_time_between(profile, 0, profile->meta.duration);
 }
 
 void profile_add_note(struct profile *profile, enum note_kind kind, const char *text)

@@ -195,6 +195,13 @@ struct metadata {
      * the microseconds from its start to this part's. A thread has one number in all parts. */
     uint64_t recording;
     int64_t offset;
+    /* Only in a join: the microseconds without rounds, in its gaps and while no target lived. */
+    int64_t unsampled;
+};
+
+/* Time within a join that none of its parts had, in microseconds since the profile began. */
+struct gap {
+    int64_t start, end;
 };
 
 enum note_kind {
@@ -213,6 +220,8 @@ struct profile {
     struct metadata meta;
     struct note *notes;
     size_t note_count, note_capacity;
+    struct gap *gaps; /* in order, and apart */
+    size_t gap_count, gap_capacity;
 
     struct string_table strings;
     struct process *processes;
@@ -281,8 +290,16 @@ uint64_t activity_hash(const struct activity *activity);
  * to the run of that activity. A run without weight is ignored. */
 void profile_add_run(struct profile *profile, size_t thread, const struct run *run);
 
-/* Drops HAS_TIMES, and merges each thread's runs by activity. */
+/* Drops HAS_TIMES, and merges each thread's runs by activity. It can then be joined no more. */
 void profile_forget_times(struct profile *profile);
+
+/* Makes the indexes anew, after the tables were filled or changed directly. */
+void profile_reindex(struct profile *profile);
+
+/* The microseconds from `start` to `end` that are within the profile, and in no gap. */
+int64_t profile_time_between(const struct profile *profile, int64_t start, int64_t end);
+/* The same for all of it. */
+int64_t profile_recorded_time(const struct profile *profile);
 
 /* Adds a note, unless it is there already. */
 void profile_add_note(struct profile *profile, enum note_kind kind, const char *text);

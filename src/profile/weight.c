@@ -67,7 +67,7 @@ double weight_interval(const struct profile *profile)
 {
     const struct metadata *meta = &profile->meta;
     return samples_wall_time(profile) && meta->rounds
-               ? (double)meta->duration / (double)meta->rounds
+               ? (double)(meta->duration - meta->unsampled) / (double)meta->rounds
                : 0;
 }
 

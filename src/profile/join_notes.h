@@ -1,0 +1,15 @@
+/* The notes of a join. Each part may repeat a note with other figures, and one of those is enough.
+ */
+#ifndef WALLPROF_PROFILE_JOIN_NOTES_H
+#define WALLPROF_PROFILE_JOIN_NOTES_H
+
+#include "profile/copy.h"
+
+/* Copies the next part's notes, except that on its gaps. `places` starts as {0}, and serves all
+ * parts; the caller frees it. */
+void join_notes(struct int_map *places, struct profile_copy *copy);
+
+/* Adds the note on the profile's gaps, if it has any. */
+void note_gaps(struct profile *profile);
+
+#endif
