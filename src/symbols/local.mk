@@ -1,6 +1,5 @@
 # Images, address spaces, unwinding and names.
 libwallprof_a_SOURCES += \
-	src/symbols/slice_namer.c src/symbols/slice_namer.h \
 	src/symbols/debug/debug_client.h \
 	src/symbols/debug/debug_finder.c src/symbols/debug/debug_finder.h \
 	src/symbols/debug/debug_folder.c src/symbols/debug/debug_folder.h \
@@ -9,6 +8,7 @@ libwallprof_a_SOURCES += \
 	src/symbols/dwarf/dwarf_lookup.c src/symbols/dwarf/dwarf_lookup.h \
 	src/symbols/dwarf/dwarf_name.c src/symbols/dwarf/dwarf_name.h \
 	src/symbols/dwarf/dwarf_scope.c src/symbols/dwarf/dwarf_scope.h \
+	src/symbols/dwarf/dwarf_spool.c src/symbols/dwarf/dwarf_spool.h \
 	src/symbols/dwarf/dwarf_status.c src/symbols/dwarf/dwarf_status.h \
 	src/symbols/dwarf/location.c src/symbols/dwarf/location.h \
 	src/symbols/elf/demangle.c src/symbols/elf/demangle.h \
@@ -20,9 +20,18 @@ libwallprof_a_SOURCES += \
 	src/symbols/elf/section_reader.c src/symbols/elf/section_reader.h \
 	src/symbols/elf/stubs.c src/symbols/elf/stubs.h \
 	src/symbols/elf/symtab.c src/symbols/elf/symtab.h \
+	src/symbols/frame_namer.c src/symbols/frame_namer.h \
 	src/symbols/location_reader.c src/symbols/location_reader.h \
 	src/symbols/perf_map.c src/symbols/perf_map.h \
+	src/symbols/perf_map_index.c src/symbols/perf_map_index.h \
+	src/symbols/reader_process.c src/symbols/reader_process.h \
 	src/symbols/resolver.c src/symbols/resolver.h \
+	src/symbols/slice_namer.c src/symbols/slice_namer.h \
+	src/symbols/detail_process.c src/symbols/detail_process.h \
+	src/symbols/detail_server.c src/symbols/detail_server.h \
+	src/symbols/module_table.c src/symbols/module_table.h \
+	src/symbols/packed_image.c src/symbols/packed_image.h \
+	src/symbols/source_packet.c src/symbols/source_packet.h \
 	src/symbols/space/address_space.c src/symbols/space/address_space.h \
 	src/symbols/space/elf_from_memory.c src/symbols/space/elf_from_memory.h \
 	src/symbols/space/image.c src/symbols/space/image.h \
@@ -31,6 +40,7 @@ libwallprof_a_SOURCES += \
 	src/symbols/space/live_space.c src/symbols/space/live_space.h \
 	src/symbols/space/mmap_records.c src/symbols/space/mmap_records.h \
 	src/symbols/stack.c src/symbols/stack.h \
+	src/symbols/symbol_cache.c src/symbols/symbol_cache.h \
 	src/symbols/symbol_sources.c src/symbols/symbol_sources.h \
 	src/symbols/symbolizer.c src/symbols/symbolizer.h \
 	src/symbols/unwind/cfi.c src/symbols/unwind/cfi.h \

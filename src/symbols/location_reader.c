@@ -1,14 +1,13 @@
 #include "symbols/location_reader.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/child.h"
+#include "symbols/reader_process.h"
 
 /* Both ends are the same program, so values go through the socket as raw bytes. */
 
@@ -57,29 +56,6 @@ static void take_location(const char **at, struct location *location)
     }
 }
 
-/* If memory runs out, the kernel is to kill this process, and not the target. */
-static void volunteer_for_oom_kill(void)
-{
-    FILE *score = fopen("/proc/self/oom_score_adj", "we");
-    if (score) {
-        fputs("1000", score);
-        fclose(score);
-    }
-}
-
-static void prepare_child(pid_t parent)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
-    if (getppid() != parent)
-        _exit(EXIT_FAILURE);
-    volunteer_for_oom_kill();
-    /* safe_mmap() needs its handler to run. */
-    sigset_t bus_error;
-    sigemptyset(&bus_error);
-    sigaddset(&bus_error, SIGBUS);
-    sigprocmask(SIG_UNBLOCK, &bus_error, NULL);
-}
-
 static _Noreturn void answer(int fd, enum dwarf_status status, const struct location *locations,
                              size_t count)
 {
@@ -108,17 +84,15 @@ static bool await_answer(pid_t child, int fd, struct buffer *bytes, struct error
 }
 
 bool location_reader_run(const struct dwarf_sources *sources, const struct symtab *symbols,
-                         struct location *locations, size_t count, enum dwarf_status *status,
-                         struct error *error)
+                         struct location *locations, size_t count, bool is_background,
+                         enum dwarf_status *status, struct error *error)
 {
     int fd;
-    pid_t parent = getpid(), child = child_start_helper("dwarf-reader", &fd);
+    pid_t child = reader_process_start("dwarf-reader", is_background, &fd);
     if (child < 0)
         return error_errno(error, "its reader cannot start");
-    if (child == 0) {
-        prepare_child(parent);
+    if (child == 0)
         answer(fd, dwarf_lookup(sources, symbols, locations, count), locations, count);
-    }
     struct buffer bytes = {0};
     bool answered = await_answer(child, fd, &bytes, error);
     if (answered) {

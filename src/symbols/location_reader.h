@@ -9,7 +9,7 @@
 /* As dwarf_lookup(), whose result is `*status`. If the child fails the
  * locations stay empty, and the error says how it ended. The caller must have no other thread. */
 bool location_reader_run(const struct dwarf_sources *sources, const struct symtab *symbols,
-                         struct location *locations, size_t count, enum dwarf_status *status,
-                         struct error *error);
+                         struct location *locations, size_t count, bool is_background,
+                         enum dwarf_status *status, struct error *error);
 
 #endif

@@ -10,9 +10,7 @@
 #include "symbols/elf/files.h"
 
 enum {
-    LINE_LIMIT = 4096,    /* a longer name is cut */
-    SIZE_LIMIT = 1 << 30, /* the rest of a longer map is not read */
-    CLOCK_SLACK = 60,     /* seconds by which the time of day may have been set since */
+    CLOCK_SLACK = 60 /* seconds by which the time of day may have been set since */
 };
 
 FILE *perf_map_open(const struct process_context *process)
@@ -32,15 +30,19 @@ FILE *perf_map_open(const struct process_context *process)
 }
 
 /* False at the end, where a line without its newline is still being written. */
-static bool read_line(FILE *map, char line[LINE_LIMIT], size_t *budget)
+static bool read_line(struct perf_map_reader *reader)
 {
+    char *line = reader->line;
     size_t length = 0;
-    for (int byte; *budget && (byte = getc_unlocked(map)) != EOF; --*budget) {
+    uint64_t at = reader->end;
+    for (int byte; at++ < PERF_MAP_SIZE_LIMIT && (byte = getc_unlocked(reader->map)) != EOF;) {
         if (byte == '\n') {
             line[length && line[length - 1] == '\r' ? length - 1 : length] = '\0';
+            reader->offset = reader->end;
+            reader->end = at;
             return true;
         }
-        if (length < LINE_LIMIT - 1)
+        if (length < sizeof reader->line - 1)
             line[length++] = (char)byte;
     }
     return false;
@@ -56,16 +58,21 @@ static bool take_hex(char **cursor, uint64_t *number)
     return blanks > 0;
 }
 
+bool perf_map_next(struct perf_map_reader *reader)
+{
+    while (read_line(reader)) {
+        reader->name = reader->line;
+        if (take_hex(&reader->name, &reader->start) && take_hex(&reader->name, &reader->size) &&
+            *reader->name)
+            return true;
+    }
+    return false;
+}
+
 void perf_map_lookup(FILE *map, struct location *locations, size_t count)
 {
-    char line[LINE_LIMIT];
-    for (size_t budget = SIZE_LIMIT; read_line(map, line, &budget);) {
-        char *name = line;
-        uint64_t start, size;
-        if (!take_hex(&name, &start) || !take_hex(&name, &size) || !*name)
-            continue;
-        for (size_t i = locations_from(locations, count, start);
-             i < count && locations[i].address - start < size; i++)
-            location_set_name(&locations[i], must_strdup(name));
-    }
+    for (struct perf_map_reader at = {.map = map}; perf_map_next(&at);)
+        for (size_t i = locations_from(locations, count, at.start);
+             i < count && locations[i].address - at.start < at.size; i++)
+            location_set_name(&locations[i], must_strdup(at.name));
 }

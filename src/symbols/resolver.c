@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/outfile.h"
 #include "base/text.h"
+#include "symbols/dwarf/dwarf_spool.h"
 #include "symbols/elf/demangle.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/elf/section_reader.h"
@@ -16,6 +17,7 @@
 
 enum {
     SLOW_DWARF_SIZE = 64 << 20, /* takes about a second */
+    SLOW_SYMTAB_SIZE = 8 << 20, /* takes about a tenth of that */
     UNSIZED_LIMIT = 4096,       /* the most that a function of unknown size is taken to span */
 };
 
@@ -27,7 +29,11 @@ static void unload(struct resolver *resolver)
     elf_file_close(resolver->minidebug);
     debug_file_close(&resolver->debug);
     elf_end(resolver->own);
-    resolver->minidebug = NULL;
+    debug_file_close(&resolver->shared);
+    elf_file_close(resolver->plain);
+    elf_file_close(resolver->plain_shared);
+    resolver->minidebug = resolver->plain = resolver->plain_shared = NULL;
+    resolver->has_prepared = false;
     resolver->warning = NULL;
     resolver->loaded = resolver->announced = resolver->unfinished = false;
 }
@@ -54,6 +60,13 @@ static void load_symbols(struct resolver *resolver)
     symtab_sort(&resolver->symbols);
 }
 
+static bool takes_too_long(const struct resolver *resolver, Elf *debug)
+{
+    GElf_Shdr header;
+    return resolver->is_long_lived && resolver->symbols_only &&
+           elf_file_section(debug, ".symtab", &header) && header.sh_size > SLOW_SYMTAB_SIZE;
+}
+
 static void load(struct resolver *resolver)
 {
     const struct image *image = resolver->image;
@@ -69,12 +82,17 @@ static void load(struct resolver *resolver)
     if (!dwarf_file_size(own))
         resolver->debug = debug_finder_find(resolver->finder, resolver->root, resolver->path,
                                             resolver->build_id, whole ? own : NULL);
+    if (takes_too_long(resolver, resolver->debug.elf))
+        debug_file_close(&resolver->debug);
     resolver->binary = own ? own : resolver->debug.elf;
     load_symbols(resolver);
 
     if (resolver->has_all_symbols || !image)
         return;
-    if (overwritten)
+    if (overwritten && resolver->is_long_lived)
+        resolver->warning =
+            "was overwritten during the recording, so names and lines may be missing";
+    else if (overwritten)
         resolver->warning = "was overwritten during the recording, so its functions are not named";
     else if (image->from_memory && image->inode)
         resolver->warning = "is deleted or unreadable, so only its exported functions are named";
@@ -92,10 +110,20 @@ static void take_status(struct resolver *resolver, enum dwarf_status status)
     }
 }
 
+static void prepare_dwarf(struct resolver *resolver, Elf *elf)
+{
+    const char *path = resolver->debug.elf ? resolver->debug.path : resolver->path;
+    resolver->shared = debug_finder_find_shared(resolver->finder, resolver->root, elf, path);
+    if (!resolver->is_long_lived)
+        return;
+    resolver->plain = dwarf_spool(elf, path_leaf(resolver->path));
+    resolver->plain_shared = dwarf_spool(resolver->shared.elf, path_leaf(resolver->path));
+    resolver->has_prepared = true;
+}
+
 static void read_dwarf(struct resolver *resolver, struct location *locations, size_t count)
 {
-    bool separate = resolver->debug.elf;
-    Elf *elf = separate ? resolver->debug.elf : resolver->binary;
+    Elf *elf = resolver->debug.elf ? resolver->debug.elf : resolver->binary;
     take_status(resolver, resolver->debug.status);
     uint64_t size = dwarf_file_size(elf);
     if (!size)
@@ -105,25 +133,29 @@ static void read_dwarf(struct resolver *resolver, struct location *locations, si
                 text_size(size).text);
     resolver->announced = true;
 
-    struct debug_file shared = debug_finder_find_shared(
-        resolver->finder, resolver->root, elf, separate ? resolver->debug.path : resolver->path);
+    if (!resolver->has_prepared)
+        prepare_dwarf(resolver, elf);
     int package_fd = debug_finder_find_package(resolver->finder, resolver->root, elf,
                                                resolver->path, resolver->debug.path);
     /* By a path, since the child keeps none of our descriptors. */
     char *package = package_fd < 0 ? NULL : must_format("/proc/%d/fd/%d", getpid(), package_fd);
-    struct dwarf_sources sources = {elf, shared.elf, package};
+    struct dwarf_sources sources = {elf, resolver->shared.elf, package, resolver->plain,
+                                    resolver->plain_shared};
     struct error error;
     enum dwarf_status status = DWARF_OK;
-    if (!location_reader_run(&sources, &resolver->symbols, locations, count, &status, &error)) {
+    if (!location_reader_run(&sources, &resolver->symbols, locations, count,
+                             resolver->is_long_lived, &status, &error)) {
         message("the debug info of %s was not read, so it has no lines or inlined calls: %s",
                 path_leaf(resolver->path), error.cause);
         resolver->unfinished = true;
+        resolver->has_crashed = resolver->is_long_lived;
     }
-    take_status(resolver, shared.status ? shared.status : status);
+    take_status(resolver, resolver->shared.status ? resolver->shared.status : status);
     if (package)
         close(package_fd);
     free(package);
-    debug_file_close(&shared);
+    if (!resolver->has_prepared)
+        debug_file_close(&resolver->shared);
 }
 
 /* Assembly code often has symbols without a size. Such a function is as long as its unwind entry
@@ -193,7 +225,9 @@ static void name_function(struct resolver *resolver, struct location *location)
 void resolver_describe(struct resolver *resolver, struct location *locations, size_t count)
 {
     load(resolver);
-    if (!resolver->symbols_only)
+    if (resolver->has_crashed)
+        resolver->unfinished = true;
+    else if (!resolver->symbols_only)
         read_dwarf(resolver, locations, count);
     for (size_t i = 0; i < count; i++)
         name_function(resolver, &locations[i]);

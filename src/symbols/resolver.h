@@ -18,6 +18,10 @@ struct resolver {
     int root;                  /* as for debug_finder_find(); it may change between calls */
     struct debug_finder *finder;
     bool symbols_only;
+    /* It serves an endless recording. With `symbols_only` it passes over a debug file's symbols if
+     * they would take long. Without, it keeps compressed DWARF in a temporary file, reads at low
+     * priority, and does not try again after a crash. */
+    bool is_long_lived;
 
     /* Why names are missing that the module's files should have given; or NULL. It reads as the
      * rest of a sentence that begins with the module's path. */
@@ -34,12 +38,17 @@ struct resolver {
     struct symtab symbols;
     bool has_all_symbols; /* the local ones too */
     struct function_ranges ranges;
+
+    /* Only if it is long-lived. */
+    bool has_prepared, has_crashed;
+    struct debug_file shared;
+    Elf *plain, *plain_shared;
 };
 
 void resolver_free(struct resolver *resolver);
 
 /* Gives each of the sorted, empty locations at least one named call. Each use reads the DWARF anew,
- * and keeps none of it, so pass all the addresses at once. */
+ * so pass all the addresses at once. */
 void resolver_describe(struct resolver *resolver, struct location *locations, size_t count);
 
 /* "name" or "name+0x28" for the variable that holds an address, or NULL. The caller frees it. */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "profile/profile.h"
+#include "symbols/perf_map_index.h"
 #include "symbols/space/address_space.h"
 
 struct module_source {
@@ -17,6 +18,8 @@ struct module_source {
 struct process_source {
     int root;       /* a descriptor of its root folder if a module needs it, or OUR_ROOT */
     FILE *perf_map; /* or NULL */
+    struct perf_map_index
+        *perf_map_index;      /* what has been read of that before, or NULL; not owned */
     struct int_map generated; /* those of the profile's addresses that are in its JIT code */
 };
 

@@ -49,6 +49,14 @@ void debug_finder_free(struct debug_finder *finder)
         debug_client_close(finder->client);
 }
 
+void debug_finder_forget_listing(struct debug_finder *finder)
+{
+    if (finder->listing.cut_short)
+        return;
+    debug_folder_free(&finder->listing);
+    finder->listed = false;
+}
+
 void debug_file_close(struct debug_file *file)
 {
     elf_file_close(file->elf);

@@ -22,6 +22,9 @@ struct debug_finder {
 
 void debug_finder_free(struct debug_finder *finder);
 
+/* The user's folder is listed again when it is next searched, unless it was too large. */
+void debug_finder_forget_listing(struct debug_finder *finder);
+
 /* Starts as {0}. */
 struct debug_file {
     Elf *elf;

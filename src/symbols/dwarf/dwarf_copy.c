@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/io.h"
 #include "base/text.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/section_reader.h"
@@ -126,7 +127,7 @@ static enum dwarf_status lay_out_sections(struct dwarf_copy *copy, Elf *source,
             __builtin_add_overflow(offset, sections[i].size, &offset))
             return DWARF_DAMAGED;
     }
-    return reserve(copy, copy->headers.sections[UNITS_INDEX].sh_offset);
+    return DWARF_OK;
 }
 
 static void rewind_units(struct dwarf_copy *copy)
@@ -143,6 +144,8 @@ enum dwarf_status dwarf_copy_open(Elf *source, struct dwarf_copy **result)
     copy->source = source;
     start_headers(&copy->headers, source);
     enum dwarf_status status = lay_out_sections(copy, source, sections);
+    if (status == DWARF_OK)
+        status = reserve(copy, copy->headers.sections[UNITS_INDEX].sh_offset);
     copy->size = sizeof copy->headers;
     for (size_t i = FIRST_INDEX; i < UNITS_INDEX && status == DWARF_OK; i++) {
         struct section_reader *reader = section_reader_open(&sections[i]);
@@ -209,13 +212,19 @@ static void store(struct dwarf_copy *copy, Elf_Type type, size_t offset, size_t 
     elf64_xlatetof(&to, &from, copy->headers.file.e_ident[EI_DATA]);
 }
 
-static enum dwarf_status open_elf(struct dwarf_copy *copy, Elf **elf)
+static void store_headers(struct dwarf_copy *copy)
 {
-    struct headers *headers = &copy->headers;
-    headers->sections[UNITS_INDEX].sh_size = copy->size - headers->sections[UNITS_INDEX].sh_offset;
+    const struct headers *headers = &copy->headers;
     store(copy, ELF_T_EHDR, offsetof(struct headers, file), sizeof headers->file);
     store(copy, ELF_T_SHDR, offsetof(struct headers, sections), sizeof headers->sections);
     store(copy, ELF_T_BYTE, offsetof(struct headers, names), sizeof headers->names);
+}
+
+static enum dwarf_status open_elf(struct dwarf_copy *copy, Elf **elf)
+{
+    Elf64_Shdr *units = &copy->headers.sections[UNITS_INDEX];
+    units->sh_size = copy->size - units->sh_offset;
+    store_headers(copy);
     *elf = copy->elf = elf_memory(copy->bytes, copy->size);
     return *elf ? DWARF_OK : DWARF_NO_MEMORY;
 }
@@ -235,4 +244,39 @@ enum dwarf_status dwarf_copy_load_all(struct dwarf_copy *copy, Elf **elf)
     rewind_units(copy);
     enum dwarf_status status = append_units(copy, copy->unread);
     return status == DWARF_OK ? open_elf(copy, elf) : status;
+}
+
+uint64_t dwarf_copy_size(Elf *source)
+{
+    struct dwarf_copy copy = {0};
+    struct stored_section sections[SECTION_COUNT] = {0};
+    if (lay_out_sections(&copy, source, sections) != DWARF_OK)
+        return 0;
+    return copy.headers.sections[UNITS_INDEX].sh_offset + sections[UNITS_INDEX].size;
+}
+
+static bool write_section(const struct stored_section *section, char *scratch, int fd)
+{
+    struct section_reader *reader = section_reader_open(section);
+    bool written = true;
+    for (uint64_t left = section->size, step; left && written; left -= step) {
+        step = left < GROWTH ? left : GROWTH;
+        written = section_reader_read(reader, scratch, step) && write_fully(fd, scratch, step);
+    }
+    section_reader_close(reader);
+    return written;
+}
+
+bool dwarf_copy_write(Elf *source, int fd)
+{
+    struct dwarf_copy copy = {.bytes = must_malloc(GROWTH)};
+    struct stored_section sections[SECTION_COUNT] = {0};
+    start_headers(&copy.headers, source);
+    bool written = lay_out_sections(&copy, source, sections) == DWARF_OK;
+    store_headers(&copy);
+    written = written && write_fully(fd, copy.bytes, sizeof copy.headers);
+    for (size_t i = FIRST_INDEX; i < SECTION_COUNT && written; i++)
+        written = write_section(&sections[i], copy.bytes, fd);
+    free(copy.bytes);
+    return written;
 }

@@ -25,4 +25,10 @@ enum dwarf_status dwarf_copy_load_next(struct dwarf_copy *copy, size_t size, Elf
 /* Every unit, each at its true offset. */
 enum dwarf_status dwarf_copy_load_all(struct dwarf_copy *copy, Elf **elf);
 
+/* The size of a copy with every unit; 0 if none can be made. */
+uint64_t dwarf_copy_size(Elf *source);
+/* Writes such a copy, with little memory. False if a section is damaged, or a write fails and sets
+ * errno. */
+bool dwarf_copy_write(Elf *source, int fd);
+
 #endif

@@ -88,7 +88,7 @@ static bool needs_copy(Elf *elf, const Dwarf *shared)
 
 static enum dwarf_status open_shared(struct dwarf_file *file)
 {
-    Elf *elf = file->sources.shared;
+    Elf *elf = file->sources.plain_shared ? file->sources.plain_shared : file->sources.shared;
     enum dwarf_status status = DWARF_OK;
     if (elf && needs_copy(elf, NULL)) {
         status = dwarf_copy_open(elf, &file->shared_copy);
@@ -160,7 +160,7 @@ struct dwarf_file *dwarf_file_open(const struct dwarf_sources *sources)
 {
     struct dwarf_file *file = must_calloc(1, sizeof *file);
     file->sources = *sources;
-    file->elf = sources->elf;
+    file->elf = sources->plain ? sources->plain : sources->elf;
     file->size = dwarf_file_size(sources->elf);
     if (check(file, open_shared(file)) && check(file, open_units(file)))
         begin_dwarf(file);
@@ -193,7 +193,7 @@ enum dwarf_status dwarf_file_close(struct dwarf_file *file)
 static bool start_batch(struct dwarf_file *file)
 {
     end_dwarf(file);
-    drop_section_pages(file->sources.elf);
+    drop_section_pages(file->sources.plain ? file->sources.plain : file->sources.elf);
     file->batch_start = file->unit_start;
     return (!file->partial ||
             check(file, dwarf_copy_load_next(file->copy, BATCH_SIZE, &file->elf))) &&

@@ -14,6 +14,8 @@ struct dwarf_sources {
     Elf *elf;
     Elf *shared;         /* the file that dwz moved common parts to, or NULL */
     const char *package; /* an absolute path of its .dwp file, or NULL */
+    /* What dwarf_copy_write() has made of the first two, to be read in their place; or NULL. */
+    Elf *plain, *plain_shared;
 };
 
 struct dwarf_file;

@@ -10,12 +10,6 @@
 #include "symbols/elf/files.h"
 #include "symbols/elf/safe_mmap.h"
 
-/* A file up to this size is copied, so that it keeps its names even if it is then overwritten,
- * as plug-ins often are. */
-enum {
-    COPY_LIMIT = 128 * 1024
-};
-
 /* Here `bytes` may be from safe_mmap() too. */
 Elf *elf_file_adopt(void *bytes, size_t size)
 {
@@ -45,7 +39,7 @@ Elf *elf_file_read_at(int fd, uint64_t offset)
         pread(fd, magic, SELFMAG, start) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
         return NULL;
     size_t size = (size_t)(status.st_size - start);
-    if (size > COPY_LIMIT)
+    if (size > ELF_COPY_LIMIT)
         return elf_file_adopt(safe_mmap(fd, start, size), size);
     void *bytes = must_malloc(size);
     ssize_t got = pread(fd, bytes, size, start);

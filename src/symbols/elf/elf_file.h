@@ -7,6 +7,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A file up to this size is copied, so that it keeps its names even if it is then overwritten,
+ * as plug-ins often are. */
+enum {
+    ELF_COPY_LIMIT = 128 * 1024
+};
+
 /* NULL if it is no ELF file. `fd` may be closed afterwards. If the file is cut short later, the
  * lost part reads as zeros: a handler of SIGBUS sees to that. */
 Elf *elf_file_read(int fd);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
@@ -12,6 +13,7 @@ struct image *image_new(const char *path, const char *build_id, Elf *elf)
     image->path = must_strdup(path);
     image->build_id = build_id ? must_strdup(build_id) : elf_file_build_id(elf);
     image->elf = elf;
+    image->fd = -1;
     image->bytes = elf ? elf_rawfile(elf, &image->size) : NULL;
     return image;
 }
@@ -24,6 +26,8 @@ void image_free(struct image *image)
         if (image->derived[i].data)
             image->derived[i].free(image->derived[i].data);
     elf_file_close(image->elf);
+    if (image->fd >= 0)
+        close(image->fd);
     free(image->path);
     free(image->build_id);
     free(image->signature_bytes);
@@ -32,8 +36,9 @@ void image_free(struct image *image)
 
 bool image_is_intact(const struct image *image)
 {
-    return !image->signature_bytes || memcmp(image->bytes + image->signature.offset,
-                                             image->signature_bytes, image->signature.size) == 0;
+    return !image->signature_bytes ||
+           (image->bytes && memcmp(image->bytes + image->signature.offset, image->signature_bytes,
+                                   image->signature.size) == 0);
 }
 
 Elf *image_new_handle(const struct image *image)

@@ -26,11 +26,12 @@ struct image {
     char *path;
     char *build_id; /* lower-case hex; "" if it has none */
     /* The file, or the result of elf_from_memory(). NULL only for a core's or a remote file that is
-     * missing. No descriptor stays open for it. */
+     * missing. */
     Elf *elf;
     char *bytes; /* those of `elf` */
     size_t size;
     bool from_memory;
+    int fd; /* -1, except after image_open_keep_descriptors() */
 
     /* The rest is set only for an image of a live process. */
     uint64_t device, inode; /* as the process's mappings give them */

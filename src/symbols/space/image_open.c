@@ -1,14 +1,18 @@
 #include "symbols/space/image_open.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
+#include "base/io.h"
 #include "base/text.h"
 #include "symbols/elf/files.h"
 #include "symbols/space/elf_from_memory.h"
@@ -28,6 +32,19 @@ struct wanted {
     struct placement *placement;
     uint64_t offset; /* of the image in the file */
 };
+
+static bool keeps_descriptors;
+
+void image_open_keep_descriptors(void)
+{
+    keeps_descriptors = true;
+    descriptors_raise_limit();
+}
+
+static bool needs_descriptor(const struct image *image)
+{
+    return keeps_descriptors && image->size > ELF_COPY_LIMIT;
+}
 
 /* The kernel gives a chrooted process's paths from our root, not from its own. */
 static const char *path_in_process(pid_t tid, const char *path)
@@ -117,10 +134,12 @@ static struct image *image_of_file(const struct wanted *wanted, int fd, struct s
 {
     struct image *image =
         fstat(fd, status) == 0 ? image_of(wanted, elf_file_read_at(fd, wanted->offset)) : NULL;
+    if (!image)
+        return NULL;
     /* Unsigned, since a file's time can be any number. */
-    if (image)
-        image->modified =
-            (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec;
+    image->modified = (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec;
+    if (needs_descriptor(image))
+        image->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     return image;
 }
 
@@ -236,6 +255,23 @@ static bool file_disagrees(const struct wanted *wanted, const struct image *copy
     return differs;
 }
 
+/* If that fails, the image keeps its bytes and has no descriptor. */
+static void move_to_memory_file(struct image *image)
+{
+    int fd = memfd_create("image", MFD_CLOEXEC);
+    if (fd < 0)
+        return;
+    Elf *elf = write_fully(fd, image->bytes, image->size) ? elf_file_read(fd) : NULL;
+    if (!elf) {
+        close(fd);
+        return;
+    }
+    elf_file_close(image->elf);
+    image->elf = elf;
+    image->bytes = elf_rawfile(elf, NULL);
+    image->fd = fd;
+}
+
 /* The memory may hold another file by now, which must not get this one's path. */
 static struct image *open_from_memory(const struct wanted *wanted)
 {
@@ -244,6 +280,8 @@ static struct image *open_from_memory(const struct wanted *wanted)
     if (!image)
         return NULL;
     image->from_memory = true;
+    if (needs_descriptor(image))
+        move_to_memory_file(image);
     if (!wanted->code->inode || (!was_unmapped(wanted) && !file_disagrees(wanted, image)))
         return image;
     wanted->placement->replaced = true;

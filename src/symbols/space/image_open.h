@@ -13,6 +13,10 @@ struct placement {
     bool replaced;      /* there is no image, because another file is mapped there by now */
 };
 
+/* From now on, an image that is too large to be copied keeps a descriptor of its bytes, by which it
+ * can be sent to another process. */
+void image_open_keep_descriptors(void);
+
 /* Opens what `code`, an executable one of `maps`, has mapped. NULL if that is no ELF file. */
 struct image *image_open(pid_t tid, const struct maps *maps, const struct mapping *code,
                          struct placement *placement);
