@@ -22,7 +22,15 @@ libwallprof_a_SOURCES += \
 	src/format/json/schema.c src/format/json/schema.h \
 	src/format/json/write.c \
 	src/format/perf/perf_data.c \
+	src/format/pprof/encoder.c \
+	src/format/pprof/encoder.h \
+	src/format/pprof/label_sets.c \
+	src/format/pprof/label_sets.h \
 	src/format/pprof/pprof.c \
+	src/format/pprof/upload.c \
+	src/format/pprof/upload.h \
+	src/format/pprof/weights.c \
+	src/format/pprof/weights.h \
 	src/format/shrink.c src/format/shrink.h \
 	src/format/speedscope/speedscope.c \
 	src/format/svg/flame.c src/format/svg/flame.h \

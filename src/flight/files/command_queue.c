@@ -89,8 +89,7 @@ void command_queue_add(struct command_queue *queue, const char *path, char **env
 static void end_job(struct command_queue *queue, const char *failure)
 {
     if (failure && !queue->failed)
-        message("--exec failed for %s: %s; further failures are not reported until it works",
-                queue->running.path, failure);
+        message("--exec failed for %s: %s", queue->running.path, failure);
     if (!failure && queue->failed)
         message("--exec works again, after failing for %zu file%s", queue->failed,
                 text_plural(queue->failed));
@@ -127,7 +126,7 @@ static void start_next(struct command_queue *queue, int64_t now)
 static void end_overdue_job(struct command_queue *queue)
 {
     char failure[80];
-    snprintf(failure, sizeof failure, "it was ended after %d minutes, as other files waited",
+    snprintf(failure, sizeof failure, "it was ended after %d minutes",
              (int)(COMMAND_TIME_LIMIT / SECOND / 60));
     end_job(queue, failure);
 }

@@ -9,9 +9,11 @@
 #include "base/text.h"
 #include "flight/files/file_names.h"
 #include "flight/files/file_variables.h"
+#include "format/pprof/upload.h"
 
 struct file_series {
     const struct file_series_options *options;
+    struct format format;
     struct file_names names;
     struct folders folders;
     struct command_queue *queue;
@@ -42,7 +44,7 @@ static bool cannot_write(struct error *error, const char *path)
         return error_cure(error, "free some space there; --max-files limits what this run keeps");
     if (error->code == ENOENT)
         return error_cure(error, "make the folder; wallprof makes only those with a %% field");
-    return error_cure(error, "give -o a name in a folder that you may write to");
+    return false;
 }
 
 static char *expand(const struct file_names *names, int64_t time, struct error *error)
@@ -97,6 +99,8 @@ bool file_series_check(const struct file_series_options *options, struct error *
         has_folder && check_name(path, error) &&
         ((open_beside(&out, path) && fputc('\n', out.stream) != EOF && fflush(out.stream) == 0) ||
          cannot_write(error, path));
+    if (!writable && !*error->cure)
+        error_cure(error, "give -o a name that you may write to");
     outfile_discard(&out);
     folders_remove_file(&folders, path);
     folders_forget(&folders);
@@ -108,6 +112,9 @@ struct file_series *file_series_new(const struct file_series_options *options)
 {
     struct file_series *series = must_calloc(1, sizeof *series);
     series->options = options;
+    series->format = *options->format;
+    if (series->format.write == pprof_write)
+        series->format.write = pprof_write_for_upload;
     file_names_init(&series->names, options->pattern);
     series->folders.fixed_length = file_names_fixed_length(options->pattern);
     series->queue = command_queue_new(options->command);
@@ -127,7 +134,7 @@ static bool fill(const struct file_series *series, struct outfile *out, const ch
 {
     if (!open_beside(out, path))
         return cannot_write(error, path);
-    if (!format_write(series->options->format, view, series->options->report, out->stream, error))
+    if (!format_write(&series->format, view, series->options->report, out->stream, error))
         return false;
     return (outfile_sync(out) && fstat(fileno(out->stream), status) == 0) ||
            cannot_write(error, path);

@@ -6,3 +6,5 @@ libwallprof_a_SOURCES += \
 	src/flight/files/file_set.c src/flight/files/file_set.h \
 	src/flight/files/file_variables.c src/flight/files/file_variables.h \
 	src/flight/files/folders.c src/flight/files/folders.h
+
+UNIT_TESTS += tests/unit/file_series_test tests/unit/pprof_upload_test
