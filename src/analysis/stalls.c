@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "analysis/run_filter.h"
-#include "analysis/stretches.h"
 #include "profile/view/runs.h"
 
 enum {
@@ -18,6 +17,7 @@ struct part {
     struct stretch stretch;
     struct share_list shares; /* the runs of that */
     enum time_use use;
+    stack_id work; /* as in `struct stall` */
     uint64_t key, place;
     double weight;
 };
@@ -85,8 +85,8 @@ static struct part describe(struct time_judge *judge, struct run_filter *filter,
         shares_add(&part.shares, (struct share){thread, run, run->weight});
     }
     if (stretch->call) {
-        part.stretch.call = function_of(time_judge_sites(judge), stretch);
-        frame_id function = filter->profile->stacks[part.stretch.call].frame;
+        part.work = function_of(time_judge_sites(judge), stretch);
+        frame_id function = filter->profile->stacks[part.work].frame;
         part.place = hash_mix(part.key, filter->profile->frames[function].name);
     }
     part.place = hash_mix(part.place, clock_key(filter->profile, thread));
@@ -105,7 +105,7 @@ static int compare_parts(const void *left, const void *right)
 
 /* By place, then by end. */
 static struct part_list find_parts(struct time_judge *judge, const struct view_options *options,
-                                   int64_t shortest)
+                                   const struct stretch_query *query)
 {
     const struct profile *profile = time_judge_sites(judge)->profile;
     struct run_filter filter;
@@ -114,7 +114,7 @@ static struct part_list find_parts(struct time_judge *judge, const struct view_o
     run_filter_open(&filter, profile, options);
     for (size_t t = 0; t < profile->thread_count; t++)
         if (filter.threads[t] && profile->threads[t].run_count)
-            stretches_find(&stretches, judge, &profile->threads[t], shortest);
+            stretches_find(&stretches, judge, &profile->threads[t], query);
     for (size_t i = 0; i < stretches.count; i++) {
         struct part part = describe(judge, &filter, &stretches.items[i]);
         if (part.shares.count)
@@ -149,9 +149,10 @@ static struct stall join(struct time_judge *judge, struct part *parts, size_t co
 {
     const struct profile *profile = time_judge_sites(judge)->profile;
     struct stall stall = {.start = INT64_MAX,
-                          .work = parts[0].stretch.call,
+                          .work = parts[0].work,
                           .key = parts[0].key,
-                          .threads = must_calloc(count, sizeof(const struct thread *))};
+                          .threads = must_calloc(count, sizeof(const struct thread *)),
+                          .stretches = must_calloc(count, sizeof(struct stretch))};
     for (size_t i = 0; i < count; i++) {
         const struct stretch *stretch = &parts[i].stretch;
         stall.start = MIN(stall.start, stretch->start);
@@ -159,6 +160,7 @@ static struct stall join(struct time_judge *judge, struct part *parts, size_t co
         stall.cost += (double)(stretch->end - stretch->start);
         stall.weight += parts[i].weight;
         stall.threads[i] = stretch->thread;
+        stall.stretches[i] = *stretch;
         for (size_t k = 0; i && k < parts[i].shares.count; k++)
             shares_add(&parts[0].shares, parts[i].shares.items[k]);
     }
@@ -214,15 +216,15 @@ static int compare_costs(const void *left, const void *right)
     return a->cost != b->cost ? (a->cost < b->cost ? 1 : -1) : compare_starts(a, b);
 }
 
-struct stall_list stalls_find(struct time_judge *judge, const struct view_options *options,
-                              double shortest)
+struct stall_list stalls_query(struct time_judge *judge, const struct view_options *options,
+                               const struct stretch_query *query)
 {
     const struct profile *profile = time_judge_sites(judge)->profile;
     struct stall_list list = {0};
     struct error unfit;
     if (!stalls_check_profile(profile, &unfit))
         return list;
-    struct part_list parts = find_parts(judge, options, llround(shortest * 1e6));
+    struct part_list parts = find_parts(judge, options, query);
     struct joined *joined = must_calloc(parts.count, sizeof *joined);
     size_t count = 0;
     for (size_t i = 0, together; i < parts.count; i += together) {
@@ -248,10 +250,18 @@ struct stall_list stalls_find(struct time_judge *judge, const struct view_option
     return list;
 }
 
+struct stall_list stalls_find(struct time_judge *judge, const struct view_options *options,
+                              double shortest)
+{
+    return stalls_query(judge, options,
+                        &(struct stretch_query){.shortest = llround(shortest * 1e6)});
+}
+
 void stalls_free(struct stall_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
         free((void *)list->stalls[i].threads);
+        free(list->stalls[i].stretches);
         free(list->stalls[i].causes.items);
     }
     free(list->stalls);

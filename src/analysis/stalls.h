@@ -4,6 +4,7 @@
 
 #include "analysis/causes.h"
 #include "analysis/meanwhile.h"
+#include "analysis/stretches.h"
 #include "base/error.h"
 #include "profile/view/options.h"
 
@@ -21,6 +22,7 @@ struct stall {
     uint64_t key;       /* the doing_key() of most of it */
     struct doing stalled;
     const struct thread **threads; /* all `stalled.thread_count` of them */
+    struct stretch *stretches;     /* one for each of those */
 
     /* Only the costliest few hundred stalls have these, and the costliest in each place. */
     struct cause_list causes;
@@ -43,6 +45,9 @@ bool stalls_check_profile(const struct profile *profile, struct error *error);
  * that fails the check above. The caller frees the list. */
 struct stall_list stalls_find(struct time_judge *judge, const struct view_options *options,
                               double shortest);
+/* The same, for a narrower query. */
+struct stall_list stalls_query(struct time_judge *judge, const struct view_options *options,
+                               const struct stretch_query *query);
 void stalls_free(struct stall_list *list);
 
 #endif

@@ -11,6 +11,7 @@ enum {
     FEWEST_SAMPLES = 3,
     TRACE_ERROR = 20000, /* microseconds: the trace engine spreads short spans over a slice */
     PROBES = 64,
+    NEARBY_RUNS = 256,
 };
 
 /* So many samples in a row in one call must be less likely than this in the whole recording, if
@@ -18,6 +19,8 @@ enum {
 static const double BY_CHANCE = 0.01;
 /* A thread that spends more than this share of its life in one call does not usually move. */
 static const double NEARLY_ALWAYS = 0.95;
+/* Long stays in a call that has more of a thread's time are its rule, and no repeated stall. */
+static const double SELDOM = 1.0 / 3;
 /* A caller is named in place of its callee if it lasted so much longer. */
 static const double MUCH_LONGER = 1.25;
 
@@ -31,7 +34,8 @@ struct search {
     const struct profile *profile;
     struct time_judge *judge;
     const struct thread *thread;
-    int64_t shortest, error;
+    struct stretch_query query;
+    int64_t error;
     uint8_t *uses; /* by run */
     bool rests;    /* it is idle at times */
     struct stretch_list waits, works;
@@ -89,14 +93,17 @@ static bool has_same_wait(const struct search *search, size_t a, size_t b)
            (one->wait.object == other->wait.object || !one->wait.object || !other->wait.object);
 }
 
+bool wait_may_time_out(const struct wait *wait)
+{
+    return wait->kind == WAIT_POLL || (wait->kind == WAIT_FUTEX && wait->flags & WAIT_TIMED);
+}
+
 /* A thread that waits for a lock or a condition may wake only to check on a timeout. A second
  * sync, read or untimed wait is another piece of work. */
 static bool may_wait_on(const struct search *search, const struct stretch *before, size_t index)
 {
     const struct run *run = &search->thread->runs[index];
-    const struct wait *wait = &run->activity.wait;
-    bool checks = wait->kind == WAIT_POLL || (wait->kind == WAIT_FUTEX && wait->flags & WAIT_TIMED);
-    if (!checks || run->start - before->end > 2 * search->error)
+    if (!wait_may_time_out(&run->activity.wait) || run->start - before->end > 2 * search->error)
         return false;
     for (size_t i = before->last + 1; i < index; i++)
         if (search->uses[i] != USE_RUNNING && search->uses[i] != USE_QUEUED &&
@@ -107,7 +114,7 @@ static bool may_wait_on(const struct search *search, const struct stretch *befor
 
 static bool is_long(const struct search *search, const struct stretch *wait)
 {
-    return length_of(wait) >= search->shortest &&
+    return length_of(wait) >= search->query.shortest &&
            (search->profile->unit != UNIT_SAMPLES || count_samples(search, wait) >= FEWEST_SAMPLES);
 }
 
@@ -156,6 +163,11 @@ static stack_id common_start(const struct profile *profile, stack_id a, stack_id
     return a;
 }
 
+bool run_is_in_call(const struct profile *profile, const struct run *run, stack_id call)
+{
+    return common_start(profile, run->activity.stack, call) == call;
+}
+
 /* The share of the thread's other time that is in the same call, from evenly spaced probes. */
 static double usual_share(const struct search *search, const struct stretch *stretch)
 {
@@ -167,11 +179,42 @@ static double usual_share(const struct search *search, const struct stretch *str
         int64_t time = birth + llround((double)outside * ((double)i + 0.5) / PROBES);
         const struct run *run =
             thread_run_at(thread, time < stretch->start ? time : time + length_of(stretch));
-        hits += run &&
-                common_start(search->profile, run->activity.stack, stretch->call) == stretch->call;
+        hits += run && run_is_in_call(search->profile, run, stretch->call);
     }
     double probes = fmin(PROBES, 2.0 * (double)outside / (double)search->error);
     return ((double)hits / PROBES * probes + 1) / (probes + 2);
+}
+
+/* How often a sample outside the call is followed by one in it, near the stretch. For short calls
+ * that is their share too, but an earlier stall in the same call counts only once. */
+static double entry_rate(const struct search *search, const struct stretch *stretch)
+{
+    size_t end = MIN(search->thread->run_count, stretch->last + NEARBY_RUNS);
+    double entries = 0, outside = 0;
+    bool was_in = true;
+    for (size_t i = stretch->first - MIN(stretch->first, NEARBY_RUNS); i < end; i++) {
+        bool is_in = run_is_in_call(search->profile, &search->thread->runs[i], stretch->call);
+        struct stretch run = stretch_of(search, i, i);
+        entries += is_in && !was_in && i != stretch->first;
+        outside += is_in ? 0 : count_samples(search, &run);
+        was_in = is_in;
+    }
+    return (entries + 1) / (outside + 2);
+}
+
+/* In a part of a longer recording, a stretch whose start was seen is no thread's whole life. */
+static bool began_in_a_part(const struct search *search, const struct stretch *stretch)
+{
+    return search->profile->meta.recording && stretch->first &&
+           stretch->start > search->thread->runs[0].start + search->error;
+}
+
+/* The end of such a part is not the end of a thread that is still there. */
+static bool is_first_or_last_phase(const struct search *search, const struct stretch *stretch)
+{
+    const struct metadata *meta = &search->profile->meta;
+    bool goes_on = meta->recording && stretch->end >= meta->duration - search->error;
+    return !stretch->first || (stretch->last + 1 == search->thread->run_count && !goes_on);
 }
 
 /* A thread that is seen to wake may as well have left the call and come back. */
@@ -189,13 +232,16 @@ static bool is_unusual(const struct search *search, const struct stretch *stretc
 {
     double life = (double)(thread_end(search->thread) - search->thread->runs[0].start);
     double length = (double)length_of(stretch), samples = count_samples(search, stretch);
-    if (samples < FEWEST_SAMPLES || length > NEARLY_ALWAYS * life ||
-        is_mostly_renewed(search, stretch))
+    if (samples < FEWEST_SAMPLES || is_mostly_renewed(search, stretch) ||
+        (length > NEARLY_ALWAYS * life && !began_in_a_part(search, stretch)))
         return false;
-    bool at_an_end = !stretch->first || stretch->last + 1 == search->thread->run_count;
-    if (!search->rests && (at_an_end || search->profile->traits & WHOLE_RUN))
+    if (!search->rests &&
+        (is_first_or_last_phase(search, stretch) || search->profile->traits & WHOLE_RUN))
         return false;
-    return pow(usual_share(search, stretch), samples) * samples * life / length < BY_CHANCE;
+    double tries = samples * fmax(life, (double)search->query.horizon) / length;
+    double highest = pow(BY_CHANCE / tries, 1 / samples), share = usual_share(search, stretch);
+    return share < highest ||
+           (search->rests && share < SELDOM && entry_rate(search, stretch) < highest);
 }
 
 static int64_t time_covered(const struct stretch_list *list, const struct stretch *stretch)
@@ -213,7 +259,7 @@ static void end_call(struct search *search, struct open_call call, size_t last)
     struct stretch stretch = stretch_of(search, call.first, last);
     stretch.call = call.stack;
     struct stretch_list *works = &search->works;
-    if (length_of(&stretch) < search->shortest || !call.stack)
+    if (length_of(&stretch) < search->query.shortest || !call.stack)
         return;
     size_t kept = works->count;
     int64_t longest = 0;
@@ -275,20 +321,23 @@ static void add_unless_lifelong(struct stretch_list *list, const struct search *
     int64_t life = search->profile->traits & WHOLE_RUN
                        ? thread_end(search->thread) - search->thread->runs[0].start
                        : search->profile->meta.duration;
-    if ((double)length_of(stretch) < NEARLY_ALWAYS * (double)life)
+    if (stretch->end <= search->query.ends_after)
+        return;
+    if ((double)length_of(stretch) < NEARLY_ALWAYS * (double)life ||
+        began_in_a_part(search, stretch))
         ARRAY_PUSH(list->items, list->count, list->capacity, *stretch);
     else
         list->lifelong += !(search->profile->traits & WHOLE_RUN);
 }
 
 void stretches_find(struct stretch_list *list, struct time_judge *judge,
-                    const struct thread *thread, int64_t shortest)
+                    const struct thread *thread, const struct stretch_query *query)
 {
     const struct profile *profile = time_judge_sites(judge)->profile;
     struct search search = {.profile = profile,
                             .judge = judge,
                             .thread = thread,
-                            .shortest = shortest,
+                            .query = *query,
                             .error = timing_error(profile),
                             .uses = must_malloc(thread->run_count)};
     for (size_t i = 0; i < thread->run_count; i++) {

@@ -18,9 +18,22 @@ struct stretch_list {
     size_t lifelong; /* how many were left out because they fill the recording */
 };
 
-/* Adds those of at least `shortest` microseconds. The judge's profile must have times. */
+/* What to look for, in microseconds. */
+struct stretch_query {
+    int64_t shortest;
+    int64_t ends_after;
+    /* A call must be unlikely in so long a recording, even if the thread's life is shorter. */
+    int64_t horizon;
+};
+
+/* The judge's profile must have times. */
 void stretches_find(struct stretch_list *list, struct time_judge *judge,
-                    const struct thread *thread, int64_t shortest);
+                    const struct thread *thread, const struct stretch_query *query);
+
+/* Whether a run's stack begins with `call`. */
+bool run_is_in_call(const struct profile *profile, const struct run *run, stack_id call);
+/* Whether a thread may wake from this wait only to check on a timeout. */
+bool wait_may_time_out(const struct wait *wait);
 
 /* Equal for threads whose times are on one clock. A merge of recordings that did not overlap has
  * none in common. */

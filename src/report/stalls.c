@@ -51,10 +51,11 @@ static void append_what(struct buffer *out, const struct profile *profile,
     }
 }
 
-char *stall_text(const struct profile *profile, const struct stall *stall)
+/* All but `meanwhile`. With `lasts`, for a stall that is not over yet. */
+static struct buffer describe(const struct profile *profile, const struct stall *stall, bool lasts)
 {
     struct buffer out = {0};
-    if (stall->from_start)
+    if (stall->from_start && !lasts)
         buffer_printf(&out, "Until %s, ", moment_text(profile, stall->end).text);
     else
         buffer_printf(&out, "%s %s%s, ", stall->to_end ? "From" : "At",
@@ -67,13 +68,35 @@ char *stall_text(const struct profile *profile, const struct stall *stall)
                       ? "up to "
                       : "",
                   microseconds_text((double)(stall->end - stall->start)).text);
-    buffer_append_text(&out, stall->from_start || stall->to_end ? " or more" : "");
+    buffer_append_text(&out, stall->from_start || (stall->to_end && !lasts) ? " or more" : "");
+    buffer_append_text(&out, lasts ? " so far" : "");
     append_what(&out, profile, stall);
     if (stall->stalled.use != USE_STOPPED)
         append_callers(&out, profile, &stall->stalled);
     append_causes(&out, profile, &stall->causes);
+    return out;
+}
+
+char *stall_text(const struct profile *profile, const struct stall *stall)
+{
+    struct buffer out = describe(profile, stall, false);
     for (size_t i = 0; i < stall->meanwhile_count; i++)
         append_meanwhile(&out, profile, &stall->meanwhile[i]);
+    return buffer_take(&out);
+}
+
+char *stall_line(const struct profile *profile, const struct stall *stall, bool lasts)
+{
+    struct stall now = *stall;
+    now.to_end = lasts;
+    struct buffer text = describe(profile, &now, lasts), out = {0};
+    for (const char *at = buffer_text(&text); *at; at++) {
+        if (*at == '\n')
+            buffer_append_text(&out, "; ");
+        else
+            buffer_append_char(&out, *at);
+    }
+    buffer_free(&text);
     return buffer_take(&out);
 }
 

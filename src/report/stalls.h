@@ -11,5 +11,7 @@ void report_stalls(FILE *out, const struct profile *profile, const struct stall_
 /* "At 16:37:39.9, 6 threads stalled for 2.00 s in f", and each further line after a '\n'. The text
  * is printable. The caller frees it. */
 char *stall_text(const struct profile *profile, const struct stall *stall);
+/* The same in one line, without what went on meanwhile, for a stall that has just been seen. */
+char *stall_line(const struct profile *profile, const struct stall *stall, bool lasts);
 
 #endif
