@@ -22,3 +22,4 @@ libwallprof_a_SOURCES += \
 UNIT_TESTS += tests/unit/history_test
 UNIT_TESTS += tests/unit/quota_groups_test
 UNIT_TESTS += tests/unit/schedule_test
+UNIT_TESTS += tests/unit/slice_test
