@@ -350,7 +350,7 @@ static void start(struct recorder *recorder)
     if (!recorder->config.server)
         recorder->pressure = cpu_pressure_start(collector);
     if (options->is_sliced)
-        recorder->slicing = slicing_start(collector, recorder->engine, recorder->pressure);
+        recorder->slicing = slicing_start(&recorder->targets, recorder->pressure);
     schedule_init(&recorder->schedule, options->config.interval, options->max_pause / 100,
                   collector->origin, hash_mix((uint64_t)collector->origin, (uint64_t)getpid()));
     /* A command that is just starting may set up io_uring between our look and gdb's attach. */

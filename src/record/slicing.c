@@ -20,7 +20,7 @@ struct subject {
 
 struct slicing {
     struct slicer slicer;
-    struct engine *engine;
+    struct target_set *targets;
     struct cpu_pressure *pressure;
     uint64_t id;
     int64_t length; /* 0 until it has stopped */
@@ -30,16 +30,16 @@ struct slicing {
     int64_t printed_since;
 };
 
-struct slicing *slicing_start(struct collector *collector, struct engine *engine,
-                              struct cpu_pressure *pressure)
+struct slicing *slicing_start(struct target_set *targets, struct cpu_pressure *pressure)
 {
+    struct collector *collector = targets->collector;
     const struct profile *profile = collector->profile;
     uint64_t id = hash_mix(hash_mix((uint64_t)profile->meta.started, (uint64_t)collector->origin),
                            (uint64_t)getpid());
     struct slicing *slicing = must_malloc(sizeof *slicing);
     /* Readers of JSON keep 53 bits of a number. */
     *slicing = (struct slicing){.slicer.collector = collector,
-                                .engine = engine,
+                                .targets = targets,
                                 .pressure = pressure,
                                 .id = id >> 11 | 1,
                                 .subject.pid = profile->meta.pid,
@@ -97,20 +97,30 @@ void slicing_stop(struct slicing *slicing)
     slicing->length = slicer->collector->round_end;
 }
 
-/* The oldest process takes the place of one that has ended. With none, the last one stays. */
+/* The oldest that outlives the slice, or else the oldest. NULL if the subject itself is there. */
+static const struct process *find_successor(const struct subject *subject,
+                                            const struct profile *slice)
+{
+    const struct process *found = NULL;
+    for (size_t i = 1; i < slice->process_count; i++) {
+        const struct process *process = &slice->processes[i];
+        if (process->pid == subject->pid)
+            return NULL;
+        if (!found || (found->end && !process->end))
+            found = process;
+    }
+    return found;
+}
+
+/* While no process lives, the last subject stays. */
 static void name_after_subject(struct subject *subject, struct profile *slice)
 {
-    bool is_present = false;
-    for (size_t i = 1; i < slice->process_count; i++)
-        is_present |= slice->processes[i].pid == subject->pid;
-    for (size_t i = 1; i < slice->process_count && !is_present; i++) {
-        const struct process *process = &slice->processes[i];
-        if (!(is_present = !process->end))
-            continue;
+    const struct process *next = find_successor(subject, slice);
+    if (next) {
         free(subject->name);
         free(subject->command);
-        *subject = (struct subject){process->pid, must_strdup(profile_text(slice, process->name)),
-                                    must_strdup(profile_text(slice, process->title))};
+        *subject = (struct subject){next->pid, must_strdup(profile_text(slice, next->name)),
+                                    must_strdup(profile_text(slice, next->title))};
     }
     if (!subject->name)
         return;
@@ -151,8 +161,6 @@ static struct profile *take_until(struct slicing *slicing, int64_t end, bool is_
                                   struct symbol_sources **sources)
 {
     struct slicer *slicer = &slicing->slicer;
-    if (!slicing->length)
-        slicing->engine->ops->flush(slicing->engine, end);
     cpu_pressure_store_part(slicing->pressure, slicer->taken, end, slicing_time(slicing));
     struct profile *slice = slicer_take(slicer, end, sources);
     struct metadata *meta = &slice->meta;
@@ -176,10 +184,14 @@ struct profile *slicing_take(struct slicing *slicing, int64_t until,
     int64_t end = slicer_last_end(slicer, clock_earlier(until, slicing_time(slicing) - 1));
     if (end <= slicer->taken)
         return NULL;
+    if (slicing->length)
+        return take_until(slicing, end, false, sources);
+    struct engine *engine = slicing->targets->engine;
+    engine->ops->flush(engine, end);
+    /* Compaction frees targets that have ended. */
+    target_set_drop_ended(slicing->targets);
     struct profile *slice = take_until(slicing, end, false, sources);
-    if (!slicing->length) {
-        collector_compact(slicer->collector, end, slicing->engine->ops->renumber, slicing->engine);
-        cpu_pressure_renumber(slicing->pressure);
-    }
+    collector_compact(slicer->collector, end, engine->ops->renumber, engine);
+    cpu_pressure_renumber(slicing->pressure);
     return slice;
 }

@@ -3,15 +3,14 @@
 #ifndef WALLPROF_RECORD_SLICING_H
 #define WALLPROF_RECORD_SLICING_H
 
-#include "engine/engine.h"
 #include "record/cpu_pressure.h"
+#include "record/target_set.h"
 
 struct slicing;
 
 /* At time 0 of the profile. The notes so far hold for the whole recording, and go in every slice.
  * A later note goes in one, and is printed the first time. */
-NEVER_NULL struct slicing *slicing_start(struct collector *collector, struct engine *engine,
-                                         struct cpu_pressure *pressure);
+NEVER_NULL struct slicing *slicing_start(struct target_set *targets, struct cpu_pressure *pressure);
 
 /* These accept NULL. */
 void slicing_free(struct slicing *slicing);
