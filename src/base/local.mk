@@ -18,3 +18,4 @@ libwallprof_a_SOURCES += \
 	src/base/sorted.h \
 	src/base/text.c src/base/text.h
 UNIT_TESTS += tests/unit/base_test
+UNIT_TESTS += tests/unit/channel_test

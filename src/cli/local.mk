@@ -6,6 +6,7 @@ wallprof_SOURCES = \
 	src/cli/closing.c src/cli/closing.h \
 	src/cli/commands.h \
 	src/cli/cores.c src/cli/cores.h \
+	src/cli/flight.c src/cli/flight.h \
 	src/cli/live.c src/cli/live.h \
 	src/cli/load.c src/cli/load.h \
 	src/cli/main.c \

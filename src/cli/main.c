@@ -20,6 +20,8 @@ enum {
     DEFAULT_MAX_DEPTH = 16384,
 };
 
+#define DEFAULT_FLIGHT_INTERVAL (50 * MILLISECOND)
+
 const char *argp_program_version = PACKAGE_STRING;
 
 static const char usage[] = "[-p] PID[,PID...] [--children] [-o FILE]\n"
@@ -46,6 +48,7 @@ static const char help_text[] =
     "  wallprof -p 4312 --via 'ssh node3'         profile on another host\n"
     "  wallprof -p 4312 -n 20 --locks             find a deadlock or a hot lock\n"
     "  wallprof -i gdbpmp.data --stalls           find when threads stalled\n"
+    "  wallprof -p ceph-osd --on-stall 500ms      leave it on, to catch a stall\n"
     "  wallprof -i new.data --diff old.data       see what changed\n"
     "\n"
     "TIME is seconds, or a number with ms, s, m or h. -h is --help.\n"
@@ -86,7 +89,9 @@ static void fill_record_defaults(const struct option_parser *parser)
     record->asks_for_gdb = options_asking_for_gdb(options) != NULL;
     if (options->command && !parser->children_given)
         record->selection.children = !record->asks_for_gdb;
-    bool has_end = record->duration || options->command || options->live || options->core_only;
+    record->is_sliced = options_flight(options) != NULL;
+    bool has_end = record->is_sliced || record->duration || options->command || options->live ||
+                   options->core_only;
     if (!record->samples && !has_end)
         limit_recording(options);
     if (record->max_pause <= 0 && !parser->interval_given)
@@ -97,6 +102,20 @@ static void fill_record_defaults(const struct option_parser *parser)
         /* The recorder applies these; as in gdbpmp, the other threads stay, with no samples. */
         record->threads = options->view.threads;
         options->view.threads = (struct thread_filter){0};
+    }
+}
+
+static void fill_flight_defaults(const struct option_parser *parser)
+{
+    struct options *options = parser->options;
+    if (!options_flight(options))
+        return;
+    if (!parser->interval_given)
+        options->record.config.interval = DEFAULT_FLIGHT_INTERVAL;
+    if (!options->output) {
+        const char *ending = options->format ? options->format->endings[0] : NULL;
+        options->output =
+            options_keep(options, must_format("wallprof-%%F-%%T%s", ending ? ending : ".data"));
     }
 }
 
@@ -185,6 +204,7 @@ static error_t parse_key(int key, char *value, struct argp_state *state)
         state->next = state->argc;
     } else if (key == ARGP_KEY_END) {
         bare_word_check_pids(parser);
+        fill_flight_defaults(parser);
         choose_form_of_reports(parser->options);
         if (!options_check_conflicts(parser->options, parser->record_only, &error))
             argp_error(state, "%s", error.cause);

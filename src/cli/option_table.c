@@ -26,6 +26,8 @@ static const struct range SECONDS = {0, LONGEST_SECONDS, "a number of seconds, s
                                      true};
 static const struct range SECONDS_ABOVE_0 = {1e-6, LONGEST_SECONDS,
                                              "a number of seconds above 0" OR_UNIT, true};
+static const struct range WINDOW_SECONDS = {0.1, LONGEST_SECONDS,
+                                            "a number of seconds from 0.1" OR_UNIT, true};
 static const struct range PAUSE_PERCENT = {0.01, 100, "a percentage from 0.01 to 100", false};
 static const struct range GROWTH_PERCENT = {0, 1e9, "a percentage, such as 10", false};
 static const struct range SHARE_PERCENT = {0, HUGE_VAL, "a percentage, such as 0.5", false};
@@ -217,6 +219,16 @@ static void parse_bundle_skip(struct option_parser *parser, const char *value)
         REFUSE(parser, "--bundle-skip: %s", error.cause);
 }
 
+static void parse_max_files(struct option_parser *parser, const char *value)
+{
+    parser->options->max_files = (size_t)whole_number(parser, value, 1, INT_MAX);
+}
+
+static void parse_exec(struct option_parser *parser, const char *value)
+{
+    parser->options->exec = not_empty(parser, value + strspn(value, " \t\n"), "a command");
+}
+
 static void parse_stalls(struct option_parser *parser, const char *value)
 {
     parser->options->stalls = true;
@@ -342,6 +354,18 @@ const struct option_row option_table[] = {
     {"debug-dir", 0, "DIR", 0, TEXT(record.debug_dir),
      "Look here first for debug files; with -i, name a profile that was taken without them"},
     {"quiet", 0, NULL, FORWARDED, FLAG(record.quiet), "Print only warnings and errors on stderr"},
+
+    {.help = "Flight recorder (20 samples a second until stopped; -o takes strftime's fields):"},
+    {"keep", 0, "TIME", RECORD_ONLY, NUMBER(keep, WINDOW_SECONDS),
+     "Hold only the last TIME; write it on SIGUSR1, when the target dies, and at the end"},
+    {"on-stall", 0, "TIME", RECORD_ONLY, NUMBER(on_stall, SECONDS_ABOVE_0),
+     "Write what is held (default 1m) when --stalls=TIME would report a stall"},
+    {"every", 0, "TIME", RECORD_ONLY, NUMBER(every, WINDOW_SECONDS),
+     "Write a file for each TIME; -i joins them"},
+    {"max-files", 0, "N", RECORD_ONLY, CALL(parse_max_files),
+     "Remove all but the newest N files that this run wrote (default 100 for stalls)"},
+    {"exec", 0, "COMMAND", RECORD_ONLY, CALL(parse_exec),
+     "Run this shell command for each file, with its path as $1"},
 
     {.help = "Views, for the viewer and every output:"},
     {"match", 'm', "LIST", FORWARDED, TEXT(view.threads.match),

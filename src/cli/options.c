@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/outfile.h"
 #include "base/text.h"
 #include "bundle/skip.h"
@@ -41,6 +42,14 @@ const char *options_asking_for_gdb(const struct options *options)
     if (record->config.gdb_path)
         return "-g";
     return record->max_pause > 0 ? "--max-pause" : NULL;
+}
+
+const char *options_flight(const struct options *options)
+{
+    return options->keep > 0       ? "--keep"
+           : options->every > 0    ? "--every"
+           : options->on_stall > 0 ? "--on-stall"
+                                   : NULL;
 }
 
 const char *options_diagnosis(const struct options *options)
@@ -266,11 +275,59 @@ static bool check_files(const struct options *options, struct error *error)
     return true;
 }
 
+/* The first option that needs one finished recording, or NULL. */
+static const char *option_needing_an_end(const struct options *options)
+{
+    const struct view_options *view = &options->view;
+    return options_report(options)                      ? options_report(options)
+           : options->info                              ? "--info"
+           : options->diff_base                         ? "--diff"
+           : view->from > 0 || options->clock_from.text ? "--from"
+           : view->to > 0 || options->clock_to.text     ? "--to"
+                                                        : NULL;
+}
+
+static bool check_flight(const struct options *options, struct error *error)
+{
+    const char *flight = options_flight(options), *other = NULL;
+    if (!flight && (options->max_files || options->exec))
+        return error_set(error, "%s is for the files of --keep, --every or --on-stall: add one",
+                         options->exec ? "--exec" : "--max-files");
+    if (!flight)
+        return true;
+    if (options->via || options->record.config.server)
+        return error_set(error, "%s does not go with %s: run wallprof on that machine", flight,
+                         options->via ? "--via" : "--remote");
+    if ((other = options_asking_for_gdb(options)))
+        return error_set(error,
+                         "gdb pauses the target too much to be left on, so %s does not go with %s",
+                         flight, other);
+    if ((other = options->live     ? "--live"
+                 : options->bundle ? "--bundle"
+                 : options->gcore  ? "--gcore"
+                                   : NULL))
+        return error_set(error, "%s does not go with %s: run a second wallprof for that", flight,
+                         other);
+    if ((other = option_needing_an_end(options)))
+        return error_set(error, "%s writes many files, so not with %s: give that with -i FILE",
+                         flight, other);
+    if (options->output && strcmp(options->output, "-") == 0)
+        return error_set(error, "%s writes many files, so -o takes a name such as '%%F-%%T.data'",
+                         flight);
+    double interval = clock_seconds(options->record.config.interval);
+    bool is_keep_short = options->keep > 0 && options->keep < interval;
+    if (is_keep_short || (options->every > 0 && options->every < interval))
+        return error_set(error, "%s is shorter than the time between two samples: lower -s",
+                         is_keep_short ? "--keep" : "--every");
+    return true;
+}
+
 bool options_check_conflicts(const struct options *options, const char *record_only,
                              struct error *error)
 {
-    return check_source(options, record_only, error) && check_core_only(options, error) &&
-           check_cores(options, error) && check_recording(options, error) &&
-           check_gdb_has_one_process(options, error) && check_files(options, error) &&
-           check_times(options, error) && view_check_options(&options->view, error);
+    return check_source(options, record_only, error) && check_flight(options, error) &&
+           check_core_only(options, error) && check_cores(options, error) &&
+           check_recording(options, error) && check_gdb_has_one_process(options, error) &&
+           check_files(options, error) && check_times(options, error) &&
+           view_check_options(&options->view, error);
 }

@@ -32,6 +32,9 @@ struct options {
     bool core_only;        /* -n 0 */
     const char *core_path; /* NULL for the default */
     bool live;
+    double keep, every, on_stall; /* seconds */
+    size_t max_files;
+    const char *exec;
 
     struct view_options view;
     struct clock_time clock_from, clock_to; /* in place of those of `view` */
@@ -57,6 +60,9 @@ char *options_keep(struct options *options, char *text);
 /* The option that asks for the gdb engine, such as "-d"; or NULL. Call it before the default of
  * --max-pause is filled in. */
 const char *options_asking_for_gdb(const struct options *options);
+
+/* The first of --keep, --every and --on-stall that was given, or NULL. */
+const char *options_flight(const struct options *options);
 
 /* The first of --why, --stalls and --waits that was given, or NULL. */
 const char *options_diagnosis(const struct options *options);

@@ -39,7 +39,7 @@ bool output_check(const struct output *output, struct error *error)
     const struct options *options = output->options;
     return check_folder("--debug-dir", options->record.debug_dir, error) &&
            check_folder("--sysroot", options->record.config.sysroot, error) &&
-           (!output->path || outfile_check(output->path, error)) &&
+           (!output->path || options_flight(options) || outfile_check(output->path, error)) &&
            (!options->bundle || outfile_check(options->bundle, error));
 }
 
@@ -131,8 +131,7 @@ static bool write_view(const struct output *output, const struct view *view,
     return output->path || only_reports || print(report_tree, view, &options->report, error);
 }
 
-/* The options for write_view(), without those whose effect it would not show. */
-static struct view_options options_to_apply(const struct output *output, struct view_options view)
+struct view_options output_view_options(const struct output *output, struct view_options view)
 {
     const struct options *options = output->options;
     /* Our own formats keep wakers and kernel frames apart from the stacks, for any later view. */
@@ -160,7 +159,7 @@ bool output_write(struct output *output, const struct profile *profile, struct e
         return false;
     if (output_is_interactive(output))
         return viewer_show(&output->viewer, setup, error);
-    struct view_options wanted = options_to_apply(output, setup.options);
+    struct view_options wanted = output_view_options(output, setup.options);
     struct view view;
     if (!view_open(&view, profile, setup.base, &wanted, error))
         return false;

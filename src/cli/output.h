@@ -34,6 +34,9 @@ bool output_is_interactive(const struct output *output);
  * hung up. */
 bool output_offers_saving(const struct output *output);
 
+/* The options without those whose effect this output would not show. */
+struct view_options output_view_options(const struct output *output, struct view_options view);
+
 /* Does nothing if a bundle is all that was asked for. */
 bool output_write(struct output *output, const struct profile *profile, struct error *error);
 

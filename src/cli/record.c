@@ -7,6 +7,7 @@
 #include "cli/closing.h"
 #include "cli/commands.h"
 #include "cli/cores.h"
+#include "cli/flight.h"
 #include "cli/live.h"
 #include "cli/output.h"
 #include "cli/slowdown.h"
@@ -27,6 +28,8 @@ struct recording {
     char *live_output;      /* where --live saves if there is no -o */
     struct profile *profile;
     struct recorder *recorder;
+    struct flight_options flight_options;
+    struct flight *flight; /* NULL without --keep, --every and --on-stall */
     bool written, failed;
 };
 
@@ -68,9 +71,12 @@ static bool recording_prepare(struct recording *recording)
     struct error error;
     const struct engine_config *config = &recording->record.config;
     recording->output = output_from_options(recording->options);
+    recording->flight_options = flight_options_from(&recording->output);
     set_pid(recording, config->pid);
     bool ready = (!recording->options->live || live_check(&error)) &&
                  output_check(&recording->output, &error) &&
+                 (!recording->record.is_sliced ||
+                  file_series_check(&recording->flight_options.files, &error)) &&
                  output_load_base(&recording->output, &error) &&
                  check_selection(recording, &error) &&
                  (!recording->options->gcore ||
@@ -82,6 +88,8 @@ static bool recording_open(struct recording *recording)
 {
     struct error error;
     if (!interrupt_catch(&error) ||
+        (recording->record.is_sliced &&
+         !(recording->flight = flight_start(&recording->flight_options, &error))) ||
         !(recording->recorder = recorder_open(&recording->record, &error)))
         return recording_fail(recording, &error);
     set_pid(recording, recorder_target(recording->recorder)->pid);
@@ -114,7 +122,7 @@ static void save_without_samples(const struct recording *recording)
     struct error error;
     const struct output *output = &recording->output;
     struct view view = {.profile = recording->profile, .source = recording->profile};
-    if (output->path && strcmp(output->path, "-") != 0 &&
+    if (output->path && strcmp(output->path, "-") != 0 && !recording->record.is_sliced &&
         !format_save(output->format, &view, &output->options->report, output->path, &error))
         error_report(&error);
 }
@@ -141,15 +149,15 @@ static void write_empty_profile(struct recording *recording)
     save_without_samples(recording);
 }
 
-static void explain_no_samples(struct recording *recording)
+static void explain_no_samples(struct recording *recording, uint64_t rounds)
 {
     struct error error;
     const struct thread_filter *filter = &recording->record.threads;
-    if (recording->profile->meta.rounds && (filter->match || filter->exclude)) {
+    if (rounds && (filter->match || filter->exclude)) {
         error_set(&error, "no samples were taken: -m and -x left no thread");
-        if (process_live_thread(recording->profile->meta.pid))
-            error_cure(&error, "ps -T -p %d shows the threads' names",
-                       recording->profile->meta.pid);
+        pid_t pid = recording->record.config.pid;
+        if (process_live_thread(pid))
+            error_cure(&error, "ps -T -p %d shows the threads' names", pid);
     } else if (interrupt_wants_stop()) {
         error_set(&error, "no samples were taken: wallprof was interrupted first");
     } else if (recording->options->command) {
@@ -177,7 +185,7 @@ static void recording_sample(struct recording *recording)
         if (!recording->record.is_via_server)
             closing_tell_finding(recording->options, recording->profile);
     } else if (!recording->failed) {
-        explain_no_samples(recording);
+        explain_no_samples(recording, recording->profile->meta.rounds);
     }
 }
 
@@ -236,8 +244,23 @@ static bool is_written_last(const struct output *output)
     return output_is_interactive(output) || (output->options->command && to_stdout);
 }
 
+static void run_flight(struct recording *recording)
+{
+    struct error error;
+    flight_tell_start(recording->options, recording->recorder);
+    if (!flight_record(recording->flight, recording->recorder, &error))
+        recording_fail(recording, &error);
+    struct flight_totals totals = flight_totals(recording->flight);
+    if (totals.has_samples)
+        flight_tell_end(recording->options, recording->recorder, totals);
+    else if (!recording->failed)
+        explain_no_samples(recording, totals.rounds);
+    if (!recorder_close(recording->recorder, &error))
+        recording_fail(recording, &error);
+}
+
 /* Samples, saves the profile if it goes to a file, makes the core or bundle, and detaches. */
-static void recording_run(struct recording *recording)
+static void run_once(struct recording *recording)
 {
     struct error error;
     bool core_only = recording->options->core_only;
@@ -261,10 +284,19 @@ static void recording_run(struct recording *recording)
         recording_fail(recording, &error);
 }
 
+static void recording_run(struct recording *recording)
+{
+    if (recording->flight)
+        run_flight(recording);
+    else
+        run_once(recording);
+}
+
 /* Outputs the profile if it goes to the viewer or to stdout, and frees the recording. Returns the
  * exit status, given that of the command. */
 static int recording_finish(struct recording *recording, int status)
 {
+    recording->failed |= !flight_finish(recording->flight);
     /* A hang-up comes as more than one signal, and none may keep the file from being written. */
     if (!output_offers_saving(&recording->output))
         interrupt_release();

@@ -1,3 +1,7 @@
 # The flight recorder: --keep, --every and --on-stall.
 libwallprof_a_SOURCES += \
-	src/flight/ring.c src/flight/ring.h
+	src/flight/file_queue.c src/flight/file_queue.h \
+	src/flight/flight.c src/flight/flight.h \
+	src/flight/flight_options.h \
+	src/flight/ring.c src/flight/ring.h \
+	src/flight/writer.c src/flight/writer.h
