@@ -23,9 +23,12 @@ new_socket() {
 end_server() {
     [ -n "${SOCKET:-}" ] || return 0
     [ ! -s status ] || fail "the viewer ended with status $(<status)" || :
+    # The leak check at its exit would report a SIGKILL as a failure, and the SIGCONT of a hang-up
+    # can make that check hang. So the viewer ends first.
+    if [ -n "${VIEWER-}" ] && ! has_ended "$VIEWER"; then
+        kill -CONT "$VIEWER" && kill -TERM "$VIEWER" && within 10 has_ended "$VIEWER" || :
+    fi
     mux kill-server 2>/dev/null || :
-    # The leak check at its exit would report a SIGKILL as a failure.
-    [ -z "${VIEWER-}" ] || within 10 has_ended "$VIEWER" || :
     rm -f "$SOCKET"
     SOCKET=
 }
@@ -66,9 +69,10 @@ ended() {
     assert_equal "$(modes)" "$MODES"
 }
 
-# A $PREFIX for hang_up: a shell that outlives the terminal, to write down the status.
+# A $PREFIX for hang_up: a shell that outlives the terminal, to write down the status. The
+# hang-up's SIGCONT can make ASan's leak check hang, so that is off.
 # shellcheck disable=SC2016 # that shell expands them
-OUTLIVE='sh -c '\''trap : HUP; "$@"; echo $? >last-status'\'' -'
+OUTLIVE='sh -c '\''trap : HUP; LSAN_OPTIONS=detect_leaks=0 "$@"; echo $? >last-status'\'' -'
 
 # hang_up: takes the terminal away, upon which the viewer must exit with 0.
 hang_up() {
