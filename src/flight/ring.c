@@ -133,7 +133,7 @@ void ring_add(struct ring *ring, const struct profile *slice)
     }
 }
 
-bool ring_is_full(const struct ring *ring)
+bool ring_is_at_limit(const struct ring *ring)
 {
     return fullness(ring) > 0.75;
 }

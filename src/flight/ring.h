@@ -14,7 +14,7 @@ void ring_free(struct ring *ring);
 /* Copies the slice, which follows the last. */
 void ring_add(struct ring *ring, const struct profile *slice);
 /* Whether more slices could push out some that are within the span. */
-bool ring_is_full(const struct ring *ring);
+bool ring_is_at_limit(const struct ring *ring);
 
 /* Joins what it has from `from` on, to within a slice; with a note if the bound on memory has
  * taken some of that. NULL if it has nothing. */

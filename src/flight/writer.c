@@ -151,7 +151,7 @@ static void write_files(struct writer *writer, struct slice_events events)
     if (writer->window && events.was_signalled && !writer->kept)
         close_window(writer, FILE_OF_SIGNAL);
     else if (writer->window &&
-             (events.ends_window || events.is_last || ring_is_full(writer->window)))
+             (events.ends_window || events.is_last || ring_is_at_limit(writer->window)))
         close_window(writer, FILE_OF_WINDOW);
     if (writer->kept)
         write_kept(writer, events);
