@@ -88,9 +88,10 @@ void collector_release_target(struct collector *collector, struct target *target
     /* Rounds tell the end only roughly, and one thread has lived at least as long as it has run. */
     process_index index = collector_process(collector, target);
     struct process *process = &collector->profile->processes[index];
-    if (target->threads.count <= 1 && process->end < process->start + process->cpu_time)
+    if (!target->had_several_threads && process->end < process->start + process->cpu_time)
         process->end = process->start + process->cpu_time;
     free_target_parts(target);
+    target->released = true;
     if (is_needed_for_naming(collector, target->space) || target == collector->targets[0])
         return;
     address_space_close(target->space);
@@ -321,6 +322,8 @@ size_t collector_thread(struct collector *collector, struct target *target, pid_
     if (!*known) {
         *known = profile_add_thread(profile, name, 0, tid) + 1;
         profile->threads[*known - 1].process = collector_process(collector, target);
+        profile->threads[*known - 1].number = ++collector->threads_added;
+        target->had_several_threads |= target->threads.count > 1;
     }
     size_t index = (size_t)*known - 1;
     /* Samples stay under a name that -m and -x accept, or those options would hide them later. */

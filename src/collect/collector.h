@@ -47,6 +47,9 @@ struct collector {
     int64_t window_start, window_end;
     size_t window_runs;           /* added since the last window was closed */
     struct int_map ended_threads; /* likewise: their indexes */
+    uint32_t threads_added;       /* ever; a compaction drops some from the profile */
+    size_t compacted_size;        /* of the tables, after the last compaction */
+    int64_t compacted_at;
 };
 
 /* For the recorder. */
@@ -55,8 +58,8 @@ void collector_init(struct collector *collector, const struct thread_filter *fil
                     size_t max_depth);
 void collector_free(struct collector *collector);
 
-/* Takes over `space`. The target lasts as long as the collector. `start` is in microseconds since
- * the profile began. */
+/* Takes over `space`. The target lasts as long as the collector, or until it is released and
+ * collector_compact() frees it. `start` is in microseconds since the profile began. */
 struct target *collector_add_target(struct collector *collector, pid_t pid, uint64_t birth,
                                     struct address_space *space, int64_t start);
 /* For a target that has ended, and that no engine uses: frees what naming can do without. */

@@ -3,18 +3,22 @@
 #define WALLPROF_COLLECT_COMPACTION_H
 
 #include "collect/collector.h"
-
-/* From the collector's old ids to its new ones. */
-struct renumbering;
-
-/* Replaces each id of the profile, and each index of a thread, that `holder` keeps. */
-typedef void id_renumberer(void *holder, struct renumbering *renumbering);
+#include "collect/renumbering.h"
 
 /* Between rounds, after a slice that ended at `taken`, in microseconds of the profile. It does
- * nothing until the tables have grown enough. Afterwards `collector->profile` may be another, whose
- * threads have kept their numbers. Targets that ended before `taken`, except the first, may be
- * freed, and so may the images that only they mapped. */
+ * nothing until the tables have doubled, or some seconds have passed. Then `collector->profile`
+ * stays where it is and its threads keep their numbers, but every id, index and text of it changes:
+ * `renumber` must replace those that the recorder and the engine hold.
+ *
+ * Released targets that ended before `taken` are freed, unless their process is still referred to,
+ * and the others move up in `collector->targets`. Unused images are freed too. The first
+ * two targets stay, without their address spaces, so that `target_count` still tells whether there
+ * have been several. */
 void collector_compact(struct collector *collector, int64_t taken, id_renumberer *renumber,
                        void *holder);
+
+/* The same at once. It takes over `fresh`, a profile without runs, for the new tables. */
+void collector_compact_into(struct collector *collector, struct profile *fresh, int64_t taken,
+                            id_renumberer *renumber, void *holder);
 
 #endif

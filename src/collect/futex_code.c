@@ -85,13 +85,25 @@ enum futex_user futex_code_user(struct futex_code *code, const struct image *ima
     return (enum futex_user)(*known - 1);
 }
 
-void futex_code_free(struct futex_code *code)
+void futex_code_keep_images(struct futex_code *code, const struct int_map *used)
 {
+    struct int_map kept = {0};
     for (size_t i = 0; i < code->by_image.count; i++) {
-        struct symtab *functions = (struct symtab *)(uintptr_t)code->by_image.entries[i].value;
-        symtab_free(functions);
-        free(functions);
+        struct int_entry entry = code->by_image.entries[i];
+        if (int_map_find(used, entry.key)) {
+            *int_map_slot(&kept, entry.key) = entry.value;
+        } else {
+            struct symtab *functions = (struct symtab *)(uintptr_t)entry.value;
+            symtab_free(functions);
+            free(functions);
+        }
     }
     int_map_free(&code->by_image);
+    code->by_image = kept;
+}
+
+void futex_code_free(struct futex_code *code)
+{
+    futex_code_keep_images(code, &(struct int_map){0});
     int_map_free(&code->by_stack);
 }

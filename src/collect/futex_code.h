@@ -22,6 +22,8 @@ struct futex_code {
 /* `image` is that of the stack's innermost frame. */
 enum futex_user futex_code_user(struct futex_code *code, const struct image *image,
                                 const struct profile *profile, stack_id stack);
+/* Forgets the images that are not among the keys of `used`. */
+void futex_code_keep_images(struct futex_code *code, const struct int_map *used);
 void futex_code_free(struct futex_code *code);
 
 #endif

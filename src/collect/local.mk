@@ -1,12 +1,9 @@
 # What the engines share.
 libwallprof_a_SOURCES += \
-	src/collect/compaction.c src/collect/compaction.h \
-	src/collect/slice.c src/collect/slice.h \
-	src/collect/process_log.c src/collect/process_log.h \
-	src/collect/round_log.c src/collect/round_log.h \
 	src/collect/amendments.c src/collect/amendments.h \
 	src/collect/child_waits.c src/collect/child_waits.h \
 	src/collect/collector.c src/collect/collector.h \
+	src/collect/compaction.c src/collect/compaction.h \
 	src/collect/cpu_share.c src/collect/cpu_share.h \
 	src/collect/descriptor_waits.c src/collect/descriptor_waits.h \
 	src/collect/file_lock_holders.c src/collect/file_lock_holders.h \
@@ -32,12 +29,17 @@ libwallprof_a_SOURCES += \
 	src/collect/perf/fork_events.c src/collect/perf/fork_events.h \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/peer_waits.c src/collect/peer_waits.h \
+	src/collect/process_log.c src/collect/process_log.h \
+	src/collect/renumbering.c src/collect/renumbering.h \
+	src/collect/round_log.c src/collect/round_log.h \
 	src/collect/shared_locks.c src/collect/shared_locks.h \
 	src/collect/sleeper.c src/collect/sleeper.h \
+	src/collect/slice.c src/collect/slice.h \
 	src/collect/stacks.c src/collect/stacks.h \
 	src/collect/syscall_names.h \
 	src/collect/target.h \
 	src/collect/titles.c src/collect/titles.h \
+	src/collect/unused_images.c src/collect/unused_images.h \
 	src/collect/wait_calls.c src/collect/wait_calls.h \
 	src/collect/waits.c src/collect/waits.h \
 	src/collect/window.c src/collect/window.h

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "collect/peers/clients.h"
 #include "collect/peers/far_end.h"
+#include "collect/peers/objects.h"
 #include "collect/peers/polls.h"
 #include "collect/peers/single.h"
 
@@ -67,6 +68,17 @@ static void expire(struct peer_finder *finder, int64_t now)
     recent_map_expire(&finder->client_lists, now);
     recent_map_expire(&finder->polls, now);
     recent_map_expire(&finder->answers, now);
+}
+
+void peer_finder_renumber(struct peer_finder *finder, struct renumbering *renumbering)
+{
+    expire(finder, clock_now());
+    objects_forget_unused(finder, renumbering->copy.to);
+    for (size_t i = 0; i < finder->answers.items.count; i++) {
+        struct answer *answer = recent_map_at(&finder->answers, i);
+        renumber_wait(renumbering, &answer->wait);
+    }
+    polls_renumber(&finder->polls, renumbering);
 }
 
 static bool is_older(const struct look *look, const struct answer *answer, int64_t age)

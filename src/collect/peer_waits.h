@@ -5,7 +5,7 @@
 #ifndef WALLPROF_COLLECT_PEER_WAITS_H
 #define WALLPROF_COLLECT_PEER_WAITS_H
 
-#include "profile/profile.h"
+#include "collect/renumbering.h"
 #include "target/thread.h"
 
 /* One serves all targets, on one thread. It keeps its own use of the CPU within a budget. */
@@ -14,6 +14,8 @@ struct peer_finder;
 NEVER_NULL struct peer_finder *peer_finder_new(void);
 /* Accepts NULL. */
 void peer_finder_free(struct peer_finder *finder);
+/* In a compaction, after the runs and the engine's waits. */
+void peer_finder_renumber(struct peer_finder *finder, struct renumbering *renumbering);
 
 /* Tells it for how long the wait that it is next asked about is known to have lasted. A part of the
  * budget is kept for those that last. */

@@ -10,6 +10,10 @@
 #define MAPS_AGE (2 * SECOND)
 #define MAPS_AGE_IF_LACKING (100 * MILLISECOND)
 
+enum {
+    MOST_IDLE_LOCKS = 512
+};
+
 /* Shared memory is always a file, if only one without a name. */
 struct place {
     uint64_t file, offset;
@@ -87,4 +91,18 @@ bool shared_lock_describe(struct collector *collector, struct target *waiter,
     if (lock->owner)
         wait->peer = find_holder(collector, waiter, lock->owner, place, wait->peer);
     return true;
+}
+
+/* A lock's object has the address of its first waiter, so even an idle one is kept if there is
+ * room: it would come back as another object. */
+void shared_locks_renumber(struct collector *collector, struct renumbering *renumbering)
+{
+    struct int_map *locks = &collector->shared_locks;
+    for (size_t i = 0; i < locks->count; i++) {
+        uint64_t *object = &locks->entries[i].value;
+        *object = i + MOST_IDLE_LOCKS >= locks->count
+                      ? copy_frame(&renumbering->copy, (frame_id)*object)
+                      : renumbering_find_frame(renumbering, (frame_id)*object);
+    }
+    drop_empty_entries(locks);
 }

@@ -9,4 +9,7 @@
 bool shared_lock_describe(struct collector *collector, struct target *waiter,
                           const struct lock_reading *lock, struct wait *wait);
 
+/* In a compaction, after the waits. */
+void shared_locks_renumber(struct collector *collector, struct renumbering *renumbering);
+
 #endif

@@ -1,4 +1,4 @@
-/* The ids of stacks and names, for samples. They hold for as long as the collector does. */
+/* The ids of stacks and names, for samples. They hold until a compaction replaces them. */
 #ifndef WALLPROF_COLLECT_STACKS_H
 #define WALLPROF_COLLECT_STACKS_H
 

@@ -13,6 +13,8 @@ struct target {
     struct address_space *space; /* live, or else one that a gdbserver's engine fills */
 
     bool ended;                  /* or it is no longer sampled; its space may then be NULL */
+    bool released;               /* by collector_release_target() */
+    bool had_several_threads;
     int64_t start;               /* when it was added, in microseconds since the profile began */
     struct int_map threads;      /* from a thread id to its index in the profile, plus 1 */
     struct int_map lock_objects; /* from a hash of an address and the space's generation */

@@ -27,6 +27,19 @@ static bool has_room_for(struct look *look, const char *name)
                                              : int_map_find(names, hash);
 }
 
+void objects_forget_unused(struct peer_finder *finder, const struct profile *profile)
+{
+    struct int_map kept = {0};
+    for (size_t i = 1; i < profile->strings.count; i++) {
+        const struct string_entry *name = &profile->strings.entries[i];
+        uint64_t hash = hash_bytes(name->text, name->length);
+        if (int_map_find(&finder->passing_names, hash))
+            int_map_slot(&kept, hash);
+    }
+    int_map_free(&finder->passing_names);
+    finder->passing_names = kept;
+}
+
 frame_id object_of_pipe(struct look *look, int fd)
 {
     char name[PATH_MAX];

@@ -17,4 +17,7 @@ frame_id object_of_connections(struct look *look, struct connection *const *conn
 /* The path that a thread in connect() has passed for a Unix socket; or 0. */
 frame_id object_of_unix_connect(struct look *look);
 
+/* Of those thousand, makes room in place of the ones that `profile` lacks. */
+void objects_forget_unused(struct peer_finder *finder, const struct profile *profile);
+
 #endif

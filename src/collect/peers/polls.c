@@ -40,6 +40,14 @@ struct recent_map polls_make(void)
         .item_size = sizeof(struct poll_record), .lifetime = 15 * SECOND, .release = release};
 }
 
+void polls_renumber(struct recent_map *polls, struct renumbering *renumbering)
+{
+    for (size_t i = 0; i < polls->items.count; i++) {
+        struct poll_record *record = recent_map_at(polls, i);
+        renumber_wait(renumbering, &record->sum.wait);
+    }
+}
+
 static bool sum_still_holds(struct look *look, struct poll_record *record, int64_t age)
 {
     struct poll_sum *sum = &record->sum;

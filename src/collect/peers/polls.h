@@ -3,10 +3,12 @@
 #define WALLPROF_COLLECT_PEERS_POLLS_H
 
 #include "collect/peers/look.h"
+#include "collect/renumbering.h"
 #include "target/thread.h"
 
 /* For `polls` of the finder. */
 struct recent_map polls_make(void);
+void polls_renumber(struct recent_map *polls, struct renumbering *renumbering);
 
 /* For a call for which poll_call_of() is not POLL_CALL_NONE. */
 struct wait poll_wait(struct look *look, const struct thread_syscall *call);

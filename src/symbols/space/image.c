@@ -7,6 +7,10 @@
 
 #include "base/alloc.h"
 
+enum {
+    MOST_PAST_PATHS = 1024
+};
+
 struct image *image_new(const char *path, const char *build_id, Elf *elf)
 {
     struct image *image = must_calloc(1, sizeof *image);
@@ -93,20 +97,46 @@ static const struct image *find_equal(const struct image_cache *cache, const str
     return same ? old : NULL;
 }
 
+static uint64_t version_key(const struct image *image)
+{
+    return hash_mix(hash_mix(hash_mix(image->file_key, image->offset), image->modified),
+                    image->size);
+}
+
+/* Samples that have left the collector may still know a dropped image by its path. */
+static bool is_path_taken(const struct image_cache *cache, const char *path,
+                          const struct image *image)
+{
+    const uint64_t *dropped = int_map_find(&cache->dropped, name_key(path, ""));
+    return image_cache_find(cache, path, "") || (dropped && *dropped != version_key(image));
+}
+
 /* A profile knows a module by its path and build id. Different files at one path that have no build
  * id must not share their names, so each later one gets a number. */
 static void make_path_unique(struct image_cache *cache, struct image *image)
 {
-    if (*image->build_id || !image_cache_find(cache, image->path, ""))
+    if (*image->build_id || !is_path_taken(cache, image->path, image))
         return;
     uint64_t *repeats = int_map_slot(&cache->repeats, name_key(image->path, ""));
     char *path = NULL;
     do {
         free(path);
         path = must_format("%s (%" PRIu64 ")", image->path, ++*repeats + 1);
-    } while (image_cache_find(cache, path, ""));
+    } while (is_path_taken(cache, path, image));
     free(image->path);
     image->path = path;
+}
+
+static void insert(struct image_cache *cache, struct image *image)
+{
+    ARRAY_PUSH(cache->images, cache->count, cache->capacity, image);
+    if (image->elf)
+        id_index_add(&cache->by_name, name_key(image->path, image->build_id),
+                     (uint32_t)cache->count);
+    if (image->signature_bytes) {
+        image->older = image_cache_find_file(cache, image->file_key);
+        *int_map_slot(&cache->by_file, image->file_key) = (uintptr_t)image;
+    }
 }
 
 const struct image *image_cache_add(struct image_cache *cache, struct image *image)
@@ -117,15 +147,39 @@ const struct image *image_cache_add(struct image_cache *cache, struct image *ima
         return equal;
     }
     make_path_unique(cache, image);
-    ARRAY_PUSH(cache->images, cache->count, cache->capacity, image);
-    if (image->elf)
-        id_index_add(&cache->by_name, name_key(image->path, image->build_id),
-                     (uint32_t)cache->count);
-    if (image->signature_bytes) {
-        image->older = image_cache_find_file(cache, image->file_key);
-        *int_map_slot(&cache->by_file, image->file_key) = (uintptr_t)image;
-    }
+    insert(cache, image);
     return image;
+}
+
+static void forget_oldest(struct int_map *paths)
+{
+    if (paths->count <= MOST_PAST_PATHS)
+        return;
+    struct int_map kept = {0};
+    for (size_t i = paths->count - MOST_PAST_PATHS; i < paths->count; i++)
+        *int_map_slot(&kept, paths->entries[i].key) = paths->entries[i].value;
+    int_map_free(paths);
+    *paths = kept;
+}
+
+void image_cache_keep(struct image_cache *cache, const struct int_map *used)
+{
+    size_t count = cache->count;
+    cache->count = 0;
+    int_map_free(&cache->by_file);
+    id_index_free(&cache->by_name);
+    for (size_t i = 0; i < count; i++) {
+        struct image *image = cache->images[i];
+        if (int_map_find(used, (uintptr_t)image)) {
+            insert(cache, image);
+            continue;
+        }
+        if (!*image->build_id)
+            *int_map_slot(&cache->dropped, name_key(image->path, "")) = version_key(image);
+        image_free(image);
+    }
+    forget_oldest(&cache->dropped);
+    forget_oldest(&cache->repeats);
 }
 
 void image_cache_free(struct image_cache *cache)
@@ -136,4 +190,5 @@ void image_cache_free(struct image_cache *cache)
     int_map_free(&cache->by_file);
     id_index_free(&cache->by_name);
     int_map_free(&cache->repeats);
+    int_map_free(&cache->dropped);
 }

@@ -17,8 +17,9 @@ struct derived {
     void (*free)(void *data);
 };
 
-/* Lasts as long as its image cache, even once it is unmapped. `elf` and `derived` are for the
- * sampling thread alone. The rest is constant once it is cached, so any thread may read it. */
+/* Lasts until its cache is freed or told not to keep it, even once it is unmapped. `elf`, `older`
+ * and `derived` are for the sampling thread alone. The rest is constant once it is cached, so any
+ * thread may read it. */
 struct image {
     /* As the process sees it, without " (deleted)"; or "[vdso]". "@0x1000" follows for one that
      * begins there within the file, and " (2)" and so on if only that tells it from an earlier
@@ -70,6 +71,7 @@ struct image_cache {
     struct int_map by_file;  /* from a `file_key` to the newest image */
     struct id_index by_name; /* by path and build id: indexes plus 1, of those with a file */
     struct int_map repeats;  /* by a hash of the path: how many " (N)" have been made from it */
+    struct int_map dropped;  /* likewise: a hash of the version that had it, without a build id */
 };
 
 /* Takes over `image`. If the cache has the same already, it frees `image` and returns that. */
@@ -82,6 +84,8 @@ const struct image *image_cache_find(const struct image_cache *cache, const char
 /* The newest image that a live process had mapped from this file, or NULL. See `older`. */
 const struct image *image_cache_find_file(const struct image_cache *cache, uint64_t file_key);
 
+/* Frees the images that are not among the keys of `used`. Nothing may point to them. */
+void image_cache_keep(struct image_cache *cache, const struct int_map *used);
 void image_cache_free(struct image_cache *cache);
 
 #endif

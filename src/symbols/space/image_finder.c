@@ -27,6 +27,16 @@ void image_finder_begin(struct image_finder *finder, pid_t tid, const struct map
     int_map_free(&finder->failed_opens);
 }
 
+void image_finder_keep(struct image_finder *finder, const struct int_map *used)
+{
+    struct int_map kept = {0};
+    for (size_t i = 0; i < finder->opened.count; i++)
+        if (int_map_find(used, finder->opened.entries[i].key))
+            int_map_slot(&kept, finder->opened.entries[i].key);
+    int_map_free(&finder->opened);
+    finder->opened = kept;
+}
+
 void image_finder_free(struct image_finder *finder)
 {
     int_map_free(&finder->opened);

@@ -24,6 +24,8 @@ void image_finder_begin(struct image_finder *finder, pid_t tid, const struct map
 const struct image *image_finder_find(struct image_finder *finder, const struct mapping *code,
                                       struct placement *placement);
 
+/* Forgets the images that are not among the keys of `used`. */
+void image_finder_keep(struct image_finder *finder, const struct int_map *used);
 void image_finder_free(struct image_finder *finder);
 
 #endif

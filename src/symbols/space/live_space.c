@@ -35,6 +35,7 @@ struct mapping_history {
     uint64_t since;         /* the generation of the space that found it there */
     int64_t swapped_at;     /* when it replaced another, or 0 */
     int64_t unstable_until; /* another swap is likely until then */
+    uint64_t seen_in;       /* the last of the `readings` that found an image there */
 };
 
 struct region_check {
@@ -55,6 +56,7 @@ struct live_space {
     bool has_outdated_code;
     struct int_map histories; /* by the start of a mapping */
     int64_t unstable_until;   /* the latest of theirs */
+    uint64_t readings;        /* of the mappings */
     struct image_finder finder;
 
     uint64_t confirm_calls;
@@ -69,6 +71,7 @@ static const struct mapping_history *update_history(struct address_space *space,
     if (!*known)
         *known = (uintptr_t)must_calloc(1, sizeof(struct mapping_history));
     struct mapping_history *history = (struct mapping_history *)(uintptr_t)*known;
+    history->seen_in = space->live->readings;
     if (history->image == region->image)
         return history;
     int64_t now = space->live->finder.began;
@@ -101,6 +104,7 @@ static uint64_t build_regions(struct address_space *space)
     struct live_space *live = space->live;
     live->checks = must_realloc(live->checks, live->maps.count, sizeof *live->checks);
     image_finder_begin(&live->finder, live->tid, &live->maps);
+    live->readings++;
     space->region_count = 0;
     uint64_t hash = 0;
     for (size_t i = 0; i < live->maps.count; i++) {
@@ -263,6 +267,42 @@ struct address_space *live_space_open(struct image_cache *images, pid_t pid)
     };
     live_space_refresh(space);
     return space;
+}
+
+static struct mapping_history *history_of(const struct int_entry *entry)
+{
+    return (struct mapping_history *)(uintptr_t)entry->value;
+}
+
+/* Whether it is of a present mapping, or could yet show an address to be unstable. */
+static bool is_current(const struct address_space *space, const struct int_entry *entry)
+{
+    const struct mapping_history *history = history_of(entry);
+    return history->seen_in == space->live->readings ||
+           clock_now() - history->swapped_at < UNSTABLE_SPAN;
+}
+
+void live_space_list_images(const struct address_space *space, struct int_map *images)
+{
+    const struct int_map *histories = &space->live->histories;
+    for (size_t i = 0; i < histories->count; i++)
+        if (is_current(space, &histories->entries[i]))
+            int_map_slot(images, (uintptr_t)history_of(&histories->entries[i])->image);
+}
+
+void live_space_keep_images(struct address_space *space, const struct int_map *used)
+{
+    struct int_map *histories = &space->live->histories, kept = {0};
+    for (size_t i = 0; i < histories->count; i++) {
+        const struct int_entry *entry = &histories->entries[i];
+        if (is_current(space, entry))
+            *int_map_slot(&kept, entry->key) = entry->value;
+        else
+            free(history_of(entry));
+    }
+    int_map_free(histories);
+    *histories = kept;
+    image_finder_keep(&space->live->finder, used);
 }
 
 size_t live_space_read(const struct address_space *space, uint64_t address, void *bytes,

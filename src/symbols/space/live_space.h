@@ -35,6 +35,11 @@ size_t live_space_count_stable(const struct address_space *space, const uint64_t
 size_t live_space_read(const struct address_space *space, uint64_t address, void *bytes,
                        size_t length);
 
+/* Adds as keys to `images` those that it maps, or has just mapped. */
+void live_space_list_images(const struct address_space *space, struct int_map *images);
+/* Forgets all that are not among the keys of `used`, which has those, so that they can be freed. */
+void live_space_keep_images(struct address_space *space, const struct int_map *used);
+
 /* What it takes to find a process's debug files and perf map, even after it has ended. */
 struct process_context {
     int root, tmp;  /* O_PATH descriptors of its / and /tmp, or -1 */
