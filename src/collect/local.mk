@@ -44,9 +44,14 @@ libwallprof_a_SOURCES += \
 	src/collect/waits.c src/collect/waits.h \
 	src/collect/window.c src/collect/window.h
 UNIT_TESTS += tests/unit/collector_test
+UNIT_TESTS += tests/unit/compaction_test
 UNIT_TESTS += tests/unit/cpu_share_test
 UNIT_TESTS += tests/unit/peer_budget_test
 UNIT_TESTS += tests/unit/turn_test
+
+check_PROGRAMS += tests/unit/compacting_wallprof
+tests_unit_compacting_wallprof_SOURCES = $(wallprof_SOURCES) tests/unit/compacting_wallprof.c
+tests_unit_compacting_wallprof_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=collector_compact
 
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
