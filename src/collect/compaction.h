@@ -3,7 +3,7 @@
 #define WALLPROF_COLLECT_COMPACTION_H
 
 #include "collect/collector.h"
-#include "collect/renumbering.h"
+#include "collect/ids/renumbering.h"
 
 /* Between rounds, after a slice that ended at `taken`, in microseconds of the profile. It does
  * nothing until the tables have doubled, or some seconds have passed. Then `collector->profile`

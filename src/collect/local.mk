@@ -11,6 +11,7 @@ libwallprof_a_SOURCES += \
 	src/collect/file_paths.c src/collect/file_paths.h \
 	src/collect/futex_code.c src/collect/futex_code.h \
 	src/collect/futex_waits.c src/collect/futex_waits.h \
+	src/collect/ids/renumbering.c src/collect/ids/renumbering.h \
 	src/collect/lock_finder.c src/collect/lock_finder.h \
 	src/collect/lock_layout.c src/collect/lock_layout.h \
 	src/collect/peers/answers.c src/collect/peers/answers.h \
@@ -30,7 +31,6 @@ libwallprof_a_SOURCES += \
 	src/collect/perf/ring.c src/collect/perf/ring.h \
 	src/collect/peer_waits.c src/collect/peer_waits.h \
 	src/collect/process_log.c src/collect/process_log.h \
-	src/collect/renumbering.c src/collect/renumbering.h \
 	src/collect/round_log.c src/collect/round_log.h \
 	src/collect/shared_locks.c src/collect/shared_locks.h \
 	src/collect/sleeper.c src/collect/sleeper.h \

@@ -5,7 +5,7 @@
 #ifndef WALLPROF_COLLECT_PEER_WAITS_H
 #define WALLPROF_COLLECT_PEER_WAITS_H
 
-#include "collect/renumbering.h"
+#include "collect/ids/renumbering.h"
 #include "target/thread.h"
 
 /* One serves all targets, on one thread. It keeps its own use of the CPU within a budget. */

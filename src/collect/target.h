@@ -12,8 +12,8 @@ struct target {
     uint64_t birth;              /* as process_birth() gives it; 0 on another machine */
     struct address_space *space; /* live, or else one that a gdbserver's engine fills */
 
-    bool ended;                  /* or it is no longer sampled; its space may then be NULL */
-    bool released;               /* by collector_release_target() */
+    bool ended;    /* or it is no longer sampled; its space may then be NULL */
+    bool released; /* by collector_release_target() */
     bool had_several_threads;
     int64_t start;               /* when it was added, in microseconds since the profile began */
     struct int_map threads;      /* from a thread id to its index in the profile, plus 1 */

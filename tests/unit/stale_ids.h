@@ -28,8 +28,8 @@ static inline struct profile *profile_of_stale_ids(const struct profile *old)
     while (fresh->module_count < old->module_count && fresh->module_count < fresh->strings.count)
         profile_module(fresh, &(struct module){stale, .build_id = (string_id)fresh->module_count});
     while (fresh->process_count < old->process_count)
-        profile_process(fresh, &(struct process){-(int32_t)fresh->process_count, .name = stale,
-                                                 .end = 1});
+        profile_process(fresh,
+                        &(struct process){-(int32_t)fresh->process_count, .name = stale, .end = 1});
     while (fresh->thread_count < old->thread_count)
         profile_add_thread(fresh, STALE, 0, 0);
     return fresh;

@@ -2,8 +2,8 @@
 #ifndef WALLPROF_COLLECT_PEERS_POLLS_H
 #define WALLPROF_COLLECT_PEERS_POLLS_H
 
+#include "collect/ids/renumbering.h"
 #include "collect/peers/look.h"
-#include "collect/renumbering.h"
 #include "target/thread.h"
 
 /* For `polls` of the finder. */

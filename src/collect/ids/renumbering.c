@@ -1,4 +1,4 @@
-#include "collect/renumbering.h"
+#include "collect/ids/renumbering.h"
 
 void renumber_stack(struct renumbering *renumbering, stack_id *stack)
 {
