@@ -89,7 +89,7 @@ static uint64_t history_of(const struct server *server, const struct resolver *r
 static void update_history(struct server *server, const struct resolver *resolver)
 {
     if (resolver->warning && !(history_of(server, resolver) & HAS_WARNED))
-        message("warning: %s %s", resolver->path, resolver->warning);
+        message("%s %s", resolver->path, resolver->warning);
     uint64_t history = (resolver->announced ? WAS_ANNOUNCED : 0) |
                        (resolver->warning ? HAS_WARNED : 0) |
                        (resolver->has_crashed ? HAS_CRASHED : 0);

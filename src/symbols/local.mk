@@ -46,7 +46,9 @@ libwallprof_a_SOURCES += \
 	src/symbols/unwind/cfi.c src/symbols/unwind/cfi.h \
 	src/symbols/unwind/entry_points.c src/symbols/unwind/entry_points.h \
 	src/symbols/unwind/frame_facts.c src/symbols/unwind/frame_facts.h
+UNIT_TESTS += tests/unit/perf_map_index_test
 UNIT_TESTS += tests/unit/section_reader_test
+UNIT_TESTS += tests/unit/slice_namer_test
 UNIT_TESTS += tests/unit/symbols_space_test
 UNIT_TESTS += tests/unit/symbols_text_test
 
