@@ -12,7 +12,7 @@ struct pass {
     struct int_map *detailed;            /* likewise: addresses that have lines or inlined calls */
     struct symbol_cache *processes;      /* by process index; not kept, since a perf map grows */
     struct int_map parts;                /* the new frames that are split-off parts of functions */
-    bool is_provisional;
+    bool was_unfinished, is_provisional;
 };
 
 /* A frame with neither a name nor an address was sampled at address 0. */
@@ -64,8 +64,10 @@ static const struct location *better_location(const struct pass *pass, const str
     const struct location *location =
         symbol_cache_find(cache_of_frame(pass, frame), frame->address);
     bool detailed = location->call_count > 1 || location->calls[0].line;
-    bool loses = location->unnamed ||
-                 (!detailed && int_map_find(&pass->detailed[frame->module], frame->address));
+    bool had_detail = int_map_find(&pass->detailed[frame->module], frame->address);
+    /* Debug info can have a line for code that no symbol names. */
+    bool finishes = pass->was_unfinished && frame->flags & FRAME_UNNAMED && detailed && !had_detail;
+    bool loses = (location->unnamed && !finishes) || (!detailed && had_detail);
     return frame->name && loses ? NULL : location;
 }
 
@@ -160,6 +162,7 @@ struct profile *frames_name(const struct profile *profile, struct symbol_cache *
     struct pass pass = {.modules = modules,
                         .detailed = must_calloc(profile->module_count, sizeof *pass.detailed),
                         .processes = must_calloc(profile->process_count, sizeof *pass.processes),
+                        .was_unfinished = profile->traits & NAMING_UNFINISHED,
                         .is_provisional = is_provisional};
     gather_addresses(&pass, profile);
     for (size_t i = 0; i < profile->process_count; i++)

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "base/buffer.h"
+#include "base/random.h"
 #include "symbols/perf_map_index.h"
 
 enum {
@@ -60,32 +61,33 @@ static void assert_same_names(struct perf_map_index *index, FILE *map)
     free(indexed);
 }
 
-static void add_random_line(struct buffer *text, unsigned *seed)
+static void add_random_line(struct buffer *text, uint64_t *seed)
 {
-    int kind = rand_r(seed) % 50, start = rand_r(seed) % ADDRESSES, size = rand_r(seed) % 30;
+    int kind = (int)random_below(seed, 50), start = (int)random_below(seed, ADDRESSES),
+        size = (int)random_below(seed, 30);
     if (kind == 0)
         buffer_append_text(text, "not an entry\n");
     else if (kind == 1)
         buffer_printf(text, "%x ffffffffffffffff to the end\r\n", start);
     else
-        buffer_printf(text, "%x %x f%d\n", start, size, rand_r(seed));
+        buffer_printf(text, "%x %x f%d\n", start, size, (int)random_below(seed, 1000000));
 }
 
 static void follows_a_map_that_grows_or_is_written_anew(void **state)
 {
     (void)state;
-    unsigned seed = 1;
+    uint64_t seed = 1;
     FILE *map = tmpfile();
     struct perf_map_index index = {0};
     struct buffer unwritten = {0};
     for (int step = 0; step < 1500; step++) {
-        bool anew = rand_r(&seed) % 8 == 0;
+        bool anew = random_below(&seed, 8) == 0;
         if (anew)
             assert_int_equal(ftruncate(fileno(map), 0), 0);
-        for (int lines = 1 + rand_r(&seed) % (anew ? 60 : 5); lines; lines--)
+        for (int lines = 1 + (int)random_below(&seed, anew ? 60 : 5); lines; lines--)
             add_random_line(&unwritten, &seed);
         /* The last line may be cut. */
-        size_t length = unwritten.length - (size_t)(rand_r(&seed) % 5);
+        size_t length = unwritten.length - random_below(&seed, 5);
         append(map, unwritten.data, length);
         buffer_drop(&unwritten, length);
         /* The clock of files is coarse. */

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "symbols/elf/files.h"
 #include "symbols/slice_namer.h"
 #include "symbols/space/live_space.h"
@@ -27,7 +28,7 @@ struct fixture {
     struct image_cache images;
     struct address_space *space;
     int64_t now;
-    unsigned seed;
+    uint64_t seed;
 };
 
 static int set_up(void **state)
@@ -112,8 +113,8 @@ static void add_random_stacks(struct fixture *fixture, struct profile *slice,
         stack_id stack = 0;
         for (int depth = 0; depth < 3; depth++)
             stack = push_code(fixture, slice, stack,
-                              region->start + (uint64_t)rand_r(&fixture->seed) %
-                                                  (region->end - region->start));
+                              region->start +
+                                  random_next(&fixture->seed) % (region->end - region->start));
         add_stack(slice, stack);
     }
 }
@@ -168,7 +169,10 @@ static char *take_stacks(struct profile *profile)
 static void assert_same_stacks(struct profile *actual, struct profile *expected)
 {
     char *got = take_stacks(actual), *wanted = take_stacks(expected);
-    assert_string_equal(got, wanted);
+    for (char *rest = got, *wanted_rest = wanted; rest || wanted_rest;) {
+        assert_true(rest && wanted_rest);
+        assert_string_equal(strsep(&rest, "\n"), strsep(&wanted_rest, "\n"));
+    }
     free(got);
     free(wanted);
 }
@@ -181,8 +185,8 @@ static void gives_the_names_of_an_ordinary_recording(void **state)
         struct profile *slice = new_slice(fixture);
         for (size_t i = 0; i < fixture->space->region_count; i++) {
             const struct region *region = &fixture->space->regions[i];
-            if (region->image && (region == own || strstr(region->path, "/libc.") ||
-                                  region->image->from_memory))
+            if (region->image &&
+                (region == own || strstr(region->path, "/libc.") || region->image->from_memory))
                 add_random_stacks(fixture, slice, region, 20);
         }
         /* Only the inner `split` gives way to its part. */
