@@ -49,9 +49,14 @@ void round_log_take(struct round_log *log, int64_t time, struct metadata *meta)
     meta->rounds = last.rounds - log->taken.rounds;
     meta->pauses = (struct pauses){.count = last.pauses.count - log->taken.pauses.count,
                                    .total = last.pauses.total - log->taken.pauses.total};
-    for (size_t i = 0; i < count; i++)
-        if (log->marks[i].pauses.longest > meta->pauses.longest)
-            meta->pauses.longest = log->marks[i].pauses.longest;
+    meta->unsampled = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct round_mark *mark = &log->marks[i], *before = last_of(log, i);
+        if (mark->pauses.longest > meta->pauses.longest)
+            meta->pauses.longest = mark->pauses.longest;
+        if (mark->rounds == before->rounds)
+            meta->unsampled += mark->end - before->end;
+    }
     log->taken = last;
     log->count -= count;
     if (count)

@@ -25,7 +25,8 @@ void round_log_add(struct round_log *log, struct collector *collector);
 int64_t round_log_last_end(const struct round_log *log, int64_t time);
 /* The weight of all rounds up to the end of a round that is nearest to `time`. */
 uint64_t round_log_weight_at(const struct round_log *log, int64_t time);
-/* Moves the rounds that are over by `time`, and their pauses, to `meta`. */
+/* Moves the rounds that are over by `time`, and their pauses, to `meta`. The time between them that
+ * no round stands for is `unsampled`. */
 void round_log_take(struct round_log *log, int64_t time, struct metadata *meta);
 void round_log_free(struct round_log *log);
 

@@ -183,14 +183,12 @@ static void take_metadata(struct slicer *slicer, struct profile_copy *copy, int6
 {
     struct metadata *meta = &copy->to->meta;
     copy->to->unit = copy->from->unit;
-    *meta = copy->from->meta;
-    string_id *texts[] = {&meta->process, &meta->command, &meta->host,   &meta->kernel,
-                          &meta->machine, &meta->engine,  &meta->method, &meta->recorder};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = copy_string(copy, *texts[i]);
+    *meta = copy_metadata(copy);
     meta->offset = slicer->taken;
     meta->duration = end - slicer->taken;
     round_log_take(&slicer->rounds, end, meta);
+    if (!has_samples(slicer))
+        meta->unsampled = 0;
 }
 
 static struct symbol_sources *take_sources(struct collector *collector,

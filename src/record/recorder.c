@@ -178,7 +178,7 @@ static void suspend(struct recorder *recorder)
         suspend_with_command(recorder->target->pid);
     else
         interrupt_suspend();
-    slicing_skip(recorder->slicing);
+    slicing_note_suspension(recorder->slicing);
 }
 
 static void tell_observer(struct recorder *recorder)

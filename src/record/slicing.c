@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "collect/slice.h"
 #include "record/left_out.h"
 #include "record/metadata.h"
@@ -85,6 +86,19 @@ void slicing_skip(struct slicing *slicing)
 {
     if (slicing)
         slicer_skip(&slicing->slicer, time_now(slicing));
+}
+
+void slicing_note_suspension(struct slicing *slicing)
+{
+    if (!slicing)
+        return;
+    struct collector *collector = slicing->slicer.collector;
+    /* The trace engine has a note of its own. */
+    if (collector->profile->unit == UNIT_SAMPLES)
+        collector_note(
+            collector, "%s in which wallprof was suspended is left out",
+            text_duration((double)(time_now(slicing) - collector->round_end) / 1e6).text);
+    slicing_skip(slicing);
 }
 
 void slicing_stop(struct slicing *slicing)

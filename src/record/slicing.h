@@ -19,6 +19,8 @@ void slicing_note_round(struct slicing *slicing);
 void slicing_note_look(struct slicing *slicing);
 /* The time since the last round has no samples, and the next round must not stand for it. */
 void slicing_skip(struct slicing *slicing);
+/* The same after Ctrl-Z, with a note. */
+void slicing_note_suspension(struct slicing *slicing);
 /* After the last round, once the profile has its duration. */
 void slicing_stop(struct slicing *slicing);
 

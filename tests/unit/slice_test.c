@@ -246,6 +246,8 @@ static void skipped_time_has_no_threads_and_no_rounds(void **state)
     struct profile *empty = slicer_take(&recording.slicer, 1000, NULL);
     struct profile *next = slicer_take(&recording.slicer, 1100, NULL);
     assert_int_equal(empty->thread_count + empty->meta.rounds, 0);
+    assert_int_equal(empty->meta.unsampled, 1000);
+    assert_int_equal(next->meta.unsampled, 0);
     assert_tiles(next, &next->threads[0]);
     profile_free(empty);
     profile_free(next);
