@@ -12,6 +12,8 @@ enum {
     END_SLACK = 5,        /* stretches that end within a fifth of their length are one stall */
 };
 
+static const double MOST_OF_WORK = 0.8;
+
 /* A stretch, and what most of it was spent on. */
 struct part {
     struct stretch stretch;
@@ -42,21 +44,30 @@ bool stalls_check_profile(const struct profile *profile, struct error *error)
     return true;
 }
 
-/* The function that all stacks of a piece of work are in: that of the call's frame, or its callee.
- */
+/* The function that a piece of work is in: that of the call's frame, or its callee. A short request
+ * just before or after may have gone through the same call, to another callee. */
 static stack_id function_of(struct call_sites *sites, const struct stretch *stretch)
 {
     const struct profile *profile = sites->profile;
-    stack_id callee = 0;
+    struct int_map tally = {0}, callees = {0};
+    double weight = 0;
     for (size_t i = stretch->first; i <= stretch->last; i++) {
-        stack_id stack = stretch->thread->runs[i].activity.stack;
+        const struct run *run = &stretch->thread->runs[i];
+        stack_id stack = run->activity.stack;
         while (stack && profile->stacks[stack].parent != stretch->call)
             stack = profile->stacks[stack].parent;
-        if (!stack || (callee && stack_name(profile, stack) != stack_name(profile, callee)))
-            return call_site(sites, stretch->call);
-        callee = stack;
+        string_id name = profile->frames[profile->stacks[stack].frame].name;
+        tally_add(&tally, name, run->weight);
+        *int_map_slot(&callees, name) = stack;
+        weight += run->weight;
     }
-    return call_site(sites, callee);
+    struct int_entry most = tally_heaviest(&tally);
+    stack_id callee = tally_weight(most) >= MOST_OF_WORK * weight
+                          ? (stack_id)*int_map_slot(&callees, most.key)
+                          : 0;
+    int_map_free(&tally);
+    int_map_free(&callees);
+    return call_site(sites, callee ? callee : stretch->call);
 }
 
 /* `shares` is empty if the filter keeps none of it. */

@@ -19,9 +19,13 @@ enum {
 static const double BY_CHANCE = 0.01;
 /* A thread that spends more than this share of its life in one call does not usually move. */
 static const double NEARLY_ALWAYS = 0.95;
+/* What follows a call that took so much of a thread's life is not compared with it. Beside a long
+ * stall, all the usual work would seem rare. */
+static const double PHASE = 0.25;
 /* Long stays in a call that has more of a thread's time are its rule, and no repeated stall. */
 static const double SELDOM = 1.0 / 3;
-/* A caller is named in place of its callee if it lasted so much longer. */
+/* A caller is named in place of its callee if it lasted so much longer, and by more than a
+ * sample could. */
 static const double MUCH_LONGER = 1.25;
 
 /* The stacks of all runs from `first` on have begun with `stack`. */
@@ -40,6 +44,7 @@ struct search {
     bool rests;    /* it is idle at times */
     struct stretch_list waits, works;
     struct stretch last_piece; /* the latest unbroken wait, of any length */
+    struct stretch last_phase; /* the latest call that took much of the thread's life */
     struct open_call *calls;   /* outermost first */
     size_t call_count, call_capacity;
 };
@@ -70,6 +75,11 @@ static double count_samples(const struct search *search, const struct stretch *s
     for (size_t i = stretch->first; i <= stretch->last; i++)
         samples += search->thread->runs[i].weight;
     return samples;
+}
+
+static double life_of(const struct thread *thread)
+{
+    return (double)(thread_end(thread) - thread->runs[0].start);
 }
 
 static bool follows(const struct search *search, size_t index)
@@ -168,11 +178,18 @@ bool run_is_in_call(const struct profile *profile, const struct run *run, stack_
     return common_start(profile, run->activity.stack, call) == call;
 }
 
+/* The first of the runs that the stretch is compared with. */
+static size_t first_compared(const struct search *search, const struct stretch *stretch)
+{
+    const struct stretch *phase = &search->last_phase;
+    return phase->thread && phase->last < stretch->first ? phase->last + 1 : 0;
+}
+
 /* The share of the thread's other time that is in the same call, from evenly spaced probes. */
 static double usual_share(const struct search *search, const struct stretch *stretch)
 {
     const struct thread *thread = search->thread;
-    int64_t birth = thread->runs[0].start;
+    int64_t birth = thread->runs[first_compared(search, stretch)].start;
     int64_t outside = thread_end(thread) - birth - length_of(stretch);
     size_t hits = 0;
     for (int64_t i = 0; i < PROBES; i++) {
@@ -192,7 +209,8 @@ static double entry_rate(const struct search *search, const struct stretch *stre
     size_t end = MIN(search->thread->run_count, stretch->last + NEARBY_RUNS);
     double entries = 0, outside = 0;
     bool was_in = true;
-    for (size_t i = stretch->first - MIN(stretch->first, NEARBY_RUNS); i < end; i++) {
+    size_t before = MIN(stretch->first - first_compared(search, stretch), NEARBY_RUNS);
+    for (size_t i = stretch->first - before; i < end; i++) {
         bool is_in = run_is_in_call(search->profile, &search->thread->runs[i], stretch->call);
         struct stretch run = stretch_of(search, i, i);
         entries += is_in && !was_in && i != stretch->first;
@@ -230,7 +248,7 @@ static bool is_mostly_renewed(const struct search *search, const struct stretch 
 /* The steps of a program that never rests are its phases, unless one is far from its rule. */
 static bool is_unusual(const struct search *search, const struct stretch *stretch)
 {
-    double life = (double)(thread_end(search->thread) - search->thread->runs[0].start);
+    double life = life_of(search->thread);
     double length = (double)length_of(stretch), samples = count_samples(search, stretch);
     if (samples < FEWEST_SAMPLES || is_mostly_renewed(search, stretch) ||
         (length > NEARLY_ALWAYS * life && !began_in_a_part(search, stretch)))
@@ -266,6 +284,7 @@ static void end_call(struct search *search, struct open_call call, size_t last)
     for (; kept && works->items[kept - 1].start >= stretch.start; kept--)
         longest = MAX(longest, length_of(&works->items[kept - 1]));
     if ((double)length_of(&stretch) < MUCH_LONGER * (double)longest ||
+        (longest && length_of(&stretch) <= longest + search->error) ||
         time_covered(&search->waits, &stretch) > length_of(&stretch) / 2 ||
         !is_unusual(search, &stretch))
         return;
@@ -280,6 +299,9 @@ static void end_calls(struct search *search, stack_id shared, size_t next)
     while (search->call_count && search->calls[search->call_count - 1].stack > shared) {
         struct open_call call = search->calls[--search->call_count];
         end_call(search, call, next - 1);
+        struct stretch ended = stretch_of(search, call.first, next - 1);
+        if ((double)length_of(&ended) > PHASE * life_of(search->thread))
+            search->last_phase = ended;
         first = call.first;
     }
     if (shared && (!search->call_count || search->calls[search->call_count - 1].stack != shared))

@@ -46,7 +46,7 @@ static void writer_open(struct writer *writer, const struct flight_options *opti
     }
     if (options->shortest_stall)
         writer->watch = stall_watch_new(clock_seconds(options->shortest_stall * MICROSECOND),
-                                        &options->view, on_stall, writer);
+                                        span, &options->view, on_stall, writer);
     if (options->every)
         writer->window = ring_new(INT64_MAX);
     struct symbolizer_options symbols = {.debug_dir = options->debug_dir,

@@ -6,3 +6,5 @@ libwallprof_a_SOURCES += \
 	src/flight/stalls/stall_watch.c src/flight/stalls/stall_watch.h \
 	src/flight/stalls/suspects.c src/flight/stalls/suspects.h \
 	src/flight/stalls/told.c src/flight/stalls/told.h
+UNIT_TESTS += tests/unit/incidents_test
+UNIT_TESTS += tests/unit/stall_watch_test

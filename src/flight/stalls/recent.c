@@ -69,7 +69,7 @@ void recent_add(struct recent *recent, const struct profile *slice)
     meta->started = slice->meta.started - copy.delay;
     meta->duration = copy.delay + slice->meta.duration;
     meta->rounds += slice->meta.rounds;
-    meta->unsampled += slice->meta.unsampled;
+    meta->unsampled += slice->thread_count ? slice->meta.unsampled : slice->meta.duration;
     copy_end(&copy);
 }
 

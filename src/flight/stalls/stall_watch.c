@@ -38,12 +38,12 @@ struct stall_watch {
     double credit; /* of CPU time */
 };
 
-struct stall_watch *stall_watch_new(double shortest, const struct view_options *options,
-                                    stall_listener *listener, void *context)
+struct stall_watch *stall_watch_new(double shortest, int64_t span,
+                                    const struct view_options *options, stall_listener *listener,
+                                    void *context)
 {
     struct stall_watch *watch = must_malloc(sizeof *watch);
     int64_t length = llround(shortest * 1e6);
-    int64_t span = EVIDENCE + 2 * length;
     *watch = (struct stall_watch){
         .options = options,
         .query = {.shortest = length, .horizon = MAX(span, SHORTEST_HORIZON)},

@@ -8,9 +8,10 @@
 
 struct stall_watch;
 
-/* `shortest` is in seconds. The options must
+/* `shortest` is in seconds. `span` is what a file holds, from incidents_span(). The options must
  * outlive it, and have passed view_check_options(). */
-NEVER_NULL struct stall_watch *stall_watch_new(double shortest, const struct view_options *options,
+NEVER_NULL struct stall_watch *stall_watch_new(double shortest, int64_t span,
+                                               const struct view_options *options,
                                                stall_listener *listener, void *context);
 /* Accepts NULL. */
 void stall_watch_free(struct stall_watch *watch);
