@@ -25,7 +25,7 @@ struct file_queue {
     struct file_series *series;
     struct waiting_file waiting[MOST_WAITING]; /* the namer works on the first */
     size_t count;
-    bool has_commands, has_failed;
+    bool has_commands, has_warned;
 };
 
 struct file_queue *file_queue_new(const struct flight_options *options, struct slice_namer *namer)
@@ -37,7 +37,9 @@ struct file_queue *file_queue_new(const struct flight_options *options, struct s
     return queue;
 }
 
-static void write_file(struct file_queue *queue, struct waiting_file *waiting)
+/* A profile that lacks what a view needs is written without that view. Its plain names always lack
+ * lines, so only the final version gives a warning. */
+static void write_file(struct file_queue *queue, struct waiting_file *waiting, bool is_final)
 {
     struct view view;
     struct error error;
@@ -45,16 +47,19 @@ static void write_file(struct file_queue *queue, struct waiting_file *waiting)
     if (view_open(&view, waiting->profile, NULL, &queue->options->view, &error)) {
         file_series_write(queue->series, &waiting->file, &view);
         view_close(&view);
-    } else if (!queue->has_failed) {
-        error_report(&error);
-        queue->has_failed = true;
+        return;
     }
+    if (is_final && !queue->has_warned)
+        message("%s; such files are written without the views", error.cause);
+    queue->has_warned |= is_final;
+    file_series_write(queue->series, &waiting->file,
+                      &(struct view){.profile = waiting->profile, .source = waiting->profile});
 }
 
 static void finish_file(struct file_queue *queue, struct waiting_file *waiting)
 {
     if (waiting->write_by != INT64_MAX)
-        write_file(queue, waiting);
+        write_file(queue, waiting, true);
     file_series_finish(queue->series, &waiting->file, waiting->profile);
     profile_free(waiting->profile);
 }
@@ -78,7 +83,7 @@ static void finish_first(struct file_queue *queue, struct profile *detailed)
     struct waiting_file *first = queue->waiting;
     profile_free(first->profile);
     first->profile = detailed;
-    write_file(queue, first);
+    write_file(queue, first, true);
     finish_file(queue, first);
     memmove(first, first + 1, --queue->count * sizeof *first);
     if (queue->count)
@@ -93,7 +98,7 @@ int64_t file_queue_work(struct file_queue *queue)
     int64_t due = INT64_MAX;
     for (size_t i = 0; i < queue->count; i++) {
         if (clock_now() >= queue->waiting[i].write_by)
-            write_file(queue, &queue->waiting[i]);
+            write_file(queue, &queue->waiting[i], false);
         due = clock_earlier(due, queue->waiting[i].write_by);
     }
     queue->has_commands = file_series_poll(queue->series);
@@ -109,7 +114,7 @@ bool file_queue_close(struct file_queue *queue)
 {
     for (size_t i = 0; i < queue->count; i++)
         finish_file(queue, &queue->waiting[i]);
-    bool all_written = file_series_close(queue->series) && !queue->has_failed;
+    bool all_written = file_series_close(queue->series);
     free(queue);
     return all_written;
 }

@@ -127,7 +127,7 @@ completions() {
 }
 
 @test "bash completes options and their values" {
-    assert_equal "$(completions --ma | xargs)" "--match --max-depth --max-pause --max-width"
+    assert_equal "$(completions --ma | xargs)" "--match --max-depth --max-files --max-pause --max-width"
     assert_equal "$(completions --engine = n)" native
     completions -p "$$" | grep -qx "$$"
     assert_equal "$(completions --cgroup /sys/fs/cgr)" /sys/fs/cgroup
