@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -331,6 +332,74 @@ static void a_failed_second_version_leaves_the_first(void **state)
     assert_messages("wallprof: cannot write x: File too large");
 }
 
+static size_t disk_size; /* in files */
+
+static void write_to_small_disk(FILE *out, const struct view *view)
+{
+    glob_t files = {0};
+    glob("x*", 0, NULL, &files);
+    if (files.gl_pathc >= disk_size) {
+        int full = open("/dev/full", O_WRONLY);
+        dup2(full, fileno(out));
+        close(full);
+    }
+    globfree(&files);
+    folded_write(out, view);
+}
+
+static void open_on_small_disk(size_t size, size_t max_files, const char *command)
+{
+    static const struct format format = {.write = write_to_small_disk};
+    disk_size = size;
+    options = (struct file_series_options){.pattern = "x",
+                                           .format = &format,
+                                           .max_files = max_files,
+                                           .command = command,
+                                           .quiet = true};
+    series = file_series_new(&options);
+}
+
+#define DISK_FULL(path)                                                                            \
+    "wallprof: cannot write " path ": No space left on device\n"                                   \
+    "wallprof: free some space there; --max-files limits what this run keeps"
+
+static void on_a_full_disk_only_the_file_that_is_due_makes_way(void **state)
+{
+    (void)state;
+    open_on_small_disk(3, 3, NULL);
+    add_windows(5);
+    assert_files("x-3 x-4 x-5");
+    assert_messages("");
+    disk_size = 0;
+    add_windows(3);
+    assert_files("x-4 x-5");
+    assert_messages(DISK_FULL("x"));
+}
+
+static void a_full_disk_never_costs_the_newest_file(void **state)
+{
+    (void)state;
+    open_on_small_disk(1, 1, NULL);
+    add_windows(2);
+    assert_files("x");
+    assert_false(close_series());
+    assert_messages(DISK_FULL("x") "\nwallprof: 1 file could not be written");
+}
+
+static void a_disk_with_room_for_no_second_version_is_reported_once(void **state)
+{
+    (void)state;
+    open_on_small_disk(2, 2, NULL);
+    add_windows(1);
+    for (int i = 0; i < 3; i++) {
+        struct series_file file = {.reason = FILE_OF_WINDOW};
+        write_version(&file, "first", false);
+        write_version(&file, "second", true);
+    }
+    assert_shell("grep . x*", "x-3:first 1\nx-4:first 1");
+    assert_messages(DISK_FULL("x-2"));
+}
+
 static void assert_refused(const char *pattern, const char *cause)
 {
     struct error error;
@@ -436,6 +505,18 @@ static void a_full_queue_skips_windows_and_lets_their_files_go(void **state)
         "wallprof: --exec has caught up, after skipping 3 files");
 }
 
+static void files_that_wait_for_a_command_do_not_fill_the_disk(void **state)
+{
+    (void)state;
+    open_on_small_disk(3, 1, WHEN_TOLD "ls \"$1\"");
+    add_windows(5);
+    assert_shell(": >go", "");
+    AWAIT(!file_series_poll(series));
+    assert_messages(
+        "wallprof: --exec is too slow for the files, so it skips some, starting with x-2\n"
+        "x\nx-4\nx-5\nwallprof: --exec has caught up, after skipping 2 files");
+}
+
 static void a_hung_command_is_ended_only_if_another_waits(void **state)
 {
     (void)state;
@@ -488,12 +569,16 @@ int main(void)
         TEST(only_folders_that_were_made_are_removed),
         TEST(failing_writes_are_reported_once_and_counted),
         TEST(a_failed_second_version_leaves_the_first),
+        TEST(on_a_full_disk_only_the_file_that_is_due_makes_way),
+        TEST(a_full_disk_never_costs_the_newest_file),
+        TEST(a_disk_with_room_for_no_second_version_is_reported_once),
         TEST(the_check_refuses_what_cannot_hold_files_and_leaves_nothing),
         TEST(a_command_gets_its_file_and_variables_as_data),
         TEST(a_command_has_default_signals_and_no_input),
         TEST(commands_run_in_order_and_their_files_wait_for_them),
         TEST(a_failing_command_is_reported_once_until_one_succeeds),
         TEST(a_full_queue_skips_windows_and_lets_their_files_go),
+        TEST(files_that_wait_for_a_command_do_not_fill_the_disk),
         TEST(a_hung_command_is_ended_only_if_another_waits),
         TEST(closing_tells_of_commands_that_never_ran),
     };

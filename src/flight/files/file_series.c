@@ -20,9 +20,11 @@ struct file_series {
     /* Counted apart, so that a stream of either kind does not push out the other. */
     struct file_set windows, others;
 
-    bool failing; /* the last write failed, and the user has been told why */
-    int failure;  /* its error's code */
-    size_t lost;  /* files, since then */
+    bool failing;     /* the user has been told of a failure, and not yet of its end */
+    int failure;      /* its error's code */
+    bool last_worked; /* the last write */
+    size_t missing;   /* unfinished files that no write has put on disk */
+    size_t lost;      /* finished ones, since the failure */
     bool ever_lost;
 };
 
@@ -222,37 +224,44 @@ static void report_failure(struct file_series *series, const struct error *error
     series->failure = error->code;
 }
 
-static void report_success(struct file_series *series)
+static void set_missing(struct file_series *series, struct series_file *file, bool is_missing)
 {
-    if (series->failing)
-        message("files can be written again; %zu %s lost", series->lost,
-                series->lost == 1 ? "was" : "were");
-    series->failing = false;
-    series->lost = 0;
+    series->missing = series->missing - file->is_missing + is_missing;
+    file->is_missing = is_missing;
 }
 
 void file_series_write(struct file_series *series, struct series_file *file,
                        const struct view *view)
 {
     struct error error = {0};
-    while (!write_file(series, file, view, &error)) {
-        if (!is_out_of_room(error.code) || !make_room(series, file)) {
-            file->failed = true;
-            report_failure(series, &error);
-            return;
-        }
-    }
-    report_success(series);
+    do
+        series->last_worked = write_file(series, file, view, &error);
+    while (!series->last_worked && is_out_of_room(error.code) && make_room(series, file));
+    if (!series->last_worked)
+        report_failure(series, &error);
+    set_missing(series, file, !file->path);
+}
+
+/* Not after each write: a disk may have room for each file's first version, and for no second. */
+static void count_finished(struct file_series *series, struct series_file *file)
+{
+    series->lost += file->is_missing;
+    series->ever_lost |= file->is_missing;
+    set_missing(series, file, false);
+    if (!series->failing || !series->last_worked || series->missing)
+        return;
+    message("files can be written again; %zu %s lost", series->lost,
+            series->lost == 1 ? "was" : "were");
+    series->failing = false;
+    series->lost = 0;
 }
 
 void file_series_finish(struct file_series *series, struct series_file *file,
                         const struct profile *profile)
 {
-    if (!file->path) {
-        series->lost += file->failed;
-        series->ever_lost |= file->failed;
+    count_finished(series, file);
+    if (!file->path)
         return;
-    }
     if (!series->options->quiet)
         message("wrote %s", file->path);
     command_queue_add(series->queue, file->path,
@@ -264,7 +273,6 @@ void file_series_finish(struct file_series *series, struct series_file *file,
         folders_forget(&series->folders);
     free(file->path);
     file->path = NULL;
-    file->failed = false;
     file_series_poll(series);
 }
 

@@ -29,7 +29,7 @@ struct series_file {
     int64_t time; /* for its name, in microseconds since 1970 */
     char *path;   /* NULL until it is written */
     struct file_identity identity;
-    bool failed; /* a write of it has */
+    bool is_missing; /* each write of it has failed */
 };
 
 struct file_series;
@@ -41,7 +41,7 @@ bool file_series_check(const struct file_series_options *options, struct error *
 NEVER_NULL struct file_series *file_series_new(const struct file_series_options *options);
 
 /* Writes the view under a name that no file has; or, the second time, over what it wrote for this
- * `file`. A failure leaves the first version. */
+ * `file`. A failure leaves the first version. pprof is fitted to a server's limits. */
 void file_series_write(struct file_series *series, struct series_file *file,
                        const struct view *view);
 /* The file will not change again: says where it is, queues its command, and removes the oldest
