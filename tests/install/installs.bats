@@ -19,6 +19,7 @@ does_main_job() {
     compgen -G "$1/share/man/man5/wallprof-profile.5*"
     [ -s "$1/share/bash-completion/completions/wallprof" ]
     compgen -G "$1/share/zsh/*/_wallprof"
+    [ -s "$1/lib/systemd/system/wallprof@.service" ]
 }
 
 @test "from the Debian package" {
