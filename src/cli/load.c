@@ -4,7 +4,10 @@
 
 #include "bundle/bundle.h"
 #include "core/postmortem.h"
+#include "profile/join.h"
+#include "profile/join_notes.h"
 #include "profile/merge.h"
+#include "profile/part_set.h"
 #include "symbols/symbolizer.h"
 
 struct profile *load_symbolize(const struct options *options, struct profile *profile)
@@ -33,16 +36,97 @@ static struct profile *read_core(struct byte_stream *input, void *context, struc
     return postmortem_read(byte_stream_path(input), &loader->options->record, error);
 }
 
-struct profile *load_file(const struct options *options, const char *path, struct error *error)
+/* Leaves the naming to the caller, if `symbolized` is then false. */
+static struct profile *read_file(struct loader *loader, const char *path, struct error *error)
 {
     /* The inputs whose readers are above format/. */
     static const struct input_reader readers[] = {
         {postmortem_sniff, read_core},
         {bundle_sniff, bundle_read},
     };
+    return format_load(path, readers, COUNT_OF(readers), loader, error);
+}
+
+struct profile *load_file(const struct options *options, const char *path, struct error *error)
+{
     struct loader loader = {.options = options};
-    struct profile *profile = format_load(path, readers, COUNT_OF(readers), &loader, error);
+    struct profile *profile = read_file(&loader, path, error);
     return loader.symbolized ? profile : load_symbolize(options, profile);
+}
+
+/* A profile of its own, or else all the parts of one recording. */
+struct input {
+    struct profile *profile;
+    struct part_set parts;
+};
+
+struct input_list {
+    struct input *items;
+    size_t count, capacity;
+};
+
+static bool add_input(struct input_list *list, const struct options *options, const char *path,
+                      struct error *error)
+{
+    struct loader loader = {.options = options};
+    struct profile *profile = read_file(&loader, path, error);
+    if (!profile)
+        return false;
+    struct input input = {0};
+    if (!profile_is_part(profile)) {
+        input.profile = loader.symbolized ? profile : load_symbolize(options, profile);
+        ARRAY_PUSH(list->items, list->count, list->capacity, input);
+        return true;
+    }
+    size_t at = 0;
+    while (at < list->count && !part_set_takes(&list->items[at].parts, profile))
+        at++;
+    if (at == list->count)
+        ARRAY_PUSH(list->items, list->count, list->capacity, input);
+    part_set_add(&list->items[at].parts, profile);
+    profile_free(profile);
+    return true;
+}
+
+/* If the whole is too much for a timeline, the part that --from and --to choose may have one. */
+static void narrow_to_range(const struct options *options, struct part_set *parts)
+{
+    struct profile whole = {.traits = HAS_TIMES, .meta = part_set_extent(parts)};
+    struct view_options view;
+    struct error ignored; /* the output meets it again */
+    if (options_for_profile(options, &whole, &view, &ignored) && !view.diff_rest)
+        part_set_narrow(parts, view.from, view.to);
+}
+
+/* Names are added once to the join, and not to each of a day's files. */
+static struct profile *join_parts(const struct options *options, struct part_set *parts,
+                                  bool is_only_input)
+{
+    if (is_only_input)
+        narrow_to_range(options, parts);
+    struct profile *joined = part_set_join(parts);
+    char *gaps = joined->gap_count && !options->record.quiet ? gaps_text(joined) : NULL;
+    if (gaps && !options->info)
+        message("%s", gaps);
+    free(gaps);
+    return load_symbolize(options, joined);
+}
+
+static struct profile *combine(const struct options *options, struct input_list *list,
+                               struct error *error)
+{
+    if (list->count == 1)
+        return join_parts(options, &list->items[0].parts, true);
+    struct profile **profiles = must_calloc(list->count, sizeof(struct profile *));
+    for (size_t i = 0; i < list->count; i++) {
+        struct input *input = &list->items[i];
+        if (!input->profile)
+            input->profile = join_parts(options, &input->parts, false);
+        profiles[i] = input->profile;
+    }
+    struct profile *merged = profile_merge(profiles, list->count, error);
+    free(profiles);
+    return merged;
 }
 
 struct profile *load_inputs(const struct options *options, struct error *error)
@@ -50,15 +134,15 @@ struct profile *load_inputs(const struct options *options, struct error *error)
     if (options->input_count == 1)
         return load_file(options, options->inputs[0], error);
 
-    struct profile **parts = must_calloc(options->input_count, sizeof(struct profile *));
-    size_t count = 0;
-    while (count < options->input_count &&
-           (parts[count] = load_file(options, options->inputs[count], error)))
-        count++;
-    struct profile *merged =
-        count == options->input_count ? profile_merge(parts, count, error) : NULL;
-    while (count > 0)
-        profile_free(parts[--count]);
-    free(parts);
-    return merged;
+    struct input_list list = {0};
+    bool has_all = true;
+    for (size_t i = 0; has_all && i < options->input_count; i++)
+        has_all = add_input(&list, options, options->inputs[i], error);
+    struct profile *profile = has_all ? combine(options, &list, error) : NULL;
+    for (size_t i = 0; i < list.count; i++) {
+        profile_free(list.items[i].profile);
+        part_set_free(&list.items[i].parts);
+    }
+    free(list.items);
+    return profile;
 }

@@ -7,7 +7,7 @@
 /* A file of any kind that -i reads; or NULL. */
 struct profile *load_file(const struct options *options, const char *path, struct error *error);
 
-/* All the -i files, merged; or NULL. */
+/* All the -i files, or NULL. The parts of each recording are joined, and then all is merged. */
 struct profile *load_inputs(const struct options *options, struct error *error);
 
 /* Takes over a profile that was made elsewhere, and returns it with whatever names --debug-dir and

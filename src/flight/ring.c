@@ -57,14 +57,6 @@ void ring_free(struct ring *ring)
     free(ring);
 }
 
-static size_t count_runs(const struct profile *profile)
-{
-    size_t count = 0;
-    for (size_t t = 0; t < profile->thread_count; t++)
-        count += profile->threads[t].run_count;
-    return count;
-}
-
 static void add_open_slices(const struct ring *ring, struct joiner *joiner, int64_t from)
 {
     struct packet reading = ring->packets;
@@ -83,7 +75,7 @@ static void close_block(struct ring *ring)
     struct profile *joined = joiner_finish(joiner);
     struct block block = ring->open;
     block.joined = profile_compress(joined);
-    block.run_count = count_runs(joined);
+    block.run_count = profile_run_count(joined);
     profile_free(joined);
 
     ARRAY_PUSH(ring->blocks, ring->count, ring->capacity, block);
@@ -118,7 +110,7 @@ void ring_add(struct ring *ring, const struct profile *slice)
     struct block *open = &ring->open;
     int64_t end = open->end = slice->meta.offset + slice->meta.duration;
     open->starts[open->slice_count++] = slice->meta.offset;
-    open->run_count += count_runs(slice);
+    open->run_count += profile_run_count(slice);
     profile_pack(slice, &ring->packets);
     if (open->slice_count == BLOCK_SLICES || ring->packets.bytes.length >= BLOCK_PACKED_BYTES ||
         end - open->starts[0] >= ring->span / BLOCKS_IN_SPAN)

@@ -91,6 +91,7 @@ static struct profile *compact(const struct profile *profile, bool drops_times)
 {
     struct profile from = *profile;
     from.traits &= drops_times ? ~(uint32_t)HAS_TIMES : UINT32_MAX;
+    from.meta.recording = drops_times ? 0 : from.meta.recording;
     return profile_rewrite(&from, NULL, NULL);
 }
 

@@ -52,24 +52,26 @@ static void add_gap(struct profile *joined, int64_t start, int64_t end)
         ARRAY_PUSH(joined->gaps, joined->gap_count, joined->gap_capacity, (struct gap){start, end});
 }
 
-/* Divides what the join lacks into the part's fresh time and the gaps that remain. Both lists of
- * gaps are in order, so `*next`, the place in the part's, only moves on. */
-static void fill_gap(struct joining *part, struct gap lacking, size_t *next)
+static void find_recorded_time(struct joining *part)
 {
     const struct profile *from = part->copy.from;
-    int64_t delay = part->copy.delay, at = lacking.start;
-    for (; *next <= from->gap_count; ++*next) {
-        int64_t start = delay + (*next ? from->gaps[*next - 1].end : 0);
-        int64_t end =
-            delay + (*next < from->gap_count ? from->gaps[*next].start : from->meta.duration);
-        struct time_span fresh = {MAX(start, at), MIN(end, lacking.end)};
-        if (fresh.start < fresh.end) {
-            add_gap(part->copy.to, at, fresh.start);
-            ARRAY_PUSH(part->fresh, part->fresh_count, part->fresh_capacity, fresh);
-            at = fresh.end;
-        }
-        if (end > lacking.end)
-            break;
+    int64_t delay = part->copy.delay, at = 0;
+    for (size_t i = 0; i < from->gap_count; at = from->gaps[i++].end)
+        spans_add(&part->recorded, delay + at, delay + from->gaps[i].start);
+    spans_add(&part->recorded, delay + at, delay + from->meta.duration);
+}
+
+/* Divides what the join lacks into the part's fresh time and the gaps that remain. */
+static void fill_gap(struct joining *part, struct gap lacking)
+{
+    const struct span_list *recorded = &part->recorded;
+    int64_t at = lacking.start;
+    for (size_t i = spans_after(recorded, at);
+         i < recorded->count && recorded->items[i].start < lacking.end; i++) {
+        int64_t start = MAX(recorded->items[i].start, at);
+        add_gap(part->copy.to, at, start);
+        at = MIN(recorded->items[i].end, lacking.end);
+        spans_add(&part->fresh, start, at);
     }
     add_gap(part->copy.to, at, lacking.end);
 }
@@ -79,10 +81,9 @@ static void find_fresh_time(struct joiner *joiner, struct joining *part)
     struct profile *joined = joiner->joined;
     int64_t known = joined->meta.duration;
     joined->meta.duration = MAX(known, part->copy.delay + part->copy.from->meta.duration);
-    part->follows_gap = part->copy.delay > known;
     add_gap(joined, known, joined->meta.duration);
 
-    size_t kept = joined->gap_count, count = 0, capacity = 0, next = 0;
+    size_t kept = joined->gap_count, count = 0, capacity = 0;
     while (kept && joined->gaps[kept - 1].end > part->copy.delay)
         kept--;
     struct gap *lacking = NULL;
@@ -90,9 +91,10 @@ static void find_fresh_time(struct joiner *joiner, struct joining *part)
         ARRAY_PUSH(lacking, count, capacity, joined->gaps[i]);
     joined->gap_count = kept;
     for (size_t i = 0; i < count; i++)
-        fill_gap(part, lacking[i], &next);
+        fill_gap(part, lacking[i]);
+    joiner->is_out_of_order |= part->fresh.count && part->fresh.items[0].start < known;
+    part->follows_gap = count && lacking[0].start < part->copy.delay;
     free(lacking);
-    joiner->is_out_of_order |= part->fresh_count && part->fresh[0].start < known;
 }
 
 /* Samples stay whole. */
@@ -122,19 +124,18 @@ static bool completes_last_run(struct thread *thread, const struct run *run, str
 static void add_runs(struct joining *part, const struct thread *thread, size_t index)
 {
     struct profile *joined = part->copy.to;
-    size_t first = 0;
+    const struct span_list *fresh = &part->fresh;
     for (size_t i = 0; i < thread->run_count; i++) {
         struct run run = thread->runs[i];
         run.start += part->copy.delay;
-        while (first < part->fresh_count && part->fresh[first].end <= run.start)
-            first++;
         int64_t end = run.start + MAX(run.duration, 1);
-        for (size_t k = first; k < part->fresh_count && part->fresh[k].start < end; k++) {
+        size_t first = spans_after(fresh, run.start);
+        for (size_t k = first; k < fresh->count && fresh->items[k].start < end; k++) {
             if (k == first)
                 run.activity = copy_activity(&part->copy, &run.activity);
-            struct run clipped = clip_run(run, part->fresh[k], joined->unit);
+            struct run clipped = clip_run(run, fresh->items[k], joined->unit);
             if (!(joined->traits & HAS_TIMES) ||
-                !completes_last_run(&joined->threads[index], &run, part->fresh[k]))
+                !completes_last_run(&joined->threads[index], &run, fresh->items[k]))
                 profile_add_run(joined, index, &clipped);
         }
     }
@@ -157,10 +158,11 @@ static void add_threads(struct joiner *joiner, struct joining *part)
     free(part->threads);
     if (joiner->run_count > joiner->most_runs && joined->traits & HAS_TIMES) {
         profile_forget_times(joined);
-        profile_note(joined,
-                     "after %zu changes of stack their order was dropped, to bound the memory; the "
-                     "totals are whole, but for a timeline or stalls give fewer files",
-                     joiner->most_runs);
+        profile_note(
+            joined,
+            "after %zu changes of stack their order was dropped, to bound the memory; the "
+            "totals are whole, but a timeline or stalls need fewer files, or --from and --to",
+            joiner->most_runs);
     }
 }
 
@@ -182,12 +184,49 @@ static void add_count(uint64_t *sum, uint64_t count, double share)
     *sum += share < 1 ? (uint64_t)round((double)count * share) : count;
 }
 
+static int compare_lives(const void *left, const void *right)
+{
+    const struct time_span *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* The time in which any of the part's processes lived. */
+static struct span_list find_lives(const struct joining *part)
+{
+    const struct profile *from = part->copy.from;
+    struct time_span *lives = must_calloc(from->process_count, sizeof *lives);
+    if (from->process_count == 1 && from->meta.rounds)
+        lives[0].end = from->meta.duration;
+    for (size_t i = 1; i < from->process_count; i++) {
+        const struct process *process = &from->processes[i];
+        lives[i] = (struct time_span){.start = process->start,
+                                      .end = process->end ? process->end : from->meta.duration};
+    }
+    qsort(lives, from->process_count, sizeof *lives, compare_lives);
+    struct span_list spans = {0};
+    for (size_t i = 0; i < from->process_count; i++)
+        spans_add(&spans, part->copy.delay + lives[i].start, part->copy.delay + lives[i].end);
+    free(lives);
+    return spans;
+}
+
+/* There are no rounds while no target lives. */
+static double fresh_share_of_rounds(const struct joining *part)
+{
+    struct span_list lives = find_lives(part);
+    int64_t all = 0, fresh = 0;
+    for (size_t i = 0; i < lives.count; i++) {
+        all += spans_time(&part->recorded, lives.items[i].start, lives.items[i].end);
+        fresh += spans_time(&part->fresh, lives.items[i].start, lives.items[i].end);
+    }
+    free(lives.items);
+    return all ? (double)fresh / (double)all : 1;
+}
+
 static void add_metadata(struct joiner *joiner, struct joining *part)
 {
     struct metadata *sum = &joiner->joined->meta, meta = copy_metadata(&part->copy);
-    int64_t fresh = fresh_time(part, 0, meta.duration);
-    int64_t recorded = profile_recorded_time(part->copy.from);
-    double share = recorded ? (double)fresh / (double)recorded : 1;
+    double share = fresh_share_of_rounds(part);
     add_description(sum, &meta);
     add_count(&sum->rounds, meta.rounds, share);
     add_share(&joiner->sampled, meta.duration - meta.unsampled, share);
@@ -195,6 +234,8 @@ static void add_metadata(struct joiner *joiner, struct joining *part)
     add_share(&sum->pauses.total, meta.pauses.total, share);
     sum->pauses.longest = MAX(sum->pauses.longest, meta.pauses.longest);
     if (meta.load.cpus) {
+        int64_t fresh = spans_time(&part->fresh, 0, sum->duration);
+        share = meta.duration ? (double)fresh / (double)meta.duration : 1;
         sum->load.cpus = meta.load.cpus;
         sum->load.load = meta.load.load;
         add_share(&sum->load.busy, meta.load.busy, share);
@@ -213,9 +254,9 @@ void joiner_add(struct joiner *joiner, const struct profile *profile)
     struct joining part = {0};
     copy_begin(&part.copy, profile, joiner->joined);
     part.copy.delay = profile->meta.offset - joiner->from;
+    find_recorded_time(&part);
     find_fresh_time(joiner, &part);
-    /* The last slice may have no time, but only the closing notes. */
-    if (part.fresh_count || !profile->meta.duration) {
+    if (part.fresh.count) {
         joiner->joined->traits |= profile->traits & ~(uint32_t)HAS_TIMES;
         add_threads(joiner, &part);
         add_metadata(joiner, &part);
@@ -224,7 +265,8 @@ void joiner_add(struct joiner *joiner, const struct profile *profile)
         join_notes(&joiner->notes, &part.copy);
     }
     copy_end(&part.copy);
-    free(part.fresh);
+    free(part.recorded.items);
+    free(part.fresh.items);
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -278,6 +320,20 @@ struct profile *joiner_finish(struct joiner *joiner)
     int_map_free(&joiner->notes);
     free(joiner);
     return joined;
+}
+
+bool profile_is_part(const struct profile *profile)
+{
+    bool is_part =
+        profile->meta.recording && profile->traits & HAS_THREADS && profile->traits & HAS_TIMES;
+    struct int_map numbers = {0};
+    for (size_t t = 0; is_part && t < profile->thread_count; t++) {
+        const struct thread *thread = &profile->threads[t];
+        is_part = thread->members == 1 && !thread->input &&
+                  (*int_map_slot(&numbers, thread->number))++ == 0;
+    }
+    int_map_free(&numbers);
+    return is_part;
 }
 
 int part_order(const struct metadata *a, const struct metadata *b)

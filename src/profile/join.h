@@ -21,6 +21,8 @@ void joiner_add(struct joiner *joiner, const struct profile *part);
 /* Frees the joiner, which must have been given a part. */
 NEVER_NULL struct profile *joiner_finish(struct joiner *joiner);
 
+/* Whether a profile from a file has all that a join relies on. */
+bool profile_is_part(const struct profile *profile);
 /* As for qsort(): by offset, and then the longer first. */
 int part_order(const struct metadata *a, const struct metadata *b);
 

@@ -12,10 +12,10 @@ enum {
 
 #define REPEATED " (in one part; others have the like)"
 
-static char *gaps_text(const struct profile *profile)
+char *gaps_text(const struct profile *profile)
 {
     return must_format(
-        "%s of the %s is in none of the joined files, and stays empty (%zu gap%s)",
+        "%s of the %s is missing, in %zu gap%s between the joined files, and stays empty",
         microseconds_text((double)(profile->meta.duration - profile_recorded_time(profile))).text,
         microseconds_text((double)profile->meta.duration).text, profile->gap_count,
         text_plural(profile->gap_count));

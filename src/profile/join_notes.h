@@ -9,7 +9,9 @@
  * parts; the caller frees it. */
 void join_notes(struct int_map *places, struct profile_copy *copy);
 
-/* Adds the note on the profile's gaps, if it has any. */
+/* A sentence on the profile's gaps. The caller frees it. */
+NEVER_NULL char *gaps_text(const struct profile *profile);
+/* Adds that as a note, if it has any. */
 void note_gaps(struct profile *profile);
 
 #endif

@@ -34,12 +34,10 @@ struct evidence {
     int64_t running, fresh_running;
 };
 
-int64_t fresh_time(const struct joining *part, int64_t start, int64_t end)
+/* Of the time from `start` to `end`, as the part counts them. */
+static int64_t fresh_time(const struct joining *part, int64_t start, int64_t end)
 {
-    int64_t time = 0, delay = part->copy.delay;
-    for (const struct time_span *span = part->fresh; span < part->fresh + part->fresh_count; span++)
-        time += MAX(MIN(end + delay, span->end) - MAX(start + delay, span->start), 0);
-    return time;
+    return spans_time(&part->fresh, part->copy.delay + start, part->copy.delay + end);
 }
 
 void add_share(int64_t *sum, int64_t amount, double share)
@@ -119,8 +117,8 @@ static int64_t end_in_part(const struct joining *part, const struct process *pro
 /* The share of its life within the part that is fresh. */
 static double fresh_share(const struct joining *part, const struct process *process)
 {
-    int64_t end = end_in_part(part, process);
-    int64_t life = profile_time_between(part->copy.from, process->start, end);
+    int64_t delay = part->copy.delay, end = end_in_part(part, process);
+    int64_t life = spans_time(&part->recorded, delay + process->start, delay + end);
     return life ? (double)fresh_time(part, process->start, end) / (double)life
                 : (double)fresh_time(part, end - 1, end);
 }

@@ -4,23 +4,17 @@
 #define WALLPROF_PROFILE_JOIN_PROCESSES_H
 
 #include "profile/copy.h"
+#include "profile/spans.h"
 
-/* In microseconds. */
-struct time_span {
-    int64_t start, end;
-};
-
-/* A part while it is added. Times count from the start of the join. */
+/* A part while it is added. Times are microseconds from the start of the join. */
 struct joining {
-    struct profile_copy copy; /* whose `delay` is the start of the part, and may be below 0 */
-    struct time_span *fresh;  /* its time that no earlier part had, in order */
-    size_t fresh_count, fresh_capacity;
+    struct profile_copy copy;  /* whose `delay` is the start of the part, and may be below 0 */
+    struct span_list recorded; /* its time, without its gaps */
+    struct span_list fresh;    /* of that, what no earlier part had */
     bool follows_gap;
     size_t *threads; /* by its thread: the index in the join, or SIZE_MAX if it is left out */
 };
 
-/* How much of the time from `start` to `end`, as the part counts them, is fresh. */
-int64_t fresh_time(const struct joining *part, int64_t start, int64_t end);
 /* Adds a share of `amount`, and stops short of an overflow. */
 void add_share(int64_t *sum, int64_t amount, double share);
 

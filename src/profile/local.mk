@@ -4,12 +4,14 @@ libwallprof_a_SOURCES += \
 	src/profile/join_notes.c src/profile/join_notes.h \
 	src/profile/join_processes.c src/profile/join_processes.h \
 	src/profile/packed.c src/profile/packed.h \
+	src/profile/part_set.c src/profile/part_set.h \
 	src/profile/calltree.c src/profile/calltree.h \
 	src/profile/copy.c src/profile/copy.h \
 	src/profile/merge.c src/profile/merge.h \
 	src/profile/merge_processes.c src/profile/merge_processes.h \
 	src/profile/processes.c src/profile/processes.h \
 	src/profile/profile.c src/profile/profile.h \
+	src/profile/spans.c src/profile/spans.h \
 	src/profile/string_table.c src/profile/string_table.h \
 	src/profile/thread_filter.c src/profile/thread_filter.h \
 	src/profile/view/added_frames.c src/profile/view/added_frames.h \

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 struct profile *profile_new(uint32_t traits)
 {
@@ -283,19 +282,12 @@ void profile_reindex(struct profile *profile)
                          hash_mix(activity_hash(&profile->threads[t].runs[i].activity), t), i + 1);
 }
 
-int64_t profile_time_between(const struct profile *profile, int64_t start, int64_t end)
-{
-    start = MAX(start, 0);
-    end = MIN(end, profile->meta.duration);
-    int64_t time = MAX(end - start, 0);
-    for (size_t i = 0; i < profile->gap_count; i++)
-        time -= MAX(MIN(end, profile->gaps[i].end) - MAX(start, profile->gaps[i].start), 0);
-    return time;
-}
-
 int64_t profile_recorded_time(const struct profile *profile)
 {
-    return profile_time_between(profile, 0, profile->meta.duration);
+    int64_t time = profile->meta.duration;
+    for (size_t i = 0; i < profile->gap_count; i++)
+        time -= profile->gaps[i].end - profile->gaps[i].start;
+    return time;
 }
 
 void profile_add_note(struct profile *profile, enum note_kind kind, const char *text)
@@ -340,6 +332,14 @@ double profile_weight(const struct profile *profile)
     for (size_t i = 0; i < profile->thread_count; i++)
         weight += thread_weight(&profile->threads[i]);
     return weight;
+}
+
+size_t profile_run_count(const struct profile *profile)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < profile->thread_count; i++)
+        count += profile->threads[i].run_count;
+    return count;
 }
 
 const char *thread_state_name(enum thread_state state)

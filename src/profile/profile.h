@@ -195,7 +195,7 @@ struct metadata {
      * the microseconds from its start to this part's. A thread has one number in all parts. */
     uint64_t recording;
     int64_t offset;
-    /* Only in a join: the microseconds without rounds, in its gaps and while no target lived. */
+    /* The microseconds that no round stands for, as in gaps, or while no target lived. */
     int64_t unsampled;
 };
 
@@ -296,9 +296,7 @@ void profile_forget_times(struct profile *profile);
 /* Makes the indexes anew, after the tables were filled or changed directly. */
 void profile_reindex(struct profile *profile);
 
-/* The microseconds from `start` to `end` that are within the profile, and in no gap. */
-int64_t profile_time_between(const struct profile *profile, int64_t start, int64_t end);
-/* The same for all of it. */
+/* Its duration without its gaps. */
 int64_t profile_recorded_time(const struct profile *profile);
 
 /* Adds a note, unless it is there already. */
@@ -317,6 +315,7 @@ void profile_unfold(const struct profile *profile, stack_id stack, struct frame_
 
 double thread_weight(const struct thread *thread);
 double profile_weight(const struct profile *profile);
+size_t profile_run_count(const struct profile *profile);
 
 /* "running", "sleeping" and so on. These words are part of the file formats. */
 const char *thread_state_name(enum thread_state state);

@@ -131,5 +131,6 @@ double microseconds_per_weight(const struct profile *profile)
     if (duration > 0)
         return fmax(1, round(duration / fmax(profile_weight(profile), 1)));
     const struct metadata *meta = &profile->meta;
-    return meta->rounds ? round((double)meta->duration / (double)meta->rounds) : 0;
+    return meta->rounds ? round((double)(meta->duration - meta->unsampled) / (double)meta->rounds)
+                        : 0;
 }

@@ -37,6 +37,7 @@ enum {
     LIMIT_TITLES = 1000000,         /* of all processes that showed several */
     LIMIT_NODES = 8000000,          /* distinct stacks, with those of the callers */
     LIMIT_NOTES = 1000,
+    LIMIT_GAPS = 1000000,
     LIMIT_EARLY_JSON_BYTES = 256 << 20, /* members that come before those they refer to */
     LIMIT_PROFILE_BYTES = 512 << 20,    /* the memory that a profile takes */
 };

@@ -22,6 +22,7 @@ enum row {
     ROW_TRAITS,
     ROW_METADATA,
     ROW_NOTES,
+    ROW_GAPS,
     ROW_PROCESSES,
     ROW_MODULES,
     ROW_FRAMES,
@@ -238,13 +239,35 @@ static void read_traits(struct loader *loader)
 
 static void read_metadata(struct loader *loader)
 {
-    read_record(loader, metadata_fields, &loader->profile->meta);
+    struct metadata *meta = &loader->profile->meta;
+    read_record(loader, metadata_fields, meta);
+    if (meta->unsampled > meta->duration)
+        cursor_fail(&loader->cursor, "\"unsampled\" is longer than \"duration\"");
+    /* A join's times must fit a file too. */
+    if (meta->offset + meta->duration > LIMIT_INTEGER)
+        meta->recording = 0;
 }
 
 static void read_note(struct loader *loader)
 {
     profile_note(loader->profile, "%s", profile_text(loader->profile, read_text(loader)));
     check_count(loader, loader->profile->note_count, LIMIT_NOTES, "notes");
+}
+
+static void read_gap(struct loader *loader)
+{
+    struct cursor *cursor = &loader->cursor;
+    struct profile *profile = loader->profile;
+    int64_t least = profile->gap_count ? profile->gaps[profile->gap_count - 1].end + 1 : 0;
+    struct gap gap;
+    cursor_enter(cursor, '[');
+    next_cell(cursor);
+    gap.start = cursor_integer(cursor, least, profile->meta.duration - 1);
+    next_cell(cursor);
+    gap.end = cursor_integer(cursor, gap.start + 1, profile->meta.duration);
+    end_row(cursor);
+    ARRAY_PUSH(profile->gaps, profile->gap_count, profile->gap_capacity, gap);
+    check_count(loader, profile->gap_count, LIMIT_GAPS, "gaps");
 }
 
 static void read_titles(struct loader *loader)
@@ -402,6 +425,7 @@ static const struct {
     [ROW_TRAITS] = {"traits", read_traits, .needs = HEADER},
     [ROW_METADATA] = {"metadata", read_metadata, .needs = HEADER},
     [ROW_NOTES] = {"notes", read_note, HEADER, .is_array = true},
+    [ROW_GAPS] = {"gaps", read_gap, 1U << ROW_METADATA, .is_array = true},
     [ROW_PROCESSES] = {"processes", read_process, HEADER, .is_array = true},
     [ROW_MODULES] = {"modules", read_module, HEADER, .is_array = true},
     [ROW_FRAMES] = {"frames", read_frame, 1U << ROW_MODULES, .is_array = true},

@@ -36,6 +36,9 @@ const struct field metadata_fields[] = {
     {"load", offsetof(struct metadata, load.load), FIELD_UINT32, 0},
     {"cpu_busy", offsetof(struct metadata, load.busy), FIELD_INT64, 0},
     {"cpu_stolen", offsetof(struct metadata, load.stolen), FIELD_INT64, 0},
+    {"recording", offsetof(struct metadata, recording), FIELD_ADDRESS, 0},
+    {"offset", offsetof(struct metadata, offset), FIELD_INT64, 0},
+    {"unsampled", offsetof(struct metadata, unsampled), FIELD_INT64, 0},
     {0},
 };
 

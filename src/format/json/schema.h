@@ -20,7 +20,7 @@ enum field_type {
     FIELD_UINT32,  /* uint32_t */
     FIELD_INT32,   /* int32_t */
     FIELD_INT64,   /* int64_t, or a uint64_t that counts */
-    FIELD_ADDRESS, /* uint64_t */
+    FIELD_ADDRESS, /* uint64_t, as a text: JSON's numbers keep only 53 bits */
 };
 
 /* A field whose value is 0 is left out of the file. A table ends in a row without a key. */

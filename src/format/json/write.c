@@ -131,6 +131,14 @@ static void put_header(FILE *out, const struct profile *profile)
     fputc(']', out);
 }
 
+static void put_gaps(FILE *out, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->gap_count; i++)
+        fprintf(out, "%s[%" PRId64 ",%" PRId64 "]", i ? "," : ",\n\"gaps\":[",
+                profile->gaps[i].start, profile->gaps[i].end);
+    fputs(profile->gap_count ? "]" : "", out);
+}
+
 /* Whether there is more to it than its threads say. */
 static bool is_described(const struct process *process)
 {
@@ -244,6 +252,7 @@ void json_write(FILE *out, const struct view *view)
     const struct profile *profile = view->profile;
     struct extra_tables extra = make_extra_tables(profile);
     put_header(out, profile);
+    put_gaps(out, profile);
     put_processes(out, profile);
     put_tables(out, profile, &extra);
     fputs(",\n\"threads\":[", out);

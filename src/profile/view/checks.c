@@ -181,6 +181,8 @@ bool view_check_samples(const struct view *view, struct error *error)
     const struct profile *source = view->source;
     if (view->reached == STAGE_SHOWN)
         return check_both_in_range(view, error);
+    if (source->meta.recording && !source->thread_count && source->process_count == 1)
+        return error_set(error, "the profile has no samples: no target was running at the time");
     if (profile_weight(source) == 0)
         return error_set(error, "the profile has no samples");
     switch (view->reached) {

@@ -42,7 +42,8 @@ struct builder {
 static bool filters_or_renames(const struct profile *source, const struct view_options *options)
 {
     if (options_drop_samples(options) || options->short_names || options->lines ||
-        (options->group && source->thread_count > 1))
+        (options->group && source->thread_count > 1) ||
+        (source->meta.recording && (options->threads.match || options->threads.exclude)))
         return true;
     bool *accepted = filter_threads(options, source);
     bool drops_threads = memchr(accepted, false, source->thread_count) != NULL;
@@ -226,6 +227,27 @@ static void drop_empty_threads(struct builder *b)
     free(moved);
 }
 
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+    return hash_mix(hash, text ? hash_bytes(text, strlen(text)) + 1 : 0);
+}
+
+/* A view that treats each run alike gives parts of another recording, which join only with those of
+ * the same view. After any other, they could not be joined truly. */
+static void change_recording(struct metadata *meta, const struct view_options *options)
+{
+    const bool flags[] = {options->on_cpu,   options->off_cpu,     options->short_names,
+                          options->lines,    options->kernel,      options->wakers,
+                          options->runnable, options->wait_objects};
+    uint64_t id = hash_mix(meta->recording, hash_bytes(flags, sizeof flags));
+    id = mix_text(mix_text(id, options->threads.match), options->threads.exclude);
+    id = mix_text(mix_text(id, options->focus), options->ignore);
+    bool can_join = meta->recording && !options->group && !options->hide_idle &&
+                    options->from <= 0 && options->to <= 0;
+    meta->recording = can_join ? id | 1 : 0;
+    meta->offset = can_join ? meta->offset : 0;
+}
+
 static void begin_copy(struct builder *b, const struct profile *source)
 {
     const struct view_options *options = b->options;
@@ -240,6 +262,7 @@ static void begin_copy(struct builder *b, const struct profile *source)
         b->copy.rewrite = push_distinct;
     }
     copy_header(&b->copy);
+    change_recording(&b->copy.to->meta, options);
 }
 
 /* Returns a new profile, or NULL if the options change nothing. */
