@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/descriptors.h"
 #include "base/recent_map.h"
-#include "profile/copy.h"
 #include "symbols/detail_process.h"
 #include "symbols/frame_namer.h"
 
@@ -66,21 +65,6 @@ static void attach_perf_map_indexes(struct slice_namer *namer, const struct prof
     }
 }
 
-/* A copy whose modules have the paths that the table has for them; or NULL if they have those. */
-static struct profile *with_unique_paths(const struct profile *slice,
-                                         struct known_module *const *modules)
-{
-    struct profile *copy = NULL;
-    for (module_id id = 1; id < slice->module_count; id++) {
-        const char *path = modules[id] ? modules[id]->cache.resolver.path : NULL;
-        if (!path || strcmp(path, profile_text(slice, slice->modules[id].path)) == 0)
-            continue;
-        copy = copy ? copy : profile_rewrite(slice, NULL, NULL);
-        copy->modules[id].path = profile_intern(copy, path);
-    }
-    return copy;
-}
-
 /* `until` is where the last slice began: a file can reach back for the span from any time in it. */
 static void forget_unused(struct slice_namer *namer, int64_t until)
 {
@@ -113,10 +97,7 @@ struct profile *slice_namer_name(struct slice_namer *namer, const struct profile
         }
     }
 
-    struct profile *renamed = with_unique_paths(slice, modules);
-    struct profile *named =
-        frames_name(renamed ? renamed : slice, caches, sources->processes, true);
-    profile_free(renamed);
+    struct profile *named = frames_name(slice, caches, sources->processes, true);
     symbol_sources_free(sources);
     free(caches);
     free(modules);

@@ -1,7 +1,6 @@
 #include "symbols/source_packet.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -92,27 +91,6 @@ void source_sender_pack(struct source_sender *sender, const struct profile *slic
     symbol_sources_free(sources);
 }
 
-static bool has_file_without_build_id(const struct module_table *table, const char *path)
-{
-    for (size_t i = 0; i < table->modules.count; i++) {
-        const struct resolver *other = &module_table_at(table, i)->cache.resolver;
-        if (!*other->build_id && strcmp(other->path, path) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The image cache numbers such files too, but only for as long as it has the earlier one. */
-static char *unique_path(const struct module_table *table, const char *path, const char *build_id)
-{
-    char *unique = must_strdup(path);
-    for (int number = 2; !*build_id && has_file_without_build_id(table, unique); number++) {
-        free(unique);
-        unique = must_format("%s (%d)", path, number);
-    }
-    return unique;
-}
-
 static struct known_module *unpack_module(struct packet *packet, const struct profile *slice,
                                           module_id id, struct module_table *table)
 {
@@ -121,14 +99,11 @@ static struct known_module *unpack_module(struct packet *packet, const struct pr
     if (!key || !take_number(packet))
         return module;
     struct image *image = image_unpack(packet);
-    if (module) {
+    if (module)
         image_free(image);
-    } else {
-        const char *build_id = profile_text(slice, slice->modules[id].build_id);
-        char *path = unique_path(table, profile_text(slice, slice->modules[id].path), build_id);
-        module = module_table_add(table, key, path, build_id, image);
-        free(path);
-    }
+    else
+        module = module_table_add(table, key, profile_text(slice, slice->modules[id].path),
+                                  profile_text(slice, slice->modules[id].build_id), image);
     known_module_set_root(module, descriptor_unpack(packet));
     return module;
 }

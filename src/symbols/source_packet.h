@@ -22,8 +22,7 @@ void source_sender_pack(struct source_sender *sender, const struct profile *slic
                         struct symbol_sources *sources, struct packet *packet);
 
 /* Adds the slice's new modules to the table. Fills `modules`, by module id, for those that frames
- * are in. One without a build id gets " (2)" or so after its path if the table has another file of
- * that path. The result has only the sources of processes. */
+ * are in. The result has only the sources of processes. */
 NEVER_NULL struct symbol_sources *sources_unpack(struct packet *packet, const struct profile *slice,
                                                  struct module_table *table,
                                                  struct known_module **modules);

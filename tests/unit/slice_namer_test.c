@@ -225,25 +225,22 @@ static void pass_time(struct fixture *fixture, int slices)
 }
 
 /* Returns the name of the one frame of a new slice. The caller frees it. */
-static char *name_address(struct fixture *fixture, const struct image *image, uint64_t address,
-                          char **path)
+static char *name_address(struct fixture *fixture, const struct image *image, uint64_t address)
 {
     struct profile *slice = new_slice(fixture);
     add_stack(slice, push(slice, 0, image, (struct frame){.address = address}));
     struct profile *named = name_slice(fixture, slice);
     char *name = must_strdup(profile_text(named, named->frames[1].name));
-    if (path)
-        *path = must_strdup(profile_text(named, named->modules[named->frames[1].module].path));
     profile_free(named);
     profile_free(slice);
     return name;
 }
 
 /* At a path where no file is, so that only what was sent can name it. */
-static struct image *own_image_at(const char *path, const char *build_id)
+static struct image *own_image_at(const char *path)
 {
     int fd = file_open_regular(OUR_ROOT, "/proc/self/exe");
-    struct image *image = image_new(path, build_id, elf_file_read(fd));
+    struct image *image = image_new(path, NULL, elf_file_read(fd));
     image->fd = fd;
     return image;
 }
@@ -252,11 +249,11 @@ static void a_module_comes_back_after_any_pause_and_is_then_let_go(void **state)
 {
     struct fixture *fixture = *state;
     uint64_t address = (uintptr_t)split - region_of(fixture, (uintptr_t)split)->bias;
-    const struct image *image = image_cache_add(&fixture->images, own_image_at("/gone", NULL));
+    const struct image *image = image_cache_add(&fixture->images, own_image_at("/gone"));
     int before = count_descriptors();
     for (int pause = 0; pause < 8; pause++) {
         pass_time(fixture, pause);
-        char *name = name_address(fixture, image, address, NULL);
+        char *name = name_address(fixture, image, address);
         assert_string_equal(name, "split");
         free(name);
     }
@@ -264,24 +261,6 @@ static void a_module_comes_back_after_any_pause_and_is_then_let_go(void **state)
     assert_true(count_descriptors() > before);
     pass_time(fixture, 2);
     assert_int_equal(count_descriptors(), before);
-}
-
-static void files_without_build_ids_stay_apart_though_the_cache_has_dropped_one(void **state)
-{
-    struct fixture *fixture = *state;
-    address_space_close(fixture->space);
-    fixture->space = NULL;
-    static const char *const expected[] = {"/app", "/app (2)", "/app"};
-    for (size_t i = 0; i < COUNT_OF(expected); i++) {
-        image_cache_free(&fixture->images);
-        fixture->images = (struct image_cache){0};
-        struct image *image = own_image_at("/app", "");
-        image->modified = i % 2;
-        char *path;
-        free(name_address(fixture, image_cache_add(&fixture->images, image), 1, &path));
-        assert_string_equal(path, expected[i]);
-        free(path);
-    }
 }
 
 static pid_t only_child(void)
@@ -349,7 +328,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(gives_the_names_of_an_ordinary_recording),
         TEST(a_module_comes_back_after_any_pause_and_is_then_let_go),
-        TEST(files_without_build_ids_stay_apart_though_the_cache_has_dropped_one),
         TEST(no_call_waits_for_the_reader_and_waiting_files_keep_their_modules),
         TEST(a_dead_reader_leaves_the_names_of_symbols),
     };
