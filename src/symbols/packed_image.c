@@ -5,7 +5,7 @@
 
 struct image_header {
     bool exists, has_descriptor, from_memory;
-    uint64_t inode, offset;
+    uint64_t inode, offset, modified;
     size_t size;
     struct elf_signature signature;
 };
@@ -35,6 +35,7 @@ void image_pack(const struct image *image, struct packet *packet)
         header.from_memory = image->from_memory;
         header.inode = image->inode;
         header.offset = image->offset;
+        header.modified = image->modified;
         header.size = image->size;
         header.signature = image->signature;
     }
@@ -74,6 +75,7 @@ struct image *image_unpack(struct packet *packet)
     image->from_memory = header.from_memory;
     image->inode = header.inode;
     image->offset = header.offset;
+    image->modified = header.modified;
     image->signature = header.signature;
     image->signature_bytes = signature;
     if (!header.has_descriptor || fd >= 0)

@@ -14,6 +14,7 @@
 #include "symbols/elf/section_reader.h"
 #include "symbols/elf/stubs.h"
 #include "symbols/location_reader.h"
+#include "symbols/space/image_open.h"
 
 enum {
     SLOW_DWARF_SIZE = 64 << 20, /* takes about a second */
@@ -67,10 +68,18 @@ static bool takes_too_long(const struct resolver *resolver, Elf *debug)
            elf_file_section(debug, ".symtab", &header) && header.sh_size > SLOW_SYMTAB_SIZE;
 }
 
+/* Where the symbols have been used already, doubt costs only lines. */
+static bool is_overwritten(const struct resolver *resolver)
+{
+    bool is_strict = resolver->is_long_lived && !resolver->symbols_only;
+    return !image_is_intact(resolver->image) ||
+           (is_strict && image_may_be_overwritten(resolver->image));
+}
+
 static void load(struct resolver *resolver)
 {
     const struct image *image = resolver->image;
-    bool overwritten = image && !image_is_intact(image);
+    bool overwritten = image && is_overwritten(resolver);
     if (overwritten && resolver->own)
         unload(resolver);
     if (resolver->loaded)

@@ -8,12 +8,20 @@
 #include "base/descriptors.h"
 #include "base/recent_map.h"
 #include "symbols/detail_process.h"
+#include "symbols/elf/files.h"
 #include "symbols/frame_namer.h"
 
 /* In microseconds of the recording. */
 #define PERF_MAP_LIFETIME (60 * SECOND / MICROSECOND)
 /* Files may be waiting behind an open request, and their modules stay this much longer. */
 #define LONGEST_DELAY (600 * SECOND / MICROSECOND)
+/* How long a large module may outlast the span. */
+#define LONGEST_ABSENCE (3600 * SECOND / MICROSECOND)
+
+enum {
+    LARGE_MODULE_SIZE = 1 << 20,
+    MOST_ABSENT = 32,
+};
 
 struct slice_namer {
     int64_t span, now;
@@ -65,18 +73,33 @@ static void attach_perf_map_indexes(struct slice_namer *namer, const struct prof
     }
 }
 
+/* A library that is seldom in a stack, or a daemon that is down for a while, would have its debug
+ * info read again. */
+static bool is_worth_keeping(const struct known_module *module)
+{
+    const struct image *image = module->image;
+    struct stat status;
+    return module->has_gone_to_detail && image && image->size >= LARGE_MODULE_SIZE &&
+           image->fd >= 0 && fstat(image->fd, &status) == 0 && status.st_nlink > 0 &&
+           image_is_intact(image);
+}
+
 /* `until` is where the last slice began: a file can reach back for the span from any time in it. */
 static void forget_unused(struct slice_namer *namer, int64_t until)
 {
     int64_t delay = detail_process_is_busy(namer->detail) ? LONGEST_DELAY : 0;
-    for (size_t i = namer->table.modules.count; i-- > 0;) {
+    for (size_t i = namer->table.modules.count, absent = 0; i-- > 0;) {
         struct known_module *module = module_table_at(&namer->table, i);
-        if (until - module->last_used - delay <= namer->span) {
+        int64_t absence = until - module->last_used;
+        if (absence - delay <= namer->span) {
             symbol_cache_trim(&module->cache);
-            continue;
+        } else if (absence <= LONGEST_ABSENCE && absent < MOST_ABSENT && is_worth_keeping(module)) {
+            known_module_set_root(module, OUR_ROOT);
+            absent++;
+        } else {
+            detail_process_forget(namer->detail, module);
+            module_table_remove(&namer->table, module->key);
         }
-        detail_process_forget(namer->detail, module);
-        module_table_remove(&namer->table, module->key);
     }
     recent_map_expire(&namer->perf_maps, namer->now);
 }

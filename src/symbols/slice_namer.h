@@ -9,8 +9,9 @@
 /* Its process has one thread. No call waits for debug info. */
 struct slice_namer;
 
-/* A module is forgotten once no slice has had it for `span` microseconds; later while a
- * request is open. It forks, so call it while the process is small. */
+/* A module is forgotten once no slice has had it for `span` microseconds. That is later while
+ * a request is open, and for a few large files that are not deleted. It forks, so call it while the
+ * process is small. */
 NEVER_NULL struct slice_namer *slice_namer_new(const struct symbolizer_options *options,
                                                int64_t span);
 /* Also ends any work in the background. */

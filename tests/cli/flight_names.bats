@@ -142,6 +142,25 @@ check_restart() {
     check_restart cp -Wl,--build-id=none
 }
 
+@test "kept samples never get the names of a build that has overwritten theirs, however alike" {
+    local name=stages$BASHPID
+    copy_target "$name" stages.c -DLARGE -Wl,--build-id=none
+    copy_target next stages.c -DLARGE -DFIRST=other -Wl,--build-id=none
+    start_target "./$name"
+    start_flight -p "$name" --keep 1m
+    kill -STOP "$READER"
+    eventually holds "$WRITER" "$PWD/$name"
+    kill -USR1 "$PROFILER"
+    eventually has_files 1
+    kill -KILL "$TARGET"
+    assert_exit "$TARGET" 137
+    cp next "$name"
+    kill -CONT "$READER"
+    end_flight
+    assert_has "$(wallprof -i "$(head -1 told)" --format folded)" ';main;first;'
+    assert_has "$(<messages)" "$name was overwritten"
+}
+
 @test "a deleted program that has ended gets its lines in the first file that is asked for" {
     copy_target app stages.c -DLARGE
     start_target ./app

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "base/random.h"
 #include "symbols/elf/files.h"
 #include "symbols/slice_namer.h"
@@ -263,6 +264,41 @@ static void a_module_comes_back_after_any_pause_and_is_then_let_go(void **state)
     assert_int_equal(count_descriptors(), before);
 }
 
+/* Returns whether the namer has the file long after its last slice. */
+static bool keeps_large_file(struct fixture *fixture, bool is_deleted, int64_t pause)
+{
+    char path[] = "/tmp/wallprof-test.XXXXXX";
+    int fd = mkstemp(path);
+    const struct image *own = region_of(fixture, (uintptr_t)split)->image;
+    assert_true(write_fully(fd, own->bytes, own->size));
+    assert_int_equal(ftruncate(fd, (off_t)own->size + (2 << 20)), 0);
+    struct image *image = image_new(path, NULL, elf_file_read(fd));
+    image->fd = fd;
+    int before = count_descriptors();
+
+    struct profile *slice = new_slice(fixture);
+    add_stack(slice, push(slice, 0, image_cache_add(&fixture->images, image), (struct frame){0}));
+    struct profile *named = name_slice(fixture, slice);
+    profile_free(with_detail(fixture, named));
+    profile_free(named);
+    profile_free(slice);
+    if (is_deleted)
+        unlink(path);
+    fixture->now += pause;
+    pass_time(fixture, 1);
+    bool keeps = count_descriptors() > before;
+    unlink(path);
+    pass_time(fixture, 1);
+    return keeps;
+}
+
+static void a_large_module_outlasts_the_span_unless_it_is_deleted(void **state)
+{
+    assert_true(keeps_large_file(*state, false, INT64_C(600) * SLICE));
+    assert_false(keeps_large_file(*state, true, SPAN + SLICE));
+    assert_false(keeps_large_file(*state, false, INT64_C(7200) * SLICE));
+}
+
 static pid_t only_child(void)
 {
     struct buffer text = {0};
@@ -328,6 +364,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(gives_the_names_of_an_ordinary_recording),
         TEST(a_module_comes_back_after_any_pause_and_is_then_let_go),
+        TEST(a_large_module_outlasts_the_span_unless_it_is_deleted),
         TEST(no_call_waits_for_the_reader_and_waiting_files_keep_their_modules),
         TEST(a_dead_reader_leaves_the_names_of_symbols),
     };

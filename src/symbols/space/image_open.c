@@ -129,6 +129,19 @@ static struct image *image_of(const struct wanted *wanted, Elf *elf)
     return NULL;
 }
 
+/* Unsigned, since a file's time can be any number. */
+static uint64_t modified_time(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+bool image_may_be_overwritten(const struct image *image)
+{
+    struct stat status;
+    return !image->signature.is_build_id && !image->from_memory && image->fd >= 0 &&
+           fstat(image->fd, &status) == 0 && modified_time(&status) != image->modified;
+}
+
 /* Fills `status` if it succeeds. */
 static struct image *image_of_file(const struct wanted *wanted, int fd, struct stat *status)
 {
@@ -136,8 +149,7 @@ static struct image *image_of_file(const struct wanted *wanted, int fd, struct s
         fstat(fd, status) == 0 ? image_of(wanted, elf_file_read_at(fd, wanted->offset)) : NULL;
     if (!image)
         return NULL;
-    /* Unsigned, since a file's time can be any number. */
-    image->modified = (uint64_t)status->st_mtim.tv_sec * SECOND + (uint64_t)status->st_mtim.tv_nsec;
+    image->modified = modified_time(status);
     if (needs_descriptor(image))
         image->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
     return image;

@@ -17,6 +17,10 @@ struct placement {
  * can be sent to another process. */
 void image_open_keep_descriptors(void);
 
+/* Whether the file of its descriptor has been written to, and has no build id to say with what. Two
+ * builds can have the same first page, which is all that image_is_intact() then compares. */
+bool image_may_be_overwritten(const struct image *image);
+
 /* Opens what `code`, an executable one of `maps`, has mapped. NULL if that is no ELF file. */
 struct image *image_open(pid_t tid, const struct maps *maps, const struct mapping *code,
                          struct placement *placement);
