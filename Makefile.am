@@ -50,6 +50,7 @@ include src/engine/native/local.mk
 include src/engine/trace/local.mk
 include src/engine/local.mk
 include src/record/local.mk
+include src/record/restarts/local.mk
 include src/report/local.mk
 include src/format/local.mk
 include src/tui/local.mk

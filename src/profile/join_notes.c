@@ -15,7 +15,7 @@ enum {
 char *gaps_text(const struct profile *profile)
 {
     return must_format(
-        "%s of the %s is missing, in %zu gap%s between the joined files, and stays empty",
+        "%s of the %s is missing, in %zu gap%s, and stays empty",
         microseconds_text((double)(profile->meta.duration - profile_recorded_time(profile))).text,
         microseconds_text((double)profile->meta.duration).text, profile->gap_count,
         text_plural(profile->gap_count));

@@ -1,9 +1,11 @@
 #include "record/descendants.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -70,6 +72,34 @@ void descendants_update(struct descendants *family)
             *int_map_slot(&family->forked, (uint64_t)fork->child) =
                 descends ? (uint64_t)fork->parent : 0;
         }
+    }
+}
+
+struct int_map descendants_list_ended(const struct descendants *family)
+{
+    struct int_map ended = {0};
+    const struct int_map *maps[] = {&family->births, &family->lineage};
+    for (size_t m = 0; m < COUNT_OF(maps); m++)
+        for (size_t i = 0; i < maps[m]->count; i++)
+            if (getpgid((pid_t)maps[m]->entries[i].key) < 0 && errno == ESRCH)
+                int_map_slot(&ended, maps[m]->entries[i].key);
+    return ended;
+}
+
+void descendants_drop(struct descendants *family, const struct int_map *ended,
+                      struct int_map *other)
+{
+    struct int_map *maps[] = {&family->births, &family->lineage, other};
+    for (size_t m = 0; m < COUNT_OF(maps); m++) {
+        struct int_map kept = {0};
+        for (size_t i = 0; i < maps[m]->count; i++) {
+            struct int_entry entry = maps[m]->entries[i];
+            if (entry.value &&
+                (!int_map_find(ended, entry.key) || int_map_find(&family->forked, entry.key)))
+                *int_map_slot(&kept, entry.key) = entry.value;
+        }
+        int_map_free(maps[m]);
+        *maps[m] = kept;
     }
 }
 

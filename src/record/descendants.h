@@ -25,6 +25,11 @@ void descendants_watch_forks(struct descendants *family);
 void descendants_mark(struct descendants *family, pid_t pid);
 /* Takes in the forks so far, and fills `forked`. */
 void descendants_update(struct descendants *family);
+/* The pids that it knows and that no process has now. The caller frees the map. */
+struct int_map descendants_list_ended(const struct descendants *family);
+/* After the update that followed that list: drops those, also from another map by pid. */
+void descendants_drop(struct descendants *family, const struct int_map *ended,
+                      struct int_map *other);
 
 /* Makes it a member, whose children are descendants. */
 void descendants_add(struct descendants *family, pid_t pid, uint64_t birth);

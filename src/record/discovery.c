@@ -13,7 +13,8 @@
 #define BURST (200 * MILLISECOND)
 
 enum {
-    TIME_PER_COST = 20 /* looks take a twentieth of the time at most */
+    TIME_PER_COST = 20, /* looks take a twentieth of the time at most */
+    FEW_PIDS = 1024,
 };
 
 struct candidate {
@@ -106,12 +107,28 @@ static bool looks_for_descendants(const struct selection *selection)
     return selection->children || selection->pids.count || selection->name_count;
 }
 
+/* Each time that the tables by pid have doubled, drops the pids that are no longer in use. They
+ * are listed first, so that the update has all their forks. */
+static void update_family(struct discovery *discovery)
+{
+    struct descendants *family = &discovery->family;
+    if (family->births.count + family->lineage.count < 2 * discovery->kept_pids + FEW_PIDS) {
+        descendants_update(family);
+        return;
+    }
+    struct int_map ended = descendants_list_ended(family);
+    descendants_update(family);
+    descendants_drop(family, &ended, &discovery->reported);
+    int_map_free(&ended);
+    discovery->kept_pids = family->births.count + family->lineage.count;
+}
+
 static void gather_ids(struct discovery *discovery)
 {
     const struct selection *selection = &discovery->selection;
     struct tid_list *ids = &discovery->ids;
     ids->count = 0;
-    descendants_update(&discovery->family);
+    update_family(discovery);
     for (size_t i = 0; i < discovery->family.forked.count; i++)
         ARRAY_PUSH(ids->ids, ids->count, ids->capacity,
                    (pid_t)discovery->family.forked.entries[i].key);
@@ -155,7 +172,8 @@ static bool judge(struct discovery *discovery, const struct candidate *candidate
                                                                              : SELECTED_NOT};
     if (!ancestor && !process.reason)
         return false;
-    if (selection_is_wallprof(pid))
+    if (selection_is_wallprof(pid) ||
+        (!ancestor && process.reason == SELECTED_BY_GROUP && selection_is_exec_command(pid)))
         return true;
     memcpy(process.name, candidate->stat.name, PROCESS_NAME_LENGTH);
     process.state = candidate->stat.state;

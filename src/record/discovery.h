@@ -36,6 +36,7 @@ struct discovery {
     struct descendants family;
     struct int_map reported; /* the birth of each that has been found, by pid */
     struct int_map in_group; /* 1 for each pid of the group's last listing */
+    size_t kept_pids;        /* in `family`, when the ended ones were last dropped */
     struct tid_list ids;
     size_t left_out;    /* descendants that are not selected */
     bool saw_only_some; /* of those, since they come and go between looks */

@@ -11,6 +11,10 @@
 #include "record/near_names.h"
 #include "target/cgroup.h"
 
+enum {
+    MOST_ANCESTORS = 64
+};
+
 /* A script's name comes after its interpreter, and that one's option. */
 static bool command_line_has_name(pid_t tid, const char *name)
 {
@@ -71,10 +75,38 @@ static pid_t first_wallprof(pid_t pid)
     return first;
 }
 
+/* Whether a helper, such as the writer with its --exec commands, is above it. The search ends at
+ * the first ancestor that is older than this process. */
+static bool is_below_helper(pid_t pid)
+{
+    static uint64_t our_birth;
+    if (!our_birth)
+        our_birth = process_birth(getpid());
+    struct thread_stat stat;
+    for (int depth = 0; depth < MOST_ANCESTORS; depth++, pid = stat.parent) {
+        if (!thread_read_stat(pid, pid, &stat) || stat.birth + 1 < our_birth)
+            return false;
+        if (stat.parent == getpid())
+            return depth > 0 && runs_our_program(pid);
+    }
+    return false;
+}
+
 bool selection_is_wallprof(pid_t pid)
 {
     pid_t first = first_wallprof(pid);
-    return pid == getpid() || (first && first == first_wallprof(getpid()));
+    return pid == getpid() || (first && first == first_wallprof(getpid())) || is_below_helper(pid);
+}
+
+bool selection_is_exec_command(pid_t pid)
+{
+    static const char mark[] = "\0WALLPROF_REASON=";
+    struct buffer environment = {0};
+    bool found = task_read_file(pid, "environ", &environment) && environment.length &&
+                 (text_starts_with(environment.data, mark + 1) ||
+                  memmem(environment.data, environment.length, mark, sizeof mark - 1));
+    buffer_free(&environment);
+    return found;
 }
 
 /* Drops kernel threads, zombies and our own processes. */

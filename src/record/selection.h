@@ -30,8 +30,11 @@ static inline bool selection_is_one_pid(const struct selection *selection)
  * may have cut; only then is anything read. */
 bool selection_has_name(const struct selection *selection, pid_t pid, const char *comm);
 
-/* Whether it is this wallprof or a helper that it has forked, or the --via server that runs it. */
+/* Whether it is this wallprof, a helper that it has forked or a command that a helper runs, or the
+ * --via server that runs it. */
 bool selection_is_wallprof(pid_t pid);
+/* Whether it has the variables of an --exec command, which tell one that has lost its parent. */
+bool selection_is_exec_command(pid_t pid);
 
 /* Replaces the list with the processes that are selected now, without their descendants: the pids
  * as given, then the others, oldest first. The others are never zombies, kernel threads or

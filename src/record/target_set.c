@@ -13,11 +13,23 @@
 #define LONGEST_TITLE_INTERVAL (250 * MILLISECOND)
 /* A pid that a clock is read by may have changed hands, if the last look is as old as this. */
 #define PID_REUSE_SPAN (50 * MILLISECOND)
+/* A daemon that a supervisor starts as another user cannot be traced until its exec. */
+#define RETRY_SPAN (2 * SECOND)
+enum {
+    MOST_RETRIED = 16
+};
+
+struct refused_process {
+    struct found_process process;
+    int64_t since;
+    struct error why;
+};
 
 struct member {
     struct target *target;
     enum selected_by reason;
     uint64_t program; /* a hash of its path, for one that is selected by name */
+    uint64_t name;    /* a hash of the one that `daemons` knows */
 
     bool has_clock;
     clockid_t clock;
@@ -65,6 +77,27 @@ static void read_cpu_time(struct target_set *set, struct member *member)
                            (time - member->cpu_time_before) / MICROSECOND);
 }
 
+static enum daemon_claim claim_of(const struct target_set *set, const struct member *member,
+                                  const char *name)
+{
+    const struct selection *selection = &set->discovery.selection;
+    if (member->reason == SELECTED_BY_PID)
+        return CLAIM_PID;
+    if (member->reason == SELECTED_BY_NAME ||
+        selection_has_name(selection, member->target->pid, name))
+        return CLAIM_NAME;
+    return selection->cgroup ? CLAIM_GROUP : CLAIM_NONE;
+}
+
+static void note_name(struct target_set *set, struct member *member, const char *name)
+{
+    uint64_t hash = hash_bytes(name, strlen(name));
+    if (hash != member->name)
+        daemons_name(&set->daemons, member->target->pid, member->target->birth, name,
+                     claim_of(set, member, name));
+    member->name = hash;
+}
+
 /* Returns false if it was selected by a name, and has since become another program. */
 static bool read_title(struct target_set *set, struct member *member)
 {
@@ -78,6 +111,7 @@ static bool read_title(struct target_set *set, struct member *member)
         if (program && program != member->program)
             return false;
     }
+    note_name(set, member, stat.name);
     struct shown_title title = {.name = stat.name};
     char *text = process_title(target->pid, stat.name, &title.retitled);
     /* There is none in the middle of an exec or an exit. */
@@ -121,6 +155,9 @@ static struct target *add_member(struct target_set *set, const struct found_proc
         collector_set_cpu_time(collector, member.target, 0);
     }
     collector_set_parent(collector, member.target, process->parent);
+    daemons_add(&set->daemons, process->pid, process->birth, process->parent,
+                claim_of(set, &member, process->name));
+    note_name(set, &member, process->name);
     read_title(set, &member);
     if (*process->name && !title_list_present(&member.target->titles))
         collector_describe_target(collector, member.target,
@@ -151,11 +188,42 @@ static int64_t start_of(const struct target_set *set, const struct found_process
     return born > collector->round_end ? born : collector->round_end;
 }
 
+static bool retry_later(struct target_set *set, const struct found_process *process,
+                        const struct error *why)
+{
+    bool retries = set->awaits_restarts && set->daemons.has_begun && process->birth >= set->began &&
+                   set->refused_count < MOST_RETRIED && process_live_thread(process->pid);
+    if (retries)
+        ARRAY_PUSH(set->refused, set->refused_count, set->refused_capacity,
+                   ((struct refused_process){*process, set->looked_at, *why}));
+    return retries;
+}
+
+/* Adds those that can now be traced to `found`. The others are noted once, when it gives up. */
+static void retry_refused(struct target_set *set, bool is_last)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < set->refused_count; i++) {
+        const struct refused_process *refused = &set->refused[i];
+        bool lives = !is_last && process_lives(refused->process.pid, refused->process.birth);
+        struct error why;
+        if (lives && access_check(refused->process.pid, &why))
+            ARRAY_PUSH(set->found.items, set->found.count, set->found.capacity, refused->process);
+        else if (!lives || set->looked_at - refused->since > RETRY_SPAN)
+            collector_refuse(set->collector, &refused->why);
+        else
+            set->refused[kept++] = *refused;
+    }
+    set->refused_count = kept;
+}
+
 static void admit(struct target_set *set, const struct found_process *process)
 {
     struct engine *engine = set->engine;
     struct error why;
     bool can_trace = access_check(process->pid, &why);
+    if (!can_trace && retry_later(set, process, &why))
+        return;
     /* One that has just ended still gets a sample, unless the engine has its own record of it. */
     if (!can_trace && (refuse(set, process, &why) || !takes_samples(set)))
         return;
@@ -205,6 +273,8 @@ void target_set_init(struct target_set *set, struct collector *collector,
 void target_set_free(struct target_set *set)
 {
     discovery_free(&set->discovery);
+    daemons_free(&set->daemons);
+    free(set->refused);
     free(set->members);
     free(set->found.items);
 }
@@ -234,6 +304,8 @@ void target_set_add_rest(struct target_set *set, const struct tid_list *pids)
 
 void target_set_start(struct target_set *set)
 {
+    set->daemons.has_begun = true;
+    set->daemons.tells = set->awaits_restarts && !set->quiet;
     for (struct member *member = set->members; member < set->members + set->count; member++) {
         read_cpu_time(set, member);
         member->cpu_time_before = member->cpu_time;
@@ -269,6 +341,7 @@ static void update_member(struct target_set *set, struct member *member, bool gr
     if (stays)
         return;
     set->discovery.left_out += member->reason == SELECTED_BY_NAME && member->target->start > 0;
+    daemons_remove(&set->daemons, member->target->pid, member->target->birth, false);
     set->engine->ops->remove_target(set->engine, member->target);
     discovery_forget(&set->discovery, member->target->pid, member->target->birth);
 }
@@ -280,8 +353,12 @@ void target_set_look(struct target_set *set, bool forced)
     bool looked = discovery_look(&set->discovery, forced, &set->found);
     for (size_t i = 0; i < set->count; i++)
         update_member(set, &set->members[i], looked);
+    if (looked)
+        retry_refused(set, false);
     for (size_t i = 0; i < set->found.count && !interrupt_wants_stop(); i++)
         admit(set, &set->found.items[i]);
+    if (looked)
+        set->deaths += daemons_judge(&set->daemons, set->looked_at);
 }
 
 /* Leaving it out would hide most of the time of processes that live under a millisecond. */
@@ -340,11 +417,15 @@ void target_set_drop_ended(struct target_set *set)
             continue;
         }
         correct_end(set, &set->members[i]);
+        struct thread_stat stat;
+        bool is_there =
+            thread_read_stat(target->pid, target->pid, &stat) && stat.birth + 1 == target->birth;
+        daemons_remove(&set->daemons, target->pid, target->birth, !is_there || stat.exiting);
         /* One that lives on was refused, and must not be found again. */
-        if (process_birth(target->pid) != target->birth)
-            discovery_forget(&set->discovery, target->pid, target->birth);
-        else
+        if (is_there)
             read_cpu_time(set, &set->members[i]);
+        else
+            discovery_forget(&set->discovery, target->pid, target->birth);
         collector_release_target(set->collector, target);
     }
     set->count = kept;
@@ -361,6 +442,9 @@ void target_set_finish(struct target_set *set)
             address_space_generation(set->members[i].target->space) + 1)
             read_title(set, &set->members[i]);
     }
+    retry_refused(set, true);
+    set->deaths += daemons_judge(&set->daemons, INT64_MAX);
+    restart_log_finish(&set->daemons.log);
     /* A daemon may have been started in the last moment. */
     discovery_look(&set->discovery, true, &set->found);
 }

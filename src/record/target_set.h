@@ -5,6 +5,7 @@
 
 #include "engine/engine.h"
 #include "record/discovery.h"
+#include "record/restarts/daemons.h"
 
 struct target_set {
     struct collector *collector;
@@ -19,6 +20,9 @@ struct target_set {
     /* Set by the recorder: it goes on without targets, and says when daemons end and come back. */
     bool awaits_restarts, quiet;
     uint64_t deaths; /* of daemons */
+    struct daemons daemons;
+    struct refused_process *refused; /* young ones that are tried again */
+    size_t refused_count, refused_capacity;
 };
 
 /* Also sets the members of `config` that concern several processes. An engine that takes only one
