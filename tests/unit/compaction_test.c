@@ -335,28 +335,6 @@ static void an_image_stays_while_it_is_mapped_or_in_a_run(void **state)
     collector_free(&collector);
 }
 
-static const char *add_version(struct image_cache *cache, uint64_t modified)
-{
-    struct image *image = image_new("/lib/plugin.so", "", NULL);
-    image->modified = modified;
-    return image_cache_add(cache, image)->path;
-}
-
-static void a_dropped_image_without_a_build_id_keeps_its_path_to_itself(void **state)
-{
-    (void)state;
-    struct image_cache cache = {0};
-    const uint64_t versions[] = {1, 1, 2, 3};
-    const char *paths[] = {"/lib/plugin.so", "/lib/plugin.so", "/lib/plugin.so (2)",
-                           "/lib/plugin.so (3)"};
-    for (size_t i = 0; i < COUNT_OF(versions); i++) {
-        assert_string_equal(add_version(&cache, versions[i]), paths[i]);
-        image_cache_keep(&cache, &(struct int_map){0});
-        assert_int_equal(cache.count, 0);
-    }
-    image_cache_free(&cache);
-}
-
 static frame_id name_socket(struct collector *collector, uint32_t inode)
 {
     struct look look = {.finder = collector->peers, .profile = collector->profile};
@@ -391,7 +369,6 @@ int main(void)
         cmocka_unit_test(the_tables_stay_small),
         cmocka_unit_test(an_ended_target_goes_once_it_is_released_and_taken),
         cmocka_unit_test(an_image_stays_while_it_is_mapped_or_in_a_run),
-        cmocka_unit_test(a_dropped_image_without_a_build_id_keeps_its_path_to_itself),
         cmocka_unit_test(sockets_are_named_again_once_the_earlier_ones_are_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,10 +7,6 @@
 
 #include "base/alloc.h"
 
-enum {
-    MOST_PAST_PATHS = 1024
-};
-
 struct image *image_new(const char *path, const char *build_id, Elf *elf)
 {
     struct image *image = must_calloc(1, sizeof *image);
@@ -97,32 +93,18 @@ static const struct image *find_equal(const struct image_cache *cache, const str
     return same ? old : NULL;
 }
 
-static uint64_t version_key(const struct image *image)
-{
-    return hash_mix(hash_mix(hash_mix(image->file_key, image->offset), image->modified),
-                    image->size);
-}
-
-/* Samples that have left the collector may still know a dropped image by its path. */
-static bool is_path_taken(const struct image_cache *cache, const char *path,
-                          const struct image *image)
-{
-    const uint64_t *dropped = int_map_find(&cache->dropped, name_key(path, ""));
-    return image_cache_find(cache, path, "") || (dropped && *dropped != version_key(image));
-}
-
 /* A profile knows a module by its path and build id. Different files at one path that have no build
  * id must not share their names, so each later one gets a number. */
 static void make_path_unique(struct image_cache *cache, struct image *image)
 {
-    if (*image->build_id || !is_path_taken(cache, image->path, image))
+    if (*image->build_id || !image_cache_find(cache, image->path, ""))
         return;
     uint64_t *repeats = int_map_slot(&cache->repeats, name_key(image->path, ""));
     char *path = NULL;
     do {
         free(path);
         path = must_format("%s (%" PRIu64 ")", image->path, ++*repeats + 1);
-    } while (is_path_taken(cache, path, image));
+    } while (image_cache_find(cache, path, ""));
     free(image->path);
     image->path = path;
 }
@@ -151,35 +133,19 @@ const struct image *image_cache_add(struct image_cache *cache, struct image *ima
     return image;
 }
 
-static void forget_oldest(struct int_map *paths)
-{
-    if (paths->count <= MOST_PAST_PATHS)
-        return;
-    struct int_map kept = {0};
-    for (size_t i = paths->count - MOST_PAST_PATHS; i < paths->count; i++)
-        *int_map_slot(&kept, paths->entries[i].key) = paths->entries[i].value;
-    int_map_free(paths);
-    *paths = kept;
-}
-
 void image_cache_keep(struct image_cache *cache, const struct int_map *used)
 {
     size_t count = cache->count;
     cache->count = 0;
     int_map_free(&cache->by_file);
     id_index_free(&cache->by_name);
+    int_map_free(&cache->repeats);
     for (size_t i = 0; i < count; i++) {
-        struct image *image = cache->images[i];
-        if (int_map_find(used, (uintptr_t)image)) {
-            insert(cache, image);
-            continue;
-        }
-        if (!*image->build_id)
-            *int_map_slot(&cache->dropped, name_key(image->path, "")) = version_key(image);
-        image_free(image);
+        if (int_map_find(used, (uintptr_t)cache->images[i]))
+            insert(cache, cache->images[i]);
+        else
+            image_free(cache->images[i]);
     }
-    forget_oldest(&cache->dropped);
-    forget_oldest(&cache->repeats);
 }
 
 void image_cache_free(struct image_cache *cache)
@@ -190,5 +156,4 @@ void image_cache_free(struct image_cache *cache)
     int_map_free(&cache->by_file);
     id_index_free(&cache->by_name);
     int_map_free(&cache->repeats);
-    int_map_free(&cache->dropped);
 }

@@ -71,7 +71,6 @@ struct image_cache {
     struct int_map by_file;  /* from a `file_key` to the newest image */
     struct id_index by_name; /* by path and build id: indexes plus 1, of those with a file */
     struct int_map repeats;  /* by a hash of the path: how many " (N)" have been made from it */
-    struct int_map dropped;  /* likewise: a hash of the version that had it, without a build id */
 };
 
 /* Takes over `image`. If the cache has the same already, it frees `image` and returns that. */
