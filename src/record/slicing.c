@@ -1,7 +1,6 @@
 #include "record/slicing.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -10,13 +9,19 @@
 #include "record/left_out.h"
 #include "record/metadata.h"
 
-/* After this long, refusals are listed again, and a note that comes again is printed again. */
-#define NOTE_MEMORY (3600 * SECOND / MICROSECOND)
+/* The collector lists only its first few refusals. It starts again after this long. */
+#define REFUSAL_SPAN (3600 * SECOND / MICROSECOND)
 
 /* The process that a slice is named after. */
 struct subject {
     pid_t pid;
     char *name, *command; /* NULL while that is the first target */
+};
+
+struct timed_note {
+    int64_t time;
+    enum note_kind kind;
+    char *text;
 };
 
 struct slicing {
@@ -26,9 +31,10 @@ struct slicing {
     uint64_t id;
     int64_t length; /* 0 until it has stopped */
     struct subject subject;
-    size_t lasting_notes;
-    struct int_map printed; /* hashes of notes */
-    int64_t printed_since;
+    size_t lasting_notes;     /* the first so many of the collector's */
+    struct timed_note *notes; /* the others, until a slice has their time */
+    size_t note_count, note_capacity;
+    int64_t refusals_since;
 };
 
 struct slicing *slicing_start(struct target_set *targets, struct cpu_pressure *pressure)
@@ -56,7 +62,9 @@ void slicing_free(struct slicing *slicing)
     slicer_free(&slicing->slicer);
     free(slicing->subject.name);
     free(slicing->subject.command);
-    int_map_free(&slicing->printed);
+    for (size_t i = 0; i < slicing->note_count; i++)
+        free(slicing->notes[i].text);
+    free(slicing->notes);
     free(slicing);
 }
 
@@ -70,10 +78,23 @@ int64_t slicing_time(const struct slicing *slicing)
     return slicing->length ? slicing->length : time_now(slicing);
 }
 
+static void move_new_notes(struct slicing *slicing, int64_t time)
+{
+    struct profile *profile = slicing->slicer.collector->profile;
+    for (size_t i = slicing->lasting_notes; i < profile->note_count; i++)
+        ARRAY_PUSH(
+            slicing->notes, slicing->note_count, slicing->note_capacity,
+            ((struct timed_note){time, profile->notes[i].kind,
+                                 must_strdup(profile_text(profile, profile->notes[i].text))}));
+    profile->note_count = slicing->lasting_notes;
+}
+
 void slicing_note_round(struct slicing *slicing)
 {
-    if (slicing)
-        slicer_note_round(&slicing->slicer);
+    if (!slicing)
+        return;
+    slicer_note_round(&slicing->slicer);
+    move_new_notes(slicing, slicing->slicer.collector->round_end);
 }
 
 void slicing_note_look(struct slicing *slicing)
@@ -84,8 +105,10 @@ void slicing_note_look(struct slicing *slicing)
 
 void slicing_skip(struct slicing *slicing)
 {
-    if (slicing)
-        slicer_skip(&slicing->slicer, time_now(slicing));
+    if (!slicing)
+        return;
+    slicer_skip(&slicing->slicer, time_now(slicing));
+    move_new_notes(slicing, slicing->slicer.collector->round_end);
 }
 
 void slicing_note_suspension(struct slicing *slicing)
@@ -143,32 +166,33 @@ static void name_after_subject(struct subject *subject, struct profile *slice)
     slice->meta.command = profile_intern(slice, subject->command);
 }
 
-static void forget_old_notes(struct slicing *slicing)
+static void list_refusals_anew(struct slicing *slicing)
 {
     struct collector *collector = slicing->slicer.collector;
-    if (slicing->length || slicing->slicer.taken - slicing->printed_since < NOTE_MEMORY)
+    if (slicing->slicer.taken - slicing->refusals_since < REFUSAL_SPAN)
         return;
     left_out_note_refusals(collector);
     collector->refusals = 0;
-    int_map_free(&slicing->printed);
-    slicing->printed_since = slicing->slicer.taken;
+    slicing->refusals_since = slicing->slicer.taken;
 }
 
-/* The closing notes wait for the last slice, whose notes the caller prints. */
-static void take_notes(struct slicing *slicing, struct profile *slice, bool is_last)
+static void take_notes(struct slicing *slicing, struct profile *slice)
 {
-    forget_old_notes(slicing);
-    struct profile *profile = slicing->slicer.collector->profile;
-    bool takes_all = is_last || !slicing->length;
-    for (size_t i = 0; i < (takes_all ? profile->note_count : slicing->lasting_notes); i++) {
-        const char *text = profile_text(profile, profile->notes[i].text);
-        profile_add_note(slice, profile->notes[i].kind, text);
-        if (i >= slicing->lasting_notes && !is_last &&
-            (*int_map_slot(&slicing->printed, hash_bytes(text, strlen(text))))++ == 0)
-            message("%s", text);
+    const struct profile *profile = slicing->slicer.collector->profile;
+    for (size_t i = 0; i < slicing->lasting_notes; i++)
+        profile_add_note(slice, profile->notes[i].kind,
+                         profile_text(profile, profile->notes[i].text));
+    size_t kept = 0;
+    for (size_t i = 0; i < slicing->note_count; i++) {
+        struct timed_note note = slicing->notes[i];
+        if (note.time > slicing->slicer.taken) {
+            slicing->notes[kept++] = note;
+        } else {
+            profile_add_note(slice, note.kind, note.text);
+            free(note.text);
+        }
     }
-    if (takes_all)
-        profile->note_count = slicing->lasting_notes;
+    slicing->note_count = kept;
 }
 
 static struct profile *take_until(struct slicing *slicing, int64_t end, bool is_last,
@@ -184,7 +208,9 @@ static struct profile *take_until(struct slicing *slicing, int64_t end, bool is_
     if (meta->offset || !is_last)
         slice->traits &= ~(uint32_t)WHOLE_RUN;
     name_after_subject(&slicing->subject, slice);
-    take_notes(slicing, slice, is_last);
+    /* The closing notes wait for the last slice. */
+    move_new_notes(slicing, slicing->length ? slicing->length : end);
+    take_notes(slicing, slice);
     return slice;
 }
 
@@ -202,6 +228,7 @@ struct profile *slicing_take(struct slicing *slicing, int64_t until,
         return take_until(slicing, end, false, sources);
     struct engine *engine = slicing->targets->engine;
     engine->ops->flush(engine, end);
+    list_refusals_anew(slicing);
     /* Compaction frees targets that have ended. */
     target_set_drop_ended(slicing->targets);
     struct profile *slice = take_until(slicing, end, false, sources);

@@ -9,7 +9,7 @@
 struct slicing;
 
 /* At time 0 of the profile. The notes so far hold for the whole recording, and go in every slice.
- * A later note goes in one, and is printed the first time. */
+ * A later note goes in the slice of its time. */
 NEVER_NULL struct slicing *slicing_start(struct target_set *targets, struct cpu_pressure *pressure);
 
 /* These accept NULL. */

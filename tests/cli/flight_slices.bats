@@ -145,7 +145,7 @@ expect_starved_windows() {
         (map(.metadata | .duration * .cpus) | add)')" 0.001 1.1
 }
 
-@test "Ctrl-Z leaves its time out, with a note in one window; a lasting note is in all" {
+@test "Ctrl-Z leaves its time out, with a note in that window; a lasting note is in all" {
     start stuck_and_idle.c
     # Job control gives it a process group that is not orphaned, as SIGTSTP requires.
     set -m
@@ -162,9 +162,11 @@ expect_starved_windows() {
     eventually grep -q 'wallprof was suspended is left out' messages
     await_windows 3
     stop_recording
-    assert_between "$(windows 'map(.metadata.duration - ([thread("on-mutex").runs[][3]] | add // 0))
-        | .[:-1] | add')" 600000 100000000
-    assert_equal "$(windows 'map(notes("was suspended")) | add')" 1
+    assert_between "$(windows '(last.metadata | .started + .duration) - first.metadata.started -
+        ([.[] | thread("on-mutex").runs[][3]] | add)')" 600000 100000000
+    # A window that is all suspension has no file.
+    assert_equal "$(windows '.[1:-1] | map((notes("was suspended") > 0) ==
+        (.metadata.duration > ([thread("on-mutex").runs[][3]] | add))) | unique')" '[true]'
     assert_equal "$(windows 'map(notes("process_vm_readv")) | unique')" '[1]'
 }
 
