@@ -199,7 +199,7 @@ static struct profile *take_until(struct slicing *slicing, int64_t end, bool is_
                                   struct symbol_sources **sources)
 {
     struct slicer *slicer = &slicing->slicer;
-    cpu_pressure_store_part(slicing->pressure, slicer->taken, end, slicing_time(slicing));
+    cpu_pressure_store_part(slicing->pressure, slicer->taken, end, time_now(slicing));
     struct profile *slice = slicer_take(slicer, end, sources);
     struct metadata *meta = &slice->meta;
     meta->recording = slicing->id;

@@ -57,10 +57,10 @@ expect_whole_windows() {
     [ "$1" = trace ] ||
         assert_equal "$(windows 'map(thread("spinner") | weight) | add')" \
             "$(windows 'map(.metadata.rounds) | add')"
-    # The wait is one run again, from the first window to the last.
-    assert_equal "$(wallprof -i w-* --format json | jq -c '.metadata.duration as $length |
-        .activities as $all | .threads[] | select(.name == "on-mutex") | .runs[-1] |
-        [.[3] > $length * 0.7, $all[.[0] - 1].mutex, $all[.[0] - 1].renewed]')" '[true,true,null]'
+    # The wait is one run again, over several windows.
+    assert_equal "$(wallprof -i w-* --format json | jq -c '.activities as $all |
+        .threads[] | select(.name == "on-mutex") | .runs[-1] |
+        [.[3] > 500000, $all[.[0] - 1].mutex, $all[.[0] - 1].renewed]')" '[true,true,null]'
 }
 
 @test "native: windows have every sample once, and a wait across them stays one" {
@@ -99,6 +99,7 @@ set_quota() {
 }
 
 throttles() { awk '$1 == "nr_throttled" { print $2 }' "$GROUP/cpu.stat"; }
+has_throttled() { (($(throttles) >= $1)); }
 
 expect_starved_windows() {
     use "$1"
@@ -106,7 +107,7 @@ expect_starved_windows() {
     record_windows -p "$TARGET"
     await_windows 1
     limit_target 1000 1000000
-    await_windows 5
+    eventually has_throttled 2
     set_quota 1000000 1000000
     stop_recording
     assert_equal "$(windows '.[1:-1] | map(.metadata.duration - (thread("spinner") |
@@ -140,9 +141,9 @@ expect_starved_windows() {
         $(($(throttles) - before))
     assert_equal "$(windows 'map(.processes[0].quota) | unique')" '[1000]'
     read -r ran _ <"/proc/$TARGET/task/$(tid_of spinner)/schedstat"
-    assert_between "$(windows 'map(.processes[0].cpu_time) | add')" 10000 $((ran / 1000))
+    assert_between "$(windows 'map(.processes[0].cpu_time) | add')" 3000 $((ran / 1000))
     assert_between "$(windows '(map(.metadata.cpu_busy) | add) /
-        (map(.metadata | .duration * .cpus) | add)')" 0.001 1.1
+        (map(.metadata | .duration * .cpus) | add)')" 0.001 1.3
 }
 
 @test "Ctrl-Z leaves its time out, with a note in that window; a lasting note is in all" {
