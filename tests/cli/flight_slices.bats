@@ -10,15 +10,15 @@ setup() {
     [[ $ENGINES == *native* ]] || skip "there is no native engine here"
 }
 
-# use native|ptrace|trace: sets $ENGINE.
+# use native|ptrace|trace: sets $CHOSEN.
 use() {
-    ENGINE=${1/ptrace/native}
+    CHOSEN=${1/ptrace/native}
     if [ "$1" = ptrace ]; then with_ptrace_alone; else need_perf_events; fi
 }
 
 # record_windows ARG...: in the background, into files named w-*.
 record_windows() {
-    background "$WALLPROF" --engine "$ENGINE" --every 0.25s -o 'w-%T.data' "$@" 2>messages
+    background "$WALLPROF" --engine "$CHOSEN" --every 0.25s -o 'w-%T.data' "$@" 2>messages
     PROFILER=$PID
 }
 
@@ -130,7 +130,7 @@ expect_starved_windows() {
 }
 
 @test "each window has its own part of the CPU time and of the throttled periods" {
-    ENGINE=native
+    CHOSEN=native
     start many_threads.c
     limit_target 1000 20000
     before=$(throttles)

@@ -168,7 +168,7 @@ static void slices_of_a_trace_tile_exactly(void **state)
 /* As the native engine does with samples that were pending. */
 static uint32_t add_evenly_divided_rounds(struct recording *recording)
 {
-    uint32_t count = 2 + random_below(&recording->random, 5);
+    uint32_t count = 2 + (uint32_t)(random_next(&recording->random) % 5);
     int64_t start = recording->collector.round_end;
     for (uint32_t i = 0; i < count; i++)
         take_round(recording,
