@@ -155,7 +155,8 @@ struct profile *ring_join(const struct ring *ring, int64_t from)
     }
     add_open_slices(ring, joiner, start);
     struct profile *joined = joiner_finish(joiner);
-    if (ring->lost_until > from && ring->lost_until == start)
+    if (ring->lost_until > MAX(from, 0) &&
+        ring->lost_until > block_at(ring, count - 1)->end - ring->span)
         profile_note(joined, "only the last %s could be kept, to bound the memory",
                      microseconds_text((double)joined->meta.duration).text);
     return joined;

@@ -232,7 +232,8 @@ static void add_metadata(struct joiner *joiner, struct joining *part)
     add_share(&joiner->sampled, meta.duration - meta.unsampled, share);
     add_count(&sum->pauses.count, meta.pauses.count, share);
     add_share(&sum->pauses.total, meta.pauses.total, share);
-    sum->pauses.longest = MAX(sum->pauses.longest, meta.pauses.longest);
+    if (share > 0)
+        sum->pauses.longest = MAX(sum->pauses.longest, meta.pauses.longest);
     if (meta.load.cpus) {
         int64_t fresh = spans_time(&part->fresh, 0, sum->duration);
         share = meta.duration ? (double)fresh / (double)meta.duration : 1;

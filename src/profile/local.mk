@@ -41,3 +41,5 @@ UNIT_TESTS += tests/unit/profile_model_test
 UNIT_TESTS += tests/unit/view_names_test
 UNIT_TESTS += tests/unit/view_options_test
 UNIT_TESTS += tests/unit/view_sums_test
+UNIT_TESTS += tests/unit/join_test
+UNIT_TESTS += tests/unit/ring_test
