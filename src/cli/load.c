@@ -89,26 +89,36 @@ static bool add_input(struct input_list *list, const struct options *options, co
 }
 
 /* If the whole is too much for a timeline, the part that --from and --to choose may have one. */
-static void narrow_to_range(const struct options *options, struct part_set *parts)
+static bool narrow_to_range(const struct options *options, struct part_set *parts)
 {
     struct profile whole = {.traits = HAS_TIMES, .meta = part_set_extent(parts)};
     struct view_options view;
     struct error ignored; /* the output meets it again */
-    if (options_for_profile(options, &whole, &view, &ignored) && !view.diff_rest)
-        part_set_narrow(parts, view.from, view.to);
+    return options_for_profile(options, &whole, &view, &ignored) && !view.diff_rest &&
+           part_set_narrow(parts, view.from, view.to);
+}
+
+static void tell_losses(const struct profile *joined, bool is_narrowed)
+{
+    char *gaps = gaps_text(joined);
+    if (!(joined->traits & HAS_TIMES))
+        message("the files hold too much for one timeline, so only their totals are kept; give "
+                "fewer, or a short range with --from and --to");
+    else if (is_narrowed)
+        message("to bound the memory, only the files near --from and --to are joined");
+    if (joined->gap_count && !is_narrowed)
+        message("%s", gaps);
+    free(gaps);
 }
 
 /* Names are added once to the join, and not to each of a day's files. */
 static struct profile *join_parts(const struct options *options, struct part_set *parts,
                                   bool is_only_input)
 {
-    if (is_only_input)
-        narrow_to_range(options, parts);
+    bool is_narrowed = is_only_input && narrow_to_range(options, parts);
     struct profile *joined = part_set_join(parts);
-    char *gaps = joined->gap_count && !options->record.quiet ? gaps_text(joined) : NULL;
-    if (gaps && !options->info)
-        message("%s", gaps);
-    free(gaps);
+    if (!options->record.quiet && !options->info)
+        tell_losses(joined, is_narrowed);
     return load_symbolize(options, joined);
 }
 

@@ -60,15 +60,18 @@ static void release(struct held_part *part)
     part->profile.bytes = NULL;
 }
 
-void part_set_narrow(struct part_set *set, double from, double to)
+bool part_set_narrow(struct part_set *set, double from, double to)
 {
     int64_t origin = part_set_extent(set).offset;
+    bool any = false;
     for (size_t i = 0; set->run_count > MOST_TIMED_RUNS && i < set->count; i++) {
         const struct metadata *meta = &set->parts[i].meta;
         double start = (double)(meta->offset - origin) / 1e6;
         if (start + (double)meta->duration / 1e6 < from - MARGIN || (to > 0 && start > to + MARGIN))
             release(&set->parts[i]);
+        any |= !set->parts[i].profile.bytes;
     }
+    return any;
 }
 
 /* It keeps the start and the length of the join. */

@@ -23,8 +23,8 @@ void part_set_free(struct part_set *set);
 /* The `offset`, `started` and `duration` that the join will have. */
 struct metadata part_set_extent(const struct part_set *set);
 /* If the join would have too many runs to keep their times, turns the parts that are far from the
- * range into gaps. It is in seconds of the join, with 0 for no limit. */
-void part_set_narrow(struct part_set *set, double from, double to);
+ * range into gaps. It is in seconds of the join, with 0 for no limit. Returns whether it did. */
+bool part_set_narrow(struct part_set *set, double from, double to);
 /* Leaves the set empty. */
 NEVER_NULL struct profile *part_set_join(struct part_set *set);
 

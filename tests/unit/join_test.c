@@ -238,8 +238,9 @@ static void a_range_of_a_huge_set_keeps_its_times(void **state)
         part_set_add(&set, part);
         profile_free(part);
     }
+    assert_false(part_set_narrow(&set, 310, 320));
     set.run_count = SIZE_MAX;
-    part_set_narrow(&set, 310, 320);
+    assert_true(part_set_narrow(&set, 310, 320));
     struct profile *joined = part_set_join(&set);
     assert_int_equal(joined->meta.offset, 0);
     assert_int_equal(joined->meta.duration, 600000000);
