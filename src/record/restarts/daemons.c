@@ -25,6 +25,7 @@ struct relative {
     char name[TASK_NAME_SIZE];
     enum daemon_claim claim;
     bool is_daemon;
+    bool had_workers;  /* children of its name that have ended */
     bool is_orphan;    /* of a daemon that has died, so that it is no successor */
     int64_t top_since; /* when it came to have no target for a parent; 0 while it has one */
     int64_t ended_at;
@@ -136,6 +137,9 @@ void daemons_remove(struct daemons *daemons, pid_t pid, uint64_t birth, bool has
         promote(daemons, target);
     struct relative gone = *target;
     *target = daemons->targets[--daemons->count];
+    struct relative *parent = find(daemons, gone.parent, 0);
+    if (parent && strcmp(parent->name, gone.name) == 0)
+        parent->had_workers = true;
     gone.ended_at = clock_now();
     gone.ended_ticks = process_ticks_now();
     if (gone.is_daemon && has_ended)
@@ -144,14 +148,14 @@ void daemons_remove(struct daemons *daemons, pid_t pid, uint64_t birth, bool has
         pass_children_up(daemons, &gone);
 }
 
-static bool is_plain_fork(pid_t pid)
+static bool has_made_exec(pid_t pid)
 {
     char stat[1024];
     const char *field =
         thread_read_file(pid, pid, "stat", stat, sizeof stat) ? strrchr(stat, ')') : NULL;
     for (int number = 2; field && number < FLAGS_FIELD; number++)
         field = strchr(field + 1, ' ');
-    return field && strtoul(field, NULL, 10) & PF_FORKNOEXEC;
+    return field && !(strtoul(field, NULL, 10) & PF_FORKNOEXEC);
 }
 
 /* A child may be first seen after its parent's end. Unlike what a supervisor starts, it has then
@@ -161,13 +165,14 @@ static bool may_be_child(const struct relative *target, const struct relative *g
     if (!target->top_since)
         return target->parent == gone->pid;
     return !target->is_daemon && target->birth >= gone->birth &&
-           target->birth <= gone->ended_ticks && is_plain_fork(target->pid);
+           target->birth <= gone->ended_ticks && !has_made_exec(target->pid);
 }
 
 /* The only child of its name, if it has just started: it has forked to become a daemon. */
 static struct relative *find_heir(const struct daemons *daemons, const struct relative *gone)
 {
-    if (gone->ended_ticks - gone->birth > STARTING_SECONDS * (uint64_t)sysconf(_SC_CLK_TCK))
+    if (gone->had_workers ||
+        gone->ended_ticks - gone->birth > STARTING_SECONDS * (uint64_t)sysconf(_SC_CLK_TCK))
         return NULL;
     struct relative *heir = NULL;
     size_t count = 0;
@@ -201,6 +206,8 @@ static bool judge_end(struct daemons *daemons, struct relative *gone)
         heir->is_daemon = true;
     else
         add_vacancy(daemons, gone);
+    for (size_t i = 0; !heir && i < daemons->count; i++)
+        daemons->targets[i].is_orphan |= may_be_child(&daemons->targets[i], gone);
     gone->is_orphan = !heir;
     pass_children_up(daemons, gone);
     return !heir;
