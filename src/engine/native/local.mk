@@ -4,6 +4,7 @@ libwallprof_a_SOURCES += \
 	src/engine/native/flush.c src/engine/native/flush.h \
 	src/engine/native/renumber.c src/engine/native/renumber.h \
 	src/engine/native/call_site.c src/engine/native/call_site.h \
+	src/engine/native/dormancy.c src/engine/native/dormancy.h \
 	src/engine/native/method.h \
 	src/engine/native/native.c src/engine/native/native.h \
 	src/engine/native/oneshot.c src/engine/native/oneshot.h \
@@ -17,6 +18,7 @@ libwallprof_a_SOURCES += \
 	src/engine/native/stop_helper.c src/engine/native/stop_helper.h \
 	src/engine/native/stop_method.c \
 	src/engine/native/stop_risk.c src/engine/native/stop_risk.h \
+	src/engine/native/switch_watch.c src/engine/native/switch_watch.h \
 	src/engine/native/wait_reader.c src/engine/native/wait_reader.h \
 	src/engine/native/task_files.c src/engine/native/task_files.h
 UNIT_TESTS += tests/unit/ready_share_test tests/unit/stop_helper_test

@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -20,6 +21,8 @@
 /* Spinning this long for a sample spares the thread's CPU the work of waking wallprof. */
 #define SPIN_TIME (50 * MICROSECOND)
 #define MAX_LATENCY (200 * MICROSECOND)
+/* With rounds further apart, a switch watch saves nothing that matters. */
+#define MAX_WATCHED_INTERVAL (200 * MILLISECOND)
 
 enum {
     /* Their events can stay armed for the whole recording. */
@@ -27,6 +30,7 @@ enum {
     /* Hundreds of threads can be runnable, and locked memory is often limited to 8 MiB. */
     MAX_LARGE_EVENTS = 48,
     MAX_LARGE_EVENTS_WITHOUT_LIMIT = 1024,
+    MAX_WATCHES = 2048,
     SMALL_EVENT_SIZE = 8 << 10,
     MIN_DESCRIPTORS = 4
 };
@@ -240,7 +244,7 @@ static void release_thread(struct sampler *sampler, struct sampled_thread *threa
 
 static bool can_poll(const struct sampled_thread *thread)
 {
-    return thread->perf.event.armed && thread->perf.event.ring.fd >= 0;
+    return !thread->dormancy.until && thread->perf.event.armed && thread->perf.event.ring.fd >= 0;
 }
 
 static bool await_samples(struct native *native, int64_t deadline, int wake_fd)
@@ -303,6 +307,18 @@ static const struct method method = {
     .destroy = destroy,
 };
 
+/* The bytes of locked memory for what only saves time. Samples must not go short of it. */
+static size_t spare_memory(bool unlimited)
+{
+    struct rlimit limit;
+    const size_t for_samples = (size_t)(MAX_LARGE_EVENTS + MAX_ARMED_SLEEPERS) * RECORD_SIZE_LIMIT;
+    if (unlimited)
+        return SIZE_MAX;
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur < for_samples)
+        return 0;
+    return (limit.rlim_cur - for_samples) / 2;
+}
+
 bool perf_method_open(struct native *native, pid_t tid)
 {
     struct oneshot placeholder = {0}, test = {0};
@@ -320,5 +336,8 @@ bool perf_method_open(struct native *native, pid_t tid)
     self->random = (uint64_t)clock_now();
     bool unlimited = process_has_own_capability(CAP_IPC_LOCK);
     self->max_large_events = unlimited ? MAX_LARGE_EVENTS_WITHOUT_LIMIT : MAX_LARGE_EVENTS;
+    size_t watches = spare_memory(unlimited) / switch_watch_size();
+    if (native->config->interval <= MAX_WATCHED_INTERVAL && native->stamp_file == TASK_SCHEDSTAT)
+        native->spare_watches = watches < MAX_WATCHES ? watches : MAX_WATCHES;
     return true;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "engine/native/dormancy.h"
 #include "engine/native/sampler.h"
 #include "target/access.h"
 
@@ -96,7 +97,7 @@ static void drop_ended_threads(struct sampler *sampler)
     size_t kept = 0;
     for (size_t i = 0; i < sampler->thread_count; i++) {
         struct sampled_thread *thread = &sampler->threads[i];
-        if (thread->gone) {
+        if (!thread->dormancy.until && thread->gone) {
             collector_retire_thread(sampler->collector, sampler->target, thread->files.tid);
             sampler_close_thread(sampler, thread);
         } else if (kept++ != i) {
@@ -146,19 +147,30 @@ static void add_new_threads(struct sampler *sampler)
 void native_process_sample(struct sampler *sampler)
 {
     for (size_t i = 0; i < sampler->thread_count; i++)
-        sampler_sample(sampler, &sampler->threads[i]);
+        if (!dormancy_lasts(&sampler->threads[i], sampler->native->now))
+            sampler_sample(sampler, &sampler->threads[i]);
     /* Only a thread that runs can end, or start another. */
     if (sampler->has_run || sampler->thread_count == 0) {
         sampler->has_run = false;
         drop_ended_threads(sampler);
         add_new_threads(sampler);
     }
+    sampler->rounds.end = sampler->collector->round_end;
+    sampler->rounds.weight += sampler->collector->round_weight;
+}
+
+void native_process_catch_up(struct sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->thread_count; i++)
+        dormancy_catch_up(sampler, &sampler->threads[i]);
 }
 
 bool native_process_receive(struct sampler *sampler)
 {
     bool any_pending = false, any_awaited = false;
     for (size_t i = 0; sampler->may_receive && i < sampler->thread_count; i++) {
+        if (sampler->threads[i].dormancy.until)
+            continue;
         sampler_receive(sampler, &sampler->threads[i]);
         any_pending |= sampler_has_pending(&sampler->threads[i]);
         any_awaited |= sampler_awaits_registers(&sampler->threads[i]);
@@ -187,6 +199,7 @@ bool native_process_check(struct sampler *sampler, struct error *error)
 void native_process_let_go(struct sampler *sampler)
 {
     for (size_t i = 0; i < sampler->thread_count; i++) {
+        dormancy_end(sampler, &sampler->threads[i]);
         sampler_check_name(sampler, &sampler->threads[i]);
         sampler_close_thread(sampler, &sampler->threads[i]);
     }
@@ -195,8 +208,10 @@ void native_process_let_go(struct sampler *sampler)
 
 void native_process_end(struct sampler *sampler, int64_t time)
 {
-    for (size_t i = 0; i < sampler->thread_count; i++)
+    for (size_t i = 0; i < sampler->thread_count; i++) {
+        dormancy_end(sampler, &sampler->threads[i]);
         sampler->threads[i].gone = true;
+    }
     drop_ended_threads(sampler);
     collector_end_target(sampler->collector, sampler->target, time);
     native_process_close(sampler);

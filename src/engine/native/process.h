@@ -20,6 +20,9 @@ void native_process_sample(struct sampler *sampler);
 /* Commits the samples whose registers have arrived. Returns whether any are still pending. */
 bool native_process_receive(struct sampler *sampler);
 
+/* Between rounds: commits the samples of dormant threads. */
+void native_process_catch_up(struct sampler *sampler);
+
 /* After a round. The second fails if it has become what cannot be sampled, as by an exec. */
 bool native_process_has_ended(const struct sampler *sampler);
 bool native_process_check(struct sampler *sampler, struct error *error);

@@ -71,12 +71,17 @@ static bool correct_ready(struct ready_share *share, struct run *run, bool may_c
     return false;
 }
 
+bool ready_share_is_settled(const struct ready_share *share, int64_t time)
+{
+    return time - share->changed_at > RECENT;
+}
+
 static bool correct_wait(struct ready_share *share, struct run *run, bool may_correct)
 {
     if (run->activity.state != STATE_SLEEPING && run->activity.state != STATE_DISK)
         return false;
     share->last_wait = run->activity;
-    if (!may_correct || share->repeats_left == 0 || run->start - share->changed_at > RECENT ||
+    if (!may_correct || share->repeats_left == 0 || ready_share_is_settled(share, run->start) ||
         !has_bias(share, BIAS_TOO_FEW, run->weight))
         return false;
     run->activity = share->last_ready;

@@ -35,6 +35,9 @@ void ready_share_count(struct ready_share *share, struct thread_schedstat counts
 /* Leaves out so many nanoseconds in state R, whose samples were counted here as asleep. */
 void ready_share_discount(struct ready_share *share, int64_t time);
 
+/* Whether no sample of a sleep that lasts is corrected from this time of the profile on. */
+bool ready_share_is_settled(const struct ready_share *share, int64_t time);
+
 /* Counts any other run. If it is of `one_round`, its activity may be replaced by an earlier one. */
 void ready_share_correct(struct ready_share *share, struct thread_schedstat counts, struct run *run,
                          bool one_round);

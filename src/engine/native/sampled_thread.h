@@ -47,6 +47,19 @@ struct deferred_runs {
     size_t count, capacity;
 };
 
+/* All rounds up to some moment. */
+struct round_count {
+    int64_t end; /* of the last, in microseconds of the profile */
+    uint64_t weight;
+};
+
+struct dormancy {
+    int64_t until;             /* by clock_now(); 0 unless the thread is dormant */
+    struct switch_watch watch; /* a copy from when it became so, which nothing else can mark */
+    struct round_count committed;
+    uint64_t credit;
+};
+
 /* What every round uses comes first, to share a cache line. */
 struct wait_state {
     struct wait complete; /* of its last sample */
@@ -60,6 +73,7 @@ struct wait_state {
 };
 
 struct sampled_thread {
+    struct dormancy dormancy; /* all that a round reads of a dormant thread */
     struct task_files files;
     size_t index; /* in the profile */
     char name[TASK_NAME_SIZE];
@@ -113,6 +127,8 @@ struct native {
     struct sampler **samplers;
     size_t sampler_count, sampler_capacity;
     struct tid_list listed;
+    size_t spare_watches;  /* so many more switch watches may be opened */
+    size_t watches_opened; /* in this round */
 
     int64_t now;           /* when the round began */
     uint64_t cut_sleepers; /* samples of sleepers that lacked registers */
@@ -128,6 +144,7 @@ struct sampler {
     struct stack_reader reader;
     struct sampled_thread *threads;
     size_t thread_count, thread_capacity;
+    struct round_count rounds; /* those in which all of these have had their turn */
 
     bool has_run;     /* some thread may have, since they were last counted */
     bool may_receive; /* registers have been requested for some thread, or samples are pending */

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "collect/syscalls.h"
+#include "engine/native/dormancy.h"
 #include "engine/native/method.h"
 #include "engine/native/wait_reader.h"
 
@@ -265,7 +266,8 @@ static void note_waking(struct sampler *sampler, struct sampled_thread *thread,
         native_thread_amend_sleep(sampler, thread, early);
 }
 
-void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
+/* Returns whether the thread has run. */
+static bool take_sample(struct sampler *sampler, struct sampled_thread *thread)
 {
     sampler_receive(sampler, thread);
     add_pending_round(sampler->collector, thread);
@@ -273,7 +275,7 @@ void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
         sampler_check_name(sampler, thread);
     sampler->has_run |= thread->gone;
     if (thread->gone)
-        return;
+        return true;
     struct thread_schedstat before = thread->stamp.counts;
     bool ran = has_run(sampler, thread);
     if (ran && thread->cached)
@@ -286,6 +288,18 @@ void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
         native_wait_refresh(sampler, thread);
         native_thread_commit(sampler, thread);
     }
+    return ran;
+}
+
+void sampler_sample(struct sampler *sampler, struct sampled_thread *thread)
+{
+    dormancy_end(sampler, thread);
+    uint64_t before = thread->stamp.counts.timeslices;
+    bool ran = take_sample(sampler, thread);
+    uint64_t turns = thread->stamp.counts.timeslices - before;
+    int64_t next_look = thread->wanted ? thread->wait.known.next_look : 0;
+    dormancy_update(sampler, thread, turns ? turns : ran,
+                    next_look ? clock_earlier(next_look, thread->name_due) : thread->name_due);
 }
 
 void sampler_retry(struct sampler *sampler, struct sampled_thread *thread)
@@ -304,6 +318,7 @@ void sampler_receive(struct sampler *sampler, struct sampled_thread *thread)
 
 void sampler_close_thread(struct sampler *sampler, struct sampled_thread *thread)
 {
+    dormancy_release(sampler, thread);
     if (thread->woken_by)
         native_thread_amend_sleep(sampler, thread,
                                   sampler->collector->round_end - thread->woken_by);

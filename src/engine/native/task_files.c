@@ -53,7 +53,7 @@ size_t task_dir_count(struct task_dir *dir)
 
 void task_files_init(struct task_files *files, pid_t tid)
 {
-    files->tid = tid;
+    *files = (struct task_files){.tid = tid};
     for (size_t i = 0; i < TASK_FILE_COUNT; i++)
         files->fds[i] = -1;
 }
@@ -105,8 +105,9 @@ static uint64_t hash_line(const char *text, const char *key)
     return line ? hash_bytes(line, strcspn(line + 1, "\n") + 1) : 0;
 }
 
-bool task_read_stamp(struct task_dir *dir, struct task_files *files, struct sched_stamp *stamp)
+static bool read_stamp(struct task_dir *dir, struct task_files *files)
 {
+    struct sched_stamp *stamp = &files->stamp;
     char text[8192];
     if (!task_read(dir, files, dir->stamp_file, text, sizeof text))
         return false;
@@ -119,6 +120,31 @@ bool task_read_stamp(struct task_dir *dir, struct task_files *files, struct sche
         hash_mix(hash_mix(hash_line(text, "\nState:"), hash_line(text, "\nvoluntary_ctxt")),
                  hash_line(text, "\nnonvoluntary_ctxt"));
     return true;
+}
+
+bool task_read_stamp(struct task_dir *dir, struct task_files *files, struct sched_stamp *stamp)
+{
+    if (!switch_watch_is_quiet(&files->watch)) {
+        struct switch_watch marked = files->watch;
+        switch_watch_mark(&marked);
+        if (!read_stamp(dir, files))
+            return false;
+        files->watch = marked;
+    }
+    *stamp = files->stamp;
+    return true;
+}
+
+bool task_watch_sleeper(struct task_dir *dir, struct task_files *files)
+{
+    char text[256];
+    struct thread_syscall call;
+    if (switch_watch_open(&files->watch, files->tid) &&
+        task_read(dir, files, TASK_SYSCALL, text, sizeof text) &&
+        thread_parse_syscall(text, &call) && read_stamp(dir, files))
+        return true;
+    switch_watch_close(&files->watch);
+    return false;
 }
 
 bool task_count_writes(struct task_dir *dir, struct task_files *files, uint64_t *count)
