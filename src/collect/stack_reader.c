@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
+
+/* Where code has not changed lately, one look at a library serves for the stacks of a round. */
+#define CONFIRMATION_SPAN MILLISECOND
+#define SETTLING_TIME SECOND
+
 void stack_reader_init(struct stack_reader *reader, struct collector *collector,
                        struct target *target, struct mmap_records *mmaps)
 {
@@ -26,12 +32,55 @@ void stack_reader_copy_sleeper(struct stack_reader *reader, pid_t tid,
     snapshot_copy_stack(&reader->snapshot, tid, plan);
 }
 
-/* Returns false if the mappings have changed, and have been read again. */
-static bool confirm_mappings(struct address_space *space, const struct backtrace *trace)
+bool stack_reader_is_settled(const struct stack_reader *reader, int64_t now)
 {
+    const struct confirmed_code *code = &reader->confirmed;
+    return code->changed_at && now - code->changed_at > SETTLING_TIME &&
+           code->generation == address_space_generation(reader->target->space);
+}
+
+static bool is_confirmed(const struct confirmed_code *code, uint64_t address)
+{
+    for (size_t i = 0; i < code->count; i++)
+        if (address - code->ranges[i].start < code->ranges[i].size)
+            return true;
+    return false;
+}
+
+static bool confirm_code(struct stack_reader *reader, const struct backtrace *trace)
+{
+    struct address_space *space = reader->target->space;
+    struct confirmed_code *code = &reader->confirmed;
+    int64_t now = clock_now();
+    if (!code->changed_at || code->generation != address_space_generation(space))
+        *code = (struct confirmed_code){address_space_generation(space), .changed_at = now};
+    if (!stack_reader_is_settled(reader, now))
+        return live_space_confirm(space, trace->addresses, trace->count);
+    if (now >= code->expires) {
+        code->count = 0;
+        code->expires = now + CONFIRMATION_SPAN;
+    }
+    for (const uint64_t *at = trace->addresses; at < trace->addresses + trace->count; at++) {
+        if (is_confirmed(code, *at))
+            continue;
+        if (!live_space_confirm(space, at, 1))
+            return false;
+        const struct region *region = address_space_find(space, *at);
+        if (region && region->executable && code->count < MAX_CONFIRMED_RANGES) {
+            code->ranges[code->count].start = region->start;
+            code->ranges[code->count++].size = region->end - region->start;
+        }
+    }
+    return true;
+}
+
+/* Returns false if the mappings have changed, and have been read again. */
+static bool confirm_mappings(struct stack_reader *reader, const struct backtrace *trace)
+{
+    struct address_space *space = reader->target->space;
     /* What looks like no code may be in a library that has just been loaded. */
     bool stray = trace->failed_at && trace->end != UNWIND_LACKS_MEMORY;
-    return live_space_confirm(space, trace->addresses, trace->count) &&
+    return confirm_code(reader, trace) &&
            (!stray || live_space_confirm(space, &trace->failed_at, 1));
 }
 
@@ -44,7 +93,7 @@ bool stack_reader_unwind(struct stack_reader *reader, const struct snapshot *sna
     for (int pass = 0; pass < 2; pass++) {
         unwind(reader->unwinder, &snapshot->registers, &snapshot->stack,
                reader->collector->max_depth, trace);
-        if (reader->mmaps || confirm_mappings(reader->target->space, trace))
+        if (reader->mmaps || confirm_mappings(reader, trace))
             break;
     }
     return !plan || copy_plan_update(plan, snapshot, trace);
@@ -85,4 +134,10 @@ stack_id stack_reader_intern_kernel(struct stack_reader *reader, const char *tex
         if (at == 0 || text[at - 1] == '\n')
             *stack = add_line(reader->collector, (stack_id)*stack, text + at);
     return (stack_id)*stack;
+}
+
+stack_id stack_reader_find_kernel(const struct stack_reader *reader, uint64_t hash)
+{
+    const uint64_t *stack = int_map_find(&reader->kernel_stacks, hash);
+    return stack ? (stack_id)*stack : 0;
 }

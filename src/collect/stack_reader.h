@@ -9,6 +9,21 @@
 #include "collect/stacks.h"
 #include "symbols/space/mmap_records.h"
 
+enum {
+    MAX_CONFIRMED_RANGES = 12
+};
+
+/* The code that has just been found to be mapped where the address space has it. */
+struct confirmed_code {
+    uint64_t generation;
+    int64_t changed_at; /* when that generation was first seen */
+    int64_t expires;
+    struct {
+        uint64_t start, size;
+    } ranges[MAX_CONFIRMED_RANGES];
+    size_t count;
+};
+
 struct stack_reader {
     struct collector *collector;
     struct target *target;
@@ -17,6 +32,7 @@ struct stack_reader {
     struct unwinder *unwinder;
     struct snapshot snapshot;
     struct backtrace backtrace;
+    struct confirmed_code confirmed;
     struct int_map kernel_stacks; /* by a hash of their text */
 };
 
@@ -33,10 +49,16 @@ void stack_reader_copy_sleeper(struct stack_reader *reader, pid_t tid,
 bool stack_reader_unwind(struct stack_reader *reader, const struct snapshot *snapshot,
                          struct copy_plan *plan);
 
+/* Whether no change to the target's code has been seen for a second. */
+bool stack_reader_is_settled(const struct stack_reader *reader, int64_t now);
+
 /* Interns the backtrace. It is cut after `depth` frames, and at code that `mmaps` know is gone. */
 stack_id stack_reader_intern(struct stack_reader *reader, size_t depth);
 
 /* Interns the text of a thread's `stack` or `wchan` file; 0 if it names no function. */
 stack_id stack_reader_intern_kernel(struct stack_reader *reader, const char *text);
+/* What that gave for the text with this hash_bytes(); 0 if it has not been interned, or no longer
+ * is. */
+stack_id stack_reader_find_kernel(const struct stack_reader *reader, uint64_t hash);
 
 #endif

@@ -85,14 +85,20 @@ bool ring_is_full(const struct ring *ring)
     return ring->head - ring->control->data_tail + FULL_MARGIN > ring->size;
 }
 
+const void *ring_bytes(const struct ring *ring, uint64_t position, size_t length, void *spare)
+{
+    size_t before_end = ring->size - (position & (ring->size - 1));
+    if (length <= before_end)
+        return ring_word(ring, position);
+    memcpy(spare, ring_word(ring, position), before_end);
+    memcpy((uint8_t *)spare + before_end, ring->data, length - before_end);
+    return spare;
+}
+
 const struct perf_event_header *ring_take(struct ring *ring, void *spare)
 {
-    const struct perf_event_header *header = ring_word(ring, ring->tail);
-    size_t before_end = ring->size - (ring->tail & (ring->size - 1));
+    uint64_t position = ring->tail;
+    const struct perf_event_header *header = ring_word(ring, position);
     ring->tail += header->size;
-    if (header->size <= before_end)
-        return header;
-    memcpy(spare, header, before_end);
-    memcpy((uint8_t *)spare + before_end, ring->data, header->size - before_end);
-    return spare;
+    return ring_bytes(ring, position, header->size, spare);
 }

@@ -48,6 +48,9 @@ static inline const void *ring_word(const struct ring *ring, uint64_t position)
     return ring->data + (position & (ring->size - 1));
 }
 
+/* So many bytes at a position. If they wrap around, they are joined in `spare`. */
+const void *ring_bytes(const struct ring *ring, uint64_t position, size_t length, void *spare);
+
 /* Takes the next record, which must exist. One that wraps around is joined in `spare`, which has
  * room for RECORD_SIZE_LIMIT bytes. It is valid until the next call or a release. */
 const struct perf_event_header *ring_take(struct ring *ring, void *spare);

@@ -5,18 +5,31 @@
 
 #include "base/alloc.h"
 
-void user_stack_decode(const uint64_t *words, struct user_stack *stack)
+/* Returns how much room the sample has for the stack. */
+static uint64_t decode_start(const uint64_t *words, struct user_stack *stack)
 {
     stack->registers = NULL;
     stack->length = 0;
     if (*words++ != PERF_SAMPLE_REGS_ABI_64)
-        return;
+        return 0;
     stack->registers = words;
     words += __builtin_popcountll(SAMPLED_REGISTERS);
-    uint64_t room = *words++;
-    stack->bytes = (const uint8_t *)words;
+    stack->bytes = (const uint8_t *)(words + 1);
+    return *words;
+}
+
+void user_stack_decode(const uint64_t *words, struct user_stack *stack)
+{
+    uint64_t room = decode_start(words, stack), filled = 0;
     if (room)
-        stack->length = words[room / sizeof *words];
+        memcpy(&filled, stack->bytes + room, sizeof filled);
+    stack->length = filled;
+}
+
+void user_stack_decode_filled(const uint64_t *words, uint64_t filled, struct user_stack *stack)
+{
+    if (decode_start(words, stack))
+        stack->length = filled;
 }
 
 static void unpack_registers(const uint64_t *in, struct user_regs_struct *out)

@@ -20,6 +20,8 @@ struct user_stack {
 
 /* `words` is where the sample's PERF_SAMPLE_REGS_USER begins, with PERF_SAMPLE_STACK_USER next. */
 void user_stack_decode(const uint64_t *words, struct user_stack *stack);
+/* The same where the sample's last word, which is `filled`, may be elsewhere. */
+void user_stack_decode_filled(const uint64_t *words, uint64_t filled, struct user_stack *stack);
 
 /* The sample must have registers. The snapshot points into it, and needs no freeing. */
 void user_stack_unpack(const struct user_stack *sample, struct snapshot *snapshot);

@@ -50,7 +50,8 @@ void dormancy_update(struct sampler *sampler, struct sampled_thread *thread, uin
     if (!thread->files.watch.control && dormancy->credit >= CREDIT_TO_OPEN &&
         native->spare_watches && native->watches_opened < OPENS_PER_ROUND)
         open_watch(sampler, thread);
-    if (!switch_watch_is_quiet(&thread->files.watch) || thread->files.stamp.hash != thread->stamp.hash)
+    if (!switch_watch_is_quiet(&thread->files.watch) ||
+        thread->files.stamp.hash != thread->stamp.hash)
         return;
     dormancy->until = due;
     dormancy->watch = thread->files.watch;
@@ -70,7 +71,8 @@ void dormancy_catch_up(struct sampler *sampler, struct sampled_thread *thread)
                       .weight = (double)weight};
     run.activity.wait = thread->wait.complete;
     dormancy->committed = sampler->rounds;
-    dormancy->credit = weight < MAX_CREDIT - dormancy->credit ? dormancy->credit + weight : MAX_CREDIT;
+    dormancy->credit =
+        weight < MAX_CREDIT - dormancy->credit ? dormancy->credit + weight : MAX_CREDIT;
     if (!thread->wanted || thread->exiting)
         return;
     ready_share_count(&thread->ready, thread->cpu.last, &run);

@@ -19,6 +19,7 @@ libwallprof_a_SOURCES += \
 	src/engine/native/stop_method.c \
 	src/engine/native/stop_risk.c src/engine/native/stop_risk.h \
 	src/engine/native/switch_watch.c src/engine/native/switch_watch.h \
+	src/engine/native/usual_sleeps.c src/engine/native/usual_sleeps.h \
 	src/engine/native/wait_reader.c src/engine/native/wait_reader.h \
 	src/engine/native/task_files.c src/engine/native/task_files.h
 UNIT_TESTS += tests/unit/ready_share_test tests/unit/stop_helper_test

@@ -181,16 +181,16 @@ static enum engine_status native_collect(struct engine *engine, struct error *er
     return native->sampler_count ? ENGINE_OK : ENGINE_TARGET_ENDED;
 }
 
-/* Registers that arrive late are unwound at once, while their libraries are still mapped. */
+/* Registers that arrive late are unwound before the next round. The method has that done at once
+ * where their libraries may not stay mapped. */
 static enum engine_status native_idle(struct engine *engine, int64_t deadline, int wake_fd,
                                       struct error *error)
 {
     (void)error;
     struct native *native = (struct native *)engine;
-    while (native->method->wait(native, deadline, wake_fd)) {
+    for (bool has_arrived = true; has_arrived;) {
+        has_arrived = native->method->wait(native, deadline, wake_fd) && clock_now() < deadline;
         receive_all(native);
-        if (clock_now() >= deadline)
-            break;
     }
     return ENGINE_OK;
 }
@@ -240,6 +240,7 @@ static void native_destroy(struct engine *engine)
         native_process_close(native->samplers[i]);
     free(native->samplers);
     free(native->listed.ids);
+    int_map_free(&native->usual_sleeps);
     free(native);
 }
 

@@ -10,6 +10,7 @@
 struct oneshot {
     struct ring ring;
     bool armed;
+    bool retired;
     int64_t armed_at;
 };
 
@@ -31,9 +32,13 @@ bool oneshot_open(struct oneshot *event, pid_t tid, size_t size);
 /* Accepts one that is closed. */
 void oneshot_close(struct oneshot *event);
 
+/* Keeps only the ring, which is the dearest part to make. The next arming opens a new event for it.
+ * Each turn of the thread on a CPU takes some 0.2 microseconds longer for that. */
+void oneshot_retire(struct oneshot *event);
+
 /* Has the sample taken once the thread has run for `delay` nanoseconds. With 0, a new event takes
  * it as soon as the thread is on a CPU, and a used one within 10 microseconds of that. */
-bool oneshot_arm(struct oneshot *event, uint64_t delay);
+bool oneshot_arm(struct oneshot *event, pid_t tid, uint64_t delay);
 
 /* An armed event needs no descriptor, but can then be neither polled nor armed again. */
 void oneshot_drop_descriptor(struct oneshot *event);

@@ -1,5 +1,5 @@
 /* Gets registers from one-shot perf samples. An open event slows each context switch of its thread,
- * so it stays open between rounds only on a thread that keeps its CPU. */
+ * so it stays open between rounds only on a thread that has few of those for each sample. */
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/capability.h>
@@ -31,6 +31,8 @@ enum {
     MAX_LARGE_EVENTS = 48,
     MAX_LARGE_EVENTS_WITHOUT_LIMIT = 1024,
     MAX_WATCHES = 2048,
+    MAX_KEPT_RINGS = 24,
+    MAX_TURNS_WITH_RING = 200,
     SMALL_EVENT_SIZE = 8 << 10,
     MIN_DESCRIPTORS = 4
 };
@@ -43,7 +45,7 @@ struct perf_method {
     struct pollfd *poll_fds;
     size_t poll_capacity;
     uint64_t random;
-    size_t max_large_events, armed_sleepers;
+    size_t max_large_events, max_kept_rings, armed_sleepers;
     uint64_t failures; /* samples for which no event could be had */
     int failure;       /* the errno of the last */
 };
@@ -57,6 +59,30 @@ static void close_event(struct sampler *sampler, struct sampled_thread *thread)
     self->descriptors -= oneshot_is_open(event) && event->ring.fd >= 0;
     thread->perf.purpose = FOR_RUNNING;
     oneshot_close(event);
+}
+
+/* Whether it was armed so lately that a ring, kept since, has cost less than a new one would. */
+static bool was_armed_lately(const struct sampler *sampler, const struct sampled_thread *thread)
+{
+    const struct perf_state *state = &thread->perf;
+    return state->stamp.counts.timeslices &&
+           sampler->native->now - state->event.armed_at < SECOND &&
+           thread->stamp.counts.timeslices - state->stamp.counts.timeslices <= MAX_TURNS_WITH_RING;
+}
+
+/* The next request gets a new event. */
+static void retire_event(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct perf_state *state = &thread->perf;
+    struct perf_method *self = sampler->native->perf;
+    if (!state->is_frequent || self->events > self->max_kept_rings || state->event.ring.fd < 0 ||
+        state->event.ring.size < RECORD_SIZE_LIMIT) {
+        close_event(sampler, thread);
+        return;
+    }
+    self->armed_sleepers -= state->purpose == FOR_SLEEPER;
+    state->purpose = FOR_RUNNING;
+    oneshot_retire(&state->event);
 }
 
 static bool open_event(struct perf_method *self, struct sampled_thread *thread)
@@ -81,10 +107,11 @@ static bool arm(struct sampler *sampler, struct sampled_thread *thread, enum sam
     sampler->may_receive = true;
     self->armed_sleepers += purpose == FOR_SLEEPER;
     state->stamp = thread->stamp;
+    state->is_queued = state->can_wait = false;
     thread->request_generation = address_space_generation(sampler->target->space);
     outer_stack_prepare(thread);
     if (!(oneshot_is_open(&state->event) || open_event(self, thread)) ||
-        !oneshot_arm(&state->event, delay)) {
+        !oneshot_arm(&state->event, thread->files.tid, delay)) {
         int reason = errno;
         close_event(sampler, thread);
         errno = reason;
@@ -106,7 +133,7 @@ static bool arm(struct sampler *sampler, struct sampled_thread *thread, enum sam
 static bool arm_for_later_run(struct sampler *sampler, struct sampled_thread *thread)
 {
     double span = (double)clock_earlier(thread->perf.latency, MAX_LATENCY);
-    close_event(sampler, thread);
+    retire_event(sampler, thread);
     return arm(sampler, thread, FOR_LATER_RUN,
                ON_CPU_LATENCY + (uint64_t)(random_fraction(&sampler->native->perf->random) * span));
 }
@@ -118,15 +145,16 @@ static void request_registers(struct sampler *sampler, struct sampled_thread *th
     bool stuck = state->event.armed && state->purpose == FOR_RUNNING &&
                  state->stamp.hash != thread->stamp.hash && !oneshot_has_fired(&state->event);
     if (stuck)
-        close_event(sampler, thread);
+        retire_event(sampler, thread);
     if (state->event.armed)
         return;
+    state->is_frequent = was_armed_lately(sampler, thread);
     /* A thread that has left its CPU may be in the run queue, and only a new event shows where it
      * left off. */
     state->kept_cpu = state->stamp.counts.timeslices &&
                       state->stamp.counts.timeslices == thread->stamp.counts.timeslices;
     if (!state->kept_cpu)
-        close_event(sampler, thread);
+        retire_event(sampler, thread);
     if (arm(sampler, thread, FOR_RUNNING, 0)) {
         while (state->kept_cpu && !oneshot_has_fired(&state->event) &&
                clock_now() < state->event.armed_at + SPIN_TIME)
@@ -143,7 +171,7 @@ static bool on_sleeper(struct sampler *sampler, struct sampled_thread *thread, b
 {
     if (thread->perf.purpose == FOR_LATER_RUN && thread->perf.event.armed)
         return false;
-    close_event(sampler, thread);
+    retire_event(sampler, thread);
     if (thread->pending_running > 0)
         arm_for_later_run(sampler, thread);
     else if (lacks_registers && sampler->native->perf->armed_sleepers < MAX_ARMED_SLEEPERS)
@@ -169,7 +197,8 @@ static enum arrival arrival_of(struct sampler *sampler, struct sampled_thread *t
         now.counts.timeslices == state->stamp.counts.timeslices)
         return ON_CPU;
     cpu_share_update(&thread->cpu, now.counts);
-    return (int64_t)(now.counts.queued - state->stamp.counts.queued) >= delay - ON_CPU_LATENCY
+    return state->is_queued || (int64_t)(now.counts.queued - state->stamp.counts.queued) >=
+                                   delay - ON_CPU_LATENCY
                ? AFTER_QUEUEING
                : AFTER_SLEEP;
 }
@@ -219,6 +248,8 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
     struct perf_state *state = &thread->perf;
     struct oneshot_sample sample;
     if (state->purpose == FOR_LATER_RUN && !thread->deferred.count && thread->pending.weight == 0)
+        retire_event(sampler, thread);
+    if (state->event.retired && !was_armed_lately(sampler, thread))
         close_event(sampler, thread);
     if (!oneshot_take(&state->event, sampler->native->perf->spare, &sample))
         return false;
@@ -232,7 +263,7 @@ static bool receive(struct sampler *sampler, struct sampled_thread *thread)
     else /* it is ending, or has become a 32-bit program */
         native_thread_drop_pending(sampler, thread);
     if (!state->kept_cpu || state->purpose != FOR_RUNNING || arrival != ON_CPU)
-        close_event(sampler, thread);
+        retire_event(sampler, thread);
     return again;
 }
 
@@ -244,7 +275,24 @@ static void release_thread(struct sampler *sampler, struct sampled_thread *threa
 
 static bool can_poll(const struct sampled_thread *thread)
 {
-    return !thread->dormancy.until && thread->perf.event.armed && thread->perf.event.ring.fd >= 0;
+    return !thread->dormancy.until && thread->perf.event.armed && !thread->perf.can_wait &&
+           thread->perf.event.ring.fd >= 0;
+}
+
+/* Waking for a sample is dear, and takes a CPU from the target. It can wait for the next round if
+ * its ring stays open anyway, and nothing that it needs will have changed by then. */
+static void see_if_sample_can_wait(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct perf_state *state = &thread->perf;
+    struct sched_stamp now;
+    if (!can_poll(thread) || !state->is_frequent || state->outer ||
+        !stack_reader_is_settled(&sampler->reader, sampler->native->now))
+        return;
+    /* Later, the counts would no longer show whether it slept before its sample. */
+    state->is_queued = state->purpose == FOR_RUNNING &&
+                       task_read_stamp(&sampler->dir, &thread->files, &now) &&
+                       now.hash == state->stamp.hash && !oneshot_has_fired(&state->event);
+    state->can_wait = state->is_queued || state->purpose == FOR_LATER_RUN;
 }
 
 static bool await_samples(struct native *native, int64_t deadline, int wake_fd)
@@ -254,11 +302,13 @@ static bool await_samples(struct native *native, int64_t deadline, int wake_fd)
     struct pollfd entry = {.fd = wake_fd, .events = POLLIN};
     ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
     for (size_t s = 0; s < native->sampler_count; s++) {
-        const struct sampler *sampler = native->samplers[s];
+        struct sampler *sampler = native->samplers[s];
         for (size_t i = 0; sampler->may_receive && i < sampler->thread_count; i++) {
+            see_if_sample_can_wait(sampler, &sampler->threads[i]);
+            if (!can_poll(&sampler->threads[i]))
+                continue;
             entry.fd = sampler->threads[i].perf.event.ring.fd;
-            if (can_poll(&sampler->threads[i]))
-                ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
+            ARRAY_PUSH(self->poll_fds, poll_count, self->poll_capacity, entry);
         }
     }
     if (!clock_poll(deadline, self->poll_fds, poll_count))
@@ -336,6 +386,7 @@ bool perf_method_open(struct native *native, pid_t tid)
     self->random = (uint64_t)clock_now();
     bool unlimited = process_has_own_capability(CAP_IPC_LOCK);
     self->max_large_events = unlimited ? MAX_LARGE_EVENTS_WITHOUT_LIMIT : MAX_LARGE_EVENTS;
+    self->max_kept_rings = spare_memory(unlimited) ? MAX_KEPT_RINGS : 0;
     size_t watches = spare_memory(unlimited) / switch_watch_size();
     if (native->config->interval <= MAX_WATCHED_INTERVAL && native->stamp_file == TASK_SCHEDSTAT)
         native->spare_watches = watches < MAX_WATCHES ? watches : MAX_WATCHES;

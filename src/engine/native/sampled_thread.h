@@ -26,6 +26,9 @@ struct perf_state {
     enum sample_purpose purpose;
     struct sched_stamp stamp; /* when it was last armed */
     bool kept_cpu;            /* since the event was armed before */
+    bool is_frequent;         /* its last two requests were close enough to keep the ring */
+    bool is_queued;           /* after the arming it still had the stamp, and no sample */
+    bool can_wait;            /* its sample need not wake wallprof */
     int64_t latency;          /* of arming it, in nanoseconds */
     unsigned retries, trial_samples;
     struct outer_stack *outer; /* NULL while the samples hold its whole stack */
@@ -45,6 +48,13 @@ struct stop_state {
 struct deferred_runs {
     struct run *runs;
     size_t count, capacity;
+};
+
+/* Where the unwinding of a thread's sleeps ends. What lies beyond need not be copied. */
+struct stack_top {
+    uint64_t address;
+    bool is_confirmed; /* by a second stack */
+    bool has_moved;    /* since then, as with coroutines; so it is not used again */
 };
 
 /* All rounds up to some moment. */
@@ -79,6 +89,10 @@ struct sampled_thread {
     char name[TASK_NAME_SIZE];
     uint64_t birth;
     int64_t first_seen, name_due;
+    /* Until then, and in this generation of its address space, `stat` need not be read for a run.
+     */
+    int64_t stat_holds_until;
+    uint64_t stat_generation;
     bool wanted;  /* by -m and -x */
     bool exiting; /* a main thread can stay so for good */
     bool kernel_worker;
@@ -109,6 +123,7 @@ struct sampled_thread {
     uint64_t request_generation; /* the address space's, when its registers were requested */
     bool requested_asleep;       /* it was asleep then */
     struct copy_plan plan;
+    struct stack_top top;
     /* The last full registers of a wait. They serve later waits at the same place. */
     struct registers *waiting_registers;
     struct activity waiting_activity;
@@ -127,8 +142,9 @@ struct native {
     struct sampler **samplers;
     size_t sampler_count, sampler_capacity;
     struct tid_list listed;
-    size_t spare_watches;  /* so many more switch watches may be opened */
-    size_t watches_opened; /* in this round */
+    struct int_map usual_sleeps; /* from their keys to a hash of their kernel stack's text */
+    size_t spare_watches;        /* so many more switch watches may be opened */
+    size_t watches_opened;       /* in this round */
 
     int64_t now;           /* when the round began */
     uint64_t cut_sleepers; /* samples of sleepers that lacked registers */

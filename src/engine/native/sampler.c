@@ -5,10 +5,22 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "collect/syscalls.h"
 #include "engine/native/dormancy.h"
 #include "engine/native/method.h"
+#include "engine/native/usual_sleeps.h"
 #include "engine/native/wait_reader.h"
+
+/* A thread that keeps running has its name read this often, once it is old enough to have its own.
+ */
+#define STAT_INTERVAL (250 * MILLISECOND)
+#define SETTLED_AGE SECOND
+
+enum {
+    /* The red zone, and what the unwinder may read above a thread's outermost frame. */
+    COPY_MARGIN = 512
+};
 
 enum inspection {
     INSPECT_DONE, /* or the thread is not to be sampled */
@@ -23,6 +35,16 @@ static void add_pending_round(const struct collector *collector, struct sampled_
         thread->pending.start = collector->round_start;
     thread->pending.duration = collector->round_end - thread->pending.start;
     thread->pending.weight += (double)collector->round_weight;
+}
+
+/* Not if its name decides whether it is sampled, nor where a stop depends on its state. An open
+ * file fails once its thread is gone, but one that is opened anew may be a later thread's. */
+static bool may_skip_stat(const struct sampler *sampler, const struct sampled_thread *thread)
+{
+    const struct thread_filter *filter = &sampler->collector->filter;
+    return sampler->native->perf && !filter->match && !filter->exclude && !thread->exiting &&
+           !thread->kernel_worker && thread->files.fds[TASK_SYSCALL] >= 0 &&
+           sampler->native->now - thread->first_seen >= SETTLED_AGE;
 }
 
 /* Returns its state's letter, or 0 if it is gone. */
@@ -52,7 +74,16 @@ static char read_stat(struct sampler *sampler, struct sampled_thread *thread)
     thread->name_due =
         sampler->native->now +
         clock_earlier(sampler->native->now - thread->first_seen, SECOND + tid % 1000 * MILLISECOND);
+    thread->stat_holds_until =
+        may_skip_stat(sampler, thread) ? sampler->native->now + STAT_INTERVAL : 0;
+    thread->stat_generation = address_space_generation(sampler->target->space);
     return stat.state;
+}
+
+static bool stat_holds(const struct sampler *sampler, const struct sampled_thread *thread)
+{
+    return sampler->native->now < thread->stat_holds_until &&
+           thread->stat_generation == address_space_generation(sampler->target->space);
 }
 
 void sampler_check_name(struct sampler *sampler, struct sampled_thread *thread)
@@ -79,7 +110,7 @@ static bool has_run(struct sampler *sampler, struct sampled_thread *thread)
 static bool has_not_run_since(struct sampler *sampler, struct sampled_thread *thread,
                               uint64_t timeslices)
 {
-    return timeslices && !has_run(sampler, thread) && timeslices == thread->stamp.counts.timeslices;
+    return timeslices && timeslices == thread->stamp.counts.timeslices && !has_run(sampler, thread);
 }
 
 /* If the registers of its last wait lead through the same return addresses on the stack as it is
@@ -97,7 +128,8 @@ static bool is_same_wait(struct sampler *sampler, struct sampled_thread *thread)
 
 /* Reads the kernel stack and the count of writes. They are slower to read, and are dropped if the
  * thread wakes meanwhile. */
-static void read_kernel_side(struct sampler *sampler, struct sampled_thread *thread)
+static void read_kernel_side(struct sampler *sampler, struct sampled_thread *thread,
+                             struct usual_sleep usual)
 {
     char text[4096];
     stack_id kernel = 0;
@@ -108,22 +140,55 @@ static void read_kernel_side(struct sampler *sampler, struct sampled_thread *thr
     thread->cached = !has_run(sampler, thread);
     thread->activity.kernel = thread->cached ? kernel : 0;
     thread->writing = thread->cached && writing;
+    if (thread->activity.kernel && thread->activity.state == STATE_SLEEPING)
+        usual_sleep_learn(sampler, usual, text);
+}
+
+/* The plan for a copy that ends at the top of the stack, where that is known. */
+static struct copy_plan plan_to_top(const struct sampled_thread *thread, uint64_t sp)
+{
+    struct copy_plan plan = thread->plan;
+    uint64_t used = thread->top.address - sp;
+    if (thread->top.is_confirmed && !plan.cgo.goroutine && used < plan.size - COPY_MARGIN)
+        plan.size = used + COPY_MARGIN;
+    return plan;
+}
+
+/* Returns false if another copy is needed. */
+static bool unwind_sleeper(struct sampler *sampler, struct sampled_thread *thread)
+{
+    struct stack_reader *reader = &sampler->reader;
+    struct stack_top *top = &thread->top;
+    bool is_short = reader->snapshot.plan.size < thread->plan.size;
+    if (!stack_reader_unwind(reader, &reader->snapshot, is_short ? NULL : &thread->plan))
+        return false;
+    bool is_plain =
+        reader->backtrace.end == UNWIND_WHOLE && !reader->snapshot.stack.segments[1].length;
+    uint64_t address = is_plain ? thread->call.sp + reader->backtrace.stack_used : 0;
+    top->has_moved |= is_short && address != top->address;
+    top->is_confirmed = address && address == top->address && !top->has_moved;
+    top->address = address;
+    return !is_short || top->is_confirmed;
 }
 
 static enum inspection inspect_sleeper(struct sampler *sampler, struct sampled_thread *thread,
-                                       const struct thread_syscall *call)
+                                       const struct thread_syscall *call, struct usual_sleep usual)
 {
     struct stack_reader *reader = &sampler->reader;
     struct address_space *space = sampler->target->space;
     const struct backtrace *trace = &reader->backtrace;
-    stack_reader_copy_sleeper(reader, thread->files.tid, call, thread->plan);
+    stack_reader_copy_sleeper(reader, thread->files.tid, call, plan_to_top(thread, call->sp));
     if (has_run(sampler, thread))
         return INSPECT_AGAIN;
     native_thread_set_call(sampler, thread, call);
     native_wait_read(sampler, thread);
-    read_kernel_side(sampler, thread);
+    thread->cached = true;
+    thread->writing = false;
+    thread->activity.kernel = usual.kernel;
+    if (!usual.kernel)
+        read_kernel_side(sampler, thread, usual);
     uint64_t generation = address_space_generation(space);
-    if (!stack_reader_unwind(reader, &reader->snapshot, &thread->plan))
+    if (!unwind_sleeper(sampler, thread))
         return INSPECT_AGAIN;
     /* It may have left its library since the copy, and another be in that place now. */
     bool mapping_uncertain =
@@ -151,7 +216,7 @@ static enum inspection inspect_kernel_worker(struct sampler *sampler, struct sam
     thread->activity.stack = collector_named_stack(sampler->collector, FRAME_NAME_NO_USER_STACK);
     thread->activity.kernel = 0;
     if (thread->activity.state != STATE_RUNNING)
-        read_kernel_side(sampler, thread);
+        read_kernel_side(sampler, thread, (struct usual_sleep){0});
     return INSPECT_DONE;
 }
 
@@ -166,7 +231,7 @@ static enum inspection inspect_without_syscall_file(struct sampler *sampler,
     if (has_run(sampler, thread))
         return INSPECT_AGAIN;
     native_wait_read(sampler, thread);
-    read_kernel_side(sampler, thread);
+    read_kernel_side(sampler, thread, (struct usual_sleep){0});
     thread->activity.syscall = thread->waiting_activity.syscall;
     return is_same_wait(sampler, thread) ? INSPECT_DONE : INSPECT_NEEDS_REGISTERS;
 }
@@ -183,8 +248,7 @@ static enum inspection inspect_running(struct sampler *sampler, struct sampled_t
     return thread->writing ? INSPECT_DONE : INSPECT_NEEDS_REGISTERS;
 }
 
-/* The thread's stamp must be fresh. */
-static enum inspection inspect(struct sampler *sampler, struct sampled_thread *thread)
+static enum inspection inspect_by_stat(struct sampler *sampler, struct sampled_thread *thread)
 {
     char letter = read_stat(sampler, thread);
     thread->cached = letter && (thread->exiting || !thread->wanted);
@@ -227,7 +291,39 @@ static enum inspection inspect(struct sampler *sampler, struct sampled_thread *t
         has_run(sampler, thread);
         return INSPECT_AGAIN;
     }
-    return inspect_sleeper(sampler, thread, &call);
+    return inspect_sleeper(sampler, thread, &call, usual_sleep_find(sampler, thread, &call));
+}
+
+/* `stat` is slow to read, and the state of most threads shows without it. */
+static enum inspection inspect_by_call(struct sampler *sampler, struct sampled_thread *thread)
+{
+    char text[256];
+    struct thread_syscall call;
+    if (!task_read(&sampler->dir, &thread->files, TASK_SYSCALL, text, sizeof text))
+        return inspect_by_stat(sampler, thread);
+    thread->cached = false;
+    thread->timeslices_asleep = 0;
+    thread->name_due = clock_earlier(thread->name_due, thread->stat_holds_until);
+    if (text_starts_with(text, "running"))
+        return inspect_running(sampler, thread);
+    if (!thread_parse_syscall(text, &call))
+        return inspect_by_stat(sampler, thread);
+    struct usual_sleep usual = usual_sleep_find(sampler, thread, &call);
+    char letter = usual.kernel ? 'S' : read_stat(sampler, thread);
+    if ((letter != 'S' && letter != 'D') || thread->exiting) {
+        has_run(sampler, thread);
+        return inspect_by_stat(sampler, thread);
+    }
+    thread->activity.state = state_of_letter(letter);
+    return inspect_sleeper(sampler, thread, &call, usual);
+}
+
+/* The thread's stamp must be fresh. */
+static enum inspection inspect(struct sampler *sampler, struct sampled_thread *thread)
+{
+    bool has_had_cpu = thread->timeslices_asleep != thread->stamp.counts.timeslices;
+    return has_had_cpu && stat_holds(sampler, thread) ? inspect_by_call(sampler, thread)
+                                                      : inspect_by_stat(sampler, thread);
 }
 
 /* Commits the pending samples, or requests the registers for them. If the thread changes state
@@ -266,12 +362,19 @@ static void note_waking(struct sampler *sampler, struct sampled_thread *thread,
         native_thread_amend_sleep(sampler, thread, early);
 }
 
+/* A run for which `stat` was skipped may have been an exec. */
+static bool is_name_due(const struct sampler *sampler, const struct sampled_thread *thread)
+{
+    return sampler->native->now >= thread->name_due ||
+           (thread->name_due == thread->stat_holds_until && !stat_holds(sampler, thread));
+}
+
 /* Returns whether the thread has run. */
 static bool take_sample(struct sampler *sampler, struct sampled_thread *thread)
 {
     sampler_receive(sampler, thread);
     add_pending_round(sampler->collector, thread);
-    if (thread->cached && sampler->native->now >= thread->name_due)
+    if (thread->cached && is_name_due(sampler, thread))
         sampler_check_name(sampler, thread);
     sampler->has_run |= thread->gone;
     if (thread->gone)

@@ -21,7 +21,8 @@ bool switch_watch_open(struct switch_watch *watch, pid_t tid);
 /* Accepts one that is closed. */
 void switch_watch_close(struct switch_watch *watch);
 
-/* Marks the present moment, if the thread is known to be off its CPU. Accepts one that is closed. */
+/* Marks the present moment, if the thread is known to be off its CPU. Accepts one that is closed.
+ */
 void switch_watch_mark(struct switch_watch *watch);
 
 static inline uint64_t switch_watch_position(const struct switch_watch *watch)
