@@ -118,6 +118,16 @@ quietly() {
     }
 }
 
+# build_commit COMMIT: sets $peer to a wallprof of that commit, or ends the script if git lacks it.
+build_commit() {
+    mkdir before
+    git -C "$BENCH_DIR/../.." archive -o "$SCRATCH/before.tar" "$1" 2>/dev/null ||
+        ! skipped "there is no git history; set WALLPROF_BEFORE" || exit 0
+    tar -xf before.tar -C before
+    quietly sh -c 'cd before && autoreconf -i && ./configure && make -j2 wallprof'
+    peer=$SCRATCH/before/wallprof
+}
+
 # metered COMMAND...: prints the nanoseconds that passed, and that the spinner lost, while it ran.
 metered() {
     local before after

@@ -12,15 +12,6 @@ last_commit_before=0267362
 seconds=$(sized 10 4)
 sockets=10000
 
-build_before() {
-    mkdir before
-    git -C "$BENCH_DIR/../.." archive -o "$SCRATCH/before.tar" "$last_commit_before" 2>/dev/null ||
-        ! skipped "there is no git history; set WALLPROF_BEFORE" || exit 0
-    tar -xf before.tar -C before
-    quietly sh -c 'cd before && autoreconf -i && ./configure && make -j2 wallprof'
-    peer=$SCRATCH/before/wallprof
-}
-
 # sampling_cost WALLPROF OPTION...: prints the percentage of a core that it takes. It is killed
 # before it names the stacks, which costs both builds the same and would flatter the ratio.
 sampling_cost() {
@@ -102,5 +93,5 @@ part_nginx() {
     stop_servers
 }
 
-[ -n "$peer" ] || build_before
+[ -n "$peer" ] || build_commit "$last_commit_before"
 run_parts threads mariadb postgres redis nginx
