@@ -10,12 +10,15 @@ libwallprof_a_SOURCES += \
 	src/analysis/doing.c src/analysis/doing.h \
 	src/analysis/findings.c src/analysis/findings.h \
 	src/analysis/flat.c src/analysis/flat.h \
+	src/analysis/long_calls.c src/analysis/long_calls.h \
 	src/analysis/meanwhile.c src/analysis/meanwhile.h \
 	src/analysis/peer_stacks.c src/analysis/peer_stacks.h \
 	src/analysis/process_list.c src/analysis/process_list.h \
 	src/analysis/process_tree.c src/analysis/process_tree.h \
 	src/analysis/run_filter.c src/analysis/run_filter.h \
 	src/analysis/stalls.c src/analysis/stalls.h \
+	src/analysis/stretch.c src/analysis/stretch.h \
+	src/analysis/stretch_search.h \
 	src/analysis/stretches.c src/analysis/stretches.h \
 	src/analysis/thread_summary.c src/analysis/thread_summary.h \
 	src/analysis/time_groups.c src/analysis/time_groups.h \

@@ -12,8 +12,6 @@ enum {
     END_SLACK = 5,        /* stretches that end within a fifth of their length are one stall */
 };
 
-static const double MOST_OF_WORK = 0.8;
-
 /* A stretch, and what most of it was spent on. */
 struct part {
     struct stretch stretch;
@@ -44,32 +42,6 @@ bool stalls_check_profile(const struct profile *profile, struct error *error)
     return true;
 }
 
-/* The function that a piece of work is in: that of the call's frame, or its callee. A short request
- * just before or after may have gone through the same call, to another callee. */
-static stack_id function_of(struct call_sites *sites, const struct stretch *stretch)
-{
-    const struct profile *profile = sites->profile;
-    struct int_map tally = {0}, callees = {0};
-    double weight = 0;
-    for (size_t i = stretch->first; i <= stretch->last; i++) {
-        const struct run *run = &stretch->thread->runs[i];
-        stack_id stack = run->activity.stack;
-        while (stack && profile->stacks[stack].parent != stretch->call)
-            stack = profile->stacks[stack].parent;
-        string_id name = profile->frames[profile->stacks[stack].frame].name;
-        tally_add(&tally, name, run->weight);
-        *int_map_slot(&callees, name) = stack;
-        weight += run->weight;
-    }
-    struct int_entry most = tally_heaviest(&tally);
-    stack_id callee = tally_weight(most) >= MOST_OF_WORK * weight
-                          ? (stack_id)*int_map_slot(&callees, most.key)
-                          : 0;
-    int_map_free(&tally);
-    int_map_free(&callees);
-    return call_site(sites, callee ? callee : stretch->call);
-}
-
 /* `shares` is empty if the filter keeps none of it. */
 static struct part describe(struct time_judge *judge, struct run_filter *filter,
                             const struct stretch *stretch)
@@ -96,7 +68,8 @@ static struct part describe(struct time_judge *judge, struct run_filter *filter,
         shares_add(&part.shares, (struct share){thread, run, run->weight});
     }
     if (stretch->call) {
-        part.work = function_of(time_judge_sites(judge), stretch);
+        part.work =
+            call_site(time_judge_sites(judge), stretch->callee ? stretch->callee : stretch->call);
         frame_id function = filter->profile->stacks[part.work].frame;
         part.place = hash_mix(part.key, filter->profile->frames[function].name);
     }

@@ -22,7 +22,8 @@ struct heard {
 static struct world {
     script *scripts[4];
     double interval, shortest;
-    double from, to; /* of the stall, for the scripts that have one */
+    double from, to;             /* of the stall, for the scripts that have one */
+    double blind_from, blind_to; /* when no samples are taken */
     struct view_options options;
     uint64_t random;
     int64_t now;
@@ -103,6 +104,11 @@ static struct activity never_rests(struct profile *slice, double time)
                                      : "main;loop;reply;copy");
 }
 
+static struct activity is_half_busy(struct profile *slice, double time)
+{
+    return chance(0.5) ? never_rests(slice, time) : serves(slice, time);
+}
+
 static struct activity never_rests_and_loops(struct profile *slice, double time)
 {
     return is_stalled(time) ? runs(slice, "main;loop;retry;spin") : never_rests(slice, time);
@@ -144,13 +150,19 @@ static struct profile *next_slice(void)
         .recording = 1, .offset = world.now, .started = INT64_C(86400000000) + world.now};
     for (int32_t t = 0; world.scripts[t]; t++)
         profile_add_thread(slice, "server", 10, 10 + t);
-    for (; slice->meta.duration < 1000000; slice->meta.rounds++) {
+    for (; slice->meta.duration - slice->meta.unsampled < 1000000; slice->meta.rounds++) {
         struct run run = {
             .start = slice->meta.duration,
             .duration = llround(1e6 * world.interval * (0.5 + random_fraction(&world.random))),
             .weight = 1};
-        for (size_t t = 0; t < slice->thread_count; t++) {
-            run.activity = world.scripts[t](slice, (double)(world.now + run.start) / 1e6);
+        double time = (double)(world.now + run.start) / 1e6;
+        bool is_blind = time >= world.blind_from && time < world.blind_to;
+        if (is_blind) {
+            run.duration = llround(1e6 * (world.blind_to - time)) + 1;
+            slice->meta.unsampled = run.duration;
+        }
+        for (size_t t = 0; !is_blind && t < slice->thread_count; t++) {
+            run.activity = world.scripts[t](slice, time);
             profile_add_run(slice, t, &run);
         }
         slice->meta.duration += run.duration;
@@ -287,8 +299,30 @@ static void tells_nothing_of_threads_that_are_as_they_always_were(void **state)
     world.scripts[1] = never_rests;
     world.scripts[2] = locks_once;
     world.to = INFINITY;
+    world.blind_to = 0.3;
     watch_for(600);
     assert_int_equal(world.count, 0);
+}
+
+static void takes_no_chance_run_of_samples_for_a_stall(void **state)
+{
+    (void)state;
+    for (size_t t = 0; t < 3; t++)
+        world.scripts[t] = is_half_busy;
+    watch_for(3600);
+    assert_int_equal(world.count, 0);
+}
+
+static void takes_no_gap_in_the_samples_for_the_end_of_a_stall(void **state)
+{
+    (void)state;
+    world.scripts[0] = locks_once;
+    world.from = 5;
+    world.to = 40;
+    world.blind_from = 20;
+    world.blind_to = 24;
+    watch_for(60);
+    assert_told_twice("update");
 }
 
 static void takes_threads_that_queue_up_for_one_stall(void **state)
@@ -431,6 +465,8 @@ int main(void)
         TEST(finds_a_stall_of_minutes_that_began_early),
         TEST(finds_a_stall_of_milliseconds),
         TEST(tells_nothing_of_threads_that_are_as_they_always_were),
+        TEST(takes_no_chance_run_of_samples_for_a_stall),
+        TEST(takes_no_gap_in_the_samples_for_the_end_of_a_stall),
         TEST(takes_threads_that_queue_up_for_one_stall),
         TEST(lets_no_permanent_stall_hide_another_in_its_place),
         TEST(tells_what_is_left_at_the_end),

@@ -512,6 +512,36 @@ static void finds_one_long_piece_of_work(void **state)
     assert_int_equal(count_stalls(0.2), 1);
 }
 
+static void finds_a_rare_callee_of_a_common_call(void **state)
+{
+    (void)state;
+    thread("server", 10, 10);
+    for (int i = 0; i < 100; i++) {
+        SLEEP("main;loop;epoll_wait", 2, .kind = WAIT_POLL);
+        RUN("main;loop;call;get", 8);
+        if (i == 40)
+            RUN("main;loop;call;keys", 35);
+    }
+    struct time_judge *judge = time_judge_new(profile);
+    struct stall_list list = stalls_find(judge, &(struct view_options){0}, DEFAULT_STALL);
+    assert_int_equal(list.count, 1);
+    char *line = stall_line(profile, &list.stalls[0], false);
+    assert_contains(line, " ms in keys, running; called from call < loop < main");
+    free(line);
+    stalls_free(&list);
+    time_judge_free(judge);
+}
+
+static void takes_no_pause_of_a_checkpoint_for_a_stall(void **state)
+{
+    (void)state;
+    thread("postgres", 10, 10);
+    SLEEP("main;loop;epoll_wait", 500, .kind = WAIT_POLL);
+    SLEEP("main;loop;checkpoint;CheckpointWriteDelay;epoll_wait", 300, .kind = WAIT_POLL);
+    SLEEP("main;loop;epoll_wait", 200, .kind = WAIT_POLL);
+    assert_int_equal(count_stalls(0.2), 0);
+}
+
 static void takes_no_phase_of_a_batch_job_for_a_stall(void **state)
 {
     (void)state;
@@ -606,6 +636,8 @@ int main(void)
         TEST(joins_no_untimed_waits_for_a_lock),
         TEST(takes_no_address_of_a_loop_for_a_stall),
         TEST(finds_one_long_piece_of_work),
+        TEST(finds_a_rare_callee_of_a_common_call),
+        TEST(takes_no_pause_of_a_checkpoint_for_a_stall),
         TEST(takes_no_phase_of_a_batch_job_for_a_stall),
         TEST(says_why_threads_queue),
         TEST(says_of_an_import_what_it_supports),

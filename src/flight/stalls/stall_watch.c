@@ -19,8 +19,9 @@ enum {
 static const int64_t EVIDENCE = SECONDS(60);
 /* A search is never put off for longer, whatever it costs and whatever the cheap look says. */
 static const int64_t LONGEST_DELAY = SECONDS(10);
-/* What is unlikely in a minute happens many times a day. */
-static const int64_t SHORTEST_HORIZON = SECONDS(300);
+/* What is unlikely in a minute happens many times a day, above all in a busy thread's common calls.
+ * For rare calls the horizon is short enough that four samples in a row still count. */
+static const int64_t SHORTEST_HORIZON = SECONDS(300), COMMON_HORIZON = SECONDS(86400);
 /* A stall that ends so soon after it became one is told only once, with its length. */
 static const int64_t PATIENCE = SECONDS(1);
 /* The share of a CPU that searches may use, and how much of that may be saved up. */
@@ -46,7 +47,9 @@ struct stall_watch *stall_watch_new(double shortest, int64_t span,
     int64_t length = llround(shortest * 1e6);
     *watch = (struct stall_watch){
         .options = options,
-        .query = {.shortest = length, .horizon = MAX(span, SHORTEST_HORIZON)},
+        .query = {.shortest = length,
+                  .horizon = MAX(span, SHORTEST_HORIZON),
+                  .common_horizon = MAX(span, COMMON_HORIZON)},
         .span = MIN(span, EVIDENCE + 2 * length),
         .longest_delay = MIN(span / 5, LONGEST_DELAY),
         .told = {.listener = listener, .context = context},

@@ -11,6 +11,8 @@
 /* In microseconds. A thread that has been held up beside a lasting stall for so long is a part of
  * it. One that gets free sooner, and alone, had a stall of its own. */
 static const int64_t JOINS_AFTER = 10000000;
+/* Within this, each thread that was there from the start has had its first sample. */
+static const int64_t ATTACH_TIME = 2000000;
 
 /* Here and below, times are since the recording began. */
 struct lasting_stall {
@@ -69,16 +71,17 @@ static bool follow(const struct update *update, const struct thread *thread,
     stack_id call = last->activity.stack;
     for (size_t depth = depth_of(profile, call); depth > told->depth; depth--)
         call = profile->stacks[call].parent;
-    bool may_wake = !told->depth && wait_may_time_out(&last->activity.wait), stays = true;
+    int64_t may_be_away = !told->depth && wait_may_time_out(&last->activity.wait) ? slack : 0;
+    int64_t away = 0; /* time without samples, as after Ctrl-Z, does not count */
     for (const struct run *run = last;
-         stays && run < thread->runs + thread->run_count && run->start - end <= slack; run++) {
-        if (told->depth ? is_same_work(update, thread, run, call) : is_same_wait(last, run))
-            end = run_end(run);
-        else
-            stays = may_wake;
+         away <= may_be_away && run < thread->runs + thread->run_count; run++) {
+        bool stays =
+            told->depth ? is_same_work(update, thread, run, call) : is_same_wait(last, run);
+        end = stays ? run_end(run) : end;
+        away = stays ? 0 : away + run->duration;
     }
     told->end = end + update->offset;
-    return stays && profile->meta.duration - end <= slack;
+    return away <= may_be_away && profile->meta.duration - thread_end(thread) <= slack;
 }
 
 static struct told_thread *find_thread(const struct told *told, uint32_t number)
@@ -102,6 +105,16 @@ static bool goes_on(const struct update *update, const struct stall *stall)
             return true;
     }
     return false;
+}
+
+/* In a young recording, the time before a thread's first sample may be more than the share that
+ * makes a wait less than lifelong. */
+static bool may_be_lifelong(const struct update *update, const struct stall *stall)
+{
+    for (size_t i = 0; i < stall->stalled.thread_count; i++)
+        if (stall->stretches[i].first || stall->stretches[i].start + update->offset > ATTACH_TIME)
+            return false;
+    return true;
 }
 
 /* The record of the stretch's thread, if that covers it. */
@@ -241,8 +254,9 @@ bool told_update(struct told *told, const struct recent *recent, struct time_jud
         if (update_known(&update, stall))
             continue;
         bool lasts = goes_on(&update, stall);
-        /* One that is as old as the recording would soon count as lifelong. */
-        if (lasts && stall->end - stall->start < patience && !stall->from_start)
+        if (lasts && may_be_lifelong(&update, stall))
+            continue;
+        if (lasts && stall->end - stall->start < patience)
             has_put_off = true;
         else
             tell(&update, stall, lasts);
