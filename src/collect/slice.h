@@ -25,7 +25,8 @@ int64_t slicer_last_end(const struct slicer *slicer, int64_t time);
 
 /* Takes out all from `taken` to `end`, which is later. The engine must have handed that over. The
  * result has the tables that it uses, and the collector's metadata with its own offset, duration,
- * rounds and pauses. It has no notes. `sources` may be NULL. */
+ * rounds and pauses. It has no notes. `sources` may be NULL. If `end` is under 50 ms ago,
+ * collector_add() may take the rest of a split wait for a brief one, and mark that as renewed. */
 NEVER_NULL struct profile *slicer_take(struct slicer *slicer, int64_t end,
                                        struct symbol_sources **sources);
 void slicer_free(struct slicer *slicer);

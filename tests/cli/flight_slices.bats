@@ -192,6 +192,7 @@ has_window_of() {
     stop_recording
     assert_equal "$(windows '[first, last] | map(.metadata.pid)')" "[$first,$TARGET]"
     assert_equal "$(windows 'map(.processes[]? | select(.end).pid)')" "[$first]"
-    assert_equal "$(windows 'map(.processes[]? | select(.start).pid)')" "[$TARGET]"
+    # It may be born in a window before its first sample, which has no file.
+    assert_equal "$(windows "map(.processes[]? | select(.start).pid) | IN([], [$TARGET])")" true
     assert_equal "$(windows 'last | .threads | map(.number) | [length, min > 5]')" '[5,true]'
 }
