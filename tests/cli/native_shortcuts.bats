@@ -55,7 +55,7 @@ rounds() { wallprof -i out.data --format json | jq .metadata.rounds; }
 @test "when such a thread wakes, its new wait, name and thread are seen" {
     start turning_point.c wake
     record
-    eventually has_watches 1
+    eventually has_watches 2
     turn
     finish
     before=$(samples_in out.data woken sleep_before) after=$(samples_in out.data woken sleep_after)
@@ -100,16 +100,16 @@ rounds() { wallprof -i out.data --format json | jq .metadata.rounds; }
 }
 
 @test "short bursts of a thread that mostly sleeps are seen" {
-    start bursts.c 500 50000
+    start turning_point.c bursts
     record -s 0.001
-    eventually has_watches 1
+    eventually has_watches 2
     eventually has_switched "$TARGET" $(($(switches_of "$TARGET") + 40))
     finish
-    assert_between "$(samples_in out.data bursts burst)" 3 "$(rounds)"
+    assert_between "$(samples_in out.data main burst)" 5 "$(rounds)"
 }
 
 @test "a stop in a wait that is well known is no sleep" {
-    start turning_point.c rename
+    start turning_point.c nap
     record
     await_settling
     kill -STOP "$TARGET"

@@ -6,7 +6,9 @@
  *     twice     sleeps in one place, and after SIGUSR1 in another
  *     fiber     naps on a stack within the thread's own, and then sleeps on the thread's
  *     reload    naps in one.so, and then sleeps in two.so at the same address
- *     rename    naps, and goes on under a new name
+ *     nap       naps
+ *     rename    spins, and goes on under a new name
+ *     bursts    works for half a millisecond in every fifty
  *     deep      works in short bursts on a large stack
  *     crowd     50 more threads sleep
  */
@@ -64,8 +66,19 @@ static FRAME void *sleep_as_thread(void *unused)
     return unused;
 }
 
+/* The waits of a process with one thread are looked at often, for its clients. */
+static void start_companion(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    start_thread_named("companion", sleep_as_thread, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 static void wake(void)
 {
+    start_companion();
     sleep_before();
     start_thread_named("late", sleep_as_thread, NULL);
     prctl(PR_SET_NAME, "woken");
@@ -114,18 +127,31 @@ static void reload(void)
 
 static void rename_self(void)
 {
-    nap_before();
+    while (!turned)
+        continue;
     prctl(PR_SET_NAME, "renamed");
-    for (;;)
-        usleep(1000);
+    while (turned)
+        continue;
+}
+
+static FRAME void burst(void)
+{
+    for (int64_t end = now_ns() + 500000; now_ns() < end;)
+        continue;
+}
+
+static void bursts(void)
+{
+    start_companion();
+    for (;; usleep(50000))
+        burst();
 }
 
 static FRAME void burst_below(size_t bytes)
 {
     volatile char filler[bytes];
     filler[0] = 0;
-    for (int64_t end = now_ns() + 300000; now_ns() < end;)
-        continue;
+    burst();
     usleep(300 + (useconds_t)filler[0]);
 }
 
@@ -146,9 +172,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"wake", wake},          {"hurry", hurry}, {"exec", exec},
-                 {"twice", sleep_before}, {"fiber", fiber}, {"reload", reload},
-                 {"rename", rename_self}, {"deep", deep},   {"crowd", crowd}};
+    } modes[] = {{"wake", wake},          {"hurry", hurry},  {"exec", exec},
+                 {"twice", sleep_before}, {"fiber", fiber},  {"reload", reload},
+                 {"rename", rename_self}, {"deep", deep},    {"crowd", crowd},
+                 {"nap", nap_before},     {"bursts", bursts}};
     argument = argv[argc - 1];
     signal(SIGUSR1, on_signal);
     prctl(PR_SET_NAME, "main");
