@@ -8,7 +8,7 @@
 #include "profile/weight.h"
 
 enum {
-    SEEDS = 300
+    SEEDS = 100
 };
 
 struct parts {

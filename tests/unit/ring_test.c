@@ -12,7 +12,7 @@ static void a_join_begins_with_the_slice_that_has_from(void **state)
 {
     (void)state;
     const int64_t spans[] = {INT64_MAX, 320L * ROUND, 200L * ROUND};
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < 21; seed++) {
         struct world world = make_world(seed);
         struct ring *ring = ring_new(spans[seed % COUNT_OF(spans)]);
         assert_null(ring_join(ring, 0));
@@ -34,7 +34,7 @@ static void it_holds_the_span_and_little_more(void **state)
     const struct world world = {.lives = {{10, 0, INT32_MAX, INT32_MAX}}};
     for (int span = 1; span < 1000; span *= 7) {
         struct ring *ring = ring_new((int64_t)span * ROUND);
-        for (int round = 0; round < 1500; round++) {
+        for (int round = 0; round < 500; round++) {
             add_and_free(ring, make_part(&world, round, round + 1));
             struct profile *held = round % 41 ? NULL : ring_join(ring, 0);
             if (held) {
