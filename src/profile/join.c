@@ -357,7 +357,8 @@ struct profile *profile_join(struct profile *const *parts, size_t count)
         sorted[i] = parts[i];
     qsort(sorted, count, sizeof(struct profile *), compare_parts);
     struct joiner *joiner = joiner_new(0, SIZE_MAX);
-    for (size_t i = 0; i < count; i++)
+    joiner_add(joiner, sorted[0]);
+    for (size_t i = 1; i < count; i++)
         joiner_add(joiner, sorted[i]);
     free(sorted);
     return joiner_finish(joiner);

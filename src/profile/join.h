@@ -17,7 +17,7 @@ struct joiner;
  * keeps only totals, with a note. */
 NEVER_NULL struct joiner *joiner_new(int64_t from, size_t most_runs);
 /* The parts come in the order of part_order(). It keeps no pointer to one. */
-void joiner_add(struct joiner *joiner, const struct profile *part);
+void joiner_add(struct joiner *joiner, const struct profile *profile);
 /* Frees the joiner, which must have been given a part. */
 NEVER_NULL struct profile *joiner_finish(struct joiner *joiner);
 
