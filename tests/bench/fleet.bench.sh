@@ -34,6 +34,7 @@ compare() {
     echo "  $(answer 'if .error then "refused: \(.error)" else "taken: \(.series | length) sets of labels" end')"
     send window.pb.gz
     figure "flight recorder's file, refusals" "$(answer 'if .error then 1 else 0 end')" '' none 'x == 0'
+    figure "  rounds" "$(sed -nE 's/.* ([0-9]+) rounds in .*/\1/p' log)" ''
     figure "  uncompressed" "$(answer '(.bytes // 0) / 1048576')" MiB
     figure "  samples" "$(answer .samples)" ''
     figure "  sets of labels" "$(answer '.series | length')" ''
@@ -43,9 +44,10 @@ compare() {
 
 part_postgres() {
     have_postgres || return 0
-    echo "PostgreSQL with 200 busy backends"
+    echo "PostgreSQL with 200 backends, which share 300 transactions a second"
     start_postgres 10
-    start_client pgbench -n -c 200 -T 3600
+    # Without a limit, they would leave wallprof too little CPU for its rounds.
+    start_client pgbench -n -c 200 -R 300 -T 3600
     sleep 3
     compare -p "$POSTMASTER" --children
     stop_clients

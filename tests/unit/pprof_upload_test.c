@@ -17,17 +17,18 @@ struct field {
 static uint64_t take_varint(const unsigned char **at)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0;; shift += 7) {
+    for (unsigned shift = 0; *at; shift += 7) {
         value |= (uint64_t)(**at & 0x7f) << shift;
         if (!(*(*at)++ & 0x80))
-            return value;
+            break;
     }
+    return value;
 }
 
 /* Takes a field off the front of a message. */
 static bool take_field(struct field *message, struct field *field)
 {
-    if (!message->value)
+    if (!message->bytes || !message->value)
         return false;
     const unsigned char *at = message->bytes;
     uint64_t key = take_varint(&at);
@@ -57,8 +58,8 @@ struct decoded {
 };
 
 struct tables {
-    char **strings;
-    size_t count, capacity;
+    char *strings[1 << 15];
+    size_t count;
     struct int_map names, functions; /* by the id of a function; by that of a location */
 };
 
@@ -92,8 +93,8 @@ static void decode_tables(struct decoded *out, struct tables *tables, struct fie
 {
     for (struct field field; take_field(&message, &field);) {
         if (field.number == 6) {
-            ARRAY_PUSH(tables->strings, tables->count, tables->capacity,
-                       must_strndup((const char *)field.bytes, field.value));
+            assert_true(tables->count < COUNT_OF(tables->strings));
+            tables->strings[tables->count++] = must_strndup((const char *)field.bytes, field.value);
             out->longest_text = MAX(out->longest_text, field.value);
             for (size_t at = 0, length; at < field.value; at += length)
                 assert_true(length = utf8_decode((const char *)field.bytes + at, field.value - at,
@@ -139,7 +140,6 @@ static struct decoded upload(struct profile *profile)
 
     for (size_t i = 0; i < tables.count; i++)
         free(tables.strings[i]);
-    free(tables.strings);
     int_map_free(&tables.names);
     int_map_free(&tables.functions);
     profile_free(profile);
