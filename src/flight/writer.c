@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/recent_map.h"
 #include "flight/file_queue.h"
 #include "flight/ring.h"
 #include "flight/stalls/incidents.h"
@@ -13,6 +14,8 @@
 #define DEFAULT_KEEP (60 * SECOND / MICROSECOND)
 /* For lines and commands, once the sampling process has been killed. */
 #define ORPHAN_GRACE (2 * SECOND)
+/* A note is told again once no slice has had it for so long. */
+#define NOTE_MEMORY (3600 * SECOND)
 
 struct writer {
     const struct flight_options *options;
@@ -26,7 +29,8 @@ struct writer {
     struct incidents *incidents;
     struct stall_watch *watch; /* only with --on-stall */
     int64_t keep;
-    bool lacks_samples; /* the user has been told */
+    struct recent_map told; /* the notes that the user has seen, by their hashes */
+    bool lacks_samples;     /* the user has been told */
 };
 
 static void on_stall(void *context, const struct stall_alert *alert)
@@ -36,7 +40,8 @@ static void on_stall(void *context, const struct stall_alert *alert)
 
 static void writer_open(struct writer *writer, const struct flight_options *options)
 {
-    *writer = (struct writer){.options = options};
+    *writer = (struct writer){.options = options,
+                              .told = {.item_size = sizeof(bool), .lifetime = NOTE_MEMORY}};
     int64_t span = 0;
     if (flight_keeps(options)) {
         writer->keep = options->keep ? options->keep : DEFAULT_KEEP;
@@ -45,8 +50,8 @@ static void writer_open(struct writer *writer, const struct flight_options *opti
         writer->incidents = incidents_new(span);
     }
     if (options->shortest_stall)
-        writer->watch = stall_watch_new(clock_seconds(options->shortest_stall * MICROSECOND),
-                                        span, &options->view, on_stall, writer);
+        writer->watch = stall_watch_new(clock_seconds(options->shortest_stall * MICROSECOND), span,
+                                        &options->view, on_stall, writer);
     if (options->every)
         writer->window = ring_new(INT64_MAX);
     struct symbolizer_options symbols = {.debug_dir = options->debug_dir,
@@ -64,24 +69,28 @@ static bool writer_close(struct writer *writer)
     ring_free(writer->kept);
     ring_free(writer->window);
     profile_free(writer->last);
+    recent_map_free(&writer->told);
     return all_written;
 }
 
-static bool has_note(const struct profile *profile, const char *text)
+static void tell_once(struct writer *writer, const char *text)
 {
-    for (size_t i = 0; profile && i < profile->note_count; i++)
-        if (strcmp(profile_text(profile, profile->notes[i].text), text) == 0)
-            return true;
-    return false;
+    bool *was_told = recent_map_get(&writer->told, hash_bytes(text, strlen(text)));
+    if (!*was_told)
+        message("%s", text);
+    *was_told = true;
 }
 
-static void tell_new_notes(const struct profile *slice, const struct profile *before)
+static void tell_notes(struct writer *writer, const struct profile *slice)
 {
-    for (size_t i = 0; i < slice->note_count; i++) {
-        const char *text = profile_text(slice, slice->notes[i].text);
-        if (slice->notes[i].kind != NOTE_FAILURE && !has_note(before, text))
-            message("%s", text);
-    }
+    for (size_t i = 0; i < slice->note_count; i++)
+        if (slice->notes[i].kind != NOTE_FAILURE)
+            tell_once(writer, profile_text(slice, slice->notes[i].text));
+    /* The engine tells what its stops have spoilt only at the end, which may be months away. */
+    if (slice->meta.pauses.count)
+        tell_once(writer, "running threads are stopped for their samples, which can cut a system "
+                          "call short; as root or with CAP_PERFMON none is");
+    recent_map_expire(&writer->told, clock_now());
 }
 
 static void add_slice(struct writer *writer, struct packet *packet, bool is_last)
@@ -89,7 +98,7 @@ static void add_slice(struct writer *writer, struct packet *packet, bool is_last
     struct profile *unnamed = profile_unpack(packet);
     struct profile *slice = slice_namer_name(writer->namer, unnamed, packet);
     profile_free(unnamed);
-    tell_new_notes(slice, writer->last);
+    tell_notes(writer, slice);
     profile_free(writer->last);
     writer->last = slice;
     writer->now = slice->meta.offset + slice->meta.duration;

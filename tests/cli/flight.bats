@@ -137,6 +137,16 @@ info() {
     assert_has "$(wallprof wallprof-????-??-??-??:??:??.data --format folded)" nanosleep
 }
 
+@test "with ptrace rights alone, it says early and once that it stops threads" {
+    start_target "$(build_target names.c)" clock
+    with_ptrace_alone
+    start_flight --every 0.2s
+    eventually files_are_told 3
+    assert_equal "$(grep -c 'running threads are stopped' messages)" 1
+    kill -TERM "$PROFILER"
+    finish_recording 0
+}
+
 @test "views apply to each file" {
     wallprof -p "$TARGET" --every 1m -n 3 --waits --lines -o out.folded
     assert_has "$(<out.folded)" 'names.c:'
