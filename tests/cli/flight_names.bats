@@ -213,6 +213,22 @@ check_restart() {
     assert_has "$(wallprof -i "$(head -1 plain)" --format folded)" ';main;first;folded;'
 }
 
+@test "a debug file's huge symbol table is read only in the background" {
+    seq -f 'v%.0f:' 360000 | as --noexecstack -o symbols.o
+    copy_target app stages.c -DLARGE "$PWD/symbols.o"
+    split_debug app debug/app.debug
+    start_target ./app
+    start_flight -p "$TARGET" --keep 1m --debug-dir debug
+    kill -STOP "$READER"
+    eventually holds "$WRITER" "$PWD/app"
+    kill -USR1 "$PROFILER"
+    eventually has_files 1
+    assert_lacks "$(cat files/*.json)" '"first"'
+    kill -CONT "$READER"
+    await_window ';main;first;folded;'
+    end_flight
+}
+
 @test "a crash in reading debug info is told once, and is not tried again" {
     fail_in_libdw crash
     start_target "$(build_target stages.c)"

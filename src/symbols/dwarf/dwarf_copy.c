@@ -214,10 +214,9 @@ static void store(struct dwarf_copy *copy, Elf_Type type, size_t offset, size_t 
 
 static void store_headers(struct dwarf_copy *copy)
 {
-    const struct headers *headers = &copy->headers;
-    store(copy, ELF_T_EHDR, offsetof(struct headers, file), sizeof headers->file);
-    store(copy, ELF_T_SHDR, offsetof(struct headers, sections), sizeof headers->sections);
-    store(copy, ELF_T_BYTE, offsetof(struct headers, names), sizeof headers->names);
+    store(copy, ELF_T_EHDR, offsetof(struct headers, file), sizeof copy->headers.file);
+    store(copy, ELF_T_SHDR, offsetof(struct headers, sections), sizeof copy->headers.sections);
+    store(copy, ELF_T_BYTE, offsetof(struct headers, names), sizeof copy->headers.names);
 }
 
 static enum dwarf_status open_elf(struct dwarf_copy *copy, Elf **elf)
