@@ -23,7 +23,7 @@ has_file() { grep -q '^wallprof: wrote ' messages; }
 
 @test "a stall gives one line and one file, which reports it" {
     start incidents.c flock state.lock
-    watch_target --on-stall 700ms "${ONLY_LOCK[@]}"
+    watch_target --on-stall 500ms "${ONLY_LOCK[@]}"
     flock state.lock sleep 1
     eventually has_file
     stop_watching
@@ -32,7 +32,7 @@ has_file() { grep -q '^wallprof: wrote ' messages; }
     assert_equal "${#lines[@]}" 1
     [[ $output =~ \ ([0-9:]{8})\.[0-9].*\ worker\ ×4\ stalled\ for\ .*\ in\ update_state.*held\ by\ flock ]] ||
         fail "$output"
-    run -0 wallprof -i "stall-${BASH_REMATCH[1]}.data" --stalls=700ms
+    run -0 wallprof -i "stall-${BASH_REMATCH[1]}.data" --stalls=500ms
     assert_has "$output" 'worker ×4 stalled for'
 }
 
