@@ -419,12 +419,18 @@ static void add_next_slice(struct recent *recent)
     profile_free(slice);
 }
 
+static struct activity ticks_and_naps_once(struct profile *slice, double time)
+{
+    return !is_stalled(time) && fmod(time, 0.5) < 0.08 ? runs(slice, "main;loop;tick;now")
+                                                       : naps_once(slice, time);
+}
+
 static void suspects_only_a_thread_that_leaves_its_idle_wait(void **state)
 {
     (void)state;
     struct recent recent = {0};
     struct suspects suspects = {0};
-    world.scripts[0] = naps_once;
+    world.scripts[0] = ticks_and_naps_once;
     world.from = 5.5;
     world.to = INFINITY;
     for (int second = 0; second < 10; second++) {

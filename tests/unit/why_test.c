@@ -532,6 +532,17 @@ static void finds_a_rare_callee_of_a_common_call(void **state)
     time_judge_free(judge);
 }
 
+static void lets_no_stall_make_the_next_seem_usual(void **state)
+{
+    (void)state;
+    thread("server", 10, 10);
+    for (int i = 0; i < 40; i++) {
+        SLEEP("main;loop;epoll_wait", 20, .kind = WAIT_POLL);
+        RUN("main;loop;keys;match", 5);
+    }
+    assert_int_equal(count_stalls(0.05), 40);
+}
+
 static void takes_no_pause_of_a_checkpoint_for_a_stall(void **state)
 {
     (void)state;
@@ -637,6 +648,7 @@ int main(void)
         TEST(takes_no_address_of_a_loop_for_a_stall),
         TEST(finds_one_long_piece_of_work),
         TEST(finds_a_rare_callee_of_a_common_call),
+        TEST(lets_no_stall_make_the_next_seem_usual),
         TEST(takes_no_pause_of_a_checkpoint_for_a_stall),
         TEST(takes_no_phase_of_a_batch_job_for_a_stall),
         TEST(says_why_threads_queue),
