@@ -27,9 +27,19 @@ static struct world {
     struct view_options options;
     uint64_t random;
     int64_t now;
+    int64_t search_cost; /* in nanoseconds */
+    int64_t clock_readings;
     struct heard heard[512];
     size_t count;
 } world;
+
+/* The linker puts this in the place of clock_cpu_time(), so that no result depends on the machine's
+ * speed. A search reads it twice. */
+int64_t scripted_cpu_time(void) __asm__("__wrap_clock_cpu_time");
+int64_t scripted_cpu_time(void)
+{
+    return world.clock_readings++ * world.search_cost;
+}
 
 static int set_up(void **state)
 {
@@ -161,7 +171,7 @@ static struct profile *next_slice(void)
             run.duration = llround(1e6 * (world.blind_to - time)) + 1;
             slice->meta.unsampled = run.duration;
         }
-        for (size_t t = 0; !is_blind && t < slice->thread_count; t++) {
+        for (size_t t = 0; !is_blind && world.scripts[t]; t++) {
             run.activity = world.scripts[t](slice, time);
             profile_add_run(slice, t, &run);
         }
@@ -216,7 +226,7 @@ static void assert_told_twice(const char *place)
     assert_contains(world.heard[0].text, " so far in ");
     assert_contains(world.heard[0].text, place);
     assert_time(world.heard[0].start, world.from);
-    assert_true(world.heard[0].when < world.from + world.shortest + 14);
+    assert_true(world.heard[0].when < world.from + world.shortest + 3);
     assert_true(!world.heard[1].lasts && world.heard[1].was_told);
     assert_contains(world.heard[1].text, "was over, after ");
     assert_time(world.heard[1].start, world.from);
@@ -243,13 +253,24 @@ static void tells_each_of_many_stalls_in_one_call(void **state)
     (void)state;
     world.scripts[0] = stalls_often;
     watch_for(601);
-    /* A call that only four samples have met may not be unlikely enough. */
-    assert_in_range(world.count, 198, 200);
+    assert_int_equal(world.count, 200);
     for (size_t i = 0; i < world.count; i++) {
         assert_time(fmod(world.heard[i].start, 3), 2.7);
         assert_contains(world.heard[i].text, fmod(world.heard[i].start, 6) < 3 ? "debug" : "keys");
         assert_true(!i || world.heard[i].start > world.heard[i - 1].start + 2);
     }
+}
+
+static void searches_seldom_if_that_is_costly_and_loses_no_stall(void **state)
+{
+    (void)state;
+    world.scripts[0] = stalls_often;
+    world.search_cost = 50000000;
+    watch_for(301);
+    assert_in_range(world.clock_readings / 2, 28, 45);
+    assert_int_equal(world.count, 100);
+    for (size_t i = 0; i < world.count; i++)
+        assert_true(world.heard[i].when < world.heard[i].end + 12);
 }
 
 static void follows_a_stall_that_outgrows_what_is_held(void **state)
@@ -467,6 +488,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(tells_a_short_stall_once_even_across_two_slices),
         TEST(tells_each_of_many_stalls_in_one_call),
+        TEST(searches_seldom_if_that_is_costly_and_loses_no_stall),
         TEST(follows_a_stall_that_outgrows_what_is_held),
         TEST(finds_a_stall_of_minutes_that_began_early),
         TEST(finds_a_stall_of_milliseconds),

@@ -8,3 +8,4 @@ libwallprof_a_SOURCES += \
 	src/flight/stalls/told.c src/flight/stalls/told.h
 UNIT_TESTS += tests/unit/incidents_test
 UNIT_TESTS += tests/unit/stall_watch_test
+tests_unit_stall_watch_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=clock_cpu_time
