@@ -37,7 +37,8 @@ measure() {
 readings() { awk -v n="$1" -v from="$2" -v to="$3" '$1 >= from && $1 <= to { print $n }' readings; }
 
 # judge WHAT COLUMN UNIT SECONDS SLACK: both come and go with each connection and each compaction, so
-# it compares the medians of two minutes, and the peaks of the two halves after the warm-up.
+# it compares the medians of the fifth minute and the last, and the peaks of the two halves after
+# the warm-up.
 judge() {
     local half=$(((WARM_UP + $4) / 2)) values early late first second
     mapfile -t values < <(readings "$2" $((WARM_UP - 60)) "$WARM_UP")
@@ -55,7 +56,7 @@ judge() {
 }
 
 part_postgres() {
-    have_postgres || return 0
+    { have_postgres && have_command jq; } || return 0
     local seconds=$((${MINUTES:-$(sized 30 10)} * 60)) began
     ((seconds > WARM_UP)) || { echo "MINUTES must be more than 5" >&2 && return 1; }
     PGPORT=$(free_port)
@@ -78,7 +79,7 @@ part_postgres() {
         "$("$WALLPROF" -i kept.data --format json | jq '.processes | length')" '' \
         "at least 100" "x >= 100"
     judge memory 2 MB "$seconds" 0.5
-    judge descriptors 3 '' "$seconds" 8
+    judge descriptors 3 '' "$seconds" 20 # those of a few backends
 }
 
 run_parts postgres
