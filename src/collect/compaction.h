@@ -11,9 +11,9 @@
  * `renumber` must replace those that the recorder and the engine hold.
  *
  * Released targets that ended before `taken` are freed, unless their process is still referred to,
- * and the others move up in `collector->targets`. Unused images are freed too. The first
- * two targets stay, without their address spaces, so that `target_count` still tells whether there
- * have been several. */
+ * and the others move up in `collector->targets`. Of the first two, only the address spaces are
+ * freed, so that `target_count` still tells whether there have been several. Unused images are
+ * freed too. */
 void collector_compact(struct collector *collector, int64_t taken, id_renumberer *renumber,
                        void *holder);
 
