@@ -63,7 +63,9 @@ part_postgres() {
     export PGPORT
     start_postgres 1 -c listen_addresses=127.0.0.1
     echo "PostgreSQL with 20 new connections a second, under --keep 1m --children:"
-    start_client pgbench -n -h 127.0.0.1 --connect --rate 20 -c 2 -T $((seconds + 60))
+    # Each backend lives long enough to be found by a round.
+    echo 'select count(*), pg_sleep(0.05) from pgbench_accounts where aid < 5000' >query.sql
+    start_client pgbench -n -h 127.0.0.1 -f query.sql --connect --rate 20 -c 4 -T $((seconds + 60))
     "$WALLPROF" -p "$POSTMASTER" --children --engine "${ENGINE:-native}" --keep 1m -o kept.data \
         2>messages &
     PROFILER=$! began=$SECONDS
@@ -77,7 +79,7 @@ part_postgres() {
     PROFILER=''
     figure "processes in the last minute" \
         "$("$WALLPROF" -i kept.data --format json | jq '.processes | length')" '' \
-        "at least 100" "x >= 100"
+        "at least 500" "x >= 500"
     judge memory 2 MB "$seconds" 0.5
     judge descriptors 3 '' "$seconds" 20 # those of a few backends
 }
