@@ -330,8 +330,9 @@ static void compare_totals(struct diff *diff, const struct view *view)
 {
     diff->total_is_elapsed = diff->by_time && shows_elapsed_time(view);
     if (diff->total_is_elapsed) {
-        struct visits base = {.weight = (double)view->base_source->meta.duration, .count = 1};
-        struct visits now = {.weight = (double)view->source->meta.duration, .count = 1};
+        struct visits base = {.weight = (double)profile_recorded_time(view->base_source),
+                              .count = 1};
+        struct visits now = {.weight = (double)profile_recorded_time(view->source), .count = 1};
         /* A clock measured it, whether or not the order of the samples was kept. */
         struct diff_scale scale = diff->scale;
         scale.base.is_ordered = scale.now.is_ordered = true;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "profile/gaps.h"
+
 enum {
     PROBES = 64,
     NEARBY_RUNS = 256,
@@ -36,9 +38,10 @@ static bool is_much_longer(const struct search *search, const struct stretch *st
            length_of(stretch) > length + search->error;
 }
 
-static double life_of(const struct thread *thread)
+static double life_of(const struct search *search)
 {
-    return (double)(thread_end(thread) - thread->runs[0].start);
+    const struct thread *thread = search->thread;
+    return (double)recorded_between(search->profile, thread->runs[0].start, thread_end(thread));
 }
 
 /* The run's stack up to the frame that follows `call`; or 0. */
@@ -93,12 +96,16 @@ static double usual_share(const struct search *search, const struct stretch *str
 {
     const struct thread *thread = search->thread;
     int64_t birth = thread->runs[first_compared(search, stretch)].start;
-    int64_t outside = thread_end(thread) - birth - length_of(stretch);
+    int64_t outside =
+        recorded_between(search->profile, birth, thread_end(thread)) - length_of(stretch);
     size_t hits = 0;
     for (int64_t i = 0; i < PROBES; i++) {
-        int64_t time = birth + llround((double)outside * ((double)i + 0.5) / PROBES);
+        int64_t time = recorded_after(search->profile, birth,
+                                      llround((double)outside * ((double)i + 0.5) / PROBES));
         const struct run *run =
-            thread_run_at(thread, time < stretch->start ? time : time + length_of(stretch));
+            thread_run_at(thread, time < stretch->start
+                                      ? time
+                                      : recorded_after(search->profile, time, length_of(stretch)));
         hits += run && is_in_place(search->profile, run, stretch);
     }
     double probes = fmin(PROBES, 2.0 * (double)outside / (double)search->error);
@@ -146,14 +153,14 @@ static bool is_unlikely(const struct search *search, const struct stretch *stret
                         double share)
 {
     int64_t horizon = share < COMMON ? search->query.horizon : search->query.common_horizon;
-    double time = fmax(life_of(search->thread), (double)horizon);
+    double time = fmax(life_of(search), (double)horizon);
     return pow(share, samples) * samples * time / (double)length_of(stretch) < BY_CHANCE;
 }
 
 /* The steps of a program that never rests are its phases, unless one is far from its rule. */
 static bool is_unusual(const struct search *search, const struct stretch *stretch)
 {
-    double life = life_of(search->thread);
+    double life = life_of(search);
     double length = (double)length_of(stretch), samples = count_samples(search, stretch);
     if (samples < FEWEST_SAMPLES || is_mostly_renewed(search, stretch) ||
         (length > NEARLY_ALWAYS * life && !began_in_a_part(search, stretch)))
@@ -211,7 +218,7 @@ static void end_calls(struct search *search, stack_id shared, size_t next)
         struct open_call call = search->calls[--search->call_count];
         end_call(search, call, next - 1);
         struct stretch ended = stretch_of(search, call.first, next - 1);
-        if ((double)length_of(&ended) > PHASE * life_of(search->thread))
+        if ((double)length_of(&ended) > PHASE * life_of(search))
             search->last_phase = ended;
         first = call.first;
     }

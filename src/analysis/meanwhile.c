@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/stretches.h"
+#include "profile/gaps.h"
 #include "profile/view/runs.h"
 
 enum {
@@ -52,11 +53,14 @@ static int64_t probe_time(int64_t start, int64_t length, int index)
 static bool is_the_rule(struct search *search, const struct thread *thread, uint64_t key)
 {
     int64_t birth = thread->runs[0].start, length = search->end - search->start;
-    int64_t outside = thread_end(thread) - birth - length;
+    const struct profile *profile = time_judge_sites(search->judge)->profile;
+    int64_t outside = recorded_between(profile, birth, thread_end(thread)) - length;
     int hits = 0;
     for (int i = 0; outside > search->error && i < PROBES; i++) {
-        int64_t time = probe_time(birth, outside, i);
-        hits += probe_at(search, thread, time < search->start ? time : time + length).key == key;
+        int64_t time = recorded_after(profile, birth, probe_time(0, outside, i));
+        hits += probe_at(search, thread,
+                         time < search->start ? time : recorded_after(profile, time, length))
+                    .key == key;
     }
     return hits >= MOST_PROBES;
 }
@@ -69,7 +73,7 @@ static bool woke_at_the_end(const struct search *search, const struct thread *th
     return profile->traits & HAS_WAITS && !(run->activity.wait.flags & WAIT_RENEWED) &&
            run->start <= search->start + search->error &&
            run_end(run) >= search->end - search->error && run_end(run) <= search->end &&
-           search->end < profile->meta.duration - search->error &&
+           search->end < recorded_until(profile, search->end - 1) - search->error &&
            run_end(run) < thread_end(thread);
 }
 

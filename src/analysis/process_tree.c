@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "profile/gaps.h"
 #include "profile/processes.h"
 #include "profile/view/idle.h"
 #include "profile/view/runs.h"
@@ -130,7 +131,7 @@ static int64_t wall_time(const struct profile *profile, const struct process *pr
     bool has_runs = sampled.end > 0;
     int64_t start = process->start ? process->start : has_runs ? sampled.start : 0;
     int64_t end = process->end ? process->end : has_runs ? sampled.end : profile->meta.duration;
-    return end > start ? end - start : 0;
+    return end > start ? recorded_between(profile, start, end) : 0;
 }
 
 /* By process: its time in all inputs that had it, as their samples show. The caller frees them. */

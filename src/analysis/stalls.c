@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/run_filter.h"
+#include "profile/gaps.h"
 #include "profile/view/runs.h"
 
 enum {
@@ -148,8 +149,10 @@ static struct stall join(struct time_judge *judge, struct part *parts, size_t co
         for (size_t k = 0; i && k < parts[i].shares.count; k++)
             shares_add(&parts[0].shares, parts[i].shares.items[k]);
     }
-    stall.from_start = stall.start <= timing_error(profile) && !(profile->traits & WHOLE_RUN);
-    stall.to_end = stall.end >= profile->meta.duration - timing_error(profile) &&
+    stall.from_start =
+        stall.start <= recorded_since(profile, stall.start) + timing_error(profile) &&
+        !(profile->traits & WHOLE_RUN);
+    stall.to_end = stall.end >= recorded_until(profile, stall.end - 1) - timing_error(profile) &&
                    !(profile->traits & WHOLE_RUN);
     stall.stalled = doing_of(judge, &parts[0].shares, parts[0].use, NULL);
     stall.stalled.thread_count = count;

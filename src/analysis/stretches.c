@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/long_calls.h"
+#include "profile/gaps.h"
 #include "profile/view/words.h"
 
 static bool is_unbroken_wait(const struct search *search, size_t index)
@@ -74,17 +75,33 @@ static void find_waits(struct search *search)
     }
 }
 
+/* In a join with gaps: the thread is in this one wait wherever it was recorded. */
+static bool fills_every_part(const struct search *search, const struct stretch *stretch)
+{
+    const struct profile *profile = search->profile;
+    const struct thread *thread = search->thread;
+    if (!profile->gap_count || thread->run_count != profile->gap_count + 1)
+        return false;
+    for (size_t i = 0; i < thread->run_count; i++)
+        if (!has_same_wait(search, i, stretch->first))
+            return false;
+    return (double)recorded_between(profile, thread->runs[0].start, thread_end(thread)) >=
+           NEARLY_ALWAYS * (double)profile_recorded_time(profile);
+}
+
 /* A command's `sleep` does nothing else. A server's thread may be stuck from its birth. */
 static void add_unless_lifelong(struct stretch_list *list, const struct search *search,
                                 const struct stretch *stretch)
 {
     int64_t life = search->profile->traits & WHOLE_RUN
                        ? thread_end(search->thread) - search->thread->runs[0].start
-                       : search->profile->meta.duration;
+                       : profile_recorded_time(search->profile);
     if (stretch->end <= search->query.ends_after)
         return;
-    if ((double)length_of(stretch) < NEARLY_ALWAYS * (double)life ||
-        began_in_a_part(search, stretch))
+    if (fills_every_part(search, stretch))
+        list->lifelong += stretch->last + 1 == search->thread->run_count;
+    else if ((double)length_of(stretch) < NEARLY_ALWAYS * (double)life ||
+             began_in_a_part(search, stretch))
         ARRAY_PUSH(list->items, list->count, list->capacity, *stretch);
     else
         list->lifelong += !(search->profile->traits & WHOLE_RUN);

@@ -1,5 +1,6 @@
 # The model, and its filters.
 libwallprof_a_SOURCES += \
+	src/profile/gaps.c src/profile/gaps.h \
 	src/profile/join.c src/profile/join.h \
 	src/profile/join_notes.c src/profile/join_notes.h \
 	src/profile/join_processes.c src/profile/join_processes.h \

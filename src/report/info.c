@@ -48,7 +48,8 @@ static void print_pauses(struct printer *printer, const struct profile *profile)
     if (meta->duration > 0)
         snprintf(share, sizeof share,
                  of_threads ? " (%.3f%% of thread time)" : " (%.1f%% of the time)",
-                 weight_percent((double)pauses->total, threads * (double)meta->duration));
+                 weight_percent((double)pauses->total,
+                                threads * (double)(meta->duration - meta->unsampled)));
     print_line(printer, "Paused:   %s in all%s, %s at most, in %llu pause%s",
                microseconds_text((double)pauses->total).text, share,
                microseconds_text((double)pauses->longest).text, (unsigned long long)pauses->count,
@@ -62,8 +63,9 @@ static void print_totals(struct printer *printer, const struct profile *profile)
     if (meta->duration)
         print_if_known(printer, "Duration:", microseconds_text((double)meta->duration).text);
     if (rounds > 1 && meta->duration)
-        print_line(printer, "Rounds:   %llu, one every %s", rounds,
-                   text_duration((double)meta->duration / 1e6 / (double)rounds).text);
+        print_line(
+            printer, "Rounds:   %llu, one every %s", rounds,
+            text_duration((double)(meta->duration - meta->unsampled) / 1e6 / (double)rounds).text);
     else if (rounds)
         print_line(printer, "Rounds:   %llu", rounds);
     print_line(printer, "Total:    %s%s", weight_text(profile->unit, profile_weight(profile)).text,

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "profile/gaps.h"
 #include "profile/processes.h"
 #include "profile/weight.h"
 #include "report/doing_text.h"
@@ -259,6 +260,9 @@ static char *heading_text(const struct findings *findings)
     if (findings->end > findings->start)
         buffer_printf(&out, ", %s",
                       microseconds_text((double)(findings->end - findings->start)).text);
+    int64_t recorded = recorded_between(profile, findings->start, findings->end);
+    if (recorded < findings->end - findings->start)
+        buffer_printf(&out, " (%s of it recorded)", microseconds_text((double)recorded).text);
     time_t seconds = (time_t)((profile->meta.started + findings->start) / 1000000);
     struct tm parts;
     char date[64];
