@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/message_queue.h"
 #include "base/text.h"
 
 /* Takes over `head`. The detail may point into the error itself. */
@@ -59,8 +60,11 @@ void message(const char *format, ...)
     char *text = FORMAT_ARGUMENTS(format);
 
     struct buffer line = {0};
+    buffer_append_text(&line, "wallprof: ");
     text_append_printable(&line, text, strlen(text));
-    fprintf(stderr, "wallprof: %s\n", buffer_text(&line));
+    buffer_append_char(&line, '\n');
+    if (!message_queue_add(line.data))
+        fputs(line.data, stderr);
     buffer_free(&line);
     free(text);
 }

@@ -79,6 +79,8 @@ static bool should_catch(int number, const struct sigaction *former)
 {
     if (number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGTSTP)
         return true;
+    if (number == SIGUSR1) /* it may have been given another meaning */
+        return former->sa_handler == SIG_DFL;
     return signal_is_fatal(number) && former->sa_handler != SIG_IGN;
 }
 

@@ -11,6 +11,7 @@ libwallprof_a_SOURCES += \
 	src/base/interrupt.c src/base/interrupt.h \
 	src/base/io.c src/base/io.h \
 	src/base/mangling.c src/base/mangling.h \
+	src/base/message_queue.c src/base/message_queue.h \
 	src/base/outfile.c src/base/outfile.h \
 	src/base/progress.c src/base/progress.h \
 	src/base/random.h \

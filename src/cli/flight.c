@@ -8,7 +8,8 @@
 #include "base/text.h"
 
 enum {
-    DEFAULT_STALL_FILES = 100
+    DEFAULT_STALL_FILES = 100,
+    SAMPLES_OF_STALL = 3,
 };
 
 /* Windows are removed only if the user asks for that. */
@@ -40,8 +41,17 @@ struct flight_options flight_options_from(const struct output *output)
     };
 }
 
+static void warn_of_low_rate(const struct options *options)
+{
+    int64_t shortest = SAMPLES_OF_STALL * options->record.config.interval;
+    if (options->on_stall > 0 && in_microseconds(options->on_stall) * MICROSECOND < shortest)
+        message("a stall needs three samples, so those under %s can be missed: lower -s",
+                text_duration(clock_seconds(shortest)).text);
+}
+
 void flight_tell_start(const struct options *options, const struct recorder *recorder)
 {
+    warn_of_low_rate(options);
     if (options->record.quiet)
         return;
     size_t count = 0;

@@ -11,6 +11,7 @@
 #include "cli/bare_word.h"
 #include "cli/commands.h"
 #include "cli/option_table.h"
+#include "flight/flight.h"
 #include "via/server.h"
 
 enum {
@@ -217,8 +218,22 @@ static error_t parse_key(int key, char *value, struct argp_state *state)
     return 0;
 }
 
+/* These abbreviations were unique until a newer option began alike, and keep their meaning. */
+static char *expand_abbreviation(struct options *options, char *word)
+{
+    static const struct {
+        const char *shortest, *name;
+    } kept[] = {{"--b", "--bundle"}, {"--di", "--diff"},   {"--ex", "--exclude"},
+                {"--k", "--kernel"}, {"--on", "--on-cpu"}, {"--w", "--wakers"}};
+    size_t length = strcspn(word, "=");
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        if (text_starts_with(word, kept[i].shortest) && strncmp(word, kept[i].name, length) == 0)
+            return options_keep(options, must_format("%s%s", kept[i].name, word + length));
+    return word;
+}
+
 /* gdbpmp spells its long options with underscores. */
-static void respell_long_options(int argc, char **argv)
+static void respell_long_options(struct options *options, int argc, char **argv)
 {
     for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
         if (!text_starts_with(argv[i], "--"))
@@ -226,6 +241,7 @@ static void respell_long_options(int argc, char **argv)
         for (char *letter = argv[i]; *letter && *letter != '='; letter++)
             if (*letter == '_')
                 *letter = '-';
+        argv[i] = expand_abbreviation(options, argv[i]);
     }
 }
 
@@ -267,7 +283,7 @@ static struct options parse_command_line(int argc, char **argv, bool is_via_serv
         .report.threshold = 0.1,
     };
     struct option_parser parser = {&options, .typed = keep_typed_words(&options, argc, argv)};
-    respell_long_options(argc, argv);
+    respell_long_options(&options, argc, argv);
 
     struct argp_option *rows = must_calloc(option_table_size + 2, sizeof *rows);
     for (size_t i = 0; i < option_table_size; i++) {
@@ -302,6 +318,9 @@ static void set_signal_actions(sigset_t *ignored)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (signal(numbers[i], numbers[i] == SIGCHLD ? SIG_DFL : SIG_IGN) == SIG_IGN)
             sigaddset(ignored, numbers[i]);
+    struct sigaction action;
+    if (sigaction(SIGUSR1, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+        sigaddset(ignored, SIGUSR1);
 }
 
 /* What the remote end of --via does with the arguments that it is sent. */
@@ -323,6 +342,8 @@ int main(int argc, char **argv)
         return server_run(record_for_client);
 
     const struct options options = parse_command_line(argc, argv, false);
+    if (options.record.is_sliced)
+        flight_catch_signal();
     int status = options.input_count ? command_show(&options)
                  : options.command   ? command_run(&options, &ignored)
                  : options.via       ? command_via(&options)

@@ -292,11 +292,17 @@ static void recording_run(struct recording *recording)
         run_once(recording);
 }
 
+static void end_flight(struct recording *recording)
+{
+    recording->failed |= !flight_finish(recording->flight);
+    recording->flight = NULL;
+}
+
 /* Outputs the profile if it goes to the viewer or to stdout, and frees the recording. Returns the
  * exit status, given that of the command. */
 static int recording_finish(struct recording *recording, int status)
 {
-    recording->failed |= !flight_finish(recording->flight);
+    end_flight(recording);
     /* A hang-up comes as more than one signal, and none may keep the file from being written. */
     if (!output_offers_saving(&recording->output))
         interrupt_release();
@@ -352,6 +358,8 @@ int command_run(const struct options *options, const sigset_t *ignored)
         command_release(&command);
         recording_run(&recording);
     }
+    /* The command may go on for long, and the last samples have yet to reach the writer. */
+    end_flight(&recording);
     if (process_live_thread(command.pid) && (recording.failed || !options->record.quiet))
         message("waiting for %s to end", options->command[0]);
     return recording_finish(&recording, command_wait(&command));

@@ -10,6 +10,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/message_queue.h"
 #include "flight/writer.h"
 #include "profile/packed.h"
 #include "symbols/slice_namer.h"
@@ -27,6 +28,8 @@ enum {
 
 /* A hang-up or timeout(1) sends several signals, which count as one request to stop. */
 #define SIGNAL_BURST SECOND
+/* How long each process waits at its end for room on standard error. */
+#define LAST_MESSAGES_WAIT (500 * MILLISECOND)
 
 struct flight {
     const struct flight_options *options;
@@ -49,6 +52,11 @@ static void on_signal(int number)
     was_signalled = 1;
 }
 
+void flight_catch_signal(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+}
+
 static _Noreturn void become_writer(const struct flight_options *options, int fd)
 {
     /* Files of ours must not take the numbers of the standard streams, which are closed. */
@@ -66,12 +74,14 @@ static _Noreturn void become_writer(const struct flight_options *options, int fd
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WRITER_NICENESS);
     int status = writer_run(options, &channel);
     channel_close(&channel);
+    message_queue_flush(clock_now() + LAST_MESSAGES_WAIT);
     exit(status);
 }
 
 struct flight *flight_start(const struct flight_options *options, struct error *error)
 {
     int fd = -1;
+    message_queue_start();
     pid_t writer = child_start_helper("file-writer", &fd);
     if (writer == 0)
         become_writer(options, fd);
@@ -79,7 +89,6 @@ struct flight *flight_start(const struct flight_options *options, struct error *
         error_errno(error, "cannot start the process that writes the files");
         return NULL;
     }
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
 
     /* With both, less than a window is still with this process at any time. */
     int64_t length = clock_earlier(options->keep ? options->keep / 4 : NEVER,
@@ -179,6 +188,7 @@ static void round_done(void *context)
     struct flight *flight = context;
     send_due_slices(flight, note_events(flight) - flight->lag);
     channel_flush(&flight->channel, 0);
+    message_queue_flush(0);
     if (flight->channel.is_broken)
         interrupt_request_stop();
 }
@@ -220,6 +230,7 @@ static bool await_writer(struct flight *flight, int *status)
             interrupt_suspend();
         int64_t deadline = clock_now() + 100 * MILLISECOND;
         channel_flush(&flight->channel, deadline);
+        message_queue_flush(0);
         if (child_wait(flight->writer, deadline, interrupt_fd(), status))
             return true;
     }
@@ -243,6 +254,7 @@ bool flight_finish(struct flight *flight)
             strsignal(status - 128));
     else if (!was_all_sent)
         message("the last samples were not written");
+    message_queue_flush(clock_now() + LAST_MESSAGES_WAIT);
     bool is_whole = status == EXIT_SUCCESS && was_all_sent && !flight->has_dropped;
     source_sender_free(flight->sender);
     free(flight);

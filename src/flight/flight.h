@@ -7,9 +7,12 @@
 
 struct flight;
 
-/* Starts the writer and takes over SIGUSR1, or returns NULL. Call it after interrupt_catch() and
- * before recorder_open(), whose mapped files the writer would hold for ever. The options must
- * outlive it. */
+/* Takes over SIGUSR1 for good. Call it first of all, since that signal would end the program. */
+void flight_catch_signal(void);
+
+/* Starts the writer, or returns NULL. Call it after interrupt_catch() and before recorder_open(),
+ * whose mapped files the writer would hold for ever. The options must outlive it. From here on,
+ * messages do not wait for standard error. */
 struct flight *flight_start(const struct flight_options *options, struct error *error);
 
 /* As recorder_run(), for a recorder with `is_sliced`. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/message_queue.h"
 #include "base/recent_map.h"
 #include "flight/file_queue.h"
 #include "flight/ring.h"
@@ -124,7 +125,8 @@ static void write_ring(struct writer *writer, const struct ring *ring, int64_t f
     }
     bool is_news = profile && reason == FILE_OF_WINDOW && !writer->lacks_samples;
     if (reason == FILE_OF_SIGNAL || (is_news && !writer->options->files.quiet))
-        message("no thread was sampled in this time, so there is no file for it");
+        message("no thread was sampled in %s, so there is no file for it",
+                moment ? "the time that is kept" : "this window");
     writer->lacks_samples |= is_news;
     profile_free(profile);
 }
@@ -172,6 +174,7 @@ static bool await_channel(struct writer *writer, int fd, bool until_done, int64_
 {
     for (;;) {
         int64_t due = file_queue_work(writer->files);
+        message_queue_flush(0);
         if ((until_done && file_queue_is_done(writer->files)) || clock_now() >= deadline)
             return false;
         struct pollfd watched[] = {{fd, POLLIN, 0}, {slice_namer_fd(writer->namer), POLLIN, 0}};

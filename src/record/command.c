@@ -13,7 +13,7 @@
 
 static const int forwarded[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP};
 /* Those whose action wallprof has changed by the time of the fork. */
-static const int changed[] = {SIGPIPE, SIGXFSZ, SIGCHLD};
+static const int changed[] = {SIGPIPE, SIGXFSZ, SIGCHLD, SIGUSR1};
 
 /* For the signal handler: the pipe to the forwarder. */
 static int forwarder_fd = -1;

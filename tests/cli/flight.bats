@@ -102,8 +102,9 @@ info() {
     start_flight --every 0.2s
     local writer
     writer=$(writer_of "$PROFILER")
+    end_later "$writer"
     kill -STOP "$writer"
-    sleep 1.5
+    after_rounds 60
     kill -CONT "$writer"
     kill -TERM "$PROFILER"
     finish_recording 0
@@ -121,12 +122,12 @@ info() {
 
 @test "the end waits for a command, but not after another interruption" {
     mkfifo never
-    start_flight --keep 1m --exec 'echo $$ >command; exec cat never'
+    start_flight --keep 1m --exec 'echo $$ >command.pid; exec cat never'
     after_rounds 5
     kill -INT "$PROFILER"
     eventually grep -q 'finishing the last files and their commands' messages
-    eventually test -s command
-    end_later "$(<command)"
+    eventually test -s command.pid
+    end_later "$(<command.pid)"
     kill -INT "$PROFILER"
     finish_recording 0
     assert_equal "$(count_files)" 1
@@ -200,4 +201,98 @@ END
 @test "without these options, -o takes no fields" {
     wallprof -p "$TARGET" --engine native -n 2 -o '%F.json'
     [ -s %F.json ]
+}
+
+@test "SIGUSR1 before the recording has begun does not end wallprof" {
+    need_command strace
+    # The check of -o makes the folder. LeakSanitizer does not work under a tracer.
+    ASAN_OPTIONS=detect_leaks=0 strace -o calls -e trace=/^mkdir -e inject=/^mkdir:signal=USR1:when=1 \
+        "$WALLPROF" -p "$TARGET" --keep 1m -n 3 -o '%Y/x.json'
+    grep -q SIGUSR1 calls
+    [ -n "$(find . -name x.json)" ]
+}
+
+@test "a command inherits SIGUSR1 as wallprof did" {
+    run -138 wallprof --keep 1m -- sh -c 'kill -USR1 $$'
+    run -0 env --ignore-signal=USR1 "$WALLPROF" --keep 1m -- sh -c 'kill -USR1 $$'
+}
+
+@test "the last files do not wait for a command that outlasts the recording" {
+    mkdir files
+    background "$WALLPROF" --every 0.1s -o files/x.json -- \
+        "$(build_target many_threads.c)" 500 2>messages >target.out
+    PROFILER=$PID
+    eventually grep -q 'kill -USR1' messages
+    end_later "$(sed -n 's/.*recording process \([0-9]*\).*/\1/p' messages)"
+    # So that more is left to send than the socket holds.
+    local writer rounds
+    writer=$(writer_of "$PROFILER")
+    end_later "$writer"
+    kill -STOP "$writer"
+    after_rounds 40
+    kill -USR2 "$PROFILER" # which is not passed on
+    eventually grep -q ' rounds in ' messages
+    kill -CONT "$writer"
+    eventually grep -q 'waiting for' messages
+    rounds=$(info files/* Rounds)
+    assert_has "$(<messages)" " $rounds rounds in "
+}
+
+# Makes the pipe `errors`, holds it open and fills it.
+make_full_pipe() {
+    mkfifo errors
+    exec 7<>errors
+    yes | dd of=errors bs=4096 iflag=fullblock oflag=nonblock 2>/dev/null || :
+}
+
+@test "a standard error that nobody reads holds up neither the files nor the end" {
+    mkdir files
+    make_full_pipe
+    background "$WALLPROF" -p "$TARGET" --every 0.2s -o files/x.json 2>errors
+    PROFILER=$PID
+    eventually has_files 3
+    kill -TERM "$PROFILER"
+    eventually has_ended "$PROFILER"
+    assert_exit "$PROFILER" 0
+}
+
+@test "messages that had to wait come once standard error is read" {
+    mkdir files
+    make_full_pipe
+    background "$WALLPROF" -p "$TARGET" --keep 1m -o files/x.json 2>errors
+    PROFILER=$PID
+    eventually writer_of "$PROFILER"
+    after_rounds 30
+    kill -USR1 "$PROFILER"
+    eventually has_files 1
+    background sh -c 'exec grep --line-buffered wallprof errors' >messages
+    eventually grep -q 'kill -USR1' messages
+    eventually grep -q 'wrote files/x.json' messages
+    kill -TERM "$PROFILER"
+    finish_recording 0
+}
+
+@test "--on-stall says if the samples are too far apart for it" {
+    run -0 wallprof -p "$TARGET" --on-stall 50ms -n 2 --quiet
+    assert_has "$output" 'can be missed: lower -s'
+    run -0 wallprof -p "$TARGET" --on-stall 200ms -n 2
+    assert_lacks "$output" 'lower -s'
+}
+
+@test "an abbreviation keeps its meaning when a newer option begins alike" {
+    wallprof -p "$TARGET" --engine native -n 2 -o x.json
+    local short full
+    while read -r short full; do
+        run wallprof -i x.json "$full"
+        local expected="$status $output"
+        run wallprof -i x.json "$short"
+        assert_equal "$status $output" "$expected"
+    done <<'END'
+--ex=nothing --exclude=nothing
+--k --kernel
+--on --on-cpu
+--wa --wakers
+--dif=x.json --diff=x.json
+--bund=b.tar --bundle=b.tar
+END
 }

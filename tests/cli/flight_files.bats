@@ -77,3 +77,15 @@ $PID $HOSTNAME end
     assert_equal "$(grep -c 'cannot write' messages)" 1
     assert_has "$(sed -n '/written again/,$p' messages)" 'wrote out/x'
 }
+
+@test "a command that prints does not fail because standard error is closed, or has no reader" {
+    start many_threads.c 1
+    "$WALLPROF" -p "$TARGET" --keep 1m -n 2 --exec 'echo a && echo b >&2 && touch closed' 2>&-
+    [ -e closed ]
+    mkfifo errors
+    local reader writer
+    # shellcheck disable=SC2094 # the first keeps the second from waiting
+    exec {reader}<>errors {writer}>errors {reader}<&-
+    "$WALLPROF" -p "$TARGET" --keep 1m -n 2 --exec 'echo a && echo b >&2 && touch unread' 2>&"$writer"
+    [ -e unread ]
+}

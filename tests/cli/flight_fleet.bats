@@ -133,6 +133,13 @@ RUN_UNIT=(python3 "$TESTS/targets/run_unit.py" "$UNIT")
     assert_has "$(wallprof -i "${files[0]}" --info)" 'with no stops'
 }
 
+@test "a reload while the unit starts does not end it" {
+    start_in_group
+    sed -i '1a kill -USR1 $PPID' bin/systemctl
+    FASTER='-n 1' run -0 "${RUN_UNIT[@]}" db@0 "$PWD" ExecStart
+    assert_has "$output" 'wrote '
+}
+
 @test "the unit's start deletes only old files of its own" {
     need_root
     mkdir -p wallprof/db/2020-01-01-folder

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/descriptors.h"
+#include "base/message_queue.h"
 #include "base/outfile.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -193,6 +195,50 @@ static void a_helper_sees_its_channel_close(void **state)
     assert_int_equal(status, 7);
 }
 
+enum {
+    FLOOD = 3000
+};
+
+/* Its standard error is a pipe of one page, which is read only once its output has ended. */
+static int flood_with_messages(void *context)
+{
+    (void)context;
+    fcntl(STDERR_FILENO, F_SETPIPE_SZ, 1);
+    message_queue_start();
+    for (int i = 0; i < FLOOD; i++)
+        message("%0100d", i);
+    close(STDOUT_FILENO);
+    message_queue_flush(INT64_MAX);
+    return 0;
+}
+
+static void messages_without_room_are_held_in_order_or_counted(void **state)
+{
+    (void)state;
+    struct child child;
+    struct child_options options = {.function = flood_with_messages,
+                                    .input = CHILD_NULL,
+                                    .output = CHILD_PIPE,
+                                    .errors = CHILD_PIPE};
+    assert_true(child_spawn(&child, &options, &(struct error){0}));
+    assert_true(clock_wait(clock_now() + 60 * SECOND, child.output));
+    fcntl(child.errors, F_SETFL, 0);
+    struct buffer text = {0};
+    assert_true(buffer_read_fd(&text, child.errors));
+    char *at = text.data;
+    long held = 0, number = 0;
+    while ((number = strtol(at + strlen("wallprof: "), &at, 10)) == held && *at == '\n') {
+        held++;
+        at++;
+    }
+    assert_in_range(held, 500, FLOOD - 1);
+    assert_int_equal(held + number, FLOOD);
+    assert_string_equal(at, " messages dropped while standard error was full\n");
+    child_wait(child.pid, INT64_MAX, -1, &(int){0});
+    child_close(&child);
+    buffer_free(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +250,7 @@ int main(void)
         cmocka_unit_test(a_child_gives_its_status_or_misses_its_deadline),
         cmocka_unit_test(a_child_gets_the_limit_on_open_files_that_we_were_given),
         cmocka_unit_test(a_helper_sees_its_channel_close),
+        cmocka_unit_test(messages_without_room_are_held_in_order_or_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/child.h"
+#include "base/message_queue.h"
 #include "base/text.h"
 
 #define TIME_TO_EXIT (5 * SECOND) /* after each of SIGTERM and SIGKILL */
@@ -103,12 +104,14 @@ static void start_next(struct command_queue *queue, int64_t now)
     const char *path = queue->running.path;
     /* So that no program takes it for an option. */
     char *argument = must_format("%s%s", *path == '-' ? "./" : "", path);
+    /* A command must not fail because its output has nowhere to go. */
+    int output = standard_error_is_gone() ? CHILD_NULL : STDERR_FILENO;
     struct child_options options = {
         .argv = (const char *const[]){"/bin/sh", "-c", "--", queue->command, "wallprof", argument,
                                       NULL},
         .input = CHILD_NULL,
-        .output = STDERR_FILENO,
-        .errors = STDERR_FILENO,
+        .output = output,
+        .errors = output,
         .group = CHILD_OWN_GROUP,
         .environment = (const char *const *)queue->running.environment,
         .closes_other_fds = true,
