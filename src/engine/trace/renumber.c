@@ -2,15 +2,6 @@
 
 #include "engine/trace/state.h"
 
-/* Its classes of spans start afresh: they hold stacks, and there is one for each waker's name. */
-static void empty_account(struct time_account *account)
-{
-    time_account_flush(account);
-    time_account_free(account);
-    account->classes = NULL;
-    account->count = account->capacity = 0;
-}
-
 static void renumber_off_cpu(struct renumbering *renumbering, struct off_cpu *wait)
 {
     renumber_activity(renumbering, &wait->sampled);
@@ -53,8 +44,7 @@ void trace_renumber(void *holder, struct renumbering *renumbering)
     struct thread_table *table = &((struct trace_engine *)holder)->table;
     for (size_t i = 0; i < table->count; i++) {
         struct sampled_thread *thread = table->threads[i];
-        empty_account(&thread->account);
-        renumber_thread(renumbering, &thread->account.thread);
+        time_account_renumber(&thread->account, renumbering);
         renumber_stack(renumbering, &thread->name_as_waker);
         renumber_off_cpu(renumbering, &thread->wait);
     }

@@ -31,6 +31,7 @@ struct span_class {
     size_t count, capacity;
     size_t observations; /* the spans or samples behind the weights */
     double weight;
+    bool was_used; /* since the last compaction */
 };
 
 void time_accounting_init(struct time_accounting *accounting, struct collector *collector)
@@ -76,6 +77,7 @@ static struct span_class *find_class(struct time_account *account, const struct 
         ARRAY_PUSH(account->classes, account->count, account->capacity, class);
         *slot = account->count;
     }
+    account->classes[*slot - 1].was_used = true;
     return &account->classes[*slot - 1];
 }
 
@@ -272,6 +274,40 @@ void time_account_observe_running(struct time_account *account, const struct act
 {
     struct span_class *class = find_class(account, &(struct span){.kind = SPAN_RUNNING});
     add_observation(class, find_share(class, activity), 1);
+}
+
+static bool is_idle(const struct span_class *class)
+{
+    bool has_time = class->without_stack;
+    for (size_t i = 0; i < class->count; i++)
+        has_time |= class->shares[i].exact != 0;
+    return !class->was_used && !has_time;
+}
+
+/* The index has the classes' keys in their order. */
+void time_account_renumber(struct time_account *account, struct renumbering *renumbering)
+{
+    struct int_map index = {0};
+    for (size_t c = 0; c < account->count; c++) {
+        struct span_class class = account->classes[c];
+        if (is_idle(&class)) {
+            free(class.shares);
+            continue;
+        }
+        class.was_used = false;
+        renumber_activity(renumbering, &class.fallback);
+        for (size_t i = 0; i < class.count; i++)
+            renumber_activity(renumbering, &class.shares[i].activity);
+        uint64_t key =
+            (uint64_t) class.fallback.waker << 32 | (uint32_t)account->index.entries[c].key;
+        size_t place = index.count;
+        account->classes[place] = class;
+        *int_map_slot(&index, key) = place + 1;
+    }
+    account->count = index.count;
+    int_map_free(&account->index);
+    account->index = index;
+    renumber_thread(renumbering, &account->thread);
 }
 
 void time_account_free(struct time_account *account)

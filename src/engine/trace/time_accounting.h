@@ -73,6 +73,8 @@ void time_account_reset_pattern(struct time_account *account);
 
 /* Ends the slice. */
 void time_account_flush(struct time_account *account);
+/* In a compaction. It drops the classes that have had no span since the last one. */
+void time_account_renumber(struct time_account *account, struct renumbering *renumbering);
 void time_account_free(struct time_account *account);
 
 #endif
