@@ -57,6 +57,14 @@ void flight_catch_signal(void)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
 }
 
+static void unblock_signal(int number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+}
+
 static _Noreturn void become_writer(const struct flight_options *options, int fd)
 {
     /* Files of ours must not take the numbers of the standard streams, which are closed. */
@@ -64,12 +72,9 @@ static _Noreturn void become_writer(const struct flight_options *options, int fd
     close(fd);
     open("/dev/null", O_RDONLY);
     open("/dev/null", O_WRONLY);
-    /* safe_mmap() must catch it when a mapped file is truncated. */
-    sigset_t bus;
-    sigemptyset(&bus);
-    sigaddset(&bus, SIGBUS);
     interrupt_release();
-    sigprocmask(SIG_UNBLOCK, &bus, NULL);
+    /* safe_mmap() must catch it when a mapped file is truncated. */
+    unblock_signal(SIGBUS);
     /* Its work can wait, and the target's cannot. */
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + WRITER_NICENESS);
     int status = writer_run(options, &channel);
@@ -89,6 +94,8 @@ struct flight *flight_start(const struct flight_options *options, struct error *
         error_errno(error, "cannot start the process that writes the files");
         return NULL;
     }
+    /* Only now, since a recorded command is to inherit the mask as it was. */
+    unblock_signal(SIGUSR1);
 
     /* With both, less than a window is still with this process at any time. */
     int64_t length = clock_earlier(options->keep ? options->keep / 4 : NEVER,

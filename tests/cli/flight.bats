@@ -212,6 +212,17 @@ END
     [ -n "$(find . -name x.json)" ]
 }
 
+@test "SIGUSR1 is heard though the parent had blocked it" {
+    background env --block-signal=USR1 "$WALLPROF" -p "$TARGET" --keep 1m 2>messages
+    PROFILER=$PID
+    eventually grep -q 'kill -USR1' messages
+    after_rounds 10
+    kill -USR1 "$PROFILER"
+    eventually files_are_told 1
+    kill -TERM "$PROFILER"
+    finish_recording 0
+}
+
 @test "a command inherits SIGUSR1 as wallprof did" {
     run -138 wallprof --keep 1m -- sh -c 'kill -USR1 $$'
     run -0 env --ignore-signal=USR1 "$WALLPROF" --keep 1m -- sh -c 'kill -USR1 $$'
