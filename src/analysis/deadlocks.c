@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "profile/gaps.h"
 #include "profile/view/calls.h"
 #include "profile/view/peers.h"
 #include "profile/view/runs.h"
@@ -131,10 +132,13 @@ struct deadlock_list deadlocks_find(const struct profile *profile)
         if (!thread || marks[thread - profile->threads] != start + 1)
             continue;
         struct deadlock deadlock = follow_holders(&peers, thread);
-        if (holds_up_work(&deadlock) && made_no_progress(&deadlock))
-            ARRAY_PUSH(list.deadlocks, list.count, list.capacity, deadlock);
-        else
+        if (!holds_up_work(&deadlock) || !made_no_progress(&deadlock)) {
             free(deadlock.links);
+            continue;
+        }
+        int64_t resumed = recorded_since(profile, deadlock.since);
+        deadlock.follows_gap = resumed && deadlock.since <= resumed + TRACE_SETUP;
+        ARRAY_PUSH(list.deadlocks, list.count, list.capacity, deadlock);
     }
     free(marks);
     peer_index_close(&peers);

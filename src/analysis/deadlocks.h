@@ -17,6 +17,7 @@ struct deadlock {
     struct deadlock_link *links;
     size_t count;
     int64_t since; /* the time from which it was seen, in microseconds */
+    bool follows_gap; /* so it may have begun before that */
 };
 
 /* Points into its profile. */

@@ -98,17 +98,28 @@ static bool narrow_to_range(const struct options *options, struct part_set *part
            part_set_narrow(parts, view.from, view.to);
 }
 
-static void tell_losses(const struct profile *joined, bool is_narrowed)
+static bool tells_losses(const struct options *options)
 {
-    char *gaps = gaps_text(joined);
+    return !options->record.quiet && !options->info;
+}
+
+static void tell_gaps(const struct profile *profile)
+{
+    char *gaps = gaps_text(profile);
+    if (profile->gap_count)
+        message("%s", gaps);
+    free(gaps);
+}
+
+static void tell_losses(const struct profile *joined, bool is_narrowed, bool is_only_input)
+{
     if (!(joined->traits & HAS_TIMES))
         message("the files hold too much for one timeline, so only their totals are kept; give "
                 "fewer, or a short range with --from and --to");
     else if (is_narrowed)
         message("to bound the memory, only the files near --from and --to are joined");
-    if (joined->gap_count && !is_narrowed)
-        message("%s", gaps);
-    free(gaps);
+    if (is_only_input && !is_narrowed)
+        tell_gaps(joined);
 }
 
 /* Names are added once to the join, and not to each of a day's files. */
@@ -117,8 +128,8 @@ static struct profile *join_parts(const struct options *options, struct part_set
 {
     bool is_narrowed = is_only_input && narrow_to_range(options, parts);
     struct profile *joined = part_set_join(parts);
-    if (!options->record.quiet && !options->info)
-        tell_losses(joined, is_narrowed);
+    if (tells_losses(options))
+        tell_losses(joined, is_narrowed, is_only_input);
     return load_symbolize(options, joined);
 }
 
@@ -135,6 +146,12 @@ static struct profile *combine(const struct options *options, struct input_list 
         profiles[i] = input->profile;
     }
     struct profile *merged = profile_merge(profiles, list->count, error);
+    /* A merge that is on no clock has no gaps of its own. */
+    for (size_t i = 0; merged && tells_losses(options) && i < list->count; i++)
+        if (!merged->meta.started)
+            tell_gaps(profiles[i]);
+    if (merged && tells_losses(options))
+        tell_gaps(merged);
     free(profiles);
     return merged;
 }

@@ -30,6 +30,17 @@ void note_gaps(struct profile *profile)
     free(text);
 }
 
+void drop_note_on_gaps(struct profile *profile, const struct profile *input)
+{
+    char *text = gaps_text(input);
+    size_t kept = 0;
+    for (size_t i = 0; i < profile->note_count; i++)
+        if (strcmp(profile_text(profile, profile->notes[i].text), text) != 0)
+            profile->notes[kept++] = profile->notes[i];
+    profile->note_count = kept;
+    free(text);
+}
+
 static size_t length_unmarked(const char *text)
 {
     const char *mark = strstr(text, REPEATED);

@@ -13,5 +13,7 @@ void join_notes(struct int_map *places, struct profile_copy *copy);
 NEVER_NULL char *gaps_text(const struct profile *profile);
 /* Adds that as a note, if it has any. */
 void note_gaps(struct profile *profile);
+/* Removes the note on the gaps of `input` from a profile that has copied it. */
+void drop_note_on_gaps(struct profile *profile, const struct profile *input);
 
 #endif

@@ -10,6 +10,7 @@ libwallprof_a_SOURCES += \
 	src/profile/copy.c src/profile/copy.h \
 	src/profile/merge.c src/profile/merge.h \
 	src/profile/merge_processes.c src/profile/merge_processes.h \
+	src/profile/merge_times.c src/profile/merge_times.h \
 	src/profile/processes.c src/profile/processes.h \
 	src/profile/profile.c src/profile/profile.h \
 	src/profile/spans.c src/profile/spans.h \

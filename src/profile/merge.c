@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "profile/join_notes.h"
 #include "profile/merge_processes.h"
+#include "profile/merge_times.h"
 #include "profile/weight.h"
 
 /* What the weights of a profile are multiplied by, or 0 if they cannot be had in that unit. */
@@ -47,23 +49,6 @@ static uint32_t merge_traits(struct profile *const *profiles, size_t count)
         any |= profiles[i]->traits;
     }
     return (all & ~(uint32_t)WHOLE_RUN) | (any & HAS_THREADS);
-}
-
-/* When the first began, if all were running at one moment; else 0, and each starts at time 0. */
-static int64_t common_start(struct profile *const *profiles, size_t count)
-{
-    int64_t first_start = INT64_MAX, last_start = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t started = profiles[i]->meta.started;
-        if (started <= 0)
-            return 0;
-        first_start = started < first_start ? started : first_start;
-        last_start = started > last_start ? started : last_start;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (last_start - profiles[i]->meta.started > profiles[i]->meta.duration)
-            return 0;
-    return first_start;
 }
 
 static size_t output_thread(struct profile_copy *copy, const struct thread *thread, size_t input)
@@ -136,7 +121,7 @@ static void keep_agreed(struct metadata *meta, const struct metadata *other)
     meta->pid = meta->pid == other->pid ? meta->pid : 0;
 }
 
-/* Sets the rounds so that duration / rounds is still the time that a sample stands for. */
+/* Sets the rounds so that a sample still stands for the same time. */
 static void merge_intervals(struct profile *merged, struct profile *const *profiles, size_t count)
 {
     double samples = 0, time = 0, shortest = INFINITY, longest = 0;
@@ -150,7 +135,7 @@ static void merge_intervals(struct profile *merged, struct profile *const *profi
     merged->meta.rounds = 0;
     if (shortest <= 0 || time <= 0)
         return;
-    merged->meta.rounds = (uint64_t)llround((double)merged->meta.duration * samples / time);
+    merged->meta.rounds = (uint64_t)llround((double)profile_recorded_time(merged) * samples / time);
     if (longest > 1.5 * shortest)
         profile_note(merged,
                      "the inputs were sampled at intervals from %s to %s, so those sampled "
@@ -169,7 +154,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
     /* One thread cannot hold runs that overlap. */
     struct profile *merged =
         profile_new(traits & HAS_THREADS ? traits : traits & ~(uint32_t)HAS_TIMES);
-    int64_t start = common_start(profiles, count), duration = 0;
+    int64_t start = merge_start(profiles, count), duration = 0;
 
     struct metadata agreed = {0};
     struct process_merger processes = {0};
@@ -184,6 +169,8 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
         copy_header(&copy);
         add_threads(&copy, i, conversion(profile, unit));
         copy_end(&copy);
+        if (start)
+            drop_note_on_gaps(merged, profile);
         note_input(merged, profile, i, first_thread);
         if (i == 0)
             agreed = merged->meta;
@@ -200,8 +187,9 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count, str
     /* No input knows the load over the whole of the merged time. */
     merged->meta.load = (struct machine_load){0};
     merged->meta.recording = 0;
-    merged->meta.offset = merged->meta.unsampled = 0;
-    merged->gap_count = 0;
+    merged->meta.offset = 0;
+    merge_gaps(merged, profiles, count);
+    note_gaps(merged);
     merge_intervals(merged, profiles, count);
     return merged;
 }

@@ -55,7 +55,10 @@ static void append_what(struct buffer *out, const struct profile *profile,
 static struct buffer describe(const struct profile *profile, const struct stall *stall, bool lasts)
 {
     struct buffer out = {0};
-    if (stall->from_start && !lasts)
+    if (stall->from_start && stall->to_end && !lasts)
+        buffer_printf(&out, "From %s to %s, ", moment_text(profile, stall->start).text,
+                      moment_text(profile, stall->end).text);
+    else if (stall->from_start && !lasts)
         buffer_printf(&out, "Until %s, ", moment_text(profile, stall->end).text);
     else
         buffer_printf(&out, "%s %s%s, ", stall->to_end ? "From" : "At",

@@ -92,7 +92,8 @@ static void append_deadlock(struct buffer *out, const struct findings *findings,
     const struct profile *profile = findings->profile;
     buffer_printf(out, "DEADLOCK of %zu thread%s", deadlock->count, text_plural(deadlock->count));
     if (deadlock->since)
-        buffer_printf(out, ", since %s", moment_text(profile, deadlock->since).text);
+        buffer_printf(out, ", since %s%s", moment_text(profile, deadlock->since).text,
+                      deadlock->follows_gap ? " or earlier" : "");
     else
         buffer_append_text(out, ", throughout the recording");
     for (size_t i = 0; i < deadlock->count && i < MOST_LINKS; i++) {

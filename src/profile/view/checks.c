@@ -1,4 +1,7 @@
 /* Why a view cannot be opened, or why it is empty. */
+#include <math.h>
+
+#include "profile/gaps.h"
 #include "profile/processes.h"
 #include "profile/view/filter.h"
 #include "profile/view/view.h"
@@ -176,6 +179,21 @@ static bool check_both_in_range(const struct view *view, struct error *error)
     return error_cure(error, "choose a range that both have, or add --diff-by time");
 }
 
+static bool nothing_in_range(const struct view *view, struct error *error)
+{
+    const struct profile *source = view->source;
+    double duration = (double)source->meta.duration;
+    int64_t from = llround(fmin(view->options.from * 1e6, duration));
+    int64_t to = llround(view->options.to > 0 ? fmin(view->options.to * 1e6, duration) : duration);
+    error_set(error, "no sample lies between --from and --to");
+    if (from < to && !recorded_between(source, from, to))
+        error_cure(error, "that is in a gap: no file has the time from %s to %s",
+                   moment_text(source, from).text, moment_text(source, to).text);
+    else if (source->meta.duration)
+        error_cure(error, "the profile is %s long", microseconds_text(duration).text);
+    return false;
+}
+
 bool view_check_samples(const struct view *view, struct error *error)
 {
     const struct profile *source = view->source;
@@ -191,11 +209,7 @@ bool view_check_samples(const struct view *view, struct error *error)
     case STAGE_MATCHED:
         return error_set(error, "the chosen threads have no samples");
     case STAGE_SAMPLED:
-        error_set(error, "no sample lies between --from and --to");
-        if (source->meta.duration)
-            error_cure(error, "the profile is %s long",
-                       microseconds_text((double)source->meta.duration).text);
-        return false;
+        return nothing_in_range(view, error);
     case STAGE_IN_RANGE:
         return error_set(error, "--hide-idle leaves nothing: every thread was idle (%zu in all)",
                          view->idle_threads);
