@@ -24,6 +24,7 @@ static struct world {
     double interval, shortest;
     double from, to;             /* of the stall, for the scripts that have one */
     double blind_from, blind_to; /* when no samples are taken */
+    double between;              /* for calls_library() */
     struct view_options options;
     uint64_t random;
     int64_t now;
@@ -96,6 +97,18 @@ static struct activity naps_once(struct profile *slice, double time)
 static struct activity computes_once(struct profile *slice, double time)
 {
     return is_stalled(time) ? lists_keys(slice) : serves(slice, time);
+}
+
+/* Its own function is in a library's nearly all the time, and one sample finds it between calls. */
+static struct activity calls_library(struct profile *slice, double time)
+{
+    if (!is_stalled(time))
+        return serves(slice, time);
+    bool is_between = time >= world.between && world.between > 0;
+    world.between = is_between ? 0 : world.between;
+    return runs(slice, is_between
+                           ? "main;loop;read;call;compute"
+                           : "main;loop;read;call;compute;__libc_clock;__vdso_clock_gettime");
 }
 
 /* For 300 ms in each 3 s, by turns asleep and running. */
@@ -346,6 +359,19 @@ static void takes_no_gap_in_the_samples_for_the_end_of_a_stall(void **state)
     assert_told_twice("update");
 }
 
+static void takes_no_moment_between_library_calls_for_the_end_of_a_stall(void **state)
+{
+    for (int i = 0; i < 10; i++) {
+        set_up(state);
+        world.scripts[0] = calls_library;
+        world.from = 5;
+        world.between = 6.3 + 0.4 * i;
+        world.to = 12;
+        watch_for(20);
+        assert_told_twice("compute");
+    }
+}
+
 static void takes_threads_that_queue_up_for_one_stall(void **state)
 {
     (void)state;
@@ -495,6 +521,7 @@ int main(void)
         TEST(tells_nothing_of_threads_that_are_as_they_always_were),
         TEST(takes_no_chance_run_of_samples_for_a_stall),
         TEST(takes_no_gap_in_the_samples_for_the_end_of_a_stall),
+        TEST(takes_no_moment_between_library_calls_for_the_end_of_a_stall),
         TEST(takes_threads_that_queue_up_for_one_stall),
         TEST(lets_no_permanent_stall_hide_another_in_its_place),
         TEST(tells_what_is_left_at_the_end),

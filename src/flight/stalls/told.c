@@ -27,6 +27,7 @@ struct told_thread {
     uint32_t number;
     int64_t end;
     size_t depth;                  /* of the call that it is in; 0 for one wait */
+    size_t site_depth;             /* of the function that it is named after */
     struct lasting_stall *lasting; /* or NULL */
 };
 
@@ -43,6 +44,13 @@ static size_t depth_of(const struct profile *profile, stack_id stack)
     for (; stack; stack = profile->stacks[stack].parent)
         depth++;
     return depth;
+}
+
+static stack_id up_to_depth(const struct profile *profile, stack_id stack, size_t depth)
+{
+    for (size_t at = depth_of(profile, stack); at > depth; at--)
+        stack = profile->stacks[stack].parent;
+    return stack;
 }
 
 static bool is_same_wait(const struct run *wait, const struct run *run)
@@ -68,15 +76,17 @@ static bool follow(const struct update *update, const struct thread *thread,
     const struct run *last = thread_run_at(thread, end - 1);
     if (!last)
         return false;
-    stack_id call = last->activity.stack;
-    for (size_t depth = depth_of(profile, call); depth > told->depth; depth--)
-        call = profile->stacks[call].parent;
-    int64_t may_be_away = !told->depth && wait_may_time_out(&last->activity.wait) ? slack : 0;
+    stack_id call = up_to_depth(profile, last->activity.stack, told->depth);
+    stack_id site = up_to_depth(profile, call, told->site_depth);
+    /* A function that keeps calling into a library is seen between two calls at times. */
+    int64_t may_be_away = told->depth || wait_may_time_out(&last->activity.wait) ? slack : 0;
     int64_t away = 0; /* time without samples, as after Ctrl-Z, does not count */
     for (const struct run *run = last;
          away <= may_be_away && run < thread->runs + thread->run_count; run++) {
         bool stays =
             told->depth ? is_same_work(update, thread, run, call) : is_same_wait(last, run);
+        if (told->depth && !stays && !is_same_work(update, thread, run, site))
+            may_be_away = -1;
         end = stays ? run_end(run) : end;
         away = stays ? 0 : away + run->duration;
     }
@@ -92,9 +102,12 @@ static struct told_thread *find_thread(const struct told *told, uint32_t number)
 
 static struct told_thread of_stretch(const struct update *update, const struct stretch *stretch)
 {
+    stack_id site = call_site(time_judge_sites(update->judge),
+                              stretch->callee ? stretch->callee : stretch->call);
     return (struct told_thread){.number = stretch->thread->number,
                                 .end = stretch->end + update->offset,
-                                .depth = depth_of(update->profile, stretch->call)};
+                                .depth = depth_of(update->profile, stretch->call),
+                                .site_depth = depth_of(update->profile, site)};
 }
 
 static bool goes_on(const struct update *update, const struct stall *stall)
