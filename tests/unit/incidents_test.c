@@ -72,7 +72,7 @@ static void alert(double start, double end, bool lasts, bool was_told)
 {
     begin_logging();
     incidents_add_stall(incidents, &(struct stall_alert){microseconds(start), microseconds(end),
-                                                         lasts, was_told, "a finding"});
+                                                         lasts, was_told, "a finding", 0});
     end_logging();
 }
 

@@ -157,6 +157,12 @@ static struct activity locks_briefly(struct profile *slice, double time)
     return time >= 25 && time < 28 ? locks(slice) : serves(slice, time);
 }
 
+/* Waits of 5 s, with 0.2 s between them. */
+static struct activity locks_again_and_again(struct profile *slice, double time)
+{
+    return fmod(time - world.from, 5.2) < 5 ? locks_once(slice, time) : serves(slice, time);
+}
+
 /* It wakes each second to check on its timeout. */
 static struct activity retries_once(struct profile *slice, double time)
 {
@@ -459,6 +465,32 @@ static void puts_each_stall_in_a_file_that_reports_it(void **state)
     ring_free(ring);
 }
 
+static void gives_long_stalls_in_a_row_a_first_file_and_one_for_the_rest(void **state)
+{
+    (void)state;
+    world.scripts[0] = locks_again_and_again;
+    world.from = 5;
+    world.to = 36;
+    struct incidents *incidents = incidents_new(60000000);
+    struct stall_watch *watch =
+        stall_watch_new(0.2, 60000000, &world.options, listen_to, incidents);
+    int64_t files[16] = {0};
+    size_t count = 0;
+    while (world.now < 60000000) {
+        struct profile *slice = next_slice();
+        struct incident incident;
+        stall_watch_add(watch, slice, false);
+        if (incidents_take_due(incidents, world.now, false, &incident) && count < COUNT_OF(files))
+            files[count++] = world.now;
+        profile_free(slice);
+    }
+    assert_int_equal(count, 2);
+    assert_in_range(files[0], 6000000, 12000000);
+    assert_in_range(files[1], 37000000, 41000000);
+    stall_watch_free(watch);
+    incidents_free(incidents);
+}
+
 static void add_next_slice(struct recent *recent)
 {
     struct profile *slice = next_slice();
@@ -527,6 +559,7 @@ int main(void)
         TEST(tells_what_is_left_at_the_end),
         TEST(keeps_to_the_filters),
         TEST(puts_each_stall_in_a_file_that_reports_it),
+        TEST(gives_long_stalls_in_a_row_a_first_file_and_one_for_the_rest),
         TEST(suspects_only_a_thread_that_leaves_its_idle_wait),
         TEST(bounds_the_runs_at_the_cost_of_the_busiest_threads),
     };

@@ -11,6 +11,7 @@ struct stall_alert {
     bool lasts;
     bool was_told;    /* before, while it lasted */
     const char *text; /* the finding in one line, with its clock time; valid during the call */
+    int64_t patience; /* how long the next stall may last before it is told */
 };
 
 typedef void stall_listener(void *context, const struct stall_alert *alert);

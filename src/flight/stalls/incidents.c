@@ -14,6 +14,8 @@ static const int64_t SHORTEST_SPAN = SECONDS(15);
 static const int64_t AFTERMATH = SECONDS(3) / 2;
 /* An incident that goes on gets its first file so long after it was told. */
 static const int64_t LONGEST_WAIT = SECONDS(4);
+/* Its further file waits so long for the end of a stall that lasts. */
+static const int64_t SEQUEL_WAIT = SECONDS(10);
 /* A stall of which a file has so much needs no other. */
 static const int64_t ENOUGH = SECONDS(1);
 
@@ -31,6 +33,7 @@ struct backlog {
     int64_t start, end; /* of the first and of the last */
     int64_t told;       /* when the first was */
     bool is_sequel;     /* its incident has a file already */
+    int64_t next_told;  /* by then, a further stall of the incident would have been told */
     int64_t written;    /* the end of the last file for this kind, or 0 */
     int64_t debt;       /* a FILE_PERIOD for each file, less the time that has passed */
     bool is_rationed;   /* and the user has been told */
@@ -108,8 +111,11 @@ void incidents_add_stall(struct incidents *incidents, const struct stall_alert *
     bool is_written = stalls->written && MIN(alert->end, alert->start + ENOUGH) <= stalls->written;
     if (!alert->was_told && !is_written)
         add_to_backlog(incidents, stalls, alert->start, alert->end);
-    else if (stalls->is_open && alert->start >= stalls->start)
+    else if (!stalls->is_open || alert->start >= stalls->start)
         stalls->end = MAX(stalls->end, alert->end);
+    else
+        return;
+    stalls->next_told = alert->end + (alert->lasts ? SEQUEL_WAIT : AFTERMATH + alert->patience);
 }
 
 void incidents_add_death(struct incidents *incidents, int64_t time)
@@ -126,8 +132,9 @@ static int64_t longest_age(const struct incidents *incidents)
 static bool stalls_are_due(const struct incidents *incidents)
 {
     const struct backlog *stalls = &incidents->stalls;
-    return incidents->now >= stalls->end + AFTERMATH ||
-           incidents->now >= stalls->start + longest_age(incidents) ||
+    bool seems_over = incidents->now >= stalls->end + AFTERMATH &&
+                      (!stalls->is_sequel || incidents->now >= stalls->next_told);
+    return seems_over || incidents->now >= stalls->start + longest_age(incidents) ||
            (!stalls->is_sequel && incidents->now >= stalls->told + LONGEST_WAIT);
 }
 

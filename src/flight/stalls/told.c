@@ -35,7 +35,7 @@ struct update {
     struct told *told;
     const struct profile *profile;
     struct time_judge *judge;
-    int64_t offset, error;
+    int64_t offset, error, patience;
 };
 
 static size_t depth_of(const struct profile *profile, stack_id stack)
@@ -197,7 +197,8 @@ static void tell(const struct update *update, const struct stall *stall, bool la
     struct stall_alert alert = {.start = stall->start + update->offset,
                                 .end = stall->end + update->offset,
                                 .lasts = lasts,
-                                .text = text};
+                                .text = text,
+                                .patience = update->patience};
     told->listener(told->context, &alert);
     free(text);
     if (lasts) {
@@ -226,10 +227,12 @@ static void tell_end(const struct update *update, const struct lasting_stall *st
         must_format("At %s, the stall of %s was over, after %s",
                     moment_text(update->profile, stall->end - update->offset).text, stall->who,
                     microseconds_text((double)(stall->end - stall->start)).text);
-    update->told->listener(update->told->context, &(struct stall_alert){.start = stall->start,
-                                                                        .end = stall->end,
-                                                                        .was_told = true,
-                                                                        .text = text});
+    struct stall_alert alert = {.start = stall->start,
+                                .end = stall->end,
+                                .was_told = true,
+                                .text = text,
+                                .patience = update->patience};
+    update->told->listener(update->told->context, &alert);
     free(text);
 }
 
@@ -256,7 +259,8 @@ bool told_update(struct told *told, const struct recent *recent, struct time_jud
                  const struct stall_list *stalls, int64_t patience)
 {
     const struct profile *profile = recent->profile;
-    struct update update = {told, profile, judge, profile->meta.offset, timing_error(profile)};
+    struct update update = {told,    profile, judge, profile->meta.offset, timing_error(profile),
+                            patience};
     bool has_put_off = false;
     /* The search knows best how far a stall has come, for as long as it finds it. */
     for (size_t i = 0; told->lasting && i < stalls->count; i++)
