@@ -16,7 +16,7 @@ struct deadlock_link {
 struct deadlock {
     struct deadlock_link *links;
     size_t count;
-    int64_t since; /* the time from which it was seen, in microseconds */
+    int64_t since;    /* the time from which it was seen, in microseconds */
     bool follows_gap; /* so it may have begun before that */
 };
 
