@@ -116,7 +116,9 @@ static void a_gap_has_one_note_and_leaves_the_interval_true(void **state)
 
     struct error error;
     struct profile *merged = profile_merge((struct profile *[]){joined, joined}, 2, &error);
-    assert_int_equal(merged->meta.recording + merged->gap_count, 0);
+    assert_int_equal(merged->meta.recording, 0);
+    assert_int_equal(merged->gap_count, 2);
+    assert_memory_equal(merged->gaps, joined->gaps, 2 * sizeof *joined->gaps);
     assert_float_equal(weight_interval(merged), ROUND, 0.01);
     profile_free(merged);
     profile_free(joined);
