@@ -68,12 +68,14 @@ endif
 
 if HAVE_NATIVE
 libwallprof_a_SOURCES += \
+	src/symbols/unwind/backtrace.h \
 	src/symbols/unwind/call_graph.c src/symbols/unwind/call_graph.h \
 	src/symbols/unwind/code_analysis.h \
 	src/symbols/unwind/expression.c src/symbols/unwind/expression.h \
 	src/symbols/unwind/frame_search.c src/symbols/unwind/frame_search.h \
 	src/symbols/unwind/function_index.c src/symbols/unwind/function_index.h \
 	src/symbols/unwind/jit_frames.c src/symbols/unwind/jit_frames.h \
+	src/symbols/unwind/plain_walk.c src/symbols/unwind/plain_walk.h \
 	src/symbols/unwind/registers.h \
 	src/symbols/unwind/rules.c src/symbols/unwind/rules.h \
 	src/symbols/unwind/stack_copy.c src/symbols/unwind/stack_copy.h \

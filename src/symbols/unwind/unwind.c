@@ -4,10 +4,12 @@
 
 #include "base/alloc.h"
 #include "symbols/unwind/frame_search.h"
+#include "symbols/unwind/plain_walk.h"
 
 struct unwinder {
     struct jit_frames jit;
     struct call_graph graph;
+    struct plain_rules plain;
     bool searches;
 };
 
@@ -31,6 +33,7 @@ void unwinder_free(struct unwinder *unwinder)
         return;
     call_graph_clear(&unwinder->graph);
     jit_frames_free(&unwinder->jit);
+    plain_rules_free(&unwinder->plain);
     free(unwinder);
 }
 
@@ -70,9 +73,13 @@ void unwind(struct unwinder *unwinder, const struct registers *registers,
             const struct stack_copy *stack, size_t max_depth, struct backtrace *out)
 {
     struct walk walk = {unwinder->graph.space, &unwinder->jit, *registers, .state.stack = stack};
-    out->count = 0;
     out->failed_at = 0;
     out->may_skip = false;
+    out->cgo = (struct cgo_slots){0};
+    out->end = UNWIND_WHOLE;
+    if (plain_walk(&unwinder->plain, &walk, max_depth, out))
+        return;
+    out->count = 0;
     out->end = walk_stack(unwinder, &walk, max_depth, out);
     out->cgo = walk.lacked_cgo;
     out->stack_used = walk_sp(&walk) - registers->values[architecture.sp];
