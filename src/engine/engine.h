@@ -73,6 +73,10 @@ struct engine_ops {
      * A later `collect` or `dump_core` takes hold again. NULL if it never keeps hold. */
     void (*detach)(struct engine *engine);
 
+    /* Between rounds, before the runs are read: hands over those that it holds back only to save
+     * work. NULL if there are never any. */
+    void (*catch_up)(struct engine *engine);
+
     /* Both are for a recording without an end, and NULL if it cannot make one. The first hands over
      * all samples up to `until`, in microseconds of the profile, with a stack or without. It does
      * not wait, and no later sample or amendment reaches back beyond that time. */

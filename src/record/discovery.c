@@ -14,6 +14,9 @@
 
 enum {
     TIME_PER_COST = 20, /* looks take a twentieth of the time at most */
+    /* A far smaller part, once those that only count the children have seen the start. */
+    TIME_PER_COUNTING_COST = 2000,
+    FIRST_COUNTING_LOOKS = 20,
     FEW_PIDS = 1024,
 };
 
@@ -221,7 +224,9 @@ bool discovery_look(struct discovery *discovery, bool forced, struct found_list 
     /* A token bucket, so that one dear look, such as the first, leaves no gap. */
     int64_t from = discovery->next_look > began - BURST ? discovery->next_look : began - BURST;
     int64_t cost = discovery->looks ? clock_cpu_time() - used : 0;
-    discovery->next_look = clock_earlier(from + cost * TIME_PER_COST, began + LONGEST_INTERVAL);
+    bool is_sparing = only_counts && discovery->looks > FIRST_COUNTING_LOOKS;
+    int64_t gap = cost * (is_sparing ? TIME_PER_COUNTING_COST : TIME_PER_COST);
+    discovery->next_look = clock_earlier(from + gap, began + LONGEST_INTERVAL);
     if (only_counts && discovery->next_look < began + COUNTING_INTERVAL)
         discovery->next_look = began + COUNTING_INTERVAL;
     discovery->looks++;

@@ -314,10 +314,12 @@ static uint64_t next_weight(const struct recorder *recorder)
 static enum engine_status take_round(struct recorder *recorder, struct error *error)
 {
     struct collector *collector = &recorder->collector;
-    look_at_targets(recorder, false);
+    if (recorder->config.server || recorder_stops_whole_process(recorder) ||
+        target_set_needs_look(&recorder->targets))
+        look_at_targets(recorder, false);
     size_t first_thread = collector->profile->thread_count;
     if (!recorder->config.server && !recorder->target->ended)
-        seccomp_watch_look(&recorder->seccomp, recorder->target->pid);
+        seccomp_watch_look(&recorder->seccomp, recorder->target->pid, collector->paused > 0);
     int64_t began = clock_cpu_time();
     collector_begin_round(collector, clock_now(), next_weight(recorder));
     enum engine_status status = recorder->engine->ops->collect(recorder->engine, error);
@@ -439,6 +441,8 @@ void recorder_note_failure(struct recorder *recorder, const struct error *error)
 void recorder_copy(struct recorder *recorder, struct recording_copy *copy)
 {
     struct collector *collector = &recorder->collector;
+    if (recorder->engine->ops->catch_up)
+        recorder->engine->ops->catch_up(recorder->engine);
     history_add(&recorder->history, collector, collector_close_window(collector));
     collector_update_titles(collector, false);
     cpu_pressure_store(recorder->pressure, false);

@@ -12,7 +12,7 @@ static bool is_filtered(pid_t pid, pid_t tid)
     return task_read_status(tid, &thread) && thread.process == pid && thread.seccomp;
 }
 
-void seccomp_watch_look(struct seccomp_watch *watch, pid_t pid)
+void seccomp_watch_look(struct seccomp_watch *watch, pid_t pid, bool was_stopped)
 {
     int64_t now = clock_now();
     if (watch->filtered || now < watch->next_look)
@@ -23,7 +23,8 @@ void seccomp_watch_look(struct seccomp_watch *watch, pid_t pid)
         watch->filtered = process_find_thread(pid, is_filtered);
         watch->first_look = now;
     }
-    watch->next_look = now + clock_earlier((now - watch->first_look) / 4, 100 * MILLISECOND);
+    int64_t longest = was_stopped ? 100 * MILLISECOND : SECOND;
+    watch->next_look = now + clock_earlier((now - watch->first_look) / 4, longest);
 }
 
 static bool ended_in_order(int status)

@@ -13,8 +13,9 @@ struct seccomp_watch {
     int64_t first_look, next_look;
 };
 
-/* Before each round. It looks ever more seldom, as filters are mostly set up at the start. */
-void seccomp_watch_look(struct seccomp_watch *watch, pid_t pid);
+/* Before each round. It looks ever more seldom, as filters are mostly set up at the start, and
+ * seldom indeed while the target has never been stopped. */
+void seccomp_watch_look(struct seccomp_watch *watch, pid_t pid, bool was_stopped);
 
 /* Once the target has ended: adds a note if it was stopped, and may have died of that. */
 void seccomp_watch_note_end(const struct seccomp_watch *watch, const struct target *target,

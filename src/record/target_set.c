@@ -346,6 +346,12 @@ static void update_member(struct target_set *set, struct member *member, bool gr
     discovery_forget(&set->discovery, member->target->pid, member->target->birth);
 }
 
+bool target_set_needs_look(const struct target_set *set)
+{
+    return set->has_several || set->collector->round_end < SECOND / MICROSECOND ||
+           (set->count && is_title_due(set, &set->members[0]));
+}
+
 void target_set_look(struct target_set *set, bool forced)
 {
     set->looked_at = clock_now();

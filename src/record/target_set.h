@@ -40,7 +40,10 @@ void target_set_add_rest(struct target_set *set, const struct tid_list *pids);
 
 /* At time 0 of the profile. */
 void target_set_start(struct target_set *set);
-/* Before each round. With `forced` it does all its work, however recently it did. */
+/* Whether a look is needed before this round. A lone target that has been recorded for a second,
+ * and is still the same program, can do with one now and then. */
+bool target_set_needs_look(const struct target_set *set);
+/* With `forced` it does all its work, however recently it did. */
 void target_set_look(struct target_set *set, bool forced);
 /* After the round that followed a look. `first_thread` is the count of threads before it. One that
  * the look has found, and that ended before the engine could sample it, gets a sample all the same.

@@ -165,5 +165,5 @@ rounds() { wallprof -i out.data --format json | jq .metadata.rounds; }
     eventually has_switched "$PROFILER" $(($(switches_of "$PROFILER") + 300))
     finish
     assert_between "$(samples_in <(in_states out.data running) main burst_below)" 20 "$(rounds)"
-    assert_lacks "$(stacks_of main)" '[stack cut];'
+    assert_whole main '^_start;[^;]*;[^;]*;main;deep(;burst_below(;.*)?)?$'
 }

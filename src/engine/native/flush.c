@@ -1,6 +1,7 @@
 #include "engine/native/flush.h"
 
 #include "base/clock.h"
+#include "engine/native/dormancy.h"
 #include "engine/native/sampler.h"
 
 /* The kernel counts a wait for a CPU only when that is over. So a thread in state R still waits if
@@ -38,6 +39,7 @@ static void end_sleep(struct sampler *sampler, struct sampled_thread *thread)
 
 static void flush_thread(struct sampler *sampler, struct sampled_thread *thread, int64_t until)
 {
+    dormancy_catch_up(sampler, thread);
     if (sampler_has_pending(thread) && thread->pending.start < until)
         sampler_receive(sampler, thread);
     if (sampler_has_pending(thread) && thread->pending.start < until)

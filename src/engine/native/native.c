@@ -12,7 +12,6 @@
 #include "engine/native/sampler.h"
 
 #define LAST_STACKS_TIMEOUT SECOND
-#define CATCH_UP_INTERVAL (100 * MILLISECOND) /* for --live */
 
 static bool native_probe(const struct engine_config *config, struct error *error)
 {
@@ -151,30 +150,21 @@ static void drop_ended_targets(struct native *native)
     native->sampler_count = kept;
 }
 
-static void catch_up(struct engine *engine)
+static void native_catch_up(struct engine *engine)
 {
     struct native *native = (struct native *)engine;
     for (size_t i = 0; i < native->sampler_count; i++)
         native_process_catch_up(native->samplers[i]);
 }
 
-static void flush(struct engine *engine, int64_t until)
-{
-    catch_up(engine);
-    native_flush(engine, until);
-}
-
 static enum engine_status native_collect(struct engine *engine, struct error *error)
 {
     struct native *native = (struct native *)engine;
-    bool catches_up = clock_now() / CATCH_UP_INTERVAL != native->now / CATCH_UP_INTERVAL;
     native->now = clock_now();
     native->watches_opened = 0;
     for (size_t i = 0; i < native->sampler_count; i++)
         native_process_sample(native->samplers[i]);
     receive_all(native);
-    if (catches_up)
-        catch_up(engine);
     if (native->method->end_round && !native->method->end_round(native, error))
         return ENGINE_FAILED;
     drop_ended_targets(native);
@@ -253,7 +243,8 @@ const struct engine_ops native_engine = {
     .idle = native_idle,
     .collect = native_collect,
     .detach = native_detach,
-    .flush = flush,
+    .catch_up = native_catch_up,
+    .flush = native_flush,
     .renumber = native_renumber,
     .add_notes = native_add_notes,
     .destroy = native_destroy,
