@@ -30,6 +30,7 @@ start_profiler() {
     PROFILER=$!
     set +m
     sleep "$warm_up"
+    kill -0 "$PROFILER"
 }
 
 # It is killed, so that it never gets to the naming at the end of a recording.
@@ -63,11 +64,14 @@ measure() {
 
 # compare GOAL: the builds take turns, and each of ours is set against the two around it.
 compare() {
-    local i ours=() theirs=() ratios=() options=(-s 0.01 --duration 1h)
-    measure "$peer" "${options[@]}" && theirs+=("$SHARE")
+    local i ours=() theirs=() ratios=() options=(-s 0.01 --duration 3600)
+    measure "$peer" "${options[@]}"
+    theirs+=("$SHARE")
     for ((i = 0; i < $(sized 3 1); i++)); do
-        measure "$WALLPROF" "${options[@]}" && ours+=("$SHARE")
-        measure "$peer" "${options[@]}" && theirs+=("$SHARE")
+        measure "$WALLPROF" "${options[@]}"
+        ours+=("$SHARE")
+        measure "$peer" "${options[@]}"
+        theirs+=("$SHARE")
         ratios+=("$(calc "2 * ${ours[i]} / (${theirs[i]} + ${theirs[i + 1]})")")
     done
     figure "$release_before at 100 Hz" "$(median "${theirs[@]}")" "% core"
@@ -100,7 +104,7 @@ part_loaded() {
 # writes_kept HERTZ GOAL
 writes_kept() {
     local result kept margin
-    start_profiler "$WALLPROF" -s "$(calc "1 / $1")" --duration 1h
+    start_profiler "$WALLPROF" -s "$(calc "1 / $1")" --duration 3600
     result=$(python3 "$BENCH_DIR/alternate.py" ceph-osd.0.asok "$PROFILER" "$pairs")
     read -r kept margin <<<"$result"
     stop_profiler
