@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/outfile.h"
+#include "base/text.h"
 
 /* Where code has not changed lately, one look at a library serves for the stacks of a round. */
 #define CONFIRMATION_SPAN MILLISECOND
@@ -39,12 +41,32 @@ bool stack_reader_is_settled(const struct stack_reader *reader, int64_t now)
            code->generation == address_space_generation(reader->target->space);
 }
 
-static bool is_confirmed(const struct confirmed_code *code, uint64_t address)
+static bool is_confirmed(const struct confirmed_code *code, uint64_t address, int64_t now)
 {
     for (size_t i = 0; i < code->count; i++)
         if (address - code->ranges[i].start < code->ranges[i].size)
-            return true;
+            return now < code->ranges[i].expires;
     return false;
+}
+
+/* Only an exec removes these, and that shows in the other frames of a whole stack. */
+static bool is_never_unloaded(const struct region *region)
+{
+    const char *name = path_leaf(region->path);
+    return text_starts_with(name, "libc.so.") || text_starts_with(name, "libstdc++.so.");
+}
+
+static void note_confirmed(struct confirmed_code *code, const struct region *region, int64_t now)
+{
+    size_t i = 0;
+    while (i < code->count && code->ranges[i].start != region->start)
+        i++;
+    if (i == MAX_CONFIRMED_RANGES)
+        i = code->count = 0;
+    code->count += i == code->count;
+    code->ranges[i].start = region->start;
+    code->ranges[i].size = region->end - region->start;
+    code->ranges[i].expires = now + (is_never_unloaded(region) ? SETTLING_TIME : CONFIRMATION_SPAN);
 }
 
 static bool confirm_code(struct stack_reader *reader, const struct backtrace *trace)
@@ -54,22 +76,16 @@ static bool confirm_code(struct stack_reader *reader, const struct backtrace *tr
     int64_t now = clock_now();
     if (!code->changed_at || code->generation != address_space_generation(space))
         *code = (struct confirmed_code){address_space_generation(space), .changed_at = now};
-    if (!stack_reader_is_settled(reader, now))
+    if (trace->end != UNWIND_WHOLE || !stack_reader_is_settled(reader, now))
         return live_space_confirm(space, trace->addresses, trace->count);
-    if (now >= code->expires) {
-        code->count = 0;
-        code->expires = now + CONFIRMATION_SPAN;
-    }
     for (const uint64_t *at = trace->addresses; at < trace->addresses + trace->count; at++) {
-        if (is_confirmed(code, *at))
+        if (is_confirmed(code, *at, now))
             continue;
         if (!live_space_confirm(space, at, 1))
             return false;
         const struct region *region = address_space_find(space, *at);
-        if (region && region->executable && code->count < MAX_CONFIRMED_RANGES) {
-            code->ranges[code->count].start = region->start;
-            code->ranges[code->count++].size = region->end - region->start;
-        }
+        if (region && region->executable)
+            note_confirmed(code, region, now);
     }
     return true;
 }

@@ -10,16 +10,16 @@
 #include "symbols/space/mmap_records.h"
 
 enum {
-    MAX_CONFIRMED_RANGES = 12
+    MAX_CONFIRMED_RANGES = 16
 };
 
 /* The code that has just been found to be mapped where the address space has it. */
 struct confirmed_code {
     uint64_t generation;
     int64_t changed_at; /* when that generation was first seen */
-    int64_t expires;
     struct {
         uint64_t start, size;
+        int64_t expires;
     } ranges[MAX_CONFIRMED_RANGES];
     size_t count;
 };

@@ -193,12 +193,13 @@ static enum arrival arrival_of(struct sampler *sampler, struct sampled_thread *t
     struct sched_stamp now = {0};
     if (state->purpose != FOR_RUNNING)
         return state->purpose == FOR_SLEEPER ? AFTER_QUEUEING : ON_CPU;
+    if (state->is_queued && delay >= ON_CPU_LATENCY)
+        return AFTER_QUEUEING;
     if (delay < ON_CPU_LATENCY || !task_read_stamp(&sampler->dir, &thread->files, &now) ||
         now.counts.timeslices == state->stamp.counts.timeslices)
         return ON_CPU;
     cpu_share_update(&thread->cpu, now.counts);
-    return state->is_queued || (int64_t)(now.counts.queued - state->stamp.counts.queued) >=
-                                   delay - ON_CPU_LATENCY
+    return (int64_t)(now.counts.queued - state->stamp.counts.queued) >= delay - ON_CPU_LATENCY
                ? AFTER_QUEUEING
                : AFTER_SLEEP;
 }
