@@ -34,9 +34,14 @@ static bool in_background(int fd)
     return foreground > 0 && foreground != getpgrp();
 }
 
+bool progress_is_due(const struct progress *progress)
+{
+    return progress->fd >= 0 && clock_now() >= progress->next_draw;
+}
+
 void progress_show(struct progress *progress, double fraction, const char *format, ...)
 {
-    if (progress->fd < 0 || clock_now() < progress->next_draw)
+    if (!progress_is_due(progress))
         return;
     progress->next_draw = clock_now() + 100 * MILLISECOND;
     if (in_background(progress->fd))

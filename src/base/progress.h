@@ -15,6 +15,9 @@ struct progress {
 
 void progress_begin(struct progress *progress, bool wanted);
 
+/* Whether progress_show() would draw, for a caller whose text is dear to make. */
+bool progress_is_due(const struct progress *progress);
+
 /* Draws ten times a second at most, and never waits for the terminal. `fraction` runs from 0 to
  * 1, and is negative if the end is not known. */
 void progress_show(struct progress *progress, double fraction, const char *format, ...)

@@ -213,18 +213,21 @@ bool discovery_look(struct discovery *discovery, bool forced, struct found_list 
     int64_t began = clock_now(), used = clock_cpu_time();
     if (!forced && began < discovery->next_look)
         return false;
+    const struct selection *selection = &discovery->selection;
+    bool only_counts = !selection->children && !selection->name_count && !selection->cgroup;
+    bool is_sparing = only_counts && discovery->looks > FIRST_COUNTING_LOOKS;
+    discovery->scan.lists_seldom = is_sparing;
+    if (is_sparing && forced)
+        discovery->scan.next_listing = 0;
     struct candidate_list candidates = {0};
     gather_ids(discovery);
     read_candidates(discovery, &candidates);
     judge_all(discovery, &candidates, found);
     free(candidates.items);
 
-    const struct selection *selection = &discovery->selection;
-    bool only_counts = !selection->children && !selection->name_count && !selection->cgroup;
     /* A token bucket, so that one dear look, such as the first, leaves no gap. */
     int64_t from = discovery->next_look > began - BURST ? discovery->next_look : began - BURST;
     int64_t cost = discovery->looks ? clock_cpu_time() - used : 0;
-    bool is_sparing = only_counts && discovery->looks > FIRST_COUNTING_LOOKS;
     int64_t gap = cost * (is_sparing ? TIME_PER_COUNTING_COST : TIME_PER_COST);
     discovery->next_look = clock_earlier(from + gap, began + LONGEST_INTERVAL);
     if (only_counts && discovery->next_look < began + COUNTING_INTERVAL)

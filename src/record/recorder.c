@@ -143,6 +143,8 @@ static int64_t end_time(const struct recorder *recorder)
 
 static void show_progress(struct recorder *recorder)
 {
+    if (!progress_is_due(&recorder->progress))
+        return;
     const struct record_options *options = recorder->options;
     const struct metadata *meta = &recorder->collector.profile->meta;
     int64_t elapsed = clock_now() - recorder->collector.origin;
@@ -320,7 +322,10 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
     size_t first_thread = collector->profile->thread_count;
     if (!recorder->config.server && !recorder->target->ended)
         seccomp_watch_look(&recorder->seccomp, recorder->target->pid, collector->paused > 0);
-    int64_t began = clock_cpu_time();
+    /* The time that passes is no less than the CPU time, and takes no system call to read. */
+    int64_t (*cost_clock)(void) =
+        schedule_is_tight(&recorder->schedule) ? clock_cpu_time : clock_now;
+    int64_t began = cost_clock();
     collector_begin_round(collector, clock_now(), next_weight(recorder));
     enum engine_status status = recorder->engine->ops->collect(recorder->engine, error);
     if (status == ENGINE_UNSUITED)
@@ -333,7 +338,7 @@ static enum engine_status take_round(struct recorder *recorder, struct error *er
     if (status == ENGINE_OK)
         collector->profile->meta.rounds += collector->round_weight;
     if (!ops->stops_whole_process)
-        schedule_note_cost(&recorder->schedule, clock_cpu_time() - began);
+        schedule_note_cost(&recorder->schedule, cost_clock() - began);
     int64_t pause = ops->stops_whole_process ? collector->paused - recorder->schedule.paused : 0;
     schedule_advance(&recorder->schedule, clock_now(), pause);
     slicing_note_round(recorder->slicing);

@@ -44,6 +44,11 @@ void schedule_note_cost(struct schedule *schedule, int64_t cost)
     schedule->weight = (uint64_t)fmax(1, ceil(schedule->cost / (double)schedule->interval));
 }
 
+bool schedule_is_tight(const struct schedule *schedule)
+{
+    return schedule->cost > (double)schedule->interval / 8;
+}
+
 static double mean_interval(const struct schedule *schedule)
 {
     if (schedule->max_share <= 0)

@@ -2,6 +2,7 @@
 #ifndef WALLPROF_RECORD_SCHEDULE_H
 #define WALLPROF_RECORD_SCHEDULE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct schedule {
@@ -26,6 +27,10 @@ void schedule_init(struct schedule *schedule, int64_t interval, double max_share
  * threads run; if that decided when the next one comes, sleep would get more than its share. So the
  * first rounds lengthen an interval that is too short, and later ones take more weight instead. */
 void schedule_note_cost(struct schedule *schedule, int64_t cost);
+
+/* Whether the cost is so near the interval that the next one must be exact. If not, any figure
+ * above the true one does as well. */
+bool schedule_is_tight(const struct schedule *schedule);
 
 /* Sets `due`, after a round that ended at `now` and held the whole target for `pause`. */
 void schedule_advance(struct schedule *schedule, int64_t now, int64_t pause);

@@ -64,8 +64,11 @@ static void read_cpu_time(struct target_set *set, struct member *member)
     if (!member->has_clock)
         return;
     int64_t time = used.tv_sec * SECOND + used.tv_nsec;
-    if (time != member->cpu_time && member->clock_read_at &&
-        now - member->clock_read_at > PID_REUSE_SPAN &&
+    /* A lone target's recording ends with the first round that does not find it. */
+    int64_t seen = set->has_several || member->target->ended || !set->collector->rounds_begun
+                       ? member->clock_read_at
+                       : set->collector->origin + set->collector->round_end * MICROSECOND;
+    if (time != member->cpu_time && seen && now - seen > PID_REUSE_SPAN &&
         !(member->has_clock = process_birth(member->target->pid) == member->target->birth))
         return;
     member->clock_read_at = now;

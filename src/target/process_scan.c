@@ -43,7 +43,7 @@ static void list_new(struct process_scan *scan, struct tid_list *ids)
     closedir(folder);
     int_map_free(&scan->listed);
     scan->listed = listed;
-    scan->next_listing = clock_now() + SECOND;
+    scan->next_listing = clock_now() + (scan->lists_seldom ? 10 * SECOND : SECOND);
 }
 
 /* A pid is taken a moment before /proc shows it, so each is tried twice. A listing now and then

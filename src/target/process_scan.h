@@ -14,6 +14,7 @@ struct process_scan {
     struct int_map settled;      /* since the last call */
     struct int_map listed;       /* the last listing of /proc: the inode of each pid */
     int64_t next_listing;
+    bool lists_seldom; /* the caller may set it, if a process that is found late does no harm */
     size_t revisit_position;
     int64_t revisited_at;
 };

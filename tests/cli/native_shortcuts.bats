@@ -126,7 +126,7 @@ rounds() { wallprof -i out.data --format json | jq .metadata.rounds; }
     await_settling
     kill -USR1 "$TARGET"
     eventually grep -qx renamed "/proc/$TARGET/comm"
-    sleep 0.3
+    sleep 2 # names are read at least this often
     await_samples
     kill -KILL "$TARGET"
     finish_recording 0

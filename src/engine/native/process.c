@@ -146,6 +146,9 @@ static void add_new_threads(struct sampler *sampler)
 
 void native_process_sample(struct sampler *sampler)
 {
+    /* Each is in a page of its own, and without branches between them the misses overlap. */
+    for (size_t i = 0; i < sampler->thread_count; i++)
+        switch_watch_prefetch(&sampler->threads[i].dormancy.watch);
     for (size_t i = 0; i < sampler->thread_count; i++)
         if (!dormancy_lasts(&sampler->threads[i], sampler->native->now))
             sampler_sample(sampler, &sampler->threads[i]);

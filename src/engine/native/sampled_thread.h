@@ -89,9 +89,8 @@ struct sampled_thread {
     char name[TASK_NAME_SIZE];
     uint64_t birth;
     int64_t first_seen, name_due;
-    /* Until then, and in this generation of its address space, `stat` need not be read for a run.
-     */
-    int64_t stat_holds_until;
+    /* Until `name_due`, and in this generation of its address space. */
+    bool may_skip_stat, skipped_stat;
     uint64_t stat_generation;
     bool wanted;  /* by -m and -x */
     bool exiting; /* a main thread can stay so for good */

@@ -12,9 +12,7 @@
 #include "engine/native/usual_sleeps.h"
 #include "engine/native/wait_reader.h"
 
-/* A thread that keeps running has its name read this often, once it is old enough to have its own.
- */
-#define STAT_INTERVAL (250 * MILLISECOND)
+/* Most threads have their own name by then. */
 #define SETTLED_AGE SECOND
 
 enum {
@@ -74,15 +72,15 @@ static char read_stat(struct sampler *sampler, struct sampled_thread *thread)
     thread->name_due =
         sampler->native->now +
         clock_earlier(sampler->native->now - thread->first_seen, SECOND + tid % 1000 * MILLISECOND);
-    thread->stat_holds_until =
-        may_skip_stat(sampler, thread) ? sampler->native->now + STAT_INTERVAL : 0;
+    thread->may_skip_stat = may_skip_stat(sampler, thread);
+    thread->skipped_stat = false;
     thread->stat_generation = address_space_generation(sampler->target->space);
     return stat.state;
 }
 
 static bool stat_holds(const struct sampler *sampler, const struct sampled_thread *thread)
 {
-    return sampler->native->now < thread->stat_holds_until &&
+    return thread->may_skip_stat && sampler->native->now < thread->name_due &&
            thread->stat_generation == address_space_generation(sampler->target->space);
 }
 
@@ -303,7 +301,7 @@ static enum inspection inspect_by_call(struct sampler *sampler, struct sampled_t
         return inspect_by_stat(sampler, thread);
     thread->cached = false;
     thread->timeslices_asleep = 0;
-    thread->name_due = clock_earlier(thread->name_due, thread->stat_holds_until);
+    thread->skipped_stat = true;
     if (text_starts_with(text, "running"))
         return inspect_running(sampler, thread);
     if (!thread_parse_syscall(text, &call))
@@ -366,7 +364,7 @@ static void note_waking(struct sampler *sampler, struct sampled_thread *thread,
 static bool is_name_due(const struct sampler *sampler, const struct sampled_thread *thread)
 {
     return sampler->native->now >= thread->name_due ||
-           (thread->name_due == thread->stat_holds_until && !stat_holds(sampler, thread));
+           (thread->skipped_stat && !stat_holds(sampler, thread));
 }
 
 /* Returns whether the thread has run. */

@@ -4,6 +4,8 @@
 #ifndef WALLPROF_ENGINE_NATIVE_SWITCH_WATCH_H
 #define WALLPROF_ENGINE_NATIVE_SWITCH_WATCH_H
 
+#include <stddef.h>
+
 #include "collect/perf/ring.h"
 
 /* Starts as {0}, which is closed. It holds no descriptor. */
@@ -28,6 +30,13 @@ void switch_watch_mark(struct switch_watch *watch);
 static inline uint64_t switch_watch_position(const struct switch_watch *watch)
 {
     return __atomic_load_n(&watch->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Accepts one that is closed, or has been. */
+static inline void switch_watch_prefetch(const struct switch_watch *watch)
+{
+    __builtin_prefetch((const void *)((uintptr_t)watch->control +
+                                      offsetof(struct perf_event_mmap_page, data_head)));
 }
 
 /* True only if the thread has had no CPU since the last call of switch_watch_mark(). */
