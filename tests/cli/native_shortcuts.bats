@@ -3,6 +3,7 @@
 # change.
 
 load stacks
+load live
 
 setup() {
     common_setup
@@ -50,6 +51,29 @@ rounds() { wallprof -i out.data --format json | jq .metadata.rounds; }
     assert_between $((reads / ($(switches_of "$PROFILER") - switches))) 0 25
     finish
     assert_equal "$(samples_in out.data sleeper sleep_as_thread)" $((50 * $(rounds)))
+}
+
+@test "each window of a flight recorder has them too" {
+    start turning_point.c crowd
+    eventually threads_in S 51
+    record_in_background -s 0.002 --every 1s -o window.data
+    eventually has_watches 51
+    eventually test -s window.data
+    finish
+    cp window.data out.data
+    assert_between "$(samples_in out.data sleeper)" $((50 * $(rounds) - 50)) $((50 * $(rounds) + 50))
+}
+
+# Prints the count of samples on the screen, once it has five digits.
+live_samples() { live_tmux capture-pane -p | grep -oE '[0-9]{5,} samples' | grep -oE -m1 '[0-9]+'; }
+
+@test "so has --live" {
+    start turning_point.c crowd
+    eventually threads_in S 51
+    live -p "$TARGET" --engine native -s 0.002
+    eventually live_samples
+    assert_equal $(($(live_samples) % 51)) 0
+    quit_live
 }
 
 @test "when such a thread wakes, its new wait, name and thread are seen" {
