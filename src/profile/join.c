@@ -6,6 +6,7 @@
 
 #include "profile/join_notes.h"
 #include "profile/join_processes.h"
+#include "profile/late_stacks.h"
 #include "profile/weight.h"
 
 enum {
@@ -136,7 +137,7 @@ static void add_runs(struct joining *part, const struct thread *thread, size_t i
             struct run clipped = clip_run(run, fresh->items[k], joined->unit);
             if (!(joined->traits & HAS_TIMES) ||
                 !completes_last_run(&joined->threads[index], &run, fresh->items[k]))
-                profile_add_run(joined, index, &clipped);
+                add_run_with_late_stack(joined, index, &clipped);
         }
     }
 }

@@ -4,6 +4,7 @@ libwallprof_a_SOURCES += \
 	src/profile/join.c src/profile/join.h \
 	src/profile/join_notes.c src/profile/join_notes.h \
 	src/profile/join_processes.c src/profile/join_processes.h \
+	src/profile/late_stacks.c src/profile/late_stacks.h \
 	src/profile/packed.c src/profile/packed.h \
 	src/profile/part_set.c src/profile/part_set.h \
 	src/profile/calltree.c src/profile/calltree.h \

@@ -94,3 +94,15 @@ deadlocked() {
     assert_equal "$(grep -c ' is missing' <<<"$output")" 1
     assert_equal "$(wallprof all.json --from 00:16 --format json | jq '[.threads[].runs[][1]] | add')" 200
 }
+
+@test "a wait for a CPU gets the stack that came too late for its part, but not across a gap" {
+    local queued='.frames += [{name: "[stack not sampled]"}] | .stacks += [[0, 6]] |
+        .activities += [{stack: 6, state: "runnable"}] | .threads[0].runs[-1][0] = 4'
+    part 0 idle:180 work:20 | jq "$queued" >a.json
+    part 10 work:10 idle:190 >b.json
+    assert_has "$(wallprof a.json b.json --format folded)" 'main;handle;parse;[runnable: waiting for a CPU] 20'
+    part 11 work:10 idle:190 >b.json
+    assert_has "$(wallprof a.json b.json --format folded)" '[stack not sampled]'
+    part 10 idle:200 >b.json
+    assert_has "$(wallprof a.json b.json --format folded)" '[stack not sampled]'
+}

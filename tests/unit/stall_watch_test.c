@@ -99,16 +99,43 @@ static struct activity computes_once(struct profile *slice, double time)
     return is_stalled(time) ? lists_keys(slice) : serves(slice, time);
 }
 
-/* Its own function is in a library's nearly all the time, and one sample finds it between calls. */
+/* Runs in compute(), at that address, and from there in a library's two functions if any. */
+static struct activity computes_at(struct profile *slice, uint64_t address, bool is_in_library)
+{
+    struct activity activity = runs(slice, "main;loop;read;call");
+    const char *names[] = {"compute", "__libc_clock", "__vdso_clock_gettime"};
+    for (size_t i = 0; i < (is_in_library ? COUNT_OF(names) : 1); i++) {
+        struct frame frame = {.name = profile_intern(slice, names[i]), .address = address + i};
+        activity.stack = profile_stack(slice, activity.stack, profile_frame(slice, &frame));
+    }
+    return activity;
+}
+
+/* It is in a library nearly all the time, and one sample finds it between two calls. */
 static struct activity calls_library(struct profile *slice, double time)
 {
     if (!is_stalled(time))
         return serves(slice, time);
     bool is_between = time >= world.between && world.between > 0;
     world.between = is_between ? 0 : world.between;
-    return runs(slice, is_between
-                           ? "main;loop;read;call;compute"
-                           : "main;loop;read;call;compute;__libc_clock;__vdso_clock_gettime");
+    return computes_at(slice, is_between ? 0x200 : 0x100, !is_between);
+}
+
+/* It has a CPU for a moment in each 1.5 s, and its stack comes only then. */
+static struct activity is_throttled(struct profile *slice, double time)
+{
+    double phase = fmod(time - world.from, 1.5);
+    if (!is_stalled(time) || phase < 0.3 || phase > 1.2 || time > world.to - 0.3)
+        return computes_once(slice, time);
+    return (struct activity){.stack = sketch_stack(slice, FRAME_NAME_UNSAMPLED),
+                             .state = STATE_RUNNABLE};
+}
+
+static struct activity calls_two_libraries(struct profile *slice, double time)
+{
+    if (!is_stalled(time) || time < world.from + 3)
+        return calls_library(slice, time);
+    return computes_at(slice, 0x300, true);
 }
 
 /* For 300 ms in each 3 s, by turns asleep and running. */
@@ -378,6 +405,26 @@ static void takes_no_moment_between_library_calls_for_the_end_of_a_stall(void **
     }
 }
 
+static void follows_a_stall_while_its_thread_gets_no_cpu(void **state)
+{
+    (void)state;
+    world.scripts[0] = is_throttled;
+    world.from = 5;
+    world.to = 20;
+    watch_for(30);
+    assert_told_twice("keys");
+}
+
+static void follows_the_function_that_it_has_named(void **state)
+{
+    (void)state;
+    world.scripts[0] = calls_two_libraries;
+    world.from = 5;
+    world.to = 12;
+    watch_for(20);
+    assert_told_twice("compute");
+}
+
 static void takes_threads_that_queue_up_for_one_stall(void **state)
 {
     (void)state;
@@ -554,6 +601,8 @@ int main(void)
         TEST(takes_no_chance_run_of_samples_for_a_stall),
         TEST(takes_no_gap_in_the_samples_for_the_end_of_a_stall),
         TEST(takes_no_moment_between_library_calls_for_the_end_of_a_stall),
+        TEST(follows_a_stall_while_its_thread_gets_no_cpu),
+        TEST(follows_the_function_that_it_has_named),
         TEST(takes_threads_that_queue_up_for_one_stall),
         TEST(lets_no_permanent_stall_hide_another_in_its_place),
         TEST(tells_what_is_left_at_the_end),

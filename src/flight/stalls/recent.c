@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "profile/copy.h"
+#include "profile/late_stacks.h"
 #include "profile/view/runs.h"
 
 /* A slice says when a process started only if that is within it. */
@@ -45,7 +46,7 @@ static void add_thread(struct recent *recent, struct profile_copy *copy,
             run.duration = run_end(&run);
             run.start = 0;
         }
-        profile_add_run(recent->profile, index, &run);
+        add_run_with_late_stack(recent->profile, index, &run);
     }
     recent->run_count += kept->run_count;
 }
@@ -54,6 +55,7 @@ void recent_add(struct recent *recent, const struct profile *slice)
 {
     if (!recent->profile) {
         recent->profile = profile_new(slice->traits);
+        recent->profile->unit = slice->unit;
         recent->profile->meta.offset = slice->meta.offset;
     }
     struct metadata *meta = &recent->profile->meta;
@@ -62,7 +64,6 @@ void recent_add(struct recent *recent, const struct profile *slice)
     copy.delay = slice->meta.offset - meta->offset;
     for (size_t t = 0; t < slice->thread_count; t++)
         add_thread(recent, &copy, &slice->threads[t], 0);
-    recent->profile->unit = slice->unit;
     recent->profile->traits |= slice->traits;
     meta->recording = slice->meta.recording;
     /* The clock may have been set meanwhile. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "profile/late_stacks.h"
 #include "profile/view/runs.h"
 #include "profile/weight.h"
 #include "report/doing_text.h"
@@ -27,7 +28,7 @@ struct told_thread {
     uint32_t number;
     int64_t end;
     size_t depth;                  /* of the call that it is in; 0 for one wait */
-    size_t site_depth;             /* of the function that it is named after */
+    bool is_anywhere;              /* in that call's last function, and not at one address */
     struct lasting_stall *lasting; /* or NULL */
 };
 
@@ -60,11 +61,19 @@ static bool is_same_wait(const struct run *wait, const struct run *run)
            !(run->activity.wait.flags & WAIT_RENEWED);
 }
 
+static bool is_in_function(const struct profile *profile, const struct run *run, stack_id call)
+{
+    stack_id stack = up_to_depth(profile, run->activity.stack, depth_of(profile, call));
+    return profile->stacks[stack].parent == profile->stacks[call].parent &&
+           stack_name(profile, stack) == stack_name(profile, call);
+}
+
 static bool is_same_work(const struct update *update, const struct thread *thread,
-                         const struct run *run, stack_id call)
+                         const struct run *run, stack_id call, bool is_anywhere)
 {
     enum time_use use = time_use_of(update->judge, thread, run);
-    return use != USE_IDLE && use != USE_STOPPED && run_is_in_call(update->profile, run, call);
+    return use != USE_IDLE && use != USE_STOPPED &&
+           (is_anywhere ? is_in_function : run_is_in_call)(update->profile, run, call);
 }
 
 /* Moves the end on for as long as the thread stays where it was. Returns whether it still does. */
@@ -77,16 +86,14 @@ static bool follow(const struct update *update, const struct thread *thread,
     if (!last)
         return false;
     stack_id call = up_to_depth(profile, last->activity.stack, told->depth);
-    stack_id site = up_to_depth(profile, call, told->site_depth);
-    /* A function that keeps calling into a library is seen between two calls at times. */
-    int64_t may_be_away = told->depth || wait_may_time_out(&last->activity.wait) ? slack : 0;
+    int64_t may_be_away = !told->depth && wait_may_time_out(&last->activity.wait) ? slack : 0;
     int64_t away = 0; /* time without samples, as after Ctrl-Z, does not count */
     for (const struct run *run = last;
          away <= may_be_away && run < thread->runs + thread->run_count; run++) {
-        bool stays =
-            told->depth ? is_same_work(update, thread, run, call) : is_same_wait(last, run);
-        if (told->depth && !stays && !is_same_work(update, thread, run, site))
-            may_be_away = -1;
+        if (told->depth && run_awaits_stack(profile, run))
+            continue;
+        bool stays = told->depth ? is_same_work(update, thread, run, call, told->is_anywhere)
+                                 : is_same_wait(last, run);
         end = stays ? run_end(run) : end;
         away = stays ? 0 : away + run->duration;
     }
@@ -100,14 +107,26 @@ static struct told_thread *find_thread(const struct told *told, uint32_t number)
     return index ? &told->threads[*index] : NULL;
 }
 
-static struct told_thread of_stretch(const struct update *update, const struct stretch *stretch)
+/* A call into a library is named after its caller. If that began at about the same time, the stall
+ * lasts while the thread is anywhere in it. Returns that caller, or 0. */
+static stack_id caller_to_follow(const struct update *update, const struct stretch *stretch)
 {
     stack_id site = call_site(time_judge_sites(update->judge),
                               stretch->callee ? stretch->callee : stretch->call);
+    if (site > stretch->call)
+        return 0;
+    int64_t earlier = stretch->start - MAX(update->error, (stretch->end - stretch->start) / 4);
+    const struct run *before = thread_run_at(stretch->thread, earlier);
+    return before && is_same_work(update, stretch->thread, before, site, true) ? 0 : site;
+}
+
+static struct told_thread of_stretch(const struct update *update, const struct stretch *stretch)
+{
+    stack_id caller = stretch->call ? caller_to_follow(update, stretch) : 0;
     return (struct told_thread){.number = stretch->thread->number,
                                 .end = stretch->end + update->offset,
-                                .depth = depth_of(update->profile, stretch->call),
-                                .site_depth = depth_of(update->profile, site)};
+                                .depth = depth_of(update->profile, caller ? caller : stretch->call),
+                                .is_anywhere = caller != 0};
 }
 
 static bool goes_on(const struct update *update, const struct stall *stall)
