@@ -7,7 +7,7 @@
 #include "base/message_queue.h"
 #include "base/recent_map.h"
 #include "flight/file_queue.h"
-#include "flight/ring.h"
+#include "flight/slice_ring.h"
 #include "flight/stalls/incidents.h"
 #include "profile/packed.h"
 
@@ -22,11 +22,11 @@ struct writer {
     const struct flight_options *options;
     struct slice_namer *namer;
     struct file_queue *files;
-    struct profile *last; /* the newest slice, or NULL */
-    int64_t now;          /* its end, since the recording began */
-    struct ring *window;  /* the open one of --every, or NULL */
+    struct profile *last;      /* the newest slice, or NULL */
+    int64_t now;               /* its end, since the recording began */
+    struct slice_ring *window; /* the open one of --every, or NULL */
     /* These are NULL unless the last stretch is held. */
-    struct ring *kept;
+    struct slice_ring *kept;
     struct incidents *incidents;
     struct stall_watch *watch; /* only with --on-stall */
     int64_t keep;
@@ -47,14 +47,14 @@ static void writer_open(struct writer *writer, const struct flight_options *opti
     if (flight_keeps(options)) {
         writer->keep = options->keep ? options->keep : DEFAULT_KEEP;
         span = incidents_span(writer->keep, options->shortest_stall);
-        writer->kept = ring_new(span);
+        writer->kept = slice_ring_new(span);
         writer->incidents = incidents_new(span);
     }
     if (options->shortest_stall)
         writer->watch = stall_watch_new(clock_seconds(options->shortest_stall * MICROSECOND), span,
                                         &options->view, on_stall, writer);
     if (options->every)
-        writer->window = ring_new(INT64_MAX);
+        writer->window = slice_ring_new(INT64_MAX);
     struct symbolizer_options symbols = {.debug_dir = options->debug_dir,
                                          .quiet = options->files.quiet};
     writer->namer = slice_namer_new(&symbols, span > options->every ? span : options->every);
@@ -67,8 +67,8 @@ static bool writer_close(struct writer *writer)
     slice_namer_free(writer->namer);
     stall_watch_free(writer->watch);
     incidents_free(writer->incidents);
-    ring_free(writer->kept);
-    ring_free(writer->window);
+    slice_ring_free(writer->kept);
+    slice_ring_free(writer->window);
     profile_free(writer->last);
     recent_map_free(&writer->told);
     return all_written;
@@ -104,18 +104,18 @@ static void add_slice(struct writer *writer, struct packet *packet, bool is_last
     writer->last = slice;
     writer->now = slice->meta.offset + slice->meta.duration;
     if (writer->window)
-        ring_add(writer->window, slice);
+        slice_ring_add(writer->window, slice);
     if (writer->kept)
-        ring_add(writer->kept, slice);
+        slice_ring_add(writer->kept, slice);
     if (writer->watch)
         stall_watch_add(writer->watch, slice, is_last);
 }
 
 /* The file is named after `moment`, a time since the recording began, or else after its start. */
-static void write_ring(struct writer *writer, const struct ring *ring, int64_t from,
+static void write_ring(struct writer *writer, const struct slice_ring *ring, int64_t from,
                        enum file_reason reason, const int64_t *moment)
 {
-    struct profile *profile = ring_join(ring, from > 0 ? from : 0);
+    struct profile *profile = slice_ring_join(ring, from > 0 ? from : 0);
     if (profile && profile_weight(profile) > 0) {
         const struct metadata *meta = moment ? &writer->last->meta : &profile->meta;
         int64_t time = meta->started + (moment ? *moment - meta->offset : 0);
@@ -134,8 +134,8 @@ static void write_ring(struct writer *writer, const struct ring *ring, int64_t f
 static void close_window(struct writer *writer, enum file_reason reason)
 {
     write_ring(writer, writer->window, 0, reason, NULL);
-    ring_free(writer->window);
-    writer->window = ring_new(INT64_MAX);
+    slice_ring_free(writer->window);
+    writer->window = slice_ring_new(INT64_MAX);
 }
 
 /* Events that come together share one file. */
@@ -162,7 +162,7 @@ static void write_files(struct writer *writer, struct slice_events events)
     if (writer->window && events.was_signalled && !writer->kept)
         close_window(writer, FILE_OF_SIGNAL);
     else if (writer->window &&
-             (events.ends_window || events.is_last || ring_is_at_limit(writer->window)))
+             (events.ends_window || events.is_last || slice_ring_is_full(writer->window)))
         close_window(writer, FILE_OF_WINDOW);
     if (writer->kept)
         write_kept(writer, events);

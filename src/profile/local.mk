@@ -45,4 +45,3 @@ UNIT_TESTS += tests/unit/view_names_test
 UNIT_TESTS += tests/unit/view_options_test
 UNIT_TESTS += tests/unit/view_sums_test
 UNIT_TESTS += tests/unit/join_test
-UNIT_TESTS += tests/unit/ring_test

@@ -4,7 +4,7 @@
 
 #include "analysis/stalls.h"
 #include "base/random.h"
-#include "flight/ring.h"
+#include "flight/slice_ring.h"
 #include "flight/stalls/incidents.h"
 #include "flight/stalls/recent.h"
 #include "flight/stalls/suspects.h"
@@ -471,9 +471,9 @@ static void keeps_to_the_filters(void **state)
 }
 
 /* Marks the alerts that --stalls finds in what the ring holds. */
-static void find_in_file(const struct ring *ring, bool *is_found)
+static void find_in_file(const struct slice_ring *ring, bool *is_found)
 {
-    struct profile *file = ring_join(ring, 0);
+    struct profile *file = slice_ring_join(ring, 0);
     struct time_judge *judge = time_judge_new(file);
     struct stall_list list = stalls_find(judge, &world.options, world.shortest);
     for (size_t i = 0; i < list.count; i++)
@@ -490,7 +490,7 @@ static void puts_each_stall_in_a_file_that_reports_it(void **state)
     (void)state;
     world.scripts[0] = stalls_often;
     int64_t span = incidents_span(1000000, 200000);
-    struct ring *ring = ring_new(span);
+    struct slice_ring *ring = slice_ring_new(span);
     struct incidents *incidents = incidents_new(span);
     struct stall_watch *watch = stall_watch_new(0.2, span, &world.options, listen_to, incidents);
     bool is_found[COUNT_OF(world.heard)] = {0};
@@ -498,7 +498,7 @@ static void puts_each_stall_in_a_file_that_reports_it(void **state)
         struct profile *slice = next_slice();
         struct incident incident;
         is_last = world.now > 61000000;
-        ring_add(ring, slice);
+        slice_ring_add(ring, slice);
         stall_watch_add(watch, slice, is_last);
         if (incidents_take_due(incidents, world.now, is_last, &incident))
             find_in_file(ring, is_found);
@@ -509,7 +509,7 @@ static void puts_each_stall_in_a_file_that_reports_it(void **state)
         assert_true(is_found[i]);
     stall_watch_free(watch);
     incidents_free(incidents);
-    ring_free(ring);
+    slice_ring_free(ring);
 }
 
 static void gives_long_stalls_in_a_row_a_first_file_and_one_for_the_rest(void **state)

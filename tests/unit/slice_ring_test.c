@@ -1,10 +1,10 @@
 #include "parts.h"
 
-#include "flight/ring.h"
+#include "flight/slice_ring.h"
 
-static void add_and_free(struct ring *ring, struct profile *slice)
+static void add_and_free(struct slice_ring *ring, struct profile *slice)
 {
-    ring_add(ring, slice);
+    slice_ring_add(ring, slice);
     profile_free(slice);
 }
 
@@ -14,17 +14,17 @@ static void a_join_begins_with_the_slice_that_has_from(void **state)
     const int64_t spans[] = {INT64_MAX, 320L * ROUND, 200L * ROUND};
     for (uint64_t seed = 0; seed < 21; seed++) {
         struct world world = make_world(seed);
-        struct ring *ring = ring_new(spans[seed % COUNT_OF(spans)]);
-        assert_null(ring_join(ring, 0));
+        struct slice_ring *ring = slice_ring_new(spans[seed % COUNT_OF(spans)]);
+        assert_null(slice_ring_join(ring, 0));
         for (int round = 0; round < ROUNDS; round += 2)
             add_and_free(ring, make_part(&world, round, round + 2));
-        assert_same(ring_join(ring, -1), make_part(&world, 0, ROUNDS), true);
+        assert_same(slice_ring_join(ring, -1), make_part(&world, 0, ROUNDS), true);
         for (int from = (int)seed % 7; from < ROUNDS; from += 31)
-            assert_same(ring_join(ring, (int64_t)from * ROUND),
+            assert_same(slice_ring_join(ring, (int64_t)from * ROUND),
                         make_part(&world, from / 2 * 2, ROUNDS), false);
-        assert_null(ring_join(ring, (int64_t)ROUNDS * ROUND));
-        assert_false(ring_is_at_limit(ring));
-        ring_free(ring);
+        assert_null(slice_ring_join(ring, (int64_t)ROUNDS * ROUND));
+        assert_false(slice_ring_is_full(ring));
+        slice_ring_free(ring);
     }
 }
 
@@ -33,17 +33,17 @@ static void it_holds_the_span_and_little_more(void **state)
     (void)state;
     const struct world world = {.lives = {{10, 0, INT32_MAX, INT32_MAX}}};
     for (int span = 1; span < 1000; span *= 7) {
-        struct ring *ring = ring_new((int64_t)span * ROUND);
+        struct slice_ring *ring = slice_ring_new((int64_t)span * ROUND);
         for (int round = 0; round < 500; round++) {
             add_and_free(ring, make_part(&world, round, round + 1));
-            struct profile *held = round % 41 ? NULL : ring_join(ring, 0);
+            struct profile *held = round % 41 ? NULL : slice_ring_join(ring, 0);
             if (held) {
                 assert_in_range(held->meta.rounds, MIN(span, round + 1), span + span / 16 + 1);
                 assert_int_equal(held->note_count, 0);
             }
             profile_free(held);
         }
-        ring_free(ring);
+        slice_ring_free(ring);
     }
 }
 
@@ -66,22 +66,22 @@ static struct profile *big_slice(int second, int runs, size_t bytes)
 
 static void assert_is_bounded(int runs, size_t bytes, int least, int most)
 {
-    struct ring *ring = ring_new(INT64_MAX);
+    struct slice_ring *ring = slice_ring_new(INT64_MAX);
     int first_full = 0, count = most + 4;
     for (int second = 0; second < count; second++) {
         add_and_free(ring, big_slice(second, runs, bytes));
-        first_full += !ring_is_at_limit(ring);
+        first_full += !slice_ring_is_full(ring);
     }
-    struct profile *held = ring_join(ring, 0);
+    struct profile *held = slice_ring_join(ring, 0);
     assert_in_range(held->meta.duration / 1000000, least, most);
     assert_in_range(first_full, least / 2, least - 1);
     assert_int_equal(held->meta.offset + held->meta.duration, count * 1000000L);
     assert_int_equal(held->note_count, 1);
     profile_free(held);
-    held = ring_join(ring, (count - 1) * 1000000L);
+    held = slice_ring_join(ring, (count - 1) * 1000000L);
     assert_int_equal(held->note_count, 0);
     profile_free(held);
-    ring_free(ring);
+    slice_ring_free(ring);
 }
 
 static void the_runs_are_bounded(void **state)

@@ -1,4 +1,4 @@
-#include "flight/ring.h"
+#include "flight/slice_ring.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ struct block {
     struct compressed_profile joined;
 };
 
-struct ring {
+struct slice_ring {
     int64_t span;
     struct block *blocks; /* oldest first */
     size_t count, capacity;
@@ -39,14 +39,14 @@ struct ring {
     struct packet packets; /* those slices */
 };
 
-struct ring *ring_new(int64_t span)
+struct slice_ring *slice_ring_new(int64_t span)
 {
-    struct ring *ring = must_calloc(1, sizeof *ring);
+    struct slice_ring *ring = must_calloc(1, sizeof *ring);
     ring->span = span;
     return ring;
 }
 
-void ring_free(struct ring *ring)
+void slice_ring_free(struct slice_ring *ring)
 {
     if (!ring)
         return;
@@ -57,7 +57,7 @@ void ring_free(struct ring *ring)
     free(ring);
 }
 
-static void add_open_slices(const struct ring *ring, struct joiner *joiner, int64_t from)
+static void add_open_slices(const struct slice_ring *ring, struct joiner *joiner, int64_t from)
 {
     struct packet reading = ring->packets;
     for (size_t i = 0; i < ring->open.slice_count; i++) {
@@ -68,7 +68,7 @@ static void add_open_slices(const struct ring *ring, struct joiner *joiner, int6
     }
 }
 
-static void close_block(struct ring *ring)
+static void close_block(struct slice_ring *ring)
 {
     struct joiner *joiner = joiner_new(0, SIZE_MAX);
     add_open_slices(ring, joiner, 0);
@@ -86,7 +86,7 @@ static void close_block(struct ring *ring)
     buffer_truncate(&ring->packets.bytes, 0);
 }
 
-static void drop_oldest(struct ring *ring)
+static void drop_oldest(struct slice_ring *ring)
 {
     const struct block *oldest = ring->blocks;
     ring->bytes -= sizeof *oldest + oldest->joined.size;
@@ -97,7 +97,7 @@ static void drop_oldest(struct ring *ring)
 }
 
 /* How near it is to the nearest of its bounds, which is at 1. */
-static double fullness(const struct ring *ring)
+static double fullness(const struct slice_ring *ring)
 {
     double open = (double)ring->packets.bytes.length;
     return MAX(MAX(((double)ring->bytes + open) / MOST_BYTES,
@@ -105,7 +105,7 @@ static double fullness(const struct ring *ring)
                (double)(ring->run_count + ring->open.run_count) / MOST_RUNS);
 }
 
-void ring_add(struct ring *ring, const struct profile *slice)
+void slice_ring_add(struct slice_ring *ring, const struct profile *slice)
 {
     struct block *open = &ring->open;
     int64_t end = open->end = slice->meta.offset + slice->meta.duration;
@@ -125,17 +125,17 @@ void ring_add(struct ring *ring, const struct profile *slice)
     }
 }
 
-bool ring_is_at_limit(const struct ring *ring)
+bool slice_ring_is_full(const struct slice_ring *ring)
 {
     return fullness(ring) > 0.75;
 }
 
-static const struct block *block_at(const struct ring *ring, size_t index)
+static const struct block *block_at(const struct slice_ring *ring, size_t index)
 {
     return index < ring->count ? &ring->blocks[index] : &ring->open;
 }
 
-struct profile *ring_join(const struct ring *ring, int64_t from)
+struct profile *slice_ring_join(const struct slice_ring *ring, int64_t from)
 {
     size_t first = 0, count = ring->count + (ring->open.slice_count > 0);
     while (first < count && block_at(ring, first)->end <= from)
