@@ -23,6 +23,20 @@ static int64_t in_microseconds(double seconds)
     return llround(seconds * (double)SECOND / (double)MICROSECOND);
 }
 
+/* In the form that TIME has on the command line, such as "24h". */
+static struct quantity as_typed(double seconds)
+{
+    struct quantity out;
+    bool in_hours = fmod(seconds, 3600) == 0;
+    if (in_hours || fmod(seconds, 60) == 0)
+        snprintf(out.text, sizeof out.text, in_hours ? "%gh" : "%gm",
+                 seconds / (in_hours ? 3600 : 60));
+    else
+        snprintf(out.text, sizeof out.text, seconds < 1 ? "%gms" : "%gs",
+                 seconds < 1 ? seconds * 1000 : seconds);
+    return out;
+}
+
 struct flight_options flight_options_from(const struct output *output)
 {
     const struct options *options = output->options;
@@ -62,10 +76,9 @@ void flight_tell_start(const struct options *options, const struct recorder *rec
     else
         buffer_printf(&line, "recording %zu processes", count);
     if (options->every > 0)
-        buffer_printf(&line, "; a file every %s", text_duration(options->every).text);
+        buffer_printf(&line, "; a file every %s", as_typed(options->every).text);
     if (options->on_stall > 0)
-        buffer_printf(&line, "; a file for each stall of %s",
-                      text_duration(options->on_stall).text);
+        buffer_printf(&line, "; a file for each stall of %s", as_typed(options->on_stall).text);
     message("%s; kill -USR1 %d writes one now", buffer_text(&line), getpid());
     buffer_free(&line);
 }

@@ -74,6 +74,7 @@ info() {
 
 @test "with --every alone, SIGUSR1 closes the open window" {
     start_flight --every 1h
+    assert_has "$(<messages)" 'a file every 1h;'
     after_rounds 10
     kill -USR1 "$PROFILER"
     eventually files_are_told 1
