@@ -1,8 +1,10 @@
-"""alternate.py SOCKET PID PAIRS: prints the percentage of its writes that a loaded ceph-osd keeps
-while wallprof PID runs, and the half width of that figure's 95% interval.
+"""alternate.py SOCKET PID STRETCH SECONDS: stops wallprof PID for every other STRETCH. Prints the
+percentage of its writes that a loaded ceph-osd keeps while wallprof runs, the half width of that
+figure's 95% interval, and the percentage of a core that wallprof takes in those stretches.
 
-The store's speed drifts and jumps, so wallprof is suspended and continued in short stretches, and
-each one is compared with the two around it. Suspended, it holds no perf event on the target.
+The store's speed drifts, so each stretch is compared with the two around it, and the shorter they
+are, the better. That leaves no time to let go of the target: wallprof's perf events stay open while
+it is stopped, and what they add to the target's context switches is not counted.
 """
 
 import json
@@ -14,9 +16,7 @@ import statistics
 import sys
 import time
 
-STRETCH = 0.25
-SETTLING = 0.05  # not measured: wallprof lets go of the target, or finds its threads again
-TRIMMED = 0.2  # of the ratios at each end; a flush of the store spoils a few
+BATCHES = 40
 
 
 def count_writes(path):
@@ -29,38 +29,40 @@ def count_writes(path):
             return json.loads(answer.read(length))["osd"]["op_w"], time.monotonic()
 
 
-def rate_after(number, pid, path):
-    os.kill(pid, number)
-    time.sleep(SETTLING)
-    first, began = count_writes(path)
-    time.sleep(STRETCH)
-    last, ended = count_writes(path)
-    return (last - first) / (ended - began)
+def cpu_seconds(pid):
+    with open(f"/proc/{pid}/schedstat", encoding="ascii") as file:
+        return int(file.read().split()[0]) / 1e9
 
 
-def trimmed_mean(values):
-    """With its standard error, by Tukey and McLaughlin."""
-    values = sorted(values)
-    cut = int(len(values) * TRIMMED)
-    kept = values[cut : len(values) - cut]
-    winsorized = kept[:1] * cut + kept + kept[-1:] * cut
-    error = statistics.stdev(winsorized) * math.sqrt(len(values)) / len(kept)
-    return statistics.mean(kept), error
+def alternate(path, pid, stretch, seconds):
+    """Returns the writes and the length of each stretch. Those at odd places have wallprof."""
+    stretches = []
+    writes, began = count_writes(path)
+    for i in range(int(seconds / stretch) | 1):
+        os.kill(pid, signal.SIGCONT if i % 2 else signal.SIGSTOP)
+        time.sleep(stretch)
+        total, now = count_writes(path)
+        stretches.append((total - writes, now - began))
+        writes, began = total, now
+    return stretches
+
+
+def rate(stretches):
+    return sum(writes for writes, _ in stretches) / sum(length for _, length in stretches)
 
 
 def main():
-    path, pid, pairs = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
-    before = rate_after(signal.SIGTSTP, pid, path)
-    ratios = []
-    for _ in range(pairs):
-        profiled = rate_after(signal.SIGCONT, pid, path)
-        after = rate_after(signal.SIGTSTP, pid, path)
-        if before and profiled and after:
-            ratios.append(math.log(profiled / math.sqrt(before * after)))
-        before = after
-    mean, error = trimmed_mean(ratios)
-    # Neighbouring ratios share a stretch, which adds a third to the variance of their mean.
-    print(100 * math.exp(mean), 100 * 1.96 * error * math.sqrt(4 / 3))
+    path, pid = sys.argv[1], int(sys.argv[2])
+    used = cpu_seconds(pid)
+    stretches = alternate(path, pid, float(sys.argv[3]), float(sys.argv[4]))
+    used = cpu_seconds(pid) - used
+    # Neighbouring stretches are not independent, but batches of them nearly are.
+    size = len(stretches) // BATCHES // 2 * 2
+    batches = [stretches[i * size : (i + 1) * size + 1] for i in range(BATCHES)]
+    ratios = [rate(batch[1::2]) / rate(batch[:-1:2] + batch[2::2]) for batch in batches]
+    margin = 2.02 * statistics.stdev(ratios) / math.sqrt(BATCHES)  # Student's t
+    share = used / sum(length for _, length in stretches[1::2])
+    print(100 * statistics.mean(ratios), 100 * margin, 100 * share)
 
 
 main()

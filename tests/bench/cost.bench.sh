@@ -3,7 +3,7 @@
 #
 #   WALLPROF_BEFORE=PATH   the wallprof to compare with. By default the release before the flight
 #                          recorder is built from git's history
-#   PAIRS=N                stretches with and without wallprof, for each figure of writes
+#   WRITE_SECONDS=N        for each figure of writes; four times as long halves its uncertainty
 peer=${WALLPROF_BEFORE:+$(realpath "$WALLPROF_BEFORE")}
 # shellcheck source=common.bash
 source "$(dirname "$0")/common.bash"
@@ -11,7 +11,7 @@ source "$(dirname "$0")/common.bash"
 release_before=a7565a1
 warm_up=3
 seconds=$(sized 4 2)
-pairs=${PAIRS:-$(sized 130 30)}
+writing=${WRITE_SECONDS:-$(sized 80 20)}
 PROFILER=
 
 clean_up() { stop_profiler; }
@@ -25,10 +25,8 @@ family() {
 
 # start_profiler WALLPROF OPTION...: sets $PROFILER.
 start_profiler() {
-    set -m # or SIGTSTP would not stop it
     "$1" --engine native -p "$OSD" "${@:2}" -o ours.data </dev/null &>log &
     PROFILER=$!
-    set +m
     sleep "$warm_up"
     kill -0 "$PROFILER"
 }
@@ -38,7 +36,7 @@ stop_profiler() {
     [ -n "$PROFILER" ] || return 0
     # shellcheck disable=SC2046 # one pid a word
     kill -KILL $(family "$PROFILER") || cat log >&2
-    wait -f "$PROFILER" 2>/dev/null || :
+    wait "$PROFILER" 2>/dev/null || :
     PROFILER=
 }
 
@@ -101,23 +99,27 @@ part_loaded() {
     stop_clients
 }
 
-# writes_kept HERTZ GOAL
+# writes_kept HERTZ GOAL INTERVAL STRETCH
 writes_kept() {
-    local result kept margin
-    start_profiler "$WALLPROF" -s "$(calc "1 / $1")" --duration 3600
-    result=$(python3 "$BENCH_DIR/alternate.py" ceph-osd.0.asok "$PROFILER" "$pairs")
-    read -r kept margin <<<"$result"
+    local result kept margin share
+    start_profiler "$WALLPROF" -s "$3" --duration 3600
+    result=$(python3 "$BENCH_DIR/alternate.py" ceph-osd.0.asok "$PROFILER" "$4" "$writing")
+    read -r kept margin share <<<"$result"
     stop_profiler
     figure "at $1 Hz, to within $(printf %.1f "$margin") points (95% interval)" "$kept" % \
         "at least $2" "x >= $2"
+    figure "wallprof's CPU time in the stretches with it" "$share" "% core"
 }
 
 part_writes() {
     echo "Writes that the loaded ceph-osd keeps"
     have_command python3 || return 0
     start_load
-    writes_kept 100 95
-    writes_kept 20 99
+    # A stretch begins with a round, which adds half a round to it. This interval leaves it seven.
+    writes_kept 100 95 0.0108 0.07
+    # After a stop of under four intervals, wallprof makes up the rounds that it has missed. So half
+    # the rate gives the whole rate in its stretches.
+    writes_kept 20 99 0.1 0.025
     stop_clients
 }
 
