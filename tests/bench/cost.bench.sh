@@ -9,7 +9,7 @@ peer=${WALLPROF_BEFORE:+$(realpath "$WALLPROF_BEFORE")}
 source "$(dirname "$0")/common.bash"
 
 release_before=a7565a1
-warm_up=3
+warm_up=$(sized 6 3) # until then, most unwind rules and peers are new
 seconds=$(sized 4 2)
 writing=${WRITE_SECONDS:-$(sized 80 20)}
 PROFILER=
