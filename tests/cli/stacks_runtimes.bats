@@ -248,3 +248,16 @@ check_cgo() {
         assert_no_line 'main\.left;.*c_right|main\.right;.*c_left' stacks
     done
 }
+
+# On wallprof's own CPU the thread hardly moves between two copies of its stack, so they match.
+@test "callers that change within microseconds are never joined to a perf sample" {
+    need_perf_events
+    start_cgo
+    taskset -cp "$(allowed_cpu)" "$(tid_of alternator)"
+    for _ in 1 2 3 4 5; do
+        checked taskset -c "$(allowed_cpu)" "$WALLPROF" --engine native -p "$TARGET" -n 10 -s 0.001 \
+            -m alternator --format folded >>stacks
+    done
+    grep -E ';c_(left|right)[ ;]' stacks
+    assert_no_line 'main\.alternate;.*;c_(left|right)[ ;]' stacks
+}

@@ -1,11 +1,17 @@
 #include "engine/native/outer_stack.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     MATCHES_NEEDED = 16,
     /* The outer stack is no longer copied after so many samples that did not need it. */
     MAX_UNUSED = 256,
+    /* Samples between two trials. A sample that is taken again is a little biased, so a thread
+     * whose callers keep changing gets few trials. */
+    SHORTEST_BACKOFF = 4,
+    LONGEST_BACKOFF = 1024,
+    TRIAL_DELAY = 40000, /* nanoseconds, and up to twice that */
     MAX_SPLICE_POINTS = 4096,
     /* A splice point's entry is a hash of its outer frames, with a count in these bits. */
     COUNT_MASK = 0xff,
@@ -17,8 +23,9 @@ struct outer_stack {
     struct snapshot before;
     struct int_map splice_points; /* by a sample's last frame, and where its caller is stored */
     unsigned unused;
-    unsigned matches_in_a_row; /* copies since the last one that differed */
-    bool has_differed;
+    struct int_map trial_points; /* from a splice point to its outer frames in the present trial */
+    unsigned matches;            /* the samples of that trial; TRIAL_SAMPLES once it is passed */
+    unsigned backoff, until_trial;
 };
 
 static void copy_outer(const struct sampled_thread *thread, struct snapshot *snapshot)
@@ -36,11 +43,22 @@ void outer_stack_prepare(struct sampled_thread *thread)
         copy_outer(thread, &outer->before);
 }
 
+/* Without a delay a queued thread is sampled before its next instruction, and so passes any trial.
+ * The delay varies, or it could match the period of a loop. */
+uint64_t outer_stack_delay(const struct sampled_thread *thread)
+{
+    const struct outer_stack *outer = thread->perf.outer;
+    if (!outer || !outer->matches || outer->matches == TRIAL_SAMPLES)
+        return 0;
+    return TRIAL_DELAY + hash_mix(outer->backoff, outer->matches) % TRIAL_DELAY;
+}
+
 void outer_stack_free(struct sampled_thread *thread)
 {
     if (thread->perf.outer) {
         snapshot_free(&thread->perf.outer->before);
         int_map_free(&thread->perf.outer->splice_points);
+        int_map_free(&thread->perf.outer->trial_points);
     }
     free(thread->perf.outer);
     thread->perf.outer = NULL;
@@ -69,7 +87,7 @@ static uint64_t hash_from(const struct backtrace *trace, size_t first)
 struct comparison {
     const struct snapshot *sample;
     size_t inner; /* the frames within the sample */
-    uint64_t point;
+    uint64_t point, trial_point;
     uint64_t hash; /* of the whole stack, from the last copy */
     bool matched, exact;
 };
@@ -112,35 +130,47 @@ static uint64_t matches_at(const struct outer_stack *outer, uint64_t point)
 
 static bool is_reliable(const struct outer_stack *outer, const struct comparison *comparison)
 {
-    return comparison->matched && outer->matches_in_a_row >= MATCHES_NEEDED &&
+    return outer->matches == TRIAL_SAMPLES &&
            (comparison->exact || matches_at(outer, comparison->point) == MATCHES_NEEDED);
 }
 
-/* A copy is not atomic and may be torn, so many must match. At first they are taken in a row; once
- * two have differed, one is taken for each sample. False if another sample is needed. */
-static bool compare_later_copies(struct sampler *sampler, struct sampled_thread *thread,
-                                 struct comparison *comparison)
+/* Whether the trial's earlier samples had the same outer frames there. */
+static bool agrees_with_trial(struct outer_stack *outer, uint64_t point, uint64_t hash)
 {
-    struct outer_stack *outer = thread->perf.outer;
-    for (;; copy_outer(thread, &sampler->reader.snapshot)) {
-        if (!compare(sampler, thread, &sampler->reader.snapshot, comparison))
-            return false;
-        /* Copies in a row also match while the thread has no CPU. A new sample shows that it has
-         * run, so the copies of several samples must match first. */
-        if (!outer->has_differed && thread->perf.trial_samples < TRIAL_SAMPLES) {
-            thread->perf.trial_samples++;
-            comparison->matched &= matches_at(outer, comparison->point) != CONFLICTING;
-            if (comparison->matched)
-                return false;
-        }
-        outer->has_differed |= !comparison->matched;
-        outer->matches_in_a_row =
-            comparison->matched
-                ? outer->matches_in_a_row + (outer->matches_in_a_row < MATCHES_NEEDED)
-                : 0;
-        if (outer->has_differed || outer->matches_in_a_row == MATCHES_NEEDED)
-            return true;
+    uint64_t *known = int_map_slot(&outer->trial_points, point);
+    if (!*known)
+        *known = hash;
+    return *known == hash;
+}
+
+static void end_trust(struct outer_stack *outer)
+{
+    outer->matches = 0;
+    outer->backoff = MIN(MAX(2 * outer->backoff, SHORTEST_BACKOFF), LONGEST_BACKOFF);
+    outer->until_trial = outer->backoff;
+    int_map_free(&outer->trial_points);
+}
+
+/* Two copies also match if the thread has left its callers and come back between them. So it must
+ * first keep its callers through a trial: many samples in a row, with some running before each.
+ * False if the trial needs another sample. */
+static bool update_trust(struct outer_stack *outer, const struct comparison *comparison,
+                         const struct backtrace *trace)
+{
+    if (outer->until_trial) {
+        outer->until_trial--;
+        return true;
     }
+    bool is_trusted = outer->matches == TRIAL_SAMPLES;
+    if (!comparison->matched ||
+        (!is_trusted &&
+         !agrees_with_trial(outer, comparison->trial_point, hash_from(trace, comparison->inner)))) {
+        end_trust(outer);
+        return true;
+    }
+    if (is_trusted)
+        outer->backoff -= outer->backoff > 0;
+    return is_trusted || ++outer->matches == TRIAL_SAMPLES;
 }
 
 /* Whether the copy from before the sample covers this stack pointer. If not, the next will. */
@@ -195,12 +225,15 @@ bool outer_stack_unwind(struct sampler *sampler, struct sampled_thread *thread,
         .sample = sample,
         .inner = trace->count,
         .point = splice_point_of(sample, trace),
+        /* A trial is about the Go callers, whichever C function they call. */
+        .trial_point = trace->cgo.goroutine ? 0 : splice_point_of(sample, trace),
         .matched = true,
         .exact = true,
     };
     copy_outer(thread, &sampler->reader.snapshot);
     bool is_final = compare(sampler, thread, &thread->perf.outer->before, &comparison) &&
-                    compare_later_copies(sampler, thread, &comparison);
+                    compare(sampler, thread, &sampler->reader.snapshot, &comparison) &&
+                    update_trust(thread->perf.outer, &comparison, trace);
     if (!is_final || !is_reliable(thread->perf.outer, &comparison))
         stack_reader_unwind(&sampler->reader, sample, &thread->plan);
     return is_final;

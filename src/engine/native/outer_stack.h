@@ -1,21 +1,24 @@
 /* The part of a running thread's stack that lies beyond a perf sample's copy.
  *
- * It is copied while the thread runs on, before the sample and again after it. It is used if each
- * copy alone gives the sample's whole stack. Otherwise it is spliced onto the sample's frames only
- * if many copies have all shown the same outer frames at that splice point. */
+ * It is copied while the thread runs on, before the sample and again after it. The two must match,
+ * and the thread must have passed a trial that shows its outer frames to change slowly. The copy is
+ * then used if it alone gives the sample's whole stack. Otherwise it is spliced onto the sample's
+ * frames only if many copies have all shown the same outer frames at that splice point. */
 #ifndef WALLPROF_ENGINE_NATIVE_OUTER_STACK_H
 #define WALLPROF_ENGINE_NATIVE_OUTER_STACK_H
 
 #include "engine/native/sampled_thread.h"
 
 enum {
-    /* Of a thread's samples that need the outer stack, this many serve only to see whether it
-     * changes, and are taken again. */
-    TRIAL_SAMPLES = 6
+    /* A trial takes one sample so many times, to see whether the outer stack changes. */
+    TRIAL_SAMPLES = 20
 };
 
 /* Before each sample is requested. It does nothing for most threads. */
 void outer_stack_prepare(struct sampled_thread *thread);
+
+/* The nanoseconds that the thread must run before its next sample: 0, except in a trial. */
+uint64_t outer_stack_delay(const struct sampled_thread *thread);
 
 /* Unwinds a sample into the sampler's backtrace. Returns false, with a cut stack there, if another
  * sample could be whole. */

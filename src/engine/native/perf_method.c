@@ -153,10 +153,12 @@ static void request_registers(struct sampler *sampler, struct sampled_thread *th
      * left off. */
     state->kept_cpu = state->stamp.counts.timeslices &&
                       state->stamp.counts.timeslices == thread->stamp.counts.timeslices;
-    if (!state->kept_cpu)
+    /* An event keeps its delay. */
+    if (!state->kept_cpu || state->delay)
         retire_event(sampler, thread);
-    if (arm(sampler, thread, FOR_RUNNING, 0)) {
-        while (state->kept_cpu && !oneshot_has_fired(&state->event) &&
+    state->delay = outer_stack_delay(thread);
+    if (arm(sampler, thread, FOR_RUNNING, state->delay)) {
+        while (state->kept_cpu && !state->delay && !oneshot_has_fired(&state->event) &&
                clock_now() < state->event.armed_at + SPIN_TIME)
             continue;
     } else if (errno != ESRCH) {

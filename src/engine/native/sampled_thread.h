@@ -30,7 +30,8 @@ struct perf_state {
     bool is_queued;           /* after the arming it still had the stamp, and no sample */
     bool can_wait;            /* its sample need not wake wallprof */
     int64_t latency;          /* of arming it, in nanoseconds */
-    unsigned retries, trial_samples;
+    unsigned retries;
+    uint64_t delay;            /* of the last sample FOR_RUNNING */
     struct outer_stack *outer; /* NULL while the samples hold its whole stack */
 };
 
