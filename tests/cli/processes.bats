@@ -426,7 +426,8 @@ setuid_copy() {
 
 @test "each process has the CPU time that it used meanwhile" {
     # shellcheck disable=SC2016 # for the inner shell
-    wallprof -o out.data -- bash -c 'sleep 1 & (ulimit -t 1; while :; do :; done); wait' 2>messages
+    wallprof -o out.data -- bash -c 'sleep 1 &
+        (while read -r ran _ </proc/self/schedstat && ((ran < 10 ** 9)); do :; done); wait'
     assert_between "$(json '[.processes[].cpu_time // 0] | max')" 900000 1200000
     assert_between "$(json '.processes[] | select(.name == "sleep") | .cpu_time // 0')" 0 100000
     wallprof -s 20ms -o out.data -- bash -c 'for i in {1..60}; do timeout 0.04 yes >/dev/null; done; :'

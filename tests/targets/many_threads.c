@@ -40,6 +40,8 @@ int main(int argc, char **argv)
     start_thread_named("spinner", spin, NULL);
     for (long i = argc > 1 ? strtol(argv[1], NULL, 10) : 1; i > 0; i--)
         start_thread_named("sleeper", doze, NULL);
+    while (!turns)
+        usleep(1000);
     announce_ready();
 
     int number = 0;
