@@ -26,7 +26,9 @@ end_server() {
     # The leak check at its exit would report a SIGKILL as a failure, and the SIGCONT of a hang-up
     # can make that check hang. So the viewer ends first.
     if [ -n "${VIEWER-}" ] && ! has_ended "$VIEWER"; then
-        kill -CONT "$VIEWER" && kill -TERM "$VIEWER" && within 10 has_ended "$VIEWER" || :
+        kill -CONT "$VIEWER" || :
+        kill -TERM "$VIEWER" || :
+        within 10 has_ended "$VIEWER" || :
     fi
     mux kill-server 2>/dev/null || :
     rm -f "$SOCKET"
