@@ -1,13 +1,24 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define RELEASE_INTERVAL INT64_C(5000000000) /* nanoseconds */
 
 void exit_out_of_memory(void)
 {
     fputs("wallprof: out of memory\n", stderr);
     exit(EXIT_FAILURE);
+}
+
+void release_free_memory(int64_t now, int64_t *last)
+{
+    if (now - *last < RELEASE_INTERVAL)
+        return;
+    *last = now;
+    malloc_trim(0);
 }
 
 static void *checked(void *memory)

@@ -4,12 +4,18 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 _Noreturn void exit_out_of_memory(void);
+
+/* For a process that runs for months: free() keeps the pages between blocks in use, so its memory
+ * would creep up to the largest burst's. This gives them back, unless it did so just before. Times
+ * are those of clock_now(), and `*last` starts as 0. */
+void release_free_memory(int64_t now, int64_t *last);
 
 /* The caller frees what these return. */
 NEVER_NULL void *must_malloc(size_t size);

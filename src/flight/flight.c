@@ -40,6 +40,7 @@ struct flight {
     int64_t slice_length, lag;
     int64_t slice_due, window_due, signal_at, death_at;
     uint64_t deaths;
+    int64_t released_at;
     struct flight_totals totals;
     bool is_dropping, has_dropped;
 };
@@ -195,6 +196,7 @@ static void round_done(void *context)
     struct flight *flight = context;
     send_due_slices(flight, note_events(flight) - flight->lag);
     channel_flush(&flight->channel, 0);
+    release_free_memory(clock_now(), &flight->released_at);
     message_queue_flush(0);
     if (flight->channel.is_broken)
         interrupt_request_stop();

@@ -189,6 +189,7 @@ int writer_run(const struct flight_options *options, struct channel *channel)
     struct writer writer;
     writer_open(&writer, options);
     struct slice_events events = {0};
+    int64_t released_at = 0;
     while (!events.is_last) {
         struct packet packet;
         await_channel(&writer, channel->fd, false, INT64_MAX);
@@ -200,6 +201,7 @@ int writer_run(const struct flight_options *options, struct channel *channel)
             add_slice(&writer, &packet, events.is_last);
         packet_free(&packet);
         write_files(&writer, events);
+        release_free_memory(clock_now(), &released_at);
     }
     if (channel->is_broken)
         await_channel(&writer, -1, true, clock_now() + ORPHAN_GRACE);
