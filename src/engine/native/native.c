@@ -1,6 +1,7 @@
 #include "engine/native/native.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -188,8 +189,10 @@ static enum engine_status native_idle(struct engine *engine, int64_t deadline, i
 /* Resolves the pending samples, which no further round will do. */
 static void take_last_stacks(struct native *native)
 {
-    int64_t deadline = clock_now() + LAST_STACKS_TIMEOUT;
-    while (receive_all(native) && clock_now() < deadline) {
+    /* The trial of a deep stack on a busy machine can take longer, but has few steps. */
+    int64_t began = clock_now();
+    while (receive_all(native) &&
+           clock_now() < MAX(began, native->retaken_at) + LAST_STACKS_TIMEOUT) {
         native->method->wait(native, clock_now() + MILLISECOND, -1);
         for (size_t s = 0; s < native->sampler_count; s++)
             for (size_t i = 0; i < native->samplers[s]->thread_count; i++)

@@ -213,8 +213,10 @@ static bool commit_sample(struct sampler *sampler, struct sampled_thread *thread
     struct snapshot snapshot;
     user_stack_unpack(&sample->stack, &snapshot);
     if (!outer_stack_unwind(sampler, thread, &snapshot) &&
-        thread->perf.retries++ < MAX_COPY_ATTEMPTS + TRIAL_SAMPLES)
+        thread->perf.retries++ < MAX_COPY_ATTEMPTS + TRIAL_SAMPLES) {
+        sampler->native->retaken_at = clock_now();
         return false;
+    }
     struct activity activity = thread->activity;
     if (!(activity.stack = native_thread_intern_requested(sampler, thread)))
         return false;
@@ -295,7 +297,7 @@ static void see_if_sample_can_wait(struct sampler *sampler, struct sampled_threa
     state->is_queued = state->purpose == FOR_RUNNING &&
                        task_read_stamp(&sampler->dir, &thread->files, &now) &&
                        now.hash == state->stamp.hash && !oneshot_has_fired(&state->event);
-    state->can_wait = state->is_queued || state->purpose == FOR_LATER_RUN;
+    state->can_wait = (state->is_queued && !state->delay) || state->purpose == FOR_LATER_RUN;
 }
 
 static bool await_samples(struct native *native, int64_t deadline, int wake_fd)

@@ -147,6 +147,7 @@ struct native {
     size_t watches_opened;       /* in this round */
 
     int64_t now;           /* when the round began */
+    int64_t retaken_at;    /* when a sample last had to be taken again for its outer stack */
     uint64_t cut_sleepers; /* samples of sleepers that lacked registers */
     double missed;         /* samples of runs too short to get a stack */
 };
