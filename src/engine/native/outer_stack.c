@@ -11,7 +11,9 @@ enum {
      * whose callers keep changing gets few trials. */
     SHORTEST_BACKOFF = 4,
     LONGEST_BACKOFF = 1024,
-    TRIAL_DELAY = 40000, /* nanoseconds, and up to twice that */
+    SLOW_CHANGE = 6,     /* the samples of a trial between two changes, at least */
+    TRIAL_DELAY = 40000, /* nanoseconds, as is the next */
+    TRIAL_DELAY_SPREAD = 200000,
     MAX_SPLICE_POINTS = 4096,
     /* A splice point's entry is a hash of its outer frames, with a count in these bits. */
     COUNT_MASK = 0xff,
@@ -25,6 +27,7 @@ struct outer_stack {
     unsigned unused;
     struct int_map trial_points; /* from a splice point to its outer frames in the present trial */
     unsigned matches;            /* the samples of that trial; TRIAL_SAMPLES once it is passed */
+    unsigned matches_at_change;
     unsigned backoff, until_trial;
 };
 
@@ -50,7 +53,7 @@ uint64_t outer_stack_delay(const struct sampled_thread *thread)
     const struct outer_stack *outer = thread->perf.outer;
     if (!outer || !outer->matches || outer->matches == TRIAL_SAMPLES)
         return 0;
-    return TRIAL_DELAY + hash_mix(outer->backoff, outer->matches) % TRIAL_DELAY;
+    return TRIAL_DELAY + hash_mix(outer->backoff, outer->matches) % TRIAL_DELAY_SPREAD;
 }
 
 void outer_stack_free(struct sampled_thread *thread)
@@ -145,7 +148,7 @@ static bool agrees_with_trial(struct outer_stack *outer, uint64_t point, uint64_
 
 static void end_trust(struct outer_stack *outer)
 {
-    outer->matches = 0;
+    outer->matches = outer->matches_at_change = 0;
     outer->backoff = MIN(MAX(2 * outer->backoff, SHORTEST_BACKOFF), LONGEST_BACKOFF);
     outer->until_trial = outer->backoff;
     int_map_free(&outer->trial_points);
@@ -162,9 +165,18 @@ static bool update_trust(struct outer_stack *outer, const struct comparison *com
         return true;
     }
     bool is_trusted = outer->matches == TRIAL_SAMPLES;
-    if (!comparison->matched ||
-        (!is_trusted &&
-         !agrees_with_trial(outer, comparison->trial_point, hash_from(trace, comparison->inner)))) {
+    bool has_changed = !comparison->matched ||
+                       (!is_trusted && !agrees_with_trial(outer, comparison->trial_point,
+                                                          hash_from(trace, comparison->inner)));
+    /* On a busy machine a trial is long, and may meet a slow change. Go's calls to C are mostly
+     * short, so they get no such allowance. */
+    if (has_changed && !is_trusted && comparison->trial_point &&
+        outer->matches - outer->matches_at_change >= SLOW_CHANGE) {
+        outer->matches_at_change = outer->matches;
+        int_map_free(&outer->trial_points);
+        return false;
+    }
+    if (has_changed) {
         end_trust(outer);
         return true;
     }
