@@ -15,6 +15,7 @@
 /* How long a local core may go without growing. */
 #define STALL_LIMIT (30 * SECOND)
 #define CHUNK ((size_t)1 << 20)
+#define MAX_ATTACHES 3
 
 struct dump {
     int fd, wake_fd;
@@ -217,7 +218,9 @@ bool gcore_of_session(struct session *session, const char *path, int wake_fd, st
     struct dump dump = {.wake_fd = wake_fd, .stall_limit = STALL_LIMIT};
     if (!open_dump(&dump, path, error))
         return false;
-    enum gdb_status status = session_pause(session, session->config.pid, error);
+    enum gdb_status status = GDB_RETRY;
+    for (int tries = 0; status == GDB_RETRY && tries < MAX_ATTACHES; tries++)
+        status = session_pause(session, session->config.pid, error);
     if (status == GDB_OK)
         status = dump_and_detach(session, &dump, error);
     return close_dump(&dump, status, error);

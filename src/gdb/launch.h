@@ -19,7 +19,7 @@ struct gdb_config {
 
 enum gdb_status {
     GDB_OK,
-    GDB_RETRY, /* wallprof was stopped, so the watchdog ended gdb; the next call starts another */
+    GDB_RETRY, /* gdb was ended, for a deadlock or as wallprof was stopped; try again */
     GDB_TARGET_ENDED,
     GDB_FAILED, /* with an error */
 };

@@ -75,9 +75,11 @@ enum gdb_status session_abort(struct session *session, struct error *error)
                     release_target(session->config.pid, error);
     session_note_detached(session);
     modules_forget(&session->modules);
+    bool may_retry = action != WATCHDOG_IDLE || session->deadlocked;
+    session->deadlocked = false;
     if (target_is_gone(session))
         return GDB_TARGET_ENDED;
-    return released && action != WATCHDOG_IDLE ? GDB_RETRY : GDB_FAILED;
+    return released && may_retry ? GDB_RETRY : GDB_FAILED;
 }
 
 enum gdb_status session_fail(struct session *session, enum mi_status status, struct error *error)
@@ -125,6 +127,9 @@ static bool check_stop_progress(struct session *session, int64_t waited, struct 
     free(unstopped.unsignalled.ids);
     if (!session_check_not_frozen(session, error))
         return false;
+    session->deadlocked = unstopped.deadlocked;
+    if (session->deadlocked)
+        return error_set(error, "gdb deadlocked with a vfork of the target, which runs on");
     if (waited <= UNSTOPPABLE_LIMIT || !unstopped.unstoppable)
         return true;
     struct thread_stat stat = {0};

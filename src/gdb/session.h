@@ -33,6 +33,7 @@ struct session {
     pid_t asked_to_stop;        /* the thread that we signalled for this pause, or 0 */
     struct tid_list stops_sent; /* the threads that may have a SIGSTOP of ours pending */
     bool signalled_late;        /* we sent a SIGSTOP after the watchdog had continued the target */
+    bool deadlocked;            /* gdb is stuck on a vfork, and a new one may do better */
     bool warned_of_workers;
     int64_t forks_since;  /* when `events.forks` was last reset */
     int64_t detach_until; /* every pause until then ends in a detach */
@@ -79,8 +80,9 @@ void session_warn_of_workers(struct session *session);
 /* Tells gdb of newly mapped and unmapped files. Starts a new gdb if the last was ended. */
 MI_MUST_USE enum gdb_status session_update_modules(struct session *session, struct error *error);
 
-/* Kills gdb and continues the target. Returns GDB_FAILED, unless the target has ended or the
- * watchdog has fired. Keeps the caller's `error`, unless the target stays stopped. */
+/* Kills gdb and continues the target. Returns GDB_FAILED, unless the target has ended, the
+ * watchdog has fired or gdb was deadlocked. Keeps the caller's `error`, unless the target stays
+ * stopped. */
 enum gdb_status session_abort(struct session *session, struct error *error);
 
 /* The same with an error of its own, for when gdb gave `status` in place of an answer. */

@@ -45,6 +45,19 @@ static bool is_held(pid_t pid, pid_t tid)
            (strchr("Tt", stat.state) || signals_have(stat.pending, SIGSTOP));
 }
 
+static bool is_held_by_parents_tracer(pid_t child)
+{
+    struct task_status own, parent;
+    return task_read_status(child, &own) && own.state == 't' &&
+           task_read_status(own.parent, &parent) && own.tracer == parent.tracer;
+}
+
+static bool waits_for_held_child(pid_t pid, pid_t tid)
+{
+    return thread_has_young_child(pid, tid, 1, is_held_by_parents_tracer) &&
+           is_in_state(pid, tid, 'D');
+}
+
 struct unstopped_threads sigstop_find_unstopped(pid_t pid)
 {
     struct unstopped_threads found = {0};
@@ -61,14 +74,17 @@ struct unstopped_threads sigstop_find_unstopped(pid_t pid)
         if (!tracer)
             under_way = !is_asleep(tracer = thread.tracer, thread.tracer);
         some_stopped |= thread.state == 't';
-        if (thread.state == 'D')
+        if (thread.state == 'D') {
             found.unstoppable = threads.ids[i];
-        else if (strchr("RS", thread.state) && signals_have(thread.pending, SIGSTOP))
+            found.deadlocked |= waits_for_held_child(pid, threads.ids[i]);
+        } else if (strchr("RS", thread.state) && signals_have(thread.pending, SIGSTOP)) {
             under_way = true;
-        else if (strchr("RS", thread.state))
+        } else if (strchr("RS", thread.state)) {
             ARRAY_PUSH(unsignalled->ids, unsignalled->count, unsignalled->capacity, threads.ids[i]);
+        }
     }
     free(threads.ids);
+    found.deadlocked = found.deadlocked && is_asleep(tracer, tracer);
     if (under_way || !is_asleep(tracer, tracer))
         unsignalled->count = 0;
     else if (!some_stopped && unsignalled->count)

@@ -12,6 +12,9 @@ struct unstopped_threads {
      * a SIGSTOP is pending, so that a slow stop gets no extra ones. The caller frees the ids. */
     struct tid_list unsignalled;
     pid_t unstoppable; /* a thread in uninterruptible sleep, or 0 */
+    /* That thread waits for its vfork child, which gdb holds while it waits for the thread. gdb 10
+     * and older get there if the vfork meets an attach. */
+    bool deadlocked;
 };
 
 /* Looks for the traced threads that have not stopped yet. */

@@ -158,3 +158,27 @@ fake_perf() {
     perf_bundle
     assert_equal "$(result_of perf)" "failed: perf ended with status 1: no space"
 }
+
+# deadlock_once: the first attach of ./edited-gdb ends in a deadlock with a vfork of $TARGET.
+deadlock_once() {
+    local tid
+    tid=$(ps -Lo tid=,comm= -p "$TARGET" | awk '$2 == "system" { print $1 }')
+    rm -rf deadlocked
+    edit_commands "/-target-attach/e mkdir deadlocked 2>/dev/null && exec $(build_target vfork_holder.c) $TARGET $tid"
+}
+
+@test "a gdb that deadlocks with a vfork is replaced, and the child runs" {
+    start process_events.c system
+    deadlock_once
+    wallprof -p "$TARGET" -g ./edited-gdb -n 3 -o out.data
+    [ -d deadlocked ]
+    assert_equal "$(samples_in out.data system repeat)" 3
+    is_free "$TARGET"
+
+    deadlock_once
+    wallprof -p "$TARGET" --engine native -g ./edited-gdb -n 1 -o out.data --gcore
+    [ -d deadlocked ]
+    assert_has "$(eu-readelf -h "core.$TARGET")" CORE
+    is_free "$TARGET"
+    assert_equal "$(<target.out)" ready
+}

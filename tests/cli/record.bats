@@ -85,10 +85,7 @@ load recording
 
 # bats test_tags=gdb
 @test "the gdb that --gdb_path names samples a changing target, and writes its core" {
-    local actions=(churn fork dlopen)
-    # An attach of gdb 10 or older can deadlock with a vfork; docs/engines.md has that limit.
-    [[ $(gdb --version | head -n 1) =~ \ (8|9|10)\.[0-9] ]] || actions+=(system)
-    start process_events.c "${actions[@]}"
+    start process_events.c churn fork system dlopen
     wallprof -p "$TARGET" --gdb_path "$(command -v gdb)" -n 40 -s 0.005 -o out.data --gcore
     assert_equal "$(samples_in out.data churn repeat)" 40
     assert_equal "$(samples_in out.data process_events _start)" 40
