@@ -3,15 +3,11 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     COMPARED = 15
 };
-
-static size_t least(size_t one, size_t other)
-{
-    return one < other ? one : other;
-}
 
 static bool same_letter(char one, char other)
 {
@@ -26,11 +22,11 @@ size_t typos_count(const char *one, const char *other)
         for (size_t j = 0; j <= columns; j++) {
             size_t best = i + j;
             if (i && j)
-                best = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
-                             cost[i - 1][j - 1] + !same_letter(one[i - 1], other[j - 1]));
+                best = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                           cost[i - 1][j - 1] + !same_letter(one[i - 1], other[j - 1]));
             if (i > 1 && j > 1 && same_letter(one[i - 1], other[j - 2]) &&
                 same_letter(one[i - 2], other[j - 1]))
-                best = least(best, cost[i - 2][j - 2] + 1);
+                best = MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     }
