@@ -15,6 +15,7 @@ enum {
     DESCRIPTORS_TO_RECORD = 20
 };
 
+#define USE_SUDO "run wallprof with sudo"
 #define ADD_CAPABILITY                                                                             \
     "give the container CAP_SYS_PTRACE (docker: --cap-add SYS_PTRACE; Kubernetes: "                \
     "securityContext.capabilities.add), or run wallprof on the host"
@@ -52,7 +53,9 @@ static void explain_missing_capability(const struct access_facts *facts, const c
 {
     const struct task_status *target = &facts->target;
     uid_t us = facts->self.uid;
-    const char *sudo = us == 0 || facts->in_container ? ADD_CAPABILITY : "run wallprof with sudo";
+    const char *sudo = us == 0               ? ADD_CAPABILITY
+                       : facts->in_container ? USE_SUDO "; if that is not enough, " ADD_CAPABILITY
+                                             : USE_SUDO;
 
     if (target->uid != us || target->effective_uid != us || target->saved_uid != us) {
         uid_t owner = target->uid != us             ? target->uid

@@ -78,6 +78,7 @@ static void each_refusal_has_its_cause_and_cure(void **state)
     expect_reason(&facts, "another user (uid 167)", "sudo");
     facts.in_container = true;
     expect_reason(&facts, "another user", "--cap-add SYS_PTRACE");
+    expect_reason(&facts, "another user", "sudo");
     facts.self.capabilities = 1U << CAP_SYS_PTRACE;
     facts.self.seccomp = true;
     expect_reason(&facts, "permission denied", "seccomp");
