@@ -149,6 +149,17 @@ static size_t keep_commonest(struct moments *moments, bool by_peer)
     return waiters;
 }
 
+static size_t count_peers(const struct moments *waiters, const struct moments *peers)
+{
+    struct int_map ids = {0};
+    for (size_t i = 0; i < peers->count; i++)
+        int_map_slot(&ids,
+                     (uint32_t)waiters->items[peers->items[i].waiter].run->activity.wait.peer);
+    size_t count = ids.count;
+    int_map_free(&ids);
+    return count;
+}
+
 /* Replaces the moments with those of the commonest thing that their commonest peer did. */
 static void move_to_peers(struct time_judge *judge, struct moments *moments, struct cause *cause)
 {
@@ -165,6 +176,7 @@ static void move_to_peers(struct time_judge *judge, struct moments *moments, str
         const struct moment *last = &peers.items[peers.count - 1];
         *cause = (struct cause){.waiter = moments->items[last->waiter].thread,
                                 .wait = &moments->items[last->waiter].run->activity.wait,
+                                .peer_count = count_peers(moments, &peers),
                                 .share = of_peer / fmax((double)read, of_peer),
                                 .doing_share = of_doing / of_peer,
                                 .key = last->key,

@@ -12,6 +12,7 @@ enum {
 struct cause {
     const struct thread *waiter;
     const struct wait *wait; /* one of those waits */
+    size_t peer_count;       /* of the like peers that those waits had */
     double share;            /* of the time of those waits, from 0 to 1 */
     double doing_share;      /* likewise: how much of that `doing` stands for */
     struct doing doing;      /* what the peer did meanwhile; `run` is NULL if it was not recorded */

@@ -232,15 +232,17 @@ static void append_stranger(struct buffer *out, const struct profile *profile,
         append_name(out, wait->peer_name ? profile_text(profile, wait->peer_name) : "a process");
         buffer_printf(out, " (pid %d)", wait->peer);
     }
-    if (wait->flags & WAIT_PEER_EXITED) {
+    bool has_times = profile->traits & HAS_TIMES;
+    if (wait->flags & WAIT_PEER_EXITED)
         buffer_append_text(out, ", which has exited");
-    } else if (profile->traits & HAS_TIMES) {
+    else if (has_times)
         buffer_append_text(out, ", which was not recorded");
-        char *command = including_command(profile, cause->waiter, wait);
-        if (command)
-            buffer_printf(out, "\nto include it: %s --why", command);
-        free(command);
-    }
+    if (cause->peer_count > 1)
+        buffer_printf(out, ", and %zu more of that name", cause->peer_count - 1);
+    char *command = has_times ? including_command(profile, cause->waiter, wait) : NULL;
+    if (command)
+        buffer_printf(out, "\nto include it: %s --why", command);
+    free(command);
 }
 
 static const char *verb_of(const struct doing *doing)

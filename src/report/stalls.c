@@ -1,6 +1,8 @@
 #include "report/stalls.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "profile/view/runs.h"
 #include "profile/weight.h"
@@ -112,6 +114,24 @@ static void print_paragraph(FILE *out, const char *label, char *text,
     free(text);
 }
 
+/* In microseconds. */
+static int64_t longest_without_stack(const struct profile *profile)
+{
+    int64_t longest = 0;
+    for (size_t t = 0; t < profile->thread_count; t++) {
+        const struct thread *thread = &profile->threads[t];
+        int64_t length = 0;
+        for (size_t i = 0; i < thread->run_count; i++) {
+            const struct run *run = &thread->runs[i];
+            bool has_stack =
+                strcmp(stack_name(profile, run->activity.stack), FRAME_NAME_UNSAMPLED) != 0;
+            length = has_stack ? 0 : length + run->duration;
+            longest = MAX(longest, length);
+        }
+    }
+    return longest;
+}
+
 void report_stalls(FILE *out, const struct profile *profile, const struct stall_list *stalls,
                    double shortest, const struct report_options *options)
 {
@@ -129,6 +149,10 @@ void report_stalls(FILE *out, const struct profile *profile, const struct stall_
     if (!costliest) {
         fprintf(out, "No %sthread stalled for %s or more.\n", stalls->lifelong ? "other " : "",
                 text_duration(shortest).text);
+        double unseen = (double)longest_without_stack(profile);
+        if (unseen > shortest * 1e6)
+            fprintf(out, "But a stretch of %s in " FRAME_NAME_UNSAMPLED " could hide one.\n",
+                    microseconds_text(unseen).text);
         return;
     }
     fprintf(out, "To compare stall %td with the rest: --from %.3f --to %.3f --diff rest\n",

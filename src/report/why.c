@@ -6,6 +6,7 @@
 
 #include "profile/gaps.h"
 #include "profile/processes.h"
+#include "profile/view/runs.h"
 #include "profile/weight.h"
 #include "report/doing_text.h"
 #include "report/paragraph.h"
@@ -226,13 +227,17 @@ static void append_idle_peers(struct buffer *out, const struct findings *finding
     }
 }
 
+static stack_id named_site(const struct finding *finding)
+{
+    return finding->kind == FINDING_QUEUED ? finding->work.site : finding->doing.site;
+}
+
 /* An address is no answer, so the first finding that has one says how to get a name. */
 static void append_missing_name(struct buffer *out, const struct findings *findings)
 {
     const struct profile *profile = findings->profile;
     for (size_t i = 0; i < findings->count && i < MOST_FINDINGS; i++) {
-        const struct finding *finding = &findings->items[i];
-        stack_id site = finding->kind == FINDING_QUEUED ? finding->work.site : finding->doing.site;
+        stack_id site = named_site(&findings->items[i]);
         frame_id id = profile->stacks[site].frame;
         const struct frame *frame = &profile->frames[id];
         if (!(frame->flags & FRAME_UNNAMED) || !frame->module ||
@@ -272,12 +277,44 @@ static void append_limits(struct buffer *out, const struct findings *findings)
     free(caution);
 }
 
+/* A profile has this only as the text that left_out_note_children() wrote. */
+static bool tells_of_children(const char *note)
+{
+    return strstr(note, " left out; --children") != NULL;
+}
+
+/* A master is idle however slow its workers are, so the verdict says that they are missing. */
+static void append_no_finding(struct buffer *out, const struct findings *findings)
+{
+    const struct profile *profile = findings->profile;
+    buffer_append_text(out, findings->thread_count ? "Nothing stands out."
+                                                   : "The filters leave no samples.");
+    for (size_t i = 0; findings->thread_count && i < profile->note_count; i++) {
+        const char *note = profile_text(profile, profile->notes[i].text);
+        if (!tells_of_children(note))
+            continue;
+        buffer_append_text(out, " But ");
+        text_append_printable(out, note, strlen(note));
+        buffer_append_char(out, '.');
+        return;
+    }
+}
+
+static bool has_finding_without_stack(const struct findings *findings)
+{
+    for (size_t i = 0; i < findings->count && i < MOST_FINDINGS; i++) {
+        stack_id site = named_site(&findings->items[i]);
+        if (strcmp(stack_name(findings->profile, site), FRAME_NAME_UNSAMPLED) == 0)
+            return true;
+    }
+    return false;
+}
+
 char *findings_remarks_text(const struct findings *findings)
 {
     struct buffer out = {0};
     if (!findings->count)
-        buffer_append_text(&out, findings->thread_count ? "Nothing stands out."
-                                                        : "The filters leave no samples.");
+        append_no_finding(&out, findings);
     append_idle(&out, findings);
     if (!findings->count)
         append_idle_peers(&out, findings);
@@ -293,10 +330,14 @@ char *findings_closing_text(const struct findings *findings)
     buffer_append_text(&out, remarks);
     free(remarks);
     const struct profile *profile = findings->profile;
-    /* What was lost or left out may be why nothing was found. */
-    for (size_t i = 0; !findings->count && i < profile->note_count && i < MOST_NOTES; i++) {
+    /* What was lost or left out may be why nothing was found, or why a finding has no function. */
+    bool needs_notes = !findings->count || has_finding_without_stack(findings);
+    for (size_t i = 0; needs_notes && i < profile->note_count && i < MOST_NOTES; i++) {
         const char *note = profile_text(profile, profile->notes[i].text);
-        buffer_append_text(&out, "\nNote: ");
+        if (!findings->count && tells_of_children(note))
+            continue;
+        begin_line(&out);
+        buffer_append_text(&out, "Note: ");
         text_append_printable(&out, note, strlen(note));
     }
     return buffer_take(&out);

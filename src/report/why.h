@@ -15,7 +15,7 @@ char *finding_text(const struct findings *findings, const struct finding *findin
 /* The lines after the findings, likewise: "Nothing stands out", "50 threads were idle". May be "".
  */
 char *findings_remarks_text(const struct findings *findings);
-/* The same, and if nothing was found the profile's first notes. */
+/* The same, and if nothing was found or a finding has no stack, the profile's first notes. */
 char *findings_closing_text(const struct findings *findings);
 
 #endif

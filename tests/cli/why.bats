@@ -22,6 +22,20 @@ why_of() {
     assert_equal "$output" 'No thread stalled for 200.0 ms or more.'
 }
 
+@test "the verdict on an idle master says that its workers were left out" {
+    start_target python3 -c 'import os, signal
+reader, writer = os.pipe()
+if os.fork() == 0:
+    os.close(writer)
+    os.read(reader, 1)
+    os._exit(0)
+print("ready", flush=True)
+signal.pause()'
+    why_of native
+    assert_has "$output" $'\nNothing stands out. But 1 child process was left out; --children records'
+    assert_lacks "$output" 'Note: 1 child'
+}
+
 # engine_of ARG...: the engine that records with these options.
 engine_of() {
     rm -f run.json

@@ -389,6 +389,56 @@ static void follows_a_chain_to_a_process_outside(void **state)
                "     to include it: wallprof -p 10,30 --why\n");
 }
 
+static void counts_the_unrecorded_peers_of_one_name(void **state)
+{
+    (void)state;
+    for (int32_t i = 0; i < 4; i++) {
+        thread("worker", 10, 11 + i);
+        SLEEP("main;save;write", ROUNDS, .kind = WAIT_PIPE, .flags = WAIT_FULL,
+              .object = object("log"), .peer = 30 + i,
+              .peer_name = profile_intern(profile, "gzip"));
+    }
+    assert_contains(why(), "     at the other end is gzip (pid 33), which was not recorded, and 3 "
+                           "more of that name\n"
+                           "     to include it: wallprof -p 10,33 --why\n");
+}
+
+static void gives_the_notes_if_a_finding_has_no_stack(void **state)
+{
+    (void)state;
+    profile_note(profile, "a stop could have spoilt a call");
+    thread("parser", 10, 10);
+    RUN("main;parse", ROUNDS);
+    assert_null(strstr(why(), "Note:"));
+    thread("server", 10, 11);
+    RUN(FRAME_NAME_UNSAMPLED, ROUNDS);
+    assert_contains(why(), "mostly in " FRAME_NAME_UNSAMPLED);
+    assert_contains(why(), "\nNote: a stop could have spoilt a call\n");
+}
+
+/* What --stalls prints if it finds none. Valid until the next call. */
+static const char *no_stalls_text(double shortest)
+{
+    static char text[512];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    report_stalls(out, profile, &(struct stall_list){0}, shortest, &(struct report_options){0});
+    fclose(out);
+    return text;
+}
+
+static void says_that_time_without_stacks_can_hide_a_stall(void **state)
+{
+    (void)state;
+    thread("server", 10, 10);
+    for (int i = 0; i < 2; i++) {
+        RUN(FRAME_NAME_UNSAMPLED, 100);
+        QUEUE(FRAME_NAME_UNSAMPLED, 100);
+        SLEEP("main;epoll_wait", 300, .kind = WAIT_POLL);
+    }
+    assert_contains(no_stalls_text(1.5), "stretch of 2.00 s in " FRAME_NAME_UNSAMPLED);
+    assert_string_equal(no_stalls_text(3), "No thread stalled for 3.00 s or more.\n");
+}
+
 static void follows_a_chain_across_processes(void **state)
 {
     (void)state;
@@ -734,6 +784,9 @@ int main(void)
         TEST(counts_the_gaps_of_a_filtered_profile),
         TEST(finds_nothing_under_a_light_load),
         TEST(follows_a_chain_to_a_process_outside),
+        TEST(counts_the_unrecorded_peers_of_one_name),
+        TEST(gives_the_notes_if_a_finding_has_no_stack),
+        TEST(says_that_time_without_stacks_can_hide_a_stall),
         TEST(follows_a_chain_across_processes),
         TEST(names_no_idle_thread_of_a_peer_as_the_cause),
         TEST(finds_a_deadlock_across_processes),
