@@ -11,10 +11,6 @@
 #include "record/near_names.h"
 #include "target/cgroup.h"
 
-enum {
-    MOST_ANCESTORS = 64
-};
-
 /* A script's name comes after its interpreter, and that one's option. */
 static bool command_line_has_name(pid_t tid, const char *name)
 {
@@ -83,7 +79,7 @@ static bool is_below_helper(pid_t pid)
     if (!our_birth)
         our_birth = process_birth(getpid());
     struct thread_stat stat;
-    for (int depth = 0; depth < MOST_ANCESTORS; depth++, pid = stat.parent) {
+    for (int depth = 0; depth < PROCESS_MOST_ANCESTORS; depth++, pid = stat.parent) {
         if (!thread_read_stat(pid, pid, &stat) || stat.birth + 1 < our_birth)
             return false;
         if (stat.parent == getpid())

@@ -91,11 +91,9 @@ uint64_t process_birth(pid_t pid)
 
 bool process_descends_from(pid_t pid, pid_t ancestor)
 {
-    enum {
-        MOST_ANCESTORS = 64
-    };
     struct thread_stat stat;
-    for (int depth = 0; depth < MOST_ANCESTORS && thread_read_stat(pid, pid, &stat); depth++)
+    for (int depth = 0; depth < PROCESS_MOST_ANCESTORS && thread_read_stat(pid, pid, &stat);
+         depth++)
         if ((pid = stat.parent) == ancestor)
             return true;
     return false;

@@ -5,7 +5,8 @@
 #include "target/task.h"
 
 enum {
-    PROCESS_NAME_LENGTH = 15 /* the kernel cuts a name there */
+    PROCESS_NAME_LENGTH = 15,   /* the kernel cuts a name there */
+    PROCESS_MOST_ANCESTORS = 64 /* ends a walk up the parents, which can change meanwhile */
 };
 
 /* A list of thread ids. Starts as {0}; the caller frees `ids`. */
