@@ -18,10 +18,13 @@
 #define ANSWER "wallprof-answers:"
 #define SAY "echo wallprof-''answers:"
 
+/* Gives "+wallprof+gdbserver=x86_64", or "-TOOL" in place of "=..." if a copy cannot be sent. */
 static const char probe_script[] =
     SAY "$([ -t 0 ] && echo +terminal)"
         "$(command -v wallprof >/dev/null && echo +wallprof)"
-        "$(command -v gdbserver >/dev/null && echo +gdbserver)=$(uname -m)\n";
+        "$(command -v gdbserver >/dev/null && echo +gdbserver)"
+        "$(for t in uname mktemp chmod rm head wc; do "
+        "command -v $t >/dev/null || { echo -$t; exit; }; done; echo =$(uname -m))\n";
 
 /* The file loses its name before its first byte, so that no failure can leave it behind. */
 #define UPLOAD_SCRIPT                                                                              \
@@ -70,13 +73,19 @@ static enum via_tool await_server(struct transport *transport, struct error *err
     return VIA_NOTHING;
 }
 
-static bool copy_would_run(Elf *self, const char *machine, struct error *error)
+static bool copy_would_run(Elf *self, const char *found, struct error *error)
 {
     GElf_Phdr segment;
     struct utsname here = {0};
     uname(&here);
     if (!self || elf_file_segment(self, PT_INTERP, &segment))
         return error_set(error, "this wallprof is not static, so it cannot send a copy of itself");
+    const char *last = found + strcspn(found, "-=");
+    const char *machine = *last ? last + 1 : "";
+    if (*last == '-') {
+        error_set(error, "sending a copy of this wallprof needs %s there", last + 1);
+        return error_cure(error, "install that or wallprof there");
+    }
     if (strcmp(machine, here.machine) != 0)
         return error_set(error, "this wallprof is for %s, and that machine is %s", here.machine,
                          *machine ? machine : "unknown");
@@ -90,27 +99,30 @@ static enum via_tool upload_self(struct transport *transport, Elf *self, struct 
     char *script = must_format(UPLOAD_SCRIPT, size, size);
     char *folder = ask(transport, script, error);
     free(script);
-    bool placed = folder && *folder;
-    if (placed) {
+    enum via_tool tool = VIA_NOTHING;
+    if (folder && *folder) {
         message("there is no wallprof there, so sending a temporary copy of this one (%s) to %s; "
                 "it is removed again",
                 text_size(size).text, folder);
         transport_send(transport, bytes, size);
+        tool = await_server(transport, error);
+        if (tool == VIA_NOTHING && !*error->cure)
+            error_cure(error, "if %s is full, name another folder: --via '... env TMPDIR=DIR'",
+                       folder);
     } else if (folder) {
         error_set(error, "no folder over there would take a copy of wallprof and run it");
         error_cure(error, "install wallprof there, or name a folder: --via '... env TMPDIR=DIR'");
     }
     free(folder);
-    return placed ? await_server(transport, error) : VIA_NOTHING;
+    return tool;
 }
 
 static enum via_tool try_uploading_self(struct transport *transport, const char *found,
                                         const char *gdbserver_lacks, struct error *error)
 {
-    const char *machine = strchr(found, '=');
     Elf *self = elf_file_open(OUR_ROOT, "/proc/self/exe");
     enum via_tool tool = VIA_NOTHING;
-    if (copy_would_run(self, machine ? machine + 1 : "", error)) {
+    if (copy_would_run(self, found, error)) {
         tool = upload_self(transport, self, error);
     } else {
         if (strstr(found, "+gdbserver"))
@@ -118,8 +130,9 @@ static enum via_tool try_uploading_self(struct transport *transport, const char 
                           transport->prefix, gdbserver_lacks);
         else
             error_context(error, "'%s' leads to neither wallprof nor gdbserver", transport->prefix);
-        error_cure(error, "install one there, or use a static wallprof built for that machine "
-                          "(./configure --enable-static-binary)");
+        if (!*error->cure)
+            error_cure(error, "install one there, or use a static wallprof built for that machine "
+                              "(./bootstrap static)");
     }
     elf_file_close(self);
     return tool;

@@ -122,6 +122,25 @@ children_of() { xargs <"/proc/$1/task/$1/children"; }
     assert_has "$output" "that machine is s390x"
 }
 
+@test "no copy is sent without the tools for it, and a copy that does not fit says where" {
+    [ -n "${WALLPROF_STATIC-}" ] || skip "WALLPROF_STATIC is not set"
+    local tool
+    for tool in uname mktemp chmod rm head wc; do
+        make_remote_host
+        rm "host/bin/$tool"
+        run -1 "$WALLPROF_STATIC" --via "$VIA" -p 2147483647
+        assert_has "$output" "sending a copy of this wallprof needs $tool there"
+        assert_lacks "$output" "temporary copy"
+        assert_lacks "$output" "use a static"
+        remote_host_is_clean
+    done
+
+    make_remote_host
+    run -1 "$WALLPROF_STATIC" --via "ulimit -f 8; $VIA" -p 2147483647
+    assert_has "$output" "if $PWD/host/tmp is full, name another folder"
+    remote_host_is_clean
+}
+
 @test "gdbserver sends no signal, and loses none" {
     need_command gdbserver
     make_remote_host gdbserver
