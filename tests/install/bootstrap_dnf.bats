@@ -80,6 +80,16 @@ bootstrap() { HOME=$PWD PATH=$PWD/bin source/bootstrap "$@"; }
     assert_has "${lines[-1]}" "subscription-manager repos --enable codeready-builder-for-rhel-9-x86_64-rpms"
 }
 
+@test "on a cloud's RHEL, which has no subscription, it is dnf's" {
+    local id
+    for id in codeready-builder-for-rhel-9-rhui-rpms rhui-codeready-builder-for-rhel-9-x86_64-rhui-rpms; do
+        repository $id builder 0
+        run -1 bootstrap
+        assert_has "${lines[-1]}" "dnf config-manager --set-enabled $id"
+        rm repos/$id.repo
+    done
+}
+
 @test "installs what is offered, also under another name, and points to EPEL for the test tools" {
     repository crb builder 1
     repository extras extras 1
