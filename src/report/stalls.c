@@ -114,7 +114,8 @@ static void print_paragraph(FILE *out, const char *label, char *text,
     free(text);
 }
 
-/* In microseconds. */
+/* The most microseconds without a stack between two of a thread's sleeps. On a busy machine, such
+ * samples alternate with others. */
 static int64_t longest_without_stack(const struct profile *profile)
 {
     int64_t longest = 0;
@@ -123,9 +124,10 @@ static int64_t longest_without_stack(const struct profile *profile)
         int64_t length = 0;
         for (size_t i = 0; i < thread->run_count; i++) {
             const struct run *run = &thread->runs[i];
-            bool has_stack =
-                strcmp(stack_name(profile, run->activity.stack), FRAME_NAME_UNSAMPLED) != 0;
-            length = has_stack ? 0 : length + run->duration;
+            if (strcmp(stack_name(profile, run->activity.stack), FRAME_NAME_UNSAMPLED) == 0)
+                length += run->duration;
+            else if (!state_is_ready(run->activity.state))
+                length = 0;
             longest = MAX(longest, length);
         }
     }
@@ -151,7 +153,7 @@ void report_stalls(FILE *out, const struct profile *profile, const struct stall_
                 text_duration(shortest).text);
         double unseen = (double)longest_without_stack(profile);
         if (unseen > shortest * 1e6)
-            fprintf(out, "But a stretch of %s in " FRAME_NAME_UNSAMPLED " could hide one.\n",
+            fprintf(out, "But %s in " FRAME_NAME_UNSAMPLED " could hide one.\n",
                     microseconds_text(unseen).text);
         return;
     }

@@ -432,10 +432,11 @@ static void says_that_time_without_stacks_can_hide_a_stall(void **state)
     thread("server", 10, 10);
     for (int i = 0; i < 2; i++) {
         RUN(FRAME_NAME_UNSAMPLED, 100);
+        RUN("main;eval", 1);
         QUEUE(FRAME_NAME_UNSAMPLED, 100);
-        SLEEP("main;epoll_wait", 300, .kind = WAIT_POLL);
+        SLEEP("main;epoll_wait", 299, .kind = WAIT_POLL);
     }
-    assert_contains(no_stalls_text(1.5), "stretch of 2.00 s in " FRAME_NAME_UNSAMPLED);
+    assert_contains(no_stalls_text(1.5), "But 2.00 s in " FRAME_NAME_UNSAMPLED);
     assert_string_equal(no_stalls_text(3), "No thread stalled for 3.00 s or more.\n");
 }
 
