@@ -143,7 +143,8 @@ bool core_write(struct recorder *recorder, const struct engine_config *config,
                 const struct core *core, const char *name, int64_t *pause, struct error *error)
 {
     *pause = 0;
-    if (!config->server && !core_check_alive(core, error))
+    if (!gdb_check_installed(config->gdb_path, error) ||
+        (!config->server && !core_check_alive(core, error)))
         return error_context(error, "no core was written");
     uint64_t size = expected_size(config, core);
     struct outfile file;

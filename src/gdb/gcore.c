@@ -229,8 +229,6 @@ bool gcore_of_session(struct session *session, const char *path, int wake_fd, st
 bool gcore_of_process(const struct gdb_config *config, const char *path, int wake_fd,
                       struct error *error)
 {
-    if (!gdb_check_installed(config->path, error))
-        return false;
     struct session session;
     bool written = session_open(&session, config, NULL, error) &&
                    gcore_of_session(&session, path, wake_fd, error);

@@ -76,8 +76,7 @@ bool gdb_check_installed(const char *path, struct error *error)
         error_set(error, "there is no gdb to run at %s", path);
     else
         error_set(error, "no gdb is installed, or none is on PATH");
-    return error_cure(
-        error, "install gdb, name one with -g, or record with --engine native, which needs none");
+    return error_cure(error, "install gdb, or name one with -g");
 }
 
 struct mi_connection *gdb_spawn(const char *const *argv, const char *const *environment,

@@ -214,6 +214,8 @@ endless_perf() {
     assert_equal "$(members case.tar.gz)" "flamegraph.svg gdbpmp.data manifest.json report.html summary.txt"
     assert_equal "$(step_of case.tar.gz perf result)" failed
     assert_has "$(step_of case.tar.gz core detail)" "no gdb"
+    assert_lacks "$output" "will pause"
+    assert_lacks "$output" "record with --engine native"
     assert_has "$(member case.tar.gz summary.txt)" "backtraces   skipped: no gdb"
 }
 

@@ -30,7 +30,10 @@ static enum engine_status engine_status_of(enum gdb_status status)
 
 static bool probe(const struct engine_config *config, struct error *error)
 {
-    return gdb_check_installed(config->gdb_path, error);
+    return gdb_check_installed(config->gdb_path, error) ||
+           error_cure(
+               error,
+               "install gdb, name one with -g, or record with --engine native, which needs none");
 }
 
 static void destroy(struct engine *engine)
