@@ -96,7 +96,8 @@ static bool check_source(const struct options *options, const char *record_only,
     if (options->input_count && has_p)
         return error_set(error, "-p records and -i reads: give one or the other");
     if (options->input_count && record_only)
-        return error_set(error, "--%s is for recording, and does not go with -i", record_only);
+        return error_set(error, "--%s is for recording, and does not go with -i or a file to read",
+                         record_only);
     if (options->command && (options->input_count || selects))
         return error_set(error, "give a command after --, or %s, but not both",
                          has_p ? "-p" : (selects ? "--cgroup" : "-i"));
