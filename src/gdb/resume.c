@@ -196,8 +196,8 @@ static bool has_failed_to_resume(const struct session *session)
 enum gdb_status session_resume(struct session *session, bool detach, struct error *error)
 {
     /* gdb would undo someone else's stop, and an exec renumbers the threads. */
-    if (detach || session->user_stopped || session->events.called_exec || keeps_forking(session) ||
-        has_foreign_stop(session))
+    if (detach || session->cannot_signal || session->user_stopped || session->events.called_exec ||
+        keeps_forking(session) || has_foreign_stop(session))
         return detach_now(session, false, error);
 
     struct mi_connection *gdb = session->gdb;

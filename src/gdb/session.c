@@ -27,7 +27,12 @@ bool session_open(struct session *session, const struct gdb_config *config,
         .space = space,
         .watchdog = watchdog_start(config->pid, error),
         .events.pid = config->pid,
+        .cannot_signal = process_refuses_signals(config->pid),
     };
+    if (session->cannot_signal)
+        message("warning: without CAP_KILL, gdb attaches anew for each pause, and wallprof cannot "
+                "continue %d should gdb fail",
+                config->pid);
     clock_request_short_slice();
     return session->watchdog && session_update_modules(session, error) == GDB_OK;
 }

@@ -26,6 +26,7 @@ struct session {
     struct modules modules;
     struct events events;
 
+    bool cannot_signal; /* so only an attach can stop the target */
     bool attached;
     bool resumed;      /* since the attach */
     bool user_stopped; /* someone else has stopped the target, which must stay so after a detach */
@@ -56,7 +57,8 @@ void session_close(struct session *session);
 MI_MUST_USE enum gdb_status session_pause(struct session *session, pid_t tid, struct error *error);
 
 /* Continues the target, or with `detach` detaches from it. It also detaches if the target keeps
- * forking, and if someone else has stopped the target, so that their stop takes effect. */
+ * forking or cannot be signalled, and if someone else has stopped the target, so that their stop
+ * takes effect. */
 MI_MUST_USE enum gdb_status session_resume(struct session *session, bool detach,
                                            struct error *error);
 

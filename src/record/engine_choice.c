@@ -62,8 +62,13 @@ const struct engine_ops *engine_choose(const char *name, bool prefers_native,
         message(KERNEL_WORKERS_NOTICE ", so using --engine native");
         return ops;
     }
-    ops = probed(name ? name : "gdb", config, error);
     bool gdb_was_asked_for = config->gdb_path || config->detach_between_samples;
+    if (!name && !gdb_was_asked_for && config->pid && process_refuses_signals(config->pid) &&
+        (ops = probed("native", config, error))) {
+        message("gdb needs CAP_KILL to pause another user's process, so using --engine native");
+        return ops;
+    }
+    ops = probed(name ? name : "gdb", config, error);
     if (ops || name || gdb_was_asked_for)
         return ops;
 

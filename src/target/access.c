@@ -80,6 +80,13 @@ static void explain_missing_capability(const struct access_facts *facts, const c
     error_cure(error, "%s", sudo);
 }
 
+static bool may_open_memory(const struct access_facts *facts)
+{
+    uid_t owner = facts->dumpable ? facts->target.effective_uid : 0;
+    return owner == facts->self.effective_uid ||
+           facts->self.capabilities & (1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH);
+}
+
 void access_reason(const struct access_facts *facts, const char *detail, struct error *error)
 {
     if (facts->ptrace_scope >= 3) {
@@ -87,6 +94,10 @@ void access_reason(const struct access_facts *facts, const char *detail, struct 
         error_cure(error, "only a reboot with a lower kernel.yama.ptrace_scope undoes that");
     } else if (!(facts->self.capabilities >> CAP_SYS_PTRACE & 1)) {
         explain_missing_capability(facts, detail, error);
+    } else if (!may_open_memory(facts)) {
+        error_set(error, "its files in /proc belong to another user, and we lack "
+                         "CAP_DAC_READ_SEARCH");
+        error_cure(error, "grant that capability as well as CAP_SYS_PTRACE");
     } else {
         error_set(error, "%s", detail);
         error_cure(error, "%s",

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -105,6 +106,11 @@ uint64_t process_ticks_now(void)
     clock_gettime(CLOCK_BOOTTIME, &uptime);
     long ticks = sysconf(_SC_CLK_TCK);
     return (uint64_t)(uptime.tv_sec * ticks + uptime.tv_nsec / (1000000000 / ticks)) + 1;
+}
+
+bool process_refuses_signals(pid_t pid)
+{
+    return kill(pid, 0) != 0 && errno == EPERM;
 }
 
 bool process_lives(pid_t pid, uint64_t birth)

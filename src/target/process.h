@@ -43,6 +43,8 @@ bool process_descends_from(pid_t pid, pid_t ancestor);
 uint64_t process_ticks_now(void);
 /* Whether the process of that birth still has the pid, and has not ended. */
 bool process_lives(pid_t pid, uint64_t birth);
+/* Whether we lack the right to signal it, which the right to trace it does not imply. */
+bool process_refuses_signals(pid_t pid);
 
 /* The path of the program that a live thread runs, or "". The caller frees it. */
 char *process_program_path(pid_t tid);

@@ -112,6 +112,27 @@ load recording
     assert_has "$output" "cannot attach to $TARGET (many_threads): it belongs to another user"
 }
 
+# only_with CAPABILITIES COMMAND...
+only_with() { checked setpriv --bounding-set "-all,$1" "${@:2}"; }
+
+@test "the right to trace another user's process is not taken for the right to signal or read it" {
+    need_root
+    share_folder
+    cp "$(build_target many_threads.c)" many_threads
+    start_target setpriv --reuid 65534 --regid 65534 --clear-groups ./many_threads 4
+    run -1 only_with +sys_ptrace ./wallprof -p "$TARGET" -n 3 -o out.data
+    assert_has "$output" "we lack CAP_DAC_READ_SEARCH"
+
+    run -0 only_with +sys_ptrace,+dac_override ./wallprof -p "$TARGET" -n 3 -o out.data
+    assert_has "$output" "needs CAP_KILL to pause another user's process, so using --engine native"
+
+    run -0 only_with +sys_ptrace,+dac_override ./wallprof -p "$TARGET" --engine gdb -n 3 -o out.data --gcore
+    assert_has "$output" "warning: without CAP_KILL"
+    assert_equal "$(samples_in out.data many_threads _start)" 3
+    assert_has "$(eu-readelf -h "core.$TARGET")" CORE
+    is_free "$TARGET"
+}
+
 @test "a refused attach names its cause" {
     run -1 wallprof -p 2147483647
     assert_has "$output" "no such process"

@@ -80,6 +80,8 @@ static void each_refusal_has_its_cause_and_cure(void **state)
     expect_reason(&facts, "another user", "--cap-add SYS_PTRACE");
     expect_reason(&facts, "another user", "sudo");
     facts.self.capabilities = 1U << CAP_SYS_PTRACE;
+    expect_reason(&facts, "CAP_DAC_READ_SEARCH", "grant");
+    facts.self.capabilities |= 1U << CAP_DAC_READ_SEARCH;
     facts.self.seccomp = true;
     expect_reason(&facts, "permission denied", "seccomp");
     facts.ptrace_scope = 3;
