@@ -5,14 +5,20 @@
 #include "base/text.h"
 #include "record/left_out.h"
 
+void closing_note_children(const struct record_options *options, const struct target_set *targets,
+                           struct profile *profile)
+{
+    const char *option = options->asks_for_gdb      ? "--children, without gdb and its options,"
+                         : options->shares_terminal ? "--children, with native or trace,"
+                                                    : "--children";
+    left_out_note_children(profile, &targets->discovery, option);
+}
+
 void closing_note_left_out(const struct record_options *options, const struct target_set *targets)
 {
     struct collector *collector = targets->collector;
     const struct target *first = collector->targets[0];
-    const char *option = options->asks_for_gdb      ? "--children, without gdb and its options,"
-                         : options->shares_terminal ? "--children, with native or trace,"
-                                                    : "--children";
-    left_out_note_children(collector, &targets->discovery, option);
+    closing_note_children(options, targets, collector->profile);
     if (!first->ended)
         left_out_note_container(collector, &targets->discovery, first->pid);
     left_out_note_refusals(collector);

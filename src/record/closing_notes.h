@@ -8,6 +8,9 @@
 
 /* The processes that were not recorded. Not for a gdbserver's target. */
 void closing_note_left_out(const struct record_options *options, const struct target_set *targets);
+/* Only the children among those, for a copy of a recording that goes on. */
+void closing_note_children(const struct record_options *options, const struct target_set *targets,
+                           struct profile *profile);
 
 /* The samples that stand for several rounds, or have no stack. */
 void closing_note_samples(struct collector *collector);

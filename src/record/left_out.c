@@ -14,14 +14,14 @@ static const char *processes(size_t count)
     return count == 1 ? "process" : "processes";
 }
 
-void left_out_note_children(struct collector *collector, const struct discovery *discovery,
+void left_out_note_children(struct profile *profile, const struct discovery *discovery,
                             const char *option)
 {
     size_t count = discovery->left_out;
     if (count)
-        collector_note(collector, "%s%zu child %s left out; %s records children too",
-                       discovery->saw_only_some ? "at least " : "", count,
-                       count == 1 ? "process was" : "processes were", option);
+        profile_note(profile, "%s%zu child %s left out; %s records children too",
+                     discovery->saw_only_some ? "at least " : "", count,
+                     count == 1 ? "process was" : "processes were", option);
 }
 
 static bool has_pid(const struct found_list *list, pid_t pid)

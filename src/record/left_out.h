@@ -8,7 +8,7 @@
 /* Each adds a note if there is cause. */
 
 /* The descendants that were not selected. `option` is what would select them. */
-void left_out_note_children(struct collector *collector, const struct discovery *discovery,
+void left_out_note_children(struct profile *profile, const struct discovery *discovery,
                             const char *option);
 /* What still runs of a command that has ended. */
 void left_out_note_daemons(struct collector *collector, const struct discovery *discovery);

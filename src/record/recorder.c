@@ -464,6 +464,7 @@ void recorder_copy(struct recorder *recorder, struct recording_copy *copy)
     cpu_pressure_store(recorder->pressure, false);
     copy->profile = history_copy(&recorder->history, collector, &copy->history);
     copy->profile->meta.duration = collector->round_end;
+    closing_note_children(recorder->options, &recorder->targets, copy->profile);
     copy->sources = collector_symbol_sources(collector, copy->profile);
 }
 

@@ -295,6 +295,14 @@ more_samples_than() { [ "$(samples_shown)" -gt "$1" ]; }
     assert_has "$(wallprof -i live.data)" main
 }
 
+@test "--live says that an idle master's workers are left out" {
+    start_target bash -c 'tail --pid $$ -f /dev/null & echo ready; exec sleep 600'
+    launch -p "$TARGET" --live -o live.data
+    see LIVE
+    keys 7
+    see "But 1 child process was left out"
+}
+
 @test "--live stays open when the recording ends" {
     need_command gdb
     start_target "$(build_target periodic.c)"
