@@ -90,6 +90,14 @@ struct quantity text_duration(double seconds)
     return out;
 }
 
+struct quantity text_percent(double percent)
+{
+    struct quantity out = {"<0.01%"};
+    if (percent <= 0 || percent >= 0.01)
+        snprintf(out.text, sizeof out.text, "%.3g%%", percent);
+    return out;
+}
+
 struct quantity text_size(uint64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};

@@ -30,6 +30,8 @@ struct quantity {
 
 /* "85 us", "12.3 ms", "4.20 s" */
 struct quantity text_duration(double seconds);
+/* "<0.01%", "0.25%", "33.3%": never with an exponent. */
+struct quantity text_percent(double percent);
 /* "512 B", "1.5 GiB" */
 struct quantity text_size(uint64_t bytes);
 /* "2024-05-01 09:30:00 UTC", from microseconds since 1970; "" for 0, which is unknown. */

@@ -57,13 +57,12 @@ void metadata_note_cut_stacks(struct profile *profile, size_t max_depth)
 
     double total = profile_weight(profile);
     if (too_deep > 0)
-        profile_note(profile,
-                     "%.3g%% of the stacks are deeper than --max-depth %zu, and start with %s",
-                     100 * too_deep / total, max_depth, FRAME_NAME_CUT);
+        profile_note(profile, "%s of the stacks are deeper than --max-depth %zu, and start with %s",
+                     text_percent(100 * too_deep / total).text, max_depth, FRAME_NAME_CUT);
     if (broken > 0)
         profile_note(profile,
-                     "%.3g%% of the stacks could not be followed to their start, and start with %s",
-                     100 * broken / total, FRAME_NAME_CUT);
+                     "%s of the stacks could not be followed to their start, and start with %s",
+                     text_percent(100 * broken / total).text, FRAME_NAME_CUT);
 }
 
 static double paused_percent(const struct metadata *meta)

@@ -58,6 +58,15 @@ static void escaping_twice_changes_nothing_more(void **state)
     }
 }
 
+static void a_tiny_percentage_has_no_exponent(void **state)
+{
+    (void)state;
+    assert_string_equal(text_percent(6.18e-6).text, "<0.01%");
+    assert_string_equal(text_percent(0).text, "0%");
+    assert_string_equal(text_percent(0.25).text, "0.25%");
+    assert_string_equal(text_percent(99.99).text, "100%");
+}
+
 static void a_map_keeps_every_key_as_it_grows(void **state)
 {
     (void)state;
@@ -244,6 +253,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(control_and_invalid_bytes_are_escaped),
         cmocka_unit_test(escaping_twice_changes_nothing_more),
+        cmocka_unit_test(a_tiny_percentage_has_no_exponent),
         cmocka_unit_test(a_map_keeps_every_key_as_it_grows),
         cmocka_unit_test(a_file_is_replaced_whole_and_keeps_its_links_and_privacy),
         cmocka_unit_test(a_full_device_is_an_error),

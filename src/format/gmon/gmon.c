@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "format/common/codecs.h"
 #include "format/common/convert.h"
 #include "format/gmon/program.h"
@@ -183,13 +184,13 @@ static void explain(const struct profile *profile, module_id program,
             path);
     message("without -l, gprof may take a clone such as f.isra.0 for the function before it");
     if (histogram->in_callees > 0)
-        message("%.3g%% of it is in libraries%s, and counts for the innermost function of that "
+        message("%s of it is in libraries%s, and counts for the innermost function of that "
                 "executable",
-                weight_percent(histogram->in_callees, total),
+                text_percent(weight_percent(histogram->in_callees, total)).text,
                 histogram->has_interpreted_callees ? " or interpreted code" : "");
     if (histogram->outside > 0)
-        message("%.3g%% of it has no frame in that executable, and counts only in gprof's total%s",
-                weight_percent(histogram->outside, total),
+        message("%s of it has no frame in that executable, and counts only in gprof's total%s",
+                text_percent(weight_percent(histogram->outside, total)).text,
                 has_several_processes(profile) ? "; -m NAME picks another program" : "");
 }
 
