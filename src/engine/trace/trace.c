@@ -345,7 +345,7 @@ static void note_stacks(const struct trace_engine *self, struct collector *colle
         MANY_BRIEF_WAITS * (1 + clock_seconds(self->horizon - collector->origin)))
         collector_note(collector,
                        "%" PRIu64 " waits were shorter than %s; tracing adds microseconds to each, "
-                       "so their threads' shares can be off by some points",
+                       "so their threads' shares can be off by 10 points or more",
                        table->brief_waits, text_duration(clock_seconds(BRIEF_WAIT)).text);
     if (table->stacks.cut_by_size)
         collector_note(
