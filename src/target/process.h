@@ -36,13 +36,13 @@ pid_t process_live_thread(pid_t pid);
 /* When the process began, in clock ticks since boot; 0 if it is gone. With the pid, this tells
  * it from a later process that has the same number. */
 uint64_t process_birth(pid_t pid);
-
-/* Whether `ancestor` is its parent, or one of the next few dozen above that. */
-bool process_descends_from(pid_t pid, pid_t ancestor);
 /* What that gives for a process that is born now. */
 uint64_t process_ticks_now(void);
 /* Whether the process of that birth still has the pid, and has not ended. */
 bool process_lives(pid_t pid, uint64_t birth);
+
+/* Whether `ancestor` is its parent, or one of the next few dozen above that. */
+bool process_descends_from(pid_t pid, pid_t ancestor);
 /* Whether we lack the right to signal it, which the right to trace it does not imply. */
 bool process_refuses_signals(pid_t pid);
 
